@@ -1,0 +1,1 @@
+//! The loop, sessions and the citation checker. Internal.

@@ -1,0 +1,84 @@
+//! The variables that a project runs under, and the machine-wide folders that they name.
+
+use std::collections::BTreeMap;
+use std::fmt;
+use std::io::ErrorKind;
+use std::path::{Path, PathBuf};
+
+use crate::config::ConfigError;
+use crate::files::read_text;
+
+/// The process's variables, laid over a project's `.env`.
+///
+/// The process's own environment is never changed, so two projects in one program keep their keys apart.
+#[derive(Clone, Default)]
+pub struct Env {
+    dotenv: BTreeMap<String, String>,
+}
+
+impl Env {
+    /// Reads `.env` in `folder`, if there is one.
+    pub fn load(folder: &Path) -> Result<Self, ConfigError> {
+        let path = folder.join(".env");
+        let text = match read_text(&path) {
+            Err(error) if error.kind() == ErrorKind::NotFound => return Ok(Self::default()),
+            other => other.map_err(|error| ConfigError::in_file(&path, error))?,
+        };
+        let dotenv = dotenvy::from_read_iter(text.as_bytes()).collect::<Result<_, _>>().map_err(|error| {
+            // The parser's message quotes the line, which may hold a key.
+            let line = match &error {
+                dotenvy::Error::LineParse(quoted, _) => {
+                    let start = quoted.lines().next().unwrap_or_default().trim();
+                    text.lines().position(|line| line.contains(start))
+                }
+                _ => None,
+            };
+            let place = line.map_or_else(String::new, |index| format!(":{}", index + 1));
+            ConfigError::new(format!(
+                "{}{place}: expected NAME=value. Put quotes around a value that has spaces in it.",
+                path.display()
+            ))
+        })?;
+        Ok(Self { dotenv })
+    }
+
+    /// A variable's value. An empty one counts as unset, as in a copied `.env.example`.
+    pub fn get(&self, name: &str) -> Option<String> {
+        let set = |value: &String| !value.trim().is_empty();
+        std::env::var(name).ok().filter(set).or_else(|| self.dotenv.get(name).cloned().filter(set))
+    }
+}
+
+impl fmt::Debug for Env {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_list().entries(self.dotenv.keys()).finish()
+    }
+}
+
+/// `$REIGNER_HOME`, or `~/.reigner`.
+pub fn home_dir() -> Result<PathBuf, ConfigError> {
+    folder_from("REIGNER_HOME")
+        .or_else(|| Some(dirs::home_dir()?.join(".reigner")))
+        .ok_or_else(|| ConfigError::new("there is no home folder; set REIGNER_HOME"))
+}
+
+/// `reigner` in the user's cache folder.
+///
+/// It holds native code, so a project's `.env` has no say in where it is.
+pub fn cache_dir() -> Result<PathBuf, ConfigError> {
+    let base = folder_from("XDG_CACHE_HOME").or_else(dirs::cache_dir);
+    Ok(base.ok_or_else(|| ConfigError::new("there is no cache folder; set XDG_CACHE_HOME"))?.join("reigner"))
+}
+
+fn folder_from(variable: &str) -> Option<PathBuf> {
+    std::path::absolute(std::env::var_os(variable)?).ok()
+}
+
+/// Resolves a path from a config file: `~` is the home folder, and a relative path starts at `root`.
+pub fn resolve_path(root: &Path, path: &Path) -> PathBuf {
+    let full = match (path.strip_prefix("~"), dirs::home_dir()) {
+        (Ok(rest), Some(home)) => home.join(rest),
+        _ => root.join(path),
+    };
+    full.components().collect()
+}

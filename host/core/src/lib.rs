@@ -1,0 +1,23 @@
+//! The words and traits that reigner's crates share. Internal: use the `reigner` crate.
+//!
+//! This crate knows no WebAssembly engine, index, vendor or terminal.
+
+pub mod config;
+pub mod document;
+pub mod env;
+pub mod event;
+pub mod evidence;
+mod failure;
+pub mod files;
+pub mod hook;
+pub mod model;
+pub mod schema;
+pub mod source_map;
+pub mod suggest;
+pub mod tool;
+pub mod yaml;
+
+pub use failure::Failure;
+
+/// A JSON object, in the order of its keys as written.
+pub type Object = serde_json::Map<String, serde_json::Value>;

@@ -1,0 +1,148 @@
+//! A language model, in terms that are no vendor's.
+
+use std::ops::AddAssign;
+
+use async_trait::async_trait;
+use serde::{Deserialize, Serialize};
+use serde_json::Value;
+
+use crate::tool::ToolSpec;
+
+/// Receives a reply's text as it arrives.
+pub type TextSink<'a> = &'a mut (dyn FnMut(&str) + Send);
+
+#[async_trait]
+pub trait Model: Send + Sync {
+    /// `provider:name`, or `offline`.
+    fn id(&self) -> &str;
+
+    /// One turn. Retries and timeouts are the adapter's business; dropping the future cancels it.
+    async fn complete(&self, request: Request<'_>, on_text: TextSink<'_>) -> Result<Reply, ModelError>;
+
+    /// In US dollars, or `None` if the price is not known.
+    fn cost(&self, usage: &Usage) -> Option<f64>;
+}
+
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Request<'a> {
+    pub system: &'a str,
+    pub messages: &'a [Message],
+    pub tools: &'a [ToolSpec],
+    /// The model must answer in words. The tools are still described, so that the prompt's prefix is unchanged.
+    pub forbid_tools: bool,
+    /// The reply's text must be JSON that satisfies this schema.
+    pub output_schema: Option<&'a Value>,
+    pub max_output_tokens: Option<u64>,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub enum Message {
+    /// What the person typed.
+    User(String),
+    /// What the host tells the model: a nudge, a summary, a request to repair. Sent as a user's turn.
+    Notice(String),
+    Assistant(Turn),
+    /// Every call gets exactly one, in the order of the calls, before any other message.
+    ToolResult { call_id: String, name: String, result: Value, is_error: bool },
+}
+
+/// What a model said and asked for.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Turn {
+    pub text: String,
+    pub calls: Vec<ToolCall>,
+    pub raw: Option<RawTurn>,
+}
+
+/// A turn as its provider sent it, with any signed reasoning, to be replayed to the same model.
+#[derive(Clone, Debug, PartialEq, Deserialize, Serialize)]
+pub struct RawTurn {
+    /// The [`Model::id`] that wrote it.
+    pub model: String,
+    pub payload: Value,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct ToolCall {
+    /// Never empty, and unique in its turn.
+    pub id: String,
+    pub name: String,
+    /// An object; or, if the model's arguments were not one, a string of what it wrote.
+    pub args: Value,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct Reply {
+    /// It has no calls if it was cut off.
+    pub turn: Turn,
+    pub usage: Usage,
+    pub stop_reason: StopReason,
+}
+
+crate::keywords! {
+    /// Why a turn ended.
+    pub enum StopReason {
+        EndTurn = "end_turn",
+        ToolCalls = "tool_calls",
+        MaxTokens = "max_tokens",
+        StopSequence = "stop_sequence",
+        Other = "other",
+        /// The agent's `stop` tool was called.
+        Stop = "stop",
+    }
+}
+
+/// Tokens, counted the same way for every provider.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Deserialize, Serialize)]
+#[serde(default)]
+pub struct Usage {
+    /// Input that was neither read from nor written to a cache.
+    pub prompt: u64,
+    /// Output, reasoning included.
+    pub completion: u64,
+    /// `cache_read` plus `cache_write`.
+    pub cached: u64,
+    pub cache_read: u64,
+    pub cache_write: u64,
+    /// All input and output.
+    pub total: u64,
+}
+
+impl Usage {
+    pub fn new(prompt: u64, completion: u64, cache_read: u64, cache_write: u64) -> Self {
+        let cached = cache_read.saturating_add(cache_write);
+        let total = prompt.saturating_add(completion).saturating_add(cached);
+        Self { prompt, completion, cached, cache_read, cache_write, total }
+    }
+}
+
+impl AddAssign for Usage {
+    fn add_assign(&mut self, other: Self) {
+        *self = Self::new(
+            self.prompt.saturating_add(other.prompt),
+            self.completion.saturating_add(other.completion),
+            self.cache_read.saturating_add(other.cache_read),
+            self.cache_write.saturating_add(other.cache_write),
+        );
+    }
+}
+
+/// Why a model gave no turn. Each message names the cause and, where there is one, the fix.
+#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
+pub enum ModelError {
+    /// The prompt does not fit. A shorter one may.
+    #[error("{0}")]
+    ContextOverflow(String),
+    /// A rate limit, timeout, lost connection or server fault that outlasted the retries.
+    #[error("{0}")]
+    Transient(String),
+    /// Asking again will not help: a wrong key, a refused request, a malformed reply.
+    #[error("{0}")]
+    Fatal(String),
+}
+
+/// About how many tokens `text` is, for any tokenizer: four ASCII characters, or one of any other script, to a token.
+pub fn estimate_tokens(text: &str) -> usize {
+    let ascii = text.bytes().filter(u8::is_ascii).count();
+    ascii.div_ceil(4) + (text.chars().count() - ascii)
+}

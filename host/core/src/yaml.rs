@@ -1,0 +1,130 @@
+//! Strict reading of the YAML files that people write.
+
+use std::fmt;
+use std::marker::PhantomData;
+use std::path::Path;
+
+use serde::de::value::MapAccessDeserializer;
+use serde::de::{self, DeserializeOwned, Deserializer, MapAccess, Visitor};
+use serde_saphyr::{Error, RenderOptions, SnippetMode, UserMessageFormatter};
+
+use crate::config::ConfigError;
+use crate::files::read_text;
+use crate::suggest::advice;
+
+/// Reads and parses `path`. An error gives the file, the line and, for a mistyped key, the nearest good one.
+pub fn load<T: DeserializeOwned>(path: &Path) -> Result<T, ConfigError> {
+    let text = read_text(path).map_err(|error| ConfigError::in_file(path, error))?;
+    parse(&text, path)
+}
+
+/// Parses `text`, naming `path` in errors.
+pub fn parse<T: DeserializeOwned>(text: &str, path: &Path) -> Result<T, ConfigError> {
+    let options = serde_saphyr::options! { strict_booleans: true, with_snippet: false };
+    serde_saphyr::from_str_with_options(text, options).map_err(|error| describe(&error, text, path))
+}
+
+fn describe(error: &Error, text: &str, path: &Path) -> ConfigError {
+    let cause = match error.original_error() {
+        Error::SerdeUnknownField { field, expected, .. } => {
+            format!("unknown key `{field}`. {}", advice(field, expected))
+        }
+        Error::SerdeUnknownVariant { variant, expected, .. } => {
+            format!("unknown value `{variant}`. {}", advice(variant, expected))
+        }
+        Error::SerdeMissingField { field, .. } => format!("the key `{field}` is missing"),
+        other => {
+            let mut options = RenderOptions::new(&UserMessageFormatter);
+            options.snippets = SnippetMode::Off;
+            let rendered = other.render_with_options(options);
+            rendered.rsplit_once(" at line ").map_or(rendered.as_str(), |(cause, _)| cause).to_owned()
+        }
+    };
+    let Some(line) = error.location().map(|location| location.line()) else {
+        return ConfigError::in_file(path, cause);
+    };
+    let quoted = text.lines().nth((line as usize).saturating_sub(1)).unwrap_or_default().trim_end();
+    let quoted: String = quoted.chars().take(160).collect();
+    ConfigError::new(format!("{}:{line}: {cause}\n  {line} | {quoted}", path.display()))
+}
+
+/// Reads a value that is written either as one string or as a mapping.
+///
+/// Unlike an untagged enum, this keeps the mapping's own errors and their lines.
+pub fn short_or_long<'de, D, T>(
+    deserializer: D,
+    expecting: &'static str,
+    short: fn(&str) -> Result<T, String>,
+) -> Result<T, D::Error>
+where
+    D: Deserializer<'de>,
+    T: de::Deserialize<'de>,
+{
+    struct Either<T>(&'static str, fn(&str) -> Result<T, String>, PhantomData<T>);
+
+    impl<'de, T: de::Deserialize<'de>> Visitor<'de> for Either<T> {
+        type Value = T;
+
+        fn expecting(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+            f.write_str(self.0)
+        }
+
+        fn visit_str<E: de::Error>(self, text: &str) -> Result<T, E> {
+            self.1(text).map_err(E::custom)
+        }
+
+        fn visit_map<A: MapAccess<'de>>(self, map: A) -> Result<T, A::Error> {
+            T::deserialize(MapAccessDeserializer::new(map))
+        }
+    }
+
+    deserializer.deserialize_any(Either(expecting, short, PhantomData))
+}
+
+/// Defines an enum that is written as one word, in any letter case.
+#[macro_export]
+macro_rules! keywords {
+    ($(#[$meta:meta])* pub enum $name:ident { $($(#[$doc:meta])* $variant:ident = $word:literal,)+ }) => {
+        $(#[$meta])*
+        #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+        pub enum $name { $($(#[$doc])* $variant,)+ }
+
+        impl $name {
+            /// Every spelling, in order.
+            pub const WORDS: &'static [&'static str] = &[$($word),+];
+
+            /// The word that stands for this value.
+            pub fn as_str(self) -> &'static str {
+                match self { $(Self::$variant => $word,)+ }
+            }
+        }
+
+        impl std::fmt::Display for $name {
+            fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+                f.pad(self.as_str())
+            }
+        }
+
+        impl std::str::FromStr for $name {
+            type Err = String;
+
+            fn from_str(word: &str) -> Result<Self, String> {
+                $(if word.trim().eq_ignore_ascii_case($word) { return Ok(Self::$variant); })+
+                Err(format!("unknown value `{word}`. {}", $crate::suggest::advice(word, Self::WORDS)))
+            }
+        }
+
+        impl serde::Serialize for $name {
+            fn serialize<S: serde::Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+                serializer.serialize_str(self.as_str())
+            }
+        }
+
+        impl<'de> serde::Deserialize<'de> for $name {
+            fn deserialize<D: serde::Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+                let word = <String as serde::Deserialize>::deserialize(deserializer)?;
+                word.parse().map_err(serde::de::Error::custom)
+            }
+        }
+    };
+}

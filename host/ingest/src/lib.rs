@@ -1,0 +1,1 @@
+//! Discovers, loads, extracts, validates and writes documents. Internal.

@@ -1,0 +1,1 @@
+//! Artifacts, the search index and the retrieval tools. Internal.

@@ -1,0 +1,1 @@
+//! Provider adapters, prices and the offline answerer. Internal.

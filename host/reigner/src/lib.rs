@@ -1,0 +1,1 @@
+//! Ask questions of a team's documents, and get answers with checked citations.
