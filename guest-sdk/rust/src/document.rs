@@ -1,0 +1,53 @@
+//! What a loader produces and an extractor reads.
+
+use crate::{Object, Value};
+
+/// Where a document came from.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Source {
+    /// The path below the ingested folder, with `/` separators, or a URL.
+    pub name: String,
+    /// `filename`, `size_bytes`, `content_type` and `identifiers`.
+    pub meta: Object,
+}
+
+/// A run of the document's own words, as Markdown. It never spans two pages.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Block {
+    /// What is searched and quoted.
+    pub text: String,
+    /// The physical page or slide, from 1.
+    pub page: Option<u32>,
+    /// The enclosing headings, outermost first. A block that is a heading includes itself.
+    pub headings: Vec<String>,
+    /// Any finer position, such as `sheet`. `line` and `row` are those of the block's first line, and the
+    /// host counts up from there.
+    pub locator: Object,
+}
+
+impl Block {
+    /// A block with no position.
+    pub fn new(text: impl Into<String>) -> Self {
+        Self { text: text.into(), ..Self::default() }
+    }
+
+    /// Adds `key` to the locator.
+    #[must_use]
+    pub fn at(mut self, key: &str, value: impl Into<Value>) -> Self {
+        self.locator.insert(key.to_owned(), value.into());
+        self
+    }
+}
+
+/// A file as located text.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Document {
+    /// What the document calls itself.
+    pub title: Option<String>,
+    /// In reading order.
+    pub blocks: Vec<Block>,
+    /// Front matter, author, page count.
+    pub meta: Object,
+    /// What could not be read, such as a page without a text layer.
+    pub warnings: Vec<String>,
+}
