@@ -10,6 +10,7 @@ pub mod evidence;
 mod failure;
 pub mod files;
 pub mod hook;
+pub mod manifest;
 pub mod model;
 pub mod schema;
 pub mod source_map;

@@ -1,0 +1,21 @@
+//! The host's side of `wit/`, generated.
+
+// No component need have this whole world: each export is looked up by itself.
+wasmtime::component::bindgen!({
+    path: "../../wit",
+    inline: "
+        package reigner:sandbox;
+
+        world any-plugin {
+            include reigner:plugin/services@1.0.0;
+            export reigner:plugin/loader@1.0.0;
+            export reigner:plugin/extractor@1.0.0;
+        }
+    ",
+    world: "reigner:sandbox/any-plugin",
+    imports: { default: async },
+    exports: { default: async },
+});
+
+pub use self::exports::reigner::plugin::{extractor, loader};
+pub use self::reigner::plugin::{common, documents, host, library, model, state};

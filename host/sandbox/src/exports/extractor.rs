@@ -1,0 +1,80 @@
+//! A component that compiles a document into artifacts.
+
+use async_trait::async_trait;
+use reigner_core::Failure;
+use reigner_core::config::ConfigError;
+use reigner_core::document::{Artifact, Extraction, Extractor, Job, PluginId, Source};
+use reigner_core::schema::Identifiers;
+use serde_json::Value;
+use wasmtime::Store;
+use wasmtime::component::Instance;
+
+use super::convert;
+use crate::bindings::extractor::{self, Guest, GuestIndices, Input};
+use crate::imports::Host;
+use crate::limits::Budget;
+use crate::plugin::Plugin;
+
+pub struct WasmExtractor {
+    plugin: Plugin,
+}
+
+impl WasmExtractor {
+    pub async fn new(plugin: Plugin) -> Result<Self, ConfigError> {
+        // A component that cannot start is a mistake in the project, and should not fail each document in turn.
+        if plugin.bundled().is_none() {
+            plugin
+                .describe("start", |store, instance| {
+                    Box::pin(async move { guest(store, instance).map(drop) })
+                })
+                .await?;
+        }
+        Ok(Self { plugin })
+    }
+}
+
+#[async_trait]
+impl Extractor for WasmExtractor {
+    fn id(&self) -> &PluginId {
+        self.plugin.id()
+    }
+
+    async fn identify(&self, source: &Source) -> Result<Option<Identifiers>, Failure> {
+        let source = source.into();
+        let named = self.plugin.call("identify", Budget::QUESTION, move |store, instance| {
+            Box::pin(async move { guest(store, instance)?.call_identify(store, &source).await })
+        });
+        named.await??.as_deref().map(identifiers).transpose().map_err(|cause| self.plugin.failed(&cause))
+    }
+
+    async fn extract(&self, job: Job<'_>) -> Result<Extraction, Failure> {
+        let schema = serde_json::to_string(job.schema)
+            .map_err(|error| self.plugin.failed(&format!("could not be given the schema: {error}")))?;
+        let input =
+            Input { origin: job.source.into(), raw: job.raw.to_vec(), doc: job.document.into(), schema };
+        let extracted = self.plugin.call("extract", Budget::DOCUMENT, move |store, instance| {
+            Box::pin(async move { guest(store, instance)?.call_extract(store, &input).await })
+        });
+        let extraction = extracted.await??;
+        let artifact = |extractor::Artifact { name, content }| Artifact { name, content };
+        Ok(Extraction {
+            sections: extraction.sections.into_iter().map(artifact).collect(),
+            json_artifacts: extraction.json_artifacts.into_iter().map(artifact).collect(),
+            meta: convert::object(&extraction.meta, "meta").map_err(|cause| self.plugin.failed(&cause))?,
+        })
+    }
+}
+
+fn guest(store: &mut Store<Host>, instance: Instance) -> wasmtime::Result<Guest> {
+    GuestIndices::new(&instance.instance_pre(&*store))?.load(store, &instance)
+}
+
+/// A number, such as a year, stands for its digits.
+fn identifiers(json: &str) -> Result<Identifiers, String> {
+    let pairs = convert::object(json, "identifiers")?.into_iter().map(|(key, value)| match value {
+        Value::String(text) => Ok((key, text)),
+        Value::Number(number) => Ok((key, number.to_string())),
+        _ => Err(format!("returned an identifier `{key}` that is neither text nor a number")),
+    });
+    pairs.collect()
+}

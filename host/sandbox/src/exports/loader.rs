@@ -1,0 +1,89 @@
+//! A component that turns a file's bytes into located text.
+
+use async_trait::async_trait;
+use reigner_core::Failure;
+use reigner_core::config::ConfigError;
+use reigner_core::document::{Document, Loader, PluginId, Source};
+use wasmtime::Store;
+use wasmtime::component::Instance;
+
+use super::convert;
+use crate::bindings::loader::{Guest, GuestIndices};
+use crate::bundled::Bundled;
+use crate::imports::Host;
+use crate::limits::Budget;
+use crate::plugin::{Plugin, Work};
+use crate::text;
+
+pub struct WasmLoader {
+    plugin: Plugin,
+    extensions: Vec<String>,
+}
+
+impl WasmLoader {
+    pub async fn new(plugin: Plugin) -> Result<Self, ConfigError> {
+        if let Some(bundled) = plugin.bundled() {
+            return Ok(Self::bundled(plugin, bundled));
+        }
+        let listed = plugin.describe("extensions", extensions).await?;
+        let extensions =
+            listed.iter().map(|one| text::line(one).trim_start_matches('.').to_lowercase()).collect();
+        Ok(Self { plugin, extensions })
+    }
+
+    pub fn bundled(plugin: Plugin, bundled: &Bundled) -> Self {
+        Self { plugin, extensions: bundled.extensions.iter().copied().map(str::to_owned).collect() }
+    }
+}
+
+#[async_trait]
+impl Loader for WasmLoader {
+    fn id(&self) -> &PluginId {
+        self.plugin.id()
+    }
+
+    fn extensions(&self) -> &[String] {
+        &self.extensions
+    }
+
+    async fn load(&self, source: &Source, bytes: &[u8]) -> Result<Document, Failure> {
+        let (source, bytes) = (source.into(), bytes.to_vec());
+        let loaded = self.plugin.call("load", Budget::DOCUMENT, move |store, instance| {
+            Box::pin(async move { guest(store, instance)?.call_load(store, &source, &bytes).await })
+        });
+        convert::document(loaded.await??).map_err(|cause| self.plugin.failed(&cause))
+    }
+}
+
+fn extensions(store: &mut Store<Host>, instance: Instance) -> Work<'_, Vec<String>> {
+    Box::pin(async move { guest(store, instance)?.call_extensions(store).await })
+}
+
+fn guest(store: &mut Store<Host>, instance: Instance) -> wasmtime::Result<Guest> {
+    GuestIndices::new(&instance.instance_pre(&*store))?.load(store, &instance)
+}
+
+#[cfg(test)]
+mod tests {
+    use std::collections::BTreeSet;
+
+    use reigner_core::config::PluginRef;
+
+    use crate::exports::Export;
+    use crate::{Sandbox, bundled};
+
+    #[tokio::test]
+    async fn each_extensions_txt_agrees_with_its_component() {
+        let cache = tempfile::tempdir().unwrap();
+        let sandbox = Sandbox::new(cache.path().into(), cache.path().into());
+        let loaders = sandbox.bundled_loaders();
+        assert!(!loaders.is_empty() && loaders.len() < bundled::ALL.len());
+        assert_eq!(cache.path().read_dir().unwrap().count(), 0, "listing the loaders compiled one");
+        for loader in loaders {
+            let name = &loader.id().name;
+            let plugin = sandbox.plugin(&PluginRef::Name(name.clone()).into(), Export::Loader).unwrap();
+            let exported = plugin.describe("extensions", super::extensions).await.unwrap();
+            assert_eq!(BTreeSet::from_iter(&exported), BTreeSet::from_iter(loader.extensions()), "{name}");
+        }
+    }
+}

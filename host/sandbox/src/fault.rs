@@ -1,0 +1,102 @@
+//! Why the sandbox ended a call, as one short message that names the plugin, the cause and the fix.
+
+use reigner_core::Failure;
+use reigner_core::document::PluginId;
+use wasmtime::Trap;
+use wasmtime_wasi::I32Exit;
+
+use crate::exports::Export;
+use crate::limits::Budget;
+use crate::text;
+
+#[derive(Clone, Debug, thiserror::Error)]
+pub enum Fault {
+    #[error("ran out of time")]
+    Timeout,
+    #[error("ran out of memory")]
+    Memory,
+    #[error("handed over too much data")]
+    Transfer,
+    /// Continues "plugin `name` …".
+    #[error("{0}")]
+    Crash(String),
+}
+
+impl Fault {
+    /// Reads the engine's error, with the end of what the guest wrote to its stderr.
+    pub fn of(error: &wasmtime::Error, stderr: &str) -> Self {
+        if let Some(fault) = error.downcast_ref::<Self>() {
+            return fault.clone();
+        }
+        // wasmtime keeps this error's type private.
+        if error.root_cause().to_string().contains("fuel allocated for hostcalls") {
+            return Self::Transfer;
+        }
+        let cause = match (error.downcast_ref::<Trap>(), error.downcast_ref::<I32Exit>()) {
+            (Some(Trap::UnreachableCodeReached), _) => "crashed".to_owned(),
+            (Some(Trap::StackOverflow), _) => "overflowed its stack".to_owned(),
+            (Some(Trap::MemoryOutOfBounds), _) => "overflowed its stack or followed a bad pointer".to_owned(),
+            (Some(trap), _) => format!("crashed ({trap})"),
+            (_, Some(I32Exit(status))) => format!("exited with status {status} instead of returning"),
+            _ => format!("was stopped ({})", text::line(&format!("{error:#}"))),
+        };
+        Self::Crash(match last_words(stderr) {
+            words if words.is_empty() => cause,
+            words => format!("{cause}: {words}"),
+        })
+    }
+
+    pub fn explain(&self, id: &PluginId, export: Export, budget: Budget) -> Failure {
+        let raise = |limit: String| {
+            format!("To allow more, {}", export.setting(&id.reference, &format!("limits: {{ {limit} }}")))
+        };
+        let more_memory = || raise(format!("memory_mb: {}", budget.memory_mb.saturating_mul(2)));
+        let seconds = budget.timeout.as_secs_f64();
+        let rest = match self {
+            Self::Timeout => format!(
+                "{self}: its limit is {seconds} s. {}",
+                raise(format!("timeout_seconds: {}", (seconds * 2.0).min(86_400.0)))
+            ),
+            Self::Memory => format!("{self}: its limit is {} MB. {}", budget.memory_mb, more_memory()),
+            Self::Transfer => format!(
+                "{self}: its limit is {} MB, an eighth of its memory. {}",
+                budget.transfer_bytes() as f64 / f64::from(1 << 20),
+                more_memory()
+            ),
+            Self::Crash(cause) => {
+                format!(
+                    "{}. Tell its author; REIGNER_DEBUG=plugins shows its output.",
+                    cause.trim_end_matches('.')
+                )
+            }
+        };
+        Failure::Failed(format!("plugin `{}` {rest}", id.name))
+    }
+}
+
+/// A Rust guest's panic, or else the last line, which is where other runtimes put their error.
+fn last_words(stderr: &str) -> String {
+    let said = |line: &&str| !line.trim().is_empty() && !line.starts_with("note: run with `RUST_BACKTRACE");
+    match stderr.rfind("panicked at ") {
+        Some(start) => text::line(&stderr[start..].lines().filter(said).collect::<Vec<_>>().join(" ")),
+        None => text::line(stderr.lines().rfind(said).unwrap_or_default()),
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    #[track_caller]
+    fn check(stderr: &str, expected: &str) {
+        assert_eq!(super::last_words(stderr), expected);
+    }
+
+    #[test]
+    fn picks_the_error_out_of_stderr() {
+        check("", "");
+        check(
+            "noise\nthread 'main' (1) panicked at a.rs:1:2:\nno rows\nnote: run with `RUST_BACKTRACE=1` to see\n",
+            "panicked at a.rs:1:2: no rows",
+        );
+        check("Traceback (most recent call last):\n  File \"a.py\"\nKeyError: 'id'\n\n", "KeyError: 'id'");
+    }
+}

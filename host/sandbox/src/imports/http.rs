@@ -1,0 +1,53 @@
+//! Outgoing requests, through `wasi:http`. Each is denied before any name is resolved.
+
+use std::sync::Arc;
+
+use reigner_core::document::PluginId;
+use wasmtime_wasi_http::{
+    Error, RequestOptions, WasiBody, WasiHttpCtx, WasiHttpCtxView, WasiHttpHooks, WasiHttpView,
+};
+
+use super::{Host, deny};
+use crate::text;
+
+/// For one set of headers, which the host holds outside the guest's memory.
+const MAX_HEADER_BYTES: usize = 32 << 10;
+
+/// Ends when a body has been transferred.
+type Transfer = Box<dyn Future<Output = Result<(), Error>> + Send>;
+
+pub struct Http {
+    ctx: WasiHttpCtx,
+    gate: Gate,
+}
+
+struct Gate {
+    id: Arc<PluginId>,
+}
+
+impl Http {
+    pub fn new(id: Arc<PluginId>) -> Self {
+        let mut ctx = WasiHttpCtx::new();
+        ctx.set_field_size_limit(MAX_HEADER_BYTES);
+        Self { ctx, gate: Gate { id } }
+    }
+}
+
+impl WasiHttpView for Host {
+    fn http(&mut self) -> WasiHttpCtxView<'_> {
+        WasiHttpCtxView { ctx: &mut self.http.ctx, hooks: &mut self.http.gate, table: &mut self.table }
+    }
+}
+
+impl WasiHttpHooks for Gate {
+    fn send_request(
+        &mut self,
+        request: http::Request<WasiBody>,
+        _options: Option<RequestOptions>,
+        _sent: Transfer,
+    ) -> Box<dyn Future<Output = Result<(http::Response<WasiBody>, Transfer), Error>> + Send> {
+        // `wasi:http` has no room for the message, so only the debug log gets it.
+        deny(&self.id, &format!("reach {}", text::line(request.uri().host().unwrap_or_default())));
+        Box::new(async { Err(Error::HttpRequestDenied) })
+    }
+}

@@ -1,0 +1,78 @@
+//! What a plugin can ask of the host: one file for each capability.
+//!
+//! Every import links, since a language's runtime imports much that its plugin never uses. A guest has clocks and
+//! random numbers, and no files, variables, arguments or sockets. Everything else answers that it is denied.
+
+mod host;
+mod http;
+mod library;
+mod model;
+mod state;
+mod stdio;
+
+use std::sync::Arc;
+
+use reigner_core::document::PluginId;
+use wasmtime::Engine;
+use wasmtime::component::{HasSelf, Linker, ResourceTable};
+use wasmtime_wasi::{WasiCtx, WasiCtxView, WasiView};
+
+use crate::bindings::{AnyPlugin, common, documents};
+use crate::limits::{Budget, Limiter};
+
+/// The streams, timers and headers that the host holds for one call.
+const MAX_RESOURCES: usize = 4096;
+
+/// The host's side of one call.
+pub struct Host {
+    pub id: Arc<PluginId>,
+    pub limiter: Limiter,
+    pub stdio: stdio::Stdio,
+    log: host::Log,
+    http: http::Http,
+    wasi: WasiCtx,
+    table: ResourceTable,
+}
+
+pub fn linker(engine: &Engine) -> wasmtime::Result<Linker<Host>> {
+    let mut linker = Linker::new(engine);
+    wasmtime_wasi::p2::add_to_linker_async(&mut linker)?;
+    wasmtime_wasi_http::p2::add_only_http_to_linker_async(&mut linker)?;
+    AnyPlugin::add_to_linker::<_, HasSelf<_>>(&mut linker, |host| host)?;
+    Ok(linker)
+}
+
+impl Host {
+    pub fn new(id: Arc<PluginId>, budget: Budget) -> Self {
+        let stdio = stdio::Stdio::default();
+        let wasi = WasiCtx::builder()
+            .stdout(stdio.stdout.clone())
+            .stderr(stdio.stderr.clone())
+            .allow_tcp(false)
+            .allow_udp(false)
+            .allow_ip_name_lookup(false)
+            .max_random_size(budget.transfer_bytes() as u64)
+            .build();
+        let mut table = ResourceTable::new();
+        table.set_max_capacity(MAX_RESOURCES);
+        let http = http::Http::new(Arc::clone(&id));
+        Self { id, limiter: Limiter::new(budget), stdio, log: host::Log::default(), http, wasi, table }
+    }
+}
+
+/// Every denial is made here. `action` continues "may not …".
+fn deny(id: &PluginId, action: &str) -> common::Failure {
+    let message = format!("plugin `{}` may not {action}: this release grants no capabilities", id.name);
+    tracing::debug!(target: "plugins", "{message}");
+    common::Failure::Denied(message)
+}
+
+impl WasiView for Host {
+    fn ctx(&mut self) -> WasiCtxView<'_> {
+        WasiCtxView { ctx: &mut self.wasi, table: &mut self.table }
+    }
+}
+
+// These two interfaces hold only types.
+impl common::Host for Host {}
+impl documents::Host for Host {}

@@ -1,0 +1,98 @@
+//! What one call may use, and the check on its memories and tables.
+
+use std::time::Duration;
+
+use reigner_core::config::Limits;
+use wasmtime::ResourceLimiter;
+
+use crate::fault::Fault;
+
+const MB: usize = 1 << 20;
+
+#[derive(Clone, Copy, Debug)]
+pub struct Budget {
+    pub memory_mb: u32,
+    pub timeout: Duration,
+}
+
+impl Budget {
+    /// For a question that involves no document, such as which extensions a loader reads.
+    pub const QUESTION: Self = Self { memory_mb: 256, timeout: Duration::from_secs(30) };
+    /// For loading or extracting a document, which may be a PDF of a thousand pages.
+    pub const DOCUMENT: Self = Self { memory_mb: 1024, timeout: Duration::from_secs(120) };
+
+    /// These defaults, under an entry's `limits`.
+    pub fn with(self, limits: Limits) -> Self {
+        let timeout = limits.timeout_seconds.and_then(|seconds| Duration::try_from_secs_f64(seconds).ok());
+        Self {
+            memory_mb: limits.memory_mb.unwrap_or(self.memory_mb),
+            timeout: timeout.unwrap_or(self.timeout),
+        }
+    }
+
+    pub fn memory_bytes(self) -> usize {
+        (self.memory_mb as usize).saturating_mul(MB)
+    }
+
+    /// The most that the host copies out of a guest at once. It follows the memory cap, so one setting raises both.
+    pub fn transfer_bytes(self) -> usize {
+        self.memory_bytes() / 8
+    }
+}
+
+/// Counts all of an instance's memories and tables against one cap, so that having several gains it nothing.
+pub struct Limiter {
+    remaining: usize,
+}
+
+impl Limiter {
+    pub fn new(budget: Budget) -> Self {
+        Self { remaining: budget.memory_bytes() }
+    }
+
+    /// Traps rather than refuses: a refused guest aborts, and that would hide the cause.
+    fn take(&mut self, bytes: usize) -> wasmtime::Result<bool> {
+        self.remaining = self.remaining.checked_sub(bytes).ok_or(Fault::Memory)?;
+        Ok(true)
+    }
+}
+
+impl ResourceLimiter for Limiter {
+    fn memory_growing(
+        &mut self,
+        current: usize,
+        desired: usize,
+        maximum: Option<usize>,
+    ) -> wasmtime::Result<bool> {
+        if maximum.is_some_and(|maximum| desired > maximum) {
+            return Ok(false);
+        }
+        self.take(desired.saturating_sub(current))
+    }
+
+    fn table_growing(
+        &mut self,
+        current: usize,
+        desired: usize,
+        maximum: Option<usize>,
+    ) -> wasmtime::Result<bool> {
+        if maximum.is_some_and(|maximum| desired > maximum) {
+            return Ok(false);
+        }
+        self.take(desired.saturating_sub(current).saturating_mul(size_of::<usize>()))
+    }
+
+    /// An interpreter's component has a core instance for each native module, and many adapters.
+    fn instances(&self) -> usize {
+        1000
+    }
+
+    fn tables(&self) -> usize {
+        100
+    }
+
+    /// Each reserves gigabytes of address space.
+    fn memories(&self) -> usize {
+        16
+    }
+}

@@ -1,0 +1,131 @@
+//! One entry of a project, and the one way to call it: in a fresh instance, under a deadline and a memory cap.
+
+use std::pin::Pin;
+use std::sync::Arc;
+use std::time::Instant;
+
+use reigner_core::Failure;
+use reigner_core::config::{ConfigError, Grant, Limits, PluginEntry};
+use reigner_core::document::PluginId;
+use serde::Serialize;
+use serde::de::DeserializeOwned;
+use tokio::task::JoinSet;
+use wasmtime::Store;
+use wasmtime::component::Instance;
+
+use crate::bundled::Bundled;
+use crate::cache::Key;
+use crate::deadline::Deadline;
+use crate::exports::Export;
+use crate::fault::Fault;
+use crate::imports::Host;
+use crate::limits::Budget;
+use crate::resolve::Code;
+use crate::runtime::{Prepared, Runtime};
+use crate::text;
+
+/// What a caller does with the instance that was made for it.
+pub type Work<'a, T> = Pin<Box<dyn Future<Output = wasmtime::Result<T>> + Send + 'a>>;
+
+pub struct Plugin {
+    runtime: Arc<Runtime>,
+    code: Arc<Code>,
+    id: Arc<PluginId>,
+    limits: Limits,
+    /// What the project lists it as, which is where its settings are.
+    export: Export,
+}
+
+impl Plugin {
+    pub fn new(runtime: &Arc<Runtime>, code: Code, entry: &PluginEntry, export: Export) -> Self {
+        if entry.grant != Grant::default() {
+            tracing::warn!(
+                "plugin `{}` runs without its `grant`: this release grants no capabilities",
+                code.name
+            );
+        }
+        let id = PluginId {
+            name: code.name.clone(),
+            reference: entry.reference.to_string(),
+            digest: code.digest.clone(),
+            config: entry.config.clone(),
+            bundled: code.bundled.is_some(),
+        };
+        Self {
+            runtime: Arc::clone(runtime),
+            code: Arc::new(code),
+            id: Arc::new(id),
+            limits: entry.limits,
+            export,
+        }
+    }
+
+    pub fn id(&self) -> &PluginId {
+        &self.id
+    }
+
+    pub fn bundled(&self) -> Option<&'static Bundled> {
+        self.code.bundled
+    }
+
+    /// Runs `work` on a new instance, which is then thrown away. Dropping the future stops the guest.
+    pub async fn call<T, F>(&self, function: &str, defaults: Budget, work: F) -> Result<T, Failure>
+    where
+        T: Send + 'static,
+        F: for<'a> FnOnce(&'a mut Store<Host>, Instance) -> Work<'a, T> + Send + 'static,
+    {
+        let prepared = self.runtime.prepare(&self.code).await.map_err(|cause| self.failed(&cause))?;
+        let (budget, started) = (defaults.with(self.limits), Instant::now());
+        // A task of its own lets calls that one task awaits use several cores, and contains a panic in a host call.
+        let mut task = JoinSet::new();
+        task.spawn(run(prepared, Arc::clone(&self.id), budget, work));
+        let outcome = task.join_next().await.and_then(Result::ok);
+        tracing::debug!(target: "plugins", "{}: `{function}` took {:.1?}", self.id.name, started.elapsed());
+        outcome
+            .ok_or_else(|| self.failed("was stopped by a fault in reigner itself"))?
+            .map_err(|fault| fault.explain(&self.id, self.export, budget))
+    }
+
+    /// As [`Self::call`], for an answer that depends only on the component and its config. It is asked once, and
+    /// later runs read it from the cache.
+    pub async fn describe<T, F>(&self, question: &str, work: F) -> Result<T, ConfigError>
+    where
+        T: Serialize + DeserializeOwned + Send + 'static,
+        F: for<'a> FnOnce(&'a mut Store<Host>, Instance) -> Work<'a, T> + Send + 'static,
+    {
+        let config = serde_json::Value::from(self.id.config.clone()).to_string();
+        let key = Key::description(&[&self.id.digest, self.export.name(), question, &config]);
+        if let Some(answer) = self.runtime.cache().get_json(&key) {
+            return Ok(answer);
+        }
+        let answer = self.call(question, Budget::QUESTION, work).await;
+        let answer =
+            answer.map_err(|failure| ConfigError::new(format!("{}: {failure}", self.id.reference)))?;
+        self.runtime.cache().put_json(&key, &answer);
+        Ok(answer)
+    }
+
+    /// `cause` continues "plugin `name` …".
+    pub fn failed(&self, cause: &str) -> Failure {
+        Failure::Failed(format!("plugin `{}` {}", self.id.name, text::paragraph(cause)))
+    }
+}
+
+async fn run<T, F>(prepared: Prepared, id: Arc<PluginId>, budget: Budget, work: F) -> Result<T, Fault>
+where
+    F: for<'a> FnOnce(&'a mut Store<Host>, Instance) -> Work<'a, T>,
+{
+    let mut store = Store::new(prepared.pre.engine(), Host::new(id, budget));
+    store.limiter(|host| &mut host.limiter);
+    store.set_hostcall_fuel(budget.transfer_bytes());
+    let deadline = Deadline::start(&mut store, &prepared.ticker, budget.timeout);
+    // Instantiating runs the guest's own start-up code, so it is under the deadline too.
+    let call = async {
+        let instance = prepared.pre.instantiate_async(&mut store).await?;
+        work(&mut store, instance).await
+    };
+    let outcome = deadline.run(call).await;
+    let host = store.data();
+    host.stdio.log(&host.id.name);
+    outcome.ok_or(Fault::Timeout)?.map_err(|error| Fault::of(&error, &host.stdio.stderr.text()))
+}
