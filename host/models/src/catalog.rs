@@ -1,0 +1,150 @@
+//! Prices and abilities of models: the built-in `models.yaml`, under a project's own.
+
+use std::collections::BTreeMap;
+use std::path::Path;
+
+use reigner_core::config::{ConfigError, Effort, Provider};
+use reigner_core::model::Usage;
+use reigner_core::yaml;
+use serde::de::Error;
+use serde::{Deserialize, Deserializer};
+
+const FILE_NAME: &str = "models.yaml";
+
+#[derive(Debug, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Catalog {
+    defaults: BTreeMap<Provider, String>,
+    models: BTreeMap<String, Facts>,
+}
+
+#[derive(Debug, Deserialize)]
+#[serde(deny_unknown_fields)]
+struct Overrides {
+    models: Option<BTreeMap<String, Facts>>,
+}
+
+/// What is known about one model. `None` is unknown.
+#[derive(Clone, Debug, Default, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Facts {
+    pub price: Option<Price>,
+    efforts: Option<Vec<Effort>>,
+}
+
+/// US dollars per million tokens. Cached tokens with no rate of their own cost what other input does.
+#[derive(Clone, Copy, Debug, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Price {
+    input: Rate,
+    output: Rate,
+    cache_read: Option<Rate>,
+    cache_write: Option<Rate>,
+}
+
+#[derive(Clone, Copy, Debug)]
+struct Rate(f64);
+
+impl Catalog {
+    pub fn built_in() -> Self {
+        yaml::parse(include_str!("../models.yaml"), Path::new(FILE_NAME))
+            .expect("tests parse the built-in file")
+    }
+
+    pub fn for_project(root: &Path) -> Result<Self, ConfigError> {
+        let path = root.join(FILE_NAME);
+        let overrides = if path.exists() { yaml::load(&path)? } else { None };
+        Ok(Self::built_in().under(overrides))
+    }
+
+    fn under(mut self, overrides: Option<Overrides>) -> Self {
+        for (id, facts) in overrides.and_then(|file| file.models).unwrap_or_default() {
+            let known = self.models.remove(&id).unwrap_or_default();
+            self.models.insert(id, facts.or(known));
+        }
+        self
+    }
+
+    pub fn default_model(&self, provider: Provider) -> Option<&str> {
+        self.defaults.get(&provider).map(String::as_str)
+    }
+
+    /// Each fact comes from the longest id that starts `name` and states it.
+    pub fn facts(&self, name: &str) -> Facts {
+        // The prefixes of one name sort from shortest to longest.
+        let prefixes = self.models.iter().filter(|(id, _)| name.starts_with(id.as_str()));
+        prefixes.fold(Facts::default(), |shorter, (_, facts)| facts.clone().or(shorter))
+    }
+}
+
+impl Facts {
+    fn or(self, other: Self) -> Self {
+        Self { price: self.price.or(other.price), efforts: self.efforts.or(other.efforts) }
+    }
+
+    /// The model's highest level that is not above `wanted`, or else its lowest. `None` if it takes no level.
+    pub fn effort(&self, wanted: Effort) -> Option<Effort> {
+        let Some(levels) = &self.efforts else { return Some(wanted) };
+        levels.iter().filter(|level| **level <= wanted).max().or(levels.iter().min()).copied()
+    }
+}
+
+impl Price {
+    pub fn of(&self, usage: &Usage) -> f64 {
+        let parts = [
+            (usage.prompt, self.input),
+            (usage.completion, self.output),
+            (usage.cache_read, self.cache_read.unwrap_or(self.input)),
+            (usage.cache_write, self.cache_write.unwrap_or(self.input)),
+        ];
+        parts.iter().map(|(tokens, rate)| *tokens as f64 * rate.0).sum::<f64>() / 1e6
+    }
+}
+
+impl<'de> Deserialize<'de> for Rate {
+    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        match f64::deserialize(deserializer)? {
+            rate if rate.is_finite() && rate >= 0.0 => Ok(Self(rate)),
+            _ => Err(D::Error::custom("a price is a number of dollars, zero or more")),
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    /// Prices one million plain input tokens, and two, three and four million of the other kinds.
+    #[track_caller]
+    fn check(overrides: &str, name: &str, expected: Option<f64>) {
+        let catalog = Catalog::built_in().under(yaml::parse(overrides, Path::new(FILE_NAME)).unwrap());
+        let usage = Usage::new(1_000_000, 2_000_000, 3_000_000, 4_000_000);
+        assert_eq!(catalog.facts(name).price.map(|price| price.of(&usage)), expected);
+    }
+
+    #[test]
+    fn prices() {
+        check("", "claude-opus-4-8", Some(81.5));
+        check("", "claude-opus-4-8-20260301", Some(81.5));
+        check("", "gemini-3-pro-preview", Some(26.6));
+        check("", "claude-opus", None);
+        check("# nothing yet\nmodels:\n", "qwen3", None);
+        check("models: {qwen: {price: {input: 1, output: 2}}}", "qwen3", Some(12.0));
+        check("models: {gpt-5.5-mini: {price: {input: 0, output: 1}}}", "gpt-5.5-mini-2", Some(2.0));
+        check("models: {gpt-5.5: {efforts: [low]}}", "gpt-5.5", Some(66.5));
+    }
+
+    #[test]
+    fn effort_is_lowered_to_one_that_the_model_has() {
+        let catalog = Catalog::built_in();
+        for (name, wanted, sent) in [
+            ("gpt-5.5", Effort::Max, Some(Effort::XHigh)),
+            ("gpt-5.5-pro", Effort::Low, Some(Effort::Medium)),
+            ("claude-sonnet-4-6", Effort::XHigh, Some(Effort::High)),
+            ("claude-haiku-4-5", Effort::High, None),
+            ("qwen3", Effort::Max, Some(Effort::Max)),
+        ] {
+            assert_eq!(catalog.facts(name).effort(wanted), sent, "{name}");
+        }
+    }
+}

@@ -1,0 +1,202 @@
+//! Decides which sentences match a question well enough to quote, and which of those match best.
+
+use std::collections::HashSet;
+
+use super::language::{self, lists};
+use super::passage::{Hit, Unit};
+use super::question::{Kind, Question, Term, Wants};
+use super::words;
+
+const MAX_QUOTES: usize = 3;
+/// A further quote must score this share of the best one's score.
+const RUNNER_UP: f64 = 0.85;
+
+// What a term is worth, by where it is found. In the sentence itself it is worth 1.
+const IN_LABEL: f64 = 0.9;
+const IN_ANTECEDENT: f64 = 0.8;
+const IN_PARAGRAPH: f64 = 0.5;
+const IN_PASSAGE: f64 = 0.3;
+const AS_RELATED_WORD: f64 = 0.85;
+
+/// A sentence or row to cite.
+pub struct Quote<'a> {
+    pub hit: &'a Hit,
+    pub text: String,
+    pub header: Option<String>,
+}
+
+/// How much of each of the question's terms some text has, from 0 to 1.
+type Credit = Vec<f64>;
+
+struct Candidate<'a> {
+    hit: &'a Hit,
+    /// The hit's place in the search results.
+    rank: usize,
+    unit: Unit,
+    keys: Vec<String>,
+    own: Credit,
+    /// From the file's name and the document's title.
+    subject: Credit,
+    /// From headings and the table's header.
+    labelled: Credit,
+    /// The best from anywhere.
+    credit: Credit,
+}
+
+/// The best quotes, best first; none if the hits do not cover the question.
+pub fn choose<'a>(question: &Question, hits: &'a [Hit]) -> Vec<Quote<'a>> {
+    let all: Vec<_> =
+        hits.iter().enumerate().flat_map(|(rank, hit)| candidates(question, hit, rank)).collect();
+    let rarity = rarity(question, &all);
+    let covering = all.iter().filter(|candidate| candidate.covers(question));
+    let mut scored: Vec<_> =
+        covering.map(|candidate| (candidate.score(question, &rarity), candidate)).collect();
+    scored.sort_by(|a, b| b.0.total_cmp(&a.0));
+    let Some(&(top, best)) = scored.first() else { return Vec::new() };
+    let mut quotes: Vec<Quote<'a>> = Vec::new();
+    for (_, next) in scored.iter().take_while(|(score, _)| *score >= top * RUNNER_UP) {
+        let text = &next.unit.text;
+        let repeats = quotes.iter().any(|quote| quote.text.contains(text) || text.contains(&quote.text));
+        if quotes.len() < MAX_QUOTES && !repeats && next.stands_beside(best, question) {
+            quotes.push(Quote { hit: next.hit, text: text.clone(), header: next.unit.header.clone() });
+        }
+    }
+    quotes
+}
+
+fn candidates<'a>(question: &Question, hit: &'a Hit, rank: usize) -> Vec<Candidate<'a>> {
+    let credit = |text: &str| credit(question, text);
+    let subject = credit(&format!("{} {}", hit.file_name(), hit.headings.first().map_or("", String::as_str)));
+    let (opening, passage) = hit.parts();
+    let (opening, passage) = (credit(opening), credit(passage));
+    let units = hit.units();
+    let own: Vec<Credit> = units.iter().map(|unit| credit(&unit.text)).collect();
+    let paragraphs: Vec<usize> = units.iter().map(|unit| unit.paragraph).collect();
+    let candidate = |(at, unit): (usize, Unit)| {
+        let labelled = credit(&format!("{} {}", unit.labels, unit.header.as_deref().unwrap_or_default()));
+        let mut sources =
+            vec![(1.0, &own[at]), (IN_LABEL, &subject), (IN_LABEL, &labelled), (IN_PASSAGE, &passage)];
+        sources.push((if unit.is_row { IN_ANTECEDENT } else { IN_PASSAGE }, &opening));
+        let neighbours = own.iter().zip(&paragraphs).filter(|(_, paragraph)| **paragraph == unit.paragraph);
+        sources.extend(neighbours.map(|(other, _)| (IN_PARAGRAPH, other)));
+        let first_word = unit.text.split(' ').next().unwrap_or_default().to_lowercase();
+        if at > 0 && paragraphs[at - 1] == unit.paragraph && lists(language::BACK_REFERENCES, &first_word) {
+            sources.push((IN_ANTECEDENT, &own[at - 1]));
+        }
+        let best = |term: usize| sources.iter().map(|(worth, found)| worth * found[term]).fold(0.0, f64::max);
+        let credit = (0..question.terms.len()).map(best).collect();
+        let keys = words::keys(&unit.text, question.stemmer);
+        Candidate { hit, rank, unit, keys, own: own[at].clone(), subject: subject.clone(), labelled, credit }
+    };
+    units.into_iter().enumerate().map(candidate).collect()
+}
+
+fn credit(question: &Question, text: &str) -> Credit {
+    let keys: HashSet<String> = words::keys(text, question.stemmer).into_iter().collect();
+    let of_term = |term: &Term| {
+        if term.keys.iter().any(|key| keys.contains(key)) {
+            1.0
+        } else if term.related.iter().any(|word| keys.contains(&words::key(word, question.stemmer)))
+            || (term.kind == Kind::Price && has_money(text, &keys))
+        {
+            AS_RELATED_WORD
+        } else {
+            0.0
+        }
+    };
+    let mut credit: Credit = question.terms.iter().map(of_term).collect();
+    // "Best Buy" is `bestbuy` in a file's name, and "log in" is "login".
+    for (at, pair) in question.terms.windows(2).enumerate().filter(|(_, pair)| pair[1].continues) {
+        if keys.contains(&words::key(&format!("{}{}", pair[0].word, pair[1].word), question.stemmer)) {
+            credit[at..=at + 1].fill(1.0);
+        }
+    }
+    credit
+}
+
+fn has_money(text: &str, keys: &HashSet<String>) -> bool {
+    let named = || "usd eur gbp chf dollar euro cent".split(' ').any(|currency| keys.contains(currency));
+    text.contains(char::is_numeric) && (text.contains(['$', '€', '£', '¥', '₹', '₩', '฿']) || named())
+}
+
+/// Each term's weight, raised by how few of the candidates have it.
+fn rarity(question: &Question, all: &[Candidate<'_>]) -> Vec<f64> {
+    let of_term = |(at, term): (usize, &Term)| {
+        let holders = all.iter().filter(|candidate| candidate.credit[at] > IN_PARAGRAPH).count();
+        term.weight * (2.0 + all.len() as f64 / (1.0 + holders as f64)).ln()
+    };
+    question.terms.iter().enumerate().map(of_term).collect()
+}
+
+impl Candidate<'_> {
+    /// Weighs what it shares with the question against what it lacks.
+    fn covers(&self, question: &Question) -> bool {
+        let terms = &question.terms;
+        let (mut shared, mut lacking, mut on_topic) = (0.0, 0.0, false);
+        for (at, term) in terms.iter().enumerate() {
+            let credit = self.credit[at];
+            if term.kind == Kind::Name && credit == 0.0 {
+                return false;
+            }
+            // Every sentence of a document is about its subject, and the words of a phrase come together.
+            let evidence = match () {
+                () if self.subject[at] > 0.0 => 0.4,
+                () if term.continues && self.credit[at - 1] > 0.0 => 0.6,
+                () => 1.0,
+            };
+            shared += term.weight * credit * evidence;
+            // "Parental leave" is not answered by another kind of leave.
+            let qualifies = terms.get(at + 1).is_some_and(|next| next.continues && self.credit[at + 1] > 0.0);
+            let gap = (1.0 - credit / IN_ANTECEDENT).max(0.0);
+            lacking += term.weight * gap * if qualifies && credit == 0.0 { 1.5 } else { 1.0 };
+            on_topic |= !matches!(term.kind, Kind::Light | Kind::Name) && credit >= IN_ANTECEDENT;
+        }
+        let touches = (0..terms.len()).any(|at| self.own[at] > 0.0 || self.labelled[at] > 0.0);
+        // Much in common is no accident, so a long question may differ in more of its words.
+        let tolerance = (0.2 + 0.15 * shared).clamp(0.45, 0.9);
+        touches
+            && (on_topic || lacking == 0.0 || shared >= 2.0)
+            && lacking <= tolerance * shared
+            && (question.wants != Wants::Count || self.has_figure(question))
+    }
+
+    fn score(&self, question: &Question, rarity: &[f64]) -> f64 {
+        let share = |credit: &Credit| {
+            credit.iter().zip(rarity).map(|(c, r)| c * r).sum::<f64>() / rarity.iter().sum::<f64>()
+        };
+        let term_at = |key: &String| question.terms.iter().position(|term| term.keys.contains(key));
+        let order: Vec<usize> = self.keys.iter().filter_map(term_at).collect();
+        let density = order.len() as f64 / self.keys.len().max(1) as f64;
+        let in_order: HashSet<usize> =
+            order.windows(2).filter(|pair| pair[1] == pair[0] + 1).map(|pair| pair[0]).collect();
+        let phrasing = in_order.len() as f64 / question.terms.len() as f64;
+        let shape = if question.wants == Wants::Anything || self.has_figure(question) { 1.0 } else { 0.7 };
+        let context = 0.1 * share(&self.labelled) + 0.2 * share(&self.subject);
+        let score = share(&self.credit) + 0.1 * share(&self.own) + context + 0.15 * phrasing + 0.1 * density;
+        score * shape / (1.0 + 0.02 * self.rank as f64)
+    }
+
+    /// Whether it has a figure that the question did not supply.
+    fn has_figure(&self, question: &Question) -> bool {
+        let is_figure = |token: &words::Token| match token.script {
+            words::Script::Digits => !question.terms.iter().any(|term| term.word == token.text),
+            words::Script::Letters => lists(language::FIGURE_WORDS, &token.text.to_lowercase()),
+            _ => {
+                token.text.contains(['一', '二', '两', '三', '四', '五', '六', '七', '八', '九', '十', '百'])
+            }
+        };
+        words::tokens(&self.unit.text).iter().any(is_figure)
+    }
+
+    /// A runner-up must not be about another file's subject, or miss a word that the best quote has.
+    fn stands_beside(&self, best: &Self, question: &Question) -> bool {
+        let mut terms = question.terms.iter().enumerate();
+        terms.all(|(at, term)| match term.kind {
+            Kind::Name => {
+                self.subject[at] >= best.subject[at] && self.credit[at] >= best.credit[at].min(IN_ANTECEDENT)
+            }
+            Kind::Word | Kind::Price => self.credit[at] > 0.0 || best.credit[at] < IN_ANTECEDENT,
+            Kind::Light | Kind::Character => true,
+        })
+    }
+}
