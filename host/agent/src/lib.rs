@@ -1,1 +1,3 @@
 //! The loop, sessions and the citation checker. Internal.
+
+pub mod citations;

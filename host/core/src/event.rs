@@ -44,22 +44,54 @@ pub fn timestamp<S: Serializer>(time: &DateTime<Utc>, serializer: S) -> Result<S
 #[serde(tag = "type", rename_all = "snake_case")]
 pub enum EventKind {
     /// Starts a round.
-    UserQuery { query: String },
+    UserQuery {
+        query: String,
+    },
     /// Progress of an ingest.
-    Status { message: String },
-    ToolCall { name: String, args: Value, call_id: String },
+    Status {
+        message: String,
+    },
+    ToolCall {
+        name: String,
+        args: Value,
+        call_id: String,
+    },
     /// `result` is what the model saw: after hooks, and cut to fit.
-    ToolResult { call_id: String, result: Value, truncated: bool, cached: bool },
+    ToolResult {
+        call_id: String,
+        result: Value,
+        truncated: bool,
+        cached: bool,
+    },
     Citation(Citation),
     /// Ends a round with a question for the user.
-    Clarification { question: String, candidates: Vec<String> },
+    Clarification {
+        question: String,
+        candidates: Vec<String>,
+    },
     /// Ends a round.
-    FinalAnswer { text: String, metadata: AnswerMetadata },
+    FinalAnswer {
+        text: String,
+        metadata: AnswerMetadata,
+    },
     /// Ends a round.
-    Error { error: String, recoverable: bool },
-    Compaction { level: u8, tokens_freed: usize },
-    Oracle { reason: String, from_model: String, to_model: String },
-    Steering { message: String, mode: String },
+    Error {
+        error: String,
+        recoverable: bool,
+    },
+    Compaction {
+        level: u8,
+        tokens_freed: usize,
+    },
+    Oracle {
+        reason: String,
+        from_model: String,
+        to_model: String,
+    },
+    Steering {
+        message: String,
+        mode: String,
+    },
     /// A kind that a later release wrote.
     #[serde(other)]
     Unknown,

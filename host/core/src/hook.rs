@@ -25,5 +25,10 @@ pub trait Hook: Send + Sync {
     fn name(&self) -> &str;
     fn points(&self) -> &[Point];
     /// `None` leaves the value unchanged.
-    async fn handle(&self, point: Point, payload: &Value, context: &CallContext) -> Result<Option<Value>, Failure>;
+    async fn handle(
+        &self,
+        point: Point,
+        payload: &Value,
+        context: &CallContext,
+    ) -> Result<Option<Value>, Failure>;
 }

@@ -43,7 +43,12 @@ pub enum Message {
     Notice(String),
     Assistant(Turn),
     /// Every call gets exactly one, in the order of the calls, before any other message.
-    ToolResult { call_id: String, name: String, result: Value, is_error: bool },
+    ToolResult {
+        call_id: String,
+        name: String,
+        result: Value,
+        is_error: bool,
+    },
 }
 
 /// What a model said and asked for.

@@ -103,13 +103,19 @@ impl Schema {
 
     /// The declaration that covers the section `name`: its own, or else the first glob that matches.
     pub fn section(&self, name: &str) -> Option<&Section> {
-        let globbed = |section: &&Section| section.glob_prefix().is_some_and(|prefix| name.starts_with(prefix));
-        self.sections.iter().find(|section| section.name == name).or_else(|| self.sections.iter().find(globbed))
+        let globbed =
+            |section: &&Section| section.glob_prefix().is_some_and(|prefix| name.starts_with(prefix));
+        self.sections
+            .iter()
+            .find(|section| section.name == name)
+            .or_else(|| self.sections.iter().find(globbed))
     }
 
     /// Refuses a section's or artifact's name that would leave the entity's folder or replace one of the host's files.
     pub fn check_artifact_name(&self, name: &str) -> Result<(), String> {
-        name.split('/').try_for_each(check_segment).map_err(|cause| format!("`{}` {cause}", name.escape_debug()))?;
+        name.split('/')
+            .try_for_each(check_segment)
+            .map_err(|cause| format!("`{}` {cause}", name.escape_debug()))?;
         let top = name.split('/').next().unwrap_or(name);
         if [SOURCE_FILE, MAP_FILE, &self.extraction_meta].iter().any(|own| own.eq_ignore_ascii_case(top)) {
             return Err(format!("`{name}` is a name that reigner keeps for itself"));
@@ -174,7 +180,8 @@ impl EntityPath {
             return Err(format!("`{extra}` is not a placeholder of the entity path {self}"));
         }
         let values = self.0.iter().map(|key| {
-            let value = identifiers.get(key).ok_or_else(|| format!("there is no value for `{key}` in {self}"))?;
+            let value =
+                identifiers.get(key).ok_or_else(|| format!("there is no value for `{key}` in {self}"))?;
             check_segment(value).map_err(|cause| format!("the {key} `{}` {cause}", value.escape_debug()))?;
             Ok(value.as_str())
         });
@@ -339,7 +346,10 @@ impl<'de> Deserialize<'de> for FieldType {
             "bool" | "boolean" => Ok(Self::Boolean),
             "list" | "array" => Ok(Self::Array),
             "dict" | "object" => Ok(Self::Object),
-            _ => Err(serde::de::Error::unknown_variant(&word, &["str", "int", "float", "bool", "list", "dict"])),
+            _ => Err(serde::de::Error::unknown_variant(
+                &word,
+                &["str", "int", "float", "bool", "list", "dict"],
+            )),
         }
     }
 }

@@ -69,7 +69,8 @@ impl SourceMap {
         let before = text.as_bytes().get(span.start..offset.min(span.end)).unwrap_or_default();
         let down = before.iter().filter(|byte| **byte == b'\n').count() as u64;
         let mut locator = span.locator.clone();
-        let line = locator.shift_remove("line").and_then(|line| line.as_u64()).map(|line| line.saturating_add(down));
+        let line =
+            locator.shift_remove("line").and_then(|line| line.as_u64()).map(|line| line.saturating_add(down));
         if let Some(row) = locator.get("row").and_then(|row| row.as_u64()) {
             locator.insert("row".to_owned(), row.saturating_add(down).into());
         }

@@ -45,7 +45,14 @@ pub struct ModelSpec {
 
 impl ModelSpec {
     pub fn new(provider: Provider, name: impl Into<String>) -> Self {
-        Self { provider, name: name.into(), effort: None, temperature: None, base_url: None, api_key_env: None }
+        Self {
+            provider,
+            name: name.into(),
+            effort: None,
+            temperature: None,
+            base_url: None,
+            api_key_env: None,
+        }
     }
 
     pub fn offline() -> Self {
@@ -82,10 +89,15 @@ impl FromStr for ModelSpec {
             return Ok(Self::offline());
         }
         if name.is_empty() {
-            return Err(format!("`{text}` is not a model. Write PROVIDER:NAME, such as openai:gpt-5.5, or offline."));
+            return Err(format!(
+                "`{text}` is not a model. Write PROVIDER:NAME, such as openai:gpt-5.5, or offline."
+            ));
         }
         if provider == "ollama" {
-            return Ok(Self { base_url: OLLAMA_URL.parse().ok(), ..Self::new(Provider::OpenAiCompatible, name) });
+            return Ok(Self {
+                base_url: OLLAMA_URL.parse().ok(),
+                ..Self::new(Provider::OpenAiCompatible, name)
+            });
         }
         let provider = provider.parse().map_err(|_| {
             let known = [Provider::WORDS, &["ollama"]].concat();
@@ -133,12 +145,17 @@ pub(super) fn main_block<'de, D: Deserializer<'de>>(deserializer: D) -> Result<M
     named_by_name(deserializer)?.ok_or_else(|| D::Error::missing_field("provider"))
 }
 
-pub(super) fn oracle_block<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Option<ModelSpec>, D::Error> {
-    Ok(named_by_model(deserializer)?.map(|spec| ModelSpec { effort: spec.effort.or(Some(Effort::High)), ..spec }))
+pub(super) fn oracle_block<'de, D: Deserializer<'de>>(
+    deserializer: D,
+) -> Result<Option<ModelSpec>, D::Error> {
+    Ok(named_by_model(deserializer)?
+        .map(|spec| ModelSpec { effort: spec.effort.or(Some(Effort::High)), ..spec }))
 }
 
 pub(super) fn short_form<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Option<ModelSpec>, D::Error> {
-    Option::<String>::deserialize(deserializer)?.map(|text| text.parse().map_err(D::Error::custom)).transpose()
+    Option::<String>::deserialize(deserializer)?
+        .map(|text| text.parse().map_err(D::Error::custom))
+        .transpose()
 }
 
 fn http_url<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Option<Url>, D::Error> {

@@ -33,7 +33,9 @@ impl FromStr for PluginRef {
         if let Some(reference) = text.strip_prefix("oci://") {
             Ok(Self::Oci(reference.to_owned()))
         } else if text.contains("://") || text.is_empty() {
-            Err(format!("`{text}` is not a plugin. Write a bundled name, a path, or oci://registry/name:tag."))
+            Err(format!(
+                "`{text}` is not a plugin. Write a bundled name, a path, or oci://registry/name:tag."
+            ))
         } else if text.contains(['/', '\\']) || lower.ends_with(".wasm") || lower.ends_with(".md") {
             Ok(Self::Path(text.into()))
         } else if text.contains(['.', ':']) {
@@ -133,7 +135,9 @@ pub struct Origin(Url);
 impl Origin {
     /// The origin that a request for `url` goes to. `None` unless it is HTTP or HTTPS.
     pub fn of(url: &Url) -> Option<Self> {
-        matches!(url.scheme(), "http" | "https").then(|| url.origin().ascii_serialization().parse().ok())?.map(Self)
+        matches!(url.scheme(), "http" | "https")
+            .then(|| url.origin().ascii_serialization().parse().ok())?
+            .map(Self)
     }
 
     pub fn url(&self) -> &Url {

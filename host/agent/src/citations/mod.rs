@@ -1,0 +1,171 @@
+//! The citation checker: is a cited value in its source, and is each figure in an answer backed by one?
+//!
+//! It reads sources only through [`Evidence`] and the session only through its events, so a resumed session
+//! is checked exactly as a live one is. `docs/citations.md` has the rules and their limits.
+
+mod answer;
+mod arithmetic;
+mod backing;
+mod labels;
+mod locator;
+mod markers;
+mod passage;
+mod register;
+mod specs;
+
+use std::collections::{HashMap, HashSet};
+use std::sync::Arc;
+
+use reigner_core::Failure;
+use reigner_core::event::{Calculation, Citation, EventKind, Grounding};
+use reigner_core::evidence::Evidence;
+use reigner_core::figure::{Figure, Spacing, figures};
+use serde_json::{Value, json};
+
+pub use self::answer::Verdict;
+use self::arithmetic::Evaluation;
+use self::backing::Backer;
+pub use self::locator::citation_id;
+use self::register::ToolUse;
+pub use self::register::{CheckedCitation, Refusal, still_holds};
+pub use self::specs::{calculate_spec, register_citation_spec};
+
+/// Everything in a session that can back a figure. It is rebuilt from the log alone.
+#[derive(Clone, Default)]
+pub struct Ledger {
+    /// One for each number.
+    citations: Vec<Citation>,
+    /// The numbers registered since the last question.
+    this_round: Vec<u32>,
+    /// What the user typed: questions and steering.
+    questions: Vec<String>,
+    /// The name and arguments of the calls that matter here and still await their results, by id.
+    pending: HashMap<String, (String, Value)>,
+    tool_uses: Vec<ToolUse>,
+    evaluations: Vec<Evaluation>,
+    /// The files that this session wrote, as [`register::path_key`] spells them.
+    written: HashSet<String>,
+}
+
+impl Ledger {
+    /// Takes in the session's next event. `citable` says whether a citation may name a tool as its source.
+    pub fn observe(&mut self, event: &EventKind, citable: impl Fn(&str) -> bool) {
+        match event {
+            EventKind::UserQuery { query } => {
+                self.questions.push(query.clone());
+                self.this_round.clear();
+            }
+            EventKind::Steering { message, .. } => self.questions.push(message.clone()),
+            // A citation with no grounding is from a log that nothing checked.
+            EventKind::Citation(citation) if citation.grounding.is_some() => {
+                if self.citation(citation.number).is_none() {
+                    self.citations.push(citation.clone());
+                }
+                self.this_round.push(citation.number);
+            }
+            EventKind::ToolCall { name, args, call_id } => {
+                if name == "calculate" || name == "fs_write" || citable(name) {
+                    self.pending.insert(call_id.clone(), (name.clone(), args.clone()));
+                } else {
+                    self.pending.remove(call_id);
+                }
+            }
+            EventKind::ToolResult { call_id, result, .. } => {
+                if let Some((name, args)) = self.pending.remove(call_id) {
+                    self.observe_result(name, args, result);
+                }
+            }
+            _ => {}
+        }
+    }
+
+    fn observe_result(&mut self, name: String, args: Value, result: &Value) {
+        if result.get("error").is_some_and(Value::is_string) {
+            return;
+        }
+        match name.as_str() {
+            "calculate" => self.evaluations.extend(Evaluation::of(&args).ok()),
+            "fs_write" => {
+                let paths = [&result["path"], &args["path"]].into_iter().filter_map(Value::as_str);
+                self.written.extend(paths.map(register::path_key));
+            }
+            _ => self.tool_uses.push(ToolUse { name, args, result: result.clone() }),
+        }
+    }
+
+    /// The session's citations, one for each number, in the order of their first registration.
+    pub fn citations(&self) -> &[Citation] {
+        &self.citations
+    }
+
+    /// Checks the arguments of `register_citation`. The citation joins the ledger when its event is observed.
+    pub fn check_citation(
+        &self,
+        args: &Value,
+        evidence: &[Arc<dyn Evidence>],
+    ) -> Result<CheckedCitation, Refusal> {
+        register::check(self, args, evidence)
+    }
+
+    /// Runs the `calculate` tool.
+    pub fn calculate(&self, args: &Value) -> Result<Value, Failure> {
+        let evaluation = Evaluation::of(args)?;
+        let mut result = json!({ "value": evaluation.to_json() });
+        let unbacked = evaluation.unbacked(&self.operands(), &self.calculations());
+        if !unbacked.is_empty() {
+            result["note"] = json!(format!(
+                "This result backs nothing yet, because no citation, question or earlier result gives {}. \
+                 Cite each with register_citation, or leave the result out of your answer.",
+                unbacked.join(", ")
+            ));
+        }
+        Ok(result)
+    }
+
+    /// Checks that each `[n]` in an answer exists and that each of its figures is backed.
+    pub fn check_answer(&self, text: &str) -> Verdict {
+        answer::check(self, text)
+    }
+
+    fn citation(&self, number: u32) -> Option<&Citation> {
+        self.citations.iter().find(|citation| citation.number == number)
+    }
+
+    /// The figures in a citation's value, less any that a tool only repeated from its arguments.
+    fn backers(&self, citation: &Citation) -> Vec<Backer> {
+        let parts = passage::parts(&citation.value);
+        let mut backers: Vec<Backer> = parts.iter().flat_map(|part| Backer::all_in(part)).collect();
+        if citation.grounding == Some(Grounding::Tool) {
+            let uses = || self.tool_uses.iter().filter(|used| used.name == citation.source);
+            backers.retain(|backer| uses().any(|used| used.produced(&backer.figure)));
+        }
+        backers
+    }
+
+    /// The cited and asked figures that a calculation may start from.
+    fn operands(&self) -> Vec<Figure> {
+        let cited =
+            self.citations.iter().flat_map(|citation| self.backers(citation)).map(|backer| backer.figure);
+        let asked = self.questions.iter().flat_map(|question| {
+            let spelled = Backer::all_in(question).into_iter().map(|backer| backer.figure);
+            figures(question, Spacing::Tight).into_iter().chain(spelled)
+        });
+        cited.chain(asked).collect()
+    }
+
+    /// The calculations whose operands are all backed by now, in whichever order they were cited.
+    fn calculations(&self) -> Vec<Calculation> {
+        let operands = self.operands();
+        let mut backed = Vec::new();
+        for evaluation in &self.evaluations {
+            let calculation = &evaluation.calculation;
+            if evaluation.derives()
+                && !backed.contains(calculation)
+                && evaluation.unbacked(&operands, &backed).is_empty()
+            {
+                backed.push(calculation.clone());
+            }
+        }
+        backed
+    }
+}

@@ -1,0 +1,298 @@
+//! Which place in one source a citation means, if any.
+
+use std::ops::{Range, RangeInclusive};
+
+use reigner_core::Object;
+use reigner_core::figure::{Spacing, figures};
+use reigner_core::quote::{Haystack, closest, excerpt, has_words};
+use reigner_core::source_map::SourceMap;
+use serde_json::Value;
+
+use super::Refusal;
+use super::locator::{self, POSITIONS};
+
+/// The most pages or lines that a locator may span and still say where a bare number is.
+const WIDEST: [(&str, u64); 4] = [("page", 2), ("slide", 2), ("line", 40), ("row", 40)];
+
+/// The strings, numbers and booleans in a value, as text.
+pub(super) fn parts(value: &Value) -> Vec<String> {
+    leaves(value).into_iter().map(|(_, text)| text).collect()
+}
+
+fn leaves(value: &Value) -> Vec<(String, String)> {
+    fn walk(value: &Value, path: String, found: &mut Vec<(String, String)>) {
+        let child = |step: &str| if path.is_empty() { step.to_owned() } else { format!("{path}.{step}") };
+        match value {
+            Value::Object(fields) => fields.iter().for_each(|(key, value)| walk(value, child(key), found)),
+            Value::Array(items) => {
+                (0..).zip(items).for_each(|(at, item)| walk(item, child(&at.to_string()), found))
+            }
+            Value::String(text) => found.push((path, text.clone())),
+            // JSON would write a very large or small float with an exponent.
+            Value::Number(number) if number.is_f64() => {
+                found.push((path, number.as_f64().unwrap_or(0.0).to_string()))
+            }
+            other => found.push((path, other.to_string())),
+        }
+    }
+    let mut found = Vec::new();
+    walk(value, String::new(), &mut found);
+    found
+}
+
+/// JSON as lines of `path: value`, so that it can be searched and quoted like any text.
+pub(super) struct Listing {
+    text: String,
+    /// Where each field's value lies, and its path. Keys are not evidence.
+    fields: Vec<(Range<usize>, String)>,
+}
+
+impl Listing {
+    pub fn of(value: &Value) -> Self {
+        let mut listing = Self { text: String::new(), fields: Vec::new() };
+        for (path, value) in leaves(value) {
+            if !path.is_empty() {
+                listing.text += &format!("{path}: ");
+            }
+            let start = listing.text.len();
+            listing.text += &value;
+            listing.fields.push((start..listing.text.len(), locator::field_path(&path)));
+            listing.text.push('\n');
+        }
+        listing
+    }
+}
+
+/// Where a value was found.
+#[derive(Clone)]
+pub(super) struct Hit {
+    pub value: Range<usize>,
+    /// The quote around it, or else the value again.
+    pub quoted: Range<usize>,
+}
+
+/// A text that can be searched, and the positions that it has.
+pub(super) struct Searchable<'a> {
+    pub text: &'a str,
+    haystack: Haystack<'a>,
+    line_starts: Vec<usize>,
+    map: Option<&'a SourceMap>,
+    fields: Option<&'a [(Range<usize>, String)]>,
+}
+
+impl<'a> Searchable<'a> {
+    pub fn text(text: &'a str, map: Option<&'a SourceMap>) -> Self {
+        let line_starts = [0].into_iter().chain(text.match_indices('\n').map(|(at, _)| at + 1)).collect();
+        Self { text, haystack: Haystack::new(text), line_starts, map, fields: None }
+    }
+
+    pub fn listing(listing: &'a Listing) -> Self {
+        Self { fields: Some(&listing.fields), ..Self::text(&listing.text, None) }
+    }
+
+    pub fn holds(&self, words: &str) -> bool {
+        !self.haystack.find(words).is_empty()
+    }
+
+    /// Every place that holds `value`, inside `quote` if there is one.
+    pub fn hits(&self, value: &str, quote: Option<&str>) -> Vec<Hit> {
+        let quotes = quote.map(|quote| self.haystack.find(quote));
+        let hit = |value: Range<usize>| {
+            if self.fields.is_some() {
+                self.field_at(&value)?;
+            }
+            let quoted = match &quotes {
+                Some(quotes) => quotes.get(quotes.partition_point(|quote| quote.end < value.end))?.clone(),
+                None => value.clone(),
+            };
+            (quoted.start <= value.start).then_some(Hit { value, quoted })
+        };
+        self.haystack.find(without_sign(value)).into_iter().filter_map(hit).collect()
+    }
+
+    /// The place that a citation means. A bare number must be pinned down by the quote or the locator, or be unique.
+    pub fn locate(
+        &self,
+        name: &str,
+        value: &str,
+        quote: Option<&str>,
+        locator: &Object,
+    ) -> Result<Hit, Refusal> {
+        let refuse = |error: String, near: Option<Range<usize>>| {
+            let near = near.or_else(|| self.nearest(quote.unwrap_or(value), locator));
+            Err(Refusal { error, closest: near.map(|near| excerpt(self.text, near)) })
+        };
+        let shown = brief(value);
+        let hits = self.hits(value, quote);
+        let Some(first) = hits.first() else {
+            let error = match quote {
+                Some(quote) if !self.holds(quote) => {
+                    format!("the quote is not in {name}; copy it word for word, with nothing left out")
+                }
+                Some(_) => format!("the quote does not hold {shown}; give the value as the quote writes it"),
+                None => {
+                    format!("{shown} is not in {name}; give the value as the source writes it, unrounded")
+                }
+            };
+            return refuse(error, None);
+        };
+        let worded = has_words(value) || quote.is_some_and(has_words);
+        let is_unique = hits.iter().all(|hit| hit.quoted == first.quoted);
+        let stated = self.stated(locator);
+        let field = self.stated_field(locator);
+        let in_field = |hit: &&Hit| {
+            field
+                .as_ref()
+                .is_none_or(|field| self.field_at(&hit.value).is_some_and(|path| is_within(path, field)))
+        };
+        let is_there = |hit: &&Hit| stated.iter().all(|(key, range)| self.is_at(hit, key, range));
+        let is_pinned = field.is_some()
+            || stated.iter().any(|(key, range)| {
+                WIDEST.iter().any(|(known, widest)| {
+                    known == key && range.end().saturating_sub(*range.start()) < *widest
+                })
+            });
+        match hits.iter().filter(in_field).find(is_there) {
+            Some(hit) if worded || is_unique || is_pinned => Ok(hit.clone()),
+            Some(hit) => {
+                let error = format!(
+                    "{shown} occurs {} times in {name}; add the sentence or row that you mean as `quote`, or give \
+                     its page, line or field in `locator`",
+                    hits.len()
+                );
+                refuse(error, Some(hit.quoted.clone()))
+            }
+            None if worded && is_unique && in_field(&first) => Ok(first.clone()),
+            None => {
+                let mut places: Vec<String> = hits.iter().take(5).map(|hit| self.describe(hit)).collect();
+                places.dedup();
+                let error = format!(
+                    "{shown} is not at {} in {name}, but is at {}; if that is the one you mean, correct `locator`",
+                    Value::Object(locator.clone()),
+                    places.join(", ")
+                );
+                let own_value =
+                    self.fields.into_iter().flatten().find(|(_, path)| Some(path) == field.as_ref());
+                refuse(error, Some(own_value.map_or(&first.quoted, |(range, _)| range).clone()))
+            }
+        }
+    }
+
+    /// Makes each position in `locator` true of `hit`, and drops those that this text does not have.
+    pub fn correct(&self, locator: &mut Object, hit: &Hit, keys: &[&str]) {
+        for key in keys {
+            let Some(stated) = locator.get(*key) else { continue };
+            if !locator::range(stated).is_some_and(|range| self.is_at(hit, key, &range)) {
+                match self.positions(hit.value.start, key).last() {
+                    Some(actual) => locator.insert((*key).to_owned(), Value::from(*actual)),
+                    None => locator.shift_remove(*key),
+                };
+            }
+        }
+    }
+
+    /// The line of this text, from 1.
+    pub fn line(&self, offset: usize) -> u64 {
+        self.line_starts.partition_point(|start| *start <= offset) as u64
+    }
+
+    /// What `key` may be said to be at `offset`. A line has two numbers: this text's, then the raw file's.
+    fn positions(&self, offset: usize, key: &str) -> Vec<u64> {
+        let own = (key == "line" && self.fields.is_none()).then(|| self.line(offset));
+        let raw = self.map.and_then(|map| map.span_at(offset)).and_then(|span| {
+            let at_start = span.locator.get(key).and_then(Value::as_u64);
+            match key {
+                "line" | "row" => Some(at_start?.saturating_add(self.line(offset) - self.line(span.start))),
+                "page" => span.page.map(u64::from),
+                _ => at_start,
+            }
+        });
+        own.into_iter().chain(raw).collect()
+    }
+
+    fn is_at(&self, hit: &Hit, key: &str, stated: &RangeInclusive<u64>) -> bool {
+        // A quote may start a line before its value, but the page is the value's own.
+        let span = if key == "line" { &hit.quoted } else { &hit.value };
+        let mut spans = self.positions(span.start, key).into_iter().zip(self.positions(span.end - 1, key));
+        spans.any(|(first, last)| first <= *stated.end() && *stated.start() <= last)
+    }
+
+    /// The positions in `locator` that this text has. A page of a text without pages says nothing.
+    fn stated(&self, locator: &Object) -> Vec<(&'static str, RangeInclusive<u64>)> {
+        let starts = || self.map.into_iter().flat_map(|map| &map.spans).map(|span| span.start).chain([0]);
+        let exists = |key: &str| starts().any(|start| !self.positions(start, key).is_empty());
+        let stated = POSITIONS.into_iter().filter_map(|key| Some((key, locator::range(locator.get(key)?)?)));
+        stated.filter(|(key, _)| exists(key)).collect()
+    }
+
+    fn stated_field(&self, locator: &Object) -> Option<String> {
+        let fields = self.fields.filter(|fields| fields.iter().any(|(_, path)| !path.is_empty()))?;
+        let path = |key: &str| locator.get(key).and_then(Value::as_str).map(locator::field_path);
+        path("field")
+            .or_else(|| path("_").filter(|field| fields.iter().any(|(_, path)| is_within(path, field))))
+    }
+
+    fn field_at(&self, found: &Range<usize>) -> Option<&str> {
+        let fields = self.fields?;
+        let (range, path) = fields.get(fields.partition_point(|(range, _)| range.end < found.end))?;
+        (range.start <= found.start).then_some(path)
+    }
+
+    fn describe(&self, hit: &Hit) -> String {
+        let line = format!("line {}", self.line(hit.value.start));
+        match (self.field_at(&hit.value), self.positions(hit.value.start, "page").first()) {
+            (Some(field), _) => format!("field {field}"),
+            (None, Some(page)) => format!("page {page} ({line})"),
+            (None, None) => line,
+        }
+    }
+
+    /// The passage most like `wanted`: in the stated field or, for a bare number, at the stated place; or else anywhere.
+    fn nearest(&self, wanted: &str, locator: &Object) -> Option<Range<usize>> {
+        if let Some(field) = self.stated_field(locator)
+            && let Some((range, _)) = self.fields?.iter().find(|(_, path)| is_within(path, &field))
+        {
+            let near = closest(&self.text[range.clone()], wanted).unwrap_or(0..0);
+            return Some(range.start + near.start..range.start + near.end);
+        }
+        let stated = self.stated(locator);
+        let is_there = |start: &usize| {
+            let line = Hit { value: *start..start + 1, quoted: *start..start + 1 };
+            !stated.is_empty() && stated.iter().all(|(key, range)| self.is_at(&line, key, range))
+        };
+        let at_place = || {
+            let start = *self.line_starts.iter().find(|start| is_there(start))?;
+            let end = self.line_starts.iter().find(|next| **next > start && !is_there(next));
+            let near =
+                closest(&self.text[start..end.copied().unwrap_or(self.text.len())], wanted).unwrap_or(0..0);
+            Some(start + near.start..start + near.end)
+        };
+        let anywhere = || closest(self.text, wanted);
+        let near =
+            if has_words(wanted) { anywhere().or_else(at_place) } else { at_place().or_else(anywhere) };
+        near.or_else(|| self.text.find(|c: char| !c.is_whitespace()).map(|start| start..start))
+    }
+}
+
+/// Whether `path` is `field` or lies under it.
+fn is_within(path: &str, field: &str) -> bool {
+    path.strip_prefix(field).is_some_and(|rest| rest.is_empty() || rest.starts_with('.'))
+}
+
+/// The digits of `-1577`, `$1,577` or `(1,577)`: a table keeps its sign and currency apart from its numbers.
+fn without_sign(value: &str) -> &str {
+    let [figure] = &figures(value, Spacing::Tight)[..] else { return value };
+    let mut around = value[..figure.span.start].chars().chain(value[figure.span.end..].chars());
+    let is_only_signed = around.all(|c| c.is_whitespace() || "()+-−$€£".contains(c));
+    if is_only_signed && figure.scale == 0 && !figure.percent {
+        &value[figure.numeral.span.clone()]
+    } else {
+        value
+    }
+}
+
+/// A value, short enough for a message.
+pub(super) fn brief(value: &str) -> String {
+    let kept = &value[..value.floor_char_boundary(80)];
+    format!("`{kept}{}`", if kept.len() < value.len() { "…" } else { "" })
+}

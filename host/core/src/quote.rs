@@ -1,0 +1,187 @@
+//! Finding a value in a text, whatever its white space, case, quotes, dashes, ligatures, emphasis and thousands separators.
+//!
+//! Numbers and words match whole. Every search takes time in proportion to the text.
+
+use std::cell::OnceCell;
+use std::collections::{BTreeSet, HashMap};
+use std::ops::Range;
+
+use unicode_normalization::char::decompose_compatible;
+
+use crate::figure::{Spacing, digit, figures, is_spaced_letter, numerals};
+
+/// How much of a long line is shown on each side of a match, in bytes.
+const CONTEXT: usize = 240;
+
+/// A text prepared for any number of searches.
+pub struct Haystack<'a> {
+    text: &'a str,
+    tight: Folded,
+    loose: OnceCell<Folded>,
+}
+
+impl<'a> Haystack<'a> {
+    pub fn new(text: &'a str) -> Self {
+        Self { text, tight: Folded::new(text, Spacing::Tight), loose: OnceCell::new() }
+    }
+
+    /// Every place that holds `wanted`, in order and without overlap, as byte ranges of the text.
+    pub fn find(&self, wanted: &str) -> Vec<Range<usize>> {
+        let found = self.search(&self.tight, &Folded::new(wanted, Spacing::Tight));
+        if !found.is_empty() || !wanted.contains(|c| digit(c).is_some()) {
+            return found;
+        }
+        let loose = self.loose.get_or_init(|| Folded::new(self.text, Spacing::Loose));
+        self.search(loose, &Folded::new(wanted, Spacing::Loose))
+    }
+
+    fn search(&self, folded: &Folded, wanted: &Folded) -> Vec<Range<usize>> {
+        // Punctuation at either end belongs to whoever is quoting.
+        let needle = wanted.text.trim_matches(['.', ',', ';', '。']);
+        if needle.is_empty() {
+            return Vec::new();
+        }
+        let splits_word = |at: usize| {
+            self.text[..at].ends_with(is_spaced_letter) && self.text[at..].starts_with(is_spaced_letter)
+        };
+        (folded.text.match_indices(needle))
+            .map(|(at, _)| folded.from[at].0 as usize..folded.from[at + needle.len() - 1].1 as usize)
+            .filter(|found| !splits_word(found.start) && !splits_word(found.end))
+            .collect()
+    }
+}
+
+/// Whether `text` has a word in it, beyond the currencies and scales of its figures. If not, it is a bare number.
+pub fn has_words(text: &str) -> bool {
+    let mut at = 0;
+    let mut letters = 0;
+    let count = |part: &str| part.chars().filter(|c| c.is_alphabetic()).count();
+    for figure in figures(text, Spacing::Tight) {
+        letters += count(&text[at..figure.span.start]);
+        at = figure.span.end;
+    }
+    // One letter beside a number is a unit, as in `3x`.
+    letters + count(&text[at..]) > usize::from(at > 0)
+}
+
+/// The whole lines that `found` touches. A very long line is cut, between words, and `…` marks the cut.
+pub fn excerpt(text: &str, found: Range<usize>) -> String {
+    let line_start = text[..found.start].rfind('\n').map_or(0, |at| at + 1);
+    let line_end = text[found.end..].find('\n').map_or(text.len(), |at| found.end + at);
+    let in_token = |c: char| is_spaced_letter(c) || digit(c).is_some() || matches!(c, ',' | '.');
+    let (mut start, mut end) = (line_start, line_end);
+    if found.start - line_start > CONTEXT {
+        let lead = &text[text.ceil_char_boundary(found.start - CONTEXT)..found.start];
+        start = found.start - lead.trim_start_matches(in_token).len();
+    }
+    if line_end - found.end > CONTEXT {
+        let tail = &text[found.end..text.floor_char_boundary(found.end + CONTEXT)];
+        end = found.end + tail.trim_end_matches(in_token).len();
+    }
+    let mark = |is_cut: bool| if is_cut { "…" } else { "" };
+    format!("{}{}{}", mark(start > line_start), text[start..end].trim(), mark(end < line_end))
+}
+
+/// The stretch of a line that is most like `wanted`: rare words in common count most, and so do numbers that nearly match.
+pub fn closest(text: &str, wanted: &str) -> Option<Range<usize>> {
+    let wanted: Vec<String> = terms(wanted).into_iter().take(64).collect();
+    let numbers: Vec<&String> = wanted.iter().filter(|term| is_number(term)).take(4).collect();
+    let mut spread: HashMap<usize, f64> = HashMap::new();
+    let mut candidates = Vec::new();
+    for stretch in stretches(text) {
+        let terms = terms(&text[stretch.clone()]);
+        let shared: Vec<usize> = (0..wanted.len()).filter(|at| terms.contains(&wanted[*at])).collect();
+        let near = (terms.iter().filter(|term| is_number(term)))
+            .flat_map(|term| numbers.iter().map(move |number| strsim::normalized_levenshtein(term, number)))
+            .fold(0.0, f64::max);
+        for term in &shared {
+            *spread.entry(*term).or_default() += 1.0;
+        }
+        if !shared.is_empty() || near > 0.0 {
+            candidates.push((stretch, shared, near));
+        }
+    }
+    let scored = candidates.into_iter().rev().map(|(stretch, shared, near)| {
+        (shared.iter().map(|term| 1.0 / (1.0 + spread[term].ln())).sum::<f64>() + near / 2.0, stretch)
+    });
+    scored.max_by(|a, b| a.0.total_cmp(&b.0)).map(|(_, stretch)| stretch)
+}
+
+fn is_number(term: &str) -> bool {
+    term.len() <= 24 && term.starts_with(|c: char| c.is_ascii_digit())
+}
+
+/// The lines of `text`, with long ones in pieces.
+fn stretches(text: &str) -> impl Iterator<Item = Range<usize>> {
+    let mut at = 0;
+    std::iter::from_fn(move || {
+        let rest = text.get(at..).filter(|rest| !rest.is_empty())?;
+        let piece = &rest[..rest.floor_char_boundary(CONTEXT)];
+        let space = || piece.rfind(' ').filter(|_| piece.len() < rest.len());
+        let cut = piece.find('\n').or_else(space);
+        let stretch = at..at + cut.unwrap_or(piece.len());
+        at = stretch.end + usize::from(cut.is_some());
+        Some(stretch)
+    })
+}
+
+/// Numbers, words, and the single characters of scripts without spaces.
+fn terms(text: &str) -> BTreeSet<String> {
+    let numbers = numerals(text, Spacing::Tight).into_iter().map(|numeral| numeral.canonical);
+    let words = text.split(|c| !is_spaced_letter(c)).filter(|word| !word.is_empty()).map(str::to_lowercase);
+    let others = text.chars().filter(|c| c.is_alphabetic() && !is_spaced_letter(*c)).map(String::from);
+    numbers.chain(words).chain(others).collect()
+}
+
+/// A text without the differences that a search ignores.
+struct Folded {
+    text: String,
+    /// For each byte of `text`, the character or numeral of the original that it came from.
+    from: Vec<(u32, u32)>,
+}
+
+impl Folded {
+    /// These enclose each numeral, so that a plain substring search can only match it whole.
+    const OPEN: char = '\u{1}';
+    const CLOSE: char = '\u{2}';
+
+    fn new(original: &str, spacing: Spacing) -> Self {
+        let original = &original[..original.floor_char_boundary(u32::MAX as usize)];
+        let mut folded = Self { text: String::new(), from: Vec::new() };
+        let mut at = 0;
+        for numeral in numerals(original, spacing) {
+            folded.push_words(original, at..numeral.span.start);
+            folded.text.push(Self::OPEN);
+            folded.text.push_str(&numeral.canonical);
+            folded.text.push(Self::CLOSE);
+            at = numeral.span.end;
+            folded.came_from(numeral.span);
+        }
+        folded.push_words(original, at..original.len());
+        folded
+    }
+
+    fn push_words(&mut self, original: &str, range: Range<usize>) {
+        for (at, c) in original[range.clone()].char_indices().filter(|(_, c)| !is_ignored(*c)) {
+            decompose_compatible(c, |part| {
+                if !is_ignored(part) {
+                    self.text.extend(part.to_lowercase().map(|lower| if lower == 'ς' { 'σ' } else { lower }));
+                }
+            });
+            self.came_from(range.start + at..range.start + at + c.len_utf8());
+        }
+    }
+
+    fn came_from(&mut self, range: Range<usize>) {
+        self.from.resize(self.text.len(), (range.start as u32, range.end as u32));
+    }
+}
+
+fn is_ignored(c: char) -> bool {
+    let is_quote =
+        matches!(c, '\'' | '"' | '´' | '«' | '»' | '‹' | '›' | 'ʼ' | '′' | '″' | '\u{2018}'..='\u{201f}');
+    let is_dash = matches!(c, '-' | '−' | '\u{2010}'..='\u{2015}');
+    let is_markdown = matches!(c, '*' | '_' | '`' | '\\' | '|');
+    let is_invisible = matches!(c, '\u{ad}' | '\u{200b}'..='\u{200f}' | '\u{202a}'..='\u{202e}' | '\u{2060}'..='\u{2069}' | '\u{feff}');
+    c.is_whitespace() || c.is_control() || is_quote || is_dash || is_markdown || is_invisible
+}
