@@ -1,3 +1,19 @@
 //! The loop, sessions and the citation checker. Internal.
+//!
+//! This crate cannot tell a built-in tool from a component, or one vendor's model from another's.
 
+mod agent;
 pub mod citations;
+mod compaction;
+mod control;
+mod cut;
+mod history;
+mod hooks;
+mod prompts;
+mod round;
+mod session;
+mod toolbox;
+
+pub use agent::{Agent, Outcome, Parts, Update};
+pub use control::Control;
+pub use session::{Session, SessionError, SessionStore};

@@ -7,6 +7,7 @@ use serde_json::Value;
 use crate::Object;
 use crate::model::{StopReason, Usage};
 use crate::source_map::Position;
+use crate::tool::Profile;
 
 /// One event in its envelope. Later releases may add fields and kinds.
 #[derive(Clone, Debug, PartialEq, Deserialize, Serialize)]
@@ -20,10 +21,13 @@ pub struct Event {
     pub ts: DateTime<Utc>,
     #[serde(flatten)]
     pub kind: EventKind,
+    #[serde(flatten)]
+    pub details: Details,
 }
 
 impl Event {
-    /// One line of compact JSON, with `type` as its first key.
+    /// One line of compact JSON, with `type` as its first key. It is all ASCII, so that no reader takes a
+    /// document's character for a line break or a terminal command.
     pub fn to_json(&self) -> String {
         let Ok(Value::Object(mut fields)) = serde_json::to_value(self) else {
             unreachable!("an event is a struct whose keys are all strings")
@@ -31,8 +35,63 @@ impl Event {
         if let Some(kind) = fields.shift_remove("type") {
             fields.shift_insert(0, "type".to_owned(), kind);
         }
-        Value::Object(fields).to_string()
+        let json = Value::Object(fields).to_string();
+        let mut line = String::with_capacity(json.len());
+        for character in json.chars() {
+            if character < '\x7f' {
+                line.push(character);
+            } else {
+                line.extend(character.encode_utf16(&mut [0; 2]).iter().map(|unit| format!("\\u{unit:04x}")));
+            }
+        }
+        line
     }
+}
+
+/// What the host records beside an event's own fields. A log of the Python original has none of it.
+#[derive(Clone, Debug, Default, PartialEq, Deserialize, Serialize)]
+#[serde(default)]
+pub struct Details {
+    /// On `user_query`: in a session's first round, and whenever it changes.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub setup: Option<Box<Setup>>,
+    /// On the `tool_result` of a failed call: a [`crate::Failure::kind`], or `unknown_tool`,
+    /// `refused_citation` or `not_run`.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub failure: Option<String>,
+    /// On `compaction`.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub kept: Option<Kept>,
+    /// On `error` and `clarification`, summed over the round. An answer has its own in `metadata`.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub usage: Option<Usage>,
+    /// Beside `usage`, if every model in the round has a known price.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub cost_usd: Option<f64>,
+}
+
+/// What a round ran with.
+#[derive(Clone, Debug, PartialEq, Deserialize, Serialize)]
+pub struct Setup {
+    pub role: String,
+    pub model: String,
+    pub oracle: Option<String>,
+    pub profile: Profile,
+    /// Plugin digests and whatever else the project knows about its own parts.
+    pub provenance: Object,
+}
+
+/// What a compaction left, so that it can be repeated exactly under any settings.
+#[derive(Clone, Debug, PartialEq, Deserialize, Serialize)]
+pub struct Kept {
+    /// Stands for everything dropped. Empty if nothing was.
+    pub summary: String,
+    /// How many of the model's latest turns stay, with their results.
+    pub turns: usize,
+    /// The budget for the results of all but the last of those turns.
+    pub older_result_chars: Option<usize>,
+    /// The budget for the results of the last.
+    pub latest_result_chars: Option<usize>,
 }
 
 /// Writes a time as every stored file does: UTC, in microseconds, with `+00:00`.
@@ -167,4 +226,10 @@ pub struct AnswerMetadata {
     /// `settings.citations` is `strict`, and the text is a notice in place of the answer.
     #[serde(skip_serializing_if = "std::ops::Not::not")]
     pub withheld: bool,
+    /// The model was asked to repair an earlier answer.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub repaired: bool,
+    /// The round reached `max_iterations`, and the model answered from what it had.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub last_turn: bool,
 }

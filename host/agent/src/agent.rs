@@ -1,0 +1,129 @@
+//! An agent: a model, a role, tools and hooks, put together once and shared by any number of runs.
+
+use std::sync::Arc;
+
+use reigner_core::Object;
+use reigner_core::config::{ConfigError, Settings};
+use reigner_core::event::{AnswerMetadata, Event, EventKind, Setup};
+use reigner_core::evidence::Evidence;
+use reigner_core::hook::Hook;
+use reigner_core::model::{Model, ToolCall};
+use reigner_core::tool::{Profile, Tool, ToolSpec};
+use serde_json::{Value, json};
+
+use crate::hooks::Hooks;
+use crate::round::Round;
+use crate::toolbox::{Pseudo, Toolbox};
+use crate::{Control, Session, SessionError, prompts};
+
+/// What an [`Agent`] is made of.
+pub struct Parts {
+    pub model: Arc<dyn Model>,
+    pub oracle: Option<Arc<dyn Model>>,
+    pub role: String,
+    pub tools: Vec<Arc<dyn Tool>>,
+    /// Called in this order.
+    pub hooks: Vec<Arc<dyn Hook>>,
+    pub evidence: Vec<Arc<dyn Evidence>>,
+    pub settings: Settings,
+    /// Recorded in each session: plugin digests and the like.
+    pub provenance: Object,
+}
+
+/// What a run reports as it goes.
+#[derive(Clone, Copy, Debug)]
+pub enum Update<'a> {
+    /// Already saved.
+    Event(&'a Event),
+    /// The model's text as it arrives, only when no check or hook could withdraw it.
+    Text(&'a str),
+}
+
+/// How a round ended.
+#[derive(Clone, Debug, PartialEq)]
+pub enum Outcome {
+    Answer { text: String, metadata: AnswerMetadata },
+    Clarification { question: String, candidates: Vec<String> },
+    Error { message: String },
+}
+
+/// Answers questions. It keeps nothing from one run to the next, so runs may be concurrent.
+pub struct Agent {
+    pub(crate) model: Arc<dyn Model>,
+    pub(crate) oracle: Option<Arc<dyn Model>>,
+    pub(crate) system: String,
+    pub(crate) toolbox: Toolbox,
+    pub(crate) hooks: Hooks,
+    pub(crate) evidence: Vec<Arc<dyn Evidence>>,
+    pub(crate) settings: Settings,
+    role: String,
+    provenance: Object,
+}
+
+impl Agent {
+    /// Fails if two tools have one name.
+    pub fn new(parts: Parts) -> Result<Self, ConfigError> {
+        let Parts { model, oracle, role, tools, hooks, evidence, settings, provenance } = parts;
+        let offered = Pseudo::ALL.into_iter().filter(|tool| *tool != Pseudo::Escalate || oracle.is_some());
+        Ok(Self {
+            toolbox: Toolbox::new(offered, tools)?,
+            system: prompts::system(&role),
+            hooks: Hooks::new(hooks),
+            model,
+            oracle,
+            evidence,
+            settings,
+            role,
+            provenance,
+        })
+    }
+
+    /// Every tool, in the order that the model sees them.
+    pub fn tools(&self) -> &[ToolSpec] {
+        self.toolbox.specs()
+    }
+
+    /// Whether the loop itself handles the tool of this name.
+    pub fn is_pseudo(name: &str) -> bool {
+        Pseudo::named(name).is_some()
+    }
+
+    /// Makes one call exactly as a run would, with no model and nothing saved. A failure has an `error` key.
+    pub async fn call_tool(&self, name: &str, args: Value) -> Result<Value, Value> {
+        let (mut session, control) = (Session::unsaved(), Control::default());
+        let call = ToolCall { id: "call_1".to_owned(), name: name.to_owned(), args };
+        let mut sink = |_: Update<'_>| {};
+        Round::new(self, &mut session, Profile::Full, &control, &mut sink)
+            .run_calls(&[call])
+            .await
+            .map_err(|error| json!({ "error": error.to_string() }))?;
+        match session.events().last() {
+            Some(Event { kind: EventKind::ToolResult { result, .. }, details, .. }) => {
+                if details.failure.is_none() { Ok(result.clone()) } else { Err(result.clone()) }
+            }
+            _ => unreachable!("every call gets a result"),
+        }
+    }
+
+    /// Asks one question. Only a failure to save the session is an `Err`.
+    ///
+    /// Dropping the future is safe: the session's next run closes the unfinished round.
+    pub async fn run(
+        &self,
+        session: &mut Session,
+        question: &str,
+        profile: Profile,
+        control: &Control,
+        sink: &mut (dyn FnMut(Update<'_>) + Send),
+    ) -> Result<Outcome, SessionError> {
+        session.close_unfinished_round()?;
+        let setup = Setup {
+            role: self.role.clone(),
+            model: self.model.id().to_owned(),
+            oracle: self.oracle.as_ref().map(|oracle| oracle.id().to_owned()),
+            profile,
+            provenance: self.provenance.clone(),
+        };
+        Round::new(self, session, profile, control, sink).ask(question, setup).await
+    }
+}

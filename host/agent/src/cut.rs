@@ -1,0 +1,183 @@
+//! Cuts a long tool result to its budget, and says how to get the rest.
+
+use reigner_core::Object;
+use serde_json::{Value, json};
+
+const MARK: &str = "... [truncated]";
+const NARROW: &str = "Cut to fit. For the rest, narrow the request or ask for one part at a time.";
+/// Kept of a result however small its budget, so that it is never dropped whole.
+const LEAST_ROOM: usize = 80;
+/// A field that cannot have this much is left out, to give the others enough to be read.
+const LEAST_FIELD: usize = 40;
+/// The comma and space after an item, or the colon and space after a key.
+const SEPARATOR: usize = 2;
+
+/// The characters in `value` as JSON, with a space after each comma and colon.
+pub(crate) fn size(value: &Value) -> usize {
+    match value {
+        Value::String(text) => text_size(text),
+        Value::Array(items) => items.iter().map(|item| size(item) + SEPARATOR).sum::<usize>().max(2),
+        Value::Object(fields) => {
+            fields.iter().map(|(key, value)| key_size(key) + size(value)).sum::<usize>().max(2)
+        }
+        scalar => scalar.to_string().len(),
+    }
+}
+
+/// `value` cut to `budget`, or `None` if it fits as it is.
+pub(crate) fn cut(value: &Value, budget: usize) -> Option<Value> {
+    let whole = size(value);
+    if whole <= budget {
+        return None;
+    }
+    let shorter = match value {
+        Value::Object(fields) => cut_object(fields, budget),
+        Value::Array(items) => {
+            let fields =
+                [("items".to_owned(), value.clone()), ("_original_count".to_owned(), json!(items.len()))];
+            cut_object(&Object::from_iter(fields), budget)
+        }
+        other => shrink(other, budget.max(LEAST_ROOM)),
+    };
+    // Under a tiny budget the note about the cut can outweigh what it saves.
+    (size(&shorter) < whole).then_some(shorter)
+}
+
+/// At most `chars` characters of `text`, on one line.
+pub(crate) fn clip(text: &str, chars: usize) -> String {
+    let line = text.split_whitespace().collect::<Vec<_>>().join(" ");
+    if line.chars().count() <= chars {
+        return line;
+    }
+    line.chars().take(chars.saturating_sub(1)).chain(['…']).collect()
+}
+
+fn cut_object(whole: &Object, budget: usize) -> Value {
+    let mut fields = whole.clone();
+    // Compaction cuts results that were cut before.
+    fields.retain(|key, _| !matches!(key.as_str(), "_truncated" | "_hint"));
+    let mut room = budget.max(LEAST_ROOM);
+    loop {
+        let mut kept = shrink_fields(&fields, room);
+        annotate(&mut kept, &fields);
+        let kept = Value::Object(kept);
+        // The notes depend on what was kept, so their size is known only now.
+        let excess = size(&kept).saturating_sub(budget);
+        if excess == 0 || room == LEAST_ROOM {
+            return kept;
+        }
+        room = room.saturating_sub(excess).max(LEAST_ROOM);
+    }
+}
+
+/// Says in `kept` what it lacks of `whole`, and corrects the paging fields that the cut made untrue.
+fn annotate(kept: &mut Object, whole: &Object) {
+    let offset = whole.get("offset").and_then(Value::as_u64);
+    let mut hints = Vec::new();
+    let mut shown = None;
+    for (key, value) in kept.iter_mut() {
+        match (value, &whole[key]) {
+            (Value::String(part), Value::String(all))
+                if key == "content" && offset.is_some() && part != all =>
+            {
+                // Pages join up exactly, with no mark between them.
+                part.truncate(part.strip_suffix(MARK).map_or(part.len(), str::len));
+                shown = Some(part.chars().count());
+            }
+            (Value::Array(part), Value::Array(all)) if part.len() < all.len() => {
+                hints.push(format!("`{key}` has {} of {} items.", part.len(), all.len()));
+                if !whole.contains_key("content") {
+                    shown = Some(part.len());
+                }
+            }
+            _ => {}
+        }
+    }
+    let missing: Vec<_> = whole.keys().filter(|key| !kept.contains_key(*key)).map(String::as_str).collect();
+    if !missing.is_empty() {
+        hints.push(format!("Left out: {}.", clip(&missing.join(", "), LEAST_ROOM)));
+    }
+    if let Some((offset, shown)) = offset.zip(shown) {
+        let next = offset.saturating_add(shown as u64);
+        kept.insert("next_offset".to_owned(), next.into());
+        hints.push(format!("For the rest, call again with offset={next}."));
+    } else {
+        hints.push(NARROW.to_owned());
+    }
+    for flag in ["truncated", "has_more"] {
+        if let Some(Value::Bool(more)) = kept.get_mut(flag) {
+            *more = true;
+        }
+    }
+    kept.insert("_truncated".to_owned(), true.into());
+    kept.insert("_hint".to_owned(), hints.join(" ").into());
+}
+
+fn shrink(value: &Value, room: usize) -> Value {
+    match value {
+        _ if size(value) <= room => value.clone(),
+        Value::String(text) => {
+            let mut used = text_size(MARK);
+            let start = text.chars().take_while(|character| {
+                used += char_size(*character);
+                used <= room
+            });
+            Value::String(start.chain(MARK.chars()).collect())
+        }
+        Value::Array(items) => {
+            let mut used = 0;
+            let fit = |item: &&Value| {
+                used += size(item) + SEPARATOR;
+                used <= room
+            };
+            let mut kept: Vec<_> = items.iter().take_while(fit).cloned().collect();
+            if kept.is_empty() {
+                kept.extend(items.first().map(|first| shrink(first, room.saturating_sub(SEPARATOR))));
+            }
+            Value::Array(kept)
+        }
+        Value::Object(fields) => Value::Object(shrink_fields(fields, room)),
+        scalar => scalar.clone(),
+    }
+}
+
+/// Keeps the small fields whole, and shares what is left among the large ones.
+fn shrink_fields(fields: &Object, room: usize) -> Object {
+    let mut wanted: Vec<_> = fields.iter().map(|(key, value)| (key, size(value))).collect();
+    wanted.sort_by_key(|(key, _)| !matches!(key.as_str(), "content" | "error"));
+    let mut used = 0;
+    wanted.retain(|(key, size)| {
+        let least = key_size(key) + LEAST_FIELD.min(*size);
+        let fits = used + least <= room;
+        used += if fits { least } else { 0 };
+        fits
+    });
+    wanted.sort_by_key(|(_, size)| *size);
+    let mut left = room - wanted.iter().map(|(key, _)| key_size(key)).sum::<usize>();
+    let mut shrunk = Object::new();
+    for (index, (key, _)) in wanted.iter().enumerate() {
+        let value = shrink(&fields[*key], left / (wanted.len() - index));
+        left = left.saturating_sub(size(&value));
+        shrunk.insert((*key).clone(), value);
+    }
+    fields.keys().filter_map(|key| shrunk.swap_remove_entry(key)).collect()
+}
+
+fn key_size(key: &str) -> usize {
+    text_size(key) + 2 * SEPARATOR
+}
+
+fn text_size(text: &str) -> usize {
+    2 + text.chars().map(char_size).sum::<usize>()
+}
+
+fn char_size(character: char) -> usize {
+    match character {
+        '"' | '\\' | '\n' | '\r' | '\t' | '\u{8}' | '\u{c}' => 2,
+        '\0'..='\x1f' => 6,
+        _ => 1,
+    }
+}
+
+#[cfg(test)]
+mod tests;

@@ -1,0 +1,107 @@
+//! Calls the hooks at each point, in list order, and applies the rules for when one fails.
+
+use std::sync::Arc;
+
+use reigner_core::Failure;
+use reigner_core::event::{Citation, Event};
+use reigner_core::hook::{Hook, Point};
+use reigner_core::tool::CallContext;
+use serde_json::{Value, json};
+
+pub(crate) struct Hooks(Vec<Arc<dyn Hook>>);
+
+/// A transform that failed. It ends the round, unless it is a denial of one call.
+#[derive(Debug, thiserror::Error)]
+#[error("plugin: `{hook}` failed in {point}: {failure}")]
+pub(crate) struct HookError {
+    pub hook: String,
+    pub point: Point,
+    pub failure: Failure,
+}
+
+impl Hooks {
+    pub fn new(hooks: Vec<Arc<dyn Hook>>) -> Self {
+        Self(hooks)
+    }
+
+    pub fn any_at(&self, point: Point) -> bool {
+        self.0.iter().any(|hook| hook.points().contains(&point))
+    }
+
+    /// `call` is `{id, name, args}`. Returns the arguments.
+    pub async fn before_tool_call(&self, call: Value, context: &CallContext) -> Result<Value, HookError> {
+        let merge = |call: &mut Value, args: Value| {
+            call["args"] = Some(args).filter(Value::is_object).ok_or("an object of arguments")?;
+            Ok(())
+        };
+        Ok(self.transform(Point::BeforeToolCall, call, context, merge).await?["args"].take())
+    }
+
+    /// `call` also has the `result`, which is returned.
+    pub async fn after_tool_call(&self, call: Value, context: &CallContext) -> Result<Value, HookError> {
+        let merge = |call: &mut Value, result: Value| {
+            call["result"] = result;
+            Ok(())
+        };
+        Ok(self.transform(Point::AfterToolCall, call, context, merge).await?["result"].take())
+    }
+
+    pub async fn on_final_answer(&self, text: &str, context: &CallContext) -> Result<String, HookError> {
+        let merge = |answer: &mut Value, new: Value| {
+            answer["text"] = new["text"].as_str().ok_or("`{text}`, with a string")?.into();
+            Ok(())
+        };
+        let answer = self.transform(Point::OnFinalAnswer, json!({ "text": text }), context, merge).await?;
+        Ok(answer["text"].as_str().unwrap_or_default().to_owned())
+    }
+
+    /// A hook may change how a citation reads, but not its source, number or grounding.
+    pub async fn on_citation(
+        &self,
+        citation: Citation,
+        context: &CallContext,
+    ) -> Result<Citation, HookError> {
+        let merge = |shown: &mut Value, new: Value| {
+            let (value, quote) = new.get("value").zip(new["quote"].as_str()).ok_or("`{value, quote}`")?;
+            *shown = json!({ "value": value, "quote": quote });
+            Ok(())
+        };
+        let shown = json!({ "value": citation.value, "quote": citation.quote });
+        let mut shown = self.transform(Point::OnCitation, shown, context, merge).await?;
+        let quote = shown["quote"].as_str().unwrap_or_default().to_owned();
+        Ok(Citation { value: shown["value"].take(), quote, ..citation })
+    }
+
+    /// Shows an event to the observers. One that fails is logged, and the next still runs.
+    pub async fn observe(&self, point: Point, event: &Event, context: &CallContext) {
+        for hook in &self.0 {
+            if hook.points().contains(&point)
+                && let Err(failure) = hook.handle(point, &json!(event), context).await
+            {
+                tracing::warn!("plugin `{}` failed in {point}, and was skipped: {failure}", hook.name());
+            }
+        }
+    }
+
+    /// `merge` puts a hook's reply into the payload for the next, or says what the reply should have been.
+    async fn transform(
+        &self,
+        point: Point,
+        mut payload: Value,
+        context: &CallContext,
+        merge: fn(&mut Value, Value) -> Result<(), &'static str>,
+    ) -> Result<Value, HookError> {
+        for hook in &self.0 {
+            if !hook.points().contains(&point) {
+                continue;
+            }
+            let failed = |failure| HookError { hook: hook.name().to_owned(), point, failure };
+            if let Some(reply) = hook.handle(point, &payload, context).await.map_err(failed)? {
+                merge(&mut payload, reply).map_err(|shape| {
+                    failed(Failure::Failed(format!("it must return nothing, or {shape}")))
+                })?;
+            }
+        }
+        Ok(payload)
+    }
+}

@@ -1,0 +1,255 @@
+//! Runs the calls of one turn. Each gets a `tool_call` and a `tool_result`, whatever happens.
+
+use std::collections::HashSet;
+use std::time::Instant;
+
+use futures::{StreamExt, stream};
+use reigner_core::Failure;
+use reigner_core::event::{Details, EventKind};
+use reigner_core::model::ToolCall;
+use reigner_core::tool::{CallContext, Tool, ToolSpec};
+use serde_json::{Value, json};
+
+use super::{Ending, Round};
+use crate::cut::{clip, cut, size};
+use crate::hooks::HookError;
+use crate::toolbox::{Entry, Handler, Pseudo};
+use crate::{Control, SessionError};
+
+/// Each may be a component with its own memory.
+const MAX_PARALLEL_CALLS: usize = 8;
+const NOT_RUN: &str = "not_run";
+
+/// What became of a call.
+#[derive(Default)]
+pub(super) struct Done {
+    pub result: Value,
+    /// See [`Details::failure`].
+    pub failure: Option<&'static str>,
+    cached: bool,
+    truncated: bool,
+    duration_ms: u64,
+}
+
+impl Done {
+    pub fn ok(result: Value) -> Self {
+        Self { result, ..Self::default() }
+    }
+
+    pub fn failed(kind: &'static str, result: Value) -> Self {
+        Self { result, failure: Some(kind), ..Self::default() }
+    }
+
+    /// For a call that the end of the round overtook.
+    pub fn not_run(ending: &Ending) -> Self {
+        let error = match ending {
+            Ending::Answer { .. } => "not run: it came after `stop`",
+            Ending::Clarification { .. } => "not run: it came after `request_clarification`",
+            Ending::Error { message, .. } => message,
+        };
+        Self::failed(NOT_RUN, json!({ "error": error }))
+    }
+}
+
+impl From<Result<Value, Failure>> for Done {
+    fn from(result: Result<Value, Failure>) -> Self {
+        result.map_or_else(
+            |failure| Self::failed(failure.kind(), json!({ "error": failure.to_string() })),
+            Self::ok,
+        )
+    }
+}
+
+/// A call to an ordinary tool, on its way through a batch.
+struct Job<'a> {
+    /// With the arguments as the hooks left them.
+    call: ToolCall,
+    tool: Option<&'a Entry>,
+    done: Option<Done>,
+}
+
+impl<'a> Round<'a> {
+    /// Returns how the round ends, if a call ends it.
+    pub async fn run_calls(&mut self, mut calls: &[ToolCall]) -> Result<Option<Ending>, SessionError> {
+        let mut ending = None;
+        while let Some(call) = calls.first() {
+            let pseudo = self.pseudo(call);
+            if ending.is_none() && self.control.is_cancelled() {
+                ending = Some(Ending::cancelled());
+            }
+            let mut taken = 1;
+            if let Some(ending) = &ending {
+                self.announce(call)?;
+                self.report(call, Done::not_run(ending))?;
+            } else if self.is_last_turn() && pseudo != Some(Pseudo::Stop) {
+                self.announce(call)?;
+                self.report(call, Done::failed(NOT_RUN, json!({ "error": "not run: no turns are left" })))?;
+            } else if let Some(tool) = pseudo {
+                ending = self.run_pseudo(tool, call).await?;
+            } else {
+                taken = calls.iter().take_while(|call| self.pseudo(call).is_none()).count();
+                ending = self.run_batch(&calls[..taken]).await?;
+            }
+            calls = &calls[taken..];
+        }
+        Ok(ending)
+    }
+
+    fn pseudo(&self, call: &ToolCall) -> Option<Pseudo> {
+        match self.agent.toolbox.find(&call.name, self.profile)?.handler {
+            Handler::Pseudo(tool) => Some(tool),
+            Handler::Calculate | Handler::Tool(_) => None,
+        }
+    }
+
+    /// Adjacent calls to ordinary tools: all are announced, then all are answered, in order.
+    async fn run_batch(&mut self, calls: &[ToolCall]) -> Result<Option<Ending>, SessionError> {
+        let mut ending = None;
+        let mut jobs = Vec::with_capacity(calls.len());
+        for call in calls {
+            let tool = self.agent.toolbox.find(&call.name, self.profile);
+            let mut job = Job { call: call.clone(), tool, done: None };
+            if ending.is_none() {
+                ending = self.admit(&mut job).await.err().map(Ending::from);
+            }
+            self.announce(&job.call)?;
+            jobs.push(job);
+        }
+        let only_reads = jobs.iter().all(|job| job.tool.is_none_or(|tool| tool.spec.readonly));
+        if ending.is_none() && only_reads && self.agent.settings.parallel_reads {
+            self.read_together(&mut jobs).await;
+        }
+        for Job { call, tool, done } in jobs {
+            let done = match (&ending, tool) {
+                (Some(ending), _) => Done::not_run(ending),
+                (None, None) => {
+                    Done::failed("unknown_tool", self.agent.toolbox.unknown(&call.name, self.profile))
+                }
+                (None, Some(tool)) => self.complete(tool, &call, done).await.unwrap_or_else(|cause| {
+                    let done = Done::not_run(&cause);
+                    ending = Some(cause);
+                    done
+                }),
+            };
+            self.count_errors(&call, &done);
+            self.report(&call, done)?;
+        }
+        Ok(ending)
+    }
+
+    /// Lets the hooks change or deny a call, then validates what they left.
+    async fn admit(&mut self, job: &mut Job<'a>) -> Result<(), HookError> {
+        let (Some(tool), call) = (job.tool, &mut job.call) else { return Ok(()) };
+        if call.args.is_object() {
+            let payload = json!({ "id": call.id, "name": call.name, "args": call.args });
+            match self.agent.hooks.before_tool_call(payload, &self.context).await {
+                Ok(args) => call.args = args,
+                Err(HookError { hook, failure: Failure::Denied(why), .. }) => {
+                    job.done = Some(Err(Failure::Denied(format!("denied by plugin `{hook}`: {why}"))).into());
+                    return Ok(());
+                }
+                Err(error) => return Err(error),
+            }
+        }
+        match tool.validate(&call.args) {
+            Ok(args) => call.args = args,
+            Err(failure) => job.done = Some(Err(failure).into()),
+        }
+        Ok(())
+    }
+
+    /// Runs at once the reads that need running. A repeated one is left to find the first in the cache.
+    async fn read_together(&mut self, jobs: &mut [Job<'a>]) {
+        let (control, context) = (self.control, &self.context);
+        let mut seen = HashSet::new();
+        let mut reads = Vec::new();
+        for Job { call, tool, done } in jobs {
+            if let (None, Some(Entry { spec, handler: Handler::Tool(tool), .. })) = (&done, *tool)
+                && cache_key(spec, &call.args)
+                    .is_none_or(|key| !self.cache.contains_key(&key) && seen.insert(key))
+            {
+                reads.push(async move { *done = invoke(tool.as_ref(), call, context, control).await });
+            }
+        }
+        stream::iter(reads).buffer_unordered(MAX_PARALLEL_CALLS).count().await;
+    }
+
+    /// Runs a call unless it is `done` already, and makes its result what the model will see.
+    async fn complete(&mut self, tool: &Entry, call: &ToolCall, done: Option<Done>) -> Result<Done, Ending> {
+        let key = cache_key(&tool.spec, &call.args);
+        let done = match (done, key.as_ref().and_then(|key| self.cache.get(key)), &tool.handler) {
+            (Some(done), ..) => done,
+            (None, Some(result), _) => Done { cached: true, ..Done::ok(result.clone()) },
+            (None, None, Handler::Tool(tool)) => invoke(tool.as_ref(), call, &self.context, self.control)
+                .await
+                .ok_or_else(Ending::cancelled)?,
+            (None, None, _) => self.ledger.calculate(&call.args).into(),
+        };
+        if !tool.spec.readonly {
+            // Even a write that failed may have changed something.
+            self.cache.clear();
+        } else if let Some(key) = key.filter(|_| done.failure.is_none() && !done.cached) {
+            self.cache.insert(key, done.result.clone());
+        }
+
+        let settings = &self.agent.settings;
+        let own = settings.tool_result_char_limits.get(&call.name).map(|limit| limit.get());
+        let budget = own.or(tool.spec.truncate_chars).unwrap_or(settings.max_tool_result_chars);
+        let done = self.show_to_hooks(call, Done { truncated: size(&done.result) > budget, ..done }).await?;
+        Ok(match cut(&done.result, budget) {
+            Some(result) => Done { result, truncated: true, ..done },
+            None => Done { truncated: false, ..done },
+        })
+    }
+
+    pub(super) async fn show_to_hooks(&mut self, call: &ToolCall, mut done: Done) -> Result<Done, HookError> {
+        let mut payload = json!({
+            "id": call.id, "name": call.name, "args": call.args, "result": null,
+            "truncated": done.truncated, "cached": done.cached, "duration_ms": done.duration_ms,
+        });
+        payload["result"] = done.result;
+        done.result = self.agent.hooks.after_tool_call(payload, &self.context).await?;
+        if done.failure.is_some() && done.result.get("error").is_none() {
+            done.result = json!({ "error": "the call failed", "detail": done.result });
+        }
+        Ok(done)
+    }
+
+    fn count_errors(&mut self, call: &ToolCall, done: &Done) {
+        if done.failure.is_none() {
+            self.errors_in_a_row = 0;
+            return;
+        }
+        self.errors_in_a_row += 1;
+        let cause = done.result["error"].as_str().unwrap_or("it failed");
+        self.last_error = clip(&format!("{}: {cause}", call.name), 400);
+    }
+
+    pub(super) fn announce(&mut self, call: &ToolCall) -> Result<(), SessionError> {
+        // The reason for stopping is an answer, which must not get out before it is checked and redacted.
+        let is_hidden = call.name == Pseudo::Stop.name() && self.may_hide_text();
+        let args = if is_hidden { json!({ "reason": "(see the final answer)" }) } else { call.args.clone() };
+        self.emit(EventKind::ToolCall { name: call.name.clone(), args, call_id: call.id.clone() })
+    }
+
+    pub(super) fn report(&mut self, call: &ToolCall, done: Done) -> Result<(), SessionError> {
+        let Done { result, failure, cached, truncated, .. } = done;
+        let details = Details { failure: failure.map(str::to_owned), ..Details::default() };
+        self.emit_with(EventKind::ToolResult { call_id: call.id.clone(), result, truncated, cached }, details)
+    }
+}
+
+/// `None` if the run is cancelled first.
+async fn invoke(tool: &dyn Tool, call: &ToolCall, context: &CallContext, control: &Control) -> Option<Done> {
+    let start = Instant::now();
+    let done = Done::from(control.unless_cancelled(tool.call(call.args.clone(), context)).await?);
+    Some(Done { duration_ms: u64::try_from(start.elapsed().as_millis()).unwrap_or(u64::MAX), ..done })
+}
+
+fn cache_key(spec: &ToolSpec, args: &Value) -> Option<String> {
+    (spec.cache && spec.readonly).then(|| {
+        let mut args = args.clone();
+        args.sort_all_objects();
+        format!("{} {args}", spec.name)
+    })
+}

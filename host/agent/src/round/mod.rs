@@ -1,0 +1,318 @@
+//! The loop: one question, from `user_query` to an answer, a clarification or an error.
+
+mod answer;
+mod calls;
+mod pseudo;
+
+use std::collections::HashMap;
+
+use reigner_core::event::{Details, Event, EventKind, Setup};
+use reigner_core::hook::Point;
+use reigner_core::model::{ModelError, Reply, Request, StopReason, Turn, Usage, estimate_tokens};
+use reigner_core::tool::{CallContext, Profile, ToolSpec};
+use serde_json::Value;
+
+use crate::citations::Ledger;
+use crate::compaction::{Compaction, Prompt};
+use crate::history::Aside;
+use crate::hooks::HookError;
+use crate::{Agent, Control, Outcome, Session, SessionError, Update, prompts};
+
+/// How often one model call is tried again with a shorter prompt.
+const OVERFLOW_RETRIES: u32 = 3;
+
+type Sink<'a> = &'a mut (dyn FnMut(Update<'_>) + Send);
+
+/// Why the loop would stop.
+pub(crate) enum Ending {
+    /// Not yet checked.
+    Answer {
+        reply: Turn,
+        stop_reason: StopReason,
+    },
+    Clarification {
+        question: String,
+        candidates: Vec<String>,
+    },
+    Error {
+        message: String,
+        recoverable: bool,
+    },
+}
+
+impl Ending {
+    fn fatal(message: String) -> Self {
+        Self::Error { message, recoverable: false }
+    }
+
+    fn cancelled() -> Self {
+        Self::Error {
+            message: "cancelled: the run was stopped before it could answer".to_owned(),
+            recoverable: true,
+        }
+    }
+}
+
+impl From<HookError> for Ending {
+    fn from(error: HookError) -> Self {
+        Self::fatal(error.to_string())
+    }
+}
+
+pub(crate) struct Round<'a> {
+    agent: &'a Agent,
+    session: &'a mut Session,
+    profile: Profile,
+    control: &'a Control,
+    sink: Sink<'a>,
+    tools: Vec<ToolSpec>,
+    /// The system prompt and the tools.
+    fixed_tokens: usize,
+    context: CallContext,
+    ledger: Ledger,
+    /// Results before hooks, by tool and arguments. It lasts one question, as files may change between two.
+    cache: HashMap<String, Value>,
+    errors_in_a_row: u32,
+    last_error: String,
+    oracle_armed: bool,
+    repaired: bool,
+    usage: Usage,
+    cost_usd: Option<f64>,
+}
+
+impl<'a> Round<'a> {
+    pub fn new(
+        agent: &'a Agent,
+        session: &'a mut Session,
+        profile: Profile,
+        control: &'a Control,
+        sink: Sink<'a>,
+    ) -> Self {
+        let tools: Vec<_> = agent.toolbox.offered(profile).map(|entry| entry.spec.clone()).collect();
+        let tokens = |tool: &ToolSpec| {
+            estimate_tokens(&format!("{} {} {}", tool.name, tool.description, tool.input_schema))
+        };
+        let mut ledger = Ledger::default();
+        for event in session.events() {
+            ledger.observe(&event.kind, |name| agent.toolbox.is_citable(name));
+        }
+        let round = u32::try_from(session.rounds() + 1).unwrap_or(u32::MAX);
+        Self {
+            fixed_tokens: estimate_tokens(&agent.system) + tools.iter().map(tokens).sum::<usize>(),
+            context: CallContext { session_id: session.id().to_owned(), round, turn: 0 },
+            agent,
+            session,
+            profile,
+            control,
+            sink,
+            tools,
+            ledger,
+            cache: HashMap::new(),
+            errors_in_a_row: 0,
+            last_error: String::new(),
+            oracle_armed: false,
+            repaired: false,
+            usage: Usage::default(),
+            cost_usd: Some(0.0),
+        }
+    }
+
+    pub async fn ask(mut self, question: &str, setup: Setup) -> Result<Outcome, SessionError> {
+        let setup = (self.session.setup() != Some(&setup)).then(|| Box::new(setup));
+        self.emit_with(
+            EventKind::UserQuery { query: question.to_owned() },
+            Details { setup, ..Details::default() },
+        )?;
+
+        let ending = loop {
+            for message in self.control.take_steering() {
+                let steering = EventKind::Steering { message, mode: "queue".to_owned() };
+                self.emit_observed(Point::OnSteering, steering, Details::default()).await?;
+            }
+            if let Some(compaction) = self.prompt().relieve() {
+                self.compact(compaction).await?;
+            }
+            self.nudge()?;
+
+            let ending = match self.call_model().await? {
+                Err(ending) => Some(ending),
+                Ok(Reply { turn, stop_reason, .. }) if turn.calls.is_empty() => {
+                    Some(Ending::Answer { reply: turn, stop_reason })
+                }
+                Ok(Reply { turn, .. }) => {
+                    self.session.append_aside(Aside::reply(self.context.turn, &turn))?;
+                    self.run_calls(&turn.calls).await?
+                }
+            };
+            match ending.or_else(|| self.limit_reached()) {
+                Some(Ending::Answer { reply, stop_reason })
+                    if self.ask_for_repair(&reply, stop_reason)? => {}
+                Some(ending) => break ending,
+                None => {}
+            }
+            self.context.turn += 1;
+        };
+        self.finish(ending).await
+    }
+
+    /// The turn after `max_iterations`, in which the model may only answer.
+    fn is_last_turn(&self) -> bool {
+        self.context.turn >= self.agent.settings.max_iterations
+    }
+
+    fn limit_reached(&self) -> Option<Ending> {
+        if self.is_last_turn() {
+            return Some(self.out_of_turns());
+        }
+        (self.errors_in_a_row >= self.agent.settings.max_consecutive_errors).then(|| {
+            Ending::fatal(format!(
+                "aborted: {} consecutive tool errors (settings.max_consecutive_errors). The last was: {}",
+                self.errors_in_a_row, self.last_error
+            ))
+        })
+    }
+
+    fn out_of_turns(&self) -> Ending {
+        Ending::fatal(format!(
+            "max_iterations: the model gave no answer in {} turns, nor when told to. Ask a narrower question, or \
+             raise settings.max_iterations",
+            self.agent.settings.max_iterations
+        ))
+    }
+
+    fn nudge(&mut self) -> Result<(), SessionError> {
+        let (settings, turn) = (&self.agent.settings, self.context.turn);
+        if self.is_last_turn() {
+            return self.tell(prompts::LAST_TURN.to_owned());
+        }
+        if self.errors_in_a_row > 0 && self.errors_in_a_row + 1 == settings.max_consecutive_errors {
+            self.tell(prompts::ONE_ERROR_LEFT.to_owned())?;
+        }
+        // A request to repair should be the last thing that the model reads.
+        if turn > 0 && turn.is_multiple_of(settings.nudge_interval) && !self.repaired {
+            self.tell(prompts::progress(turn, settings.max_iterations))?;
+        }
+        Ok(())
+    }
+
+    /// One turn of the model or the oracle. If the provider finds the prompt too long, it is compacted and sent again.
+    async fn call_model(&mut self) -> Result<Result<Reply, Ending>, SessionError> {
+        let agent = self.agent;
+        let armed = std::mem::take(&mut self.oracle_armed);
+        let model = agent.oracle.as_ref().filter(|_| armed).unwrap_or(&agent.model);
+        let streams = self.text_is_final();
+        let mut retries = 0;
+        loop {
+            let request = Request {
+                system: &agent.system,
+                messages: self.session.history().messages(),
+                tools: &self.tools,
+                forbid_tools: self.is_last_turn(),
+                ..Request::default()
+            };
+            let sink = &mut *self.sink;
+            let mut on_text = |text: &str| {
+                if streams {
+                    sink(Update::Text(text));
+                }
+            };
+            let error = match self.control.unless_cancelled(model.complete(request, &mut on_text)).await {
+                None => return Ok(Err(Ending::cancelled())),
+                Some(Err(error)) => error,
+                Some(Ok(reply)) => {
+                    self.usage += reply.usage;
+                    self.cost_usd = self.cost_usd.zip(model.cost(&reply.usage)).map(|(sum, cost)| sum + cost);
+                    return Ok(Ok(reply));
+                }
+            };
+            let mut message = format!("adapter: {error}");
+            if let ModelError::ContextOverflow(_) = error {
+                if let Some(compaction) = self.prompt().halve().filter(|_| retries < OVERFLOW_RETRIES) {
+                    self.compact(compaction).await?;
+                    retries += 1;
+                    continue;
+                }
+                message += "\n  Compaction could not make the prompt fit. Shorten the question or the role, or use \
+                            a model with a larger context";
+            }
+            return Ok(Err(Ending::Error {
+                message,
+                recoverable: matches!(error, ModelError::Transient(_)),
+            }));
+        }
+    }
+
+    fn prompt(&self) -> Prompt<'_> {
+        Prompt {
+            history: self.session.history(),
+            events: self.session.events(),
+            fixed_tokens: self.fixed_tokens,
+            settings: &self.agent.settings,
+        }
+    }
+
+    async fn compact(
+        &mut self,
+        Compaction { level, tokens_freed, kept }: Compaction,
+    ) -> Result<(), SessionError> {
+        let details = Details { kept: Some(kept), ..Details::default() };
+        self.emit_observed(Point::OnCompaction, EventKind::Compaction { level, tokens_freed }, details).await
+    }
+
+    /// Emits the round's last event.
+    async fn finish(mut self, mut ending: Ending) -> Result<Outcome, SessionError> {
+        let spent = Details { usage: Some(self.usage), cost_usd: self.cost_usd, ..Details::default() };
+        loop {
+            ending = match ending {
+                Ending::Answer { reply, stop_reason } => match self.settle(&reply, stop_reason).await {
+                    Ok((text, metadata)) => return self.answer(&reply, text, metadata),
+                    Err(failure) => failure,
+                },
+                Ending::Clarification { question, candidates } => {
+                    let kind = EventKind::Clarification {
+                        question: question.clone(),
+                        candidates: candidates.clone(),
+                    };
+                    self.emit_with(kind, spent)?;
+                    return Ok(Outcome::Clarification { question, candidates });
+                }
+                Ending::Error { message, recoverable } => {
+                    let kind = EventKind::Error { error: message.clone(), recoverable };
+                    self.emit_observed(Point::OnError, kind, spent).await?;
+                    return Ok(Outcome::Error { message });
+                }
+            };
+        }
+    }
+
+    /// Says something to the model, and not to the reader.
+    fn tell(&mut self, text: String) -> Result<(), SessionError> {
+        self.session.append_aside(Aside::Notice { text })
+    }
+
+    fn emit(&mut self, kind: EventKind) -> Result<(), SessionError> {
+        self.emit_with(kind, Details::default())
+    }
+
+    fn emit_with(&mut self, kind: EventKind, details: Details) -> Result<(), SessionError> {
+        self.publish(self.session.stamp(self.context.turn, kind, details))
+    }
+
+    async fn emit_observed(
+        &mut self,
+        point: Point,
+        kind: EventKind,
+        details: Details,
+    ) -> Result<(), SessionError> {
+        let event = self.session.stamp(self.context.turn, kind, details);
+        self.agent.hooks.observe(point, &event, &self.context).await;
+        self.publish(event)
+    }
+
+    fn publish(&mut self, event: Event) -> Result<(), SessionError> {
+        let event = self.session.append(event)?;
+        self.ledger.observe(&event.kind, |name| self.agent.toolbox.is_citable(name));
+        (self.sink)(Update::Event(event));
+        Ok(())
+    }
+}

@@ -1,0 +1,185 @@
+//! The tools of an agent: their order, who may call which, and whether arguments fit.
+
+use std::sync::{Arc, OnceLock};
+
+use jsonschema::Validator;
+use reigner_core::Failure;
+use reigner_core::config::ConfigError;
+use reigner_core::suggest::nearest;
+use reigner_core::tool::{Profile, Tool, ToolSpec};
+use serde_json::{Value, json};
+
+use crate::citations::{calculate_spec, register_citation_spec};
+
+/// How many faults in one call's arguments are reported.
+const MAX_FAULTS: usize = 5;
+
+/// A tool that acts on the loop itself.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Pseudo {
+    SaveNote,
+    Clarify,
+    Stop,
+    Cite,
+    Escalate,
+}
+
+impl Pseudo {
+    pub const ALL: [Self; 5] = [Self::SaveNote, Self::Clarify, Self::Stop, Self::Cite, Self::Escalate];
+
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::SaveNote => "save_note",
+            Self::Clarify => "request_clarification",
+            Self::Stop => "stop",
+            Self::Cite => "register_citation",
+            Self::Escalate => "escalate_to_oracle",
+        }
+    }
+
+    pub fn named(name: &str) -> Option<Self> {
+        Self::ALL.into_iter().find(|tool| tool.name() == name)
+    }
+
+    fn spec(self) -> ToolSpec {
+        let text = json!({ "type": "string" });
+        let (description, properties) = match self {
+            Self::Cite => return register_citation_spec(),
+            Self::SaveNote => (
+                "Keep a short note of a finding. Notes stay when older turns are dropped to save space.",
+                json!({ "text": text }),
+            ),
+            Self::Clarify => (
+                "Ask the user what they mean, when the question has several readings that lead to different \
+                 answers. List the readings as candidates. This ends your turn.",
+                json!({ "question": text, "candidates": { "type": "array", "items": text } }),
+            ),
+            Self::Stop => (
+                "Finish now, such as when the documents do not hold the answer. The user is shown `reason` as \
+                 your answer.",
+                json!({ "reason": text }),
+            ),
+            Self::Escalate => (
+                "Hand the next turn to a stronger, more costly model. Use it only when you are stuck.",
+                json!({ "reason": text }),
+            ),
+        };
+        let required: Vec<_> = properties.as_object().into_iter().flat_map(|map| map.keys()).collect();
+        let schema = json!({
+            "type": "object", "properties": properties, "required": required, "additionalProperties": false,
+        });
+        ToolSpec::read_only(&register_citation_spec().source, self.name(), description, schema)
+    }
+}
+
+/// Who runs a tool.
+pub(crate) enum Handler {
+    Pseudo(Pseudo),
+    /// An ordinary tool, except that it reads the session's citations.
+    Calculate,
+    Tool(Arc<dyn Tool>),
+}
+
+pub(crate) struct Entry {
+    pub spec: ToolSpec,
+    pub handler: Handler,
+    /// Built on first use: most runs call few of their tools.
+    validator: OnceLock<Result<Validator, String>>,
+}
+
+pub(crate) struct Toolbox {
+    entries: Vec<Entry>,
+    specs: Vec<ToolSpec>,
+}
+
+impl Toolbox {
+    pub fn new(pseudo: impl Iterator<Item = Pseudo>, tools: Vec<Arc<dyn Tool>>) -> Result<Self, ConfigError> {
+        let all = pseudo
+            .map(|tool| (tool.spec(), Handler::Pseudo(tool)))
+            .chain([(calculate_spec(), Handler::Calculate)])
+            .chain(tools.into_iter().map(|tool| (tool.spec().clone(), Handler::Tool(tool))));
+        let mut entries: Vec<Entry> = Vec::new();
+        for (spec, handler) in all {
+            let wired =
+                entries.iter().map(|entry| &entry.spec).find(|other| other.name == spec.name).cloned();
+            // A pseudo-tool's name is taken even when it is not offered.
+            let reserved = Pseudo::named(&spec.name).filter(|_| matches!(handler, Handler::Tool(_)));
+            if let Some(first) = wired.or(reserved.map(Pseudo::spec)) {
+                return Err(ConfigError::new(format!(
+                    "two tools are named `{}`: one from `{}` and one from `{}`. Rename one, or remove it from \
+                     `tools` in reigner.yaml",
+                    spec.name, first.source, spec.source
+                )));
+            }
+            entries.push(Entry { spec, handler, validator: OnceLock::new() });
+        }
+        Ok(Self { specs: entries.iter().map(|entry| entry.spec.clone()).collect(), entries })
+    }
+
+    pub fn specs(&self) -> &[ToolSpec] {
+        &self.specs
+    }
+
+    pub fn offered(&self, profile: Profile) -> impl Iterator<Item = &Entry> {
+        self.entries.iter().filter(move |entry| match (profile, &entry.handler) {
+            (Profile::Full, _) => true,
+            (Profile::Eval, Handler::Pseudo(Pseudo::Clarify | Pseudo::Escalate)) => false,
+            (Profile::Eval | Profile::ReadOnly, _) => entry.spec.readonly,
+        })
+    }
+
+    /// A tool that the profile hides is not found.
+    pub fn find(&self, name: &str, profile: Profile) -> Option<&Entry> {
+        self.offered(profile).find(|entry| entry.spec.name == name)
+    }
+
+    /// The result of a call to a tool that was not found.
+    pub fn unknown(&self, name: &str, profile: Profile) -> Value {
+        let mut result = json!({ "error": format!("unknown tool: {name}") });
+        if self.find(name, Profile::Full).is_some() {
+            result["hint"] = format!("The `{profile}` profile does not allow it.").into();
+        } else if let Some(meant) = nearest(name, self.offered(profile).map(|entry| entry.spec.name.as_str()))
+        {
+            result["hint"] = format!("Did you mean `{meant}`?").into();
+        }
+        result
+    }
+
+    pub fn is_citable(&self, name: &str) -> bool {
+        self.specs.iter().any(|spec| spec.citable && spec.name == name)
+    }
+}
+
+impl Entry {
+    /// The arguments to call the tool with, if they fit its schema.
+    pub fn validate(&self, args: &Value) -> Result<Value, Failure> {
+        let ToolSpec { name, source, input_schema, .. } = &self.spec;
+        let invalid = |cause: &str| Failure::InvalidInput(format!("invalid arguments for `{name}`: {cause}"));
+        let Value::Object(given) = args else { return Err(invalid("they must be one JSON object")) };
+        let validator = self
+            .validator
+            .get_or_init(|| jsonschema::validator_for(input_schema).map_err(|error| error.to_string()))
+            .as_ref()
+            .map_err(|cause| {
+                Failure::Failed(format!(
+                    "the input schema of `{name}` is not valid: {cause}. Fix it in `{source}`"
+                ))
+            })?;
+        if validator.is_valid(args) {
+            return Ok(args.clone());
+        }
+        // Models write `null` for an optional argument that they mean to leave out.
+        let mut present = given.clone();
+        present.retain(|_, value| !value.is_null());
+        let present = Value::Object(present);
+        let faults: Vec<_> = validator
+            .iter_errors(&present)
+            .take(MAX_FAULTS)
+            .map(|fault| match fault.instance_path().as_str().strip_prefix('/') {
+                Some(path) => format!("`{path}`: {fault}"),
+                None => fault.to_string(),
+            })
+            .collect();
+        if faults.is_empty() { Ok(present) } else { Err(invalid(&faults.join("; "))) }
+    }
+}
