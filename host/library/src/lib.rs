@@ -1,1 +1,71 @@
 //! Artifacts, the search index and the retrieval tools. Internal.
+//!
+//! The entity folders are the truth. The index is derived from them, and can always be thrown away.
+
+mod entry;
+mod error;
+mod evidence;
+mod index;
+mod manifest;
+mod passages;
+mod search;
+mod store;
+mod tools;
+mod words;
+mod writer;
+
+use std::path::PathBuf;
+use std::sync::Arc;
+
+use reigner_core::schema::Schema;
+use reigner_core::tool::Tool;
+
+pub use crate::error::Error;
+use crate::index::Index;
+pub use crate::manifest::{Manifest, SourceInfo};
+pub use crate::search::{Hit, Hits, MAX_TOP_K};
+use crate::store::Store;
+pub use crate::writer::{NewEntity, Writer};
+
+/// A folder of entities and its index. Clones share the open index.
+#[derive(Clone)]
+pub struct Library {
+    store: Store,
+    index: Arc<Index>,
+}
+
+impl Library {
+    /// Touches nothing on disk. `index_path` is a folder, or a `.json` file beside which the index lives.
+    pub fn new(artifacts: PathBuf, index_path: PathBuf, schema: Arc<Schema>) -> Self {
+        let store = Store::new(artifacts, schema);
+        Self { index: Arc::new(Index::new(store.clone(), index_path)), store }
+    }
+
+    pub fn artifact_tools(&self) -> Vec<Arc<dyn Tool>> {
+        tools::artifact_tools(self)
+    }
+
+    pub fn search_tools(&self) -> Vec<Arc<dyn Tool>> {
+        tools::search_tools(self)
+    }
+
+    /// The best passages for the words of `query`, at most [`MAX_TOP_K`] of them.
+    pub fn search(&self, query: &str, top_k: usize) -> Result<Hits, Error> {
+        search::passages(self, query, &search::Scope::default(), top_k.min(MAX_TOP_K))
+    }
+
+    /// Every entity's id, which is its folder, sorted.
+    pub fn entities(&self) -> Result<Vec<String>, Error> {
+        self.store.open()?.entities()
+    }
+
+    /// `None` if the entity has no manifest that can be read.
+    pub fn manifest(&self, id: &str) -> Result<Option<Manifest>, Error> {
+        Ok(self.store.open()?.manifest(id))
+    }
+
+    /// Takes the library's one write lock, until the writer is finished or dropped.
+    pub fn writer(&self) -> Result<Writer, Error> {
+        Writer::new(self.clone())
+    }
+}

@@ -1,0 +1,244 @@
+//! What the index holds for one entity: its passages, and the terms that find each.
+
+use std::collections::{BTreeSet, HashMap, HashSet};
+use std::rc::Rc;
+
+use reigner_core::schema::SOURCE_FILE;
+use reigner_core::source_map::Span;
+use serde::{Deserialize, Serialize};
+
+use crate::SourceInfo;
+use crate::passages::{self, Cut};
+use crate::store::{Shelf, Store, join};
+use crate::words::{Analyzer, Kind, Token, pairs, significant, split_camel_case};
+
+/// How many enclosing headings a passage keeps, and how many characters of each.
+const HEADINGS: (usize, usize) = (4, 120);
+
+/// What a hit shows.
+#[derive(Clone, Debug, Default, Deserialize, Serialize)]
+pub struct Passage {
+    /// The artifact's name in its entity.
+    pub file: String,
+    /// The raw file.
+    pub source: String,
+    pub snippet: String,
+    /// In characters.
+    pub offset: usize,
+    pub page: Option<u32>,
+    pub headings: Vec<String>,
+    /// On an entity's first passage: the terms of each name that the document goes by.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub aliases: Vec<BTreeSet<String>>,
+}
+
+/// A passage and its terms, which are separated by spaces.
+#[derive(Default)]
+pub struct Entry {
+    pub passage: Passage,
+    /// Counts from 0 in each entity. Passages share a number if they share a page.
+    pub leaf: u64,
+    /// An extractor wrote it, and the document's own words are in the index too.
+    pub secondary: bool,
+    pub words: String,
+    pub pairs: String,
+    pub headings: String,
+    /// The document's names, on its first passage.
+    pub names: String,
+    /// All the words of an artifact that an extractor wrote, excerpts included.
+    pub section_words: String,
+}
+
+/// The entries of entity `id`. A file that cannot be read is reported and left out.
+pub fn entries(shelf: &Shelf, id: &str, inherited: Option<&String>, analyzer: &mut Analyzer) -> Vec<Entry> {
+    let raw = shelf.manifest(id).and_then(|manifest| manifest.source).unwrap_or_else(|| {
+        let file = inherited.cloned().unwrap_or_default();
+        let name = file.rsplit(['/', '\\']).next().unwrap_or_default().to_owned();
+        SourceInfo { file, name, ..SourceInfo::default() }
+    });
+    let mut builder = Builder { analyzer, entries: Vec::new(), source: &raw.file, own: HashSet::new() };
+    let original = shelf.original(id).inspect_err(|error| tracing::warn!("{error}")).ok().flatten();
+    if let Some(original) = &original {
+        builder.add_source(&original.text, &original.map.spans);
+    }
+    for name in shelf.contents(id).iter().filter(|name| original.is_none() || *name != SOURCE_FILE) {
+        match shelf.read(&join(id, name)) {
+            Ok(text) => builder.add_artifact(name, &text),
+            Err(error) => tracing::warn!("left out of the search index: {error}"),
+        }
+    }
+    builder.add_names(id, &raw);
+    builder.entries
+}
+
+struct Builder<'a> {
+    analyzer: &'a mut Analyzer,
+    entries: Vec<Entry>,
+    source: &'a str,
+    /// The words and pairs of the document itself.
+    own: HashSet<Rc<str>>,
+}
+
+impl Builder<'_> {
+    fn add_source(&mut self, text: &str, spans: &[Span]) {
+        let cuts = passages::cut(text, spans);
+        let running = running_headers(text, &cuts);
+        for (cut, mut entry) in self.blank_entries(SOURCE_FILE, text, &cuts) {
+            let body = &text[cut.range.clone()];
+            let tokens = self.analyzer.tokens(body);
+            let pairs = pairs(&tokens);
+            append(&mut entry.words, terms(&tokens));
+            append(&mut entry.pairs, pairs.iter().map(String::as_str));
+            self.own
+                .extend(tokens.into_iter().map(|token| token.term).chain(pairs.into_iter().map(Rc::from)));
+            // On a page, the passage that holds the header already lends it to the others.
+            if let (Some(header), None) = (&cut.header, cut.page) {
+                append(&mut entry.words, terms(&self.analyzer.tokens(&text[header.clone()])));
+            }
+
+            let mut headings: BTreeSet<&str> =
+                body.lines().filter_map(|line| heading(line, cut.page)).collect();
+            if cut.opening.is_none() {
+                headings.extend(entry.passage.headings.iter().map(String::as_str));
+            }
+            for heading in headings.into_iter().filter(|heading| !running.contains(heading)) {
+                let tokens = self.analyzer.tokens(heading);
+                append(
+                    &mut entry.headings,
+                    terms(&tokens).chain(self::pairs(&tokens).iter().map(String::as_str)),
+                );
+            }
+            self.entries.push(entry);
+        }
+    }
+
+    /// A line that excerpts the document is found by its new words only, so it cannot crowd the document out.
+    fn add_artifact(&mut self, name: &str, text: &str) {
+        let spans = passages::whole(text);
+        let cuts = passages::cut(text, &spans);
+        for (cut, mut entry) in self.blank_entries(name, text, &cuts) {
+            entry.secondary = !self.own.is_empty();
+            for line in text[cut.range.clone()].lines() {
+                let tokens = match Store::is_json(name) {
+                    true => self.analyzer.tokens(&unescape(line)),
+                    false => self.analyzer.tokens(line),
+                };
+                let pairs = pairs(&tokens);
+                append(&mut entry.section_words, terms(&tokens));
+                let copied = pairs.iter().filter(|pair| self.own.contains(pair.as_str())).count();
+                if copied * 2 >= pairs.len() {
+                    append(&mut entry.words, terms(&tokens).filter(|term| !self.own.contains(*term)));
+                } else {
+                    append(&mut entry.words, terms(&tokens));
+                    append(&mut entry.pairs, pairs.iter().map(String::as_str));
+                }
+            }
+            self.entries.push(entry);
+        }
+    }
+
+    fn blank_entries<'c>(&self, file: &str, text: &str, cuts: &'c [Cut<'c>]) -> Vec<(&'c Cut<'c>, Entry)> {
+        let mut next_leaf = self.entries.last().map_or(0, |entry| entry.leaf + 1);
+        let mut leaves = HashMap::new();
+        let (mut byte, mut offset) = (0, 0);
+        let entry = |cut: &'c Cut<'c>| {
+            offset += text[byte..cut.range.start].chars().count();
+            byte = cut.range.start;
+            let leaf = cut.page.map_or(next_leaf, |page| *leaves.entry(page).or_insert(next_leaf));
+            next_leaf = next_leaf.max(leaf + 1);
+            let innermost = &cut.headings[cut.headings.len().saturating_sub(HEADINGS.0)..];
+            let passage = Passage {
+                file: file.to_owned(),
+                source: self.source.to_owned(),
+                snippet: cut.snippet(text),
+                offset,
+                page: cut.page,
+                headings: innermost
+                    .iter()
+                    .map(|heading| heading.chars().take(HEADINGS.1).collect())
+                    .collect(),
+                aliases: Vec::new(),
+            };
+            (cut, Entry { passage, leaf, ..Entry::default() })
+        };
+        cuts.iter().map(entry).collect()
+    }
+
+    fn add_names(&mut self, id: &str, raw: &SourceInfo) {
+        let Some(first) = self.entries.first_mut() else { return };
+        let (path, extension) = raw.name.rsplit_once('.').unwrap_or((&raw.name, ""));
+        let stem = path.rsplit('/').next().unwrap_or(path);
+        // The default version, and a digest that keeps two ids apart, are nothing that a person would ask for.
+        let is_digest = |part: &str| {
+            part.len() >= 6 && part.chars().all(|c| c.is_ascii_hexdigit()) && !raw.name.contains(part)
+        };
+        let id: Vec<&str> =
+            id.split(['/', '-', '_', '~']).filter(|part| *part != "v1" && !is_digest(part)).collect();
+        let mut names = BTreeSet::new();
+        for name in [path, stem, &id.join(" "), raw.title.as_deref().unwrap_or_default()] {
+            for spelling in [name, &split_camel_case(name)] {
+                let tokens = self.analyzer.tokens(spelling);
+                let alias: BTreeSet<String> =
+                    significant(&tokens).iter().map(|token| token.term.to_string()).collect();
+                let characters = tokens.iter().filter(|token| token.kind == Kind::Character);
+                names.extend(
+                    characters.map(|token| token.term.to_string()).chain(alias.clone()).chain(pairs(&tokens)),
+                );
+                if !alias.is_empty() && !first.passage.aliases.contains(&alias) {
+                    first.passage.aliases.push(alias);
+                }
+            }
+        }
+        names.extend(terms(&self.analyzer.tokens(extension)).map(str::to_owned));
+        append(&mut first.names, names.iter().map(String::as_str));
+    }
+}
+
+fn terms(tokens: &[Token]) -> impl Iterator<Item = &str> {
+    tokens.iter().map(|token| &*token.term)
+}
+
+fn append<'a>(field: &mut String, terms: impl Iterator<Item = &'a str>) {
+    for term in terms {
+        field.push_str(term);
+        field.push(' ');
+    }
+}
+
+/// The text of `line` if it is marked as a heading or, on a page, where few are marked, looks like one.
+fn heading(line: &str, page: Option<u32>) -> Option<&str> {
+    let text = line.trim_matches(['#', '*', ' ']);
+    let looks_like_one = || {
+        text.starts_with(char::is_uppercase)
+            && !text.ends_with(['.', ',', ';', ':', '!', '?'])
+            && !text.contains(|c: char| c.is_ascii_digit() || c == '|')
+            && text.split_whitespace().count() <= 8
+    };
+    let is_marked = line.starts_with('#') && line.trim_start_matches('#').starts_with(' ');
+    (is_marked || (page.is_some() && looks_like_one())).then_some(text)
+}
+
+/// Headings that are on so many pages that they tell none apart.
+fn running_headers<'a>(text: &'a str, cuts: &[Cut]) -> HashSet<&'a str> {
+    let mut pages: HashMap<&str, HashSet<u32>> = HashMap::new();
+    for cut in cuts.iter().filter(|cut| cut.page.is_some()) {
+        for heading in text[cut.range.clone()].lines().filter_map(|line| heading(line, cut.page)) {
+            pages.entry(heading).or_default().extend(cut.page);
+        }
+    }
+    let last = cuts.iter().filter_map(|cut| cut.page).max().unwrap_or(0) as usize;
+    pages.into_iter().filter(|(_, on)| on.len() > (last / 4).max(3)).map(|(heading, _)| heading).collect()
+}
+
+/// A line of JSON with its strings decoded, so that `\u00e9` and `\n` are not read as letters.
+fn unescape(line: &str) -> String {
+    let (mut plain, mut rest) = (String::new(), line);
+    while let Some(quote) = rest.find('"') {
+        plain.push_str(&rest[..quote]);
+        let mut strings = serde_json::Deserializer::from_str(&rest[quote..]).into_iter::<String>();
+        let decoded = strings.next().and_then(Result::ok);
+        rest = &rest[quote + decoded.as_ref().map_or(1, |_| strings.byte_offset())..];
+        plain.extend([" ", decoded.as_deref().unwrap_or_default(), " "]);
+    }
+    plain + rest
+}

@@ -1,0 +1,41 @@
+//! What can go wrong in a library.
+
+use std::io;
+use std::path::{Path, PathBuf};
+
+use reigner_core::Failure;
+
+#[derive(Debug, thiserror::Error)]
+pub enum Error {
+    #[error("another ingest is writing to the library at {}. Wait for it to finish, then try again", .0.display())]
+    Locked(PathBuf),
+    #[error("cannot {action} {}: {cause}", path.display())]
+    Io { action: &'static str, path: PathBuf, cause: io::Error },
+    /// An identifier or an artifact's name that cannot be stored.
+    #[error("{0}")]
+    Name(String),
+    /// A query, path or filter that the caller can correct.
+    #[error("{0}")]
+    Input(String),
+    #[error("{path} cannot be read: {cause}. Write it again with `reigner ingest --force`")]
+    Damaged { path: String, cause: String },
+    #[error("the search index at {} cannot be used: {cause}. Delete that folder to have it rebuilt", path.display())]
+    Index { path: PathBuf, cause: String },
+}
+
+impl Error {
+    /// For `map_err`: says what was being done to which file.
+    pub(crate) fn io(action: &'static str, path: &Path) -> impl FnOnce(io::Error) -> Self {
+        move |cause| Self::Io { action, path: path.to_owned(), cause }
+    }
+}
+
+impl From<Error> for Failure {
+    fn from(error: Error) -> Self {
+        match error {
+            Error::Name(message) | Error::Input(message) => Self::InvalidInput(message),
+            Error::Locked(_) => Self::Transient(error.to_string()),
+            _ => Self::Failed(error.to_string()),
+        }
+    }
+}

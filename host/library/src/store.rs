@@ -1,0 +1,369 @@
+//! The entity folders, as readers see them. No path read through here can leave the library's root.
+
+use std::collections::BTreeSet;
+use std::fs::{self, File, TryLockError};
+use std::io::{self, ErrorKind};
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+use cap_std::fs::Dir;
+use reigner_core::evidence::Original;
+use reigner_core::files::sha256;
+use reigner_core::schema::{Identifiers, MAP_FILE, SOURCE_FILE, Schema};
+use reigner_core::source_map::{MAP_VERSION, SourceMap};
+use reigner_core::suggest::nearest;
+
+use crate::{Error, Manifest};
+
+/// The writer holds an exclusive OS lock on this file.
+pub const LOCK: &str = ".lock";
+/// A writer gives this new content before its first change. The index records the content that it matches.
+pub const GENERATION: &str = ".generation";
+/// Folders that are being built or deleted. Nothing here is ever needed again.
+pub const STAGING: &str = ".staging";
+/// Where an entity waits, under its own id, between leaving its place and its successor's arrival.
+pub const REPLACED: &str = ".trash/replaced";
+
+#[derive(Clone)]
+pub struct Store {
+    pub root: PathBuf,
+    pub schema: Arc<Schema>,
+}
+
+impl Store {
+    pub fn new(root: PathBuf, schema: Arc<Schema>) -> Self {
+        Self { root, schema }
+    }
+
+    /// Opens the root for one operation, so that a long-lived reader follows a root that was made anew.
+    pub fn open(&self) -> Result<Shelf<'_>, Error> {
+        let dir = match Dir::open_ambient_dir(&self.root, cap_std::ambient_authority()) {
+            Ok(dir) => Some(dir),
+            Err(error) if error.kind() == ErrorKind::NotFound => None,
+            Err(error) => return Err(Error::io("open the library", &self.root)(error)),
+        };
+        let shelf = Shelf { store: self, dir };
+        if self.root.join(REPLACED).exists()
+            && let Ok(_no_writer) = self.exclude_writer()
+            && let Err(error) = shelf.restore_replaced()
+        {
+            // Reading falls back on the waiting copy, so a read-only library still works.
+            tracing::debug!(target: "library", "{error}");
+        }
+        Ok(shelf)
+    }
+
+    pub fn generation(&self) -> String {
+        fs::read_to_string(self.root.join(GENERATION)).unwrap_or_default()
+    }
+
+    pub fn is_being_written(&self) -> bool {
+        matches!(self.exclude_writer(), Err(TryLockError::WouldBlock))
+    }
+
+    /// Keeps a writer from starting while the result lives, which must be only a moment.
+    fn exclude_writer(&self) -> Result<File, TryLockError> {
+        let file = File::open(self.root.join(LOCK)).map_err(TryLockError::Error)?;
+        file.try_lock_shared()?;
+        Ok(file)
+    }
+
+    pub fn identifiers(&self, id: &str) -> Identifiers {
+        self.schema.entity_path.identifiers(id).unwrap_or_default()
+    }
+
+    /// An entity's id as hits show it, after the Python original: its values in the order of their keys' names.
+    pub fn hit_id(&self, id: &str) -> String {
+        self.identifiers(id).into_values().collect::<Vec<_>>().join("/")
+    }
+
+    /// Parts `path` into an entity's id and the name of a file in it.
+    pub fn split<'a>(&self, path: &'a str) -> Option<(&'a str, &'a str)> {
+        let (at, _) = path.match_indices('/').nth(self.depth() - 1)?;
+        Some((&path[..at], &path[at + 1..]))
+    }
+
+    pub fn depth(&self) -> usize {
+        self.schema.entity_path.keys().len()
+    }
+
+    /// Whether an entity's file `name` describes the entity, and is no part of its content.
+    pub fn is_bookkeeping(&self, name: &str) -> bool {
+        name.eq_ignore_ascii_case(MAP_FILE) || name.eq_ignore_ascii_case(&self.schema.extraction_meta)
+    }
+
+    /// A section is text whatever its name ends in: `sections/1.2` has no suffix to speak of.
+    pub fn is_text(&self, path: &str) -> bool {
+        let Some(suffix) = suffix(path) else { return true };
+        let declared = |name: &str| {
+            name == SOURCE_FILE
+                || self.is_bookkeeping(name)
+                || self.schema.section(name).is_some()
+                || self.schema.json_artifacts.iter().any(|artifact| artifact.name == name)
+        };
+        self.schema.text_extensions.iter().any(|known| known.eq_ignore_ascii_case(suffix))
+            || self.split(path).is_some_and(|(_, name)| declared(name))
+    }
+
+    /// Whether an entity's file `name` holds fields and not prose.
+    pub fn is_json(name: &str) -> bool {
+        suffix(name).is_some_and(|suffix| suffix.eq_ignore_ascii_case(".json"))
+    }
+}
+
+/// With its dot.
+pub fn suffix(path: &str) -> Option<&str> {
+    let name = path.rsplit('/').next()?;
+    name.rfind('.').map(|at| &name[at..])
+}
+
+/// Tidies a path that a model wrote, and refuses one that is absolute, climbs or names a dot-folder.
+pub fn clean(path: &str) -> Result<String, Error> {
+    let parts: Vec<&str> = path.split(['/', '\\']).filter(|part| !["", "."].contains(part)).collect();
+    let hidden = |part: &&str| part.starts_with('.') || part.contains('\0');
+    if path.starts_with(['/', '\\']) || parts.iter().any(hidden) {
+        return Err(Error::Input(format!(
+            "`{}` is outside the library. Give a relative path such as a search hit's `path`, \
+             with no part that starts with a dot.",
+            path.escape_debug()
+        )));
+    }
+    Ok(parts.join("/"))
+}
+
+/// Names for a message, which stays short however many there are.
+pub fn listing(names: &[String]) -> String {
+    const SHOWN: usize = 30;
+    match names.len() {
+        0 => "nothing".to_owned(),
+        count if count <= SHOWN => names.join(", "),
+        count => format!("{}, and {} more", names[..SHOWN].join(", "), count - SHOWN),
+    }
+}
+
+pub fn join(folder: &str, name: &str) -> String {
+    if folder.is_empty() { name.to_owned() } else { format!("{folder}/{name}") }
+}
+
+/// An open library root. Its methods take paths that have been through [`clean`].
+pub struct Shelf<'a> {
+    pub store: &'a Store,
+    /// `None` until the first ingest.
+    dir: Option<Dir>,
+}
+
+impl Shelf<'_> {
+    pub fn exists(&self) -> bool {
+        self.dir.is_some()
+    }
+
+    /// Runs `act` on `path`, or on the copy that waits while its entity is being replaced.
+    fn at<T>(&self, path: &str, act: impl Fn(&Dir, &Path) -> io::Result<T>) -> io::Result<T> {
+        let dir = self.dir.as_ref().ok_or(ErrorKind::NotFound)?;
+        let live = || {
+            let real = dir.canonicalize(if path.is_empty() { "." } else { path })?;
+            if real.iter().any(|part| part != "." && part.as_encoded_bytes().starts_with(b".")) {
+                return Err(io::Error::new(ErrorKind::PermissionDenied, "it leads into a hidden folder"));
+            }
+            act(dir, &real)
+        };
+        match live() {
+            // The successor may arrive between the first two looks, hence the third.
+            Err(error) if error.kind() == ErrorKind::NotFound => {
+                act(dir, &Path::new(REPLACED).join(path)).or_else(|_| live())
+            }
+            result => result,
+        }
+    }
+
+    pub fn is_file(&self, path: &str) -> bool {
+        self.at(path, |dir, path| dir.metadata(path)).is_ok_and(|found| found.is_file())
+    }
+
+    pub fn is_folder(&self, path: &str) -> bool {
+        self.at(path, |dir, path| dir.metadata(path)).is_ok_and(|found| found.is_dir())
+    }
+
+    pub fn read(&self, path: &str) -> Result<String, Error> {
+        let read = |dir: &Dir, path: &Path| match dir.metadata(path)?.is_file() {
+            true => dir.read_to_string(path),
+            false => Err(ErrorKind::IsADirectory.into()),
+        };
+        self.at(path, read).map_err(|error| match error.kind() {
+            ErrorKind::NotFound | ErrorKind::NotADirectory | ErrorKind::IsADirectory => self.missing(path),
+            ErrorKind::InvalidData => Error::Input(format!("`{path}` is not UTF-8 text.")),
+            _ => Error::Input(format!("`{path}` cannot be read: {error}.")),
+        })
+    }
+
+    /// Says that `path` is no file, and what the nearest folder on the way to it does hold.
+    pub fn missing(&self, path: &str) -> Error {
+        let mut folder = path;
+        while !folder.is_empty() && !self.is_folder(folder) {
+            folder = folder.rsplit_once('/').map_or("", |(parent, _)| parent);
+        }
+        let what = if folder == path { "is a folder" } else { "does not exist" };
+        let found = match self.store.split(&format!("{folder}/")) {
+            Some((id, _)) => self.contents(id).iter().map(|name| join(id, name)).collect(),
+            None => self.entities_in(folder).unwrap_or_default(),
+        };
+        if found.is_empty() && folder.is_empty() {
+            return Error::Input(format!(
+                "`{path}` {what}: the library is empty. Run `reigner ingest` to fill it."
+            ));
+        }
+        let guess = nearest(path, found.iter().map(String::as_str)).filter(|_| found.len() > 30);
+        let guess = guess.map(|name| format!(" The nearest is `{name}`.")).unwrap_or_default();
+        Error::Input(format!("`{path}` {what}.{guess} These exist: {}.", listing(&found)))
+    }
+
+    /// The names in `folder` that are not hidden, each with whether it is a folder. Links are left out.
+    fn children(&self, folder: &str) -> io::Result<Vec<(String, bool)>> {
+        let listed = self.at(folder, |dir, path| {
+            let mut found = Vec::new();
+            for entry in dir.read_dir(path)? {
+                let entry = entry?;
+                let (Ok(name), kind) = (entry.file_name().into_string(), entry.file_type()?) else {
+                    continue;
+                };
+                if !name.starts_with('.') && (kind.is_dir() || kind.is_file()) {
+                    found.push((name, kind.is_dir()));
+                }
+            }
+            Ok(found)
+        });
+        match listed {
+            Err(error) if matches!(error.kind(), ErrorKind::NotFound | ErrorKind::NotADirectory) => {
+                Ok(Vec::new())
+            }
+            listed => listed,
+        }
+    }
+
+    pub fn entities(&self) -> Result<Vec<String>, Error> {
+        self.entities_in("")
+    }
+
+    /// The ids of the entities at or below `folder`, sorted.
+    pub fn entities_in(&self, folder: &str) -> Result<Vec<String>, Error> {
+        let below = |id: &String| folder.is_empty() || Path::new(id).starts_with(folder);
+        let mut ids: BTreeSet<String> = self.replaced().into_iter().filter(below).collect();
+        let mut level = if self.is_folder(folder) { vec![folder.to_owned()] } else { Vec::new() };
+        for _ in folder.split_terminator('/').count()..self.store.depth() {
+            let mut next = Vec::new();
+            for parent in &level {
+                let children =
+                    self.children(parent).map_err(Error::io("list", &self.store.root.join(parent)))?;
+                next.extend(
+                    children.iter().filter(|(_, is_folder)| *is_folder).map(|(name, _)| join(parent, name)),
+                );
+            }
+            level = next;
+        }
+        ids.extend(level);
+        ids.extend(self.replaced().into_iter().filter(below));
+        Ok(ids.into_iter().collect())
+    }
+
+    /// The ids of the entities that wait in [`REPLACED`].
+    fn replaced(&self) -> Vec<String> {
+        let Some(dir) = &self.dir else { return Vec::new() };
+        (0..self.store.depth()).fold(vec![String::new()], |level, _| {
+            let children = |parent: &String| {
+                let entries = dir.read_dir(Path::new(REPLACED).join(parent)).into_iter().flatten().flatten();
+                entries
+                    .filter_map(|entry| Some(join(parent, entry.file_name().to_str()?)))
+                    .collect::<Vec<_>>()
+            };
+            level.iter().flat_map(children).collect()
+        })
+    }
+
+    /// Puts back each entity whose successor never arrived. No other writer may be at work.
+    pub fn restore_replaced(&self) -> Result<(), Error> {
+        let Some(dir) = &self.dir else { return Ok(()) };
+        for id in self.replaced().into_iter().filter(|id| !dir.exists(id)) {
+            let parent = id.rsplit_once('/').map_or(".", |(parent, _)| parent);
+            dir.create_dir_all(parent)
+                .and_then(|()| dir.rename(Path::new(REPLACED).join(&id), dir, &id))
+                .map_err(Error::io("restore", &self.store.root.join(&id)))?;
+        }
+        Ok(())
+    }
+
+    /// Every file below `folder`, relative to it, sorted.
+    pub fn files(&self, folder: &str) -> Vec<String> {
+        let (mut files, mut pending) = (Vec::new(), vec![String::new()]);
+        while let Some(below) = pending.pop() {
+            for (name, is_folder) in self.children(&join(folder, &below)).unwrap_or_default() {
+                if is_folder { &mut pending } else { &mut files }.push(join(&below, &name));
+            }
+        }
+        files.sort();
+        files
+    }
+
+    /// An entity's text files without its bookkeeping, `source.md` first.
+    pub fn contents(&self, id: &str) -> Vec<String> {
+        let mut names = self.files(id);
+        names.retain(|name| !self.store.is_bookkeeping(name) && self.store.is_text(&join(id, name)));
+        names.sort_by_key(|name| name != SOURCE_FILE);
+        names
+    }
+
+    /// A number that changes whenever any of an entity's files does.
+    pub fn stamp(&self, id: &str) -> u64 {
+        let mut seen = self.manifest_text(id).unwrap_or_default();
+        for name in self.files(id) {
+            let found = self.at(&join(id, &name), |dir, path| dir.metadata(path)).ok();
+            let found = found.map(|found| (found.len(), found.modified().ok().map(|time| time.into_std())));
+            seen.push_str(&format!("{name} {found:?}\n"));
+        }
+        u64::from_str_radix(&sha256(seen.as_bytes())[..16], 16).unwrap_or_default()
+    }
+
+    fn manifest_text(&self, id: &str) -> Option<String> {
+        let path = clean(&join(id, &self.store.schema.extraction_meta)).ok()?;
+        self.at(&path, |dir, path| dir.read_to_string(path)).ok()
+    }
+
+    pub fn manifest(&self, id: &str) -> Option<Manifest> {
+        Manifest::parse(&self.manifest_text(id)?)
+    }
+
+    /// The document's own words, unless the Python original wrote this entity.
+    pub fn original(&self, id: &str) -> Result<Option<Original>, Error> {
+        loop {
+            // Text and map must be of one version, and every version has a manifest of its own.
+            let manifest = self.manifest_text(id);
+            let original = self.read_original(id, manifest.as_deref().and_then(Manifest::parse));
+            if self.manifest_text(id) == manifest {
+                return original;
+            }
+        }
+    }
+
+    fn read_original(&self, id: &str, manifest: Option<Manifest>) -> Result<Option<Original>, Error> {
+        let (text_path, map_path) = (join(id, SOURCE_FILE), join(id, MAP_FILE));
+        // Without a map or a recorded source, `source.md` is only a section that happens to have the name.
+        let source = manifest.and_then(|manifest| manifest.source);
+        if !self.is_file(&text_path) || (source.is_none() && !self.is_file(&map_path)) {
+            return Ok(None);
+        }
+        let text = self.read(&text_path)?;
+        let damaged = |cause: &str| Error::Damaged { path: map_path.clone(), cause: cause.to_owned() };
+        let map = self.read(&map_path).map_err(|_| damaged("it is missing"))?;
+        let map: SourceMap = serde_json::from_str(&map).map_err(|error| damaged(&error.to_string()))?;
+        if map.version > MAP_VERSION {
+            return Err(damaged("a later release of reigner wrote it"));
+        }
+        let fits = map.spans.iter().all(|span| text.get(span.start..span.end).is_some())
+            && map.spans.windows(2).all(|pair| pair[0].end <= pair[1].start)
+            && map.spans.last().map_or(0, |span| span.end + 1) == text.len();
+        if !fits {
+            return Err(damaged("it does not fit source.md, which has been changed"));
+        }
+        let source = source.unwrap_or_default();
+        Ok(Some(Original { file: source.file, sha256: source.sha256, text, map }))
+    }
+}

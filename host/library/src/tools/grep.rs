@@ -1,0 +1,146 @@
+//! `grep_artifact`: exact text, line by line.
+
+use reigner_core::Failure;
+use reigner_core::schema::SOURCE_FILE;
+use reigner_core::tool::{ToolSpec, arguments};
+use serde::{Deserialize, Serialize};
+use serde_json::{Value, json};
+
+use super::parameters;
+use crate::evidence::entities_named;
+use crate::store::{Shelf, clean, join, suffix};
+use crate::{Error, Library};
+
+const MAX_MATCHES: usize = 10;
+/// Of a longer line, only this many characters around the match are shown.
+const LONGEST_LINE: usize = 500;
+
+pub fn spec() -> ToolSpec {
+    let properties = json!({
+        "query": { "type": "string", "description": "Text to find within one line. Not a pattern." },
+        "entity": { "type": ["string", "null"], "description": "Search only this document's folder." },
+        "file_path": { "type": ["string", "null"], "description": "Search only this file. Overrides `entity`." },
+        "extensions": {
+            "type": ["array", "null"],
+            "items": { "type": "string" },
+            "description": "Search only files that end in one of these, such as \".md\"."
+        },
+        "case_insensitive": { "type": "boolean", "default": false }
+    });
+    let description = "Finds the lines that hold an exact piece of text, such as a figure, a code or a name. \
+        It stops at 10 matches, so narrow it with `entity`. Read around a match with read_artifact_file \
+        and the match's `page` or `offset`.";
+    ToolSpec {
+        truncate_chars: Some(MAX_MATCHES * (LONGEST_LINE + 300)),
+        ..ToolSpec::read_only("artifacts", "grep_artifact", description, parameters(properties, &["query"]))
+    }
+}
+
+#[derive(Deserialize)]
+struct Arguments {
+    query: String,
+    entity: Option<String>,
+    file_path: Option<String>,
+    extensions: Option<Vec<String>>,
+    case_insensitive: Option<bool>,
+}
+
+#[derive(Serialize)]
+struct Match {
+    path: String,
+    line_no: usize,
+    line: String,
+    page: Option<u32>,
+    /// Where the text shown starts in the file, in characters.
+    offset: usize,
+}
+
+pub fn run(library: &Library, args: Value) -> Result<Value, Failure> {
+    let args: Arguments = arguments(args)?;
+    if args.query.is_empty() {
+        return Err(Failure::InvalidInput("the query is empty. Give some text to find.".to_owned()));
+    }
+    let extensions = args.extensions.as_deref().unwrap_or_default();
+    if let Some(bare) = extensions.iter().find(|extension| !extension.starts_with('.')) {
+        return Err(Failure::InvalidInput(format!(
+            "the extension `{bare}` must start with a dot, as in `.{bare}`"
+        )));
+    }
+    let pattern = regex::RegexBuilder::new(&regex::escape(&args.query))
+        .case_insensitive(args.case_insensitive.unwrap_or(false))
+        .build()
+        .map_err(|_| Failure::InvalidInput("the query is too long. Look for a part of it.".to_owned()))?;
+
+    let shelf = library.store.open()?;
+    let is_wanted = |path: &String| {
+        let has =
+            |extension: &String| suffix(path).is_some_and(|suffix| suffix.eq_ignore_ascii_case(extension));
+        shelf.store.is_text(path) && (extensions.is_empty() || extensions.iter().any(has))
+    };
+    let (mut matches, mut searched, mut note) = (Vec::new(), 0, None);
+    for path in files(library, &shelf, &args)?.into_iter().filter(is_wanted) {
+        match shelf.read(&path) {
+            Ok(text) => {
+                searched += 1;
+                find(&shelf, &path, &text, &pattern, &mut matches);
+            }
+            Err(error) => note = Some(error.to_string()),
+        }
+        if matches.len() == MAX_MATCHES {
+            break;
+        }
+    }
+    let truncated = matches.len() == MAX_MATCHES;
+    let mut result = json!({ "matches": matches, "total_files_searched": searched, "truncated": truncated });
+    if let Some(note) = note {
+        result["note"] = note.into();
+    }
+    Ok(result)
+}
+
+/// Each document's own words come before what was written about it. Bookkeeping is searched only by name.
+fn files(library: &Library, shelf: &Shelf, args: &Arguments) -> Result<Vec<String>, Error> {
+    if let Some(path) = args.file_path.as_deref().filter(|path| !path.is_empty()) {
+        return Ok(vec![clean(path)?]);
+    }
+    let ids = match args.entity.as_deref().filter(|entity| !entity.is_empty()) {
+        None => shelf.entities()?,
+        Some(entity) => match entities_named(library, shelf, entity)? {
+            ids if ids.is_empty() => return Err(shelf.missing(&clean(entity)?)),
+            ids => ids,
+        },
+    };
+    Ok(ids.iter().flat_map(|id| shelf.contents(id).into_iter().map(|name| join(id, &name))).collect())
+}
+
+fn find(shelf: &Shelf, path: &str, text: &str, pattern: &regex::Regex, matches: &mut Vec<Match>) {
+    if !pattern.is_match(text) {
+        return;
+    }
+    let source = shelf.store.split(path).filter(|(_, name)| *name == SOURCE_FILE);
+    let original = source.and_then(|(id, _)| shelf.original(id).ok().flatten());
+    let mut start = 0;
+    for (line_no, whole) in (1..).zip(text.split_inclusive('\n')) {
+        let line = whole.trim_end_matches(['\n', '\r']);
+        if let Some(found) = pattern.find(line) {
+            let length = line.chars().count();
+            let before = line[..found.start()].chars().count();
+            let skipped = before.saturating_sub(LONGEST_LINE / 3).min(length.saturating_sub(LONGEST_LINE));
+            let shown: String = line.chars().skip(skipped).take(LONGEST_LINE).collect();
+            let mark = |is_cut: bool| if is_cut { "…" } else { "" };
+            matches.push(Match {
+                path: path.to_owned(),
+                line_no,
+                line: format!("{}{shown}{}", mark(skipped > 0), mark(skipped + LONGEST_LINE < length)),
+                page: original
+                    .as_ref()
+                    .and_then(|original| original.map.span_at(start + found.start())?.page),
+                offset: text[..start].chars().count() + skipped,
+            });
+            if matches.len() == MAX_MATCHES {
+                return;
+            }
+        }
+        start += whole.len();
+    }
+}

@@ -1,0 +1,110 @@
+//! `bm25_search`, `filtered_search` and `section_search`.
+
+use std::collections::BTreeMap;
+use std::sync::Arc;
+
+use reigner_core::tool::{Tool, ToolSpec, arguments};
+use reigner_core::{Failure, Object};
+use serde::Deserialize;
+use serde_json::{Value, json};
+
+use super::{parameters, tool};
+use crate::Library;
+use crate::passages::{LONGEST, LONGEST_LEAD};
+use crate::search::{self, DEFAULT_TOP_K, Scope};
+
+const MAX_TOP_K: usize = 20;
+/// Five of the longest snippets, each with room for its other fields and for JSON's escapes.
+const BUDGET: usize = DEFAULT_TOP_K * (LONGEST + 2 * LONGEST_LEAD + 900);
+
+pub fn tools(library: &Library) -> Vec<Arc<dyn Tool>> {
+    let keys = library.store.schema.entity_path.keys().join(", ");
+    let query = json!({ "type": "string", "description": "Plain words. There are no operators." });
+    let top_k =
+        json!({ "type": "integer", "default": DEFAULT_TOP_K, "description": "How many hits, at most 20." });
+    let filters = |kind: Value| {
+        let description = format!(
+            "Keeps the documents whose identifiers ({keys}) match. Each value is a string or a list of \
+             alternatives, is case-sensitive, and may end in * to match a prefix."
+        );
+        json!({ "type": kind, "description": description })
+    };
+    let spec = |name, description: &str, properties, required: &[&str]| ToolSpec {
+        cache: true,
+        truncate_chars: Some(BUDGET),
+        ..ToolSpec::read_only("search:bm25", name, description, parameters(properties, required))
+    };
+    let ranked = spec(
+        "bm25_search",
+        "Finds the passages that best match some words, in all documents. Start here. Use the words that the \
+         document itself would use, and add its name, subject or year to favour it. If the hits miss, try other \
+         words. Cite a hit by its `path`, and read around it with read_artifact_file and its `page` or `offset`. \
+         In a snippet, a line of only … marks text left out.",
+        json!({ "query": query, "filters": filters(json!(["object", "null"])), "top_k": top_k }),
+        &["query"],
+    );
+    let filtered = spec(
+        "filtered_search",
+        "Shows the opening passage of each document whose identifiers match, in order of id and unranked. \
+         To look for words in those documents, give the same filters to bm25_search.",
+        json!({ "filters": filters(json!("object")), "top_k": top_k }),
+        &["filters"],
+    );
+    let section_name = json!({ "type": "string", "description": "A section's full name, with no wildcard." });
+    let in_section = spec(
+        "section_search",
+        "Finds the passages that best match some words in one named section of every document. \
+         Use it to compare documents on the same topic.",
+        json!({ "query": query, "section_name": section_name, "top_k": top_k }),
+        &["query", "section_name"],
+    );
+    vec![
+        tool(library, ranked, by_words),
+        tool(library, filtered, by_filters),
+        tool(library, in_section, by_words),
+    ]
+}
+
+#[derive(Deserialize)]
+struct Arguments {
+    #[serde(default)]
+    query: String,
+    filters: Option<Object>,
+    section_name: Option<String>,
+    top_k: Option<i64>,
+}
+
+impl Arguments {
+    fn top_k(&self) -> usize {
+        let asked = self.top_k.and_then(|count| usize::try_from(count).ok()).filter(|count| *count > 0);
+        asked.unwrap_or(DEFAULT_TOP_K).min(MAX_TOP_K)
+    }
+
+    fn scope(&self) -> Result<Scope, Failure> {
+        // Models write a year as a number.
+        let text = |value: &Value| match value {
+            Value::String(text) => Some(text.clone()),
+            Value::Number(number) => Some(number.to_string()),
+            _ => None,
+        };
+        let mut filters = BTreeMap::new();
+        for (key, value) in self.filters.iter().flatten() {
+            let values = value.as_array().map_or(std::slice::from_ref(value), Vec::as_slice);
+            let values =
+                values.iter().map(text).collect::<Option<Vec<_>>>().filter(|values| !values.is_empty());
+            let message = || format!("the filter `{key}` must be a string or a non-empty list of strings");
+            filters.insert(key.clone(), values.ok_or_else(|| Failure::InvalidInput(message()))?);
+        }
+        Ok(Scope { filters, section: self.section_name.clone() })
+    }
+}
+
+fn by_words(library: &Library, args: Value) -> Result<Value, Failure> {
+    let args: Arguments = arguments(args)?;
+    Ok(json!(search::passages(library, &args.query, &args.scope()?, args.top_k())?))
+}
+
+fn by_filters(library: &Library, args: Value) -> Result<Value, Failure> {
+    let args: Arguments = arguments(args)?;
+    Ok(json!(search::entities(library, &args.scope()?, args.top_k())?))
+}

@@ -1,0 +1,225 @@
+//! Text to index terms. Documents and queries go through the same steps, so they meet.
+
+use std::collections::HashMap;
+use std::rc::Rc;
+
+use tantivy::tokenizer::{Language, RawTokenizer, Stemmer, TextAnalyzer};
+use unicode_normalization::UnicodeNormalization;
+use unicode_normalization::char::is_combining_mark;
+
+/// Longer runs of letters or digits are encoded data, and only their start is kept.
+const LONGEST_WORD: usize = 64;
+
+/// English words that carry a question's grammar and not its subject. Sorted.
+#[rustfmt::skip]
+const STOP_WORDS: &[&str] = &[
+    "a", "about", "also", "am", "an", "and", "any", "are", "as", "at", "be", "been", "being", "but", "by", "can",
+    "could", "did", "do", "does", "for", "from", "had", "has", "have", "he", "her", "here", "him", "his", "how",
+    "i", "if", "in", "into", "is", "it", "its", "many", "me", "much", "my", "of", "on", "or", "our", "please", "s",
+    "shall", "she", "should", "so", "some", "such", "than", "that", "the", "their", "them", "then", "there",
+    "these", "they", "this", "those", "to", "was", "we", "were", "what", "when", "where", "whether", "which",
+    "who", "whom", "whose", "why", "will", "with", "would", "you", "your",
+];
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Kind {
+    Word,
+    /// Searched for only when a query has nothing else.
+    Stop,
+    /// A stop word in capitals, such as `WHO`.
+    Acronym,
+    Number,
+    /// Two neighbouring characters of a script without spaces, or one that stands alone.
+    Gram,
+    /// One character of a longer such run. Indexed so that a one-character query matches.
+    Character,
+}
+
+#[derive(Clone, Debug)]
+pub struct Token {
+    pub term: Rc<str>,
+    pub kind: Kind,
+}
+
+#[derive(Clone, Copy, PartialEq)]
+enum Class {
+    Letter,
+    Digit,
+    Unspaced,
+    Gap,
+}
+
+/// Remembers each word's stem, since a corpus repeats few words many times.
+pub struct Analyzer {
+    stemmer: TextAnalyzer,
+    known: HashMap<String, Token>,
+}
+
+impl Analyzer {
+    pub fn new() -> Self {
+        let stemmer = TextAnalyzer::builder(RawTokenizer::default()).filter(Stemmer::new(Language::English));
+        Self { stemmer: stemmer.build(), known: HashMap::new() }
+    }
+
+    pub fn tokens(&mut self, text: &str) -> Vec<Token> {
+        let mut tokens = Vec::new();
+        runs(text, |run, class| match class {
+            Class::Letter => tokens.push(self.word(run)),
+            Class::Digit => tokens.push(Token { term: shorten(run).into(), kind: Kind::Number }),
+            Class::Unspaced => grams(run, &mut tokens),
+            Class::Gap => {}
+        });
+        tokens
+    }
+
+    /// Each run of two or three words as one, so that "Best Buy" meets a file named `BESTBUY`.
+    pub fn compounds(&mut self, text: &str) -> Vec<Token> {
+        let mut words = Vec::new();
+        runs(text, |run, class| words.push((class == Class::Letter).then(|| run.to_owned())));
+        let windows = words.windows(2).chain(words.windows(3));
+        let joined =
+            windows.filter_map(|window| window.iter().map(Option::as_deref).collect::<Option<String>>());
+        joined.map(|word| self.word(&word)).collect()
+    }
+
+    fn word(&mut self, word: &str) -> Token {
+        if let Some(token) = self.known.get(word) {
+            return token.clone();
+        }
+        let lower = shorten(word).to_lowercase().replace('ß', "ss");
+        let kind = match STOP_WORDS.binary_search(&lower.as_str()) {
+            Ok(_) if word.len() > 1 && !word.contains(char::is_lowercase) => Kind::Acronym,
+            Ok(_) => Kind::Stop,
+            Err(_) => Kind::Word,
+        };
+        let mut stream = self.stemmer.token_stream(&lower);
+        let term = stream.next().map_or(lower.as_str(), |stem| stem.text.as_str()).into();
+        let token = Token { term, kind };
+        self.known.insert(word.to_owned(), token.clone());
+        token
+    }
+}
+
+/// Each two neighbouring words as one term. Stop words do not part neighbours.
+pub fn pairs(tokens: &[Token]) -> Vec<String> {
+    let words: Vec<&Token> =
+        tokens.iter().filter(|token| matches!(token.kind, Kind::Word | Kind::Number | Kind::Gram)).collect();
+    words.windows(2).map(|pair| [&*pair[0].term, "_", &*pair[1].term].concat()).collect()
+}
+
+/// The tokens that are worth searching for.
+pub fn significant(tokens: &[Token]) -> Vec<&Token> {
+    let found: Vec<&Token> =
+        tokens.iter().filter(|token| !matches!(token.kind, Kind::Stop | Kind::Character)).collect();
+    if found.is_empty() { tokens.iter().collect() } else { found }
+}
+
+/// `AnnualReport` as `Annual Report`.
+pub fn split_camel_case(name: &str) -> String {
+    let mut split = String::new();
+    for c in name.chars() {
+        if c.is_uppercase() && split.ends_with(char::is_lowercase) {
+            split.push(' ');
+        }
+        split.push(c);
+    }
+    split
+}
+
+fn shorten(word: &str) -> &str {
+    &word[..word.floor_char_boundary(LONGEST_WORD)]
+}
+
+/// Calls `found` with each run of characters of one class, without accents, ligatures or thousands separators.
+fn runs(text: &str, mut found: impl FnMut(&str, Class)) {
+    let is_kept = |c: &char| !matches!(c, '\u{300}'..='\u{36f}' | '\u{ad}' | '\u{200c}' | '\u{200d}' | '\u{fe00}'..='\u{fe0f}');
+    let mut run = String::new();
+    for chunk in text.split_ascii_whitespace() {
+        let folded: String;
+        let chunk = if chunk.is_ascii() {
+            chunk
+        } else {
+            // `™` would decompose into letters and join the word before it.
+            folded = chunk.replace(['™', '℠'], " ").nfkd().filter(is_kept).nfc().collect();
+            &folded
+        };
+        let mut current = Class::Gap;
+        for (at, c) in chunk.char_indices() {
+            if c == ','
+                && current == Class::Digit
+                && chunk[at + 1..].bytes().take_while(u8::is_ascii_digit).count() == 3
+            {
+                continue;
+            }
+            let class = classify(c);
+            if class != current && !run.is_empty() {
+                found(&run, current);
+                run.clear();
+            }
+            current = class;
+            if class != Class::Gap {
+                run.push(c);
+            }
+        }
+        if !run.is_empty() {
+            found(&run, current);
+            run.clear();
+        }
+    }
+}
+
+fn classify(c: char) -> Class {
+    match c {
+        'a'..='z' | 'A'..='Z' => Class::Letter,
+        '0'..='9' => Class::Digit,
+        '\0'..='\x7f' => Class::Gap,
+        _ if !c.is_alphanumeric() && !is_combining_mark(c) => Class::Gap,
+        // Thai, Lao, Myanmar, Khmer, kana, Han, and Hangul, whose words take particles without a space.
+        '\u{e00}'..='\u{eff}'
+        | '\u{1000}'..='\u{109f}'
+        | '\u{1780}'..='\u{17ff}'
+        | '\u{3005}'..='\u{9fff}'
+        | '\u{ac00}'..='\u{d7af}'
+        | '\u{f900}'..='\u{faff}'
+        | '\u{20000}'..='\u{3ffff}' => Class::Unspaced,
+        _ if c.is_numeric() => Class::Digit,
+        _ => Class::Letter,
+    }
+}
+
+fn grams(run: &str, tokens: &mut Vec<Token>) {
+    let characters: Vec<char> = run.chars().collect();
+    let token = |characters: &[char], kind| Token { term: String::from_iter(characters).into(), kind };
+    let single = if characters.len() == 1 { Kind::Gram } else { Kind::Character };
+    tokens.extend(characters.chunks(1).map(|one| token(one, single)));
+    tokens.extend(characters.windows(2).map(|two| token(two, Kind::Gram)));
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[track_caller]
+    fn check(query: &str, expected: &str) {
+        let tokens = Analyzer::new().tokens(query);
+        let terms: Vec<&str> = significant(&tokens).iter().map(|token| &*token.term).collect();
+        assert_eq!(terms.join(" "), expected);
+    }
+
+    #[test]
+    fn queries_become_terms() {
+        check("What were the purchases in FY2018?", "purchas fy 2018");
+        check("31,370 and 1,2 and 4,5678", "31370 1 2 4 5678");
+        check("Cafe\u{301} CAFÉ ｃａｆｅ o\u{fb03}ce Acme™", "cafe cafe cafe offic acm");
+        check("title:(kiln OR \"glaze\")^2 -clay*", "titl kiln or glaze 2 clay");
+        check("who is the WHO", "who");
+        check("to be", "to be");
+        check("火车站、茶", "火车 车站 茶");
+        check("?!", "");
+    }
+
+    #[test]
+    fn stop_words_are_sorted() {
+        assert!(STOP_WORDS.is_sorted());
+    }
+}

@@ -1,0 +1,234 @@
+//! The one writer: it replaces whole entities, so that a kill at any moment leaves each old or new.
+
+use std::collections::BTreeSet;
+use std::fs::{self, File, TryLockError};
+use std::io::{self, ErrorKind};
+use std::path::{Path, PathBuf};
+use std::sync::{Mutex, MutexGuard, PoisonError};
+use std::time::Duration;
+
+use reigner_core::Object;
+use reigner_core::document::{Artifact, Document, Extraction};
+use reigner_core::files::write_atomically;
+use reigner_core::schema::{Identifiers, MAP_FILE, SOURCE_FILE};
+use reigner_core::source_map::SourceMap;
+use uuid::Uuid;
+
+use crate::manifest::FORMAT;
+use crate::store::{GENERATION, LOCK, REPLACED, STAGING, Store};
+use crate::{Error, Library, Manifest, SourceInfo};
+
+/// A compiled document, ready to be stored.
+#[derive(Clone, Debug, Default)]
+pub struct NewEntity {
+    pub identifiers: Identifiers,
+    /// The raw file's path as shown to people, or its URL.
+    pub file: String,
+    /// Its path below the ingested folder.
+    pub name: String,
+    pub sha256: String,
+    pub document: Document,
+    pub extraction: Extraction,
+    /// The manifest's `extractor` block. The extraction's `meta` adds to it, and overrides nothing.
+    pub extractor: Object,
+}
+
+/// Holds the library's write lock. Dropped without [`Writer::finish`], it leaves the index to the next reader.
+pub struct Writer {
+    library: Library,
+    /// Whether this writer has begun a generation. Held while folders are moved.
+    begun: Mutex<bool>,
+    _lock: File,
+}
+
+impl Writer {
+    pub(crate) fn new(library: Library) -> Result<Self, Error> {
+        let root = &library.store.root;
+        fs::create_dir_all(root).map_err(Error::io("create the library", root))?;
+        let lock = lock(root)?;
+        library.store.open()?.restore_replaced()?;
+        let writer = Self { library, begun: Mutex::new(false), _lock: lock };
+        writer.discard(&writer.store().root.join(REPLACED))?;
+        writer.sweep();
+        Ok(writer)
+    }
+
+    /// Stores `entity`, in place of everything that its folder held.
+    pub fn put(&self, entity: NewEntity) -> Result<(), Error> {
+        let store = self.store();
+        let id = store.schema.entity_path.folder(&entity.identifiers).map_err(Error::Name)?;
+        let files = lay_out(store, entity)?;
+        let staged = self.scratch()?;
+        let written = files.iter().try_for_each(|file| {
+            let path = staged.join(&file.name);
+            create_parent(&path)
+                .and_then(|()| fs::write(&path, &file.content))
+                .map_err(Error::io("write", &store.root.join(&id).join(&file.name)))
+        });
+        let result = written.and_then(|()| self.swap(&id, &staged));
+        if result.is_err() {
+            let _ = fs::remove_dir_all(&staged);
+        }
+        result
+    }
+
+    /// Removing an entity that does not exist is not an error.
+    pub fn remove(&self, id: &str) -> Result<(), Error> {
+        let store = self.store();
+        if store.schema.entity_path.folder(&store.identifiers(id)).ok().as_deref() != Some(id) {
+            return Err(Error::Name(format!("`{id}` is not an id of the form {}", store.schema.entity_path)));
+        }
+        let _moving = self.begin()?;
+        self.discard(&store.root.join(id))?;
+        // Only an empty folder can be removed this way, which is the test.
+        for parent in Path::new(id).ancestors().skip(1).take(store.depth() - 1) {
+            let _ = fs::remove_dir(store.root.join(parent));
+        }
+        Ok(())
+    }
+
+    /// Brings the index level with the entity folders, touching only those that changed.
+    pub fn finish(self) -> Result<(), Error> {
+        self.library.index.update()
+    }
+
+    fn store(&self) -> &Store {
+        &self.library.store
+    }
+
+    /// Marks the index stale before the first change, so that no kill can leave it looking current.
+    fn begin(&self) -> Result<MutexGuard<'_, bool>, Error> {
+        let mut begun = self.begun.lock().unwrap_or_else(PoisonError::into_inner);
+        if !*begun {
+            let path = self.store().root.join(GENERATION);
+            write_atomically(&path, format!("{}\n", Uuid::new_v4()).as_bytes())
+                .map_err(Error::io("write", &path))?;
+            *begun = true;
+        }
+        Ok(begun)
+    }
+
+    /// No portable call exchanges two folders, so the old one waits where readers and recovery look for it.
+    fn swap(&self, id: &str, staged: &Path) -> Result<(), Error> {
+        let _moving = self.begin()?;
+        let root = &self.store().root;
+        let (live, waiting) = (root.join(id), root.join(REPLACED).join(id));
+        if !live.exists() {
+            return rename(staged, &live).map_err(Error::io("write", &live));
+        }
+        rename(&live, &waiting).map_err(Error::io("replace", &live))?;
+        if let Err(error) = rename(staged, &live) {
+            self.store().open()?.restore_replaced()?;
+            return Err(Error::io("replace", &live)(error));
+        }
+        self.discard(&root.join(REPLACED))
+    }
+
+    /// Takes `folder` out of sight in one step, and then deletes it.
+    fn discard(&self, folder: &Path) -> Result<(), Error> {
+        let doomed = self.scratch()?;
+        match fs::rename(folder, &doomed) {
+            Err(error) if error.kind() != ErrorKind::NotFound => Err(Error::io("remove", folder)(error)),
+            _ => {
+                let _ = fs::remove_dir_all(doomed);
+                Ok(())
+            }
+        }
+    }
+
+    /// A path in the staging folder that nothing has yet.
+    fn scratch(&self) -> Result<PathBuf, Error> {
+        let staging = self.store().root.join(STAGING);
+        fs::create_dir_all(&staging).map_err(Error::io("create", &staging))?;
+        Ok(staging.join(Uuid::new_v4().simple().to_string()))
+    }
+
+    /// Deletes what killed writers left. Whatever resists is harmless, and the next writer tries again.
+    fn sweep(&self) {
+        let _ = fs::remove_dir_all(self.store().root.join(STAGING));
+    }
+}
+
+fn lock(root: &Path) -> Result<File, Error> {
+    let path = root.join(LOCK);
+    let file = File::options().create(true).write(true).truncate(false).open(&path);
+    let file = file.map_err(Error::io("create", &path))?;
+    // A reader holds the lock for an instant to learn whether anyone is writing.
+    for _ in 0..25 {
+        match file.try_lock() {
+            Ok(()) => return Ok(file),
+            Err(TryLockError::WouldBlock) => std::thread::sleep(Duration::from_millis(10)),
+            Err(TryLockError::Error(error)) => return Err(Error::io("lock", &path)(error)),
+        }
+    }
+    Err(Error::Locked(root.to_owned()))
+}
+
+fn create_parent(path: &Path) -> io::Result<()> {
+    path.parent().map_or(Ok(()), fs::create_dir_all)
+}
+
+fn rename(from: &Path, to: &Path) -> io::Result<()> {
+    create_parent(to)?;
+    fs::rename(from, to)
+}
+
+/// Every file of the entity's folder.
+fn lay_out(store: &Store, entity: NewEntity) -> Result<Vec<Artifact>, Error> {
+    let NewEntity { identifiers, file, name, sha256, document, extraction, mut extractor } = entity;
+    let mut files = extraction.sections;
+    files.extend(extraction.json_artifacts);
+    check_names(store, &files).map_err(Error::Name)?;
+
+    let (text, map) = SourceMap::compose(&document.blocks);
+    files.push(Artifact { name: SOURCE_FILE.to_owned(), content: text });
+    files.push(Artifact { name: MAP_FILE.to_owned(), content: format!("{}\n", serde_json::json!(map)) });
+    files.sort_by(|a, b| a.name.cmp(&b.name));
+
+    for (key, value) in extraction.meta {
+        extractor.entry(key).or_insert(value);
+    }
+    // Blank pages at the end have no blocks, so the loader's own count comes first.
+    let counted =
+        ["pages", "page_count"].iter().find_map(|key| document.meta.get(*key)?.as_u64()?.try_into().ok());
+    let pages = counted.max(document.blocks.iter().filter_map(|block| block.page).max());
+    let manifest = Manifest {
+        format: FORMAT,
+        schema_version: store.schema.version.clone(),
+        identifiers,
+        written_at: chrono::Utc::now().to_rfc3339_opts(chrono::SecondsFormat::Micros, false),
+        files: files.iter().map(|file| file.name.clone()).collect(),
+        extractor: Some(extractor),
+        source: Some(SourceInfo {
+            file,
+            name,
+            sha256,
+            title: document.title,
+            pages,
+            warnings: document.warnings,
+        }),
+    };
+    files.push(Artifact { name: store.schema.extraction_meta.clone(), content: manifest.render() });
+    Ok(files)
+}
+
+/// Letter case is ignored, as it is by the file systems of macOS and Windows.
+fn check_names(store: &Store, files: &[Artifact]) -> Result<(), String> {
+    let mut names = BTreeSet::new();
+    for file in files {
+        store.schema.check_artifact_name(&file.name)?;
+        if !names.insert(file.name.to_lowercase()) {
+            return Err(format!(
+                "the extractor wrote `{}` twice; give each artifact a name of its own",
+                file.name
+            ));
+        }
+    }
+    let mut folders = names.iter().flat_map(|name| name.match_indices('/').map(|(at, _)| &name[..at]));
+    match folders.find(|folder| names.contains(*folder)) {
+        Some(both) => {
+            Err(format!("the extractor used `{both}` as both a file and a folder; rename one of them"))
+        }
+        None => Ok(()),
+    }
+}
