@@ -1,0 +1,63 @@
+//! Decides whether a hyphen at a line's end belongs to the word, by how the document spells it elsewhere.
+
+use std::collections::HashSet;
+
+use crate::lines::Line;
+
+pub struct Spelling {
+    words: HashSet<String>,
+    /// Whether the document breaks words at all. Where it does not, a doubtful hyphen is a real one.
+    hyphenates: bool,
+}
+
+impl Spelling {
+    pub fn of(pages: &[Vec<Line>]) -> Self {
+        let pairs = pages.iter().flat_map(|lines| lines.windows(2));
+        let breaks: Vec<_> = pairs.filter_map(|pair| halves(&pair[0].text, &pair[1].text)).collect();
+        let mut spelling = Self { words: HashSet::new(), hyphenates: true };
+        if breaks.is_empty() {
+            return spelling;
+        }
+        let mut whole = HashSet::new();
+        let mut broken = false;
+        for line in pages.iter().flatten() {
+            let words = line.text.split(|ch: char| !ch.is_alphabetic() && ch != '-');
+            whole.extend(words.skip(usize::from(broken)));
+            broken = line.text.ends_with('-');
+        }
+        spelling.words = whole.into_iter().map(str::to_lowercase).collect();
+        let votes = breaks.iter().filter_map(|(head, tail)| spelling.evidence(head, tail));
+        spelling.hyphenates = votes.map(|soft| if soft { 1 } else { -1 }).sum::<i32>() >= 0;
+        spelling
+    }
+
+    /// Whether `before` ends with a hyphen that only breaks a word, which `after` completes.
+    pub fn is_soft(&self, before: &str, after: &str) -> bool {
+        halves(before, after)
+            .is_some_and(|(head, tail)| self.evidence(&head, &tail).unwrap_or(self.hyphenates))
+    }
+
+    fn evidence(&self, head: &str, tail: &str) -> Option<bool> {
+        let known = |word: &str| self.words.contains(word);
+        if known(&format!("{head}{tail}")) {
+            Some(true)
+        } else if known(&format!("{head}-{tail}"))
+            || head.contains('-')
+            || tail.contains('-')
+            || head.len() > 2 && known(head) && known(tail)
+        {
+            Some(false)
+        } else {
+            None
+        }
+    }
+}
+
+/// The two parts of what may be a broken word, in lower case.
+fn halves(before: &str, after: &str) -> Option<(String, String)> {
+    let outside = |ch: char| !ch.is_alphabetic() && ch != '-';
+    let head = before.strip_suffix(['-', '\u{2010}'])?.rsplit(outside).next()?;
+    let tail = after.split(outside).next()?;
+    (head.chars().count() > 1 && head.ends_with(char::is_lowercase) && tail.starts_with(char::is_lowercase))
+        .then(|| (head.to_lowercase(), tail.to_lowercase()))
+}

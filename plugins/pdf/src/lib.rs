@@ -1,0 +1,41 @@
+//! The loader for PDF. A page goes from glyphs (`canvas`) to `words`, `columns` and `lines`; the lines of the
+//! whole document then become `blocks`. Only `read`, `canvas`, `collections` and `weight` know the PDF format.
+
+mod bidi;
+mod blocks;
+mod canvas;
+mod collections;
+mod columns;
+mod glyph;
+mod headings;
+mod hyphens;
+mod lines;
+mod paragraphs;
+mod read;
+#[cfg(test)]
+mod tests;
+mod weight;
+mod words;
+
+use reigner_sdk::{Block, Document, Failure, Loader, Object, Result, Source};
+
+struct Pdf;
+
+impl Loader for Pdf {
+    const EXTENSIONS: &str = include_str!("../extensions.txt");
+
+    fn load(_: &Source, bytes: Vec<u8>) -> Result<Document> {
+        let contents = read::read(bytes).map_err(Failure::InvalidInput)?;
+        let mut meta = Object::new();
+        meta.insert("pages".into(), contents.pages.into());
+        meta.extend(contents.author.map(|author| ("author".into(), author.into())));
+        let blocks = contents.blocks.into_iter().map(|block| Block {
+            page: Some(block.page),
+            headings: block.headings,
+            ..Block::new(block.text)
+        });
+        Ok(Document { title: contents.title, blocks: blocks.collect(), meta, warnings: contents.warnings })
+    }
+}
+
+reigner_sdk::export_loader!(Pdf);

@@ -1,0 +1,179 @@
+//! Opens a PDF and reads its pages, saying what could not be read and why.
+
+use hayro_interpret::InterpreterCache;
+use hayro_interpret::hayro_syntax::object::{Array, Dict};
+use hayro_interpret::hayro_syntax::page::Page;
+use hayro_interpret::hayro_syntax::{DecryptionError, LoadPdfError, Pdf};
+
+use crate::blocks::{Block, blocks};
+use crate::canvas::{Drawing, Fonts, draw};
+use crate::lines::lines;
+
+#[derive(Debug)]
+pub struct Contents {
+    pub title: Option<String>,
+    pub author: Option<String>,
+    pub pages: usize,
+    pub blocks: Vec<Block>,
+    pub warnings: Vec<String>,
+}
+
+/// Why a page's words are missing.
+#[derive(Clone, Copy, PartialEq)]
+enum Loss {
+    Damaged,
+    Unmapped,
+    Picture,
+}
+
+impl Loss {
+    fn cause(self) -> &'static str {
+        match self {
+            Self::Damaged => "the content is damaged; get a fresh copy of the file",
+            Self::Unmapped => {
+                "the fonts do not map their glyphs to Unicode; export it again or run OCR on it"
+            }
+            Self::Picture => "no text layer, probably a scan; it needs OCR",
+        }
+    }
+}
+
+/// The error is a message for the user, without the file's name.
+pub fn read(bytes: Vec<u8>) -> Result<Contents, String> {
+    let pdf = open(bytes)?;
+    let mut fonts = Fonts::default();
+    let mut pages = Vec::new();
+    let mut losses = Vec::new();
+    // The cache never forgets a font, and some files embed their fonts anew on every page.
+    for batch in pdf.pages().chunks(128) {
+        let cache = InterpreterCache::new();
+        for page in batch {
+            let drawing = draw(page, &cache, &mut fonts);
+            let loss = loss(page, &drawing);
+            let garbled = loss == Some(Loss::Unmapped) && 2 * drawing.unmapped > visible(&drawing);
+            pages.push(if garbled { Vec::new() } else { lines(&drawing.glyphs) });
+            losses.push(loss);
+        }
+    }
+    let blocks = blocks(&pages);
+    let kinds = [Loss::Damaged, Loss::Unmapped, Loss::Picture];
+    let mut found = kinds.into_iter().filter(|&kind| losses.contains(&Some(kind)));
+    if blocks.is_empty() {
+        let blank = "the pages are blank or have no text layer; a scan needs OCR";
+        return Err(format!("no text on any page: {}", found.next().map_or(blank, Loss::cause)));
+    }
+    let mut warnings: Vec<String> = found
+        .map(|kind| {
+            let numbers: Vec<usize> =
+                (1..).zip(&losses).filter(|(_, loss)| **loss == Some(kind)).map(|(n, _)| n).collect();
+            let what = if kind == Loss::Picture { "no text" } else { "unreadable text" };
+            let verb = if numbers.len() == 1 { "has" } else { "have" };
+            format!("{} {verb} {what}: {}", page_list(&numbers), kind.cause())
+        })
+        .collect();
+    if let Some(declared) = declared_pages(&pdf).filter(|&declared| declared > pages.len()) {
+        warnings.push(format!(
+            "the file is damaged: only {} of its {declared} pages were found, so page numbers may be off",
+            pages.len()
+        ));
+    }
+    let metadata = pdf.metadata();
+    let title = metadata.title.as_deref().and_then(text_string).filter(|title| !is_placeholder(title));
+    let title = title.or_else(|| blocks.iter().find_map(|block| block.headings.first().cloned()));
+    let author = metadata.author.as_deref().and_then(text_string);
+    Ok(Contents { title, author, pages: pages.len(), blocks, warnings })
+}
+
+fn open(bytes: Vec<u8>) -> Result<Pdf, String> {
+    let last = |bytes: &[u8], word: &[u8]| bytes.windows(word.len()).rposition(|window| window == word);
+    if bytes.trim_ascii().is_empty() {
+        return Err("the file is empty".into());
+    }
+    if last(&bytes[..bytes.len().min(2000)], b"%PDF-").is_none() {
+        return Err(
+            "not a PDF, or damaged: it has no PDF header; check its extension or get a fresh copy".into()
+        );
+    }
+    // hayro salvages what it can without saying so. A whole file has no object after its last trailer.
+    let trailer = last(&bytes, b"startxref").or_else(|| last(&bytes, b"%%EOF"));
+    if trailer.is_none_or(|at| last(&bytes[at..], b" obj").is_some()) {
+        return Err("the PDF is damaged: it is truncated, as by a broken download; get a fresh copy".into());
+    }
+    match Pdf::new(bytes) {
+        Ok(pdf) if pdf.pages().is_empty() => Err("the PDF is empty or damaged: it has no pages".into()),
+        Ok(pdf) => Ok(pdf),
+        Err(LoadPdfError::Decryption(DecryptionError::PasswordProtected)) => {
+            Err("the PDF is encrypted and needs a password; save a copy without one".into())
+        }
+        Err(LoadPdfError::Decryption(_)) => {
+            Err("the PDF is encrypted in a way that cannot be read; save a copy without encryption".into())
+        }
+        Err(LoadPdfError::Invalid) => {
+            Err("the PDF is damaged: its pages cannot be found; get a fresh copy".into())
+        }
+    }
+}
+
+fn declared_pages(pdf: &Pdf) -> Option<usize> {
+    let root: Dict<'_> = pdf.xref().get(pdf.xref().root_id())?;
+    root.get::<Dict<'_>>(b"Pages")?.get(b"Count")
+}
+
+fn visible(drawing: &Drawing) -> usize {
+    drawing.glyphs.iter().filter(|glyph| glyph.ch != ' ').count()
+}
+
+fn loss(page: &Page<'_>, drawing: &Drawing) -> Option<Loss> {
+    let visible = visible(drawing);
+    let is_list = page.raw().get::<Array<'_>>(b"Contents").is_some();
+    if page.raw().contains_key(b"Contents") && !is_list && page.page_stream().is_none() {
+        Some(Loss::Damaged)
+    } else if 10 * drawing.unmapped > visible {
+        // Fewer are bullets, tick boxes and mathematical signs.
+        Some(Loss::Unmapped)
+    } else {
+        // A scan may carry a stamped page number.
+        let pictured = visible == 0 && (drawing.pictured > 0.0 || drawing.segments > 200);
+        (pictured || visible < 10 && drawing.pictured > 0.5).then_some(Loss::Picture)
+    }
+}
+
+/// Such as `pages 2, 5-7`.
+fn page_list(numbers: &[usize]) -> String {
+    let ranges = numbers.chunk_by(|a, b| a + 1 == *b).map(|run| match run {
+        [first, .., last] => format!("{first}-{last}"),
+        _ => run[0].to_string(),
+    });
+    format!("page{} {}", if numbers.len() == 1 { "" } else { "s" }, ranges.collect::<Vec<_>>().join(", "))
+}
+
+/// Decodes a string of the document's metadata.
+fn text_string(bytes: &[u8]) -> Option<String> {
+    /// PDFDocEncoding from 0x80 to 0xA0; elsewhere it agrees with Latin-1.
+    const UPPER: &str = "•†‡…—–ƒ⁄‹›−‰„“”‘’‚™ﬁﬂŁŒŠŸŽıłœšž €";
+    let text = match bytes {
+        [0xfe, 0xff, rest @ ..] => String::from_utf16_lossy(
+            &rest.as_chunks().0.iter().copied().map(u16::from_be_bytes).collect::<Vec<_>>(),
+        ),
+        [0xef, 0xbb, 0xbf, rest @ ..] => String::from_utf8_lossy(rest).into_owned(),
+        _ => {
+            let upper = |byte: u8| UPPER.chars().nth(byte.checked_sub(0x80)?.into());
+            bytes.iter().map(|&byte| upper(byte).unwrap_or(byte.into())).collect()
+        }
+    };
+    let words: Vec<&str> = text
+        .split(|ch: char| ch.is_whitespace() || ch.is_control())
+        .filter(|word| !word.is_empty())
+        .collect();
+    (!words.is_empty()).then(|| words.join(" "))
+}
+
+/// What producers write when the author gave no title: a default, a serial number or the source file's name.
+fn is_placeholder(title: &str) -> bool {
+    let extension = title.rsplit_once('.').map(|(_, extension)| extension).unwrap_or_default();
+    let defaults = ["untitled", "(anonymous)", "document", "powerpoint presentation"];
+    defaults.iter().any(|default| title.eq_ignore_ascii_case(default))
+        || title.starts_with("Microsoft Word - ")
+        || !title.contains(char::is_alphabetic)
+        || (3..=4).contains(&extension.len()) && extension.bytes().all(|byte| byte.is_ascii_lowercase())
+}

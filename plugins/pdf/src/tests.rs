@@ -1,0 +1,259 @@
+//! Generates tiny PDFs and checks what is read from them.
+
+use hayro_interpret::font::StandardFont;
+
+use crate::read::{Contents, read};
+
+/// Fonts: `R` regular, `B` bold, `U` whose codes are UTF-16, `V` the same set vertically, and `X` with no map.
+fn pdf(page_entries: &str, pages: &[String]) -> Vec<u8> {
+    let simple =
+        |name: &str| format!("<</Type/Font/Subtype/Type1/BaseFont/{name}/Encoding/WinAnsiEncoding>>");
+    let composite = |entries: &str| {
+        format!(
+            "<</Type/Font/Subtype/Type0/BaseFont/Any{entries}/DescendantFonts[<</Type/Font/Subtype/CIDFontType2\
+             /BaseFont/Any/CIDSystemInfo<</Registry(Adobe)/Ordering(Identity)/Supplement 0>>>>]>>"
+        )
+    };
+    let stream = |data: &str| format!("<</Length {}>>\nstream\n{data}\nendstream", data.len());
+    let fonts = format!(
+        "/R{}/B{}/U{}/V{}/X{}",
+        simple("Helvetica"),
+        simple("Helvetica-Bold"),
+        composite("/Encoding/Identity-H/ToUnicode 3 0 R"),
+        composite("/Encoding/Identity-V/ToUnicode 3 0 R"),
+        composite("/Encoding/Identity-H"),
+    );
+    let ranges: String = (0..=0xff)
+        .map(|high| format!("<{high:02x}00><{high:02x}ff><{high:02x}00>\n"))
+        .filter(|range| !range.starts_with("<d"))
+        .collect();
+    let kids: String = (0..pages.len()).map(|index| format!("{} 0 R ", 4 + 2 * index)).collect();
+    let mut objects = vec![
+        "<</Type/Catalog/Pages 2 0 R>>".to_owned(),
+        format!(
+            "<</Type/Pages/Kids[{kids}]/Count {}/MediaBox[0 0 600 800]/Resources<</Font<<{fonts}>>>>>>",
+            pages.len()
+        ),
+        stream(&format!(
+            "begincmap 1 begincodespacerange <0000><ffff> endcodespacerange 240 beginbfrange {ranges} endbfrange endcmap"
+        )),
+    ];
+    for content in pages {
+        objects.push(format!("<</Type/Page/Parent 2 0 R/Contents {} 0 R{page_entries}>>", objects.len() + 2));
+        objects.push(stream(content));
+    }
+    let (mut file, mut xref) = ("%PDF-1.7\n".to_owned(), String::new());
+    for (number, object) in (1..).zip(&objects) {
+        xref += &format!("{:010} 00000 n \n", file.len());
+        file += &format!("{number} 0 obj\n{object}\nendobj\n");
+    }
+    let (size, at) = (objects.len() + 1, file.len());
+    format!("{file}xref\n0 {size}\n0000000000 65535 f \n{xref}trailer\n<</Size {size}/Root 1 0 R>>\nstartxref\n{at}\n%%EOF\n").into()
+}
+
+const PICTURE: &str = "q 600 0 0 800 0 0 cm BI /W 1 /H 1 /CS /G /BPC 8 ID x EI Q";
+
+/// Draws `text` with its baseline `y` points from the top.
+fn set(font: &str, size: u32, x: f32, y: f32, text: &str) -> String {
+    let digits = if matches!(font, "R" | "B") { 2 } else { 4 };
+    let codes: String = text.encode_utf16().map(|code| format!("{code:0digits$x}")).collect();
+    format!("BT /{font} {size} Tf {x} {} Td <{codes}> Tj ET\n", 800.0 - y)
+}
+
+fn at(x: f32, y: f32, text: &str) -> String {
+    set("R", 10, x, y, text)
+}
+
+fn column(x: f32, y: f32, lines: &[&str]) -> String {
+    lines.iter().enumerate().map(|(index, line)| at(x, y + 12.0 * index as f32, line)).collect()
+}
+
+fn texts(contents: &Contents) -> Vec<&str> {
+    contents.blocks.iter().map(|block| block.text.as_str()).collect()
+}
+
+#[track_caller]
+fn check(page: &[String], expected: &[&str]) {
+    assert_eq!(texts(&read(pdf("", &[page.concat()])).unwrap()), expected);
+}
+
+#[track_caller]
+fn check_failure(file: Vec<u8>, cause: &str) {
+    let message = read(file).unwrap_err();
+    assert!(message.contains(cause), "{message}");
+}
+
+#[test]
+fn a_table_drawn_by_columns_keeps_its_rows() {
+    let labels =
+        ["Proceeds from the sale of barges", "less repairs to the lock gates", "less dredging of the basin"];
+    check(
+        &[
+            column(400.0, 100.0, &["7", "(8)", "9"]),
+            column(50.0, 100.0, &labels),
+            column(300.0, 100.0, &["1,204", "(96)", "3.5"]),
+        ],
+        &[
+            "Proceeds from the sale of barges  1,204  7\nless repairs to the lock gates  (96)  (8)\nless dredging of the basin  3.5  9",
+        ],
+    );
+}
+
+#[test]
+fn figures_stay_whole_and_apart() {
+    check(&[at(50.0, 100.0, "Tolls"), at(200.0, 100.0, "(412"), at(223.0, 100.0, ")")], &["Tolls  (412)"]);
+    check(&[at(50.0, 100.0, "412"), set("R", 6, 66.7, 96.0, "1")], &["412 1"]);
+    check(&[at(50.0, 100.0, "Tolls.............. 412")], &["Tolls  412"]);
+    check(&[at(50.0, 100.0, "Tolls"), at(200.0, 107.0, "412")], &["Tolls  412"]);
+}
+
+#[test]
+fn a_wrapped_label_joins_its_figures() {
+    check(
+        &[column(50.0, 100.0, &["Cash paid for moorings and", "winter storage"]), at(300.0, 106.0, "88")],
+        &["Cash paid for moorings and winter storage  88"],
+    );
+}
+
+#[test]
+fn columns_are_read_in_turn_however_they_are_drawn() {
+    let left = [
+        "The canal was dug by hand over",
+        "nine summers and it carried coal",
+        "from the pits to the coast until the",
+        "railway took all of that trade and",
+    ];
+    let right = [
+        "left the boats to rot at their ropes",
+        "while the reeds closed over what",
+        "had been the busiest water in the",
+        "whole of the northern counties.",
+    ];
+    let whole = [left, right].concat().join(" ");
+    check(&[column(210.0, 100.0, &right), column(50.0, 100.0, &left)], &[&whole]);
+    let across = (0..4).map(|row| {
+        at(50.0, 100.0 + 12.0 * row as f32, left[row]) + &at(210.0, 100.0 + 12.0 * row as f32, right[row])
+    });
+    check(&across.collect::<Vec<_>>(), &[&whole]);
+}
+
+#[test]
+fn only_soft_hyphens_are_mended() {
+    let lines = [
+        "A well-kept lock needs regular main-",
+        "tenance, and this one is a very well-",
+        "kept lock, unlike those of the Anglo-",
+        "Welsh line, where maintenance lags.",
+    ];
+    check(
+        &[column(50.0, 100.0, &lines)],
+        &[
+            "A well-kept lock needs regular maintenance, and this one is a very well-kept lock, unlike those of the Anglo-Welsh line, where maintenance lags.",
+        ],
+    );
+}
+
+#[test]
+fn ways_of_drawing_do_not_change_the_text() {
+    check(&[at(50.0, 100.0, "Mill 1100"), at(50.3, 100.2, "Mill 1100")], &["Mill 1100"]);
+    check(&["3 Tr ".into(), at(50.0, 100.0, "Read by OCR")], &["Read by OCR"]);
+    check(&["2 Tc ".into(), at(50.0, 100.0, "Spaced out")], &["Spaced out"]);
+    check(&[set("U", 10, 50.0, 100.0, "o\u{fb03}ce")], &["office"]);
+    check(&[at(50.0, 100.0, "# of locks")], &["\\# of locks"]);
+}
+
+#[test]
+fn rotation_does_not_change_the_text() {
+    let table = at(50.0, 100.0, "Tolls") + &at(200.0, 100.0, "412") + &at(50.0, 112.0, "Fines");
+    for rotate in [0, 90, 180, 270] {
+        for turn in ["", "0 1 -1 0 800 0 cm "] {
+            let contents = read(pdf(&format!("/Rotate {rotate}"), &[format!("{turn}{table}")])).unwrap();
+            assert_eq!(texts(&contents), ["Tolls  412\nFines"]);
+        }
+    }
+}
+
+#[test]
+fn other_scripts_come_out_in_reading_order() {
+    check(&[set("U", 10, 50.0, 100.0, "םימ 1,250 םולש")], &["שלום 1,250 מים"]);
+    check(
+        &[set("U", 10, 50.0, 100.0, "运河全长三十公里沿途共有船闸"), set("U", 10, 50.0, 112.0, "九座。")],
+        &["运河全长三十公里沿途共有船闸九座。"],
+    );
+    check(&[set("V", 10, 286.0, 100.0, "九つ"), set("V", 10, 300.0, 100.0, "水門は")], &["水門は\n九つ"]);
+}
+
+#[test]
+fn an_embedded_font_is_read_through_its_character_collection() {
+    let (program, _) = StandardFont::Helvetica.get_font_data();
+    let hex: String = (*program).as_ref().iter().map(|byte| format!("{byte:02x}")).collect();
+    let font = "/Resources<</Font<</J<</Type/Font/Subtype/Type0/BaseFont/ABCDEF+Mincho/Encoding/UniJIS-UCS2-H\
+        /DescendantFonts[<</Subtype/CIDFontType0/FontDescriptor<</FontFile3 6 0 R>>\
+        /CIDSystemInfo<</Registry(Adobe)/Ordering(Japan1)/Supplement 2>>>>]>>>>>>";
+    let file = String::from_utf8(pdf(font, &[set("J", 10, 50.0, 100.0, "水門")])).unwrap();
+    let program = format!(
+        "6 0 obj\n<</Filter/ASCIIHexDecode/Length {}>>\nstream\n{hex}>\nendstream\nendobj\n",
+        hex.len() + 1
+    );
+    let file = file.replacen("xref", &(program + "xref"), 1);
+    assert_eq!(texts(&read(file.into()).unwrap()), ["水門"]);
+}
+
+#[test]
+fn titles_are_headings_and_running_lines_are_not() {
+    let page = |number: &str, title: String| {
+        let body = at(
+            50.0,
+            140.0,
+            "These accounts were drawn up by the treasurer and approved at the spring meeting.",
+        );
+        set("B", 10, 50.0, 30.0, "Canal Trust") + &title + &body + &set("B", 10, 300.0, 780.0, number)
+    };
+    let pages = [
+        page("Page 1", set("R", 18, 50.0, 100.0, "Accounts")),
+        page("Page 2", set("B", 10, 190.0, 100.0, "Statement of Tolls")),
+        page("Page 3", set("B", 10, 200.0, 100.0, "Reserves")),
+    ];
+    let contents = read(pdf("", &pages)).unwrap();
+    let headings = contents.blocks.iter().filter(|block| block.text.starts_with("## "));
+    let paths: Vec<_> = headings.map(|block| (block.page, block.headings.join(" > "))).collect();
+    assert_eq!(
+        paths,
+        [
+            (1, "Accounts".into()),
+            (2, "Accounts > Statement of Tolls".into()),
+            (3, "Accounts > Reserves".into())
+        ]
+    );
+    assert_eq!(contents.title.as_deref(), Some("Accounts"));
+}
+
+#[test]
+fn unreadable_pages_are_named_and_blank_ones_are_not() {
+    let pages = [
+        PICTURE.into(),
+        PICTURE.into(),
+        String::new(),
+        at(50.0, 100.0, "Tolls"),
+        set("X", 10, 50.0, 100.0, "lost"),
+    ];
+    let contents = read(pdf("", &pages)).unwrap();
+    assert_eq!((contents.pages, texts(&contents), contents.blocks[0].page), (5, vec!["Tolls"], 4));
+    let subjects: Vec<_> = contents.warnings.iter().filter_map(|warning| warning.split(':').next()).collect();
+    assert_eq!(subjects, ["page 5 has unreadable text", "pages 1-2 have no text"]);
+}
+
+#[test]
+fn failures_name_their_cause() {
+    check_failure(Vec::new(), "empty");
+    check_failure(b"<html>".into(), "not a PDF");
+    check_failure(pdf("", &[PICTURE.into()]), "OCR");
+    check_failure(pdf("", &[set("X", 10, 50.0, 100.0, "lost")]), "Unicode");
+    let whole = pdf("", &[at(50.0, 100.0, "One"), at(50.0, 100.0, "Two")]);
+    for length in (10..whole.len() - 30).step_by(97) {
+        check_failure(whole[..length].into(), "truncated");
+    }
+    let key = "ab".repeat(32);
+    let lock = format!("/ID[<01><01>]/Encrypt<</Filter/Standard/V 1/R 2/P -4/O<{key}>/U<{key}>>>/Root");
+    check_failure(String::from_utf8(whole).unwrap().replace("/Root", &lock).into(), "needs a password");
+}

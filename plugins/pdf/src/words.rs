@@ -1,0 +1,125 @@
+//! Groups glyphs into words, and words into rows that share a baseline.
+
+use crate::glyph::Glyph;
+
+/// A gap wider than this many ems parts two words.
+pub const WORD_GAP: f32 = 0.14;
+
+/// Glyphs drawn one after another, left to right, with no gap. Never empty.
+#[derive(Clone, Copy, Debug)]
+pub struct Word<'g> {
+    pub glyphs: &'g [Glyph],
+    pub left: f32,
+    pub right: f32,
+    pub y: f32,
+    pub size: f32,
+    /// The place in drawing order.
+    pub order: usize,
+    /// Whether a space character was drawn just before it.
+    pub spaced: bool,
+}
+
+/// Words on one baseline, left to right. Never empty.
+pub type Row<'g> = Vec<Word<'g>>;
+
+pub fn words(glyphs: &[Glyph]) -> Vec<Word<'_>> {
+    let mut space: Option<&Glyph> = None;
+    let mut words = Vec::new();
+    for glyphs in glyphs.chunk_by(continues) {
+        let first = &glyphs[0];
+        if first.ch == ' ' {
+            space = Some(first);
+            continue;
+        }
+        words.push(Word {
+            glyphs,
+            left: first.x,
+            right: glyphs.iter().map(Glyph::end).fold(first.x, f32::max),
+            y: first.y,
+            size: first.size,
+            order: words.len(),
+            spaced: space
+                .take()
+                .zip(words.last())
+                .is_some_and(|(space, before)| parts(before, space, glyphs)),
+        });
+    }
+    words
+}
+
+/// Whether a drawn space really parts two words. Producers also leave spaces that the text overprints.
+fn parts(before: &Word<'_>, space: &Glyph, after: &[Glyph]) -> bool {
+    let ems = |from: f32, to: f32| (to - from) / space.size;
+    let next = after[0].x;
+    // A comma followed by other than three digits is not a thousands separator.
+    let listed = before.glyphs.last().is_some_and(|glyph| glyph.ch == ',')
+        && after.iter().take_while(|glyph| glyph.ch.is_numeric()).count() != 3;
+    let squeezed = ems(space.x, before.right) > 0.08 && (0.0..WORD_GAP).contains(&ems(before.right, next));
+    listed || !squeezed && (0.03..1.0).contains(&ems(space.x, next))
+}
+
+fn continues(a: &Glyph, b: &Glyph) -> bool {
+    a.ch != ' '
+        && b.ch != ' '
+        && (b.y - a.y).abs() < 0.15 * a.size
+        && b.x > a.x - 0.3 * a.size
+        && b.x - a.end() < WORD_GAP * a.size.max(b.size)
+}
+
+/// Rows from top to bottom, whatever order the words were drawn in.
+pub fn rows(mut words: Vec<Word<'_>>) -> Vec<Row<'_>> {
+    words.sort_by(|a, b| a.y.total_cmp(&b.y));
+    let mut rows: Vec<Row<'_>> = Vec::new();
+    // The row's baseline is that of its largest type, so that raised and lowered marks both join it.
+    let (mut y, mut size) = (0.0, 0.0_f32);
+    for word in words {
+        let reach = (0.5 * size.max(word.size)).min(0.8 * size.min(word.size));
+        match rows.last_mut() {
+            Some(row) if word.y - y <= reach => {
+                if word.size > 1.1 * size {
+                    (y, size) = (word.y, word.size);
+                }
+                row.push(word);
+            }
+            _ => {
+                (y, size) = (word.y, word.size);
+                rows.push(vec![word]);
+            }
+        }
+    }
+    for row in &mut rows {
+        row.sort_by(|a, b| a.left.total_cmp(&b.left));
+    }
+    rows
+}
+
+/// Joins rows that are less than a line apart and lie side by side: the cells of a table row are often
+/// aligned by their tops or middles, not their baselines.
+pub fn level(rows: Vec<Row<'_>>) -> Vec<Row<'_>> {
+    let largest =
+        |row: &Row<'_>| row.iter().map(|word| (word.size, word.y)).max_by(|a, b| a.0.total_cmp(&b.0));
+    let distance = |above: &Row<'_>, below: &Row<'_>| {
+        let ((size, y), (lower_size, lower_y)) = (largest(above)?, largest(below)?);
+        let ems = (lower_y - y) / size.max(lower_size);
+        let clear = |word: &Word<'_>| {
+            let next = above.partition_point(|other| other.right <= word.left + 0.1 * word.size);
+            above.get(next).is_none_or(|other| other.left >= word.right - 0.1 * word.size)
+        };
+        (ems < 0.85 && size.max(lower_size) < 1.7 * size.min(lower_size) && below.iter().all(clear))
+            .then_some(ems)
+    };
+    let mut levelled: Vec<Row<'_>> = Vec::new();
+    let mut rows = rows.into_iter().peekable();
+    while let Some(row) = rows.next() {
+        // Figures midway between two lines of a label go with the second, to which the first is joined.
+        let down = rows.peek().and_then(|below| distance(&row, below)).unwrap_or(f32::MAX);
+        match levelled.last_mut() {
+            Some(above) if distance(above, &row).is_some_and(|up| up + 0.1 < down) => {
+                above.extend(row);
+                above.sort_by(|a, b| a.left.total_cmp(&b.left));
+            }
+            _ => levelled.push(row),
+        }
+    }
+    levelled
+}
