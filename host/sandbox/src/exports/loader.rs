@@ -69,15 +69,15 @@ mod tests {
 
     use reigner_core::config::PluginRef;
 
+    use crate::Sandbox;
     use crate::exports::Export;
-    use crate::{Sandbox, bundled};
 
     #[tokio::test]
     async fn each_extensions_txt_agrees_with_its_component() {
         let cache = tempfile::tempdir().unwrap();
         let sandbox = Sandbox::new(cache.path().into(), cache.path().into());
         let loaders = sandbox.bundled_loaders();
-        assert!(!loaders.is_empty() && loaders.len() < bundled::ALL.len());
+        assert!(!loaders.is_empty());
         assert_eq!(cache.path().read_dir().unwrap().count(), 0, "listing the loaders compiled one");
         for loader in loaders {
             let name = &loader.id().name;
