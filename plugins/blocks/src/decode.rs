@@ -44,3 +44,19 @@ pub fn decode(bytes: &[u8], encoding: &'static Encoding, loader: &str) -> Result
     }
     Ok(if text.contains('\r') { text.replace("\r\n", "\n").replace('\r', "\n") } else { text.into_owned() })
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn read(label: &str, bytes: &[u8]) -> Result<String> {
+        decode(bytes, TextConfig { encoding: Some(label.to_owned()) }.encoding()?, "text")
+    }
+
+    #[test]
+    fn the_setting_applies_to_files_with_no_mark() {
+        assert_eq!(read("Latin1", b"caf\xe9").unwrap(), "café");
+        assert_eq!(read("Latin1", "\u{feff}café".as_bytes()).unwrap(), "café");
+        assert!(read("runic", b"").unwrap_err().to_string().contains("`runic`"));
+    }
+}

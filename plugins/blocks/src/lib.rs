@@ -2,9 +2,11 @@
 
 mod builder;
 mod decode;
+mod table;
 
 pub use builder::Builder;
 pub use decode::{TextConfig, decode};
+pub use table::{Cell, table, table_row};
 
 /// `text` on one line, with single spaces.
 pub fn one_line(text: &str) -> String {

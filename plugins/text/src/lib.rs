@@ -3,6 +3,8 @@
 mod front_matter;
 mod lines;
 mod markdown;
+#[cfg(test)]
+mod tests;
 
 use reigner_blocks::{TextConfig, decode};
 use reigner_sdk::{Document, Loader, Result, Source, Value};

@@ -1,0 +1,52 @@
+//! The loader for web pages. Blocks hold the words that a reader sees: no link targets, emphasis or escapes.
+//!
+//! Style sheets are not read and scripts are not run. Blocks have headings, but no line.
+
+mod flow;
+mod page;
+mod parse;
+mod table;
+#[cfg(test)]
+mod tests;
+mod text;
+
+use reigner_blocks::{TextConfig, one_line};
+use reigner_sdk::{Document, Loader, Object, Result, Source};
+use scraper::ElementRef;
+
+use crate::page::Page;
+
+struct Html;
+
+impl Loader for Html {
+    const EXTENSIONS: &str = include_str!("../extensions.txt");
+
+    fn load(source: &Source, bytes: Vec<u8>) -> Result<Document> {
+        let html = parse::parse(source, bytes, reigner_sdk::config::<TextConfig>()?.encoding()?)?;
+        let root = html.root_element();
+        let mut document = flow::read(root, &Page::without_furniture(root))?;
+        if document.blocks.is_empty() {
+            // On a page such as a site map, the furniture is the content.
+            document = flow::read(root, &Page::default())?;
+        }
+        let head = root.child_elements().filter(|child| child.value().name() == "head");
+        let head: Vec<ElementRef> = head.flat_map(|head| head.child_elements()).collect();
+        Ok(Document { title: title(&head).or(document.title), meta: meta(&head), ..document })
+    }
+}
+
+reigner_sdk::export_loader!(Html);
+
+fn title(head: &[ElementRef]) -> Option<String> {
+    let title = head.iter().find(|element| element.value().name() == "title")?;
+    Some(one_line(&title.text().collect::<String>())).filter(|title| !title.is_empty())
+}
+
+fn meta(head: &[ElementRef]) -> Object {
+    let field = |element: &ElementRef| {
+        let (name, content) = (element.attr("name")?.to_lowercase(), element.attr("content")?);
+        matches!(&*name, "author" | "date" | "description" | "keywords")
+            .then(|| (name, one_line(content).into()))
+    };
+    head.iter().filter_map(field).collect()
+}

@@ -1,0 +1,159 @@
+//! Which parts of a page are its content, and a walk over them that does not recurse.
+
+use std::collections::HashSet;
+
+use ego_tree::NodeId;
+use reigner_sdk::Result;
+use scraper::ElementRef;
+
+/// Elements whose text is not prose on the page.
+const UNSEEN: &str = "annotation annotation-xml datalist head iframe noembed noframes noscript rp rt script select style svg template title";
+const FURNITURE_ROLES: &str = "contentinfo menu menubar navigation search toolbar";
+/// Whole class names and ids only: a part of one, as in `has-navbar`, often marks the content's wrapper.
+const FURNITURE_NAMES: &str = "breadcrumb breadcrumbs catlinks cookie-banner cookie-consent cookie-notice \
+    headerlink mw-editsection mw-jump-link mw-portlet navbar navbox site-footer site-header site-nav skip-link";
+
+/// By default, only what a browser would not show is left out.
+#[derive(Default)]
+pub struct Page {
+    furniture: HashSet<NodeId>,
+}
+
+pub enum Step<'a> {
+    Open(ElementRef<'a>),
+    Text(&'a str),
+    Close(ElementRef<'a>),
+}
+
+/// What to do after a [`Step::Open`]. An element that is passed over gets no [`Step::Close`].
+#[derive(PartialEq)]
+pub enum Next {
+    Enter,
+    PassOver,
+}
+
+impl Page {
+    /// Also leaves out navigation, and the site's banner, sidebars and footer.
+    pub fn without_furniture(root: ElementRef) -> Self {
+        let elements = || root.descendent_elements();
+        let holds_main = holders(elements().filter(|element| is_main(*element)));
+        let holds_heading = holders(elements().filter(|element| heading_level(*element).is_some()));
+        let holds_h1 = holders(elements().filter(|element| heading_level(*element) == Some(1)));
+        let holds_nav = holders(elements().filter(|element| element.value().name() == "nav"));
+        let main_has_h1 = elements().any(|element| is_main(element) && holds_h1.contains(&element.id()));
+
+        let mut furniture = HashSet::new();
+        // Inside these, a header, a footer or an aside is the content's own.
+        let mut in_content = HashSet::new();
+        for element in elements() {
+            let (id, name, role) =
+                (element.id(), element.value().name(), element.attr("role").unwrap_or_default());
+            let inside = element.parent().is_some_and(|parent| in_content.contains(&parent.id()));
+            if inside || is_main(element) || listed("blockquote details figure section", name) {
+                in_content.insert(id);
+            }
+            let mut names = element.value().classes().chain(element.value().id());
+            let is_furniture = if name == "nav" || listed(FURNITURE_ROLES, role) {
+                true
+            } else if (name == "header" && !inside) || role == "banner" {
+                // Many documents keep their own title and byline in the page's header.
+                let is_the_sites = main_has_h1 || (holds_nav.contains(&id) && !holds_h1.contains(&id));
+                is_the_sites || !holds_heading.contains(&id)
+            } else if !inside && (name == "footer" || element.value().id() == Some("footer")) {
+                true
+            } else if !inside && name == "aside" {
+                !holds_main.is_empty()
+            } else {
+                // A section's id is often made from its heading, which may well be "Breadcrumbs".
+                let is_topic = name == "section" || heading_level(element).is_some();
+                !is_topic && !listed("html body", name) && names.any(|name| listed(FURNITURE_NAMES, name))
+            };
+            if is_furniture && !holds_main.contains(&id) {
+                furniture.insert(id);
+            }
+        }
+        Self { furniture }
+    }
+
+    pub fn shows(&self, element: ElementRef) -> bool {
+        !listed(UNSEEN, element.value().name())
+            && !is_hidden(element)
+            && !self.furniture.contains(&element.id())
+    }
+
+    /// Visits what is shown inside `root`, in reading order.
+    pub fn walk<'a>(
+        &self,
+        root: ElementRef<'a>,
+        mut visit: impl FnMut(Step<'a>) -> Result<Next>,
+    ) -> Result<()> {
+        let mut open = Vec::new();
+        let mut next = root.first_child();
+        loop {
+            let Some(node) = next else {
+                let Some(element) = open.pop() else { return Ok(()) };
+                visit(Step::Close(element))?;
+                next = element.next_sibling();
+                continue;
+            };
+            next = node.next_sibling();
+            if let Some(text) = node.value().as_text() {
+                visit(Step::Text(text))?;
+            } else if let Some(element) = ElementRef::wrap(node)
+                && self.shows(element)
+                && visit(Step::Open(element))? == Next::Enter
+            {
+                open.push(element);
+                next = node.first_child();
+            }
+        }
+    }
+}
+
+pub fn heading_level(element: ElementRef) -> Option<usize> {
+    match element.value().name().as_bytes() {
+        [b'h', digit @ b'1'..=b'6'] => Some(usize::from(digit - b'0')),
+        _ if element.attr("role") == Some("heading") => {
+            Some(number(element, "aria-level").unwrap_or(2).clamp(1, 6))
+        }
+        _ => None,
+    }
+}
+
+pub fn number(element: ElementRef, attribute: &str) -> Option<usize> {
+    element.attr(attribute)?.trim().parse().ok()
+}
+
+/// Whether `word` is one of the space-separated `words`.
+pub fn listed(words: &str, word: &str) -> bool {
+    words.split(' ').any(|listed| listed == word)
+}
+
+fn is_main(element: ElementRef) -> bool {
+    listed("main article", element.value().name()) || element.attr("role") == Some("main")
+}
+
+fn is_hidden(element: ElementRef) -> bool {
+    let name = element.value().name();
+    // A body is hidden only until a script has run, and a tab only until it is chosen.
+    if name == "body" || element.attr("role") == Some("tabpanel") {
+        return false;
+    }
+    let style =
+        element.attr("style").unwrap_or_default().to_ascii_lowercase().replace(char::is_whitespace, "");
+    style.split(';').any(|rule| rule.starts_with("display:none") || rule.starts_with("visibility:hidden"))
+        || element.attr("hidden").is_some_and(|value| value != "until-found")
+        || (name == "dialog" && element.attr("open").is_none())
+}
+
+/// The `elements`, and everything that holds one.
+fn holders<'a>(elements: impl Iterator<Item = ElementRef<'a>>) -> HashSet<NodeId> {
+    let mut holders = HashSet::new();
+    for element in elements {
+        let mut next = Some(*element);
+        while let Some(node) = next.filter(|node| holders.insert(node.id())) {
+            next = node.parent();
+        }
+    }
+    holders
+}

@@ -1,0 +1,76 @@
+//! From a page's bytes to its tree.
+
+use encoding_rs::Encoding;
+use html5ever::driver::{ParseOpts, parse_document};
+use html5ever::tendril::TendrilSink;
+use reigner_blocks::decode;
+use reigner_sdk::{Failure, Result, Source, Value};
+use scraper::{Html, HtmlTreeSink};
+
+/// Parsing takes time in the square of the depth. Old pages that never close a tag do reach the thousands.
+const MAX_DEPTH: usize = 5_000;
+/// How far into the file a declaration is looked for, and how much is parsed between checks of the depth.
+const CHUNK: usize = 8_192;
+
+pub fn parse(source: &Source, bytes: Vec<u8>, default: &'static Encoding) -> Result<Html> {
+    let content_type = source.meta.get("content_type").and_then(Value::as_str).unwrap_or_default();
+    let encoding = declared(&bytes).or_else(|| labelled(content_type, "charset")).unwrap_or(default);
+    let mut text = decode(&bytes, encoding, "html")?;
+    drop(bytes);
+    if text.starts_with("<?xml")
+        || content_type.contains("xhtml")
+        || source.name.to_lowercase().ends_with(".xhtml")
+    {
+        text = close_empty_elements(&text);
+    }
+    let mut parser = parse_document(HtmlTreeSink::new(Html::new_document()), ParseOpts::default());
+    let mut rest = text.as_str();
+    while !rest.is_empty() {
+        let (chunk, after) = rest.split_at(rest.floor_char_boundary(CHUNK));
+        parser.process(chunk.into());
+        rest = after;
+        let html = parser.tokenizer.sink.sink.0.borrow();
+        if html.tree.nodes().next_back().is_some_and(|newest| newest.ancestors().count() > MAX_DEPTH) {
+            return Err(Failure::InvalidInput(format!(
+                "its elements are nested more than {MAX_DEPTH} deep. Close the tags that it leaves open."
+            )));
+        }
+    }
+    Ok(parser.finish())
+}
+
+/// The encoding that a `<meta>` element or the XML declaration names.
+fn declared(bytes: &[u8]) -> Option<&'static Encoding> {
+    let opening = String::from_utf8_lossy(&bytes[..bytes.len().min(CHUNK)]);
+    let html = Html::parse_document(&opening);
+    let mut metas =
+        html.tree.values().filter_map(|node| node.as_element()).filter(|tag| tag.name() == "meta");
+    let in_meta = metas.find_map(|meta| match meta.attr("charset") {
+        Some(label) => Encoding::for_label_no_replacement(label.as_bytes()),
+        None => meta.attr("http-equiv").and_then(|_| labelled(meta.attr("content")?, "charset")),
+    });
+    let in_xml = || labelled(opening.strip_prefix("<?xml")?.split_once("?>")?.0, "encoding");
+    // A declaration that could be read as ASCII is not in UTF-16, whatever it says.
+    in_meta.or_else(in_xml).map(Encoding::output_encoding)
+}
+
+/// The encoding that `text` gives as `key=label`.
+fn labelled(text: &str, key: &str) -> Option<&'static Encoding> {
+    let text = text.to_ascii_lowercase();
+    let label = text.split_once(key)?.1.split(['=', ' ', '"', '\'', ';']).find(|word| !word.is_empty())?;
+    Encoding::for_label_no_replacement(label.as_bytes())
+}
+
+/// An HTML parser takes XHTML's `<script/>` for an opening tag, and the rest of the page for its content.
+fn close_empty_elements(xhtml: &str) -> String {
+    let mut html = String::with_capacity(xhtml.len());
+    for piece in xhtml.split_inclusive('>') {
+        let tag = piece.strip_suffix("/>").and_then(|open| Some((open, open.rsplit_once('<')?.1)));
+        match tag.and_then(|(open, tag)| Some((open, tag.split_whitespace().next()?))) {
+            // `</br>` would be a second line break.
+            Some((open, name)) if name != "br" => html.extend([open, "></", name, ">"]),
+            _ => html.push_str(piece),
+        }
+    }
+    html
+}

@@ -1,0 +1,102 @@
+//! Pages in, Markdown out.
+
+use reigner_sdk::{Document, Loader, Result, Source};
+
+use crate::Html;
+
+fn load(html: impl AsRef<[u8]>) -> Result<Document> {
+    Html::load(&Source { name: "page.html".to_owned(), ..Source::default() }, html.as_ref().to_vec())
+}
+
+#[track_caller]
+fn check(html: impl AsRef<[u8]>, expected: &[&str]) {
+    assert_eq!(load(html).unwrap().blocks.iter().map(|block| &block.text).collect::<Vec<_>>(), expected);
+}
+
+#[test]
+fn text_is_what_a_reader_sees() {
+    check(
+        "<p>A <a href=/x>snake_case</a>\n <b>*na</b>me* [1] &amp;&nbsp;co&shy;op<img alt=icon>",
+        &["A snake_case *name* [1] & coop"],
+    );
+    check("<p>1,577<sup>2</sup> on the 4<sup>th</sup>", &["1,577^2 on the 4th"]);
+    check("one<br>two<br><br>three<div>four</div>five", &["one\ntwo", "three", "four", "five"]);
+    check("<ol start=3><li><p>a<ul><li>b</ul><li>c</ol>d", &["3. a\n  - b\n4. c", "d"]);
+    check("<pre>if a:\n  b ```</pre>", &["````\nif a:\n  b ```\n````"]);
+}
+
+#[test]
+fn blocks_lie_under_their_headings() {
+    let document = load("<title> The\nmill </title><h1>A</h1><h3>B</h3>x<h2>C</h2><h2></h2>y").unwrap();
+    let paths: Vec<_> = document.blocks.iter().map(|block| block.headings.join(">")).collect();
+    assert_eq!(paths, ["A", "A>B", "A>B", "A>C", "A>C"]);
+    assert_eq!(document.title.as_deref(), Some("The mill"));
+}
+
+#[test]
+fn furniture_goes_and_content_stays() {
+    check(
+        "<header><h1>Site</h1></header><nav>Home</nav><script>x()</script><aside>Ads</aside>\
+         <article><header><h1>Post</h1></header><p hidden>no<p style='DISPLAY : none'>no</p>\
+         <aside>Note</aside><footer>Byline</footer></article><footer>Legal</footer>",
+        &["# Post", "Note", "Byline"],
+    );
+    check("<header><h1>Report</h1>March<nav>Home</nav></header>Text", &["# Report", "March", "Text"]);
+    check("<div class=navbar><main>Unclosed</main>", &["Unclosed"]);
+    check("<nav>Only links</nav>", &["Only links"]);
+}
+
+#[test]
+fn values_stay_under_their_headings() {
+    check(
+        "<table><caption>Fares</caption><tr><th rowspan=2>Route<th colspan=2>Price<tr><th>Day<th>Night\
+         <tr><td rowspan=2><p>North<p>loop<td>2|3<td><tr><td colspan=2>free</table>",
+        &[
+            "Fares",
+            "| Route | Price | Price |\n| --- | --- | --- |\n| Route | Day | Night |\n\
+             | North loop | 2｜3 |  |\n| North loop | free | free |",
+        ],
+    );
+}
+
+#[test]
+fn a_statement_loses_its_spacing_cells() {
+    check(
+        "<table><tr><td><td><td><tr><td><td colspan=2>2021<td><td>&nbsp;<td colspan=2>2020<td>\
+         <tr><td>Rent<td>$<td>(1,200<td>)<td><td>$<td>900<td>\
+         <tr><td>Margin<td colspan=2>4<td>%<td><td><td>—<td></table>",
+        &["|  | 2021 | 2020 |\n| --- | --- | --- |\n| Rent | $(1,200) | $900 |\n| Margin | 4% | — |"],
+    );
+    check(
+        "<table><tr><td>Unit<td>Value<tr><td>$<td>5</table>",
+        &["| Unit | Value |\n| --- | --- |\n| $ | 5 |"],
+    );
+}
+
+#[test]
+fn a_layout_table_is_running_text() {
+    check(
+        "<table><tr><td>Open:<td>daily<tr><td>Side<td><h2>Rates</h2><table><tr><td>a<td>1<tr><td>b<td>2</table></table>",
+        &["Open: daily", "Side", "## Rates", "| a | 1 |\n| --- | --- |\n| b | 2 |"],
+    );
+}
+
+#[test]
+fn the_encoding_is_the_marked_or_declared_one() {
+    check(b"<meta charset=windows-1252>caf\xe9", &["café"]);
+    check(b"<meta http-equiv=Content-Type content='text/html; Charset=ISO-8859-1'>caf\xe9", &["café"]);
+    check("\u{feff}<meta charset=windows-1252>café", &["café"]);
+    check(
+        b"<?xml version='1.0' encoding='latin1'?><head><script src='a'/></head>caf\xe9<br/>x",
+        &["café\nx"],
+    );
+    assert!(load(b"caf\xe9").unwrap_err().to_string().contains("UTF-8 encoding"));
+}
+
+#[test]
+fn extremes_are_read_or_refused_by_cause() {
+    check("<span>".repeat(4_000) + "deep", &["deep"]);
+    assert!(load("<span>".repeat(100_000)).unwrap_err().to_string().contains("nested"));
+    let wide = format!("<table><tr><td><tr>{}", "<td colspan=999999999>x".repeat(20));
+    assert!(load(wide).unwrap_err().to_string().contains("columns"));
+}

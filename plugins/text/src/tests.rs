@@ -1,0 +1,77 @@
+//! Files in, located blocks out.
+
+use reigner_sdk::{Document, Loader, Result, Source, json};
+
+use crate::Text;
+
+fn load(name: &str, bytes: impl AsRef<[u8]>) -> Result<Document> {
+    Text::load(&Source { name: name.to_owned(), ..Source::default() }, bytes.as_ref().to_vec())
+}
+
+/// Each block is its line, its headings and its text. However the file is saved, the result is the same.
+#[track_caller]
+fn check(name: &str, text: &str, expected: &[(u64, &str, &str)]) -> Document {
+    let document = load(name, text).unwrap();
+    let blocks =
+        document.blocks.iter().map(|b| (b.locator["line"].as_u64().unwrap(), b.headings.join(">"), &*b.text));
+    let expected = expected.iter().map(|(line, headings, text)| (*line, headings.to_string(), *text));
+    assert_eq!(blocks.collect::<Vec<_>>(), expected.collect::<Vec<_>>());
+    let marked = format!("\u{feff}{text}");
+    let utf16 = marked.encode_utf16().flat_map(u16::to_le_bytes).collect();
+    for saved in
+        [text.replace('\n', "\r\n").into(), text.replace('\n', "\r").into(), marked.into_bytes(), utf16]
+    {
+        assert_eq!(load(name, saved).unwrap(), document);
+    }
+    document
+}
+
+#[test]
+fn headings_nest_and_lines_are_the_files_own() {
+    let document = check(
+        "a.MD",
+        "\n# The *mill* #\nRye  \nand oats\n \n\nGears\n---\n  ### `Cog`\n## Café\nend",
+        &[
+            (2, "The mill", "# The *mill* #"),
+            (3, "The mill", "Rye  \nand oats"),
+            (7, "The mill>Gears", "Gears\n---"),
+            (9, "The mill>Gears>Cog", "  ### `Cog`"),
+            (10, "The mill>Café", "## Café"),
+            (11, "The mill>Café", "end"),
+        ],
+    );
+    assert_eq!(document.title.as_deref(), Some("The mill"));
+}
+
+#[test]
+fn code_quotations_and_plain_text_open_no_section() {
+    check(
+        "a.md",
+        "```\n# a\n\nb\n```\n> # c\n\n    # d\n\n[e]: /f",
+        &[(1, "", "```\n# a\n\nb\n```"), (6, "", "> # c"), (8, "", "    # d"), (10, "", "[e]: /f")],
+    );
+    check("a.txt", "# a\nb\n\nc\n", &[(1, "", "# a\nb"), (4, "", "c")]);
+    check("a.md", " \n", &[]);
+}
+
+#[test]
+fn front_matter_is_meta_and_text() {
+    let front = "---\ntitle: Mill\n# note\ncountry: no\n---";
+    let document = check("a.md", &format!("{front}\n# Wheel"), &[(1, "", front), (6, "Wheel", "# Wheel")]);
+    assert_eq!(json!(document.meta), json!({"title": "Mill", "country": "no"}));
+    assert_eq!(document.title.as_deref(), Some("Mill"));
+}
+
+#[test]
+fn broken_front_matter_is_only_text() {
+    let text = "---\ntitle: [Mill\n---\nRye";
+    let document = check("a.md", text, &[(1, "", text)]);
+    assert_eq!((document.title, document.meta.len()), (None, 0));
+}
+
+#[test]
+fn other_bytes_are_refused_by_cause() {
+    for (bytes, cause) in [(&b"caf\xe9"[..], "UTF-8 encoding"), (b"\x89PNG\0\0", "binary")] {
+        assert!(load("a.txt", bytes).unwrap_err().to_string().contains(cause));
+    }
+}
