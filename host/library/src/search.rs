@@ -6,6 +6,7 @@ use reigner_core::schema::Identifiers;
 use reigner_core::suggest::advice;
 use serde::{Deserialize, Serialize};
 
+use crate::entry::Passage;
 use crate::index::{Found, Query, Snapshot};
 use crate::store::{Store, join, listing};
 use crate::{Error, Library};
@@ -93,10 +94,14 @@ fn run(
 ) -> Result<Hits, Error> {
     let (store, shelf) = (&library.store, library.store.open()?);
     let mut found = if shelf.exists() { library.index.read(&find)? } else { Found::default() };
-    // A folder deleted by hand changes no generation, but its passages must not be offered.
-    if found.hits.iter().any(|(id, _, passage)| !shelf.is_file(&join(id, &passage.file))) {
+    // The index lags behind a running ingest, and behind a folder deleted by hand.
+    let is_there = |(id, _, passage): &(String, f32, Passage)| shelf.is_file(&join(id, &passage.file));
+    if !found.hits.iter().all(is_there) {
         library.index.refresh()?;
         found = library.index.read(&find)?;
+        let before = found.hits.len();
+        found.hits.retain(is_there);
+        found.total -= before - found.hits.len();
     }
     let hits: Vec<Hit> = found
         .hits

@@ -23,6 +23,8 @@ pub const GENERATION: &str = ".generation";
 pub const STAGING: &str = ".staging";
 /// Where an entity waits, under its own id, between leaving its place and its successor's arrival.
 pub const REPLACED: &str = ".trash/replaced";
+/// How often a file is looked for, in its place and in [`REPLACED`], before it counts as missing.
+const LOOKS: usize = 4;
 
 #[derive(Clone)]
 pub struct Store {
@@ -167,13 +169,14 @@ impl Shelf<'_> {
             }
             act(dir, &real)
         };
-        match live() {
-            // The successor may arrive between the first two looks, hence the third.
-            Err(error) if error.kind() == ErrorKind::NotFound => {
-                act(dir, &Path::new(REPLACED).join(path)).or_else(|_| live())
+        // The successor may arrive between any two looks, so one miss in each place proves nothing.
+        // Nor does the kind of error: a file that moves while it is resolved seems to lead into `.trash`.
+        for _ in 0..LOOKS {
+            if let Ok(found) = live().or_else(|_| act(dir, &Path::new(REPLACED).join(path))) {
+                return Ok(found);
             }
-            result => result,
         }
+        live()
     }
 
     pub fn is_file(&self, path: &str) -> bool {

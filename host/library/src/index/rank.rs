@@ -20,7 +20,9 @@ const BEST_PASSAGE: f32 = 0.5;
 const PAIRS: f32 = 0.3;
 const HEADINGS: f32 = 1.0;
 /// Where there are no pages, headings are titles and marked sections, whose words the text already counts.
-const HEADINGS_WITHOUT_PAGES: f32 = 0.3;
+const HEADINGS_WITHOUT_PAGES: f32 = 0.15;
+/// Small, because a title is usually in the text too, and routing favours a document that is asked for by name.
+const NAMES: f32 = 0.1;
 /// What an extractor wrote counts for less than the document's own words.
 const SECONDARY: f32 = 0.5;
 
@@ -174,12 +176,12 @@ impl Snapshot {
     fn add_names(&self, scores: &mut Scores, matches: &[f32]) {
         let mut matched = vec![false; self.entities.len()];
         for (leaf, score) in self.leaves.iter().zip(&mut scores.leaves).filter(|(_, score)| **score > 0.0) {
-            *score += matches[leaf.entity];
+            *score += NAMES * matches[leaf.entity];
             matched[leaf.entity] |= !leaf.secondary;
         }
         for (number, entity) in self.entities.iter().enumerate().filter(|(number, _)| !matched[*number]) {
             if let Some(row) = self.rows[entity.first] {
-                scores.leaves[row.leaf] += matches[number];
+                scores.leaves[row.leaf] += NAMES * matches[number];
             }
         }
     }
