@@ -305,3 +305,72 @@ fn suffix(after: &str, is_money: bool) -> (usize, i32, bool) {
         || short_scale_of(&rest[..length]).filter(|_| gap == 0 || (is_money && !after.starts_with('-')));
     scale_of(&rest[..length]).or_else(short).map_or((0, 0, false), |scale| (gap + length, scale, false))
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    /// Each figure as `written=canonical`, then `eN` for a scale and `%` for a percentage.
+    #[track_caller]
+    fn check(spacing: Spacing, cases: &[(&str, &str)]) {
+        for (text, expected) in cases {
+            let show = |figure: Figure| {
+                let scale = if figure.scale == 0 { String::new() } else { format!("e{}", figure.scale) };
+                let percent = if figure.percent { "%" } else { "" };
+                format!("{}={}{scale}{percent}", &text[figure.span], figure.numeral.canonical)
+            };
+            let found: Vec<String> = figures(text, spacing).into_iter().map(show).collect();
+            assert_eq!(found.join("; "), *expected, "{text}");
+        }
+    }
+
+    #[test]
+    fn separators() {
+        check(
+            Spacing::Tight,
+            &[
+                ("(4,812)", "4,812=4812"),
+                ("4.812", "4.812=4.812"),
+                ("1,234.50 or 1.234,50", "1,234.50=1234.5; 1.234,50=1234.5"),
+                ("1.234.567 or 12,34,567", "1.234.567=1234567; 12,34,567=1234567"),
+                ("12,5 or 0,125 or .5", "12,5=12.5; 0,125=0.125; .5=0.5"),
+                ("1'234 or 1\u{202f}234,5", "1'234=1234; 1\u{202f}234,5=1234.5"),
+                ("1,2,3", "1=1; 2=2; 3=3"),
+                ("2018,4812", "2018=2018; 4812=4812"),
+                ("It ends.5 more", "5=5"),
+                ("102 326", "102=102; 326=326"),
+                ("1.2.3 on 28.09.2024", ""),
+            ],
+        );
+        check(
+            Spacing::Loose,
+            &[("1 234 567 euros", "1 234 567=1234567"), ("Other 102 326\n", "102=102; 326=326")],
+        );
+    }
+
+    #[test]
+    fn currencies_scales_and_percentages() {
+        check(
+            Spacing::Tight,
+            &[
+                ("$31.4 Billion, €2bn, USD 5 m", "$31.4 Billion=31.4e9; €2bn=2e9; USD 5 m=5e6"),
+                ("3,5 Mrd. or 4 crore", "3,5 Mrd=3.5e9; 4 crore=4e7"),
+                ("5 m, 5mg, 5 millionaires", "5=5; 5=5; 5=5"),
+                ("7 % or 7 per cent or 70 bps", "7 %=7%; 7 per cent=7%; 70 bps=70e-2%"),
+                ("$8/month", "$8=8"),
+            ],
+        );
+    }
+
+    #[test]
+    fn other_scripts() {
+        check(
+            Spacing::Tight,
+            &[
+                ("٤٬٨١٢٫٥", "٤٬٨١٢٫٥=4812.5"),
+                ("४२ and ４２％", "४२=42; ４２％=42%"),
+                ("売上は35億円", "35億=35e8"),
+            ],
+        );
+    }
+}

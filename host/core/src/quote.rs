@@ -181,7 +181,78 @@ fn is_ignored(c: char) -> bool {
     let is_quote =
         matches!(c, '\'' | '"' | '´' | '«' | '»' | '‹' | '›' | 'ʼ' | '′' | '″' | '\u{2018}'..='\u{201f}');
     let is_dash = matches!(c, '-' | '−' | '\u{2010}'..='\u{2015}');
-    let is_markdown = matches!(c, '*' | '_' | '`' | '\\' | '|');
+    let is_markdown = matches!(c, '*' | '_' | '`' | '\\' | '|' | '>' | '#');
     let is_invisible = matches!(c, '\u{ad}' | '\u{200b}'..='\u{200f}' | '\u{202a}'..='\u{202e}' | '\u{2060}'..='\u{2069}' | '\u{feff}');
     c.is_whitespace() || c.is_control() || is_quote || is_dash || is_markdown || is_invisible
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    /// Each case is a text, what is wanted, and the text's own spelling of each match.
+    #[track_caller]
+    fn check(cases: &[(&str, &str, &[&str])]) {
+        for (text, wanted, expected) in cases {
+            let found: Vec<&str> = Haystack::new(text).find(wanted).into_iter().map(|at| &text[at]).collect();
+            assert_eq!(found, *expected, "{wanted:?} in {text:?}");
+        }
+    }
+
+    #[test]
+    fn spelling_is_ignored() {
+        check(&[
+            ("The **Oﬃce’s** long—\nterm plan", "office's long-term", &["Oﬃce’s** long—\nterm"]),
+            ("| Fees | $ 4,812 |", "fees $4812.", &["Fees | $ 4,812"]),
+            ("> one line\n> and the next", "line and the", &["line\n> and the"]),
+            ("cafe\u{301} ΟΔΟΣ", "Café οδος", &["cafe\u{301} ΟΔΟΣ"]),
+            ("coûte 1\u{a0}250 euros", "1 250 euros", &["1\u{a0}250 euros"]),
+            ("coûte 1 250 euros", "1250", &["1 250"]),
+            ("$8.00 or ٨", "8", &["8.00", "٨"]),
+            ("年会費は500円です", "会費は500円", &["会費は500円"]),
+        ]);
+    }
+
+    #[test]
+    fn numbers_and_words_match_whole() {
+        check(&[
+            ("52,640", "640", &[]),
+            ("52,640", "52", &[]),
+            ("up 12.5 points", "up 12", &[]),
+            ("0.5 or .5", "5", &[]),
+            ("4.812", "4,812", &[]),
+            ("10-20", "1020", &[]),
+            ("Other 102 326\n", "102,326", &[]),
+            ("unlimited", "limited", &[]),
+            ("anything", " * ", &[]),
+        ]);
+    }
+
+    #[test]
+    fn a_bare_number_has_no_words() {
+        for bare in ["12", "$1.5 billion", "(4,812) 3,990", "12%", "3x"] {
+            assert!(!has_words(bare), "{bare}");
+        }
+        for worded in ["12 days", "A", "年会費500"] {
+            assert!(has_words(worded), "{worded}");
+        }
+    }
+
+    #[test]
+    fn a_long_line_is_cut_between_words_and_can_be_found_again() {
+        let text = format!("{0}needle {0}", "größe 12,345.6 ".repeat(100));
+        let haystack = Haystack::new(&text);
+        let shown = excerpt(&text, haystack.find("needle").remove(0));
+        assert!(shown.starts_with('…') && shown.ends_with('…') && shown.len() < 3 * CONTEXT, "{shown}");
+        assert_eq!(haystack.find(&shown).len(), 1);
+    }
+
+    #[test]
+    fn the_closest_line_shares_rare_words_or_most_digits() {
+        let text = "The fee is 75.\nThe deposit is 4,812.\nThe term is 30 days.\n";
+        let near = |wanted| closest(text, wanted).map(|at| &text[at]);
+        assert_eq!(near("4,912"), Some("The deposit is 4,812."));
+        assert_eq!(near("the term is two weeks"), Some("The term is 30 days."));
+        assert_eq!(near("zebra"), None);
+    }
 }

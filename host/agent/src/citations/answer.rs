@@ -10,6 +10,7 @@ use reigner_core::figure::{Figure, Spacing, figures, scale_of, short_scale_of};
 use reigner_core::quote::{Haystack, has_words};
 
 use super::Ledger;
+use super::arithmetic::is_result;
 use super::backing::{Backer, Claim, magnitude, same};
 use super::labels::{self, Label, Labels, Mask, pattern};
 use super::markers::Markers;
@@ -107,7 +108,9 @@ pub(super) fn check(ledger: &Ledger, text: &str) -> Verdict {
     let mut faults: Vec<(usize, String)> = Vec::new();
     for claim in claims(text, Spacing::Tight, &skipped) {
         if !spaced.covers(&claim.figure.span) && !is_backed(&claim) {
-            faults.push((claim.figure.span.start, text[claim.figure.span].to_owned()));
+            let Range { start, end } = claim.figure.span;
+            let times = text[end..].starts_with('x') && !text[end + 1..].starts_with(char::is_alphanumeric);
+            faults.push((start, text[start..end + usize::from(times)].to_owned()));
         }
     }
     let mut marked = BTreeSet::new();
@@ -150,12 +153,8 @@ fn with_their_steps(calculations: Vec<Calculation>, mut used: BTreeSet<usize>) -
     for (at, calculation) in calculations.iter().enumerate().rev() {
         if used.contains(&at) {
             let operands = figures(&calculation.expression, Spacing::Tight);
-            let feeds = |earlier: &usize| {
-                let result = calculations[*earlier].value.abs();
-                operands.iter().any(|operand| {
-                    super::backing::rounds_to(result, operand, operand.numeral.decimals as i32)
-                })
-            };
+            let feeds =
+                |earlier: &usize| operands.iter().any(|operand| is_result(operand, &calculations[*earlier]));
             used.extend((0..at).filter(feeds));
         }
     }

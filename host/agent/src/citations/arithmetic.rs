@@ -67,19 +67,23 @@ impl Evaluation {
         let is_backed = |operand: &Figure| {
             let value = worth(operand);
             let is_known = |figure: &Figure| {
-                let in_full = (1..=4).any(|k| same(value, figure.value * 1000f64.powi(k)));
-                let is_share = figure.percent && same(value, 1.0 + worth(figure));
-                same(operand.value, figure.value) || same(value, worth(figure)) || in_full || is_share
+                let in_full = !figure.percent && (1..=4).any(|k| same(value, figure.value * 1000f64.powi(k)));
+                let is_factor = figure.percent && ((value - 1.0).abs() - worth(figure)).abs() < 1e-12;
+                same(operand.value, figure.value) || same(value, worth(figure)) || in_full || is_factor
             };
             CONSTANTS.contains(&value)
                 || known.iter().any(is_known)
-                || earlier
-                    .iter()
-                    .any(|result| rounds_to(result.value.abs(), operand, operand.numeral.decimals as i32))
+                || earlier.iter().any(|result| is_result(operand, result))
         };
         let unbacked = self.operands.iter().filter(|operand| !is_backed(operand));
         unbacked.map(|operand| &self.calculation.expression[operand.span.clone()]).collect()
     }
+}
+
+/// Whether `operand` is the value of an `earlier` calculation, or its percentage, to as many places as it has.
+pub(super) fn is_result(operand: &Figure, earlier: &Calculation) -> bool {
+    let places = operand.numeral.decimals as i32;
+    operand.value != 0.0 && [1.0, 100.0].iter().any(|by| rounds_to(earlier.value.abs() * by, operand, places))
 }
 
 /// What a figure stands for in a formula: `5%` is 0.05.

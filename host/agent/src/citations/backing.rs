@@ -19,7 +19,7 @@ pub(super) struct Claim {
 /// A figure that a citation or a calculation vouches for.
 pub(super) struct Backer {
     pub figure: Figure,
-    /// It reads as a year or a name, so it backs the same number and no rounding or multiple of it.
+    /// It is a year, a name or a word, so it backs the same number and no rounding or multiple of it.
     is_label: bool,
 }
 
@@ -34,10 +34,11 @@ impl Backer {
             let span = &figure.span;
             let is_footnote =
                 span.start > 1 && text[..span.start].ends_with('[') && text[span.end..].starts_with(']');
-            let label = labels.label(&figure);
-            (!is_footnote && label != Some(Label::Date)).then(|| Self { figure, is_label: label.is_some() })
+            let (label, is_alone) = (labels.label(&figure), span.len() == text.len());
+            (!is_footnote && label != Some(Label::Date))
+                .then(|| Self { figure, is_label: label.is_some() && !is_alone })
         });
-        written.chain(spelled_out(text).map(|figure| Self { figure, is_label: false })).collect()
+        written.chain(spelled_out(text).map(|figure| Self { is_label: figure.is_plain(), figure })).collect()
     }
 
     pub fn of_result(value: f64) -> Option<Self> {

@@ -56,7 +56,7 @@ static DATES: LazyLock<Regex> = LazyLock::new(|| {
         format!(r"\b(?i:on|by|until|due|since) {day}/{day}\b"),
         r"(?:\b(?:FY|CY) ?|\s['’])[0-9]{2}\b".to_owned(),
         r"\d{4}\s?[年년]|\d{1,2}\s?[月월](?:\s?\d{1,2}\s?[日号일])?".to_owned(),
-        r"[0-9]{1,2}:[0-5][0-9](?::[0-5][0-9](?:\.[0-9]+)?)?\b|\b(?:UTC|GMT) ?[-+−][0-9]{1,2}\b".to_owned(),
+        r"[0-9]{1,2}:[0-5][0-9](?::[0-5][0-9](?:\.[0-9]+)?)?|\b(?:UTC|GMT) ?[-+−][0-9]{1,2}\b".to_owned(),
         format!(
             r"\b(?:{number} ?(?:{dash}|to) ?)?{number}(?:\.[0-5][0-9])?\s?(?i:[ap]\.m\.|[ap]m\b|o'clock)"
         ),
@@ -66,7 +66,7 @@ static DATES: LazyLock<Regex> = LazyLock::new(|| {
 
 static NAMES: LazyLock<Regex> = LazyLock::new(|| {
     let part = "page|line|section|chapter|item|note|table|figure|exhibit|appendix|article|clause|paragraph|part|\
-        step|slide|row|column|sheet|rule|form|version|release|phase|tier|level|option|footnote|schedule|quarter|\
+        step|slide|row|column|sheet|rule|form|version|release|phase|tier|level|option|footnote|schedule|\
         week|question|seite";
     let standard = "ISO|IEC|IEEE|RFC|ASC|ASU|IFRS|IAS|SFAS|SOC|Topic|S&P|Fortune|FTSE|HTTP|TLS|Python|Java|Windows|\
         Microsoft|Office|iPhone|iOS|Android|Ubuntu";
@@ -79,7 +79,7 @@ static NAMES: LazyLock<Regex> = LazyLock::new(|| {
         // List numbers, but not an answer that is only a number and its marker.
         r"(?m:^)[ \t>#*_+-]*\(?[0-9]{1,3}(?:\.[0-9]+)*[.)][*_]*[ \t]+[^\s\[]".to_owned(),
         r"(?m:^)#+ [0-9]{1,2}(?:\.[0-9]+)+ |(?:[:;,]|\band|\bor) \(?[1-9]\) [A-Za-z]".to_owned(),
-        r"\b[0-9]+(?:st|nd|rd|th)\b|\b[0-9]+[-‑][A-Z]\b|\b[0-9]+\([a-z]\)(?:\([0-9]\))?|\b24/7\b".to_owned(),
+        r"\b[0-9]+(?:st|nd|rd|th)\b|\b[0-9]+[-‑][A-Z]\b|\b[0-9]+\([a-z]\)(?:\([0-9]\))?|\b24/7\b|\b(?i:quarter) [1-4]\b".to_owned(),
         r"\b(?i:in|since|until) 1[0-8][0-9]{2}(?:[.,;)]|$)".to_owned(),
     ];
     pattern(&forms.join("|"))
@@ -99,12 +99,16 @@ static IDENTIFIERS: LazyLock<Regex> = LazyLock::new(|| {
     pattern(&forms.join("|"))
 });
 
-/// After one of these, four digits are a count and not a year.
+/// What follows a count: `2000 employees` has no year in it, nor `per week 40 hours` a week's number.
 static COUNTED: LazyLock<Regex> = LazyLock::new(|| {
     pattern(
-        r"^ (?:employees|people|staff|workers|users|customers|units|shares|stores|items|requests|tokens|words|dollars|euros|pounds|USD|EUR|GBP|years|days|hours|minutes|seconds|ms|kg|km|miles|tons|tonnes|[KMGT]B)\b",
+        r"^ ?[€円元人]|^ (?:employees|people|staff|workers|users|customers|units|shares|stores|items|requests|tokens|words|dollars|euros|pounds|USD|EUR|GBP|years|days|hours|minutes|seconds|ms|kg|km|miles|tons|tonnes|[KMGT]B)\b",
     )
 });
+
+/// What leads up to a year, whatever follows it.
+static DATING: LazyLock<Regex> =
+    LazyLock::new(|| pattern(r"(?i)(?:\b(?:in|fiscal|year|the|its|since|during)|\b[0-9]{1,2},) $"));
 
 /// The parts of one text whose digits are labels.
 pub(super) struct Labels<'a> {
@@ -117,7 +121,9 @@ pub(super) struct Labels<'a> {
 impl<'a> Labels<'a> {
     pub fn of(text: &'a str) -> Self {
         let mask = |regex: &Regex| Mask::new(text, regex.find_iter(text).map(|found| found.range()));
-        Self { text, dates: mask(&DATES), names: mask(&NAMES), identifiers: mask(&IDENTIFIERS) }
+        let names =
+            Mask::new(text, NAMES.find_iter(text).map(|found| found.range()).chain(row_numbers(text)));
+        Self { text, dates: mask(&DATES), names, identifiers: mask(&IDENTIFIERS) }
     }
 
     /// What `figure` is, if it is not a quantity.
@@ -130,16 +136,36 @@ impl<'a> Labels<'a> {
         if figure.currency || figure.percent {
             return None;
         }
+        let is_count = COUNTED.is_match(after)
+            && !DATING.is_match(&before[before.ceil_char_boundary(before.len().saturating_sub(12))..]);
         let is_year = figure.is_plain()
             && self.text[span.clone()].chars().count() == 4
-            && (1900.0..2100.0).contains(&figure.value)
-            && !COUNTED.is_match(after)
-            && !after.trim_start_matches(' ').starts_with(['€', '円', '元', '人']);
+            && (1900.0..2100.0).contains(&figure.value);
+        if is_count && !is_in_word(before, after) {
+            return None;
+        }
         if !is_year && self.dates.covers(span) {
             return Some(Label::Date);
         }
         (is_year || self.names.covers(span) || is_in_word(before, after)).then_some(Label::Name)
     }
+}
+
+/// The first cells of a table's rows, while they count 1, 2, 3.
+fn row_numbers(text: &str) -> Vec<Range<usize>> {
+    let mut cells = Vec::new();
+    let (mut at, mut next) = (0, 1);
+    for line in text.split_inclusive('\n') {
+        match line.strip_prefix('|').and_then(|row| row.split_once('|')) {
+            Some((cell, rest)) if cell.trim().parse() == Ok(next) && rest.contains(char::is_alphabetic) => {
+                cells.push(at..at + 1 + cell.len());
+                next += 1;
+            }
+            _ => next = 1,
+        }
+        at += line.len();
+    }
+    cells
 }
 
 /// Whether the digits between these are part of a name (`Q3`, `5G`, `4Q18`), unlike those of `500mg` or `2x4`.

@@ -12,6 +12,9 @@ mod markers;
 mod passage;
 mod register;
 mod specs;
+#[cfg(test)]
+mod tests;
+mod tool_use;
 
 use std::collections::{HashMap, HashSet};
 use std::sync::Arc;
@@ -26,9 +29,9 @@ pub use self::answer::Verdict;
 use self::arithmetic::Evaluation;
 use self::backing::Backer;
 pub use self::locator::citation_id;
-use self::register::ToolUse;
 pub use self::register::{CheckedCitation, Refusal, still_holds};
 pub use self::specs::{calculate_spec, register_citation_spec};
+use self::tool_use::ToolUse;
 
 /// Everything in a session that can back a figure. It is rebuilt from the log alone.
 #[derive(Clone, Default)]

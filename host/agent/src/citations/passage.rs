@@ -123,7 +123,17 @@ impl<'a> Searchable<'a> {
             Err(Refusal { error, closest: near.map(|near| excerpt(self.text, near)) })
         };
         let shown = brief(value);
-        let hits = self.hits(value, quote);
+        let (stated, field) = (self.stated(locator), self.stated_field(locator));
+        let mut hits = self.hits(value, quote);
+        // With nothing else to go by, `$8` means the one 8 that is written so.
+        if quote.is_none()
+            && stated.is_empty()
+            && field.is_none()
+            && let [written] = &self.haystack.find(value)[..]
+            && let Some(at) = hits.iter().position(|hit| written.contains(&hit.value.start))
+        {
+            hits = vec![hits.swap_remove(at)];
+        }
         let Some(first) = hits.first() else {
             let error = match quote {
                 Some(quote) if !self.holds(quote) => {
@@ -138,8 +148,7 @@ impl<'a> Searchable<'a> {
         };
         let worded = has_words(value) || quote.is_some_and(has_words);
         let is_unique = hits.iter().all(|hit| hit.quoted == first.quoted);
-        let stated = self.stated(locator);
-        let field = self.stated_field(locator);
+
         let in_field = |hit: &&Hit| {
             field
                 .as_ref()

@@ -5,13 +5,13 @@ use std::sync::Arc;
 use reigner_core::Object;
 use reigner_core::event::{Citation, Grounding, Origin};
 use reigner_core::evidence::{Content, Evidence, Exhibit, Original};
-use reigner_core::figure::{Figure, Spacing, figures};
 use reigner_core::quote::{excerpt, has_words};
 use serde_json::Value;
 
 use super::Ledger;
 use super::locator::{self, POSITIONS, citation_id};
 use super::passage::{Hit, Listing, Searchable, brief, parts};
+use super::tool_use::ToolUse;
 
 /// The most characters in a value or a quote, and the most items in a list of values.
 const MAX_LENGTH: usize = 10_000;
@@ -38,25 +38,6 @@ pub struct Refusal {
 impl Refusal {
     fn plain(error: impl Into<String>) -> Self {
         Self { error: error.into(), closest: None }
-    }
-}
-
-/// A successful call of a tool that may be cited.
-#[derive(Clone)]
-pub(super) struct ToolUse {
-    pub name: String,
-    pub args: Value,
-    pub result: Value,
-}
-
-impl ToolUse {
-    /// Whether the tool returned `figure` without having been given it.
-    pub fn produced(&self, figure: &Figure) -> bool {
-        let is_in = |value: &Value| {
-            let mut all = parts(value).into_iter().flat_map(|part| figures(&part, Spacing::Tight));
-            all.any(|other| other.numeral.canonical == figure.numeral.canonical)
-        };
-        is_in(&self.result) && !is_in(&self.args)
     }
 }
 
@@ -238,9 +219,8 @@ fn in_tool(request: &Request, used: &ToolUse) -> Result<Found, Refusal> {
     let text = Searchable::listing(&listing);
     let name = format!("what `{}` returned", used.name);
     let hits = request.locate(&name, &text, request.quote_for(&text, &used.result))?;
-    let given = parts(&used.args).join("\n");
-    let given = Searchable::text(&given, None);
-    if let Some(echo) = request.parts.iter().find(|part| !given.hits(part, None).is_empty()) {
+    let is_echo = |(part, hit): &(&String, &Hit)| used.echoes(part, &excerpt(text.text, hit.value.clone()));
+    if let Some((echo, _)) = request.parts.iter().zip(&hits).find(is_echo) {
         let error =
             format!("{} was an argument of `{}`, so its coming back is no evidence", brief(echo), used.name);
         return Err(Refusal::plain(error));
