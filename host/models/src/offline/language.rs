@@ -92,7 +92,7 @@ pub const LIGHT_WORDS: &str = "able actually allow amount apply approximately av
     currently describe detail doc document exactly example exist explain find get give go going got happen \
     include info information kind know let like list look made main make mean mention name need new number occur \
     offer often ok okay one option people person place policy possible provide put really receive refer require \
-    rule said say see set show sort summarize summarise take taken tell term thing time took total try type \
+    rule said say see set show sort summarize summarise support take taken tell term thing time took total try type \
     typically use usually want way work year";
 
 /// Everyday English words that stand for one another, and forms that the stemmer does not join.
@@ -107,7 +107,9 @@ pub const RELATED_WORDS: &[&str] = &[
     "delete deletion remove erase",
     "limit maximum max cap",
     "employee staff worker",
-    "contact reach",
+    "contact reach email",
+    "day daily",
+    "year yearly annual",
     "phone telephone",
     "big large size",
     "largest biggest",
@@ -132,6 +134,9 @@ pub const RELATED_WORDS: &[&str] = &[
     "woman women",
     "man men",
 ];
+
+/// A figure answers these, and seldom has the word beside it.
+pub const BOUND_WORDS: &str = "limit maximum minimum max cap deadline duration period";
 
 /// A sum of money answers these, even with none of them beside it.
 pub const PRICE_WORDS: &str = "cost price fee charge expensive";

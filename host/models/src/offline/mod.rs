@@ -8,6 +8,8 @@ mod prose;
 mod question;
 mod rank;
 mod round;
+#[cfg(test)]
+mod tests;
 mod words;
 
 use std::collections::HashSet;

@@ -4,6 +4,8 @@ use serde::Deserialize;
 
 use super::prose;
 
+const CUT_MARK: &str = "... [truncated]";
+
 /// A hit of `bm25_search`.
 #[derive(Deserialize)]
 pub struct Hit {
@@ -51,7 +53,10 @@ impl Hit {
         reader.read(opening);
         let mut reader =
             Reader { header: reader.header, headings: self.headings.clone(), ..Reader::default() };
-        reader.read(passage);
+        let uncut = passage.strip_suffix(CUT_MARK);
+        reader.read(uncut.unwrap_or(passage));
+        // A result that was cut to fit ends in the middle of a sentence.
+        reader.units.pop_if(|_| uncut.is_some());
         reader.units
     }
 }
@@ -70,7 +75,7 @@ struct Reader {
 impl Reader {
     fn read(&mut self, text: &str) {
         let lines = prose::unwrap(text);
-        let mut in_code = false;
+        let (mut in_code, mut in_list) = (false, false);
         for (at, line) in lines.iter().enumerate() {
             let next = lines.get(at + 1).map_or("", String::as_str);
             self.paragraph += 1;
@@ -91,11 +96,14 @@ impl Reader {
             } else if prose::is_row(line) {
                 self.push(line, true);
             } else if let Some(item) = prose::list_item(line) {
-                self.sentences(item);
+                in_list = true;
+self.sentences(item);
             } else if prose::is_title(line) && lines[at + 1..].iter().any(|later| !later.is_empty()) {
                 (self.topic, self.lead_in) = (line.clone(), String::new());
             } else {
-                let introduced = self.units.len();
+                // A lead-in covers the list under it, or else one paragraph.
+if std::mem::take(&mut in_list) { self.lead_in.clear(); }
+let introduced = self.units.len();
                 self.sentences(line);
                 if self.units.len() > introduced && !line.ends_with([':', '：']) {
                     self.lead_in.clear();

@@ -119,8 +119,9 @@ fn ends_sentence(piece: &str, rest: &str) -> bool {
     };
     let initials =
         word.split('.').all(|part| part.chars().count() == 1 && part.starts_with(char::is_uppercase));
-    let ordinal = piece.trim_end().len() <= 3 && word.parse::<u8>().is_ok();
-    !(initials || ordinal || lists(ABBREVIATIONS, &word.to_lowercase()))
+    // "Yes." and "4." are no quotes without what follows them.
+    let alone = piece.trim_end().len() == word.len() + 1;
+    !(initials || alone || lists(ABBREVIATIONS, &word.to_lowercase()))
 }
 
 /// Parts of about equal length, cut at spaces or else after commas.

@@ -86,6 +86,7 @@ fn wants(text: &str, words: &[String], language: &Language) -> Wants {
         Wants::Count
     } else if follows("how", MEASURES)
         || follows("what which", "year date day time percentage percent age")
+        || words.iter().any(|word| lists(language::BOUND_WORDS, word))
         || words.iter().any(|word| lists(language.asks_figure, word) || lists(language::PRICE_WORDS, word))
         || language::UNSPACED_ASKS_FIGURE.split_whitespace().any(|word| text.contains(word))
     {
@@ -130,10 +131,11 @@ fn terms(tokens: &[Token], lower: &[String], language: &Language) -> Vec<Term> {
                 Kind::Light
             }
             _ if has(language::PRICE_WORDS) => Kind::Price,
-            _ if capital => Kind::Name,
+
             Some("many") => Kind::Word,
             Some("how") if lists(MEASURES, word) => Kind::Light,
-            _ if has(language::LIGHT_WORDS) => Kind::Light,
+            _ if has(language::LIGHT_WORDS) || has(language::BOUND_WORDS) => Kind::Light,
+            _ if capital => Kind::Name,
             _ => Kind::Word,
         };
         let groups = language::RELATED_WORDS.iter().filter(|group| has(group));
@@ -143,17 +145,37 @@ fn terms(tokens: &[Token], lower: &[String], language: &Language) -> Vec<Term> {
         terms.push(Term { word: word.clone(), keys: vec![key], related, kind, weight, continues });
         continues = kind != Kind::Light;
     }
+    // With no other subject, as in "What are the rules?", the light words are the subject.
+    if terms.iter().all(|term| term.kind == Kind::Light) {
+        terms.iter_mut().for_each(|term| (term.kind, term.weight) = (Kind::Word, 1.0));
+    }
+    // "How much is it?" most often asks for a price.
+    if !terms.is_empty()
+        && lower.windows(3).any(|words| words[..2] == ["how", "much"] && lists("is are for", &words[2]))
+    {
+        let (word, kind) = (String::new(), Kind::Price);
+        terms.push(Term {
+            word,
+            keys: Vec::new(),
+            related: Vec::new(),
+            kind,
+            weight: LIGHT_WEIGHT,
+            continues: false,
+        });
+    }
     terms
 }
 
 /// One term for each character, which text has if it has any run of `gram` characters around it.
+/// The characters of an average word weigh 1 together.
 fn characters(token: &Token, gram: usize) -> Vec<Term> {
     let chars: Vec<char> = token.text.chars().collect();
     let runs: Vec<String> = chars.windows(gram.min(chars.len())).map(String::from_iter).collect();
     let (kind, weight) = match token.script {
         Script::Hiragana => (Kind::Light, LIGHT_WEIGHT / 4.0),
         _ if chars.len() < gram => (Kind::Light, LIGHT_WEIGHT / chars.len() as f64),
-        _ => (Kind::Character, 1.0 / gram as f64),
+        Script::Unspaced => (Kind::Character, 1.0 / 6.0),
+        _ => (Kind::Character, 1.0 / 2.0),
     };
     let term = |at: usize| Term {
         word: if at == 0 { token.text.clone() } else { String::new() },

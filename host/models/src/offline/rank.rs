@@ -9,7 +9,7 @@ use super::words;
 
 const MAX_QUOTES: usize = 3;
 /// A further quote must score this share of the best one's score.
-const RUNNER_UP: f64 = 0.85;
+const RUNNER_UP: f64 = 0.88;
 
 // What a term is worth, by where it is found. In the sentence itself it is worth 1.
 const IN_LABEL: f64 = 0.9;
@@ -17,6 +17,8 @@ const IN_ANTECEDENT: f64 = 0.8;
 const IN_PARAGRAPH: f64 = 0.5;
 const IN_PASSAGE: f64 = 0.3;
 const AS_RELATED_WORD: f64 = 0.85;
+/// A term that is worth this much is not missed.
+const FOUND: f64 = 0.75;
 
 /// A sentence or row to cite.
 pub struct Quote<'a> {
@@ -97,6 +99,7 @@ fn credit(question: &Question, text: &str) -> Credit {
         if term.keys.iter().any(|key| keys.contains(key)) {
             1.0
         } else if term.related.iter().any(|word| keys.contains(&words::key(word, question.stemmer)))
+            || keys.iter().any(|key| is_compound_of(term, key))
             || (term.kind == Kind::Price && has_money(text, &keys))
         {
             AS_RELATED_WORD
@@ -112,6 +115,12 @@ fn credit(question: &Question, text: &str) -> Credit {
         }
     }
     credit
+}
+
+/// Whether one is a long stem and the other has it inside: a compound, or a form that the stemmer misses.
+fn is_compound_of(term: &Term, key: &str) -> bool {
+    let holds = |long: &str, short: &str| long.contains(short) && short.chars().count() >= 6;
+    term.kind == Kind::Word && term.keys.iter().any(|own| holds(key, own) || holds(own, key))
 }
 
 fn has_money(text: &str, keys: &HashSet<String>) -> bool {
@@ -132,7 +141,7 @@ impl Candidate<'_> {
     /// Weighs what it shares with the question against what it lacks.
     fn covers(&self, question: &Question) -> bool {
         let terms = &question.terms;
-        let (mut shared, mut lacking, mut on_topic) = (0.0, 0.0, false);
+        let (mut shared, mut lacking, mut topic) = (0.0, 0.0, 0.0);
         for (at, term) in terms.iter().enumerate() {
             let credit = self.credit[at];
             if term.kind == Kind::Name && credit == 0.0 {
@@ -146,16 +155,26 @@ impl Candidate<'_> {
             };
             shared += term.weight * credit * evidence;
             // "Parental leave" is not answered by another kind of leave.
-            let qualifies = terms.get(at + 1).is_some_and(|next| next.continues && self.credit[at + 1] > 0.0);
-            let gap = (1.0 - credit / IN_ANTECEDENT).max(0.0);
-            lacking += term.weight * gap * if qualifies && credit == 0.0 { 1.5 } else { 1.0 };
-            on_topic |= !matches!(term.kind, Kind::Light | Kind::Name) && credit >= IN_ANTECEDENT;
+            let qualifies = terms
+                .get(at + 1)
+                .is_some_and(|next| next.continues && next.kind == Kind::Word && self.credit[at + 1] > 0.0);
+            let gap = (1.0 - credit / FOUND).max(0.0);
+            let harm = match term.kind {
+                Kind::Light => 0.3,
+                _ if qualifies && credit == 0.0 => 1.5,
+                _ => 1.0,
+            };
+            lacking += term.weight * gap * harm;
+            if credit >= FOUND {
+                // One name alone does not make a topic: "Who makes Orbit?"
+                topic += if matches!(term.kind, Kind::Light | Kind::Name) { term.weight / 2.0 } else { 1.0 };
+            }
         }
         let touches = (0..terms.len()).any(|at| self.own[at] > 0.0 || self.labelled[at] > 0.0);
         // Much in common is no accident, so a long question may differ in more of its words.
         let tolerance = (0.2 + 0.15 * shared).clamp(0.45, 0.9);
         touches
-            && (on_topic || lacking == 0.0 || shared >= 2.0)
+            && (topic >= 1.0 || lacking == 0.0)
             && lacking <= tolerance * shared
             && (question.wants != Wants::Count || self.has_figure(question))
     }
@@ -172,7 +191,7 @@ impl Candidate<'_> {
         let phrasing = in_order.len() as f64 / question.terms.len() as f64;
         let shape = if question.wants == Wants::Anything || self.has_figure(question) { 1.0 } else { 0.7 };
         let context = 0.1 * share(&self.labelled) + 0.2 * share(&self.subject);
-        let score = share(&self.credit) + 0.1 * share(&self.own) + context + 0.15 * phrasing + 0.1 * density;
+        let score = share(&self.credit) + 0.2 * share(&self.own) + context + 0.15 * phrasing + 0.1 * density;
         score * shape / (1.0 + 0.02 * self.rank as f64)
     }
 
@@ -190,13 +209,18 @@ impl Candidate<'_> {
 
     /// A runner-up must not be about another file's subject, or miss a word that the best quote has.
     fn stands_beside(&self, best: &Self, question: &Question) -> bool {
+        // Words that all come from the title would let in any sentence of the document.
+        let says_something =
+            (0..self.own.len()).any(|at| self.own[at] > 0.0 || self.labelled[at] > self.subject[at]);
         let mut terms = question.terms.iter().enumerate();
-        terms.all(|(at, term)| match term.kind {
-            Kind::Name => {
-                self.subject[at] >= best.subject[at] && self.credit[at] >= best.credit[at].min(IN_ANTECEDENT)
-            }
-            Kind::Word | Kind::Price => self.credit[at] > 0.0 || best.credit[at] < IN_ANTECEDENT,
-            Kind::Light | Kind::Character => true,
-        })
+        says_something
+            && terms.all(|(at, term)| match term.kind {
+                Kind::Name => {
+                    self.subject[at] >= best.subject[at]
+                        && self.credit[at] >= best.credit[at].min(FOUND)
+                }
+                Kind::Word | Kind::Price => self.credit[at] > 0.0 || best.credit[at] < FOUND,
+                Kind::Light | Kind::Character => true,
+            })
     }
 }
