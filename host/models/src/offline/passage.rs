@@ -97,13 +97,15 @@ impl Reader {
                 self.push(line, true);
             } else if let Some(item) = prose::list_item(line) {
                 in_list = true;
-self.sentences(item);
+                self.sentences(item);
             } else if prose::is_title(line) && lines[at + 1..].iter().any(|later| !later.is_empty()) {
                 (self.topic, self.lead_in) = (line.clone(), String::new());
             } else {
                 // A lead-in covers the list under it, or else one paragraph.
-if std::mem::take(&mut in_list) { self.lead_in.clear(); }
-let introduced = self.units.len();
+                if std::mem::take(&mut in_list) {
+                    self.lead_in.clear();
+                }
+                let introduced = self.units.len();
                 self.sentences(line);
                 if self.units.len() > introduced && !line.ends_with([':', '：']) {
                     self.lead_in.clear();

@@ -216,8 +216,7 @@ impl Candidate<'_> {
         says_something
             && terms.all(|(at, term)| match term.kind {
                 Kind::Name => {
-                    self.subject[at] >= best.subject[at]
-                        && self.credit[at] >= best.credit[at].min(FOUND)
+                    self.subject[at] >= best.subject[at] && self.credit[at] >= best.credit[at].min(FOUND)
                 }
                 Kind::Word | Kind::Price => self.credit[at] > 0.0 || best.credit[at] < FOUND,
                 Kind::Light | Kind::Character => true,
