@@ -1,1 +1,46 @@
-//! Discovers, loads, extracts, validates and writes documents. Internal.
+//! Compiles raw files into the library: discover, name, load, extract, validate, write.
+//! Internal: use the `reigner` crate.
+//!
+//! This crate cannot tell a bundled plugin's code from a stranger's, and never reads a file's content itself.
+
+mod dead_letter;
+mod discover;
+mod document;
+mod fingerprint;
+mod naming;
+mod plan;
+mod report;
+mod run;
+mod validate;
+
+use std::path::PathBuf;
+use std::sync::Arc;
+
+use reigner_core::config::OnError;
+use reigner_core::document::{Extractor, Loader};
+use reigner_core::schema::Schema;
+use reigner_library::Library;
+
+pub use discover::Sources;
+pub use naming::Naming;
+pub use plan::{Plan, Planned};
+pub use report::{DocumentFailure, Progress, Report, Warning};
+
+/// A pipeline with its plugins loaded.
+pub struct Pipeline {
+    /// The first that takes a file's extension loads it.
+    pub loaders: Vec<Arc<dyn Loader>>,
+    pub extractor: Arc<dyn Extractor>,
+    pub schema: Arc<Schema>,
+    pub naming: Naming,
+    pub library: Library,
+    /// Whether the index is brought level at the end, or left to its next reader.
+    pub write_index: bool,
+    pub concurrency: usize,
+    pub on_error: OnError,
+    pub dead_letter_path: PathBuf,
+    /// Compile every document, changed or not.
+    pub force: bool,
+    /// Remove entities whose file is gone.
+    pub prune: bool,
+}

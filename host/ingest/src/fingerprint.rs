@@ -1,0 +1,79 @@
+//! What an entity was made from, and whether it must be made again.
+
+use reigner_core::Object;
+use reigner_core::document::PluginId;
+use reigner_core::files::sha256;
+use reigner_core::schema::Schema;
+use serde::{Deserialize, Serialize};
+use serde_json::{Value, json};
+
+/// The host's part of the `extractor` block in an entity's manifest.
+#[derive(Debug, Default, PartialEq, Deserialize, Serialize)]
+#[serde(default)]
+pub(crate) struct Fingerprint {
+    pub source_hash: String,
+    schema_version: String,
+    schema_hash: String,
+    /// Of the extractor's config, which holds its prompts.
+    prompt_hash: String,
+    loader: Code,
+    plugin: Code,
+}
+
+#[derive(Debug, Default, PartialEq, Deserialize, Serialize)]
+struct Code {
+    name: String,
+    digest: String,
+    config_hash: String,
+}
+
+impl Fingerprint {
+    pub fn new(raw: &[u8], schema: &Schema, loader: &PluginId, extractor: &PluginId) -> Self {
+        let plugin = Code::of(extractor);
+        Self {
+            source_hash: sha256(raw),
+            schema_version: schema.version.clone(),
+            schema_hash: digest(json!(schema)),
+            prompt_hash: plugin.config_hash.clone(),
+            loader: Code::of(loader),
+            plugin,
+        }
+    }
+
+    /// What an existing entity's `extractor` block says, as far as it can be read.
+    pub fn recorded(block: &Object) -> Self {
+        serde_json::from_value(Value::Object(block.clone())).unwrap_or_default()
+    }
+
+    /// The `extractor` block: what the extractor reported, under the host's own keys.
+    pub fn block(&self, mut reported: Object) -> Object {
+        let unpaid = json!({ "model": null, "tokens_in": 0, "tokens_out": 0, "cost_usd": 0.0 });
+        for part in [json!(self), unpaid] {
+            if let Value::Object(fields) = part {
+                reported.extend(fields);
+            }
+        }
+        reported
+    }
+}
+
+/// The model that wrote an existing entity, if one did.
+pub(crate) fn paid_model(block: &Object) -> Option<&str> {
+    block.get("model")?.as_str()
+}
+
+impl Code {
+    fn of(plugin: &PluginId) -> Self {
+        Self {
+            name: plugin.name.clone(),
+            digest: plugin.digest.clone(),
+            config_hash: digest(json!(plugin.config)),
+        }
+    }
+}
+
+/// The order in which keys were written does not change the digest.
+fn digest(mut value: Value) -> String {
+    value.sort_all_objects();
+    sha256(value.to_string().as_bytes())
+}
