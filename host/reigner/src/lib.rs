@@ -1,1 +1,48 @@
-//! Ask questions of a team's documents, and get answers with checked citations.
+//! Ask questions of a team's documents, and get answers whose citations the host has checked.
+//!
+//! A [`Project`] is a folder with a `reigner.yaml`. It ingests documents and searches them. A [`Harness`] is its
+//! agent, wired to a model.
+//!
+//! ```no_run
+//! # async fn example() -> Result<(), reigner::Error> {
+//! let harness = reigner::Harness::from_config("reigner.yaml").await?;
+//! let mut session = harness.session()?;
+//! if let reigner::Outcome::Answer { text, metadata } = session.run("What does membership cost?").await? {
+//!     println!("{text} ({} sources)", metadata.sources.len());
+//! }
+//! # Ok(())
+//! # }
+//! ```
+#![warn(missing_docs)]
+
+mod ask;
+mod error;
+mod harness;
+mod ingest;
+mod project;
+mod scaffold;
+mod session;
+mod wiring;
+
+pub use error::Error;
+pub use harness::Harness;
+pub use ingest::{Ingest, IngestOptions};
+pub use project::Project;
+pub use reigner_agent::{Control, Outcome, Update};
+pub use reigner_core::config::{ModelSpec, OnError};
+pub use reigner_core::event::{AnswerMetadata, Calculation, Citation, Event, EventKind, Grounding, Origin};
+pub use reigner_core::model::Usage;
+pub use reigner_core::source_map::Position;
+pub use reigner_core::tool::Profile;
+pub use reigner_ingest::{DocumentFailure, Progress, Report, Warning};
+pub use reigner_library::{Hit, Hits};
+pub use session::Session;
+
+/// What the `reigner` binary needs beyond the public API. It may change in any release.
+#[doc(hidden)]
+pub mod internal {
+    pub use reigner_core as core;
+
+    pub use crate::ask::Shelf;
+    pub use crate::scaffold::{Recipe, Scaffold};
+}

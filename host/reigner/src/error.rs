@@ -1,0 +1,43 @@
+//! What can go wrong.
+
+use reigner_agent::SessionError;
+use reigner_core::config::ConfigError;
+
+/// Why something could not be done. Each message names the file or plugin, the cause and, where there is one, the fix.
+#[derive(Debug, thiserror::Error)]
+#[non_exhaustive]
+pub enum Error {
+    /// A mistake in the project or the request, found before any model was called.
+    #[error("{0}")]
+    Usage(String),
+    /// The work itself failed.
+    #[error("{0}")]
+    Failed(String),
+}
+
+impl From<ConfigError> for Error {
+    fn from(error: ConfigError) -> Self {
+        Self::Usage(error.to_string())
+    }
+}
+
+impl From<reigner_library::Error> for Error {
+    fn from(error: reigner_library::Error) -> Self {
+        Self::Failed(error.to_string())
+    }
+}
+
+impl From<SessionError> for Error {
+    fn from(error: SessionError) -> Self {
+        match error {
+            SessionError::NotFound { .. } | SessionError::Ambiguous { .. } => Self::Usage(error.to_string()),
+            _ => Self::Failed(error.to_string()),
+        }
+    }
+}
+
+impl Error {
+    pub(crate) fn io(path: &std::path::Path, cause: std::io::Error) -> Self {
+        Self::Failed(format!("{}: {cause}", path.display()))
+    }
+}

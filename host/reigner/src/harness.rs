@@ -1,0 +1,46 @@
+//! A project's agent.
+
+use std::path::Path;
+use std::sync::Arc;
+
+use reigner_agent::{Agent, SessionStore};
+use serde_json::Value;
+
+use crate::{Error, Project, Session};
+
+/// A project's agent, wired to its model and tools. It is cheap to clone, and runs any number of sessions at once.
+#[derive(Clone)]
+pub struct Harness {
+    pub(crate) agent: Arc<Agent>,
+    store: SessionStore,
+    auto_save: bool,
+}
+
+impl Harness {
+    /// Wires the project that a `reigner.yaml` describes.
+    pub async fn from_config(path: impl AsRef<Path>) -> Result<Self, Error> {
+        Self::new(&Project::open(path)?).await
+    }
+
+    /// Wires `project`. This fails if its model needs a key that is not set, but calls no model.
+    pub async fn new(project: &Project) -> Result<Self, Error> {
+        let agent = Arc::new(project.agent().await?);
+        Ok(Self { agent, store: project.sessions(), auto_save: project.config.sessions.auto_save })
+    }
+
+    /// Starts a conversation. Unless `sessions.auto_save` is off, it is saved as it goes.
+    pub fn session(&self) -> Result<Session, Error> {
+        let log = if self.auto_save { self.store.create()? } else { reigner_agent::Session::unsaved() };
+        Ok(Session::new(self.clone(), log))
+    }
+
+    /// Continues the saved session with this id, or the only one whose id starts with it.
+    pub fn resume(&self, id: &str) -> Result<Session, Error> {
+        Ok(Session::new(self.clone(), self.store.open(id)?))
+    }
+
+    /// Runs one tool as the agent would. A failure is a JSON object with an `error` key.
+    pub async fn call_tool(&self, name: &str, args: Value) -> Result<Value, Value> {
+        self.agent.call_tool(name, args).await
+    }
+}

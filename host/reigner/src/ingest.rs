@@ -1,0 +1,131 @@
+//! Wires a project's pipeline, and runs it.
+
+use std::num::NonZeroUsize;
+use std::path::{Path, PathBuf};
+
+use reigner_core::config::{self, ConfigError, OnError, Writer};
+use reigner_core::yaml;
+use reigner_ingest::{Naming, Pipeline, Plan, Progress, Report, Sources};
+
+use crate::project::absolute;
+use crate::{Error, Project};
+
+const RAW_FOLDER: &str = "library/raw";
+
+/// What to change about one ingest. The default follows the project.
+#[derive(Clone, Debug, Default)]
+#[non_exhaustive]
+pub struct IngestOptions {
+    /// A folder or file to read, in place of `library/raw`.
+    pub source: Option<PathBuf>,
+    /// A pipeline file, in place of `extractors/pipeline.yaml`.
+    pub pipeline: Option<PathBuf>,
+    /// In place of the pipeline's policy.
+    pub on_error: Option<OnError>,
+    /// How many documents to work on at once.
+    pub concurrency: Option<NonZeroUsize>,
+    /// Compile every document, changed or not.
+    pub force: bool,
+    /// Remove entities whose file is gone.
+    pub prune: bool,
+}
+
+/// An ingest that is planned. Nothing has been written yet.
+pub struct Ingest {
+    pipeline: Pipeline,
+    plan: Plan,
+}
+
+impl Ingest {
+    /// Each file that will be looked at, with its loader and its entity.
+    pub fn documents(&self) -> impl ExactSizeIterator<Item = (&str, &str, &str)> {
+        self.plan.documents.iter().map(|file| (file.file.as_str(), file.loader(), file.entity.as_str()))
+    }
+
+    /// The files that no loader takes.
+    pub fn unsupported(&self) -> &[String] {
+        &self.plan.unsupported
+    }
+
+    /// Compiles what has changed. A document's failure is in the report, and costs only that document.
+    pub async fn run(self, mut observer: impl FnMut(Progress<'_>) + Send) -> Result<Report, Error> {
+        Ok(self.pipeline.run(self.plan, &mut observer).await?)
+    }
+}
+
+impl Project {
+    /// Finds the documents, and names their entities.
+    pub async fn plan_ingest(&self, options: &IngestOptions) -> Result<Ingest, Error> {
+        let raw = self.path(RAW_FOLDER);
+        let source = options.source.as_deref().map(absolute).transpose()?.unwrap_or_else(|| raw.clone());
+        // A file keeps its name whether it is ingested alone or with the rest of `library/raw`.
+        let base = if source.starts_with(&raw) { raw } else { enclosing_folder(&source).to_owned() };
+        let sources =
+            Sources { paths: vec![source], base, project: Some(self.root.clone()), excluded: Vec::new() };
+        self.plan_sources(sources, options).await
+    }
+
+    pub(crate) async fn plan_sources(
+        &self,
+        mut sources: Sources,
+        options: &IngestOptions,
+    ) -> Result<Ingest, Error> {
+        let pipeline = self.pipeline(options).await?;
+        sources.excluded.extend([
+            self.artifacts_path(),
+            self.index_path(),
+            pipeline.dead_letter_path.clone(),
+        ]);
+        Ok(Ingest { plan: pipeline.plan(sources).await?, pipeline })
+    }
+
+    async fn pipeline(&self, options: &IngestOptions) -> Result<Pipeline, ConfigError> {
+        let file = options.pipeline.clone().unwrap_or_else(|| self.path(config::Pipeline::FILE));
+        let mut written = match file.exists() {
+            true => yaml::load::<Option<config::Pipeline>>(&file)?.unwrap_or_default(),
+            false if options.pipeline.is_none() => config::Pipeline::default(),
+            false => {
+                let cause = "there is no such file. A pipeline is a YAML file, not a Python path: see docs/porting.md.";
+                return Err(ConfigError::in_file(&file, cause));
+            }
+        };
+        if self.chosen_model.as_ref().is_some_and(|model| model.is_offline()) {
+            written.extractor = config::Pipeline::default().extractor;
+        }
+        if !written.writers.contains(&Writer::Artifacts) {
+            return Err(ConfigError::in_file(
+                &file,
+                "`writers` must include `artifacts`, which the index is built from",
+            ));
+        }
+
+        let schema = self.schema()?;
+        let pattern = written.identifiers.as_ref().map(|identifiers| identifiers.pattern.as_str());
+        let naming =
+            Naming::new(&schema.entity_path, pattern).map_err(|cause| ConfigError::in_file(&file, cause))?;
+        let sandbox = self.sandbox()?;
+        let mut loaders = Vec::new();
+        for entry in &written.loaders {
+            loaders.push(sandbox.loader(entry).await?);
+        }
+        loaders.extend(sandbox.bundled_loaders());
+        Ok(Pipeline {
+            loaders,
+            extractor: sandbox.extractor(&written.extractor).await?,
+            library: self.library(schema.clone()),
+            schema,
+            naming,
+            write_index: written.writers.contains(&Writer::Index),
+            concurrency: options.concurrency.map_or(written.concurrency, NonZeroUsize::get),
+            on_error: options.on_error.unwrap_or(written.on_error),
+            dead_letter_path: self.path(&written.dead_letter_path),
+            force: options.force,
+            prune: options.prune,
+        })
+    }
+}
+
+/// `path` itself if it is a folder, or else the folder that holds it.
+pub(crate) fn enclosing_folder(path: &Path) -> &Path {
+    path.parent().filter(|_| !path.is_dir()).unwrap_or(path)
+}

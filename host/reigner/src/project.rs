@@ -1,0 +1,113 @@
+//! A project's folder, config and library.
+
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+use reigner_agent::SessionStore;
+use reigner_core::config::{CONFIG_FILE, Config, ConfigError, ModelSpec};
+use reigner_core::env::{Env, cache_dir, resolve_path};
+use reigner_core::schema::Schema;
+use reigner_core::yaml;
+use reigner_library::{Hits, Library};
+use reigner_sandbox::Sandbox;
+
+use crate::Error;
+
+/// A folder with a `reigner.yaml`. Opening one reads its config and `.env`; it needs no key and runs no plugin.
+#[derive(Clone)]
+pub struct Project {
+    pub(crate) root: PathBuf,
+    pub(crate) config: Config,
+    pub(crate) env: Env,
+    /// A model chosen for this run, which outranks the pipeline's too.
+    pub(crate) chosen_model: Option<ModelSpec>,
+}
+
+impl Project {
+    /// Opens the project that a config file, or the folder that holds one, describes.
+    pub fn open(config: impl AsRef<Path>) -> Result<Self, Error> {
+        let given = config.as_ref();
+        let file = if given.is_dir() { given.join(CONFIG_FILE) } else { given.to_owned() };
+        let config = yaml::load(&file)?;
+        let folder = file.parent().filter(|folder| !folder.as_os_str().is_empty()).unwrap_or(Path::new("."));
+        let root = absolute(folder)?;
+        Ok(Self { env: Env::load(&root)?, root, config, chosen_model: None })
+    }
+
+    /// Opens the project that `folder` is in.
+    pub fn find(folder: impl AsRef<Path>) -> Result<Self, Error> {
+        let start = absolute(folder.as_ref())?;
+        match start.ancestors().map(|folder| folder.join(CONFIG_FILE)).find(|file| file.is_file()) {
+            Some(file) => Self::open(file),
+            None => Err(Error::Usage(format!(
+                "there is no {CONFIG_FILE} in {} or above it\n  Make a project with `reigner init`, name one with \
+                 -c PATH, or use `reigner ask`, which needs none.",
+                start.display()
+            ))),
+        }
+    }
+
+    /// Uses `model` in place of the configured one, and no oracle.
+    #[must_use]
+    pub fn with_model(mut self, model: ModelSpec) -> Self {
+        self.config.model = model.over(&self.config.model);
+        self.config.oracle = None;
+        self.chosen_model = Some(self.config.model.clone());
+        self
+    }
+
+    /// The project's folder.
+    pub fn root(&self) -> &Path {
+        &self.root
+    }
+
+    /// A search over the library, to be called once for each query with the number of hits wanted, up to 100.
+    pub fn searcher(&self) -> Result<impl Fn(&str, usize) -> Result<Hits, Error> + use<>, Error> {
+        let library = self.library(self.schema()?);
+        Ok(move |query: &str, top_k| Ok(library.search(query, top_k)?))
+    }
+
+    pub(crate) fn path(&self, written: impl AsRef<Path>) -> PathBuf {
+        resolve_path(&self.root, written.as_ref())
+    }
+
+    /// The schema that `tools.artifacts` names; without that block, `schema.yaml` if there is one.
+    pub(crate) fn schema(&self) -> Result<Arc<Schema>, ConfigError> {
+        let artifacts = &self.config.tools.artifacts;
+        let path = self.path(artifacts.clone().unwrap_or_default().schema);
+        let schema =
+            if artifacts.is_some() || path.exists() { Schema::load(&path)? } else { Schema::default() };
+        Ok(Arc::new(schema))
+    }
+
+    pub(crate) fn artifacts_path(&self) -> PathBuf {
+        self.path(self.config.tools.artifacts.clone().unwrap_or_default().root)
+    }
+
+    pub(crate) fn index_path(&self) -> PathBuf {
+        self.path(self.config.tools.search.clone().unwrap_or_default().index_path)
+    }
+
+    pub(crate) fn library(&self, schema: Arc<Schema>) -> Library {
+        Library::new(self.artifacts_path(), self.index_path(), schema)
+    }
+
+    pub(crate) fn sandbox(&self) -> Result<Sandbox, ConfigError> {
+        Ok(Sandbox::new(cache_dir()?, self.root.clone()))
+    }
+
+    pub(crate) fn sessions(&self) -> SessionStore {
+        SessionStore::new(self.path(&self.config.sessions.store_path))
+    }
+}
+
+/// The full path of something that the user named, which must exist. A link keeps its own name.
+pub(crate) fn absolute(path: &Path) -> Result<PathBuf, ConfigError> {
+    let full = match (path.parent(), path.file_name()) {
+        (Some(folder), Some(name)) if path.is_file() => {
+            Path::new(".").join(folder).canonicalize().map(|folder| folder.join(name))
+        }
+        _ => path.canonicalize(),
+    };
+    full.map_err(|error| ConfigError::in_file(path, error))
+}
