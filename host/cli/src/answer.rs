@@ -1,0 +1,130 @@
+//! Asks one question, and shows the answer with its sources.
+
+use console::{Style, style};
+use reigner::{AnswerMetadata, Citation, Control, Grounding, Outcome, Position, Session, Update};
+use serde_json::Value;
+
+use crate::output::{self, Exit, inert, one_line, short_path};
+
+/// How a one-shot answer is printed.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Format {
+    /// Every event, one to a line.
+    Events,
+    /// The answer and its sources, on stdout.
+    WithSources,
+    /// The answer alone on stdout, for scripts, and its sources on stderr.
+    SourcesAside,
+}
+
+pub async fn one_shot(session: &mut Session, question: &str, format: Format) -> anyhow::Result<Exit> {
+    let control = Control::default();
+    let interrupt = tokio::spawn(cancel_on_interrupt(control.clone()));
+    let mut written = Ok(());
+    let observer = |update: Update<'_>| {
+        if let (Update::Event(event), Format::Events, Ok(())) = (update, format, &written) {
+            written = output::json_text(&event.to_json()).inspect_err(|_| control.cancel());
+        }
+    };
+    let outcome = session.run_with(question, &control, observer).await?;
+    interrupt.abort();
+    written?;
+
+    match &outcome {
+        Outcome::Error { message } => output::error(message),
+        _ if format == Format::Events => {}
+        Outcome::Answer { text, metadata } => {
+            output::line(inert(text.trim_end()))?;
+            match format {
+                Format::WithSources => sources(metadata, &Style::new()).iter().try_for_each(output::line)?,
+                _ => sources(metadata, &Style::new().for_stderr()).iter().for_each(output::aside),
+            }
+            if let Some(caution) = caution(metadata) {
+                output::warning(&caution);
+            }
+        }
+        Outcome::Clarification { question, candidates } => {
+            output::line(inert(question))?;
+            candidates
+                .iter()
+                .try_for_each(|candidate| output::line(format_args!("  - {}", one_line(candidate))))?;
+            let reply = format!("Reply with: reigner chat --session {} --print \"…\"", session.id());
+            output::aside(style(reply).for_stderr().dim());
+        }
+    }
+    Ok(match outcome {
+        Outcome::Answer { metadata, .. } if metadata.withheld || metadata.no_progress => Exit::Failed,
+        Outcome::Answer { .. } => Exit::Done,
+        Outcome::Clarification { .. } => Exit::Usage,
+        Outcome::Error { .. } => Exit::Failed,
+    })
+}
+
+async fn cancel_on_interrupt(control: Control) {
+    if tokio::signal::ctrl_c().await.is_ok() {
+        control.cancel();
+    }
+}
+
+/// The lines of the Sources block, led by a blank one. There are none if nothing was cited or calculated.
+pub fn sources(metadata: &AnswerMetadata, base: &Style) -> Vec<String> {
+    if metadata.sources.is_empty() && metadata.calculations.is_empty() {
+        return Vec::new();
+    }
+    let mut lines = vec![String::new(), base.clone().bold().apply_to("Sources").to_string()];
+    for citation in &metadata.sources {
+        let marker = base.clone().yellow().apply_to(format!("[{}]", citation.number));
+        lines.push(format!("  {marker} {}", describe(citation)));
+        lines.push(format!(
+            "      {}",
+            base.clone().dim().apply_to(format!("“{}”", one_line(&citation.quote)))
+        ));
+    }
+    let formulas = metadata.calculations.iter();
+    lines.extend(
+        formulas
+            .map(|formula| format!("  calculated: {} = {}", one_line(&formula.expression), formula.value)),
+    );
+    lines
+}
+
+/// What the reader must be told about an answer that did not pass its check.
+pub fn caution(metadata: &AnswerMetadata) -> Option<String> {
+    match metadata.unsupported.as_slice() {
+        [] if metadata.no_progress => Some("the model gave no answer".to_owned()),
+        [] => None,
+        unsupported => Some(format!("unsupported by any citation: {}", unsupported.join(", "))),
+    }
+}
+
+/// Where a citation points, and what the host found there.
+pub fn describe(citation: &Citation) -> String {
+    let place = match &citation.origin {
+        Some(origin) => place(&origin.file, &origin.position),
+        None => one_line(&citation.source),
+    };
+    let finding = match citation.grounding {
+        Some(Grounding::Source) => "quote found",
+        Some(Grounding::Artifact) => "quote found only in extracted text",
+        Some(Grounding::Tool) => "quote found in the tool's result",
+        None => "not checked",
+    };
+    format!("{place} ({finding})")
+}
+
+/// `report.pdf, page 4`, as a person would cite it.
+fn place(file: &str, position: &Position) -> String {
+    let mut parts = vec![short_path(file)];
+    parts.extend(position.page.map(|page| format!("page {page}")));
+    for key in ["sheet", "row"] {
+        parts.extend(position.locator.get(key).map(|value| match value {
+            Value::String(name) => format!("{key} {}", one_line(name)),
+            other => format!("{key} {other}"),
+        }));
+    }
+    parts.extend(position.line.map(|line| format!("line {line}")));
+    if parts.len() == 1 {
+        parts.extend(position.headings.last().map(|heading| format!("under “{}”", one_line(heading))));
+    }
+    parts.join(", ")
+}

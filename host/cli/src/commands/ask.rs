@@ -1,0 +1,40 @@
+//! `reigner ask`.
+
+use std::path::PathBuf;
+
+use anyhow::bail;
+use reigner::Harness;
+use reigner::internal::Shelf;
+
+use crate::answer::{self, Format};
+use crate::flags::{Common, ModelFlag};
+use crate::ingest_view;
+use crate::output::{self, Exit};
+
+#[derive(clap::Args)]
+pub struct Flags {
+    /// What to ask
+    question: String,
+    /// The files and folders to answer from
+    #[arg(required = true, value_name = "PATH")]
+    paths: Vec<PathBuf>,
+    #[command(flatten)]
+    model: ModelFlag,
+}
+
+pub async fn run(flags: Flags, common: &Common) -> anyhow::Result<Exit> {
+    let chosen = flags.model.model.is_some();
+    let shelf = Shelf::open(&flags.paths, flags.model.model)?;
+    let harness = Harness::new(shelf.project()).await?;
+    let reason = if !chosen && shelf.model().is_offline() { " (no provider's key is set)" } else { "" };
+    output::status(&format!("model: {}{reason}", shelf.model()));
+
+    let report = shelf.refresh(ingest_view::for_people()).await?;
+    ingest_view::warn_of_unsupported(&report.unsupported);
+    if report.succeeded + report.skipped == 0 {
+        bail!("there is no readable document to answer from");
+    }
+    let format = if common.json { Format::Events } else { Format::WithSources };
+    let exit = answer::one_shot(&mut harness.session()?, &flags.question, format).await?;
+    Ok(if report.failed > 0 && exit == Exit::Done { Exit::Failed } else { exit })
+}

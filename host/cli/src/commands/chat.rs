@@ -1,0 +1,29 @@
+//! `reigner chat`.
+
+use reigner::{Harness, Profile};
+
+use crate::answer::{self, Format};
+use crate::flags::{Common, ModelFlag};
+use crate::output::Exit;
+
+#[derive(clap::Args)]
+pub struct Flags {
+    /// Ask one question and print the answer; its sources go to stderr
+    #[arg(short, long, value_name = "QUESTION", allow_hyphen_values = true)]
+    print: String,
+    /// Continue the session with this id, or the only one that starts with it
+    #[arg(long, value_name = "ID")]
+    session: Option<String>,
+    /// Which tools the agent may call: full, read_only or eval
+    #[arg(long, default_value = "full")]
+    profile: Profile,
+    #[command(flatten)]
+    model: ModelFlag,
+}
+
+pub async fn run(flags: Flags, common: &Common) -> anyhow::Result<Exit> {
+    let harness = Harness::new(&flags.model.apply(common.project()?)).await?;
+    let session = flags.session.map_or_else(|| harness.session(), |id| harness.resume(&id))?;
+    let format = if common.json { Format::Events } else { Format::SourcesAside };
+    answer::one_shot(&mut session.with_profile(flags.profile), &flags.print, format).await
+}

@@ -1,0 +1,9 @@
+//! One file to a command: its flags, then what it does.
+
+pub mod ask;
+pub mod chat;
+pub mod ingest;
+pub mod init;
+pub mod search;
+pub mod tool;
+pub mod version;

@@ -1,0 +1,63 @@
+//! `reigner search`.
+
+use std::io;
+use std::path::PathBuf;
+
+use console::style;
+use reigner::Hits;
+use reigner::internal::core::files::read_text;
+
+use crate::flags::Common;
+use crate::output::{self, Exit, inert, one_line, short_path};
+
+#[derive(clap::Args)]
+pub struct Flags {
+    /// Words to look for; nothing in them is query syntax
+    #[arg(required_unless_present = "queries", conflicts_with = "queries")]
+    query: Vec<String>,
+    /// Run each line of this file as a query
+    #[arg(long, value_name = "FILE")]
+    queries: Option<PathBuf>,
+    /// How many hits to show
+    #[arg(long, value_name = "N", default_value_t = 5, value_parser = clap::value_parser!(u8).range(1..=100))]
+    top_k: u8,
+}
+
+pub fn run(flags: Flags, common: &Common) -> anyhow::Result<Exit> {
+    let text = match &flags.queries {
+        Some(path) => {
+            read_text(path).map_err(|error| output::usage(format!("{}: {error}", path.display())))?
+        }
+        None => flags.query.join(" ").replace('\n', " "),
+    };
+    if text.trim().is_empty() {
+        return Err(output::usage("the query is empty"));
+    }
+    let search = common.project()?.searcher()?;
+    for query in text.lines().filter(|line| !line.trim().is_empty()) {
+        let hits = search(query, flags.top_k.into())?;
+        if common.json {
+            output::json(&hits)?;
+            continue;
+        }
+        if flags.queries.is_some() {
+            output::line(style(format!("› {}", one_line(query))).bold())?;
+        }
+        show(&hits)?;
+    }
+    Ok(Exit::Done)
+}
+
+fn show(found: &Hits) -> io::Result<()> {
+    if found.hits.is_empty() {
+        output::status(found.note.as_deref().unwrap_or("nothing matches"));
+    }
+    for (rank, hit) in (1..).zip(&found.hits) {
+        let page = hit.page.map(|page| format!(", page {page}")).unwrap_or_default();
+        let place = style(format!("{rank}. {}{page}", short_path(&hit.source))).bold();
+        output::line(format_args!("{place}  {}", style(one_line(&hit.headings.join(" › "))).cyan()))?;
+        inert(&hit.snippet).lines().try_for_each(|line| output::line(format!("   {line}").trim_end()))?;
+        output::line("")?;
+    }
+    Ok(())
+}

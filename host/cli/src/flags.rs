@@ -1,0 +1,70 @@
+//! The list of commands, and the flags that they share.
+
+use std::path::PathBuf;
+
+use clap::{Args, Parser, Subcommand};
+use reigner::{ModelSpec, Project};
+
+use crate::commands;
+
+/// Ask questions of your documents, and get answers with checked citations.
+#[derive(Parser)]
+#[command(name = "reigner", version, max_term_width = 100)]
+pub struct Cli {
+    #[command(subcommand)]
+    pub command: Command,
+    #[command(flatten)]
+    pub common: Common,
+}
+
+#[derive(Subcommand)]
+pub enum Command {
+    /// Answer a question from files and folders, with no project
+    Ask(commands::ask::Flags),
+    /// Make a new project
+    Init(commands::init::Flags),
+    /// Compile the project's documents into its library
+    Ingest(commands::ingest::Flags),
+    /// Ask the project's agent
+    Chat(commands::chat::Flags),
+    /// Search the library
+    Search(commands::search::Flags),
+    /// Run the agent's tools by hand
+    #[command(subcommand)]
+    Tool(commands::tool::Command),
+    /// Print the version
+    Version,
+}
+
+#[derive(Args)]
+#[command(next_help_heading = "Common options")]
+pub struct Common {
+    /// The project's config [default: the nearest reigner.yaml]
+    #[arg(short, long, global = true, value_name = "PATH")]
+    pub config: Option<PathBuf>,
+    /// Print JSON
+    #[arg(long, global = true)]
+    pub json: bool,
+}
+
+impl Common {
+    pub fn project(&self) -> Result<Project, reigner::Error> {
+        self.config.as_ref().map_or_else(|| Project::find("."), Project::open)
+    }
+}
+
+#[derive(Args)]
+pub struct ModelFlag {
+    /// The model to use: PROVIDER:NAME, ollama:NAME, or offline
+    #[arg(long, value_name = "MODEL")]
+    pub model: Option<ModelSpec>,
+}
+
+impl ModelFlag {
+    pub fn apply(self, project: Project) -> Project {
+        match self.model {
+            Some(model) => project.with_model(model),
+            None => project,
+        }
+    }
+}

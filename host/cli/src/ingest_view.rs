@@ -1,0 +1,101 @@
+//! Shows a running ingest: a bar and messages for people, or events for programs.
+
+use std::io;
+use std::time::Duration;
+
+use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
+use reigner::{Event, EventKind, Progress};
+use serde_json::{Value, json};
+
+use crate::output::{self, BARS, count, short_path};
+
+/// A progress bar on a terminal, with each failure and warning printed as it happens.
+pub fn for_people() -> impl FnMut(Progress<'_>) + Send {
+    let style = ProgressStyle::with_template("{spinner} {bar:24} {pos}/{len} {wide_msg}");
+    let bar = BARS.add(ProgressBar::no_length()).with_finish(ProgressFinish::AndClear);
+    bar.set_style(style.unwrap_or_else(|_| ProgressStyle::default_bar()));
+    move |progress| match progress {
+        Progress::Started(total) => {
+            bar.set_length(total as u64);
+            bar.enable_steady_tick(Duration::from_millis(120));
+        }
+        Progress::Compiled(file) | Progress::Skipped(file) => {
+            bar.set_message(short_path(file));
+            bar.inc(1);
+        }
+        Progress::Failed(failure) => {
+            output::error(&format!("{}: {}", short_path(&failure.source), failure.message));
+            bar.inc(1);
+        }
+        Progress::Warned(warning) => {
+            output::warning(&format!("{}: {}", short_path(&warning.source), warning.message))
+        }
+        Progress::Indexing => bar.set_message("indexing"),
+        _ => {}
+    }
+}
+
+/// Names the first few of the files that no loader takes.
+pub fn warn_of_unsupported(files: &[String]) {
+    const SHOWN: usize = 10;
+    if !files.is_empty() {
+        let names: Vec<_> = files.iter().take(SHOWN).map(|file| short_path(file)).collect();
+        let more = if files.len() > SHOWN { ", …" } else { "" };
+        output::warning(&format!(
+            "no loader takes {}: {}{more}",
+            count(files.len(), "file"),
+            names.join(", ")
+        ));
+    }
+}
+
+/// Writes an ingest as `status` and `error` events.
+pub struct Events {
+    session_id: String,
+    seq: u64,
+}
+
+impl Events {
+    pub fn new() -> Self {
+        Self { session_id: format!("ingest-{:08x}", uuid::Uuid::new_v4().as_fields().0), seq: 0 }
+    }
+
+    pub fn progress(&mut self, progress: Progress<'_>) -> io::Result<()> {
+        match progress {
+            Progress::Started(total) => self.status(format!("found {}", count(total, "document")), json!({})),
+            Progress::Compiled(file) => self.status(format!("ingested {file}"), json!({ "source": file })),
+            Progress::Skipped(file) => self.status(format!("skipped {file}"), json!({ "source": file })),
+            Progress::Warned(warning) => {
+                let message = format!("warning: {}: {}", warning.source, warning.message);
+                self.status(message, json!({ "source": warning.source }))
+            }
+            Progress::Failed(failure) => {
+                let error = format!("{}: {}", failure.source, failure.message);
+                self.emit(EventKind::Error { error, recoverable: false }, json!({ "source": failure.source }))
+            }
+            _ => Ok(()),
+        }
+    }
+
+    /// A `status` event, with the fields of the object `more` added.
+    pub fn status(&mut self, message: String, more: Value) -> io::Result<()> {
+        self.emit(EventKind::Status { message }, more)
+    }
+
+    fn emit(&mut self, kind: EventKind, more: Value) -> io::Result<()> {
+        let event = Event {
+            seq: self.seq,
+            session_id: self.session_id.clone(),
+            turn: 0,
+            ts: chrono::Utc::now(),
+            kind,
+            details: Default::default(),
+        };
+        self.seq += 1;
+        let mut fields: serde_json::Map<_, _> = serde_json::from_str(&event.to_json())?;
+        if let Value::Object(more) = more {
+            fields.extend(more);
+        }
+        output::json(&fields)
+    }
+}

@@ -1,0 +1,44 @@
+//! The `reigner` command: parses flags, calls the `reigner` crate, and prints.
+
+mod answer;
+mod commands;
+mod diagnostics;
+mod flags;
+mod ingest_view;
+mod output;
+
+use std::io::ErrorKind;
+use std::process::ExitCode;
+
+use clap::Parser;
+
+use crate::flags::{Cli, Command};
+use crate::output::Exit;
+
+#[tokio::main]
+async fn main() -> ExitCode {
+    let Cli { command, common } = Cli::parse();
+    diagnostics::install();
+    let result = match command {
+        Command::Ask(flags) => commands::ask::run(flags, &common).await,
+        Command::Init(flags) => commands::init::run(flags, &common),
+        Command::Ingest(flags) => commands::ingest::run(flags, &common).await,
+        Command::Chat(flags) => commands::chat::run(flags, &common).await,
+        Command::Search(flags) => commands::search::run(flags, &common),
+        Command::Tool(command) => commands::tool::run(command, &common).await,
+        Command::Version => commands::version::run(&common),
+    };
+    ExitCode::from(result.unwrap_or_else(|error| report(&error)) as u8)
+}
+
+fn report(error: &anyhow::Error) -> Exit {
+    // Whoever closed the pipe has all that they wanted.
+    if error.downcast_ref::<std::io::Error>().is_some_and(|error| error.kind() == ErrorKind::BrokenPipe) {
+        return Exit::Done;
+    }
+    output::error(&format!("{error:#}"));
+    match error.downcast_ref() {
+        Some(reigner::Error::Usage(_)) => Exit::Usage,
+        _ => Exit::Failed,
+    }
+}

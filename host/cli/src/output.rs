@@ -1,0 +1,97 @@
+//! The only ways in which text leaves the process: results to stdout, everything else to stderr.
+
+use std::io::{self, Write};
+use std::path::Path;
+use std::sync::LazyLock;
+
+use console::style;
+use indicatif::MultiProgress;
+use serde::Serialize;
+
+/// The progress bars on stderr, which step aside for other output. They draw only on a terminal.
+pub static BARS: LazyLock<MultiProgress> = LazyLock::new(MultiProgress::new);
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Exit {
+    Done = 0,
+    /// In whole or in part.
+    Failed = 1,
+    /// Or the agent asked a question back.
+    Usage = 2,
+}
+
+/// A mistake in the command line that the parser could not see.
+pub fn usage(message: impl Into<String>) -> anyhow::Error {
+    reigner::Error::Usage(message.into()).into()
+}
+
+/// Writes a line of the result. Text from documents, models and plugins must be [`inert`] already.
+pub fn line(text: impl std::fmt::Display) -> io::Result<()> {
+    BARS.suspend(|| writeln!(io::stdout().lock(), "{text}"))
+}
+
+/// Writes one line of JSON.
+pub fn json(value: &impl Serialize) -> io::Result<()> {
+    json_text(&serde_json::to_string(value)?)
+}
+
+/// Writes one line of JSON that is already text. JSON allows C1 controls raw, but a terminal acts on them.
+pub fn json_text(text: &str) -> io::Result<()> {
+    let mut escaped = String::with_capacity(text.len());
+    for c in text.chars() {
+        match c {
+            '\u{7f}'..='\u{9f}' | '\u{2028}' | '\u{2029}' => escaped += &format!("\\u{:04x}", c as u32),
+            _ => escaped.push(c),
+        }
+    }
+    line(escaped)
+}
+
+/// Writes a line to stderr as it is. There is nowhere to report a failure to do so.
+pub fn aside(text: impl std::fmt::Display) {
+    let _ = BARS.suspend(|| writeln!(io::stderr().lock(), "{text}"));
+}
+
+pub fn status(message: &str) {
+    aside(style(inert(message)).for_stderr().dim());
+}
+
+pub fn warning(message: &str) {
+    aside(format_args!("{} {}", style("warning:").for_stderr().yellow().bold(), inert(message)));
+}
+
+pub fn error(message: &str) {
+    aside(format_args!("{} {}", style("error:").for_stderr().red().bold(), inert(message)));
+}
+
+/// `text` with nothing that a terminal would act on, and nothing that reorders what is around it.
+pub fn inert(text: &str) -> String {
+    let shown = text.chars().filter_map(|c| match c {
+        '\n' | '\t' => Some(c),
+        '\r' | '\u{202a}'..='\u{202e}' | '\u{2066}'..='\u{2069}' => None,
+        _ if c.is_control() => Some(char::REPLACEMENT_CHARACTER),
+        _ => Some(c),
+    });
+    shown.collect()
+}
+
+/// [`inert`] `text` on one line.
+pub fn one_line(text: &str) -> String {
+    inert(text).split_whitespace().collect::<Vec<_>>().join(" ")
+}
+
+/// A file's path for people: from the current folder, if it is below it.
+pub fn short_path(file: &str) -> String {
+    let here = std::env::current_dir().unwrap_or_default();
+    let short = Path::new(file).strip_prefix(here).ok().and_then(Path::to_str).unwrap_or(file);
+    inert(short).replace('\n', " ")
+}
+
+/// `1 document`, `2 documents`.
+pub fn count(number: usize, noun: &str) -> String {
+    match (number, noun.strip_suffix('y')) {
+        (1, _) => format!("1 {noun}"),
+        (_, Some(stem)) => format!("{number} {stem}ies"),
+        _ => format!("{number} {noun}s"),
+    }
+}

@@ -1,0 +1,11 @@
+//! End-to-end tests. Each drives the real binary and real components; only the model is scripted.
+#![allow(clippy::unwrap_used, reason = "a panic is how a test fails")]
+
+mod model;
+mod project;
+
+mod ask;
+
+mod config;
+
+mod ingest;
