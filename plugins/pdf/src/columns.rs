@@ -80,7 +80,7 @@ fn band(region: &[Row<'_>], x: f32) -> Option<Range<usize>> {
 
 /// Splits rows wherever all that is above was drawn before all that is below. Columns drawn one after
 /// the other make one pass; a table drawn row by row makes a pass of each row.
-fn passes(run: &[Row<'_>]) -> Vec<Range<usize>> {
+pub fn passes(run: &[Row<'_>]) -> Vec<Range<usize>> {
     let mut passes: Vec<(Range<usize>, usize)> = Vec::new();
     for (index, row) in run.iter().enumerate() {
         let earliest = row.iter().map(|word| word.order).min().unwrap_or(0);
@@ -108,7 +108,7 @@ struct Side {
     lines: usize,
     /// Lines of prose that carry on a sentence from the line above.
     flowing: usize,
-    /// Lines of prose, flowing or not.
+    /// Lines with more words than a name or a label has, flowing or not.
     wordy: usize,
     /// Lines whose far end is a cell with no letters.
     figures: usize,
@@ -155,7 +155,7 @@ impl Side {
         let carries_on = chars(nearest).next().is_some_and(|ch| ch.is_alphabetic() && !ch.is_uppercase());
         let farthest = phrases.last().unwrap_or(nearest);
         self.lines += 1;
-        self.wordy += usize::from(wordy);
+        self.wordy += usize::from(wordy && nearest.len() > 3);
         self.flowing += usize::from(wordy && carries_on && self.in_sentence);
         self.figures +=
             usize::from(chars(farthest).any(char::is_numeric) && !chars(farthest).any(char::is_alphabetic));

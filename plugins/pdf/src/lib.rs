@@ -4,6 +4,7 @@
 mod bidi;
 mod blocks;
 mod canvas;
+mod cells;
 mod collections;
 mod columns;
 mod glyph;

@@ -5,9 +5,10 @@ use std::collections::BTreeMap;
 use unicode_normalization::UnicodeNormalization;
 
 use crate::bidi;
+use crate::cells::{Strip, strips};
 use crate::columns::columns;
 use crate::glyph::{Glyph, is_rtl, is_unspaced};
-use crate::words::{WORD_GAP, Word, level, words};
+use crate::words::{WORD_GAP, Word, words};
 
 /// Parts the cells of a table row. It is white space so that a quote of the row need not repeat it.
 pub const CELL_BREAK: &str = "  ";
@@ -47,6 +48,18 @@ impl Line {
         }
     }
 
+    fn followed_by(mut self, next: Line, gap: &str) -> Line {
+        let hyphenated = gap != CELL_BREAK && self.text.ends_with('-');
+        self.text.push_str(if hyphenated { "" } else { gap });
+        self.text.push_str(&next.text);
+        Line {
+            left: self.left.min(next.left),
+            right: self.right.max(next.right),
+            y: self.y.max(next.y),
+            ..self
+        }
+    }
+
     pub fn is_row(&self) -> bool {
         self.unlabelled().contains(CELL_BREAK)
     }
@@ -80,7 +93,18 @@ pub fn lines(glyphs: &[Glyph]) -> Vec<Line> {
             let edges =
                 |(left, right): (f32, f32), word: &Word<'_>| (left.min(word.left), right.max(word.right));
             let margins = column.iter().flatten().fold((f32::MAX, f32::MIN), edges);
-            lines.extend(level(column).iter().filter_map(|row| spell(row, margins, index > 0)));
+            lines.extend(strips(column).iter().filter_map(|strip| {
+                let spell = |row: &Vec<Word<'_>>| spell(row, margins, index > 0);
+                match strip {
+                    Strip::Plain(row) => spell(row),
+                    Strip::Wrapped(cells) => {
+                        let cells = cells
+                            .iter()
+                            .map(|cell| cell.iter().filter_map(spell).reduce(|a, b| a.followed_by(b, " ")));
+                        cells.flatten().reduce(|a, b| a.followed_by(b, CELL_BREAK))
+                    }
+                }
+            }));
         }
     }
     lines

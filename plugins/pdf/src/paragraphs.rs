@@ -79,14 +79,16 @@ pub fn wraps(above: &Line, line: &Line) -> bool {
     if line.is_row() {
         // The end of a wrapped label, with the row's figures.
         let label = line.text.split(CELL_BREAK).next().unwrap_or_default();
-        return carries_on && above.right < line.right - 4.0 * line.size && above.text.len() > label.len();
+        return carries_on
+            && above.right < line.right - 4.0 * line.size
+            && 2 * above.text.len() > label.len();
     }
     // Rows set with single spaces show themselves only by their figures.
     let ends_in_figure = |line: &Line| {
         let last = line.text.rsplit(' ').next().unwrap_or_default();
         last.contains(char::is_numeric) && !last.contains(char::is_alphabetic) && !last.ends_with(['.', ','])
     };
-    if is_item || ends_in_figure(above) && ends_in_figure(line) {
+    if is_item || (ends_in_figure(above) || above.text.ends_with('.')) && ends_in_figure(line) {
         return false;
     }
     let room = if above.rtl { above.left - above.margins.0 } else { above.margins.1 - above.right };

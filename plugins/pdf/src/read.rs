@@ -80,7 +80,7 @@ pub fn read(bytes: Vec<u8>) -> Result<Contents, String> {
     let metadata = pdf.metadata();
     let title = metadata.title.as_deref().and_then(text_string).filter(|title| !is_placeholder(title));
     let title = title.or_else(|| blocks.iter().find_map(|block| block.headings.first().cloned()));
-    let author = metadata.author.as_deref().and_then(text_string);
+    let author = metadata.author.as_deref().and_then(text_string).filter(|author| !is_placeholder(author));
     Ok(Contents { title, author, pages: pages.len(), blocks, warnings })
 }
 
@@ -171,7 +171,7 @@ fn text_string(bytes: &[u8]) -> Option<String> {
 /// What producers write when the author gave no title: a default, a serial number or the source file's name.
 fn is_placeholder(title: &str) -> bool {
     let extension = title.rsplit_once('.').map(|(_, extension)| extension).unwrap_or_default();
-    let defaults = ["untitled", "(anonymous)", "document", "powerpoint presentation"];
+    let defaults = ["untitled", "anonymous", "(anonymous)", "document", "powerpoint presentation"];
     defaults.iter().any(|default| title.eq_ignore_ascii_case(default))
         || title.starts_with("Microsoft Word - ")
         || !title.contains(char::is_alphabetic)

@@ -116,6 +116,22 @@ fn a_wrapped_label_joins_its_figures() {
 }
 
 #[test]
+fn cells_of_text_stay_in_their_rows() {
+    let duties = ["Opens the gates at dawn and", "keeps the toll book"];
+    check(
+        &[at(50.0, 112.0, "Keeper"), column(150.0, 100.0, &duties), at(400.0, 112.0, "12")],
+        &["Keeper  Opens the gates at dawn and keeps the toll book  12"],
+    );
+    check(
+        &[
+            column(50.0, 100.0, &["Northern pumping station"; 3]),
+            column(300.0, 100.0, &["Awaiting inspection"; 3]),
+        ],
+        &[&["Northern pumping station  Awaiting inspection"; 3].join("\n")],
+    );
+}
+
+#[test]
 fn columns_are_read_in_turn_however_they_are_drawn() {
     let left = [
         "The canal was dug by hand over",
