@@ -1,6 +1,7 @@
 //! End-to-end tests. Each drives the real binary and real components; only the model is scripted.
 #![allow(clippy::unwrap_used, reason = "a panic is how a test fails")]
 
+mod guests;
 mod model;
 mod project;
 
@@ -9,3 +10,5 @@ mod ask;
 mod config;
 
 mod ingest;
+
+mod sandbox;
