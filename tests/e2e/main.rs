@@ -5,6 +5,8 @@ mod guests;
 mod model;
 mod project;
 
+mod agent;
+
 mod ask;
 
 mod config;
