@@ -9,6 +9,8 @@ mod agent;
 
 mod ask;
 
+mod citations;
+
 mod config;
 
 mod ingest;
