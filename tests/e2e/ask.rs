@@ -88,7 +88,7 @@ fn document_and_model_text_cannot_drive_the_terminal() {
     let project = Project::with_documents(&[("sign.md", "The gate \u{1b}[2J opens \u{9b}31m at 7.\n")]);
     let model = ScriptedModel::start([
         call("register_citation", json!({ "source": "sign/v1/source.md", "locator": {}, "value": "at 7" })),
-        say("It opens at 7 [1].\u{1b}]0;title\u{7}"),
+        say("It opens at 7 [1].\u{1b}]l;title\u{7}"),
     ]);
     project.use_model(&model);
     for args in [&["chat", "--print", "When?"][..], &["search", "gate"], &["search", "gate", "--json"]] {
