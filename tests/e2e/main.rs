@@ -16,3 +16,7 @@ mod config;
 mod ingest;
 
 mod sandbox;
+
+mod compatible;
+
+mod offline;

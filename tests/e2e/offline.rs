@@ -1,0 +1,91 @@
+//! The `offline` provider, through the real loop, index and citation checker.
+
+use crate::project::Project;
+
+const FAQ: &str = "\
+# Lumen
+
+## Pricing
+
+Lumen is $14 per editor per month.
+
+## Backups
+
+Snapshots are taken every night [9] and kept in a second region
+for 35 days. Restores are started from the console.
+
+## Plans
+
+| Plan | Projects | Storage |
+|---|---|---|
+| Solo | 3 | 20 GB |
+| Studio | 40 | 750 GB |
+";
+
+fn project() -> Project {
+    Project::with_documents(&[
+        ("lumen.md", FAQ),
+        ("depot-north.txt", "The gate closes at 18:30.\n"),
+        ("depot-south.txt", "The gate closes at 21:15.\n"),
+        ("图书馆.md", "图书馆每天九点开门。借书期限是三十天。\n"),
+        ("th.txt", "ห้องสมุดเปิดเวลาเก้าโมงเช้า\n\nสมาชิกยืมหนังสือได้ครั้งละห้าเล่ม\n"),
+    ])
+}
+
+/// Asserts that exactly `quotes` are cited and shown, and that the host finds nothing unsupported.
+#[track_caller]
+fn check(project: &Project, question: &str, quotes: &[&str]) -> String {
+    let run = project.chat(question).ok();
+    let answer = run.events_of("final_answer").remove(0);
+    let text = answer["text"].as_str().unwrap();
+    let citations = run.events_of("citation");
+    assert_eq!(
+        citations.iter().map(|citation| citation["value"].as_str().unwrap()).collect::<Vec<_>>(),
+        quotes,
+        "{text}"
+    );
+    for (quote, citation) in quotes.iter().zip(&citations) {
+        assert!(text.contains(&format!("{quote} [{}]", citation["number"])), "{text}");
+    }
+    assert!(text.contains(if quotes.is_empty() { "not found" } else { "No model" }), "{text}");
+    assert_eq!(answer["metadata"]["unsupported"], serde_json::json!([]), "{text}");
+    assert_eq!(answer["metadata"]["cost_usd"], 0.0);
+    text.to_owned()
+}
+
+#[test]
+fn covered_questions_get_checked_quotes() {
+    let project = project();
+    check(&project, "What does Lumen cost?", &["Lumen is $14 per editor per month."]);
+    check(&project, "When does the south depot's gate close?", &["The gate closes at 21:15."]);
+    check(
+        &project,
+        "How long is a snapshot kept?",
+        &["Snapshots are taken every night [9] and kept in a second region for 35 days."],
+    );
+    check(
+        &project,
+        "How much storage does Studio have?",
+        &["| Studio | 40 | 750 GB |", "| Plan | Projects | Storage |"],
+    );
+    check(&project, "借书期限是多久？", &["借书期限是三十天。"]);
+    check(&project, "สมาชิกยืมหนังสือได้กี่เล่ม", &["สมาชิกยืมหนังสือได้ครั้งละห้าเล่ม"]);
+}
+
+#[test]
+fn uncovered_questions_are_not_found() {
+    let project = project();
+    for question in
+        ["Who is the CEO of Lumen?", "What does the Enterprise plan cost?", "Why do cats purr?", "???"]
+    {
+        check(&project, question, &[]);
+    }
+}
+
+#[test]
+fn an_empty_library_or_a_missing_tool_comes_with_its_fix() {
+    let project = Project::new();
+    assert!(check(&project, "What does Lumen cost?", &[]).contains("reigner ingest"));
+    project.configure("tools: {}");
+    assert!(check(&project, "What does Lumen cost?", &[]).contains("tools.search"));
+}
