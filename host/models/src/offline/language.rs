@@ -19,7 +19,7 @@ pub const LANGUAGES: &[Language] = &[
         function_words: "a about according across after again against all also am among an and another any anyone \
             anything are aren as at be been before being between both but by can cannot could d did didn do does \
             doesn doing don during each either else ever every for from had has have having he her here hers him \
-            his how i if in into is isn it its just ll m many may me might mine more most much must my no nor not \
+            his how i if in into is isn it its just ll m many may me might mine more much must my no nor not \
             of off on onto or other our ours out over per please re s shall she should so some someone something \
             still such t than that the their them then there these they this those through to too under until up \
             upon us ve very via was wasn we were what whats when where whether which while who whom whose why will \
@@ -90,7 +90,7 @@ pub const UNSPACED_ASKS_FIGURE: &str = "多少 多久 多长 几 何时 什么�
 /// English words that questions are phrased with, and that an answer need not repeat.
 pub const LIGHT_WORDS: &str = "able actually allow amount apply approximately available become call come consider \
     currently describe detail doc document exactly example exist explain find get give go going got happen \
-    include info information kind know let like list look made main make mean mention name need new number occur \
+    include info information kind know let like list look made main make mean mention most name need new number occur \
     offer often ok okay one option people person place policy possible provide put really receive refer require \
     rule said say see set show sort summarize summarise support take taken tell term thing time took total try type \
     typically use usually want way work year";
@@ -141,12 +141,15 @@ pub const BOUND_WORDS: &str = "limit maximum minimum max cap deadline duration p
 /// A sum of money answers these, even with none of them beside it.
 pub const PRICE_WORDS: &str = "cost price fee charge expensive";
 
-/// Quantities and times that are written without digits.
+/// Quantities that are written without digits.
 pub const FIGURE_WORDS: &str = "no none zero one two three four five six seven eight nine ten eleven twelve fifteen \
     twenty thirty forty fifty sixty seventy eighty ninety hundred hundreds thousand thousands million millions \
-    billion dozen half once twice free unlimited hourly daily nightly weekly monthly quarterly yearly annually \
-    hour day week month year immediately forever indefinitely january february march april june july august september october \
-    november december monday tuesday wednesday thursday friday saturday sunday";
+    billion dozen half once twice free unlimited";
+
+/// Times that are written without digits.
+pub const TIME_WORDS: &str = "hourly daily nightly weekly monthly quarterly yearly annually hour day night week \
+    month year immediately forever indefinitely january february march april june july august september \
+    october november december monday tuesday wednesday thursday friday saturday sunday";
 
 /// A sentence that opens with one of these is about what the sentence before it named.
 pub const BACK_REFERENCES: &str = "he she it they his her its their this these those that such there";

@@ -71,6 +71,11 @@ fn candidates<'a>(question: &Question, hit: &'a Hit, rank: usize) -> Vec<Candida
     let subject = credit(&format!("{} {}", hit.file_name(), hit.headings.first().map_or("", String::as_str)));
     let (opening, passage) = hit.parts();
     let (opening, passage) = (credit(opening), credit(passage));
+    let names_in_opening: Credit = opening
+        .iter()
+        .zip(&question.terms)
+        .map(|(found, term)| if term.kind == Kind::Name { *found } else { 0.0 })
+        .collect();
     let units = hit.units();
     let own: Vec<Credit> = units.iter().map(|unit| credit(&unit.text)).collect();
     let paragraphs: Vec<usize> = units.iter().map(|unit| unit.paragraph).collect();
@@ -78,7 +83,9 @@ fn candidates<'a>(question: &Question, hit: &'a Hit, rank: usize) -> Vec<Candida
         let labelled = credit(&format!("{} {}", unit.labels, unit.header.as_deref().unwrap_or_default()));
         let mut sources =
             vec![(1.0, &own[at]), (IN_LABEL, &subject), (IN_LABEL, &labelled), (IN_PASSAGE, &passage)];
-        sources.push((if unit.is_row { IN_ANTECEDENT } else { IN_PASSAGE }, &opening));
+        sources.push((if unit.is_row { IN_PARAGRAPH } else { IN_PASSAGE }, &opening));
+        // The top of a table's page says whose figures they are, and for when.
+        sources.extend(unit.is_row.then_some((IN_ANTECEDENT, &names_in_opening)));
         let neighbours = own.iter().zip(&paragraphs).filter(|(_, paragraph)| **paragraph == unit.paragraph);
         sources.extend(neighbours.map(|(other, _)| (IN_PARAGRAPH, other)));
         let first_word = unit.text.split(' ').next().unwrap_or_default().to_lowercase();
@@ -117,9 +124,10 @@ fn credit(question: &Question, text: &str) -> Credit {
     credit
 }
 
-/// Whether one is a long stem and the other has it inside: a compound, or a form that the stemmer misses.
+/// Whether one is a long stem and the other starts with it: a compound, or a form that the stemmer misses.
+/// A shared ending is not enough, since "uninstall" is not "install".
 fn is_compound_of(term: &Term, key: &str) -> bool {
-    let holds = |long: &str, short: &str| long.contains(short) && short.chars().count() >= 6;
+    let holds = |long: &str, short: &str| long.starts_with(short) && short.chars().count() >= 6;
     term.kind == Kind::Word && term.keys.iter().any(|own| holds(key, own) || holds(own, key))
 }
 
@@ -192,14 +200,33 @@ impl Candidate<'_> {
         let shape = if question.wants == Wants::Anything || self.has_figure(question) { 1.0 } else { 0.7 };
         let context = 0.1 * share(&self.labelled) + 0.2 * share(&self.subject);
         let score = share(&self.credit) + 0.2 * share(&self.own) + context + 0.15 * phrasing + 0.1 * density;
-        score * shape / (1.0 + 0.02 * self.rank as f64)
+        (score + if self.is_direct(question) { 0.2 } else { 0.0 }) * shape / (1.0 + 0.02 * self.rank as f64)
+    }
+
+    /// Whether it is worded as the answer: "12 members" for "how many members", "the fee is" for "what is the fee".
+    fn is_direct(&self, question: &Question) -> bool {
+        let is = |term: Option<&Term>, key: &String| term.is_some_and(|term| term.keys.contains(key));
+        // So is a row whose label has only the question's words.
+        let mut label = self.keys.iter().filter(|key| !key.starts_with(char::is_numeric));
+        if self.unit.is_row && label.all(|key| question.terms.iter().any(|term| term.keys.contains(key))) {
+            return self.own.iter().any(|found| *found > 0.0);
+        }
+        let asks_what = question.text.to_lowercase().starts_with("what");
+        self.keys.windows(2).any(|pair| match question.wants {
+            Wants::Count => pair[0].starts_with(char::is_numeric) && is(question.terms.first(), &pair[1]),
+            _ => asks_what && is(question.terms.last(), &pair[0]) && lists("is are", &pair[1]),
+        })
     }
 
     /// Whether it has a figure that the question did not supply.
     fn has_figure(&self, question: &Question) -> bool {
         let is_figure = |token: &words::Token| match token.script {
             words::Script::Digits => !question.terms.iter().any(|term| term.word == token.text),
-            words::Script::Letters => lists(language::FIGURE_WORDS, &token.text.to_lowercase()),
+            words::Script::Letters => {
+                let word = token.text.to_lowercase();
+                lists(language::FIGURE_WORDS, &word)
+                    || (question.wants != Wants::Count && lists(language::TIME_WORDS, &word))
+            }
             _ => {
                 token.text.contains(['一', '二', '两', '三', '四', '五', '六', '七', '八', '九', '十', '百'])
             }
@@ -211,9 +238,9 @@ impl Candidate<'_> {
     fn stands_beside(&self, best: &Self, question: &Question) -> bool {
         // Words that all come from the title would let in any sentence of the document.
         let says_something =
-            (0..self.own.len()).any(|at| self.own[at] > 0.0 || self.labelled[at] > self.subject[at]);
+            |it: &Self| (0..it.own.len()).any(|at| it.own[at] > 0.0 || it.labelled[at] > it.subject[at]);
         let mut terms = question.terms.iter().enumerate();
-        says_something
+        (says_something(self) || !says_something(best))
             && terms.all(|(at, term)| match term.kind {
                 Kind::Name => {
                     self.subject[at] >= best.subject[at] && self.credit[at] >= best.credit[at].min(FOUND)

@@ -62,7 +62,12 @@ impl<'a> Round<'a> {
         let hits =
             result["hits"].as_array().or(result["hits"]["items"].as_array()).map_or(&[][..], Vec::as_slice);
         self.library_is_empty = hits.is_empty() && result["note"].is_string();
-        for hit in hits.iter().filter_map(|hit| Hit::deserialize(hit).ok()) {
+        // JSON artifacts are an extractor's words, not the document's.
+        for hit in hits
+            .iter()
+            .filter_map(|hit| Hit::deserialize(hit).ok())
+            .filter(|hit| !hit.path.ends_with(".json"))
+        {
             if !self.hits.iter().any(|seen| seen.path == hit.path && seen.snippet == hit.snippet) {
                 self.hits.push(hit);
             }

@@ -38,6 +38,17 @@ fn an_uncovered_question_gets_nothing() {
 }
 
 #[test]
+fn the_sentence_worded_as_the_answer_wins() {
+    let text = "Riders keep 3 horses.\n\nThe club has 80 riders at two stables.\n\nRiders meet each Monday.";
+    check(text, "How many riders are there?", &["The club has 80 riders at two stables."]);
+}
+
+#[test]
+fn a_title_alone_can_match() {
+    check("# Kestrel\n\nA tool for counting birds.", "What is Kestrel?", &["A tool for counting birds."]);
+}
+
+#[test]
 fn sentences_are_whole() {
     let wrapped =
         "Visitors sign in at the desk. Dr. Reyes of the U.S. Office keeps\r\nthe master key. Doors lock.";
