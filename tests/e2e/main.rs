@@ -15,6 +15,8 @@ mod config;
 
 mod ingest;
 
+mod library;
+
 mod sandbox;
 
 mod compatible;

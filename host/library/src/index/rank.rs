@@ -3,7 +3,7 @@
 //! Scores are summed here from the postings, because a page's score needs the counts of all its passages.
 //! Deleted passages are in no statistic, so an updated index ranks exactly as a rebuilt one does.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeSet, HashMap};
 
 use tantivy::schema::Field;
 
@@ -18,6 +18,7 @@ const B: f32 = 0.75;
 const PAGE: f32 = 0.5;
 const BEST_PASSAGE: f32 = 0.5;
 const PAIRS: f32 = 0.3;
+const PHRASE: f32 = 0.5;
 const HEADINGS: f32 = 1.0;
 /// Where there are no pages, headings are titles and marked sections, whose words the text already counts.
 const HEADINGS_WITHOUT_PAGES: f32 = 0.15;
@@ -42,10 +43,12 @@ pub struct Found {
     pub total: usize,
 }
 
-/// BM25 sums for one field.
+/// BM25 sums over the fields so far.
 struct Scores {
     leaves: Vec<f32>,
     passages: Vec<f32>,
+    /// As in the first field that was asked. Any word is rare among headings, so they take the text's figure.
+    rarities: HashMap<String, f32>,
 }
 
 #[derive(Clone, Copy)]
@@ -84,15 +87,19 @@ impl Snapshot {
         let tokens = analyzer.tokens(query.text);
         let words: BTreeSet<String> =
             significant(&tokens).iter().map(|token| token.term.to_string()).collect();
-        let pairs: BTreeSet<String> = pairs(&tokens).into_iter().collect();
+        let chain = pairs(&tokens);
+        let pairs: BTreeSet<String> = chain.iter().cloned().collect();
         let allowed: Vec<bool> = self.entities.iter().map(|entity| (query.allows)(&entity.id)).collect();
 
         let mut within = vec![query.section.is_none(); self.rows.len()];
         if let Some(section) = query.section {
             self.postings(self.fields.file, section, |passage, _, _| within[passage] = true)?;
         }
-        let mut scores =
-            Scores { leaves: vec![0.0; self.leaves.len()], passages: vec![0.0; self.rows.len()] };
+        let mut scores = Scores {
+            leaves: vec![0.0; self.leaves.len()],
+            passages: vec![0.0; self.rows.len()],
+            rarities: HashMap::new(),
+        };
         let mut factors = None;
         if query.section.is_some_and(|name| name != reigner_core::schema::SOURCE_FILE) {
             self.add(&mut scores, self.fields.section_words, &words, |_| (PAGE, BEST_PASSAGE))?;
@@ -102,6 +109,7 @@ impl Snapshot {
             self.add(&mut scores, self.fields.words, &words, |_| (PAGE, BEST_PASSAGE))?;
             self.add(&mut scores, self.fields.pairs, &pairs, |_| (PAIRS / 2.0, PAIRS / 2.0))?;
             self.add(&mut scores, self.fields.headings, &(&words | &pairs), headings)?;
+            self.add_phrases(&mut scores, &chain)?;
             let route = self.route(query.text, &allowed, &mut analyzer)?;
             self.add_names(&mut scores, &route.matches);
             factors = route.factors;
@@ -158,7 +166,8 @@ impl Snapshot {
                 }
                 counts[row.leaf] += count;
             })?;
-            let rarity = rarity(leaves.len(), self.leaves.len());
+            let rarity =
+                *scores.rarities.entry(term.clone()).or_insert(rarity(leaves.len(), self.leaves.len()));
             for (passage, leaf, count) in passages.drain(..) {
                 scores.passages[passage] +=
                     weights(leaf).1 * rarity * saturate(count, lengths[passage] / mean_passage);
@@ -169,6 +178,38 @@ impl Snapshot {
                     weights(leaf).0 * rarity * saturate(count, leaf_lengths[leaf] / mean_leaf);
             }
         }
+        Ok(())
+    }
+
+    /// Rewards each passage's best run of the query's consecutive pairs: most likely the phrase itself.
+    fn add_phrases(&self, scores: &mut Scores, chain: &[String]) -> Result<()> {
+        #[derive(Clone, Copy, Default)]
+        struct Run {
+            /// The place in `chain` that would continue it.
+            next: usize,
+            pairs: u32,
+            rarity: f32,
+            best: f32,
+        }
+        let mut runs = vec![Run::default(); self.rows.len()];
+        for (at, pair) in chain.iter().enumerate() {
+            let rarity = scores.rarities.get(pair).copied().unwrap_or_default();
+            self.postings(self.fields.pairs, pair, |passage, _, _| {
+                let run = &mut runs[passage];
+                if run.next != at {
+                    (run.pairs, run.rarity) = (0, 0.0);
+                }
+                (run.next, run.pairs, run.rarity) = (at + 1, run.pairs + 1, run.rarity + rarity);
+                // Three words in a row are often a fixed term. From four on, they are a quotation.
+                let certainty = match run.pairs {
+                    1 => 0.0,
+                    2 => 0.25,
+                    _ => 1.0,
+                };
+                run.best = run.best.max(certainty * run.rarity);
+            })?;
+        }
+        scores.passages.iter_mut().zip(runs).for_each(|(score, run)| *score += PHRASE * run.best);
         Ok(())
     }
 
@@ -205,8 +246,8 @@ impl Snapshot {
         best.into_iter().flatten().collect()
     }
 
-    /// Favours the documents that the query names. A word can match a name by chance, so the best passage
-    /// by words alone stays among the first three, and stays first if the named documents have nothing like it.
+    /// Favours the documents that the query names. A word can match a name by chance, so a passage that is
+    /// clearly the best by words alone stays among the first three, and one that is twice as good stays first.
     fn favour(&self, candidates: &mut [Candidate], factors: &[f32]) {
         let leaders = |candidates: &[Candidate], count| {
             let mut leaders = candidates.to_vec();
@@ -216,9 +257,12 @@ impl Snapshot {
         let Some(&by_words) = leaders(candidates, 1).first() else { return };
         candidates.iter_mut().for_each(|candidate| candidate.score *= factors[candidate.entity]);
         let routed = leaders(candidates, 3);
-        let is_far_ahead = by_words.score > 2.0 * routed[0].score / factors[routed[0].entity];
-        let floor =
-            if is_far_ahead { routed.first() } else { routed.get(2) }.map_or(0.0, |rival| rival.score);
+        let rival = match by_words.score / (routed[0].score / factors[routed[0].entity]) {
+            2.0.. => routed.first(),
+            1.25.. => routed.get(2),
+            _ => None,
+        };
+        let floor = rival.map_or(0.0, |rival| rival.score);
         for candidate in candidates.iter_mut().filter(|candidate| candidate.passage == by_words.passage) {
             if candidate.score < floor {
                 candidate.score = floor.next_up();
