@@ -133,7 +133,8 @@ fn terms(tokens: &[Token], lower: &[String], language: &Language) -> Vec<Term> {
             _ if has(language::PRICE_WORDS) => Kind::Price,
 
             Some("many") => Kind::Word,
-            Some("how") if lists(MEASURES, word) => Kind::Light,
+            // An answer seldom repeats these, but it does say "wide" or "weighs".
+            Some("how") if lists("far long often quickly soon", word) => Kind::Light,
             _ if has(language::LIGHT_WORDS) || has(language::BOUND_WORDS) => Kind::Light,
             _ if capital => Kind::Name,
             _ => Kind::Word,

@@ -31,6 +31,7 @@ fn a_covered_question_gets_its_sentence() {
 fn an_uncovered_question_gets_nothing() {
     check(FAQ, "Who is the CEO of Kestrel?", &[]);
     check(FAQ, "Who makes Kestrel?", &[]);
+    check(FAQ, "How wide is Kestrel?", &[]);
     check(FAQ, "What does Falcon cost?", &[]);
     check(FAQ, "Is there parental leave?", &[]);
     check(FAQ, "How many invoices are sent?", &[]);
