@@ -43,6 +43,7 @@ fn words_find_their_document_however_they_are_written() {
         assert_eq!(project.search(query)[0]["source"], format!("library/raw/{file}"), "{query}");
     }
     assert_eq!(project.search("cooling").len(), 1, "a section that excerpts the document is no second hit");
+    assert_eq!(project.search("2031-09-03")[0]["path"], "2031-09-03/v1/source.md");
     assert!(project.search("what is the zeppelin?").is_empty());
 }
 

@@ -60,6 +60,10 @@ pub fn entries(shelf: &Shelf, id: &str, inherited: Option<&String>, analyzer: &m
     let original = shelf.original(id).inspect_err(|error| tracing::warn!("{error}")).ok().flatten();
     if let Some(original) = &original {
         builder.add_source(&original.text, &original.map.spans);
+        // An artifact that repeats the file's name adds nothing by that.
+        let name = builder.analyzer.tokens(&raw.name);
+        builder.own.extend(pairs(&name).into_iter().map(Rc::from));
+        builder.own.extend(name.into_iter().map(|token| token.term));
     }
     for name in shelf.contents(id).iter().filter(|name| original.is_none() || *name != SOURCE_FILE) {
         match shelf.read(&join(id, name)) {

@@ -7,6 +7,7 @@ use std::collections::{BTreeSet, HashMap};
 
 use tantivy::schema::Field;
 
+use super::route::Route;
 use super::{Result, Snapshot};
 use crate::entry::Passage;
 use crate::words::{Analyzer, pairs, significant};
@@ -111,15 +112,15 @@ impl Snapshot {
             self.add(&mut scores, self.fields.headings, &(&words | &pairs), headings)?;
             self.add_phrases(&mut scores, &chain)?;
             let route = self.route(query.text, &allowed, &mut analyzer)?;
-            self.add_names(&mut scores, &route.matches);
-            factors = route.factors;
+            self.add_names(&mut scores, &route);
+            factors = route.factors.map(|factors| (factors, route.matches));
         }
 
         let mut candidates = self.best_passages(&scores, &within);
         candidates.retain(|candidate| candidate.score > 0.0 && allowed[candidate.entity]);
         let total = candidates.len();
-        if let Some(factors) = factors {
-            self.favour(&mut candidates, &factors);
+        if let Some((factors, matches)) = factors {
+            self.favour(&mut candidates, &factors, &matches);
         }
         self.keep_best(&mut candidates, query.limit);
         let hit = |found: &Candidate| {
@@ -214,7 +215,8 @@ impl Snapshot {
     }
 
     /// A name counts for every leaf that matches by its own words. If none does, it finds the document's start.
-    fn add_names(&self, scores: &mut Scores, matches: &[f32]) {
+    fn add_names(&self, scores: &mut Scores, route: &Route) {
+        let (matches, alone) = (&route.matches, if route.factors.is_some() { 1.0 } else { NAMES });
         let mut matched = vec![false; self.entities.len()];
         for (leaf, score) in self.leaves.iter().zip(&mut scores.leaves).filter(|(_, score)| **score > 0.0) {
             *score += NAMES * matches[leaf.entity];
@@ -222,7 +224,7 @@ impl Snapshot {
         }
         for (number, entity) in self.entities.iter().enumerate().filter(|(number, _)| !matched[*number]) {
             if let Some(row) = self.rows[entity.first] {
-                scores.leaves[row.leaf] += NAMES * matches[number];
+                scores.leaves[row.leaf] += alone * matches[number];
             }
         }
     }
@@ -248,7 +250,7 @@ impl Snapshot {
 
     /// Favours the documents that the query names. A word can match a name by chance, so a passage that is
     /// clearly the best by words alone stays among the first three, and one that is twice as good stays first.
-    fn favour(&self, candidates: &mut [Candidate], factors: &[f32]) {
+    fn favour(&self, candidates: &mut [Candidate], factors: &[f32], names: &[f32]) {
         let leaders = |candidates: &[Candidate], count| {
             let mut leaders = candidates.to_vec();
             self.keep_best(&mut leaders, count);
@@ -257,7 +259,8 @@ impl Snapshot {
         let Some(&by_words) = leaders(candidates, 1).first() else { return };
         candidates.iter_mut().for_each(|candidate| candidate.score *= factors[candidate.entity]);
         let routed = leaders(candidates, 3);
-        let rival = match by_words.score / (routed[0].score / factors[routed[0].entity]) {
+        let named = routed[0].score / factors[routed[0].entity] + names[routed[0].entity];
+        let rival = match by_words.score / named {
             2.0.. => routed.first(),
             1.25.. => routed.get(2),
             _ => None,
