@@ -26,12 +26,14 @@ pub fn call(name: &str, args: Value) -> Step {
 }
 
 type Script = Box<dyn FnMut(&Value) -> Step + Send>;
+/// The script, and the requests so far.
+type Shared = Arc<Mutex<(Script, Vec<Value>)>>;
 
 /// Each turn costs 100 tokens of input and 10 of output. A request that parts a call from its result is refused.
 pub struct ScriptedModel {
     /// The base URL, ending in `/v1`.
     pub url: String,
-    state: Arc<Mutex<(Script, Vec<Value>)>>,
+    state: Shared,
     _server: tokio::runtime::Runtime,
 }
 
@@ -69,10 +71,7 @@ fn refusal(message: &str) -> Step {
     Step::Fail(400, json!({ "error": { "message": message } }))
 }
 
-async fn complete(
-    State(state): State<Arc<Mutex<(Script, Vec<Value>)>>>,
-    Json(body): Json<Value>,
-) -> Response {
+async fn complete(State(state): State<Shared>, Json(body): Json<Value>) -> Response {
     let (script, requests) = &mut *state.lock().unwrap();
     let step = if paired(&body) { script(&body) } else { refusal("a call and its result are not paired") };
     requests.push(body);

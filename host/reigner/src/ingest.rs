@@ -108,7 +108,7 @@ impl Project {
         for entry in &written.loaders {
             loaders.push(sandbox.loader(entry).await?);
         }
-        loaders.extend(sandbox.bundled_loaders());
+        loaders.extend(sandbox.bundled_loaders()?);
         Ok(Pipeline {
             loaders,
             extractor: sandbox.extractor(&written.extractor).await?,

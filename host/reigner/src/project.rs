@@ -9,7 +9,7 @@ use reigner_core::env::{Env, cache_dir, resolve_path};
 use reigner_core::schema::Schema;
 use reigner_core::yaml;
 use reigner_library::{Hits, Library};
-use reigner_sandbox::Sandbox;
+use reigner_sandbox::{Sandbox, Services};
 
 use crate::Error;
 
@@ -93,7 +93,10 @@ impl Project {
     }
 
     pub(crate) fn sandbox(&self) -> Result<Sandbox, ConfigError> {
-        Ok(Sandbox::new(cache_dir()?, self.root.clone()))
+        Ok(Sandbox::new(
+            cache_dir()?,
+            Services { root: self.root.clone(), env: self.env.clone(), ..Services::default() },
+        ))
     }
 
     pub(crate) fn sessions(&self) -> SessionStore {

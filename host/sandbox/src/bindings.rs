@@ -8,6 +8,9 @@ wasmtime::component::bindgen!({
 
         world any-plugin {
             include reigner:plugin/services@1.0.0;
+            export reigner:plugin/tools@1.0.0;
+            export reigner:plugin/skills@1.0.0;
+            export reigner:plugin/hooks@1.0.0;
             export reigner:plugin/loader@1.0.0;
             export reigner:plugin/extractor@1.0.0;
         }
@@ -17,5 +20,5 @@ wasmtime::component::bindgen!({
     exports: { default: async },
 });
 
-pub use self::exports::reigner::plugin::{extractor, loader};
+pub use self::exports::reigner::plugin::{extractor, hooks, loader, skills, tools};
 pub use self::reigner::plugin::{common, documents, host, library, model, state};

@@ -8,7 +8,9 @@
 mod bindings;
 mod bundled;
 mod cache;
+mod call;
 mod deadline;
+mod entry;
 mod exports;
 mod fault;
 mod imports;
@@ -17,6 +19,8 @@ mod outline;
 mod plugin;
 mod resolve;
 mod runtime;
+mod services;
+mod stamp;
 mod text;
 
 use std::path::PathBuf;
@@ -24,51 +28,71 @@ use std::sync::Arc;
 
 use reigner_core::config::{ConfigError, PluginEntry, PluginRef};
 use reigner_core::document::{Extractor, Loader};
+use reigner_core::hook::Hook;
+use reigner_core::skill::Skill;
+use reigner_core::tool::Tool;
 
-use crate::exports::{Export, WasmExtractor, WasmLoader};
+pub use crate::exports::Export;
+pub use crate::services::Services;
+
+use crate::entry::Entry;
+use crate::exports::{WasmExtractor, WasmHook, WasmLoader, WasmSkill, WasmTool};
 use crate::plugin::Plugin;
 use crate::runtime::Runtime;
 
 /// Turns a project's plugin entries into things to call. Clones share their compiled code.
 ///
-/// Calls need a tokio runtime with timers, and run in parallel if it has several threads.
+/// A component that has not been seen before is compiled and asked what it offers; after that, nothing runs
+/// until it is called. Calls need a tokio runtime with timers, and run in parallel if it has several threads.
 #[derive(Clone)]
 pub struct Sandbox {
     runtime: Arc<Runtime>,
-    project_root: PathBuf,
+    services: Arc<Services>,
 }
 
 impl Sandbox {
     /// Touches no file and starts no engine. Native code is kept below `cache_dir`, so that must be the user's
     /// own folder and never a project's.
-    pub fn new(cache_dir: PathBuf, project_root: PathBuf) -> Self {
-        Self { runtime: Arc::new(Runtime::new(cache_dir)), project_root }
+    pub fn new(cache_dir: PathBuf, services: Services) -> Self {
+        Self { runtime: Arc::new(Runtime::new(cache_dir)), services: Arc::new(services) }
+    }
+
+    pub async fn tools(&self, entry: &PluginEntry) -> Result<Vec<Arc<dyn Tool>>, ConfigError> {
+        let tools = WasmTool::all(self.plugin(entry, Export::Tools)?).await?;
+        Ok(tools.into_iter().map(|tool| Arc::new(tool) as _).collect())
+    }
+
+    pub async fn skills(&self, entry: &PluginEntry) -> Result<Vec<Arc<dyn Skill>>, ConfigError> {
+        let skills = WasmSkill::all(self.plugin(entry, Export::Skills)?).await?;
+        Ok(skills.into_iter().map(|skill| Arc::new(skill) as _).collect())
+    }
+
+    pub async fn hook(&self, entry: &PluginEntry) -> Result<Arc<dyn Hook>, ConfigError> {
+        Ok(Arc::new(WasmHook::new(self.plugin(entry, Export::Hooks)?).await?))
     }
 
     /// Every bundled loader, with no config. Each is compiled when it is first given a file.
-    pub fn bundled_loaders(&self) -> Vec<Arc<dyn Loader>> {
+    pub fn bundled_loaders(&self) -> Result<Vec<Arc<dyn Loader>>, ConfigError> {
         let loaders = bundled::ALL.iter().filter(|bundled| !bundled.extensions.is_empty()).map(|bundled| {
-            let entry = PluginRef::Name(bundled.name.to_owned()).into();
-            let plugin = Plugin::new(&self.runtime, bundled.into(), &entry, Export::Loader);
-            Arc::new(WasmLoader::bundled(plugin, bundled)) as Arc<dyn Loader>
+            let plugin = self.plugin(&PluginRef::Name(bundled.name.to_owned()).into(), Export::Loader)?;
+            Ok(Arc::new(WasmLoader::bundled(plugin, bundled)) as _)
         });
         loaders.collect()
     }
 
-    /// The loader that `entry` names. A file that has not been seen before is compiled and asked what it reads.
     pub async fn loader(&self, entry: &PluginEntry) -> Result<Arc<dyn Loader>, ConfigError> {
-        let plugin = self.plugin(entry, Export::Loader)?;
-        Ok(Arc::new(WasmLoader::new(plugin).await?))
+        Ok(Arc::new(WasmLoader::new(self.plugin(entry, Export::Loader)?).await?))
     }
 
-    /// The extractor that `entry` names. A bundled one is compiled when it is first called.
+    /// A bundled extractor is compiled when it is first called.
     pub async fn extractor(&self, entry: &PluginEntry) -> Result<Arc<dyn Extractor>, ConfigError> {
-        let plugin = self.plugin(entry, Export::Extractor)?;
-        Ok(Arc::new(WasmExtractor::new(plugin).await?))
+        Ok(Arc::new(WasmExtractor::new(self.plugin(entry, Export::Extractor)?).await?))
     }
 
-    fn plugin(&self, entry: &PluginEntry, export: Export) -> Result<Plugin, ConfigError> {
-        let code = resolve::resolve(&entry.reference, export, &self.project_root, self.runtime.cache())?;
-        Ok(Plugin::new(&self.runtime, code, entry, export))
+    fn plugin(&self, written: &PluginEntry, export: Export) -> Result<Plugin, ConfigError> {
+        let code =
+            resolve::resolve(&written.reference, &self.services.root, self.runtime.cache(), Some(export))?;
+        let entry = Entry::resolve(&code, written, export, &self.services)?;
+        Ok(Plugin::new(&self.runtime, code, entry))
     }
 }

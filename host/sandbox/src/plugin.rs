@@ -5,7 +5,7 @@ use std::sync::Arc;
 use std::time::Instant;
 
 use reigner_core::Failure;
-use reigner_core::config::{ConfigError, Grant, Limits, PluginEntry};
+use reigner_core::config::ConfigError;
 use reigner_core::document::PluginId;
 use serde::Serialize;
 use serde::de::DeserializeOwned;
@@ -13,10 +13,12 @@ use tokio::task::JoinSet;
 use wasmtime::Store;
 use wasmtime::component::Instance;
 
+use crate::bindings::common;
 use crate::bundled::Bundled;
 use crate::cache::Key;
+use crate::call::{Access, Call};
 use crate::deadline::Deadline;
-use crate::exports::Export;
+use crate::entry::Entry;
 use crate::fault::Fault;
 use crate::imports::Host;
 use crate::limits::Budget;
@@ -24,44 +26,23 @@ use crate::resolve::Code;
 use crate::runtime::{Prepared, Runtime};
 use crate::text;
 
-/// What a caller does with the instance that was made for it.
-pub type Work<'a, T> = Pin<Box<dyn Future<Output = wasmtime::Result<T>> + Send + 'a>>;
+/// What a caller does with the instance that was made for it. The outer error is a trap, the inner the guest's own.
+pub type Work<'a, T> =
+    Pin<Box<dyn Future<Output = wasmtime::Result<Result<T, common::Failure>>> + Send + 'a>>;
 
 pub struct Plugin {
     runtime: Arc<Runtime>,
     code: Arc<Code>,
-    id: Arc<PluginId>,
-    limits: Limits,
-    /// What the project lists it as, which is where its settings are.
-    export: Export,
+    entry: Arc<Entry>,
 }
 
 impl Plugin {
-    pub fn new(runtime: &Arc<Runtime>, code: Code, entry: &PluginEntry, export: Export) -> Self {
-        if entry.grant != Grant::default() {
-            tracing::warn!(
-                "plugin `{}` runs without its `grant`: this release grants no capabilities",
-                code.name
-            );
-        }
-        let id = PluginId {
-            name: code.name.clone(),
-            reference: entry.reference.to_string(),
-            digest: code.digest.clone(),
-            config: entry.config.clone(),
-            bundled: code.bundled.is_some(),
-        };
-        Self {
-            runtime: Arc::clone(runtime),
-            code: Arc::new(code),
-            id: Arc::new(id),
-            limits: entry.limits,
-            export,
-        }
+    pub fn new(runtime: &Arc<Runtime>, code: Code, entry: Entry) -> Self {
+        Self { runtime: Arc::clone(runtime), code: Arc::new(code), entry: Arc::new(entry) }
     }
 
     pub fn id(&self) -> &PluginId {
-        &self.id
+        &self.entry.id
     }
 
     pub fn bundled(&self) -> Option<&'static Bundled> {
@@ -69,21 +50,23 @@ impl Plugin {
     }
 
     /// Runs `work` on a new instance, which is then thrown away. Dropping the future stops the guest.
-    pub async fn call<T, F>(&self, function: &str, defaults: Budget, work: F) -> Result<T, Failure>
+    pub async fn call<T, F>(&self, mut call: Call, work: F) -> Result<T, Failure>
     where
         T: Send + 'static,
         F: for<'a> FnOnce(&'a mut Store<Host>, Instance) -> Work<'a, T> + Send + 'static,
     {
         let prepared = self.runtime.prepare(&self.code).await.map_err(|cause| self.failed(&cause))?;
-        let (budget, started) = (defaults.with(self.limits), Instant::now());
+        call.budget = call.budget.with(self.entry.limits);
+        let (function, budget, started) = (call.function.clone(), call.budget, Instant::now());
         // A task of its own lets calls that one task awaits use several cores, and contains a panic in a host call.
         let mut task = JoinSet::new();
-        task.spawn(run(prepared, Arc::clone(&self.id), budget, work));
+        task.spawn(run(prepared, Arc::clone(&self.entry), call, work));
         let outcome = task.join_next().await.and_then(Result::ok);
-        tracing::debug!(target: "plugins", "{}: `{function}` took {:.1?}", self.id.name, started.elapsed());
+        tracing::debug!(target: "plugins", "{}: `{function}` took {:.1?}", self.id().name, started.elapsed());
         outcome
             .ok_or_else(|| self.failed("was stopped by a fault in reigner itself"))?
-            .map_err(|fault| fault.explain(&self.id, self.export, budget))
+            .map_err(|fault| fault.explain(self.id(), self.entry.export, budget))?
+            .map_err(Failure::from)
     }
 
     /// As [`Self::call`], for an answer that depends only on the component and its config. It is asked once, and
@@ -93,29 +76,41 @@ impl Plugin {
         T: Serialize + DeserializeOwned + Send + 'static,
         F: for<'a> FnOnce(&'a mut Store<Host>, Instance) -> Work<'a, T> + Send + 'static,
     {
-        let config = serde_json::Value::from(self.id.config.clone()).to_string();
-        let key = Key::description(&[&self.id.digest, self.export.name(), question, &config]);
+        let config = serde_json::Value::from(self.id().config.clone()).to_string();
+        let key = Key::description(&[&self.id().digest, self.entry.export.as_str(), question, &config]);
         if let Some(answer) = self.runtime.cache().get_json(&key) {
             return Ok(answer);
         }
-        let answer = self.call(question, Budget::QUESTION, work).await;
         let answer =
-            answer.map_err(|failure| ConfigError::new(format!("{}: {failure}", self.id.reference)))?;
+            self.call(Call { access: Access::Describe, ..Call::new(question, Budget::QUESTION) }, work).await;
+        let answer =
+            answer.map_err(|failure| ConfigError::new(format!("{}: {failure}", self.id().reference)))?;
         self.runtime.cache().put_json(&key, &answer);
         Ok(answer)
     }
 
+    /// For a plugin whose description of itself cannot be used. `cause` continues "plugin `name` …".
+    pub fn misdescribed(&self, cause: &str) -> ConfigError {
+        ConfigError::new(format!("{}: {}", self.id().reference, self.failed(cause)))
+    }
+
     /// `cause` continues "plugin `name` …".
     pub fn failed(&self, cause: &str) -> Failure {
-        Failure::Failed(format!("plugin `{}` {}", self.id.name, text::paragraph(cause)))
+        Failure::Failed(format!("plugin `{}` {}", self.id().name, text::paragraph(cause)))
     }
 }
 
-async fn run<T, F>(prepared: Prepared, id: Arc<PluginId>, budget: Budget, work: F) -> Result<T, Fault>
+async fn run<T, F>(
+    prepared: Prepared,
+    entry: Arc<Entry>,
+    call: Call,
+    work: F,
+) -> Result<Result<T, common::Failure>, Fault>
 where
     F: for<'a> FnOnce(&'a mut Store<Host>, Instance) -> Work<'a, T>,
 {
-    let mut store = Store::new(prepared.pre.engine(), Host::new(id, budget));
+    let budget = call.budget;
+    let mut store = Store::new(prepared.pre.engine(), Host::new(entry, call));
     store.limiter(|host| &mut host.limiter);
     store.set_hostcall_fuel(budget.transfer_bytes());
     let deadline = Deadline::start(&mut store, &prepared.ticker, budget.timeout);
@@ -126,6 +121,6 @@ where
     };
     let outcome = deadline.run(call).await;
     let host = store.data();
-    host.stdio.log(&host.id.name);
+    host.stdio.log(&host.entry.id.name);
     outcome.ok_or(Fault::Timeout)?.map_err(|error| Fault::of(&error, &host.stdio.stderr.text()))
 }

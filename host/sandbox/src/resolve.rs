@@ -2,7 +2,7 @@
 
 use std::borrow::Cow;
 use std::io::ErrorKind;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use reigner_core::config::{ConfigError, PluginRef};
 use reigner_core::env::resolve_path;
@@ -14,85 +14,123 @@ use crate::bundled::{self, Bundled};
 use crate::cache::{Cache, Key};
 use crate::exports::Export;
 use crate::outline::Outline;
-use crate::text;
+use crate::{stamp, text};
 
 /// A component, not yet compiled.
 pub struct Code {
     /// From its manifest, or else its file.
     pub name: String,
-    /// Of `bytes`, which are held so that a later edit of the file cannot run under this digest.
     pub digest: String,
-    pub bytes: Cow<'static, [u8]>,
+    pub manifest: Option<Manifest>,
+    pub exports: Vec<Export>,
     pub bundled: Option<&'static Bundled>,
+    /// Where it is, unless it is bundled.
+    path: PathBuf,
 }
 
-impl From<&'static Bundled> for Code {
-    fn from(bundled: &'static Bundled) -> Self {
-        let Bundled { name, digest, bytes, .. } = *bundled;
-        Self { name: name.into(), digest: digest.into(), bytes: bytes.into(), bundled: Some(bundled) }
+impl Code {
+    /// A file is read only when it must be compiled. An edit since it was resolved cannot run under its digest.
+    pub fn bytes(&self) -> Result<Cow<'static, [u8]>, String> {
+        if let Some(bundled) = self.bundled {
+            return Ok(bundled.bytes.into());
+        }
+        let bytes = read(&self.path)?;
+        if digest(&bytes) != self.digest {
+            return Err("its file changed while this command ran".into());
+        }
+        Ok(bytes.into())
+    }
+
+    fn new(
+        outline: &Outline,
+        digest: String,
+        path: &Path,
+        bundled: Option<&'static Bundled>,
+    ) -> Result<Self, String> {
+        let manifest = outline.manifest.as_deref().map(Manifest::parse).transpose();
+        let manifest = manifest.map_err(|cause| format!("its plugin.toml is refused: {cause}"))?;
+        let name = match &manifest {
+            Some(manifest) => manifest.name.clone(),
+            None => text::line(&path.file_stem().unwrap_or_default().to_string_lossy()),
+        };
+        let exports = Export::ALL.into_iter().filter(|export| outline.has(*export)).collect();
+        Ok(Self { name, digest, manifest, exports, bundled, path: path.to_owned() })
+    }
+
+    fn offers(&self, wanted: Option<Export>) -> bool {
+        wanted.is_none_or(|export| self.exports.contains(&export))
     }
 }
 
+/// Finds the component, which must have the `wanted` export if one is given.
 pub fn resolve(
     reference: &PluginRef,
-    export: Export,
     root: &Path,
     cache: &Cache,
+    wanted: Option<Export>,
 ) -> Result<Code, ConfigError> {
-    match reference {
-        PluginRef::Name(name) => from_bundle(name, export).map_err(ConfigError::new),
-        PluginRef::Path(path) => from_file(&resolve_path(root, path), export, cache)
-            .map_err(|cause| ConfigError::in_file(path, text::paragraph(&cause))),
-        PluginRef::Oci(_) => Err(ConfigError::new(format!(
+    let code = match reference {
+        PluginRef::Name(name) => from_bundle(name, wanted),
+        PluginRef::Path(path) => from_file(&resolve_path(root, path), cache)
+            .map_err(|cause| format!("{reference}: {}", text::paragraph(&cause))),
+        PluginRef::Oci(_) => Err(format!(
             "{reference}: this release cannot fetch from a registry. Give the path of a .wasm file."
-        ))),
-    }
+        )),
+    };
+    let code = code.map_err(ConfigError::new)?;
+    let Some(missing) = wanted.filter(|_| !code.offers(wanted)) else { return Ok(code) };
+    let belongs = |export: &Export| {
+        let (file, keys) = export.place();
+        format!("`{export}`, which belongs under `{}` in {file}", keys.join("."))
+    };
+    let found = match code.exports.as_slice() {
+        [] => "none of reigner:plugin@1.0.0's interfaces".to_owned(),
+        exports => exports.iter().map(belongs).collect::<Vec<_>>().join("; and "),
+    };
+    Err(ConfigError::new(format!(
+        "{reference}: plugin `{}` has no `{missing}` export. It exports {found}.",
+        code.name
+    )))
 }
 
-fn from_bundle(name: &str, export: Export) -> Result<Code, String> {
-    let fits = |bundled: &&Bundled| Outline::read(bundled.bytes).is_ok_and(|outline| outline.has(export));
-    let named = bundled::ALL.iter().find(|bundled| bundled.name == name);
-    if let Some(bundled) = named.filter(fits) {
-        return Ok(bundled.into());
+fn from_bundle(name: &str, wanted: Option<Export>) -> Result<Code, String> {
+    let code = |bundled: &'static Bundled| {
+        Code::new(&Outline::read(bundled.bytes)?, bundled.digest.to_owned(), Path::new(""), Some(bundled))
+    };
+    if let Some(bundled) = bundled::ALL.iter().find(|bundled| bundled.name == name) {
+        return code(bundled);
     }
-    let known: Vec<&str> = bundled::ALL.iter().filter(fits).map(|bundled| bundled.name).collect();
-    let (kind, advice) = (export.name(), suggest::advice(name, &known));
-    Err(match named {
-        Some(_) => format!("the bundled plugin `{name}` has no `{kind}` export. {advice}"),
-        None => format!("there is no bundled {kind} named `{}`. {advice}", text::line(name)),
-    })
+    let fitting = bundled::ALL.iter().filter(|bundled| code(bundled).is_ok_and(|code| code.offers(wanted)));
+    let advice = suggest::advice(name, &fitting.map(|bundled| bundled.name).collect::<Vec<_>>());
+    let kind = wanted.map_or_else(String::new, |export| format!(" that exports `{export}`"));
+    Err(format!("there is no bundled plugin named `{}`{kind}. {advice}", text::line(name)))
 }
 
-fn from_file(path: &Path, export: Export, cache: &Cache) -> Result<Code, String> {
+fn from_file(path: &Path, cache: &Cache) -> Result<Code, String> {
     if path.exists() && !path.is_file() {
         return Err("this is not a file. Name the .wasm file that the plugin builds.".into());
     }
-    let bytes = std::fs::read(path).map_err(|error| match error.kind() {
+    let key = stamp::of(path).map(|stamp| Key::description(&[&stamp, "outline"]));
+    if let Some((digest, outline)) = key.as_ref().and_then(|key| cache.get_json::<(String, Outline)>(key)) {
+        return Code::new(&outline, digest, path, None);
+    }
+    let bytes = read(path)?;
+    let known = (digest(&bytes), Outline::read(&bytes)?);
+    if let Some(key) = &key {
+        cache.put_json(key, &known);
+    }
+    Code::new(&known.1, known.0, path, None)
+}
+
+fn read(path: &Path) -> Result<Vec<u8>, String> {
+    std::fs::read(path).map_err(|error| match error.kind() {
         ErrorKind::NotFound => {
             format!("there is no file at {}. Build the plugin, or correct the path.", path.display())
         }
         _ => format!("the plugin cannot be read: {error}"),
-    })?;
-    let digest = format!("sha256:{}", sha256(&bytes));
+    })
+}
 
-    let key = Key::description(&[&digest, "outline"]);
-    let outline = match cache.get_json(&key) {
-        Some(outline) => outline,
-        None => Outline::read(&bytes).inspect(|outline| cache.put_json(&key, outline))?,
-    };
-    let name = match &outline.manifest {
-        Some(text) => {
-            Manifest::parse(text).map_err(|cause| format!("its plugin.toml is refused: {cause}"))?.name
-        }
-        None => text::line(&path.file_stem().unwrap_or_default().to_string_lossy()),
-    };
-    if !outline.has(export) {
-        let found = if outline.exports.is_empty() { "nothing".into() } else { outline.exports.join(", ") };
-        return Err(format!(
-            "plugin `{name}` has no `{kind}` export; it exports {found}. Name a component that exports \
-             reigner:plugin/{kind}@1.0.0.",
-            kind = export.name()
-        ));
-    }
-    Ok(Code { name, digest, bytes: bytes.into(), bundled: None })
+fn digest(bytes: &[u8]) -> String {
+    format!("sha256:{}", sha256(bytes))
 }

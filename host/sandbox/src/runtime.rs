@@ -89,7 +89,8 @@ impl Runtime {
         }
         tracing::info!("Compiling plugin `{}` for its first use", code.name);
         let _compiling = machine.ticker.compiling();
-        let component = Component::from_binary(&machine.engine, &code.bytes)?;
+        let component =
+            Component::from_binary(&machine.engine, &code.bytes().map_err(wasmtime::Error::msg)?)?;
         self.cache.put(&key, &component.serialize()?);
         Ok(component)
     }

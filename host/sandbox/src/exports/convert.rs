@@ -76,6 +76,13 @@ pub fn object(json: &str, field: &str) -> Result<Object, String> {
     })
 }
 
+/// As [`object`], for any JSON.
+pub fn value(json: &str, field: &str) -> Result<Value, String> {
+    check_size([json])?;
+    serde_json::from_str(json)
+        .map_err(|error| format!("did not return JSON as `{field}`: {}", text::line(&error.to_string())))
+}
+
 /// Counts the marks that can open a value, which errs on the high side and allocates nothing.
 fn check_size<'a>(texts: impl IntoIterator<Item = &'a str>) -> Result<(), String> {
     let values = texts.into_iter().flat_map(str::bytes).filter(|byte| matches!(byte, b',' | b'[' | b'{'));

@@ -11,6 +11,7 @@ use wasmtime::component::Instance;
 
 use super::convert;
 use crate::bindings::extractor::{self, Guest, GuestIndices, Input};
+use crate::call::Call;
 use crate::imports::Host;
 use crate::limits::Budget;
 use crate::plugin::Plugin;
@@ -25,7 +26,7 @@ impl WasmExtractor {
         if plugin.bundled().is_none() {
             plugin
                 .describe("start", |store, instance| {
-                    Box::pin(async move { guest(store, instance).map(drop) })
+                    Box::pin(async move { guest(store, instance).map(|_| Ok(())) })
                 })
                 .await?;
         }
@@ -41,10 +42,10 @@ impl Extractor for WasmExtractor {
 
     async fn identify(&self, source: &Source) -> Result<Option<Identifiers>, Failure> {
         let source = source.into();
-        let named = self.plugin.call("identify", Budget::QUESTION, move |store, instance| {
+        let named = self.plugin.call(Call::new("identify", Budget::QUESTION), move |store, instance| {
             Box::pin(async move { guest(store, instance)?.call_identify(store, &source).await })
         });
-        named.await??.as_deref().map(identifiers).transpose().map_err(|cause| self.plugin.failed(&cause))
+        named.await?.as_deref().map(identifiers).transpose().map_err(|cause| self.plugin.failed(&cause))
     }
 
     async fn extract(&self, job: Job<'_>) -> Result<Extraction, Failure> {
@@ -52,10 +53,11 @@ impl Extractor for WasmExtractor {
             .map_err(|error| self.plugin.failed(&format!("could not be given the schema: {error}")))?;
         let input =
             Input { origin: job.source.into(), raw: job.raw.to_vec(), doc: job.document.into(), schema };
-        let extracted = self.plugin.call("extract", Budget::DOCUMENT, move |store, instance| {
+        let call = Call { model: job.model, ..Call::new("extract", Budget::DOCUMENT) };
+        let extracted = self.plugin.call(call, move |store, instance| {
             Box::pin(async move { guest(store, instance)?.call_extract(store, &input).await })
         });
-        let extraction = extracted.await??;
+        let extraction = extracted.await?;
         let artifact = |extractor::Artifact { name, content }| Artifact { name, content };
         Ok(Extraction {
             sections: extraction.sections.into_iter().map(artifact).collect(),

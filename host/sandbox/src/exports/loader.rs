@@ -10,6 +10,7 @@ use wasmtime::component::Instance;
 use super::convert;
 use crate::bindings::loader::{Guest, GuestIndices};
 use crate::bundled::Bundled;
+use crate::call::Call;
 use crate::imports::Host;
 use crate::limits::Budget;
 use crate::plugin::{Plugin, Work};
@@ -48,15 +49,15 @@ impl Loader for WasmLoader {
 
     async fn load(&self, source: &Source, bytes: &[u8]) -> Result<Document, Failure> {
         let (source, bytes) = (source.into(), bytes.to_vec());
-        let loaded = self.plugin.call("load", Budget::DOCUMENT, move |store, instance| {
+        let loaded = self.plugin.call(Call::new("load", Budget::DOCUMENT), move |store, instance| {
             Box::pin(async move { guest(store, instance)?.call_load(store, &source, &bytes).await })
         });
-        convert::document(loaded.await??).map_err(|cause| self.plugin.failed(&cause))
+        convert::document(loaded.await?).map_err(|cause| self.plugin.failed(&cause))
     }
 }
 
 fn extensions(store: &mut Store<Host>, instance: Instance) -> Work<'_, Vec<String>> {
-    Box::pin(async move { guest(store, instance)?.call_extensions(store).await })
+    Box::pin(async move { guest(store, instance)?.call_extensions(store).await.map(Ok) })
 }
 
 fn guest(store: &mut Store<Host>, instance: Instance) -> wasmtime::Result<Guest> {
@@ -75,8 +76,8 @@ mod tests {
     #[tokio::test]
     async fn each_extensions_txt_agrees_with_its_component() {
         let cache = tempfile::tempdir().unwrap();
-        let sandbox = Sandbox::new(cache.path().into(), cache.path().into());
-        let loaders = sandbox.bundled_loaders();
+        let sandbox = Sandbox::new(cache.path().into(), crate::Services::default());
+        let loaders = sandbox.bundled_loaders().unwrap();
         assert!(!loaders.is_empty());
         assert_eq!(cache.path().read_dir().unwrap().count(), 0, "listing the loaders compiled one");
         for loader in loaders {

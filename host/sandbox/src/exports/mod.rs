@@ -2,38 +2,60 @@
 
 mod convert;
 mod extractor;
+mod hooks;
 mod loader;
+mod skills;
+mod tools;
 
-use reigner_core::config::Pipeline;
+use reigner_core::config::{CONFIG_FILE, Pipeline};
 
 pub use extractor::WasmExtractor;
+pub use hooks::WasmHook;
 pub use loader::WasmLoader;
+pub use skills::WasmSkill;
+pub use tools::WasmTool;
 
-#[derive(Clone, Copy, Debug)]
-pub enum Export {
-    Loader,
-    Extractor,
+reigner_core::keywords! {
+    /// An interface of `wit/exports.wit`, by its name there.
+    pub enum Export {
+        Tools = "tools",
+        Skills = "skills",
+        Hooks = "hooks",
+        Loader = "loader",
+        Extractor = "extractor",
+    }
 }
 
 impl Export {
-    /// The interface's name in `wit/exports.wit`.
-    pub fn name(self) -> &'static str {
+    pub const ALL: [Self; 5] = [Self::Tools, Self::Skills, Self::Hooks, Self::Loader, Self::Extractor];
+
+    /// The file that lists plugins of this kind, and the keys that lead to them.
+    pub fn place(self) -> (&'static str, &'static [&'static str]) {
         match self {
-            Self::Loader => "loader",
-            Self::Extractor => "extractor",
+            Self::Tools => (CONFIG_FILE, &["tools", "custom"]),
+            Self::Skills => (CONFIG_FILE, &["role", "skills"]),
+            Self::Hooks => (CONFIG_FILE, &["plugins"]),
+            Self::Loader => (Pipeline::FILE, &["loaders"]),
+            Self::Extractor => (Pipeline::FILE, &["extractor"]),
         }
     }
 
-    /// Says where `setting` goes. It shows the whole entry, since a bundled plugin may not have one yet.
-    pub fn setting(self, reference: &str, setting: &str) -> String {
-        let (file, key, first) = match self {
-            Self::Loader => (Pipeline::FILE, "loaders", "- "),
-            Self::Extractor => (Pipeline::FILE, "extractor", ""),
-        };
+    /// Says where `setting`, which may be several lines, goes. It shows the whole entry, since a bundled plugin
+    /// may not have one yet.
+    pub(crate) fn setting(self, reference: &str, setting: &str) -> String {
+        let (file, keys) = self.place();
         let plain = reference.chars().all(|c| c.is_alphanumeric() || "./_-".contains(c));
         let reference =
             if plain { reference.to_owned() } else { serde_json::Value::from(reference).to_string() };
-        let next = " ".repeat(first.len());
-        format!("write in {file}:\n\n      {key}:\n        {first}use: {reference}\n        {next}{setting}")
+        let mut yaml = format!("write in {file}:\n");
+        let mut indent = " ".repeat(6);
+        for key in keys {
+            yaml += &format!("\n{indent}{key}:");
+            indent += "  ";
+        }
+        let (first, next) = if self == Self::Extractor { ("", "") } else { ("- ", "  ") };
+        yaml += &format!("\n{indent}{first}use: {reference}");
+        yaml.extend(setting.lines().map(|line| format!("\n{indent}{next}{line}")));
+        yaml
     }
 }

@@ -25,7 +25,7 @@ impl Host {
             _ => text::line(message),
         };
         *left -= 1;
-        let name = &self.id.name;
+        let name = &self.entry.id.name;
         match level {
             Level::Debug => tracing::debug!(target: "plugins", "{name}: {line}"),
             Level::Info => tracing::info!("plugin `{name}`: {line}"),
@@ -40,7 +40,7 @@ impl host::Host for Host {
     }
 
     async fn config(&mut self) -> String {
-        serde_json::Value::from(self.id.config.clone()).to_string()
+        serde_json::Value::from(self.entry.id.config.clone()).to_string()
     }
 
     async fn span(&mut self, name: String, duration_us: u64, attributes: String) {

@@ -2,12 +2,12 @@
 
 use std::sync::Arc;
 
-use reigner_core::document::PluginId;
 use wasmtime_wasi_http::{
     Error, RequestOptions, WasiBody, WasiHttpCtx, WasiHttpCtxView, WasiHttpHooks, WasiHttpView,
 };
 
 use super::{Host, deny};
+use crate::entry::Entry;
 use crate::text;
 
 /// For one set of headers, which the host holds outside the guest's memory.
@@ -22,14 +22,14 @@ pub struct Http {
 }
 
 struct Gate {
-    id: Arc<PluginId>,
+    entry: Arc<Entry>,
 }
 
 impl Http {
-    pub fn new(id: Arc<PluginId>) -> Self {
+    pub fn new(entry: Arc<Entry>) -> Self {
         let mut ctx = WasiHttpCtx::new();
         ctx.set_field_size_limit(MAX_HEADER_BYTES);
-        Self { ctx, gate: Gate { id } }
+        Self { ctx, gate: Gate { entry } }
     }
 }
 
@@ -47,7 +47,7 @@ impl WasiHttpHooks for Gate {
         _sent: Transfer,
     ) -> Box<dyn Future<Output = Result<(http::Response<WasiBody>, Transfer), Error>> + Send> {
         // `wasi:http` has no room for the message, so only the debug log gets it.
-        deny(&self.id, &format!("reach {}", text::line(request.uri().host().unwrap_or_default())));
+        deny(&self.entry.id, &format!("reach {}", text::line(request.uri().host().unwrap_or_default())));
         Box::new(async { Err(Error::HttpRequestDenied) })
     }
 }

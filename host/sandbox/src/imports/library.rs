@@ -6,6 +6,6 @@ use crate::bindings::library;
 
 impl library::Host for Host {
     async fn query(&mut self, _tool: String, _args: String) -> Result<String, Failure> {
-        Err(deny(&self.id, "read the library"))
+        Err(deny(&self.entry.id, "read the library"))
     }
 }

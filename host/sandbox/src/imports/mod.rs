@@ -18,14 +18,17 @@ use wasmtime::component::{HasSelf, Linker, ResourceTable};
 use wasmtime_wasi::{WasiCtx, WasiCtxView, WasiView};
 
 use crate::bindings::{AnyPlugin, common, documents};
-use crate::limits::{Budget, Limiter};
+use crate::call::Call;
+use crate::entry::Entry;
+use crate::limits::Limiter;
 
 /// The streams, timers and headers that the host holds for one call.
 const MAX_RESOURCES: usize = 4096;
 
 /// The host's side of one call.
 pub struct Host {
-    pub id: Arc<PluginId>,
+    pub entry: Arc<Entry>,
+    pub call: Call,
     pub limiter: Limiter,
     pub stdio: stdio::Stdio,
     log: host::Log,
@@ -43,7 +46,8 @@ pub fn linker(engine: &Engine) -> wasmtime::Result<Linker<Host>> {
 }
 
 impl Host {
-    pub fn new(id: Arc<PluginId>, budget: Budget) -> Self {
+    pub fn new(entry: Arc<Entry>, call: Call) -> Self {
+        let budget = call.budget;
         let stdio = stdio::Stdio::default();
         let wasi = WasiCtx::builder()
             .stdout(stdio.stdout.clone())
@@ -55,8 +59,17 @@ impl Host {
             .build();
         let mut table = ResourceTable::new();
         table.set_max_capacity(MAX_RESOURCES);
-        let http = http::Http::new(Arc::clone(&id));
-        Self { id, limiter: Limiter::new(budget), stdio, log: host::Log::default(), http, wasi, table }
+        let http = http::Http::new(Arc::clone(&entry));
+        Self {
+            entry,
+            call,
+            limiter: Limiter::new(budget),
+            stdio,
+            log: host::Log::default(),
+            http,
+            wasi,
+            table,
+        }
     }
 }
 

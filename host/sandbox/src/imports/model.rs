@@ -13,10 +13,10 @@ impl model::Host for Host {
         _input: String,
         _options: String,
     ) -> Result<Reply, Failure> {
-        Err(deny(&self.id, ACTION))
+        Err(deny(&self.entry.id, ACTION))
     }
 
     async fn map_reduce(&mut self, _pages: Vec<String>, _options: String) -> Result<String, Failure> {
-        Err(deny(&self.id, ACTION))
+        Err(deny(&self.entry.id, ACTION))
     }
 }

@@ -8,15 +8,15 @@ const ACTION: &str = "keep state";
 
 impl state::Host for Host {
     async fn get(&mut self, _key: String) -> Result<Option<Vec<u8>>, Failure> {
-        Err(deny(&self.id, ACTION))
+        Err(deny(&self.entry.id, ACTION))
     }
 
     async fn set(&mut self, _key: String, _value: Vec<u8>) -> Result<(), Failure> {
-        Err(deny(&self.id, ACTION))
+        Err(deny(&self.entry.id, ACTION))
     }
 
     async fn remove(&mut self, _key: String) -> Result<(), Failure> {
-        Err(deny(&self.id, ACTION))
+        Err(deny(&self.entry.id, ACTION))
     }
 
     async fn swap(
@@ -25,6 +25,6 @@ impl state::Host for Host {
         _expected: Option<Vec<u8>>,
         _value: Vec<u8>,
     ) -> Result<bool, Failure> {
-        Err(deny(&self.id, ACTION))
+        Err(deny(&self.entry.id, ACTION))
     }
 }

@@ -1,0 +1,20 @@
+//! What a project has to lend to its plugins. Each gets only the part that it was granted.
+
+use std::path::PathBuf;
+use std::sync::Arc;
+
+use reigner_core::env::Env;
+use reigner_core::model::Model;
+use reigner_core::span::SpanSink;
+use reigner_core::tool::Tool;
+
+#[derive(Clone, Default)]
+pub struct Services {
+    /// The project's folder, where relative paths start.
+    pub root: PathBuf,
+    pub env: Env,
+    pub model: Option<Arc<dyn Model>>,
+    /// The artifact and search tools. `None` during an ingest, when the library is being written.
+    pub library: Option<Vec<Arc<dyn Tool>>>,
+    pub spans: Option<Arc<dyn SpanSink>>,
+}
