@@ -1,0 +1,23 @@
+# Installs the interop suite's pinned tools and puts them on PATH. Source it from the repository's root.
+# It needs Python 3.11 or later and Node.js 20 or later. Programs that are missing come from Debian's packages.
+
+target=$(cargo metadata --format-version 1 --no-deps | python3 -c 'import json, sys; print(json.load(sys.stdin)["target_directory"])')
+tools="$target/interop"
+export PATH="$tools/venv/bin:$tools/bin:$PWD/guest-sdk/js/node_modules/.bin:$PATH"
+
+packages=()
+need() { command -v "$1" >/dev/null || packages+=("${@:2}"); }
+need clang-16 clang-16 lld-16 wasi-libc libclang-rt-16-dev-wasm32
+if ((${#packages[@]})); then
+  as_root=()
+  ((EUID == 0)) || as_root=(sudo)
+  "${as_root[@]}" apt-get update -qq
+  "${as_root[@]}" env DEBIAN_FRONTEND=noninteractive apt-get install -qq --no-install-recommends "${packages[@]}"
+fi
+
+rustup target add wasm32-wasip2
+[[ -d $tools/venv ]] || python3 -m venv "$tools/venv"
+"$tools/venv/bin/pip" install --quiet --requirement tests/interop/requirements.txt
+npm ci --prefix guest-sdk/js --ignore-scripts --no-audit --no-fund
+[[ -x $tools/bin/wit-bindgen ]] ||
+  cargo install wit-bindgen-cli --version 0.61.1 --locked --debug --no-default-features --features c --root "$tools"
