@@ -1,0 +1,92 @@
+//! The compilers of each language: one file for each, and here what they share to find and run programs.
+//!
+//! A toolchain is `build(dir) -> Result<Vec<u8>, Error>`. `dir` is absolute, its `.reigner-sdk` is up to date, and
+//! the result is a component with no manifest.
+
+mod rust;
+
+use std::path::{Path, PathBuf};
+use std::process::{Command, Stdio};
+use std::{env, fs, io};
+
+use super::Language;
+use crate::Error;
+
+/// Where a plugin's own copies of its tools are. They are pinned, so they outrank `PATH`.
+const LOCAL_FOLDERS: [&str; 3] = [".venv/bin", ".venv/Scripts", "node_modules/.bin"];
+const SUFFIXES: &[&str] = if cfg!(windows) { &[".exe", ".cmd"] } else { &[""] };
+
+pub(super) fn build(language: Language, dir: &Path) -> Result<Vec<u8>, Error> {
+    match language {
+        Language::Rust => rust::build(dir),
+
+        Language::Python => Err(Error::Usage("this release cannot build Python plugins".to_owned())),
+
+        Language::Js => Err(Error::Usage("this release cannot build JavaScript plugins".to_owned())),
+
+        Language::C => Err(Error::Usage("this release cannot build C plugins".to_owned())),
+    }
+}
+
+/// Looks for a program in the plugin's folder, then on `PATH`.
+fn find(dir: &Path, name: &str) -> Option<PathBuf> {
+    let path = env::var_os("PATH").unwrap_or_default();
+    let folders = LOCAL_FOLDERS.iter().map(|folder| dir.join(folder)).chain(env::split_paths(&path));
+    let mut files =
+        folders.flat_map(|folder| SUFFIXES.iter().map(move |suffix| folder.join(format!("{name}{suffix}"))));
+    // Absolute, because the program is started in another folder.
+    files.find(|file| is_program(file)).and_then(|file| std::path::absolute(file).ok())
+}
+
+fn is_program(file: &Path) -> bool {
+    let Ok(metadata) = file.metadata() else { return false };
+    #[cfg(unix)]
+    if std::os::unix::fs::PermissionsExt::mode(&metadata.permissions()) & 0o111 == 0 {
+        return false;
+    }
+    metadata.is_file()
+}
+
+/// The program `name`, set to run in `dir`. `install` is the command that installs it, for when it is missing.
+fn program(dir: &Path, name: &str, install: &str) -> Result<Command, Error> {
+    let path = find(dir, name).ok_or_else(|| missing(&format!("`{name}`"), install))?;
+    Ok(command(dir, &path))
+}
+
+/// The program at `path`, set to run in `dir`.
+fn command(dir: &Path, path: &Path) -> Command {
+    let mut command = Command::new(path);
+    command.current_dir(dir).stdin(Stdio::null());
+    command
+}
+
+/// `what` is not installed. `install` may be several lines.
+fn missing(what: &str, install: &str) -> Error {
+    let install = install.replace('\n', "\n      ");
+    Error::Usage(format!("building this plugin needs {what}, which was not found. To install it:\n\n      {install}"))
+}
+
+/// Runs `command` with all of its output on stderr, since stdout is for reigner's own result.
+#[allow(dead_code, reason = "for toolchains whose output is not parsed")]
+fn run(command: &mut Command) -> Result<(), Error> {
+    output(command.stdout(io::stderr())).map(drop)
+}
+
+/// Runs `command` and returns its stdout. Its stderr is the user's.
+fn output(command: &mut Command) -> Result<String, Error> {
+    tracing::debug!(target: "plugins", "running {command:?}");
+    let path = PathBuf::from(command.get_program());
+    let name = path.file_stem().unwrap_or_default().display();
+    let output = command.stderr(Stdio::inherit()).output();
+    let output = output.map_err(|error| Error::Failed(format!("{} cannot be run: {error}", path.display())))?;
+    if !output.status.success() {
+        let status = output.status;
+        return Err(Error::Failed(format!("`{name}` failed ({status}). Its messages are above.")));
+    }
+    Ok(String::from_utf8_lossy(&output.stdout).into_owned())
+}
+
+/// Reads what a compiler wrote.
+fn read(path: &Path) -> Result<Vec<u8>, Error> {
+    fs::read(path).map_err(|error| Error::io(path, error))
+}
