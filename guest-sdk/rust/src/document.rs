@@ -51,3 +51,12 @@ pub struct Document {
     /// What could not be read, such as a page without a text layer.
     pub warnings: Vec<String>,
 }
+
+impl Document {
+    /// All of the text, with a blank line between blocks and a form feed between pages.
+    pub fn text(&self) -> String {
+        let page =
+            |blocks: &[Block]| blocks.iter().map(|block| &*block.text).collect::<Vec<_>>().join("\n\n");
+        self.blocks.chunk_by(|a, b| a.page == b.page).map(page).collect::<Vec<_>>().join("\x0c")
+    }
+}

@@ -15,6 +15,6 @@ pub trait Loader {
 #[macro_export]
 macro_rules! export_loader {
     ($plugin:ty) => {
-        $crate::__export!($plugin, Loader, loader);
+        $crate::__export!($plugin, $crate::Loader, loader);
     };
 }

@@ -4,7 +4,7 @@ use self::exports::reigner::plugin::extractor::{Artifact, Extraction, Failure, G
 use super::{Export, lift_document, lift_source, lower_failure, lower_object};
 use crate::{Extractor, Job};
 
-super::world!("extractor-plugin");
+super::world!("extractor-plugin", "reigner:plugin/documents@1.0.0");
 
 impl<T: Extractor> Guest for Export<T> {
     fn identify(origin: Source) -> Result<Option<String>, Failure> {

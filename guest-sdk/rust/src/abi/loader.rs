@@ -4,7 +4,7 @@ use self::exports::reigner::plugin::loader::{Document, Failure, Guest, Source};
 use super::{Export, lift_source, lower_document, lower_failure};
 use crate::Loader;
 
-super::world!("loader-plugin");
+super::world!("loader-plugin", "reigner:plugin/documents@1.0.0");
 
 impl<T: Loader> Guest for Export<T> {
     fn extensions() -> Vec<String> {

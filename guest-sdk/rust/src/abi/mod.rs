@@ -4,7 +4,12 @@
 //! own, so a component declares only the exports whose macros it calls.
 
 pub mod extractor;
+pub mod hooks;
+pub(crate) mod imports;
 pub mod loader;
+pub mod skills;
+#[cfg(feature = "tools")]
+pub mod tools;
 
 use std::marker::PhantomData;
 
@@ -28,16 +33,17 @@ wit_bindgen::generate!({
 /// Implements a generated `Guest` trait for whatever implements the public one.
 pub struct Export<T>(PhantomData<T>);
 
-/// Generates the bindings of one of the worlds in `wit/worlds.wit`, on top of the shared ones.
+/// Generates the bindings of one of the worlds in `wit/worlds.wit`, on top of the shared ones. A world
+/// that uses `documents` names it, since wit-bindgen refuses a mapping that is not used.
 macro_rules! world {
-    ($name:tt) => {
+    ($name:tt $(, $documents:tt)?) => {
         wit_bindgen::generate!({
             path: "../../wit",
             world: $name,
             pub_export_macro: true,
             with: {
                 "reigner:plugin/common@1.0.0": crate::__abi::reigner::plugin::common,
-                "reigner:plugin/documents@1.0.0": crate::__abi::reigner::plugin::documents,
+                $($documents: crate::__abi::reigner::plugin::documents,)?
                 "reigner:plugin/host@1.0.0": crate::__abi::reigner::plugin::host,
                 "reigner:plugin/library@1.0.0": crate::__abi::reigner::plugin::library,
                 "reigner:plugin/model@1.0.0": crate::__abi::reigner::plugin::model,
@@ -48,19 +54,9 @@ macro_rules! world {
 }
 use world;
 
-pub(crate) mod host {
-    pub use super::reigner::plugin::host::config;
-    use super::reigner::plugin::host::{self, Level};
-
-    pub fn log(level: crate::Level, message: &str) {
-        let level = match level {
-            crate::Level::Debug => Level::Debug,
-            crate::Level::Info => Level::Info,
-            crate::Level::Warn => Level::Warn,
-            crate::Level::Error => Level::Error,
-        };
-        host::log(level, message);
-    }
+fn enter(context: &str) -> Result<()> {
+    crate::context::CURRENT.set(serde_json::from_str(context)?);
+    Ok(())
 }
 
 fn lower_failure(failure: Failure) -> common::Failure {
