@@ -33,6 +33,7 @@ use reigner_core::skill::Skill;
 use reigner_core::tool::Tool;
 
 pub use crate::exports::Export;
+pub use crate::imports::http::HttpStub;
 pub use crate::services::Services;
 
 use crate::entry::Entry;

@@ -8,6 +8,8 @@ use reigner_core::model::Model;
 use reigner_core::span::SpanSink;
 use reigner_core::tool::Tool;
 
+use crate::HttpStub;
+
 #[derive(Clone, Default)]
 pub struct Services {
     /// The project's folder, where relative paths start.
@@ -16,5 +18,7 @@ pub struct Services {
     pub model: Option<Arc<dyn Model>>,
     /// The artifact and search tools. `None` during an ingest, when the library is being written.
     pub library: Option<Vec<Arc<dyn Tool>>>,
+    /// Answers plugins' requests in place of the network.
+    pub http: Option<Arc<dyn HttpStub>>,
     pub spans: Option<Arc<dyn SpanSink>>,
 }

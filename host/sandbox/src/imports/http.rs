@@ -13,6 +13,15 @@ use crate::text;
 /// For one set of headers, which the host holds outside the guest's memory.
 const MAX_HEADER_BYTES: usize = 32 << 10;
 
+/// Answers permitted requests in place of the network, for a plugin's own tests.
+///
+/// The grant, the caps and the scrubbing apply as usual. No name is resolved, and a secret whose variable is unset
+/// has the value `placeholder-for-NAME`.
+pub trait HttpStub: Send + Sync {
+    /// The error reaches the guest and the user as the cause of a failed connection.
+    fn reply(&self, request: &http::Request<Vec<u8>>) -> Result<http::Response<Vec<u8>>, String>;
+}
+
 /// Ends when a body has been transferred.
 type Transfer = Box<dyn Future<Output = Result<(), Error>> + Send>;
 

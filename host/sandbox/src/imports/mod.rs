@@ -4,7 +4,7 @@
 //! random numbers, and no files, variables, arguments or sockets. Everything else answers that it is denied.
 
 mod host;
-mod http;
+pub mod http;
 mod library;
 mod model;
 mod state;
