@@ -57,27 +57,30 @@ impl Evaluation {
         if value.fract() == 0.0 && value.abs() < 9e15 { json!(value as i64) } else { json!(value) }
     }
 
-    /// Whether it does any arithmetic. A lone number would otherwise back itself, with no citation.
-    pub fn derives(&self) -> bool {
-        self.operands.len() > 1
+    /// Whether it does arithmetic on one of `known` or on an earlier result. A lone number would otherwise back
+    /// itself, and constants alone can be made to give any figure.
+    pub fn derives(&self, known: &[Figure], earlier: &[Calculation]) -> bool {
+        self.operands.len() > 1 && self.operands.iter().any(|operand| is_given(operand, known, earlier))
     }
 
     /// The operands, as written, that are none of `known`, no earlier result and no constant.
     pub fn unbacked(&self, known: &[Figure], earlier: &[Calculation]) -> Vec<&str> {
-        let is_backed = |operand: &Figure| {
-            let value = worth(operand);
-            let is_known = |figure: &Figure| {
-                let in_full = !figure.percent && (1..=4).any(|k| same(value, figure.value * 1000f64.powi(k)));
-                let is_factor = figure.percent && ((value - 1.0).abs() - worth(figure)).abs() < 1e-12;
-                same(operand.value, figure.value) || same(value, worth(figure)) || in_full || is_factor
-            };
-            CONSTANTS.contains(&value)
-                || known.iter().any(is_known)
-                || earlier.iter().any(|result| is_result(operand, result))
-        };
+        let is_backed =
+            |operand: &Figure| CONSTANTS.contains(&worth(operand)) || is_given(operand, known, earlier);
         let unbacked = self.operands.iter().filter(|operand| !is_backed(operand));
         unbacked.map(|operand| &self.calculation.expression[operand.span.clone()]).collect()
     }
+}
+
+/// Whether `operand` is one of `known`, or an earlier result.
+fn is_given(operand: &Figure, known: &[Figure], earlier: &[Calculation]) -> bool {
+    let value = worth(operand);
+    let is_known = |figure: &Figure| {
+        let in_full = !figure.percent && (1..=4).any(|k| same(value, figure.value * 1000f64.powi(k)));
+        let is_factor = figure.percent && ((value - 1.0).abs() - worth(figure)).abs() < 1e-12;
+        same(operand.value, figure.value) || same(value, worth(figure)) || in_full || is_factor
+    };
+    known.iter().any(is_known) || earlier.iter().any(|result| is_result(operand, result))
 }
 
 /// Whether `operand` is the value of an `earlier` calculation, or its percentage, to as many places as it has.

@@ -162,7 +162,7 @@ impl Ledger {
         let mut backed = Vec::new();
         for evaluation in &self.evaluations {
             let calculation = &evaluation.calculation;
-            if evaluation.derives()
+            if evaluation.derives(&operands, &backed)
                 && !backed.contains(calculation)
                 && evaluation.unbacked(&operands, &backed).is_empty()
             {

@@ -38,7 +38,7 @@ pub fn calculate_spec() -> ToolSpec {
     let description = "Work out a derived figure, such as a sum, a difference, a ratio or a growth rate. Never do \
         arithmetic yourself. The result, or its percentage, may go in your answer if each number in the \
         expression is a value you cited, a figure from the question, an earlier result, or a common constant \
-        such as 2, 12, 100 or 365. Mark it with the citations of its inputs.";
+        such as 2, 12, 100 or 365. Constants alone back nothing. Mark it with the citations of its inputs.";
     let schema = json!({
         "type": "object",
         "properties": {

@@ -66,3 +66,15 @@ fn an_invented_operand_backs_nothing_however_many_steps_hide_it() {
     session.ask("Add 437 to it.");
     assert_eq!(session.unsupported("2,122 and 4,244 [1]"), [""; 0]);
 }
+
+#[test]
+fn constants_alone_back_nothing() {
+    let mut session = Session::citing(&["1,685"]);
+    session.calculate("100*7*5");
+    session.calculate("3500 + 1685");
+    session.calculate("1685 * 12");
+    session.calculate("20220 * 2");
+    assert_eq!(session.unsupported("3,500 and 5,185 and 20,220 and 40,440 [1]"), ["3,500", "5,185"]);
+    session.ask("What do 7 of them come to?");
+    assert_eq!(session.unsupported("3,500 and 5,185 [1]"), [""; 0]);
+}
