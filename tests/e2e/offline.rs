@@ -73,6 +73,22 @@ fn covered_questions_get_checked_quotes() {
 }
 
 #[test]
+fn the_best_quote_leads_and_markers_run_in_reading_order() {
+    let sample = Project::empty();
+    sample.run(&["init", ".", "--recipe", "document_qa", "--sample", "--model", "offline"]).ok();
+    sample.run(&["ingest"]).ok();
+    check(&sample, "What is the late fee?", &["The late fee is $2 a day for each tool."]);
+
+    let table = |unit: &str, row: &str| format!("| Item | {unit} |\n|---|---|\n| Rope | {row} |\n");
+    let project =
+        Project::with_documents(&[("a.md", &table("Metres", "40")), ("b.md", &table("Coils", "6"))]);
+    let answer = project.chat("How much rope?").ok().events_of("final_answer").remove(0);
+    let markers: String =
+        answer["text"].as_str().unwrap().split('[').skip(1).map(|rest| &rest[..1]).collect();
+    assert_eq!(markers, "1234", "{answer}");
+}
+
+#[test]
 fn uncovered_questions_are_not_found() {
     let project = project();
     for question in

@@ -3,6 +3,7 @@
 //! It keeps no state. Each turn is worked out from the calls and results since the last question.
 
 mod language;
+mod nearness;
 mod passage;
 mod prose;
 mod question;
@@ -120,32 +121,43 @@ fn next_step(request: &Request<'_>) -> Step {
     }
 }
 
-/// The arguments that cite each quote, and then the headers that the rows among them are read by.
+/// A text to cite, and the words that introduce it.
+struct Line<'a> {
+    lead: &'static str,
+    hit: &'a Hit,
+    text: &'a str,
+}
+
+/// In reading order: each quote, and after a table's last row the header that its rows are read by.
+fn lines<'a>(quotes: &[&'a Quote<'_>]) -> Vec<Line<'a>> {
+    let mut lines = Vec::new();
+    for (at, quote) in quotes.iter().enumerate() {
+        lines.push(Line { lead: "> ", hit: quote.hit, text: &quote.text });
+        let ends_table = quotes.get(at + 1).is_none_or(|next| next.header != quote.header);
+        if let Some(text) = quote.header.as_deref().filter(|_| ends_table) {
+            lines.push(Line { lead: "The table's columns are: ", hit: quote.hit, text });
+        }
+    }
+    lines
+}
+
+/// The arguments that cite each line. The host numbers them in this order.
 fn citations(quotes: &[Quote<'_>]) -> Vec<Value> {
-    let rows = quotes.iter().map(|quote| (quote.hit, quote.text.as_str()));
-    let headers = quotes.iter().filter_map(|quote| Some((quote.hit, quote.header.as_deref()?)));
     let mut seen = HashSet::new();
-    let cite = |(hit, text): (&Hit, &str)| {
+    let cite = |Line { hit, text, .. }| {
         let locator = hit.page.map_or_else(|| json!({}), |page| json!({"page": page}));
         json!({"source": hit.path, "locator": locator, "value": text, "quote": text})
     };
-    rows.chain(headers).filter(|(_, text)| seen.insert(*text)).map(cite).collect()
+    let quotes: Vec<_> = quotes.iter().collect();
+    lines(&quotes).into_iter().filter(|line| seen.insert(line.text)).map(cite).collect()
 }
 
 fn answer(quotes: &[Quote<'_>], round: &Round<'_>) -> String {
-    let marked = |text: &str| Some(format!("{text} [{}]", round.cited.get(text)?));
     let accepted: Vec<_> =
-        quotes.iter().filter_map(|quote| Some((marked(&quote.text)?, &quote.header))).collect();
+        quotes.iter().filter(|quote| round.cited.contains_key(quote.text.as_str())).collect();
     if accepted.is_empty() {
         return NO_CITATION.to_owned();
     }
-    let mut answer = OPENING.to_owned();
-    for (at, (text, header)) in accepted.iter().enumerate() {
-        answer += &format!("\n\n> {text}");
-        let ends_table = accepted.get(at + 1).is_none_or(|(_, next)| next != header);
-        if let Some(header) = header.as_deref().and_then(marked).filter(|_| ends_table) {
-            answer += &format!("\n\nThe table's columns are: {header}");
-        }
-    }
-    answer
+    let marked = |Line { lead, text, .. }| Some(format!("\n\n{lead}{text} [{}]", round.cited.get(text)?));
+    OPENING.to_owned() + &lines(&accepted).into_iter().filter_map(marked).collect::<String>()
 }

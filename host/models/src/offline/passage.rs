@@ -78,6 +78,8 @@ impl Reader {
         let (mut in_code, mut in_list) = (false, false);
         for (at, line) in lines.iter().enumerate() {
             let next = lines.get(at + 1).map_or("", String::as_str);
+            // A short line among others like it is an entry, and does not head those below.
+            let in_column = at > 0 && is_entry(&lines[at - 1]) && is_entry(next);
             self.paragraph += 1;
             if prose::is_fence(line) {
                 in_code = !in_code;
@@ -98,7 +100,10 @@ impl Reader {
             } else if let Some(item) = prose::list_item(line) {
                 in_list = true;
                 self.sentences(item);
-            } else if prose::is_title(line) && lines[at + 1..].iter().any(|later| !later.is_empty()) {
+            } else if prose::is_title(line)
+                && !in_column
+                && lines[at + 1..].iter().any(|later| !later.is_empty())
+            {
                 (self.topic, self.lead_in) = (line.clone(), String::new());
             } else {
                 // A lead-in covers the list under it, or else one paragraph.
@@ -136,6 +141,13 @@ impl Reader {
             });
         }
     }
+}
+
+/// Whether the line is a bare one, such as a name in a list with no bullets.
+fn is_entry(line: &str) -> bool {
+    line.starts_with(char::is_alphanumeric)
+        && line.ends_with(char::is_alphabetic)
+        && prose::list_item(line).is_none()
 }
 
 /// Whether the line heads columns with years, as a printed table does with no rule under it.

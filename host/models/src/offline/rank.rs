@@ -5,9 +5,11 @@ use std::collections::HashSet;
 use super::language::{self, lists};
 use super::passage::{Hit, Unit};
 use super::question::{Kind, Question, Term, Wants};
-use super::words;
+use super::{nearness, words};
 
 const MAX_QUOTES: usize = 3;
+/// A question with no more content words than this is short.
+const SHORT: usize = 3;
 /// A further quote must score this share of the best one's score.
 const RUNNER_UP: f64 = 0.88;
 
@@ -185,6 +187,21 @@ impl Candidate<'_> {
             && (topic >= 1.0 || lacking == 0.0)
             && lacking <= tolerance * shared
             && (question.wants != Wants::Count || self.has_figure(question))
+            && self.meets_in_full(question)
+    }
+
+    /// A short question has no word to spare: each must be in the quote, near the others, or in what heads it.
+    fn meets_in_full(&self, question: &Question) -> bool {
+        let content: Vec<usize> =
+            (0..question.terms.len()).filter(|at| question.terms[*at].weight >= 1.0).collect();
+        if content.len() > SHORT {
+            return true;
+        }
+        let unlabelled = content.iter().filter(|at| self.labelled[**at] == 0.0 && self.subject[**at] == 0.0);
+        let unlabelled: Vec<&Term> = unlabelled.map(|at| &question.terms[*at]).collect();
+        content.iter().all(|at| self.credit[*at] >= FOUND)
+            && (content.len() < 2
+                || nearness::holds_together(question, &unlabelled, &self.unit.text, self.unit.is_row))
     }
 
     fn score(&self, question: &Question, rarity: &[f64]) -> f64 {
@@ -234,13 +251,15 @@ impl Candidate<'_> {
         words::tokens(&self.unit.text).iter().any(is_figure)
     }
 
-    /// A runner-up must not be about another file's subject, or miss a word that the best quote has.
+    /// A runner-up must not be about another file's subject, miss a word that the best quote has, or only mention
+    /// what the best quote answers.
     fn stands_beside(&self, best: &Self, question: &Question) -> bool {
         // Words that all come from the title would let in any sentence of the document.
         let says_something =
             |it: &Self| (0..it.own.len()).any(|at| it.own[at] > 0.0 || it.labelled[at] > it.subject[at]);
         let mut terms = question.terms.iter().enumerate();
         (says_something(self) || !says_something(best))
+            && (self.is_direct(question) || !best.is_direct(question))
             && terms.all(|(at, term)| match term.kind {
                 Kind::Name => {
                     self.subject[at] >= best.subject[at] && self.credit[at] >= best.credit[at].min(FOUND)

@@ -45,6 +45,22 @@ fn the_sentence_worded_as_the_answer_wins() {
 }
 
 #[test]
+fn a_short_question_needs_all_its_words_together() {
+    let question = "What is the anthem of Peru?";
+    check("The anthem of Peru dates from 1821.", question, &["The anthem of Peru dates from 1821."]);
+    check("## Peru\n\nThe anthem dates from 1821.", question, &["The anthem dates from 1821."]);
+    check("We ship to Peru. The staff choir sang an anthem.", question, &[]);
+    check("Anthem Freight Holdings Limited, Peru.", question, &[]);
+    check("Unit 4 Ltd  Chile\nAnthem Freight  Chile\nDepot 9 SA  Peru\nYard 2 SA  Peru", question, &[]);
+    let far = "Sound advice is rare, and those who have run a small shop through a long winter with few buyers \
+        know how fast stock spoils.";
+    check(far, "What is the speed of sound?", &[]);
+    check("## Chile\n\nNationalized mines are exempt.", "Who is a national of Chile?", &[]);
+    let cancelling = "Cancellation is free until noon.";
+    check(&format!("## Orders\n\n{cancelling}"), "Can I cancel an order?", &[cancelling]);
+}
+
+#[test]
 fn a_title_alone_can_match() {
     check("# Kestrel\n\nA tool for counting birds.", "What is Kestrel?", &["A tool for counting birds."]);
 }
