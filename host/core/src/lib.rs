@@ -13,6 +13,7 @@ pub mod files;
 pub mod hook;
 pub mod manifest;
 pub mod model;
+pub mod protected;
 pub mod quote;
 pub mod schema;
 pub mod skill;

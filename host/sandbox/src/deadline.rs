@@ -1,13 +1,13 @@
 //! Stops a call that takes too long, whether it computes, sleeps or waits on the host.
 //!
 //! The engine's epoch makes a running guest yield every tick, and a timer drops the call. A guest is not charged
-//! for waiting its turn behind other calls, or for running while the compiler has the cores. It is charged for
-//! time lost to other processes.
+//! for waiting its turn behind other calls, for waiting on the project's model, or for running while the compiler
+//! has the cores. It is charged for time lost to other processes.
 
 use std::io;
-use std::sync::Arc;
 use std::sync::atomic::Ordering::SeqCst;
-use std::sync::atomic::{AtomicBool, AtomicU64, AtomicUsize};
+use std::sync::atomic::{AtomicBool, AtomicUsize};
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use std::thread::{self, Thread};
 use std::time::Duration;
 
@@ -60,40 +60,88 @@ impl Drop for Ticker {
 /// When one call must end.
 pub struct Deadline {
     due: Instant,
-    /// Microseconds that the guest is not charged for.
-    credit: Arc<AtomicU64>,
+    clock: Clock,
     _ticking: Counted,
 }
 
 impl Deadline {
-    pub fn start<T>(store: &mut Store<T>, ticker: &Ticker, allowed: Duration) -> Self {
-        let credit = Arc::new(AtomicU64::new(0));
-        let (account, compilations) = (Arc::clone(&credit), ticker.compilations.clone());
+    pub fn start<T>(store: &mut Store<T>, ticker: &Ticker, clock: Clock, allowed: Duration) -> Self {
+        let (account, compilations) = (clock.clone(), ticker.compilations.clone());
         store.set_epoch_deadline(1);
         store.epoch_deadline_callback(move |_| {
-            let (account, paused) = (Arc::clone(&account), Instant::now());
-            let crowded = if compilations.any() { TICK } else { Duration::ZERO };
+            if compilations.any() {
+                account.credit().earned += TICK;
+            }
+            let paused = account.pause();
             let wait_turn = async move {
                 tokio::task::yield_now().await;
-                account.fetch_add((paused.elapsed() + crowded).as_micros() as u64, SeqCst);
+                drop(paused);
             };
             Ok(UpdateDeadline::YieldCustom(1, Box::pin(wait_turn)))
         });
         let ticking = ticker.calls.enter();
         ticker.thread.unpark();
-        Self { due: Instant::now() + allowed, credit, _ticking: ticking }
+        Self { due: Instant::now() + allowed, clock, _ticking: ticking }
     }
 
     /// `None` if time ran out. The store cannot be entered again after that.
     pub async fn run<T>(self, call: impl Future<Output = T>) -> Option<T> {
-        let due = || self.due + Duration::from_micros(self.credit.load(SeqCst));
+        let due = || self.due + self.clock.uncharged();
         let mut call = std::pin::pin!(call);
         loop {
-            match tokio::time::timeout_at(due(), &mut call).await {
+            // A paused call with little time left would otherwise wake without rest.
+            match tokio::time::timeout_at(due().max(Instant::now() + TICK), &mut call).await {
                 Ok(output) => return Some(output),
                 Err(_) if Instant::now() >= due() => return None,
                 Err(_) => {}
             }
+        }
+    }
+}
+
+/// The time that one call is not charged for. Clones share it.
+#[derive(Clone, Default)]
+pub struct Clock(Arc<Mutex<Credit>>);
+
+#[derive(Default)]
+struct Credit {
+    earned: Duration,
+    pauses: usize,
+    /// When the first of the present pauses began.
+    since: Option<Instant>,
+}
+
+/// Stops a [`Clock`] until it is dropped.
+#[must_use]
+pub struct Pause(Clock);
+
+impl Clock {
+    /// For a wait that has a timeout of its own. Pauses may overlap.
+    pub fn pause(&self) -> Pause {
+        let mut credit = self.credit();
+        credit.pauses += 1;
+        credit.since.get_or_insert_with(Instant::now);
+        Pause(self.clone())
+    }
+
+    fn uncharged(&self) -> Duration {
+        let credit = self.credit();
+        credit.earned + credit.since.map_or(Duration::ZERO, |since| since.elapsed())
+    }
+
+    fn credit(&self) -> MutexGuard<'_, Credit> {
+        self.0.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+}
+
+impl Drop for Pause {
+    fn drop(&mut self) {
+        let mut credit = self.0.credit();
+        credit.pauses -= 1;
+        if credit.pauses == 0
+            && let Some(since) = credit.since.take()
+        {
+            credit.earned += since.elapsed();
         }
     }
 }

@@ -4,11 +4,13 @@ use std::sync::Arc;
 
 use reigner_core::config::{ConfigError, Grant, Limits, PluginEntry};
 use reigner_core::document::PluginId;
-use reigner_core::manifest::Manifest;
+use reigner_core::manifest::{Manifest, Requests};
 
-use crate::Services;
 use crate::exports::Export;
+use crate::imports::Mount;
+use crate::record::Warned;
 use crate::resolve::Code;
+use crate::{Services, grant};
 
 pub struct Entry {
     pub id: PluginId,
@@ -17,7 +19,12 @@ pub struct Entry {
     pub manifest: Option<Manifest>,
     /// What it may do: the part of the project's grant that its manifest asks for.
     pub grant: Grant,
+    /// The folders of `grant`, found and checked.
+    pub mounts: Vec<Mount>,
     pub limits: Limits,
+    /// The project gives it no settings, so it may be listed without `use:`.
+    pub bare: bool,
+    pub warned: Warned,
     pub services: Arc<Services>,
 }
 
@@ -35,13 +42,47 @@ impl Entry {
             config: written.config.clone(),
             bundled: code.bundled.is_some(),
         };
+        let Rights { effective, mounts, .. } = Rights::resolve(code, written, Some(export), services)?;
         Ok(Self {
             id,
             export,
             manifest: code.manifest.clone(),
-            grant: Grant::default(),
+            grant: effective,
+            mounts,
             limits: written.limits,
+            bare: *written == PluginEntry::from(written.reference.clone()),
+            warned: Warned::default(),
             services: Arc::clone(services),
         })
+    }
+
+    /// `None` if it has no manifest, and so takes whatever it is granted.
+    pub fn requests(&self) -> Option<&Requests> {
+        self.manifest.as_ref().map(|manifest| &manifest.requests)
+    }
+}
+
+/// An entry's grant, checked. Inspecting a plugin and running it both start here, so they cannot disagree.
+pub struct Rights {
+    pub granted: Grant,
+    pub effective: Grant,
+    mounts: Vec<Mount>,
+}
+
+impl Rights {
+    pub fn resolve(
+        code: &Code,
+        written: &PluginEntry,
+        export: Option<Export>,
+        services: &Services,
+    ) -> Result<Self, ConfigError> {
+        let refused =
+            |cause| ConfigError::new(format!("{}: plugin `{}` {cause}", written.reference, code.name));
+        let granted = grant::granted(&written.grant, export).map_err(refused)?;
+        // All of it, asked for or not: the plugin's next version may ask.
+        Mount::refuse_protected(&granted, services).map_err(refused)?;
+        let effective = grant::effective(code, &granted, export);
+        let mounts = Mount::all(&effective, &services.root).map_err(refused)?;
+        Ok(Self { granted, effective, mounts })
     }
 }

@@ -17,6 +17,13 @@ pub enum Fault {
     Memory,
     #[error("handed over too much data")]
     Transfer,
+    #[error("wrote too much to its folders")]
+    Written,
+    #[error("made too many files")]
+    Files,
+    /// A granted folder cannot be opened. Continues "plugin `name` …".
+    #[error("{0}")]
+    Folder(String),
     /// Continues "plugin `name` …".
     #[error("{0}")]
     Crash(String),
@@ -63,6 +70,17 @@ impl Fault {
                 budget.transfer_bytes() as f64 / f64::from(1 << 20),
                 more_memory()
             ),
+            Self::Written => format!(
+                "{self}: its limit is {} MB in a call, a quarter of its memory. {}",
+                budget.written_bytes() as f64 / f64::from(1 << 20),
+                more_memory()
+            ),
+            Self::Files => format!(
+                "{self}: its limit is {} in a call, four for each MB of its memory. {}",
+                budget.files(),
+                more_memory()
+            ),
+            Self::Folder(cause) => cause.clone(),
             Self::Crash(cause) => {
                 format!(
                     "{}. Tell its author; REIGNER_DEBUG=plugins shows its output.",

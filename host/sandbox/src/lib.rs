@@ -2,9 +2,11 @@
 //!
 //! `exports` has a file for each thing that a plugin can be, and `imports` one for each thing that it can ask of
 //! the host. Between them, `plugin` runs every call in a fresh instance, under `limits` and a `deadline`.
+//! `grant` decides what an entry may do, `need` words each denial, and `record` keeps both for the `audit` file.
 //!
 //! This crate knows nothing of the library, the agent or the terminal.
 
+pub mod audit;
 mod bindings;
 mod bundled;
 mod cache;
@@ -13,10 +15,14 @@ mod deadline;
 mod entry;
 mod exports;
 mod fault;
+mod grant;
 mod imports;
+mod inspection;
 mod limits;
+mod need;
 mod outline;
 mod plugin;
+mod record;
 mod resolve;
 mod runtime;
 mod services;
@@ -34,6 +40,7 @@ use reigner_core::tool::Tool;
 
 pub use crate::exports::Export;
 pub use crate::imports::http::HttpStub;
+pub use crate::inspection::Inspection;
 pub use crate::services::Services;
 
 use crate::entry::Entry;
@@ -88,6 +95,12 @@ impl Sandbox {
     /// A bundled extractor is compiled when it is first called.
     pub async fn extractor(&self, entry: &PluginEntry) -> Result<Arc<dyn Extractor>, ConfigError> {
         Ok(Arc::new(WasmExtractor::new(self.plugin(entry, Export::Extractor)?).await?))
+    }
+
+    /// What `entry` is and could do, if listed as `export`. It compiles and runs nothing.
+    pub fn inspect(&self, entry: &PluginEntry, export: Option<Export>) -> Result<Inspection, ConfigError> {
+        let code = resolve::resolve(&entry.reference, &self.services.root, self.runtime.cache(), export)?;
+        Inspection::new(code, entry, export, &self.services)
     }
 
     fn plugin(&self, written: &PluginEntry, export: Export) -> Result<Plugin, ConfigError> {

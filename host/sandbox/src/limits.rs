@@ -38,6 +38,16 @@ impl Budget {
     pub fn transfer_bytes(self) -> usize {
         self.memory_bytes() / 8
     }
+
+    /// The most that one call writes to its folders.
+    pub fn written_bytes(self) -> u64 {
+        self.memory_bytes() as u64 / 4
+    }
+
+    /// The most files and folders that one call makes.
+    pub fn files(self) -> u64 {
+        u64::from(self.memory_mb) * 4
+    }
 }
 
 /// Counts all of an instance's memories and tables against one cap, so that having several gains it nothing.

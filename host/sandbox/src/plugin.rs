@@ -22,6 +22,7 @@ use crate::entry::Entry;
 use crate::fault::Fault;
 use crate::imports::Host;
 use crate::limits::Budget;
+use crate::record::Record;
 use crate::resolve::Code;
 use crate::runtime::{Prepared, Runtime};
 use crate::text;
@@ -58,15 +59,18 @@ impl Plugin {
         let prepared = self.runtime.prepare(&self.code).await.map_err(|cause| self.failed(&cause))?;
         call.budget = call.budget.with(self.entry.limits);
         let (function, budget, started) = (call.function.clone(), call.budget, Instant::now());
+        let record = Record::new(&self.entry, &call);
+        let _filing = record.filing();
         // A task of its own lets calls that one task awaits use several cores, and contains a panic in a host call.
         let mut task = JoinSet::new();
-        task.spawn(run(prepared, Arc::clone(&self.entry), call, work));
+        task.spawn(run(prepared, Arc::clone(&self.entry), call, record.clone(), work));
         let outcome = task.join_next().await.and_then(Result::ok);
         tracing::debug!(target: "plugins", "{}: `{function}` took {:.1?}", self.id().name, started.elapsed());
         outcome
-            .ok_or_else(|| self.failed("was stopped by a fault in reigner itself"))?
-            .map_err(|fault| fault.explain(self.id(), self.entry.export, budget))?
-            .map_err(Failure::from)
+            .ok_or_else(|| self.failed("was stopped by a fault in reigner itself"))
+            .and_then(|ran| ran.map_err(|fault| fault.explain(self.id(), self.entry.export, budget)))
+            .and_then(|returned| returned.map_err(Failure::from))
+            .map_err(|failure| record.explain(failure))
     }
 
     /// As [`Self::call`], for an answer that depends only on the component and its config. It is asked once, and
@@ -104,16 +108,19 @@ async fn run<T, F>(
     prepared: Prepared,
     entry: Arc<Entry>,
     call: Call,
+    record: Record,
     work: F,
 ) -> Result<Result<T, common::Failure>, Fault>
 where
     F: for<'a> FnOnce(&'a mut Store<Host>, Instance) -> Work<'a, T>,
 {
     let budget = call.budget;
-    let mut store = Store::new(prepared.pre.engine(), Host::new(entry, call));
+    let host = Host::new(entry, call, record)?;
+    let clock = host.deadline.clone();
+    let mut store = Store::new(prepared.pre.engine(), host);
     store.limiter(|host| &mut host.limiter);
     store.set_hostcall_fuel(budget.transfer_bytes());
-    let deadline = Deadline::start(&mut store, &prepared.ticker, budget.timeout);
+    let deadline = Deadline::start(&mut store, &prepared.ticker, clock, budget.timeout);
     // Instantiating runs the guest's own start-up code, so it is under the deadline too.
     let call = async {
         let instance = prepared.pre.instantiate_async(&mut store).await?;

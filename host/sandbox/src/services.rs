@@ -5,6 +5,7 @@ use std::sync::Arc;
 
 use reigner_core::env::Env;
 use reigner_core::model::Model;
+use reigner_core::protected::Protected;
 use reigner_core::span::SpanSink;
 use reigner_core::tool::Tool;
 
@@ -12,9 +13,11 @@ use crate::HttpStub;
 
 #[derive(Clone, Default)]
 pub struct Services {
-    /// The project's folder, where relative paths start.
+    /// The project's folder, where relative paths start. State and the record of use go in its `.reigner/`.
     pub root: PathBuf,
     pub env: Env,
+    /// What no folder grant may reach.
+    pub protected: Protected,
     pub model: Option<Arc<dyn Model>>,
     /// The artifact and search tools. `None` during an ingest, when the library is being written.
     pub library: Option<Vec<Arc<dyn Tool>>>,

@@ -1,18 +1,28 @@
-//! What every plugin has: its config, and a log of bounded length.
+//! What every plugin has: its config, and a log and spans of bounded length.
+
+use std::time::Duration;
+
+use reigner_core::Object;
 
 use super::Host;
 use crate::bindings::host::{self, Level};
+use crate::call::Access;
 use crate::text;
+
+const MAX_SPANS: usize = 100;
+const MAX_ATTRIBUTE_BYTES: usize = 16 << 10;
+const MAX_SPAN: Duration = Duration::from_secs(86_400);
 
 /// The lines that one call has left. Debug lines have their own count, so they cannot crowd out a warning.
 pub struct Log {
     shown: usize,
     debug: usize,
+    spans: usize,
 }
 
 impl Default for Log {
     fn default() -> Self {
-        Self { shown: 50, debug: 1000 }
+        Self { shown: 50, debug: 1000, spans: MAX_SPANS }
     }
 }
 
@@ -46,5 +56,21 @@ impl host::Host for Host {
     async fn span(&mut self, name: String, duration_us: u64, attributes: String) {
         let line = format!("span {} took {duration_us} µs: {}", text::line(&name), text::line(&attributes));
         self.write_log(Level::Debug, &line);
+        let Some(sink) = self.entry.services.spans.clone() else { return };
+        if self.call.access == Access::Describe {
+            return;
+        }
+        let Some(left) = self.log.spans.checked_sub(1) else {
+            return self.write_log(Level::Debug, &format!("it is dropped: a call has {MAX_SPANS} spans"));
+        };
+        self.log.spans = left;
+        let small = attributes.len() <= MAX_ATTRIBUTE_BYTES;
+        let attributes =
+            small.then(|| serde_json::from_str(&attributes).ok()).flatten().unwrap_or_else(|| {
+                let cause = format!("they are not a JSON object of at most {MAX_ATTRIBUTE_BYTES} bytes");
+                self.write_log(Level::Warn, &format!("a span's attributes are dropped: {cause}"));
+                Object::new()
+            });
+        sink.record(&text::line(&name), Duration::from_micros(duration_us).min(MAX_SPAN), attributes);
     }
 }

@@ -1,8 +1,10 @@
 //! What a plugin can ask of the host: one file for each capability.
 //!
 //! Every import links, since a language's runtime imports much that its plugin never uses. A guest has clocks and
-//! random numbers, and no files, variables, arguments or sockets. Everything else answers that it is denied.
+//! random numbers, and never sockets. Everything else needs a grant.
 
+mod env;
+mod folders;
 mod host;
 pub mod http;
 mod library;
@@ -15,12 +17,17 @@ use std::sync::Arc;
 use reigner_core::document::PluginId;
 use wasmtime::Engine;
 use wasmtime::component::{HasSelf, Linker, ResourceTable};
+use wasmtime_wasi::p2::bindings::{cli, filesystem};
 use wasmtime_wasi::{WasiCtx, WasiCtxView, WasiView};
 
+pub use self::folders::Mount;
 use crate::bindings::{AnyPlugin, common, documents};
 use crate::call::Call;
+use crate::deadline::Clock;
 use crate::entry::Entry;
+use crate::fault::Fault;
 use crate::limits::Limiter;
+use crate::record::Record;
 
 /// The streams, timers and headers that the host holds for one call.
 const MAX_RESOURCES: usize = 4096;
@@ -29,9 +36,12 @@ const MAX_RESOURCES: usize = 4096;
 pub struct Host {
     pub entry: Arc<Entry>,
     pub call: Call,
+    pub record: Record,
+    pub deadline: Clock,
     pub limiter: Limiter,
     pub stdio: stdio::Stdio,
     log: host::Log,
+    folders: folders::Folders,
     http: http::Http,
     wasi: WasiCtx,
     table: ResourceTable,
@@ -42,34 +52,42 @@ pub fn linker(engine: &Engine) -> wasmtime::Result<Linker<Host>> {
     wasmtime_wasi::p2::add_to_linker_async(&mut linker)?;
     wasmtime_wasi_http::p2::add_only_http_to_linker_async(&mut linker)?;
     AnyPlugin::add_to_linker::<_, HasSelf<_>>(&mut linker, |host| host)?;
+    // These take the place of wasmtime's own.
+    linker.allow_shadowing(true);
+    cli::environment::add_to_linker::<_, HasSelf<_>>(&mut linker, |host| host)?;
+    filesystem::types::add_to_linker::<_, HasSelf<_>>(&mut linker, |host| host)?;
+    filesystem::preopens::add_to_linker::<_, HasSelf<_>>(&mut linker, |host| host)?;
     Ok(linker)
 }
 
 impl Host {
-    pub fn new(entry: Arc<Entry>, call: Call) -> Self {
+    pub fn new(entry: Arc<Entry>, call: Call, record: Record) -> Result<Self, Fault> {
         let budget = call.budget;
         let stdio = stdio::Stdio::default();
-        let wasi = WasiCtx::builder()
-            .stdout(stdio.stdout.clone())
+        let mut wasi = WasiCtx::builder();
+        wasi.stdout(stdio.stdout.clone())
             .stderr(stdio.stderr.clone())
             .allow_tcp(false)
             .allow_udp(false)
             .allow_ip_name_lookup(false)
-            .max_random_size(budget.transfer_bytes() as u64)
-            .build();
+            .max_random_size(budget.transfer_bytes() as u64);
+        let folders = folders::Folders::open(&entry, &call, &record, &mut wasi)?;
         let mut table = ResourceTable::new();
         table.set_max_capacity(MAX_RESOURCES);
         let http = http::Http::new(Arc::clone(&entry));
-        Self {
+        Ok(Self {
             entry,
             call,
+            record,
+            deadline: Clock::default(),
             limiter: Limiter::new(budget),
             stdio,
             log: host::Log::default(),
+            folders,
             http,
-            wasi,
+            wasi: wasi.build(),
             table,
-        }
+        })
     }
 }
 

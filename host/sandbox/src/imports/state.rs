@@ -1,30 +1,168 @@
-//! State that outlives a call. Denied to every plugin.
+//! State that outlives a call: one file for each reference, in the project's `.reigner/`, which no grant reaches.
+//!
+//! A change holds an OS lock and replaces the file in one step, so readers need no lock and a kill loses nothing.
 
-use super::{Host, deny};
+use std::collections::BTreeMap;
+use std::fs::{self, File, TryLockError};
+use std::io::{self, ErrorKind};
+use std::path::{Path, PathBuf};
+use std::time::Duration;
+
+use base64::Engine;
+use base64::engine::general_purpose::STANDARD as BASE64;
+use reigner_core::files::{sha256, write_atomically};
+use serde::{Deserialize, Serialize};
+
+use super::Host;
 use crate::bindings::common::Failure;
 use crate::bindings::state;
+use crate::call::Access;
+use crate::need::Need;
 
-const ACTION: &str = "keep state";
+const FOLDER: &str = ".reigner/plugin-state";
+const VERSION: u32 = 1;
+const MAX_KEY_BYTES: usize = 1024;
+const MAX_KEYS: usize = 10_000;
+/// Of all keys and values. Each change rewrites them all.
+const MAX_BYTES: usize = 4 << 20;
+
+type Values = BTreeMap<String, Vec<u8>>;
+
+#[derive(Deserialize, Serialize)]
+struct Stored {
+    version: u32,
+    /// For whoever wonders whose file this is.
+    reference: String,
+    /// In Base64.
+    values: BTreeMap<String, String>,
+}
+
+struct Store {
+    file: PathBuf,
+    plugin: String,
+    reference: String,
+}
 
 impl state::Host for Host {
-    async fn get(&mut self, _key: String) -> Result<Option<Vec<u8>>, Failure> {
-        Err(deny(&self.entry.id, ACTION))
+    async fn get(&mut self, key: String) -> Result<Option<Vec<u8>>, Failure> {
+        let store = self.store(&key, &[Access::ReadOnly, Access::Full])?;
+        blocking(move || Ok(store.load()?.remove(&key))).await
     }
 
-    async fn set(&mut self, _key: String, _value: Vec<u8>) -> Result<(), Failure> {
-        Err(deny(&self.entry.id, ACTION))
+    async fn set(&mut self, key: String, value: Vec<u8>) -> Result<(), Failure> {
+        let store = self.store(&key, &[Access::Full])?;
+        let set = move |values: &mut Values| {
+            values.insert(key, value);
+            true
+        };
+        store.change(set).await.map(drop)
     }
 
-    async fn remove(&mut self, _key: String) -> Result<(), Failure> {
-        Err(deny(&self.entry.id, ACTION))
+    async fn remove(&mut self, key: String) -> Result<(), Failure> {
+        let store = self.store(&key, &[Access::Full])?;
+        store.change(move |values| values.remove(&key).is_some()).await.map(drop)
     }
 
     async fn swap(
         &mut self,
-        _key: String,
-        _expected: Option<Vec<u8>>,
-        _value: Vec<u8>,
+        key: String,
+        expected: Option<Vec<u8>>,
+        value: Vec<u8>,
     ) -> Result<bool, Failure> {
-        Err(deny(&self.entry.id, ACTION))
+        let store = self.store(&key, &[Access::Full])?;
+        let swap = move |values: &mut Values| {
+            let unchanged = values.get(&key) == expected.as_ref();
+            if unchanged {
+                values.insert(key, value);
+            }
+            unchanged
+        };
+        store.change(swap).await
     }
+}
+
+impl Host {
+    fn store(&self, key: &str, enough: &[Access]) -> Result<Store, Failure> {
+        let entry = &self.entry;
+        if !entry.grant.state || !enough.contains(&self.call.access) {
+            return Err(self.record.denied(Need::State));
+        }
+        self.record.used(Need::State);
+        if key.len() > MAX_KEY_BYTES {
+            return Err(Failure::InvalidInput(format!("a state key is at most {MAX_KEY_BYTES} bytes")));
+        }
+        // `./a.wasm` and `a.wasm` are one reference.
+        let reference = entry.id.reference.trim_start_matches("./").to_owned();
+        let file = entry.services.root.join(FOLDER).join(format!("{}.json", sha256(reference.as_bytes())));
+        Ok(Store { file, plugin: entry.id.name.clone(), reference })
+    }
+}
+
+impl Store {
+    /// Saves the values if `edit` says that it changed them, and returns what it said.
+    async fn change(self, edit: impl FnOnce(&mut Values) -> bool + Send + 'static) -> Result<bool, Failure> {
+        let lock = lock(&self.file.with_extension("lock")).await.map_err(|error| self.failed(error))?;
+        blocking(move || {
+            let _lock = lock;
+            let mut values = self.load()?;
+            let changed = edit(&mut values);
+            if changed {
+                self.save(values)?;
+            }
+            Ok(changed)
+        })
+        .await
+    }
+
+    fn load(&self) -> Result<Values, Failure> {
+        let bytes = match fs::read(&self.file) {
+            Err(error) if error.kind() == ErrorKind::NotFound => return Ok(Values::new()),
+            other => other.map_err(|error| self.failed(error))?,
+        };
+        let stored = serde_json::from_slice::<Stored>(&bytes).ok().filter(|stored| stored.version == VERSION);
+        let decode = |(key, value): (String, String)| Some((key, BASE64.decode(value).ok()?));
+        stored.and_then(|stored| stored.values.into_iter().map(decode).collect()).ok_or_else(|| {
+            self.failed("the file is damaged, or from a later release. Delete it to start with no state.")
+        })
+    }
+
+    fn save(&self, values: Values) -> Result<(), Failure> {
+        let bytes: usize = values.iter().map(|(key, value)| key.len() + value.len()).sum();
+        if bytes > MAX_BYTES || values.len() > MAX_KEYS {
+            return Err(Failure::Failed(format!(
+                "plugin `{}` has too much state: the limit is {} MB and {MAX_KEYS} keys. Nothing was changed. \
+                 It must remove keys, or keep this in a `write` folder.",
+                self.plugin,
+                MAX_BYTES >> 20
+            )));
+        }
+        let values = values.into_iter().map(|(key, value)| (key, BASE64.encode(value))).collect();
+        let stored = Stored { version: VERSION, reference: self.reference.clone(), values };
+        let json = serde_json::to_vec(&stored).map_err(|error| self.failed(error))?;
+        write_atomically(&self.file, &json).map_err(|error| self.failed(error))
+    }
+
+    fn failed(&self, cause: impl std::fmt::Display) -> Failure {
+        let name = self.file.file_name().unwrap_or_default().display();
+        Failure::Failed(format!("the state of plugin `{}`, in {FOLDER}/{name}: {cause}", self.plugin))
+    }
+}
+
+/// Polls, because a thread that waited for the lock could not be stopped at the call's deadline.
+async fn lock(path: &Path) -> io::Result<File> {
+    fs::create_dir_all(path.parent().unwrap_or(path))?;
+    let file = File::options().create(true).write(true).truncate(false).open(path)?;
+    loop {
+        match file.try_lock() {
+            Ok(()) => return Ok(file),
+            Err(TryLockError::WouldBlock) => tokio::time::sleep(Duration::from_millis(1)).await,
+            Err(TryLockError::Error(error)) => return Err(error),
+        }
+    }
+}
+
+async fn blocking<T: Send + 'static>(
+    work: impl FnOnce() -> Result<T, Failure> + Send + 'static,
+) -> Result<T, Failure> {
+    tokio::task::spawn_blocking(work).await.unwrap_or_else(|error| Err(Failure::Failed(error.to_string())))
 }

@@ -1,0 +1,144 @@
+//! Folders, through `wasi:filesystem`.
+//!
+//! wasmtime keeps a guest inside each folder and refuses writes to a read-only one. This module stands in front of
+//! it to add what it lacks: caps, protected names, the ban on links, the record, and denials in words.
+
+mod mount;
+mod quota;
+mod wasi;
+
+use std::collections::HashMap;
+use std::fs::File;
+use std::sync::{Arc, Weak};
+
+use reigner_core::protected::{Use, reserved_name};
+use wasmtime::component::Resource;
+use wasmtime_wasi::WasiCtxBuilder;
+use wasmtime_wasi::filesystem::Descriptor;
+use wasmtime_wasi::p2::bindings::filesystem::types::ErrorCode;
+use wasmtime_wasi::p2::{FsError, FsResult};
+
+pub use self::mount::Mount;
+use self::quota::Quota;
+use crate::call::{Access, Call};
+use crate::entry::Entry;
+use crate::fault::Fault;
+use crate::grant::{guest_path, is_within};
+use crate::need::{self, Barred, Need};
+use crate::record::Record;
+
+/// Files and listings at once. They come out of the process's own allowance, which may be as low as 256.
+const MAX_OPEN: usize = 64;
+
+/// One call's folders.
+pub struct Folders {
+    record: Record,
+    mounts: Vec<Mount>,
+    /// For each descriptor, the index of the mount that it is in.
+    homes: HashMap<u32, usize>,
+    /// A stream keeps its file open after the descriptor is dropped, so the files themselves are counted.
+    open: Vec<Weak<File>>,
+    listings: usize,
+    bytes: Quota,
+    files: Quota,
+}
+
+impl Folders {
+    pub fn open(
+        entry: &Entry,
+        call: &Call,
+        record: &Record,
+        wasi: &mut WasiCtxBuilder,
+    ) -> Result<Self, Fault> {
+        let mounts = entry.mounts.iter().filter(|_| call.access != Access::Describe);
+        Ok(Self {
+            record: record.clone(),
+            mounts: mounts.map(|mount| mount.open(wasi, call.access)).collect::<Result<_, _>>()?,
+            homes: HashMap::new(),
+            open: Vec::new(),
+            listings: 0,
+            bytes: Quota::new(call.budget.written_bytes(), Fault::Written),
+            files: Quota::new(call.budget.files(), Fault::Files),
+        })
+    }
+
+    /// A guest finds a path's folder by itself, so the host never sees it try one that it lacks.
+    fn note_lacking(&self, entry: &Entry) {
+        let Some(requests) = entry.requests() else {
+            if entry.mounts.is_empty() {
+                let fix = need::addition(entry, "read: { /data: ./data }");
+                let name = &entry.id.name;
+                self.record.note(format!("plugin `{name}` has no folders\n  If it needs one, {fix}"));
+            }
+            return;
+        };
+        let lacking = |path: &&String| !entry.mounts.iter().any(|mount| is_within(&mount.guest, path));
+        let write = requests.write.iter().filter(lacking).map(|path| Need::Write(guest_path(path)));
+        let read = requests.read.iter().filter(lacking).map(|path| Need::Read(guest_path(path)));
+        self.record.withheld(read.chain(write));
+    }
+
+    fn mount(&self, fd: &Resource<Descriptor>) -> FsResult<&Mount> {
+        let mount = self.homes.get(&fd.rep()).and_then(|index| self.mounts.get(*index));
+        mount.ok_or_else(|| ErrorCode::BadDescriptor.into())
+    }
+
+    /// Checks an action on `path` below `fd`, or on `fd` itself if `path` is empty.
+    fn admit(&self, fd: &Resource<Descriptor>, path: &str, wanted: Use) -> FsResult<Admitted> {
+        let Mount { guest, right, .. } = self.mount(fd)?;
+        let admitted = Admitted { record: self.record.clone(), folder: guest.clone(), wanted };
+        if wanted == Use::Write && *right != Use::Write {
+            self.record.denied(Need::Write(guest.clone()));
+            return Err(ErrorCode::NotPermitted.into());
+        }
+        match reserved_name(path, wanted) {
+            Some(name) => Err(admitted.bar(Barred::Name(name))),
+            None => Ok(admitted),
+        }
+    }
+
+    fn make_room(&mut self) -> FsResult<()> {
+        self.open.retain(|file| file.strong_count() > 0);
+        if self.open.len() + self.listings >= MAX_OPEN {
+            return Err(FsError::trap(Fault::Crash(format!(
+                "tried to hold more than {MAX_OPEN} files open"
+            ))));
+        }
+        Ok(())
+    }
+
+    fn track(&mut self, descriptor: &Descriptor) {
+        self.open.push(Arc::downgrade(match descriptor {
+            Descriptor::File(file) => &file.file,
+            Descriptor::Dir(dir) => &dir.dir,
+        }));
+    }
+}
+
+/// An action that the grant allows, and that wasmtime has yet to try.
+struct Admitted {
+    record: Record,
+    folder: String,
+    wanted: Use,
+}
+
+impl Admitted {
+    /// Records how it went. With the right to act, "not permitted" is how wasmtime refuses a path that leaves the folder.
+    fn settle<T>(self, result: FsResult<T>) -> FsResult<T> {
+        if let Err(error) = &result
+            && matches!(error.downcast_ref(), Some(ErrorCode::NotPermitted))
+        {
+            return Err(self.bar(Barred::Outside));
+        }
+        self.record.used(match self.wanted {
+            Use::Read => Need::Read(self.folder),
+            Use::Write => Need::Write(self.folder),
+        });
+        result
+    }
+
+    fn bar(self, barred: Barred) -> FsError {
+        self.record.denied(Need::Beyond(self.folder, barred));
+        ErrorCode::NotPermitted.into()
+    }
+}

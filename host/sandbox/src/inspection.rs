@@ -1,0 +1,137 @@
+//! What a plugin is and what it could do, found without running it.
+
+use reigner_core::config::{ConfigError, Grant, PluginEntry};
+use reigner_core::manifest::{HttpRequest, Manifest, Requests};
+use serde::Serialize;
+
+use crate::entry::Rights;
+use crate::exports::Export;
+use crate::resolve::Code;
+use crate::{Services, grant, text};
+
+#[derive(Clone, Debug, Serialize)]
+pub struct Inspection {
+    pub name: String,
+    pub reference: String,
+    pub digest: String,
+    pub manifest: Option<Manifest>,
+    pub exports: Vec<Export>,
+    /// `None` if it has no manifest, and so takes whatever it is granted.
+    pub requested: Option<Requests>,
+    /// With the `model` that an extractor gets by being named.
+    pub granted: Grant,
+    pub effective: Grant,
+    /// Whole sentences, for whoever decides on the grant.
+    pub warnings: Vec<String>,
+}
+
+impl Inspection {
+    pub(crate) fn new(
+        code: Code,
+        written: &PluginEntry,
+        export: Option<Export>,
+        services: &Services,
+    ) -> Result<Self, ConfigError> {
+        let Rights { granted, effective, .. } = Rights::resolve(&code, written, export, services)?;
+        let mut inspection = Self {
+            name: code.name,
+            reference: written.reference.to_string(),
+            digest: code.digest,
+            requested: code.manifest.as_ref().map(|manifest| manifest.requests.clone()),
+            manifest: code.manifest,
+            exports: code.exports,
+            granted,
+            effective,
+            warnings: Vec::new(),
+        };
+        let unused = inspection.unused(&written.grant, export, code.bundled.is_some());
+        let warnings = [inspection.leaks(export), inspection.keys(), unused].concat();
+        inspection.warnings =
+            warnings.iter().map(|rest| text::line(&format!("plugin `{}` {rest}", inspection.name))).collect();
+        Ok(inspection)
+    }
+
+    /// Where documents can go now, and where they could if all that it asks for were granted.
+    fn leaks(&self, export: Option<Export>) -> Vec<String> {
+        let sight = |library: bool, state: bool| {
+            // State carries what one of a component's exports saw to the others.
+            let in_use = |kind: &&Export| state || export.is_none_or(|export| export == **kind);
+            let by_export = self.exports.iter().filter(in_use).find_map(|kind| match kind {
+                Export::Hooks => Some("is a hook, which sees tool results and answers"),
+                Export::Loader => Some("is a loader, which sees your files"),
+                Export::Extractor => Some("is an extractor, which sees your files"),
+                Export::Tools | Export::Skills => None,
+            });
+            by_export.or(library.then_some("reads the library"))
+        };
+        let (mut warnings, mut reached) = (Vec::new(), Vec::new());
+        if let Some(sight) = sight(self.effective.library, self.effective.state) {
+            reached.extend(self.effective.http.iter().map(|http| HttpRequest::Origin(http.origin.clone())));
+            let origins = self.effective.http.iter().map(|http| &http.origin);
+            warnings
+                .extend(origins.map(|origin| format!("{sight}, so it can send your documents to {origin}.")));
+        }
+        if let Some(requests) = &self.requested
+            && let Some(sight) = sight(requests.library, requests.state)
+        {
+            let origins = requests.http.iter().filter_map(|request| match request {
+                HttpRequest::Any => reached.is_empty().then(|| "any origin that you grant".to_owned()),
+                HttpRequest::Origin(origin) => (!reached.contains(request)).then(|| origin.to_string()),
+            });
+            warnings.extend(origins.map(|origin| {
+                format!("{sight}. If granted what it asks for, it can send your documents to {origin}.")
+            }));
+        }
+        warnings
+    }
+
+    fn keys(&self) -> Vec<String> {
+        let is_key = |name: &&String| {
+            let name = name.to_ascii_uppercase();
+            name.split('_').any(|word| ["KEY", "TOKEN", "SECRET", "PASSWORD"].contains(&word))
+        };
+        let warn =
+            |name| format!("sees the value of {name}. If that is a credential, grant it under `secrets`.");
+        self.effective.env.iter().filter(is_key).map(warn).collect()
+    }
+
+    /// The parts of what the project wrote that have no effect.
+    fn unused(&self, written: &Grant, export: Option<Export>, bundled: bool) -> Vec<String> {
+        let (granted, effective) = (&self.granted, &self.effective);
+        let unasked = if grant::is_bundled_loader(bundled, export) {
+            "bundled loaders get nothing"
+        } else {
+            "its manifest does not ask for it"
+        };
+        let mut warnings = Vec::new();
+        let mut warn = |unused: bool, what: String, reason: &str| {
+            warnings.extend(unused.then(|| format!("has a grant of {what} that goes unused: {reason}.")));
+        };
+        for http in &granted.http {
+            warn(!effective.http.contains(http), format!("`http` {}", http.origin), unasked);
+        }
+        for secret in &granted.secrets {
+            let asked = self.requested.as_ref().is_none_or(|requests| requests.secrets.contains(&secret.env));
+            let reason = if asked { &format!("it may not reach {}", secret.origin) } else { unasked };
+            warn(!effective.secrets.contains(secret), format!("`secrets` {}", secret.env), reason);
+        }
+        for path in granted.read.keys() {
+            let used = effective.read.contains_key(path) || effective.write.contains_key(path);
+            warn(!used, format!("`read` {path}"), unasked);
+        }
+        for path in granted.write.keys() {
+            let reason =
+                if effective.read.contains_key(path) { "it asks only to read there" } else { unasked };
+            warn(!effective.write.contains_key(path), format!("`write` {path}"), reason);
+        }
+        for name in &granted.env {
+            warn(!effective.env.contains(name), format!("`env` {name}"), unasked);
+        }
+        let ingesting = matches!(export, Some(Export::Loader | Export::Extractor));
+        let reason = if ingesting { "the library is closed during an ingest" } else { unasked };
+        warn(granted.library && (ingesting || !effective.library), "`library`".to_owned(), reason);
+        warn(granted.state && !effective.state, "`state`".to_owned(), unasked);
+        warn(written.model.is_some() && effective.model.is_none(), "`model`".to_owned(), unasked);
+        warnings
+    }
+}

@@ -1,0 +1,266 @@
+//! What a call can need of the host, and the words in which each is denied.
+
+use reigner_core::config::{Grant, Origin};
+use reigner_core::manifest::Requests;
+
+use crate::call::Access;
+use crate::entry::Entry;
+use crate::{grant, text};
+
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub enum Need {
+    Http(Origin),
+    /// A method, in upper case, at a granted origin.
+    HttpMethod(Origin, String),
+    /// A granted origin whose name resolves to a private address.
+    HttpPrivate(Origin),
+    /// By its variable's name.
+    Secret(String),
+    Model,
+    /// More tokens than the grant's `max_tokens`.
+    ModelBudget,
+    Library,
+    State,
+    /// By its path in the guest.
+    Read(String),
+    Write(String),
+    Env(String),
+    /// Something in a granted folder that no grant allows.
+    Beyond(String, Barred),
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Barred {
+    Outside,
+    Link,
+    Device,
+    Name(&'static str),
+}
+
+impl Need {
+    /// For the record of use: its key in a grant, and what it is of.
+    pub fn label(&self) -> (&'static str, Option<String>) {
+        let (capability, target) = match self {
+            Self::Http(origin) => ("http", origin.to_string()),
+            Self::HttpMethod(origin, method) => ("http", format!("{origin} ({method})")),
+            Self::HttpPrivate(origin) => ("http", format!("{origin} (private address)")),
+            Self::Secret(name) => ("secrets", name.clone()),
+            Self::Model => return ("model", None),
+            Self::ModelBudget => ("model", "max_tokens".to_owned()),
+            Self::Library => return ("library", None),
+            Self::State => return ("state", None),
+            Self::Read(path) => ("read", path.clone()),
+            Self::Write(path) => ("write", path.clone()),
+            Self::Env(name) => ("env", name.clone()),
+            Self::Beyond(..) => ("files", self.action()),
+        };
+        (capability, Some(text::line(&target)))
+    }
+
+    /// The whole denial: the plugin, the capability, the reason and the fix.
+    pub fn denial(&self, entry: &Entry, access: Access) -> String {
+        let head = format!("plugin `{}` may not {}", entry.id.name, text::line(&self.action()));
+        if let Some(reason) = self.ungrantable(entry, access) {
+            return format!("{head}\n  {reason}");
+        }
+        let reason = match (self, entry.requests().map(|requests| self.is_in(requests))) {
+            (_, Some(false)) => {
+                return format!(
+                    "{head}\n  Its manifest does not ask for this, so a grant alone has no effect. Its author must \
+                     add `{}` under [requests] in plugin.toml. Then, {}",
+                    text::line(&self.request()),
+                    addition(entry, &self.yaml(&entry.grant))
+                );
+            }
+            (Self::HttpMethod(origin, _), _) if methods(&entry.grant, origin).is_empty() => {
+                "The tool is read-only, so it gets only GET and HEAD."
+            }
+            (Self::HttpMethod(..), _) => "Its grant lists other methods.",
+            (Self::HttpPrivate(_), _) => "The name resolves to a loopback, private or link-local address.",
+            (Self::ModelBudget, _) => "It has reached its grant's `max_tokens`.",
+            (_, Some(true)) => "It asks for this in its manifest.",
+            (_, None) => "It has no manifest, so its grant alone decides.",
+        };
+        format!("{head}\n  {reason} To allow it, {}", addition(entry, &self.yaml(&entry.grant)))
+    }
+
+    /// Continues "may not …".
+    fn action(&self) -> String {
+        match self {
+            Self::Http(origin) => format!("reach {origin}"),
+            Self::HttpMethod(origin, method) => format!("send {method} to {origin}"),
+            Self::HttpPrivate(origin) => format!("reach {origin} at a private address"),
+            Self::Secret(name) => format!("use the secret {name}"),
+            Self::Model => "call the model".to_owned(),
+            Self::ModelBudget => "spend more tokens on the model".to_owned(),
+            Self::Library => "read the library".to_owned(),
+            Self::State => "keep state".to_owned(),
+            Self::Read(path) => format!("read {path}"),
+            Self::Write(path) => format!("write to {path}"),
+            Self::Env(name) => format!("read the variable {name}"),
+            Self::Beyond(path, Barred::Outside) => format!("reach outside {path}"),
+            Self::Beyond(path, Barred::Link) => format!("make or move a link in {path}"),
+            Self::Beyond(path, Barred::Device) => format!("open a pipe or device in {path}"),
+            Self::Beyond(path, Barred::Name(name)) => format!("touch `{name}` in {path}"),
+        }
+    }
+
+    /// Why no grant would help, if none would.
+    fn ungrantable(&self, entry: &Entry, access: Access) -> Option<&'static str> {
+        use crate::exports::Export::{Extractor, Loader};
+
+        let read_only = "The tool is read-only, so it cannot write files or state, whatever its grant. Its author \
+                         must drop `readonly` from the tool.";
+        Some(match self {
+            _ if access == Access::Describe => {
+                "Nothing is granted while a plugin describes itself, as the answer is cached. Its author must move \
+                 this into a call."
+            }
+            _ if grant::is_bundled_loader(entry.id.bundled, Some(entry.export)) => {
+                "Bundled loaders get nothing."
+            }
+            Self::Write(_) if access == Access::ReadOnly => read_only,
+            Self::State if access == Access::ReadOnly && entry.grant.state => read_only,
+            Self::Library if matches!(entry.export, Loader | Extractor) => {
+                "The library is closed during an ingest, whatever the grant, as it is being written."
+            }
+            Self::Library if entry.grant.library => "This run has no library.",
+            Self::Beyond(_, Barred::Outside) => {
+                "A path may not leave a granted folder, by `..` or by a link. Grant the other folder too."
+            }
+            Self::Beyond(_, Barred::Name(_)) => {
+                "That name is protected in every folder. No grant allows this."
+            }
+            Self::Beyond(..) => "No grant allows this.",
+            _ => return None,
+        })
+    }
+
+    fn is_in(&self, requests: &Requests) -> bool {
+        match self {
+            Self::Http(origin) | Self::HttpMethod(origin, _) | Self::HttpPrivate(origin) => {
+                grant::asks_origin(requests, origin)
+            }
+            Self::Secret(name) => requests.secrets.contains(name),
+            Self::Model | Self::ModelBudget => requests.model,
+            Self::Library => requests.library,
+            Self::State => requests.state,
+            Self::Read(path) | Self::Beyond(path, _) => grant::asks_read(requests, path),
+            Self::Write(path) => grant::asks_write(requests, path),
+            Self::Env(name) => requests.env.contains(name),
+        }
+    }
+
+    /// As a line of `plugin.toml`.
+    fn request(&self) -> String {
+        match self.label() {
+            (key, Some(target)) => format!("{key} = [{}]", serde_json::Value::from(target)),
+            (key, None) => format!("{key} = true"),
+        }
+    }
+
+    /// As a line of `grant:`. One that changes an item keeps the rest of that item.
+    fn yaml(&self, grant: &Grant) -> String {
+        let http = |origin: &Origin, private: bool, methods: Vec<String>| {
+            let private = if private { ", private: true" } else { "" };
+            let methods =
+                if methods.is_empty() { String::new() } else { format!(", methods: {}", list(&methods)) };
+            format!("http: [{{ origin: {}{private}{methods} }}]", scalar(&origin.to_string()))
+        };
+        let folder = |path: &str| {
+            let suggested = format!("./{}", path.rsplit('/').find(|part| !part.is_empty()).unwrap_or("data"));
+            let folder = grant.read.get(path).map_or(suggested, |folder| folder.display().to_string());
+            format!("{{ {}: {} }}", scalar(path), scalar(&folder))
+        };
+        match self {
+            Self::Http(origin) => format!("http: {}", list(&[origin.to_string()])),
+            Self::HttpMethod(origin, method) => {
+                let mut methods = methods(grant, origin);
+                if methods.is_empty() {
+                    methods = vec!["GET".to_owned(), "HEAD".to_owned()];
+                }
+                methods.push(method.clone());
+                http(origin, grant.http.iter().any(|http| http.origin == *origin && http.private), methods)
+            }
+            Self::HttpPrivate(origin) => http(origin, true, methods(grant, origin)),
+            Self::Secret(name) => {
+                let origin = grant.http.first().map(|http| http.origin.to_string());
+                let origin = scalar(origin.as_deref().unwrap_or("https://api.example.com"));
+                format!(
+                    "secrets: [{{ env: {}, origin: {origin}, header: Authorization, prefix: \"Bearer \" }}]",
+                    scalar(name)
+                )
+            }
+            Self::ModelBudget => match grant.model.and_then(|model| model.max_tokens) {
+                Some(tokens) => format!("model: {{ max_tokens: {} }}", tokens.get().saturating_mul(2)),
+                None => "model: true".to_owned(),
+            },
+            Self::Model | Self::Library | Self::State => format!("{}: true", self.label().0),
+            Self::Read(path) | Self::Beyond(path, _) => format!("read: {}", folder(path)),
+            Self::Write(path) => format!("write: {}", folder(path)),
+            Self::Env(name) => format!("env: [{}]", scalar(name)),
+        }
+    }
+}
+
+/// Says where one line of a grant goes, and shows it.
+pub fn addition(entry: &Entry, line: &str) -> String {
+    let (file, _) = entry.export.place();
+    let form =
+        if entry.bare { format!(" (written as `use: {}`)", entry.id.reference) } else { String::new() };
+    format!("add under its entry in {file}{form}:\n\n      grant:\n        {line}")
+}
+
+fn methods(grant: &Grant, origin: &Origin) -> Vec<String> {
+    let granted = grant.http.iter().filter(|http| http.origin == *origin);
+    granted.flat_map(|http| http.methods.clone()).collect()
+}
+
+fn list(items: &[String]) -> String {
+    format!("[{}]", items.iter().map(|item| scalar(item)).collect::<Vec<_>>().join(", "))
+}
+
+/// People paste these lines, and a plugin chose the words, so none may add a key of its own.
+fn scalar(word: &str) -> String {
+    let word = text::line(word);
+    let plain = word.starts_with(|c: char| c.is_ascii_alphabetic() || "./_".contains(c))
+        && !word.ends_with(':')
+        && word.chars().all(|c| c.is_ascii_alphanumeric() || "./_-:".contains(c));
+    if plain { word } else { serde_json::Value::from(word).to_string() }
+}
+
+#[cfg(test)]
+mod tests {
+    use std::path::Path;
+
+    use reigner_core::yaml;
+
+    use super::*;
+
+    #[track_caller]
+    fn check(need: Need, granted: &str, expected: &str) {
+        let grant = |text: &str| yaml::parse::<Grant>(text, Path::new("grant")).expect("a grant");
+        assert_eq!(grant(&need.yaml(&grant(granted))), grant(expected));
+    }
+
+    #[test]
+    fn the_fix_is_a_grant_of_exactly_what_was_needed() {
+        let origin = |text: &str| text.parse::<Origin>().expect("an origin");
+        let api = || origin("https://a.example");
+        check(Need::Http(api()), "{}", "http: ['https://a.example']");
+        check(Need::Http(origin("http://[::1]:80")), "{}", "http: ['http://[::1]']");
+        check(
+            Need::HttpMethod(api(), "POST".into()),
+            "http: [{ origin: 'https://a.example', private: true }]",
+            "http: [{ origin: 'https://a.example', private: true, methods: [GET, HEAD, POST] }]",
+        );
+        check(
+            Need::HttpPrivate(api()),
+            "http: [{ origin: 'https://a.example', methods: [PUT] }]",
+            "http: [{ origin: 'https://a.example', private: true, methods: [PUT] }]",
+        );
+        check(Need::ModelBudget, "model: { max_tokens: 50 }", "model: { max_tokens: 100 }");
+        check(Need::Write("/a".into()), "read: { /a: my files }", "write: { /a: my files }");
+        check(Need::Env("TZ, HOME".into()), "{}", "env: ['TZ, HOME']");
+    }
+}
