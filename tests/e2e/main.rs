@@ -9,6 +9,8 @@ mod agent;
 
 mod ask;
 
+mod author;
+
 mod citations;
 
 mod config;

@@ -17,3 +17,4 @@ mod toolbox;
 pub use agent::{Agent, Outcome, Parts, Update};
 pub use control::Control;
 pub use session::{Session, SessionError, SessionStore};
+pub use toolbox::check_arguments;

@@ -150,6 +150,12 @@ impl Toolbox {
     }
 }
 
+/// The arguments that an agent would call `tool` with, if they fit its schema.
+pub fn check_arguments(tool: &Arc<dyn Tool>, args: &Value) -> Result<Value, Failure> {
+    let (spec, handler) = (tool.spec().clone(), Handler::Tool(Arc::clone(tool)));
+    Entry { spec, handler, validator: OnceLock::new() }.validate(args)
+}
+
 impl Entry {
     /// The arguments to call the tool with, if they fit its schema.
     pub fn validate(&self, args: &Value) -> Result<Value, Failure> {

@@ -32,6 +32,9 @@ pub enum Command {
     /// Run the agent's tools by hand
     #[command(subcommand)]
     Tool(commands::tool::Command),
+    /// Make, build, test and inspect plugins
+    #[command(subcommand)]
+    Plugin(commands::plugin::Command),
     /// Print the version
     Version,
 }

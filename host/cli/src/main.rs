@@ -6,6 +6,7 @@ mod diagnostics;
 mod flags;
 mod ingest_view;
 mod output;
+mod plugin_view;
 
 use std::io::ErrorKind;
 use std::process::ExitCode;
@@ -26,6 +27,7 @@ async fn main() -> ExitCode {
         Command::Chat(flags) => commands::chat::run(flags, &common).await,
         Command::Search(flags) => commands::search::run(flags, &common),
         Command::Tool(command) => commands::tool::run(command, &common).await,
+        Command::Plugin(command) => commands::plugin::run(command, &common).await,
         Command::Version => commands::version::run(&common),
     };
     ExitCode::from(result.unwrap_or_else(|error| report(&error)) as u8)

@@ -25,6 +25,7 @@ pub use discover::Sources;
 pub use naming::Naming;
 pub use plan::{Plan, Planned};
 pub use report::{DocumentFailure, Progress, Report, Warning};
+pub use validate::problems as schema_problems;
 
 /// A pipeline with its plugins loaded.
 pub struct Pipeline {

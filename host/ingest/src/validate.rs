@@ -7,7 +7,7 @@ use reigner_core::schema::{FieldType, JsonArtifact, Schema};
 use serde_json::Value;
 
 /// Every way in which `extraction` breaks `schema`. Undeclared sections, files and fields are allowed.
-pub(crate) fn problems(extraction: &Extraction, schema: &Schema) -> Vec<String> {
+pub fn problems(extraction: &Extraction, schema: &Schema) -> Vec<String> {
     let mut problems = Vec::new();
     let mut names = BTreeSet::new();
     for Artifact { name, .. } in extraction.sections.iter().chain(&extraction.json_artifacts) {

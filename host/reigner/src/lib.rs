@@ -16,12 +16,15 @@
 #![warn(missing_docs)]
 
 mod ask;
+#[allow(missing_docs, reason = "it is internal, like the crates below this one")]
+mod author;
 mod error;
 mod harness;
 mod ingest;
 mod project;
 mod scaffold;
 mod session;
+mod template;
 mod wiring;
 
 pub use error::Error;
@@ -42,7 +45,12 @@ pub use session::Session;
 #[doc(hidden)]
 pub mod internal {
     pub use reigner_core as core;
+    pub use reigner_sandbox::Inspection;
 
     pub use crate::ask::Shelf;
     pub use crate::scaffold::{Recipe, Scaffold};
+
+    pub mod author {
+        pub use crate::author::*;
+    }
 }

@@ -1,17 +1,13 @@
 //! Makes a new project by copying a recipe.
 
-use std::collections::BTreeMap;
 use std::fs;
 use std::path::{Path, PathBuf};
 
-use include_dir::{Dir, DirEntry, include_dir};
 use reigner_core::config::{ModelSpec, Provider};
-use reigner_core::files::write_atomically;
 use serde_json::json;
 
 use crate::Error;
-
-static RECIPES: Dir<'_> = include_dir!("$CARGO_MANIFEST_DIR/../../recipes");
+use crate::template::{self, Template};
 
 const LIBRARY_FOLDERS: [&str; 3] = ["library/raw", "library/artifacts", "search-index"];
 
@@ -59,7 +55,7 @@ pub struct Scaffold {
 impl Scaffold {
     /// Writes the project into `folder`, which must be new or empty, and returns the paths below it.
     pub fn create(&self, folder: &Path) -> Result<Vec<PathBuf>, Error> {
-        if folder.is_file() || fs::read_dir(folder).is_ok_and(|mut entries| entries.next().is_some()) {
+        if template::is_taken(folder) {
             return Err(Error::Usage(format!(
                 "{} exists and is not an empty folder. Choose another name, or pass --force to overwrite \
                  the scaffold's files in it.",
@@ -73,46 +69,21 @@ impl Scaffold {
     pub fn overwrite(&self, folder: &Path) -> Result<Vec<PathBuf>, Error> {
         let name =
             std::path::absolute(folder).ok().and_then(|full| Some(full.file_name()?.display().to_string()));
-        let files = self.files(name.as_deref().unwrap_or("project"));
-        let folders = files.keys().filter_map(|path| path.parent()).chain(LIBRARY_FOLDERS.map(Path::new));
-        for path in folders.map(|below| folder.join(below)) {
+        let files = self.template(name.as_deref().unwrap_or("project")).write(folder)?;
+        for path in LIBRARY_FOLDERS.map(|below| folder.join(below)) {
             fs::create_dir_all(&path).map_err(|error| Error::io(&path, error))?;
         }
-        for (below, content) in &files {
-            let path = folder.join(below);
-            write_atomically(&path, content).map_err(|error| Error::io(&path, error))?;
-        }
-        Ok(files.into_keys().chain(LIBRARY_FOLDERS.map(PathBuf::from)).collect())
+        Ok(files.into_iter().chain(LIBRARY_FOLDERS.map(PathBuf::from)).collect())
     }
 
-    fn files(&self, name: &str) -> BTreeMap<PathBuf, Vec<u8>> {
-        let mut files = BTreeMap::new();
+    fn template(&self, name: &str) -> Template {
         let layers = ["common", self.recipe.name()].into_iter().chain(self.sample.then_some("sample"));
-        for layer in layers.filter_map(|layer| RECIPES.get_dir(layer)) {
-            collect(layer, layer.path(), &mut files);
-        }
+        let layers: Vec<_> = layers.map(|layer| format!("recipes/{layer}")).collect();
         let model = self.model.clone().unwrap_or_else(|| ModelSpec::new(Provider::OpenAi, "gpt-5.5"));
-        for (path, content) in &mut files {
-            let Ok(text) = str::from_utf8(content) else { continue };
+        Template::layered(&layers).fill(|path, text| {
             let name = if path.ends_with("README.md") { name.to_owned() } else { scalar(name) };
-            *content =
-                text.replace("{{model}}", &model_block(&model)).replace("{{name}}", &name).into_bytes();
-        }
-        files
-    }
-}
-
-/// A recipe spells a leading dot as `dot.`, so that its `.gitignore` does not govern this repository.
-fn collect(folder: &Dir<'_>, layer: &Path, files: &mut BTreeMap<PathBuf, Vec<u8>>) {
-    for entry in folder.entries() {
-        match entry {
-            DirEntry::Dir(inner) => collect(inner, layer, files),
-            DirEntry::File(file) => {
-                let below = file.path().strip_prefix(layer).unwrap_or(file.path()).display().to_string();
-                let below = below.strip_prefix("dot.").map_or(below.clone(), |rest| format!(".{rest}"));
-                files.insert(below.into(), file.contents().to_vec());
-            }
-        }
+            text.replace("{{model}}", &model_block(&model)).replace("{{name}}", &name)
+        })
     }
 }
 

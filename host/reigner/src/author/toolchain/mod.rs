@@ -63,7 +63,9 @@ fn command(dir: &Path, path: &Path) -> Command {
 /// `what` is not installed. `install` may be several lines.
 fn missing(what: &str, install: &str) -> Error {
     let install = install.replace('\n', "\n      ");
-    Error::Usage(format!("building this plugin needs {what}, which was not found. To install it:\n\n      {install}"))
+    Error::Usage(format!(
+        "building this plugin needs {what}, which was not found. To install it:\n\n      {install}"
+    ))
 }
 
 /// Runs `command` with all of its output on stderr, since stdout is for reigner's own result.
@@ -78,7 +80,8 @@ fn output(command: &mut Command) -> Result<String, Error> {
     let path = PathBuf::from(command.get_program());
     let name = path.file_stem().unwrap_or_default().display();
     let output = command.stderr(Stdio::inherit()).output();
-    let output = output.map_err(|error| Error::Failed(format!("{} cannot be run: {error}", path.display())))?;
+    let output =
+        output.map_err(|error| Error::Failed(format!("{} cannot be run: {error}", path.display())))?;
     if !output.status.success() {
         let status = output.status;
         return Err(Error::Failed(format!("`{name}` failed ({status}). Its messages are above.")));

@@ -1,0 +1,34 @@
+//! `reigner plugin`: one file to a subcommand.
+
+mod build;
+mod inspect;
+mod new;
+mod pack;
+mod test;
+
+use crate::flags::Common;
+use crate::output::Exit;
+
+#[derive(clap::Subcommand)]
+pub enum Command {
+    /// Make a working plugin, with a test
+    New(new::Flags),
+    /// Build a plugin's folder into plugin.wasm
+    Build(build::Flags),
+    /// Run a plugin's cases in the sandbox
+    Test(test::Flags),
+    /// Put a manifest into a component that was built another way
+    Pack(pack::Flags),
+    /// Show what a component is and asks for, without running it
+    Inspect(inspect::Flags),
+}
+
+pub async fn run(command: Command, common: &Common) -> anyhow::Result<Exit> {
+    match command {
+        Command::New(flags) => new::run(&flags, common),
+        Command::Build(flags) => build::run(&flags, common).await,
+        Command::Test(flags) => test::run(&flags, common).await,
+        Command::Pack(flags) => pack::run(&flags, common),
+        Command::Inspect(flags) => inspect::run(&flags, common),
+    }
+}

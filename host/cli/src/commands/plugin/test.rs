@@ -1,0 +1,68 @@
+//! `reigner plugin test`.
+
+use std::io;
+use std::path::PathBuf;
+
+use console::style;
+use reigner::internal::author::{Mismatch, Suite, Verdict};
+use serde_json::json;
+
+use crate::flags::Common;
+use crate::output::{self, Exit, inert, one_line};
+
+/// How much of a value is shown. `--json` has all of it.
+const MAX_SHOWN_CHARS: usize = 4000;
+
+#[derive(clap::Args)]
+pub struct Flags {
+    /// The plugin's folder
+    #[arg(default_value = ".")]
+    dir: PathBuf,
+}
+
+pub async fn run(flags: &Flags, common: &Common) -> anyhow::Result<Exit> {
+    let suite = Suite::open(&flags.dir).await?;
+    let mut verdicts = Vec::new();
+    let mut shown = Ok(());
+    suite
+        .run(|verdict| {
+            if !common.json && shown.is_ok() {
+                shown = show(&verdict);
+            }
+            verdicts.push(verdict);
+        })
+        .await;
+    let passed = verdicts.iter().filter(|verdict| verdict.passed).count();
+    let failed = verdicts.len() - passed;
+    let shown = shown.and_then(|()| {
+        if common.json {
+            output::json(&json!({ "passed": passed, "failed": failed, "cases": verdicts }))
+        } else {
+            output::line(format_args!("\n{passed} passed, {failed} failed"))
+        }
+    });
+    // A closed pipe is a clean exit elsewhere, but here it must not hide a failure.
+    if failed > 0 {
+        return Ok(Exit::Failed);
+    }
+    shown?;
+    Ok(Exit::Done)
+}
+
+fn show(verdict: &Verdict) -> io::Result<()> {
+    let mark = if verdict.passed { style("✓").green() } else { style("✗").red() };
+    output::line(format_args!("{mark} {}", one_line(&verdict.name)))?;
+    verdict.mismatches.iter().try_for_each(|Mismatch { at, expected, actual }| {
+        let (at, expected, actual) = (one_line(at), value(expected), value(actual));
+        output::line(format_args!("    {at}\n      expected: {expected}\n      actual:   {actual}"))
+    })
+}
+
+/// Later lines are indented, so that a plugin's words cannot pass for a verdict.
+fn value(text: &str) -> String {
+    let mut shown: String = text.chars().take(MAX_SHOWN_CHARS).collect();
+    if shown.len() < text.len() {
+        shown.push('…');
+    }
+    inert(&shown).replace('\n', "\n                ")
+}

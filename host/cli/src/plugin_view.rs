@@ -1,0 +1,129 @@
+//! A component in plain words: what it is, what it asks for, and what it gets.
+//!
+//! A manifest is a stranger's text, so each value is put on one inert line, where it cannot pass for another row.
+
+use std::collections::BTreeMap;
+use std::path::PathBuf;
+
+use console::style;
+use reigner::internal::Inspection;
+use reigner::internal::core::config::{Grant, HttpGrant, SecretGrant};
+use reigner::internal::core::manifest::HttpRequest;
+
+use crate::output::{inert, one_line};
+
+const LABEL_WIDTH: usize = 11;
+/// A description must not push what the plugin asks for off the screen.
+const MAX_VALUE_CHARS: usize = 300;
+
+const LIBRARY: &str = "read and search your documents";
+const STATE: &str = "keep state between calls";
+const MODEL: &str = "call your model";
+
+/// A component by itself, outside any project.
+pub fn component(plugin: &Inspection) -> String {
+    [heading(plugin), warnings(plugin)].concat().join("\n")
+}
+
+/// A component as one entry of a project.
+pub fn entry(plugin: &Inspection) -> String {
+    let granted = row("granted", grant(&plugin.granted));
+    [heading(plugin), granted, row("effective", grant(&plugin.effective)), warnings(plugin)]
+        .concat()
+        .join("\n")
+}
+
+/// A component that was just written, under a line that says so.
+pub fn written(verb: &str, plugin: &Inspection) -> String {
+    let first = format!("{} {verb} {}", style("✓").green(), one_line(&plugin.reference));
+    [vec![first], facts(plugin)].concat().join("\n")
+}
+
+fn heading(plugin: &Inspection) -> Vec<String> {
+    let version = plugin.manifest.as_ref().map_or("", |manifest| &manifest.version);
+    let title = style(value(&format!("{} {version}", plugin.name))).bold().to_string();
+    let about = plugin.manifest.iter().map(|manifest| manifest.description.clone());
+    let about: Vec<_> = about.filter(|about| !about.trim().is_empty()).collect();
+    let about = if about.is_empty() { about } else { row("about", about) };
+    [vec![title], about, row("from", vec![plugin.reference.clone()]), facts(plugin)].concat()
+}
+
+fn facts(plugin: &Inspection) -> Vec<String> {
+    let exports: Vec<_> = plugin.exports.iter().map(|export| export.as_str()).collect();
+    let exports = (!exports.is_empty()).then(|| exports.join(", "));
+    let digest = row("digest", vec![plugin.digest.clone()]);
+    [digest, row("exports", exports.into_iter().collect()), row("requested", requests(plugin))].concat()
+}
+
+fn warnings(plugin: &Inspection) -> Vec<String> {
+    let label = style(format!("{:LABEL_WIDTH$}", "warning")).yellow();
+    let indent = format!("\n  {:LABEL_WIDTH$}", "");
+    plugin.warnings.iter().map(|text| format!("  {label}{}", inert(text).replace('\n', &indent))).collect()
+}
+
+/// A line for each item, with the label on the first.
+fn row(label: &str, mut items: Vec<String>) -> Vec<String> {
+    if items.is_empty() {
+        items.push("nothing".to_owned());
+    }
+    let labels = [label].into_iter().chain(std::iter::repeat(""));
+    labels.zip(items).map(|(label, item)| format!("  {label:LABEL_WIDTH$}{}", value(&item))).collect()
+}
+
+fn value(text: &str) -> String {
+    let text = one_line(text);
+    match text.char_indices().nth(MAX_VALUE_CHARS) {
+        Some((end, _)) => format!("{}…", &text[..end]),
+        None => text,
+    }
+}
+
+fn requests(plugin: &Inspection) -> Vec<String> {
+    let Some(requests) = plugin.manifest.as_ref().map(|manifest| &manifest.requests) else {
+        return vec!["not stated: it has no manifest, so the grant alone decides".to_owned()];
+    };
+    let http = requests.http.iter().map(|request| match request {
+        HttpRequest::Any => "http: reach whichever origins you grant".to_owned(),
+        HttpRequest::Origin(origin) => format!("http: reach {origin}"),
+    });
+    let secret = |name| format!("secrets: have {name} added to its requests, without seeing it");
+    http.chain(requests.secrets.iter().map(secret))
+        .chain(requests.env.iter().map(|name| variable(name)))
+        .chain(requests.read.iter().map(|path| format!("read: read a folder, as {path}")))
+        .chain(requests.write.iter().map(|path| format!("write: change a folder, as {path}")))
+        .chain(requests.library.then(|| format!("library: {LIBRARY}")))
+        .chain(requests.state.then(|| format!("state: {STATE}")))
+        .chain(requests.model.then(|| format!("model: {MODEL}")))
+        .collect()
+}
+
+fn grant(grant: &Grant) -> Vec<String> {
+    let http = |HttpGrant { origin, private, methods }: &HttpGrant| {
+        let methods =
+            if methods.is_empty() { String::new() } else { format!(" with {}", methods.join(", ")) };
+        format!("http: reach {origin}{methods}{}", if *private { ", even at a private address" } else { "" })
+    };
+    let secret = |SecretGrant { env, origin, header, .. }: &SecretGrant| {
+        format!("secrets: have {env} sent to {origin} in the {header} header")
+    };
+    let folders = |action: &str, folders: &BTreeMap<String, PathBuf>| -> Vec<_> {
+        folders.iter().map(|(guest, host)| format!("{action} {}, as {guest}", host.display())).collect()
+    };
+    let model = grant.model.map(|model| match model.max_tokens {
+        Some(tokens) => format!("model: {MODEL}, for up to {tokens} tokens"),
+        None => format!("model: {MODEL}"),
+    });
+    (grant.http.iter().map(http))
+        .chain(grant.secrets.iter().map(secret))
+        .chain(grant.env.iter().map(|name| variable(name)))
+        .chain(folders("read: read", &grant.read))
+        .chain(folders("write: change", &grant.write))
+        .chain(grant.library.then(|| format!("library: {LIBRARY}")))
+        .chain(grant.state.then(|| format!("state: {STATE}")))
+        .chain(model)
+        .collect()
+}
+
+fn variable(name: &str) -> String {
+    format!("env: see the variable {name}")
+}
