@@ -24,3 +24,5 @@ mod sandbox;
 mod compatible;
 
 mod offline;
+
+mod plugin_http;

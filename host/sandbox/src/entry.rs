@@ -8,6 +8,7 @@ use reigner_core::manifest::{Manifest, Requests};
 
 use crate::exports::Export;
 use crate::imports::Mount;
+use crate::imports::http::Outbound;
 use crate::record::Warned;
 use crate::resolve::Code;
 use crate::{Services, grant};
@@ -25,6 +26,7 @@ pub struct Entry {
     /// The project gives it no settings, so it may be listed without `use:`.
     pub bare: bool,
     pub warned: Warned,
+    pub outbound: Outbound,
     pub services: Arc<Services>,
 }
 
@@ -52,6 +54,7 @@ impl Entry {
             limits: written.limits,
             bare: *written == PluginEntry::from(written.reference.clone()),
             warned: Warned::default(),
+            outbound: Outbound::default(),
             services: Arc::clone(services),
         })
     }

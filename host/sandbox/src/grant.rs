@@ -7,17 +7,13 @@ use reigner_core::config::{Grant, ModelGrant, Origin};
 use reigner_core::manifest::{HttpRequest, Requests};
 
 use crate::exports::Export;
+use crate::imports::http::check_secrets;
 use crate::resolve::Code;
 
 /// What the project grants: what it wrote, with guest paths in one spelling, and the model for its extractor.
 /// The error continues "plugin `name` …".
 pub fn granted(written: &Grant, export: Option<Export>) -> Result<Grant, String> {
-    if let Some(secret) = written.secrets.iter().find(|secret| written.env.contains(&secret.env)) {
-        return Err(format!(
-            "is granted {} under both `secrets` and `env`, and `env` would show it the value. Remove it from `env`.",
-            secret.env
-        ));
-    }
+    check_secrets(written)?;
     let mut seen = BTreeMap::new();
     let mut folders = |written: &BTreeMap<String, PathBuf>| {
         let folders = written.iter().map(|(path, folder)| {

@@ -74,7 +74,7 @@ impl Host {
         let folders = folders::Folders::open(&entry, &call, &record, &mut wasi)?;
         let mut table = ResourceTable::new();
         table.set_max_capacity(MAX_RESOURCES);
-        let http = http::Http::new(Arc::clone(&entry));
+        let http = http::Http::new(Arc::clone(&entry), &call, record.clone());
         Ok(Self {
             entry,
             call,

@@ -1,0 +1,224 @@
+//! One permitted request and its response. Both are held whole, so a secret cannot hide across two chunks.
+
+use std::borrow::Cow;
+use std::sync::Arc;
+use std::time::Duration;
+
+use http::header::{
+    ACCEPT_CHARSET, ACCEPT_ENCODING, CONTENT_ENCODING, CONTENT_LENGTH, RANGE, TRANSFER_ENCODING,
+};
+use http::{HeaderMap, HeaderValue, Method, Request, Response, StatusCode};
+use http_body_util::{BodyExt, Full};
+use wasmtime_wasi_http::{Error, RequestOptions, WasiBody};
+
+use super::HttpStub;
+use super::allowance::{Allowance, MAX_HEADER_BYTES};
+use super::network::Route;
+use super::permit::Permit;
+use super::problem::Problem;
+use super::secrets::Secrets;
+use crate::entry::Entry;
+use crate::need::Need;
+use crate::record::Record;
+use crate::text;
+
+pub struct Exchange {
+    pub entry: Arc<Entry>,
+    pub record: Record,
+    pub allowance: Arc<Allowance>,
+    /// The guest's own, which can only be shorter than the call's deadline.
+    pub timeouts: RequestOptions,
+    pub permit: Permit,
+}
+
+impl Exchange {
+    pub async fn run(self, request: Request<WasiBody>) -> Result<Response<WasiBody>, Error> {
+        let secrets = self.entry.outbound.secrets.get_or_init(|| Secrets::read(&self.entry));
+        let secrets = secrets.as_ref().map_err(|error| self.report(&Problem::Setup(error.to_string())))?;
+        let response = self.exchange(request, secrets).await.map_err(|problem| match problem {
+            // The one cause that can quote the other side.
+            Problem::Transport(cause) => {
+                self.report(&Problem::Transport(text::line(&secrets.scrubber.text(&cause))))
+            }
+            problem => self.report(&problem),
+        })?;
+        let Permit { method, origin, url, .. } = &self.permit;
+        tracing::debug!(
+            target: "plugins",
+            "{}: {method} {origin}{} gave {}, {} bytes",
+            self.entry.id.name,
+            text::line(&secrets.scrubber.text(url.path())),
+            response.status().as_u16(),
+            response.body().len()
+        );
+        Ok(response.map(|body| Full::new(body.into()).map_err(Error::from).boxed_unsync()))
+    }
+
+    async fn exchange(
+        &self,
+        request: Request<WasiBody>,
+        secrets: &Secrets,
+    ) -> Result<Response<Vec<u8>>, Problem> {
+        let (parts, body) = request.into_parts();
+        let mut headers = parts.headers;
+        self.permit.confine(&mut headers);
+        let carried = secrets.add(&self.permit.origin, &mut headers)?;
+        if !carried.is_empty() {
+            ask_for_plain_text(&mut headers);
+        }
+        let body = self.read_request(body).await?;
+        // Some servers insist on a length for these even when it is 0.
+        if !body.is_empty() || [Method::POST, Method::PUT, Method::PATCH].contains(&self.permit.method) {
+            headers.insert(CONTENT_LENGTH, body.len().into());
+        }
+
+        let _turn = self.allowance.turn().await;
+        let response = match &self.entry.services.http {
+            Some(stub) => {
+                self.record_use(&carried);
+                self.ask_stub(stub.as_ref(), headers, body)?
+            }
+            None => {
+                let route = self.entry.outbound.network.route(&self.permit.origin, self.permit.reach).await?;
+                self.record_use(&carried);
+                self.ask_server(&route, headers, body).await?
+            }
+        };
+
+        let (mut parts, mut body) = response.into_parts();
+        if !carried.is_empty() && !body.is_empty() && is_encoded(&parts.headers) {
+            return Err(Problem::Encoded);
+        }
+        if carried.is_empty() && parts.status == StatusCode::UNAUTHORIZED {
+            self.report_missing_secrets();
+        }
+        parts.headers = secrets.scrubber.headers(&parts.headers);
+        if let Cow::Owned(scrubbed) = secrets.scrubber.bytes(&body) {
+            self.take("response", body.len(), scrubbed.len().saturating_sub(body.len()))?;
+            parts.headers.insert(CONTENT_LENGTH, scrubbed.len().into());
+            body = scrubbed;
+        }
+        Ok(Response::from_parts(parts, body))
+    }
+
+    async fn read_request(&self, mut body: WasiBody) -> Result<Vec<u8>, Problem> {
+        let mut bytes = Vec::new();
+        while let Some(frame) = body.frame().await {
+            if let Ok(chunk) = frame.map_err(|_| Problem::Unfinished)?.into_data() {
+                self.take("request", bytes.len(), chunk.len())?;
+                bytes.extend_from_slice(&chunk);
+            }
+        }
+        Ok(bytes)
+    }
+
+    async fn ask_server(
+        &self,
+        route: &Route,
+        headers: HeaderMap,
+        body: Vec<u8>,
+    ) -> Result<Response<Vec<u8>>, Problem> {
+        let Permit { method, url, .. } = &self.permit;
+        let mut request = reqwest::Request::new(method.clone(), url.clone());
+        *request.headers_mut() = headers;
+        *request.body_mut() = Some(body.into());
+        // Connections are pooled, so connecting is not timed by itself.
+        let RequestOptions { connect_timeout, first_byte_timeout, between_bytes_timeout } = self.timeouts;
+        let until_head =
+            first_byte_timeout.map(|wait| wait.saturating_add(connect_timeout.unwrap_or_default()));
+        let mut answer = within(until_head, route.send(request)).await??;
+
+        let header_bytes = answer.headers().iter().map(|(name, value)| name.as_str().len() + value.len());
+        if header_bytes.sum::<usize>() > MAX_HEADER_BYTES {
+            return Err(Problem::Limit(format!(
+                "the response's headers are over {} KB.",
+                MAX_HEADER_BYTES >> 10
+            )));
+        }
+        let announced = answer.content_length().unwrap_or(0).try_into().unwrap_or(usize::MAX);
+        self.allowance.fits(&self.entry, "response", announced)?;
+        let mut response = Response::new(Vec::new());
+        *response.status_mut() = answer.status();
+        *response.headers_mut() = std::mem::take(answer.headers_mut());
+        while let Some(chunk) = within(between_bytes_timeout, answer.chunk()).await?? {
+            self.take("response", response.body().len(), chunk.len())?;
+            response.body_mut().extend_from_slice(&chunk);
+        }
+        Ok(response)
+    }
+
+    fn ask_stub(
+        &self,
+        stub: &dyn HttpStub,
+        headers: HeaderMap,
+        body: Vec<u8>,
+    ) -> Result<Response<Vec<u8>>, Problem> {
+        let request = Request::builder().method(&self.permit.method).uri(self.permit.url.as_str()).body(body);
+        let mut request = request.map_err(|error| Problem::Transport(error.to_string()))?;
+        *request.headers_mut() = headers;
+        let response = stub.reply(&request).map_err(Problem::Transport)?;
+        self.take("response", 0, response.body().len())?;
+        Ok(response)
+    }
+
+    fn take(&self, side: &str, held: usize, more: usize) -> Result<(), Problem> {
+        self.allowance.take(&self.entry, side, held, more)
+    }
+
+    /// Comes before the sending, so a request that the guest abandons in flight is on the record too.
+    fn record_use(&self, secrets: &[String]) {
+        self.record.used(Need::Http(self.permit.origin.clone()));
+        for name in secrets {
+            self.record.used(Need::Secret(name.clone()));
+        }
+    }
+
+    /// A manifest does not say which origin a secret is for, so its lack shows only when a server asks for one.
+    fn report_missing_secrets(&self) {
+        let requested = self.entry.requests().into_iter().flat_map(|requests| &requests.secrets);
+        for name in
+            requested.filter(|name| !self.entry.grant.secrets.iter().any(|secret| secret.env == **name))
+        {
+            self.record.denied(Need::Secret(name.clone()));
+        }
+    }
+
+    /// Tells the user, since the guest may keep the cause to itself.
+    fn report(&self, problem: &Problem) -> Error {
+        let (name, origin) = (&self.entry.id.name, &self.permit.origin);
+        let message = format!("plugin `{name}` got no response from {origin}: {problem}");
+        if let Problem::NotPublic(_) = problem {
+            tracing::debug!(target: "plugins", "{message}");
+            self.record.denied(Need::HttpPrivate(origin.clone()));
+        } else {
+            self.allowance.warn(&message);
+            self.record.note(message.clone());
+        }
+        problem.code(message)
+    }
+}
+
+/// A secret could not be found in a body that is compressed, recoded or fetched a few bytes at a time.
+fn ask_for_plain_text(headers: &mut HeaderMap) {
+    headers.insert(ACCEPT_ENCODING, HeaderValue::from_static("identity"));
+    headers.remove(ACCEPT_CHARSET);
+    // Some services page their rows with other units.
+    let in_bytes =
+        |range: &HeaderValue| range.as_bytes().to_ascii_lowercase().windows(5).any(|w| w == b"bytes");
+    if headers.get_all(RANGE).iter().any(in_bytes) {
+        headers.remove(RANGE);
+    }
+}
+
+fn is_encoded(headers: &HeaderMap) -> bool {
+    let mut codings = headers.get_all(CONTENT_ENCODING).iter().chain(headers.get_all(TRANSFER_ENCODING));
+    let plain: [&[u8]; 3] = [b"", b"identity", b"chunked"];
+    codings.any(|coding| !plain.iter().any(|name| coding.as_bytes().eq_ignore_ascii_case(name)))
+}
+
+async fn within<T>(limit: Option<Duration>, work: impl Future<Output = T>) -> Result<T, Problem> {
+    match limit {
+        Some(limit) => tokio::time::timeout(limit, work).await.map_err(|_| Problem::TimedOut),
+        None => Ok(work.await),
+    }
+}

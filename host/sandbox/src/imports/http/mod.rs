@@ -1,0 +1,128 @@
+//! Outgoing requests, through `wasi:http`.
+//!
+//! `permit` holds a request against the grant before any name is resolved. `exchange` then reads it whole, adds the
+//! `secrets`, sends it over the `network` and has the response scrubbed, all within the call's `allowance`. Its task
+//! belongs to the call's store, so the deadline ends it too.
+
+mod address;
+mod allowance;
+mod exchange;
+mod network;
+mod permit;
+mod problem;
+mod scrub;
+mod secrets;
+
+use std::sync::{Arc, OnceLock};
+
+use wasmtime_wasi_http::{
+    Error, RequestOptions, WasiBody, WasiHttpCtx, WasiHttpCtxView, WasiHttpHooks, WasiHttpView,
+};
+
+pub use self::secrets::check as check_secrets;
+
+use self::allowance::{Allowance, MAX_HEADER_BYTES, MAX_REQUESTS};
+use self::exchange::Exchange;
+use self::permit::{Permit, Refusal};
+use super::Host;
+use crate::call::{Access, Call};
+use crate::entry::Entry;
+use crate::record::Record;
+
+/// Answers permitted requests in place of the network, for a plugin's own tests.
+///
+/// The grant, the caps and the scrubbing apply as usual. No name is resolved, and a secret whose variable is unset
+/// has the value `placeholder-for-NAME`.
+pub trait HttpStub: Send + Sync {
+    /// The error reaches the guest and the user as the cause of a failed connection.
+    fn reply(&self, request: &http::Request<Vec<u8>>) -> Result<http::Response<Vec<u8>>, String>;
+}
+
+/// What one entry keeps from call to call. It is empty until the first request.
+#[derive(Default)]
+pub struct Outbound {
+    network: network::Network,
+    secrets: OnceLock<Result<secrets::Secrets, secrets::TooLong>>,
+}
+
+/// Ends when a body has been transferred.
+type Transfer = Box<dyn Future<Output = Result<(), Error>> + Send>;
+
+pub struct Http {
+    ctx: WasiHttpCtx,
+    gate: Gate,
+}
+
+struct Gate {
+    entry: Arc<Entry>,
+    record: Record,
+    access: Access,
+    allowance: Arc<Allowance>,
+    /// Refused ones count too, which bounds the warnings that a call can cause.
+    requests: usize,
+}
+
+impl Http {
+    pub fn new(entry: Arc<Entry>, call: &Call, record: Record) -> Self {
+        let mut ctx = WasiHttpCtx::new();
+        ctx.set_field_size_limit(MAX_HEADER_BYTES);
+        let allowance = Arc::new(Allowance::new(call.budget));
+        Self { ctx, gate: Gate { entry, record, access: call.access, allowance, requests: 0 } }
+    }
+}
+
+impl WasiHttpView for Host {
+    fn http(&mut self) -> WasiHttpCtxView<'_> {
+        WasiHttpCtxView { ctx: &mut self.http.ctx, hooks: &mut self.http.gate, table: &mut self.table }
+    }
+}
+
+impl Gate {
+    fn admit(&mut self, request: &http::Request<WasiBody>) -> Result<Permit, Error> {
+        let name = &self.entry.id.name;
+        self.requests = self.requests.saturating_add(1);
+        if self.requests > MAX_REQUESTS {
+            let message = format!(
+                "plugin `{name}` made more than {MAX_REQUESTS} requests in one call. Give it less to do at once."
+            );
+            if self.requests == MAX_REQUESTS + 1 {
+                tracing::warn!("{message}");
+            }
+            return Err(Error::InternalError(Some(message)));
+        }
+        Permit::new(&self.entry.grant.http, self.access, request.method(), request.uri()).map_err(|refusal| {
+            match refusal {
+                Refusal::Uri => Error::HttpRequestUriInvalid,
+                Refusal::Method => Error::HttpRequestMethodInvalid,
+                Refusal::Ungranted(need) => {
+                    // `wasi:http` has no room for the denial's words. The record shows them to the user.
+                    self.record.denied(need);
+                    Error::HttpRequestDenied
+                }
+            }
+        })
+    }
+}
+
+impl WasiHttpHooks for Gate {
+    /// The client derives it from the URL that was checked.
+    fn set_host_header(&mut self) -> bool {
+        false
+    }
+
+    fn send_request(
+        &mut self,
+        request: http::Request<WasiBody>,
+        options: Option<RequestOptions>,
+        _sent: Transfer,
+    ) -> Box<dyn Future<Output = Result<(http::Response<WasiBody>, Transfer), Error>> + Send> {
+        let exchange = self.admit(&request).map(|permit| Exchange {
+            entry: Arc::clone(&self.entry),
+            record: self.record.clone(),
+            allowance: Arc::clone(&self.allowance),
+            timeouts: options.unwrap_or_default(),
+            permit,
+        });
+        Box::new(async { Ok((exchange?.run(request).await?, Box::new(async { Ok(()) }) as Transfer)) })
+    }
+}

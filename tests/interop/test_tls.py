@@ -1,0 +1,161 @@
+"""A plugin's HTTPS, against OpenSSL: a loopback server with a certificate from a throw-away authority."""
+
+import json
+import os
+import select
+import socket
+import ssl
+import subprocess
+import threading
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from pathlib import Path
+
+import pytest
+
+Done = subprocess.CompletedProcess[str]
+Look = Callable[..., Done]
+SECRET = "tls-test-key-4821"
+
+
+class Server(ThreadingHTTPServer):
+    def __init__(self, handler: type[BaseHTTPRequestHandler]) -> None:
+        super().__init__(("127.0.0.1", 0), handler)
+        self.seen: list[str] = []
+
+
+class Echo(BaseHTTPRequestHandler):
+    server: Server
+
+    def do_GET(self) -> None:
+        self.server.seen.append(self.headers["Authorization"])
+        body = f"got {self.headers['Authorization']}".encode()
+        self.send_response(200)
+        self.send_header("Content-Length", str(len(body)))
+        self.end_headers()
+        self.wfile.write(body)
+
+
+@contextmanager
+def running(server: Server) -> Iterator[Server]:
+    with server:
+        threading.Thread(target=server.serve_forever, daemon=True).start()
+        yield server
+        server.shutdown()
+
+
+@pytest.fixture(scope="module")
+def courier() -> Path:
+    target = Path(os.environ["REIGNER_BIN"]).resolve().with_name("guests")
+    subprocess.run(
+        ["cargo", "build", "--release", "--locked", "--target", "wasm32-wasip2"],
+        cwd=Path(__file__).parents[1] / "guests",
+        env=os.environ | {"CARGO_TARGET_DIR": str(target), "CARGO_ENCODED_RUSTFLAGS": ""},
+        check=True,
+    )
+    return target / "wasm32-wasip2/release/courier.wasm"
+
+
+@pytest.fixture(scope="module")
+def authority(tmp_path_factory: pytest.TempPathFactory) -> Path:
+    """`ca.pem`. Beside it is `server.pem`, which it signed for `localhost` and `api.invalid`."""
+    folder = tmp_path_factory.mktemp("authority")
+    (folder / "empty.cnf").write_text("[req]\ndistinguished_name = name\n[name]\n")
+    new = "openssl req -config empty.cnf -x509 -days 2 -nodes -newkey ec -pkeyopt ec_paramgen_curve:P-256"
+    for rest in [
+        "-subj /CN=authority -keyout ca.key -out ca.pem -addext basicConstraints=critical,CA:TRUE",
+        "-subj /CN=server -keyout server.key -out server.pem -CA ca.pem -CAkey ca.key"
+        " -addext subjectAltName=DNS:localhost,DNS:api.invalid -addext extendedKeyUsage=serverAuth",
+    ]:
+        subprocess.run(f"{new} {rest}".split(), cwd=folder, check=True)
+    return folder / "ca.pem"
+
+
+@pytest.fixture
+def server(authority: Path) -> Iterator[Server]:
+    context = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
+    context.load_cert_chain(authority.with_name("server.pem"), authority.with_name("server.key"))
+    server = Server(Echo)
+    server.socket = context.wrap_socket(server.socket, server_side=True)
+    with running(server):
+        yield server
+
+
+@pytest.fixture
+def proxy(server: Server) -> Iterator[Server]:
+    """Joins every tunnel to `server`, whatever it asks for."""
+    port = server.server_port
+
+    class Tunnel(BaseHTTPRequestHandler):
+        server: Server
+
+        def do_CONNECT(self) -> None:
+            self.server.seen.append(f"{self.path} {self.headers}")
+            with socket.create_connection(("127.0.0.1", port)) as far:
+                self.send_response(200)
+                self.end_headers()
+                other = {self.connection: far, far: self.connection}
+                while data := (ready := select.select(list(other), [], [])[0][0]).recv(65536):
+                    other[ready].sendall(data)
+
+    with running(Server(Tunnel)) as proxy:
+        yield proxy
+
+
+@pytest.fixture
+def look(reigner: Callable[..., Done], project: Path, courier: Path) -> Look:
+    """Grants an origin with a secret, and has the plugin GET it."""
+
+    def run(origin: str, code: int, **env: object) -> Done:
+        # With `private`, a name that goes to the proxy is never looked up here.
+        grant = {"http": [{"origin": origin, "private": True}], "secrets": [{"env": "KEY", "origin": origin}]}
+        config = project / "reigner.yaml"
+        lines = config.read_text().splitlines()
+        at = lines.index("tools:") + 1
+        lines = [*lines[:at], *(line for line in lines[at:] if not line.startswith("  custom:"))]
+        lines.insert(at, f"  custom: {json.dumps([{'use': str(courier), 'grant': grant}])}")
+        config.write_text("\n".join(lines))
+        variables = {"KEY": SECRET, "NO_PROXY": ""} | {name: str(value) for name, value in env.items()}
+        arguments = json.dumps({"request": {"url": origin}})
+        return reigner("tool", "call", "look", arguments, cwd=project, env=variables, code=code)
+
+    return run
+
+
+def test_an_authority_is_trusted_through_ssl_cert_file(look: Look, server: Server, authority: Path) -> None:
+    done = look(f"https://localhost:{server.server_port}", 0, SSL_CERT_FILE=authority)
+    assert json.loads(done.stdout)["body"] == "got [redacted]"
+    assert server.seen == [SECRET]
+
+
+def test_an_unknown_authority_is_refused(look: Look, server: Server) -> None:
+    done = look(f"https://localhost:{server.server_port}", 1)
+    assert "invalid peer certificate" in done.stderr
+    assert "SSL_CERT_FILE" in done.stderr
+    assert server.seen == []
+
+
+def test_a_certificate_for_another_name_is_refused(look: Look, server: Server, authority: Path) -> None:
+    done = look(f"https://127.0.0.1:{server.server_port}", 1, SSL_CERT_FILE=authority)
+    assert "not valid for name" in done.stderr
+    assert server.seen == []
+
+
+def test_an_unusable_ssl_cert_file_is_named(look: Look, server: Server, authority: Path) -> None:
+    for name in ["missing.pem", "empty.cnf"]:
+        file = authority.with_name(name)
+        done = look(f"https://localhost:{server.server_port}", 1, SSL_CERT_FILE=file)
+        assert f"SSL_CERT_FILE names {file}" in done.stderr
+
+
+def test_a_proxy_tunnels_and_sees_no_secret(
+    look: Look, server: Server, proxy: Server, authority: Path
+) -> None:
+    address = f"http://u:p@127.0.0.1:{proxy.server_port}"
+    look("https://api.invalid", 0, SSL_CERT_FILE=authority, HTTPS_PROXY=address)
+    [tunnel] = proxy.seen
+    assert tunnel.startswith("api.invalid:443")
+    assert "Basic dTpw" in tunnel
+    assert SECRET not in tunnel
+    assert server.seen == [SECRET]
