@@ -10,7 +10,7 @@ use reigner_ingest::{Naming, Pipeline, Plan, Progress, Report, Sources};
 use crate::project::absolute;
 use crate::{Error, Project};
 
-const RAW_FOLDER: &str = "library/raw";
+pub(crate) const RAW_FOLDER: &str = "library/raw";
 
 /// What to change about one ingest. The default follows the project.
 #[derive(Clone, Debug, Default)]

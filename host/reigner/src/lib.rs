@@ -22,6 +22,7 @@ mod error;
 mod harness;
 mod ingest;
 mod project;
+mod protected;
 mod scaffold;
 mod session;
 mod template;

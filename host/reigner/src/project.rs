@@ -17,6 +17,8 @@ use crate::Error;
 #[derive(Clone)]
 pub struct Project {
     pub(crate) root: PathBuf,
+    /// The file that `config` was read from.
+    pub(crate) file: PathBuf,
     pub(crate) config: Config,
     pub(crate) env: Env,
     /// A model chosen for this run, which outranks the pipeline's too.
@@ -31,7 +33,7 @@ impl Project {
         let config = yaml::load(&file)?;
         let folder = file.parent().filter(|folder| !folder.as_os_str().is_empty()).unwrap_or(Path::new("."));
         let root = absolute(folder)?;
-        Ok(Self { env: Env::load(&root)?, root, config, chosen_model: None })
+        Ok(Self { env: Env::load(&root)?, root, file: absolute(&file)?, config, chosen_model: None })
     }
 
     /// Opens the project that `folder` is in.
