@@ -33,6 +33,7 @@ impl Shelf {
         let mut project = Project::open(&folder)?;
         project.env = Env::load(Path::new("."))?;
         project.config.model = model.unwrap_or_else(|| reigner_models::detect(&project.env));
+        project.config.role.skills.clear();
         project.config.sessions.store_path = home_dir()?.join("sessions");
         if project.config.model.provider == Provider::OpenAiCompatible
             && project.config.model.base_url.is_none()

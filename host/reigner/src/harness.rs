@@ -4,6 +4,7 @@ use std::path::Path;
 use std::sync::Arc;
 
 use reigner_agent::{Agent, SessionStore};
+use reigner_core::model::Model;
 use serde_json::Value;
 
 use crate::{Error, Project, Session};
@@ -24,7 +25,23 @@ impl Harness {
 
     /// Wires `project`. This fails if its model needs a key that is not set, but calls no model.
     pub async fn new(project: &Project) -> Result<Self, Error> {
-        let agent = Arc::new(project.agent().await?);
+        let oracle = project.config.oracle.as_ref().map(|oracle| project.connect(oracle)).transpose()?;
+        Self::with_models(project, project.connect(&project.config.model)?, oracle).await
+    }
+
+    /// Wires `project` for running its tools by hand. A missing key is an error only if a plugin calls the model.
+    #[doc(hidden)]
+    pub async fn for_tools(project: &Project) -> Result<Self, Error> {
+        let oracle = project.config.oracle.as_ref().map(|oracle| project.connect_later(oracle));
+        Self::with_models(project, project.connect_later(&project.config.model), oracle).await
+    }
+
+    async fn with_models(
+        project: &Project,
+        model: Arc<dyn Model>,
+        oracle: Option<Arc<dyn Model>>,
+    ) -> Result<Self, Error> {
+        let agent = Arc::new(project.agent(model, oracle).await?);
         Ok(Self { agent, store: project.sessions(), auto_save: project.config.sessions.auto_save })
     }
 

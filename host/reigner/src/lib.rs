@@ -21,10 +21,14 @@ mod author;
 mod error;
 mod harness;
 mod ingest;
+mod later;
+mod plugins;
 mod project;
 mod protected;
 mod scaffold;
 mod session;
+mod skills;
+mod spans;
 mod template;
 mod wiring;
 

@@ -11,7 +11,7 @@ use reigner_core::yaml;
 use reigner_library::{Hits, Library};
 use reigner_sandbox::{Sandbox, Services};
 
-use crate::Error;
+use crate::{Error, spans};
 
 /// A folder with a `reigner.yaml`. Opening one reads its config and `.env`; it needs no key and runs no plugin.
 #[derive(Clone)]
@@ -94,11 +94,22 @@ impl Project {
         Library::new(self.artifacts_path(), self.index_path(), schema)
     }
 
+    /// What any plugin of this project may be lent. It has no model and no library.
+    pub(crate) fn services(&self) -> Result<Services, ConfigError> {
+        Ok(Services {
+            root: self.root.clone(),
+            env: self.env.clone(),
+            spans: spans::sink(&self.env),
+            ..Services::default()
+        })
+    }
+
     pub(crate) fn sandbox(&self) -> Result<Sandbox, ConfigError> {
-        Ok(Sandbox::new(
-            cache_dir()?,
-            Services { root: self.root.clone(), env: self.env.clone(), ..Services::default() },
-        ))
+        self.sandbox_with(self.services()?)
+    }
+
+    pub(crate) fn sandbox_with(&self, services: Services) -> Result<Sandbox, ConfigError> {
+        Ok(Sandbox::new(cache_dir()?, services))
     }
 
     pub(crate) fn sessions(&self) -> SessionStore {

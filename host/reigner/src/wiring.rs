@@ -10,34 +10,71 @@ use reigner_core::config::{ConfigError, ModelSpec};
 use reigner_core::evidence::Evidence;
 use reigner_core::files::read_text;
 use reigner_core::model::Model;
+use reigner_core::tool::Tool;
+use reigner_sandbox::{Sandbox, Services};
+use serde_json::{Value, json};
 
 use crate::Project;
 
+/// Tools that read something, and that same thing as the checker reads it.
+type Sources = (Vec<Arc<dyn Tool>>, Vec<Arc<dyn Evidence>>);
+
 impl Project {
-    pub(crate) async fn agent(&self) -> Result<Agent, ConfigError> {
+    pub(crate) async fn agent(
+        &self,
+        model: Arc<dyn Model>,
+        oracle: Option<Arc<dyn Model>>,
+    ) -> Result<Agent, ConfigError> {
         let config = &self.config;
-        self.refuse_unsupported()?;
-        let library = self.library(self.schema()?);
-        let (mut tools, mut evidence) = (Vec::new(), Vec::<Arc<dyn Evidence>>::new());
-        if config.tools.artifacts.is_some() {
+        if config.tools.fs.is_some() {
+            return Err(ConfigError::new("this version cannot run `tools.fs`; remove it from reigner.yaml"));
+        }
+        let (library_tools, evidence) = self.library_parts()?;
+        let library = Some(library_tools.clone());
+        let sandbox =
+            self.sandbox_with(Services { model: Some(model.clone()), library, ..self.services()? })?;
+
+        let skills = self.skills(&sandbox).await?.map(Arc::new);
+        let mut tools: Vec<Arc<dyn Tool>> = skills.iter().map(|skills| skills.clone() as _).collect();
+        tools.extend(library_tools);
+        for entry in &config.tools.custom {
+            tools.extend(sandbox.tools(entry).await?);
+        }
+        let mut hooks = Vec::new();
+        for entry in &config.plugins {
+            hooks.push(sandbox.hook(entry).await?);
+        }
+        let mut role = self.role()?;
+        if let Some(skills) = &skills {
+            role = format!("{}\n\n{}", role.trim_end(), skills.menu());
+        }
+
+        let (settings, provenance) = (config.settings.clone(), self.provenance(&sandbox)?);
+        let agent = Agent::new(Parts { model, oracle, role, tools, hooks, evidence, settings, provenance })?;
+        skills.iter().try_for_each(|skills| skills.check_tools(agent.tools()))?;
+        Ok(agent)
+    }
+
+    fn library_parts(&self) -> Result<Sources, ConfigError> {
+        let (wired, library) = (&self.config.tools, self.library(self.schema()?));
+        let mut tools = Vec::new();
+        if wired.artifacts.is_some() {
             tools.extend(library.artifact_tools());
         }
-        if config.tools.search.is_some() {
+        if wired.search.is_some() {
             tools.extend(library.search_tools());
         }
-        if !tools.is_empty() {
-            evidence.push(Arc::new(library));
-        }
-        Agent::new(Parts {
-            role: self.role()?,
-            model: self.connect(&config.model)?,
-            oracle: config.oracle.as_ref().map(|oracle| self.connect(oracle)).transpose()?,
-            tools,
-            hooks: Vec::new(),
-            evidence,
-            settings: config.settings.clone(),
-            provenance: Object::new(),
-        })
+        let evidence = (!tools.is_empty()).then(|| Arc::new(library) as _);
+        Ok((tools, evidence.into_iter().collect()))
+    }
+
+    /// Which code a session ran under.
+    fn provenance(&self, sandbox: &Sandbox) -> Result<Object, ConfigError> {
+        let plugins = self.agent_components().into_iter().map(|(export, entry)| {
+            let found = sandbox.inspect(&entry, Some(export))?;
+            Ok(json!({ "name": found.name, "reference": found.reference, "digest": found.digest }))
+        });
+        Ok(Object::from_iter([("plugins".to_owned(), plugins.collect::<Result<Value, ConfigError>>()?)]))
     }
 
     pub(crate) fn connect(&self, model: &ModelSpec) -> Result<Arc<dyn Model>, ConfigError> {
@@ -57,23 +94,6 @@ impl Project {
                 Ok(String::new())
             }
             other => other.map_err(|error| ConfigError::in_file(&path, error)),
-        }
-    }
-
-    /// Running without a hook or tool that the project asked for would be worse than not running.
-    fn refuse_unsupported(&self) -> Result<(), ConfigError> {
-        let config = &self.config;
-        let asked = [
-            ("tools.custom", !config.tools.custom.is_empty()),
-            ("role.skills", !config.role.skills.is_empty()),
-            ("plugins", !config.plugins.is_empty()),
-            ("tools.fs", config.tools.fs.is_some()),
-        ];
-        match asked.into_iter().find(|(_, used)| *used) {
-            Some((key, _)) => {
-                Err(ConfigError::new(format!("this version cannot run `{key}`; remove it from reigner.yaml")))
-            }
-            None => Ok(()),
         }
     }
 }

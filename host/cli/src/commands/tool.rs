@@ -1,6 +1,6 @@
 //! `reigner tool call`.
 
-use reigner::{Harness, ModelSpec};
+use reigner::Harness;
 use serde_json::json;
 
 use crate::flags::Common;
@@ -19,8 +19,7 @@ pub enum Command {
 }
 
 pub async fn run(Command::Call { name, arguments }: Command, common: &Common) -> anyhow::Result<Exit> {
-    // No model is asked, so none needs a key.
-    let harness = Harness::new(&common.project()?.with_model(ModelSpec::offline())).await?;
+    let harness = Harness::for_tools(&common.project()?).await?;
     let result = match serde_json::from_str(&arguments) {
         Ok(arguments) => harness.call_tool(&name, arguments).await,
         Err(error) => {

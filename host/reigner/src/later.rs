@@ -1,0 +1,38 @@
+//! A model that is connected when it is first called, for commands that will probably call none.
+
+use std::sync::{Arc, LazyLock};
+
+use async_trait::async_trait;
+use reigner_core::config::{ConfigError, ModelSpec};
+use reigner_core::model::{Model, ModelError, Reply, Request, TextSink, Usage};
+
+use crate::Project;
+
+struct Later<F> {
+    id: String,
+    model: LazyLock<Result<Arc<dyn Model>, ConfigError>, F>,
+}
+
+impl Project {
+    /// As [`Self::connect`], but a missing key fails the first call instead.
+    pub(crate) fn connect_later(&self, spec: &ModelSpec) -> Arc<dyn Model> {
+        let (project, id, spec) = (self.clone(), spec.to_string(), spec.clone());
+        Arc::new(Later { id, model: LazyLock::new(move || project.connect(&spec)) })
+    }
+}
+
+#[async_trait]
+impl<F: FnOnce() -> Result<Arc<dyn Model>, ConfigError> + Send> Model for Later<F> {
+    fn id(&self) -> &str {
+        &self.id
+    }
+
+    async fn complete(&self, request: Request<'_>, on_text: TextSink<'_>) -> Result<Reply, ModelError> {
+        let model = self.model.as_ref().map_err(|error| ModelError::Fatal(error.to_string()))?;
+        model.complete(request, on_text).await
+    }
+
+    fn cost(&self, usage: &Usage) -> Option<f64> {
+        self.model.as_ref().ok()?.cost(usage)
+    }
+}
