@@ -3,6 +3,7 @@
 //! A toolchain is `build(dir) -> Result<Vec<u8>, Error>`. `dir` is absolute, its `.reigner-sdk` is up to date, and
 //! the result is a component with no manifest.
 
+mod python;
 mod rust;
 
 use std::path::{Path, PathBuf};
@@ -20,7 +21,7 @@ pub(super) fn build(language: Language, dir: &Path) -> Result<Vec<u8>, Error> {
     match language {
         Language::Rust => rust::build(dir),
 
-        Language::Python => Err(Error::Usage("this release cannot build Python plugins".to_owned())),
+        Language::Python => python::build(dir),
 
         Language::Js => Err(Error::Usage("this release cannot build JavaScript plugins".to_owned())),
 

@@ -1,0 +1,237 @@
+"""Python plugins, built by componentize-py and run by the real binary. Two components are built in all."""
+
+import json
+import os
+import shutil
+import subprocess
+import sys
+import sysconfig
+import threading
+from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from pathlib import Path
+
+import pytest
+
+from scripted import ScriptedModel
+
+MIXED = Path(__file__).parent / "python" / "mixed"
+
+
+def configure(project, **blocks):
+    """Replaces the project's config, in the subset of YAML that is JSON."""
+    tools = {
+        "artifacts": {"root": "library/artifacts", "schema": "./schema.yaml"},
+        "search": {"type": "bm25", "index_path": "search-index/documents.json"},
+        "custom": blocks.pop("custom", []),
+    }
+    base = {"name": "test", "model": {"provider": "offline", "name": "offline"}, "tools": tools}
+    (project / "reigner.yaml").write_text(json.dumps(base | blocks))
+
+
+def scripted(model):
+    return {"provider": "openai_compatible", "name": "scripted", "base_url": model.url}
+
+
+def exports(reigner, component):
+    return sorted(json.loads(reigner("plugin", "inspect", component, "--json").stdout)["exports"])
+
+
+@pytest.fixture
+def call(reigner, project):
+    def run(name, code=0, **args):
+        return json.loads(reigner("tool", "call", name, json.dumps(args), cwd=project, code=code).stdout)
+
+    return run
+
+
+@pytest.fixture(scope="module")
+def mixed(reigner, tmp_path_factory):
+    folder = tmp_path_factory.mktemp("python") / "mixed"
+    shutil.copytree(MIXED, folder)
+    subprocess.run([sys.executable, "-m", "venv", "--without-pip", folder / ".venv"], check=True)
+    package = Path(sysconfig.get_path("purelib", "venv", {"base": str(folder / ".venv")})) / "vendored"
+    package.mkdir()
+    (package / "__init__.py").write_text("def answer():\n    from .deep import VALUE\n    return VALUE\n")
+    (package / "deep.py").write_text("VALUE = 42\n")
+    reigner("plugin", "build", folder)
+    return str(folder / "plugin.wasm")
+
+
+@pytest.fixture
+def server():
+    """Echoes each request. `/busy` answers 503."""
+    seen = []
+
+    class Echo(BaseHTTPRequestHandler):
+        def do_GET(self):
+            sent = self.rfile.read(int(self.headers.get("Content-Length", 0))).decode()
+            seen.append(self.path)
+            body = json.dumps(
+                {"path": self.path, "type": self.headers["Content-Type"], "body": sent}
+            ).encode()
+            self.send_response(503 if self.path.startswith("/busy") else 200)
+            self.send_header("Content-Length", str(len(body)))
+            self.end_headers()
+            self.wfile.write(body)
+
+        def do_POST(self):
+            self.do_GET()
+
+    with ThreadingHTTPServer(("127.0.0.1", 0), Echo) as running:
+        threading.Thread(target=running.serve_forever, daemon=True).start()
+        yield f"http://127.0.0.1:{running.server_port}", seen
+        running.shutdown()
+
+
+def test_the_tool_template_goes_from_new_to_a_call(reigner, project, call):
+    folder = project / "work days"
+    reigner("plugin", "new", folder, "--lang", "python", "--kind", "tool")
+    reigner("plugin", "build", folder)
+    reigner("plugin", "test", folder)
+    assert exports(reigner, folder / "plugin.wasm") == ["tools"]
+    configure(project, custom=["./work days/plugin.wasm"])
+    assert call("working_days", start="2025-03-03", end="2025-03-16") == {"days": 10}
+    assert "before" in call("working_days", code=1, start="2025-03-03", end="2025-03-02")["error"]
+
+
+@pytest.mark.parametrize("kind", ["tool", "skill", "hook", "loader", "extractor"])
+def test_a_template_passes_its_own_unit_tests(reigner, tmp_path, kind):
+    reigner("plugin", "new", tmp_path / kind, "--lang", "python", "--kind", kind)
+    subprocess.run([sys.executable, "-m", "pytest", "-q"], cwd=tmp_path / kind, check=True)
+
+
+def test_a_broken_contract_stops_the_build(reigner, tmp_path):
+    folder = tmp_path / "broken"
+    reigner("plugin", "new", folder, "--lang", "python", "--kind", "tool")
+    (folder / "plugin.py").write_text('from reigner_sdk import tool\n@tool\ndef f(city):\n    "Look."\n')
+    stderr = reigner("plugin", "build", folder, code=1).stderr
+    assert "tool `f`: `city` has no type" in stderr
+    assert 'plugin.py", line 2' in stderr
+    assert not (folder / "plugin.wasm").exists()
+
+
+def test_a_missing_toolchain_gets_the_pinned_command(reigner, tmp_path):
+    folder = tmp_path / "bare"
+    reigner("plugin", "new", folder, "--lang", "python", "--kind", "tool")
+    pins = [line for line in (folder / "requirements.txt").read_text().split() if "componentize" in line]
+    assert f"install {pins[0]}" in reigner("plugin", "build", folder, env={"PATH": os.devnull}, code=2).stderr
+
+
+def test_a_component_exports_all_that_it_defines(reigner, mixed):
+    assert exports(reigner, mixed) == ["extractor", "hooks", "loader", "skills", "tools"]
+
+
+def test_arguments_arrive_typed(project, mixed, call):
+    configure(project, custom=[mixed])
+    result = call("typed", days=["2026-02-01", "2026-01-01"], unit="mile")
+    assert result == {"days": ["2026-01-01", "2026-02-01"], "unit": "MILE", "round": 1}
+    assert "2026-02-30" in call("typed", code=1, days=["2026-02-30"], unit="km")["error"]
+
+
+def test_imports_inside_a_function_and_asyncio_work(project, mixed, call):
+    configure(project, custom=[mixed])
+    assert call("late") == {
+        "csv": ["a", "b,c"],
+        "tasks": ["SLOW", "QUICK"],
+        "date": "2026-03-03",
+        "codec": "\u0434\u0430",
+        "computed": "1/2",
+        "package": 42,
+    }
+
+
+def test_an_exception_is_a_failure_with_its_traceback(project, mixed, call):
+    configure(project, custom=[mixed])
+    error = call("explode", code=1, how="bug")["error"]
+    for part in ("ZeroDivisionError", 'File "plugin.py"', "in explode", "1 / len([])"):
+        assert part in error
+    assert "reigner_sdk" not in error
+    assert "SystemExit" in call("explode", code=1, how="exit")["error"]
+    assert "expected bytes" in call("explode", code=1, how="wrong_type")["error"]
+    deliberate = call("explode", code=1, how="transient")["error"]
+    assert "try later" in deliberate and "Traceback" not in deliberate
+
+
+def test_http_reaches_only_what_is_granted(project, mixed, call, server):
+    origin, seen = server
+    configure(project, custom=[mixed])
+    for body in (None, "x" * 100_000):
+        error = call("fetch", code=1, url=origin, body=body)["error"]
+        assert origin in error and "Traceback" not in error
+    assert seen == []
+
+    configure(project, custom=[{"use": mixed, "grant": {"http": [origin]}}])
+    assert call("fetch", url=f"{origin}/café?x=1")["echo"]["path"] == "/caf%C3%A9?x=1&q=a+b%26c"
+    echo = call("fetch", url=origin, body="é" * 50_000)["echo"]
+    assert (echo["type"], json.loads(echo["body"])) == ("application/json", {"text": "é" * 50_000})
+    assert "503" in call("fetch", code=1, url=f"{origin}/busy")["error"]
+
+
+def test_state_and_the_library_need_their_grants(reigner, project, mixed, call):
+    (project / "library/raw/hours.md").write_text("The bakery opens at nine.")
+    reigner("ingest", cwd=project)
+    configure(project, custom=[mixed])
+    assert "state" in call("tally", code=1, query="bakery")["error"]
+    configure(project, custom=[{"use": mixed, "grant": {"state": True, "library": True}}])
+    results = [call("tally", query="bakery") for _ in range(2)]
+    assert [result["calls"] for result in results] == [1, 2]
+    assert results[0]["hits"] > 0
+
+
+def test_hooks_and_a_skill_take_part_in_a_chat(reigner, project, mixed):
+    calls = [
+        ("load_skill", {"name": "brevity"}),
+        ("typed", {"days": ["2026-01-01", "2026-02-01"], "unit": "km"}),
+        ("tally", {"query": "forbidden"}),
+    ]
+    steps = iter([calls, "Done."])
+    with ScriptedModel(lambda _: next(steps)) as model:
+        configure(
+            project,
+            model=scripted(model),
+            custom=[mixed],
+            role={"file": "REIGNER.md", "skills": [mixed]},
+            plugins=[{"use": mixed, "config": {"mark": "(guarded)"}}],
+        )
+        done = reigner("chat", "--print", "Sort the days.", cwd=project)
+    assert "Done. (guarded)" in done.stdout
+    assert "guard saw typed" in done.stderr
+    skill, typed, refused = (m["content"] for m in model.requests[1]["messages"] if m["role"] == "tool")
+    assert json.loads(skill)["instructions"] == "Use one sentence.\nThen stop."
+    assert json.loads(typed) == {"days": ["2026-02-01", "2026-01-01"], "unit": "KM", "round": 1, "seen": True}
+    assert "off limits" in refused
+    offered = {tool["function"]["name"]: tool["function"] for tool in model.requests[0]["tools"]}
+    assert offered["typed"]["parameters"]["properties"]["days"]["description"] == "The days to sort."
+
+
+def test_a_loader_and_a_map_reduce_extractor_compile_a_document(reigner, project, mixed):
+    def reply(body):
+        system, text = body["messages"][0]["content"], body["messages"][-1]["content"]
+        if system.startswith("MAP"):
+            return json.dumps({"facts": "about rye " * 5 if "Rye" in text else "about oats " * 5})
+        if system.startswith("REDUCE"):
+            return "rye and oats"
+        return json.dumps({"summary": f"In short, {text}, at some length"})
+
+    (project / "library/raw/grains.cards").write_text("Rye is sown in autumn.|Oats are sown in spring.")
+    sections = [{"name": "facts", "max_chars": 60}, {"name": "overview", "max_chars": 22}]
+    schema = {"sections": sections, "json_artifacts": [{"name": "metadata.json"}]}
+    (project / "schema.yaml").write_text(json.dumps(schema | {"entity_path": "{entity_id}/{version}"}))
+    pipeline = {"loaders": [mixed], "extractor": {"use": mixed, "config": {"chunk_chars": 30}}}
+    (project / "extractors/pipeline.yaml").write_text(json.dumps(pipeline))
+    with ScriptedModel(reply) as model:
+        configure(project, model=scripted(model))
+        reigner("ingest", cwd=project)
+
+    prompts = [request["messages"][0]["content"] for request in model.requests]
+    assert [prompt.split()[0] for prompt in prompts] == ["MAP", "MAP", "REDUCE", "SUMMARIZE"]
+    assert "grains.cards" in prompts[0] and "facts" in prompts[0] and "overview" not in prompts[0]
+    entity = project / "library/artifacts/grains/2026"
+    assert (entity / "facts").read_text() == "rye and oats"
+    assert (entity / "overview").read_text() == "In short, rye and oats"
+    assert json.loads((entity / "metadata.json").read_text()) == {
+        "entity": "grains",
+        "filled": ["facts", "overview"],
+    }
+    hits = json.loads(reigner("search", "sown spring", "--json", cwd=project).stdout)["hits"]
+    assert hits[0]["page"] == 2
