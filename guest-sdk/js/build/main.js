@@ -1,0 +1,72 @@
+// Builds a plugin's folder into a component: `node main.js DIR OUTPUT`. `reigner plugin build` runs this.
+
+import { cpSync, existsSync, mkdirSync, mkdtempSync, realpathSync, rmSync, writeFileSync } from "node:fs";
+import { tmpdir } from "node:os";
+import { join } from "node:path";
+
+import { bundle } from "./bundle.js";
+import { describe } from "./describe.js";
+import { BuildError, loadPackages, PackagesMissing, SDK } from "./setup.js";
+
+try {
+  const [dir = ".", output = "plugin.wasm"] = process.argv.slice(2);
+  writeFileSync(output, await build(realpathSync(dir)));
+} catch (error) {
+  if (error instanceof PackagesMissing) {
+    console.log(error.message);
+    process.exitCode = 2;
+  } else if (error instanceof BuildError) {
+    console.error(error.message);
+    process.exitCode = 1;
+  } else throw error;
+}
+
+/** @param {string} dir */
+async function build(dir) {
+  const [file, ...others] = ["plugin.ts", "plugin.js"].map((name) => join(dir, name)).filter(existsSync);
+  if (file === undefined)
+    throw new BuildError(`${dir} has no plugin.ts or plugin.js. Write the plugin in one of them.`);
+  if (others.length > 0) throw new BuildError(`${dir} has both plugin.ts and plugin.js. Remove one.`);
+
+  const { ts, rolldown, qjs } = await loadPackages(dir);
+  const plugin = describe(ts, file);
+  const { code, imports, locate } = await bundle(rolldown, file, plugin);
+  const witPath = mkdtempSync(join(tmpdir(), "reigner-wit-"));
+  try {
+    writeWorld(witPath, imports, plugin.interfaces);
+    // `sync` leaves out the component model's async ABI, which the host does not enable.
+    return (await qjs.componentize({ witPath, jsSource: code, sync: true })).component;
+  } catch (error) {
+    throw new BuildError(`the plugin's top-level code could not be run: ${locate(explain(error))}`);
+  } finally {
+    rmSync(witPath, { recursive: true });
+  }
+}
+
+/**
+ * A world with only what the bundle imports and the plugin defines.
+ * @param {string} folder
+ * @param {string[]} imports
+ * @param {string[]} interfaces
+ */
+function writeWorld(folder, imports, interfaces) {
+  mkdirSync(join(folder, "deps"));
+  cpSync(join(SDK, "wasi"), join(folder, "deps"), { recursive: true });
+  cpSync(join(SDK, "../../wit"), join(folder, "deps/reigner"), { recursive: true });
+  const items = [
+    ...imports.map((name) => `import ${name};`),
+    ...interfaces.map((name) => `export reigner:plugin/${name}@1.0.0;`),
+  ];
+  writeFileSync(join(folder, "world.wit"), `package local:plugin;\nworld plugin {\n${items.join("\n")}\n}\n`);
+}
+
+/**
+ * The exception, without the engine's account of which of its steps met it.
+ * @param {unknown} error
+ */
+function explain(error) {
+  return (error instanceof Error ? error.message : String(error)).replace(
+    /^[^]*JavaScript module evaluation: /,
+    "",
+  );
+}

@@ -1,0 +1,248 @@
+// The five interfaces, each made from what the plugin exports. The build's entry module picks among them.
+
+import type { Block, Document, Loader, Source } from "../documents.ts";
+import { Failed, InvalidInput } from "../errors.ts";
+import type { Extractor, Schema } from "../extractor.ts";
+import type { Hooks } from "../hooks.ts";
+import { config } from "../host.ts";
+import type { Skill } from "../skills.ts";
+import type { JsonObject } from "../types.ts";
+import { answer } from "./call.ts";
+
+/** The author's module. */
+interface Plugin {
+  [tool: string]: unknown;
+  checkConfig?: () => unknown;
+  skills: Skill[];
+  hooks: Hooks;
+  loader: Loader;
+  extractor: Extractor;
+}
+
+/** A tool as the build read it from its signature. */
+export interface Signature {
+  name: string;
+  description: string;
+  schema: JsonObject;
+  readonly: boolean;
+  options: JsonObject;
+  /** The parameters in order, or null if the function takes its arguments as one object. */
+  parameters: string[] | null;
+}
+
+interface WireSource {
+  name: string;
+  meta: string;
+}
+
+interface WireDocument {
+  title: string | null;
+  blocks: { text: string; page: number | null; headings: string[]; locator: string }[];
+  meta: string;
+  warnings: string[];
+}
+
+const POINTS: Record<keyof Hooks, string> = {
+  beforeToolCall: "before_tool_call",
+  afterToolCall: "after_tool_call",
+  onFinalAnswer: "on_final_answer",
+  onCitation: "on_citation",
+  onCompaction: "on_compaction",
+  onError: "on_error",
+  onOracleEscalation: "on_oracle_escalation",
+  onSteering: "on_steering",
+};
+
+export function tools(plugin: Plugin, signatures: Signature[]) {
+  return {
+    listTools: () =>
+      describe(plugin, () =>
+        signatures.map((tool) => ({ ...tool, inputSchema: json(tool.schema), options: json(tool.options) })),
+      ),
+    call: (name: string, args: string, context: string) =>
+      answer(async () => {
+        const { parameters } = named(signatures, name, "tool");
+        const given = parse(args);
+        const values = parameters?.map((key) => (Object.hasOwn(given, key) ? given[key] : undefined)) ?? [
+          given,
+        ];
+        const result = json((await (plugin[name] as (...values: unknown[]) => unknown)(...values)) ?? {});
+        return result.startsWith("{") ? result : `{"result":${result}}`;
+      }, context),
+  };
+}
+
+export function skills(plugin: Plugin) {
+  return {
+    listSkills: () =>
+      describe(plugin, () =>
+        plugin.skills.map((skill) => ({
+          name: text(skill.name, "a skill's name"),
+          description: text(skill.description, "a skill's description"),
+          toolsRequired: texts(skill.toolsRequired, "a required tool"),
+          options: json({ examples: skill.examples ?? [] }),
+        })),
+      ),
+    instructions: (name: string) =>
+      answer(async () => {
+        const { instructions } = named(plugin.skills, name, "skill");
+        const body = typeof instructions === "function" ? await instructions() : instructions;
+        return dedent(text(body, "a skill's instructions"));
+      }),
+  };
+}
+
+export function hooks(plugin: Plugin) {
+  const written = plugin.hooks as Record<string, ((payload: JsonObject) => unknown) | undefined>;
+  const points = Object.entries(POINTS).filter(([method]) => written[method]);
+  // A guard that is misspelt would otherwise never be called.
+  const stray = Object.keys(written).find((key) => !(key in POINTS) && typeof written[key] === "function");
+  if (stray !== undefined || points.length === 0) {
+    const cause = stray === undefined ? "`hooks` has no hook" : `\`hooks.${stray}\` is not a hook`;
+    throw new Error(`${cause}. Use ${Object.keys(POINTS).join(", ")}.`);
+  }
+  return {
+    subscriptions: () => describe(plugin, () => points.map(([, point]) => point)),
+    handle: (point: string, payload: string, context: string) =>
+      answer(async () => {
+        const method = points.find((entry) => entry[1] === point)?.[0];
+        const changed = method === undefined ? undefined : await written[method]?.(parse(payload));
+        return changed === undefined || changed === null ? null : json(changed);
+      }, context),
+  };
+}
+
+export function loader(plugin: Plugin) {
+  const extensions = texts(plugin.loader.extensions, "an extension");
+  return {
+    extensions: () => extensions.map((extension) => extension.replace(/^\./, "").toLowerCase()),
+    load: (origin: WireSource, bytes: Uint8Array) =>
+      answer(async () => {
+        await plugin.checkConfig?.();
+        return lowerDocument(await plugin.loader.load(bytes, liftSource(origin)));
+      }),
+  };
+}
+
+export function extractor(plugin: Plugin) {
+  const configured = async (): Promise<Extractor> => {
+    await plugin.checkConfig?.();
+    return Object.assign(plugin.extractor, overrides(plugin.extractor, config()));
+  };
+  return {
+    identify: (origin: WireSource) =>
+      answer(async () => {
+        const identifiers = await (await configured()).identify?.(liftSource(origin));
+        return identifiers ? json(identifiers) : null;
+      }),
+    extract: (job: { origin: WireSource; raw: Uint8Array; doc: WireDocument; schema: string }) =>
+      answer(async () => {
+        const extraction = await (
+          await configured()
+        ).extract({
+          source: liftSource(job.origin),
+          raw: job.raw,
+          document: liftDocument(job.doc),
+          schema: JSON.parse(job.schema) as Schema,
+        });
+        const { sections = {}, jsonArtifacts = {}, meta = {} } = extraction;
+        return {
+          sections: Object.entries(sections).map(([name, body]) => ({
+            name,
+            content: text(body, `section ${name}`),
+          })),
+          jsonArtifacts: Object.entries(jsonArtifacts).map(([name, value]) => ({
+            name,
+            content: json(value),
+          })),
+          meta: json(meta),
+        };
+      }),
+  };
+}
+
+function describe<T>(plugin: Plugin, list: () => T): T {
+  return answer(async () => {
+    await plugin.checkConfig?.();
+    return list();
+  });
+}
+
+/** The config's value for each field that it names in snake case: `chunk_chars` for `chunkChars`. */
+function overrides(fields: object, settings: JsonObject): JsonObject {
+  const kind = (value: unknown): string => (Array.isArray(value) ? "list" : typeof value);
+  const pairs = Object.entries(fields).flatMap(([field, old]: [string, unknown]): [string, unknown][] => {
+    const key = field.replace(/(?<=[a-z\d])[A-Z]/g, "_$&").toLowerCase();
+    if (!Object.hasOwn(settings, key) || typeof old === "function") return [];
+    const value = settings[key];
+    if (old !== null && old !== undefined && value !== null && kind(value) !== kind(old)) {
+      throw new Failed(`config \`${key}\` must be a ${kind(old)}, not ${json(value)}`);
+    }
+    return [[field, value]];
+  });
+  return Object.fromEntries(pairs);
+}
+
+function named<T extends { name: string }>(items: T[], name: string, what: string): T {
+  const item = items.find((candidate) => candidate.name === name);
+  if (!item) throw new InvalidInput(`there is no ${what} named \`${name}\``);
+  return item;
+}
+
+function dedent(body: string): string {
+  const [first = "", ...rest] = body.split(/\r?\n/);
+  const indent = Math.min(...rest.filter((line) => line.trim()).map((line) => line.search(/\S/)));
+  return [first, ...rest.map((line) => line.slice(indent))].join("\n").trim();
+}
+
+function liftSource({ name, meta }: WireSource): Source {
+  return { name, meta: parse(meta) };
+}
+
+function liftDocument({ title, blocks, meta, warnings }: WireDocument): Document {
+  const lifted = blocks.map((block): Block => ({
+    ...block,
+    page: block.page ?? undefined,
+    locator: parse(block.locator),
+  }));
+  return { title: title ?? undefined, blocks: lifted, meta: parse(meta), warnings };
+}
+
+function lowerDocument(document: Document): WireDocument {
+  const title = document.title ?? null;
+  return {
+    title: title === null ? null : text(title, "the title"),
+    blocks: document.blocks.map((block) => ({
+      text: text(block.text, "a block's text"),
+      page: page(block.page ?? null),
+      headings: texts(block.headings, "a heading"),
+      locator: json(block.locator ?? {}),
+    })),
+    meta: json(document.meta ?? {}),
+    warnings: texts(document.warnings, "a warning"),
+  };
+}
+
+// The engine traps on a value of the wrong type, which tells the author nothing. These throw instead.
+
+function text(value: unknown, what: string): string {
+  if (typeof value !== "string") throw new TypeError(`${what} must be a string, not ${typeof value}`);
+  return value.toWellFormed();
+}
+
+function texts(values: unknown[] | undefined, what: string): string[] {
+  return (values ?? []).map((value) => text(value, what));
+}
+
+function page(value: number | null): number | null {
+  if (value === null || (value >>> 0 === value && value > 0)) return value;
+  throw new TypeError(`a block's page must be a whole number from 1, not ${json(value)}`);
+}
+
+function json(value: unknown): string {
+  return text(JSON.stringify(value), "a value's JSON");
+}
+
+function parse(object: string): JsonObject {
+  return JSON.parse(object) as JsonObject;
+}
