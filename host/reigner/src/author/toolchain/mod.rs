@@ -3,6 +3,8 @@
 //! A toolchain is `build(dir) -> Result<Vec<u8>, Error>`. `dir` is absolute, its `.reigner-sdk` is up to date, and
 //! the result is a component with no manifest.
 
+mod c;
+mod js;
 mod python;
 mod rust;
 
@@ -20,12 +22,9 @@ const SUFFIXES: &[&str] = if cfg!(windows) { &[".exe", ".cmd"] } else { &[""] };
 pub(super) fn build(language: Language, dir: &Path) -> Result<Vec<u8>, Error> {
     match language {
         Language::Rust => rust::build(dir),
-
         Language::Python => python::build(dir),
-
-        Language::Js => Err(Error::Usage("this release cannot build JavaScript plugins".to_owned())),
-
-        Language::C => Err(Error::Usage("this release cannot build C plugins".to_owned())),
+        Language::Js => js::build(dir),
+        Language::C => c::build(dir),
     }
 }
 
@@ -70,7 +69,6 @@ fn missing(what: &str, install: &str) -> Error {
 }
 
 /// Runs `command` with all of its output on stderr, since stdout is for reigner's own result.
-#[allow(dead_code, reason = "for toolchains whose output is not parsed")]
 fn run(command: &mut Command) -> Result<(), Error> {
     output(command.stdout(io::stderr())).map(drop)
 }

@@ -1,0 +1,33 @@
+"""The C templates, built by clang and run in the real sandbox."""
+
+import json
+
+import pytest
+
+
+@pytest.mark.parametrize("kind", ["tool", "skill", "hook", "loader", "extractor"])
+def test_template_passes_its_own_cases(reigner, tmp_path, kind):
+    folder = tmp_path / "a, b" / "example"
+    reigner("plugin", "new", folder, "--lang", "c", "--kind", kind)
+    assert "warning" not in reigner("plugin", "build", folder).stderr
+    reigner("plugin", "test", folder)
+
+
+def test_tool_runs_in_a_project(reigner, project):
+    reigner("plugin", "new", "days", "--lang", "c", "--kind", "tool", cwd=project)
+    reigner("plugin", "build", "days", cwd=project)
+    config = {"name": "c", "model": {"provider": "offline", "name": "offline"}}
+    (project / "reigner.yaml").write_text(json.dumps(config | {"tools": {"custom": ["./days/plugin.wasm"]}}))
+
+    def call(start, end, code=0):
+        args = json.dumps({"end": end, "start": start})
+        return json.loads(reigner("tool", "call", "working_days", args, cwd=project, code=code).stdout)
+
+    assert call("1969-12-01", "1970-01-31") == {"days": 45}
+    assert "YYYY-MM-DD" in call("2025-02-30", "2025-03-10", code=1)["error"]
+
+
+def test_missing_toolchain_is_named_with_its_command(reigner, tmp_path):
+    reigner("plugin", "new", tmp_path / "days", "--lang", "c", "--kind", "tool")
+    done = reigner("plugin", "build", tmp_path / "days", env={"PATH": str(tmp_path)}, code=2)
+    assert "cargo install wit-bindgen-cli --version 0.61.1" in done.stderr
