@@ -108,6 +108,10 @@ impl Written {
         let call = self.call(file)?;
         let expect = self.expect.unwrap_or_default();
         expect.validate()?;
+        let http = Script::new(self.http, file.http.as_deref());
+        for reply in &http.replies {
+            reply.response().map_err(|cause| format!("has a wrong reply for {}: {cause}", reply.url))?;
+        }
         Ok(Case {
             name: self.name.unwrap_or_else(|| format!("case {number}")),
             call,
@@ -117,7 +121,7 @@ impl Written {
             env: inherit(self.env, file.env.as_ref()),
             files: inherit(self.files, file.files.as_ref()),
             model: Script::new(self.model, file.model.as_deref()),
-            http: Script::new(self.http, file.http.as_deref()),
+            http,
             library: inherit(self.library, file.library.as_ref()),
             expect,
         })

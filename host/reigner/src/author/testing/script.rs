@@ -173,21 +173,22 @@ impl HttpReply {
             && self.when.iter().all(|text| whole.contains(text))
     }
 
-    fn response(self) -> Result<http::Response<Vec<u8>>, String> {
+    /// The error is a mistake in the script. It is looked for when the file is read, so that it cannot pass for
+    /// the failure that a case expects.
+    pub fn response(&self) -> Result<http::Response<Vec<u8>>, String> {
         let mut response = http::Response::builder().status(self.status.unwrap_or(200));
         if self.json.is_some() && !self.headers.keys().any(|name| name.eq_ignore_ascii_case("content-type")) {
             response = response.header("content-type", "application/json");
         }
-        for (name, value) in self.headers {
+        for (name, value) in &self.headers {
             response = response.header(name, value);
         }
-        let body = match (self.body, self.json, self.error) {
-            (body, None, None) => body.unwrap_or_default(),
+        let body = match (&self.body, &self.json, &self.error) {
+            (body, None, None) | (body @ None, None, Some(_)) => body.clone().unwrap_or_default(),
             (None, Some(json), None) => json.to_string(),
-            (None, None, Some(error)) => return Err(error),
-            _ => return Err("a scripted reply has at most one of `body`, `json` and `error`".to_owned()),
+            _ => return Err("give at most one of `body`, `json` and `error`".to_owned()),
         };
-        response.body(body.into_bytes()).map_err(|error| format!("the scripted reply is wrong: {error}"))
+        response.body(body.into_bytes()).map_err(|error| error.to_string())
     }
 }
 
@@ -214,7 +215,8 @@ impl HttpStub for ScriptedHttp {
         let whole = format!("{line}\n{headers}\n{body}");
         // Headers are left out of the report, since a secret from the author's shell may be among them.
         let shown = format!("{line} {body}").trim_end().to_owned();
-        self.0.take(shown, |reply| reply.fits(request, &whole))?.response()
+        let reply = self.0.take(shown, |reply| reply.fits(request, &whole))?;
+        reply.error.clone().map_or_else(|| reply.response(), Err)
     }
 }
 
