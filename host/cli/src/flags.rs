@@ -35,6 +35,9 @@ pub enum Command {
     /// Make, build, test and inspect plugins
     #[command(subcommand)]
     Plugin(commands::plugin::Command),
+    /// Show how the project is wired
+    #[command(subcommand)]
+    Inspect(commands::inspect::Command),
     /// Print the version
     Version,
 }

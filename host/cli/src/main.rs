@@ -28,6 +28,7 @@ async fn main() -> ExitCode {
         Command::Search(flags) => commands::search::run(flags, &common),
         Command::Tool(command) => commands::tool::run(command, &common).await,
         Command::Plugin(command) => commands::plugin::run(command, &common).await,
+        Command::Inspect(command) => commands::inspect::run(&command, &common),
         Command::Version => commands::version::run(&common),
     };
     ExitCode::from(result.unwrap_or_else(|error| report(&error)) as u8)

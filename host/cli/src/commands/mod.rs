@@ -4,6 +4,7 @@ pub mod ask;
 pub mod chat;
 pub mod ingest;
 pub mod init;
+pub mod inspect;
 pub mod plugin;
 pub mod search;
 pub mod tool;
