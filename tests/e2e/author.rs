@@ -218,7 +218,10 @@ fn a_test_file_that_checks_nothing_is_refused() {
     check("cases: [{ tool: a, skill: b, expect: { result: 1 } }]", "exactly one");
     check("cases: [{ skill: a, args: {}, expect: { result: 1 } }]", "goes with `tool`");
     let wrong_reply = "http: [{ url: 'https://a.invalid', status: 7 }]";
-    check(&format!("{wrong_reply}\ncases: [{{ tool: a, expect: {{ failure: transient }} }}]"), "invalid status");
+    check(
+        &format!("{wrong_reply}\ncases: [{{ tool: a, expect: {{ failure: transient }} }}]"),
+        "invalid status",
+    );
 }
 
 #[test]

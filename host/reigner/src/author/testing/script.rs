@@ -98,7 +98,9 @@ impl<'de> Deserialize<'de> for ModelReply {
             (None, Some(json), None) => Ok(json.to_string()),
             (None, None, Some(error)) => Err(error),
             _ => {
-                return Err(D::Error::custom("a model's reply has exactly one of `text`, `json` and `error`"));
+                return Err(D::Error::custom(
+                    "a model's reply has exactly one of `text`, `json` and `error`",
+                ));
             }
         };
         Ok(Self { when: long.when, text })
