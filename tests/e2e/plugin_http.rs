@@ -158,9 +158,9 @@ fn only_a_granted_origin_is_reached() {
 fn the_sdks_client_obeys_the_same_grant() {
     let (granted, other) = (Server::start(), Server::start());
     let project = granting(&granted.origin);
-    project.tool("post", granted.at("/")).ok().prints("hello");
+    ask(&project, "post", granted.at("/")).ok().prints("hello");
     assert_eq!(granted.seen()[0].body, "parcel");
-    project.tool("post", other.at("/")).exits(1).says("may not");
+    ask(&project, "post", other.at("/")).exits(1).says("may not");
     assert!(other.seen().is_empty());
 }
 
@@ -367,4 +367,21 @@ fn a_grant_that_misuses_a_secret_is_refused_at_start_up() {
     ] {
         look(&project(&format!("grant: {{ {grant} }}")), server.at("/")).exits(2).says(expected);
     }
+}
+
+#[test]
+fn use_and_denial_are_recorded() {
+    let (own, other) = (Server::start(), Server::start());
+    let project = keyed(&[&own.origin]).with_env("COURIER_TOKEN", SECRET);
+    look(&project, with(own.at("/"), "times", 2)).ok();
+    look(&project, other.at("/")).exits(1);
+    let summary = |line: &str| {
+        let line: Value = serde_json::from_str(line).unwrap();
+        json!([line["outcome"], line["target"], line["count"]])
+    };
+    let record: Value = project.read(".reigner/plugin-use.jsonl").lines().map(summary).collect();
+    assert_eq!(
+        record,
+        json!([["used", own.origin, 2], ["used", "COURIER_TOKEN", 2], ["denied", other.origin, 1]])
+    );
 }
