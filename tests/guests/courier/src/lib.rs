@@ -36,7 +36,7 @@ reigner_sdk::export_tools!(look, send, post);
 fn repeat(request: &Value) -> Result<Value> {
     let reply =
         (0..request["times"].as_u64().unwrap_or(1)).try_fold(Value::Null, |_, _| exchange(request))?;
-    reigner_sdk::log(Level::Debug, &reply.to_string());
+    reigner_sdk::log(Level::Debug, reply.to_string());
     Ok(reply)
 }
 
