@@ -31,8 +31,7 @@ use crate::record::Record;
 
 /// Answers permitted requests in place of the network, for a plugin's own tests.
 ///
-/// The grant, the caps and the scrubbing apply as usual. No name is resolved, and a secret whose variable is unset
-/// has the value `placeholder-for-NAME`.
+/// The grant, the caps and the scrubbing apply as usual. No name is resolved.
 pub trait HttpStub: Send + Sync {
     /// The error reaches the guest and the user as the cause of a failed connection.
     fn reply(&self, request: &http::Request<Vec<u8>>) -> Result<http::Response<Vec<u8>>, String>;

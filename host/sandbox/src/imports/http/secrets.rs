@@ -55,12 +55,8 @@ pub struct TooLong;
 
 impl Secrets {
     pub fn read(entry: &Entry) -> Result<Self, TooLong> {
-        let value = |variable: &str| {
-            // A value that was read from a file often keeps the line's end.
-            let value = entry.services.env.get(variable).map(|value| value.trim().to_owned());
-            // A plugin's own tests should not need anyone's key.
-            value.or_else(|| entry.services.http.as_ref().map(|_| format!("placeholder-for-{variable}")))
-        };
+        // A value that was read from a file often keeps the line's end.
+        let value = |variable: &str| entry.services.env.get(variable).map(|value| value.trim().to_owned());
         let granted: Vec<_> =
             entry.grant.secrets.iter().map(|secret| (secret.clone(), value(&secret.env))).collect();
         let scrubber = Scrubber::new(granted.iter().filter_map(|(_, value)| value.as_deref()));
