@@ -96,6 +96,22 @@ def test_template_passes_its_own_cases(reigner, tmp_path, kind):
     reigner("plugin", "test", tmp_path / kind)
 
 
+def test_plain_javascript_imports_a_commonjs_package(reigner, tmp_path):
+    folder = tmp_path / "plain"
+    reigner("plugin", "new", folder, "--lang", "js", "--kind", "tool")
+    package = tmp_path / "node_modules/double"
+    package.mkdir(parents=True)
+    (package / "index.js").write_text("module.exports = async function (n) {\n  return 2 * (await n);\n};\n")
+    (folder / "plugin.ts").unlink()
+    (folder / "plugin.js").write_text(
+        'import double from "double";\n/** Double it.\n * @param {number} n */\n'
+        "export const twice = async (n) => ({ n: await double(n) });\n"
+    )
+    cases = [{"tool": "twice", "args": {"n": 21}, "expect": {"result": {"n": 42}}}]
+    (folder / "plugin.test.yaml").write_text(json.dumps({"cases": cases}))
+    reigner("plugin", "test", folder)
+
+
 def test_build_errors_say_what_to_do(reigner, tmp_path):
     folder = tmp_path / "broken"
     reigner("plugin", "new", folder, "--lang", "js", "--kind", "tool")
@@ -142,6 +158,11 @@ def test_each_call_draws_new_random_values(project, call, mixed):
     assert 0 <= first["number"] < 1
     assert first["number"] != second["number"]
     assert first["id"] != second["id"]
+
+
+def test_half_a_character_does_not_fail_the_call(project, call, mixed):
+    configure(project, custom=[mixed])
+    assert call("draw")["cut"] == "\\ud\ufffd"
 
 
 def test_state_files_and_variables_need_their_grants(project, call, mixed):

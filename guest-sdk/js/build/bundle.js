@@ -104,7 +104,8 @@ function lineOrigins({ code, map }, dir) {
     const origin = found.find(
       (candidate) => "generatedLine" in candidate && candidate.generatedLine === line,
     );
-    if (!origin || !("originalSource" in origin)) return null;
+    // The wrapper around a CommonJS package is mapped, but to no source.
+    if (!origin || !("originalSource" in origin) || !origin.originalSource) return null;
     const path = resolve(dir, origin.originalSource);
     if (path.startsWith(join(SDK, "src") + sep)) return null;
     return `${relative(dir, path).replaceAll(sep, "/")}:${origin.originalLine + 1}`;

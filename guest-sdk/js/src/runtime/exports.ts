@@ -240,7 +240,10 @@ function page(value: number | null): number | null {
 }
 
 function json(value: unknown): string {
-  return text(JSON.stringify(value), "a value's JSON");
+  // Half a surrogate pair, as `slice` leaves, is the only thing written as `\ud…`. The host's parser refuses it.
+  const written = text(JSON.stringify(value), "a value's JSON");
+  if (!written.includes("\\ud")) return written;
+  return written.replace(/\\(?:(ud...)|.)/g, (whole, half?: string) => (half ? "\ufffd" : whole));
 }
 
 function parse(object: string): JsonObject {

@@ -44,7 +44,7 @@ export async function crash() {
 /** Draw random values. */
 export function draw() {
   console.warn("drawing", { round: context().round });
-  return { number: Math.random(), id: crypto.randomUUID() };
+  return { number: Math.random(), id: crypto.randomUUID(), cut: "\\ud😀".slice(0, 4) };
 }
 
 /** Count the calls so far. */
