@@ -11,6 +11,8 @@ mod ask;
 
 mod author;
 
+mod capabilities;
+
 mod citations;
 
 mod config;

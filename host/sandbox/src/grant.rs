@@ -46,7 +46,7 @@ pub fn is_bundled_loader(bundled: bool, export: Option<Export>) -> bool {
     bundled && export == Some(Export::Loader)
 }
 
-fn overlap(requests: Option<&Requests>, granted: &Grant) -> Grant {
+pub fn overlap(requests: Option<&Requests>, granted: &Grant) -> Grant {
     let mut grant = granted.clone();
     if let Some(requests) = requests {
         grant.http.retain(|http| asks_origin(requests, &http.origin));

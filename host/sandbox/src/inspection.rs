@@ -44,11 +44,15 @@ impl Inspection {
             effective,
             warnings: Vec::new(),
         };
-        let unused = inspection.unused(&written.grant, export, code.bundled.is_some());
-        let warnings = [inspection.leaks(export), inspection.keys(), unused].concat();
+        let warnings = inspection.concerns(&written.grant, export, code.bundled.is_some());
         inspection.warnings =
             warnings.iter().map(|rest| text::line(&format!("plugin `{}` {rest}", inspection.name))).collect();
         Ok(inspection)
+    }
+
+    /// Each continues "plugin `name` …".
+    fn concerns(&self, written: &Grant, export: Option<Export>, bundled: bool) -> Vec<String> {
+        [self.leaks(export), self.keys(), self.unused(written, export, bundled)].concat()
     }
 
     /// Where documents can go now, and where they could if all that it asks for were granted.
@@ -133,5 +137,66 @@ impl Inspection {
         warn(granted.state && !effective.state, "`state`".to_owned(), unasked);
         warn(written.model.is_some() && effective.model.is_none(), "`model`".to_owned(), unasked);
         warnings
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use std::path::Path;
+
+    use reigner_core::yaml;
+
+    use super::*;
+
+    /// The component has every export, and is listed as `export`. Each of `expected` is in one warning.
+    #[track_caller]
+    fn check(export: Export, requests: Option<&str>, written: &str, expected: &[&str]) {
+        let requested = requests.map(|text| yaml::parse(text, Path::new("requests")).expect("requests"));
+        let written = yaml::parse(written, Path::new("grant")).expect("a grant");
+        let granted = grant::granted(&written, Some(export)).expect("a sound grant");
+        let inspection = Inspection {
+            name: String::new(),
+            reference: String::new(),
+            digest: String::new(),
+            manifest: None,
+            exports: Export::ALL.into(),
+            effective: grant::overlap(requested.as_ref(), &granted),
+            requested,
+            granted,
+            warnings: Vec::new(),
+        };
+        let warnings = inspection.concerns(&written, Some(export), false);
+        assert_eq!(warnings.len(), expected.len(), "{warnings:#?}");
+        assert!(warnings.iter().zip(expected).all(|(warning, text)| warning.contains(text)), "{warnings:#?}");
+    }
+
+    #[test]
+    fn says_where_documents_can_go() {
+        let (http, sends) =
+            ("http: ['https://a.example']", "so it can send your documents to https://a.example.");
+        for export in [Export::Hooks, Export::Loader, Export::Extractor] {
+            check(export, None, http, &[sends]);
+            check(export, Some("http: '*'"), http, &[sends]);
+            check(export, Some(http), "{}", &["asks for, it can send your documents to https://a.example."]);
+            check(export, Some("{}"), "{}", &[]);
+        }
+        check(Export::Tools, Some(http), http, &[]);
+        check(Export::Tools, None, &format!("{http}\nlibrary: true"), &[sends]);
+        check(Export::Tools, None, &format!("{http}\nstate: true"), &[sends]);
+        check(Export::Tools, Some("{ http: '*', library: true }"), "{}", &["any origin that you grant"]);
+    }
+
+    #[test]
+    fn says_which_grants_do_nothing() {
+        check(
+            Export::Tools,
+            Some("{}"),
+            "{ env: [TZ], state: true }",
+            &["`env` TZ", "`state` that goes unused"],
+        );
+        check(Export::Tools, Some("read: [/a]"), "write: { /a: x }", &["asks only to read"]);
+        check(Export::Tools, None, "secrets: [{ env: A, origin: 'https://a.example' }]", &["may not reach"]);
+        check(Export::Loader, None, "library: true", &["closed during an ingest"]);
+        check(Export::Tools, None, "env: [TZ, OPENAI_API_KEY]", &["sees the value of OPENAI_API_KEY"]);
     }
 }
