@@ -224,7 +224,8 @@ fn a_pipeline_given_by_path_is_protected_too() {
     project.write("unruly.wasm", component("unruly"));
     project
         .write("other/pipeline.yaml", "loaders: [{ use: ./unruly.wasm, grant: { write: { /x: other } } }]");
-    project.run(&["ingest", "--pipeline", "other/pipeline.yaml"]).exits(2).says("change the pipeline");
+    let args = ["ingest", "--source", "library/raw", "--pipeline", "other/pipeline.yaml"];
+    project.run(&args).exits(2).says("change the pipeline");
 }
 
 #[test]

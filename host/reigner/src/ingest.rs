@@ -103,7 +103,9 @@ impl Project {
         let pattern = written.identifiers.as_ref().map(|identifiers| identifiers.pattern.as_str());
         let naming =
             Naming::new(&schema.entity_path, pattern).map_err(|cause| ConfigError::in_file(&file, cause))?;
-        let sandbox = self.sandbox()?;
+        let mut services = self.services()?;
+        self.protect_pipeline(&mut services.protected, &file)?;
+        let sandbox = self.sandbox_with(services)?;
         let mut loaders = Vec::new();
         for entry in &written.loaders {
             loaders.push(sandbox.loader(entry).await?);

@@ -99,6 +99,7 @@ impl Project {
         Ok(Services {
             root: self.root.clone(),
             env: self.env.clone(),
+            protected: self.protected()?,
             spans: spans::sink(&self.env),
             ..Services::default()
         })
