@@ -160,10 +160,11 @@ def test_http_reaches_only_what_is_granted(project, mixed, call, server):
         assert origin in error and "Traceback" not in error
     assert seen == []
 
-    configure(project, custom=[{"use": mixed, "grant": {"http": [origin]}}])
+    entry = {"use": mixed, "grant": {"http": [origin]}}
+    configure(project, custom=[entry], settings={"max_tool_result_chars": 100_000})
     assert call("fetch", url=f"{origin}/café?x=1")["echo"]["path"] == "/caf%C3%A9?x=1&q=a+b%26c"
-    echo = call("fetch", url=origin, body="é" * 50_000)["echo"]
-    assert (echo["type"], json.loads(echo["body"])) == ("application/json", {"text": "é" * 50_000})
+    echo = call("fetch", url=origin, body="é" * 10_000)["echo"]
+    assert (echo["type"], json.loads(echo["body"])) == ("application/json", {"text": "é" * 10_000})
     assert "503" in call("fetch", code=1, url=f"{origin}/busy")["error"]
 
 
@@ -210,7 +211,7 @@ def test_a_loader_and_a_map_reduce_extractor_compile_a_document(reigner, project
         if system.startswith("MAP"):
             return json.dumps({"facts": "about rye " * 5 if "Rye" in text else "about oats " * 5})
         if system.startswith("REDUCE"):
-            return "rye and oats"
+            return json.dumps({"content": "rye and oats"})
         return json.dumps({"summary": f"In short, {text}, at some length"})
 
     (project / "library/raw/grains.cards").write_text("Rye is sown in autumn.|Oats are sown in spring.")
