@@ -21,6 +21,8 @@ mod ingest;
 
 mod library;
 
+mod plugin_model;
+
 mod sandbox;
 
 mod compatible;

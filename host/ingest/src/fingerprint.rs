@@ -7,6 +7,8 @@ use reigner_core::schema::Schema;
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
+use crate::meter::Bill;
+
 /// The host's part of the `extractor` block in an entity's manifest.
 #[derive(Debug, Default, PartialEq, Deserialize, Serialize)]
 #[serde(default)]
@@ -25,6 +27,8 @@ struct Code {
     name: String,
     digest: String,
     config_hash: String,
+    #[serde(default)]
+    bundled: bool,
 }
 
 impl Fingerprint {
@@ -45,10 +49,19 @@ impl Fingerprint {
         serde_json::from_value(Value::Object(block.clone())).unwrap_or_default()
     }
 
+    /// Whether nothing differs from `then` but the release of a bundled plugin.
+    pub fn is_same_but_for_release(&self, mut then: Self) -> bool {
+        for (now, then) in [(&self.loader, &mut then.loader), (&self.plugin, &mut then.plugin)] {
+            if now.bundled {
+                then.digest.clone_from(&now.digest);
+            }
+        }
+        *self == then
+    }
+
     /// The `extractor` block: what the extractor reported, under the host's own keys.
-    pub fn block(&self, mut reported: Object) -> Object {
-        let unpaid = json!({ "model": null, "tokens_in": 0, "tokens_out": 0, "cost_usd": 0.0 });
-        for part in [json!(self), unpaid] {
+    pub fn block(&self, mut reported: Object, bill: &Bill) -> Object {
+        for part in [json!(self), json!(bill)] {
             if let Value::Object(fields) = part {
                 reported.extend(fields);
             }
@@ -68,6 +81,7 @@ impl Code {
             name: plugin.name.clone(),
             digest: plugin.digest.clone(),
             config_hash: digest(json!(plugin.config)),
+            bundled: plugin.bundled,
         }
     }
 }

@@ -7,6 +7,7 @@ mod dead_letter;
 mod discover;
 mod document;
 mod fingerprint;
+mod meter;
 mod naming;
 mod plan;
 mod report;
@@ -18,6 +19,7 @@ use std::sync::Arc;
 
 use reigner_core::config::OnError;
 use reigner_core::document::{Extractor, Loader};
+use reigner_core::model::Model;
 use reigner_core::schema::Schema;
 use reigner_library::Library;
 
@@ -32,6 +34,8 @@ pub struct Pipeline {
     /// The first that takes a file's extension loads it.
     pub loaders: Vec<Arc<dyn Loader>>,
     pub extractor: Arc<dyn Extractor>,
+    /// What the extractor gets if it calls a model.
+    pub model: Arc<dyn Model>,
     pub schema: Arc<Schema>,
     pub naming: Naming,
     pub library: Library,

@@ -12,6 +12,10 @@ pub struct Report {
     pub failed: usize,
     /// Documents whose entity was up to date.
     pub skipped: usize,
+    /// The model's input and output, for the documents that failed too.
+    pub total_tokens: u64,
+    /// What those tokens cost; 0 if the model's price is not known.
+    pub total_cost_usd: f64,
     /// How long it all took.
     pub wall_clock_seconds: f64,
     /// Why each failure happened, in order of file.

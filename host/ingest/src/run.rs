@@ -9,6 +9,7 @@ use reigner_library::{Error, Writer};
 use tokio::task::JoinSet;
 
 use crate::document::{Done, Fault};
+use crate::meter::Meter;
 use crate::{DocumentFailure, Pipeline, Plan, Planned, Progress, Report, Sources, Warning, dead_letter};
 
 type Observer<'a> = &'a mut (dyn FnMut(Progress<'_>) + Send);
@@ -30,11 +31,17 @@ impl Pipeline {
             while !report.aborted && running.len() < pipeline.concurrency {
                 let Some(file) = waiting.next() else { break };
                 let (pipeline, sources, writer) = (pipeline.clone(), sources.clone(), writer.clone());
-                running.spawn(async move { (pipeline.compile(&file, &sources, writer).await, file) });
+                running.spawn(async move {
+                    let meter = Meter::new(&pipeline.model);
+                    (pipeline.compile(&file, &sources, writer, &meter).await, file, meter.bill())
+                });
             }
             let Some(joined) = running.join_next().await else { break };
-            let (outcome, file) =
+            let (outcome, file, bill) =
                 joined.unwrap_or_else(|error| std::panic::resume_unwind(error.into_panic()));
+            let tokens = bill.tokens_in.saturating_add(bill.tokens_out);
+            report.total_tokens = report.total_tokens.saturating_add(tokens);
+            report.total_cost_usd += bill.cost_usd;
             pipeline.record(file, outcome, &mut report, observer);
         }
 

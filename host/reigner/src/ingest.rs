@@ -2,10 +2,14 @@
 
 use std::num::NonZeroUsize;
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 
+use async_trait::async_trait;
 use reigner_core::config::{self, ConfigError, OnError, Writer};
+use reigner_core::model::{Model, ModelError, Reply, Request, TextSink, Usage};
 use reigner_core::yaml;
 use reigner_ingest::{Naming, Pipeline, Plan, Progress, Report, Sources};
+use reigner_sandbox::Export;
 
 use crate::project::absolute;
 use crate::{Error, Project};
@@ -34,6 +38,8 @@ pub struct IngestOptions {
 pub struct Ingest {
     pipeline: Pipeline,
     plan: Plan,
+    /// Why the model that the extractor requests cannot be used. Planning calls no model, so only a run fails.
+    missing_model: Option<ConfigError>,
 }
 
 impl Ingest {
@@ -49,6 +55,9 @@ impl Ingest {
 
     /// Compiles what has changed. A document's failure is in the report, and costs only that document.
     pub async fn run(self, mut observer: impl FnMut(Progress<'_>) + Send) -> Result<Report, Error> {
+        if let Some(error) = self.missing_model {
+            return Err(error.into());
+        }
         Ok(self.pipeline.run(self.plan, &mut observer).await?)
     }
 }
@@ -70,16 +79,20 @@ impl Project {
         mut sources: Sources,
         options: &IngestOptions,
     ) -> Result<Ingest, Error> {
-        let pipeline = self.pipeline(options).await?;
+        let (pipeline, missing_model) = self.pipeline(options).await?;
         sources.excluded.extend([
             self.artifacts_path(),
             self.index_path(),
             pipeline.dead_letter_path.clone(),
         ]);
-        Ok(Ingest { plan: pipeline.plan(sources).await?, pipeline })
+        Ok(Ingest { plan: pipeline.plan(sources).await?, pipeline, missing_model })
     }
 
-    async fn pipeline(&self, options: &IngestOptions) -> Result<Pipeline, ConfigError> {
+    /// The pipeline, and why its model cannot be used if its extractor requests one.
+    async fn pipeline(
+        &self,
+        options: &IngestOptions,
+    ) -> Result<(Pipeline, Option<ConfigError>), ConfigError> {
         let file = options.pipeline.clone().unwrap_or_else(|| self.path(config::Pipeline::FILE));
         let mut written = match file.exists() {
             true => yaml::load::<Option<config::Pipeline>>(&file)?.unwrap_or_default(),
@@ -111,7 +124,20 @@ impl Project {
             loaders.push(sandbox.loader(entry).await?);
         }
         loaders.extend(sandbox.bundled_loaders()?);
-        Ok(Pipeline {
+        let spec = match (&self.chosen_model, written.model) {
+            (None, Some(named)) => named.over(&self.config.model),
+            _ => self.config.model.clone(),
+        };
+        let (model, missing_model) = match self.connect(&spec) {
+            Ok(model) => (model, None),
+            Err(error) => {
+                let manifest = sandbox.inspect(&written.extractor, Some(Export::Extractor))?.manifest;
+                let unavailable = Unavailable { id: spec.to_string(), cause: error.to_string() };
+                (Arc::new(unavailable) as _, manifest.is_some_and(|it| it.requests.model).then_some(error))
+            }
+        };
+        let pipeline = Pipeline {
+            model,
             loaders,
             extractor: sandbox.extractor(&written.extractor).await?,
             library: self.library(schema.clone()),
@@ -123,7 +149,29 @@ impl Project {
             dead_letter_path: self.path(&written.dead_letter_path),
             force: options.force,
             prune: options.prune,
-        })
+        };
+        Ok((pipeline, missing_model))
+    }
+}
+
+/// Stands for a model that cannot be reached, such as one with no key, in case an extractor does call it.
+struct Unavailable {
+    id: String,
+    cause: String,
+}
+
+#[async_trait]
+impl Model for Unavailable {
+    fn id(&self) -> &str {
+        &self.id
+    }
+
+    async fn complete(&self, _: Request<'_>, _: TextSink<'_>) -> Result<Reply, ModelError> {
+        Err(ModelError::Fatal(self.cause.clone()))
+    }
+
+    fn cost(&self, _: &Usage) -> Option<f64> {
+        None
     }
 }
 

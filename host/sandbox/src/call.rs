@@ -18,6 +18,8 @@ pub struct Call {
     pub context: Option<CallContext>,
     /// In place of the project's model: an ingest gives each document one that counts its cost.
     pub model: Option<Arc<dyn Model>>,
+    /// The name of the file that an extractor is working on, for warnings.
+    pub document: Option<String>,
 }
 
 /// How much of its grant a call may use.
@@ -32,7 +34,14 @@ pub enum Access {
 
 impl Call {
     pub fn new(function: &str, budget: Budget) -> Self {
-        Self { function: function.to_owned(), budget, access: Access::Full, context: None, model: None }
+        Self {
+            function: function.to_owned(),
+            budget,
+            access: Access::Full,
+            context: None,
+            model: None,
+            document: None,
+        }
     }
 
     pub fn within(self, context: &CallContext) -> Self {

@@ -53,7 +53,11 @@ impl Extractor for WasmExtractor {
             .map_err(|error| self.plugin.failed(&format!("could not be given the schema: {error}")))?;
         let input =
             Input { origin: job.source.into(), raw: job.raw.to_vec(), doc: job.document.into(), schema };
-        let call = Call { model: job.model, ..Call::new("extract", Budget::DOCUMENT) };
+        let call = Call {
+            model: job.model,
+            document: Some(job.source.name.clone()),
+            ..Call::new("extract", Budget::DOCUMENT)
+        };
         let extracted = self.plugin.call(call, move |store, instance| {
             Box::pin(async move { guest(store, instance)?.call_extract(store, &input).await })
         });

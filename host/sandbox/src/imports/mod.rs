@@ -14,7 +14,6 @@ mod stdio;
 
 use std::sync::Arc;
 
-use reigner_core::document::PluginId;
 use wasmtime::Engine;
 use wasmtime::component::{HasSelf, Linker, ResourceTable};
 use wasmtime_wasi::p2::bindings::{cli, filesystem};
@@ -43,6 +42,7 @@ pub struct Host {
     log: host::Log,
     folders: folders::Folders,
     http: http::Http,
+    model: model::Spent,
     wasi: WasiCtx,
     table: ResourceTable,
 }
@@ -85,17 +85,11 @@ impl Host {
             log: host::Log::default(),
             folders,
             http,
+            model: model::Spent::default(),
             wasi: wasi.build(),
             table,
         })
     }
-}
-
-/// Every denial is made here. `action` continues "may not …".
-fn deny(id: &PluginId, action: &str) -> common::Failure {
-    let message = format!("plugin `{}` may not {action}: this release grants no capabilities", id.name);
-    tracing::debug!(target: "plugins", "{message}");
-    common::Failure::Denied(message)
 }
 
 impl WasiView for Host {

@@ -1,0 +1,53 @@
+//! What the model made of each window, kept so that it is paid for once.
+
+use std::collections::BTreeMap;
+use std::path::{Path, PathBuf};
+use std::{fs, io};
+
+use reigner_core::files::{sha256, write_atomically};
+use serde::{Deserialize, Serialize};
+use serde_json::Value;
+
+const FORMAT: u32 = 1;
+
+/// Section name to text.
+pub type Fragments = BTreeMap<String, String>;
+
+/// The place of one window's result.
+pub struct Slot(PathBuf);
+
+#[derive(Deserialize, Serialize)]
+struct Stored {
+    format: u32,
+    fragments: Fragments,
+}
+
+impl Slot {
+    /// `key` is everything that the result depends on.
+    pub fn new(folder: &Path, key: &Value) -> Self {
+        Self(folder.join(format!("{}.json", sha256(key.to_string().as_bytes()))))
+    }
+
+    /// An entry that is damaged, or of another format, is a miss.
+    pub fn get(&self) -> Option<Fragments> {
+        let stored: Stored = serde_json::from_slice(&fs::read(&self.0).ok()?).ok()?;
+        (stored.format == FORMAT).then_some(stored.fragments)
+    }
+
+    /// A cache that cannot be written must not cost the result that was just paid for.
+    pub fn put(&self, fragments: &Fragments) {
+        let write = || -> io::Result<()> {
+            self.0.parent().map_or(Ok(()), fs::create_dir_all)?;
+            write_atomically(
+                &self.0,
+                &serde_json::to_vec(&Stored { format: FORMAT, fragments: fragments.clone() })?,
+            )
+        };
+        if let Err(error) = write() {
+            tracing::warn!(
+                "{}: the map cache cannot be written: {error}. Check `map_cache_dir`.",
+                self.0.display()
+            );
+        }
+    }
+}

@@ -1,0 +1,67 @@
+//! Reads a reply as JSON that satisfies a schema.
+
+use jsonschema::Validator;
+use serde_json::Value;
+
+use crate::text;
+
+const PROBLEMS_SHOWN: usize = 5;
+
+pub struct Shape {
+    pub schema: Value,
+    validator: Validator,
+}
+
+impl Shape {
+    pub fn new(schema: Value) -> Result<Self, String> {
+        let validator = jsonschema::validator_for(&schema).map_err(|error| error.to_string())?;
+        Ok(Self { schema, validator })
+    }
+
+    /// The error continues "the reply …".
+    pub fn read(&self, reply: &str) -> Result<Value, String> {
+        let value =
+            serde_json::from_str(unfenced(reply)).map_err(|error| format!("is not JSON ({error})"))?;
+        let problems: Vec<String> = (self.validator.iter_errors(&value).take(PROBLEMS_SHOWN))
+            .map(|error| text::line(&format!("${}: {}", error.instance_path(), error.masked())))
+            .collect();
+        match problems.is_empty() {
+            true => Ok(value),
+            false => Err(format!("does not fit its schema ({})", problems.join("; "))),
+        }
+    }
+}
+
+/// What is inside a code fence that is the whole reply.
+fn unfenced(reply: &str) -> &str {
+    let inside = reply.trim().strip_prefix("```").and_then(|rest| rest.strip_suffix("```"));
+    let Some(inside) = inside else { return reply };
+    inside
+        .split_at_checked(4)
+        .filter(|(tag, _)| tag.eq_ignore_ascii_case("json"))
+        .map_or(inside, |(_, rest)| rest)
+}
+
+#[cfg(test)]
+mod tests {
+    use serde_json::json;
+
+    use super::*;
+
+    #[track_caller]
+    fn check(reply: &str, expected: &str) {
+        let shape = Shape::new(json!({"type": "object", "properties": {"n": {"type": "integer"}}})).unwrap();
+        let read = shape.read(reply).map_or_else(|problem| problem, |value| value.to_string());
+        assert!(read.starts_with(expected), "{read}");
+    }
+
+    #[test]
+    fn replies() {
+        check(" {\"n\": 1}\n", r#"{"n":1}"#);
+        check("```JSON\r\n{\"n\": 1}\r\n```\n", r#"{"n":1}"#);
+        check("```{\"code\": \"```\"}```", r#"{"code":"```"}"#);
+        check("```json\n{\"n\": 1}", "is not JSON");
+        check("[]", "does not fit");
+        check(r#"{"n": "one"}"#, "does not fit its schema ($/n: ");
+    }
+}
