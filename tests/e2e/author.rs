@@ -73,7 +73,6 @@ cases:
     expect: { result: { calls: 1, tone: 'a "$loud" \ one' }, files: { /out/loud.txt: HUSH } }
   - tool: shout
     grant: { read: { /in: ./fixtures }, write: { /out: ./fixtures }, state: true }
-    files: {}
     expect: { result: { calls: 2, tone: null }, files: { /out/loud.txt: WHISPER } }
   - { tool: find, library: { bm25_search: { hits: [paper] } }, expect: { result: { hits: [paper] } } }
   - { tool: nap, limits: { timeout_seconds: 0.2 }, expect: { failure: failed, contains: 0.2 s } }
@@ -230,7 +229,7 @@ fn new_keeps_to_an_empty_folder_and_ships_only_the_sdk() {
     project.write("taken/notes.txt", "mine");
     plugin(&project, &["new", "taken"]).exits(2).says("not an empty folder");
     assert_eq!(project.path("taken").read_dir().unwrap().count(), 1);
-    plugin(&project, &["new", "x", "--lang", "cobol"]).exits(2).says("rust");
+    plugin(&project, &["new", "x", "--lang", "cobol"]).exits(2).says("unknown value `cobol`");
 
     plugin(&project, &["new", "fresh"]).ok();
     assert!(project.read("fresh/.gitignore").contains(".reigner-sdk"));

@@ -70,6 +70,8 @@ pub(super) struct Case {
     pub limits: Limits,
     pub env: Texts,
     pub files: Texts,
+    /// The files are the whole test file's, so a narrower grant may have no folder for some.
+    pub files_are_shared: bool,
     pub model: Script<ModelReply>,
     pub http: Script<HttpReply>,
     /// What each of the library's tools returns.
@@ -119,6 +121,7 @@ impl Written {
             grant: self.grant.or_else(|| file.grant.clone()),
             limits: inherit(self.limits, file.limits.as_ref()),
             env: inherit(self.env, file.env.as_ref()),
+            files_are_shared: self.files.is_none(),
             files: inherit(self.files, file.files.as_ref()),
             model: Script::new(self.model, file.model.as_deref()),
             http,

@@ -36,7 +36,10 @@ impl Folders {
             folders.0.insert(in_guest(guest), host.clone());
         }
         for (path, text) in &case.files {
-            template::write(&folders.on_host(path)?, text.as_bytes())?;
+            match folders.on_host(path) {
+                Err(_) if case.files_are_shared && case.grant.is_some() => {}
+                file => template::write(&file?, text.as_bytes())?,
+            }
         }
         Ok(folders)
     }
