@@ -30,3 +30,7 @@ mod compatible;
 mod offline;
 
 mod plugin_http;
+
+mod plugins;
+
+mod skills;

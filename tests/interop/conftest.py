@@ -10,7 +10,7 @@ PERSONAL = ("OPENAI_", "ANTHROPIC_", "GOOGLE_", "GEMINI_", "REIGNER_", "OTEL_")
 
 @pytest.fixture(scope="session")
 def environment(tmp_path_factory):
-    """The variables that every command runs under. All tests share one cache, so a component compiles once."""
+    """The variables that every command runs under. They share one cache, so a component compiles once."""
     kept = {name: value for name, value in os.environ.items() if not name.upper().startswith(PERSONAL)}
     scratch = tmp_path_factory.mktemp("user")
     kept.setdefault("XDG_CACHE_HOME", str(scratch / "cache"))
@@ -24,7 +24,12 @@ def reigner(environment):
     def run(*args, cwd=None, env=None, code=0):
         command = [os.environ["REIGNER_BIN"], *map(str, args)]
         done = subprocess.run(
-            command, cwd=cwd, env=environment | (env or {}), stdin=subprocess.DEVNULL, capture_output=True, text=True
+            command,
+            cwd=cwd,
+            env=environment | (env or {}),
+            stdin=subprocess.DEVNULL,
+            capture_output=True,
+            text=True,
         )
         assert code in (None, done.returncode), f"exit {done.returncode}\n{done.stdout}\n{done.stderr}"
         return done

@@ -42,10 +42,16 @@ def test_a_run_sends_one_span_for_each_real_tool_call(reigner, measured, collect
     url, received = collector
     (measured / ".env").write_text("OTEL_EXPORTER_OTLP_HEADERS=x-team=pond%20life\n")
     env = {"OTEL_EXPORTER_OTLP_ENDPOINT": url, "OTEL_SERVICE_NAME": "garden"}
-    events = reigner("chat", "--print", "How often is the pond pump cleaned?", "--json", cwd=measured, env=env).stdout
+    events = reigner(
+        "chat", "--print", "How often is the pond pump cleaned?", "--json", cwd=measured, env=env
+    ).stdout
 
     [(path, headers, export)] = received
-    assert (path, headers["Content-Type"], headers["x-team"]) == ("/v1/traces", "application/x-protobuf", "pond life")
+    assert (path, headers["Content-Type"], headers["x-team"]) == (
+        "/v1/traces",
+        "application/x-protobuf",
+        "pond life",
+    )
     [resource] = export.resource_spans
     assert attributes(resource.resource.attributes)["service.name"] == "garden"
     [span] = [span for scope in resource.scope_spans for span in scope.spans]
