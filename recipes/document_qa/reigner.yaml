@@ -11,7 +11,7 @@ settings:
 
 role:
   file: REIGNER.md
-  skills: []
+  skills: [citation_strict, clarify_when_ambiguous, targeted_retrieval]
 
 tools:
   artifacts:

@@ -11,7 +11,8 @@ fn medley(configs: &[&str]) -> Project {
     let project = Project::new();
     project.write("medley.wasm", component("medley"));
     project.edit("reigner.yaml", "custom: []", "custom: [medley.wasm]");
-    let hooks: Vec<_> = configs.iter().map(|config| format!("{{ use: medley.wasm, config: {{ {config} }} }}")).collect();
+    let hooks: Vec<_> =
+        configs.iter().map(|config| format!("{{ use: medley.wasm, config: {{ {config} }} }}")).collect();
     project.configure(&format!("plugins: [{}]", hooks.join(", ")));
     project
 }
@@ -29,9 +30,15 @@ fn one_component_serves_as_all_five_things() {
     project.write("extractors/pipeline.yaml", "loaders: [medley.wasm]\nextractor: medley.wasm\n");
     project.write("library/raw/note.backwards", "noreh");
     project.run(&["ingest"]).ok();
-    assert_eq!(project.tool("grep_artifact", json!({ "query": "HERON" })).ok().json()["matches"][0]["line"], "HERON");
+    assert_eq!(
+        project.tool("grep_artifact", json!({ "query": "HERON" })).ok().json()["matches"][0]["line"],
+        "HERON"
+    );
     assert_eq!(project.tool("echo", json!({ "text": "hi" })).ok().json()["said"], "hi <a a>");
-    assert_eq!(project.tool("load_skill", json!({ "name": "echoing" })).ok().json()["instructions"], "Call echo.");
+    assert_eq!(
+        project.tool("load_skill", json!({ "name": "echoing" })).ok().json()["instructions"],
+        "Call echo."
+    );
 
     // A changed extractor runs again, although the document has not changed.
     project.run(&["ingest"]).ok().prints("1 skipped");
@@ -63,7 +70,12 @@ fn a_wiring_mistake_stops_the_start() {
 fn a_tools_result_can_be_cited_but_not_its_echo_of_the_model() {
     let project = medley(&[]);
     let cite = |value| call("register_citation", json!({ "source": "echo", "locator": {}, "value": value }));
-    let steps = [call("echo", json!({ "text": "It is 999 cm wide." })), cite("999 cm"), cite("140 cm"), say("140 cm [1].")];
+    let steps = [
+        call("echo", json!({ "text": "It is 999 cm wide." })),
+        cite("999 cm"),
+        cite("140 cm"),
+        say("140 cm [1]."),
+    ];
     let _model = script(&project, steps);
     let run = project.chat("How deep?").ok();
     let [citation] = &run.events_of("citation")[..] else { panic!("{run:#?}") };
@@ -91,20 +103,27 @@ fn a_failed_transform_ends_the_run_and_a_failed_observer_does_not_stop_the_next(
         let run = project.chat("Say hi.").exits(1).says("a broke").says("b saw the error");
         let error = run.events().pop().unwrap();
         assert!(error["error"].as_str().unwrap().starts_with("plugin: "), "{error}");
-        assert!(!run.stdout.contains("Unseen") && run.stdout.contains("140 cm") == (point == "on_final_answer"));
+        assert!(
+            !run.stdout.contains("Unseen") && run.stdout.contains("140 cm") == (point == "on_final_answer")
+        );
     }
 }
 
 #[test]
 fn pii_redact_keeps_a_match_from_the_model_the_reader_and_the_log() {
-    let project = Project::with_documents(&[("staff.md", "The warden, number 123-45-6789, earns $41,000.\n")]);
+    let project =
+        Project::with_documents(&[("staff.md", "The warden, number 123-45-6789, earns $41,000.\n")]);
     project.configure(r"plugins: [{ use: pii_redact, config: { patterns: ['\b\d{3}-\d{2}-\d{4}\b'] } }]");
-    let cite = |value| call("register_citation", json!({ "source": "staff/v1/source.md", "locator": {}, "value": value }));
+    let cite = |value| {
+        call("register_citation", json!({ "source": "staff/v1/source.md", "locator": {}, "value": value }))
+    };
     let search = call("bm25_search", json!({ "query": "warden" }));
-    let model = script(&project, [search, cite("The warden earns $42,000"), cite("$41,000"), say("$41,000 [1].")]);
+    let model =
+        script(&project, [search, cite("The warden earns $42,000"), cite("$41,000"), say("$41,000 [1].")]);
     let run = project.chat("What does the warden earn?").ok().prints("[REDACTED]");
     assert_eq!(run.events_of("final_answer")[0]["metadata"]["unsupported"], json!([]));
-    let log = project.read(&format!(".reigner/sessions/{}.jsonl", run.events()[0]["session_id"].as_str().unwrap()));
+    let log =
+        project.read(&format!(".reigner/sessions/{}.jsonl", run.events()[0]["session_id"].as_str().unwrap()));
     assert!(![run.stdout, log, json!(model.requests()).to_string()].concat().contains("123-45"));
 
     project.configure("plugins: [pii_redact]");

@@ -5,7 +5,8 @@ use serde_json::json;
 use crate::model::{ScriptedModel, call, say};
 use crate::project::Project;
 
-const VOICE: &str = "---\nname: voice\ndescription: >\n  Answer in the\n  house voice.\nlicense: MIT\n---\n\nBe brief.\n";
+const VOICE: &str =
+    "---\nname: voice\ndescription: >\n  Answer in the\n  house voice.\nlicense: MIT\n---\n\nBe brief.\n";
 
 #[test]
 fn the_menu_is_in_the_prompt_and_the_body_only_once_loaded() {
@@ -15,11 +16,17 @@ fn the_menu_is_in_the_prompt_and_the_body_only_once_loaded() {
     let model = ScriptedModel::start([call("load_skill", json!({ "name": "voice" })), say("Done.")]);
     project.use_model(&model);
     let run = project.chat("In our voice, please.").ok();
-    assert_eq!(run.events_of("tool_result")[0]["result"], json!({ "skill": "voice", "instructions": "Be brief." }));
+    assert_eq!(
+        run.events_of("tool_result")[0]["result"],
+        json!({ "skill": "voice", "instructions": "Be brief." })
+    );
 
     let [first, second] = &model.requests()[..] else { panic!("two requests") };
     let prompt = first["messages"][0]["content"].as_str().unwrap();
-    assert!(prompt.contains("- voice: Answer in the house voice.") && prompt.contains("- citation_strict: "), "{prompt}");
+    assert!(
+        prompt.contains("- voice: Answer in the house voice.") && prompt.contains("- citation_strict: "),
+        "{prompt}"
+    );
     assert!(!first.to_string().contains("Be brief") && !prompt.contains("scratchpad_discipline"));
     assert_eq!(first["messages"][0], second["messages"][0]);
 }
@@ -30,9 +37,18 @@ fn each_bundled_skill_loads() {
     let project = Project::new();
     project.configure(&format!("role: {{ skills: [{}] }}", names.join(", ")));
     for name in names {
-        assert!(project.tool("load_skill", json!({ "name": name })).ok().json()["instructions"].as_str().unwrap().len() > 100);
+        assert!(
+            project.tool("load_skill", json!({ "name": name })).ok().json()["instructions"]
+                .as_str()
+                .unwrap()
+                .len()
+                > 100
+        );
     }
-    assert_eq!(project.tool("load_skill", json!({ "name": "other" })).json()["available_skills"], json!(names));
+    assert_eq!(
+        project.tool("load_skill", json!({ "name": "other" })).json()["available_skills"],
+        json!(names)
+    );
 }
 
 #[test]

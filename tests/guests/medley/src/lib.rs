@@ -3,8 +3,8 @@
 
 use reigner_sdk::hook::{RunError, ToolCall, ToolResult};
 use reigner_sdk::{
-    Block, Document, Extraction, Extractor, Failure, Hooks, Job, Level, Loader, Object, Result, Skill, Source, Value,
-    config, json, log,
+    Block, Document, Extraction, Extractor, Failure, Hooks, Job, Level, Loader, Object, Result, Skill,
+    Source, Value, config, json, log,
 };
 
 /// Say something back, and give the depth of the pond.
@@ -34,7 +34,9 @@ impl Hooks for Medley {
     fn before_tool_call(mut call: ToolCall) -> Result<Option<Object>> {
         let tag = tag("before_tool_call")?;
         match call.args.get_mut("text") {
-            Some(Value::String(text)) if text == "forbidden" => return Err(Failure::Denied("not that word".into())),
+            Some(Value::String(text)) if text == "forbidden" => {
+                return Err(Failure::Denied("not that word".into()));
+            }
             Some(Value::String(text)) => *text += &format!(" <{tag}"),
             _ => return Ok(None),
         }
