@@ -34,19 +34,26 @@ impl<T: Clone> Script<T> {
 struct Player<T> {
     key: &'static str,
     own: bool,
-    /// The replies that are left, with their numbers, and the requests that had none.
-    progress: Mutex<(Vec<(usize, T)>, Vec<String>)>,
+    progress: Mutex<Progress<T>>,
+}
+
+struct Progress<T> {
+    /// Unused replies, with their numbers.
+    left: Vec<(usize, T)>,
+    /// Requests that no reply fitted.
+    unanswered: Vec<String>,
 }
 
 impl<T: Clone> Player<T> {
     fn new(key: &'static str, script: &Script<T>) -> Self {
         let left = (1..).zip(script.replies.iter().cloned()).collect();
-        Self { key, own: script.own, progress: Mutex::new((left, Vec::new())) }
+        Self { key, own: script.own, progress: Mutex::new(Progress { left, unanswered: Vec::new() }) }
     }
 
     /// The first reply left that `fits`. `request` is kept for the report if there is none.
     fn take(&self, request: String, fits: impl Fn(&T) -> bool) -> Result<T, String> {
-        let (left, unanswered) = &mut *self.progress.lock().unwrap_or_else(PoisonError::into_inner);
+        let Progress { left, unanswered } =
+            &mut *self.progress.lock().unwrap_or_else(PoisonError::into_inner);
         let Some(index) = left.iter().position(|(_, reply)| fits(reply)) else {
             unanswered.push(request);
             return Err(format!("the case has no reply for this request under `{}`", self.key));
@@ -55,7 +62,7 @@ impl<T: Clone> Player<T> {
     }
 
     fn mismatches(&self) -> Vec<Mismatch> {
-        let (left, unanswered) = &*self.progress.lock().unwrap_or_else(PoisonError::into_inner);
+        let Progress { left, unanswered } = &*self.progress.lock().unwrap_or_else(PoisonError::into_inner);
         let unanswered = unanswered.iter().map(|request| {
             Mismatch::new(
                 self.key,
