@@ -1,6 +1,6 @@
 //! `reigner chat`.
 
-use reigner::{Harness, Profile};
+use reigner::{Harness, Profile, Session};
 
 use crate::answer::{self, Format};
 use crate::flags::{Common, ModelFlag};
@@ -24,6 +24,17 @@ pub struct Flags {
 pub async fn run(flags: Flags, common: &Common) -> anyhow::Result<Exit> {
     let harness = Harness::new(&flags.model.apply(common.project()?)).await?;
     let session = flags.session.map_or_else(|| harness.session(), |id| harness.resume(&id))?;
+    converse(session.with_profile(flags.profile), Some(flags.print), false, common).await
+}
+
+/// Answers `question` if there is one, and otherwise the questions that the user types.
+pub async fn converse(
+    mut session: Session,
+    question: Option<String>,
+    _verbose: bool,
+    common: &Common,
+) -> anyhow::Result<Exit> {
+    let question = question.ok_or_else(|| crate::output::usage("give a question with --print"))?;
     let format = if common.json { Format::Events } else { Format::SourcesAside };
-    answer::one_shot(&mut session.with_profile(flags.profile), &flags.print, format).await
+    answer::one_shot(&mut session, &question, format).await
 }
