@@ -56,6 +56,7 @@ pub struct Agent {
     pub(crate) hooks: Hooks,
     pub(crate) evidence: Vec<Arc<dyn Evidence>>,
     pub(crate) settings: Settings,
+    pub(crate) library_revision: Box<dyn Fn() -> Option<String> + Send + Sync>,
     role: String,
     provenance: Object,
 }
@@ -69,6 +70,7 @@ impl Agent {
             toolbox: Toolbox::new(offered, tools)?,
             system: prompts::system(&role),
             hooks: Hooks::new(hooks),
+            library_revision: Box::new(|| Some(String::new())),
             model,
             oracle,
             evidence,
@@ -76,6 +78,12 @@ impl Agent {
             role,
             provenance,
         })
+    }
+
+    /// Drops cached results whenever `revision` gives another value than last time, or none.
+    #[must_use]
+    pub fn following_library(self, revision: impl Fn() -> Option<String> + Send + Sync + 'static) -> Self {
+        Self { library_revision: Box::new(revision), ..self }
     }
 
     /// Every tool, in the order that the model sees them.

@@ -1,7 +1,11 @@
 //! Cuts a long tool result to its budget, and says how to get the rest.
 
+mod edits;
+
 use reigner_core::Object;
 use serde_json::{Value, json};
+
+use self::edits::{Edits, Place};
 
 const MARK: &str = "... [truncated]";
 const NARROW: &str = "Cut to fit. For the rest, narrow the request or ask for one part at a time.";
@@ -26,16 +30,30 @@ pub(crate) fn size(value: &Value) -> usize {
 
 /// `value` cut to `budget`, or `None` if it fits as it is.
 pub(crate) fn cut(value: &Value, budget: usize) -> Option<Value> {
+    cut_edited(value, None, budget)
+}
+
+/// The text of a result that is one page of it.
+pub(crate) fn page_text(result: &Value) -> Option<&str> {
+    result["content"].as_str().filter(|_| result["offset"].is_u64())
+}
+
+/// As [`cut`], for a result that hooks have seen. `original` is its [`page_text`] from before they did.
+pub(crate) fn cut_edited(value: &Value, original: Option<&str>, budget: usize) -> Option<Value> {
     let whole = size(value);
     if whole <= budget {
         return None;
     }
     let shorter = match value {
-        Value::Object(fields) => cut_object(fields, budget),
+        Value::Object(fields) => {
+            let edits =
+                original.zip(page_text(value)).map(|(original, edited)| Edits::between(original, edited));
+            cut_object(fields, edits.as_ref(), budget)
+        }
         Value::Array(items) => {
             let fields =
                 [("items".to_owned(), value.clone()), ("_original_count".to_owned(), json!(items.len()))];
-            cut_object(&Object::from_iter(fields), budget)
+            cut_object(&Object::from_iter(fields), None, budget)
         }
         other => shrink(other, budget.max(LEAST_ROOM)),
     };
@@ -52,14 +70,14 @@ pub(crate) fn clip(text: &str, chars: usize) -> String {
     line.chars().take(chars.saturating_sub(1)).chain(['…']).collect()
 }
 
-fn cut_object(whole: &Object, budget: usize) -> Value {
+fn cut_object(whole: &Object, edits: Option<&Edits>, budget: usize) -> Value {
     let mut fields = whole.clone();
     // Compaction cuts results that were cut before.
     fields.retain(|key, _| !matches!(key.as_str(), "_truncated" | "_hint"));
     let mut room = budget.max(LEAST_ROOM);
     loop {
         let mut kept = shrink_fields(&fields, room);
-        annotate(&mut kept, &fields);
+        annotate(&mut kept, &fields, edits);
         let kept = Value::Object(kept);
         // The notes depend on what was kept, so their size is known only now.
         let excess = size(&kept).saturating_sub(budget);
@@ -71,7 +89,7 @@ fn cut_object(whole: &Object, budget: usize) -> Value {
 }
 
 /// Says in `kept` what it lacks of `whole`, and corrects the paging fields that the cut made untrue.
-fn annotate(kept: &mut Object, whole: &Object) {
+fn annotate(kept: &mut Object, whole: &Object, edits: Option<&Edits>) {
     let offset = whole.get("offset").and_then(Value::as_u64);
     let mut hints = Vec::new();
     let mut shown = None;
@@ -81,8 +99,15 @@ fn annotate(kept: &mut Object, whole: &Object) {
                 if key == "content" && offset.is_some() && part != all =>
             {
                 // Pages join up exactly, with no mark between them.
-                part.truncate(part.strip_suffix(MARK).map_or(part.len(), str::len));
-                shown = Some(part.chars().count());
+                let fits = part.strip_suffix(MARK).unwrap_or(part).chars().count();
+                let end = match edits {
+                    Some(edits) => edits.last_break(fits),
+                    // Compaction no longer has the original of an edited page, so it must be read again.
+                    None if was_edited(whole, all) => Place { edited: fits, original: 0 },
+                    None => Place { edited: fits, original: fits },
+                };
+                *part = part.chars().take(end.edited).collect();
+                shown = Some(end.original);
             }
             (Value::Array(part), Value::Array(all)) if part.len() < all.len() => {
                 hints.push(format!("`{key}` has {} of {} items.", part.len(), all.len()));
@@ -111,6 +136,14 @@ fn annotate(kept: &mut Object, whole: &Object) {
     }
     kept.insert("_truncated".to_owned(), true.into());
     kept.insert("_hint".to_owned(), hints.join(" ").into());
+}
+
+/// Whether a page's text is of another length than its offsets say.
+fn was_edited(page: &Object, text: &str) -> bool {
+    let field = |key: &str| page.get(key).and_then(Value::as_u64);
+    let length =
+        field("next_offset").zip(field("offset")).and_then(|(next, offset)| next.checked_sub(offset));
+    length.is_some_and(|length| length != text.chars().count() as u64)
 }
 
 fn shrink(value: &Value, room: usize) -> Value {

@@ -1,7 +1,7 @@
 //! The conversation as the model sees it: a fold over a session's events, the same live and resumed.
 
-use reigner_core::event::{Event, EventKind, Kept};
-use reigner_core::model::{Message, RawTurn, ToolCall, Turn, estimate_tokens};
+use reigner_core::event::{Details, Event, EventKind, Kept};
+use reigner_core::model::{Message, RawTurn, ToolCall, Turn, Usage, estimate_tokens};
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
@@ -11,7 +11,7 @@ use crate::toolbox::Pseudo;
 /// What a provider adds around each message.
 const FRAMING_TOKENS: usize = 4;
 
-/// Something in the prompt that no reader is shown. A history is valid without these, only not the same.
+/// What happens between events, and no reader is shown. A history is valid without these, only not the same.
 #[derive(Clone, Debug, Deserialize, Serialize)]
 #[serde(tag = "type", rename_all = "snake_case")]
 pub(crate) enum Aside {
@@ -25,12 +25,38 @@ pub(crate) enum Aside {
     Notice {
         text: String,
     },
+    /// One model call, saved at once so that a kill does not lose it.
+    Spent {
+        usage: Usage,
+        cost_usd: Option<f64>,
+    },
 }
 
 impl Aside {
     pub fn reply(turn: u32, reply: &Turn) -> Self {
         let calls = reply.calls.iter().map(|call| (call.id.clone(), call.name.clone(), call.args.clone()));
         Self::Reply { turn, text: reply.text.clone(), calls: calls.collect(), raw: reply.raw.clone() }
+    }
+}
+
+/// What a round's model calls have used so far.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Spent {
+    pub usage: Usage,
+    /// `None` if a model has no known price.
+    pub cost_usd: Option<f64>,
+}
+
+impl Default for Spent {
+    fn default() -> Self {
+        Self { usage: Usage::default(), cost_usd: Some(0.0) }
+    }
+}
+
+impl Spent {
+    /// For the event that ends a round with no answer.
+    pub fn details(self) -> Details {
+        Details { usage: Some(self.usage), cost_usd: self.cost_usd, ..Details::default() }
     }
 }
 
@@ -42,6 +68,7 @@ pub(crate) struct History {
     question: usize,
     /// The model's turn whose results are arriving: its number, and its place in `messages`.
     open: Option<(u32, usize)>,
+    spent: Spent,
 }
 
 impl History {
@@ -53,9 +80,19 @@ impl History {
         self.tokens
     }
 
+    /// By the latest round.
+    pub fn spent(&self) -> Spent {
+        self.spent
+    }
+
     pub fn apply(&mut self, event: &Event) {
         match &event.kind {
             EventKind::UserQuery { query } => {
+                self.spent = Spent::default();
+                // Another role or profile changes the start of the prompt, to which signed reasoning is bound.
+                if event.details.setup.is_some() {
+                    self.drop_raw_turns();
+                }
                 self.start(Message::User(query.clone()));
                 self.question = self.messages.len() - 1;
             }
@@ -97,6 +134,10 @@ impl History {
 
     pub fn apply_aside(&mut self, aside: Aside) {
         match aside {
+            Aside::Spent { usage, cost_usd } => {
+                self.spent.usage += usage;
+                self.spent.cost_usd = self.spent.cost_usd.zip(cost_usd).map(|(sum, cost)| sum + cost);
+            }
             Aside::Notice { text } => self.start(Message::Notice(text)),
             Aside::Reply { turn, text, calls, raw } => {
                 let calls = calls.into_iter().map(|(id, name, args)| ToolCall { id, name, args }).collect();
@@ -117,7 +158,7 @@ impl History {
     /// The summary, the current question with its steering, and the latest turns with their results.
     pub fn compacted(&self, kept: &Kept) -> Self {
         let (start, latest) = (self.start_of_last(kept.turns), self.start_of_last(1));
-        let mut new = Self::default();
+        let mut new = Self { spent: self.spent, ..Self::default() };
         if !kept.summary.is_empty() {
             new.push(Message::Notice(kept.summary.clone()));
         }
@@ -145,6 +186,14 @@ impl History {
             new.push(message);
         }
         new
+    }
+
+    fn drop_raw_turns(&mut self) {
+        for message in &mut self.messages {
+            if let Message::Assistant(turn) = message {
+                turn.raw = None;
+            }
+        }
     }
 
     /// A turn's calls are logged a batch at a time, between results, but they belong in one message.

@@ -3,6 +3,7 @@
 //! This crate cannot tell a built-in tool from a component, or one vendor's model from another's.
 
 mod agent;
+mod cache;
 pub mod citations;
 mod compaction;
 mod control;

@@ -54,6 +54,11 @@ impl Library {
         search::passages(self, query, &search::Scope::default(), top_k.min(MAX_TOP_K))
     }
 
+    /// Changes with each ingest that changes anything. `None` while one is at work.
+    pub fn revision(&self) -> Option<String> {
+        Some(self.store.generation()).filter(|_| !self.store.is_being_written())
+    }
+
     /// Every entity's id, which is its folder, sorted.
     pub fn entities(&self) -> Result<Vec<String>, Error> {
         self.store.open()?.entities()

@@ -52,7 +52,8 @@ impl Project {
         let (settings, provenance) = (config.settings.clone(), self.provenance(&sandbox)?);
         let agent = Agent::new(Parts { model, oracle, role, tools, hooks, evidence, settings, provenance })?;
         skills.iter().try_for_each(|skills| skills.check_tools(agent.tools()))?;
-        Ok(agent)
+        let library = self.library(self.schema()?);
+        Ok(agent.following_library(move || library.revision()))
     }
 
     fn library_parts(&self) -> Result<Sources, ConfigError> {

@@ -38,6 +38,38 @@ fn pages_join_up_exactly() {
 }
 
 #[test]
+fn edited_pages_join_up_and_never_start_inside_an_edit() {
+    let text: String = (0..200).map(|n| format!("第{n}号 warden is Ann B. Cole, on duty.\n")).collect();
+    for (mask, budget) in [("", 400), ("*", 437), ("[A NAME THAT WAS TAKEN OUT OF THIS LINE]", 411)] {
+        let hide = |text: &str| text.replace("Ann B. Cole", mask);
+        let (mut read, mut offset) = (String::new(), 0);
+        loop {
+            let rest: String = text.chars().skip(offset).collect();
+            let whole = json!({ "content": hide(&rest), "offset": offset });
+            let Some(page) = cut_edited(&whole, Some(&rest), budget) else {
+                assert_eq!(read + &hide(&rest), hide(&text));
+                break;
+            };
+            read += page["content"].as_str().unwrap();
+            offset = page["next_offset"].as_u64().unwrap() as usize;
+        }
+    }
+}
+
+#[test]
+fn an_edited_page_that_is_cut_again_is_read_from_its_start() {
+    let shorter = check(json!({ "content": "word ".repeat(200), "offset": 70, "next_offset": 900 }), 400);
+    assert_eq!(shorter["next_offset"], 70);
+}
+
+#[test]
+fn a_page_that_was_rewritten_whole_still_moves_on() {
+    let page = json!({ "content": "y".repeat(2000), "offset": 0 });
+    let shorter = cut_edited(&page, Some(&"x".repeat(1000)), 400).unwrap();
+    assert_eq!(shorter["next_offset"], shorter["content"].as_str().unwrap().len() / 2);
+}
+
+#[test]
 fn a_list_keeps_whole_items_and_the_fields_after_it() {
     let hits: Vec<_> = (0..10).map(|n| json!({ "id": n, "snippet": "x".repeat(100) })).collect();
     let shorter = check(json!({ "hits": hits, "total": 10 }), 600);

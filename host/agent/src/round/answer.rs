@@ -61,10 +61,11 @@ impl Round<'_> {
         let text = self.agent.hooks.on_final_answer(&reply.text, &self.context).await?;
         let mode = self.agent.settings.citations;
         let verdict = self.ledger.check_answer(&text);
+        let spent = self.session.history().spent();
         let mut metadata = AnswerMetadata {
-            usage: self.usage,
+            usage: spent.usage,
             stop_reason: Some(stop_reason),
-            cost_usd: self.cost_usd,
+            cost_usd: spent.cost_usd,
             unsupported: if mode == CitationMode::Off { Vec::new() } else { verdict.unsupported },
             stop: stop_reason == StopReason::Stop,
             no_progress,

@@ -7,11 +7,12 @@ use futures::{StreamExt, stream};
 use reigner_core::Failure;
 use reigner_core::event::{Details, EventKind};
 use reigner_core::model::ToolCall;
-use reigner_core::tool::{CallContext, Tool, ToolSpec};
+use reigner_core::tool::{CallContext, Tool};
 use serde_json::{Value, json};
 
 use super::{Ending, Round};
-use crate::cut::{clip, cut, size};
+use crate::cache::Cache;
+use crate::cut::{clip, cut_edited, page_text, size};
 use crate::hooks::HookError;
 use crate::toolbox::{Entry, Handler, Pseudo};
 use crate::{Control, SessionError};
@@ -115,6 +116,7 @@ impl<'a> Round<'a> {
             self.announce(&job.call)?;
             jobs.push(job);
         }
+        self.session.cache.follow((self.agent.library_revision)());
         let only_reads = jobs.iter().all(|job| job.tool.is_none_or(|tool| tool.spec.readonly));
         if ending.is_none() && only_reads && self.agent.settings.parallel_reads {
             self.read_together(&mut jobs).await;
@@ -165,8 +167,8 @@ impl<'a> Round<'a> {
         let mut reads = Vec::new();
         for Job { call, tool, done } in jobs {
             if let (None, Some(Entry { spec, handler: Handler::Tool(tool), .. })) = (&done, *tool)
-                && cache_key(spec, &call.args)
-                    .is_none_or(|key| !self.cache.contains_key(&key) && seen.insert(key))
+                && Cache::key(spec, &call.args)
+                    .is_none_or(|key| self.session.cache.get(&key).is_none() && seen.insert(key))
             {
                 reads.push(async move { *done = invoke(tool.as_ref(), call, context, control).await });
             }
@@ -176,8 +178,12 @@ impl<'a> Round<'a> {
 
     /// Runs a call unless it is `done` already, and makes its result what the model will see.
     async fn complete(&mut self, tool: &Entry, call: &ToolCall, done: Option<Done>) -> Result<Done, Ending> {
-        let key = cache_key(&tool.spec, &call.args);
-        let done = match (done, key.as_ref().and_then(|key| self.cache.get(key)), &tool.handler) {
+        if !tool.spec.readonly {
+            // First, because even a write that fails or is cancelled may have changed something.
+            self.session.cache.clear();
+        }
+        let key = Cache::key(&tool.spec, &call.args);
+        let done = match (done, key.as_ref().and_then(|key| self.session.cache.get(key)), &tool.handler) {
             (Some(done), ..) => done,
             (None, Some(result), _) => Done { cached: true, ..Done::ok(result.clone()) },
             (None, None, Handler::Tool(tool)) => invoke(tool.as_ref(), call, &self.context, self.control)
@@ -185,18 +191,16 @@ impl<'a> Round<'a> {
                 .ok_or_else(Ending::cancelled)?,
             (None, None, _) => self.ledger.calculate(&call.args).into(),
         };
-        if !tool.spec.readonly {
-            // Even a write that failed may have changed something.
-            self.cache.clear();
-        } else if let Some(key) = key.filter(|_| done.failure.is_none() && !done.cached) {
-            self.cache.insert(key, done.result.clone());
+        if let Some(key) = key.filter(|_| done.failure.is_none() && !done.cached) {
+            self.session.cache.insert(key, done.result.clone());
         }
 
         let settings = &self.agent.settings;
         let own = settings.tool_result_char_limits.get(&call.name).map(|limit| limit.get());
         let budget = own.or(tool.spec.truncate_chars).unwrap_or(settings.max_tool_result_chars);
+        let original = page_text(&done.result).map(str::to_owned);
         let done = self.show_to_hooks(call, Done { truncated: size(&done.result) > budget, ..done }).await?;
-        Ok(match cut(&done.result, budget) {
+        Ok(match cut_edited(&done.result, original.as_deref(), budget) {
             Some(result) => Done { result, truncated: true, ..done },
             None => Done { truncated: false, ..done },
         })
@@ -244,12 +248,4 @@ async fn invoke(tool: &dyn Tool, call: &ToolCall, context: &CallContext, control
     let start = Instant::now();
     let done = Done::from(control.unless_cancelled(tool.call(call.args.clone(), context)).await?);
     Some(Done { duration_ms: u64::try_from(start.elapsed().as_millis()).unwrap_or(u64::MAX), ..done })
-}
-
-fn cache_key(spec: &ToolSpec, args: &Value) -> Option<String> {
-    (spec.cache && spec.readonly).then(|| {
-        let mut args = args.clone();
-        args.sort_all_objects();
-        format!("{} {args}", spec.name)
-    })
 }

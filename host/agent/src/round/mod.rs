@@ -4,13 +4,10 @@ mod answer;
 mod calls;
 mod pseudo;
 
-use std::collections::HashMap;
-
 use reigner_core::event::{Details, Event, EventKind, Setup};
 use reigner_core::hook::Point;
-use reigner_core::model::{ModelError, Reply, Request, StopReason, Turn, Usage, estimate_tokens};
+use reigner_core::model::{ModelError, Reply, Request, StopReason, Turn, estimate_tokens};
 use reigner_core::tool::{CallContext, Profile, ToolSpec};
-use serde_json::Value;
 
 use crate::citations::Ledger;
 use crate::compaction::{Compaction, Prompt};
@@ -70,14 +67,10 @@ pub(crate) struct Round<'a> {
     fixed_tokens: usize,
     context: CallContext,
     ledger: Ledger,
-    /// Results before hooks, by tool and arguments. It lasts one question, as files may change between two.
-    cache: HashMap<String, Value>,
     errors_in_a_row: u32,
     last_error: String,
     oracle_armed: bool,
     repaired: bool,
-    usage: Usage,
-    cost_usd: Option<f64>,
 }
 
 impl<'a> Round<'a> {
@@ -107,13 +100,10 @@ impl<'a> Round<'a> {
             sink,
             tools,
             ledger,
-            cache: HashMap::new(),
             errors_in_a_row: 0,
             last_error: String::new(),
             oracle_armed: false,
             repaired: false,
-            usage: Usage::default(),
-            cost_usd: Some(0.0),
         }
     }
 
@@ -220,8 +210,8 @@ impl<'a> Round<'a> {
                 None => return Ok(Err(Ending::cancelled())),
                 Some(Err(error)) => error,
                 Some(Ok(reply)) => {
-                    self.usage += reply.usage;
-                    self.cost_usd = self.cost_usd.zip(model.cost(&reply.usage)).map(|(sum, cost)| sum + cost);
+                    let (usage, cost_usd) = (reply.usage, model.cost(&reply.usage));
+                    self.session.append_aside(Aside::Spent { usage, cost_usd })?;
                     return Ok(Ok(reply));
                 }
             };
@@ -261,7 +251,7 @@ impl<'a> Round<'a> {
 
     /// Emits the round's last event.
     async fn finish(mut self, mut ending: Ending) -> Result<Outcome, SessionError> {
-        let spent = Details { usage: Some(self.usage), cost_usd: self.cost_usd, ..Details::default() };
+        let spent = self.session.history().spent().details();
         loop {
             ending = match ending {
                 Ending::Answer { reply, stop_reason } => match self.settle(&reply, stop_reason).await {

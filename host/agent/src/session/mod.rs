@@ -12,6 +12,7 @@ use serde_json::json;
 
 use self::store::Files;
 pub use self::store::SessionStore;
+use crate::cache::Cache;
 use crate::history::{Aside, History};
 
 #[derive(Debug, thiserror::Error)]
@@ -43,13 +44,14 @@ pub struct Session {
     events: Vec<Event>,
     history: History,
     files: Option<Files>,
+    pub(crate) cache: Cache,
 }
 
 impl Session {
     /// A session that lives only in memory.
     pub fn unsaved() -> Self {
         let id = uuid::Uuid::new_v4().simple().to_string();
-        Self { id, events: Vec::new(), history: History::default(), files: None }
+        Self { id, events: Vec::new(), history: History::default(), files: None, cache: Cache::default() }
     }
 
     pub fn id(&self) -> &str {
@@ -125,7 +127,11 @@ impl Session {
             self.append(self.stamp(turn, kind, details))?;
         }
         let error = "interrupted: the run ended before it could answer".to_owned();
-        self.append(self.stamp(turn, EventKind::Error { error, recoverable: true }, Details::default()))?;
+        self.append(self.stamp(
+            turn,
+            EventKind::Error { error, recoverable: true },
+            self.history.spent().details(),
+        ))?;
         Ok(())
     }
 }

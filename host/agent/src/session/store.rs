@@ -75,7 +75,7 @@ impl SessionStore {
             }
         }
         rest.for_each(|event| history.apply(event));
-        Ok(Session { id, events, history, files: Some(files) })
+        Ok(Session { id, events, history, files: Some(files), ..Session::unsaved() })
     }
 
     fn files(&self, id: &str) -> Files {

@@ -47,6 +47,28 @@ async fn a_write_clears_the_cache() {
 }
 
 #[tokio::test]
+async fn the_cache_lasts_the_open_session_and_no_other() {
+    let rig = Rig::new((0..3).flat_map(|_| [calls(&[read(1)]), say("Done.")]));
+    let mut session = Session::unsaved();
+    assert_eq!(rig.run_in(&mut session).await.field("tool_result", "cached"), json!([false]));
+    assert_eq!(rig.run_in(&mut session).await.field("tool_result", "cached"), json!([true]));
+    assert_eq!(rig.run().await.field("tool_result", "cached"), json!([false]));
+}
+
+#[tokio::test]
+async fn signed_reasoning_is_not_replayed_under_other_tools() {
+    let mut rig = Rig::new((0..3).map(|_| say("Done.")));
+    let mut session = Session::unsaved();
+    for profile in [Profile::Full, Profile::Full, Profile::ReadOnly] {
+        rig.profile = profile;
+        rig.run_in(&mut session).await;
+    }
+    let signed: Vec<_> =
+        rig.prompts().iter().map(|prompt| format!("{prompt:?}").contains("signed")).collect();
+    assert_eq!(signed, [false, true, false]);
+}
+
+#[tokio::test]
 async fn a_profile_is_enforced_when_a_tool_is_called() {
     let clarify = ("request_clarification", json!({ "question": "Which?" }));
     let mut rig = Rig::new([calls(&[("write", json!({})), clarify, read(1)]), say("Done.")]);
