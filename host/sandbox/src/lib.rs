@@ -22,6 +22,7 @@ mod limits;
 mod need;
 mod outline;
 mod plugin;
+mod pool;
 mod record;
 mod resolve;
 mod runtime;

@@ -8,6 +8,10 @@ use wasmtime::ResourceLimiter;
 use crate::fault::Fault;
 
 const MB: usize = 1 << 20;
+/// Of core modules, in one component.
+pub const MAX_INSTANCES: u32 = 1000;
+pub const MAX_TABLES: u32 = 100;
+pub const MAX_MEMORIES: u32 = 16;
 
 #[derive(Clone, Copy, Debug)]
 pub struct Budget {
@@ -94,15 +98,15 @@ impl ResourceLimiter for Limiter {
 
     /// An interpreter's component has a core instance for each native module, and many adapters.
     fn instances(&self) -> usize {
-        1000
+        MAX_INSTANCES as usize
     }
 
     fn tables(&self) -> usize {
-        100
+        MAX_TABLES as usize
     }
 
     /// Each reserves gigabytes of address space.
     fn memories(&self) -> usize {
-        16
+        MAX_MEMORIES as usize
     }
 }

@@ -1,9 +1,11 @@
 //! One entry of a project, and the one way to call it: in a fresh instance, under a deadline and a memory cap.
 
+use std::panic::AssertUnwindSafe;
 use std::pin::Pin;
 use std::sync::Arc;
 use std::time::Instant;
 
+use futures::FutureExt;
 use reigner_core::Failure;
 use reigner_core::config::ConfigError;
 use reigner_core::document::PluginId;
@@ -61,10 +63,7 @@ impl Plugin {
         let (function, budget, started) = (call.function.clone(), call.budget, Instant::now());
         let record = Record::new(&self.entry, &call);
         let _filing = record.filing();
-        // A task of its own lets calls that one task awaits use several cores, and contains a panic in a host call.
-        let mut task = JoinSet::new();
-        task.spawn(run(prepared, Arc::clone(&self.entry), call, record.clone(), work));
-        let outcome = task.join_next().await.and_then(Result::ok);
+        let outcome = drive(run(prepared, Arc::clone(&self.entry), call, record.clone(), work)).await;
         tracing::debug!(target: "plugins", "{}: `{function}` took {:.1?}", self.id().name, started.elapsed());
         outcome
             .ok_or_else(|| self.failed("was stopped by a fault in reigner itself"))
@@ -104,6 +103,18 @@ impl Plugin {
     }
 }
 
+/// Most calls end before they first yield, and so never leave this thread. One that goes on gets a task of its own,
+/// so that calls which one task awaits use several cores. `None` if a host function panicked.
+async fn drive<T: Send + 'static>(call: impl Future<Output = T> + Send + 'static) -> Option<T> {
+    let mut call = Box::pin(AssertUnwindSafe(call).catch_unwind());
+    if let Some(outcome) = call.as_mut().now_or_never() {
+        return outcome.ok();
+    }
+    let mut task = JoinSet::new();
+    task.spawn(call);
+    task.join_next().await?.ok()?.ok()
+}
+
 async fn run<T, F>(
     prepared: Prepared,
     entry: Arc<Entry>,
@@ -114,6 +125,7 @@ async fn run<T, F>(
 where
     F: for<'a> FnOnce(&'a mut Store<Host>, Instance) -> Work<'a, T>,
 {
+    let _slots = prepared.slots.take(prepared.slots_needed).await;
     let budget = call.budget;
     let host = Host::new(entry, call, record)?;
     let clock = host.deadline.clone();

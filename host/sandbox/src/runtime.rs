@@ -12,6 +12,7 @@ use wasmtime::{Config, Engine};
 use crate::cache::{Cache, Key};
 use crate::deadline::Ticker;
 use crate::imports::{self, Host};
+use crate::pool::{self, Slots};
 use crate::resolve::Code;
 
 pub struct Runtime {
@@ -29,12 +30,15 @@ type Slot = OnceCell<Result<Prepared, String>>;
 pub struct Prepared {
     pub pre: InstancePre<Host>,
     pub ticker: Arc<Ticker>,
+    pub slots: Slots,
+    pub slots_needed: u32,
 }
 
 struct Machine {
     engine: Engine,
     linker: Linker<Host>,
     ticker: Arc<Ticker>,
+    slots: Slots,
 }
 
 impl Runtime {
@@ -69,7 +73,8 @@ impl Runtime {
         let pre = machine.linker.instantiate_pre(&component).map_err(|error| {
             format!("needs something that this host lacks: {error:#}. Build it against this release's wit/.")
         })?;
-        Ok(Prepared { pre, ticker: Arc::clone(&machine.ticker) })
+        let (ticker, slots) = (Arc::clone(&machine.ticker), machine.slots.clone());
+        Ok(Prepared { pre, ticker, slots, slots_needed: Slots::needed_by(&component) })
     }
 
     fn compile(&self, machine: &Machine, code: &Code) -> wasmtime::Result<Component> {
@@ -101,10 +106,13 @@ impl Machine {
         let mut config = Config::new();
         // No backtrace is ever shown, so the tables that would locate its frames are left out too.
         config.epoch_interruption(true).wasm_backtrace_max_frames(None).generate_address_map(false);
-        let engine = Engine::new(&config)?;
+        // The pool reserves much address space, which a small or restricted machine may refuse.
+        let pooled = Engine::new(config.clone().allocation_strategy(pool::config()));
+        let engine = pooled.or_else(|_| Engine::new(&config))?;
         Ok(Self {
             linker: imports::linker(&engine)?,
             ticker: Arc::new(Ticker::start(engine.clone())?),
+            slots: Slots::default(),
             engine,
         })
     }
