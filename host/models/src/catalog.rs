@@ -30,6 +30,14 @@ struct Overrides {
 pub struct Facts {
     pub price: Option<Price>,
     efforts: Option<Vec<Effort>>,
+    /// Tokens to think in at each effort, for a model that has no `efforts`.
+    thinking_budgets: Option<BTreeMap<Effort, u64>>,
+    /// The cap on a reply, for a vendor that demands one.
+    pub max_output_tokens: Option<u64>,
+    pub structured_output: Option<bool>,
+    /// A project's price is meant for every name that starts with the id; a built-in one is not.
+    #[serde(skip)]
+    prices_variants: bool,
 }
 
 /// US dollars per million tokens. Cached tokens with no rate of their own cost what other input does.
@@ -60,7 +68,7 @@ impl Catalog {
     fn under(mut self, overrides: Option<Overrides>) -> Self {
         for (id, facts) in overrides.and_then(|file| file.models).unwrap_or_default() {
             let known = self.models.remove(&id).unwrap_or_default();
-            self.models.insert(id, facts.or(known));
+            self.models.insert(id, Facts { prices_variants: facts.price.is_some(), ..facts.or(known) });
         }
         self
     }
@@ -73,13 +81,40 @@ impl Catalog {
     pub fn facts(&self, name: &str) -> Facts {
         // The prefixes of one name sort from shortest to longest.
         let prefixes = self.models.iter().filter(|(id, _)| name.starts_with(id.as_str()));
-        prefixes.fold(Facts::default(), |shorter, (_, facts)| facts.clone().or(shorter))
+        prefixes.fold(Facts::default(), |shorter, (id, facts)| {
+            let price = facts.price.filter(|_| facts.prices_variants || is_snapshot(&name[id.len()..]));
+            Facts { price, ..facts.clone() }.or(shorter)
+        })
     }
+}
+
+/// Whether what follows an id in a name marks a release of that model. `-pro` or `-5` makes it another, at another price.
+fn is_snapshot(suffix: &str) -> bool {
+    let is_date = |part: &str| part.len() > 1 && part.bytes().all(|byte| byte.is_ascii_digit());
+    let mut parts = suffix.split('-');
+    parts.next() == Some("") && parts.all(|part| matches!(part, "preview" | "latest") || is_date(part))
 }
 
 impl Facts {
     fn or(self, other: Self) -> Self {
-        Self { price: self.price.or(other.price), efforts: self.efforts.or(other.efforts) }
+        Self {
+            price: self.price.or(other.price),
+            efforts: self.efforts.or(other.efforts),
+            thinking_budgets: self.thinking_budgets.or(other.thinking_budgets),
+            max_output_tokens: self.max_output_tokens.or(other.max_output_tokens),
+            structured_output: self.structured_output.or(other.structured_output),
+            prices_variants: self.prices_variants,
+        }
+    }
+
+    pub fn lists_efforts(&self) -> bool {
+        self.efforts.is_some()
+    }
+
+    /// The budget of the highest effort that is not above `wanted`, or else of the lowest.
+    pub fn budget(&self, wanted: Effort) -> Option<u64> {
+        let budgets = self.thinking_budgets.as_ref()?;
+        budgets.range(..=wanted).next_back().or(budgets.first_key_value()).map(|(_, tokens)| *tokens)
     }
 
     /// The model's highest level that is not above `wanted`, or else its lowest. `None` if it takes no level.
@@ -128,6 +163,9 @@ mod tests {
         check("", "claude-opus-4-8-20260301", Some(81.5));
         check("", "gemini-3-pro-preview", Some(26.6));
         check("", "claude-opus", None);
+        check("", "gpt-5.5-2026-04-23", Some(66.5));
+        check("", "gpt-5.5-pro", None);
+        check("", "claude-sonnet-5-5", None);
         check("# nothing yet\nmodels:\n", "qwen3", None);
         check("models: {qwen: {price: {input: 1, output: 2}}}", "qwen3", Some(12.0));
         check("models: {gpt-5.5-mini: {price: {input: 0, output: 1}}}", "gpt-5.5-mini-2", Some(2.0));

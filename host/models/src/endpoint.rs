@@ -2,9 +2,11 @@
 
 use reigner_core::config::{ConfigError, ModelSpec, Provider};
 use reigner_core::env::Env;
+use reqwest::header::HeaderValue;
 use url::{Host, Url};
 
 pub struct Endpoint {
+    provider: Provider,
     base: Url,
     pub key: Option<Key>,
 }
@@ -57,21 +59,36 @@ impl Key {
         Ok(Some(Self { variable: variable.to_owned(), value }))
     }
 
+    /// The key as a header's value, which is kept out of logs.
+    pub fn header(&self) -> Option<HeaderValue> {
+        let mut value = HeaderValue::from_str(&self.value).ok()?;
+        value.set_sensitive(true);
+        Some(value)
+    }
+
     pub fn expose(&self) -> &str {
         &self.value
     }
 }
 
 impl Endpoint {
-    pub fn compatible(spec: &ModelSpec, env: &Env) -> Result<Self, ConfigError> {
-        let base = match (&spec.base_url, env.get("OPENAI_BASE_URL")) {
+    pub fn new(spec: &ModelSpec, env: &Env) -> Result<Self, ConfigError> {
+        let key = Key::for_spec(spec, env)?;
+        let (variable, default) = match spec.provider {
+            Provider::OpenAi => ("OPENAI_BASE_URL", Some("https://api.openai.com/v1")),
+            Provider::Anthropic => ("ANTHROPIC_BASE_URL", Some("https://api.anthropic.com")),
+            Provider::Gemini => ("GOOGLE_GEMINI_BASE_URL", Some("https://generativelanguage.googleapis.com")),
+            Provider::OpenAiCompatible | Provider::Offline => ("OPENAI_BASE_URL", None),
+        };
+        let base = match (&spec.base_url, env.get(variable).or(default.map(str::to_owned))) {
             (Some(url), _) => url.clone(),
             (None, Some(text)) => {
                 let url = Url::parse(text.trim()).ok().filter(|url| matches!(url.scheme(), "http" | "https"));
                 url.ok_or_else(|| {
-                    ConfigError::new(
-                        "OPENAI_BASE_URL is not an http:// or https:// address, such as http://localhost:8080/v1",
-                    )
+                    let example = default.unwrap_or("http://localhost:8080/v1");
+                    ConfigError::new(format!(
+                        "{variable} is not an http:// or https:// address, such as {example}"
+                    ))
                 })?
             }
             (None, None) => {
@@ -82,7 +99,22 @@ impl Endpoint {
                 )));
             }
         };
-        Ok(Self { base, key: Key::for_spec(spec, env)? })
+        Ok(Self { provider: spec.provider, base, key })
+    }
+
+    /// `path` under an API's `version`, unless the base address names a version of its own.
+    pub fn versioned_url(&self, version: &str, path: &str) -> Url {
+        let base = self.base.path().trim_end_matches('/');
+        let has_version = ["/v1", "/v1beta", "/v1alpha"].iter().any(|version| base.ends_with(version));
+        if has_version { self.url(path) } else { self.url(&format!("/{version}{path}")) }
+    }
+
+    /// A clause on what the base address should look like.
+    pub fn hint(&self) -> &'static str {
+        match self.provider {
+            Provider::Anthropic | Provider::Gemini => "",
+            _ => ", which usually ends in /v1",
+        }
     }
 
     /// `path` under the base address, which may already end in it.

@@ -2,11 +2,18 @@
 //!
 //! This crate knows no index, sandbox or loop: a provider sees only a request's messages.
 
+mod anthropic;
 mod catalog;
 mod chat;
+mod draft;
 mod endpoint;
+mod gemini;
 mod offline;
+mod openai;
 mod remote;
+mod schema;
+mod transcript;
+mod tuning;
 
 use std::path::PathBuf;
 use std::sync::Arc;
@@ -16,9 +23,9 @@ use reigner_core::config::{ConfigError, ModelSpec, Provider};
 use reigner_core::env::Env;
 use reigner_core::model::Model;
 
-use crate::catalog::Catalog;
-use crate::endpoint::{Endpoint, Key};
-use crate::remote::Remote;
+use crate::catalog::{Catalog, Facts};
+use crate::endpoint::Endpoint;
+use crate::remote::{Remote, Wire};
 
 /// What a project says about all of its models.
 #[derive(Clone, Debug)]
@@ -33,21 +40,23 @@ pub struct Options {
 pub fn connect(spec: &ModelSpec, env: &Env, options: &Options) -> Result<Arc<dyn Model>, ConfigError> {
     match spec.provider {
         Provider::Offline => Ok(Arc::new(offline::Offline)),
-        Provider::OpenAiCompatible => {
-            let endpoint = Endpoint::compatible(spec, env)?;
-            let facts = Catalog::for_project(&options.project_root)?.facts(&spec.name);
-            let wire = chat::Chat::new(spec, &facts);
-            Ok(Arc::new(Remote::new(spec.to_string(), wire, endpoint, facts.price, options.timeout)))
-        }
-        Provider::OpenAi | Provider::Anthropic | Provider::Gemini => {
-            Key::for_spec(spec, env)?;
-            Err(ConfigError::new(format!(
-                "{spec}: this version has no `{}` adapter. Use `provider: openai_compatible` with the \
-                 `base_url` of a Chat Completions server and `api_key_env`, or pass --model offline.",
-                spec.provider
-            )))
-        }
+        Provider::OpenAiCompatible => remote(chat::Chat::new, spec, env, options),
+        Provider::OpenAi => remote(openai::Responses::new, spec, env, options),
+        Provider::Anthropic => remote(anthropic::Messages::new, spec, env, options),
+        Provider::Gemini => remote(gemini::Gemini::new, spec, env, options),
     }
+}
+
+fn remote<W: Wire + 'static>(
+    wire: fn(&ModelSpec, &Facts) -> W,
+    spec: &ModelSpec,
+    env: &Env,
+    options: &Options,
+) -> Result<Arc<dyn Model>, ConfigError> {
+    let endpoint = Endpoint::new(spec, env)?;
+    // Google's own listings put `models/` before a name.
+    let facts = Catalog::for_project(&options.project_root)?.facts(spec.name.trim_start_matches("models/"));
+    Ok(Arc::new(Remote::new(spec.to_string(), wire(spec, &facts), endpoint, facts.price, options.timeout)))
 }
 
 /// The first provider whose key is set, with its default model, or else `offline`.

@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 use std::fs::File;
 use std::path::{Path, PathBuf};
 
-use reigner_core::config::{ModelSpec, Provider};
+use reigner_core::config::ModelSpec;
 use reigner_core::env::{Env, cache_dir, home_dir};
 use reigner_core::files::sha256;
 use reigner_ingest::{Progress, Report, Sources};
@@ -35,13 +35,6 @@ impl Shelf {
         project.config.model = model.unwrap_or_else(|| reigner_models::detect(&project.env));
         project.config.role.skills.clear();
         project.config.sessions.store_path = home_dir()?.join("sessions");
-        if project.config.model.provider == Provider::OpenAiCompatible
-            && project.config.model.base_url.is_none()
-        {
-            // With no config to name a key, the server that OPENAI_BASE_URL names gets the key set beside it.
-            project.config.model.api_key_env =
-                project.env.get("OPENAI_API_KEY").map(|_| "OPENAI_API_KEY".to_owned());
-        }
         Ok(Self { project, paths: paths.into_iter().collect() })
     }
 

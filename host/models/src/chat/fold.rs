@@ -9,7 +9,7 @@ use serde_json::{Value, json};
 
 use super::calls::{Calls, Fragment};
 use super::think::Visible;
-use crate::remote::Fold;
+use crate::remote::{Fault, Fold};
 
 /// A prompt that may be shorter than this fits any window that a server starts with.
 const SMALLEST_CUT_PROMPT: u64 = 1024;
@@ -141,9 +141,9 @@ impl Fold for ChatFold {
         self.finish_reason.is_some()
     }
 
-    fn finish(mut self, on_text: TextSink<'_>) -> Result<Reply, String> {
+    fn finish(mut self, on_text: TextSink<'_>) -> Result<Reply, Fault> {
         if !self.has_choice {
-            return Err("no event has any `choices`".to_owned());
+            return Err("no event has any `choices`".to_owned().into());
         }
         let rest = self.visible.rest().to_owned();
         self.say(&rest, on_text);
@@ -151,7 +151,9 @@ impl Fold for ChatFold {
         let (calls, stop_reason) = match self.finish_reason.as_deref() {
             Some("length" | "max_tokens" | "model_length") => (Vec::new(), StopReason::MaxTokens),
             Some("content_filter") => (Vec::new(), StopReason::Other),
-            Some(reason @ ("error" | "abort")) => return Err(format!("it ends with the reason `{reason}`")),
+            Some(reason @ ("error" | "abort")) => {
+                return Err(format!("it ends with the reason `{reason}`").into());
+            }
             // Some servers say `stop` after a call, so the calls decide.
             reason => match self.calls.finish()? {
                 calls if !calls.is_empty() => (calls, StopReason::ToolCalls),

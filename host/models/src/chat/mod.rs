@@ -1,4 +1,4 @@
-//! The Chat Completions format, as local and third-party servers speak it: requests and errors.
+//! The Chat Completions format, as local and third-party servers speak it: requests.
 
 mod calls;
 mod fold;
@@ -9,25 +9,14 @@ use std::sync::{Arc, Once};
 use reigner_core::config::{Effort, ModelSpec};
 use reigner_core::model::{Message, Request, ToolCall, Turn};
 use reigner_core::tool::ToolSpec;
-use reqwest::{Client, RequestBuilder, StatusCode};
+use reqwest::{Client, RequestBuilder};
 use serde_json::{Value, json};
 
 use self::fold::ChatFold;
 use crate::catalog::Facts;
 use crate::endpoint::Endpoint;
-use crate::remote::{Cause, Refusal, Wire};
-
-/// Servers agree on no code for these, so their errors are searched for phrases.
-const CAUSES: &[(Cause, &[&str])] = &[
-    (Cause::Quota, &["insufficient_quota", "credit_balance_exhausted"]),
-    (Cause::Key, &["invalid_api_key", "authentication_error"]),
-    (Cause::Busy, &["rate_limit"]),
-    (
-        Cause::Overflow,
-        &["context_length", "context length", "context window", "context size", "context_size"],
-    ),
-    (Cause::Overflow, &["prompt is too long", "maximum model length"]),
-];
+use crate::remote::Wire;
+use crate::transcript::without_nulls;
 
 pub struct Chat {
     id: String,
@@ -52,7 +41,7 @@ impl Chat {
         let has_tools = !request.tools.is_empty();
         let format =
             |schema| json!({"type": "json_schema", "json_schema": {"name": "result", "schema": schema}});
-        let mut body = json!({
+        without_nulls(json!({
             "model": self.name,
             "messages": self.messages(request),
             "tools": has_tools.then(|| request.tools.iter().map(tool).collect::<Vec<_>>()),
@@ -63,11 +52,7 @@ impl Chat {
             "temperature": self.temperature,
             "stream": true,
             "stream_options": {"include_usage": true},
-        });
-        if let Some(fields) = body.as_object_mut() {
-            fields.retain(|_, value| !value.is_null());
-        }
-        body
+        }))
     }
 
     fn messages(&self, request: &Request<'_>) -> Vec<Value> {
@@ -115,22 +100,6 @@ impl Wire for Chat {
         let fewest_tokens = text.filter(|c| !c.is_whitespace()).count() as u64 / 6;
         ChatFold::new(self.id.clone(), fewest_tokens, Arc::clone(&self.cut_warning))
     }
-
-    fn classify(&self, status: Option<StatusCode>, body: &Value) -> Refusal {
-        let body = body.get(0).unwrap_or(body);
-        let error = body.get("error").or(body.get("detail")).unwrap_or(body);
-        let message =
-            error["message"].as_str().or(error.as_str()).map_or_else(|| error.to_string(), str::to_owned);
-        let stated = || StatusCode::from_u16(u16::try_from(error["code"].as_u64()?).ok()?).ok();
-        let by_status = match status.or_else(stated) {
-            Some(status) => Cause::of_status(status),
-            None if error["type"] == "invalid_request_error" => Cause::Rejected,
-            None => Cause::Busy,
-        };
-        let words = format!("{} {} {message}", error["code"], error["type"]).to_lowercase();
-        let by_words = CAUSES.iter().find(|(_, phrases)| phrases.iter().any(|phrase| words.contains(phrase)));
-        Refusal { cause: by_words.map_or(by_status, |(cause, _)| *cause), message, wait: None }
-    }
 }
 
 fn tool(spec: &ToolSpec) -> Value {
@@ -147,38 +116,4 @@ fn call(call: &ToolCall) -> Value {
         other => json!({"invalid_arguments": other}).to_string(),
     };
     json!({"id": call.id, "type": "function", "function": {"name": call.name, "arguments": arguments}})
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    #[track_caller]
-    fn check(status: Option<u16>, body: Value, expected: Cause) {
-        let chat = Chat::new(&"ollama:m".parse().unwrap(), &Facts::default());
-        let status = status.map(|code| StatusCode::from_u16(code).unwrap());
-        assert_eq!(chat.classify(status, &body).cause, expected);
-    }
-
-    #[test]
-    fn errors() {
-        check(Some(400), json!({"error": {"code": "context_length_exceeded"}}), Cause::Overflow);
-        check(
-            Some(400),
-            json!({"error": {"code": 400, "type": "exceed_context_size_error"}}),
-            Cause::Overflow,
-        );
-        check(
-            Some(400),
-            json!({"object": "error", "message": "Maximum context length is 8"}),
-            Cause::Overflow,
-        );
-        check(Some(400), json!({"error": "no tools here"}), Cause::Rejected);
-        check(Some(429), json!({"error": {"type": "insufficient_quota"}}), Cause::Quota);
-        check(Some(429), json!([{"error": {"message": "slow down"}}]), Cause::Busy);
-        check(Some(502), json!("<html>Bad gateway</html>"), Cause::Busy);
-        check(None, json!({"error": {"message": "worker died"}}), Cause::Busy);
-        check(None, json!({"error": {"code": 401}}), Cause::Key);
-        check(None, json!({"error": {"type": "invalid_request_error"}}), Cause::Rejected);
-    }
 }

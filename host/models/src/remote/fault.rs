@@ -5,6 +5,7 @@ use std::time::Duration;
 
 use reigner_core::model::ModelError;
 use reqwest::StatusCode;
+use serde_json::Value;
 
 use super::body::MAX_MEGABYTES;
 use crate::endpoint::Endpoint;
@@ -37,6 +38,8 @@ pub enum Cause {
     Overflow,
     NotFound,
     Moved,
+    /// The model or a content filter would not answer.
+    Declined,
     Rejected,
 }
 
@@ -64,7 +67,23 @@ impl From<reqwest::Error> for Fault {
     }
 }
 
+impl From<String> for Fault {
+    fn from(why: String) -> Self {
+        Self::Malformed(why)
+    }
+}
+
 impl Fault {
+    /// An error object that came after HTTP 200.
+    pub fn in_reply(error: &Value) -> Self {
+        Self::Refused { status: None, refusal: Refusal::read(None, error) }
+    }
+
+    /// A failure that a reply gave as its reason for stopping.
+    pub fn stated(cause: Cause, message: impl Into<String>) -> Self {
+        Self::Refused { status: None, refusal: Refusal { cause, message: message.into(), wait: None } }
+    }
+
     pub fn is_transient(&self) -> bool {
         match self {
             Self::Unreachable(_) | Self::Lost(_) | Self::TimedOut(_) | Self::CutOff => true,
@@ -103,6 +122,7 @@ impl Fault {
                     Cause::Overflow => "says that the prompt does not fit the model's context window",
                     Cause::NotFound => "has no such model or address",
                     Cause::Moved => "answered with a redirect",
+                    Cause::Declined => "refused to answer",
                     Cause::Rejected => "refused the request",
                 };
                 let status = status.map(|status| format!(" (HTTP {})", status.as_u16())).unwrap_or_default();
@@ -122,7 +142,7 @@ impl Fault {
                 "If the model is just slow, raise `settings.timeout_seconds` in reigner.yaml."
             }
             Self::TooLarge | Self::Malformed(_) => {
-                "Check that `base_url` is the server's API address, which usually ends in /v1."
+                return format!("Check that `base_url` is the server's API address{}.", endpoint.hint());
             }
             Self::Refused { refusal, .. } => match (refusal.cause, &endpoint.key, refusal.wait) {
                 (Cause::Busy, _, Some(wait)) => {
@@ -139,7 +159,10 @@ impl Fault {
                 (Cause::Overflow, ..) => {
                     "Give the model a larger window, or lower `settings.context_budget_tokens`."
                 }
-                (Cause::NotFound, ..) => "Check the model's name, and `base_url`, which usually ends in /v1.",
+                (Cause::NotFound, ..) => {
+                    return format!("Check the model's name, and `base_url`{}.", endpoint.hint());
+                }
+                (Cause::Declined, ..) => "Reword the question, or use another model.",
                 (Cause::Moved, ..) => "Redirects are not followed: set `base_url` to the final address.",
                 (Cause::Rejected, ..) => "Check the model's name and settings, and that it can call tools.",
             },

@@ -1,6 +1,7 @@
 //! The HTTP transport that every adapter shares: one streamed request, its deadline and its retries.
 
 mod body;
+mod classify;
 mod fault;
 mod retry;
 
@@ -12,12 +13,11 @@ use async_trait::async_trait;
 use eventsource_stream::{EventStreamError, Eventsource};
 use futures::StreamExt;
 use reigner_core::model::{Model, ModelError, Reply, Request, TextSink, Usage};
-use reqwest::{Client, RequestBuilder, Response, StatusCode};
+use reqwest::{Client, RequestBuilder, Response};
 use serde_json::Value;
 
 use self::body::Body;
-use self::fault::Fault;
-pub use self::fault::{Cause, Refusal};
+pub use self::fault::{Cause, Fault, Refusal};
 use crate::catalog::Price;
 use crate::endpoint::Endpoint;
 
@@ -30,9 +30,6 @@ pub trait Wire: Send + Sync {
 
     /// An empty reply to `request`, for events to fill.
     fn fold(&self, request: &Request<'_>) -> Self::Fold;
-
-    /// Reads an error. One that came after HTTP 200 has no status; a body that is not JSON comes as a string.
-    fn classify(&self, status: Option<StatusCode>, body: &Value) -> Refusal;
 }
 
 /// A reply, built up from its events. An `Err` says what is malformed.
@@ -46,7 +43,7 @@ pub trait Fold: Send {
     /// Whether the event that ends a turn has come.
     fn is_complete(&self) -> bool;
 
-    fn finish(self, on_text: TextSink<'_>) -> Result<Reply, String>;
+    fn finish(self, on_text: TextSink<'_>) -> Result<Reply, Fault>;
 }
 
 /// A model behind an HTTP API.
@@ -94,7 +91,7 @@ impl<W: Wire> Remote<W> {
             Body::Json(value) => fold.whole(self.unless_error(value)?, on_text).map_err(Fault::Malformed)?,
             Body::Events(lines) => self.read_events(lines, &mut fold, on_text).await?,
         }
-        fold.finish(on_text).map_err(Fault::Malformed)
+        fold.finish(on_text)
     }
 
     async fn read_events(
@@ -112,7 +109,7 @@ impl<W: Wire> Remote<W> {
             let data = event.data.trim();
             let value = match (event.event.as_str(), serde_json::from_str::<Value>(data)) {
                 _ if data == "[DONE]" => return Ok(()),
-                ("error", value) => return Err(self.error_event(&value.unwrap_or_else(|_| data.into()))),
+                ("error", value) => return Err(Fault::in_reply(&value.unwrap_or_else(|_| data.into()))),
                 (_, Ok(value)) => self.unless_error(value)?,
                 ("message", Err(_)) if data.is_empty() => continue,
                 ("message", Err(error)) if error.is_eof() => return Err(Fault::CutOff),
@@ -126,20 +123,16 @@ impl<W: Wire> Remote<W> {
     }
 
     fn unless_error(&self, value: Value) -> Result<Value, Fault> {
-        if value["error"].is_null() && value["object"] != "error" {
+        if value["error"].is_null() && value["object"] != "error" && value["type"] != "error" {
             Ok(value)
         } else {
-            Err(self.error_event(&value))
+            Err(Fault::in_reply(&value))
         }
-    }
-
-    fn error_event(&self, value: &Value) -> Fault {
-        Fault::Refused { status: None, refusal: self.wire.classify(None, value) }
     }
 
     async fn refused(&self, response: Response) -> Fault {
         let (status, headers) = (response.status(), response.headers().clone());
-        let mut refusal = self.wire.classify(Some(status), &body::of_error(response).await);
+        let mut refusal = Refusal::read(Some(status), &body::of_error(response).await);
         retry::read_hints(&headers, &mut refusal);
         Fault::Refused { status: Some(status), refusal }
     }

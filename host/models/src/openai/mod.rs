@@ -1,0 +1,121 @@
+//! OpenAI's Responses format: requests. Nothing is stored at OpenAI, so each request carries the whole conversation.
+
+mod fold;
+
+use reigner_core::config::ModelSpec;
+use reigner_core::files::sha256;
+use reigner_core::model::Request;
+use reigner_core::tool::ToolSpec;
+use reqwest::{Client, RequestBuilder};
+use serde_json::{Value, json};
+
+use self::fold::ResponsesFold;
+use crate::catalog::Facts;
+use crate::endpoint::Endpoint;
+use crate::remote::Wire;
+use crate::schema;
+use crate::transcript::{Said, Step, steps, without_nulls};
+use crate::tuning::Tuning;
+
+/// A lower cap is refused.
+const MIN_OUTPUT_TOKENS: u64 = 16;
+
+pub struct Responses {
+    id: String,
+    name: String,
+    tuning: Tuning,
+    structured_output: bool,
+}
+
+impl Responses {
+    pub fn new(spec: &ModelSpec, facts: &Facts) -> Self {
+        Self {
+            id: spec.to_string(),
+            name: spec.name.clone(),
+            tuning: Tuning::of(spec, facts),
+            structured_output: facts.structured_output.unwrap_or(true),
+        }
+    }
+
+    fn body(&self, request: &Request<'_>) -> Value {
+        let has_tools = !request.tools.is_empty();
+        let (system, text) = match request.output_schema {
+            Some(schema) if self.structured_output && schema["type"] == "object" => {
+                let strict = schema::is_strict(schema);
+                let format = json!({"type": "json_schema", "name": "result", "schema": schema::for_tool(schema), "strict": strict});
+                (request.system.to_owned(), Some(json!({"format": format})))
+            }
+            Some(schema) => (schema::in_words(request.system, schema), None),
+            None => (request.system.to_owned(), None),
+        };
+        let effort = self.tuning.level();
+        without_nulls(json!({
+            "model": self.name,
+            "instructions": (!system.is_empty()).then_some(&system),
+            "input": self.input(request),
+            "tools": has_tools.then(|| request.tools.iter().map(tool).collect::<Vec<_>>()),
+            "tool_choice": (has_tools && request.forbid_tools).then_some("none"),
+            "text": text,
+            "max_output_tokens": request.max_output_tokens.map(|cap| cap.max(MIN_OUTPUT_TOKENS)),
+            "reasoning": effort.map(|effort| json!({"effort": effort})),
+            "include": effort.map(|_| ["reasoning.encrypted_content"]),
+            "temperature": self.tuning.temperature(),
+            // Requests that start alike go to the same cache.
+            "prompt_cache_key": format!("reigner-{}", &sha256(system.as_bytes())[..32]),
+            "store": false,
+            "stream": true,
+        }))
+    }
+
+    fn input(&self, request: &Request<'_>) -> Vec<Value> {
+        let mut items = Vec::new();
+        for step in steps(request.messages, &self.id) {
+            match step {
+                Step::User { results, texts } => {
+                    items.extend(results.iter().map(|outcome| {
+                        let output = outcome
+                            .failure()
+                            .map_or_else(|| outcome.text(), |error| error.to_string().into());
+                        json!({"type": "function_call_output", "call_id": outcome.id, "output": output})
+                    }));
+                    items.extend(texts.iter().map(|text| json!({"role": "user", "content": text})));
+                }
+                Step::Model(Said { raw: Some(Value::Array(raw)), .. }) => items.extend_from_slice(raw),
+                Step::Model(Said { text, calls, .. }) => {
+                    items.extend((!text.is_empty()).then(|| json!({"role": "assistant", "content": text})));
+                    items.extend(calls.iter().map(|call| {
+                        json!({"type": "function_call", "call_id": call.id, "name": call.name, "arguments": call.args.to_string()})
+                    }));
+                }
+            }
+        }
+        items
+    }
+}
+
+impl Wire for Responses {
+    type Fold = ResponsesFold;
+
+    fn post(&self, client: &Client, endpoint: &Endpoint, request: &Request<'_>) -> RequestBuilder {
+        let post = client.post(endpoint.url("/responses")).json(&self.body(request));
+        match &endpoint.key {
+            Some(key) => post.bearer_auth(key.expose()),
+            None => post,
+        }
+    }
+
+    fn fold(&self, _: &Request<'_>) -> ResponsesFold {
+        ResponsesFold::new(&self.id)
+    }
+}
+
+/// Strict mode is the default, and it has no optional arguments.
+fn tool(spec: &ToolSpec) -> Value {
+    json!({
+        "type": "function",
+        "name": spec.name,
+        "description": spec.description,
+        "parameters": schema::for_tool(&spec.input_schema),
+        "strict": false,
+    })
+}
