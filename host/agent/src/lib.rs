@@ -17,5 +17,7 @@ mod toolbox;
 
 pub use agent::{Agent, Outcome, Parts, Update};
 pub use control::Control;
-pub use session::{Session, SessionError, SessionStore};
+pub use session::{
+    Inherited, Recheck, Rewound, SavedSession, Session, SessionError, SessionMeta, SessionStore,
+};
 pub use toolbox::check_arguments;

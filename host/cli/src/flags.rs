@@ -27,6 +27,9 @@ pub enum Command {
     Ingest(commands::ingest::Flags),
     /// Ask the project's agent
     Chat(commands::chat::Flags),
+    /// List, read, fork, replay and move saved sessions
+    #[command(subcommand)]
+    Session(commands::session::Command),
     /// Search the library
     Search(commands::search::Flags),
     /// Run the agent's tools by hand

@@ -30,7 +30,9 @@ impl From<reigner_library::Error> for Error {
 impl From<SessionError> for Error {
     fn from(error: SessionError) -> Self {
         match error {
-            SessionError::NotFound { .. } | SessionError::Ambiguous { .. } => Self::Usage(error.to_string()),
+            SessionError::NotFound { .. } | SessionError::Ambiguous { .. } | SessionError::Invalid(_) => {
+                Self::Usage(error.to_string())
+            }
             _ => Self::Failed(error.to_string()),
         }
     }

@@ -56,6 +56,14 @@ impl Harness {
         Ok(Session::new(self.clone(), self.store.open(id)?))
     }
 
+    /// The first half of a replay, for a saved session that may be running: the new session, under the profile
+    /// that the round ran with, and the question to ask in it.
+    #[doc(hidden)]
+    pub fn rewind(&self, id: &str, at_turn: Option<u32>) -> Result<(Session, String), Error> {
+        let rewound = self.store.read(id)?.rewind(at_turn)?;
+        Ok((Session::new(self.clone(), rewound.child).with_profile(rewound.profile), rewound.question))
+    }
+
     /// Runs one tool as the agent would. A failure is a JSON object with an `error` key.
     pub async fn call_tool(&self, name: &str, args: Value) -> Result<Value, Value> {
         self.agent.call_tool(name, args).await

@@ -27,6 +27,7 @@ mod project;
 mod protected;
 mod scaffold;
 mod session;
+mod sessions;
 mod skills;
 mod spans;
 mod template;
@@ -45,6 +46,7 @@ pub use reigner_core::tool::Profile;
 pub use reigner_ingest::{DocumentFailure, Progress, Report, Warning};
 pub use reigner_library::{Hit, Hits};
 pub use session::Session;
+pub use sessions::{Inherited, Recheck, SavedSession, SessionMeta, SessionStore};
 
 /// What the `reigner` binary needs beyond the public API. It may change in any release.
 #[doc(hidden)]

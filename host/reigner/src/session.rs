@@ -1,5 +1,7 @@
 //! One conversation with the agent.
 
+use futures::channel::mpsc;
+use futures::{FutureExt, Stream, StreamExt, future, stream};
 use reigner_agent::{Control, Outcome, Update};
 use reigner_core::event::Event;
 use reigner_core::tool::Profile;
@@ -50,5 +52,40 @@ impl Session {
             return Err(Error::Usage("the question is empty".to_owned()));
         }
         Ok(self.harness.agent.run(&mut self.log, question, self.profile, control, &mut observer).await?)
+    }
+
+    /// As [`Self::run`], giving each event once it is saved. The run advances only while the stream is polled.
+    /// If the stream is dropped early, the next question first closes the round as interrupted.
+    pub fn stream<'a>(
+        &'a mut self,
+        question: &str,
+    ) -> impl Stream<Item = Result<Event, Error>> + Send + Unpin + use<'a> {
+        let (question, (sender, events)) = (question.to_owned(), mpsc::unbounded());
+        let run = async move {
+            let forward = |update: Update<'_>| {
+                if let Update::Event(event) = update {
+                    sender.unbounded_send(Ok(event.clone())).ok();
+                }
+            };
+            if let Err(error) = self.run_with(&question, &Control::default(), forward).await {
+                sender.unbounded_send(Err(error)).ok();
+            }
+        };
+        stream::select(events, run.boxed().into_stream().filter_map(|()| future::ready(None)))
+    }
+
+    /// A new session with rounds 1 to `at_turn` of this one, or with all of them. It calls no model.
+    pub fn fork(&self, at_turn: Option<u32>) -> Result<Session, Error> {
+        let child = self.log.snapshot()?.fork(at_turn)?;
+        Ok(Self::new(self.harness.clone(), child).with_profile(self.profile))
+    }
+
+    /// Asks the question of round `at_turn` (by default the last) again, in a new session that has the rounds
+    /// before it. This session is left as it is.
+    pub async fn replay(&self, at_turn: Option<u32>) -> Result<(Session, Outcome), Error> {
+        let rewound = self.log.snapshot()?.rewind(at_turn)?;
+        let mut child = Self::new(self.harness.clone(), rewound.child).with_profile(self.profile);
+        let outcome = child.run(&rewound.question).await?;
+        Ok((child, outcome))
     }
 }

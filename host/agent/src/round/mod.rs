@@ -86,8 +86,8 @@ impl<'a> Round<'a> {
             estimate_tokens(&format!("{} {} {}", tool.name, tool.description, tool.input_schema))
         };
         let mut ledger = Ledger::default();
-        for event in session.events() {
-            ledger.observe(&event.kind, |name| agent.toolbox.is_citable(name));
+        for event in session.vouched(&agent.evidence) {
+            ledger.observe(&event, |name| agent.toolbox.is_citable(name));
         }
         let round = u32::try_from(session.rounds() + 1).unwrap_or(u32::MAX);
         Self {

@@ -1,17 +1,25 @@
 //! A conversation: its events, and the history that follows from them.
 
+mod files;
+mod lines;
 mod meta;
+mod saved;
 mod store;
+mod transfer;
+mod trust;
 
 use std::io;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use chrono::{SubsecRound, Utc};
 use reigner_core::event::{Details, Event, EventKind, Setup};
 use serde_json::json;
 
-use self::store::Files;
+use self::files::{Files, Private, Writer};
+pub use self::meta::{Inherited, SessionMeta};
+pub use self::saved::{Rewound, SavedSession};
 pub use self::store::SessionStore;
+pub use self::trust::Recheck;
 use crate::cache::Cache;
 use crate::history::{Aside, History};
 
@@ -30,6 +38,13 @@ pub enum SessionError {
     Version { path: PathBuf, found: u64 },
     #[error("{}: cannot read or write the session: {cause}", path.display())]
     Io { path: PathBuf, cause: io::Error },
+    /// A round that does not exist, or a file that cannot be imported or exported to.
+    #[error("{0}")]
+    Invalid(String),
+}
+
+fn at(path: &Path) -> impl Fn(io::Error) -> SessionError {
+    move |cause| SessionError::Io { path: path.to_owned(), cause }
 }
 
 fn sample(ids: &[String]) -> String {
@@ -42,16 +57,65 @@ fn sample(ids: &[String]) -> String {
 pub struct Session {
     id: String,
     events: Vec<Event>,
+    asides: Vec<Private>,
     history: History,
+    /// How many of the first events came from elsewhere.
+    imported_events: usize,
+    /// `None` if it lives only in memory.
     files: Option<Files>,
+    /// `None` until there is something to write.
+    writer: Option<Writer>,
     pub(crate) cache: Cache,
 }
 
 impl Session {
     /// A session that lives only in memory.
     pub fn unsaved() -> Self {
-        let id = uuid::Uuid::new_v4().simple().to_string();
-        Self { id, events: Vec::new(), history: History::default(), files: None, cache: Cache::default() }
+        Self {
+            id: new_id(),
+            events: Vec::new(),
+            asides: Vec::new(),
+            history: History::default(),
+            imported_events: 0,
+            files: None,
+            writer: None,
+            cache: Cache::default(),
+        }
+    }
+
+    fn restore(
+        meta: SessionMeta,
+        events: Vec<Event>,
+        asides: Vec<Private>,
+        saved: Option<(Files, Writer)>,
+    ) -> Self {
+        let mut history = History::default();
+        let mut rest = events.iter().peekable();
+        for entry in &asides {
+            while let Some(event) = rest.next_if(|event| event.seq < entry.before) {
+                history.apply(event);
+            }
+            if let Some(aside) = entry.aside() {
+                history.apply_aside(aside.clone());
+            }
+        }
+        rest.for_each(|event| history.apply(event));
+        let (files, writer) = saved.unzip();
+        Self {
+            id: meta.session_id,
+            events,
+            asides,
+            history,
+            imported_events: meta.imported_events,
+            files,
+            writer,
+            cache: Cache::default(),
+        }
+    }
+
+    /// The session as it is now, to fork from.
+    pub fn snapshot(&self) -> Result<SavedSession, SessionError> {
+        SavedSession::of(self)
     }
 
     pub fn id(&self) -> &str {
@@ -82,24 +146,33 @@ impl Session {
     }
 
     pub(crate) fn append(&mut self, event: Event) -> Result<&Event, SessionError> {
-        if let Some(files) = &mut self.files {
-            files.append(&event)?;
+        if let Some(writer) = self.writer()? {
+            writer.append(&event)?;
         }
         let changes_meta = self.events.is_empty() || ends_round(&event.kind);
         self.history.apply(&event);
         self.events.push(event);
-        if let Some(files) = self.files.as_mut().filter(|_| changes_meta) {
-            files.write_meta(&self.events)?;
+        if let Some(writer) = self.writer.as_ref().filter(|_| changes_meta) {
+            writer.write_meta()?;
         }
         Ok(&self.events[self.events.len() - 1])
     }
 
     pub(crate) fn append_aside(&mut self, aside: Aside) -> Result<(), SessionError> {
-        if let Some(files) = &mut self.files {
-            files.append_aside(next_seq(&self.events), &aside)?;
+        let entry = Private::new(next_seq(&self.events), aside.clone());
+        if let Some(writer) = self.writer()? {
+            writer.append_aside(&entry)?;
         }
+        self.asides.push(entry);
         self.history.apply_aside(aside);
         Ok(())
+    }
+
+    fn writer(&mut self) -> Result<Option<&mut Writer>, SessionError> {
+        if let (Some(files), None) = (&self.files, &self.writer) {
+            self.writer = Some(Writer::open(files)?.0);
+        }
+        Ok(self.writer.as_mut())
     }
 
     /// If the last round was killed or dropped, gives its open calls a result and ends it with an error.
@@ -134,6 +207,10 @@ impl Session {
         ))?;
         Ok(())
     }
+}
+
+fn new_id() -> String {
+    uuid::Uuid::new_v4().simple().to_string()
 }
 
 fn next_seq(events: &[Event]) -> u64 {

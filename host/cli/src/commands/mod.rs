@@ -7,5 +7,6 @@ pub mod init;
 pub mod inspect;
 pub mod plugin;
 pub mod search;
+pub mod session;
 pub mod tool;
 pub mod version;

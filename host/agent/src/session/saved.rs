@@ -1,0 +1,151 @@
+//! A session read at one moment, and the forks made from it.
+
+use chrono::{SubsecRound, Utc};
+use reigner_core::event::{Event, EventKind};
+use reigner_core::tool::Profile;
+use serde_json::Value;
+
+use super::files::{Files, Log, Private, Writer};
+use super::meta::{Identity, Inherited};
+use super::{Session, SessionError, SessionMeta, new_id, next_seq, setup};
+
+/// A session as it was when it was read. It holds no lock.
+#[derive(Debug)]
+pub struct SavedSession {
+    meta: SessionMeta,
+    events: Vec<Event>,
+    /// Each event as it was written, with any fields that this release does not know.
+    lines: Vec<Vec<u8>>,
+    /// `None` if it lives only in memory.
+    files: Option<Files>,
+    /// `None` until a fork needs them.
+    asides: Option<Vec<Private>>,
+}
+
+/// A fork that stops just before a round, and what that round was asked with.
+#[derive(Debug)]
+pub struct Rewound {
+    pub child: Session,
+    pub question: String,
+    pub profile: Profile,
+}
+
+impl SavedSession {
+    pub(super) fn read(files: Files) -> Result<Self, SessionError> {
+        let (identity, bytes) = (files.identity()?, files.read_log()?);
+        let Log { events, lines, .. } = Log::parse(&files.log(), &bytes)?;
+        let lines = lines.into_iter().map(|(_, json)| json.to_vec()).collect();
+        let meta = SessionMeta::of(&files.id, &identity, &bytes);
+        Ok(Self { meta, events, lines, files: Some(files), asides: None })
+    }
+
+    pub(super) fn of(session: &Session) -> Result<Self, SessionError> {
+        // On Windows the session's own lock bars a second reading of its private file.
+        let asides = Some(session.asides.clone());
+        if let (Some(files), Some(_)) = (&session.files, &session.writer) {
+            return Ok(Self { asides, ..Self::read(files.clone())? });
+        }
+        let lines: Vec<_> = session.events.iter().map(|event| event.to_json().into_bytes()).collect();
+        let identity = Identity { imported_events: session.imported_events, ..Identity::default() };
+        let meta = SessionMeta::of(&session.id, &identity, &lines.join(&b'\n'));
+        Ok(Self { meta, events: session.events.clone(), lines, files: session.files.clone(), asides })
+    }
+
+    /// Its summary.
+    pub fn meta(&self) -> &SessionMeta {
+        &self.meta
+    }
+
+    /// Everything that has happened in it.
+    pub fn events(&self) -> &[Event] {
+        &self.events
+    }
+
+    /// The events of each round, starting with its `user_query`.
+    pub fn rounds(&self) -> impl Iterator<Item = &[Event]> {
+        let starts = |event: &Event| matches!(event.kind, EventKind::UserQuery { .. });
+        self.events.chunk_by(move |_, next| !starts(next)).filter(move |round| starts(&round[0]))
+    }
+
+    /// A new session with rounds 1 to `last`, or with all of them.
+    #[doc(hidden)]
+    pub fn fork(&self, last: Option<u32>) -> Result<Session, SessionError> {
+        self.branch(match last {
+            Some(_) => self.round(last)?.1,
+            None => self.events.len(),
+        })
+    }
+
+    /// A new session with the rounds before `round`, which is by default the last.
+    #[doc(hidden)]
+    pub fn rewind(&self, round: Option<u32>) -> Result<Rewound, SessionError> {
+        let (start, _, question) = self.round(round)?;
+        if question.trim().is_empty() {
+            return Err(SessionError::Invalid("that round's question is empty; choose another".to_owned()));
+        }
+        let profile = setup(&self.events[..=start]).map_or(Profile::Full, |setup| setup.profile);
+        Ok(Rewound { child: self.branch(start)?, question: question.to_owned(), profile })
+    }
+
+    /// Where a round starts and ends among the events, and its question.
+    fn round(&self, number: Option<u32>) -> Result<(usize, usize, &str), SessionError> {
+        let questions = self.events.iter().enumerate().filter_map(|(index, event)| match &event.kind {
+            EventKind::UserQuery { query } => Some((index, query.as_str())),
+            _ => None,
+        });
+        let rounds: Vec<_> = questions.collect();
+        let (id, number) = (&self.meta.session_id, number.map_or(rounds.len(), |number| number as usize));
+        let Some(&(start, question)) = number.checked_sub(1).and_then(|index| rounds.get(index)) else {
+            return Err(SessionError::Invalid(match rounds.len() {
+                0 => format!("session `{id}` has no rounds"),
+                count => format!("session `{id}` has no round {number}. Give a round from 1 to {count}"),
+            }));
+        };
+        Ok((start, rounds.get(number).map_or(self.events.len(), |next| next.0), question))
+    }
+
+    fn branch(&self, kept: usize) -> Result<Session, SessionError> {
+        self.files.iter().try_for_each(|files| files.check_continuable(&self.meta))?;
+        let id = new_id();
+        let log: String = self.lines[..kept].iter().map(|line| relabel(line, &id) + "\n").collect();
+        let mut events = self.events[..kept].to_vec();
+        events.iter_mut().for_each(|event| event.session_id.clone_from(&id));
+        let asides = self.asides.clone().or_else(|| self.files.as_ref().map(Files::read_asides));
+        let mut asides = asides.unwrap_or_default();
+        asides.retain(|entry| entry.aside().is_some() && entry.before <= next_seq(&events));
+
+        let identity = Identity {
+            parent_id: Some(self.meta.session_id.clone()),
+            title: self.meta.title.clone(),
+            created: Some(Utc::now().trunc_subsecs(6)),
+            imported_events: self.meta.imported_events.min(kept),
+            ..Identity::default()
+        };
+        let mut meta = SessionMeta::of(&id, &identity, log.as_bytes());
+        meta.inherited =
+            Some(Inherited { round_count: meta.round_count, usage: meta.usage, cost_usd: meta.cost_usd });
+        let saved = self.files.as_ref().map(|parent| {
+            let files = Files { folder: parent.folder.clone(), id };
+            Writer::install(&files, meta.clone(), &log, &asides).map(|writer| (files, writer))
+        });
+        let saved = saved.transpose()?;
+        Ok(Session::restore(meta, events, asides, saved))
+    }
+}
+
+/// An event's line under another session's id. It is all ASCII, as [`Event::to_json`] is.
+pub(super) fn relabel(line: &[u8], id: &str) -> String {
+    let Ok(Value::Object(mut fields)) = serde_json::from_slice(line) else {
+        unreachable!("the line was read as an event")
+    };
+    fields.insert("session_id".to_owned(), id.into());
+    let mut ascii = String::with_capacity(line.len());
+    for character in Value::Object(fields).to_string().chars() {
+        if character < '\x7f' {
+            ascii.push(character);
+        } else {
+            ascii.extend(character.encode_utf16(&mut [0; 2]).iter().map(|unit| format!("\\u{unit:04x}")));
+        }
+    }
+    ascii
+}

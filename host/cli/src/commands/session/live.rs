@@ -1,0 +1,91 @@
+//! `session replay` and `session resume`: the two that call a model.
+
+use std::path::PathBuf;
+
+use console::Style;
+use reigner::{Control, Harness, Outcome, Profile};
+
+use super::show::Shown;
+use super::{Id, Round};
+use crate::answer::{caution, sources};
+use crate::commands::chat::converse;
+use crate::flags::{Common, ModelFlag};
+use crate::output::{self, Exit, inert, one_line};
+
+#[derive(clap::Args)]
+pub struct Replay {
+    #[command(flatten)]
+    session: Id,
+    /// Keep the rounds before N, and ask round N again [default: the last]
+    #[arg(long, value_name = "N", allow_negative_numbers = true, value_parser = Round::parse)]
+    at_turn: Option<Round>,
+    /// Use the role in this file, in place of the project's
+    #[arg(long, value_name = "FILE")]
+    with_role: Option<PathBuf>,
+    #[command(flatten)]
+    model: ModelFlag,
+}
+
+#[derive(clap::Args)]
+pub struct Resume {
+    #[command(flatten)]
+    session: Id,
+    /// Ask one question and print the answer; its sources go to stderr
+    #[arg(short, long, value_name = "QUESTION", allow_hyphen_values = true)]
+    print: Option<String>,
+    /// Which tools the agent may call: full, read_only or eval [default: as in its last round]
+    #[arg(long)]
+    profile: Option<Profile>,
+    /// Show each tool call and its result
+    #[arg(short, long)]
+    verbose: bool,
+    #[command(flatten)]
+    model: ModelFlag,
+}
+
+pub async fn replay(flags: Replay, common: &Common) -> anyhow::Result<Exit> {
+    let mut project = flags.model.apply(common.project()?);
+    let store = project.session_store();
+    let parent = store.resolve(&flags.session.id)?;
+    if let Some(role) = flags.with_role {
+        project = project.with_role(role)?;
+    }
+    // Whatever can refuse to start does so before the child exists.
+    let harness = Harness::new(&project).await?;
+    let (mut child, question) = harness.rewind(&parent, flags.at_turn.and_then(|round| round.0))?;
+    output::status(&format!("asking again: {}", one_line(&question)));
+
+    let control = Control::default();
+    let on_interrupt = control.clone();
+    let interrupt =
+        tokio::spawn(async move { tokio::signal::ctrl_c().await.map(|()| on_interrupt.cancel()) });
+    let outcome = child.run_with(&question, &control, |_| {}).await?;
+    interrupt.abort();
+
+    match &outcome {
+        Outcome::Error { message } => output::error(message),
+        _ if common.json => {}
+        Outcome::Clarification { question, .. } => output::aside(inert(&format!("asked back: {question}"))),
+        Outcome::Answer { text, metadata } => {
+            output::aside(inert(text.trim_end()));
+            sources(metadata, &Style::new().for_stderr()).iter().for_each(output::aside);
+            caution(metadata).iter().for_each(|caution| output::warning(caution));
+        }
+    }
+    if common.json { output::json(&Shown::of(&store.read(child.id())?)) } else { output::line(child.id()) }?;
+    Ok(match outcome {
+        Outcome::Answer { metadata, .. } if metadata.withheld || metadata.no_progress => Exit::Failed,
+        Outcome::Error { .. } => Exit::Failed,
+        _ => Exit::Done,
+    })
+}
+
+pub async fn resume(flags: Resume, common: &Common) -> anyhow::Result<Exit> {
+    let project = flags.model.apply(common.project()?);
+    let id = project.session_store().resolve(&flags.session.id)?;
+    let session = Harness::new(&project).await?.resume(&id)?;
+    let recorded =
+        session.events().iter().rev().find_map(|event| Some(event.details.setup.as_ref()?.profile));
+    let profile = flags.profile.or(recorded).unwrap_or(Profile::Full);
+    converse(session.with_profile(profile), flags.print, flags.verbose, common).await
+}

@@ -1,0 +1,132 @@
+//! `reigner session`.
+
+mod live;
+mod show;
+mod table;
+mod verify;
+
+use std::path::PathBuf;
+
+use reigner::SessionStore;
+use reigner::internal::core::config::CONFIG_FILE;
+use reigner::internal::core::env::home_dir;
+use serde_json::json;
+
+pub use self::show::show;
+use crate::flags::Common;
+use crate::output::{self, Exit, count, one_line};
+
+#[derive(clap::Subcommand)]
+pub enum Command {
+    /// List the saved sessions, with their tokens and cost
+    List,
+    /// Show a session's questions, answers and citations
+    Show(Id),
+    /// Show the family of forks that a session is in
+    Tree(Id),
+    /// Copy a session's first rounds into a new one, with no model call
+    Fork {
+        #[command(flatten)]
+        session: Id,
+        /// Keep rounds 1 to N [default: all]
+        #[arg(long, value_name = "N", allow_negative_numbers = true, value_parser = Round::parse)]
+        at_turn: Option<Round>,
+    },
+    /// Ask one round's question again, in a new session, and print its id
+    Replay(live::Replay),
+    /// Copy a session to a file, with its meta file beside it
+    Export {
+        #[command(flatten)]
+        session: Id,
+        /// The file to write
+        #[arg(long, value_name = "FILE")]
+        to: PathBuf,
+    },
+    /// Take in an exported session
+    Import {
+        /// The exported log
+        file: PathBuf,
+    },
+    /// Continue a session
+    Resume(live::Resume),
+    /// Check a session's citations against today's library and repositories
+    Verify(Id),
+}
+
+#[derive(clap::Args)]
+pub struct Id {
+    /// The session's id, or as much of its start as no other has
+    id: String,
+}
+
+/// A round's number, or `None` for the last.
+#[derive(Clone, Copy)]
+pub struct Round(Option<u32>);
+
+impl Round {
+    fn parse(text: &str) -> Result<Self, &'static str> {
+        match text {
+            "-1" => Ok(Self(None)),
+            _ => text
+                .parse()
+                .map(|number| Self(Some(number)))
+                .or(Err("give a round from 1, or -1 for the last")),
+        }
+    }
+}
+
+pub async fn run(command: Command, common: &Common) -> anyhow::Result<Exit> {
+    match command {
+        Command::List => table::list(common),
+        Command::Show(Id { id }) => show(&id, common),
+        Command::Tree(Id { id }) => table::tree(&id, common),
+        Command::Replay(flags) => live::replay(flags, common).await,
+        Command::Resume(flags) => live::resume(flags, common).await,
+        Command::Verify(Id { id }) => verify::verify(&id, common),
+        Command::Fork { session, at_turn } => {
+            let child = store(common)?.fork(&session.id, at_turn.and_then(|round| round.0))?;
+            let parent: String = child.parent_id.iter().flat_map(|id| id.chars()).take(8).collect();
+            report(common, &child, &format!("✓ forked {parent} → {}", child.session_id))
+        }
+        Command::Export { session, to } => {
+            let store = store(common)?;
+            let id = store.resolve(&session.id)?;
+            let meta = store.export(&id, &to)?;
+            let (to, meta) = (to.to_string_lossy(), meta.to_string_lossy());
+            let said = format!("✓ exported {id} → {to} (and {meta})");
+            report(common, &json!({ "session_id": id, "path": to, "meta_path": meta }), &said)
+        }
+        Command::Import { file } => {
+            let meta = store(common)?.import(file)?;
+            report(
+                common,
+                &meta,
+                &format!("✓ imported {} ({})", meta.session_id, count(meta.round_count, "round")),
+            )
+        }
+    }
+}
+
+fn report(common: &Common, json: &impl serde::Serialize, said: &str) -> anyhow::Result<Exit> {
+    if common.json { output::json(json) } else { output::line(one_line(said)) }?;
+    Ok(Exit::Done)
+}
+
+/// The project's sessions; outside any project, those of `reigner ask`.
+fn store(common: &Common) -> anyhow::Result<SessionStore> {
+    let here = std::env::current_dir()?;
+    if common.config.is_some() || here.ancestors().any(|folder| folder.join(CONFIG_FILE).is_file()) {
+        return Ok(common.project()?.session_store());
+    }
+    let folder = home_dir().map_err(reigner::Error::from)?.join("sessions");
+    output::status(&format!(
+        "no project here, so using the sessions of `reigner ask`, in {}",
+        folder.display()
+    ));
+    Ok(SessionStore::new(folder))
+}
+
+/// A cost for people. An unknown price is never shown as nothing to pay.
+fn dollars(cost: Option<f64>) -> String {
+    cost.map_or_else(|| "unpriced".to_owned(), |cost| format!("${cost:.4}"))
+}
