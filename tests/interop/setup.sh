@@ -8,6 +8,7 @@ export PATH="$tools/venv/bin:$tools/bin:$PWD/guest-sdk/js/node_modules/.bin:$PAT
 packages=()
 need() { command -v "$1" >/dev/null || packages+=("${@:2}"); }
 need clang-16 clang-16 lld-16 wasi-libc libclang-rt-16-dev-wasm32
+need tmux tmux
 if ((${#packages[@]})); then
   as_root=()
   ((EUID == 0)) || as_root=(sudo)

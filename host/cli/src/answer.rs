@@ -1,10 +1,13 @@
 //! Asks one question, and shows the answer with its sources.
 
-use console::{Style, style};
-use reigner::{AnswerMetadata, Citation, Control, Grounding, Outcome, Position, Session, Update};
+use console::Style;
+use reigner::{
+    AnswerMetadata, Calculation, Citation, Control, Grounding, Outcome, Position, Session, Update,
+};
 use serde_json::Value;
 
 use crate::output::{self, Exit, inert, one_line, short_path};
+use crate::repl::Trace;
 
 /// How a one-shot answer is printed.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -18,19 +21,46 @@ pub enum Format {
 }
 
 pub async fn one_shot(session: &mut Session, question: &str, format: Format) -> anyhow::Result<Exit> {
+    let outcome = ask(session, question, format, false).await?;
+    conclude(session, &outcome, format)
+}
+
+/// Runs one question until it ends or Ctrl+C is pressed. If `verbose`, tool calls are listed on stderr.
+pub async fn ask(
+    session: &mut Session,
+    question: &str,
+    format: Format,
+    verbose: bool,
+) -> anyhow::Result<Outcome> {
     let control = Control::default();
     let interrupt = tokio::spawn(cancel_on_interrupt(control.clone()));
-    let mut written = Ok(());
+    let (mut written, mut trace) = (Ok(()), Trace::default());
     let observer = |update: Update<'_>| {
-        if let (Update::Event(event), Format::Events, Ok(())) = (update, format, &written) {
+        let Update::Event(event) = update else { return };
+        if verbose && let Some(line) = trace.observe(event) {
+            output::status(line);
+        }
+        if format == Format::Events && written.is_ok() {
             written = output::json_text(&event.to_json()).inspect_err(|_| control.cancel());
         }
     };
-    let outcome = session.run_with(question, &control, observer).await?;
+    let outcome = session.run_with(question, &control, observer).await;
     interrupt.abort();
     written?;
+    Ok(outcome?)
+}
 
-    match &outcome {
+/// Shows the last outcome of a command, and how to reply if it is a question.
+pub fn conclude(session: &Session, outcome: &Outcome, format: Format) -> anyhow::Result<Exit> {
+    let exit = show(outcome, format)?;
+    if matches!(outcome, Outcome::Clarification { .. }) && format != Format::Events {
+        output::status(&format!("Reply with: reigner chat --session {} --print \"…\"", session.id()));
+    }
+    Ok(exit)
+}
+
+pub fn show(outcome: &Outcome, format: Format) -> anyhow::Result<Exit> {
+    match outcome {
         Outcome::Error { message } => output::error(message),
         _ if format == Format::Events => {}
         Outcome::Answer { text, metadata } => {
@@ -48,8 +78,6 @@ pub async fn one_shot(session: &mut Session, question: &str, format: Format) -> 
             candidates
                 .iter()
                 .try_for_each(|candidate| output::line(format_args!("  - {}", one_line(candidate))))?;
-            let reply = format!("Reply with: reigner chat --session {} --print \"…\"", session.id());
-            output::aside(style(reply).for_stderr().dim());
         }
     }
     Ok(match outcome {
@@ -80,12 +108,12 @@ pub fn sources(metadata: &AnswerMetadata, base: &Style) -> Vec<String> {
             base.clone().dim().apply_to(format!("“{}”", one_line(&citation.quote)))
         ));
     }
-    let formulas = metadata.calculations.iter();
-    lines.extend(
-        formulas
-            .map(|formula| format!("  calculated: {} = {}", one_line(&formula.expression), formula.value)),
-    );
+    lines.extend(metadata.calculations.iter().map(|calculation| format!("  {}", formula(calculation))));
     lines
+}
+
+pub fn formula(calculation: &Calculation) -> String {
+    format!("calculated: {} = {}", one_line(&calculation.expression), calculation.value)
 }
 
 /// What the reader must be told about an answer that did not pass its check.

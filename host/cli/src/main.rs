@@ -7,6 +7,7 @@ mod flags;
 mod ingest_view;
 mod output;
 mod plugin_view;
+mod repl;
 
 use std::io::ErrorKind;
 use std::process::ExitCode;

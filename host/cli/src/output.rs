@@ -49,7 +49,9 @@ pub fn json_text(text: &str) -> io::Result<()> {
 
 /// Writes a line to stderr as it is. There is nowhere to report a failure to do so.
 pub fn aside(text: impl std::fmt::Display) {
-    let _ = BARS.suspend(|| writeln!(io::stderr().lock(), "{text}"));
+    if !crate::repl::divert(&text) {
+        let _ = BARS.suspend(|| writeln!(io::stderr().lock(), "{text}"));
+    }
 }
 
 pub fn status(message: &str) {

@@ -63,6 +63,12 @@ impl Project {
         &self.root
     }
 
+    /// Whether new sessions are written to disk.
+    #[doc(hidden)]
+    pub fn saves_sessions(&self) -> bool {
+        self.config.sessions.auto_save
+    }
+
     /// A search over the library, to be called once for each query with the number of hits wanted, up to 100.
     pub fn searcher(&self) -> Result<impl Fn(&str, usize) -> Result<Hits, Error> + use<>, Error> {
         let library = self.library(self.schema()?);

@@ -5,12 +5,16 @@ use reigner::{Harness, Profile, Session};
 use crate::answer::{self, Format};
 use crate::flags::{Common, ModelFlag};
 use crate::output::Exit;
+use crate::repl;
 
 #[derive(clap::Args)]
 pub struct Flags {
     /// Ask one question and print the answer; its sources go to stderr
     #[arg(short, long, value_name = "QUESTION", allow_hyphen_values = true)]
-    print: String,
+    print: Option<String>,
+    /// Show each tool call as it finishes; with --print, on stderr
+    #[arg(short, long)]
+    verbose: bool,
     /// Continue the session with this id, or the only one that starts with it
     #[arg(long, value_name = "ID")]
     session: Option<String>,
@@ -24,17 +28,18 @@ pub struct Flags {
 pub async fn run(flags: Flags, common: &Common) -> anyhow::Result<Exit> {
     let harness = Harness::new(&flags.model.apply(common.project()?)).await?;
     let session = flags.session.map_or_else(|| harness.session(), |id| harness.resume(&id))?;
-    converse(session.with_profile(flags.profile), Some(flags.print), false, common).await
+    converse(session.with_profile(flags.profile), flags.print, flags.verbose, common).await
 }
 
 /// Answers `question` if there is one, and otherwise the questions that the user types.
 pub async fn converse(
     mut session: Session,
     question: Option<String>,
-    _verbose: bool,
+    verbose: bool,
     common: &Common,
 ) -> anyhow::Result<Exit> {
-    let question = question.ok_or_else(|| crate::output::usage("give a question with --print"))?;
+    let Some(question) = question else { return repl::run(session, verbose, common).await };
     let format = if common.json { Format::Events } else { Format::SourcesAside };
-    answer::one_shot(&mut session, &question, format).await
+    let outcome = answer::ask(&mut session, &question, format, verbose).await?;
+    answer::conclude(&session, &outcome, format)
 }

@@ -1,0 +1,53 @@
+//! The conversation of `reigner chat`: at a live prompt on a terminal, and a line at a time anywhere else.
+
+mod command;
+mod editor;
+mod history;
+mod lines;
+mod live;
+mod markdown;
+mod screen;
+mod table;
+#[cfg(test)]
+mod tests;
+mod text;
+mod trace;
+mod view;
+
+use std::io::{IsTerminal, stdin, stdout};
+
+use reigner::Session;
+
+pub use self::live::divert;
+pub use self::trace::Trace;
+use crate::answer::Format;
+use crate::flags::Common;
+use crate::output::{self, Exit};
+
+pub async fn run(session: Session, verbose: bool, common: &Common) -> anyhow::Result<Exit> {
+    let project = common.project()?;
+    let (id, resumed) = (session.id().to_owned(), !session.events().is_empty());
+    let mut asked = false;
+    let moves_cursor = std::env::var_os("TERM").is_none_or(|term| term != "dumb");
+    let exit = if stdin().is_terminal() && stdout().is_terminal() && moves_cursor && !common.json {
+        let history = history::History::open(project.root());
+        live::run(session, history, verbose, &mut asked).await
+    } else {
+        let format = if common.json { Format::Events } else { Format::WithSources };
+        lines::run(session, format, verbose, &mut asked).await
+    };
+    if resumed || (asked && project.saves_sessions()) {
+        let config = common.config.as_ref().map(|file| format!(" -c {}", quoted(&file.to_string_lossy())));
+        output::status(&format!("To resume:\n  reigner chat{} --session {id}", config.unwrap_or_default()));
+    }
+    exit
+}
+
+/// `word` as one argument to a shell.
+fn quoted(word: &str) -> String {
+    if word.chars().all(|c| c.is_alphanumeric() || "/._-".contains(c)) {
+        word.to_owned()
+    } else {
+        format!("'{}'", word.replace('\'', r"'\''"))
+    }
+}
