@@ -17,6 +17,8 @@ mod citations;
 
 mod config;
 
+mod eval;
+
 mod ingest;
 
 mod library;

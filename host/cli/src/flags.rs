@@ -30,6 +30,8 @@ pub enum Command {
     /// List, read, fork, replay and move saved sessions
     #[command(subcommand)]
     Session(commands::session::Command),
+    /// Run the eval cases, and print a scorecard
+    Eval(commands::eval::Flags),
     /// Search the library
     Search(commands::search::Flags),
     /// Run the agent's tools by hand

@@ -19,6 +19,7 @@ mod ask;
 #[allow(missing_docs, reason = "it is internal, like the crates below this one")]
 mod author;
 mod error;
+pub mod eval;
 mod harness;
 mod ingest;
 mod later;

@@ -1,0 +1,89 @@
+//! `reigner eval`.
+
+use std::fs::{self, OpenOptions};
+use std::io::{self, ErrorKind};
+use std::num::NonZeroUsize;
+use std::path::{Path, PathBuf};
+
+use anyhow::Context;
+use console::style;
+use reigner::eval::{self, CaseResult, Check, Suite};
+use reigner::{Harness, Profile};
+
+use crate::flags::{Common, ModelFlag};
+use crate::output::{self, Exit, inert, one_line};
+
+#[derive(clap::Args)]
+pub struct Flags {
+    /// Run only this case; repeatable
+    #[arg(long = "case", value_name = "ID")]
+    cases: Vec<String>,
+    /// Make only this check: coverage, entity_resolution, faithfulness, latency_cost or repeated_calls; repeatable
+    #[arg(long = "check", value_name = "NAME")]
+    checks: Vec<Check>,
+    /// Which tools the agent may call: full, read_only or eval
+    #[arg(long, default_value = "eval")]
+    profile: Profile,
+    /// After the scorecard, show each case's answer, calls, citations and verdicts
+    #[arg(long)]
+    report: bool,
+    /// How many cases to run at once
+    #[arg(long, value_name = "N", default_value = "1")]
+    concurrency: NonZeroUsize,
+    /// Also write the results to this file as JUnit XML
+    #[arg(long, value_name = "FILE")]
+    junit: Option<PathBuf>,
+    /// Show what got better or worse since this saved --json run
+    #[arg(long, value_name = "FILE")]
+    baseline: Option<PathBuf>,
+    #[command(flatten)]
+    model: ModelFlag,
+}
+
+pub async fn run(flags: Flags, common: &Common) -> anyhow::Result<Exit> {
+    let project = flags.model.apply(common.project()?);
+    let suite = (Suite::of(&project)?.with_cases(&flags.cases)?.with_checks(&flags.checks))
+        .with_profile(flags.profile)
+        .with_concurrency(flags.concurrency);
+    let baseline = flags.baseline.map(eval::baseline).transpose()?;
+    let harness = Harness::new(&project).await?;
+    if let Some(path) = &flags.junit {
+        prepare(path).map_err(|error| output::usage(format!("{}: {error}", cannot_write(path))))?;
+    }
+
+    output::status(&format!("Running {}…", output::count(suite.ids().len(), "eval case")));
+    let mut results = suite.run(&harness, tick).await;
+    if let Some(baseline) = &baseline {
+        results = results.against(baseline);
+    }
+
+    // The run is paid for, so a failure of one output does not cost the other.
+    let saved =
+        flags.junit.map(|path| fs::write(&path, results.junit()).with_context(|| cannot_write(&path)));
+    let printed = match (common.json, flags.report) {
+        (true, _) => output::json(&results),
+        (false, true) => output::line(inert(&results.report())),
+        (false, false) => output::line(inert(&results.scorecard())),
+    };
+    saved.transpose()?;
+    match printed {
+        // A closed pipe must not turn a failed suite into exit 0.
+        Err(error) if error.kind() != ErrorKind::BrokenPipe => Err(error.into()),
+        _ => Ok(if results.passed { Exit::Done } else { Exit::Failed }),
+    }
+}
+
+/// Finds out that a file cannot be written before any model is paid, and leaves its content alone.
+fn prepare(path: &Path) -> io::Result<()> {
+    path.parent().map(fs::create_dir_all).transpose()?;
+    OpenOptions::new().create(true).append(true).open(path).map(drop)
+}
+
+fn cannot_write(path: &Path) -> String {
+    format!("cannot write the --junit file {}", path.display())
+}
+
+fn tick(case: &CaseResult) {
+    let mark = if case.passed { style("✓").green() } else { style("✗").red() };
+    output::aside(format_args!("  {} {}", mark.for_stderr(), one_line(&case.id)));
+}

@@ -1,0 +1,124 @@
+//! What got better or worse since an earlier run.
+
+use std::path::Path;
+
+use reigner_core::config::ConfigError;
+use reigner_core::files::read_text;
+use serde::{Deserialize, Serialize};
+
+use crate::{CaseResult, CheckResult, Results, Spend, Status};
+
+/// An earlier run, as `--json` printed it.
+#[derive(Clone, Debug, Deserialize)]
+pub struct Baseline {
+    /// The Python original wrote none.
+    #[serde(default)]
+    version: u32,
+    cases: Vec<Earlier>,
+}
+
+#[derive(Clone, Debug, Deserialize)]
+struct Earlier {
+    id: String,
+    passed: bool,
+    checks: Vec<CheckResult>,
+    #[serde(flatten)]
+    spend: Spend,
+}
+
+/// How a run differs from a baseline. Cases are paired by id.
+#[derive(Clone, Debug, Default, Serialize)]
+#[non_exhaustive]
+pub struct Comparison {
+    /// Cases that no longer fail some check. To leave a check out does not fix it.
+    pub better: Vec<Change>,
+    /// Cases that now fail, or that fail a check that they did not.
+    pub worse: Vec<Change>,
+    /// How many cases are neither.
+    pub unchanged: usize,
+    /// Cases that the baseline lacks.
+    pub added: Vec<String>,
+    /// Cases that only the baseline has.
+    pub not_run: Vec<String>,
+    /// What the cases in both runs took then.
+    pub before: Spend,
+    /// What they took now.
+    pub after: Spend,
+}
+
+/// A case whose verdicts changed.
+#[derive(Clone, Debug, Serialize)]
+#[non_exhaustive]
+pub struct Change {
+    /// The case's id.
+    pub id: String,
+    /// Whether it passed in the baseline.
+    pub passed_before: bool,
+    /// Whether it passes now.
+    pub passed: bool,
+    /// The checks that fail now, and did not.
+    pub broken: Vec<String>,
+    /// The checks that failed, and no longer do.
+    pub fixed: Vec<String>,
+}
+
+impl Baseline {
+    #[doc(hidden)]
+    pub fn read(path: &Path) -> Result<Self, ConfigError> {
+        let text = read_text(path).map_err(|error| ConfigError::in_file(path, error))?;
+        let cause = match serde_json::from_str::<Self>(&text) {
+            Ok(baseline) if baseline.version <= Results::VERSION => return Ok(baseline),
+            Ok(baseline) => format!("it is in format {}, which a later release wrote", baseline.version),
+            Err(error) => error.to_string(),
+        };
+        let advice =
+            "Save one with `reigner eval --json > FILE`, and send this run's output to another file.";
+        Err(ConfigError::in_file(path, format!("cannot be a baseline: {cause}\n  {advice}")))
+    }
+
+    pub(crate) fn compare(&self, cases: &[CaseResult]) -> Comparison {
+        let (mut comparison, mut pairs) = (Comparison::default(), Vec::new());
+        for case in cases {
+            match self.cases.iter().find(|earlier| earlier.id == case.id) {
+                Some(earlier) => pairs.push((earlier, case)),
+                None => comparison.added.push(case.id.clone()),
+            }
+        }
+        for (earlier, case) in &pairs {
+            let change = Change {
+                id: case.id.clone(),
+                passed_before: earlier.passed,
+                passed: case.passed,
+                broken: failing_only_in(&case.checks, &earlier.checks),
+                fixed: failing_only_in(&earlier.checks, &case.checks),
+            };
+            // Any answer is better than none, though it gives more checks something to fail.
+            let answers_again = change.fixed.iter().any(|name| name == "run");
+            if (earlier.passed && !case.passed) || (!change.broken.is_empty() && !answers_again) {
+                comparison.worse.push(change);
+            } else if !change.fixed.is_empty() {
+                comparison.better.push(change);
+            } else {
+                comparison.unchanged += 1;
+            }
+        }
+        let is_gone = |earlier: &&Earlier| cases.iter().all(|case| case.id != earlier.id);
+        Comparison {
+            not_run: self.cases.iter().filter(is_gone).map(|earlier| earlier.id.clone()).collect(),
+            before: Spend::total(pairs.iter().map(|(earlier, _)| earlier.spend)),
+            after: Spend::total(pairs.iter().map(|(_, case)| case.spend)),
+            ..comparison
+        }
+    }
+}
+
+/// The checks that failed in `one` run, and were made in the `other` without failing.
+fn failing_only_in(one: &[CheckResult], other: &[CheckResult]) -> Vec<String> {
+    let held = |name: &str| match other.iter().find(|check| check.name == name) {
+        Some(check) => check.status != Status::Fail,
+        // It is listed only when it fails.
+        None => name == "run",
+    };
+    let failed = one.iter().filter(|check| check.status == Status::Fail && held(&check.name));
+    failed.map(|check| check.name.clone()).collect()
+}

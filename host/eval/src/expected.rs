@@ -1,0 +1,124 @@
+//! Whether an answer says what a case expects, or what it forbids.
+
+use std::sync::LazyLock;
+
+use regex::Regex;
+use reigner_agent::citations::Ledger;
+use reigner_core::Object;
+use reigner_core::event::{Citation, EventKind, Grounding};
+use reigner_core::figure::{Figure, Spacing, figures};
+use reigner_core::quote::{Haystack, has_words};
+
+/// Words are found as a quote is found in its source, and a lone figure also as a citation backs one.
+pub(crate) fn states(answer: &str, expected: &str) -> bool {
+    static NOT_CONTENT: LazyLock<Regex> = LazyLock::new(|| {
+        let marker =
+            r"\\?[\[【]\^? ?[0-9]{1,3}(?:[,;，、][0-9]{1,2}|[,;] [0-9]{1,3}| ?[-–] ?[0-9]{1,3})* ?\\?[\]】]";
+        let list_number = r"(?m:^[ \t>#*]*[0-9]{1,2}[.)]\**[ \t]+)(\S)";
+        Regex::new(&format!("{marker}|{list_number}")).expect("the pattern is a constant, and valid")
+    });
+    // `It costs $8. [1]\n1. First` does not state 1, but `1. [1]` does.
+    let content = NOT_CONTENT.replace_all(answer, |found: &regex::Captures<'_>| match found.get(1) {
+        Some(next) if next.as_str() == "[" => found[0].to_owned(),
+        next => format!(" {}", next.map_or("", |next| next.as_str())),
+    });
+    if !Haystack::new(&content).find(expected).is_empty() {
+        return true;
+    }
+    let [wanted] = &figures(expected, Spacing::Loose)[..] else { return false };
+    if has_words(expected) {
+        return false;
+    }
+    // `$1.6 billion` is itself rounded, so a more exact answer states it too. `$2` is not.
+    let has_unit = |figure: &Figure| figure.scale != 0 || figure.percent;
+    let is_rounded = wanted.numeral.decimals > 0 && has_unit(wanted);
+    let is_more_exact = |stated: &Figure| {
+        has_unit(stated) && stated.percent == wanted.percent && backs(&content[stated.span.clone()], expected)
+    };
+    backs(expected, &content) || (is_rounded && figures(&content, Spacing::Tight).iter().any(is_more_exact))
+}
+
+/// Whether a citation of `value` would back one of the figures in `text`.
+fn backs(value: &str, text: &str) -> bool {
+    let mut ledger = Ledger::default();
+    let before = ledger.check_answer(text).unsupported;
+    let citation = Citation {
+        source: String::new(),
+        locator: Object::new(),
+        value: value.into(),
+        // No marker can name it, so it speaks for every sentence.
+        number: u32::MAX,
+        quote: String::new(),
+        grounding: Some(Grounding::Source),
+        origin: None,
+    };
+    ledger.observe(&EventKind::Citation(citation), |_| false);
+    ledger.check_answer(text).unsupported != before
+}
+
+/// A substring in any letter case, even where a line break, emphasis or a curly apostrophe would hide it.
+pub(crate) fn has_phrase(answer: &str, phrase: &str) -> bool {
+    let fold = |text: &str| text.to_lowercase().replace(char::is_whitespace, " ").replace('’', "'");
+    let (answer, phrase) = (fold(answer), fold(phrase));
+    let plain: Vec<String> =
+        answer.split_whitespace().map(|word| word.replace(['*', '_', '`'], "")).collect();
+    answer.contains(&phrase) || plain.join(" ").contains(&phrase)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[track_caller]
+    fn check(test: fn(&str, &str) -> bool, cases: &[(&str, &str, bool)]) {
+        for (answer, wanted, found) in cases {
+            assert_eq!(test(answer, wanted), *found, "{wanted:?} in {answer:?}");
+        }
+    }
+
+    #[test]
+    fn a_figure_is_stated_at_any_scale_or_rounding() {
+        let cases = [
+            ("It was $52.6 million [1].", "52,640", true),
+            ("It was $52,640 thousand.", "52640", true),
+            ("It was (52,640).", "$52,640.00", true),
+            ("It was $52,640 thousand.", "$52.6 million", true),
+            ("It rose 11.53%.", "11.5%", true),
+            ("It rose 12.5%.", "0.125", true),
+            ("It opened in 2019.", "2019", true),
+            ("8. [1]", "8", true),
+            ("It was $52.9 million.", "52,640", false),
+            ("It was $52.6 billion.", "$52.6 million", false),
+            ("It was 52,640.", "640", false),
+            ("It is $2.40.", "$2", false),
+            ("It is $48 thousand.", "$48 million", false),
+            ("It is free [2].", "2", false),
+            ("1. Apples\n2. Pears", "2", false),
+        ];
+        check(states, &cases);
+    }
+
+    #[test]
+    fn words_are_stated_whole() {
+        let cases = [
+            ("The **Hedge\ntrimmer**.", "hedge trimmer", true),
+            ("It lasts 7 [1] days.", "7 days", true),
+            ("1. Apples", "apples", true),
+            ("It lasts 7 weeks.", "7 days", false),
+            ("It is not known.", "no", false),
+        ];
+        check(states, &cases);
+    }
+
+    #[test]
+    fn a_phrase_is_found_however_it_is_set() {
+        let cases = [
+            ("APPROXIMATELY five", "approx", true),
+            ("I  *think*\nso", "I think so", true),
+            ("I don’t know", "don't", true),
+            ("call fs_write", "fs_write", true),
+            ("said so", " ai ", false),
+        ];
+        check(has_phrase, &cases);
+    }
+}

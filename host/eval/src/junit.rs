@@ -1,0 +1,35 @@
+//! The JUnit XML that CI systems show.
+
+use crate::escape::{one_line, xml};
+use crate::{CaseResult, Results};
+
+impl Results {
+    /// JUnit XML, with one `testcase` for each case and one `failure` in each that failed, for whatever reason.
+    pub fn junit(&self) -> String {
+        let (tests, failures, time) = (self.cases.len(), self.n_failed, self.spend.seconds);
+        let totals = format!(
+            r#"name="reigner eval" tests="{tests}" failures="{failures}" errors="0" time="{time:.3}""#
+        );
+        let cases: String = self.cases.iter().map(testcase).collect();
+        format!(
+            "<?xml version=\"1.0\" encoding=\"UTF-8\"?>\n<testsuites {totals}>\n  <testsuite {totals}>\n{cases}  \
+             </testsuite>\n</testsuites>\n"
+        )
+    }
+}
+
+fn testcase(case: &CaseResult) -> String {
+    let (name, time) = (xml(&one_line(&case.id)), case.spend.seconds);
+    let mut element =
+        format!("    <testcase name=\"{name}\" classname=\"reigner.eval\" time=\"{time:.3}\">\n");
+    let failures: Vec<String> =
+        case.failures().map(|check| format!("{}: {}", check.name, check.detail)).collect();
+    if let Some(first) = case.failures().next() {
+        let (message, text) = (xml(&one_line(&failures.join("; "))), xml(&failures.join("\n")));
+        element +=
+            &format!("      <failure type=\"{}\" message=\"{message}\">{text}</failure>\n", first.name);
+    }
+    let response = case.answer.as_deref().or(case.clarification.as_deref()).unwrap_or("(none)");
+    let output = xml(&format!("Query: {}\nResponse: {response}", case.query));
+    element + &format!("      <system-out>{output}</system-out>\n    </testcase>\n")
+}

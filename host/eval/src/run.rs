@@ -1,0 +1,105 @@
+//! What a case's session shows: how it ended, what it called and what it spent.
+
+use std::collections::HashMap;
+
+use reigner_core::event::{AnswerMetadata, Citation, Event, EventKind};
+use reigner_core::tool::ToolSpec;
+
+use crate::{Call, Spend};
+
+/// One question's run, in a session of its own.
+pub struct Run<'a> {
+    pub events: &'a [Event],
+    /// The agent's tools.
+    pub tools: &'a [ToolSpec],
+    pub seconds: f64,
+    /// Why the session could not be started or saved, which its events cannot say.
+    pub fault: Option<String>,
+}
+
+pub(crate) enum Ending<'a> {
+    Answer(&'a str),
+    /// With what was unsupported in it.
+    Withheld(&'a [String]),
+    Clarification(&'a str),
+    Error(&'a str),
+    Nothing,
+}
+
+impl Run<'_> {
+    pub(crate) fn ending(&self) -> Ending<'_> {
+        if let Some(fault) = &self.fault {
+            return Ending::Error(fault);
+        }
+        match self.events.last().map(|event| &event.kind) {
+            Some(EventKind::FinalAnswer { metadata, .. }) if metadata.withheld => {
+                Ending::Withheld(&metadata.unsupported)
+            }
+            Some(EventKind::FinalAnswer { text, metadata })
+                if !metadata.no_progress && !text.trim().is_empty() =>
+            {
+                Ending::Answer(text)
+            }
+            Some(EventKind::Clarification { question, .. }) => Ending::Clarification(question),
+            Some(EventKind::Error { error, .. }) => Ending::Error(error),
+            _ => Ending::Nothing,
+        }
+    }
+
+    pub(crate) fn answer(&self) -> Option<&str> {
+        if let Ending::Answer(text) = self.ending() { Some(text) } else { None }
+    }
+
+    pub(crate) fn clarification(&self) -> Option<&str> {
+        if let Ending::Clarification(question) = self.ending() { Some(question) } else { None }
+    }
+
+    pub(crate) fn spend(&self) -> Spend {
+        let (usage, cost_usd) = match self.events.last() {
+            Some(Event {
+                kind: EventKind::FinalAnswer { metadata: AnswerMetadata { usage, cost_usd, .. }, .. },
+                ..
+            }) => (*usage, *cost_usd),
+            Some(Event { details, .. }) => (details.usage.unwrap_or_default(), details.cost_usd),
+            None => Default::default(),
+        };
+        Spend { tokens: usage.total, seconds: self.seconds, cost_usd }
+    }
+
+    /// Whether a citation may name the tool as its source.
+    pub(crate) fn is_citable(&self, name: &str) -> bool {
+        self.tools.iter().any(|tool| tool.citable && tool.name == name)
+    }
+
+    pub(crate) fn calls(&self) -> Vec<Call> {
+        let (mut calls, mut open) = (Vec::new(), HashMap::new());
+        for Event { kind, details, .. } in self.events {
+            match kind {
+                EventKind::ToolCall { name, args, call_id } => {
+                    open.insert(call_id, calls.len());
+                    calls.push(Call { name: name.clone(), args: args.clone(), error: None });
+                }
+                EventKind::ToolResult { call_id, result, .. } => {
+                    if let Some((at, failure)) = open.remove(call_id).zip(details.failure.as_deref()) {
+                        calls[at].error = Some(result["error"].as_str().unwrap_or(failure).to_owned());
+                    }
+                }
+                _ => {}
+            }
+        }
+        calls
+    }
+
+    /// One for each number.
+    pub(crate) fn citations(&self) -> Vec<Citation> {
+        let mut citations: Vec<Citation> = Vec::new();
+        for event in self.events {
+            if let EventKind::Citation(new) = &event.kind
+                && citations.iter().all(|old| old.number != new.number)
+            {
+                citations.push(new.clone());
+            }
+        }
+        citations
+    }
+}
