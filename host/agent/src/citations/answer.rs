@@ -141,7 +141,8 @@ pub(super) fn check(ledger: &Ledger, text: &str) -> Verdict {
 fn witnesses<'a>(ledger: &'a Ledger, text: &str) -> Vec<Witness<'a>> {
     let answer = Haystack::new(text);
     let witness = |citation: &'a Citation| {
-        let passage = citation.value.as_str().filter(|value| has_words(value) || value.contains('|'));
+        let passage =
+            ledger.checked_value(citation).as_str().filter(|value| has_words(value) || value.contains('|'));
         let repeats = passage.map(|passage| answer.find(passage)).unwrap_or_default();
         Witness { citation, backers: ledger.backers(citation), repeats }
     };

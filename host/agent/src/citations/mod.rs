@@ -15,12 +15,13 @@ mod specs;
 #[cfg(test)]
 mod tests;
 mod tool_use;
+mod writes;
 
-use std::collections::{HashMap, HashSet};
+use std::collections::HashMap;
 use std::sync::Arc;
 
 use reigner_core::Failure;
-use reigner_core::event::{Calculation, Citation, EventKind, Grounding};
+use reigner_core::event::{Calculation, Citation, Event, EventKind, Grounding};
 use reigner_core::evidence::Evidence;
 use reigner_core::figure::{Figure, Spacing, figures};
 use serde_json::{Value, json};
@@ -32,12 +33,17 @@ pub use self::locator::citation_id;
 pub use self::register::{CheckedCitation, Refusal, still_holds};
 pub use self::specs::{calculate_spec, register_citation_spec};
 use self::tool_use::ToolUse;
+use self::writes::Writes;
 
 /// Everything in a session that can back a figure. It is rebuilt from the log alone.
 #[derive(Clone, Default)]
 pub struct Ledger {
     /// One for each number.
     citations: Vec<Citation>,
+    /// The value that the host checked, by number. The citation's own is as the hooks left it, and backs nothing.
+    checked: HashMap<u32, Value>,
+    /// The value in the latest call, if that was to `register_citation`. No hook sees that call.
+    registering: Option<Value>,
     /// The numbers registered since the last question.
     this_round: Vec<u32>,
     /// What the user typed: questions and steering.
@@ -46,8 +52,7 @@ pub struct Ledger {
     pending: HashMap<String, (String, Value)>,
     tool_uses: Vec<ToolUse>,
     evaluations: Vec<Evaluation>,
-    /// The files that this session wrote, as [`register::path_key`] spells them.
-    written: HashSet<String>,
+    writes: Writes,
 }
 
 impl Ledger {
@@ -61,13 +66,16 @@ impl Ledger {
             EventKind::Steering { message, .. } => self.questions.push(message.clone()),
             // A citation with no grounding is from a log that nothing checked.
             EventKind::Citation(citation) if citation.grounding.is_some() => {
+                let checked = self.registering.take();
                 if self.citation(citation.number).is_none() {
+                    self.checked.extend(checked.map(|value| (citation.number, value)));
                     self.citations.push(citation.clone());
                 }
                 self.this_round.push(citation.number);
             }
             EventKind::ToolCall { name, args, call_id } => {
-                if name == "calculate" || name == "fs_write" || citable(name) {
+                self.registering = (name == "register_citation").then(|| args["value"].clone());
+                if name == "calculate" || citable(name) {
                     self.pending.insert(call_id.clone(), (name.clone(), args.clone()));
                 } else {
                     self.pending.remove(call_id);
@@ -82,16 +90,17 @@ impl Ledger {
         }
     }
 
+    /// Takes in the session's next event, whether or not it is believed: a write only rules evidence out.
+    pub fn track_writes(&mut self, event: &Event) {
+        self.writes.observe(&event.kind, event.details.failure.as_deref());
+    }
+
     fn observe_result(&mut self, name: String, args: Value, result: &Value) {
         if result.get("error").is_some_and(Value::is_string) {
             return;
         }
         match name.as_str() {
             "calculate" => self.evaluations.extend(Evaluation::of(&args).ok()),
-            "fs_write" => {
-                let paths = [&result["path"], &args["path"]].into_iter().filter_map(Value::as_str);
-                self.written.extend(paths.map(register::path_key));
-            }
             _ => self.tool_uses.push(ToolUse { name, args, result: result.clone() }),
         }
     }
@@ -134,9 +143,14 @@ impl Ledger {
         self.citations.iter().find(|citation| citation.number == number)
     }
 
-    /// The figures in a citation's value, less any that a tool only repeated from its arguments.
+    /// The value that was found in the citation's source.
+    fn checked_value<'a>(&'a self, citation: &'a Citation) -> &'a Value {
+        self.checked.get(&citation.number).unwrap_or(&citation.value)
+    }
+
+    /// The figures in a citation's checked value, less any that a tool only repeated from its arguments.
     fn backers(&self, citation: &Citation) -> Vec<Backer> {
-        let parts = passage::parts(&citation.value);
+        let parts = passage::parts(self.checked_value(citation));
         let mut backers: Vec<Backer> = parts.iter().flat_map(|part| Backer::all_in(part)).collect();
         if citation.grounding == Some(Grounding::Tool) {
             let uses = || self.tool_uses.iter().filter(|used| used.name == citation.source);

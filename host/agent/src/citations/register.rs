@@ -135,7 +135,7 @@ pub(super) fn check(
             .or_else(|refusal| earlier.iter().find_map(|used| in_tool(&request, used).ok()).ok_or(refusal))?
     } else {
         let exhibit = exhibit(request.source, evidence)?;
-        if [&exhibit.path, request.source].iter().any(|path| ledger.written.contains(&path_key(path))) {
+        if ledger.writes.includes(&exhibit.path, evidence) {
             let error = format!(
                 "{} was written in this session, so it is not evidence; cite what it was made from",
                 exhibit.path
@@ -146,7 +146,10 @@ pub(super) fn check(
     };
     let earlier = |new: &Citation| {
         let id = citation_id(new);
-        ledger.citations.iter().find(|old| parts(&old.value) == request.parts && citation_id(old) == id)
+        ledger
+            .citations
+            .iter()
+            .find(|old| parts(ledger.checked_value(old)) == request.parts && citation_id(old) == id)
     };
     // One value on two lines is two citations, or the reader would be shown the wrong line for the second.
     let is_elsewhere =
@@ -181,19 +184,6 @@ pub fn still_holds(citation: &Citation, evidence: &[Arc<dyn Evidence>]) -> Resul
         return Err(Refusal::plain(error));
     }
     Ok(())
-}
-
-/// One spelling for all the ways to write a path. Case is dropped because some file systems ignore it.
-pub(super) fn path_key(path: &str) -> String {
-    let mut steps = Vec::new();
-    for step in path.split(['/', '\\']) {
-        match step {
-            "" | "." => {}
-            ".." => _ = steps.pop(),
-            name => steps.push(name),
-        }
-    }
-    steps.join("/").to_lowercase()
 }
 
 fn exhibit(source: &str, evidence: &[Arc<dyn Evidence>]) -> Result<Exhibit, Refusal> {

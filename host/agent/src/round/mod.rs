@@ -86,6 +86,7 @@ impl<'a> Round<'a> {
             estimate_tokens(&format!("{} {} {}", tool.name, tool.description, tool.input_schema))
         };
         let mut ledger = Ledger::default();
+        session.events().iter().for_each(|event| ledger.track_writes(event));
         for event in session.vouched(&agent.evidence) {
             ledger.observe(&event, |name| agent.toolbox.is_citable(name));
         }
@@ -301,6 +302,7 @@ impl<'a> Round<'a> {
 
     fn publish(&mut self, event: Event) -> Result<(), SessionError> {
         let event = self.session.append(event)?;
+        self.ledger.track_writes(&event);
         self.ledger.observe(&event.kind, |name| self.agent.toolbox.is_citable(name));
         (self.sink)(Update::Event(event));
         Ok(())

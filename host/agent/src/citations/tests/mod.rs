@@ -57,6 +57,7 @@ impl Session {
     }
 
     fn observe(&mut self, event: EventKind) {
+        self.ledger.writes.observe(&event, None);
         self.ledger.observe(&event, |name| name == "orders");
     }
 
