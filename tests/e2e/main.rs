@@ -25,6 +25,8 @@ mod library;
 
 mod plugin_model;
 
+mod repos;
+
 mod sandbox;
 
 mod compatible;

@@ -11,6 +11,7 @@ use reigner_core::evidence::Evidence;
 use reigner_core::files::read_text;
 use reigner_core::model::Model;
 use reigner_core::tool::Tool;
+use reigner_repos::Repos;
 use reigner_sandbox::{Sandbox, Services};
 use serde_json::{Value, json};
 
@@ -26,10 +27,10 @@ impl Project {
         oracle: Option<Arc<dyn Model>>,
     ) -> Result<Agent, ConfigError> {
         let config = &self.config;
-        if config.tools.fs.is_some() {
-            return Err(ConfigError::new("this version cannot run `tools.fs`; remove it from reigner.yaml"));
-        }
-        let (library_tools, evidence) = self.library_parts()?;
+        let (fs_tools, mut evidence) = self.fs_parts()?;
+        let (library_tools, library_evidence) = self.library_parts()?;
+        // The roots come first: they answer only to a file's path, and the library to looser names too.
+        evidence.extend(library_evidence);
         let library = Some(library_tools.clone());
         let sandbox =
             self.sandbox_with(Services { model: Some(model.clone()), library, ..self.services()? })?;
@@ -37,6 +38,7 @@ impl Project {
         let skills = self.skills(&sandbox).await?.map(Arc::new);
         let mut tools: Vec<Arc<dyn Tool>> = skills.iter().map(|skills| skills.clone() as _).collect();
         tools.extend(library_tools);
+        tools.extend(fs_tools);
         for entry in &config.tools.custom {
             tools.extend(sandbox.tools(entry).await?);
         }
@@ -67,6 +69,15 @@ impl Project {
         }
         let evidence = (!tools.is_empty()).then(|| Arc::new(library) as _);
         Ok((tools, evidence.into_iter().collect()))
+    }
+
+    pub(crate) fn fs_parts(&self) -> Result<Sources, ConfigError> {
+        let Some(fs) = &self.config.tools.fs else { return Ok(Sources::default()) };
+        let mut protected = self.protected()?;
+        // Wherever they are kept, sessions hold a model's words, which must not come back as a source.
+        protected.hide(self.path(&self.config.sessions.store_path), "the sessions");
+        let repos = Arc::new(Repos::open(fs, &self.root, protected, &self.artifacts_path())?);
+        Ok((repos.tools(), vec![repos]))
     }
 
     /// Which code a session ran under.

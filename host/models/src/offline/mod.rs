@@ -29,6 +29,8 @@ const HITS: u32 = 10;
 const OPENING: &str = "No model is in use. These quotes from the documents match the question best:";
 const NO_SEARCH: &str = "The answer was not found, because the offline answerer needs the `bm25_search` tool and \
     this project has none. Add `tools.search` to reigner.yaml and run `reigner ingest`, or choose a model with --model.";
+const ONLY_CODE: &str = "The answer was not found, because exploring code takes a model. Choose one with --model, or \
+    search with no key: `reigner tool call fs_grep '{\"query\": \"some text\"}'`.";
 const NO_TURNS: &str = "The answer was not found before the limit on turns was reached. Raise \
     `settings.max_iterations` in reigner.yaml, and ask again.";
 const NO_LIBRARY: &str = "The answer was not found, because the library is empty. Put documents in `library/raw` \
@@ -93,6 +95,7 @@ fn next_step(request: &Request<'_>) -> Step {
     }
     let search = |query: &str| Step::Call(SEARCH, vec![json!({"query": query, "top_k": HITS})]);
     match () {
+        () if !has(SEARCH) && has("fs_grep") => return say(ONLY_CODE),
         () if !has(SEARCH) => return say(NO_SEARCH),
         () if question.terms.is_empty() => return say(NO_MATCH),
         () if round.searches == 0 && request.forbid_tools => return say(NO_TURNS),
