@@ -38,3 +38,5 @@ mod plugin_http;
 mod plugins;
 
 mod skills;
+
+mod sessions;
