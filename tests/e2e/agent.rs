@@ -10,10 +10,10 @@ use serde_json::{Value, json};
 use crate::model::{ScriptedModel, Step, call, say};
 use crate::project::{Project, Run};
 
-const QUESTION: &str = "What does a mooring cost?";
+pub const QUESTION: &str = "What does a mooring cost?";
 
 /// A project with one long document, and the path that cites it.
-fn harbour() -> (Project, String) {
+pub fn harbour() -> (Project, String) {
     let log: String = (0..400).map(|n| format!("Buoy {n} was inspected and found sound.\n\n")).collect();
     let project = Project::with_documents(&[(
         "harbour.md",
@@ -23,17 +23,17 @@ fn harbour() -> (Project, String) {
     (project, path)
 }
 
-fn script(project: &Project, steps: impl IntoIterator<Item = Step>) -> ScriptedModel {
+pub fn script(project: &Project, steps: impl IntoIterator<Item = Step>) -> ScriptedModel {
     let model = ScriptedModel::start(steps);
     project.use_model(&model);
     model
 }
 
-fn together(calls: &[(&str, Value)]) -> Step {
+pub fn together(calls: &[(&str, Value)]) -> Step {
     Step::Call(calls.iter().map(|(name, args)| ((*name).to_owned(), args.clone())).collect())
 }
 
-fn sum() -> Step {
+pub fn sum() -> Step {
     call("calculate", json!({ "expression": "2 + 2" }))
 }
 
@@ -41,11 +41,11 @@ fn types(events: &[Value]) -> String {
     events.iter().map(|event| event["type"].as_str().unwrap()).collect::<Vec<_>>().join(" ")
 }
 
-fn last(run: &Run) -> Value {
+pub fn last(run: &Run) -> Value {
     run.events().pop().unwrap()
 }
 
-fn messages(model: &ScriptedModel, request: usize) -> Vec<Value> {
+pub fn messages(model: &ScriptedModel, request: usize) -> Vec<Value> {
     model.requests()[request]["messages"].as_array().unwrap().clone()
 }
 
@@ -53,16 +53,16 @@ fn last_message(model: &ScriptedModel, request: usize) -> String {
     messages(model, request).pop().unwrap()["content"].as_str().unwrap().to_owned()
 }
 
-fn session_id(run: &Run) -> String {
+pub fn session_id(run: &Run) -> String {
     last(run)["session_id"].as_str().unwrap().to_owned()
 }
 
-fn resume(project: &Project, id: &str) -> Run {
+pub fn resume(project: &Project, id: &str) -> Run {
     project.run(&["chat", "--print", "And then?", "--json", "--session", id])
 }
 
 /// A saved log, whose `seq` must have no gap.
-fn saved(project: &Project, id: &str) -> Vec<Value> {
+pub fn saved(project: &Project, id: &str) -> Vec<Value> {
     let log = project.read(&format!(".reigner/sessions/{id}.jsonl"));
     let events: Vec<Value> = log.lines().map(|line| serde_json::from_str(line).unwrap()).collect();
     assert!(events.iter().enumerate().all(|(index, event)| event["seq"] == index), "{log}");
@@ -149,6 +149,48 @@ fn the_last_turn_has_no_tools_and_nudges_come_before_it() {
     let run = project.chat(QUESTION).exits(1);
     assert!(last(&run)["error"].as_str().unwrap().starts_with("max_iterations"));
     assert_eq!(run.events_of("tool_result")[3]["failure"], "not_run");
+}
+
+#[test]
+fn the_oracle_takes_one_turn_at_its_own_price_and_effort() {
+    let project = Project::new();
+    let escalate = || call("escalate_to_oracle", json!({ "reason": "It is hard." }));
+    let (model, oracle) = (script(&project, [escalate(), say("Done.")]), ScriptedModel::start([sum()]));
+    let url = &oracle.url;
+    project.configure(&format!(
+        "oracle: {{ provider: openai_compatible, model: sage, effort: high, base_url: '{url}' }}"
+    ));
+    let prices = "models:\n  scripted: { price: { input: 10000, output: 0 } }\n";
+    project.write("models.yaml", format!("{prices}  sage: {{ price: {{ input: 0, output: 4000000 }} }}\n"));
+    let run = project.chat(QUESTION).ok();
+    assert_eq!(run.events_of("oracle")[0]["to_model"], "openai_compatible:sage");
+    assert_eq!((model.requests().len(), oracle.requests().len()), (2, 1));
+    assert_eq!(oracle.requests()[0]["reasoning_effort"], "high");
+    assert!(model.requests()[1].get("reasoning_effort").is_none());
+    let cost = last(&run)["metadata"]["cost_usd"].as_f64().unwrap();
+    assert!((cost - (1.0 + 40.0 + 1.0)).abs() < 1e-9, "{cost}");
+
+    // With no price for the oracle, the main model's is not passed off as the total.
+    project.write("models.yaml", prices);
+    let both = script(&project, [escalate(), say("Done."), escalate(), say("Done.")]);
+    project.configure(&format!(
+        "oracle: {{ provider: openai_compatible, model: sage, base_url: '{}' }}",
+        both.url
+    ));
+    assert_eq!(last(&project.chat(QUESTION).ok())["metadata"]["cost_usd"], Value::Null);
+
+    let run = project.run(&["chat", "--print", QUESTION, "--json", "--profile", "eval"]).ok();
+    assert_eq!(run.events_of("tool_result")[0]["failure"], "unknown_tool");
+    assert_eq!(both.requests()[3]["model"], "scripted");
+}
+
+#[test]
+fn a_session_is_not_saved_when_auto_save_is_off() {
+    let project = Project::new();
+    project.configure("sessions: { auto_save: false }");
+    let _model = script(&project, [sum(), say("Done.")]);
+    assert_eq!(last(&project.chat(QUESTION).ok())["metadata"]["usage"]["total"], 220);
+    assert_eq!(fs::read_dir(project.path(".reigner/sessions")).into_iter().flatten().count(), 0);
 }
 
 #[test]
@@ -239,6 +281,10 @@ fn a_running_session_is_locked_and_a_killed_one_continues() {
         .unwrap();
     assert_eq!(types(&resume(&project, id).ok().events()), "user_query final_answer");
     assert_eq!(types(&saved(&project, id)), "user_query tool_call tool_result error user_query final_answer");
+    assert_eq!(saved(&project, id)[3]["usage"]["total"], 110);
+    let meta: Value =
+        serde_json::from_str(&project.read(&format!(".reigner/sessions/{id}.meta.json"))).unwrap();
+    assert_eq!(meta["usage"]["total"], 220);
 }
 
 /// As the Python original writes one, with no result for `stop`, and cut off in its second round.

@@ -7,6 +7,10 @@ mod project;
 
 mod agent;
 
+mod agent_budget;
+
+mod agent_tools;
+
 mod ask;
 
 mod author;
