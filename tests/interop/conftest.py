@@ -8,6 +8,25 @@ import pytest
 PERSONAL = ("OPENAI_", "ANTHROPIC_", "GOOGLE_", "GEMINI_", "REIGNER_", "OTEL_")
 
 
+def pytest_addoption(parser: pytest.Parser) -> None:
+    parser.addoption("--llama", action="store_true", help="also run the test against llama.cpp")
+    parser.addoption(
+        "--live",
+        action="append",
+        default=[],
+        choices=["openai", "anthropic", "gemini"],
+        help="also run the test against this vendor's API, which costs money",
+    )
+
+
+def pytest_collection_modifyitems(config: pytest.Config, items: list[pytest.Item]) -> None:
+    """Deselects each test marked `opt_in(NAME)` that no option asks for."""
+    asked = {*config.getoption("--live"), *(["llama"] if config.getoption("--llama") else [])}
+    unasked = [item for item in items if any(m.args[0] not in asked for m in item.iter_markers("opt_in"))]
+    config.hook.pytest_deselected(items=unasked)
+    items[:] = [item for item in items if item not in unasked]
+
+
 @pytest.fixture(scope="session")
 def environment(tmp_path_factory):
     """The variables that every command runs under. They share one cache, so a component compiles once."""

@@ -29,15 +29,13 @@ class ScriptedModel:
                 try:
                     with lock:
                         requests.append(body)
-                        chunks = [json.dumps(chunk) for chunk in _chunks(reply(body), len(requests))]
+                        data = [json.dumps(chunk) for chunk in chunks(reply(body), len(requests))]
                 except Exception:
                     self.send(
                         400, "application/json", json.dumps({"error": {"message": traceback.format_exc()}})
                     )
                 else:
-                    self.send(
-                        200, "text/event-stream", "".join(f"data: {c}\n\n" for c in [*chunks, "[DONE]"])
-                    )
+                    self.send(200, "text/event-stream", "".join(f"data: {c}\n\n" for c in [*data, "[DONE]"]))
 
             def send(self, status: int, content_type: str, text: str) -> None:
                 self.send_response(status)
@@ -61,7 +59,8 @@ class ScriptedModel:
         self._server.server_close()
 
 
-def _chunks(step: Step, turn: int) -> Iterator[Json]:
+def chunks(step: Step, turn: int) -> Iterator[Json]:
+    """One turn, as the chunks of a stream."""
     if isinstance(step, str):
         yield {"choices": [{"index": 0, "delta": {"content": step}, "finish_reason": "stop"}]}
     else:
