@@ -56,7 +56,7 @@ pub struct Agent {
     pub(crate) hooks: Hooks,
     pub(crate) evidence: Vec<Arc<dyn Evidence>>,
     pub(crate) settings: Settings,
-    pub(crate) library_revision: Box<dyn Fn() -> Option<String> + Send + Sync>,
+    pub(crate) revision: Box<dyn Fn(u32) -> Option<String> + Send + Sync>,
     role: String,
     provenance: Object,
 }
@@ -70,7 +70,7 @@ impl Agent {
             toolbox: Toolbox::new(offered, tools)?,
             system: prompts::system(&role),
             hooks: Hooks::new(hooks),
-            library_revision: Box::new(|| Some(String::new())),
+            revision: Box::new(|_| Some(String::new())),
             model,
             oracle,
             evidence,
@@ -80,10 +80,10 @@ impl Agent {
         })
     }
 
-    /// Drops cached results whenever `revision` gives another value than last time, or none.
+    /// Drops cached results whenever `revision`, given the round's number, has another value than last time, or none.
     #[must_use]
-    pub fn following_library(self, revision: impl Fn() -> Option<String> + Send + Sync + 'static) -> Self {
-        Self { library_revision: Box::new(revision), ..self }
+    pub fn with_revision(self, revision: impl Fn(u32) -> Option<String> + Send + Sync + 'static) -> Self {
+        Self { revision: Box::new(revision), ..self }
     }
 
     /// Every tool, in the order that the model sees them.

@@ -14,7 +14,7 @@ const MAX_CHARS: usize = 16 << 20;
 pub(crate) struct Cache {
     results: HashMap<String, Value>,
     chars: usize,
-    /// Of the library that the results were read from.
+    /// Of what the results were read from.
     revision: Option<String>,
 }
 
@@ -46,7 +46,7 @@ impl Cache {
         self.chars = 0;
     }
 
-    /// Forgets everything unless the library is as it was. It has no revision while it is being written.
+    /// Forgets everything unless the sources are as they were. They have no revision while they are being written.
     pub fn follow(&mut self, revision: Option<String>) {
         if revision.is_none() || revision != self.revision {
             self.clear();

@@ -55,7 +55,13 @@ impl Project {
         let agent = Agent::new(Parts { model, oracle, role, tools, hooks, evidence, settings, provenance })?;
         skills.iter().try_for_each(|skills| skills.check_tools(agent.tools()))?;
         let library = self.library(self.schema()?);
-        Ok(agent.following_library(move || library.revision()))
+        // A repository has no revision, and its owner may edit it between two questions.
+        let has_repos = config.tools.fs.is_some();
+        Ok(agent.with_revision(move |round| {
+            library
+                .revision()
+                .map(|revision| if has_repos { format!("{revision} {round}") } else { revision })
+        }))
     }
 
     fn library_parts(&self) -> Result<Sources, ConfigError> {

@@ -116,7 +116,7 @@ impl<'a> Round<'a> {
             self.announce(&job.call)?;
             jobs.push(job);
         }
-        self.session.cache.follow((self.agent.library_revision)());
+        self.session.cache.follow((self.agent.revision)(self.context.round));
         let only_reads = jobs.iter().all(|job| job.tool.is_none_or(|tool| tool.spec.readonly));
         if ending.is_none() && only_reads && self.agent.settings.parallel_reads {
             self.read_together(&mut jobs).await;
