@@ -1,5 +1,6 @@
 //! How the loop runs real tools: at once or in turn, from the cache, under a profile, and page by page.
 
+use std::fs::{self, File};
 use std::sync::Arc;
 use std::sync::atomic::AtomicUsize;
 use std::sync::atomic::Ordering::SeqCst;
@@ -87,6 +88,40 @@ fn a_repeated_read_is_cached_until_a_write() {
     let cached = results(&project.chat(QUESTION).ok(), "/cached");
     assert_eq!(cached, json!([false, true, false, false, true, false, false]));
     assert_eq!(desk.visits.load(SeqCst), 3);
+}
+
+/// Asks two questions in one process.
+fn converse(project: &Project) -> Run {
+    project.write("questions.txt", "First?\nSecond?\n");
+    let questions = File::open(project.path("questions.txt")).unwrap();
+    Run::of(project.command(&["chat", "--json"]).stdin(questions)).ok()
+}
+
+#[test]
+fn the_cache_outlasts_a_question() {
+    let (project, _) = harbour();
+    let _model = script(&project, (0..2).flat_map(|_| [together(&[search()]), say("Done.")]));
+    assert_eq!(results(&converse(&project), "/cached"), json!([false, true]));
+}
+
+#[test]
+fn a_file_edited_between_two_questions_is_read_again() {
+    let project = Project::new();
+    project.write("code/tide.txt", "ebb");
+    project.configure("role: { file: REIGNER.md }");
+    project.configure("tools: { fs: { root: code } }");
+    let (file, mut turn) = (project.path("code/tide.txt"), 0);
+    let model = ScriptedModel::with(move |_| {
+        turn += 1;
+        if turn % 2 == 1 {
+            return call("fs_read", json!({ "path": "tide.txt" }));
+        }
+        fs::write(&file, "flood").unwrap();
+        say("Done.")
+    });
+    project.use_model(&model);
+    let read = results(&converse(&project), "/result");
+    assert!(read[0].to_string().contains("ebb") && read[1].to_string().contains("flood"), "{read}");
 }
 
 #[test]

@@ -4,6 +4,9 @@ Types say nothing of call pairing or of what one model accepts. The end-to-end s
 """
 
 import json
+import os
+import shutil
+import subprocess
 from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
@@ -31,7 +34,17 @@ MODELS = [
 KEYS = dict.fromkeys(["OPENAI_API_KEY", "ANTHROPIC_API_KEY", "GOOGLE_API_KEY"], "not-a-key")
 SEARCH = ("bm25_search", {"query": "mooring"})
 SOURCE = "harbour/v1/source.md"
-EXTRACTION = {"sections": {"document_summary": "A harbour."}, "json_artifacts": {}}
+#: With the keywords that some vendors' structured output lacks.
+SCHEMA = {
+    "type": "object",
+    "properties": {
+        "document_summary": {"type": "string", "maxLength": 200},
+        "berths": {"type": ["integer", "null"], "minimum": 0},
+        "codes": {"type": "array", "items": {"type": "string", "pattern": "^[A-Z]+$"}},
+    },
+    "required": ["document_summary", "berths", "codes"],
+    "additionalProperties": False,
+}
 
 
 @dataclass
@@ -50,7 +63,11 @@ class Driver:
             configure(self.project, model=block | (model or {}), tools=LIBRARY_TOOLS, settings=settings)
             run = self.reigner(*args, "--json", cwd=self.project, env=KEYS)
         assert len(served.requests) == len(steps)
-        assert [CHECKERS[self.provider](body) for body in served.requests] == [[]] * len(steps)
+        found = {fault for body in served.requests for fault in CHECKERS[self.provider](body)}
+        if served.anthropic_versions == {"2023-06-01"} and "temperature" in (model or {}):
+            # The SDK describes a later version of the API, which dropped this key.
+            found.discard("body.temperature: unknown key")
+        assert not found
         return run.stdout, served.requests
 
 
@@ -106,9 +123,25 @@ def test_each_effort_and_a_temperature(driver: Driver) -> None:
         driver.run(["Hello."], "chat", "-p", "Hello?", model=model)
 
 
-def test_an_extraction_asks_for_structured_output(driver: Driver) -> None:
-    (driver.project / "extractors/pipeline.yaml").write_text("extractor: { use: llm }\n")
-    _, [body] = driver.run([json.dumps(EXTRACTION)], "ingest", "--force")
+@pytest.fixture(scope="module")
+def asker() -> Path:
+    """The test guest that passes its config to the model service, built where the other suites build it."""
+    target = Path(os.environ["REIGNER_BIN"]).resolve().with_name("guests")
+    subprocess.run(
+        ["cargo", "build", "--release", "--locked", "--target", "wasm32-wasip2"],
+        cwd=Path(__file__).parents[1] / "guests",
+        env=os.environ | {"CARGO_TARGET_DIR": str(target), "CARGO_ENCODED_RUSTFLAGS": ""},
+        check=True,
+    )
+    return target / "wasm32-wasip2/release/asker.wasm"
+
+
+def test_an_extraction_asks_for_structured_output(driver: Driver, asker: Path) -> None:
+    shutil.copy(asker, driver.project)
+    extractor = {"use": "./asker.wasm", "config": {"complete": {"output_schema": SCHEMA}}}
+    (driver.project / "extractors/pipeline.yaml").write_text(json.dumps({"extractor": extractor}))
+    reply = {"document_summary": "A harbour.", "berths": None, "codes": []}
+    _, [body] = driver.run([json.dumps(reply)], "ingest", "--force")
     asked = {
         "openai": lambda: body["text"]["format"]["schema"],
         "openai_compatible": lambda: body["response_format"]["json_schema"]["schema"],

@@ -88,16 +88,19 @@ FORMATS: dict[str, Callable[[Step, int], Iterator[Json]]] = {
 class Served:
     base_url: str
     requests: list[Json]
+    anthropic_versions: set[str | None]
 
 
 @contextmanager
 def serve(provider: str, steps: list[Step]) -> Iterator[Served]:
     """Takes the steps in order, and refuses any request after the last."""
     requests: list[Json] = []
+    versions: set[str | None] = set()
 
     class Handler(BaseHTTPRequestHandler):
         def do_POST(self) -> None:
             requests.append(json.loads(self.rfile.read(int(self.headers["Content-Length"]))))
+            versions.add(self.headers["anthropic-version"])
             if (turn := len(requests)) > len(steps):
                 self.send_error(400, "the script has run out")
                 return
@@ -117,6 +120,6 @@ def serve(provider: str, steps: list[Step]) -> Iterator[Served]:
         threading.Thread(target=server.serve_forever, daemon=True).start()
         path = "/v1" if provider.startswith("openai") else ""
         try:
-            yield Served(f"http://127.0.0.1:{server.server_port}{path}", requests)
+            yield Served(f"http://127.0.0.1:{server.server_port}{path}", requests, versions)
         finally:
             server.shutdown()
