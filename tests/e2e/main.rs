@@ -44,3 +44,4 @@ mod plugins;
 mod skills;
 
 mod sessions;
+mod vendors;
