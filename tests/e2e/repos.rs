@@ -294,6 +294,11 @@ fn a_file_is_cited_with_its_line_and_digest_even_after_a_refused_write() {
         json!({ "file": "back/app/auth.py", "page": null, "line": 3, "sha256": digest })
     );
     assert_eq!(run.events_of("final_answer")[0]["metadata"]["unsupported"], json!([]));
+
+    let verify = ["session", "verify", citation["session_id"].as_str().unwrap()];
+    project.run(&verify).ok();
+    project.edit("api/app/auth.py", "37", "38");
+    project.run(&verify).exits(1);
 }
 
 #[cfg(unix)]

@@ -75,6 +75,6 @@ impl Project {
 
     /// Checks each of a session's citations against the library and the repositories as they are today.
     pub fn verify(&self, session: &SavedSession) -> Result<Vec<Recheck>, Error> {
-        Ok(session.recheck(&[std::sync::Arc::new(self.library(self.schema()?))]))
+        Ok(session.recheck(&self.evidence()?))
     }
 }

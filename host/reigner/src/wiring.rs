@@ -77,7 +77,14 @@ impl Project {
         Ok((tools, evidence.into_iter().collect()))
     }
 
-    pub(crate) fn fs_parts(&self) -> Result<Sources, ConfigError> {
+    /// Everything that a saved citation may name, in the order that an agent tries it.
+    pub(crate) fn evidence(&self) -> Result<Vec<Arc<dyn Evidence>>, ConfigError> {
+        let (_, mut evidence) = self.fs_parts()?;
+        evidence.push(Arc::new(self.library(self.schema()?)));
+        Ok(evidence)
+    }
+
+    fn fs_parts(&self) -> Result<Sources, ConfigError> {
         let Some(fs) = &self.config.tools.fs else { return Ok(Sources::default()) };
         let mut protected = self.protected()?;
         // Wherever they are kept, sessions hold a model's words, which must not come back as a source.

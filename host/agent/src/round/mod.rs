@@ -302,7 +302,7 @@ impl<'a> Round<'a> {
 
     fn publish(&mut self, event: Event) -> Result<(), SessionError> {
         let event = self.session.append(event)?;
-        self.ledger.track_writes(&event);
+        self.ledger.track_writes(event);
         self.ledger.observe(&event.kind, |name| self.agent.toolbox.is_citable(name));
         (self.sink)(Update::Event(event));
         Ok(())
