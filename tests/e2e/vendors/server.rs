@@ -79,7 +79,7 @@ impl State {
             let (status, body) = vendor.wrong_key();
             return Ok(reply(status, &[], body));
         }
-        require(uri.to_string() == vendor.path(), "no such path")?;
+        require(*uri == vendor.path(), "no such path")?;
         let prompt = vendor.prompt(body)?;
         let added = prompt.strip_prefix(&self.prefix[..]).ok_or("the prompt or a signed turn has changed")?;
         require(!Value::from(added).to_string().contains("c2ln"), "a signature is out of its place")?;
