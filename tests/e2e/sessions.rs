@@ -227,6 +227,18 @@ fn verify_says_which_citation_no_longer_holds() {
 }
 
 #[test]
+fn verify_reads_the_repositories_too() {
+    let model = ScriptedModel::start([cite("prices.txt"), say("It costs $1,275. [1]")]);
+    let project = bare(&model);
+    project.write("repo/prices.txt", "A crate of pears costs $1,275.\n");
+    project.configure("tools: { fs: { root: repo } }");
+    let id = converse(&project, &["What do pears cost?"]);
+    session(&project, &["verify", &id]).ok().prints("1 found");
+    project.edit("repo/prices.txt", "1,275", "1,390");
+    session(&project, &["verify", &id]).exits(1).prints("✗ [1] prices.txt");
+}
+
+#[test]
 fn sessions_of_the_python_original_work_and_are_not_rewritten() {
     let model = talker();
     let project = bare(&model);
