@@ -26,7 +26,7 @@ pub struct Recheck {
 
 impl Session {
     /// The events that the citation checker may build on. Of the imported ones, these are the citations that
-    /// hold today, the calculations (which it does again) and the writes (which only rule evidence out).
+    /// hold today, and the calculations, which it does again.
     pub(crate) fn vouched(&self, evidence: &[Arc<dyn Evidence>]) -> Vec<Cow<'_, EventKind>> {
         let (imported, own) = self.events.split_at(self.imported_events.min(self.events.len()));
         // A number that was free while its citation did not hold may have gone to another.
@@ -35,9 +35,7 @@ impl Session {
             EventKind::Citation(claim) if claim.grounding.is_some() && !is_taken(claim.number) => {
                 Some(Cow::Owned(EventKind::Citation(confirm(claim, evidence)?)))
             }
-            EventKind::ToolCall { name, .. } if name == "calculate" || name == "fs_write" => {
-                Some(Cow::Borrowed(&event.kind))
-            }
+            EventKind::ToolCall { name, .. } if name == "calculate" => Some(Cow::Borrowed(&event.kind)),
             EventKind::ToolResult { .. } => Some(Cow::Borrowed(&event.kind)),
             _ => None,
         });
