@@ -43,6 +43,7 @@ impl Planned {
 
 impl Pipeline {
     pub async fn plan(&self, sources: Sources) -> Result<Plan, ConfigError> {
+        self.check_config().await?;
         let (found, failures) = sources.discover()?;
         let mut plan = Plan { documents: Vec::new(), unsupported: Vec::new(), failures, sources };
         let mut taken = HashMap::new();
@@ -71,6 +72,19 @@ impl Pipeline {
             plan.documents.push(Planned { file, entity, loader, path, source, identifiers });
         }
         Ok(plan)
+    }
+
+    /// A bundled extractor checks its config when it is asked to name the schema in place of a document.
+    async fn check_config(&self) -> Result<(), ConfigError> {
+        let id = self.extractor.id();
+        if id.bundled && !id.config.is_empty() {
+            let meta = Object::from_iter([("schema".to_owned(), json!(self.schema))]);
+            let checked = self.extractor.identify(&Source { name: String::new(), meta }).await;
+            checked.map_err(|cause| {
+                ConfigError::new(format!("the pipeline's extractor `{}`: {cause}", id.name))
+            })?;
+        }
+        Ok(())
     }
 
     fn loader_for(&self, name: &str) -> Option<Arc<dyn Loader>> {
