@@ -23,6 +23,8 @@ mod config;
 
 mod eval;
 
+mod extractors;
+
 mod ingest;
 
 mod library;

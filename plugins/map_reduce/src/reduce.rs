@@ -132,8 +132,7 @@ fn keys<'a>(key: &'a str, section: &'a str) -> [&'a str; 4] {
 
 /// A blank text would silently lose its input, so the host has that repaired.
 fn shape(key: &str, section: &str) -> Value {
-    let has =
-        |key| json!({ "required": [key], "properties": { key: { "type": "string", "pattern": r"\S" } } });
+    let has = |key: &str| json!({ "required": [key], "properties": { key: { "type": "string", "pattern": r"\S" } } });
     json!({
         "type": "object",
         "properties": { key: { "type": "string" } },
