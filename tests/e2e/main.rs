@@ -27,6 +27,10 @@ mod extractors;
 
 mod ingest;
 
+mod init;
+
+mod inspect;
+
 mod library;
 
 mod plugin_model;

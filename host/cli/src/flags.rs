@@ -43,6 +43,8 @@ pub enum Command {
     /// Show how the project is wired
     #[command(subcommand)]
     Inspect(commands::inspect::Command),
+    /// Print a shell's completion script
+    Completions(commands::completions::Flags),
     /// Print the version
     Version,
 }

@@ -5,6 +5,7 @@ mod commands;
 mod diagnostics;
 mod flags;
 mod ingest_view;
+mod layout;
 mod output;
 mod plugin_view;
 mod repl;
@@ -23,7 +24,7 @@ async fn main() -> ExitCode {
     diagnostics::install();
     let result = match command {
         Command::Ask(flags) => commands::ask::run(flags, &common).await,
-        Command::Init(flags) => commands::init::run(flags, &common),
+        Command::Init(flags) => commands::init::run(flags, &common).await,
         Command::Ingest(flags) => commands::ingest::run(flags, &common).await,
         Command::Chat(flags) => commands::chat::run(flags, &common).await,
         Command::Session(command) => commands::session::run(command, &common).await,
@@ -31,7 +32,8 @@ async fn main() -> ExitCode {
         Command::Search(flags) => commands::search::run(flags, &common),
         Command::Tool(command) => commands::tool::run(command, &common).await,
         Command::Plugin(command) => commands::plugin::run(command, &common).await,
-        Command::Inspect(command) => commands::inspect::run(&command, &common),
+        Command::Inspect(command) => commands::inspect::run(&command, &common).await,
+        Command::Completions(flags) => commands::completions::run(&flags),
         Command::Version => commands::version::run(&common),
     };
     ExitCode::from(result.unwrap_or_else(|error| report(&error)) as u8)

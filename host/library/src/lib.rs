@@ -2,6 +2,7 @@
 //!
 //! The entity folders are the truth. The index is derived from them, and can always be thrown away.
 
+mod contents;
 mod entry;
 mod error;
 mod evidence;
@@ -20,8 +21,10 @@ use std::sync::Arc;
 use reigner_core::schema::Schema;
 use reigner_core::tool::Tool;
 
+pub use crate::contents::{Artifact, ArtifactKind};
 pub use crate::error::Error;
 use crate::index::Index;
+pub use crate::index::{IndexCounts, IndexHealth, IndexState};
 pub use crate::manifest::{Manifest, SourceInfo};
 pub use crate::search::{Hit, Hits, MAX_TOP_K};
 use crate::store::Store;
@@ -67,6 +70,11 @@ impl Library {
     /// `None` if the entity has no manifest that can be read.
     pub fn manifest(&self, id: &str) -> Result<Option<Manifest>, Error> {
         Ok(self.store.open()?.manifest(id))
+    }
+
+    /// The index as it is on disk. Unlike a search, this does not bring it level.
+    pub fn index_health(&self) -> Result<IndexHealth, Error> {
+        self.index.health()
     }
 
     /// Takes the library's one write lock, until the writer is finished or dropped.

@@ -11,7 +11,7 @@ use reigner_ingest::{Progress, Report, Sources};
 
 use crate::ingest::enclosing_folder;
 use crate::project::absolute;
-use crate::scaffold::{Recipe, Scaffold};
+use crate::scaffold::{Recipe, Scaffold, Target};
 use crate::{Error, IngestOptions, Project};
 
 /// Some files and folders, and the cached project that indexes them.
@@ -26,9 +26,7 @@ impl Shelf {
         let paths = paths.iter().map(|path| absolute(path)).collect::<Result<BTreeSet<_>, _>>()?;
         let key = paths.iter().map(|path| path.as_os_str().as_encoded_bytes()).collect::<Vec<_>>().join(&0);
         let folder = cache_dir()?.join("ask").join(&sha256(&key)[..16]);
-        let scaffold =
-            Scaffold { recipe: Recipe::DocumentQa, model: Some(ModelSpec::offline()), sample: false };
-        scaffold.overwrite(&folder)?;
+        Scaffold::new(Recipe::DocumentQa, Some(ModelSpec::offline())).write(&Target::any(&folder)?)?;
 
         let mut project = Project::open(&folder)?;
         project.env = Env::load(Path::new("."))?;

@@ -20,8 +20,11 @@ mod ask;
 mod author;
 mod error;
 pub mod eval;
+mod guided;
 mod harness;
 mod ingest;
+#[allow(missing_docs, reason = "it is internal, like the crates below this one")]
+mod inspect;
 mod later;
 mod plugins;
 mod project;
@@ -53,10 +56,13 @@ pub use sessions::{Inherited, Recheck, SavedSession, SessionMeta, SessionStore};
 #[doc(hidden)]
 pub mod internal {
     pub use reigner_core as core;
+    pub use reigner_library::{IndexHealth, IndexState};
     pub use reigner_sandbox::Inspection;
 
     pub use crate::ask::Shelf;
-    pub use crate::scaffold::{Recipe, Scaffold};
+    pub use crate::guided::{Corpus, Guide, Interview};
+    pub use crate::inspect::{EntityReport, Inspector, Setting};
+    pub use crate::scaffold::{Recipe, Roots, Scaffold, Target};
 
     pub mod author {
         pub use crate::author::*;

@@ -40,6 +40,14 @@ impl Template {
         self
     }
 
+    /// The text of the file at `path`.
+    pub fn text(&self, path: &str) -> String {
+        self.files
+            .get(Path::new(path))
+            .map(|content| String::from_utf8_lossy(content).into())
+            .unwrap_or_default()
+    }
+
     /// Replaces files of the same names, leaves all others, and returns the paths below `folder`.
     pub fn write(self, folder: &Path) -> Result<Vec<PathBuf>, Error> {
         self.files.iter().try_for_each(|(below, content)| write(&folder.join(below), content))?;

@@ -111,7 +111,7 @@ impl Project {
         )
     }
 
-    fn role(&self) -> Result<String, ConfigError> {
+    pub(crate) fn role(&self) -> Result<String, ConfigError> {
         let path = self.path(&self.config.role.file);
         match read_text(&path) {
             Err(error) if error.kind() == ErrorKind::NotFound => {

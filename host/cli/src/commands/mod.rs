@@ -2,6 +2,7 @@
 
 pub mod ask;
 pub mod chat;
+pub mod completions;
 pub mod eval;
 pub mod ingest;
 pub mod init;

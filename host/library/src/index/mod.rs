@@ -3,6 +3,7 @@
 //! The rest of the crate sees [`Index::read`], [`Index::update`] and the queries of [`Snapshot`].
 
 mod build;
+mod health;
 mod rank;
 mod route;
 mod snapshot;
@@ -17,6 +18,7 @@ use std::time::SystemTime;
 use serde::Deserialize;
 use tantivy::TantivyError;
 
+pub use self::health::{IndexCounts, IndexHealth, IndexState};
 pub use self::rank::{Found, Query};
 pub use self::snapshot::Snapshot;
 use crate::Error;

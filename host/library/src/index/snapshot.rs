@@ -1,6 +1,6 @@
 //! One commit of the index, open for reading. It takes no lock and writes nothing.
 
-use std::collections::HashMap;
+use std::collections::{BTreeSet, HashMap};
 
 use tantivy::postings::Postings;
 use tantivy::schema::{Field, IndexRecordOption, Value};
@@ -130,6 +130,26 @@ impl Snapshot {
             }
         }
         Ok(())
+    }
+
+    /// The terms that live passages have in `field`.
+    pub(super) fn terms(&self, field: Field) -> Result<BTreeSet<String>> {
+        let mut terms = BTreeSet::new();
+        for (_, reader) in &self.segments {
+            let index = reader.inverted_index(field)?;
+            let mut stream = index.terms().stream()?;
+            while stream.advance() {
+                if let Some(alive) = reader.alive_bitset() {
+                    let postings =
+                        index.read_postings_from_terminfo(stream.value(), IndexRecordOption::Basic)?;
+                    if postings.doc_freq_given_deletes(alive) == 0 {
+                        continue;
+                    }
+                }
+                terms.insert(String::from_utf8_lossy(stream.key()).into_owned());
+            }
+        }
+        Ok(terms)
     }
 
     /// How many terms each passage has in `field`.

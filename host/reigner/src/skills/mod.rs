@@ -9,7 +9,7 @@ use std::sync::Arc;
 use async_trait::async_trait;
 use reigner_core::Failure;
 use reigner_core::config::{ConfigError, PluginEntry, PluginRef};
-use reigner_core::skill::Skill;
+use reigner_core::skill::{Skill, SkillSpec};
 use reigner_core::suggest;
 use reigner_core::tool::{CallContext, Tool, ToolSpec};
 use reigner_sandbox::Sandbox;
@@ -97,6 +97,10 @@ impl Skills {
         let description = "Get the instructions of one of the available skills.";
         let tool = ToolSpec::read_only("builtin", "load_skill", description, schema);
         Self { skills, tool: ToolSpec { truncate_chars: Some(RESULT_CHARS), ..tool } }
+    }
+
+    pub fn specs(&self) -> impl Iterator<Item = &SkillSpec> {
+        self.skills.iter().map(|skill| skill.spec())
     }
 
     /// What follows the role in the prompt.

@@ -1,0 +1,210 @@
+//! `reigner init`.
+
+mod interview;
+mod prompt;
+
+use std::io::{self, IsTerminal};
+use std::path::{Path, PathBuf};
+
+use console::style;
+use reigner::ModelSpec;
+use reigner::internal::core::env::resolve_path;
+use reigner::internal::{Guide, Recipe, Roots, Scaffold, Target};
+use serde_json::json;
+
+use crate::flags::{Common, ModelFlag};
+use crate::layout::Tree;
+use crate::output::{self, Exit, one_line, usage};
+
+#[derive(clap::Args)]
+pub struct Flags {
+    /// The folder to make
+    name: PathBuf,
+    /// Answer four questions, and have a model write the role, schema and extractor config [the default]
+    #[arg(long, conflicts_with_all = ["recipe", "blank", "sample", "root"])]
+    guided: bool,
+    /// Start from a recipe: code_navigator or document_qa
+    #[arg(long, value_name = "NAME", conflicts_with = "blank")]
+    recipe: Option<String>,
+    /// Start from stubs
+    #[arg(long)]
+    blank: bool,
+    /// Add a small sample corpus to the document_qa recipe
+    #[arg(long, conflicts_with = "blank")]
+    sample: bool,
+    /// A repository for the code_navigator recipe; a relative PATH starts at the new project
+    #[arg(long, value_name = "NAME=PATH")]
+    root: Vec<String>,
+    /// Overwrite the scaffold's files in a folder that is not empty
+    #[arg(long)]
+    force: bool,
+    #[command(flatten)]
+    model: ModelFlag,
+}
+
+impl Flags {
+    /// `None` means guided.
+    fn recipe(&self) -> anyhow::Result<Option<Recipe>> {
+        let offline = self.model.model.as_ref().is_some_and(ModelSpec::is_offline);
+        let recipe = match &self.recipe {
+            Some(name) => Some(name.parse().map_err(usage)?),
+            None if self.blank => Some(Recipe::Blank),
+            None => (self.sample || offline).then_some(Recipe::DocumentQa),
+        };
+        if !self.root.is_empty() && recipe != Some(Recipe::CodeNavigator) {
+            return Err(usage("--root goes with --recipe code_navigator"));
+        }
+        if self.sample && recipe != Some(Recipe::DocumentQa) {
+            return Err(usage("--sample goes with --recipe document_qa"));
+        }
+        Ok(recipe)
+    }
+
+    fn roots(&self) -> Result<Roots, String> {
+        let mut roots = Roots::default();
+        for root in &self.root {
+            let (name, path) =
+                root.split_once('=').ok_or_else(|| format!("--root takes NAME=PATH, not `{root}`"))?;
+            roots.add(name.trim(), path.trim())?;
+        }
+        Ok(roots)
+    }
+}
+
+/// A project that has been written.
+struct Made {
+    /// `None` if it was guided.
+    recipe: Option<Recipe>,
+    paths: Vec<PathBuf>,
+    /// What to do in its folder.
+    next: Vec<&'static str>,
+}
+
+pub async fn run(flags: Flags, common: &Common) -> anyhow::Result<Exit> {
+    let recipe = flags.recipe()?;
+    let target = if flags.force { Target::any(&flags.name) } else { Target::empty(&flags.name) }?;
+    let model = flags.model.model.clone();
+    let made = match recipe {
+        Some(recipe) => copy(Scaffold::new(recipe, model), &flags, &target)?,
+        None => match Guide::connect(model)? {
+            Some(guide) => guided(&guide, &target).await?,
+            None => {
+                offer_offline(&flags)?;
+                copy(Scaffold::new(Recipe::DocumentQa, Some(ModelSpec::offline())), &flags, &target)?
+            }
+        },
+    };
+    report(made, &flags.name, common)?;
+    Ok(Exit::Done)
+}
+
+const ADD_KEY: &str = "cp .env.example .env   # add your API key";
+const ADD_DOCUMENTS: &str = "# put your documents in library/raw/";
+
+fn copy(mut scaffold: Scaffold, flags: &Flags, target: &Target) -> anyhow::Result<Made> {
+    let (recipe, offline) = (scaffold.recipe, scaffold.model.as_ref().is_some_and(ModelSpec::is_offline));
+    let has_library = recipe != Recipe::CodeNavigator;
+    if flags.guided {
+        output::status("The offline model cannot write a project, so this is the document_qa recipe.");
+    }
+    scaffold.sample = flags.sample;
+    scaffold.roots = match has_library || !flags.root.is_empty() {
+        true => flags.roots().map_err(usage)?,
+        false => interview::about_repositories()?,
+    };
+    let paths = scaffold.write(target)?;
+    for (name, path) in scaffold.roots.iter() {
+        let full = resolve_path(&flags.name, Path::new(path));
+        if !full.is_dir() {
+            output::warning(&format!(
+                "the root `{name}` is not a folder: {}\n  A relative path starts at the new project. Correct \
+                 tools.fs.roots in its reigner.yaml.",
+                full.display()
+            ));
+        }
+    }
+    let has_no_roots = !has_library && scaffold.roots.iter().next().is_none();
+    let next = [
+        (!offline, ADD_KEY),
+        (has_library && !flags.sample, ADD_DOCUMENTS),
+        (recipe == Recipe::Blank, "# uncomment tools.artifacts and tools.search in reigner.yaml"),
+        (recipe == Recipe::DocumentQa && !offline, "# refine the prompt in extractors/pipeline.yaml"),
+        (has_no_roots, "# edit reigner.yaml: point tools.fs.roots at your repos"),
+        (has_library, "reigner ingest"),
+        (true, "reigner chat"),
+    ];
+    let next = next.into_iter().filter_map(|(applies, step)| applies.then_some(step)).collect();
+    Ok(Made { recipe: Some(recipe), paths, next })
+}
+
+async fn guided(guide: &Guide, target: &Target) -> anyhow::Result<Made> {
+    output::status(&format!(
+        "Four questions. Your answers are sent to {}, which writes the project.",
+        guide.model()
+    ));
+    let answers = interview::about_documents()?;
+    output::status("Writing the role, the schema and the extractor's config…");
+    let written = guide.write(&answers, target).await?;
+    let cost = written.cost.map(|cost| format!(", ${cost:.4}")).unwrap_or_default();
+    output::status(&format!("{} tokens{cost}", written.usage.total));
+    let review = "# read what the model wrote: REIGNER.md, schema.yaml, extractors/pipeline.yaml";
+    let next = vec![ADD_KEY, review, ADD_DOCUMENTS, "reigner ingest", "reigner chat"];
+    Ok(Made { recipe: None, paths: written.paths, next })
+}
+
+/// Succeeds if a person at a terminal takes the offline recipe.
+fn offer_offline(flags: &Flags) -> anyhow::Result<()> {
+    let cause = "guided init needs a model, and no key is set: none of OPENAI_API_KEY, ANTHROPIC_API_KEY and \
+                 GOOGLE_API_KEY is in the environment or ./.env";
+    if io::stdin().is_terminal() && io::stderr().is_terminal() {
+        output::warning(cause);
+        let question = "Make an offline project instead? It answers with quotes, and needs no key.";
+        if prompt::choice(question, &[("yes", true), ("no", false)])? {
+            return Ok(());
+        }
+        return Err(usage("nothing was written. Set a key, or pass --model ollama:NAME for a local model."));
+    }
+    Err(usage(format!(
+        "{cause}\n  Set one, pass --model ollama:NAME, or make the offline recipe, which needs no key:\n\n      \
+         reigner init {} --recipe document_qa --model offline{}",
+        shell_word(&flags.name),
+        if flags.force { " --force" } else { "" }
+    )))
+}
+
+fn report(mut made: Made, folder: &Path, common: &Common) -> io::Result<()> {
+    made.paths.sort();
+    let name = folder.display().to_string();
+    if common.json {
+        let recipe = made.recipe.map_or("guided", Recipe::name);
+        return output::json(&json!({ "path": name, "recipe": recipe, "files": made.paths }));
+    }
+
+    let mode = match made.recipe {
+        None => "guided".to_owned(),
+        Some(Recipe::Blank) => "blank".to_owned(),
+        Some(recipe) => format!("{} recipe", recipe.name()),
+    };
+    let shown = one_line(name.trim_end_matches(std::path::is_separator));
+    output::line(format_args!("{} Scaffolded {shown}/ ({mode} mode)\n", style("✓").green()))?;
+    let mut tree = Tree::default();
+    for path in &made.paths {
+        let end = if folder.join(path).is_dir() { "/" } else { "" };
+        tree.add(&format!("{}{end}", path.display()).replace('\\', "/"), "");
+    }
+    tree.print(&name)?;
+    output::line(format_args!("\nNext:\n  cd {}", shell_word(folder)))?;
+    // Copying the example would wipe out the keys of a folder that was overwritten.
+    made.next.retain(|step| *step != ADD_KEY || !folder.join(".env").exists());
+    made.next.iter().try_for_each(|step| output::line(format_args!("  {step}")))
+}
+
+/// `path` as one word of a command that may be pasted into a POSIX shell.
+fn shell_word(path: &Path) -> String {
+    let text = output::inert(&path.display().to_string());
+    let text = if text.starts_with('-') { format!("./{text}") } else { text };
+    match text.chars().all(|c| c.is_alphanumeric() || "._-/".contains(c)) {
+        true => text,
+        false => format!("'{}'", text.replace('\'', r"'\''")),
+    }
+}

@@ -1,0 +1,65 @@
+//! `reigner inspect artifacts`.
+
+use std::io;
+
+use reigner::internal::{EntityReport, Inspector};
+use serde_json::json;
+
+use crate::flags::Common;
+use crate::layout::{self, Tree};
+use crate::output::{self, Exit, count, short_path};
+
+pub fn run(project: &Inspector, entity: Option<&str>, common: &Common) -> anyhow::Result<Exit> {
+    if project.config().tools.artifacts.is_none() {
+        return super::not_configured("tools.artifacts", "root", common);
+    }
+    let root = project.artifacts_path().display().to_string();
+    match entity.map(|id| project.entities_at(id)).transpose()? {
+        Some(found) if common.json => {
+            output::json(&json!({ "configured": true, "root": root, "entities": found }))?;
+        }
+        Some(found) => found.iter().try_for_each(show_entity)?,
+        None if common.json => {
+            let ids: Vec<_> = project.entities()?.into_iter().map(|id| json!({ "id": id })).collect();
+            output::json(&json!({ "configured": true, "root": root, "entities": ids }))?;
+        }
+        None => show_library(&short_path(&root), &project.entities()?)?,
+    }
+    Ok(Exit::Done)
+}
+
+fn show_library(root: &str, ids: &[String]) -> io::Result<()> {
+    if ids.is_empty() {
+        layout::paragraph(&format!("no entities in {root}"))?;
+        return layout::paragraph("hint: put documents in library/raw, and run `reigner ingest`.");
+    }
+    let mut tree = Tree::default();
+    ids.iter().for_each(|id| tree.add(id, ""));
+    tree.print(root)?;
+    output::line("")?;
+    layout::paragraph(&format!("{}. To see inside one, add --entity {}", count(ids.len(), "entity"), ids[0]))
+}
+
+fn show_entity(entity: &EntityReport) -> io::Result<()> {
+    let mut tree = Tree::default();
+    for artifact in &entity.artifacts {
+        let note = match artifact.chars {
+            None => "(cannot be read)".to_owned(),
+            Some(_) if !artifact.fields.is_empty() => format!("(fields: {})", artifact.fields.join(", ")),
+            Some(chars) => format!("({})", count(chars, "character")),
+        };
+        tree.add(&artifact.name, &note);
+    }
+    tree.print(&entity.id)?;
+    let Some(manifest) = &entity.manifest else {
+        return layout::paragraph(
+            "It has no manifest that can be read. `reigner ingest --force` writes one.",
+        );
+    };
+    if let Some(source) = &manifest.source {
+        let pages = source.pages.map(|pages| format!(" ({})", count(pages as usize, "page")));
+        layout::paragraph(&format!("from: {}{}", short_path(&source.file), pages.unwrap_or_default()))?;
+        source.warnings.iter().try_for_each(|warning| layout::paragraph(&format!("warning: {warning}")))?;
+    }
+    layout::paragraph(&format!("written: {}", manifest.written_at))
+}
