@@ -23,6 +23,8 @@ pub struct Project {
     pub(crate) env: Env,
     /// A model chosen for this run, which outranks the pipeline's too.
     pub(crate) chosen_model: Option<ModelSpec>,
+    /// The configured role file, while another stands in for it. It stays protected.
+    pub(crate) replaced_role: Option<PathBuf>,
 }
 
 impl Project {
@@ -33,7 +35,14 @@ impl Project {
         let config = yaml::load(&file)?;
         let folder = file.parent().filter(|folder| !folder.as_os_str().is_empty()).unwrap_or(Path::new("."));
         let root = absolute(folder)?;
-        Ok(Self { env: Env::load(&root)?, root, file: absolute(&file)?, config, chosen_model: None })
+        Ok(Self {
+            env: Env::load(&root)?,
+            root,
+            file: absolute(&file)?,
+            config,
+            chosen_model: None,
+            replaced_role: None,
+        })
     }
 
     /// Opens the project that `folder` is in.

@@ -24,6 +24,7 @@ impl Project {
             (self.path("reigner.lock"), "the lock file"),
             (self.path("models.yaml"), "the model prices"),
             (self.path(&config.role.file), "the role"),
+            (self.path(self.replaced_role.as_ref().unwrap_or(&config.role.file)), "the role"),
             (self.path(config.tools.artifacts.clone().unwrap_or_default().schema), "the schema"),
             (self.artifacts_path(), "the library"),
             (self.path(crate::ingest::RAW_FOLDER), "the library's documents"),

@@ -69,7 +69,7 @@ impl Project {
         let file = file.as_ref();
         read_text(file)
             .map_err(|error| ConfigError::in_file(file, format!("cannot read the role: {error}")))?;
-        self.config.role.file = absolute(file)?;
+        self.replaced_role = Some(std::mem::replace(&mut self.config.role.file, absolute(file)?));
         Ok(self)
     }
 
