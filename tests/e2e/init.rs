@@ -119,6 +119,8 @@ fn a_uniform_corpus_gets_required_sections_and_one_call_for_each_document() {
     assert!(schema.json_artifacts[0].fields.contains_key("annual_rent"));
     let pipeline: Pipeline = parsed(&project, "leases/extractors/pipeline.yaml");
     assert_eq!(pipeline.extractor.reference.to_string(), "llm");
+    project.write("leases/library/raw/shop.md", "The rent is $900.");
+    project.run(&["ingest", "--dry-run", "-c", "leases"]).ok();
     assert_eq!(pipeline.extractor.config["prompt"], draft()["extraction_prompt"]);
     let config: Config = parsed(&project, "leases/reigner.yaml");
     assert_eq!((config.model.name.as_str(), config.settings.citations.as_str()), ("scripted", "strict"));
@@ -150,6 +152,8 @@ fn a_mixed_corpus_gets_optional_sections_and_map_reduce() {
     assert!(schema.json_artifacts[0].required_fields.is_empty());
     let pipeline: Pipeline = parsed(&project, "leases/extractors/pipeline.yaml");
     assert_eq!(pipeline.extractor.reference.to_string(), "map_reduce");
+    project.write("leases/library/raw/shop.md", "The rent is $900.");
+    project.run(&["ingest", "--dry-run", "-c", "leases"]).ok();
 }
 
 #[test]
