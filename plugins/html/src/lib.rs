@@ -2,19 +2,13 @@
 //!
 //! Style sheets are not read and scripts are not run. Blocks have headings, but no line.
 
-mod flow;
-mod page;
-mod parse;
-mod table;
 #[cfg(test)]
 mod tests;
-mod text;
 
 use reigner_blocks::{TextConfig, one_line};
+use reigner_markup::{Page, parse, read};
 use reigner_sdk::{Document, Loader, Object, Result, Source};
 use scraper::ElementRef;
-
-use crate::page::Page;
 
 struct Html;
 
@@ -22,12 +16,12 @@ impl Loader for Html {
     const EXTENSIONS: &str = include_str!("../extensions.txt");
 
     fn load(source: &Source, bytes: Vec<u8>) -> Result<Document> {
-        let html = parse::parse(source, bytes, reigner_sdk::config::<TextConfig>()?.encoding()?)?;
+        let html = parse(source, bytes, reigner_sdk::config::<TextConfig>()?.encoding()?)?;
         let root = html.root_element();
-        let mut document = flow::read(root, &Page::without_furniture(root))?;
+        let mut document = read(root, &Page::without_furniture(root))?;
         if document.blocks.is_empty() {
             // On a page such as a site map, the furniture is the content.
-            document = flow::read(root, &Page::default())?;
+            document = read(root, &Page::default())?;
         }
         let head = root.child_elements().filter(|child| child.value().name() == "head");
         let head: Vec<ElementRef> = head.flat_map(|head| head.child_elements()).collect();
