@@ -15,7 +15,8 @@ impl Evidence for Library {
         let shelf = self.store.open()?;
         let source = source.trim();
         if let Some(path) = clean(source).ok().filter(|path| shelf.is_file(path)) {
-            return Ok(exhibit(&shelf, path)?);
+            let id = self.store.split(&path).map_or("", |(id, _)| id);
+            return Ok(shelf.of_one_version(id, || exhibit(&shelf, path.clone()))?);
         }
         let id = match entities_named(self, &shelf, source)?.as_slice() {
             [] => return Ok(None),

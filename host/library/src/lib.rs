@@ -6,6 +6,7 @@ mod contents;
 mod entry;
 mod error;
 mod evidence;
+mod failpoint;
 mod index;
 mod manifest;
 mod passages;
@@ -70,6 +71,11 @@ impl Library {
     /// `None` if the entity has no manifest that can be read.
     pub fn manifest(&self, id: &str) -> Result<Option<Manifest>, Error> {
         Ok(self.store.open()?.manifest(id))
+    }
+
+    /// False if a file of the entity is missing or cut short, so that it must be written again.
+    pub fn is_whole(&self, id: &str) -> bool {
+        self.store.open().is_ok_and(|shelf| shelf.is_whole(id))
     }
 
     /// The index as it is on disk. Unlike a search, this does not bring it level.

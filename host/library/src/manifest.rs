@@ -17,6 +17,9 @@ pub struct Manifest {
     pub written_at: String,
     /// Every other file of the entity, sorted.
     pub files: Vec<String>,
+    /// The length of each, in bytes, as it was written.
+    #[serde(default)]
+    pub sizes: std::collections::BTreeMap<String, u64>,
     pub extractor: Option<Object>,
     /// The Python original does not record this.
     pub source: Option<SourceInfo>,

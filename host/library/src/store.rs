@@ -15,7 +15,7 @@ use reigner_core::suggest::nearest;
 
 use crate::{Error, Manifest};
 
-/// The writer holds an exclusive OS lock on this file.
+/// The writer holds an exclusive OS lock on this file, and lengthens it between any two moves of a folder.
 pub const LOCK: &str = ".lock";
 /// A writer gives this new content before its first change. The index records the content that it matches.
 pub const GENERATION: &str = ".generation";
@@ -23,8 +23,6 @@ pub const GENERATION: &str = ".generation";
 pub const STAGING: &str = ".staging";
 /// Where an entity waits, under its own id, between leaving its place and its successor's arrival.
 pub const REPLACED: &str = ".trash/replaced";
-/// How often a file is looked for, in its place and in [`REPLACED`], before it counts as missing.
-const LOOKS: usize = 4;
 
 #[derive(Clone)]
 pub struct Store {
@@ -159,6 +157,30 @@ impl Shelf<'_> {
         self.dir.is_some()
     }
 
+    /// Repeats `look`, which must be brief, until the writer has moved at most one folder during it.
+    fn steady<T>(&self, look: impl Fn() -> T) -> T {
+        let moves = || {
+            let lock = self.dir.as_ref()?.metadata(LOCK).ok()?;
+            Some((lock.len(), lock.modified().ok()))
+        };
+        loop {
+            let (before, seen) = (moves(), look());
+            if moves() == before {
+                return seen;
+            }
+        }
+    }
+
+    /// Repeats `read` until all that it read of entity `id` was of one version. Each has a manifest of its own.
+    pub fn of_one_version<T>(&self, id: &str, read: impl Fn() -> T) -> T {
+        loop {
+            let (before, seen) = (self.manifest_text(id), read());
+            if self.manifest_text(id) == before {
+                return seen;
+            }
+        }
+    }
+
     /// Runs `act` on `path`, or on the copy that waits while its entity is being replaced.
     fn at<T>(&self, path: &str, act: impl Fn(&Dir, &Path) -> io::Result<T>) -> io::Result<T> {
         let dir = self.dir.as_ref().ok_or(ErrorKind::NotFound)?;
@@ -169,14 +191,23 @@ impl Shelf<'_> {
             }
             act(dir, &real)
         };
-        // The successor may arrive between any two looks, so one miss in each place proves nothing.
-        // Nor does the kind of error: a file that moves while it is resolved seems to lead into `.trash`.
-        for _ in 0..LOOKS {
-            if let Ok(found) = live().or_else(|_| act(dir, &Path::new(REPLACED).join(path))) {
-                return Ok(found);
-            }
-        }
-        live()
+        let folder = format!("{path}/");
+        // The folders above an entity never move.
+        let Some((id, _)) = self.store.split(&folder).filter(|_| !path.is_empty()) else { return live() };
+        let waiting = |error| match dir.exists(id) {
+            true => Err(error),
+            false => act(dir, &Path::new(REPLACED).join(path)),
+        };
+        // One move, in either direction, cannot dodge all three looks.
+        self.steady(|| live().or_else(waiting).or_else(|_| live()))
+    }
+
+    fn text(&self, path: &str) -> io::Result<String> {
+        let open = |dir: &Dir, path: &Path| match dir.metadata(path)?.is_file() {
+            true => dir.open(path),
+            false => Err(ErrorKind::IsADirectory.into()),
+        };
+        io::read_to_string(self.at(path, open)?)
     }
 
     pub fn is_file(&self, path: &str) -> bool {
@@ -188,11 +219,7 @@ impl Shelf<'_> {
     }
 
     pub fn read(&self, path: &str) -> Result<String, Error> {
-        let read = |dir: &Dir, path: &Path| match dir.metadata(path)?.is_file() {
-            true => dir.read_to_string(path),
-            false => Err(ErrorKind::IsADirectory.into()),
-        };
-        self.at(path, read).map_err(|error| match error.kind() {
+        self.text(path).map_err(|error| match error.kind() {
             ErrorKind::NotFound | ErrorKind::NotADirectory | ErrorKind::IsADirectory => self.missing(path),
             ErrorKind::InvalidData => Error::Input(format!("`{path}` is not UTF-8 text.")),
             _ => Error::Input(format!("`{path}` cannot be read: {error}.")),
@@ -250,13 +277,20 @@ impl Shelf<'_> {
     /// The ids of the entities at or below `folder`, sorted.
     pub fn entities_in(&self, folder: &str) -> Result<Vec<String>, Error> {
         let below = |id: &String| folder.is_empty() || Path::new(id).starts_with(folder);
+        // Another reader may put these back at any moment, so they are listed first.
         let mut ids: BTreeSet<String> = self.replaced().into_iter().filter(below).collect();
         let mut level = if self.is_folder(folder) { vec![folder.to_owned()] } else { Vec::new() };
-        for _ in folder.split_terminator('/').count()..self.store.depth() {
+        for depth in folder.split_terminator('/').count()..self.store.depth() {
             let mut next = Vec::new();
             for parent in &level {
-                let children =
-                    self.children(parent).map_err(Error::io("list", &self.store.root.join(parent)))?;
+                let children = if depth + 1 == self.store.depth() {
+                    let (children, waiting) = self.steady(|| (self.children(parent), self.replaced()));
+                    ids.extend(waiting.into_iter().filter(below));
+                    children
+                } else {
+                    self.children(parent)
+                };
+                let children = children.map_err(Error::io("list", &self.store.root.join(parent)))?;
                 next.extend(
                     children.iter().filter(|(_, is_folder)| *is_folder).map(|(name, _)| join(parent, name)),
                 );
@@ -264,7 +298,6 @@ impl Shelf<'_> {
             level = next;
         }
         ids.extend(level);
-        ids.extend(self.replaced().into_iter().filter(below));
         Ok(ids.into_iter().collect())
     }
 
@@ -308,10 +341,24 @@ impl Shelf<'_> {
 
     /// An entity's text files without its bookkeeping, `source.md` first.
     pub fn contents(&self, id: &str) -> Vec<String> {
-        let mut names = self.files(id);
+        let mut names = self.of_one_version(id, || self.files(id));
         names.retain(|name| !self.store.is_bookkeeping(name) && self.store.is_text(&join(id, name)));
         names.sort_by_key(|name| name != SOURCE_FILE);
         names
+    }
+
+    /// Whether no file of entity `id` is missing or cut short, as a power cut can leave it.
+    pub fn is_whole(&self, id: &str) -> bool {
+        let Some(manifest) = self.manifest(id) else { return false };
+        let find = |name: &str| self.at(&clean(&join(id, name)).ok()?, |dir, path| dir.metadata(path)).ok();
+        let written = find(&self.store.schema.extraction_meta).and_then(|file| file.modified().ok());
+        manifest.sizes.iter().all(|(name, size)| {
+            find(name).is_some_and(|file| {
+                // The manifest is written last, so an artifact that is newer was shortened on purpose.
+                let is_edited = file.len() > 0 && file.modified().ok() > written;
+                file.len() >= *size || (is_edited && ![SOURCE_FILE, MAP_FILE].contains(&name.as_str()))
+            })
+        })
     }
 
     /// A number that changes whenever any of an entity's files does.
@@ -327,7 +374,7 @@ impl Shelf<'_> {
 
     fn manifest_text(&self, id: &str) -> Option<String> {
         let path = clean(&join(id, &self.store.schema.extraction_meta)).ok()?;
-        self.at(&path, |dir, path| dir.read_to_string(path)).ok()
+        self.text(&path).ok()
     }
 
     pub fn manifest(&self, id: &str) -> Option<Manifest> {
@@ -336,14 +383,7 @@ impl Shelf<'_> {
 
     /// The document's own words, unless the Python original wrote this entity.
     pub fn original(&self, id: &str) -> Result<Option<Original>, Error> {
-        loop {
-            // Text and map must be of one version, and every version has a manifest of its own.
-            let manifest = self.manifest_text(id);
-            let original = self.read_original(id, manifest.as_deref().and_then(Manifest::parse));
-            if self.manifest_text(id) == manifest {
-                return original;
-            }
-        }
+        self.of_one_version(id, || self.read_original(id, self.manifest(id)))
     }
 
     fn read_original(&self, id: &str, manifest: Option<Manifest>) -> Result<Option<Original>, Error> {

@@ -2,18 +2,18 @@
 
 use std::collections::BTreeSet;
 use std::fs::{self, File, TryLockError};
-use std::io::{self, ErrorKind};
+use std::io;
 use std::path::{Path, PathBuf};
 use std::sync::{Mutex, MutexGuard, PoisonError};
 use std::time::Duration;
 
 use reigner_core::Object;
 use reigner_core::document::{Artifact, Document, Extraction};
-use reigner_core::files::write_atomically;
 use reigner_core::schema::{Identifiers, MAP_FILE, SOURCE_FILE};
 use reigner_core::source_map::SourceMap;
 use uuid::Uuid;
 
+use crate::failpoint::step;
 use crate::manifest::FORMAT;
 use crate::store::{GENERATION, LOCK, REPLACED, STAGING, Store};
 use crate::{Error, Library, Manifest, SourceInfo};
@@ -38,18 +38,19 @@ pub struct Writer {
     library: Library,
     /// Whether this writer has begun a generation. Held while folders are moved.
     begun: Mutex<bool>,
-    _lock: File,
+    lock: File,
 }
 
 impl Writer {
     pub(crate) fn new(library: Library) -> Result<Self, Error> {
         let root = &library.store.root;
         fs::create_dir_all(root).map_err(Error::io("create the library", root))?;
+        [LOCK, REPLACED].into_iter().try_for_each(|own| refuse_links(root, own))?;
         let lock = lock(root)?;
         library.store.open()?.restore_replaced()?;
-        let writer = Self { library, begun: Mutex::new(false), _lock: lock };
-        writer.discard(&writer.store().root.join(REPLACED))?;
+        let writer = Self { library, begun: Mutex::new(false), lock };
         writer.sweep();
+        writer.discard(&writer.store().root.join(REPLACED))?;
         Ok(writer)
     }
 
@@ -58,10 +59,16 @@ impl Writer {
         let store = self.store();
         let id = store.schema.entity_path.folder(&entity.identifiers).map_err(Error::Name)?;
         let files = lay_out(store, entity)?;
+        let mut names = files.iter().map(|file| &file.name).chain([&id]);
+        if let Some(name) = names.find(|name| cfg!(windows) && name.split('/').any(is_special_on_windows)) {
+            return Err(Error::Name(format!("Windows cannot have a file named `{name}`; rename it")));
+        }
+        refuse_links(&store.root, &id)?;
         let staged = self.scratch()?;
         let written = files.iter().try_for_each(|file| {
             let path = staged.join(&file.name);
-            create_parent(&path)
+            step()
+                .and_then(|()| create_parent(&path))
                 .and_then(|()| fs::write(&path, &file.content))
                 .map_err(Error::io("write", &store.root.join(&id).join(&file.name)))
         });
@@ -78,13 +85,9 @@ impl Writer {
         if store.schema.entity_path.folder(&store.identifiers(id)).ok().as_deref() != Some(id) {
             return Err(Error::Name(format!("`{id}` is not an id of the form {}", store.schema.entity_path)));
         }
+        refuse_links(&store.root, id)?;
         let _moving = self.begin()?;
-        self.discard(&store.root.join(id))?;
-        // Only an empty folder can be removed this way, which is the test.
-        for parent in Path::new(id).ancestors().skip(1).take(store.depth() - 1) {
-            let _ = fs::remove_dir(store.root.join(parent));
-        }
-        Ok(())
+        self.discard(&store.root.join(id))
     }
 
     /// Brings the index level with the entity folders, touching only those that changed.
@@ -100,8 +103,10 @@ impl Writer {
     fn begin(&self) -> Result<MutexGuard<'_, bool>, Error> {
         let mut begun = self.begun.lock().unwrap_or_else(PoisonError::into_inner);
         if !*begun {
-            let path = self.store().root.join(GENERATION);
-            write_atomically(&path, format!("{}\n", Uuid::new_v4()).as_bytes())
+            let (staged, path) = (self.scratch()?, self.store().root.join(GENERATION));
+            step()
+                .and_then(|()| fs::write(&staged, format!("{}\n", Uuid::new_v4())))
+                .and_then(|()| rename(&staged, &path))
                 .map_err(Error::io("write", &path))?;
             *begun = true;
         }
@@ -116,24 +121,31 @@ impl Writer {
         if !live.exists() {
             return rename(staged, &live).map_err(Error::io("write", &live));
         }
-        rename(&live, &waiting).map_err(Error::io("replace", &live))?;
-        if let Err(error) = rename(staged, &live) {
+        self.shift(&live, &waiting).map_err(Error::io("replace", &live))?;
+        if let Err(error) = self.shift(staged, &live) {
             self.store().open()?.restore_replaced()?;
             return Err(Error::io("replace", &live)(error));
         }
         self.discard(&root.join(REPLACED))
     }
 
+    /// Moves a folder that readers may be looking for. A new length tells them to look again, and needs no space.
+    fn shift(&self, from: &Path, to: &Path) -> io::Result<()> {
+        let signal = || self.lock.set_len(self.lock.metadata()?.len() + 1);
+        signal()?;
+        rename(from, to)?;
+        signal()
+    }
+
     /// Takes `folder` out of sight in one step, and then deletes it.
     fn discard(&self, folder: &Path) -> Result<(), Error> {
-        let doomed = self.scratch()?;
-        match fs::rename(folder, &doomed) {
-            Err(error) if error.kind() != ErrorKind::NotFound => Err(Error::io("remove", folder)(error)),
-            _ => {
-                let _ = fs::remove_dir_all(doomed);
-                Ok(())
-            }
+        if !folder.exists() {
+            return Ok(());
         }
+        let doomed = self.scratch()?;
+        self.shift(folder, &doomed).map_err(Error::io("remove", folder))?;
+        let _ = step().and_then(|()| fs::remove_dir_all(doomed));
+        Ok(())
     }
 
     /// A path in the staging folder that nothing has yet.
@@ -143,9 +155,41 @@ impl Writer {
         Ok(staging.join(Uuid::new_v4().simple().to_string()))
     }
 
-    /// Deletes what killed writers left. Whatever resists is harmless, and the next writer tries again.
+    /// Deletes what writers leave behind. Whatever resists is harmless, and the next writer tries again.
     fn sweep(&self) {
-        let _ = fs::remove_dir_all(self.store().root.join(STAGING));
+        let root = &self.store().root;
+        let _ = fs::remove_dir_all(root.join(STAGING));
+        let _ = Path::new(REPLACED).parent().map(|trash| fs::remove_dir(root.join(trash)));
+    }
+}
+
+impl Drop for Writer {
+    fn drop(&mut self) {
+        self.sweep();
+        remove_empty_folders(&self.store().root, self.store().depth() - 1);
+        let _ = self.lock.set_len(0);
+    }
+}
+
+/// Looks `levels` deep below `folder`.
+fn remove_empty_folders(folder: &Path, levels: usize) {
+    let Some(below) = levels.checked_sub(1) else { return };
+    for entry in fs::read_dir(folder).into_iter().flatten().flatten() {
+        let is_hidden = entry.file_name().as_encoded_bytes().starts_with(b".");
+        if !is_hidden && entry.file_type().is_ok_and(|kind| kind.is_dir()) {
+            remove_empty_folders(&entry.path(), below);
+            // Only an empty folder can be removed this way, which is the test.
+            let _ = fs::remove_dir(entry.path());
+        }
+    }
+}
+
+/// A library may come from someone else, and a link in it could lead a write anywhere.
+fn refuse_links(root: &Path, below: &str) -> Result<(), Error> {
+    let parts = Path::new(below).ancestors().filter(|part| !part.as_os_str().is_empty());
+    match parts.map(|part| root.join(part)).find(|path| path.is_symlink()) {
+        Some(link) => Err(Error::io("write to", &link)(io::Error::other("it is a link. Remove it"))),
+        None => Ok(()),
     }
 }
 
@@ -170,6 +214,7 @@ fn create_parent(path: &Path) -> io::Result<()> {
 
 fn rename(from: &Path, to: &Path) -> io::Result<()> {
     create_parent(to)?;
+    step()?;
     fs::rename(from, to)
 }
 
@@ -198,6 +243,7 @@ fn lay_out(store: &Store, entity: NewEntity) -> Result<Vec<Artifact>, Error> {
         identifiers,
         written_at: chrono::Utc::now().to_rfc3339_opts(chrono::SecondsFormat::Micros, false),
         files: files.iter().map(|file| file.name.clone()).collect(),
+        sizes: files.iter().map(|file| (file.name.clone(), file.content.len() as u64)).collect(),
         extractor: Some(extractor),
         source: Some(SourceInfo {
             file,
@@ -210,6 +256,15 @@ fn lay_out(store: &Store, entity: NewEntity) -> Result<Vec<Artifact>, Error> {
     };
     files.push(Artifact { name: store.schema.extraction_meta.clone(), content: manifest.render() });
     Ok(files)
+}
+
+/// Whether Windows takes `part` for a device, or for another name. Elsewhere it is an ordinary name.
+fn is_special_on_windows(part: &str) -> bool {
+    let stem = part.split('.').next().unwrap_or(part).trim_end().to_uppercase();
+    let port = stem.strip_prefix("COM").or(stem.strip_prefix("LPT"));
+    part.ends_with(['.', ' '])
+        || ["CON", "PRN", "AUX", "NUL", "CONIN$", "CONOUT$"].contains(&stem.as_str())
+        || port.is_some_and(|port| port.chars().count() == 1 && port.chars().all(char::is_numeric))
 }
 
 /// Letter case is ignored, as it is by the file systems of macOS and Windows.
@@ -230,5 +285,15 @@ fn check_names(store: &Store, files: &[Artifact]) -> Result<(), String> {
             Err(format!("the extractor used `{both}` as both a file and a folder; rename one of them"))
         }
         None => Ok(()),
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    #[test]
+    fn windows_device_names_are_known() {
+        let names = ["CON", "nul.txt", "Com1", "lpt².md", "aux .md", "x.", "x ", "console", "com10", "a.con"];
+        let ordinary: Vec<_> = names.into_iter().filter(|name| !super::is_special_on_windows(name)).collect();
+        assert_eq!(ordinary, ["console", "com10", "a.con"]);
     }
 }

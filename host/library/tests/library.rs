@@ -8,6 +8,8 @@ use reigner_core::document::{Artifact, Block};
 use reigner_core::evidence::{Content, Evidence};
 use reigner_library::{Error, Library, NewEntity};
 
+const UNSAFE_NAMES: [&str; 9] = ["../x", "x/../../y", "..", "", "/x", "C:\\x", "..\\x", ".staging", "x\0y"];
+
 struct Folder(tempfile::TempDir);
 
 impl Folder {
@@ -92,7 +94,10 @@ fn readers_never_miss_an_entity_that_is_being_replaced() {
         let writing = scope.spawn(|| ingest(&folder.open(), versions));
         while !writing.is_finished() {
             assert_eq!(reader.entities().unwrap(), ["a/v1"]);
-            assert!(reader.exhibit("a/v1/source.md").unwrap().is_some());
+            assert_eq!(reader.artifacts("a/v1").unwrap()[0].name, "source.md");
+            for name in ["a/v1/source.md", "a/v1", "a", "raw/a.pdf"] {
+                assert!(reader.exhibit(name).unwrap().is_some(), "{name}");
+            }
             check(&reader, "otter", &["a/v1/source.md#1"]);
         }
     });
@@ -179,7 +184,13 @@ fn sections_are_found_by_what_they_add() {
 fn a_refused_name_leaves_the_old_entity() {
     let folder = Folder::with([entity("a", &["otter"])]);
     let writer = folder.open().writer().unwrap();
-    for names in [&["../x"][..], &["source.md"], &["x", "X"], &["x", "x/y"]] {
+    for name in UNSAFE_NAMES.into_iter().chain(["a/b"]) {
+        assert!(matches!(writer.put(entity(name, &["heron"])), Err(Error::Name(_))), "{name:?}");
+        assert!(matches!(writer.remove(&format!("{name}/v1")), Err(Error::Name(_))), "{name:?}");
+    }
+    let clashes =
+        [&["source.md"][..], &["Source.MD/x"], &["extraction_meta.json"], &["x", "X"], &["x", "x/y"]];
+    for names in UNSAFE_NAMES.chunks(1).chain(clashes) {
         let mut bad = entity("a", &["heron"]);
         bad.extraction.sections = names.iter().map(|name| artifact(name, "text")).collect();
         assert!(matches!(writer.put(bad), Err(Error::Name(_))), "{names:?}");

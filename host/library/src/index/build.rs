@@ -10,9 +10,12 @@ use tantivy::{IndexWriter, TantivyDocument, TantivyError, Term};
 
 use super::{Basis, Index, Result, Snapshot};
 use crate::entry::{Entry, entries};
+use crate::failpoint::step;
 use crate::words::Analyzer;
 
-const WRITER_MEMORY: usize = 128 << 20;
+const WRITER_MEMORY: usize = 32 << 20;
+/// How many entities share one analyzer, whose memory grows with each new word.
+const BATCH: usize = 200;
 
 /// One tantivy document is one [`Entry`].
 #[derive(Clone, Copy)]
@@ -90,6 +93,7 @@ pub fn level(index: &Index, target: &tantivy::Index, before: Option<&Snapshot>, 
     tracing::debug!(target: "library", "indexing {} entities, dropping {}", changed.len(), gone.len());
 
     let fields = Fields::schema().1;
+    step()?;
     let mut writer: IndexWriter = target.writer_with_num_threads(1, WRITER_MEMORY)?;
     // A killed writer's files could have the names that this one is about to use.
     writer.garbage_collect_files().wait()?;
@@ -99,15 +103,23 @@ pub fn level(index: &Index, target: &tantivy::Index, before: Option<&Snapshot>, 
         }
     }
     let inherited = LazyCell::new(|| index.inherited_sources());
-    let mut analyzer = Analyzer::new();
-    for (id, stamp) in changed {
-        let entries = entries(&shelf, id, inherited.get(&index.store.hit_id(id)), &mut analyzer);
-        for (place, entry) in (0..).zip(&entries) {
-            writer.add_document(fields.document(id, stamp, place, entry)?)?;
+    for batch in changed.chunks(BATCH) {
+        let mut analyzer = Analyzer::new();
+        for &(id, stamp) in batch {
+            let entries = entries(&shelf, id, inherited.get(&index.store.hit_id(id)), &mut analyzer);
+            for (place, entry) in (0..).zip(&entries) {
+                if let Err(error) = writer.add_document(fields.document(id, stamp, place, entry)?) {
+                    // That error says only that the worker died. Joining it gives the cause.
+                    return Err(writer.prepare_commit().err().unwrap_or(error));
+                }
+            }
         }
     }
+    step()?;
     let mut commit = writer.prepare_commit()?;
     commit.set_payload(&serde_json::to_string(basis)?);
+    step()?;
     commit.commit()?;
+    step()?;
     writer.wait_merging_threads()
 }

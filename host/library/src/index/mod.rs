@@ -10,6 +10,7 @@ mod snapshot;
 
 use std::collections::HashMap;
 use std::fs::{self, File};
+use std::io::{self, ErrorKind};
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
@@ -17,11 +18,13 @@ use std::time::SystemTime;
 
 use serde::Deserialize;
 use tantivy::TantivyError;
+use tantivy::directory::error::{LockError, OpenWriteError};
 
 pub use self::health::{IndexCounts, IndexHealth, IndexState};
 pub use self::rank::{Found, Query};
 pub use self::snapshot::Snapshot;
 use crate::Error;
+use crate::failpoint::step;
 use crate::store::Store;
 
 /// Raise this with any change to the fields, the terms or the passages: older indexes are then rebuilt.
@@ -67,11 +70,11 @@ impl Index {
 
     /// Levels the index on disk whatever its generation says. The caller holds the library's write lock.
     pub fn update(&self) -> Result<(), Error> {
-        self.level_on_disk(&self.basis()).map(drop).map_err(|error| match error {
-            TantivyError::IoError(cause) => {
-                Error::io("write the search index", &self.folder)(std::io::Error::new(cause.kind(), cause))
+        self.level_on_disk(&self.basis()).map(drop).map_err(|error| match io_cause(&error) {
+            Some(cause) => {
+                Error::io("write the search index", &self.folder)(io::Error::new(cause.kind(), cause.clone()))
             }
-            error => self.error(&error),
+            None => self.error(&error),
         })
     }
 
@@ -179,13 +182,41 @@ impl Index {
             Snapshot::open(&index)
         });
         let snapshot = mended.or_else(|error| {
+            // Building anew takes more space, and would cost the readers the index that they have.
+            let is_full = |kind| matches!(kind, ErrorKind::StorageFull | ErrorKind::QuotaExceeded);
+            if io_cause(&error).is_some_and(|cause| is_full(cause.kind())) {
+                return Err(error);
+            }
             tracing::debug!(target: "library", "building {} anew: {error}", self.folder.display());
-            self.own_files()?.iter().try_for_each(fs::remove_file)?;
+            self.own_files()?.iter().try_for_each(|file| step().and_then(|()| fs::remove_file(file)))?;
             let index = tantivy::Index::create_in_dir(&self.folder, build::Fields::schema().0)?;
             build::level(self, &index, None, basis)?;
             Snapshot::open(&index)
-        })?;
-        Ok((modified(&self.folder.join(META)), snapshot))
+        });
+        if let Err(error) = guarded(|| self.sweep()) {
+            tracing::debug!(target: "library", "tidying {}: {error}", self.folder.display());
+        }
+        Ok((modified(&self.folder.join(META)), snapshot?))
+    }
+
+    /// Deletes what a failed or killed update left. The caller holds the index's lock.
+    fn sweep(&self) -> Result<()> {
+        let segments = tantivy::Index::open_in_dir(&self.folder)?.searchable_segment_metas()?;
+        let used: HashMap<String, Option<u64>> =
+            segments.iter().map(|segment| (segment.id().uuid_string(), segment.delete_opstamp())).collect();
+        let is_used = |name: &str| {
+            let (id, kind) = name.split_once('.').unwrap_or_default();
+            let deletions = kind.strip_suffix(".del").and_then(|stamp| stamp.parse().ok());
+            used.get(id).is_some_and(|current| deletions.is_none() || deletions == *current)
+        };
+        for entry in fs::read_dir(&self.folder)?.flatten() {
+            let name = entry.file_name().to_string_lossy().into_owned();
+            let is_temporary = name.starts_with(".tmp") && name.len() == 10;
+            if is_temporary || (is_segment(&entry.path()) && !is_used(&name)) {
+                fs::remove_file(entry.path())?;
+            }
+        }
+        Ok(())
     }
 
     /// The files that tantivy made. Anything else in the folder is left alone.
@@ -198,6 +229,15 @@ impl Index {
 
     fn error(&self, error: &TantivyError) -> Error {
         Error::Index { path: self.folder.clone(), cause: error.to_string() }
+    }
+}
+
+fn io_cause(error: &TantivyError) -> Option<&Arc<io::Error>> {
+    match error {
+        TantivyError::IoError(cause)
+        | TantivyError::OpenWriteError(OpenWriteError::IoError { io_error: cause, .. })
+        | TantivyError::LockFailure(LockError::IoError(cause), _) => Some(cause),
+        _ => None,
     }
 }
 

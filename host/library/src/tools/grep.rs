@@ -118,7 +118,9 @@ fn find(shelf: &Shelf, path: &str, text: &str, pattern: &regex::Regex, matches: 
         return;
     }
     let source = shelf.store.split(path).filter(|(_, name)| *name == SOURCE_FILE);
-    let original = source.and_then(|(id, _)| shelf.original(id).ok().flatten());
+    // The pages of a version that has just replaced this text would be wrong.
+    let original =
+        source.and_then(|(id, _)| shelf.original(id).ok().flatten()).filter(|original| original.text == text);
     let mut start = 0;
     for (line_no, whole) in (1..).zip(text.split_inclusive('\n')) {
         let line = whole.trim_end_matches(['\n', '\r']);
