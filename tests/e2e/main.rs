@@ -49,5 +49,7 @@ mod plugins;
 
 mod skills;
 
+mod tracing;
+
 mod sessions;
 mod vendors;

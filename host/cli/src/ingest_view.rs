@@ -99,3 +99,19 @@ impl Events {
         output::json(&fields)
     }
 }
+
+/// Names the first few of the extracted values that are not in their documents.
+pub fn warn_of_untraced(fields: &[reigner::UntracedField]) {
+    const SHOWN: usize = 20;
+    for it in fields.iter().take(SHOWN) {
+        let source = short_path(&it.source);
+        output::warning(&format!(
+            "{source}: not traced: {} {} = {}: {}",
+            it.file, it.field, it.value, it.reason
+        ));
+    }
+    if fields.len() > SHOWN {
+        let more = count(fields.len() - SHOWN, "more value");
+        output::warning(&format!("{more} not traced; `reigner inspect artifacts --entity ID` lists them"));
+    }
+}

@@ -3,6 +3,7 @@
 use std::sync::Arc;
 
 use crate::source_map::SourceMap;
+use crate::trace::Trace;
 use crate::{Failure, Object};
 
 /// A store of things that can be cited.
@@ -32,8 +33,8 @@ pub enum Content {
     Original(Arc<Original>),
     /// Text that an extractor wrote, and the document that it was written from, if that was kept.
     Section { text: String, original: Option<Arc<Original>> },
-    /// A JSON artifact that an extractor wrote.
-    Fields { fields: Object, original: Option<Arc<Original>> },
+    /// A JSON artifact that an extractor wrote, and those of its traces that still hold.
+    Fields { fields: Object, original: Option<Arc<Original>>, traces: Vec<Trace> },
 }
 
 /// A document's own words, and where they came from.

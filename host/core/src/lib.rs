@@ -21,6 +21,7 @@ pub mod source_map;
 pub mod span;
 pub mod suggest;
 pub mod tool;
+pub mod trace;
 pub mod yaml;
 
 pub use failure::Failure;

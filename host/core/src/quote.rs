@@ -6,6 +6,7 @@ use std::cell::OnceCell;
 use std::collections::{BTreeSet, HashMap};
 use std::ops::Range;
 
+use aho_corasick::AhoCorasick;
 use unicode_normalization::char::decompose_compatible;
 
 use crate::figure::{Spacing, digit, figures, is_spaced_letter, numerals};
@@ -35,19 +36,72 @@ impl<'a> Haystack<'a> {
         self.search(loose, &Folded::new(wanted, Spacing::Loose))
     }
 
+    /// The first two places that [`Self::find`] gives for each of `wanted`, in one pass however many they are.
+    pub fn first_two_of_each(&self, wanted: &[&str]) -> Vec<Vec<Range<usize>>> {
+        let mut found = vec![Vec::new(); wanted.len()];
+        for spacing in [Spacing::Tight, Spacing::Loose] {
+            let mut askers: HashMap<String, Vec<usize>> = HashMap::new();
+            for (at, wanted) in wanted.iter().enumerate().filter(|(at, _)| found[*at].is_empty()) {
+                if spacing == Spacing::Tight || wanted.contains(|c| digit(c).is_some()) {
+                    askers.entry(Folded::new(wanted, spacing).needle().to_owned()).or_default().push(at);
+                }
+            }
+            askers.remove("");
+            if askers.is_empty() {
+                continue;
+            }
+            let folded = match spacing {
+                Spacing::Tight => &self.tight,
+                Spacing::Loose => self.loose.get_or_init(|| Folded::new(self.text, spacing)),
+            };
+            let (needles, askers): (Vec<_>, Vec<_>) = askers.into_iter().unzip();
+            // Building fails only past two thousand million states, and then nothing counts as found.
+            let Ok(searcher) = AhoCorasick::new(&needles) else { continue };
+            let mut ends = vec![0; needles.len()];
+            for hit in searcher.find_overlapping_iter(&folded.text) {
+                let (end, askers) = (&mut ends[hit.pattern()], &askers[hit.pattern()]);
+                if hit.start() >= *end && found[askers[0]].len() < 2 {
+                    *end = hit.end();
+                    if let Some(place) = self.whole(folded, hit.range()) {
+                        askers.iter().for_each(|at| found[*at].push(place.clone()));
+                    }
+                }
+            }
+        }
+        found
+    }
+
     fn search(&self, folded: &Folded, wanted: &Folded) -> Vec<Range<usize>> {
-        // Punctuation at either end belongs to whoever is quoting.
-        let needle = wanted.text.trim_matches(['.', ',', ';', '。']);
+        let needle = wanted.needle();
         if needle.is_empty() {
             return Vec::new();
         }
+        folded
+            .text
+            .match_indices(needle)
+            .filter_map(|(at, _)| self.whole(folded, at..at + needle.len()))
+            .collect()
+    }
+
+    /// Where a match in `folded` lies in the text, unless it splits a word there.
+    fn whole(&self, folded: &Folded, hit: Range<usize>) -> Option<Range<usize>> {
         let splits_word = |at: usize| {
             self.text[..at].ends_with(is_spaced_letter) && self.text[at..].starts_with(is_spaced_letter)
         };
-        (folded.text.match_indices(needle))
-            .map(|(at, _)| folded.from[at].0 as usize..folded.from[at + needle.len() - 1].1 as usize)
-            .filter(|found| !splits_word(found.start) && !splits_word(found.end))
-            .collect()
+        let found = folded.from[hit.start].0 as usize..folded.from[hit.end - 1].1 as usize;
+        (!splits_word(found.start) && !splits_word(found.end)).then_some(found)
+    }
+}
+
+/// The digits of `-1577`, `$1,577` or `(1,577)`: a table keeps its sign and currency apart from its numbers.
+pub fn without_sign(value: &str) -> &str {
+    let [figure] = &figures(value, Spacing::Tight)[..] else { return value };
+    let mut around = value[..figure.span.start].chars().chain(value[figure.span.end..].chars());
+    let is_only_signed = around.all(|c| c.is_whitespace() || "()+-−$€£".contains(c));
+    if is_only_signed && figure.scale == 0 && !figure.percent {
+        &value[figure.numeral.span.clone()]
+    } else {
+        value
     }
 }
 
@@ -161,6 +215,11 @@ impl Folded {
         folded
     }
 
+    /// Punctuation at either end belongs to whoever is quoting.
+    fn needle(&self) -> &str {
+        self.text.trim_matches(['.', ',', ';', '。'])
+    }
+
     fn push_words(&mut self, original: &str, range: Range<usize>) {
         for (at, c) in original[range.clone()].char_indices().filter(|(_, c)| !is_ignored(*c)) {
             decompose_compatible(c, |part| {
@@ -196,6 +255,8 @@ mod tests {
         for (text, wanted, expected) in cases {
             let found: Vec<&str> = Haystack::new(text).find(wanted).into_iter().map(|at| &text[at]).collect();
             assert_eq!(found, *expected, "{wanted:?} in {text:?}");
+            let together = Haystack::new(text).first_two_of_each(&["e", wanted, wanted]).remove(2);
+            assert_eq!(together.into_iter().map(|at| &text[at]).collect::<Vec<_>>(), *expected, "{wanted:?}");
         }
     }
 

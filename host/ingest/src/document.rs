@@ -15,7 +15,7 @@ const MAX_FILE_MIB: u64 = 256;
 const OUTLINE: &str = "outline";
 
 pub(crate) enum Done {
-    Compiled { warnings: Vec<String> },
+    Compiled { warnings: Vec<String>, untraced: Vec<crate::UntracedField> },
     Skipped { warnings: Vec<String> },
 }
 
@@ -69,7 +69,7 @@ impl Pipeline {
         }
 
         let warnings = document.warnings.clone();
-        let entity = NewEntity {
+        let mut entity = NewEntity {
             identifiers: file.identifiers.clone(),
             file: file.file.clone(),
             name: file.source.name.clone(),
@@ -77,10 +77,16 @@ impl Pipeline {
             sha256: fingerprint.source_hash,
             document,
             extraction,
+            traces: None,
         };
-        let written = tokio::task::spawn_blocking(move || writer.put(entity)).await;
-        written.map_err(|error| fault("write", error))?.map_err(|error| fault("write", error))?;
-        Ok(Done::Compiled { warnings })
+        let written = tokio::task::spawn_blocking(move || {
+            let untraced = crate::trace::attach(&mut entity);
+            writer.put(entity).map(|()| untraced)
+        })
+        .await;
+        let untraced =
+            written.map_err(|error| fault("write", error))?.map_err(|error| fault("write", error))?;
+        Ok(Done::Compiled { warnings, untraced })
     }
 
     /// Decides whether an existing entity stays: because it is up to date, or because replacing it would lose something.

@@ -12,6 +12,7 @@ mod naming;
 mod plan;
 mod report;
 mod run;
+mod trace;
 mod validate;
 
 use std::path::PathBuf;
@@ -27,6 +28,7 @@ pub use discover::Sources;
 pub use naming::Naming;
 pub use plan::{Plan, Planned};
 pub use report::{DocumentFailure, Progress, Report, Warning};
+pub use trace::UntracedField;
 pub use validate::problems as schema_problems;
 
 /// A pipeline with its plugins loaded.

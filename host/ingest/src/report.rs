@@ -24,6 +24,8 @@ pub struct Report {
     pub dead_lettered: usize,
     /// What was ingested only in part, or kept for a reason.
     pub warnings: Vec<Warning>,
+    /// Extracted values that were not found in the documents that were compiled, in order of file.
+    pub untraced: Vec<crate::UntracedField>,
     /// Files that no loader takes.
     pub unsupported: Vec<String>,
     /// Entities whose file is gone, and which are still in the library.

@@ -55,6 +55,7 @@ impl Pipeline {
         }
         report.failures.sort_by(|a, b| a.source.cmp(&b.source));
         report.warnings.sort_by(|a, b| a.source.cmp(&b.source));
+        report.untraced.sort_by(|a, b| a.source.cmp(&b.source));
         report.wall_clock_seconds = started.elapsed().as_secs_f64();
         Ok(report)
     }
@@ -67,7 +68,8 @@ impl Pipeline {
         observer: Observer<'_>,
     ) {
         let warnings = match outcome {
-            Ok(Done::Compiled { warnings }) => {
+            Ok(Done::Compiled { warnings, untraced }) => {
+                report.untraced.extend(untraced);
                 report.succeeded += 1;
                 observer(Progress::Compiled(&file.file));
                 warnings

@@ -2,10 +2,11 @@
 
 use reigner_core::Object;
 use reigner_core::schema::SOURCE_FILE;
+use reigner_core::trace::Trace;
 use serde::Serialize;
 
 use crate::store::{Store, clean, join};
-use crate::{Error, Library};
+use crate::{Error, Library, traces};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
 #[serde(rename_all = "snake_case")]
@@ -25,12 +26,16 @@ pub struct Artifact {
     /// The top-level keys of a JSON artifact.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub fields: Vec<String>,
+    /// Those of its traces that still hold.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub traces: Vec<Trace>,
 }
 
 impl Library {
     /// The files of entity `id` that the agent can read, `source.md` first.
     pub fn artifacts(&self, id: &str) -> Result<Vec<Artifact>, Error> {
         let (shelf, id) = (self.store.open()?, clean(id)?);
+        let original = shelf.original(&id).ok().flatten();
         let describe = |name: String| {
             let kind = match name.as_str() {
                 SOURCE_FILE => ArtifactKind::Source,
@@ -41,7 +46,9 @@ impl Library {
             let json = text.as_deref().filter(|_| kind == ArtifactKind::Json);
             let object = json.and_then(|text| serde_json::from_str::<Object>(text).ok()).unwrap_or_default();
             let fields = object.into_iter().map(|(key, _)| key).collect();
-            Artifact { name, kind, chars: text.map(|text| text.chars().count()), fields }
+            let holding = |(json, original)| traces::holding(&shelf, &id, &name, json, original);
+            let traces = json.zip(original.as_ref()).map(holding).unwrap_or_default();
+            Artifact { name, kind, chars: text.map(|text| text.chars().count()), fields, traces }
         };
         Ok(shelf.contents(&id).into_iter().map(describe).collect())
     }

@@ -10,6 +10,7 @@ use serde::{Deserialize, Serialize};
 use crate::SourceInfo;
 use crate::passages::{self, Cut};
 use crate::store::{Shelf, Store, join};
+use crate::traces;
 use crate::words::{Analyzer, Kind, Token, pairs, significant, split_camel_case};
 
 /// How many enclosing headings a passage keeps, and how many characters of each.
@@ -67,7 +68,12 @@ pub fn entries(shelf: &Shelf, id: &str, inherited: Option<&String>, analyzer: &m
     }
     for name in shelf.contents(id).iter().filter(|name| original.is_none() || *name != SOURCE_FILE) {
         match shelf.read(&join(id, name)) {
-            Ok(text) => builder.add_artifact(name, &text),
+            Ok(text) => {
+                let original = original.as_ref().filter(|_| Store::is_json(name));
+                let traced = original.map(|original| traces::holding(shelf, id, name, &text, original));
+                let spans = traced.and_then(|traced| traces::spans(&text, &traced));
+                builder.add_artifact(name, &text, &spans.unwrap_or_else(|| passages::whole(&text)));
+            }
             Err(error) => tracing::warn!("left out of the search index: {error}"),
         }
     }
@@ -117,9 +123,8 @@ impl Builder<'_> {
     }
 
     /// A line that excerpts the document is found by its new words only, so it cannot crowd the document out.
-    fn add_artifact(&mut self, name: &str, text: &str) {
-        let spans = passages::whole(text);
-        let cuts = passages::cut(text, &spans);
+    fn add_artifact(&mut self, name: &str, text: &str, spans: &[Span]) {
+        let cuts = passages::cut(text, spans);
         for (cut, mut entry) in self.blank_entries(name, text, &cuts) {
             entry.secondary = !self.own.is_empty();
             for line in text[cut.range.clone()].lines() {

@@ -8,7 +8,7 @@ use reigner_core::schema::SOURCE_FILE;
 use reigner_core::suggest::nearest;
 
 use crate::store::{Shelf, Store, clean, join, listing};
-use crate::{Error, Library};
+use crate::{Error, Library, traces};
 
 impl Evidence for Library {
     fn exhibit(&self, source: &str) -> Result<Option<Exhibit>, Failure> {
@@ -87,7 +87,11 @@ fn exhibit(shelf: &Shelf, path: String) -> Result<Option<Exhibit>, Error> {
         original => {
             let text = shelf.read(&path)?;
             match Store::is_json(name).then(|| serde_json::from_str(&text).ok()).flatten() {
-                Some(fields) => Content::Fields { fields, original },
+                Some(fields) => {
+                    let traces =
+                        original.as_ref().map(|original| traces::holding(shelf, id, name, &text, original));
+                    Content::Fields { fields, original, traces: traces.unwrap_or_default() }
+                }
                 None => Content::Section { text, original },
             }
         }

@@ -13,6 +13,7 @@ mod passages;
 mod search;
 mod store;
 mod tools;
+mod traces;
 mod words;
 mod writer;
 
@@ -29,6 +30,7 @@ pub use crate::index::{IndexCounts, IndexHealth, IndexState};
 pub use crate::manifest::{Manifest, SourceInfo};
 pub use crate::search::{Hit, Hits, MAX_TOP_K};
 use crate::store::Store;
+pub use crate::traces::{Traces, Untraced};
 pub use crate::writer::{NewEntity, Writer};
 
 /// A folder of entities and its index. Clones share the open index.

@@ -4,6 +4,8 @@ use reigner_core::Object;
 use reigner_core::schema::Identifiers;
 use serde::{Deserialize, Serialize};
 
+use crate::Traces;
+
 /// The stored form of the manifest. A reader refuses a later one.
 pub(crate) const FORMAT: u32 = 1;
 
@@ -23,6 +25,9 @@ pub struct Manifest {
     pub extractor: Option<Object>,
     /// The Python original does not record this.
     pub source: Option<SourceInfo>,
+    /// Outside `extractor`, where nothing that an extractor reports can reach.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub traces: Option<Traces>,
 }
 
 /// The raw file that an entity was compiled from.

@@ -31,6 +31,7 @@ pub struct NewEntity {
     pub extraction: Extraction,
     /// The manifest's `extractor` block. The extraction's `meta` adds to it, and overrides nothing.
     pub extractor: Object,
+    pub traces: Option<crate::Traces>,
 }
 
 /// Holds the library's write lock. Dropped without [`Writer::finish`], it leaves the index to the next reader.
@@ -220,7 +221,7 @@ fn rename(from: &Path, to: &Path) -> io::Result<()> {
 
 /// Every file of the entity's folder.
 fn lay_out(store: &Store, entity: NewEntity) -> Result<Vec<Artifact>, Error> {
-    let NewEntity { identifiers, file, name, sha256, document, extraction, mut extractor } = entity;
+    let NewEntity { identifiers, file, name, sha256, document, extraction, mut extractor, traces } = entity;
     let mut files = extraction.sections;
     files.extend(extraction.json_artifacts);
     check_names(store, &files).map_err(Error::Name)?;
@@ -245,6 +246,7 @@ fn lay_out(store: &Store, entity: NewEntity) -> Result<Vec<Artifact>, Error> {
         files: files.iter().map(|file| file.name.clone()).collect(),
         sizes: files.iter().map(|file| (file.name.clone(), file.content.len() as u64)).collect(),
         extractor: Some(extractor),
+        traces,
         source: Some(SourceInfo {
             file,
             name,

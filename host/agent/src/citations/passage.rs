@@ -3,9 +3,9 @@
 use std::ops::{Range, RangeInclusive};
 
 use reigner_core::Object;
-use reigner_core::figure::{Spacing, figures};
-use reigner_core::quote::{Haystack, closest, excerpt, has_words};
+use reigner_core::quote::{Haystack, closest, excerpt, has_words, without_sign};
 use reigner_core::source_map::SourceMap;
+use reigner_core::trace::leaves;
 use serde_json::Value;
 
 use super::Refusal;
@@ -17,27 +17,6 @@ const WIDEST: [(&str, u64); 4] = [("page", 2), ("slide", 2), ("line", 40), ("row
 /// The strings, numbers and booleans in a value, as text.
 pub(super) fn parts(value: &Value) -> Vec<String> {
     leaves(value).into_iter().map(|(_, text)| text).collect()
-}
-
-fn leaves(value: &Value) -> Vec<(String, String)> {
-    fn walk(value: &Value, path: String, found: &mut Vec<(String, String)>) {
-        let child = |step: &str| if path.is_empty() { step.to_owned() } else { format!("{path}.{step}") };
-        match value {
-            Value::Object(fields) => fields.iter().for_each(|(key, value)| walk(value, child(key), found)),
-            Value::Array(items) => {
-                (0..).zip(items).for_each(|(at, item)| walk(item, child(&at.to_string()), found))
-            }
-            Value::String(text) => found.push((path, text.clone())),
-            // JSON would write a very large or small float with an exponent.
-            Value::Number(number) if number.is_f64() => {
-                found.push((path, number.as_f64().unwrap_or(0.0).to_string()))
-            }
-            other => found.push((path, other.to_string())),
-        }
-    }
-    let mut found = Vec::new();
-    walk(value, String::new(), &mut found);
-    found
 }
 
 /// JSON as lines of `path: value`, so that it can be searched and quoted like any text.
@@ -241,7 +220,7 @@ impl<'a> Searchable<'a> {
             .or_else(|| path("_").filter(|field| fields.iter().any(|(_, path)| is_within(path, field))))
     }
 
-    fn field_at(&self, found: &Range<usize>) -> Option<&str> {
+    pub fn field_at(&self, found: &Range<usize>) -> Option<&str> {
         let fields = self.fields?;
         let (range, path) = fields.get(fields.partition_point(|(range, _)| range.end < found.end))?;
         (range.start <= found.start).then_some(path)
@@ -286,18 +265,6 @@ impl<'a> Searchable<'a> {
 /// Whether `path` is `field` or lies under it.
 fn is_within(path: &str, field: &str) -> bool {
     path.strip_prefix(field).is_some_and(|rest| rest.is_empty() || rest.starts_with('.'))
-}
-
-/// The digits of `-1577`, `$1,577` or `(1,577)`: a table keeps its sign and currency apart from its numbers.
-fn without_sign(value: &str) -> &str {
-    let [figure] = &figures(value, Spacing::Tight)[..] else { return value };
-    let mut around = value[..figure.span.start].chars().chain(value[figure.span.end..].chars());
-    let is_only_signed = around.all(|c| c.is_whitespace() || "()+-−$€£".contains(c));
-    if is_only_signed && figure.scale == 0 && !figure.percent {
-        &value[figure.numeral.span.clone()]
-    } else {
-        value
-    }
 }
 
 /// A value, short enough for a message.

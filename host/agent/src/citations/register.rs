@@ -6,6 +6,7 @@ use reigner_core::Object;
 use reigner_core::event::{Citation, Grounding, Origin};
 use reigner_core::evidence::{Content, Evidence, Exhibit, Original};
 use reigner_core::quote::{excerpt, has_words};
+use reigner_core::trace::Trace;
 use serde_json::Value;
 
 use super::Ledger;
@@ -233,12 +234,20 @@ fn in_exhibit(request: &Request, exhibit: &Exhibit) -> Result<Found, Refusal> {
             &Searchable::text(text, None),
             request.quote,
             original.as_deref(),
+            &[],
         ),
-        Content::Fields { fields, original } => {
+        Content::Fields { fields, original, traces } => {
             let json = Value::Object(fields.clone());
             let listing = Listing::of(&json);
             let text = Searchable::listing(&listing);
-            in_artifact(request, &exhibit.path, &text, request.quote_for(&text, &json), original.as_deref())
+            in_artifact(
+                request,
+                &exhibit.path,
+                &text,
+                request.quote_for(&text, &json),
+                original.as_deref(),
+                traces,
+            )
         }
     }
 }
@@ -250,6 +259,7 @@ fn in_artifact(
     artifact: &Searchable,
     quote: Option<&str>,
     original: Option<&Original>,
+    traces: &[Trace],
 ) -> Result<Found, Refusal> {
     let document = original.map(|original| Searchable::text(&original.text, Some(&original.map)));
     let quotes_document = document.as_ref().is_some_and(|document| request.is_quoted_in(document));
@@ -264,7 +274,14 @@ fn in_artifact(
     }?;
     let mut found = request.found(path, Grounding::Artifact, artifact, &hits);
     let (Some(original), Some(document)) = (original, document) else { return Ok(found) };
+    // With no field named, the document's own sentence says better which figure is meant.
+    let is_own_place =
+        quotes_document && request.quote.is_some_and(has_words) && !request.locator.contains_key("field");
     let traced = request.parts.iter().zip(&hits).map(|(part, hit)| {
+        let field = artifact.field_at(&hit.value).filter(|_| !is_own_place);
+        if let Some(recorded) = field.and_then(|field| recorded(&document, part, field, traces)) {
+            return Some(recorded);
+        }
         let line = excerpt(artifact.text, hit.quoted.clone());
         trace(&document, part, [Some(line.as_str()), request.quote].into_iter().flatten())
     });
@@ -279,6 +296,14 @@ fn in_artifact(
         citation.origin = origin(original, &traced);
     }
     Ok(found)
+}
+
+/// `value` at the place where ingest found `field`. It may be only a part of the field.
+fn recorded(document: &Searchable, value: &str, field: &str, traces: &[Trace]) -> Option<Hit> {
+    traces.iter().filter(|trace| locator::field_path(&trace.field) == field).find_map(|trace| {
+        let is_there = |hit: &Hit| trace.offset <= hit.value.start && hit.value.end <= trace.end;
+        document.hits(value, None).into_iter().find(is_there)
+    })
 }
 
 /// Where `document` says `value`, if that is beyond doubt: in the same wording, or as a number that it has only once.

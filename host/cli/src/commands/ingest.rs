@@ -95,6 +95,7 @@ async fn run_for_people(ingest: Ingest) -> anyhow::Result<Report> {
     }
     let report = ingest.run(ingest_view::for_people()).await?;
     ingest_view::warn_of_unsupported(&report.unsupported);
+    ingest_view::warn_of_untraced(&report.untraced);
     if !report.orphans.is_empty() {
         let (number, names) = (count(report.orphans.len(), "entity"), report.orphans.join(", "));
         output::warning(&format!(

@@ -20,7 +20,14 @@ fn session_over(pages: &[&str]) -> Session {
     Session::over([
         ("doc", Content::Original(document.clone())),
         ("summary", Content::Section { text, original: Some(document.clone()) }),
-        ("facts", Content::Fields { fields: fields.as_object().unwrap().clone(), original: Some(document) }),
+        (
+            "facts",
+            Content::Fields {
+                fields: fields.as_object().unwrap().clone(),
+                original: Some(document),
+                traces: Vec::new(),
+            },
+        ),
     ])
 }
 

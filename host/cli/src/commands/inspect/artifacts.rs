@@ -61,5 +61,25 @@ fn show_entity(entity: &EntityReport) -> io::Result<()> {
         layout::paragraph(&format!("from: {}{}", short_path(&source.file), pages.unwrap_or_default()))?;
         source.warnings.iter().try_for_each(|warning| layout::paragraph(&format!("warning: {warning}")))?;
     }
-    layout::paragraph(&format!("written: {}", manifest.written_at))
+    layout::paragraph(&format!("written: {}", manifest.written_at))?;
+    show_traces(entity)
+}
+
+fn show_traces(entity: &EntityReport) -> io::Result<()> {
+    let Some(traces) = entity.manifest.as_ref().and_then(|manifest| manifest.traces.as_ref()) else {
+        return Ok(());
+    };
+    for trace in &traces.found {
+        let field = format!("{} {} = {}", trace.file, trace.field, trace.value);
+        if entity.artifacts.iter().any(|artifact| artifact.traces.contains(trace)) {
+            let page = trace.page.map(|page| format!(", page {page}")).unwrap_or_default();
+            let line = trace.line.map(|line| format!(", line {line}")).unwrap_or_default();
+            layout::paragraph(&format!("traced: {field}{page}{line}: {}", trace.text))?;
+        } else {
+            layout::paragraph(&format!("no longer traced: {field}: it or source.md has been edited"))?;
+        }
+    }
+    traces.untraced.iter().try_for_each(|it| {
+        layout::paragraph(&format!("not traced: {} {} = {}: {}", it.file, it.field, it.value, it.reason))
+    })
 }

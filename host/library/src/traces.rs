@@ -1,0 +1,89 @@
+//! The traces in an entity's manifest, and which of them still hold.
+
+use std::collections::{HashMap, HashSet};
+
+use reigner_core::evidence::Original;
+use reigner_core::files::sha256;
+use reigner_core::source_map::Span;
+use reigner_core::trace::{Trace, leaves};
+use serde::de::IgnoredAny;
+use serde::{Deserialize, Serialize};
+use serde_json::Value;
+
+use crate::store::Shelf;
+
+/// What the host learned by looking up an entity's fields in its document.
+#[derive(Clone, Debug, Default, PartialEq, Deserialize, Serialize)]
+pub struct Traces {
+    /// Of the `source.md` that was searched.
+    pub source_sha256: String,
+    pub found: Vec<Trace>,
+    pub untraced: Vec<Untraced>,
+}
+
+/// A value that has no place in its document.
+#[derive(Clone, Debug, PartialEq, Deserialize, Serialize)]
+pub struct Untraced {
+    /// The JSON artifact.
+    pub file: String,
+    /// The path to the value, such as `sites.0.name`.
+    pub field: String,
+    /// The value, cut short if it is long.
+    pub value: String,
+    /// Why it has no place.
+    pub reason: String,
+}
+
+/// The traces of the artifact `name`, whose content is now `json`, for which neither value nor document has changed.
+pub(crate) fn holding(shelf: &Shelf, id: &str, name: &str, json: &str, original: &Original) -> Vec<Trace> {
+    let Some(mut traces) = shelf.manifest(id).and_then(|manifest| manifest.traces) else { return Vec::new() };
+    traces.found.retain(|trace| trace.file == name);
+    if traces.found.is_empty() || traces.source_sha256 != sha256(original.text.as_bytes()) {
+        return Vec::new();
+    }
+    let today: HashSet<_> = serde_json::from_str::<Value>(json).iter().flat_map(leaves).collect();
+    traces.found.retain(|trace| today.contains(&(trace.field.clone(), trace.value.clone())));
+    traces.found
+}
+
+/// Parts `json` wherever the page of its values changes, so that no passage carries another field's page.
+pub(crate) fn spans(json: &str, traces: &[Trace]) -> Option<Vec<Span>> {
+    let pages: HashMap<&str, u32> =
+        traces.iter().filter_map(|trace| Some((&*trace.field, trace.page?))).collect();
+    if pages.is_empty() {
+        return None;
+    }
+    let (fields, ends) = (leaves(&serde_json::from_str(json).ok()?), value_ends(json)?);
+    // A key that is written twice has two places and one value.
+    if fields.len() != ends.len() {
+        return None;
+    }
+    let mut spans: Vec<Span> = Vec::new();
+    for ((field, _), end) in fields.iter().zip(ends) {
+        let page = pages.get(&**field).copied();
+        let end = end + usize::from(json[end..].starts_with(','));
+        match spans.last_mut() {
+            Some(last) if last.page == page => last.end = end,
+            last => {
+                let start = last.map_or(0, |last| last.end);
+                spans.push(Span { start, end, page, headings: Vec::new(), locator: Default::default() });
+            }
+        }
+    }
+    spans.last_mut()?.end = json.len();
+    Some(spans)
+}
+
+/// Where each string, number, boolean and null of valid `json` ends. Keys do not count.
+fn value_ends(json: &str) -> Option<Vec<usize>> {
+    let (mut ends, mut at) = (Vec::new(), 0);
+    while let Some(skip) = json[at..].find(|c: char| !c.is_whitespace() && !"{}[],:".contains(c)) {
+        let mut tokens = serde_json::Deserializer::from_str(&json[at + skip..]).into_iter::<IgnoredAny>();
+        tokens.next()?.ok()?;
+        at += skip + tokens.byte_offset();
+        if !json[at..].trim_start().starts_with(':') {
+            ends.push(at);
+        }
+    }
+    Some(ends)
+}
