@@ -41,6 +41,8 @@ mod sandbox;
 
 mod compatible;
 
+mod office;
+
 mod offline;
 
 mod plugin_http;
