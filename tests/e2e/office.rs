@@ -62,7 +62,10 @@ fn check(extension: &str, bytes: Vec<u8>, expected: &str) -> Project {
     let project = Project::new();
     project.write(&format!("library/raw/a.{extension}"), bytes);
     project.run(&["ingest"]).ok();
-    let text = project.read("library/artifacts/a/v1/source.md").replace('\x0c', "\n");
+    let entities = project.path("library/artifacts").read_dir().unwrap();
+    let source =
+        entities.map(|entity| entity.unwrap().path().join("v1/source.md")).find(|file| file.exists());
+    let text = std::fs::read_to_string(source.unwrap()).unwrap().replace('\x0c', "\n");
     assert_eq!(text.lines().filter(|line| !line.is_empty()).collect::<Vec<_>>().join("\n"), expected);
     project
 }
