@@ -21,6 +21,8 @@ mod citations;
 
 mod config;
 
+mod durability;
+
 mod eval;
 
 mod extractors;

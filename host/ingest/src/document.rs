@@ -124,7 +124,8 @@ impl Pipeline {
             Some(model) => model == self.model.id() && now.is_same_but_for_release(then),
             None => then == *now,
         };
-        Ok((is_level && other_file.is_none()).then(|| Done::Skipped { warnings: Vec::new() }))
+        Ok((is_level && other_file.is_none() && self.library.is_whole(&file.entity))
+            .then(|| Done::Skipped { warnings: Vec::new() }))
     }
 }
 
