@@ -6,6 +6,7 @@ use std::io::ErrorKind;
 use std::path::{Path, PathBuf};
 
 use crate::config::ConfigError;
+use crate::dotenv;
 use crate::files::read_text;
 
 /// The process's variables, laid over a project's `.env`.
@@ -24,20 +25,8 @@ impl Env {
             Err(error) if error.kind() == ErrorKind::NotFound => return Ok(Self::default()),
             other => other.map_err(|error| ConfigError::in_file(&path, error))?,
         };
-        let dotenv = dotenvy::from_read_iter(text.as_bytes()).collect::<Result<_, _>>().map_err(|error| {
-            // The parser's message quotes the line, which may hold a key.
-            let line = match &error {
-                dotenvy::Error::LineParse(quoted, _) => {
-                    let start = quoted.lines().next().unwrap_or_default().trim();
-                    text.lines().position(|line| line.contains(start))
-                }
-                _ => None,
-            };
-            let place = line.map_or_else(String::new, |index| format!(":{}", index + 1));
-            ConfigError::new(format!(
-                "{}{place}: expected NAME=value. Put quotes around a value that has spaces in it.",
-                path.display()
-            ))
+        let dotenv = dotenv::parse(&text, |name| std::env::var(name).ok()).map_err(|fault| {
+            ConfigError::new(format!("{}:{}: {}", path.display(), fault.line, fault.cause))
         })?;
         Ok(Self { dotenv })
     }

@@ -4,6 +4,7 @@
 
 pub mod config;
 pub mod document;
+mod dotenv;
 pub mod env;
 pub mod event;
 pub mod evidence;

@@ -21,7 +21,17 @@ pub fn load<T: DeserializeOwned>(path: &Path) -> Result<T, ConfigError> {
 /// Parses `text`, naming `path` in errors.
 pub fn parse<T: DeserializeOwned>(text: &str, path: &Path) -> Result<T, ConfigError> {
     let options = serde_saphyr::options! { strict_booleans: true, with_snippet: false };
-    serde_saphyr::from_str_with_options(text, options).map_err(|error| describe(&error, text, path))
+    let text: String = text.split_inclusive('\n').map(with_plain_spaces).collect();
+    serde_saphyr::from_str_with_options(&text, options).map_err(|error| describe(&error, &text, path))
+}
+
+/// Text copied from a web page has no-break spaces in its indents and after its keys. Those in a value stay.
+fn with_plain_spaces(line: &str) -> String {
+    const SPACES: [char; 2] = [' ', '\u{a0}'];
+    let item = line.trim_start_matches([' ', '\u{a0}', '-']);
+    let after_key = item.trim_start_matches(|ch: char| ch.is_ascii_alphanumeric() || ch == '_');
+    let value = after_key.strip_prefix(':').map_or(item, |rest| rest.trim_start_matches(SPACES));
+    line[..line.len() - value.len()].replace(SPACES, " ") + value
 }
 
 fn describe(error: &Error, text: &str, path: &Path) -> ConfigError {
@@ -127,4 +137,12 @@ macro_rules! keywords {
             }
         }
     };
+}
+
+#[cfg(test)]
+mod tests {
+    #[test]
+    fn no_break_spaces_are_spaces_outside_values() {
+        assert_eq!(super::with_plain_spaces("\u{a0} -\u{a0}id:\u{a0}5\u{a0}kg\n"), "  - id: 5\u{a0}kg\n");
+    }
 }
