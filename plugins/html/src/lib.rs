@@ -1,12 +1,12 @@
 //! The loader for web pages. Blocks hold the words that a reader sees: no link targets, emphasis or escapes.
 //!
-//! Style sheets are not read and scripts are not run. Blocks have headings, but no line.
+//! Style sheets are not read and scripts are not run.
 
 #[cfg(test)]
 mod tests;
 
 use reigner_blocks::{TextConfig, one_line};
-use reigner_markup::{Page, parse, read};
+use reigner_markup::{Page, parse_with_lines, read_with_lines};
 use reigner_sdk::{Document, Loader, Object, Result, Source};
 use scraper::ElementRef;
 
@@ -16,12 +16,13 @@ impl Loader for Html {
     const EXTENSIONS: &str = include_str!("../extensions.txt");
 
     fn load(source: &Source, bytes: Vec<u8>) -> Result<Document> {
-        let html = parse(source, bytes, reigner_sdk::config::<TextConfig>()?.encoding()?)?;
+        let (html, lines) =
+            parse_with_lines(source, bytes, reigner_sdk::config::<TextConfig>()?.encoding()?)?;
         let root = html.root_element();
-        let mut document = read(root, &Page::without_furniture(root))?;
+        let mut document = read_with_lines(root, &Page::without_furniture(root), &lines)?;
         if document.blocks.is_empty() {
             // On a page such as a site map, the furniture is the content.
-            document = read(root, &Page::default())?;
+            document = read_with_lines(root, &Page::default(), &lines)?;
         }
         let head = root.child_elements().filter(|child| child.value().name() == "head");
         let head: Vec<ElementRef> = head.flat_map(|head| head.child_elements()).collect();

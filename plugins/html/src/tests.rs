@@ -100,3 +100,21 @@ fn extremes_are_read_or_refused_by_cause() {
     let wide = format!("<table><tr><td><tr>{}", "<td colspan=999999999>x".repeat(20));
     assert!(load(wide).unwrap_err().to_string().contains("columns"));
 }
+
+#[test]
+fn a_block_has_a_line_only_where_it_is_right() {
+    let page = "<title>T</title>\n<h1>A</h1>\n<p>\n  b\n  <b>c</b></p>\n<ul>\n<li>d\n<li>e</ul>\n<ul><li>f<li>g</ul>\n\nh";
+    for page in [page.to_owned(), page.replace('\n', "\r\n")] {
+        let blocks = load(page).unwrap().blocks;
+        let lines: Vec<_> = blocks.iter().map(|block| block.locator.get("line")?.as_u64()).collect();
+        assert_eq!(lines, [Some(2), Some(4), Some(7), None, Some(11)]);
+    }
+}
+
+#[test]
+fn skip_links_and_edit_links_are_furniture() {
+    check(
+        "<a href=#top>Zum Inhalt</a><h2>Mühle</h2><span>[<a href='?do=edit'>ändern</a>]</span><p><a href=#x>Rad</a>",
+        &["## Mühle", "Rad"],
+    );
+}

@@ -7,6 +7,7 @@ use reigner_sdk::{Block, Document, Result};
 use scraper::ElementRef;
 
 use crate::page::{Next, Page, Step, heading_level, listed, number};
+use crate::parse::Lines;
 use crate::table;
 use crate::text::{self, Run, is_block};
 
@@ -15,11 +16,23 @@ const LISTS: &str = "ul ol menu dir";
 const MAX_INDENT: usize = 8;
 
 pub fn read(root: ElementRef, page: &Page) -> Result<Document> {
+    read_with_lines(root, page, &Lines::default())
+}
+
+/// Gives a block its line only if the lines of its text start on consecutive lines of the file.
+pub fn read_with_lines(root: ElementRef, page: &Page, lines: &Lines) -> Result<Document> {
     let mut flow = Flow::default();
     page.walk(root, |step| {
         match step {
-            Step::Open(element) => return flow.open(element, page),
-            Step::Text(text) => flow.run.push(text),
+            Step::Open(element) => return flow.open(element, page, lines),
+            Step::Text(text, node) => {
+                if flow.run_start.is_none()
+                    && let Some(words) = text.find(|ch: char| !ch.is_whitespace())
+                {
+                    flow.run_start = lines.of(node).map(|line| line + text[..words].matches('\n').count());
+                }
+                flow.run.push(text);
+            }
             Step::Close(element) => flow.close(element),
         }
         Ok(Next::Enter)
@@ -34,6 +47,9 @@ struct Flow {
     /// The finished lines of the block being written, and the line being written.
     lines: Vec<String>,
     run: Run,
+    /// Where in the file each of them starts.
+    starts: Vec<Option<usize>>,
+    run_start: Option<usize>,
     /// For each open list, the number of its next item, if it is numbered.
     lists: Vec<Option<usize>>,
     /// The bullet or number that the next line starts with.
@@ -41,13 +57,13 @@ struct Flow {
 }
 
 impl Flow {
-    fn open(&mut self, element: ElementRef, page: &Page) -> Result<Next> {
+    fn open(&mut self, element: ElementRef, page: &Page, lines: &Lines) -> Result<Next> {
         if let Some(level) = heading_level(element) {
             let heading = one_line(&text::inside(element, page)?);
             self.end_block();
             if !heading.is_empty() {
                 self.builder.enter(level, &heading);
-                self.block(format!("{} {heading}", "#".repeat(level)));
+                self.push(format!("{} {heading}", "#".repeat(level)), lines.of(element.id()));
             }
             return Ok(Next::PassOver);
         }
@@ -129,7 +145,9 @@ impl Flow {
     /// Says whether there was a line to end.
     fn end_line(&mut self) -> bool {
         let line = one_line(&take(&mut self.run).finish());
+        let start = self.run_start.take();
         if !line.is_empty() {
+            self.starts.push(start);
             let marker = self.marker.take();
             let depth = self.lists.len().saturating_sub(usize::from(marker.is_some())).min(MAX_INDENT);
             self.lines.push(format!("{}{}{line}", "  ".repeat(depth), marker.unwrap_or_default()));
@@ -139,7 +157,17 @@ impl Flow {
 
     fn end_block(&mut self) {
         self.end_line();
-        self.builder.push(Block::new(take(&mut self.lines).join("\n")));
+        let (text, starts) = (take(&mut self.lines).join("\n"), take(&mut self.starts));
+        let counts_up = |first: &usize| starts.iter().zip(*first..).all(|(start, line)| *start == Some(line));
+        self.push(text, starts.first().copied().flatten().filter(counts_up));
+    }
+
+    fn push(&mut self, text: String, line: Option<usize>) {
+        let block = Block::new(text);
+        self.builder.push(match line {
+            Some(line) => block.at("line", line),
+            None => block,
+        });
     }
 
     fn block(&mut self, text: String) {

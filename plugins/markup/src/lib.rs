@@ -6,6 +6,6 @@ mod parse;
 mod table;
 mod text;
 
-pub use flow::read;
+pub use flow::{read, read_with_lines};
 pub use page::Page;
-pub use parse::parse;
+pub use parse::{Lines, parse, parse_with_lines};

@@ -11,7 +11,7 @@ const UNSEEN: &str = "annotation annotation-xml datalist head iframe noembed nof
 const FURNITURE_ROLES: &str = "contentinfo menu menubar navigation search toolbar";
 /// Whole class names and ids only: a part of one, as in `has-navbar`, often marks the content's wrapper.
 const FURNITURE_NAMES: &str = "breadcrumb breadcrumbs catlinks cookie-banner cookie-consent cookie-notice \
-    headerlink mw-editsection mw-jump-link mw-portlet navbar navbox site-footer site-header site-nav skip-link";
+    headerlink mw-portlet navbar navbox site-footer site-header site-nav skip-link";
 
 /// By default, only what a browser would not show is left out.
 #[derive(Default)]
@@ -21,7 +21,7 @@ pub struct Page {
 
 pub enum Step<'a> {
     Open(ElementRef<'a>),
-    Text(&'a str),
+    Text(&'a str, NodeId),
     Close(ElementRef<'a>),
 }
 
@@ -42,6 +42,7 @@ impl Page {
         let holds_nav = holders(elements().filter(|element| element.value().name() == "nav"));
         let main_has_h1 = elements().any(|element| is_main(element) && holds_h1.contains(&element.id()));
 
+        let skip_link = skip_link(root);
         let mut furniture = HashSet::new();
         // Inside these, a header, a footer or an aside is the content's own.
         let mut in_content = HashSet::new();
@@ -53,7 +54,8 @@ impl Page {
                 in_content.insert(id);
             }
             let mut names = element.value().classes().chain(element.value().id());
-            let is_furniture = if name == "nav" || listed(FURNITURE_ROLES, role) {
+            let is_control = Some(id) == skip_link || is_edit_link(element);
+            let is_furniture = if name == "nav" || listed(FURNITURE_ROLES, role) || is_control {
                 true
             } else if (name == "header" && !inside) || role == "banner" {
                 // Many documents keep their own title and byline in the page's header.
@@ -98,7 +100,7 @@ impl Page {
             };
             next = node.next_sibling();
             if let Some(text) = node.value().as_text() {
-                visit(Step::Text(text))?;
+                visit(Step::Text(text, node.id()))?;
             } else if let Some(element) = ElementRef::wrap(node)
                 && self.shows(element)
                 && visit(Step::Open(element))? == Next::Enter
@@ -127,6 +129,32 @@ pub fn number(element: ElementRef, attribute: &str) -> Option<usize> {
 /// Whether `word` is one of the space-separated `words`.
 pub fn listed(words: &str, word: &str) -> bool {
     words.split(' ').any(|listed| listed == word)
+}
+
+/// A link into the page that comes before all else in its body is there for keyboards, to skip the menus.
+fn skip_link(root: ElementRef) -> Option<NodeId> {
+    let body = root.child_elements().find(|child| child.value().name() == "body")?;
+    let first = body.children().find(|node| {
+        node.value().is_element() || node.value().as_text().is_some_and(|text| !text.trim().is_empty())
+    })?;
+    ElementRef::wrap(first)?.attr("href")?.starts_with('#').then(|| first.id())
+}
+
+/// Wikis set `[edit]`, in any language, in or after each heading.
+fn is_edit_link(element: ElementRef) -> bool {
+    let is_heading = |element: ElementRef| heading_level(element).is_some();
+    let edits = |link: ElementRef| link.attr("href").is_some_and(|href| href.contains("=edit"));
+    element.value().name() == "span"
+        && element
+            .parent()
+            .into_iter()
+            .chain(element.prev_siblings().take(2))
+            .filter_map(ElementRef::wrap)
+            .any(is_heading)
+        && element.child_elements().any(edits)
+        && element
+            .children()
+            .all(|node| node.value().as_text().is_none_or(|text| !text.contains(char::is_alphanumeric)))
 }
 
 fn is_main(element: ElementRef) -> bool {

@@ -1,5 +1,6 @@
 //! From a page's bytes to its tree.
 
+use ego_tree::NodeId;
 use encoding_rs::Encoding;
 use html5ever::driver::{ParseOpts, parse_document};
 use html5ever::tendril::TendrilSink;
@@ -12,7 +13,26 @@ const MAX_DEPTH: usize = 5_000;
 /// How far into the file a declaration is looked for, and how much is parsed between checks of the depth.
 const CHUNK: usize = 8_192;
 
+/// The nodes that were newest at the end of a line of the file, each with the first such line.
+#[derive(Default)]
+pub struct Lines(Vec<(NodeId, usize)>);
+
+impl Lines {
+    /// The line on which the parser made `node`.
+    pub(crate) fn of(&self, node: NodeId) -> Option<usize> {
+        self.0.get(self.0.partition_point(|(newest, _)| *newest < node)).map(|(_, line)| *line)
+    }
+}
+
 pub fn parse(source: &Source, bytes: Vec<u8>, default: &'static Encoding) -> Result<Html> {
+    Ok(parse_with_lines(source, bytes, default)?.0)
+}
+
+pub fn parse_with_lines(
+    source: &Source,
+    bytes: Vec<u8>,
+    default: &'static Encoding,
+) -> Result<(Html, Lines)> {
     let content_type = source.meta.get("content_type").and_then(Value::as_str).unwrap_or_default();
     let encoding = declared(&bytes).or_else(|| labelled(content_type, "charset")).unwrap_or(default);
     let mut text = decode(&bytes, encoding, "html")?;
@@ -25,9 +45,17 @@ pub fn parse(source: &Source, bytes: Vec<u8>, default: &'static Encoding) -> Res
     }
     let mut parser = parse_document(HtmlTreeSink::new(Html::new_document()), ParseOpts::default());
     let mut rest = text.as_str();
+    let (mut lines, mut line) = (Lines::default(), 1);
     while !rest.is_empty() {
         let (chunk, after) = rest.split_at(rest.floor_char_boundary(CHUNK));
-        parser.process(chunk.into());
+        for piece in chunk.split_inclusive('\n') {
+            parser.process(piece.into());
+            let newest = parser.tokenizer.sink.sink.0.borrow().tree.nodes().next_back().map(|node| node.id());
+            let is_new = |id: &NodeId| lines.0.last().is_none_or(|(last, _)| last != id);
+            let newest = newest.filter(is_new);
+            lines.0.extend(newest.map(|id| (id, line)));
+            line += usize::from(piece.ends_with('\n'));
+        }
         rest = after;
         let html = parser.tokenizer.sink.sink.0.borrow();
         if html.tree.nodes().next_back().is_some_and(|newest| newest.ancestors().count() > MAX_DEPTH) {
@@ -36,7 +64,7 @@ pub fn parse(source: &Source, bytes: Vec<u8>, default: &'static Encoding) -> Res
             )));
         }
     }
-    Ok(parser.finish())
+    Ok((parser.finish(), lines))
 }
 
 /// The encoding that a `<meta>` element or the XML declaration names.

@@ -56,7 +56,7 @@ pub fn inside(root: ElementRef, page: &Page) -> Result<String> {
     let mut run = Run::default();
     page.walk(root, |step| {
         match step {
-            Step::Text(text) => run.push(text),
+            Step::Text(text, _) => run.push(text),
             Step::Open(element) if element.value().name() == "br" => run.push("\n"),
             Step::Open(element) | Step::Close(element) if is_block(element) => run.push("\n"),
             Step::Open(element) => run.open(element),

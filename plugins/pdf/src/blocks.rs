@@ -30,6 +30,7 @@ pub fn blocks(pages: &[Vec<Line>]) -> Vec<Block> {
             at = start + count;
             let mut title = lines[start].text.replace(CELL_BREAK, " ");
             lines[start + 1..at].iter().for_each(|line| join(&mut title, &line.text, &spelling));
+            spelling.mend_heading(&mut title);
             let text = format!("## {title}");
             path.enter(rank, title);
             blocks.push(Block { text, page, headings: path.titles() });

@@ -2,6 +2,7 @@
 
 use hayro_interpret::font::{Glyph as Drawn, GlyphRun, PositionedGlyph};
 use hayro_interpret::hayro_cmap::{BfString, WritingMode};
+use hayro_interpret::hayro_syntax::object::{self, Dict};
 use hayro_interpret::hayro_syntax::page::Page;
 use hayro_interpret::kurbo::{Affine, BezPath, Point, Rect, Vec2};
 use hayro_interpret::{
@@ -10,8 +11,10 @@ use hayro_interpret::{
 };
 use unicode_normalization::char::decompose_compatible;
 
+use crate::bidi;
 use crate::collections::Collections;
 use crate::glyph::{Glyph, is_rtl};
+use crate::read::decode_string;
 use crate::weight::{Weights, bold_stem};
 
 /// hayro measures glyphs in thousandths of an em.
@@ -22,8 +25,6 @@ const EM: f64 = 1000.0;
 pub struct Drawing {
     /// In drawing order.
     pub glyphs: Vec<Glyph>,
-    /// How many glyphs have no Unicode meaning.
-    pub unmapped: usize,
     /// The share of the page that images cover; overlaps count twice.
     pub pictured: f64,
     /// Path segments: very many, with no glyphs, are a figure or text turned into outlines.
@@ -43,7 +44,7 @@ pub fn draw<'a>(page: &Page<'a>, cache: &InterpreterCache<'a>, fonts: &mut Fonts
     let bounds = Rect::new(0.0, 0.0, width.into(), height.into());
     let transform = page.initial_transform(true).to_kurbo();
     let mut context = Context::new(transform, bounds, cache, page.xref(), InterpreterSettings::default());
-    let mut canvas = Canvas { drawing: Drawing::default(), fonts, bounds, run_start: 0 };
+    let mut canvas = Canvas { drawing: Drawing::default(), fonts, bounds, run_start: 0, marked: Vec::new() };
     interpret_page(page, &mut context, &mut canvas);
     canvas.drawing
 }
@@ -54,6 +55,8 @@ struct Canvas<'w> {
     bounds: Rect,
     /// Where the latest run begins in `drawing.glyphs`.
     run_start: usize,
+    /// For each open stretch of marked content, its first glyph and what its `/ActualText` says.
+    marked: Vec<(usize, Option<String>)>,
 }
 
 impl Canvas<'_> {
@@ -65,12 +68,42 @@ impl Canvas<'_> {
             Some(BfString::String(text)) => plain_chars(text.chars()),
             None => vec![char::REPLACEMENT_CHARACTER],
         };
-        if chars.contains(&char::REPLACEMENT_CHARACTER) {
-            self.drawing.unmapped += 1;
+        chars
+            .chunk_by_mut(|&a, &b| is_rtl(a) == is_rtl(b))
+            .filter(|run| is_rtl(run[0]))
+            .for_each(<[char]>::reverse);
+        self.spread(place, chars);
+    }
+
+    /// Puts `text` in place of the glyphs from `start` on. Over several lines it has no one place, so they stay.
+    fn replace(&mut self, start: usize, text: &str) {
+        let drawn = self.drawing.glyphs.get(start..).unwrap_or_default();
+        let Some(&first) = drawn.first() else { return };
+        // Page layout programs hang the text on a space, and draw its glyph apart.
+        if drawn.iter().all(|glyph| glyph.ch == ' ') {
+            return;
         }
-        if chars.iter().any(|&ch| is_rtl(ch)) {
-            chars.reverse();
+        let mut chars = plain_chars(text.chars());
+        // The layout takes characters in the order they are seen in, and the reordering is its own inverse.
+        bidi::to_logical(&mut chars);
+        let on_one_line =
+            drawn.iter().all(|g| g.angle == first.angle && (g.y - first.y).abs() < 0.8 * first.size);
+        let inked = |ch: &char| *ch != ' ';
+        let says_more = chars.iter().any(inked)
+            && !chars.contains(&char::REPLACEMENT_CHARACTER)
+            && !chars.iter().copied().filter(inked).eq(drawn.iter().map(|glyph| glyph.ch).filter(inked));
+        if on_one_line && says_more {
+            // A mark may be drawn first and off the baseline; the widest glyph is a letter.
+            let widest = drawn.iter().copied().max_by(|a, b| a.width.total_cmp(&b.width)).unwrap_or(first);
+            let x = drawn.iter().map(|glyph| glyph.x).fold(first.x, f32::min);
+            let width = drawn.iter().map(Glyph::end).fold(x, f32::max) - x;
+            self.drawing.glyphs.truncate(start);
+            self.spread(Glyph { x, width, ..widest }, chars);
+            self.run_start = self.run_start.min(start);
         }
+    }
+
+    fn spread(&mut self, place: Glyph, chars: Vec<char>) {
         let width = place.width / chars.len().max(1) as f32;
         for (index, ch) in chars.into_iter().enumerate() {
             self.drawing.glyphs.push(Glyph { ch, x: place.x + width * index as f32, width, ..place });
@@ -113,6 +146,7 @@ impl<'a> Device<'a> for Canvas<'_> {
         }
         let bold = self.weigh(glyphs);
         let start = self.drawing.glyphs.len();
+        let mut placed = Vec::with_capacity(glyphs.len());
         for glyph in glyphs {
             let origin = props.transform * (glyph.transform() * Point::ZERO);
             let (at, width) = (frame * origin, advance(glyph) * scale);
@@ -123,9 +157,11 @@ impl<'a> Device<'a> for Canvas<'_> {
                     Drawn::Outline(outline) => self.fonts.collections.unicode(outline),
                     Drawn::Type3(_) => None,
                 });
-                self.push(Glyph { ch: ' ', x, y, width, size, angle, bold }, text);
+                placed.push((Glyph { ch: ' ', x, y, width, size, angle, bold }, text));
             }
         }
+        merge_cluster(&mut placed);
+        placed.into_iter().for_each(|(place, text)| self.push(place, text));
         let (before, drawn) = self.drawing.glyphs.split_at_mut(start);
         close_letter_spacing(drawn);
         // Filling and then stroking the same run is how a font with no bold face is emboldened.
@@ -138,6 +174,17 @@ impl<'a> Device<'a> for Canvas<'_> {
             self.drawing.glyphs.truncate(start);
         } else {
             self.run_start = start;
+        }
+    }
+
+    fn begin_marked_content(&mut self, _: &[u8], properties: Option<&Dict<'_>>) {
+        let text = properties.and_then(|properties| properties.get::<object::String<'_>>(b"ActualText"));
+        self.marked.push((self.drawing.glyphs.len(), text.map(|text| decode_string(text.as_bytes()))));
+    }
+
+    fn end_marked_content(&mut self) {
+        if let Some((start, Some(text))) = self.marked.pop() {
+            self.replace(start, &text);
         }
     }
 
@@ -156,6 +203,17 @@ impl<'a> Device<'a> for Canvas<'_> {
     fn pop_clip(&mut self) {}
     fn push_transparency_group(&mut self, _: f32, _: Option<SoftMask<'a>>, _: BlendMode) {}
     fn pop_transparency_group(&mut self) {}
+}
+
+/// Some producers map one glyph of a right-to-left word to the whole word, and the others to nothing.
+fn merge_cluster(run: &mut Vec<(Glyph, Option<BfString>)>) {
+    let mut mapped = run.iter().filter_map(|(place, text)| Some((place, text.as_ref()?)));
+    let (Some((&place, BfString::String(word))), None) = (mapped.next(), mapped.next()) else { return };
+    if run.len() > 1 && word.contains(is_rtl) && word.chars().count() >= run.len() {
+        let x = run.iter().map(|(glyph, _)| glyph.x).fold(place.x, f32::min);
+        let width = run.iter().map(|(glyph, _)| glyph.end()).fold(x, f32::max) - x;
+        *run = vec![(Glyph { x, width, ..place }, Some(BfString::String(format!(" {}", word.trim()))))];
+    }
 }
 
 /// Expands ligatures and presentation forms, and marks codes that mean nothing outside their font.

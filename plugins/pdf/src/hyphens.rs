@@ -2,22 +2,21 @@
 
 use std::collections::HashSet;
 
+use crate::hangul::BrokenWords;
 use crate::lines::Line;
 
 pub struct Spelling {
     words: HashSet<String>,
     /// Whether the document breaks words at all. Where it does not, a doubtful hyphen is a real one.
     hyphenates: bool,
+    pub korean: BrokenWords,
 }
 
 impl Spelling {
     pub fn of(pages: &[Vec<Line>]) -> Self {
         let pairs = pages.iter().flat_map(|lines| lines.windows(2));
         let breaks: Vec<_> = pairs.filter_map(|pair| halves(&pair[0].text, &pair[1].text)).collect();
-        let mut spelling = Self { words: HashSet::new(), hyphenates: true };
-        if breaks.is_empty() {
-            return spelling;
-        }
+        let mut spelling = Self { words: HashSet::new(), hyphenates: true, korean: BrokenWords::of(pages) };
         let mut whole = HashSet::new();
         let mut broken = false;
         for line in pages.iter().flatten() {
@@ -35,6 +34,17 @@ impl Spelling {
     pub fn is_soft(&self, before: &str, after: &str) -> bool {
         halves(before, after)
             .is_some_and(|(head, tail)| self.evidence(&head, &tail).unwrap_or(self.hyphenates))
+    }
+
+    /// Converters of web pages draw a space where an anchor falls inside a heading's last word. A lone `a` or `s`
+    /// stays apart, since it turns too many words into others.
+    pub fn mend_heading(&self, title: &mut String) {
+        let mut words = title.rsplit(' ');
+        let (Some(tail), Some(head)) = (words.next(), words.next()) else { return };
+        let is_stray = matches!(tail.as_bytes(), [b'b'..=b'r' | b't'..=b'z']) && head.len() > 3;
+        if is_stray && self.words.contains(&format!("{head}{tail}").to_lowercase()) {
+            title.remove(title.len() - 2);
+        }
     }
 
     fn evidence(&self, head: &str, tail: &str) -> Option<bool> {

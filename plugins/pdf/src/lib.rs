@@ -8,6 +8,7 @@ mod cells;
 mod collections;
 mod columns;
 mod glyph;
+mod hangul;
 mod headings;
 mod hyphens;
 mod lines;

@@ -26,6 +26,8 @@ pub struct Line {
     pub size: f32,
     pub bold: bool,
     pub rtl: bool,
+    /// Whether a space character was drawn at its right end.
+    pub trailed: bool,
     /// Whether it runs in another direction than most of the page, as stamps and axis labels do.
     pub aside: bool,
     /// The left and right edges of its column.
@@ -147,7 +149,8 @@ fn spell(row: &[Word<'_>], margins: (f32, f32), aside: bool) -> Option<Line> {
     let (left, middle) = (kept.first()?.x, kept.len() / 2);
     let (_, typical, _) = kept.select_nth_unstable_by(middle, |a, b| a.size.total_cmp(&b.size));
     let Glyph { y, size, .. } = *typical;
-    (!text.is_empty()).then_some(Line { text, left, right, y, size, bold, rtl, aside, margins })
+    let trailed = row.last()?.trailed;
+    (!text.is_empty()).then_some(Line { text, trailed, left, right, y, size, bold, rtl, aside, margins })
 }
 
 /// Whether the row is prose whose spaces were all stretched alike, which are then not gaps between cells.

@@ -57,7 +57,8 @@ pub fn join(text: &mut String, next: &str, spelling: &Spelling) {
     } else {
         let hyphenated =
             text.strip_suffix(['-', '\u{2010}']).is_some_and(|word| word.ends_with(char::is_alphanumeric));
-        if !(hyphenated || text.ends_with(is_unspaced) && next.starts_with(is_unspaced)) {
+        let unspaced = text.ends_with(is_unspaced) && next.starts_with(is_unspaced);
+        if !(hyphenated || unspaced || spelling.korean.has(text, next)) {
             text.push(' ');
         }
     }

@@ -7,7 +7,9 @@ use hayro_interpret::hayro_syntax::{DecryptionError, LoadPdfError, Pdf};
 
 use crate::blocks::{Block, blocks};
 use crate::canvas::{Drawing, Fonts, draw};
-use crate::lines::lines;
+use crate::lines::{Line, lines};
+
+const MAX_PAGES: usize = 5_000;
 
 #[derive(Debug)]
 pub struct Contents {
@@ -23,6 +25,8 @@ pub struct Contents {
 enum Loss {
     Damaged,
     Unmapped,
+    /// As `Unmapped`, for a few characters of a page that is otherwise read.
+    Characters,
     Picture,
 }
 
@@ -33,6 +37,10 @@ impl Loss {
             Self::Unmapped => {
                 "the fonts do not map their glyphs to Unicode; export it again or run OCR on it"
             }
+            Self::Characters => {
+                "a font does not map some glyphs to Unicode, so they are left out or shown as \u{fffd}; \
+                 if they matter, export it again or run OCR on it"
+            }
             Self::Picture => "no text layer, probably a scan; it needs OCR",
         }
     }
@@ -41,6 +49,12 @@ impl Loss {
 /// The error is a message for the user, without the file's name.
 pub fn read(bytes: Vec<u8>) -> Result<Contents, String> {
     let pdf = open(bytes)?;
+    if pdf.pages().len() > MAX_PAGES {
+        return Err(format!(
+            "it has {} pages, and the limit is {MAX_PAGES}; split it into smaller files",
+            pdf.pages().len()
+        ));
+    }
     let mut fonts = Fonts::default();
     let mut pages = Vec::new();
     let mut losses = Vec::new();
@@ -50,13 +64,14 @@ pub fn read(bytes: Vec<u8>) -> Result<Contents, String> {
         for page in batch {
             let drawing = draw(page, &cache, &mut fonts);
             let loss = loss(page, &drawing);
-            let garbled = loss == Some(Loss::Unmapped) && 2 * drawing.unmapped > visible(&drawing);
-            pages.push(if garbled { Vec::new() } else { lines(&drawing.glyphs) });
-            losses.push(loss);
+            let garbled = loss == Some(Loss::Unmapped) && 2 * unmapped(&drawing) > visible(&drawing);
+            let lines = if garbled { Vec::new() } else { lines(&drawing.glyphs) };
+            losses.push(loss.or_else(|| lacks_characters(&drawing, &lines).then_some(Loss::Characters)));
+            pages.push(lines);
         }
     }
     let blocks = blocks(&pages);
-    let kinds = [Loss::Damaged, Loss::Unmapped, Loss::Picture];
+    let kinds = [Loss::Damaged, Loss::Unmapped, Loss::Characters, Loss::Picture];
     let mut found = kinds.into_iter().filter(|&kind| losses.contains(&Some(kind)));
     if blocks.is_empty() {
         let blank = "the pages are blank or have no text layer; a scan needs OCR";
@@ -66,7 +81,11 @@ pub fn read(bytes: Vec<u8>) -> Result<Contents, String> {
         .map(|kind| {
             let numbers: Vec<usize> =
                 (1..).zip(&losses).filter(|(_, loss)| **loss == Some(kind)).map(|(n, _)| n).collect();
-            let what = if kind == Loss::Picture { "no text" } else { "unreadable text" };
+            let what = match kind {
+                Loss::Picture => "no text",
+                Loss::Characters => "a few unreadable characters",
+                Loss::Damaged | Loss::Unmapped => "unreadable text",
+            };
             let verb = if numbers.len() == 1 { "has" } else { "have" };
             format!("{} {verb} {what}: {}", page_list(&numbers), kind.cause())
         })
@@ -123,13 +142,25 @@ fn visible(drawing: &Drawing) -> usize {
     drawing.glyphs.iter().filter(|glyph| glyph.ch != ' ').count()
 }
 
+fn unmapped(drawing: &Drawing) -> usize {
+    drawing.glyphs.iter().filter(|glyph| glyph.ch == char::REPLACEMENT_CHARACTER).count()
+}
+
+/// Whether a word has a hole in it, or was dropped whole. A lone unmapped glyph is a bullet or a tick box.
+fn lacks_characters(drawing: &Drawing, lines: &[Line]) -> bool {
+    lines.iter().any(|line| line.text.contains(char::REPLACEMENT_CHARACTER))
+        || drawing.glyphs.windows(2).any(|pair| {
+            pair.iter().all(|glyph| glyph.ch == char::REPLACEMENT_CHARACTER)
+                && (pair[1].x - pair[0].end()).abs() < 0.2 * pair[0].size
+        })
+}
+
 fn loss(page: &Page<'_>, drawing: &Drawing) -> Option<Loss> {
     let visible = visible(drawing);
     let is_list = page.raw().get::<Array<'_>>(b"Contents").is_some();
     if page.raw().contains_key(b"Contents") && !is_list && page.page_stream().is_none() {
         Some(Loss::Damaged)
-    } else if 10 * drawing.unmapped > visible {
-        // Fewer are bullets, tick boxes and mathematical signs.
+    } else if 10 * unmapped(drawing) > visible {
         Some(Loss::Unmapped)
     } else {
         // A scan may carry a stamped page number.
@@ -147,11 +178,11 @@ fn page_list(numbers: &[usize]) -> String {
     format!("page{} {}", if numbers.len() == 1 { "" } else { "s" }, ranges.collect::<Vec<_>>().join(", "))
 }
 
-/// Decodes a string of the document's metadata.
-fn text_string(bytes: &[u8]) -> Option<String> {
+/// Decodes a string that is text in itself, not codes of a font.
+pub fn decode_string(bytes: &[u8]) -> String {
     /// PDFDocEncoding from 0x80 to 0xA0; elsewhere it agrees with Latin-1.
     const UPPER: &str = "•†‡…—–ƒ⁄‹›−‰„“”‘’‚™ﬁﬂŁŒŠŸŽıłœšž €";
-    let text = match bytes {
+    match bytes {
         [0xfe, 0xff, rest @ ..] => String::from_utf16_lossy(
             &rest.as_chunks().0.iter().copied().map(u16::from_be_bytes).collect::<Vec<_>>(),
         ),
@@ -160,7 +191,12 @@ fn text_string(bytes: &[u8]) -> Option<String> {
             let upper = |byte: u8| UPPER.chars().nth(byte.checked_sub(0x80)?.into());
             bytes.iter().map(|&byte| upper(byte).unwrap_or(byte.into())).collect()
         }
-    };
+    }
+}
+
+/// A string of the document's metadata, on one line.
+fn text_string(bytes: &[u8]) -> Option<String> {
+    let text = decode_string(bytes);
     let words: Vec<&str> = text
         .split(|ch: char| ch.is_whitespace() || ch.is_control())
         .filter(|word| !word.is_empty())

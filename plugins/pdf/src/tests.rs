@@ -273,3 +273,48 @@ fn failures_name_their_cause() {
     let lock = format!("/ID[<01><01>]/Encrypt<</Filter/Standard/V 1/R 2/P -4/O<{key}>/U<{key}>>>/Root");
     check_failure(String::from_utf8(whole).unwrap().replace("/Root", &lock).into(), "needs a password");
 }
+
+#[test]
+fn actual_text_stands_for_its_glyphs() {
+    let span = |text: &str, drawn: String| format!("/Span<</ActualText{text}>>BDC /P BMC {drawn} EMC EMC ");
+    let ligature = span("(ti)", set("X", 10, 67.0, 100.0, "a"));
+    check(&[at(50.0, 100.0, "Sec"), ligature, at(77.0, 100.0, "on")], &["Section"]);
+    check(&[span("<feff05de05d905dd002000310032>", set("X", 10, 50.0, 100.0, "abcdef"))], &["מים 12"]);
+    check(&[span("(y)", at(47.0, 100.0, " ")), at(50.0, 100.0, "y")], &["y"]);
+    check(&[span("(Other)", column(50.0, 100.0, &["One", "Two"]))], &["One\nTwo"]);
+}
+
+#[test]
+fn a_hole_in_a_word_is_named_and_a_bullet_is_not() {
+    let prose = at(50.0, 200.0, "The keeper opens the gates at dawn and shuts them at dusk.");
+    let page = |x: f32, lost: &str| prose.clone() + &at(50.0, 100.0, "Sec") + &set("X", 10, x, 100.0, lost);
+    let contents = read(pdf("", &[page(67.0, "a"), page(20.0, "a"), page(200.0, "abc")])).unwrap();
+    let subjects: Vec<_> = contents.warnings.iter().filter_map(|warning| warning.split(':').next()).collect();
+    assert_eq!(subjects, ["pages 1, 3 have a few unreadable characters"]);
+}
+
+#[test]
+fn a_korean_word_is_mended_at_a_line_end() {
+    let page = |lines: [&str; 3]| [0, 1, 2].map(|at| set("U", 10, 50.0, 100.0 + 12.0 * at as f32, lines[at]));
+    check(
+        &page(["수문은 매일 아침 열리고 관리", "인은 배가 지나갈 때마다 꼭 ", "장부를 씁니다."]),
+        &["수문은 매일 아침 열리고 관리인은 배가 지나갈 때마다 꼭 장부를 씁니다."],
+    );
+    check(
+        &page(["수문은 매일 아침 열리고 관리", "인은 배가 지나갈 때마다 매번", "관리인 장부를 씁니다."]),
+        &["수문은 매일 아침 열리고 관리인은 배가 지나갈 때마다 매번 관리인 장부를 씁니다."],
+    );
+}
+
+#[test]
+fn too_many_pages_are_refused() {
+    check_failure(pdf("", &vec![String::new(); 5_001]), "5001 pages, and the limit is 5000");
+}
+
+#[test]
+fn a_headings_stray_letter_joins_a_word_that_the_document_uses() {
+    let body = "The keeper sends a report to the trust at the end of each month.";
+    for (drawn, read) in [("Toll Repor t", "## Toll Report"), ("Toll Class b", "## Toll Class b")] {
+        check(&[set("B", 16, 50.0, 100.0, drawn), at(50.0, 140.0, body)], &[read, body]);
+    }
+}

@@ -17,6 +17,8 @@ pub struct Word<'g> {
     pub order: usize,
     /// Whether a space character was drawn just before it.
     pub spaced: bool,
+    /// Whether one was drawn just after it, on its baseline.
+    pub trailed: bool,
 }
 
 /// Words on one baseline, left to right. Never empty.
@@ -24,10 +26,13 @@ pub type Row<'g> = Vec<Word<'g>>;
 
 pub fn words(glyphs: &[Glyph]) -> Vec<Word<'_>> {
     let mut space: Option<&Glyph> = None;
-    let mut words = Vec::new();
+    let mut words: Vec<Word<'_>> = Vec::new();
     for glyphs in glyphs.chunk_by(continues) {
         let first = &glyphs[0];
         if first.ch == ' ' {
+            if let Some(word) = words.last_mut() {
+                word.trailed |= (first.y - word.y).abs() < 0.15 * word.size;
+            }
             space = Some(first);
             continue;
         }
@@ -38,6 +43,7 @@ pub fn words(glyphs: &[Glyph]) -> Vec<Word<'_>> {
             y: first.y,
             size: first.size,
             order: words.len(),
+            trailed: false,
             spaced: space
                 .take()
                 .zip(words.last())

@@ -16,7 +16,8 @@ pub fn read(text: &str) -> Document {
         }
         broken => (0, Object::new(), broken.map(|broken| broken.end)),
     };
-    let mut events = Parser::new_ext(&text[body..], Options::ENABLE_TABLES).into_offset_iter();
+    let spaced = with_plain_spaces(&text[body..]);
+    let mut events = Parser::new_ext(&spaced, Options::ENABLE_TABLES).into_offset_iter();
     // A heading in a quotation or a list item opens no section of this document.
     let mut depth = 0_usize;
     while let Some((event, range)) = events.next() {
@@ -41,6 +42,20 @@ pub fn read(text: &str) -> Document {
     }
     let document = lines.finish();
     Document { title: title(&meta).or(document.title), meta, ..document }
+}
+
+/// Keyboards and word processors put no-break and wide spaces after `#`. Offsets stay the same.
+fn with_plain_spaces(text: &str) -> String {
+    let mut plain = String::with_capacity(text.len());
+    for line in text.split_inclusive('\n') {
+        let words = line.trim_start_matches(' ').trim_start_matches('#');
+        let marks = &line[..line.len() - words.len()];
+        match words.chars().next().filter(|ch| marks.ends_with('#') && ch.is_whitespace() && !ch.is_ascii()) {
+            Some(space) => plain.extend([marks, &" ".repeat(space.len_utf8()), &words[space.len_utf8()..]]),
+            None => plain.push_str(line),
+        }
+    }
+    plain
 }
 
 /// Reads to the end of a heading, and gives its words without their markup.

@@ -75,3 +75,12 @@ fn other_bytes_are_refused_by_cause() {
         assert!(load("a.txt", bytes).unwrap_err().to_string().contains(cause));
     }
 }
+
+#[test]
+fn any_space_may_follow_a_headings_marks() {
+    check(
+        "a.md",
+        "#\u{a0}Mill\n##\u{3000}水車\n#tag",
+        &[(1, "Mill", "#\u{a0}Mill"), (2, "Mill>水車", "##\u{3000}水車"), (3, "Mill>水車", "#tag")],
+    );
+}
