@@ -28,6 +28,7 @@ mod eval;
 mod extractors;
 
 mod ingest;
+mod ingest_cost;
 
 mod init;
 
@@ -56,4 +57,5 @@ mod skills;
 mod tracing;
 
 mod sessions;
+mod urls;
 mod vendors;

@@ -77,6 +77,11 @@ impl Events {
         }
     }
 
+    /// An `error` event about the ingest as a whole.
+    pub fn error(&mut self, error: String) -> io::Result<()> {
+        self.emit(EventKind::Error { error, recoverable: false }, json!({}))
+    }
+
     /// A `status` event, with the fields of the object `more` added.
     pub fn status(&mut self, message: String, more: Value) -> io::Result<()> {
         self.emit(EventKind::Status { message }, more)

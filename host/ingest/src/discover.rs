@@ -18,6 +18,8 @@ pub struct Sources {
     pub project: Option<PathBuf>,
     /// Folders that reigner writes, which are never read as documents.
     pub excluded: Vec<PathBuf>,
+    /// Whether a lone path may be a list of URLs to fetch.
+    pub may_fetch: bool,
 }
 
 pub(crate) struct Found {
@@ -68,7 +70,7 @@ impl Sources {
     }
 
     /// A path as the library records it.
-    fn shown(&self, path: &Path) -> String {
+    pub(crate) fn shown(&self, path: &Path) -> String {
         match self.project.as_ref().and_then(|project| path.strip_prefix(project).ok()) {
             Some(relative) => slashed(relative),
             None => path.display().to_string(),

@@ -2,15 +2,20 @@
 
 use std::sync::Arc;
 
-use reigner_core::document::{Extraction, Job};
+use reigner_core::Object;
+use reigner_core::document::{Document, Extraction, Job};
 use reigner_library::{Manifest, NewEntity, Writer};
+use serde_json::{Value, json};
 
+use crate::fetch::Raw;
 use crate::fingerprint::{Fingerprint, paid_model};
-use crate::meter::Meter;
+use crate::meter::{Bill, Meter};
+use crate::plan::Origin;
+use crate::reuse::{ADOPTED, Donors, KEPT_NAME};
 use crate::{Pipeline, Planned, Sources, validate};
 
-/// A file is copied into a guest's 32-bit memory, with room left to work in.
-const MAX_FILE_MIB: u64 = 256;
+/// In the `extractor` block: the list that named the entity's URL.
+pub(crate) const URL_LIST: &str = "url_list";
 /// The bundled extractor that only copies, and so cannot make again what a model wrote.
 const OUTLINE: &str = "outline";
 
@@ -19,15 +24,26 @@ pub(crate) enum Done {
     Skipped { warnings: Vec<String> },
 }
 
+/// What an existing entity means for a document.
+pub(crate) enum Verdict {
+    Compile,
+    Keep {
+        warnings: Vec<String>,
+    },
+    /// The Python original made it from these bytes. It lacks only the document's own text.
+    Adopt(Box<Manifest>),
+}
+
 pub(crate) struct Fault {
     pub step: &'static str,
     pub message: String,
     /// What the extractor produced, if it got that far.
     pub extraction: Option<Box<Extraction>>,
+    pub raw: Option<Box<Raw>>,
 }
 
 fn fault(step: &'static str, cause: impl ToString) -> Fault {
-    Fault { step, message: cause.to_string(), extraction: None }
+    Fault { step, message: cause.to_string(), extraction: None, raw: None }
 }
 
 impl Pipeline {
@@ -35,68 +51,131 @@ impl Pipeline {
         &self,
         file: &Planned,
         sources: &Sources,
+        donors: &Donors,
         writer: Arc<Writer>,
         meter: &Arc<Meter>,
     ) -> Result<Done, Fault> {
-        let raw = read(file).await?;
-        let fingerprint = Fingerprint::new(&raw, &self.schema, file.loader.id(), self.extractor.id());
-        if !self.force
-            && let Some(existing) =
-                self.library.manifest(&file.entity).map_err(|error| fault("read", error))?
-            && let Some(kept) = self.keep(&existing, &fingerprint, file, sources)?
-        {
-            return Ok(kept);
+        let raw = self.fetch(file).await.map_err(|cause| fault("read", cause))?;
+        let outcome = self.compile_raw(file, &raw, sources, donors, writer, meter).await;
+        outcome.map_err(|fault| Fault { raw: Some(Box::new(raw)), ..fault })
+    }
+
+    async fn compile_raw(
+        &self,
+        file: &Planned,
+        raw: &Raw,
+        sources: &Sources,
+        donors: &Donors,
+        writer: Arc<Writer>,
+        meter: &Arc<Meter>,
+    ) -> Result<Done, Fault> {
+        let fingerprint = Fingerprint::new(&raw.bytes, &self.schema, raw.loader.id(), self.extractor.id());
+        match self.judge(file, &fingerprint, sources)? {
+            Verdict::Compile => {}
+            Verdict::Keep { warnings } => return Ok(Done::Skipped { warnings }),
+            Verdict::Adopt(manifest) => return self.adopt(file, raw, &manifest, fingerprint, writer).await,
         }
 
-        let document =
-            file.loader.load(&file.source, &raw).await.map_err(|failure| fault("load", failure))?;
-        if document.blocks.iter().all(|block| block.text.trim().is_empty()) {
-            let causes = document.warnings.iter().map(|warning| format!("; {warning}")).collect::<String>();
-            return Err(fault("load", format!("there is no readable text in it{causes}")));
-        }
-        let job = Job {
-            source: &file.source,
-            raw: &raw,
-            document: &document,
-            schema: &self.schema,
-            model: Some(meter.clone()),
+        let document = load(raw).await?;
+        let (extraction, bill) = match self.reusable(donors, file, &fingerprint) {
+            Some(extraction) => {
+                let bill = Bill::recorded(&extraction.meta);
+                (extraction, bill)
+            }
+            None => {
+                let job = Job {
+                    source: &raw.source,
+                    raw: &raw.bytes,
+                    document: &document,
+                    schema: &self.schema,
+                    model: Some(meter.clone()),
+                };
+                (
+                    self.extractor.extract(job).await.map_err(|failure| fault("extract", failure))?,
+                    meter.bill(),
+                )
+            }
         };
-        let extraction = self.extractor.extract(job).await.map_err(|failure| fault("extract", failure))?;
+        if meter.was_refused() {
+            return Err(fault("extract", "the budget ran out before it was finished"));
+        }
+        let mut extraction = extraction;
+        extraction.meta.retain(|key, _| ![ADOPTED, KEPT_NAME, URL_LIST].contains(&key.as_str()));
         let problems = validate::problems(&extraction, &self.schema);
         if !problems.is_empty() {
             let message = format!("the extraction does not fit the schema: {}", problems.join("; "));
-            return Err(Fault { step: "validate", message, extraction: Some(Box::new(extraction)) });
+            return Err(Fault {
+                step: "validate",
+                message,
+                extraction: Some(Box::new(extraction)),
+                raw: None,
+            });
         }
 
-        let warnings = document.warnings.clone();
-        let mut entity = NewEntity {
+        let mut warnings = document.warnings.clone();
+        let reported = extraction.meta.get("warnings").and_then(Value::as_array).into_iter().flatten();
+        warnings.extend(reported.filter_map(Value::as_str).map(str::to_owned));
+        let entity = NewEntity {
             identifiers: file.identifiers.clone(),
             file: file.file.clone(),
             name: file.source.name.clone(),
-            extractor: fingerprint.block(extraction.meta.clone(), &meter.bill()),
+            extractor: marked(fingerprint.block(extraction.meta.clone(), &bill), file),
             sha256: fingerprint.source_hash,
             document,
             extraction,
             traces: None,
         };
-        let written = tokio::task::spawn_blocking(move || {
-            let untraced = crate::trace::attach(&mut entity);
-            writer.put(entity).map(|()| untraced)
-        })
-        .await;
-        let untraced =
-            written.map_err(|error| fault("write", error))?.map_err(|error| fault("write", error))?;
+        let untraced = put(writer, entity).await?;
         Ok(Done::Compiled { warnings, untraced })
     }
 
-    /// Decides whether an existing entity stays: because it is up to date, or because replacing it would lose something.
-    fn keep(
+    /// Gives an entity of the Python original its document's text, and leaves what was extracted as it is.
+    async fn adopt(
         &self,
-        existing: &Manifest,
-        now: &Fingerprint,
         file: &Planned,
+        raw: &Raw,
+        manifest: &Manifest,
+        fingerprint: Fingerprint,
+        writer: Arc<Writer>,
+    ) -> Result<Done, Fault> {
+        let without =
+            |cause: &str| Ok(Done::Skipped { warnings: vec![format!("kept with no source.md: {cause}")] });
+        let Some(extraction) = self.stored(&file.entity, manifest) else {
+            return without("a file of its entity cannot be read; pass --force to extract it again");
+        };
+        let document = match load(raw).await {
+            Ok(document) => document,
+            Err(fault) => return without(&fault.message),
+        };
+        let warnings = document.warnings.clone();
+        let entity = NewEntity {
+            identifiers: file.identifiers.clone(),
+            file: file.file.clone(),
+            name: file.source.name.clone(),
+            extractor: marked(Object::from_iter([(ADOPTED.to_owned(), json!(true))]), file),
+            sha256: fingerprint.source_hash,
+            document,
+            extraction,
+            traces: None,
+        };
+        put(writer, entity).await?;
+        Ok(Done::Skipped { warnings })
+    }
+
+    /// Decides whether an existing entity stays: because it is up to date, or because replacing it would lose something.
+    pub(crate) fn judge(
+        &self,
+        file: &Planned,
+        now: &Fingerprint,
         sources: &Sources,
-    ) -> Result<Option<Done>, Fault> {
+    ) -> Result<Verdict, Fault> {
+        if self.force {
+            return Ok(Verdict::Compile);
+        }
+        let Some(existing) = self.library.manifest(&file.entity).map_err(|error| fault("read", error))?
+        else {
+            return Ok(Verdict::Compile);
+        };
         let block = existing.extractor.clone().unwrap_or_default();
         let then = Fingerprint::recorded(&block);
         let same_bytes = then.source_hash == now.source_hash;
@@ -109,14 +188,22 @@ impl Pipeline {
                 format!("its entity, {entity}, holds {other}. Rename one, or pass --force."),
             ));
         }
+        if same_bytes && existing.schema_version == now.schema_version {
+            let is_adopted = block.contains_key(ADOPTED);
+            if existing.source.is_none()
+                || (is_adopted && (other_file.is_some() || !self.library.is_whole(&file.entity)))
+            {
+                return Ok(Verdict::Adopt(Box::new(existing)));
+            } else if is_adopted {
+                return Ok(Verdict::Keep { warnings: Vec::new() });
+            }
+        }
         let extractor = self.extractor.id();
         let is_level = match paid_model(&block) {
             Some(model) if extractor.bundled && extractor.name == OUTLINE => {
                 let advice = format!("{model} extracted it; pass --force to replace that with an outline");
                 return match same_bytes {
-                    true => {
-                        Ok(Some(Done::Skipped { warnings: vec![format!("kept as it is, because {advice}")] }))
-                    }
+                    true => Ok(Verdict::Keep { warnings: vec![format!("kept as it is, because {advice}")] }),
                     false => Err(fault("extract", format!("it has changed, but {advice}"))),
                 };
             }
@@ -124,19 +211,40 @@ impl Pipeline {
             Some(model) => model == self.model.id() && now.is_same_but_for_release(then),
             None => then == *now,
         };
-        Ok((is_level && other_file.is_none() && self.library.is_whole(&file.entity))
-            .then(|| Done::Skipped { warnings: Vec::new() }))
+        Ok(if is_level && other_file.is_none() && self.library.is_whole(&file.entity) {
+            Verdict::Keep { warnings: Vec::new() }
+        } else {
+            Verdict::Compile
+        })
     }
 }
 
-async fn read(file: &Planned) -> Result<Vec<u8>, Fault> {
-    let unreadable = |error| fault("read", format!("cannot be read: {error}"));
-    match tokio::fs::metadata(&file.path).await.map_err(unreadable)?.len() {
-        0 => Err(fault("read", "the file is empty")),
-        size if size > MAX_FILE_MIB << 20 => Err(fault(
-            "read",
-            format!("it is {} MiB, over the limit of {MAX_FILE_MIB} MiB; split it", size >> 20),
-        )),
-        _ => tokio::fs::read(&file.path).await.map_err(unreadable),
+pub(crate) async fn load(raw: &Raw) -> Result<Document, Fault> {
+    let document =
+        raw.loader.load(&raw.source, &raw.bytes).await.map_err(|failure| fault("load", failure))?;
+    if document.blocks.iter().all(|block| block.text.trim().is_empty()) {
+        let causes = document.warnings.iter().map(|warning| format!("; {warning}")).collect::<String>();
+        return Err(fault("load", format!("there is no readable text in it{causes}")));
     }
+    Ok(document)
+}
+
+/// Adds what a later ingest must know of how the file came by its entity.
+fn marked(mut block: Object, file: &Planned) -> Object {
+    if file.keeps_name {
+        block.insert(KEPT_NAME.to_owned(), json!(true));
+    }
+    if let Origin::Url { list, .. } = &file.origin {
+        block.insert(URL_LIST.to_owned(), json!(list));
+    }
+    block
+}
+
+async fn put(writer: Arc<Writer>, mut entity: NewEntity) -> Result<Vec<crate::UntracedField>, Fault> {
+    let written = tokio::task::spawn_blocking(move || {
+        let untraced = crate::trace::attach(&mut entity);
+        writer.put(entity).map(|()| untraced)
+    })
+    .await;
+    written.map_err(|error| fault("write", error))?.map_err(|error| fault("write", error))
 }

@@ -9,12 +9,16 @@ use serde_json::{Value, json};
 
 use crate::meter::Bill;
 
+/// Keys of the bundled extractors that change how the work is done, and never its result.
+const MANNER_KEYS: [&str; 5] =
+    ["map_concurrency", "map_cache", "map_cache_dir", "max_retries", "base_backoff_seconds"];
+
 /// The host's part of the `extractor` block in an entity's manifest.
 #[derive(Debug, Default, PartialEq, Deserialize, Serialize)]
 #[serde(default)]
 pub(crate) struct Fingerprint {
     pub source_hash: String,
-    schema_version: String,
+    pub schema_version: String,
     schema_hash: String,
     /// Of the extractor's config, which holds its prompts.
     prompt_hash: String,
@@ -70,6 +74,13 @@ impl Fingerprint {
     }
 }
 
+impl Bill {
+    /// What an existing entity cost.
+    pub fn recorded(block: &Object) -> Self {
+        serde_json::from_value(Value::Object(block.clone())).unwrap_or_default()
+    }
+}
+
 /// The model that wrote an existing entity, if one did.
 pub(crate) fn paid_model(block: &Object) -> Option<&str> {
     block.get("model")?.as_str()
@@ -77,10 +88,12 @@ pub(crate) fn paid_model(block: &Object) -> Option<&str> {
 
 impl Code {
     fn of(plugin: &PluginId) -> Self {
+        let mut config = plugin.config.clone();
+        config.retain(|key, _| !(plugin.bundled && MANNER_KEYS.contains(&key.as_str())));
         Self {
             name: plugin.name.clone(),
             digest: plugin.digest.clone(),
-            config_hash: digest(json!(plugin.config)),
+            config_hash: digest(json!(config)),
             bundled: plugin.bundled,
         }
     }

@@ -3,16 +3,21 @@
 //!
 //! This crate cannot tell a bundled plugin's code from a stranger's, and never reads a file's content itself.
 
+mod budget;
 mod dead_letter;
 mod discover;
 mod document;
+mod estimate;
+mod fetch;
 mod fingerprint;
 mod meter;
 mod naming;
 mod plan;
 mod report;
+mod reuse;
 mod run;
 mod trace;
+mod urls;
 mod validate;
 
 use std::path::PathBuf;
@@ -25,6 +30,7 @@ use reigner_core::schema::Schema;
 use reigner_library::Library;
 
 pub use discover::Sources;
+pub use estimate::Estimate;
 pub use naming::Naming;
 pub use plan::{Plan, Planned};
 pub use report::{DocumentFailure, Progress, Report, Warning};
@@ -38,9 +44,12 @@ pub struct Pipeline {
     pub extractor: Arc<dyn Extractor>,
     /// What the extractor gets if it calls a model.
     pub model: Arc<dyn Model>,
+    /// Whether the extractor is expected to call it.
+    pub calls_model: bool,
     pub schema: Arc<Schema>,
     pub naming: Naming,
     pub library: Library,
+    pub artifacts_path: PathBuf,
     /// Whether the index is brought level at the end, or left to its next reader.
     pub write_index: bool,
     pub concurrency: usize,
@@ -50,4 +59,8 @@ pub struct Pipeline {
     pub force: bool,
     /// Remove entities whose file is gone.
     pub prune: bool,
+    /// Stop after this many documents that need work.
+    pub limit: Option<usize>,
+    /// In US dollars.
+    pub max_cost: Option<f64>,
 }

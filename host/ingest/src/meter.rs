@@ -3,12 +3,18 @@
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
 use async_trait::async_trait;
-use reigner_core::model::{Model, ModelError, Reply, Request, TextSink, Usage};
-use serde::Serialize;
+use reigner_core::model::{Message, Model, ModelError, Reply, Request, TextSink, Usage, estimate_tokens};
+use serde::{Deserialize, Serialize};
+
+use crate::budget::Budget;
+
+/// What is set aside for a reply that has no cap of its own.
+const REPLY_TOKENS: u64 = 8192;
 
 /// The model that one document's extractor is given.
 pub(crate) struct Meter {
     model: Arc<dyn Model>,
+    budget: Option<Arc<Budget>>,
     reading: Mutex<Reading>,
 }
 
@@ -18,12 +24,14 @@ struct Reading {
     cost_usd: f64,
     has_answered: bool,
     has_failed: bool,
+    was_refused: bool,
     /// Its name is the key to what it wrote before, so a cache can supply its work without a request.
     was_named: bool,
 }
 
 /// The model's part of the `extractor` block in an entity's manifest.
-#[derive(Default, Serialize)]
+#[derive(Default, Deserialize, Serialize)]
+#[serde(default)]
 pub(crate) struct Bill {
     /// `None` if the extraction owes nothing to a model.
     pub model: Option<String>,
@@ -34,12 +42,12 @@ pub(crate) struct Bill {
 }
 
 impl Meter {
-    pub fn new(model: &Arc<dyn Model>) -> Arc<Self> {
-        Arc::new(Self { model: Arc::clone(model), reading: Mutex::default() })
+    pub fn new(model: &Arc<dyn Model>, budget: Option<Arc<Budget>>) -> Arc<Self> {
+        Arc::new(Self { model: Arc::clone(model), budget, reading: Mutex::default() })
     }
 
     pub fn bill(&self) -> Bill {
-        let Reading { usage, cost_usd, has_answered, has_failed, was_named } = *self.reading();
+        let Reading { usage, cost_usd, has_answered, has_failed, was_named, .. } = *self.reading();
         Bill {
             model: (has_answered || (was_named && !has_failed)).then(|| self.model.id().to_owned()),
             tokens_in: usage.prompt.saturating_add(usage.cached),
@@ -49,9 +57,26 @@ impl Meter {
         }
     }
 
+    /// Whether the budget denied it a request.
+    pub fn was_refused(&self) -> bool {
+        self.reading().was_refused
+    }
+
+    fn price(&self, tokens_in: u64, tokens_out: u64) -> f64 {
+        self.model.cost(&Usage::new(tokens_in, tokens_out, 0, 0)).unwrap_or_default()
+    }
+
     fn reading(&self) -> MutexGuard<'_, Reading> {
         self.reading.lock().unwrap_or_else(PoisonError::into_inner)
     }
+}
+
+fn input_tokens(request: &Request<'_>) -> u64 {
+    let texts = request.messages.iter().filter_map(|message| match message {
+        Message::User(text) | Message::Notice(text) => Some(text.as_str()),
+        _ => None,
+    });
+    texts.chain([request.system]).map(estimate_tokens).sum::<usize>() as u64
 }
 
 #[async_trait]
@@ -62,7 +87,24 @@ impl Model for Meter {
     }
 
     async fn complete(&self, request: Request<'_>, on_text: TextSink<'_>) -> Result<Reply, ModelError> {
-        let outcome = self.model.complete(request, on_text).await;
+        let outcome = match &self.budget {
+            None => self.model.complete(request, on_text).await,
+            Some(budget) => {
+                let tokens = input_tokens(&request);
+                let most = self.price(tokens, request.max_output_tokens.unwrap_or(REPLY_TOKENS));
+                let Some(mut reservation) = budget.reserve(self.price(tokens, 0), most).await else {
+                    self.reading().was_refused = true;
+                    return Err(ModelError::Fatal("the budget of --max-cost is spent".to_owned()));
+                };
+                let outcome = self.model.complete(request, on_text).await;
+                // A server that reports no usage must not make the budget endless.
+                reservation.cost = outcome.as_ref().ok().and_then(|reply| match reply.usage.total {
+                    0 => Some(most),
+                    _ => self.model.cost(&reply.usage),
+                });
+                outcome
+            }
+        };
         let mut reading = self.reading();
         match &outcome {
             Ok(reply) => {

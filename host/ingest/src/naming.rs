@@ -58,7 +58,10 @@ impl Naming {
 ///
 /// `faq.md` is `faq`. Any path that its slug would not spell out in full gets a digest of itself as well.
 fn entity_name(name: &str) -> String {
-    let stem = name.rsplit_once('.').map_or(name, |(stem, _)| stem);
+    let stem = match name.split_once("://") {
+        Some((_, address)) => address,
+        None => name.rsplit_once('.').map_or(name, |(stem, _)| stem),
+    };
     let lower = stem.to_lowercase();
     let words: Vec<_> = lower.split(|c: char| !c.is_alphanumeric()).filter(|word| !word.is_empty()).collect();
     let slug = words.join("-");

@@ -9,9 +9,10 @@ use reigner_core::config::ConfigError;
 use reigner_core::document::{Loader, Source};
 use reigner_core::schema::Identifiers;
 use serde_json::json;
+use url::Url;
 
 use crate::discover::Found;
-use crate::{DocumentFailure, Pipeline, Sources};
+use crate::{DocumentFailure, Pipeline, Sources, urls};
 
 /// What an ingest would do.
 pub struct Plan {
@@ -21,6 +22,8 @@ pub struct Plan {
     /// Files that have failed already.
     pub failures: Vec<DocumentFailure>,
     pub(crate) sources: Sources,
+    /// The URL list that is being ingested, as the library records it.
+    pub(crate) list: Option<String>,
 }
 
 /// One file, and what will become of it.
@@ -28,31 +31,58 @@ pub struct Planned {
     /// The raw file, as the library records it.
     pub file: String,
     pub entity: String,
-    pub(crate) loader: Arc<dyn Loader>,
-    pub(crate) path: PathBuf,
+    pub(crate) origin: Origin,
+    /// Whether `entity` is the name that the Python original gave it.
+    pub(crate) keeps_name: bool,
     pub(crate) source: Source,
     pub(crate) identifiers: Identifiers,
 }
 
+/// Where a document's bytes are. A `url` may hold credentials, so it is never stored or shown.
+pub(crate) enum Origin {
+    File { path: PathBuf, loader: Arc<dyn Loader> },
+    Url { url: Url, list: String },
+}
+
 impl Planned {
-    /// The name of the loader that takes it.
+    /// The name of the loader that takes it. A URL's is not known until it is fetched.
     pub fn loader(&self) -> &str {
-        &self.loader.id().name
+        match &self.origin {
+            Origin::File { loader, .. } => &loader.id().name,
+            Origin::Url { .. } => "url",
+        }
     }
 }
 
 impl Pipeline {
     pub async fn plan(&self, sources: Sources) -> Result<Plan, ConfigError> {
         self.check_config().await?;
-        let (found, failures) = sources.discover()?;
-        let mut plan = Plan { documents: Vec::new(), unsupported: Vec::new(), failures, sources };
-        let mut taken = HashMap::new();
+        let listed = match sources.paths.as_slice() {
+            [path] if sources.may_fetch => urls::read_list(path)?.map(|urls| (sources.shown(path), urls)),
+            _ => None,
+        };
+        let (found, failures) = if listed.is_some() { Default::default() } else { sources.discover()? };
+        let mut plan = Plan { documents: Vec::new(), unsupported: Vec::new(), failures, sources, list: None };
+        let mut wanted = Vec::new();
         for Found { path, name, file } in found {
-            let Some(loader) = self.loader_for(&name) else {
-                plan.unsupported.push(file);
-                continue;
-            };
-            let mut source = Source { meta: describe(&path, &name), name };
+            match self.loader_for(&name) {
+                Some(loader) => wanted.push((
+                    file,
+                    Source { meta: describe(&path, &name), name },
+                    Origin::File { path, loader },
+                )),
+                None => plan.unsupported.push(file),
+            }
+        }
+        if let Some((list, urls)) = listed {
+            wanted.extend(urls.into_iter().map(|url| {
+                let source = Source { name: urls::shown(&url), meta: Object::new() };
+                (source.name.clone(), source, Origin::Url { url, list: list.clone() })
+            }));
+            plan.list = Some(list);
+        }
+        let mut taken = HashMap::new();
+        for (file, mut source, origin) in wanted {
             let identifiers = match self.extractor.identify(&source).await {
                 Ok(Some(identifiers)) => identifiers,
                 Ok(None) => self.naming.identify(&source.name).map_err(|cause| misnamed(&file, &cause))?,
@@ -69,8 +99,9 @@ impl Pipeline {
                 return Err(misnamed(&file, &cause));
             }
             source.meta.insert("identifiers".to_owned(), json!(identifiers));
-            plan.documents.push(Planned { file, entity, loader, path, source, identifiers });
+            plan.documents.push(Planned { file, entity, origin, keeps_name: false, source, identifiers });
         }
+        self.keep_original_names(&mut plan.documents, &taken).await;
         Ok(plan)
     }
 
@@ -87,7 +118,7 @@ impl Pipeline {
         Ok(())
     }
 
-    fn loader_for(&self, name: &str) -> Option<Arc<dyn Loader>> {
+    pub(crate) fn loader_for(&self, name: &str) -> Option<Arc<dyn Loader>> {
         let name = name.to_lowercase();
         let ends_in =
             |extension: &String| name.strip_suffix(extension).is_some_and(|stem| stem.ends_with('.'));

@@ -34,6 +34,10 @@ pub struct Report {
     pub pruned: Vec<String>,
     /// Whether a failure ended the ingest early, under `on_error: raise`.
     pub aborted: bool,
+    /// Whether the budget ended the ingest early.
+    pub over_budget: bool,
+    /// Documents that were left for another ingest, by a limit, the budget or an abort.
+    pub not_reached: usize,
 }
 
 /// A file that did not reach the library.

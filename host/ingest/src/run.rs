@@ -8,8 +8,10 @@ use reigner_core::config::OnError;
 use reigner_library::{Error, Writer};
 use tokio::task::JoinSet;
 
-use crate::document::{Done, Fault};
+use crate::budget::Budget;
+use crate::document::{Done, Fault, URL_LIST};
 use crate::meter::Meter;
+use crate::reuse::Donors;
 use crate::{DocumentFailure, Pipeline, Plan, Planned, Progress, Report, Sources, Warning, dead_letter};
 
 type Observer<'a> = &'a mut (dyn FnMut(Progress<'_>) + Send);
@@ -18,8 +20,10 @@ impl Pipeline {
     /// A document's failure is in the report. An error means that the library itself could not be written.
     pub async fn run(self, plan: Plan, observer: Observer<'_>) -> Result<Report, Error> {
         let started = Instant::now();
-        let Plan { documents, unsupported, failures, sources } = plan;
+        let Plan { documents, unsupported, failures, sources, list } = plan;
         let writer = Arc::new(self.library.writer()?);
+        let donors = Arc::new(Donors::of(&self, &sources));
+        let budget = self.max_cost.map(|limit| Arc::new(Budget::new(limit)));
         let (pipeline, sources) = (Arc::new(self), Arc::new(sources));
         let planned: HashSet<_> = documents.iter().map(|file| file.entity.clone()).collect();
         let mut report = Report { unsupported, ..Report::default() };
@@ -27,26 +31,43 @@ impl Pipeline {
         failures.into_iter().for_each(|failure| pipeline.fail(failure, &mut report, observer));
 
         let (mut waiting, mut running) = (documents.into_iter(), JoinSet::new());
+        // Any running document may turn out to need work, so each holds a place under the limit.
+        let mut places = pipeline.limit.unwrap_or(usize::MAX);
+        let mut current = HashSet::new();
         loop {
-            while !report.aborted && running.len() < pipeline.concurrency {
+            report.over_budget = budget.as_ref().is_some_and(|budget| budget.is_exhausted());
+            while !report.aborted && !report.over_budget && running.len() < pipeline.concurrency.min(places) {
                 let Some(file) = waiting.next() else { break };
-                let (pipeline, sources, writer) = (pipeline.clone(), sources.clone(), writer.clone());
+                let meter = Meter::new(&pipeline.model, budget.clone());
+                let (pipeline, sources, donors, writer) =
+                    (pipeline.clone(), sources.clone(), donors.clone(), writer.clone());
                 running.spawn(async move {
-                    let meter = Meter::new(&pipeline.model);
-                    (pipeline.compile(&file, &sources, writer, &meter).await, file, meter.bill())
+                    (pipeline.compile(&file, &sources, &donors, writer, &meter).await, file, meter)
                 });
             }
             let Some(joined) = running.join_next().await else { break };
-            let (outcome, file, bill) =
+            let (outcome, file, meter) =
                 joined.unwrap_or_else(|error| std::panic::resume_unwind(error.into_panic()));
+            let bill = meter.bill();
             let tokens = bill.tokens_in.saturating_add(bill.tokens_out);
             report.total_tokens = report.total_tokens.saturating_add(tokens);
             report.total_cost_usd += bill.cost_usd;
+            if meter.was_refused() {
+                report.not_reached += 1;
+                continue;
+            }
+            // A failure that cost nothing takes no place, or a damaged file would hold up every later one.
+            places -= usize::from(tokens > 0 || matches!(outcome, Ok(Done::Compiled { .. })));
+            if outcome.is_ok() {
+                dead_letter::clear(&pipeline.dead_letter_path, &file);
+                current.insert(file.file.clone());
+            }
             pipeline.record(file, outcome, &mut report, observer);
         }
+        report.not_reached += waiting.len();
 
         if !report.aborted {
-            pipeline.sweep(&planned, &sources, &writer, &mut report)?;
+            pipeline.sweep(&planned, &current, &sources, list.as_deref(), &writer, &mut report)?;
         }
         if let Some(writer) = Arc::into_inner(writer).filter(|_| pipeline.write_index) {
             observer(Progress::Indexing);
@@ -79,10 +100,16 @@ impl Pipeline {
                 observer(Progress::Skipped(&file.file));
                 warnings
             }
-            Err(Fault { step, message, extraction }) => {
+            Err(Fault { step, message, extraction, raw }) => {
                 let mut failure = DocumentFailure::new(file.file.clone(), step, message);
                 let letter = (self.on_error == OnError::DeadLetter).then(|| {
-                    dead_letter::write(&self.dead_letter_path, &file, &failure, extraction.as_deref())
+                    dead_letter::write(
+                        &self.dead_letter_path,
+                        &file,
+                        &failure,
+                        raw.as_deref(),
+                        extraction.as_deref(),
+                    )
                 });
                 let (folder, problem) = match letter.transpose() {
                     Ok(folder) => (folder, None),
@@ -108,23 +135,35 @@ impl Pipeline {
         report.failures.push(failure);
     }
 
-    /// Reports or removes entities whose file was under the ingested paths and is gone.
+    /// Reports or removes entities whose file was under the ingested paths and is gone, or is `current` under another name.
     fn sweep(
         &self,
         planned: &HashSet<String>,
+        current: &HashSet<String>,
         sources: &Sources,
+        list: Option<&str>,
         writer: &Writer,
         report: &mut Report,
     ) -> Result<(), Error> {
         for entity in self.library.entities()?.into_iter().filter(|entity| !planned.contains(entity)) {
-            let Some(source) = self.library.manifest(&entity)?.and_then(|manifest| manifest.source) else {
-                continue;
+            let Some(manifest) = self.library.manifest(&entity)? else { continue };
+            let Some(source) = manifest.source else { continue };
+            let is_orphan = match manifest.extractor.as_ref().and_then(|block| block.get(URL_LIST)) {
+                Some(named_by) => {
+                    let has_failed = report.failures.iter().any(|failure| failure.source == source.file);
+                    list.is_some() && named_by.as_str() == list && !has_failed
+                }
+                None => {
+                    let path = sources.locate(&source.file);
+                    sources.paths.iter().any(|root| path.starts_with(root))
+                        && (current.contains(&source.file) || !path.try_exists().unwrap_or(true))
+                }
             };
-            let path = sources.locate(&source.file);
-            if !sources.paths.iter().any(|root| path.starts_with(root)) || path.try_exists().unwrap_or(true) {
+            if !is_orphan {
                 continue;
             }
-            if self.prune {
+            // A document that was not reached may be this one under a new name.
+            if self.prune && report.not_reached == 0 {
                 writer.remove(&entity)?;
                 report.pruned.push(entity);
             } else {

@@ -60,6 +60,7 @@ impl Shelf {
             base: base.unwrap_or(Path::new("")).to_owned(),
             project: None,
             excluded: vec![cache_dir()?, home_dir()?],
+            may_fetch: false,
         };
         let outline_only = self.project.clone().with_model(ModelSpec::offline());
         let options = IngestOptions { prune: true, ..IngestOptions::default() };

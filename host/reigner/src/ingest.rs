@@ -5,10 +5,10 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use async_trait::async_trait;
-use reigner_core::config::{self, ConfigError, OnError, Writer};
+use reigner_core::config::{self, ConfigError, ModelSpec, OnError, Provider, Writer};
 use reigner_core::model::{Model, ModelError, Reply, Request, TextSink, Usage};
 use reigner_core::yaml;
-use reigner_ingest::{Naming, Pipeline, Plan, Progress, Report, Sources};
+use reigner_ingest::{Estimate, Naming, Pipeline, Plan, Progress, Report, Sources};
 use reigner_sandbox::Export;
 
 use crate::project::absolute;
@@ -20,7 +20,7 @@ pub(crate) const RAW_FOLDER: &str = "library/raw";
 #[derive(Clone, Debug, Default)]
 #[non_exhaustive]
 pub struct IngestOptions {
-    /// A folder or file to read, in place of `library/raw`.
+    /// A folder, file or URL list to read, in place of `library/raw`.
     pub source: Option<PathBuf>,
     /// A pipeline file, in place of `extractors/pipeline.yaml`.
     pub pipeline: Option<PathBuf>,
@@ -32,6 +32,10 @@ pub struct IngestOptions {
     pub force: bool,
     /// Remove entities whose file is gone.
     pub prune: bool,
+    /// Stop after this many documents that need work.
+    pub limit: Option<NonZeroUsize>,
+    /// Stop when the model has cost this many US dollars.
+    pub max_cost: Option<f64>,
 }
 
 /// An ingest that is planned. Nothing has been written yet.
@@ -53,6 +57,16 @@ impl Ingest {
         &self.plan.unsupported
     }
 
+    /// Whether a run is expected to call a model that has a price.
+    pub fn may_cost(&self) -> bool {
+        self.pipeline.calls_model && self.missing_model.is_none() && is_priced(&*self.pipeline.model)
+    }
+
+    /// What a run would do and cost. This reads the files, but calls no model, fetches nothing and writes nothing.
+    pub async fn estimate(&self) -> Estimate {
+        self.pipeline.estimate(&self.plan).await
+    }
+
     /// Compiles what has changed. A document's failure is in the report, and costs only that document.
     pub async fn run(self, mut observer: impl FnMut(Progress<'_>) + Send) -> Result<Report, Error> {
         if let Some(error) = self.missing_model {
@@ -69,8 +83,13 @@ impl Project {
         let source = options.source.as_deref().map(absolute).transpose()?.unwrap_or_else(|| raw.clone());
         // A file keeps its name whether it is ingested alone or with the rest of `library/raw`.
         let base = if source.starts_with(&raw) { raw } else { enclosing_folder(&source).to_owned() };
-        let sources =
-            Sources { paths: vec![source], base, project: Some(self.root.clone()), excluded: Vec::new() };
+        let sources = Sources {
+            paths: vec![source],
+            base,
+            project: Some(self.root.clone()),
+            excluded: Vec::new(),
+            may_fetch: true,
+        };
         self.plan_sources(sources, options).await
     }
 
@@ -118,6 +137,10 @@ impl Project {
             Naming::new(&schema.entity_path, pattern).map_err(|cause| ConfigError::in_file(&file, cause))?;
         let mut services = self.services()?;
         self.protect_pipeline(&mut services.protected, &file)?;
+        // Only extraction is billed and held to the budget, and planning must cost nothing.
+        let cause = "during an ingest only an extractor's `extract` can call the model; a loader or `identify` cannot";
+        services.model =
+            Some(Arc::new(Unavailable { id: "none".to_owned(), cause: cause.to_owned(), priced_as: None }));
         let sandbox = self.sandbox_with(services)?;
         let mut loaders = Vec::new();
         for entry in &written.loaders {
@@ -128,18 +151,36 @@ impl Project {
             (None, Some(named)) => named.over(&self.config.model),
             _ => self.config.model.clone(),
         };
+        let extractor = sandbox.extractor(&written.extractor).await?;
+        let is_outline = extractor.id().bundled && extractor.id().name == "outline";
+        let manifest = || sandbox.inspect(&written.extractor, Some(Export::Extractor)).map(|it| it.manifest);
+        let calls_model = !is_outline && manifest()?.is_some_and(|it| it.requests.model);
         let (model, missing_model) = match self.connect(&spec) {
             Ok(model) => (model, None),
             Err(error) => {
-                let manifest = sandbox.inspect(&written.extractor, Some(Export::Extractor))?.manifest;
-                let unavailable = Unavailable { id: spec.to_string(), cause: error.to_string() };
-                (Arc::new(unavailable) as _, manifest.is_some_and(|it| it.requests.model).then_some(error))
+                let priced_as = calls_model.then(|| self.price_list(&spec)).flatten();
+                let unavailable = Unavailable { id: spec.to_string(), cause: error.to_string(), priced_as };
+                (Arc::new(unavailable) as Arc<dyn Model>, calls_model.then_some(error))
             }
         };
+        if let Some(limit) = options.max_cost {
+            if !(limit.is_finite() && limit >= 0.0) {
+                return Err(ConfigError::new("--max-cost must be a number of US dollars, 0 or more"));
+            }
+            if !is_outline && !is_priced(&*model) {
+                return Err(ConfigError::new(format!(
+                    "--max-cost needs the price of {spec}, which is not known. Add it to models.yaml, or drop the flag."
+                )));
+            }
+        }
         let pipeline = Pipeline {
             model,
+            calls_model,
             loaders,
-            extractor: sandbox.extractor(&written.extractor).await?,
+            extractor,
+            artifacts_path: self.artifacts_path(),
+            limit: options.limit.map(NonZeroUsize::get),
+            max_cost: options.max_cost,
             library: self.library(schema.clone()),
             schema,
             naming,
@@ -152,12 +193,24 @@ impl Project {
         };
         Ok((pipeline, missing_model))
     }
+
+    /// A price goes by the model's name, so a local model of that name, which needs no key, knows it. It is never called.
+    fn price_list(&self, spec: &ModelSpec) -> Option<Arc<dyn Model>> {
+        let mut local = ModelSpec::new(Provider::OpenAiCompatible, &spec.name);
+        local.base_url = "http://localhost".parse().ok();
+        self.connect(&local).ok()
+    }
+}
+
+fn is_priced(model: &dyn Model) -> bool {
+    model.cost(&Usage::default()).is_some()
 }
 
 /// Stands for a model that cannot be reached, such as one with no key, in case an extractor does call it.
 struct Unavailable {
     id: String,
     cause: String,
+    priced_as: Option<Arc<dyn Model>>,
 }
 
 #[async_trait]
@@ -170,8 +223,8 @@ impl Model for Unavailable {
         Err(ModelError::Fatal(self.cause.clone()))
     }
 
-    fn cost(&self, _: &Usage) -> Option<f64> {
-        None
+    fn cost(&self, usage: &Usage) -> Option<f64> {
+        self.priced_as.as_ref()?.cost(usage)
     }
 }
 

@@ -47,7 +47,7 @@ pub use reigner_core::event::{AnswerMetadata, Calculation, Citation, Event, Even
 pub use reigner_core::model::Usage;
 pub use reigner_core::source_map::Position;
 pub use reigner_core::tool::Profile;
-pub use reigner_ingest::{DocumentFailure, Progress, Report, UntracedField, Warning};
+pub use reigner_ingest::{DocumentFailure, Estimate, Progress, Report, UntracedField, Warning};
 pub use reigner_library::{Hit, Hits};
 pub use session::Session;
 pub use sessions::{Inherited, Recheck, SavedSession, SessionMeta, SessionStore};

@@ -1,20 +1,25 @@
 //! `reigner ingest`.
 
-use std::io;
+use std::io::{self, IsTerminal};
 use std::num::NonZeroUsize;
 use std::path::PathBuf;
 
 use console::style;
-use reigner::{Ingest, IngestOptions, OnError, Report};
+use reigner::{Estimate, Ingest, IngestOptions, OnError, Report};
 use serde_json::json;
 
 use crate::flags::{Common, ModelFlag};
 use crate::ingest_view::{self, Events};
 use crate::output::{self, Exit, count, inert, short_path};
 
+/// A run on a terminal that is estimated to cost more US dollars than this asks first.
+const ASK_ABOVE: f64 = 1.0;
+
+const OVER_BUDGET: &str = "stopped at the budget of --max-cost. What is done is kept; ingest again to go on.";
+
 #[derive(clap::Args)]
 pub struct Flags {
-    /// The folder or file to read [default: library/raw]
+    /// The folder, file or URL list to read [default: library/raw]
     #[arg(long, value_name = "PATH")]
     source: Option<PathBuf>,
     /// Another pipeline file; needs --source [default: extractors/pipeline.yaml]
@@ -26,7 +31,7 @@ pub struct Flags {
     /// How many documents to work on at once
     #[arg(long, value_name = "N")]
     concurrency: Option<NonZeroUsize>,
-    /// Show which loader would take each file, and write nothing
+    /// Show what would be done and estimate its cost; write and fetch nothing
     #[arg(long)]
     dry_run: bool,
     /// Compile every document again, changed or not
@@ -35,6 +40,15 @@ pub struct Flags {
     /// Remove entities whose file is gone
     #[arg(long)]
     prune: bool,
+    /// Stop after this many documents that need work
+    #[arg(long, value_name = "N")]
+    limit: Option<NonZeroUsize>,
+    /// Stop when the model has cost this many US dollars
+    #[arg(long, value_name = "USD")]
+    max_cost: Option<f64>,
+    /// Do not ask before a run that is estimated to cost over $1
+    #[arg(long, short)]
+    yes: bool,
     #[command(flatten)]
     model: ModelFlag,
 }
@@ -47,28 +61,71 @@ pub async fn run(flags: Flags, common: &Common) -> anyhow::Result<Exit> {
     options.concurrency = flags.concurrency;
     options.force = flags.force;
     options.prune = flags.prune;
+    options.limit = flags.limit;
+    options.max_cost = flags.max_cost;
     let ingest = flags.model.apply(common.project()?).plan_ingest(&options).await?;
     if flags.dry_run {
-        show_plan(&ingest, common)?;
+        show_plan(&ingest, &ingest.estimate().await, common)?;
         return Ok(Exit::Done);
+    }
+    let can_ask = !flags.yes && !common.json && io::stdin().is_terminal() && io::stderr().is_terminal();
+    let may_be_dear = ingest.may_cost() && flags.max_cost.is_none_or(|budget| budget > ASK_ABOVE);
+    if can_ask && may_be_dear && !is_agreed(&ingest.estimate().await)? {
+        output::status("nothing was ingested");
+        return Ok(Exit::Failed);
     }
 
     let report = if common.json { run_as_events(ingest).await? } else { run_for_people(ingest).await? };
-    Ok(if report.failed > 0 { Exit::Failed } else { Exit::Done })
+    Ok(if report.failed > 0 || report.over_budget { Exit::Failed } else { Exit::Done })
 }
 
-fn show_plan(ingest: &Ingest, common: &Common) -> io::Result<()> {
+fn is_agreed(estimate: &Estimate) -> io::Result<bool> {
+    if estimate.cost_usd.is_none_or(|cost| cost <= ASK_ABOVE) {
+        return Ok(true);
+    }
+    output::aside(format_args!("This will take {}. Go on? [y/N]", in_words(estimate)));
+    let mut answer = String::new();
+    io::stdin().read_line(&mut answer)?;
+    Ok(matches!(answer.trim().to_lowercase().as_str(), "y" | "yes"))
+}
+
+fn in_words(estimate: &Estimate) -> String {
+    let cost = estimate.cost_usd.map(|cost| format!(", {}", dollars(cost))).unwrap_or_default();
+    format!("about {} tokens in and {} out{cost}", estimate.tokens_in, estimate.tokens_out)
+}
+
+fn dollars(amount: f64) -> String {
+    if amount < 1.0 { format!("${amount:.4}") } else { format!("${amount:.2}") }
+}
+
+fn show_plan(ingest: &Ingest, estimate: &Estimate, common: &Common) -> io::Result<()> {
+    let documents = ingest.documents().zip(estimate.actions.iter().copied());
     if common.json {
-        let documents = ingest.documents();
         let documents: Vec<_> = documents
-            .map(|(file, loader, entity)| json!({ "source": file, "loader": loader, "entity": entity }))
+            .map(|((file, loader, entity), action)| json!({ "source": file, "loader": loader, "entity": entity, "action": action }))
             .collect();
-        let plan = json!({ "documents": documents, "unsupported": ingest.unsupported() });
+        let plan =
+            json!({ "documents": documents, "unsupported": ingest.unsupported(), "estimate": estimate });
         return Events::new().status("dry run".to_owned(), plan);
     }
-    output::line(format_args!("dry run · would ingest {}:", count(ingest.documents().len(), "source")))?;
-    for (file, loader, entity) in ingest.documents() {
-        output::line(format_args!("  {} → {} → {}", short_path(file), inert(loader), inert(entity)))?;
+    let taken = estimate.actions.iter().filter(|action| !matches!(**action, "skip" | "leave")).count();
+    output::line(format_args!("dry run · would ingest {}:", count(taken, "source")))?;
+    for ((file, loader, entity), action) in documents {
+        let note = match action {
+            "skip" => " (skipped as unchanged)",
+            "reuse" => " (moved; its extraction is reused)",
+            "fetch" => " (not fetched, so not estimated)",
+            "fail" => " (would fail)",
+            "leave" => " (past --limit)",
+            _ => "",
+        };
+        output::line(format_args!("  {} → {} → {}{note}", short_path(file), inert(loader), inert(entity)))?;
+    }
+    if estimate.tokens_in > 0 {
+        output::line(format_args!("estimate: {}", in_words(estimate)))?;
+        output::line("  from the length of each text and the schema's sizes, at one request a document")?;
+    } else if !estimate.actions.contains(&"fetch") {
+        output::line("estimate: 0 tokens, $0")?;
     }
     ingest_view::warn_of_unsupported(ingest.unsupported());
     Ok(())
@@ -80,6 +137,9 @@ async fn run_as_events(ingest: Ingest) -> anyhow::Result<Report> {
     let result = ingest.run(|progress| drop(events.progress(progress))).await;
     let report = result
         .inspect_err(|error| drop(output::json(&json!({ "type": "fatal", "error": error.to_string() }))))?;
+    if report.over_budget {
+        events.error(OVER_BUDGET.to_owned())?;
+    }
     events.status(summary(&report), json!({ "report": report }))?;
     if let Some(failure) = report.failures.first().filter(|_| report.aborted) {
         output::json(
@@ -99,14 +159,23 @@ async fn run_for_people(ingest: Ingest) -> anyhow::Result<Report> {
     if !report.orphans.is_empty() {
         let (number, names) = (count(report.orphans.len(), "entity"), report.orphans.join(", "));
         output::warning(&format!(
-            "the source of {number} is gone: {names}. `reigner ingest --prune` removes them."
+            "the source of {number} is gone or renamed: {names}. A whole ingest with --prune removes them."
         ));
     }
     if report.aborted {
         output::status("stopped at the first failure, because on_error is raise");
     }
-    let mark = if report.failed > 0 { style("✗").red() } else { style("✓").green() };
-    output::line(format_args!("{mark} {} in {:.1}s", summary(&report), report.wall_clock_seconds))?;
+    if report.over_budget {
+        output::error(OVER_BUDGET);
+    }
+    let spent = match (report.total_tokens, report.total_cost_usd) {
+        (0, _) => String::new(),
+        (tokens, cost) if cost > 0.0 => format!(" · {tokens} tokens · {}", dollars(cost)),
+        (tokens, _) => format!(" · {tokens} tokens"),
+    };
+    let mark =
+        if report.failed > 0 || report.over_budget { style("✗").red() } else { style("✓").green() };
+    output::line(format_args!("{mark} {} in {:.1}s{spent}", summary(&report), report.wall_clock_seconds))?;
     Ok(report)
 }
 
@@ -115,6 +184,7 @@ fn summary(report: &Report) -> String {
         (report.skipped, "skipped as unchanged"),
         (report.failed, "failed"),
         (report.dead_lettered, "dead-lettered"),
+        (report.not_reached, "not reached"),
         (report.pruned.len(), "pruned"),
         (report.unsupported.len(), "with no loader"),
     ];
