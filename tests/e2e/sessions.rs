@@ -1,6 +1,7 @@
 //! `reigner session`: listing, reading, forking, replaying and checking.
 
 mod durability;
+mod redaction;
 mod transfer;
 
 use std::collections::BTreeMap;
@@ -235,7 +236,20 @@ fn verify_reads_the_repositories_too() {
     let id = converse(&project, &["What do pears cost?"]);
     session(&project, &["verify", &id]).ok().prints("1 found");
     project.edit("repo/prices.txt", "1,275", "1,390");
-    session(&project, &["verify", &id]).exits(1).prints("✗ [1] prices.txt");
+    session(&project, &["verify", &id]).exits(1).prints("✗ [1] prices.txt").prints("prices.txt has changed");
+    fs::remove_file(project.path("repo/prices.txt")).unwrap();
+    session(&project, &["verify", &id]).exits(1).prints("prices.txt is gone");
+}
+
+#[test]
+fn a_call_left_as_text_on_the_last_turn_is_neither_shown_nor_saved() {
+    let leak = r#"One more. <tool_call> {"name": "save_note"} </tool_call>"#;
+    let model = ScriptedModel::start([call("save_note", json!({ "text": "x" })), say(leak)]);
+    let project = bare(&model);
+    project.configure("settings: { max_iterations: 1, citations: 'off' }");
+    let run = project.chat("Well?");
+    assert!(run.events_of("error")[0]["error"].as_str().unwrap().starts_with("max_iterations"), "{run:?}");
+    assert!(!run.stdout.contains("<tool_call>"), "{run:?}");
 }
 
 #[test]

@@ -5,6 +5,7 @@ use reigner_core::model::{Message, RawTurn, ToolCall, Turn, Usage, estimate_toke
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
+use crate::citations::Seal;
 use crate::cut::cut;
 use crate::toolbox::Pseudo;
 
@@ -24,6 +25,12 @@ pub(crate) enum Aside {
     },
     Notice {
         text: String,
+    },
+    /// Of the next event, a citation that a hook rewrote.
+    Seal(Seal),
+    /// What may be cited of the next event, a tool's result that went through hooks. `None` if all of it.
+    Returned {
+        unedited: Option<Value>,
     },
     /// One model call, saved at once so that a kill does not lose it.
     Spent {
@@ -138,6 +145,7 @@ impl History {
                 self.spent.usage += usage;
                 self.spent.cost_usd = self.spent.cost_usd.zip(cost_usd).map(|(sum, cost)| sum + cost);
             }
+            Aside::Seal(_) | Aside::Returned { .. } => {}
             Aside::Notice { text } => self.start(Message::Notice(text)),
             Aside::Reply { turn, text, calls, raw } => {
                 let calls = calls.into_iter().map(|(id, name, args)| ToolCall { id, name, args }).collect();

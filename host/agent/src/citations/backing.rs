@@ -24,6 +24,12 @@ pub(super) struct Backer {
 }
 
 impl Backer {
+    pub fn is_same(&self, other: &Self) -> bool {
+        let (a, b) = (&self.figure, &other.figure);
+        (&a.numeral.canonical, a.scale, a.percent, self.is_label)
+            == (&b.numeral.canonical, b.scale, b.percent, other.is_label)
+    }
+
     /// The figures in a cited value. Days of the month, times and footnote marks back nothing.
     pub fn all_in(text: &str) -> Vec<Self> {
         let labels = Labels::of(text);

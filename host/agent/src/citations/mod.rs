@@ -6,11 +6,14 @@
 mod answer;
 mod arithmetic;
 mod backing;
+mod edited;
 mod labels;
 mod locator;
 mod markers;
+mod masks;
 mod passage;
 mod register;
+mod seal;
 mod specs;
 #[cfg(test)]
 mod tests;
@@ -29,13 +32,16 @@ use serde_json::{Value, json};
 pub use self::answer::Verdict;
 use self::arithmetic::Evaluation;
 use self::backing::Backer;
+pub(crate) use self::edited::unedited;
 pub use self::locator::citation_id;
+pub(crate) use self::masks::Masks;
 pub use self::register::{CheckedCitation, Refusal, still_holds};
+pub(crate) use self::seal::Seal;
 pub use self::specs::{calculate_spec, register_citation_spec};
 use self::tool_use::ToolUse;
 use self::writes::Writes;
 
-/// Everything in a session that can back a figure. It is rebuilt from the log alone.
+/// Everything in a session that can back a figure. It is rebuilt from the session's events.
 #[derive(Clone, Default)]
 pub struct Ledger {
     /// One for each number.
@@ -117,6 +123,36 @@ impl Ledger {
         evidence: &[Arc<dyn Evidence>],
     ) -> Result<CheckedCitation, Refusal> {
         register::check(self, args, evidence)
+    }
+
+    /// Checks arguments that may have been copied from a masked passage. A refusal would quote what was masked,
+    /// so none is given.
+    pub(crate) fn check_masked(
+        &self,
+        args: &Value,
+        masks: &Masks,
+        evidence: &[Arc<dyn Evidence>],
+    ) -> Option<CheckedCitation> {
+        let source = args["source"].as_str()?.trim();
+        let tool = source.strip_prefix("tool:").unwrap_or(source);
+        // Of a tool's result only the unmasked part is kept.
+        let readings = match self.tool_uses.iter().any(|used| used.name == tool) {
+            true => masks.readings(tool, args, Some(edited::GAP)),
+            false => masks.readings(source, args, None),
+        };
+        let mut checked = readings.iter().find_map(|reading| self.check_citation(reading, evidence).ok())?;
+        let new = &mut checked.0;
+        if new.grounding != Some(Grounding::Tool) {
+            // Undone, it may hold part of a secret, which no hook would know for one.
+            new.value = args["value"].clone();
+        }
+        let is_same = |old: &&Citation| {
+            *self.checked_value(old) == args["value"]
+                && citation_id(old) == citation_id(new)
+                && old.origin == new.origin
+        };
+        new.number = self.citations.iter().find(is_same).map_or(new.number, |old| old.number);
+        Some(checked)
     }
 
     /// Runs the `calculate` tool.

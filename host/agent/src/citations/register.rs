@@ -16,11 +16,11 @@ use super::tool_use::ToolUse;
 
 /// The most characters in a value or a quote, and the most items in a list of values.
 const MAX_LENGTH: usize = 10_000;
-const MAX_PARTS: usize = 100;
+pub(super) const MAX_PARTS: usize = 100;
 
 /// A citation whose value was found in its source. Only the checker can make one.
 #[derive(Clone, Debug)]
-pub struct CheckedCitation(Citation);
+pub struct CheckedCitation(pub(super) Citation);
 
 impl CheckedCitation {
     pub fn into_citation(self) -> Citation {
@@ -168,7 +168,7 @@ pub fn still_holds(citation: &Citation, evidence: &[Arc<dyn Evidence>]) -> Resul
     if citation.grounding == Some(Grounding::Tool) {
         return Ok(());
     }
-    let exhibit = exhibit(&citation.source, evidence)?;
+    let exhibit = todays(&citation.source, evidence)?;
     let locator = Value::Object(citation.locator.clone());
     let check =
         |quote| in_exhibit(&Request::new(&citation.source, &locator, &citation.value, quote)?, &exhibit);
@@ -176,7 +176,8 @@ pub fn still_holds(citation: &Citation, evidence: &[Arc<dyn Evidence>]) -> Resul
         // The lines shown for a list need not follow one another.
         Err(_) if parts(&citation.value).len() > 1 => check(None),
         checked => checked,
-    }?;
+    }
+    .map_err(|_| changed(&exhibit.path))?;
     if citation.grounding == Some(Grounding::Source) && today.citation.grounding != citation.grounding {
         let error = format!(
             "the value is still in {}, but no longer in the document that it was made from",
@@ -185,6 +186,16 @@ pub fn still_holds(citation: &Citation, evidence: &[Arc<dyn Evidence>]) -> Resul
         return Err(Refusal::plain(error));
     }
     Ok(())
+}
+
+/// The source of a saved citation. Here and in [`changed`] the words are for a person, not a model.
+pub(super) fn todays(source: &str, evidence: &[Arc<dyn Evidence>]) -> Result<Exhibit, Refusal> {
+    exhibit(source, evidence)
+        .map_err(|_| Refusal::plain(format!("{source} is gone, or can no longer be read")))
+}
+
+pub(super) fn changed(path: &str) -> Refusal {
+    Refusal::plain(format!("{path} has changed, and no longer says this"))
 }
 
 fn exhibit(source: &str, evidence: &[Arc<dyn Evidence>]) -> Result<Exhibit, Refusal> {

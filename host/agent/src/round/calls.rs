@@ -6,13 +6,16 @@ use std::time::Instant;
 use futures::{StreamExt, stream};
 use reigner_core::Failure;
 use reigner_core::event::{Details, EventKind};
+use reigner_core::hook::Point;
 use reigner_core::model::ToolCall;
 use reigner_core::tool::{CallContext, Tool};
 use serde_json::{Value, json};
 
 use super::{Ending, Round};
 use crate::cache::Cache;
+use crate::citations::unedited;
 use crate::cut::{clip, cut_edited, page_text, size};
+use crate::history::Aside;
 use crate::hooks::HookError;
 use crate::toolbox::{Entry, Handler, Pseudo};
 use crate::{Control, SessionError};
@@ -27,6 +30,8 @@ pub(super) struct Done {
     pub result: Value,
     /// See [`Details::failure`].
     pub failure: Option<&'static str>,
+    /// The result before the hooks, if they changed it.
+    pub raw: Option<Value>,
     cached: bool,
     truncated: bool,
     duration_ms: u64,
@@ -211,8 +216,17 @@ impl<'a> Round<'a> {
             "id": call.id, "name": call.name, "args": call.args, "result": null,
             "truncated": done.truncated, "cached": done.cached, "duration_ms": done.duration_ms,
         });
+        let raw = self.agent.hooks.any_at(Point::AfterToolCall).then(|| done.result.clone());
         payload["result"] = done.result;
         done.result = self.agent.hooks.after_tool_call(payload, &self.context).await?;
+        done.raw = raw.filter(|raw| *raw != done.result);
+        if let Some(raw) = &done.raw {
+            let named = call.args["source"].as_str().or(call.args["path"].as_str());
+            match named.filter(|_| !self.agent.toolbox.is_citable(&call.name)) {
+                Some(source) => self.session.masks.learn(source.trim(), raw, &done.result),
+                None => self.session.masks.learn(&call.name, raw, &done.result),
+            }
+        }
         if done.failure.is_some() && done.result.get("error").is_none() {
             done.result = json!({ "error": "the call failed", "detail": done.result });
         }
@@ -237,7 +251,11 @@ impl<'a> Round<'a> {
     }
 
     pub(super) fn report(&mut self, call: &ToolCall, done: Done) -> Result<(), SessionError> {
-        let Done { result, failure, cached, truncated, .. } = done;
+        let Done { result, raw, failure, cached, truncated, .. } = done;
+        if self.agent.toolbox.is_citable(&call.name) && self.agent.hooks.any_at(Point::AfterToolCall) {
+            self.session
+                .append_aside(Aside::Returned { unedited: raw.map(|raw| unedited(&raw, &result)) })?;
+        }
         let details = Details { failure: failure.map(str::to_owned), ..Details::default() };
         self.emit_with(EventKind::ToolResult { call_id: call.id.clone(), result, truncated, cached }, details)
     }

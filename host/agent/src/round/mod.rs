@@ -87,7 +87,7 @@ impl<'a> Round<'a> {
         };
         let mut ledger = Ledger::default();
         session.events().iter().for_each(|event| ledger.track_writes(event));
-        for event in session.vouched(&agent.evidence) {
+        for event in session.vouched(&agent.evidence, agent.hooks.any_at(Point::AfterToolCall)) {
             ledger.observe(&event, |name| agent.toolbox.is_citable(name));
         }
         let round = u32::try_from(session.rounds() + 1).unwrap_or(u32::MAX);
@@ -301,9 +301,10 @@ impl<'a> Round<'a> {
     }
 
     fn publish(&mut self, event: Event) -> Result<(), SessionError> {
+        let evidence = self.session.as_evidence(&event, self.agent.hooks.any_at(Point::AfterToolCall));
+        self.ledger.observe(&evidence, |name| self.agent.toolbox.is_citable(name));
         let event = self.session.append(event)?;
         self.ledger.track_writes(event);
-        self.ledger.observe(&event.kind, |name| self.agent.toolbox.is_citable(name));
         (self.sink)(Update::Event(event));
         Ok(())
     }

@@ -1,7 +1,7 @@
 //! The tools that act on the loop itself. They are never cached or cut, and do not count as errors.
 
 use reigner_core::Failure;
-use reigner_core::event::{Citation, Details, EventKind};
+use reigner_core::event::{Citation, Details, EventKind, Grounding};
 use reigner_core::hook::Point;
 use reigner_core::model::{StopReason, ToolCall, Turn};
 use serde_json::{Value, json};
@@ -9,7 +9,8 @@ use serde_json::{Value, json};
 use super::calls::Done;
 use super::{Ending, Round};
 use crate::SessionError;
-use crate::citations::citation_id;
+use crate::citations::{Seal, citation_id};
+use crate::history::Aside;
 use crate::hooks::HookError;
 use crate::toolbox::Pseudo;
 
@@ -42,7 +43,10 @@ impl Round<'_> {
             }
             Pseudo::Cite => match self.cite(call).await {
                 Ok((citation, done)) => {
-                    if let Some(citation) = citation {
+                    if let Some(Cited { citation, seal }) = citation {
+                        if let Some(seal) = seal {
+                            self.session.append_aside(Aside::Seal(seal))?;
+                        }
                         self.emit(EventKind::Citation(citation))?;
                     }
                     done
@@ -63,23 +67,41 @@ impl Round<'_> {
     }
 
     /// The result quotes a document, so unlike the other pseudo-tools' it goes through `after_tool_call`.
-    async fn cite(&mut self, call: &ToolCall) -> Result<(Option<Citation>, Done), HookError> {
-        let (citation, done) = match self.ledger.check_citation(&call.args, &self.agent.evidence) {
-            Ok(checked) => {
-                let citation = self.agent.hooks.on_citation(checked.into_citation(), &self.context).await?;
-                let result = json!({
-                    "ok": true, "citation_id": citation_id(&citation),
-                    "number": citation.number, "quote": citation.quote,
-                });
-                (Some(citation), Done::ok(result))
-            }
+    async fn cite(&mut self, call: &ToolCall) -> Result<(Option<Cited>, Done), HookError> {
+        let agent = self.agent;
+        let unmasked =
+            |round: &Self| round.ledger.check_masked(&call.args, &round.session.masks, &agent.evidence);
+        let checked = self.ledger.check_citation(&call.args, &agent.evidence);
+        let is_masked = checked.is_err();
+        let checked = match checked.or_else(|refusal| unmasked(self).ok_or(refusal)) {
+            Ok(checked) => checked,
             Err(refusal) => {
                 let result = json!({ "ok": false, "error": refusal.error, "closest": refusal.closest });
-                (None, Done::failed("refused_citation", result))
+                let done = self.show_to_hooks(call, Done::failed("refused_citation", result)).await?;
+                // The closest passage, once masked, may be the very one: a resumed session has seen none yet.
+                match done.raw.as_ref().and_then(|_| unmasked(self)) {
+                    Some(checked) => checked,
+                    None => return Ok((None, done)),
+                }
             }
         };
-        Ok((citation, self.show_to_hooks(call, done).await?))
+        let checked = checked.into_citation();
+        let citation = agent.hooks.on_citation(checked.clone(), &self.context).await?;
+        let is_sealed = (is_masked || citation != checked) && checked.grounding != Some(Grounding::Tool);
+        let seal = is_sealed.then(|| Seal::new(&checked, &citation));
+        let result = json!({
+            "ok": true, "citation_id": citation_id(&citation),
+            "number": citation.number, "quote": citation.quote,
+        });
+        Ok((Some(Cited { citation, seal }), self.show_to_hooks(call, Done::ok(result)).await?))
     }
+}
+
+/// A citation as the hooks left it.
+struct Cited {
+    citation: Citation,
+    /// If it is not in the source's own words.
+    seal: Option<Seal>,
 }
 
 /// The one argument that a pseudo-tool cannot do without.

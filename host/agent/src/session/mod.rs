@@ -21,6 +21,7 @@ pub use self::saved::{Rewound, SavedSession};
 pub use self::store::SessionStore;
 pub use self::trust::Recheck;
 use crate::cache::Cache;
+use crate::citations::Masks;
 use crate::history::{Aside, History};
 
 #[derive(Debug, thiserror::Error)]
@@ -66,6 +67,7 @@ pub struct Session {
     /// `None` until there is something to write.
     writer: Option<Writer>,
     pub(crate) cache: Cache,
+    pub(crate) masks: Masks,
 }
 
 impl Session {
@@ -80,6 +82,7 @@ impl Session {
             files: None,
             writer: None,
             cache: Cache::default(),
+            masks: Masks::default(),
         }
     }
 
@@ -110,6 +113,7 @@ impl Session {
             files,
             writer,
             cache: Cache::default(),
+            masks: Masks::default(),
         }
     }
 

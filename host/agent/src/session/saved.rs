@@ -18,7 +18,7 @@ pub struct SavedSession {
     lines: Vec<Vec<u8>>,
     /// `None` if it lives only in memory.
     files: Option<Files>,
-    /// `None` until a fork needs them.
+    /// `None` until a fork or a check needs them.
     asides: Option<Vec<Private>>,
 }
 
@@ -104,14 +104,17 @@ impl SavedSession {
         Ok((start, rounds.get(number).map_or(self.events.len(), |next| next.0), question))
     }
 
+    pub(super) fn asides(&self) -> Vec<Private> {
+        self.asides.clone().or_else(|| self.files.as_ref().map(Files::read_asides)).unwrap_or_default()
+    }
+
     fn branch(&self, kept: usize) -> Result<Session, SessionError> {
         self.files.iter().try_for_each(|files| files.check_continuable(&self.meta))?;
         let id = new_id();
         let log: String = self.lines[..kept].iter().map(|line| relabel(line, &id) + "\n").collect();
         let mut events = self.events[..kept].to_vec();
         events.iter_mut().for_each(|event| event.session_id.clone_from(&id));
-        let asides = self.asides.clone().or_else(|| self.files.as_ref().map(Files::read_asides));
-        let mut asides = asides.unwrap_or_default();
+        let mut asides = self.asides();
         asides.retain(|entry| entry.aside().is_some() && entry.before <= next_seq(&events));
 
         let identity = Identity {

@@ -6,10 +6,11 @@ use std::sync::Arc;
 use reigner_core::event::{Citation, Event, EventKind, Grounding};
 use reigner_core::evidence::Evidence;
 use serde::Serialize;
-use serde_json::json;
+use serde_json::{Value, json};
 
 use super::{SavedSession, Session};
 use crate::citations::{Ledger, still_holds};
+use crate::history::Aside;
 
 /// A saved citation, checked again.
 #[derive(Clone, Debug, PartialEq, Serialize)]
@@ -26,8 +27,8 @@ pub struct Recheck {
 
 impl Session {
     /// The events that the citation checker may build on. Of the imported ones, these are the citations that
-    /// hold today, and the calculations, which it does again.
-    pub(crate) fn vouched(&self, evidence: &[Arc<dyn Evidence>]) -> Vec<Cow<'_, EventKind>> {
+    /// hold today, and the calculations, which it does again. `is_hooked` says that hooks may edit results.
+    pub(crate) fn vouched(&self, evidence: &[Arc<dyn Evidence>], is_hooked: bool) -> Vec<Cow<'_, EventKind>> {
         let (imported, own) = self.events.split_at(self.imported_events.min(self.events.len()));
         // A number that was free while its citation did not hold may have gone to another.
         let is_taken = |number| citations(own).any(|citation| citation.number == number);
@@ -39,7 +40,33 @@ impl Session {
             EventKind::ToolResult { .. } => Some(Cow::Borrowed(&event.kind)),
             _ => None,
         });
-        believed.chain(own.iter().map(|event| Cow::Borrowed(&event.kind))).collect()
+        believed.chain(own.iter().map(|event| self.as_evidence(event, is_hooked))).collect()
+    }
+
+    /// An event of this session's own, less whatever hooks put into a tool's result.
+    pub(crate) fn as_evidence<'a>(&self, event: &'a Event, is_hooked: bool) -> Cow<'a, EventKind> {
+        let EventKind::ToolResult { call_id, result, .. } = &event.kind else {
+            return Cow::Borrowed(&event.kind);
+        };
+        let from = self.asides.partition_point(|entry| entry.before < event.seq);
+        let mut beside = self.asides[from..].iter().take_while(|entry| entry.before == event.seq);
+        let returned = beside.find_map(|entry| match entry.aside()? {
+            Aside::Returned { unedited } => Some(unedited),
+            _ => None,
+        });
+        let result = match returned {
+            _ if result.get("error").is_some_and(Value::is_string) => return Cow::Borrowed(&event.kind),
+            Some(Some(unedited)) => unedited.clone(),
+            // Nothing tells the tool's words from a hook's, as when the private file is lost.
+            None if is_hooked => json!({}),
+            _ => return Cow::Borrowed(&event.kind),
+        };
+        Cow::Owned(EventKind::ToolResult {
+            call_id: call_id.clone(),
+            result,
+            truncated: false,
+            cached: false,
+        })
     }
 }
 
@@ -69,15 +96,28 @@ impl SavedSession {
     #[doc(hidden)]
     pub fn recheck(&self, evidence: &[Arc<dyn Evidence>]) -> Vec<Recheck> {
         let (mut checks, mut round) = (Vec::<Recheck>::new(), 0);
+        let asides = self.asides();
+        let check = |citation: &Citation| {
+            let seal = asides.iter().find_map(|entry| match entry.aside()? {
+                Aside::Seal(seal) if seal.is_of(citation) => Some(seal),
+                _ => None,
+            });
+            let held =
+                seal.map_or_else(|| still_holds(citation, evidence), |seal| seal.holds(citation, evidence));
+            held.err().map(|refusal| refusal.error)
+        };
         for (index, event) in self.events().iter().enumerate() {
             match &event.kind {
                 EventKind::UserQuery { .. } => round += 1,
                 EventKind::Citation(citation) if checks.iter().all(|check| check.citation != *citation) => {
-                    let is_hearsay =
-                        index < self.meta().imported_events && citation.grounding == Some(Grounding::Tool);
-                    let reason = match is_hearsay {
-                        true => Some("only the imported log says that the tool returned this".to_owned()),
-                        false => still_holds(citation, evidence).err().map(|refusal| refusal.error),
+                    let reason = match index < self.meta().imported_events {
+                        true if citation.grounding == Some(Grounding::Tool) => {
+                            Some("only the imported log says that the tool returned this".to_owned())
+                        }
+                        true => check(citation).map(|reason| {
+                            format!("{reason}; or the imported log has it redacted or altered")
+                        }),
+                        false => check(citation),
                     };
                     checks.push(Recheck {
                         round,

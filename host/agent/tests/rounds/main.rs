@@ -257,3 +257,26 @@ async fn two_hundred_rounds_stay_inside_the_budget_with_their_notes_and_citation
         assert!(["What is the code?", "ask the porter", "gate code"].iter().all(|kept| text.contains(kept)));
     }
 }
+
+#[tokio::test]
+async fn only_what_a_tool_itself_returned_is_citable_even_after_reopening() {
+    let cite = |value: &str| ("register_citation", json!({ "source": "read", "value": value }));
+    let cites = || calls(&[cite("4,250"), cite("77"), cite("It costs"), cite("SECRET"), cite("gate code")]);
+    let masked = calls(&[cite("The gate code is xxx today")]);
+    let rig = Rig::new([calls(&[read(1)]), cites(), masked, say("Done."), cites(), say("Done.")]).hook(
+        Point::AfterToolCall,
+        |call| {
+            let edited = json!({ "line": "The gate code is xxx today. It costs $4,250.", "fee": 77 });
+            Ok((call["name"] == "read").then_some(edited))
+        },
+    );
+    let folder = tempfile::tempdir().unwrap();
+    let store = SessionStore::new(folder.path().to_owned());
+    let mut session = store.create().unwrap();
+    let values = rig.run_in(&mut session).await.field("citation", "value");
+    assert_eq!(values, json!(["gate code", "The gate code is […] today"]));
+    let id = session.id().to_owned();
+    drop(session);
+    let values = rig.run_in(&mut store.open(&id).unwrap()).await.field("citation", "value");
+    assert_eq!(values, json!(["gate code"]));
+}

@@ -4,10 +4,12 @@ use std::collections::BTreeMap;
 use std::sync::{Arc, Once};
 
 use reigner_core::model::{RawTurn, Reply, StopReason, TextSink, Turn, Usage};
+use reigner_core::tool::ToolSpec;
 use serde::Deserialize;
 use serde_json::{Value, json};
 
 use super::calls::{Calls, Fragment};
+use super::markup::Markup;
 use super::think::Visible;
 use crate::remote::{Fault, Fold};
 
@@ -20,6 +22,8 @@ pub struct ChatFold {
     fewest_tokens: u64,
     cut_warning: Arc<Once>,
     visible: Visible,
+    /// `None` if there are no tools to call.
+    markup: Option<Markup>,
     text: String,
     /// By the field that it came in, which is the field that the server wants it back in.
     reasoning: BTreeMap<&'static str, String>,
@@ -53,12 +57,13 @@ enum Content {
 }
 
 impl ChatFold {
-    pub fn new(model: String, fewest_tokens: u64, cut_warning: Arc<Once>) -> Self {
+    pub fn new(model: String, fewest_tokens: u64, cut_warning: Arc<Once>, tools: &[ToolSpec]) -> Self {
         Self {
             model,
             fewest_tokens,
             cut_warning,
             visible: Visible::default(),
+            markup: (!tools.is_empty()).then(Markup::default),
             text: String::new(),
             reasoning: BTreeMap::new(),
             calls: Calls::default(),
@@ -88,6 +93,8 @@ impl ChatFold {
     }
 
     fn say(&mut self, text: &str, on_text: TextSink<'_>) {
+        let before_call = self.markup.as_mut().map(|markup| markup.push(text));
+        let text = before_call.as_deref().unwrap_or(text);
         if !text.is_empty() {
             self.text.push_str(text);
             on_text(text);
@@ -147,6 +154,19 @@ impl Fold for ChatFold {
         }
         let rest = self.visible.rest().to_owned();
         self.say(&rest, on_text);
+        match self.markup.take().map(Markup::rest) {
+            Some(Some(rest)) => self.say(&rest, on_text),
+            // What led up to the call is no answer either.
+            Some(None) => {
+                tracing::warn!(
+                    "{}: the server sent a tool call as text, which was dropped. If this happens before the last \
+                     turn, check that the server parses this model's calls (`--jinja` for llama.cpp).",
+                    self.model
+                );
+                self.text.clear();
+            }
+            None => {}
+        }
         self.warn_if_prompt_was_cut();
         let (calls, stop_reason) = match self.finish_reason.as_deref() {
             Some("length" | "max_tokens" | "model_length") => (Vec::new(), StopReason::MaxTokens),

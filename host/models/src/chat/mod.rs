@@ -2,6 +2,7 @@
 
 mod calls;
 mod fold;
+mod markup;
 mod think;
 
 use std::sync::{Arc, Once};
@@ -98,7 +99,7 @@ impl Wire for Chat {
         let messages = self.messages(request);
         let text = messages.iter().filter_map(|message| message["content"].as_str()).flat_map(str::chars);
         let fewest_tokens = text.filter(|c| !c.is_whitespace()).count() as u64 / 6;
-        ChatFold::new(self.id.clone(), fewest_tokens, Arc::clone(&self.cut_warning))
+        ChatFold::new(self.id.clone(), fewest_tokens, Arc::clone(&self.cut_warning), request.tools)
     }
 }
 

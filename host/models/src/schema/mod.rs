@@ -2,6 +2,7 @@
 //!
 //! A rewrite may allow more than the original, never less of what it names: callers check values against the original.
 
+mod prose;
 #[cfg(test)]
 mod tests;
 
@@ -146,13 +147,13 @@ fn narrow(node: &mut Object, also: &[&str]) {
     describe(node, |key| !COMMON.contains(&key) && !also.contains(&key));
 }
 
-/// Moves keywords into the description, where the model still reads them.
+/// Takes keywords out. Those that have a wording go into the description, where the model still reads them.
 fn describe(node: &mut Object, is_moved: impl Fn(&str) -> bool) {
     let (moved, kept): (Object, Object) =
         std::mem::take(node).into_iter().partition(|(key, _)| is_moved(key));
     *node = kept;
-    if !moved.is_empty() {
-        let description = format!("{} {}", node.get("description").map_or("", text), Value::Object(moved));
+    for sentence in moved.iter().filter_map(|(keyword, value)| prose::sentence(keyword, value)) {
+        let description = format!("{} {sentence}", node.get("description").map_or("", text));
         node.insert("description".to_owned(), description.trim_start().into());
     }
 }

@@ -2,6 +2,7 @@
 
 mod answers;
 mod calculations;
+mod masks;
 mod properties;
 mod registration;
 
