@@ -8,7 +8,7 @@ use serde::Deserialize;
 #[derive(Default, Deserialize)]
 #[serde(deny_unknown_fields)]
 pub struct TextConfig {
-    encoding: Option<String>,
+    pub encoding: Option<String>,
 }
 
 impl TextConfig {

@@ -2,10 +2,12 @@
 
 mod builder;
 mod decode;
+mod grid;
 mod table;
 
 pub use builder::Builder;
 pub use decode::{TextConfig, decode};
+pub use grid::{Row, grid};
 pub use table::{Cell, table, table_row};
 
 /// `text` on one line, with single spaces.

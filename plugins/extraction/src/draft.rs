@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use reigner_sdk::{Artifact, Extraction, Failure, Job, Level, Object, Result, Sections, Value, json, log};
+use reigner_sdk::{Artifact, Extraction, Failure, Job, Object, Result, Sections, Value, json};
 
 use crate::fields::{convert, known};
 use crate::text::{GAP, head, length};
@@ -33,10 +33,9 @@ impl<'a> Draft<'a> {
         Ok(Self { schema, job, sections: Sections::new(), values, quotes, warnings: Vec::new() })
     }
 
-    /// Tells the user now, and keeps it for `meta.warnings`.
+    /// Keeps it for `meta.warnings`, which the ingest reports.
     pub fn warn(&mut self, warning: String) {
         if !self.warnings.contains(&warning) {
-            log(Level::Warn, format!("{}: {warning}", self.job.source.name));
             self.warnings.push(warning);
         }
     }

@@ -1,0 +1,87 @@
+//! Splits text into records. The `csv` crate is not used because it lets an unclosed quote run on unreported.
+
+pub struct Record {
+    pub line: u64,
+    /// The number of fields, with the empty ones.
+    pub width: u32,
+    /// The fields that are not blank, with their columns.
+    pub cells: Vec<(u32, String)>,
+}
+
+pub struct Records<'a> {
+    rest: &'a str,
+    delimiter: char,
+    line: u64,
+    /// The lines on which a quote was opened and not closed.
+    pub unclosed: Vec<u64>,
+}
+
+impl<'a> Records<'a> {
+    /// `text` has `\n` line ends, and starts on `line`.
+    pub fn new(text: &'a str, delimiter: char, line: u64) -> Self {
+        Self { rest: text, delimiter, line, unclosed: Vec::new() }
+    }
+
+    /// Takes the next field if it is wholly in quotes.
+    fn quoted(&mut self) -> Option<String> {
+        let delimiter = self.delimiter;
+        let is_padding = |c| c == ' ' && c != delimiter;
+        let inside = self.rest.trim_start_matches(is_padding).strip_prefix('"')?;
+        let Some(end) = closing_quote(inside) else {
+            self.unclosed.push(self.line);
+            return None;
+        };
+        let (field, after) = (&inside[..end], inside[end + 1..].trim_start_matches(is_padding));
+        if !after.is_empty() && !after.starts_with([delimiter, '\n']) {
+            // On one line this is text such as `"Big" Jim`. Further down, the quote opens some other field.
+            if field.contains('\n') {
+                self.unclosed.push(self.line);
+            }
+            return None;
+        }
+        self.line += field.matches('\n').count() as u64;
+        self.rest = after;
+        Some(field.replace("\"\"", "\""))
+    }
+
+    fn plain(&mut self) -> String {
+        let (field, rest) = self.rest.split_at(self.rest.find([self.delimiter, '\n']).unwrap_or(self.rest.len()));
+        self.rest = rest;
+        field.to_owned()
+    }
+}
+
+/// The first quote that is not doubled.
+fn closing_quote(text: &str) -> Option<usize> {
+    let mut at = 0;
+    loop {
+        at += text[at..].find('"')?;
+        if !text[at + 1..].starts_with('"') {
+            return Some(at);
+        }
+        at += 2;
+    }
+}
+
+impl Iterator for Records<'_> {
+    type Item = Record;
+
+    fn next(&mut self) -> Option<Record> {
+        if self.rest.is_empty() {
+            return None;
+        }
+        let mut record = Record { line: self.line, width: 0, cells: Vec::new() };
+        loop {
+            let field = self.quoted().unwrap_or_else(|| self.plain());
+            if !field.trim().is_empty() {
+                record.cells.push((record.width, field));
+            }
+            record.width += 1;
+            let Some(rest) = self.rest.strip_prefix(self.delimiter) else { break };
+            self.rest = rest;
+        }
+        self.rest = self.rest.strip_prefix('\n').unwrap_or(self.rest);
+        self.line += 1;
+        Some(record)
+    }
+}

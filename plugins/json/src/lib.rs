@@ -1,0 +1,73 @@
+//! The loader for JSON and JSON Lines. Each value is written after its key path, and keeps its raw line.
+
+mod flatten;
+
+use reigner_blocks::{TextConfig, decode};
+use reigner_sdk::{Document, Failure, Loader, Result, Source};
+use serde::de::IgnoredAny;
+
+use crate::flatten::Flat;
+
+const MAX_NAMED_LINES: usize = 10;
+
+struct Json;
+
+impl Loader for Json {
+    const EXTENSIONS: &str = include_str!("../extensions.txt");
+
+    fn load(source: &Source, bytes: Vec<u8>) -> Result<Document> {
+        let text = decode(&bytes, reigner_sdk::config::<TextConfig>()?.encoding()?, "json")?;
+        drop(bytes);
+        let mut flat = Flat::default();
+        let mut warnings = Vec::new();
+        match fault(&text, 1) {
+            None => flat.json(&text, 1)?,
+            Some(_) if is_json_lines(&source.name, &text) => warnings = read_lines(&text, &mut flat)?,
+            Some(fault) => return Err(Failure::InvalidInput(format!("{fault}. Correct it there."))),
+        }
+        Ok(Document { blocks: flat.blocks, warnings, ..Document::default() })
+    }
+}
+
+reigner_sdk::export_loader!(Json);
+
+fn lines(text: &str) -> impl Iterator<Item = (u64, &str)> {
+    (1..).zip(text.lines()).filter(|(_, line)| !line.trim().is_empty())
+}
+
+/// Exports often put JSON Lines in a `.json` file. There, every line must be valid for it to count as such.
+fn is_json_lines(name: &str, text: &str) -> bool {
+    let mut valid = lines(text).map(|(number, line)| fault(line, number).is_none());
+    if name.to_lowercase().ends_with(".json") { valid.all(|valid| valid) } else { valid.any(|valid| valid) }
+}
+
+fn read_lines(text: &str, flat: &mut Flat) -> Result<Vec<String>> {
+    let (mut warnings, mut bad) = (Vec::new(), 0);
+    for (number, line) in lines(text) {
+        let Some(fault) = fault(line, number) else {
+            flat.json(line, number)?;
+            continue;
+        };
+        flat.text(line, number)?;
+        bad += 1;
+        if bad <= MAX_NAMED_LINES {
+            warnings.push(format!("{fault}. That line was kept as plain text."));
+        }
+    }
+    if bad > MAX_NAMED_LINES {
+        warnings.push(format!("{} more lines are not valid JSON.", bad - MAX_NAMED_LINES));
+    }
+    Ok(warnings)
+}
+
+/// What is wrong with `text`, which starts on `first_line`, and where.
+fn fault(text: &str, first_line: u64) -> Option<String> {
+    let error = serde_json::from_str::<IgnoredAny>(text).err()?;
+    let down = error.line().saturating_sub(1);
+    // serde_json counts bytes, and an editor counts characters.
+    let line = text.lines().nth(down).unwrap_or_default();
+    let column = line.char_indices().take_while(|(at, _)| *at < error.column()).count().max(1);
+    let message = error.to_string();
+    let cause = message.split(" at line ").next().unwrap_or_default();
+    Some(format!("it is not valid JSON at line {}, column {column}: {cause}", first_line + down as u64))
+}
