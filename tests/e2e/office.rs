@@ -3,7 +3,7 @@
 use crate::project::Project;
 
 /// A ZIP archive of stored entries.
-fn zip(parts: &[(&str, &str)]) -> Vec<u8> {
+pub fn zip(parts: &[(&str, &str)]) -> Vec<u8> {
     let (mut file, mut directory) = (Vec::new(), Vec::new());
     for (name, content) in parts {
         let step = |crc: u32, _| (crc >> 1) ^ ((crc & 1) * 0xedb8_8320);

@@ -38,7 +38,9 @@ impl Row {
     }
 
     fn has_figure(&self) -> bool {
-        self.cells.iter().any(|(_, text)| text.contains(char::is_numeric) && !text.contains(char::is_alphabetic))
+        self.cells
+            .iter()
+            .any(|(_, text)| text.contains(char::is_numeric) && !text.contains(char::is_alphabetic))
     }
 }
 

@@ -12,7 +12,8 @@ const SAMPLE_BYTES: usize = 1 << 20;
 
 /// The `delimiter` setting: a name, or the character itself.
 pub fn parse(setting: &str) -> Result<char> {
-    let named = NAMES.iter().find(|(_, name)| name.eq_ignore_ascii_case(setting)).map(|(delimiter, _)| *delimiter);
+    let named =
+        NAMES.iter().find(|(_, name)| name.eq_ignore_ascii_case(setting)).map(|(delimiter, _)| *delimiter);
     let given = setting.replace("\\t", "\t").parse().ok().filter(|c| !['"', '\n', '\r'].contains(c));
     named.or(given).ok_or_else(|| {
         Failure::InvalidInput(format!(

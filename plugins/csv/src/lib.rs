@@ -38,10 +38,13 @@ impl Loader for Csv {
         };
         let rows = rows(&mut records)?;
         warnings.extend(records.unclosed.iter().take(MAX_NAMED_QUOTES).map(|line| {
-            format!("the quote opened on line {line} is not closed, so it was read as text. Close or remove it.")
+            format!(
+                "the quote opened on line {line} is not closed, so it was read as text. Close or remove it."
+            )
         }));
         if records.unclosed.len() > MAX_NAMED_QUOTES {
-            warnings.push(format!("{} more quotes are not closed.", records.unclosed.len() - MAX_NAMED_QUOTES));
+            warnings
+                .push(format!("{} more quotes are not closed.", records.unclosed.len() - MAX_NAMED_QUOTES));
         }
         Ok(Document { blocks: grid(rows)?, warnings, ..Document::default() })
     }
@@ -54,7 +57,9 @@ fn rows(records: &mut Records) -> Result<Vec<Row>> {
     for (number, record) in (1..).zip(records) {
         count += record.cells.len();
         if count > MAX_CELLS {
-            return Err(Failure::InvalidInput(format!("it has more than {MAX_CELLS} cells. Split the file.")));
+            return Err(Failure::InvalidInput(format!(
+                "it has more than {MAX_CELLS} cells. Split the file."
+            )));
         }
         if !record.cells.is_empty() {
             rows.push(Row { number, line: Some(record.line), cells: record.cells });

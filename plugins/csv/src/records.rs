@@ -45,7 +45,8 @@ impl<'a> Records<'a> {
     }
 
     fn plain(&mut self) -> String {
-        let (field, rest) = self.rest.split_at(self.rest.find([self.delimiter, '\n']).unwrap_or(self.rest.len()));
+        let (field, rest) =
+            self.rest.split_at(self.rest.find([self.delimiter, '\n']).unwrap_or(self.rest.len()));
         self.rest = rest;
         field.to_owned()
     }

@@ -31,7 +31,9 @@ impl Styles {
             match kind {
                 XF => styles.ids.extend(word(data, 2)),
                 FORMAT => styles.codes.extend(word(data, 0).zip(code(data, is_biff8))),
-                BOUND_SHEET => styles.sheets.extend(data.first_chunk().map(|at| u32::from_le_bytes(*at) as usize)),
+                BOUND_SHEET => {
+                    styles.sheets.extend(data.first_chunk().map(|at| u32::from_le_bytes(*at) as usize))
+                }
                 _ => {}
             }
         }

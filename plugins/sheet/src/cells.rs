@@ -57,7 +57,8 @@ impl Cells {
                 continue;
             };
             let right = if row.len() > 1 && text.contains(char::is_alphabetic) { right } else { left };
-            let columns = &used[used.partition_point(|at| *at < left)..used.partition_point(|at| *at <= right)];
+            let columns =
+                &used[used.partition_point(|at| *at < left)..used.partition_point(|at| *at <= right)];
             for (_, row) in self.0.range_mut(top..=bottom) {
                 for column in columns {
                     budget.spend(&text)?;
@@ -70,7 +71,11 @@ impl Cells {
 
     pub fn into_rows(self) -> Vec<Row> {
         let rows = self.0.into_iter();
-        rows.map(|(at, cells)| Row { number: u64::from(at) + 1, line: None, cells: cells.into_iter().collect() })
-            .collect()
+        rows.map(|(at, cells)| Row {
+            number: u64::from(at) + 1,
+            line: None,
+            cells: cells.into_iter().collect(),
+        })
+        .collect()
     }
 }

@@ -69,5 +69,7 @@ fn damaged(cause: impl Display) -> Failure {
 }
 
 fn locked() -> Failure {
-    Failure::InvalidInput("it is encrypted and needs a password. Save a copy without the password.".to_owned())
+    Failure::InvalidInput(
+        "it is encrypted and needs a password. Save a copy without the password.".to_owned(),
+    )
 }

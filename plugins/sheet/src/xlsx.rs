@@ -68,7 +68,12 @@ fn check_size(bytes: &[u8]) -> Result<()> {
 }
 
 /// Programs that write workbooks often leave formulas without a value. These show the formula itself.
-fn add_uncalculated(workbook: &mut Workbook, sheet: &Sheet, cells: &mut Cells, book: &mut Book) -> Result<()> {
+fn add_uncalculated(
+    workbook: &mut Workbook,
+    sheet: &Sheet,
+    cells: &mut Cells,
+    book: &mut Book,
+) -> Result<()> {
     let mut reader = workbook.worksheet_cells_reader(&sheet.name).map_err(damaged)?;
     let (mut count, mut first) = (0, None);
     while let Some(cell) = reader.next_cell_with_formula().map_err(damaged)? {
