@@ -126,7 +126,10 @@ fn add_openings(text: &str, cuts: &mut [Cut]) {
 }
 
 fn add_headers(text: &str, cuts: &mut [Cut]) {
-    let is_rule = |line: &str| line.contains('-') && line.trim().chars().all(|c| "|-: ".contains(c));
+    // `| - | - |` is a row of dashes that stand for nothing, not a rule.
+    let is_rule = |line: &str| {
+        (line.contains("--") || line.contains("|-")) && line.trim().chars().all(|c| "|-: ".contains(c))
+    };
     let mut cuts = cuts.iter_mut().peekable();
     let (mut header, mut previous, mut at) = (None::<Range<usize>>, 0, 0);
     let mut lines = text.split_inclusive('\n').peekable();
