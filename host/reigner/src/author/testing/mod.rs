@@ -6,7 +6,6 @@ mod file;
 mod folders;
 mod script;
 
-use std::collections::BTreeMap;
 use std::fs;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
@@ -24,7 +23,7 @@ use self::file::{Case, TestFile};
 use self::folders::Folders;
 use self::script::{ScriptedHttp, ScriptedModel};
 use super::{COMPONENT_FILE, Scratch, build};
-use crate::{Error, template};
+use crate::Error;
 
 pub(super) const TEST_FILE: &str = "plugin.test.yaml";
 
@@ -79,7 +78,7 @@ impl Suite {
         let http = Arc::new(ScriptedHttp::new(&case.http));
         let services = Services {
             root: self.scratch.root().to_owned(),
-            env: self.env(case, &grant)?,
+            env: variables(case, &grant),
             model: Some(model.clone()),
             http: Some(http.clone()),
             library: Some(script::library(&case.library)),
@@ -105,20 +104,12 @@ impl Suite {
         mismatches.extend(http.mismatches());
         Ok(mismatches)
     }
+}
 
-    /// The scratch project's `.env`: the case's variables, and a stand-in for each secret that it leaves out.
-    fn env(&self, case: &Case, grant: &Grant) -> Result<Env, Error> {
-        let mut values: BTreeMap<_, _> =
-            grant.secrets.iter().map(|secret| (secret.env.as_str(), "stand-in-secret")).collect();
-        values.extend(case.env.iter().map(|(name, value)| (name.as_str(), value.as_str())));
-        let lines = values.into_iter().map(|(name, value)| {
-            let value =
-                value.replace('\\', r"\\").replace('"', "\\\"").replace('$', r"\$").replace('\n', r"\n");
-            format!("{name}=\"{value}\"\n")
-        });
-        template::write(&self.scratch.root().join(".env"), lines.collect::<String>().as_bytes())?;
-        Ok(Env::load(self.scratch.root())?)
-    }
+/// The case's variables, and a stand-in for each secret that it leaves out.
+fn variables(case: &Case, grant: &Grant) -> Env {
+    let secrets = grant.secrets.iter().map(|secret| (secret.env.as_str(), "stand-in-secret"));
+    secrets.chain(case.env.iter().map(|(name, value)| (name.as_str(), value.as_str()))).collect()
 }
 
 /// The `config` at the top of `dir`'s test file, which is the plugin's best-known working config.
