@@ -5,14 +5,38 @@ use ssfmt::{DateSystem, FormatOptions, NumberFormat};
 
 /// A workbook's number formats, by the index of the cell style.
 pub struct Formats {
-    styles: Vec<Option<NumberFormat>>,
+    styles: Vec<Option<Format>>,
     options: FormatOptions,
+}
+
+struct Format {
+    parsed: NumberFormat,
+    /// It shows thousands or millions, as `#,##0,` does.
+    is_scaled: bool,
+}
+
+impl Format {
+    fn parse(code: &str) -> Option<Self> {
+        let is_digit = |c| "0#?".contains(c);
+        let scales = |(at, _)| code[..at].ends_with(is_digit) && !code[at + 1..].starts_with(is_digit);
+        Some(Self { parsed: NumberFormat::parse(code).ok()?, is_scaled: code.match_indices(',').any(scales) })
+    }
+
+    /// Excel rounds a half away from zero, in decimal. ssfmt rounds the binary value, which for 1.005 is just
+    /// under the half, and it truncates a whole number that it scales. Two steps outwards, which no digit that
+    /// Excel keeps can show, mend both.
+    fn nudge(&self, number: f64) -> f64 {
+        if number == 0.0 || (number.fract() == 0.0 && !self.is_scaled) {
+            return number;
+        }
+        number.abs().next_up().next_up().copysign(number)
+    }
 }
 
 impl Formats {
     /// `styles` gives each style's format id, and its code if the workbook has one.
     pub fn new<'a>(styles: impl Iterator<Item = (u32, Option<&'a str>)>, is_1904: bool) -> Self {
-        let styles = styles.map(|(id, code)| NumberFormat::parse(format_code(id, code)?).ok()).collect();
+        let styles = styles.map(|(id, code)| Format::parse(format_code(id, code)?)).collect();
         let date_system = if is_1904 { DateSystem::Date1904 } else { DateSystem::Date1900 };
         Self { styles, options: FormatOptions { date_system, ..FormatOptions::default() } }
     }
@@ -26,7 +50,8 @@ impl Formats {
             other => return other.to_string(),
         };
         let format = self.styles.get(style).and_then(Option::as_ref);
-        let shown = format.and_then(|format| format.try_format(number, &self.options).ok());
+        let shown =
+            format.and_then(|format| format.parsed.try_format(format.nudge(number), &self.options).ok());
         // A format can hide a value, or fail to show it.
         shown.filter(|text| !text.trim().is_empty()).unwrap_or_else(|| general(number))
     }
@@ -55,5 +80,31 @@ fn general(number: f64) -> String {
         (rounded + 0.0).to_string()
     } else {
         format!("{rounded:E}")
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[track_caller]
+    fn check(number: f64, code: &str, expected: &str) {
+        let formats = Formats::new([(164, Some(code))].into_iter(), false);
+        assert_eq!(formats.show(&Data::Float(number), 0), expected, "{number} as {code}");
+    }
+
+    #[test]
+    fn numbers_round_as_a_spreadsheet_rounds_them() {
+        check(1_999_999.0, r#"0,,"M""#, "2M");
+        check(1_234_567.0, r#"#,##0,"k""#, "1,235k");
+        check(1_250_000.0, "0.0,,", "1.3");
+        check(0.285, "0%", "29%");
+        check(1.005, "0.00", "1.01");
+        check(-2.675, "0.00", "-2.68");
+        check(1.004_999, "0.00", "1.00");
+        check(0.999, "0.00", "1.00");
+        check(1_234_567.0, "#,##0", "1,234,567");
+        check(0.5, "h:mm", "12:00");
+        check(45_292.0, "mmm d, yyyy", "Jan 1, 2024");
     }
 }
