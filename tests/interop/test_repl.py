@@ -227,7 +227,7 @@ def test_a_warning_appears_above_the_draft(
     terminal: Terminal, model: Model, monkeypatch: pytest.MonkeyPatch
 ) -> None:
     cut_short = {"choices": [{"index": 0, "delta": {"content": "Alpha"}, "finish_reason": "length"}]}
-    monkeypatch.setattr(scripted, "_chunks", lambda *_: [cut_short])
+    monkeypatch.setattr(scripted, "chunks", lambda *_: [cut_short])
     terminal.start()
     terminal.type("question", "Enter")
     terminal.type("my draft")

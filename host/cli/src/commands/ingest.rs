@@ -108,7 +108,8 @@ fn show_plan(ingest: &Ingest, estimate: &Estimate, common: &Common) -> io::Resul
             json!({ "documents": documents, "unsupported": ingest.unsupported(), "estimate": estimate });
         return Events::new().status("dry run".to_owned(), plan);
     }
-    let taken = estimate.actions.iter().filter(|action| !matches!(**action, "skip" | "leave")).count();
+    let taken =
+        estimate.actions.iter().filter(|action| !matches!(**action, "skip" | "leave" | "fail")).count();
     output::line(format_args!("dry run · would ingest {}:", count(taken, "source")))?;
     for ((file, loader, entity), action) in documents {
         let note = match action {
