@@ -18,6 +18,7 @@
 mod ask;
 #[allow(missing_docs, reason = "it is internal, like the crates below this one")]
 mod author;
+mod edit;
 mod error;
 pub mod eval;
 mod guided;
