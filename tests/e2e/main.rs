@@ -26,6 +26,8 @@ mod plugin_http;
 mod plugin_model;
 mod plugins;
 mod project;
+mod publish;
+mod registry;
 mod repos;
 mod sandbox;
 mod sessions;

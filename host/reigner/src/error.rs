@@ -27,6 +27,15 @@ impl From<reigner_library::Error> for Error {
     }
 }
 
+impl From<reigner_packages::Error> for Error {
+    fn from(error: reigner_packages::Error) -> Self {
+        match error {
+            reigner_packages::Error::Invalid(message) => Self::Usage(message),
+            _ => Self::Failed(error.to_string()),
+        }
+    }
+}
+
 impl From<SessionError> for Error {
     fn from(error: SessionError) -> Self {
         match error {

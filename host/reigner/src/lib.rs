@@ -58,6 +58,7 @@ pub use sessions::{Inherited, Recheck, SavedSession, SessionMeta, SessionStore};
 pub mod internal {
     pub use reigner_core as core;
     pub use reigner_library::{IndexHealth, IndexState};
+    pub use reigner_packages as packages;
     pub use reigner_sandbox::Inspection;
 
     pub use crate::ask::Shelf;

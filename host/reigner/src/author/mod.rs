@@ -1,10 +1,11 @@
-//! What a plugin's author does: make a project, build it, test it, and pack or inspect a component.
+//! What a plugin's author does: make a project, build it, test it, and pack, inspect or publish a component.
 //!
 //! None of it needs a reigner project.
 
 mod build;
 mod new;
 mod pack;
+mod publish;
 mod sdk;
 mod testing;
 mod toolchain;
@@ -19,6 +20,7 @@ use tempfile::TempDir;
 pub use self::build::build;
 pub use self::new::{Created, create};
 pub use self::pack::pack;
+pub use self::publish::{Published, Release};
 pub use self::testing::{Mismatch, Suite, Verdict};
 use crate::Error;
 

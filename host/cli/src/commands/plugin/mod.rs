@@ -4,6 +4,7 @@ mod build;
 mod inspect;
 mod new;
 mod pack;
+mod publish;
 mod test;
 
 use crate::flags::Common;
@@ -19,6 +20,8 @@ pub enum Command {
     Test(test::Flags),
     /// Put a manifest into a component that was built another way
     Pack(pack::Flags),
+    /// Put a component into an OCI registry
+    Publish(publish::Flags),
     /// Show what a component is and asks for, without running it
     Inspect(inspect::Flags),
 }
@@ -29,6 +32,7 @@ pub async fn run(command: Command, common: &Common) -> anyhow::Result<Exit> {
         Command::Build(flags) => build::run(&flags, common).await,
         Command::Test(flags) => test::run(&flags, common).await,
         Command::Pack(flags) => pack::run(&flags, common),
+        Command::Publish(flags) => publish::run(&flags, common).await,
         Command::Inspect(flags) => inspect::run(&flags, common),
     }
 }

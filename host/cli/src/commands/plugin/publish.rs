@@ -1,0 +1,73 @@
+//! `reigner plugin publish`.
+
+use std::path::{Path, PathBuf};
+
+use console::style;
+use reigner::internal::author::{Published, Release};
+use reigner::internal::core::config::CONFIG_FILE;
+use reigner::internal::core::env::Env;
+use reigner::internal::packages::{OnConflict, Reference};
+
+use crate::flags::Common;
+use crate::output::{self, Exit, one_line};
+
+#[derive(clap::Args)]
+#[command(after_help = "A private registry takes Docker's login, or REIGNER_REGISTRY_TOKEN, or \
+                        REIGNER_REGISTRY_USER and REIGNER_REGISTRY_PASSWORD.")]
+pub struct Flags {
+    /// The component, or a plugin's folder
+    file: PathBuf,
+    /// Where to put it: oci://registry/name:tag
+    #[arg(value_name = "REF")]
+    reference: String,
+    /// Replace a tag that holds another component
+    #[arg(long)]
+    force: bool,
+}
+
+pub async fn run(flags: &Flags, common: &Common) -> anyhow::Result<Exit> {
+    let reference: Reference = flags.reference.parse().map_err(reigner::Error::from)?;
+    let release = Release::read(&flags.file)?;
+    let on_conflict = if flags.force { OnConflict::Replace } else { OnConflict::Refuse };
+    let published = release.publish(reference, on_conflict, &variables(common)?).await?;
+    if let Some(tag) = published.reference.tag().filter(|tag| contradicts(tag, &published.version)) {
+        output::warning(&format!(
+            "the tag is {tag}, but the plugin's manifest says version {}",
+            published.version
+        ));
+    }
+    if common.json {
+        output::json(&published)?;
+    } else {
+        output::line(summary(&published))?;
+    }
+    Ok(Exit::Done)
+}
+
+/// With the `.env` of the project, or outside one, of this folder.
+fn variables(common: &Common) -> anyhow::Result<Env> {
+    let here = std::env::current_dir()?;
+    let start = common.config.as_ref().map_or_else(|| here.clone(), |config| here.join(config));
+    let is_project =
+        |folder: &&Path| folder.join(CONFIG_FILE).is_file() || (start.is_file() && folder.is_dir());
+    Ok(Env::load(start.ancestors().find(is_project).unwrap_or(&here)).map_err(reigner::Error::from)?)
+}
+
+/// Whether `tag` reads as a version, and as another one. `1.2` may stand for `1.2.0`.
+fn contradicts(tag: &str, version: &str) -> bool {
+    let numbers = |text: &str| -> Vec<u64> {
+        let parts = text.trim_start_matches('v').split(['.', '-', '+', '_']);
+        parts.map_while(|part| part.parse().ok()).collect()
+    };
+    numbers(tag).into_iter().zip(numbers(version)).any(|(tagged, declared)| tagged != declared)
+}
+
+fn summary(published: &Published) -> String {
+    let Published { reference, name, version, digest, unchanged, .. } = published;
+    let verb = if *unchanged { "Already published" } else { "Published" };
+    format!(
+        "{} {verb}: {name} {} at {reference}\n  digest  {digest}\n  Add it to a project with `reigner plugin add {reference}`.",
+        style("✓").green(),
+        one_line(version)
+    )
+}
