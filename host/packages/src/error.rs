@@ -22,9 +22,7 @@ pub enum Error {
     Missing { reference: String },
     #[error("the registry refused access to {reference}: {cause}\n  {fix}")]
     Refused { reference: String, cause: String, fix: String },
-    #[error(
-        "cannot reach the registry for {reference}: {cause}\n  Check the address and the network, and try again."
-    )]
+    #[error("cannot reach the registry for {reference}: {cause}\n  {}", way_through(cause))]
     Unreachable { reference: String, cause: String },
     #[error("the download of {reference} was interrupted: {cause}\n  Nothing was kept. Try again.")]
     Interrupted { reference: String, cause: String },
@@ -59,6 +57,14 @@ pub enum Error {
 impl Error {
     pub(crate) fn io(path: &Path, cause: std::io::Error) -> Self {
         Self::Io { path: path.to_owned(), cause }
+    }
+}
+
+fn way_through(cause: &str) -> &'static str {
+    if cause.contains("certificate") {
+        "Check the address. If a private authority issued its certificate, add that to this machine's trusted ones."
+    } else {
+        "Check the address and the network, and try again."
     }
 }
 
