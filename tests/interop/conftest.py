@@ -2,10 +2,14 @@
 
 import os
 import subprocess
+from collections.abc import Iterator
+from pathlib import Path
 
 import pytest
 
-PERSONAL = ("OPENAI_", "ANTHROPIC_", "GOOGLE_", "GEMINI_", "REIGNER_", "OTEL_")
+from registries import Registry, serving
+
+PERSONAL = ("OPENAI_", "ANTHROPIC_", "GOOGLE_", "GEMINI_", "REIGNER_", "OTEL_", "COSIGN_", "SIGSTORE_")
 
 
 def pytest_addoption(parser: pytest.Parser) -> None:
@@ -33,7 +37,11 @@ def environment(tmp_path_factory):
     kept = {name: value for name, value in os.environ.items() if not name.upper().startswith(PERSONAL)}
     scratch = tmp_path_factory.mktemp("user")
     kept.setdefault("XDG_CACHE_HOME", str(scratch / "cache"))
-    return kept | {"REIGNER_HOME": str(scratch / "home"), "no_proxy": "localhost,127.0.0.1"}
+    return kept | {
+        "REIGNER_HOME": str(scratch / "home"),
+        "DOCKER_CONFIG": str(scratch / "docker"),
+        "no_proxy": "localhost,127.0.0.1",
+    }
 
 
 @pytest.fixture(scope="session")
@@ -62,3 +70,48 @@ def project(reigner, tmp_path):
     folder = tmp_path / "project"
     reigner("init", folder, "--recipe", "document_qa", "--model", "offline")
     return folder
+
+
+@pytest.fixture(scope="session")
+def courier() -> Path:
+    target = Path(os.environ["REIGNER_BIN"]).resolve().with_name("guests")
+    subprocess.run(
+        ["cargo", "build", "--release", "--locked", "--target", "wasm32-wasip2"],
+        cwd=Path(__file__).parents[1] / "guests",
+        env=os.environ | {"CARGO_TARGET_DIR": str(target), "CARGO_ENCODED_RUSTFLAGS": ""},
+        check=True,
+    )
+    return target / "wasm32-wasip2/release/courier.wasm"
+
+
+@pytest.fixture(scope="session")
+def authority(tmp_path_factory: pytest.TempPathFactory) -> Path:
+    """`ca.pem`. Beside it is `server.pem`, which it signed for `localhost` and `api.invalid`."""
+    folder = tmp_path_factory.mktemp("authority")
+    (folder / "empty.cnf").write_text("[req]\ndistinguished_name = name\n[name]\n")
+    new = "openssl req -config empty.cnf -x509 -days 2 -nodes -newkey ec -pkeyopt ec_paramgen_curve:P-256"
+    for rest in [
+        "-subj /CN=authority -keyout ca.key -out ca.pem -addext basicConstraints=critical,CA:TRUE",
+        "-subj /CN=server -keyout server.key -out server.pem -CA ca.pem -CAkey ca.key"
+        " -addext subjectAltName=DNS:localhost,DNS:api.invalid -addext extendedKeyUsage=serverAuth",
+    ]:
+        subprocess.run(f"{new} {rest}".split(), cwd=folder, check=True)
+    return folder / "ca.pem"
+
+
+@pytest.fixture
+def registry(tmp_path: Path) -> Iterator[Registry]:
+    """An empty registry that is open to all."""
+    with serving(tmp_path / "registry") as registry:
+        yield registry
+
+
+@pytest.fixture(scope="session")
+def plugin(reigner, courier: Path, tmp_path_factory: pytest.TempPathFactory) -> Path:
+    """`courier` 1.0.0, with a manifest that asks for nothing."""
+    folder = tmp_path_factory.mktemp("plugin")
+    (folder / "plugin.toml").write_text(
+        'name = "courier"\nversion = "1.0.0"\ndescription = "Sends requests."\n'
+    )
+    reigner("plugin", "pack", courier, "-o", "courier.wasm", cwd=folder)
+    return folder / "courier.wasm"

@@ -1,19 +1,30 @@
 # Installs the interop suite's pinned tools and puts them on PATH. Source it from the repository's root.
-# It needs Python 3.11 or later and Node.js 20 or later. Programs that are missing come from Debian's packages.
+# It needs Python 3.11 or later and Node.js 20 or later. Programs that are missing come from Debian's packages,
+# apart from cosign and oras, which micromamba fetches from conda-forge.
 
 target=$(cargo metadata --format-version 1 --no-deps | python3 -c 'import json, sys; print(json.load(sys.stdin)["target_directory"])')
 tools="$target/interop"
-export PATH="$tools/venv/bin:$tools/bin:$PWD/guest-sdk/js/node_modules/.bin:$PATH"
+export PATH="$tools/venv/bin:$tools/bin:$tools/conda/bin:$PWD/guest-sdk/js/node_modules/.bin:$PATH"
 
 packages=()
 need() { command -v "$1" >/dev/null || packages+=("${@:2}"); }
 need clang-16 clang-16 lld-16 wasi-libc libclang-rt-16-dev-wasm32
 need tmux tmux
+need docker-registry docker-registry
+need htpasswd apache2-utils
+need skopeo skopeo
 if ((${#packages[@]})); then
   as_root=()
   ((EUID == 0)) || as_root=(sudo)
   "${as_root[@]}" apt-get update -qq
   "${as_root[@]}" env DEBIAN_FRONTEND=noninteractive apt-get install -qq --no-install-recommends "${packages[@]}"
+fi
+
+if command -v micromamba >/dev/null; then
+  [[ -x $tools/conda/bin/cosign ]] ||
+    micromamba create --quiet --yes --prefix "$tools/conda" --channel conda-forge cosign=3.0.4 oras=1.2.3
+else
+  echo "micromamba is not installed, so the tests that use cosign 3 and oras need them on PATH" >&2
 fi
 
 rustup target add wasm32-wasip2

@@ -1,7 +1,6 @@
 """A plugin's HTTPS, against OpenSSL: a loopback server with a certificate from a throw-away authority."""
 
 import json
-import os
 import select
 import socket
 import ssl
@@ -43,33 +42,6 @@ def running(server: Server) -> Iterator[Server]:
         threading.Thread(target=server.serve_forever, daemon=True).start()
         yield server
         server.shutdown()
-
-
-@pytest.fixture(scope="module")
-def courier() -> Path:
-    target = Path(os.environ["REIGNER_BIN"]).resolve().with_name("guests")
-    subprocess.run(
-        ["cargo", "build", "--release", "--locked", "--target", "wasm32-wasip2"],
-        cwd=Path(__file__).parents[1] / "guests",
-        env=os.environ | {"CARGO_TARGET_DIR": str(target), "CARGO_ENCODED_RUSTFLAGS": ""},
-        check=True,
-    )
-    return target / "wasm32-wasip2/release/courier.wasm"
-
-
-@pytest.fixture(scope="module")
-def authority(tmp_path_factory: pytest.TempPathFactory) -> Path:
-    """`ca.pem`. Beside it is `server.pem`, which it signed for `localhost` and `api.invalid`."""
-    folder = tmp_path_factory.mktemp("authority")
-    (folder / "empty.cnf").write_text("[req]\ndistinguished_name = name\n[name]\n")
-    new = "openssl req -config empty.cnf -x509 -days 2 -nodes -newkey ec -pkeyopt ec_paramgen_curve:P-256"
-    for rest in [
-        "-subj /CN=authority -keyout ca.key -out ca.pem -addext basicConstraints=critical,CA:TRUE",
-        "-subj /CN=server -keyout server.key -out server.pem -CA ca.pem -CAkey ca.key"
-        " -addext subjectAltName=DNS:localhost,DNS:api.invalid -addext extendedKeyUsage=serverAuth",
-    ]:
-        subprocess.run(f"{new} {rest}".split(), cwd=folder, check=True)
-    return folder / "ca.pem"
 
 
 @pytest.fixture
