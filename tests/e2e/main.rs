@@ -31,6 +31,7 @@ mod registry;
 mod repos;
 mod sandbox;
 mod sessions;
+mod signing;
 mod skills;
 mod tables;
 mod tracing;

@@ -7,6 +7,7 @@ mod flags;
 mod ingest_view;
 mod layout;
 mod output;
+mod password;
 mod plugin_view;
 mod repl;
 

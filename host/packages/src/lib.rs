@@ -7,15 +7,22 @@
 
 mod artifact;
 mod auth;
+mod base64_bytes;
 mod digest;
 mod error;
+mod keys;
 mod reference;
 mod registry;
+mod signature;
 mod store;
+mod trust;
 
 pub use crate::artifact::{Artifact, MAX_COMPONENT_BYTES, Package};
 pub use crate::digest::Digest;
 pub use crate::error::{Error, Result};
+pub use crate::keys::{Signer, SigningKey};
 pub use crate::reference::Reference;
 pub use crate::registry::{OnConflict, Registry, Upload};
+pub use crate::signature::{Signatures, fetch, sign};
 pub use crate::store::Store;
+pub use crate::trust::Trust;

@@ -6,7 +6,9 @@ use std::path::Path;
 
 use reigner_core::config::ConfigError;
 use reigner_core::env::Env;
-use reigner_packages::{Artifact, Digest, MAX_COMPONENT_BYTES, OnConflict, Reference, Registry};
+use reigner_packages::{
+    Artifact, Digest, MAX_COMPONENT_BYTES, OnConflict, Reference, Registry, Signer, SigningKey,
+};
 use serde::Serialize;
 
 use super::{COMPONENT_FILE, Scratch};
@@ -30,6 +32,8 @@ pub struct Published {
     pub component: Digest,
     /// Whether the tag already held this component.
     pub unchanged: bool,
+    /// The key that it was signed with just now.
+    pub signer: Option<Signer>,
 }
 
 impl Release {
@@ -66,10 +70,14 @@ impl Release {
         self,
         reference: Reference,
         on_conflict: OnConflict,
+        key: Option<&SigningKey>,
         env: &Env,
     ) -> Result<Published, Error> {
         let registry = Registry::new(env);
         let upload = registry.upload(&reference, &self.artifact, on_conflict).await?;
+        if let Some(key) = key {
+            reigner_packages::sign(&registry, &reference, &upload.package, key).await?;
+        }
         registry.release(&upload).await?;
         Ok(Published {
             reference,
@@ -78,6 +86,7 @@ impl Release {
             digest: upload.package.digest,
             component: upload.package.component,
             unchanged: upload.was_published,
+            signer: key.map(SigningKey::signer),
         })
     }
 }

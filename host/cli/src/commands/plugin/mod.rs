@@ -2,6 +2,7 @@
 
 mod build;
 mod inspect;
+mod keygen;
 mod new;
 mod pack;
 mod publish;
@@ -20,6 +21,8 @@ pub enum Command {
     Test(test::Flags),
     /// Put a manifest into a component that was built another way
     Pack(pack::Flags),
+    /// Make a key pair to sign plugins with, in cosign's format
+    Keygen(keygen::Flags),
     /// Put a component into an OCI registry
     Publish(publish::Flags),
     /// Show what a component is and asks for, without running it
@@ -32,6 +35,7 @@ pub async fn run(command: Command, common: &Common) -> anyhow::Result<Exit> {
         Command::Build(flags) => build::run(&flags, common).await,
         Command::Test(flags) => test::run(&flags, common).await,
         Command::Pack(flags) => pack::run(&flags, common),
+        Command::Keygen(flags) => keygen::run(&flags, common),
         Command::Publish(flags) => publish::run(&flags, common).await,
         Command::Inspect(flags) => inspect::run(&flags, common),
     }

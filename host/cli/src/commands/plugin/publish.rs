@@ -6,10 +6,11 @@ use console::style;
 use reigner::internal::author::{Published, Release};
 use reigner::internal::core::config::CONFIG_FILE;
 use reigner::internal::core::env::Env;
-use reigner::internal::packages::{OnConflict, Reference};
+use reigner::internal::packages::{OnConflict, Reference, SigningKey};
 
 use crate::flags::Common;
 use crate::output::{self, Exit, one_line};
+use crate::password;
 
 #[derive(clap::Args)]
 #[command(after_help = "A private registry takes Docker's login, or REIGNER_REGISTRY_TOKEN, or \
@@ -20,6 +21,9 @@ pub struct Flags {
     /// Where to put it: oci://registry/name:tag
     #[arg(value_name = "REF")]
     reference: String,
+    /// Sign with this private key. Its password comes from COSIGN_PASSWORD, or is asked for
+    #[arg(long, value_name = "FILE")]
+    key: Option<PathBuf>,
     /// Replace a tag that holds another component
     #[arg(long)]
     force: bool,
@@ -28,8 +32,10 @@ pub struct Flags {
 pub async fn run(flags: &Flags, common: &Common) -> anyhow::Result<Exit> {
     let reference: Reference = flags.reference.parse().map_err(reigner::Error::from)?;
     let release = Release::read(&flags.file)?;
+    let key = flags.key.as_deref().map(|file| SigningKey::load(file, || password::existing(file)));
+    let key = key.transpose().map_err(reigner::Error::from)?;
     let on_conflict = if flags.force { OnConflict::Replace } else { OnConflict::Refuse };
-    let published = release.publish(reference, on_conflict, &variables(common)?).await?;
+    let published = release.publish(reference, on_conflict, key.as_ref(), &variables(common)?).await?;
     if let Some(tag) = published.reference.tag().filter(|tag| contradicts(tag, &published.version)) {
         output::warning(&format!(
             "the tag is {tag}, but the plugin's manifest says version {}",
@@ -63,10 +69,11 @@ fn contradicts(tag: &str, version: &str) -> bool {
 }
 
 fn summary(published: &Published) -> String {
-    let Published { reference, name, version, digest, unchanged, .. } = published;
+    let Published { reference, name, version, digest, unchanged, signer, .. } = published;
+    let signer = signer.as_ref().map_or(String::new(), |signer| format!("\n  signer  {signer}"));
     let verb = if *unchanged { "Already published" } else { "Published" };
     format!(
-        "{} {verb}: {name} {} at {reference}\n  digest  {digest}\n  Add it to a project with `reigner plugin add {reference}`.",
+        "{} {verb}: {name} {} at {reference}\n  digest  {digest}{signer}\n  Add it to a project with `reigner plugin add {reference}`.",
         style("✓").green(),
         one_line(version)
     )
