@@ -10,6 +10,7 @@ mod capabilities;
 mod citations;
 mod compatible;
 mod config;
+mod distribution;
 mod durability;
 mod eval;
 mod extractors;

@@ -8,7 +8,9 @@ mod ingest_view;
 mod layout;
 mod output;
 mod password;
+mod pin_view;
 mod plugin_view;
+mod prompt;
 mod repl;
 
 use std::io::ErrorKind;

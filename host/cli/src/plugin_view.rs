@@ -7,10 +7,12 @@ use std::path::PathBuf;
 
 use console::style;
 use reigner::internal::Inspection;
+use reigner::internal::adoption::Pin;
 use reigner::internal::core::config::{Grant, HttpGrant, SecretGrant};
-use reigner::internal::core::manifest::HttpRequest;
+use reigner::internal::core::manifest::{HttpRequest, Requests};
 
 use crate::output::{inert, one_line};
+use crate::pin_view;
 
 const LABEL_WIDTH: usize = 11;
 /// A description must not push what the plugin asks for off the screen.
@@ -21,14 +23,15 @@ const STATE: &str = "keep state between calls";
 const MODEL: &str = "call your model";
 
 /// A component by itself, outside any project.
-pub fn component(plugin: &Inspection) -> String {
-    [heading(plugin), warnings(plugin)].concat().join("\n")
+pub fn component(plugin: &Inspection, pin: Option<&Pin>) -> String {
+    let pin = pin.map(pin_view::facts).unwrap_or_default();
+    [heading(plugin), pin, warnings(&plugin.warnings)].concat().join("\n")
 }
 
 /// A component as one entry of a project.
 pub fn entry(plugin: &Inspection) -> String {
     let granted = row("granted", grant(&plugin.granted));
-    [heading(plugin), granted, row("effective", grant(&plugin.effective)), warnings(plugin)]
+    [heading(plugin), granted, row("effective", grant(&plugin.effective)), warnings(&plugin.warnings)]
         .concat()
         .join("\n")
 }
@@ -55,14 +58,14 @@ fn facts(plugin: &Inspection) -> Vec<String> {
     [digest, row("exports", exports.into_iter().collect()), row("requested", requests(plugin))].concat()
 }
 
-fn warnings(plugin: &Inspection) -> Vec<String> {
+pub fn warnings(warnings: &[String]) -> Vec<String> {
     let label = style(format!("{:LABEL_WIDTH$}", "warning")).yellow();
     let indent = format!("\n  {:LABEL_WIDTH$}", "");
-    plugin.warnings.iter().map(|text| format!("  {label}{}", inert(text).replace('\n', &indent))).collect()
+    warnings.iter().map(|text| format!("  {label}{}", inert(text).replace('\n', &indent))).collect()
 }
 
 /// A line for each item, with the label on the first.
-fn row(label: &str, mut items: Vec<String>) -> Vec<String> {
+pub fn row(label: &str, mut items: Vec<String>) -> Vec<String> {
     if items.is_empty() {
         items.push("nothing".to_owned());
     }
@@ -70,7 +73,7 @@ fn row(label: &str, mut items: Vec<String>) -> Vec<String> {
     labels.zip(items).map(|(label, item)| format!("  {label:LABEL_WIDTH$}{}", value(&item))).collect()
 }
 
-fn value(text: &str) -> String {
+pub fn value(text: &str) -> String {
     let text = one_line(text);
     match text.char_indices().nth(MAX_VALUE_CHARS) {
         Some((end, _)) => format!("{}…", &text[..end]),
@@ -79,9 +82,13 @@ fn value(text: &str) -> String {
 }
 
 fn requests(plugin: &Inspection) -> Vec<String> {
-    let Some(requests) = plugin.manifest.as_ref().map(|manifest| &manifest.requests) else {
-        return vec!["not stated: it has no manifest, so the grant alone decides".to_owned()];
-    };
+    match &plugin.requested {
+        Some(requests) => asked(requests),
+        None => vec!["not stated: it has no manifest, so the grant alone decides".to_owned()],
+    }
+}
+
+pub fn asked(requests: &Requests) -> Vec<String> {
     let http = requests.http.iter().map(|request| match request {
         HttpRequest::Any => "http: reach whichever origins you grant".to_owned(),
         HttpRequest::Origin(origin) => format!("http: reach {origin}"),
@@ -97,7 +104,7 @@ fn requests(plugin: &Inspection) -> Vec<String> {
         .collect()
 }
 
-fn grant(grant: &Grant) -> Vec<String> {
+pub fn grant(grant: &Grant) -> Vec<String> {
     let http = |HttpGrant { origin, private, methods }: &HttpGrant| {
         let methods =
             if methods.is_empty() { String::new() } else { format!(" with {}", methods.join(", ")) };

@@ -108,17 +108,14 @@ impl Project {
     }
 
     /// The pipeline, and why its model cannot be used if its extractor requests one.
-    async fn pipeline(
-        &self,
-        options: &IngestOptions,
-    ) -> Result<(Pipeline, Option<ConfigError>), ConfigError> {
+    async fn pipeline(&self, options: &IngestOptions) -> Result<(Pipeline, Option<ConfigError>), Error> {
         let file = options.pipeline.clone().unwrap_or_else(|| self.path(config::Pipeline::FILE));
         let mut written = match file.exists() {
             true => yaml::load::<Option<config::Pipeline>>(&file)?.unwrap_or_default(),
             false if options.pipeline.is_none() => config::Pipeline::default(),
             false => {
                 let cause = "there is no such file. A pipeline is a YAML file, not a Python path: see docs/porting.md.";
-                return Err(ConfigError::in_file(&file, cause));
+                return Err(ConfigError::in_file(&file, cause).into());
             }
         };
         if self.chosen_model.as_ref().is_some_and(|model| model.is_offline()) {
@@ -128,7 +125,8 @@ impl Project {
             return Err(ConfigError::in_file(
                 &file,
                 "`writers` must include `artifacts`, which the index is built from",
-            ));
+            )
+            .into());
         }
 
         let schema = self.schema()?;
@@ -141,7 +139,10 @@ impl Project {
         let cause = "during an ingest only an extractor's `extract` can call the model; a loader or `identify` cannot";
         services.model =
             Some(Arc::new(Unavailable { id: "none".to_owned(), cause: cause.to_owned(), priced_as: None }));
-        let sandbox = self.sandbox_with(services)?;
+        let mut entries: Vec<_> =
+            written.loaders.iter().map(|entry| (Export::Loader, entry.clone())).collect();
+        entries.push((Export::Extractor, written.extractor.clone()));
+        let sandbox = self.sandbox_for(&entries, services).await?;
         let mut loaders = Vec::new();
         for entry in &written.loaders {
             loaders.push(sandbox.loader(entry).await?);
@@ -165,10 +166,10 @@ impl Project {
         };
         if let Some(limit) = options.max_cost {
             if !(limit.is_finite() && limit >= 0.0) {
-                return Err(ConfigError::new("--max-cost must be a number of US dollars, 0 or more"));
+                return Err(Error::Usage("--max-cost must be a number of US dollars, 0 or more".to_owned()));
             }
             if !is_outline && !is_priced(&*model) {
-                return Err(ConfigError::new(format!(
+                return Err(Error::Usage(format!(
                     "--max-cost needs the price of {spec}, which is not known. Add it to models.yaml, or drop the flag."
                 )));
             }

@@ -8,6 +8,7 @@ use reigner_core::skill::SkillSpec;
 use reigner_core::tool::ToolSpec;
 use reigner_core::yaml;
 use reigner_library::{Artifact, IndexHealth, Library, Manifest};
+use reigner_sandbox::Export;
 use serde::Serialize;
 use serde_json::{Value, json};
 
@@ -96,7 +97,9 @@ impl Inspector {
 
     pub async fn role(&self) -> Result<RoleReport, Error> {
         let project = &self.0;
-        let skills = project.skills(&project.sandbox()?).await?;
+        let mut entries = project.agent_components();
+        entries.retain(|(export, _)| *export == Export::Skills);
+        let skills = project.skills(&project.sandbox_for(&entries, project.services()?).await?).await?;
         Ok(RoleReport {
             file: project.path(&project.config.role.file),
             role: project.role()?,

@@ -27,6 +27,8 @@ mod ingest;
 #[allow(missing_docs, reason = "it is internal, like the crates below this one")]
 mod inspect;
 mod later;
+#[allow(missing_docs, reason = "it is internal, like the crates below this one")]
+mod packages;
 mod plugins;
 mod project;
 mod protected;
@@ -68,5 +70,9 @@ pub mod internal {
 
     pub mod author {
         pub use crate::author::*;
+    }
+
+    pub mod adoption {
+        pub use crate::packages::*;
     }
 }

@@ -1,5 +1,7 @@
 //! The components that a project names.
 
+use std::path::Path;
+
 use reigner_core::config::{ConfigError, Pipeline, PluginEntry};
 use reigner_core::yaml;
 use reigner_sandbox::{Export, Inspection};
@@ -10,10 +12,11 @@ use crate::{Error, Project};
 impl Project {
     /// Each component of the config and the pipeline, with what it asks for and what it gets. None of them is run.
     #[doc(hidden)]
-    pub fn plugins(&self) -> Result<Vec<Inspection>, Error> {
-        let sandbox = self.sandbox()?;
-        let entries = self.agent_components().into_iter().chain(self.pipeline_components()?);
-        Ok(entries.map(|(export, entry)| sandbox.inspect(&entry, Some(export))).collect::<Result<_, _>>()?)
+    pub async fn plugins(&self) -> Result<Vec<Inspection>, Error> {
+        let entries = [self.agent_components(), pipeline_components(&self.path(Pipeline::FILE))?].concat();
+        let sandbox = self.sandbox_for(&entries, self.services()?).await?;
+        let inspect = |(export, entry): &(Export, PluginEntry)| sandbox.inspect(entry, Some(*export));
+        Ok(entries.iter().map(inspect).collect::<Result<_, _>>()?)
     }
 
     /// The components that the agent runs, each with what it is listed as.
@@ -37,17 +40,17 @@ impl Project {
             .flat_map(|(export, entries)| entries.iter().map(move |entry| (export, entry.clone())))
             .collect()
     }
+}
 
-    fn pipeline_components(&self) -> Result<Vec<(Export, PluginEntry)>, ConfigError> {
-        let file = self.path(Pipeline::FILE);
-        if !file.exists() {
-            return Ok(Vec::new());
-        }
-        let Pipeline { loaders, extractor, .. } = yaml::load::<Option<Pipeline>>(&file)?.unwrap_or_default();
-        Ok(loaders
-            .into_iter()
-            .map(|entry| (Export::Loader, entry))
-            .chain([(Export::Extractor, extractor)])
-            .collect())
+/// The components of a pipeline file, if there is one.
+pub(crate) fn pipeline_components(file: &Path) -> Result<Vec<(Export, PluginEntry)>, ConfigError> {
+    if !file.exists() {
+        return Ok(Vec::new());
     }
+    let Pipeline { loaders, extractor, .. } = yaml::load::<Option<Pipeline>>(file)?.unwrap_or_default();
+    Ok(loaders
+        .into_iter()
+        .map(|entry| (Export::Loader, entry))
+        .chain([(Export::Extractor, extractor)])
+        .collect())
 }

@@ -4,12 +4,12 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use reigner_agent::SessionStore;
-use reigner_core::config::{CONFIG_FILE, Config, ConfigError, ModelSpec};
+use reigner_core::config::{CONFIG_FILE, Config, ConfigError, ModelSpec, PluginEntry};
 use reigner_core::env::{Env, cache_dir, resolve_path};
 use reigner_core::schema::Schema;
 use reigner_core::yaml;
 use reigner_library::{Hits, Library};
-use reigner_sandbox::{Sandbox, Services};
+use reigner_sandbox::{Export, Sandbox, Services};
 
 use crate::{Error, spans};
 
@@ -120,8 +120,14 @@ impl Project {
         })
     }
 
-    pub(crate) fn sandbox(&self) -> Result<Sandbox, ConfigError> {
-        self.sandbox_with(self.services()?)
+    /// A sandbox that can run `entries`, with those that come from a registry fetched and checked.
+    pub(crate) async fn sandbox_for(
+        &self,
+        entries: &[(Export, PluginEntry)],
+        services: Services,
+    ) -> Result<Sandbox, Error> {
+        let references: Vec<_> = entries.iter().map(|(_, entry)| entry.reference.clone()).collect();
+        Ok(self.sandbox_with(Services { pinned: self.pinned(&references).await?, ..services })?)
     }
 
     pub(crate) fn sandbox_with(&self, services: Services) -> Result<Sandbox, ConfigError> {

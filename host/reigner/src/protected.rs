@@ -6,6 +6,7 @@ use reigner_core::config::{CONFIG_FILE, ConfigError, Pipeline, PluginRef};
 use reigner_core::env::{cache_dir, home_dir};
 use reigner_core::protected::Protected;
 use reigner_core::yaml;
+use reigner_packages::Lock;
 
 use crate::Project;
 
@@ -22,6 +23,7 @@ impl Project {
             (self.file.clone(), "the config"),
             (self.path(CONFIG_FILE), "the config"),
             (self.path("reigner.lock"), "the lock file"),
+            (self.lock_file(), "the lock file"),
             (self.path("models.yaml"), "the model prices"),
             (self.path(&config.role.file), "the role"),
             (self.path(self.replaced_role.as_ref().unwrap_or(&config.role.file)), "the role"),
@@ -53,10 +55,11 @@ impl Project {
             self.protect_reference(&mut protected, &entry.reference, "a plugin");
         }
 
-        // A broken pipeline hides which components it names, but that need not stop a run that writes nothing.
+        // A broken pipeline or lock hides which files it names, but that need not stop a run that writes nothing.
         let writes = entries().any(|entry| !entry.grant.write.is_empty())
             || config.tools.fs.as_ref().is_some_and(|fs| fs.write_enabled);
-        match self.protect_pipeline(&mut protected, &self.path(Pipeline::FILE)) {
+        let pipeline = self.protect_pipeline(&mut protected, &self.path(Pipeline::FILE));
+        match pipeline.and(self.protect_locked(&mut protected)) {
             Err(error) if writes => Err(error),
             _ => Ok(protected),
         }
@@ -74,7 +77,16 @@ impl Project {
         Ok(())
     }
 
-    /// Other references are in the binary, the cache or `.reigner/`.
+    /// Adds the vendor folder and the pipelines that the lock names.
+    fn protect_locked(&self, protected: &mut Protected) -> Result<(), ConfigError> {
+        let lock = Lock::load(&self.lock_file())?;
+        if let Some(folder) = &lock.vendor {
+            protected.keep(self.path(folder), "the vendored plugins");
+        }
+        lock.pipelines.iter().try_for_each(|file| self.protect_pipeline(protected, &self.path(file)))
+    }
+
+    /// Other references are in the binary, the vendor folder, the cache or `.reigner/`.
     fn protect_reference(&self, protected: &mut Protected, reference: &PluginRef, what: &'static str) {
         if let PluginRef::Path(path) = reference {
             protected.keep(self.path(path), what);

@@ -15,7 +15,7 @@ use reigner_repos::Repos;
 use reigner_sandbox::{Sandbox, Services};
 use serde_json::{Value, json};
 
-use crate::Project;
+use crate::{Error, Project};
 
 /// Tools that read something, and that same thing as the checker reads it.
 type Sources = (Vec<Arc<dyn Tool>>, Vec<Arc<dyn Evidence>>);
@@ -25,15 +25,15 @@ impl Project {
         &self,
         model: Arc<dyn Model>,
         oracle: Option<Arc<dyn Model>>,
-    ) -> Result<Agent, ConfigError> {
+    ) -> Result<Agent, Error> {
         let config = &self.config;
         let (fs_tools, mut evidence) = self.fs_parts()?;
         let (library_tools, library_evidence) = self.library_parts()?;
         // The roots come first: they answer only to a file's path, and the library to looser names too.
         evidence.extend(library_evidence);
         let library = Some(library_tools.clone());
-        let sandbox =
-            self.sandbox_with(Services { model: Some(model.clone()), library, ..self.services()? })?;
+        let services = Services { model: Some(model.clone()), library, ..self.services()? };
+        let sandbox = self.sandbox_for(&self.agent_components(), services).await?;
 
         let skills = self.skills(&sandbox).await?.map(Arc::new);
         let mut tools: Vec<Arc<dyn Tool>> = skills.iter().map(|skills| skills.clone() as _).collect();

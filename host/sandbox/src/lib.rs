@@ -24,13 +24,14 @@ mod outline;
 mod plugin;
 mod pool;
 mod record;
+pub mod requests;
 mod resolve;
 mod runtime;
 mod services;
 mod stamp;
 mod text;
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use reigner_core::config::{ConfigError, PluginEntry, PluginRef};
@@ -42,7 +43,7 @@ use reigner_core::tool::Tool;
 pub use crate::exports::Export;
 pub use crate::imports::http::HttpStub;
 pub use crate::inspection::Inspection;
-pub use crate::services::Services;
+pub use crate::services::{Pinned, Services};
 
 use crate::entry::Entry;
 use crate::exports::{WasmExtractor, WasmHook, WasmLoader, WasmSkill, WasmTool};
@@ -100,13 +101,25 @@ impl Sandbox {
 
     /// What `entry` is and could do, if listed as `export`. It compiles and runs nothing.
     pub fn inspect(&self, entry: &PluginEntry, export: Option<Export>) -> Result<Inspection, ConfigError> {
-        let code = resolve::resolve(&entry.reference, &self.services.root, self.runtime.cache(), export)?;
+        let code = resolve::resolve(&entry.reference, &self.services, self.runtime.cache(), export)?;
         Inspection::new(code, entry, export, &self.services)
     }
 
+    /// Leaves the component's native code in the cache, and checks that it links. None of it is run.
+    pub async fn compile(&self, reference: &PluginRef) -> Result<(), ConfigError> {
+        let code = Arc::new(resolve::resolve(reference, &self.services, self.runtime.cache(), None)?);
+        self.runtime.prepare(&code).await.map(drop).map_err(|cause| {
+            ConfigError::new(format!("{reference}: plugin `{}` {}", code.name, text::paragraph(&cause)))
+        })
+    }
+
+    /// Whether `file` is a component with this digest. It is read only if it has changed since it was last read.
+    pub fn holds(&self, file: &Path, digest: &str) -> bool {
+        resolve::from_file(file, self.runtime.cache()).is_ok_and(|code| code.digest == digest)
+    }
+
     fn plugin(&self, written: &PluginEntry, export: Export) -> Result<Plugin, ConfigError> {
-        let code =
-            resolve::resolve(&written.reference, &self.services.root, self.runtime.cache(), Some(export))?;
+        let code = resolve::resolve(&written.reference, &self.services, self.runtime.cache(), Some(export))?;
         let entry = Entry::resolve(&code, written, export, &self.services)?;
         Ok(Plugin::new(&self.runtime, code, entry))
     }

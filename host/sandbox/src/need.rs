@@ -7,6 +7,9 @@ use crate::call::Access;
 use crate::entry::Entry;
 use crate::{grant, text};
 
+/// Stands in YAML where the reader must choose an origin.
+pub const SOME_ORIGIN: &str = "https://api.example.com";
+
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub enum Need {
     Http(Origin),
@@ -167,11 +170,7 @@ impl Need {
                 if methods.is_empty() { String::new() } else { format!(", methods: {}", list(&methods)) };
             format!("http: [{{ origin: {}{private}{methods} }}]", scalar(&origin.to_string()))
         };
-        let folder = |path: &str| {
-            let suggested = format!("./{}", path.rsplit('/').find(|part| !part.is_empty()).unwrap_or("data"));
-            let folder = grant.read.get(path).map_or(suggested, |folder| folder.display().to_string());
-            format!("{{ {}: {} }}", scalar(path), scalar(&folder))
-        };
+        let folder = |path: &str| format!("{{ {} }}", folder(grant, path));
         match self {
             Self::Http(origin) => format!("http: {}", list(&[origin.to_string()])),
             Self::HttpMethod(origin, method) => {
@@ -184,12 +183,7 @@ impl Need {
             }
             Self::HttpPrivate(origin) => http(origin, true, methods(grant, origin)),
             Self::Secret(name) => {
-                let origin = grant.http.first().map(|http| http.origin.to_string());
-                let origin = scalar(origin.as_deref().unwrap_or("https://api.example.com"));
-                format!(
-                    "secrets: [{{ env: {}, origin: {origin}, header: Authorization, prefix: \"Bearer \" }}]",
-                    scalar(name)
-                )
+                format!("secrets: [{}]", secret(name, grant.http.first().map(|http| &http.origin)))
             }
             Self::ModelBudget => match grant.model.and_then(|model| model.max_tokens) {
                 Some(tokens) => format!("model: {{ max_tokens: {} }}", tokens.get().saturating_mul(2)),
@@ -211,17 +205,30 @@ pub fn addition(entry: &Entry, line: &str) -> String {
     format!("add under its entry in {file}{form}:\n\n      grant:\n        {line}")
 }
 
+/// An item of `secrets`.
+pub fn secret(name: &str, origin: Option<&Origin>) -> String {
+    let origin = scalar(&origin.map_or_else(|| SOME_ORIGIN.to_owned(), Origin::to_string));
+    format!("{{ env: {}, origin: {origin}, header: Authorization, prefix: \"Bearer \" }}", scalar(name))
+}
+
+/// An item of `read` or `write`, which keeps the folder that `grant` gives for reading, or else suggests one.
+pub fn folder(grant: &Grant, path: &str) -> String {
+    let suggested = format!("./{}", path.rsplit('/').find(|part| !part.is_empty()).unwrap_or("data"));
+    let folder = grant.read.get(path).map_or(suggested, |folder| folder.display().to_string());
+    format!("{}: {}", scalar(path), scalar(&folder))
+}
+
 fn methods(grant: &Grant, origin: &Origin) -> Vec<String> {
     let granted = grant.http.iter().filter(|http| http.origin == *origin);
     granted.flat_map(|http| http.methods.clone()).collect()
 }
 
-fn list(items: &[String]) -> String {
+pub fn list(items: &[String]) -> String {
     format!("[{}]", items.iter().map(|item| scalar(item)).collect::<Vec<_>>().join(", "))
 }
 
 /// People paste these lines, and a plugin chose the words, so none may add a key of its own.
-fn scalar(word: &str) -> String {
+pub fn scalar(word: &str) -> String {
     let word = text::line(word);
     let plain = word.starts_with(|c: char| c.is_ascii_alphabetic() || "./_".contains(c))
         && !word.ends_with(':')

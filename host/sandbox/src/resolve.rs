@@ -14,7 +14,7 @@ use crate::bundled::{self, Bundled};
 use crate::cache::{Cache, Key};
 use crate::exports::Export;
 use crate::outline::Outline;
-use crate::{stamp, text};
+use crate::{Pinned, Services, stamp, text};
 
 /// A component, not yet compiled.
 pub struct Code {
@@ -65,17 +65,15 @@ impl Code {
 /// Finds the component, which must have the `wanted` export if one is given.
 pub fn resolve(
     reference: &PluginRef,
-    root: &Path,
+    services: &Services,
     cache: &Cache,
     wanted: Option<Export>,
 ) -> Result<Code, ConfigError> {
+    let named = |cause: String| format!("{reference}: {}", text::paragraph(&cause));
     let code = match reference {
         PluginRef::Name(name) => from_bundle(name, wanted),
-        PluginRef::Path(path) => from_file(&resolve_path(root, path), cache)
-            .map_err(|cause| format!("{reference}: {}", text::paragraph(&cause))),
-        PluginRef::Oci(_) => Err(format!(
-            "{reference}: this release cannot fetch from a registry. Give the path of a .wasm file."
-        )),
+        PluginRef::Path(path) => from_file(&resolve_path(&services.root, path), cache).map_err(named),
+        PluginRef::Oci(_) => from_pin(services.pinned.get(&reference.to_string()), cache).map_err(named),
     };
     let code = code.map_err(ConfigError::new)?;
     let Some(missing) = wanted.filter(|_| !code.offers(wanted)) else { return Ok(code) };
@@ -106,7 +104,21 @@ fn from_bundle(name: &str, wanted: Option<Export>) -> Result<Code, String> {
     Err(format!("there is no bundled plugin named `{}`{kind}. {advice}", text::line(name)))
 }
 
-fn from_file(path: &Path, cache: &Cache) -> Result<Code, String> {
+fn from_pin(pinned: Option<&Pinned>, cache: &Cache) -> Result<Code, String> {
+    let pinned = pinned.ok_or("it is not pinned. Run `reigner plugin sync` in a project that lists it.")?;
+    let code = from_file(&pinned.file, cache)?;
+    if code.digest != pinned.digest {
+        return Err(format!("{} is not what was pinned. Run `reigner plugin sync`.", pinned.file.display()));
+    }
+    if code.manifest.is_none() {
+        return Err("it has no manifest, and a published plugin needs one. Its author must add one with \
+                    `reigner plugin pack`."
+            .into());
+    }
+    Ok(code)
+}
+
+pub fn from_file(path: &Path, cache: &Cache) -> Result<Code, String> {
     if path.exists() && !path.is_file() {
         return Err("this is not a file. Name the .wasm file that the plugin builds.".into());
     }

@@ -1,5 +1,6 @@
 //! What a project has to lend to its plugins. Each gets only the part that it was granted.
 
+use std::collections::BTreeMap;
 use std::path::PathBuf;
 use std::sync::Arc;
 
@@ -24,4 +25,16 @@ pub struct Services {
     /// Answers plugins' requests in place of the network.
     pub http: Option<Arc<dyn HttpStub>>,
     pub spans: Option<Arc<dyn SpanSink>>,
+    /// The registry plugins that may run, by their reference as the project wrote it.
+    pub pinned: BTreeMap<String, Pinned>,
+}
+
+/// Where a registry plugin is on this machine. Whoever makes one has checked who signed it.
+#[derive(Clone, Debug)]
+pub struct Pinned {
+    pub file: PathBuf,
+    /// Of the component. A file with any other digest is refused.
+    pub digest: String,
+    /// The reference without its version. State is kept under it, and so outlasts an update.
+    pub package: String,
 }

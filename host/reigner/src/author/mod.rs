@@ -76,16 +76,26 @@ impl Kind {
     }
 }
 
-/// Describes a file or a reference without compiling or running it. A plugin's folder stands for its component.
-pub fn inspect(plugin: &str) -> Result<Inspection, Error> {
+/// What a command's argument names. A plugin's folder stands for its component, and `oci://` may be left out.
+pub(crate) fn reference(plugin: &str) -> Result<PluginRef, Error> {
     let path = Path::new(plugin);
-    let reference = if path.is_file() {
-        PluginRef::Path(path.to_owned())
+    let is_host =
+        |first: &str| !first.starts_with('.') && (first == "localhost" || first.contains(['.', ':']));
+    if path.is_file() {
+        Ok(PluginRef::Path(path.to_owned()))
     } else if path.join(COMPONENT_FILE).is_file() {
-        PluginRef::Path(path.join(COMPONENT_FILE))
+        Ok(PluginRef::Path(path.join(COMPONENT_FILE)))
+    } else if plugin.split_once('/').is_some_and(|(first, _)| is_host(first))
+        && !(plugin.contains("://") || path.is_absolute() || plugin.to_ascii_lowercase().ends_with(".wasm"))
+    {
+        Ok(PluginRef::Oci(plugin.trim().to_owned()))
     } else {
-        plugin.parse().map_err(Error::Usage)?
-    };
+        plugin.parse().map_err(Error::Usage)
+    }
+}
+
+/// Describes a file or a bundled plugin without compiling or running it.
+pub(crate) fn inspect(reference: PluginRef) -> Result<Inspection, Error> {
     Ok(sandbox(Path::new("."))?.inspect(&reference.into(), None)?)
 }
 

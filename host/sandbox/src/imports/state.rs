@@ -92,7 +92,10 @@ impl Host {
             return Err(Failure::InvalidInput(format!("a state key is at most {MAX_KEY_BYTES} bytes")));
         }
         // `./a.wasm` and `a.wasm` are one reference.
-        let reference = entry.id.reference.trim_start_matches("./").to_owned();
+        let reference = match entry.services.pinned.get(&entry.id.reference) {
+            Some(pinned) => pinned.package.clone(),
+            None => entry.id.reference.trim_start_matches("./").to_owned(),
+        };
         let file = entry.services.root.join(FOLDER).join(format!("{}.json", sha256(reference.as_bytes())));
         Ok(Store { file, plugin: entry.id.name.clone(), reference })
     }

@@ -1,29 +1,7 @@
-//! Questions on stderr, with one line of stdin for each answer, whether it is typed or piped.
-
-use std::io::{self, BufRead, IsTerminal, Read, Write};
+//! The questions of `init`, which may be typed or piped.
 
 use crate::output::{self, usage};
-
-const MAX_ANSWER_BYTES: usize = 16_000;
-
-/// The next answer, or `None` if stdin has ended.
-fn read(prompt: &str) -> anyhow::Result<Option<String>> {
-    // There is nowhere to report a failure to write to stderr.
-    let _ = write!(io::stderr(), "{prompt} ");
-    let mut line = String::new();
-    let length = io::stdin().lock().take(MAX_ANSWER_BYTES as u64 + 1).read_line(&mut line);
-    if !io::stdin().is_terminal() || !line.ends_with('\n') {
-        output::aside("");
-    }
-    match length {
-        Ok(0) => Ok(None),
-        Ok(length) if length <= MAX_ANSWER_BYTES => {
-            Ok(Some(line.trim_start_matches('\u{feff}').trim().to_owned()))
-        }
-        Ok(_) => Err(usage(format!("an answer may be at most {MAX_ANSWER_BYTES} bytes long"))),
-        Err(error) => Err(usage(format!("cannot read an answer from stdin: {error}"))),
-    }
-}
+use crate::prompt::read;
 
 /// Asks until `accept` takes an answer. `None` if stdin had ended before the first.
 pub fn optional<T>(

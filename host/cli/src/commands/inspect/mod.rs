@@ -47,7 +47,7 @@ pub async fn run(command: &Command, common: &Common) -> anyhow::Result<Exit> {
         Command::Tools => tools::run(&project()?, common).await,
         Command::Artifacts { entity } => artifacts::run(&project()?, entity.as_deref(), common),
         Command::Index => index::run(&project()?, common),
-        Command::Plugins => plugins::run(common),
+        Command::Plugins => plugins::run(common).await,
         Command::Session { id } => super::session::show(id, common),
     }
 }

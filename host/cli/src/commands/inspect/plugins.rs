@@ -6,8 +6,8 @@ use crate::flags::Common;
 use crate::output::{self, Exit};
 use crate::plugin_view;
 
-pub fn run(common: &Common) -> anyhow::Result<Exit> {
-    let plugins = common.project()?.plugins()?;
+pub async fn run(common: &Common) -> anyhow::Result<Exit> {
+    let plugins = common.project()?.plugins().await?;
     if common.json {
         output::json(&json!({ "plugins": plugins }))?;
     } else if plugins.is_empty() {

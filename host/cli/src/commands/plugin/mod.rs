@@ -1,12 +1,17 @@
 //! `reigner plugin`: one file to a subcommand.
 
+mod add;
 mod build;
 mod inspect;
 mod keygen;
+mod list;
 mod new;
 mod pack;
 mod publish;
+mod remove;
+mod sync;
 mod test;
+mod update;
 
 use crate::flags::Common;
 use crate::output::Exit;
@@ -27,6 +32,16 @@ pub enum Command {
     Publish(publish::Flags),
     /// Show what a component is and asks for, without running it
     Inspect(inspect::Flags),
+    /// Show what a plugin asks for and, if you agree, add it to the project
+    Add(add::Flags),
+    /// Pin, fetch and check the project's registry plugins
+    Sync(sync::Flags),
+    /// Move pins to what their tags name now, or to another tag
+    Update(update::Flags),
+    /// Take a plugin out of the project
+    Remove(remove::Flags),
+    /// List the project's plugins and their pins
+    List,
 }
 
 pub async fn run(command: Command, common: &Common) -> anyhow::Result<Exit> {
@@ -37,6 +52,11 @@ pub async fn run(command: Command, common: &Common) -> anyhow::Result<Exit> {
         Command::Pack(flags) => pack::run(&flags, common),
         Command::Keygen(flags) => keygen::run(&flags, common),
         Command::Publish(flags) => publish::run(&flags, common).await,
-        Command::Inspect(flags) => inspect::run(&flags, common),
+        Command::Inspect(flags) => inspect::run(&flags, common).await,
+        Command::Add(flags) => add::run(&flags, common).await,
+        Command::Sync(flags) => sync::run(flags, common).await,
+        Command::Update(flags) => update::run(&flags, common).await,
+        Command::Remove(flags) => remove::run(&flags, common),
+        Command::List => list::run(common),
     }
 }

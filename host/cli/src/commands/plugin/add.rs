@@ -1,0 +1,181 @@
+//! `reigner plugin add`.
+
+use std::io;
+
+use console::style;
+use reigner::internal::adoption::{Added, Offer, Packages};
+use reigner::internal::core::config::{Grant, HttpGrant, Origin, PluginEntry, SecretGrant};
+use reigner::internal::core::manifest::HttpRequest;
+
+use crate::flags::Common;
+use crate::output::{self, Exit, one_line, usage};
+use crate::plugin_view::{self, row, value};
+use crate::{pin_view, prompt};
+
+#[derive(clap::Args)]
+pub struct Flags {
+    /// oci://registry/name:tag, a .wasm file, a plugin's folder, or a bundled plugin's name
+    #[arg(value_name = "REF|FILE")]
+    plugin: String,
+    /// Grant what it asks for by name, and ask nothing. Folders and open choices are left for you to write
+    #[arg(short, long)]
+    yes: bool,
+}
+
+pub async fn run(flags: &Flags, common: &Common) -> anyhow::Result<Exit> {
+    let offer = Packages::open(common.project()?)?.offer(&flags.plugin).await?;
+    let mut grant = offer.plain_grant();
+    if !offer.is_present() {
+        show(&plugin_view::component(&offer.plugin, offer.pin()), common)?;
+        if !flags.yes && prompt::is_attended() && !offer.places.is_empty() {
+            choose(&offer, &mut grant)?;
+        }
+        show(&proposal(&offer, &grant)?, common)?;
+        let reason = format!("adding `{}` lets it run in this project", offer.plugin.name);
+        if !flags.yes && !is_approved("Add it, with this grant?", &reason)? {
+            return Ok(Exit::Failed);
+        }
+    }
+    let added = offer.accept(&grant).await?;
+    if common.json {
+        output::json(&added)?;
+    } else {
+        report(&added)?;
+    }
+    Ok(Exit::Done)
+}
+
+/// Prints what is to be decided on. With `--json`, stdout is kept for the result.
+pub(super) fn show(text: &str, common: &Common) -> io::Result<()> {
+    if common.json {
+        output::aside(format_args!("{text}\n"));
+        return Ok(());
+    }
+    output::line(format_args!("{text}\n"))
+}
+
+/// An error if there is nobody to ask.
+pub(super) fn is_approved(question: &str, reason: &str) -> anyhow::Result<bool> {
+    if !prompt::is_attended() {
+        return Err(usage(format!(
+            "{reason}, which needs approval, and there is no terminal to ask on\n  Nothing was changed. Review it, \
+             then run the command again with --yes."
+        )));
+    }
+    let is_approved = prompt::confirm(question)?;
+    if !is_approved {
+        output::status("nothing was changed");
+    }
+    Ok(is_approved)
+}
+
+/// Asks about each request that leaves something to the project. An empty answer grants nothing.
+fn choose(offer: &Offer, grant: &mut Grant) -> anyhow::Result<()> {
+    let Some(asked) = &offer.plugin.requested else { return Ok(()) };
+    if asked.http.contains(&HttpRequest::Any) {
+        ask(offer, grant, "Which origins may it reach?", |grant, answer| {
+            for origin in answer.split([' ', ',']).filter(|word| !word.is_empty()) {
+                grant.http.push(HttpGrant { origin: origin.parse()?, private: false, methods: Vec::new() });
+            }
+            Ok(())
+        })?;
+    }
+    for name in &asked.secrets {
+        if grant.http.is_empty() || grant.secrets.iter().any(|secret| secret.env == *name) {
+            continue;
+        }
+        let question =
+            format!("Where is {name} sent? Give an origin, then a header unless it is a bearer token");
+        ask(offer, grant, &question, |grant, answer| {
+            let (origin, header) = answer.split_once(' ').unwrap_or((answer, ""));
+            let origin: Origin = origin.parse()?;
+            if grant.http.iter().all(|http| http.origin != origin) {
+                return Err(format!("it may not reach {origin}. Give one of its origins."));
+            }
+            let (header, prefix) =
+                if header.is_empty() { ("Authorization", "Bearer ") } else { (header.trim(), "") };
+            grant.secrets.push(SecretGrant {
+                env: name.clone(),
+                origin,
+                header: header.into(),
+                prefix: prefix.into(),
+            });
+            Ok(())
+        })?;
+    }
+    for (verb, paths) in [("read", &asked.read), ("change", &asked.write)] {
+        for path in paths {
+            let question = format!("Which folder, from the project's, may it {verb} as {path}?");
+            ask(offer, grant, &question, |grant, answer| {
+                let folders = if verb == "read" { &mut grant.read } else { &mut grant.write };
+                folders.insert(path.clone(), answer.trim_matches(['"', '\'']).into());
+                Ok(())
+            })?;
+        }
+    }
+    Ok(())
+}
+
+/// Takes an answer only if the project would start with it.
+fn ask(
+    offer: &Offer,
+    grant: &mut Grant,
+    question: &str,
+    apply: impl Fn(&mut Grant, &str) -> Result<(), String>,
+) -> anyhow::Result<()> {
+    let wider = prompt::skippable(&format!("{} [none]", value(question)), |answer| {
+        let mut wider = grant.clone();
+        apply(&mut wider, answer)?;
+        offer.under(&wider).map(|_| wider).map_err(|error| error.to_string())
+    })?;
+    if let Some(wider) = wider {
+        *grant = wider;
+    }
+    Ok(())
+}
+
+fn proposal(offer: &Offer, grant: &Grant) -> anyhow::Result<String> {
+    if offer.places.is_empty() {
+        return Ok("The project lists it already, so it would only be pinned.".to_owned());
+    }
+    let places = offer.places.iter().map(|export| {
+        let (file, keys) = export.place();
+        format!("`{}` in {file}", keys.join("."))
+    });
+    let replaces = offer
+        .replaces
+        .iter()
+        .flat_map(|old| row("replaces", vec![format!("the extractor {}", old.reference)]));
+    let mut warnings = offer.under(grant)?.warnings;
+    warnings.retain(|warning| !offer.plugin.warnings.contains(warning));
+    let rows = [
+        vec![style("To be written").bold().to_string()],
+        row("entry", places.collect()),
+        replaces.collect(),
+        row("grant", plugin_view::grant(grant)),
+        plugin_view::warnings(&warnings),
+    ];
+    Ok(rows.concat().join("\n"))
+}
+
+fn report(added: &Added) -> anyhow::Result<()> {
+    let name = one_line(&added.plugin.name);
+    if added.added_as.is_empty() {
+        return Ok(output::line(format_args!(
+            "Plugin `{name}` is already in the project. Its entry was not changed."
+        ))?);
+    }
+    pin_view::lacking(&name, &added.lacking).map(output::line).transpose()?;
+    if let Some(old) = added.replaced.as_ref().filter(|old| **old != PluginEntry::from(old.reference.clone()))
+    {
+        // JSON is YAML too, so this can be pasted back.
+        output::line("To go back to the extractor that it replaced, with its settings, write:\n")?;
+        output::json_text(&format!("      extractor: {}\n", serde_json::to_string(old)?))?;
+    }
+    let tools = if added.tools.is_empty() {
+        String::new()
+    } else {
+        format!(", with the tools {}", added.tools.join(", "))
+    };
+    Ok(output::line(format_args!("{} Added {name}{tools}", style("✓").green()))?)
+}

@@ -1,0 +1,51 @@
+//! Questions on stderr, with one line of stdin for each answer.
+
+use std::io::{self, BufRead, IsTerminal, Read, Write};
+
+use crate::output::{self, usage};
+
+const MAX_ANSWER_BYTES: usize = 16_000;
+
+/// The next answer, or `None` if stdin has ended.
+pub fn read(prompt: &str) -> anyhow::Result<Option<String>> {
+    // There is nowhere to report a failure to write to stderr.
+    let _ = write!(io::stderr(), "{prompt} ");
+    let mut line = String::new();
+    let length = io::stdin().lock().take(MAX_ANSWER_BYTES as u64 + 1).read_line(&mut line);
+    if !io::stdin().is_terminal() || !line.ends_with('\n') {
+        output::aside("");
+    }
+    match length {
+        Ok(0) => Ok(None),
+        Ok(length) if length <= MAX_ANSWER_BYTES => {
+            Ok(Some(line.trim_start_matches('\u{feff}').trim().to_owned()))
+        }
+        Ok(_) => Err(usage(format!("an answer may be at most {MAX_ANSWER_BYTES} bytes long"))),
+        Err(error) => Err(usage(format!("cannot read an answer from stdin: {error}"))),
+    }
+}
+
+/// Whether someone is there to see a question and to answer it.
+pub fn is_attended() -> bool {
+    io::stdin().is_terminal() && io::stderr().is_terminal()
+}
+
+/// Anything but a yes is a no.
+pub fn confirm(question: &str) -> anyhow::Result<bool> {
+    let answer = read(&format!("{question} [y/N]"))?.unwrap_or_default();
+    Ok(matches!(answer.to_lowercase().as_str(), "y" | "yes"))
+}
+
+/// Asks until `accept` takes an answer. `None` if the answer is empty.
+pub fn skippable<T>(
+    prompt: &str,
+    mut accept: impl FnMut(&str) -> Result<T, String>,
+) -> anyhow::Result<Option<T>> {
+    while let Some(answer) = read(prompt)?.filter(|answer| !answer.is_empty()) {
+        match accept(&answer) {
+            Ok(value) => return Ok(Some(value)),
+            Err(cause) => output::warning(&cause),
+        }
+    }
+    Ok(None)
+}
