@@ -53,8 +53,8 @@ pub fn lacking(name: &str, lines: &[String]) -> Option<String> {
     let yaml: String = lines.iter().map(|line| format!("\n        {}", one_line(line))).collect();
     (!lines.is_empty()).then(|| {
         format!(
-            "Plugin `{name}` asks for more than it is granted. To allow that, add this to its entry, with your own \
-             origins and folders:\n\n      grant:{yaml}\n"
+            "Plugin `{name}` asks for more than it is granted. To allow that, merge this into its \
+             entry. Check each origin, header and folder, since some may be examples:\n\n      grant:{yaml}\n"
         )
     })
 }

@@ -155,7 +155,10 @@ mod tests {
             (String::new(), "missing field `version`"),
             ("version = 2\nlater = true".to_owned(), "version 2"),
             (format!("version = 1\n{}{}", entry("aa", "1"), entry("aa", "2")), "twice"),
-            (format!("version = 1\n{}", entry("aa", "/")), "line 7: a digest is"),
+            (
+                format!("version = 1\n{}", entry("aa", "1").replacen("sha256:", "../", 1)),
+                "line 7: a digest is",
+            ),
             (format!("version = 1\n<<<<<<< HEAD{}", entry("aa", "1")), "merge conflict"),
         ] {
             let error = Lock::parse(&text).expect_err("a refusal");
