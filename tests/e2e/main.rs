@@ -5,6 +5,7 @@ mod agent;
 mod agent_budget;
 mod agent_tools;
 mod ask;
+mod audit;
 mod author;
 mod capabilities;
 mod citations;

@@ -17,6 +17,8 @@
 
 mod ask;
 #[allow(missing_docs, reason = "it is internal, like the crates below this one")]
+mod audit;
+#[allow(missing_docs, reason = "it is internal, like the crates below this one")]
 mod author;
 mod edit;
 mod error;
@@ -64,6 +66,7 @@ pub mod internal {
     pub use reigner_sandbox::Inspection;
 
     pub use crate::ask::Shelf;
+    pub use crate::audit::PluginUse;
     pub use crate::guided::{Corpus, Guide, Interview};
     pub use crate::inspect::{EntityReport, Inspector, Setting};
     pub use crate::scaffold::{Recipe, Roots, Scaffold, Target};

@@ -1,6 +1,7 @@
 //! `reigner plugin`: one file to a subcommand.
 
 mod add;
+mod audit;
 mod build;
 mod inspect;
 mod keygen;
@@ -42,6 +43,8 @@ pub enum Command {
     Remove(remove::Flags),
     /// List the project's plugins and their pins
     List,
+    /// Show what each plugin used and was denied
+    Audit(audit::Flags),
 }
 
 pub async fn run(command: Command, common: &Common) -> anyhow::Result<Exit> {
@@ -58,5 +61,6 @@ pub async fn run(command: Command, common: &Common) -> anyhow::Result<Exit> {
         Command::Update(flags) => update::run(&flags, common).await,
         Command::Remove(flags) => remove::run(&flags, common),
         Command::List => list::run(common),
+        Command::Audit(flags) => audit::run(&flags, common),
     }
 }
