@@ -55,7 +55,9 @@ fn every_export_is_wired_in_and_taken_out_again() {
     team.project
         .write("extractors/pipeline.yaml", "extractor: { use: llm, config: { prompt: Be brief. } }\n");
     let reference = team.publish("medley", "1.0.0", "");
-    team.plugin(&["add", &reference, "--yes"]).ok().prints("the extractor llm").prints("Be brief.");
+    team.plugin(&["add", &reference, "--yes"]).ok().prints("the extractor llm").prints("as a comment");
+    let kept = "# extractor: { use: llm, config: { prompt: Be brief. } }";
+    assert!(team.project.read("extractors/pipeline.yaml").contains(kept));
     let listed = team.plugin(&["list", "--json"]).ok().json();
     assert_eq!(listed["plugins"][0]["listed_as"], json!(["tools", "skills", "hooks", "loader", "extractor"]));
     team.plugin(&["list"]).ok().prints(&reference).prints("pinned");

@@ -97,12 +97,15 @@ impl<'a> Source<'a> {
     /// Adds `lines` below the line of `at`, indented to `column`.
     pub fn below(self, at: usize, column: usize, lines: &[String]) -> Splice {
         let end = self.line_end(at);
-        let lines = lines.iter().map(|line| [self.newline(), &" ".repeat(column), line].concat());
+        let lines = lines.iter().map(|line| [self.newline(end), &" ".repeat(column), line].concat());
         (end..end, lines.collect())
     }
 
-    pub fn newline(self) -> &'a str {
-        self.next_line(0).map_or("\n", |next| &self.0[self.line_end(0)..next])
+    /// The break that ends the line of `at`, or else the line before it.
+    pub fn newline(self, at: usize) -> &'a str {
+        let of = |at| self.next_line(at).map(|next| &self.0[self.line_end(at)..next]);
+        let before = || of(self.0[..self.line_start(at)].trim_end_matches(BREAKS).len());
+        of(at).or_else(before).unwrap_or("\n")
     }
 
     /// The text with `splices` made. They must not overlap.

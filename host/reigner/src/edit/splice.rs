@@ -35,7 +35,11 @@ impl<'a> Document<'a> {
         let replace = || match in_block {
             Some(pair) => self.replace(pair, written, missing),
             None if start == end => vec![(start..end, self.after_key(start) + &written.flow(missing))],
-            None => vec![(start..end, written.flow(missing))],
+            None => {
+                let old = under.filter(|_| !node.pairs().is_empty());
+                let kept = old.map(|(_, pair)| self.keepsake(pair.key.span.start..end)).unwrap_or_default();
+                vec![(start..end, written.flow(missing)), source.below(self.root.span.end, 0, &kept)]
+            }
         };
         Ok(source.with(match (&node.kind, missing, written) {
             (Kind::Alias, ..) => return Err(SHARED.to_owned()),
@@ -138,8 +142,8 @@ impl<'a> Document<'a> {
     /// Writes the first lines of a file that has none, below its comments.
     fn begin(&self, lines: &[String]) -> Vec<Splice> {
         let (source, end) = (self.source, self.source.0.len());
-        let lead = if source.line_start(end) == end { "" } else { source.newline() };
-        let text = [lead, &lines.join(source.newline()), source.newline()].concat();
+        let lead = if source.line_start(end) == end { "" } else { source.newline(end) };
+        let text = [lead, &lines.join(source.newline(end)), source.newline(end)].concat();
         vec![(self.root.span.clone(), String::new()), (end..end, text)]
     }
 
@@ -157,15 +161,20 @@ impl<'a> Document<'a> {
             start..if long { source.line_end(end) } else { end }
         };
         if long {
-            below.push("# It was:".to_owned());
-            let lines = source.0[old.clone()].split(source.newline());
-            below.extend(lines.map(|line| format!("# {line}").trim_end().to_owned()));
+            below.extend(self.keepsake(pair.key.span.start..old.end));
         }
         if source.starts_line(start) {
             let gone = (source.whole_lines(old), String::new());
             return vec![(colon..colon, beside), source.below(colon, column, &below), gone];
         }
         vec![(colon..old.end, beside), source.below(old.end, column, &below)]
+    }
+
+    /// A key and its value as comments, from which they can be put back.
+    fn keepsake(&self, pair: Range<usize>) -> Vec<String> {
+        let text = self.source.0[pair].replace("\r\n", "\n");
+        let lines = ["Replaced:"].into_iter().chain(text.split(['\n', '\r']));
+        lines.map(|line| format!("# {line}").trim_end().to_owned()).collect()
     }
 
     /// What must come between a key in brackets and the value that it did not have.

@@ -102,12 +102,12 @@ fn a_replaced_entry_leaves_its_settings_as_a_comment() {
         ("e: outline # free\nx: 1\n", "new", "e: new # free\nx: 1\n"),
         ("e: outline\n", GRANTED, "e:\n  use: new\n  grant:\n    state: true\n"),
         ("x: 1\n", "new", "x: 1\ne: new\n"),
-        ("{ e: { use: llm } }\n", "new", "{ e: new }\n"),
-        ("e: { use: llm } # paid\n", "new", "e: new\n# It was:\n# { use: llm } # paid\n"),
+        ("{ e: { use: llm } }\n", "new", "{ e: new }\n# Replaced:\n# e: { use: llm }\n"),
+        ("e: { use: llm } # paid\n", "new", "e: new\n# Replaced:\n# e: { use: llm } # paid\n"),
         (
             "e: # ours\n  use: llm # paid\n  config:\n    prompt: |-\n      One.\n\n      Two.\n",
             "new",
-            "e: new # ours\n# It was:\n#   use: llm # paid\n#   config:\n#     prompt: |-\n#       One.\n#\n#       Two.\n",
+            "e: new # ours\n# Replaced:\n# e: # ours\n#   use: llm # paid\n#   config:\n#     prompt: |-\n#       One.\n#\n#       Two.\n",
         ),
     ] {
         check(before, after, |text| set(text, &["e"], &entry(new)));
@@ -175,7 +175,7 @@ fn layouts() -> impl Strategy<Value = String> {
                 2 => format!(" [{}\n{pad} ]", each("  ", ",")),
                 _ => format!(" [{}]", items.iter().map(|(item, _)| *item).collect::<Vec<_>>().join(", ")),
             };
-            format!("# top\ntools:\n{pad}custom:{list}{rest}").replace('\n', newline)
+            "# top\n".to_owned() + &format!("tools:\n{pad}custom:{list}{rest}").replace('\n', newline)
         },
     )
 }

@@ -168,9 +168,10 @@ fn report(added: &Added) -> anyhow::Result<()> {
     pin_view::lacking(&name, &added.lacking).map(output::line).transpose()?;
     if let Some(old) = added.replaced.as_ref().filter(|old| **old != PluginEntry::from(old.reference.clone()))
     {
-        // JSON is YAML too, so this can be pasted back.
-        output::line("To go back to the extractor that it replaced, with its settings, write:\n")?;
-        output::json_text(&format!("      extractor: {}\n", serde_json::to_string(old)?))?;
+        let old = one_line(&old.reference.to_string());
+        output::line(format_args!(
+            "The settings of the extractor {old} are kept in the pipeline, as a comment."
+        ))?;
     }
     let tools = if added.tools.is_empty() {
         String::new()

@@ -21,6 +21,9 @@ pub fn run(flags: &Flags, common: &Common) -> anyhow::Result<Exit> {
     } else {
         let what = one_line(&format!("{} ({})", plugin.name, plugin.reference));
         output::line(format_args!("{} Removed {what}", style("✓").green()))?;
+        if plugin.listed_as.iter().any(|export| export.as_str() == "extractor") {
+            output::line("The pipeline now uses the default extractor, `outline`.")?;
+        }
     }
     Ok(Exit::Done)
 }
