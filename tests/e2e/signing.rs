@@ -144,7 +144,7 @@ fn keys_work_as_people_save_and_paste_them() {
     let forms: [&dyn Fn(&str) -> Vec<u8>; 4] = [
         &|text| format!("\u{feff}{}", text.replace('\n', "\r\n")).into(),
         &|text| format!("The release key:\n\n  {}", text.replace('\n', " \n  ")).into(),
-        &|text| text.trim().replace('\n', " ").into(),
+        &|text| text.trim().replace(' ', "\u{a0}").replace('\n', " ").into(),
         &utf16,
     ];
     team.trust(&[("acme/", "saved.pub")]);
@@ -168,7 +168,7 @@ fn a_signed_plugin_runs_and_its_signer_is_pinned() {
     team.signed(NAME, "next.key");
     team.add(NAME).ok();
     assert!(team.project.read("reigner.lock").contains(&format!("signer = {signer}")));
-    assert_eq!(team.project.tool("echo", json!({ "text": "hi" })).ok().json()["said"], "hi");
+    team.project.tool("echo", json!({ "text": "hi" })).ok().prints("140 cm deep");
 }
 
 #[test]

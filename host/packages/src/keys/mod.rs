@@ -132,7 +132,8 @@ impl Block {
 /// At least one block. White space is ignored, because keys get pasted through chat, YAML and CI settings.
 fn read_blocks(path: &Path) -> Result<Vec<Block>, ConfigError> {
     let text = read_text(path)
-        .map_err(|error| ConfigError::in_file(path, format!("cannot read the key: {error}")))?;
+        .map_err(|error| ConfigError::in_file(path, format!("cannot read the key: {error}")))?
+        .replace('\u{a0}', " ");
     let block = |section: &str| {
         let (label, rest) = section.split_once("-----")?;
         let body: String = rest.split_once("-----END ")?.0.split_whitespace().collect();
