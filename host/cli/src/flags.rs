@@ -30,6 +30,8 @@ pub enum Command {
     /// List, read, fork, replay and move saved sessions
     #[command(subcommand)]
     Session(commands::session::Command),
+    /// Serve the agent over HTTP, with a web page, or to MCP clients
+    Serve(commands::serve::Flags),
     /// Run the eval cases, and print a scorecard
     Eval(commands::eval::Flags),
     /// Search the library

@@ -31,6 +31,7 @@ async fn main() -> ExitCode {
         Command::Ingest(flags) => commands::ingest::run(flags, &common).await,
         Command::Chat(flags) => commands::chat::run(flags, &common).await,
         Command::Session(command) => commands::session::run(command, &common).await,
+        Command::Serve(flags) => commands::serve::run(flags, &common).await,
         Command::Eval(flags) => commands::eval::run(flags, &common).await,
         Command::Search(flags) => commands::search::run(flags, &common),
         Command::Tool(command) => commands::tool::run(command, &common).await,

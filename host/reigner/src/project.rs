@@ -72,6 +72,18 @@ impl Project {
         &self.root
     }
 
+    /// Its config, with any model that was chosen for this run.
+    #[doc(hidden)]
+    pub fn config(&self) -> &Config {
+        &self.config
+    }
+
+    /// The process's variables, laid over its `.env`.
+    #[doc(hidden)]
+    pub fn env(&self) -> &Env {
+        &self.env
+    }
+
     /// Whether new sessions are written to disk.
     #[doc(hidden)]
     pub fn saves_sessions(&self) -> bool {

@@ -9,6 +9,7 @@ pub mod init;
 pub mod inspect;
 pub mod plugin;
 pub mod search;
+pub mod serve;
 pub mod session;
 pub mod tool;
 pub mod version;

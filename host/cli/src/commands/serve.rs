@@ -1,0 +1,109 @@
+//! `reigner serve`.
+
+use std::num::NonZeroUsize;
+use std::time::Duration;
+
+use futures::{Stream, stream};
+use reigner::{Harness, Profile, Project};
+use reigner_server::{HostName, Options, Server};
+use serde_json::json;
+
+use crate::flags::{Common, ModelFlag};
+use crate::output::{self, Exit};
+
+#[derive(clap::Args)]
+pub struct Flags {
+    /// Serve the HTTP API, the web page, and MCP at /mcp [default]
+    #[arg(long)]
+    http: bool,
+    /// The most that a request may ask for: full, read_only or eval
+    #[arg(long, default_value = "full")]
+    profile: Profile,
+    /// Refuse a run while this many are under way
+    #[arg(long, value_name = "N", default_value = "256")]
+    max_runs: NonZeroUsize,
+    #[command(flatten)]
+    model: ModelFlag,
+    #[command(flatten)]
+    listen: Listen,
+}
+
+#[derive(clap::Args)]
+#[command(next_help_heading = "HTTP options")]
+struct Listen {
+    /// The address to listen on; beyond loopback, REIGNER_SERVER_TOKEN must be set
+    #[arg(long, default_value = "127.0.0.1")]
+    host: String,
+    /// The port to listen on; 0 takes a free one
+    #[arg(long, default_value_t = 8000)]
+    port: u16,
+    /// Another name by which clients reach the server, such as a proxy's; repeat it for several
+    #[arg(long, value_name = "NAME", value_delimiter = ',')]
+    allow_host: Vec<HostName>,
+    /// Drop a client that takes this long to send a request, or to take more of a reply
+    #[arg(long, value_name = "SECONDS", default_value_t = 30, value_parser = clap::value_parser!(u16).range(1..))]
+    client_timeout: u16,
+    /// On Ctrl-C or SIGTERM, how long the runs under way have to finish
+    #[arg(long, value_name = "SECONDS", default_value_t = 8)]
+    grace: u16,
+}
+
+pub async fn run(flags: Flags, common: &Common) -> anyhow::Result<Exit> {
+    let Flags { http: _, profile, max_runs, model, listen } = flags;
+    let project = model.apply(common.project()?);
+    let harness = Harness::new(&project).await?;
+    serve_http(project, harness, listen.options(profile, max_runs), common).await
+}
+
+impl Listen {
+    fn options(self, profile: Profile, max_runs: NonZeroUsize) -> Options {
+        Options {
+            host: self.host,
+            port: self.port,
+            profile,
+            allowed_hosts: self.allow_host,
+            max_runs,
+            client_timeout: Duration::from_secs(self.client_timeout.into()),
+            grace: Duration::from_secs(self.grace.into()),
+        }
+    }
+}
+
+async fn serve_http(
+    project: Project,
+    harness: Harness,
+    options: Options,
+    common: &Common,
+) -> anyhow::Result<Exit> {
+    // A run holds two sockets and two files, and a shell's usual limit is 256 or 1,024.
+    if let Err(error) = rlimit::increase_nofile_limit(u64::MAX) {
+        output::warning(&format!("cannot raise the limit on open files: {error}"));
+    }
+    let server = Server::bind(project, harness, options).await?;
+    // Before the address is out, so that a signal sent on seeing it is caught.
+    let signals = stop_signals()?;
+    let (url, port) = (format!("http://{}", server.address()), server.address().port());
+    if common.json {
+        output::json(&json!({ "url": url, "port": port }))?;
+    } else {
+        output::line(format!("· listening on {url}  (POST /run · GET /health · /mcp · the page at /)"))?;
+    }
+    server.run(signals).await;
+    Ok(Exit::Done)
+}
+
+/// Each Ctrl-C, and each request to stop from the system.
+fn stop_signals() -> std::io::Result<impl Stream<Item = ()> + Unpin> {
+    #[cfg(unix)]
+    let (mut interrupt, mut terminate) = {
+        use tokio::signal::unix::{SignalKind, signal};
+        (signal(SignalKind::interrupt())?, signal(SignalKind::terminate())?)
+    };
+    #[cfg(windows)]
+    let (mut interrupt, mut terminate) =
+        (tokio::signal::windows::ctrl_c()?, tokio::signal::windows::ctrl_close()?);
+    Ok(stream::select(
+        stream::poll_fn(move |context| interrupt.poll_recv(context)),
+        stream::poll_fn(move |context| terminate.poll_recv(context)),
+    ))
+}

@@ -1,0 +1,105 @@
+//! Listening, dropping clients that stall, and shutting down. `axum::serve` has no timeouts, so this drives hyper.
+
+use std::net::SocketAddr;
+use std::pin::pin;
+use std::time::Duration;
+
+use axum::Router;
+use axum::serve::Listener;
+use futures::{Stream, StreamExt};
+use hyper::server::conn::http1;
+use hyper_util::rt::{TokioIo, TokioTimer};
+use hyper_util::service::TowerToHyperService;
+use reigner::Error;
+use tokio::net::{TcpListener, TcpSocket, TcpStream, lookup_host};
+use tokio::task::JoinSet;
+use tokio::time::{sleep, timeout};
+use tokio_io_timeout::TimeoutWriter;
+use tokio_util::sync::CancellationToken;
+
+use super::guard::{Guard, TOKEN_VARIABLE};
+use super::{App, Options};
+
+/// Connections that may be open beyond one for each run. More wait to be accepted.
+const SPARE_CONNECTIONS: usize = 1024;
+/// The default of 128 drops part of a burst, whose clients then wait a second to try again.
+const BACKLOG: u32 = 1024;
+/// For cancelled runs to end their rounds, and their clients to be told.
+const LAST_WORDS: Duration = Duration::from_secs(1);
+
+pub(super) async fn listen(options: &Options, guard: &Guard) -> Result<(TcpListener, SocketAddr), Error> {
+    let (host, port) = (options.host.trim_matches(['[', ']']), options.port);
+    let found = lookup_host((host, port)).await.ok().and_then(|found| found.min_by_key(SocketAddr::is_ipv6));
+    let address = found.ok_or_else(|| {
+        Error::Usage(format!("--host `{host}` is not an address, nor a name that has one. Try 127.0.0.1"))
+    })?;
+    if !address.ip().to_canonical().is_loopback() && !guard.has_token() {
+        return Err(Error::Usage(format!(
+            "will not listen on {host} without a token, since anyone who reached it could read your documents\n  \
+             Set {TOKEN_VARIABLE} to a long random string, in the environment or in .env."
+        )));
+    }
+    let bind = || {
+        let socket = if address.is_ipv4() { TcpSocket::new_v4() } else { TcpSocket::new_v6() }?;
+        // On Windows this would let another program take the port.
+        socket.set_reuseaddr(cfg!(unix))?;
+        socket.bind(address)?;
+        let address = socket.local_addr()?;
+        std::io::Result::Ok((socket.listen(BACKLOG)?, address))
+    };
+    bind().map_err(|error| {
+        Error::Usage(format!("cannot listen on {address}: {error}\n  Choose another --port or --host."))
+    })
+}
+
+pub(super) async fn serve(
+    mut listener: TcpListener,
+    router: Router,
+    app: &App,
+    mut signals: impl Stream<Item = ()> + Unpin,
+) {
+    let Options { client_timeout, grace, max_runs, .. } = app.options;
+    let (mut open, closing) = (JoinSet::new(), CancellationToken::new());
+    loop {
+        let has_room = open.len() < max_runs.get().saturating_add(SPARE_CONNECTIONS);
+        tokio::select! {
+            _ = signals.next() => break,
+            Some(_) = open.join_next() => {}
+            // axum's `accept` outlasts errors, such as running out of file descriptors.
+            (socket, _) = Listener::accept(&mut listener), if has_room => {
+                open.spawn(converse(socket, router.clone(), client_timeout, closing.clone()));
+            }
+        }
+    }
+    drop(listener);
+    closing.cancel();
+    let running = app.runs.close();
+    if running > 0 {
+        tracing::info!("stopping: waiting up to {grace:?} for {running} running; interrupt again to cancel");
+    }
+    tokio::select! {
+        () = app.runs.idle() => {}
+        () = sleep(grace) => {}
+        _ = signals.next() => {}
+    }
+    app.runs.cancel_all();
+    timeout(LAST_WORDS, async { tokio::join!(app.runs.idle(), open.join_all()) }).await.ok();
+}
+
+/// Answers one connection's requests. How it fails is the client's affair.
+async fn converse(socket: TcpStream, router: Router, patience: Duration, closing: CancellationToken) {
+    // Each event is a small write, which must not wait for the one before to be acknowledged.
+    socket.set_nodelay(true).ok();
+    let mut socket = TimeoutWriter::new(socket);
+    socket.set_timeout(Some(patience));
+    let mut connection = pin!(
+        http1::Builder::new()
+            .timer(TokioTimer::new())
+            .header_read_timeout(patience)
+            .serve_connection(TokioIo::new(Box::pin(socket)), TowerToHyperService::new(router))
+    );
+    if closing.run_until_cancelled(connection.as_mut()).await.is_none() {
+        connection.as_mut().graceful_shutdown();
+        connection.await.ok();
+    }
+}

@@ -1,0 +1,153 @@
+//! What a request must pass before any route sees it: its Host, its Origin, its token and its size.
+
+use std::net::IpAddr;
+use std::str::FromStr;
+use std::sync::Arc;
+
+use axum::body::{Body, HttpBody};
+use axum::extract::{Request, State};
+use axum::http::uri::Authority;
+use axum::http::{HeaderMap, HeaderValue, StatusCode, header};
+use axum::middleware::Next;
+use axum::response::{IntoResponse, Response};
+use http_body_util::{BodyExt, LengthLimitError, Limited};
+use reigner::Error;
+use reigner::internal::core::env::Env;
+use reigner::internal::core::files::sha256;
+use subtle::ConstantTimeEq;
+
+use super::problem::Problem;
+use super::{App, Options};
+
+pub(super) const TOKEN_VARIABLE: &str = "REIGNER_SERVER_TOKEN";
+const MAX_BODY_BYTES: usize = 1 << 20;
+
+/// A host's name or address in lower case, and its port if that is not HTTP's or HTTPS's own.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct HostName {
+    name: String,
+    port: Option<u16>,
+}
+
+/// It may be given as an origin is, with a scheme.
+impl FromStr for HostName {
+    type Err = &'static str;
+
+    fn from_str(text: &str) -> Result<Self, Self::Err> {
+        let text = text.trim().trim_end_matches('/').to_ascii_lowercase();
+        let bare = text.strip_prefix("https://").or(text.strip_prefix("http://")).unwrap_or(&text);
+        let authority = bare.parse::<Authority>().ok().filter(|_| !bare.contains(['@', '*']));
+        let authority =
+            authority.ok_or("give one name, such as docs.example.com or docs.example.com:8443")?;
+        Ok(Self {
+            name: authority.host().trim_end_matches('.').trim_matches(['[', ']']).to_owned(),
+            port: authority.port_u16().filter(|port| ![80, 443].contains(port)),
+        })
+    }
+}
+
+pub(super) struct Guard {
+    /// Digests are all one length, so comparing them does not give away the token's.
+    token_digest: Option<String>,
+    own_name: String,
+    allowed: Vec<HostName>,
+}
+
+impl Guard {
+    pub fn new(env: &Env, options: &Options) -> Result<Self, Error> {
+        let token = env.get(TOKEN_VARIABLE);
+        let token = token.as_deref().map(str::trim);
+        if token.is_some_and(|token| !token.bytes().all(|byte| matches!(byte, b' '..=b'~'))) {
+            return Err(Error::Usage(format!(
+                "{TOKEN_VARIABLE} has a character that a header cannot carry. Use printable ASCII only"
+            )));
+        }
+        Ok(Self {
+            token_digest: token.map(|token| sha256(token.as_bytes())),
+            own_name: options.host.to_ascii_lowercase(),
+            allowed: options.allowed_hosts.clone(),
+        })
+    }
+
+    pub fn has_token(&self) -> bool {
+        self.token_digest.is_some()
+    }
+
+    /// Whether the request has the token, or needs none.
+    pub fn knows(&self, headers: &HeaderMap) -> bool {
+        let Some(digest) = &self.token_digest else { return true };
+        let given = headers.get(header::AUTHORIZATION).and_then(|value| value.to_str().ok()?.split_once(' '));
+        given.is_some_and(|(scheme, token)| {
+            scheme.eq_ignore_ascii_case("bearer")
+                && sha256(token.trim().as_bytes()).as_bytes().ct_eq(digest.as_bytes()).into()
+        })
+    }
+
+    fn check_site(&self, headers: &HeaderMap) -> Result<(), Problem> {
+        let parse = |value: &HeaderValue| value.to_str().ok()?.parse::<HostName>().ok();
+        let Some(host) = headers.get(header::HOST).and_then(parse) else {
+            return Err(Problem::new(StatusCode::BAD_REQUEST, "the Host header is missing or malformed"));
+        };
+        let refuse = |what: String| {
+            let fix = "If it is this server's own, start the server with --allow-host and that name";
+            Err(Problem::new(StatusCode::FORBIDDEN, format!("{what} is not allowed. {fix}")))
+        };
+        // A stranger's page can point its own name at this machine, but it cannot do so with an address.
+        let is_known = host.name.parse::<IpAddr>().is_ok()
+            || ["localhost", &self.own_name].contains(&host.name.as_str())
+            || self.allowed.iter().any(|allowed| allowed.name == host.name);
+        if !is_known {
+            return refuse(format!("the host `{}`", host.name));
+        }
+        let is_own = |origin: HostName| origin == host || self.allowed.contains(&origin);
+        match headers.get_all(header::ORIGIN).iter().find(|origin| !parse(origin).is_some_and(is_own)) {
+            Some(origin) => refuse(format!("the origin `{}`", String::from_utf8_lossy(origin.as_bytes()))),
+            None => Ok(()),
+        }
+    }
+}
+
+/// For every route: keeps out what a browser sends on behalf of another site.
+pub(super) async fn admit_site(State(app): State<Arc<App>>, request: Request, next: Next) -> Response {
+    let mut response = match app.guard.check_site(request.headers()) {
+        Ok(()) => next.run(request).await,
+        Err(problem) => problem.into_response(),
+    };
+    let headers = response.headers_mut();
+    headers.insert(header::X_CONTENT_TYPE_OPTIONS, HeaderValue::from_static("nosniff"));
+    headers.entry(header::CACHE_CONTROL).or_insert(HeaderValue::from_static("no-store"));
+    response
+}
+
+/// For all but the open routes: checks the token, and only then reads the body.
+pub(super) async fn admit_caller(
+    State(app): State<Arc<App>>,
+    request: Request,
+    next: Next,
+) -> Result<Response, Problem> {
+    if !app.guard.knows(request.headers()) {
+        let detail = format!("send the server's {TOKEN_VARIABLE} as `Authorization: Bearer TOKEN`");
+        return Err(Problem::new(StatusCode::UNAUTHORIZED, detail));
+    }
+    let too_large = || {
+        let detail = format!("the body is over the limit of {MAX_BODY_BYTES} bytes");
+        Problem::new(StatusCode::PAYLOAD_TOO_LARGE, detail)
+    };
+    let (head, body) = request.into_parts();
+    if body.size_hint().lower() > MAX_BODY_BYTES as u64 {
+        return Err(too_large());
+    }
+    let timeout = app.options.client_timeout;
+    let body = match tokio::time::timeout(timeout, Limited::new(body, MAX_BODY_BYTES).collect()).await {
+        Ok(Ok(body)) => body.to_bytes(),
+        Ok(Err(error)) if error.is::<LengthLimitError>() => return Err(too_large()),
+        Ok(Err(error)) => {
+            return Err(Problem::new(StatusCode::BAD_REQUEST, format!("cannot read the body: {error}")));
+        }
+        Err(_) => {
+            let detail = format!("the body did not arrive within {timeout:?} (--client-timeout)");
+            return Err(Problem::new(StatusCode::REQUEST_TIMEOUT, detail));
+        }
+    };
+    Ok(next.run(Request::from_parts(head, Body::from(body))).await)
+}

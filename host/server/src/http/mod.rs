@@ -1,0 +1,100 @@
+//! The HTTP server: what it is set up with, and its routes.
+
+mod connections;
+mod guard;
+mod problem;
+
+use std::net::SocketAddr;
+use std::num::NonZeroUsize;
+use std::sync::Arc;
+use std::time::Duration;
+
+use axum::extract::State;
+use axum::http::{HeaderMap, StatusCode};
+use axum::routing::get;
+use axum::{Json, Router, middleware};
+use futures::Stream;
+use reigner::{Error, Harness, Profile, Project};
+use serde_json::{Value, json};
+use tokio::net::TcpListener;
+
+use self::guard::Guard;
+pub use self::guard::HostName;
+use self::problem::Problem;
+use crate::runs::Runs;
+
+/// How to serve.
+pub struct Options {
+    /// The name or address to listen on.
+    pub host: String,
+    /// 0 takes any free port.
+    pub port: u16,
+    /// The most that a request may ask for, and what it gets if it does not ask.
+    pub profile: Profile,
+    /// Other names by which clients reach the server.
+    pub allowed_hosts: Vec<HostName>,
+    pub max_runs: NonZeroUsize,
+    /// How long a client may take to send a request, or to take more of a reply.
+    pub client_timeout: Duration,
+    /// How long a shutdown waits for the runs under way.
+    pub grace: Duration,
+}
+
+/// What the routes share.
+pub(crate) struct App {
+    pub project: Project,
+    pub harness: Harness,
+    pub options: Options,
+    pub runs: Runs,
+    guard: Guard,
+}
+
+/// A server that holds its port, and has yet to answer.
+pub struct Server {
+    listener: TcpListener,
+    address: SocketAddr,
+    app: Arc<App>,
+}
+
+impl Server {
+    /// Refuses to listen beyond loopback unless `REIGNER_SERVER_TOKEN` is set.
+    pub async fn bind(project: Project, harness: Harness, options: Options) -> Result<Self, Error> {
+        let guard = Guard::new(project.env(), &options)?;
+        let (listener, address) = connections::listen(&options, &guard).await?;
+        let runs = Runs::new(options.max_runs);
+        Ok(Self { listener, address, app: Arc::new(App { project, harness, options, runs, guard }) })
+    }
+
+    pub fn address(&self) -> SocketAddr {
+        self.address
+    }
+
+    /// Serves until the first of `signals`, then waits for the runs under way. A second one cuts that short.
+    pub async fn run(self, signals: impl Stream<Item = ()> + Unpin) {
+        connections::serve(self.listener, router(&self.app), &self.app, signals).await;
+    }
+}
+
+fn router(app: &Arc<App>) -> Router {
+    // These hold nothing of the project's, and a probe or a browser's first request has no token to send.
+    let open = Router::new().route("/health", get(health));
+    let private = Router::new();
+    private
+        .fallback(async || Problem::new(StatusCode::NOT_FOUND, "no such route; /openapi.json lists them"))
+        .layer(middleware::from_fn_with_state(app.clone(), guard::admit_caller))
+        .merge(open)
+        .method_not_allowed_fallback(async || {
+            Problem::new(StatusCode::METHOD_NOT_ALLOWED, "wrong method; the Allow header has the right one")
+        })
+        .layer(middleware::from_fn_with_state(app.clone(), guard::admit_site))
+        .with_state(app.clone())
+}
+
+async fn health(State(app): State<Arc<App>>, headers: HeaderMap) -> Json<Value> {
+    let (config, profile) = (app.project.config(), app.options.profile);
+    let model = format!("{}/{}", config.model.provider, config.model.name);
+    Json(match app.guard.knows(&headers) {
+        true => json!({ "status": "ok", "name": config.name, "model": model, "profile": profile }),
+        false => json!({ "status": "ok" }),
+    })
+}

@@ -1,0 +1,8 @@
+//! Serves a project's agent over HTTP and MCP, and as a web page. Internal.
+//!
+//! It knows only the `reigner` crate, and reports through `tracing`.
+
+mod http;
+mod runs;
+
+pub use http::{HostName, Options, Server};
