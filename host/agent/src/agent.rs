@@ -58,7 +58,7 @@ pub struct Agent {
     pub(crate) settings: Settings,
     pub(crate) revision: Box<dyn Fn(u32) -> Option<String> + Send + Sync>,
     role: String,
-    provenance: Object,
+    pub(crate) provenance: Object,
 }
 
 impl Agent {

@@ -29,6 +29,12 @@ impl Control {
         std::mem::take(&mut self.steering.lock().unwrap_or_else(PoisonError::into_inner))
     }
 
+    /// The size of the waiting messages.
+    #[doc(hidden)]
+    pub fn steering_bytes(&self) -> usize {
+        self.steering.lock().unwrap_or_else(PoisonError::into_inner).iter().map(String::len).sum()
+    }
+
     pub(crate) fn is_cancelled(&self) -> bool {
         self.cancelled.is_cancelled()
     }

@@ -3,7 +3,8 @@
 use std::path::Path;
 use std::sync::Arc;
 
-use reigner_agent::{Agent, SessionStore};
+use reigner_agent::citations::Surroundings;
+use reigner_agent::{Agent, SavedSession, SessionStore};
 use reigner_core::model::Model;
 use serde_json::Value;
 
@@ -62,6 +63,24 @@ impl Harness {
     pub fn rewind(&self, id: &str, at_turn: Option<u32>) -> Result<(Session, String), Error> {
         let rewound = self.store.read(id)?.rewind(at_turn)?;
         Ok((Session::new(self.clone(), rewound.child).with_profile(rewound.profile), rewound.question))
+    }
+
+    /// Its saved sessions, with errors that tell one cause from another.
+    #[doc(hidden)]
+    pub fn store(&self) -> &SessionStore {
+        &self.store
+    }
+
+    /// As [`Self::resume`], for a session that [`Self::store`] opened.
+    #[doc(hidden)]
+    pub fn continuing(&self, log: reigner_agent::Session) -> Session {
+        Session::new(self.clone(), log)
+    }
+
+    /// A session's citation `[number]` amid its source's text, as today's hooks let it be seen.
+    #[doc(hidden)]
+    pub async fn surroundings(&self, session: &SavedSession, number: u32) -> Option<Surroundings> {
+        self.agent.surroundings(session, number).await
     }
 
     /// Runs one tool as the agent would. A failure is a JSON object with an `error` key.

@@ -60,6 +60,8 @@ pub use sessions::{Inherited, Recheck, SavedSession, SessionMeta, SessionStore};
 /// What the `reigner` binary needs beyond the public API. It may change in any release.
 #[doc(hidden)]
 pub mod internal {
+    pub use reigner_agent::citations::Surroundings;
+    pub use reigner_agent::{SessionError, SessionStore};
     pub use reigner_core as core;
     pub use reigner_library::{IndexHealth, IndexState};
     pub use reigner_packages as packages;

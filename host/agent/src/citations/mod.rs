@@ -15,6 +15,7 @@ mod passage;
 mod register;
 mod seal;
 mod specs;
+mod surroundings;
 #[cfg(test)]
 mod tests;
 mod tool_use;
@@ -38,6 +39,7 @@ pub(crate) use self::masks::Masks;
 pub use self::register::{CheckedCitation, Refusal, still_holds};
 pub(crate) use self::seal::Seal;
 pub use self::specs::{calculate_spec, register_citation_spec};
+pub use self::surroundings::{Standing, Surroundings};
 use self::tool_use::ToolUse;
 use self::writes::Writes;
 

@@ -21,7 +21,7 @@ pub(super) fn parts(value: &Value) -> Vec<String> {
 
 /// JSON as lines of `path: value`, so that it can be searched and quoted like any text.
 pub(super) struct Listing {
-    text: String,
+    pub text: String,
     /// Where each field's value lies, and its path. Keys are not evidence.
     fields: Vec<(Range<usize>, String)>,
 }

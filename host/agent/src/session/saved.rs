@@ -61,6 +61,12 @@ impl SavedSession {
         &self.events
     }
 
+    /// Each event's JSON as it was written, with any fields that this release does not know.
+    #[doc(hidden)]
+    pub fn lines(&self) -> &[Vec<u8>] {
+        &self.lines
+    }
+
     /// The events of each round, starting with its `user_query`.
     pub fn rounds(&self) -> impl Iterator<Item = &[Event]> {
         let starts = |event: &Event| matches!(event.kind, EventKind::UserQuery { .. });

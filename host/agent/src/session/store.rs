@@ -91,6 +91,11 @@ impl SessionStore {
         Ok(family)
     }
 
+    /// Whether a session has this whole id.
+    pub fn has(&self, id: &str) -> bool {
+        is_id(id) && self.files(id).log().is_file()
+    }
+
     /// The whole id that a prefix stands for.
     pub fn full_id(&self, id_or_prefix: &str) -> Result<String, SessionError> {
         Ok(self.resolve(id_or_prefix)?.id)

@@ -1,8 +1,12 @@
 //! The HTTP server: what it is set up with, and its routes.
 
 mod connections;
+mod fields;
 mod guard;
+mod openapi;
 mod problem;
+mod run;
+mod sessions;
 
 use std::net::SocketAddr;
 use std::num::NonZeroUsize;
@@ -11,12 +15,13 @@ use std::time::Duration;
 
 use axum::extract::State;
 use axum::http::{HeaderMap, StatusCode};
-use axum::routing::get;
+use axum::routing::{MethodRouter, get, post};
 use axum::{Json, Router, middleware};
 use futures::Stream;
 use reigner::{Error, Harness, Profile, Project};
 use serde_json::{Value, json};
 use tokio::net::TcpListener;
+use tokio::sync::Semaphore;
 
 use self::guard::Guard;
 pub use self::guard::HostName;
@@ -47,6 +52,8 @@ pub(crate) struct App {
     pub options: Options,
     pub runs: Runs,
     guard: Guard,
+    /// Turns at reading saved sessions and cited documents.
+    readers: Arc<Semaphore>,
 }
 
 /// A server that holds its port, and has yet to answer.
@@ -62,7 +69,8 @@ impl Server {
         let guard = Guard::new(project.env(), &options)?;
         let (listener, address) = connections::listen(&options, &guard).await?;
         let runs = Runs::new(options.max_runs);
-        Ok(Self { listener, address, app: Arc::new(App { project, harness, options, runs, guard }) })
+        let readers = Arc::new(Semaphore::new(sessions::MAX_READERS));
+        Ok(Self { listener, address, app: Arc::new(App { project, harness, options, runs, guard, readers }) })
     }
 
     pub fn address(&self) -> SocketAddr {
@@ -75,10 +83,24 @@ impl Server {
     }
 }
 
+/// The routes that `openapi.yaml` describes, apart from `/health`.
+fn api() -> [(&'static str, MethodRouter<Arc<App>>); 8] {
+    [
+        ("/run", post(run::start)),
+        ("/sessions", get(sessions::list)),
+        ("/sessions/{id}/events", get(sessions::events)),
+        ("/sessions/{id}/fork", post(sessions::fork)),
+        ("/sessions/{id}/steer", post(run::steer)),
+        ("/sessions/{id}/cancel", post(run::cancel)),
+        ("/sessions/{id}/citations/{n}", get(sessions::citation)),
+        ("/openapi.json", get(openapi::document)),
+    ]
+}
+
 fn router(app: &Arc<App>) -> Router {
     // These hold nothing of the project's, and a probe or a browser's first request has no token to send.
     let open = Router::new().route("/health", get(health));
-    let private = Router::new();
+    let private = api().into_iter().fold(Router::new(), |router, (path, route)| router.route(path, route));
     private
         .fallback(async || Problem::new(StatusCode::NOT_FOUND, "no such route; /openapi.json lists them"))
         .layer(middleware::from_fn_with_state(app.clone(), guard::admit_caller))

@@ -1,11 +1,15 @@
 //! A refused request, as `{"detail": …}`.
 
 use axum::Json;
+use axum::extract::rejection::PathRejection;
 use axum::http::{HeaderValue, StatusCode, header};
 use axum::response::{IntoResponse, Response};
+use reigner::internal::SessionError;
 use serde_json::{Value, json};
 
 use crate::runs::Refused;
+
+pub(super) const INTERNAL: &str = "internal: the server could not do this; its log says why";
 
 pub(super) struct Problem {
     status: StatusCode,
@@ -15,6 +19,46 @@ pub(super) struct Problem {
 impl Problem {
     pub fn new(status: StatusCode, detail: impl Into<Value>) -> Self {
         Self { status, detail: detail.into() }
+    }
+
+    /// A fault of the server's. Its cause may name the server's files, so only the log has it.
+    pub fn internal(cause: impl std::fmt::Display) -> Self {
+        tracing::error!("{cause}");
+        Self::new(StatusCode::INTERNAL_SERVER_ERROR, INTERNAL)
+    }
+
+    pub fn no_session(id: &str) -> Self {
+        let detail = format!(
+            "session `{id:.128}` was not found. GET /sessions lists the ids, which must be given whole"
+        );
+        Self::new(StatusCode::NOT_FOUND, detail)
+    }
+}
+
+impl From<SessionError> for Problem {
+    fn from(error: SessionError) -> Self {
+        let unusable = |detail| Self::new(StatusCode::UNPROCESSABLE_ENTITY, detail);
+        match error {
+            SessionError::NotFound { id, .. } | SessionError::Ambiguous { prefix: id, .. } => {
+                Self::no_session(&id)
+            }
+            SessionError::Busy { .. } => Self::new(StatusCode::CONFLICT, error.to_string()),
+            SessionError::Invalid(detail) => unusable(detail),
+            SessionError::Damaged { line, cause, .. } => unusable(format!(
+                "the session's log is damaged at line {line}: {cause}. Mend or remove that line"
+            )),
+            SessionError::Version { found, .. } => unusable(format!(
+                "the session is in format {found}, which this release cannot use. Start a new one"
+            )),
+            SessionError::Io { .. } => Self::internal(error),
+        }
+    }
+}
+
+/// A path whose parts cannot be read names nothing.
+impl From<PathRejection> for Problem {
+    fn from(rejection: PathRejection) -> Self {
+        Self::new(StatusCode::NOT_FOUND, rejection.body_text())
     }
 }
 

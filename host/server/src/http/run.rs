@@ -1,0 +1,136 @@
+//! Starting a run and streaming its events; steering it and cancelling it.
+
+use std::convert::Infallible;
+use std::sync::Arc;
+
+use axum::Json;
+use axum::body::Bytes;
+use axum::extract::rejection::PathRejection;
+use axum::extract::{Path, State};
+use axum::http::StatusCode;
+use axum::response::sse::{self, KeepAlive, Sse};
+use axum::response::{IntoResponse, Response};
+use futures::{StreamExt, stream};
+use reigner::{Control, EventKind, Profile, Session, Update};
+use serde_json::{Value, json};
+use tokio::sync::mpsc;
+
+use super::App;
+use super::fields::Fields;
+use super::problem::{INTERNAL, Problem};
+use super::sessions::on_session;
+use crate::runs::{CancelOnDrop, Slot, on_own_thread};
+
+const MAX_STEERING_BYTES: usize = 64 << 10;
+const STREAM_HEADERS: [(&str, &str); 2] =
+    [("content-type", "text/event-stream; charset=utf-8"), ("x-accel-buffering", "no")];
+
+pub(super) async fn start(State(app): State<Arc<App>>, body: Bytes) -> Result<Response, Problem> {
+    let fields = Fields::parse(&body)?;
+    let (query, id) = (fields.words("query")?, fields.optional::<String>("session_id")?);
+    let cap = app.options.profile;
+    let profile = fields.optional::<Profile>("profile")?.unwrap_or(cap);
+    if profile > cap {
+        let detail =
+            format!("the profile `{profile}` is above this server's `{cap}`. Ask for `{cap}`, or for none");
+        return Err(Problem::new(StatusCode::FORBIDDEN, detail));
+    }
+    let slot = app.runs.admit()?;
+    let session = match id {
+        Some(id) => {
+            on_session(&app, id, async |harness, id| Ok(harness.continuing(harness.store().open(&id)?)))
+                .await?
+        }
+        None => app.harness.session().map_err(Problem::internal)?,
+    };
+    let (id, leave) = (session.id().to_owned(), CancelOnDrop(slot.control().clone()));
+    slot.name(&id);
+
+    // Unbounded, so that a slow client never holds up its run. A round has only so many events.
+    let (sender, mut receiver) = mpsc::unbounded_channel();
+    let finished = on_own_thread(ask(session.with_profile(profile), query, slot, sender));
+    let last = async move {
+        let _until_the_end = leave;
+        finished.await.ok().flatten().unwrap_or_else(|| failure(&id))
+    };
+    let events = stream::poll_fn(move |context| receiver.poll_recv(context)).chain(stream::once(last));
+    let keep_alive = KeepAlive::new().interval(app.options.client_timeout / 2).text("keep-alive");
+    let frames = events.map(|json| Ok::<_, Infallible>(frame(&json)));
+    Ok((STREAM_HEADERS, Sse::new(frames).keep_alive(keep_alive)).into_response())
+}
+
+/// Sends each event's JSON but the last, which it returns. By then the session and the slot are free, so a
+/// client that has seen the answer may ask again at once.
+async fn ask(
+    mut session: Session,
+    query: String,
+    slot: Slot,
+    sender: mpsc::UnboundedSender<String>,
+) -> Option<String> {
+    let mut held: Option<String> = None;
+    let forward = |update: Update<'_>| {
+        let Update::Event(event) = update else { return };
+        let may_be_last = matches!(
+            event.kind,
+            EventKind::FinalAnswer { .. } | EventKind::Clarification { .. } | EventKind::Error { .. }
+        );
+        if may_be_last {
+            held = Some(event.to_json());
+        } else {
+            sender.send(event.to_json()).ok();
+        }
+    };
+    let outcome = session.run_with(&query, slot.control(), forward).await;
+    drop((session, slot));
+    outcome.inspect_err(|error| tracing::error!("{error}")).ok().and(held)
+}
+
+/// An event's first key is its `type`.
+fn frame(json: &str) -> sse::Event {
+    sse::Event::default().event(json.split('"').nth(3).unwrap_or_default()).data(json)
+}
+
+/// Ends a stream whose run could not save its session, or panicked. No log has it, hence the -1.
+fn failure(session_id: &str) -> String {
+    let ts = chrono::Utc::now().to_rfc3339_opts(chrono::SecondsFormat::Micros, false);
+    let event = json!({
+        "type": "error", "seq": -1, "session_id": session_id, "turn": -1, "ts": ts,
+        "error": INTERNAL, "recoverable": false,
+    });
+    event.to_string()
+}
+
+pub(super) async fn steer(
+    State(app): State<Arc<App>>,
+    id: Result<Path<String>, PathRejection>,
+    body: Bytes,
+) -> Result<(StatusCode, Json<Value>), Problem> {
+    let message = Fields::parse(&body)?.words("message")?;
+    let control = running(&app, id?.0).await?;
+    if control.steering_bytes() + message.len() > MAX_STEERING_BYTES {
+        let detail =
+            format!("at most {MAX_STEERING_BYTES} bytes of steering may wait for the model's next turn");
+        return Err(Problem::new(StatusCode::PAYLOAD_TOO_LARGE, detail));
+    }
+    control.steer(message);
+    Ok((StatusCode::ACCEPTED, Json(json!({ "ok": true }))))
+}
+
+pub(super) async fn cancel(
+    State(app): State<Arc<App>>,
+    id: Result<Path<String>, PathRejection>,
+) -> Result<(StatusCode, Json<Value>), Problem> {
+    running(&app, id?.0).await?.cancel();
+    Ok((StatusCode::ACCEPTED, Json(json!({ "ok": true }))))
+}
+
+async fn running(app: &App, id: String) -> Result<Control, Problem> {
+    if let Some(control) = app.runs.control_of(&id) {
+        return Ok(control);
+    }
+    let idle = async |_, id| {
+        let detail = format!("session `{id}` is not running on this server. POST /run continues it");
+        Err(Problem::new(StatusCode::CONFLICT, detail))
+    };
+    on_session(app, id, idle).await
+}
