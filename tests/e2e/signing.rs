@@ -283,3 +283,17 @@ fn a_mistake_in_trust_stops_the_command() {
         team.add(NAME).exits(2).says(cause);
     }
 }
+
+#[test]
+fn one_package_signed_under_two_names_verifies_offline_under_both() {
+    let team = Team::new();
+    let twin = team.registry.reference("acme/twin:1.0.0");
+    team.signed(NAME, "acme.key");
+    team.project.run(&["plugin", "publish", "medley.wasm", &twin, "--key", "acme.key"]).ok();
+    team.project.configure(&format!("plugins: ['{}', '{twin}']", team.registry.reference(NAME)));
+    team.project.run(&["plugin", "sync"]).ok();
+    team.registry.set_down(true);
+    let listed = team.project.run(&["inspect", "plugins", "--json"]).ok().json();
+    let references = listed["plugins"].as_array().unwrap().iter().map(|plugin| &plugin["reference"]);
+    assert_eq!(references.filter(|it| it.as_str().unwrap().starts_with("oci://")).count(), 2);
+}

@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 
 use reigner_core::files::write_atomically;
 
-use crate::{Digest, Error, MAX_COMPONENT_BYTES, Package, Result};
+use crate::{Digest, Error, MAX_COMPONENT_BYTES, Package, Result, Signatures};
 
 /// The version of the layout, and the folder that holds it.
 const LAYOUT: &str = "v1";
@@ -55,12 +55,14 @@ impl Store {
     }
 
     /// What was stored for `package`, unchecked: a signature is checked by verifying it.
-    pub fn signatures(&self, package: &Digest) -> Result<Option<Vec<u8>>> {
-        read(&self.root.join(SIGNATURES).join(package.hex()))
+    pub fn signatures(&self, package: &Digest) -> Option<Signatures> {
+        Signatures::from_bytes(&read(&self.root.join(SIGNATURES).join(package.hex())).ok()??)
     }
 
-    pub fn put_signatures(&self, package: &Digest, bytes: &[u8]) -> Result<()> {
-        self.write(&self.root.join(SIGNATURES).join(package.hex()), bytes)
+    /// Keeps those stored before, because one package may be published under several names, each signed.
+    pub fn add_signatures(&self, package: &Digest, signatures: &Signatures) -> Result<()> {
+        let all = self.signatures(package).unwrap_or_default().with(signatures);
+        self.write(&self.root.join(SIGNATURES).join(package.hex()), &all.to_bytes())
     }
 
     /// Removes what belongs to none of `packages`. Files that a store would not have written stay.
@@ -127,8 +129,8 @@ mod tests {
         let store = Store::new(folder.path());
         let [digest, component, old] =
             ["manifest", "code", "old"].map(|text| store.put(text.as_bytes()).unwrap());
-        store.put_signatures(&digest, b"new").unwrap();
-        store.put_signatures(&old, b"old").unwrap();
+        store.add_signatures(&digest, &Signatures::default()).unwrap();
+        store.add_signatures(&old, &Signatures::default()).unwrap();
         let note = store.path(&old).with_file_name("README");
         fs::write(&note, "mine").unwrap();
 
@@ -136,7 +138,7 @@ mod tests {
             Package { digest: digest.clone(), manifest: Vec::new(), component: component.clone(), size: 4 };
         store.retain(&[kept]).unwrap();
         assert_eq!([&digest, &component, &old].map(|of| store.path(of).exists()), [true, true, false]);
-        assert_eq!([&digest, &old].map(|of| store.signatures(of).unwrap().is_some()), [true, false]);
+        assert_eq!([&digest, &old].map(|of| store.signatures(of).is_some()), [true, false]);
         assert!(note.exists());
     }
 }

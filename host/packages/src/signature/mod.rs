@@ -45,14 +45,21 @@ impl Signatures {
         self.0.is_empty()
     }
 
+    pub(crate) fn with(mut self, others: &Self) -> Self {
+        self.0.extend_from_slice(&others.0);
+        self.0.sort();
+        self.0.dedup();
+        self
+    }
+
     /// For the cache or a vendor folder. The same signatures give the same bytes.
-    pub fn to_bytes(&self) -> Vec<u8> {
+    pub(crate) fn to_bytes(&self) -> Vec<u8> {
         let stored = Stored { version: VERSION, signatures: self.0.clone() };
         serde_json::to_vec_pretty(&stored).expect("strings and numbers always serialise")
     }
 
     /// `None` if the bytes are damaged or from a later version. Fetch the signatures again then.
-    pub fn from_bytes(bytes: &[u8]) -> Option<Self> {
+    pub(crate) fn from_bytes(bytes: &[u8]) -> Option<Self> {
         let stored: Stored = serde_json::from_slice(bytes).ok()?;
         (stored.version == VERSION).then_some(Self(stored.signatures))
     }

@@ -132,8 +132,7 @@ impl Supply {
             self.trust.check(reference, package, &signatures).map(|signer| signer.zip(Some(signatures)))
         };
         let mut refusal = format!("{reference} must be signed, and this machine has no signature for it");
-        let stored = stores.iter().filter_map(|store| store.signatures(&package.digest).ok()?);
-        for signatures in stored.filter_map(|bytes| Signatures::from_bytes(&bytes)) {
+        for signatures in stores.iter().filter_map(|store| store.signatures(&package.digest)) {
             match check(signatures) {
                 Ok(signed) => return Ok(signed),
                 Err(error) => refusal = error.to_string(),
@@ -144,7 +143,7 @@ impl Supply {
         })?;
         let signed = check(fetched)?;
         if let Some((_, signatures)) = &signed {
-            self.cache.put_signatures(&package.digest, &signatures.to_bytes())?;
+            self.cache.add_signatures(&package.digest, signatures)?;
         }
         Ok(signed)
     }
@@ -209,7 +208,7 @@ impl Held {
         store.put(&std::fs::read(file).map_err(|error| Error::io(file, error))?)?;
         store.put(&self.package.manifest)?;
         if let Some(signatures) = &self.signatures {
-            store.put_signatures(&self.package.digest, &signatures.to_bytes())?;
+            store.add_signatures(&self.package.digest, signatures)?;
         }
         Ok(())
     }
