@@ -185,6 +185,13 @@ pub(super) struct Writer {
     meta: SessionMeta,
 }
 
+impl Drop for Writer {
+    /// Closing is not enough: a process that another thread is starting shares the file until it has begun.
+    fn drop(&mut self) {
+        _ = self.private.file.unlock();
+    }
+}
+
 impl Writer {
     /// Locks a session, which may be new, and cuts off whatever a kill left half written.
     pub fn open(files: &Files) -> Result<(Self, Vec<Event>, Vec<Private>), SessionError> {
