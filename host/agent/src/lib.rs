@@ -8,6 +8,7 @@ pub mod citations;
 mod compaction;
 mod control;
 mod cut;
+mod desk;
 mod history;
 mod hooks;
 mod prompts;
@@ -17,6 +18,7 @@ mod toolbox;
 
 pub use agent::{Agent, Outcome, Parts, Update};
 pub use control::Control;
+pub use desk::{Desk, Served};
 pub use session::{
     Inherited, Recheck, Rewound, SavedSession, Session, SessionError, SessionMeta, SessionStore,
 };

@@ -6,6 +6,7 @@ use std::sync::Arc;
 use reigner_agent::citations::Surroundings;
 use reigner_agent::{Agent, SavedSession, SessionStore};
 use reigner_core::model::Model;
+use reigner_core::skill::SkillSpec;
 use serde_json::Value;
 
 use crate::{Error, Project, Session};
@@ -14,6 +15,7 @@ use crate::{Error, Project, Session};
 #[derive(Clone)]
 pub struct Harness {
     pub(crate) agent: Arc<Agent>,
+    pub(crate) skills: Arc<[SkillSpec]>,
     store: SessionStore,
     auto_save: bool,
 }
@@ -42,8 +44,9 @@ impl Harness {
         model: Arc<dyn Model>,
         oracle: Option<Arc<dyn Model>>,
     ) -> Result<Self, Error> {
-        let agent = Arc::new(project.agent(model, oracle).await?);
-        Ok(Self { agent, store: project.sessions(), auto_save: project.config.sessions.auto_save })
+        let (agent, skills) = project.agent(model, oracle).await?;
+        let (agent, skills) = (Arc::new(agent), skills.into());
+        Ok(Self { agent, skills, store: project.sessions(), auto_save: project.config.sessions.auto_save })
     }
 
     /// Starts a conversation. Unless `sessions.auto_save` is off, it is saved as it goes.

@@ -29,6 +29,7 @@ mod ingest;
 #[allow(missing_docs, reason = "it is internal, like the crates below this one")]
 mod inspect;
 mod later;
+mod lend;
 #[allow(missing_docs, reason = "it is internal, like the crates below this one")]
 mod packages;
 mod plugins;
@@ -61,6 +62,7 @@ pub use sessions::{Inherited, Recheck, SavedSession, SessionMeta, SessionStore};
 #[doc(hidden)]
 pub mod internal {
     pub use reigner_agent::citations::Surroundings;
+    pub use reigner_agent::{Desk, Served};
     pub use reigner_agent::{SessionError, SessionStore};
     pub use reigner_core as core;
     pub use reigner_library::{IndexHealth, IndexState};

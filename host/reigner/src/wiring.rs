@@ -10,6 +10,7 @@ use reigner_core::config::{ConfigError, ModelSpec};
 use reigner_core::evidence::Evidence;
 use reigner_core::files::read_text;
 use reigner_core::model::Model;
+use reigner_core::skill::SkillSpec;
 use reigner_core::tool::Tool;
 use reigner_repos::Repos;
 use reigner_sandbox::{Sandbox, Services};
@@ -25,7 +26,7 @@ impl Project {
         &self,
         model: Arc<dyn Model>,
         oracle: Option<Arc<dyn Model>>,
-    ) -> Result<Agent, Error> {
+    ) -> Result<(Agent, Vec<SkillSpec>), Error> {
         let config = &self.config;
         let (fs_tools, mut evidence) = self.fs_parts()?;
         let (library_tools, library_evidence) = self.library_parts()?;
@@ -57,11 +58,12 @@ impl Project {
         let library = self.library(self.schema()?);
         // A repository has no revision, and its owner may edit it between two questions.
         let has_repos = config.tools.fs.is_some();
-        Ok(agent.with_revision(move |round| {
+        let agent = agent.with_revision(move |round| {
             library
                 .revision()
                 .map(|revision| if has_repos { format!("{revision} {round}") } else { revision })
-        }))
+        });
+        Ok((agent, skills.iter().flat_map(|skills| skills.specs()).cloned().collect()))
     }
 
     fn library_parts(&self) -> Result<Sources, ConfigError> {

@@ -33,13 +33,7 @@ impl Masks {
     pub fn learn(&mut self, source: &str, raw: &Value, shown: &Value) {
         match (raw, shown) {
             (Value::String(raw), Value::String(shown)) if raw != shown => {
-                let passage = Passage { source: source.to_owned(), raw: raw.clone(), shown: shown.clone() };
-                let mut bytes = 0;
-                self.0.retain(|old| {
-                    bytes += old.raw.len() + old.shown.len();
-                    bytes <= MAX_BYTES && *old != passage
-                });
-                self.0.push_front(passage);
+                self.keep(Passage { source: source.to_owned(), raw: raw.clone(), shown: shown.clone() });
             }
             (Value::Array(raw), Value::Array(shown)) => {
                 raw.iter().zip(shown).rev().for_each(|(raw, shown)| self.learn(source, raw, shown));
@@ -50,6 +44,24 @@ impl Masks {
             }
             _ => {}
         }
+    }
+
+    /// Takes in the passages of a later call.
+    pub fn absorb(&mut self, later: Self) {
+        if self.0.is_empty() {
+            *self = later;
+        } else {
+            later.0.into_iter().rev().for_each(|passage| self.keep(passage));
+        }
+    }
+
+    fn keep(&mut self, passage: Passage) {
+        let mut bytes = 0;
+        self.0.retain(|old| {
+            bytes += old.raw.len() + old.shown.len();
+            bytes <= MAX_BYTES && *old != passage
+        });
+        self.0.push_front(passage);
     }
 
     /// What the arguments of `register_citation` may stand for, with the masks undone or with `gap` in their place.

@@ -43,6 +43,10 @@ pub use self::surroundings::{Standing, Surroundings};
 use self::tool_use::ToolUse;
 use self::writes::Writes;
 
+/// How many citations a desk remembers, and how many results of custom tools and of `calculate`.
+const DESK_CITATIONS: usize = 1000;
+const DESK_RESULTS: usize = 200;
+
 /// Everything in a session that can back a figure. It is rebuilt from the session's events.
 #[derive(Clone, Default)]
 pub struct Ledger {
@@ -101,6 +105,21 @@ impl Ledger {
     /// Takes in the session's next event, whether or not it is believed: a write only rules evidence out.
     pub fn track_writes(&mut self, event: &Event) {
         self.writes.observe(&event.kind, event.details.failure.as_deref());
+    }
+
+    /// Adds what `later` holds, and forgets the oldest entries: a [`crate::Desk`] may stay open for months.
+    /// At most one of the two may have citations, since each numbers its own.
+    pub(crate) fn absorb(&mut self, later: Self) {
+        fn keep_latest<T>(kept: &mut Vec<T>, more: Vec<T>, most: usize) {
+            kept.extend(more);
+            kept.drain(..kept.len().saturating_sub(most));
+        }
+        keep_latest(&mut self.citations, later.citations, DESK_CITATIONS);
+        keep_latest(&mut self.tool_uses, later.tool_uses, DESK_RESULTS);
+        keep_latest(&mut self.evaluations, later.evaluations, DESK_RESULTS);
+        let oldest = self.citations.first().map_or(0, |citation| citation.number);
+        self.checked.extend(later.checked);
+        self.checked.retain(|number, _| *number >= oldest);
     }
 
     fn observe_result(&mut self, name: String, args: Value, result: &Value) {

@@ -13,7 +13,7 @@ use serde_json::{Value, json};
 
 use super::{Ending, Round};
 use crate::cache::Cache;
-use crate::citations::unedited;
+use crate::citations::{Ledger, unedited};
 use crate::cut::{clip, cut_edited, page_text, size};
 use crate::history::Aside;
 use crate::hooks::HookError;
@@ -99,6 +99,19 @@ impl<'a> Round<'a> {
             calls = &calls[taken..];
         }
         Ok(ending)
+    }
+
+    /// Runs one call that no question led to, from `ledger`, and gives that back with what the call added.
+    pub async fn run_alone(
+        mut self,
+        session_id: &str,
+        ledger: Ledger,
+        call: ToolCall,
+    ) -> (Ledger, Result<(), SessionError>) {
+        self.ledger = ledger;
+        session_id.clone_into(&mut self.context.session_id);
+        let ran = self.run_calls(&[call]).await.map(drop);
+        (self.ledger, ran)
     }
 
     fn pseudo(&self, call: &ToolCall) -> Option<Pseudo> {
