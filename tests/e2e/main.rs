@@ -21,6 +21,7 @@ mod ingest_cost;
 mod init;
 mod inspect;
 mod library;
+mod mcp;
 mod model;
 mod office;
 mod offline;

@@ -62,8 +62,7 @@ pub use sessions::{Inherited, Recheck, SavedSession, SessionMeta, SessionStore};
 #[doc(hidden)]
 pub mod internal {
     pub use reigner_agent::citations::Surroundings;
-    pub use reigner_agent::{Desk, Served};
-    pub use reigner_agent::{SessionError, SessionStore};
+    pub use reigner_agent::{Desk, Served, SessionError, SessionStore};
     pub use reigner_core as core;
     pub use reigner_library::{IndexHealth, IndexState};
     pub use reigner_packages as packages;

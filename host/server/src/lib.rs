@@ -3,6 +3,8 @@
 //! It knows only the `reigner` crate, and reports through `tracing`.
 
 mod http;
+mod mcp;
 mod runs;
 
 pub use http::{HostName, Options, Server};
+pub use mcp::{McpSource, serve_mcp_stdio};

@@ -1,14 +1,17 @@
 //! `reigner serve`.
 
 use std::num::NonZeroUsize;
+use std::path::PathBuf;
 use std::time::Duration;
 
 use futures::{Stream, stream};
+use reigner::internal::Shelf;
 use reigner::{Harness, Profile, Project};
-use reigner_server::{HostName, Options, Server};
+use reigner_server::{HostName, McpSource, Options, Server, serve_mcp_stdio};
 use serde_json::json;
 
 use crate::flags::{Common, ModelFlag};
+use crate::ingest_view;
 use crate::output::{self, Exit};
 
 #[derive(clap::Args)]
@@ -16,6 +19,12 @@ pub struct Flags {
     /// Serve the HTTP API, the web page, and MCP at /mcp [default]
     #[arg(long)]
     http: bool,
+    /// Serve MCP on stdin and stdout, or with --http at /mcp; it needs no key
+    #[arg(long)]
+    mcp: bool,
+    /// With --mcp: serve these files and folders, with no project
+    #[arg(value_name = "PATH", requires = "mcp")]
+    paths: Vec<PathBuf>,
     /// The most that a request may ask for: full, read_only or eval
     #[arg(long, default_value = "full")]
     profile: Profile,
@@ -49,9 +58,22 @@ struct Listen {
 }
 
 pub async fn run(flags: Flags, common: &Common) -> anyhow::Result<Exit> {
-    let Flags { http: _, profile, max_runs, model, listen } = flags;
-    let project = model.apply(common.project()?);
-    let harness = Harness::new(&project).await?;
+    let Flags { http, mcp, paths, profile, max_runs, model, listen } = flags;
+    let shelf = (!paths.is_empty()).then(|| Shelf::open(&paths, model.model.clone())).transpose()?;
+    let project = match &shelf {
+        Some(shelf) => shelf.project().clone(),
+        None => model.apply(common.project()?),
+    };
+    if mcp && !http {
+        output::status(&format!("serving MCP on stdin and stdout; `ask` uses {}", project.config().model));
+        serve_mcp_stdio(shelf.map_or(McpSource::Project(project), McpSource::Shelf), profile, max_runs)
+            .await?;
+        return Ok(Exit::Done);
+    }
+    if let Some(shelf) = shelf {
+        ingest_view::warn_of_unsupported(&shelf.refresh(ingest_view::for_people()).await?.unsupported);
+    }
+    let harness = if mcp { Harness::for_tools(&project).await? } else { Harness::new(&project).await? };
     serve_http(project, harness, listen.options(profile, max_runs), common).await
 }
 

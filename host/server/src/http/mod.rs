@@ -26,6 +26,7 @@ use tokio::sync::Semaphore;
 use self::guard::Guard;
 pub use self::guard::HostName;
 use self::problem::Problem;
+use crate::mcp;
 use crate::runs::Runs;
 
 /// How to serve.
@@ -102,6 +103,7 @@ fn router(app: &Arc<App>) -> Router {
     let open = Router::new().route("/health", get(health));
     let private = api().into_iter().fold(Router::new(), |router, (path, route)| router.route(path, route));
     private
+        .route_service("/mcp", mcp::service(app.harness.clone(), app.options.profile, app.runs.clone()))
         .fallback(async || Problem::new(StatusCode::NOT_FOUND, "no such route; /openapi.json lists them"))
         .layer(middleware::from_fn_with_state(app.clone(), guard::admit_caller))
         .merge(open)

@@ -1,0 +1,144 @@
+//! The `ask` tool: the whole agent in one call.
+
+use std::fmt::Write;
+
+use reigner::internal::core::tool::arguments;
+use reigner::{AnswerMetadata, EventKind, Harness, Outcome, Profile, Update};
+use rmcp::model::{CallToolResult, ContentBlock, Tool, ToolAnnotations, object};
+use serde::{Deserialize, Serialize};
+use serde_json::{Value, json};
+use tokio::sync::mpsc::UnboundedSender;
+
+use super::tools::{Place, failure};
+use crate::runs::Slot;
+
+pub(super) const NAME: &str = "ask";
+
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+struct Arguments {
+    /// `POST /run` calls it `query`.
+    #[serde(alias = "query")]
+    question: String,
+    session_id: Option<String>,
+}
+
+#[derive(Serialize)]
+struct Source<'a> {
+    number: u32,
+    source: &'a str,
+    value: &'a Value,
+    quote: &'a str,
+    #[serde(flatten)]
+    place: Place<'a>,
+}
+
+pub(super) fn describe() -> Tool {
+    let description = "Put a question to this project's own agent, which searches the documents and answers \
+        with citations that the host has checked. It is slower than searching yourself. The [n] markers in its \
+        answer refer to the sources listed with that answer. Do not repeat a figure that it lists as unsupported.";
+    let schema = json!({
+        "type": "object",
+        "properties": {
+            "question": { "type": "string", "description": "The question, complete in itself." },
+            "session_id": {
+                "type": "string",
+                "description": "The `session_id` of an earlier result, to follow it up or to reply to its question."
+            }
+        },
+        "required": ["question"]
+    });
+    let annotations = ToolAnnotations::new().read_only(true).destructive(false);
+    Tool::new(NAME, description, object(schema)).with_annotations(annotations)
+}
+
+/// Runs one question, and tells `steps` of each tool that the agent calls.
+pub(super) async fn run(
+    harness: Harness,
+    args: Value,
+    profile: Profile,
+    slot: Slot,
+    steps: UnboundedSender<String>,
+) -> CallToolResult {
+    let Arguments { question, session_id } = match arguments(args) {
+        Ok(arguments) => arguments,
+        Err(error) => return failure(error),
+    };
+    let session = match session_id.as_deref().map(str::trim).filter(|id| !id.is_empty()) {
+        Some(id) => harness.resume(id),
+        None => harness.session(),
+    };
+    let mut session = match session {
+        Ok(session) => session.with_profile(profile),
+        Err(error) => return failure(error),
+    };
+    slot.name(session.id());
+    let observer = |update: Update<'_>| {
+        let Update::Event(event) = update else { return };
+        let step = match &event.kind {
+            EventKind::UserQuery { .. } => "asking the model".to_owned(),
+            EventKind::ToolCall { name, .. } => format!("calling {name}"),
+            _ => return,
+        };
+        steps.send(step).ok();
+    };
+    match session.run_with(&question, slot.control(), observer).await {
+        Ok(outcome) => report(&outcome, session.id()),
+        Err(error) => failure(error),
+    }
+}
+
+/// Clients show a model either the text or the structure, so each says everything.
+fn report(outcome: &Outcome, session_id: &str) -> CallToolResult {
+    let (text, mut fields, failed) = match outcome {
+        Outcome::Answer { metadata, .. } if metadata.no_progress => {
+            return report(&Outcome::Error { message: "the model gave no answer".to_owned() }, session_id);
+        }
+        Outcome::Answer { text, metadata } => {
+            let sources = metadata.sources.iter().map(|citation| Source {
+                number: citation.number,
+                source: &citation.source,
+                value: &citation.value,
+                quote: &citation.quote,
+                place: Place::of(citation),
+            });
+            let sources: Vec<_> = sources.collect();
+            let fields = json!({
+                "answer": text, "sources": sources, "calculations": metadata.calculations,
+                "unsupported": metadata.unsupported, "withheld": metadata.withheld,
+                "usage": metadata.usage, "cost_usd": metadata.cost_usd,
+            });
+            (in_words(text, &sources, metadata), fields, metadata.withheld)
+        }
+        Outcome::Clarification { question, candidates } => {
+            let options: String = candidates.iter().map(|candidate| format!("\n- {candidate}")).collect();
+            let text =
+                format!("{question}{options}\n\nReply by calling `{NAME}` again with this session_id.");
+            (text, json!({ "clarification": question, "candidates": candidates }), false)
+        }
+        Outcome::Error { message } => (message.clone(), json!({ "error": message }), true),
+    };
+    fields["session_id"] = session_id.into();
+    let content = vec![ContentBlock::text(format!("{text}\n\nsession_id: {session_id}"))];
+    let mut result = if failed { CallToolResult::error(content) } else { CallToolResult::success(content) };
+    result.structured_content = Some(fields);
+    result
+}
+
+fn in_words(answer: &str, sources: &[Source<'_>], metadata: &AnswerMetadata) -> String {
+    let mut text = answer.trim_end().to_owned();
+    if !sources.is_empty() || !metadata.calculations.is_empty() {
+        text += "\n\nSources";
+    }
+    for Source { number, source, quote, place, .. } in sources {
+        let place = place.in_words().unwrap_or_else(|| (*source).to_owned());
+        _ = write!(text, "\n[{number}] {place}: “{}”", quote.replace('\n', " "));
+    }
+    for calculation in &metadata.calculations {
+        _ = write!(text, "\ncalculated: {} = {}", calculation.expression, calculation.value);
+    }
+    if !metadata.unsupported.is_empty() {
+        _ = write!(text, "\n\nUnsupported by any citation: {}", metadata.unsupported.join(", "));
+    }
+    text
+}
