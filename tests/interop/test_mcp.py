@@ -59,7 +59,8 @@ def connect(
                 assert server.stdout
                 url = next(word for word in server.stdout.readline().split() if "://" in word) + "/mcp"
                 async with httpx2.AsyncClient(trust_env=False, timeout=60) as http:
-                    assert (await http.post(url, json={})).status_code == 401
+                    refused = await http.post(url, json={})
+                    assert (refused.status_code, refused.headers["Connection"]) == (401, "close")
                     http.headers["Authorization"] = f"Bearer {TOKEN}"
                     async with Client(streamable_http_client(url, http_client=http), mode=mode) as client:
                         assert client.protocol_version == VERSIONS[mode]
@@ -156,6 +157,7 @@ async def test_ask_answers_with_sources_and_reports_progress(connect: Connect) -
 
         later = await call(client, "ask", question="What does Jo earn?", session_id=answer["session_id"])
         assert later["session_id"] == answer["session_id"]
+        await call(client, "ask", True, question="And Al?", session_id=answer["session_id"][:8])
         assert "empty" in (await call(client, "ask", True, question=" "))["error"]
 
 

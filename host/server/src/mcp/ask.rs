@@ -65,6 +65,10 @@ pub(super) async fn run(
         Err(error) => return failure(error),
     };
     let session = match session_id.as_deref().map(str::trim).filter(|id| !id.is_empty()) {
+        // A prefix could mean somebody else's session.
+        Some(id) if !harness.store().has(id) => {
+            return failure(format!("session `{id:.128}` was not found. Give a whole `session_id`, or none"));
+        }
         Some(id) => harness.resume(id),
         None => harness.session(),
     };
