@@ -33,6 +33,7 @@ mod publish;
 mod registry;
 mod repos;
 mod sandbox;
+mod serve;
 mod sessions;
 mod signing;
 mod skills;

@@ -75,7 +75,8 @@ pub(super) async fn serve(
     closing.cancel();
     let running = app.runs.close();
     if running > 0 {
-        tracing::info!("stopping: waiting up to {grace:?} for {running} running; interrupt again to cancel");
+        let seconds = grace.as_secs();
+        tracing::info!("stopping: {running} still running, with {seconds}s to finish. Ctrl-C cancels now");
     }
     tokio::select! {
         () = app.runs.idle() => {}

@@ -1,0 +1,45 @@
+//! Listing, reading and forking.
+
+use super::*;
+
+#[test]
+fn sessions_are_listed_read_and_forked_by_their_whole_ids() {
+    let (project, model) = (Project::new(), ScriptedModel::with(|_| say("Yes.")));
+    project.use_model(&model);
+    let server = Served::start(&project, &[]);
+    let mut events = server.ask(json!({ "query": "One?" }));
+    let id = id_of(&events[0]);
+    events.extend(server.ask(json!({ "query": "Two?", "session_id": id })));
+    assert_eq!(
+        server.get("/sessions").is(200)["sessions"],
+        project.run(&["session", "list", "--json"]).json()
+    );
+
+    let read = |query: &str| server.get(&format!("/sessions/{id}/events{query}"));
+    assert_eq!(
+        read("").is(200),
+        json!({ "session_id": id, "total": 4, "truncated": false, "events": events })
+    );
+    assert_eq!(read("?limit=4").is(200), read("").is(200));
+    let tail = json!({ "session_id": id, "total": 4, "truncated": true, "events": events[3..] });
+    assert_eq!(read("?limit=1").is(200), tail);
+    for limit in ["0", "-1", "many"] {
+        read(&format!("?limit={limit}")).refuses(422, "limit");
+    }
+    for other in [&id[..8], "..%2F..%2Freigner", "%ff"] {
+        server.get(&format!("/sessions/{other}/events")).is(404);
+    }
+
+    let fork = format!("/sessions/{id}/fork");
+    let child = server.post(&fork, json!({ "at_turn": 1 })).is(200);
+    assert_eq!((&child["parent_id"], &child["round_count"]), (&json!(id), &json!(1)));
+    assert_eq!(server.ask(json!({ "query": "Three?", "session_id": id_of(&child) }))[0]["seq"], 2);
+    assert_eq!(server.send(server.request("POST", &fork)).is(200)["round_count"], 2);
+    server.post(&fork, json!({ "at_turn": 3 })).refuses(422, "from 1 to 2");
+    server.post(&fork, json!({ "at_turn": 0 })).refuses(422, "at_turn");
+
+    project.edit(&format!(".reigner/sessions/{id}.jsonl"), "\n", "\nnot json\n");
+    let detail = read("").is(422)["detail"].to_string();
+    assert!(detail.contains("line 2") && !detail.contains(".reigner"), "{detail}");
+    server.post("/run", json!({ "query": "Four?", "session_id": id })).is(422);
+}
