@@ -117,7 +117,12 @@ impl Rig {
     /// Each of `clients` makes `each` runs, one after another. Returns the figures, in words.
     async fn load(&self, clients: usize, each: usize, pace: Pace) -> Result<String> {
         let started = Instant::now();
-        let client = async |_| {
+        let client = async |index: usize| {
+            if matches!(pace, Pace::Thinking) {
+                // Spread over the length of one run, for a steady load. The other paces come in a burst.
+                tokio::time::sleep(Duration::from_secs(TURNS.into()).mul_f64(index as f64 / clients as f64))
+                    .await;
+            }
             let mut added = Vec::new();
             for _ in 0..each {
                 added.push(self.run(pace.clone()).await?);

@@ -111,6 +111,8 @@ fn a_body_that_is_too_large_or_too_slow_is_refused() {
     let head = "POST /run HTTP/1.1\r\nHost: localhost\r\nConnection: close\r\n";
     let over = (1 << 20) + 1;
     assert!(server.raw(&format!("{head}Content-Length: {over}\r\n\r\n")).starts_with("HTTP/1.1 413"));
+    let all_at_once = format!("{head}Content-Length: {}\r\n\r\n{}", 16 * over, " ".repeat(16 * over));
+    assert!(server.raw(&all_at_once).starts_with("HTTP/1.1 413"));
     let chunked = format!("{head}Transfer-Encoding: chunked\r\n\r\n{over:x}\r\n{}", " ".repeat(over));
     assert!(server.raw(&chunked).starts_with("HTTP/1.1 413"));
     assert!(server.raw(&format!("{head}Content-Length: 20\r\n\r\n{{")).starts_with("HTTP/1.1 408"));

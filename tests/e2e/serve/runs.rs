@@ -100,17 +100,19 @@ fn a_quiet_stream_is_kept_alive_past_the_client_timeout() {
 }
 
 #[test]
-fn a_client_that_does_not_read_does_not_hold_up_its_run() {
-    let (project, model) = (Project::new(), ScriptedModel::start([say(&"word".repeat(2 << 20))]));
+fn a_client_that_does_not_read_is_dropped_and_its_run_is_saved() {
+    let (project, model) = (Project::new(), ScriptedModel::start([say(&"word".repeat(3 << 20))]));
     project.configure("settings: { citations: off }");
     project.use_model(&model);
-    let server = Served::start(&project, &[]);
+    let server = Served::start(&project, &["--client-timeout", "1"]);
     let (mut deaf, body) = (server.connect(), r#"{"query":"Hi"}"#);
     write!(deaf, "POST /run HTTP/1.1\r\nHost: localhost\r\nContent-Length: {}\r\n\r\n{body}", body.len())
         .unwrap();
     eventually(|| server.get("/sessions").is(200)["sessions"][0]["event_count"] == 2);
-    let id = id_of(&server.get("/sessions").is(200)["sessions"][0]);
-    eventually(|| server.post(&format!("/sessions/{id}/cancel"), json!({})).status == 409);
+    eventually(|| deaf.write_all(b"\r\n").is_err());
+    let mut received = Vec::new();
+    deaf.read_to_end(&mut received).ok();
+    assert!(received.len() < 12 << 20, "the socket's buffers took the whole answer");
 }
 
 #[cfg(unix)]

@@ -1,7 +1,6 @@
 //! Listening, dropping clients that stall, and shutting down. `axum::serve` has no timeouts, so this drives hyper.
 
 use std::net::SocketAddr;
-use std::pin::pin;
 use std::time::Duration;
 
 use axum::Router;
@@ -11,6 +10,7 @@ use hyper::server::conn::http1;
 use hyper_util::rt::{TokioIo, TokioTimer};
 use hyper_util::service::TowerToHyperService;
 use reigner::Error;
+use tokio::io::AsyncWriteExt;
 use tokio::net::{TcpListener, TcpSocket, TcpStream, lookup_host};
 use tokio::task::JoinSet;
 use tokio::time::{sleep, timeout};
@@ -26,6 +26,8 @@ const SPARE_CONNECTIONS: usize = 1024;
 const BACKLOG: u32 = 1024;
 /// For cancelled runs to end their rounds, and their clients to be told.
 const LAST_WORDS: Duration = Duration::from_secs(1);
+/// How long a finished connection's client may go on sending.
+const LINGER: Duration = Duration::from_secs(2);
 
 pub(super) async fn listen(options: &Options, guard: &Guard) -> Result<(TcpListener, SocketAddr), Error> {
     let (host, port) = (options.host.trim_matches(['[', ']']), options.port);
@@ -88,19 +90,24 @@ pub(super) async fn serve(
 }
 
 /// Answers one connection's requests. How it fails is the client's affair.
-async fn converse(socket: TcpStream, router: Router, patience: Duration, closing: CancellationToken) {
+async fn converse(mut socket: TcpStream, router: Router, patience: Duration, closing: CancellationToken) {
     // Each event is a small write, which must not wait for the one before to be acknowledged.
     socket.set_nodelay(true).ok();
-    let mut socket = TimeoutWriter::new(socket);
-    socket.set_timeout(Some(patience));
-    let mut connection = pin!(
+    let mut watched = TimeoutWriter::new(&mut socket);
+    watched.set_timeout(Some(patience));
+    let mut connection = Box::pin(
         http1::Builder::new()
             .timer(TokioTimer::new())
             .header_read_timeout(patience)
-            .serve_connection(TokioIo::new(Box::pin(socket)), TowerToHyperService::new(router))
+            .serve_connection(TokioIo::new(Box::pin(watched)), TowerToHyperService::new(router)),
     );
     if closing.run_until_cancelled(connection.as_mut()).await.is_none() {
         connection.as_mut().graceful_shutdown();
         connection.await.ok();
+        return;
     }
+    drop(connection);
+    // Closing on unread bytes sends a reset, and a client that is still sending would never read its refusal.
+    socket.shutdown().await.ok();
+    timeout(LINGER, tokio::io::copy(&mut socket, &mut tokio::io::sink())).await.ok();
 }
