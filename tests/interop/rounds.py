@@ -12,7 +12,7 @@ LIBRARY_TOOLS: Json = {
 }
 
 
-def configure(project: Path, **blocks: Json) -> None:
+def configure(project: Path, **blocks: Json | str) -> None:
     """Replaces the whole of `reigner.yaml`."""
     (project / "reigner.yaml").write_text(json.dumps({"name": "interop", **blocks}))
 

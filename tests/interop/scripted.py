@@ -1,11 +1,15 @@
 """A scripted model behind a loopback Chat Completions server."""
 
 import json
+import queue
 import threading
+import time
 import traceback
 from collections.abc import Callable, Iterator
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from typing import Any, Self
+
+PATIENCE = 60
 
 Json = dict[str, Any]
 #: What the model says, or the tools it calls with their arguments.
@@ -57,6 +61,37 @@ class ScriptedModel:
     def __exit__(self, *_: object) -> None:
         self._server.shutdown()
         self._server.server_close()
+
+
+class HeldModel(ScriptedModel):
+    """Holds each request until `say` supplies its reply."""
+
+    def __init__(self) -> None:
+        self.steps: queue.Queue[Step | Exception] = queue.Queue()
+        super().__init__(self.next_step)
+
+    def next_step(self, _: Json) -> Step:
+        step = self.steps.get(timeout=PATIENCE)
+        if isinstance(step, Exception):
+            raise step
+        return step
+
+    def say(self, *steps: Step | Exception) -> None:
+        for step in steps:
+            self.steps.put(step)
+
+    def asked(self, number: int) -> str:
+        """Waits for that request, counted from 1, and returns its last user message."""
+        until(lambda: len(self.requests) >= number, lambda: self.requests)
+        messages = self.requests[number - 1]["messages"]
+        return str([message for message in messages if message["role"] == "user"][-1]["content"])
+
+
+def until(done: Callable[[], object], describe: Callable[[], object]) -> None:
+    deadline = time.monotonic() + PATIENCE
+    while not done():
+        assert time.monotonic() < deadline, describe()
+        time.sleep(0.02)
 
 
 def chunks(step: Step, turn: int) -> Iterator[Json]:

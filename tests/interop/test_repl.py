@@ -5,7 +5,6 @@
 import json
 import os
 import pty
-import queue
 import re
 import select
 import shlex
@@ -13,18 +12,16 @@ import signal
 import subprocess
 import tempfile
 import termios
-import time
 import unicodedata
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
 import pytest
 
 import scripted
-from scripted import Json, ScriptedModel, Step
+from scripted import PATIENCE, HeldModel, Step, until
 
-PATIENCE = 60
 FAQ = "# Pricing\n\nOrbit costs $8 per user per month.\n\nA team has 15 seats.\n"
 ANSWER = (
     "Orbit is **$8** per user per month [1], so a team pays $120 [2]. Setup is $4,250.\n\n"
@@ -33,39 +30,8 @@ ANSWER = (
 )
 
 
-def until(done: Callable[[], object], describe: Callable[[], object]) -> None:
-    deadline = time.monotonic() + PATIENCE
-    while not done():
-        assert time.monotonic() < deadline, describe()
-        time.sleep(0.02)
-
-
 def width(row: str) -> int:
     return sum(2 if unicodedata.east_asian_width(c) in "WF" else 1 for c in row)
-
-
-class Model(ScriptedModel):
-    """Holds each request until `say` supplies its reply."""
-
-    def __init__(self) -> None:
-        self.steps: queue.Queue[Step | Exception] = queue.Queue()
-        super().__init__(self.next_step)
-
-    def next_step(self, _: Json) -> Step:
-        step = self.steps.get(timeout=PATIENCE)
-        if isinstance(step, Exception):
-            raise step
-        return step
-
-    def say(self, *steps: Step | Exception) -> None:
-        for step in steps:
-            self.steps.put(step)
-
-    def asked(self, number: int) -> str:
-        """Waits for that request, counted from 1, and returns its last user message."""
-        until(lambda: len(self.requests) >= number, lambda: self.requests)
-        messages = self.requests[number - 1]["messages"]
-        return str([message for message in messages if message["role"] == "user"][-1]["content"])
 
 
 class Terminal:
@@ -103,8 +69,8 @@ class Terminal:
 
 
 @pytest.fixture
-def model(project: Path) -> Iterator[Model]:
-    with Model() as model:
+def model(project: Path) -> Iterator[HeldModel]:
+    with HeldModel() as model:
         config = project / "reigner.yaml"
         block = f"model:\n  provider: openai_compatible\n  name: scripted\n  base_url: {model.url}\n"
         config.write_text(re.sub(r"(?m)^model:.*\n(?:[ #].*\n)*", block, config.read_text()))
@@ -112,7 +78,7 @@ def model(project: Path) -> Iterator[Model]:
 
 
 @pytest.fixture
-def terminal(model: Model, project: Path, environment: dict[str, str]) -> Iterator[Terminal]:
+def terminal(model: HeldModel, project: Path, environment: dict[str, str]) -> Iterator[Terminal]:
     # A socket's path must be short, which pytest's folders are not.
     with tempfile.TemporaryDirectory() as folder:
         terminal = Terminal(folder, project, environment | {"LC_ALL": "C.UTF-8"})
@@ -126,7 +92,7 @@ def calculate(expression: str) -> Step:
 
 @pytest.mark.parametrize("columns", [80, 40])
 def test_an_answer_has_a_recap_sources_and_a_square_panel(
-    terminal: Terminal, model: Model, project: Path, reigner: Any, columns: int
+    terminal: Terminal, model: HeldModel, project: Path, reigner: Any, columns: int
 ) -> None:
     (project / "library/raw/faq.md").write_text(FAQ)
     (project / "models.yaml").write_text("models:\n  scripted:\n    price: { input: 10, output: 0 }\n")
@@ -154,7 +120,7 @@ def test_an_answer_has_a_recap_sources_and_a_square_panel(
     terminal.wait(r'✓ bm25_search query="costs".*✓ calculate.*120')
 
 
-def test_enter_queues_and_a_draft_survives_the_answer(terminal: Terminal, model: Model) -> None:
+def test_enter_queues_and_a_draft_survives_the_answer(terminal: Terminal, model: HeldModel) -> None:
     terminal.start(columns=40)
     terminal.type("first", "Enter")
     terminal.type("second", "Enter")
@@ -174,7 +140,7 @@ def test_enter_queues_and_a_draft_survives_the_answer(terminal: Terminal, model:
 
 @pytest.mark.parametrize("keys", [["M-Enter"], ["Escape", "Enter"]])
 def test_steering_joins_the_run_or_else_is_asked_next(
-    terminal: Terminal, model: Model, keys: list[str]
+    terminal: Terminal, model: HeldModel, keys: list[str]
 ) -> None:
     terminal.start()
     terminal.type("question", "Enter")
@@ -191,7 +157,9 @@ def test_steering_joins_the_run_or_else_is_asked_next(
     assert model.asked(3) == "too late"
 
 
-def test_the_chat_outlives_a_cancel_an_error_and_a_clarification(terminal: Terminal, model: Model) -> None:
+def test_the_chat_outlives_a_cancel_an_error_and_a_clarification(
+    terminal: Terminal, model: HeldModel
+) -> None:
     terminal.start()
     terminal.type("slow", "Enter")
     model.asked(1)
@@ -208,7 +176,9 @@ def test_the_chat_outlives_a_cancel_an_error_and_a_clarification(terminal: Termi
     terminal.wait(r"Which plan\?.*1\. Team.*2\. Solo")
 
 
-def test_commands_never_reach_the_model_and_a_paste_is_one_question(terminal: Terminal, model: Model) -> None:
+def test_commands_never_reach_the_model_and_a_paste_is_one_question(
+    terminal: Terminal, model: HeldModel
+) -> None:
     terminal.start(columns=40)
     for command in ["/help", "/nonsense", "/verbose"]:
         terminal.type(command, "Enter")
@@ -224,7 +194,7 @@ def test_commands_never_reach_the_model_and_a_paste_is_one_question(terminal: Te
 
 
 def test_a_warning_appears_above_the_draft(
-    terminal: Terminal, model: Model, monkeypatch: pytest.MonkeyPatch
+    terminal: Terminal, model: HeldModel, monkeypatch: pytest.MonkeyPatch
 ) -> None:
     cut_short = {"choices": [{"index": 0, "delta": {"content": "Alpha"}, "finish_reason": "length"}]}
     monkeypatch.setattr(scripted, "chunks", lambda *_: [cut_short])
@@ -239,7 +209,7 @@ def test_a_warning_appears_above_the_draft(
 
 @pytest.mark.parametrize("keys", [["/exit", "Enter"], ["/quit", "Enter"], ["C-d"]])
 def test_leaving_mid_run_restores_the_terminal_and_can_be_resumed(
-    terminal: Terminal, model: Model, project: Path, keys: list[str]
+    terminal: Terminal, model: HeldModel, project: Path, keys: list[str]
 ) -> None:
     terminal.start()
     terminal.type("remember me", "Enter")
@@ -258,7 +228,7 @@ def test_leaving_mid_run_restores_the_terminal_and_can_be_resumed(
 
 
 def test_a_bare_pty_gets_no_query_and_no_foreign_escape(
-    model: Model, project: Path, environment: dict[str, str]
+    model: HeldModel, project: Path, environment: dict[str, str]
 ) -> None:
     ours, theirs = pty.openpty()
     before, seen = termios.tcgetattr(theirs), bytearray()
@@ -293,7 +263,7 @@ def test_a_bare_pty_gets_no_query_and_no_foreign_escape(
     assert termios.tcgetattr(theirs) == before
 
 
-def test_a_pipe_is_one_question_a_line(model: Model, project: Path, environment: dict[str, str]) -> None:
+def test_a_pipe_is_one_question_a_line(model: HeldModel, project: Path, environment: dict[str, str]) -> None:
     def chat(lines: bytes, *flags: str) -> tuple[int, str, str]:
         command = [os.environ["REIGNER_BIN"], "chat", *flags]
         done = subprocess.run(command, cwd=project, env=environment, input=lines, capture_output=True)

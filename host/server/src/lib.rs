@@ -4,6 +4,7 @@
 
 mod http;
 mod mcp;
+mod page;
 mod runs;
 
 pub use http::{HostName, Options, Server};

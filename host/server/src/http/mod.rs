@@ -100,7 +100,7 @@ fn api() -> [(&'static str, MethodRouter<Arc<App>>); 8] {
 
 fn router(app: &Arc<App>) -> Router {
     // These hold nothing of the project's, and a probe or a browser's first request has no token to send.
-    let open = Router::new().route("/health", get(health));
+    let open = crate::page::routes().route("/health", get(health));
     let private = api().into_iter().fold(Router::new(), |router, (path, route)| router.route(path, route));
     private
         .route_service("/mcp", mcp::service(app.harness.clone(), app.options.profile, app.runs.clone()))

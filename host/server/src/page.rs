@@ -1,0 +1,61 @@
+//! The web page, embedded from `web/`. Its files hold nothing of a project, so they need no token.
+
+use axum::Router;
+use axum::http::header;
+use axum::routing::get;
+
+/// The page reaches only this server, runs only its own files, and cannot turn a string into markup.
+const POLICY: &str = "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self'; \
+    connect-src 'self'; base-uri 'none'; form-action 'none'; frame-ancestors 'none'; \
+    require-trusted-types-for 'script'; trusted-types 'none'";
+
+const SCRIPT: &str = "text/javascript; charset=utf-8";
+const STYLE: &str = "text/css; charset=utf-8";
+
+struct File {
+    path: &'static str,
+    content_type: &'static str,
+    text: &'static str,
+}
+
+macro_rules! asset {
+    ($name:literal, $content_type:expr) => {
+        File {
+            path: concat!("/assets/", $name),
+            content_type: $content_type,
+            text: include_str!(concat!("../web/assets/", $name)),
+        }
+    };
+}
+
+const FILES: &[File] = &[
+    File { path: "/", content_type: "text/html; charset=utf-8", text: include_str!("../web/index.html") },
+    asset!("api.js", SCRIPT),
+    asset!("app.js", SCRIPT),
+    asset!("claims.js", SCRIPT),
+    asset!("conversation.js", SCRIPT),
+    asset!("dom.js", SCRIPT),
+    asset!("icon.svg", "image/svg+xml"),
+    asset!("inline.js", SCRIPT),
+    asset!("layout.css", STYLE),
+    asset!("markdown.js", SCRIPT),
+    asset!("round.css", STYLE),
+    asset!("round.js", SCRIPT),
+    asset!("sessions.js", SCRIPT),
+    asset!("source.js", SCRIPT),
+    asset!("token.js", SCRIPT),
+];
+
+/// `/` and `/assets/*`.
+pub(crate) fn routes<S: Clone + Send + Sync + 'static>() -> Router<S> {
+    FILES.iter().fold(Router::new(), |router, file| {
+        let headers = [
+            (header::CONTENT_TYPE, file.content_type),
+            (header::CONTENT_SECURITY_POLICY, POLICY),
+            (header::REFERRER_POLICY, "same-origin"),
+            // The names stay the same from one release to the next.
+            (header::CACHE_CONTROL, "no-cache"),
+        ];
+        router.route(file.path, get(move || async move { (headers, file.text) }))
+    })
+}

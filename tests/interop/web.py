@@ -1,0 +1,83 @@
+"""Chromium on the page that `reigner serve --http` serves, for a project of the sample documents."""
+
+import json
+import os
+import shutil
+import subprocess
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+
+from playwright.sync_api import Browser, Locator, Page, expect, sync_playwright
+
+from scripted import PATIENCE
+
+expect.set_options(timeout=PATIENCE * 1000)
+
+
+@dataclass
+class Site:
+    page: Page
+    server: subprocess.Popen[str]
+
+    @property
+    def box(self) -> Locator:
+        return self.page.get_by_role("textbox", name="Question")
+
+    @property
+    def panel(self) -> Locator:
+        return self.page.locator("#source")
+
+    def button(self, name: str) -> Locator:
+        return self.page.get_by_role("button", name=name, exact=True)
+
+    def marker(self, number: int) -> Locator:
+        return self.page.get_by_role("button", name=f"Citation {number}:").first
+
+    def send(self, text: str) -> None:
+        self.box.fill(text)
+        self.box.press("Enter")
+
+    def ask(self, question: str) -> Locator:
+        """The round, once it has ended."""
+        rounds = self.page.get_by_role("article")
+        latest = rounds.nth(rounds.count())
+        self.send(question)
+        expect(latest.get_by_role("button", name="Fork from here")).to_be_visible()
+        expect(self.button("Ask")).to_be_visible()
+        return latest
+
+
+@contextmanager
+def chromium() -> Iterator[Browser]:
+    program = shutil.which("chromium")
+    assert program, "chromium is not on PATH; tests/interop/setup.sh installs it"
+    with sync_playwright() as playwright:
+        yield playwright.chromium.launch(executable_path=program, args=["--disable-gpu", "--disable-quic"])
+
+
+@contextmanager
+def visiting(browser: Browser, project: Path, environment: dict[str, str]) -> Iterator[Site]:
+    """Fails at the end if the page threw, broke its own policy, or asked anything of another server."""
+    command = [os.environ["REIGNER_BIN"], "serve", "--http", "--port", "0", "--json"]
+    with (
+        subprocess.Popen(command, cwd=project, env=environment, stdout=subprocess.PIPE, text=True) as server,
+        browser.new_context(viewport={"width": 1360, "height": 860}, locale="en-US") as context,
+    ):
+        try:
+            assert server.stdout
+            printed = ""
+            while not printed.rstrip().endswith("}"):
+                printed += next(server.stdout)
+            url = json.loads(printed)["url"]
+            faults: list[str] = []
+            page = context.new_page()
+            page.on("pageerror", lambda error: faults.append(str(error)))
+            page.on("console", lambda line: faults.append(line.text) if "Policy" in line.text else None)
+            page.on("request", lambda sent: None if sent.url.startswith(url) else faults.append(sent.url))
+            page.goto(url)
+            yield Site(page, server)
+            assert faults == []
+        finally:
+            server.kill()
