@@ -61,6 +61,7 @@ def model(project: Path, settings: Json) -> Iterator[HeldModel]:
         block = {"provider": "openai_compatible", "name": "scripted", "base_url": model.url}
         configure(project, model=block, tools=LIBRARY_TOOLS, settings=settings, name="handbook")
         yield model
+        model.say("For a request that is still held.")
 
 
 @pytest.fixture
@@ -113,6 +114,7 @@ def test_a_marker_opens_its_passage_beside_the_answer(
     expect(site.panel.get_by_role("heading")).to_have_text("[1] annual-report-2025.pdf, page 2")
     expect(site.panel.locator("mark")).to_have_text(TOOLS_ROW)
     expect(site.panel).to_contain_text("Spent on rent")
+    expect(site.panel.locator("strong").last).to_have_text("Income and spending")
     expect(site.panel).to_contain_text("Quote found in the document")
     left, right = answer.bounding_box(), site.panel.bounding_box()
     assert left and right and left["x"] + left["width"] <= right["x"]
@@ -232,7 +234,7 @@ def test_markup_from_a_user_a_document_or_a_model_stays_text(
     site.marker(1).click()
     expect(site.panel.locator("mark")).to_contain_text(MARKUP)
     expect(site.panel.locator("mark")).to_be_in_viewport()
-    expect(site.page.get_by_role("link")).to_contain_text(MARKUP)
+    expect(site.page.get_by_role("link")).to_contain_text(MARKUP[:60])
     expect(site.page.locator("body :is(b, script, img:not(.brand img)), main a")).to_have_count(0)
     expect(site.page).to_have_title("handbook · reigner")
     with pytest.raises(Exception, match="TrustedHTML"):

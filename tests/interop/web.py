@@ -63,7 +63,7 @@ def visiting(browser: Browser, project: Path, environment: dict[str, str]) -> It
     command = [os.environ["REIGNER_BIN"], "serve", "--http", "--port", "0", "--json"]
     with (
         subprocess.Popen(command, cwd=project, env=environment, stdout=subprocess.PIPE, text=True) as server,
-        browser.new_context(viewport={"width": 1360, "height": 860}, locale="en-US") as context,
+        browser.new_context(viewport={"width": 1360, "height": 900}, locale="en-US") as context,
     ):
         try:
             assert server.stdout

@@ -20,7 +20,9 @@ async function request(path, body, signal) {
     if (sent !== null) headers.set("Authorization", `Bearer ${sent}`);
     const options = { method: body ? "POST" : "GET", headers, body: JSON.stringify(body), signal };
     const response = await fetch(path, options).catch((cause) => {
-      throw new Error("The server cannot be reached. Check that `reigner serve --http` is running.", { cause });
+      throw new Error("The server cannot be reached. Check that `reigner serve --http` is running.", {
+        cause,
+      });
     });
     if (response.ok) return response;
     const { detail } = await response.json().catch(() => ({}));

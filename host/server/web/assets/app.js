@@ -86,7 +86,8 @@ async function ask(conversation, question) {
     // Follow the run, unless the reader has gone back to an earlier round.
     const latest = conversation.node.querySelector("article:last-of-type");
     const isInView = (latest?.getBoundingClientRect().top ?? 0) < scroll.getBoundingClientRect().bottom;
-    if (event.type === "user_query" || (isInView && conversation.outcome !== undefined)) latest?.scrollIntoView();
+    if (event.type === "user_query" || (isInView && conversation.outcome !== undefined))
+      latest?.scrollIntoView();
     else if (isInView && !latest?.querySelector("li [open]")) latest?.scrollIntoView({ block: "end" });
   });
   running.add(conversation);

@@ -19,7 +19,9 @@ export function markClaims(answer, unsupported, link) {
   /** @param {string} marker */
   function links(marker) {
     if (faults.includes(marker)) return [flag(marker)];
-    const parts = numbers(marker).map((n) => link(n) ?? (faults.includes(`[${n}]`) ? flag(`[${n}]`) : `[${n}]`));
+    const parts = numbers(marker).map(
+      (n) => link(n) ?? (faults.includes(`[${n}]`) ? flag(`[${n}]`) : `[${n}]`),
+    );
     return parts.every((part) => typeof part === "string") ? [marker] : parts;
   }
 
@@ -58,4 +60,5 @@ function numbers(marker) {
 }
 
 /** @param {string} text */
-const flag = (text) => element("mark", { className: "unsupported", title: "No citation supports this" }, [text]);
+const flag = (text) =>
+  element("mark", { className: "unsupported", title: "No citation supports this" }, [text]);

@@ -35,7 +35,9 @@ export class Conversation {
   async load(id) {
     for (const event of await api.events(id)) this.#add(event);
     this.id = id;
-    this.#rounds.at(-1)?.fail("plain", "This round has not ended. It is running elsewhere, or was interrupted.");
+    this.#rounds
+      .at(-1)
+      ?.fail("plain", "This round has not ended. It is running elsewhere, or was interrupted.");
   }
 
   /**
@@ -69,7 +71,8 @@ export class Conversation {
 
   /** @param {string} message */
   async steer(message) {
-    if (!this.id || !this.#run?.hasStarted) throw new Error("The run has not begun yet. Send this again in a moment.");
+    if (!this.id || !this.#run?.hasStarted)
+      throw new Error("The run has not begun yet. Send this again in a moment.");
     const note = element("p", { className: "steering unread", dir: "auto" }, [message]);
     this.#unread.push(note);
     this.node.append(note);

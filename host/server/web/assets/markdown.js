@@ -16,7 +16,9 @@ const MAX_DEPTH = 12;
 
 /** @param {string} text */
 export function markdown(text) {
-  const lines = text.split(/\r\n?|\n/).map((line) => line.replace(/^\t+/, (tabs) => "    ".repeat(tabs.length)));
+  const lines = text
+    .split(/\r\n?|\n/)
+    .map((line) => line.replace(/^\t+/, (tabs) => "    ".repeat(tabs.length)));
   const root = element("div", { className: "prose" }, blocks(lines, 0));
   // An escape splits a text node, and markers are looked for within one.
   root.normalize();
@@ -67,7 +69,7 @@ function fenced(lines) {
 function list(lines, depth) {
   const isNumbered = Boolean(ITEM.exec(next(lines))?.[2]);
   const node = element(isNumbered ? "ol" : "ul", { dir: "auto" });
-  for (let item; (item = ITEM.exec(next(lines))) && Boolean(item[2]) === isNumbered; ) {
+  for (let item; (item = ITEM.exec(next(lines))) && Boolean(item[2]) === isNumbered;) {
     const [marker, margin, number] = item;
     const first = take(lines).slice(marker.length);
     const rest = takeWhile(lines, (line) => !line.trim() || indent(line) > margin.length + 1);
@@ -84,7 +86,11 @@ function table(lines) {
   const sides = dividers.map((cell) => (!cell.endsWith(":") ? "" : cell.startsWith(":") ? "middle" : "end"));
   /** @param {"th" | "td"} tag @param {string[]} row */
   const tr = (tag, row) =>
-    element("tr", {}, row.map((cell, at) => element(tag, { className: sides[at] ?? "" }, inline(cell))));
+    element(
+      "tr",
+      {},
+      row.map((cell, at) => element(tag, { className: sides[at] ?? "" }, inline(cell))),
+    );
   const rows = takeWhile(lines, (line) => line.includes("|")).map((line) => tr("td", cells(line)));
   const parts = [element("thead", {}, [tr("th", names)]), element("tbody", {}, rows)];
   return element("div", { className: "table", tabIndex: 0 }, [element("table", {}, parts)]);

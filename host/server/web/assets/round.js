@@ -47,7 +47,9 @@ export class Round {
       case "final_answer":
         return this.#answer(event.text, event.metadata);
       case "error":
-        return event.error.startsWith("cancelled") ? this.fail("plain", "Stopped.") : this.fail("bad", event.error);
+        return event.error.startsWith("cancelled")
+          ? this.fail("plain", "Stopped.")
+          : this.fail("bad", event.error);
     }
   }
 
@@ -64,7 +66,10 @@ export class Round {
   /** @param {string} id @param {string} name @param {unknown} args */
   #call(id, name, args) {
     const gist = Object.values(args ?? {}).filter((value) => ["string", "number"].includes(typeof value));
-    const line = element("summary", {}, [element("code", {}, [name]), element("span", {}, [gist.join(" · ")])]);
+    const line = element("summary", {}, [
+      element("code", {}, [name]),
+      element("span", {}, [gist.join(" · ")]),
+    ]);
     const call = element("details", {}, [line, data("Arguments", args)]);
     this.#calls.set(id, call);
     this.#step(call);
@@ -72,7 +77,9 @@ export class Round {
 
   /** @param {string} question @param {string[]} candidates */
   #clarify(question, candidates) {
-    const choices = candidates.map((text) => element("button", { onclick: () => this.#actions.reply(text) }, [text]));
+    const choices = candidates.map((text) =>
+      element("button", { onclick: () => this.#actions.reply(text) }, [text]),
+    );
     this.#end(question, [markdown(question), element("div", { className: "choices" }, choices)]);
   }
 
@@ -92,11 +99,16 @@ export class Round {
     const backing = [
       ...sources.map((citation) => element("li", {}, [this.#source(citation)])),
       ...calculations.map(({ expression, value }) =>
-        element("li", { className: "formula" }, ["Calculated: ", element("code", {}, [`${expression} = ${value}`])]),
+        element("li", { className: "formula" }, [
+          "Calculated: ",
+          element("code", {}, [`${expression} = ${value}`]),
+        ]),
       ),
     ];
     const list = element("ul", { className: "sources", ariaLabel: "Sources" }, backing);
-    const spent = [usage?.total && counted(usage.total, "token"), cost && `$${cost.toFixed(4)}`].filter(Boolean);
+    const spent = [usage?.total && counted(usage.total, "token"), cost && `$${cost.toFixed(4)}`].filter(
+      Boolean,
+    );
     this.#end(spoken, [body, ...warnings.map((warning) => notice("warn", warning)), list], spent.join(" · "));
   }
 
@@ -134,7 +146,10 @@ export class Round {
 /** @param {string} caption @param {unknown} value */
 function data(caption, value) {
   const text = typeof value === "string" ? value : JSON.stringify(value, null, 2);
-  return element("figure", {}, [element("figcaption", {}, [caption]), element("pre", { tabIndex: 0 }, [text])]);
+  return element("figure", {}, [
+    element("figcaption", {}, [caption]),
+    element("pre", { tabIndex: 0 }, [text]),
+  ]);
 }
 
 /** What a reader must be told about an answer. @param {AnswerMetadata} metadata */

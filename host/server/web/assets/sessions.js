@@ -19,13 +19,16 @@ export async function refreshSessions() {
 
 /** Marks the session that the address names. */
 export function markCurrent() {
-  for (const link of list.querySelectorAll("a")) link.ariaCurrent = link.hash === location.hash ? "page" : null;
+  for (const link of list.querySelectorAll("a"))
+    link.ariaCurrent = link.hash === location.hash ? "page" : null;
 }
 
 function draw() {
   const focused = list.querySelector("a:focus")?.getAttribute("href");
   const wanted = filter.value.trim().toLowerCase();
-  const found = metas.filter((meta) => meta.title?.toLowerCase().includes(wanted) || meta.session_id.startsWith(wanted));
+  const found = metas.filter(
+    (meta) => meta.title?.toLowerCase().includes(wanted) || meta.session_id.startsWith(wanted),
+  );
   list.replaceChildren(...found.slice(0, MAX_SHOWN).map(entry));
   if (found.length === 0) remark(metas.length ? "No session matches." : "No sessions yet.");
   if (found.length > MAX_SHOWN) remark(`Search to reach ${found.length - MAX_SHOWN} older ones.`);

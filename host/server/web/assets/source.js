@@ -37,7 +37,9 @@ export async function openSource(session, citation, control) {
   control.classList.add("shown");
   const { path, label } = place(citation);
   find("source-title", HTMLElement).textContent = `[${citation.number}] ${label}`;
-  facts.replaceChildren(element("p", { className: "quiet" }, [[path, ...(citation.origin?.headings ?? [])].join(" › ")]));
+  facts.replaceChildren(
+    element("p", { className: "quiet" }, [[path, ...(citation.origin?.headings ?? [])].join(" › ")]),
+  );
   text.replaceChildren("Loading…");
   if (narrow.matches) panel.showModal();
   else panel.show();
@@ -56,8 +58,15 @@ export async function openSource(session, citation, control) {
   }
   if (passage.note) facts.append(notice(passage.status === "quote_only" ? "plain" : "warn", passage.note));
   if (passage.match) quote.textContent = passage.match;
-  text.replaceChildren(passage.before, quote, passage.after);
+  /** @param {string} part */
+  const drawn = (part) => (citation.origin?.headings?.length ? withHeadings(part) : [part]);
+  text.replaceChildren(...drawn(passage.before), quote, ...drawn(passage.after));
   quote.scrollIntoView({ block: "center" });
+}
+
+/** A loader writes a document's headings with Markdown's marks. @param {string} part */
+function withHeadings(part) {
+  return part.split(/^#{1,6} (.*)/m).map((piece, at) => (at % 2 ? element("strong", {}, [piece]) : piece));
 }
 
 export function closeSource() {
