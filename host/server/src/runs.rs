@@ -68,11 +68,11 @@ impl Runs {
         Ok(Slot { key: key?, runs: self.clone(), control })
     }
 
-    /// The run that is adding to this session, if there is one.
-    pub fn control_of(&self, session_id: &str) -> Option<Control> {
+    /// Does `act` to the run that is adding to this session, if there is one. Its slot is not freed meanwhile.
+    pub fn reach<T>(&self, session_id: &str, act: impl FnOnce(&Control) -> T) -> Option<T> {
         let table = self.table.borrow();
         let live = table.live.values().find(|live| live.session_id.as_deref() == Some(session_id));
-        live.map(|live| live.control.clone())
+        live.map(|live| act(&live.control))
     }
 
     /// Admits no more, and says how many are under way.
@@ -98,7 +98,7 @@ impl Slot {
         &self.control
     }
 
-    /// Lets [`Runs::control_of`] find the run.
+    /// Lets [`Runs::reach`] find the run.
     pub fn name(&self, session_id: &str) {
         self.runs.table.send_modify(|table| {
             table.live.entry(self.key).and_modify(|live| live.session_id = Some(session_id.to_owned()));

@@ -54,9 +54,11 @@ fn a_running_session_is_busy_can_be_steered_and_is_free_with_its_answer() {
     server.post(&steer, json!({ "message": "Be brief." })).is(202);
     model.replies(call("save_note", json!({ "text": "A note." })));
     assert!(model.called()["messages"].to_string().contains("Be brief."));
+    server.post(&steer, json!({ "message": "Too late." })).is(202);
     model.replies(say("Brief."));
-    let events: Vec<_> = stream.by_ref().take(4).collect();
-    assert_eq!(types(&events), ["tool_call", "tool_result", "steering", "final_answer"]);
+    let events: Vec<_> = stream.by_ref().take(5).collect();
+    assert_eq!(types(&events), ["tool_call", "tool_result", "steering", "unread_steering", "final_answer"]);
+    assert_eq!((&events[3]["message"], &events[3]["seq"]), (&json!("Too late."), &json!(-1)));
 
     server.post(&steer, json!({ "message": "More." })).refuses(409, "not running");
     server.post("/sessions/nobody/steer", json!({ "message": "More." })).is(404);

@@ -36,7 +36,10 @@ fn sessions_are_listed_read_and_forked_by_their_whole_ids() {
     assert_eq!(server.ask(json!({ "query": "Three?", "session_id": id_of(&child) }))[0]["seq"], 2);
     assert_eq!(server.send(server.request("POST", &fork)).is(200)["round_count"], 2);
     server.post(&fork, json!({ "at_turn": 3 })).refuses(422, "from 1 to 2");
-    server.post(&fork, json!({ "at_turn": 0 })).refuses(422, "at_turn");
+    assert_eq!(server.post(&fork, json!({ "at_turn": -1 })).is(200)["round_count"], 2);
+    for round in [0, -2, 1_i64 << 32] {
+        server.post(&fork, json!({ "at_turn": round })).refuses(422, "or -1 for all");
+    }
 
     project.edit(&format!(".reigner/sessions/{id}.jsonl"), "\n", "\nnot json\n");
     let detail = read("").is(422)["detail"].to_string();

@@ -107,7 +107,10 @@ paths:
       requestBody:
         content:
           application/json:
-            schema: { type: object, properties: { at_turn: { type: [integer, "null"], minimum: 1 } } }
+            schema:
+              type: object
+              properties:
+                at_turn: { type: [integer, "null"], minimum: -1, not: { const: 0 }, description: "-1 or none for all." }
       responses:
         "200":
           description: The new session.
@@ -118,7 +121,7 @@ paths:
   /sessions/{id}/steer:
     post:
       operationId: steer
-      summary: Add a message before the model's next turn; a steering event says that it was in time
+      summary: Add a message before the model's next turn; the stream then has a steering event, or unread_steering if it came too late
       parameters: [*id]
       requestBody:
         required: true
@@ -248,8 +251,8 @@ components:
       properties:
         type:
           type: string
-          examples: [user_query, tool_call, tool_result, citation, final_answer, clarification, error, steering, compaction, oracle]
-        seq: { type: integer, description: From 0 through the session; -1 on an error that could not be saved. }
+          examples: [user_query, tool_call, tool_result, citation, final_answer, clarification, error, steering, unread_steering, compaction, oracle]
+        seq: { type: integer, description: From 0 through the session; -1 on an event that is not in its log. }
         session_id: { type: string }
         turn: { type: integer }
         ts: { type: string, format: date-time }
@@ -264,7 +267,7 @@ components:
         candidates: { type: array, items: { type: string }, description: clarification }
         error: { type: string, description: error }
         recoverable: { type: boolean, description: error }
-        message: { type: string, description: steering }
+        message: { type: string, description: "steering, unread_steering" }
         level: { type: integer, description: compaction }
         reason: { type: string, description: oracle }
         text: { type: string, description: final_answer }

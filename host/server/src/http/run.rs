@@ -81,7 +81,12 @@ async fn ask(
         }
     };
     let outcome = session.run_with(&query, slot.control(), forward).await;
+    let (id, control) = (session.id().to_owned(), slot.control().clone());
     drop((session, slot));
+    // Nothing can steer the run now, so every message that got a 202 was either read or is handed back.
+    for message in control.take_steering() {
+        sender.send(unlogged("unread_steering", &id, [("message", message.into())])).ok();
+    }
     outcome.inspect_err(|error| tracing::error!("{error}")).ok().and(held)
 }
 
@@ -90,13 +95,18 @@ fn frame(json: &str) -> sse::Event {
     sse::Event::default().event(json.split('"').nth(3).unwrap_or_default()).data(json)
 }
 
-/// Ends a stream whose run could not save its session, or panicked. No log has it, hence the -1.
+/// Ends a stream whose run could not save its session, or panicked.
 fn failure(session_id: &str) -> String {
+    unlogged("error", session_id, [("error", INTERNAL.into()), ("recoverable", false.into())])
+}
+
+/// An event that no log has, hence the -1.
+fn unlogged<const N: usize>(kind: &str, session_id: &str, fields: [(&str, Value); N]) -> String {
     let ts = chrono::Utc::now().to_rfc3339_opts(chrono::SecondsFormat::Micros, false);
-    let event = json!({
-        "type": "error", "seq": -1, "session_id": session_id, "turn": -1, "ts": ts,
-        "error": INTERNAL, "recoverable": false,
-    });
+    let mut event = json!({ "type": kind, "seq": -1, "session_id": session_id, "turn": -1, "ts": ts });
+    for (key, value) in fields {
+        event[key] = value;
+    }
     event.to_string()
 }
 
@@ -106,13 +116,16 @@ pub(super) async fn steer(
     body: Bytes,
 ) -> Result<(StatusCode, Json<Value>), Problem> {
     let message = Fields::parse(&body)?.words("message")?;
-    let control = running(&app, id?.0).await?;
-    if control.steering_bytes() + message.len() > MAX_STEERING_BYTES {
-        let detail =
-            format!("at most {MAX_STEERING_BYTES} bytes of steering may wait for the model's next turn");
-        return Err(Problem::new(StatusCode::PAYLOAD_TOO_LARGE, detail));
-    }
-    control.steer(message);
+    let add = |control: &Control| {
+        if control.steering_bytes() + message.len() > MAX_STEERING_BYTES {
+            let detail =
+                format!("at most {MAX_STEERING_BYTES} bytes of steering may wait for the model's next turn");
+            return Err(Problem::new(StatusCode::PAYLOAD_TOO_LARGE, detail));
+        }
+        control.steer(message);
+        Ok(())
+    };
+    on_run(&app, id?.0, add).await?;
     Ok((StatusCode::ACCEPTED, Json(json!({ "ok": true }))))
 }
 
@@ -120,13 +133,21 @@ pub(super) async fn cancel(
     State(app): State<Arc<App>>,
     id: Result<Path<String>, PathRejection>,
 ) -> Result<(StatusCode, Json<Value>), Problem> {
-    running(&app, id?.0).await?.cancel();
+    let cancel = |control: &Control| {
+        control.cancel();
+        Ok(())
+    };
+    on_run(&app, id?.0, cancel).await?;
     Ok((StatusCode::ACCEPTED, Json(json!({ "ok": true }))))
 }
 
-async fn running(app: &App, id: String) -> Result<Control, Problem> {
-    if let Some(control) = app.runs.control_of(&id) {
-        return Ok(control);
+async fn on_run(
+    app: &App,
+    id: String,
+    act: impl FnOnce(&Control) -> Result<(), Problem>,
+) -> Result<(), Problem> {
+    if let Some(done) = app.runs.reach(&id, act) {
+        return done;
     }
     let idle = async |_, id| {
         let detail = format!("session `{id}` is not running on this server. POST /run continues it");

@@ -1,6 +1,6 @@
 //! Reading and forking saved sessions, and opening their citations.
 
-use std::num::{NonZeroU32, NonZeroUsize};
+use std::num::NonZeroUsize;
 use std::sync::Arc;
 
 use axum::Json;
@@ -71,7 +71,13 @@ pub(super) async fn fork(
     id: Result<Path<String>, PathRejection>,
     body: Bytes,
 ) -> Result<Json<SessionMeta>, Problem> {
-    let last = Fields::parse(&body)?.optional("at_turn")?.map(NonZeroU32::get);
+    let last = match Fields::parse(&body)?.optional::<i64>("at_turn")? {
+        None | Some(-1) => None,
+        Some(round) => Some(u32::try_from(round).ok().filter(|round| *round > 0).ok_or_else(|| {
+            let message = "`at_turn` must be a round's number, from 1, or -1 for all of them";
+            invalid("value_error", &["body", "at_turn"], message, &round.into())
+        })?),
+    };
     on_session(&app, id?.0, async move |harness, id| {
         Ok(Json(harness.store().read(&id)?.fork(last)?.snapshot()?.meta().clone()))
     })
