@@ -1,8 +1,5 @@
 """`serve --http`, as an outside SSE client and an outside OpenAPI validator see it."""
 
-import json
-import os
-import subprocess
 from collections.abc import Iterator
 from pathlib import Path
 
@@ -12,6 +9,8 @@ from httpx_sse import connect_sse
 from openapi_schema_validator import OAS31Validator
 from openapi_spec_validator import OpenAPIV31SpecValidator
 
+from served import served
+
 TOKEN = "open-sesame"
 
 
@@ -19,16 +18,12 @@ TOKEN = "open-sesame"
 def client(reigner, environment: dict[str, str], project: Path) -> Iterator[httpx.Client]:
     (project / "library/raw/fees.md").write_text("# Fees\n\nThe café's late fee is $2 a day.\n", "utf-8")
     reigner("ingest", cwd=project)
-    command = [os.environ["REIGNER_BIN"], "serve", "--http", "--port", "0", "--json"]
-    env = environment | {"REIGNER_SERVER_TOKEN": TOKEN}
-    with subprocess.Popen(command, cwd=project, env=env, stdout=subprocess.PIPE) as server:
-        try:
-            assert server.stdout
-            url, headers = json.loads(server.stdout.readline())["url"], {"Authorization": f"Bearer {TOKEN}"}
-            with httpx.Client(base_url=url, headers=headers, trust_env=False, timeout=60) as client:
-                yield client
-        finally:
-            server.terminate()
+    headers = {"Authorization": f"Bearer {TOKEN}"}
+    with (
+        served(project, environment | {"REIGNER_SERVER_TOKEN": TOKEN}) as server,
+        httpx.Client(base_url=server.url, headers=headers, trust_env=False, timeout=60) as client,
+    ):
+        yield client
 
 
 def test_the_openapi_document_is_valid(client: httpx.Client) -> None:

@@ -4,7 +4,6 @@ import asyncio
 import json
 import os
 import shutil
-import subprocess
 import threading
 from collections.abc import AsyncIterator, Callable
 from contextlib import AbstractAsyncContextManager, asynccontextmanager
@@ -18,6 +17,7 @@ from mcp.client.streamable_http import streamable_http_client
 from mcp.types import TextContent
 
 from scripted import Json, ScriptedModel, Step
+from served import served
 
 Connect = Callable[[], AbstractAsyncContextManager[Client]]
 
@@ -53,20 +53,15 @@ def connect(
 
     @asynccontextmanager
     async def on_http() -> AsyncIterator[Client]:
-        command, env = [binary, *args, "--http", "--port", "0"], environment | {"REIGNER_SERVER_TOKEN": TOKEN}
-        with subprocess.Popen(command, env=env, stdout=subprocess.PIPE, text=True) as server:
-            try:
-                assert server.stdout
-                url = next(word for word in server.stdout.readline().split() if "://" in word) + "/mcp"
-                async with httpx2.AsyncClient(trust_env=False, timeout=60) as http:
-                    refused = await http.post(url, json={})
-                    assert (refused.status_code, refused.headers["Connection"]) == (401, "close")
-                    http.headers["Authorization"] = f"Bearer {TOKEN}"
-                    async with Client(streamable_http_client(url, http_client=http), mode=mode) as client:
-                        assert client.protocol_version == VERSIONS[mode]
-                        yield client
-            finally:
-                server.terminate()
+        with served(project, environment | {"REIGNER_SERVER_TOKEN": TOKEN}, "--mcp") as server:
+            url = f"{server.url}/mcp"
+            async with httpx2.AsyncClient(trust_env=False, timeout=60) as http:
+                refused = await http.post(url, json={})
+                assert (refused.status_code, refused.headers["Connection"]) == (401, "close")
+                http.headers["Authorization"] = f"Bearer {TOKEN}"
+                async with Client(streamable_http_client(url, http_client=http), mode=mode) as client:
+                    assert client.protocol_version == VERSIONS[mode]
+                    yield client
 
     return on_stdio if way == "stdio" else on_http
 

@@ -1,7 +1,5 @@
 """Chromium on the page that `reigner serve --http` serves, for a project of the sample documents."""
 
-import json
-import os
 import shutil
 import subprocess
 from collections.abc import Iterator
@@ -12,6 +10,7 @@ from pathlib import Path
 from playwright.sync_api import Browser, Locator, Page, expect, sync_playwright
 
 from scripted import PATIENCE
+from served import served
 
 expect.set_options(timeout=PATIENCE * 1000)
 
@@ -60,24 +59,15 @@ def chromium() -> Iterator[Browser]:
 @contextmanager
 def visiting(browser: Browser, project: Path, environment: dict[str, str]) -> Iterator[Site]:
     """Fails at the end if the page threw, broke its own policy, or asked anything of another server."""
-    command = [os.environ["REIGNER_BIN"], "serve", "--http", "--port", "0", "--json"]
     with (
-        subprocess.Popen(command, cwd=project, env=environment, stdout=subprocess.PIPE, text=True) as server,
+        served(project, environment) as server,
         browser.new_context(viewport={"width": 1360, "height": 900}, locale="en-US") as context,
     ):
-        try:
-            assert server.stdout
-            printed = ""
-            while not printed.rstrip().endswith("}"):
-                printed += next(server.stdout)
-            url = json.loads(printed)["url"]
-            faults: list[str] = []
-            page = context.new_page()
-            page.on("pageerror", lambda error: faults.append(str(error)))
-            page.on("console", lambda line: faults.append(line.text) if "Policy" in line.text else None)
-            page.on("request", lambda sent: None if sent.url.startswith(url) else faults.append(sent.url))
-            page.goto(url)
-            yield Site(page, server)
-            assert faults == []
-        finally:
-            server.kill()
+        faults: list[str] = []
+        page = context.new_page()
+        page.on("pageerror", lambda error: faults.append(str(error)))
+        page.on("console", lambda line: faults.append(line.text) if "Policy" in line.text else None)
+        page.on("request", lambda sent: None if sent.url.startswith(server.url) else faults.append(sent.url))
+        page.goto(server.url)
+        yield Site(page, server.process)
+        assert faults == []
