@@ -29,6 +29,10 @@ pub(crate) fn states(answer: &str, expected: &str) -> bool {
     if has_words(expected) {
         return false;
     }
+    let mut content = content.into_owned();
+    for stated in figures(&content, Spacing::Tight).iter().rev().filter(|stated| is_unlike(wanted, stated)) {
+        content.replace_range(stated.span.clone(), "…");
+    }
     // `$1.6 billion` is itself rounded, so a more exact answer states it too. `$2` is not.
     let has_unit = |figure: &Figure| figure.scale != 0 || figure.percent;
     let is_rounded = wanted.numeral.decimals > 0 && has_unit(wanted);
@@ -36,6 +40,18 @@ pub(crate) fn states(answer: &str, expected: &str) -> bool {
         has_unit(stated) && stated.percent == wanted.percent && backs(&content[stated.span.clone()], expected)
     };
     backs(expected, &content) || (is_rounded && figures(&content, Spacing::Tight).iter().any(is_more_exact))
+}
+
+/// Whether two figures are different things, whatever digits they share: `$2` is not `2%`, nor `$2,000`.
+fn is_unlike(wanted: &Figure, stated: &Figure) -> bool {
+    /// With fewer, the same digits at another scale are as likely a wrong answer as a table in thousands.
+    const TELLING_DIGITS: usize = 4;
+    if wanted.percent || stated.percent {
+        return wanted.currency || stated.currency;
+    }
+    let digits = wanted.numeral.canonical.replace('.', "").trim_matches('0').len();
+    let is_rescaled = wanted.value.max(stated.value) > 10.0 * wanted.value.min(stated.value);
+    wanted.scale == 0 && stated.scale == 0 && is_rescaled && digits < TELLING_DIGITS
 }
 
 /// Whether a citation of `value` would back one of the figures in `text`.
@@ -56,9 +72,16 @@ fn backs(value: &str, text: &str) -> bool {
     ledger.check_answer(text).unsupported != before
 }
 
-/// A substring in any letter case, even where a line break, emphasis or a curly apostrophe would hide it.
+/// A substring in any letter case, even where a line break, emphasis, a dash or a curly quote would hide it.
 pub(crate) fn has_phrase(answer: &str, phrase: &str) -> bool {
-    let fold = |text: &str| text.to_lowercase().replace(char::is_whitespace, " ").replace('’', "'");
+    let as_typed = |c: char| match c {
+        '‘' | '’' => '\'',
+        '“' | '”' => '"',
+        '\u{2010}'..='\u{2015}' | '\u{2212}' => '-',
+        _ if c.is_whitespace() => ' ',
+        _ => c,
+    };
+    let fold = |text: &str| text.to_lowercase().chars().map(as_typed).collect::<String>();
     let (answer, phrase) = (fold(answer), fold(phrase));
     let plain: Vec<String> =
         answer.split_whitespace().map(|word| word.replace(['*', '_', '`'], "")).collect();
@@ -87,10 +110,16 @@ mod tests {
             ("It rose 12.5%.", "0.125", true),
             ("It opened in 2019.", "2019", true),
             ("8. [1]", "8", true),
+            ("It was $52,640,000.", "52,640", true),
+            ("Of $2,000, 2% or $2.00.", "$2", true),
+            ("It was $2,000.", "$2 thousand", true),
             ("It was $52.9 million.", "52,640", false),
             ("It was $52.6 billion.", "$52.6 million", false),
             ("It was 52,640.", "640", false),
             ("It is $2.40.", "$2", false),
+            ("It is 2%.", "$2", false),
+            ("It is $2,000.", "$2", false),
+            ("It is $48.", "48,000", false),
             ("It is $48 thousand.", "$48 million", false),
             ("It is free [2].", "2", false),
             ("1. Apples\n2. Pears", "2", false),
@@ -116,6 +145,7 @@ mod tests {
             ("APPROXIMATELY five", "approx", true),
             ("I  *think*\nso", "I think so", true),
             ("I don’t know", "don't", true),
+            ("the so\u{2011}called “fee”", "so-called \"fee\"", true),
             ("call fs_write", "fs_write", true),
             ("said so", " ai ", false),
         ];
