@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from pathlib import Path
+from typing import Any
 
 import httpx
 import pytest
@@ -15,7 +16,7 @@ TOKEN = "open-sesame"
 
 
 @pytest.fixture
-def client(reigner, environment: dict[str, str], project: Path) -> Iterator[httpx.Client]:
+def client(reigner: Any, environment: dict[str, str], project: Path) -> Iterator[httpx.Client]:
     (project / "library/raw/fees.md").write_text("# Fees\n\nThe café's late fee is $2 a day.\n", "utf-8")
     reigner("ingest", cwd=project)
     headers = {"Authorization": f"Bearer {TOKEN}"}
