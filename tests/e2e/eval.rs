@@ -122,6 +122,9 @@ fn coverage_counts_only_what_the_model_was_shown() {
     let raw = "expected_citations: [library/raw/prices.md]";
     check(&project, raw, vec![read(PRICES), cite(PRICES, "$8"), say("$8 [1]")], &[]);
     check(&project, raw, vec![cite(PRICES, "$8"), say("$8 [1]")], &["coverage"]);
+    let copied = format!("expected_citations: [./library/artifacts/{PRICES}]");
+    check(&project, &copied, vec![read(PRICES), say("It varies.")], &[]);
+    eval(&project, raw, vec![say("It varies.")], &["--check", "faithfulness"]).ok().says("has no effect");
 
     let search = || call("bm25_search", json!({ "query": "pickers dawn apples" }));
     after(search(), &[]);

@@ -150,3 +150,10 @@ fn a_project_that_cannot_be_wired_says_why_and_works_once_mended() {
     assert_eq!(client.request("prompts/list", json!({}))["result"]["prompts"][0]["name"], "late");
     client.leave();
 }
+
+#[test]
+fn flags_that_would_do_nothing_are_refused() {
+    let project = Project::new();
+    project.run(&["serve", "--mcp", "--port", "9000"]).exits(2).says("add --http");
+    project.run(&["serve", "--mcp", "-c", "reigner.yaml", "library"]).exits(2).says("either a project");
+}

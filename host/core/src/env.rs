@@ -22,7 +22,8 @@ impl Env {
     pub fn load(folder: &Path) -> Result<Self, ConfigError> {
         let path = folder.join(".env");
         let text = match read_text(&path) {
-            Err(error) if error.kind() == ErrorKind::NotFound => return Ok(Self::default()),
+            // Python's virtual environments often have this name.
+            Err(error) if error.kind() == ErrorKind::NotFound || path.is_dir() => return Ok(Self::default()),
             other => other.map_err(|error| ConfigError::in_file(&path, error))?,
         };
         let dotenv = dotenv::parse(&text, |name| std::env::var(name).ok()).map_err(|fault| {

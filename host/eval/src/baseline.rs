@@ -85,12 +85,14 @@ impl Baseline {
             }
         }
         for (earlier, case) in &pairs {
+            // With no answer most checks do not apply, which mends nothing.
+            let has_run = case.checks.iter().all(|check| check.name != "run");
             let change = Change {
                 id: case.id.clone(),
                 passed_before: earlier.passed,
                 passed: case.passed,
                 broken: failing_only_in(&case.checks, &earlier.checks),
-                fixed: failing_only_in(&earlier.checks, &case.checks),
+                fixed: if has_run { failing_only_in(&earlier.checks, &case.checks) } else { Vec::new() },
             };
             // Any answer is better than none, though it gives more checks something to fail.
             let answers_again = change.fixed.iter().any(|name| name == "run");

@@ -22,7 +22,7 @@ pub struct Case {
     pub expected_answer: Vec<String>,
     #[serde(default, deserialize_with = "texts")]
     pub expected_citations: Vec<String>,
-    #[serde(default, deserialize_with = "texts")]
+    #[serde(default, deserialize_with = "phrases")]
     pub forbidden_phrases: Vec<String>,
     pub expected_clarification: Option<bool>,
     #[serde(default, deserialize_with = "budget")]
@@ -89,13 +89,26 @@ struct Text(#[serde(deserialize_with = "text")] String);
 fn text<'de, D: Deserializer<'de>>(deserializer: D) -> Result<String, D::Error> {
     match String::deserialize(deserializer)? {
         text if text.trim().is_empty() => Err(de::Error::custom("this value may not be empty")),
-        text => Ok(text),
+        // A block scalar ends in a line break that nobody means.
+        text => Ok(text.trim_end_matches('\n').to_owned()),
     }
 }
 
 /// A list, or its only item.
 fn texts<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Vec<String>, D::Error> {
-    struct Items;
+    items(deserializer, |_| false)
+}
+
+/// Several phrases that were taken for one would never be found, and so never fail a case.
+fn phrases<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Vec<String>, D::Error> {
+    items(deserializer, |lone| lone.contains(", ") || lone.trim().contains('\n'))
+}
+
+fn items<'de, D: Deserializer<'de>>(
+    deserializer: D,
+    may_be_several: fn(&str) -> bool,
+) -> Result<Vec<String>, D::Error> {
+    struct Items(fn(&str) -> bool);
 
     impl<'de> Visitor<'de> for Items {
         type Value = Vec<String>;
@@ -110,6 +123,11 @@ fn texts<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Vec<String>, D::E
         }
 
         fn visit_str<E: de::Error>(self, item: &str) -> Result<Self::Value, E> {
+            if self.0(item) {
+                return Err(E::custom(
+                    "this may be one phrase or several. Write a list: [one, 'another, too']",
+                ));
+            }
             Ok(vec![text(de::value::StrDeserializer::<E>::new(item))?])
         }
 
@@ -130,7 +148,7 @@ fn texts<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Vec<String>, D::E
         }
     }
 
-    deserializer.deserialize_any(Items)
+    deserializer.deserialize_any(Items(may_be_several))
 }
 
 fn budget<'de, D, T>(deserializer: D) -> Result<Option<T>, D::Error>
@@ -179,6 +197,7 @@ mod tests {
             ("- {id: a, query: q, expected_answer: 48, max_seconds: 0.5}", Ok("a=48")),
             ("- {id: a, query: q, expected_answer: two words, max_tokens: null}", Ok("a=two words")),
             ("- id: a\n  query: q\n  expected_answer:\n", Ok("a=")),
+            ("- id: a\n  query: q\n  expected_answer: >\n    two\n    words\n", Ok("a=two words")),
         ]);
     }
 
@@ -191,6 +210,7 @@ mod tests {
             ("- {id: a}", Err("`query` is missing")),
             ("- {id: a, query: ' '}", Err("may not be empty")),
             ("- {id: a, query: q, forbidden_phrases: ['']}", Err("may not be empty")),
+            ("- id: a\n  query: q\n  forbidden_phrases: I think, maybe", Err("Write a list")),
             ("- {id: a, query: q, max_tokens: 0}", Err("above 0")),
             ("- {id: a, query: q, max_seconds: -1}", Err("above 0")),
             ("just words", Err("a list of cases")),

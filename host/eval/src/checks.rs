@@ -65,7 +65,9 @@ fn unless<T: AsRef<str>>(cause: &str, faults: impl IntoIterator<Item = T>) -> Ve
 /// Why the run fails whatever the other checks say, most of which find nothing wrong with silence.
 fn unanswered(case: &Case, run: &Run<'_>) -> Option<String> {
     match run.ending() {
-        Ending::Answer(_) => None,
+        Ending::Answer(_) => {
+            run.is_cut_off().then(|| "the answer was cut off at the model's limit on output".to_owned())
+        }
         Ending::Clarification(_) if case.expected_clarification.is_some() => None,
         Ending::Clarification(question) => Some(format!("no answer, only a question back: {question}")),
         Ending::Withheld(_) => Some("the answer was withheld by `settings.citations: strict`".to_owned()),

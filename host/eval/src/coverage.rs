@@ -18,10 +18,12 @@ impl<'a> Returned<'a> {
         // The model is not called after the last turn, so it never saw that turn's results.
         let last_turn = run.events.last().map_or(0, |event| event.turn);
         let (mut sources, mut open) = (Vec::<&str>::new(), HashMap::new());
-        for event in run.events.iter().filter(|event| event.turn < last_turn) {
+        for event in run.events {
             match &event.kind {
                 EventKind::ToolCall { name, args, call_id } => _ = open.insert(call_id, (name, args)),
-                EventKind::ToolResult { call_id, result, .. } if event.details.failure.is_none() => {
+                EventKind::ToolResult { call_id, result, .. }
+                    if event.turn < last_turn && event.details.failure.is_none() =>
+                {
                     let Some((name, args)) = open.remove(call_id) else { continue };
                     sources.extend(in_result(args, result));
                     if run.is_citable(name) && !result["error"].is_string() {
@@ -46,8 +48,11 @@ impl<'a> Returned<'a> {
         let expected = expected.strip_prefix("tool:").unwrap_or(expected);
         // A file's own name may have a `#` in it.
         let ends = expected.match_indices('#').map(|(at, _)| at).chain([expected.len()]);
+        let is_in = |path: &[&str], source: &[&str]| {
+            path.len() >= source.len() && source.iter().zip(path).all(|(a, b)| a.eq_ignore_ascii_case(b))
+        };
         ends.map(|end| steps(&expected[..end]))
-            .any(|source| !source.is_empty() && self.0.iter().any(|path| path.starts_with(&source)))
+            .any(|source| !source.is_empty() && self.0.iter().any(|path| is_in(path, &source)))
     }
 }
 
@@ -103,7 +108,7 @@ mod tests {
             |snippet| json!({ "hits": [{ "path": "b/v1/y.md", "source": "raw/C#.md", "snippet": snippet }] });
         check(&[
             (json!({ "content": "text" }), "a/v1/x.md#line=2", true),
-            (json!({ "content": "text" }), "a/v1/", true),
+            (json!({ "content": "text" }), "A/v1/", true),
             (json!({ "content": "text" }), "a/v", false),
             (json!({ "content": "text" }), "a/v1/x.md/more", false),
             (json!({ "content": "text" }), "#line=2", false),

@@ -22,16 +22,18 @@ pub(crate) fn states(answer: &str, expected: &str) -> bool {
         Some(next) if next.as_str() == "[" => found[0].to_owned(),
         next => format!(" {}", next.map_or("", |next| next.as_str())),
     });
-    if !Haystack::new(&content).find(expected).is_empty() {
-        return true;
-    }
-    let [wanted] = &figures(expected, Spacing::Loose)[..] else { return false };
-    if has_words(expected) {
-        return false;
+    let has = |content: &str| !Haystack::new(content).find(expected).is_empty();
+    let figure = figures(expected, Spacing::Loose);
+    let [wanted] = &figure[..] else { return has(&content) };
+    let is_year = wanted.is_plain() && wanted.span.len() == 4 && (1900.0..2100.0).contains(&wanted.value);
+    if has_words(expected) || is_year {
+        return has(&content);
     }
     let mut content = content.into_owned();
-    for stated in figures(&content, Spacing::Tight).iter().rev().filter(|stated| is_unlike(wanted, stated)) {
-        content.replace_range(stated.span.clone(), "…");
+    for stated in figures(&content, Spacing::Tight).iter().rev() {
+        if is_unlike(wanted, stated, &content[stated.span.end..]) {
+            content.replace_range(stated.span.clone(), "…");
+        }
     }
     // `$1.6 billion` is itself rounded, so a more exact answer states it too. `$2` is not.
     let has_unit = |figure: &Figure| figure.scale != 0 || figure.percent;
@@ -39,19 +41,31 @@ pub(crate) fn states(answer: &str, expected: &str) -> bool {
     let is_more_exact = |stated: &Figure| {
         has_unit(stated) && stated.percent == wanted.percent && backs(&content[stated.span.clone()], expected)
     };
-    backs(expected, &content) || (is_rounded && figures(&content, Spacing::Tight).iter().any(is_more_exact))
+    has(&content)
+        || backs(expected, &content)
+        || (is_rounded && figures(&content, Spacing::Tight).iter().any(is_more_exact))
 }
 
-/// Whether two figures are different things, whatever digits they share: `$2` is not `2%`, nor `$2,000`.
-fn is_unlike(wanted: &Figure, stated: &Figure) -> bool {
-    /// With fewer, the same digits at another scale are as likely a wrong answer as a table in thousands.
+/// Whether two figures are different things, whatever digits they share: `$2` is not `2%`, `2 weeks` or `$2,000`.
+/// `after` is the text that follows `stated`.
+fn is_unlike(wanted: &Figure, stated: &Figure, after: &str) -> bool {
+    /// With fewer, the same digits at another scale or with no unit are as likely a wrong answer as a table's cell.
     const TELLING_DIGITS: usize = 4;
-    if wanted.percent || stated.percent {
-        return wanted.currency || stated.currency;
-    }
-    let digits = wanted.numeral.canonical.replace('.', "").trim_matches('0').len();
+    const MONEY: [&str; 9] = ["dollar", "euro", "pound", "usd", "eur", "gbp", "$", "€", "£"];
+    let digits = |figure: &Figure| figure.numeral.canonical.replace('.', "").trim_matches('0').len();
+    let is_short = digits(wanted) < TELLING_DIGITS;
     let is_rescaled = wanted.value.max(stated.value) > 10.0 * wanted.value.min(stated.value);
-    wanted.scale == 0 && stated.scale == 0 && is_rescaled && digits < TELLING_DIGITS
+    // A rounding to one digit fits too many right answers.
+    if digits(stated) < digits(wanted).min(2) {
+        return true;
+    }
+    if wanted.percent || stated.percent {
+        let lacks_unit = wanted.percent && !stated.percent && is_short && !is_rescaled;
+        return wanted.currency || stated.currency || lacks_unit;
+    }
+    let next = after.split_whitespace().next().unwrap_or_default().to_lowercase();
+    let is_money = stated.currency || stated.scale != 0 || MONEY.iter().any(|word| next.starts_with(word));
+    is_short && ((wanted.currency && !is_money) || (wanted.scale == 0 && stated.scale == 0 && is_rescaled))
 }
 
 /// Whether a citation of `value` would back one of the figures in `text`.
@@ -118,6 +132,12 @@ mod tests {
             ("It was 52,640.", "640", false),
             ("It is $2.40.", "$2", false),
             ("It is 2%.", "$2", false),
+            ("It is 2 dollars.", "$2", true),
+            ("It is $5 a day, for 2 weeks.", "$2", false),
+            ("It takes 15 days.", "15%", false),
+            ("It is $2.", "$2.40", false),
+            ("It is about $50.", "$48", false),
+            ("It is $2.0 billion.", "2024", false),
             ("It is $2,000.", "$2", false),
             ("It is $48.", "48,000", false),
             ("It is $48 thousand.", "$48 million", false),

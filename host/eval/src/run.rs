@@ -3,6 +3,7 @@
 use std::collections::HashMap;
 
 use reigner_core::event::{AnswerMetadata, Citation, Event, EventKind};
+use reigner_core::model::StopReason;
 use reigner_core::tool::ToolSpec;
 
 use crate::{Call, Spend};
@@ -44,6 +45,11 @@ impl Run<'_> {
             Some(EventKind::Error { error, .. }) => Ending::Error(error),
             _ => Ending::Nothing,
         }
+    }
+
+    pub(crate) fn is_cut_off(&self) -> bool {
+        matches!(self.events.last().map(|event| &event.kind),
+            Some(EventKind::FinalAnswer { metadata, .. }) if metadata.stop_reason == Some(StopReason::MaxTokens))
     }
 
     pub(crate) fn answer(&self) -> Option<&str> {

@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 use std::fs::File;
 use std::path::{Path, PathBuf};
 
-use reigner_core::config::ModelSpec;
+use reigner_core::config::{ModelSpec, Sessions};
 use reigner_core::env::{Env, cache_dir, home_dir};
 use reigner_core::files::sha256;
 use reigner_ingest::{Progress, Report, Sources};
@@ -29,11 +29,22 @@ impl Shelf {
         Scaffold::new(Recipe::DocumentQa, Some(ModelSpec::offline())).write(&Target::any(&folder)?)?;
 
         let mut project = Project::open(&folder)?;
-        project.env = Env::load(Path::new("."))?;
+        project.env = Env::load(Path::new(".")).unwrap_or_else(|error| {
+            // The folder that this was started in may be any other program's.
+            tracing::warn!("{error}\n  No key is taken from that file.");
+            Env::default()
+        });
         project.config.model = model.unwrap_or_else(|| reigner_models::detect(&project.env));
         project.config.role.skills.clear();
         project.config.sessions.store_path = home_dir()?.join("sessions");
         Ok(Self { project, paths: paths.into_iter().collect() })
+    }
+
+    /// Keeps its sessions apart from those about the user's other files, which a server must not list.
+    #[must_use]
+    pub fn with_own_sessions(mut self) -> Self {
+        self.project.config.sessions = Sessions::default();
+        self
     }
 
     /// The project to ask.

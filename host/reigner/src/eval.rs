@@ -34,7 +34,17 @@ impl Suite {
     /// The cases and checks that the project's `eval:` block names.
     pub fn of(project: &Project) -> Result<Self, Error> {
         let eval = &project.config.eval;
-        Ok(Self::load(project.path(&eval.cases))?.with_checks(&eval.checks))
+        let mut suite = Self::load(project.path(&eval.cases))?.with_checks(&eval.checks);
+        // People copy a path from their file tree, and the tools give it from the library's root.
+        let library = project.artifacts_path();
+        for expected in suite.cases.iter_mut().flat_map(|case| &mut case.expected_citations) {
+            let full = project.path(expected.trim().replace('\\', "/"));
+            let below = full.strip_prefix(&library).or_else(|_| full.strip_prefix(project.root()));
+            if let Some(below) = below.ok().and_then(Path::to_str).filter(|below| !below.is_empty()) {
+                *expected = below.replace('\\', "/");
+            }
+        }
+        Ok(suite)
     }
 
     /// The cases in a YAML file, to be run one at a time, with every check, under [`Profile::Eval`].
@@ -102,6 +112,7 @@ impl Suite {
                  will fail. Run them with --profile read_only"
             );
         }
+        self.warn_of_unchecked();
         let mut running = stream::iter(0..self.cases.len())
             .map(|at| async move { (at, self.run_case(harness, &self.cases[at]).await) })
             .buffer_unordered(self.concurrency.get());
@@ -112,6 +123,20 @@ impl Suite {
         }
         done.sort_by_key(|(at, _)| *at);
         Results::new(done.into_iter().map(|(_, result)| result).collect())
+    }
+
+    fn warn_of_unchecked(&self) {
+        let has_sources = self.cases.iter().any(|case| !case.expected_citations.is_empty());
+        let has_budget =
+            self.cases.iter().any(|case| case.max_tokens.is_some() || case.max_seconds.is_some());
+        for (is_set, keys, check) in [
+            (has_sources, "`expected_citations`", Check::Coverage),
+            (has_budget, "`max_tokens` or `max_seconds`", Check::LatencyCost),
+        ] {
+            if is_set && !self.checks.contains(&check) {
+                tracing::warn!("a case sets {keys}, which has no effect without the `{check}` check");
+            }
+        }
     }
 
     async fn run_case(&self, harness: &Harness, case: &Case) -> CaseResult {

@@ -46,3 +46,14 @@ fn sessions_are_listed_read_and_forked_by_their_whole_ids() {
     assert!(detail.contains("line 2") && !detail.contains(".reigner"), "{detail}");
     server.post("/run", json!({ "query": "Four?", "session_id": id })).is(422);
 }
+
+#[test]
+fn serving_a_folder_does_not_list_what_was_asked_of_others() {
+    let project = Project::empty();
+    project.write("private/pay.md", "The bonus is $900.");
+    project.write("public/hours.md", "We open at dawn.");
+    project.write(".env/pyvenv.cfg", "");
+    project.run(&["ask", "What is the bonus?", "private"]).ok().prints("$900");
+    let server = Server::start(&project, &["--mcp", "public"]);
+    assert_eq!(server.get("/sessions").is(200)["sessions"], json!([]));
+}

@@ -1,6 +1,6 @@
 //! `reigner eval`.
 
-use std::fs::{self, OpenOptions};
+use std::fs;
 use std::io::{self, ErrorKind};
 use std::num::NonZeroUsize;
 use std::path::{Path, PathBuf};
@@ -73,10 +73,11 @@ pub async fn run(flags: Flags, common: &Common) -> anyhow::Result<Exit> {
     }
 }
 
-/// Finds out that a file cannot be written before any model is paid, and leaves its content alone.
+/// Finds out that a file cannot be written before any model is paid. It is emptied, so that CI cannot take
+/// an earlier run's results for those of one that was interrupted.
 fn prepare(path: &Path) -> io::Result<()> {
     path.parent().map(fs::create_dir_all).transpose()?;
-    OpenOptions::new().create(true).append(true).open(path).map(drop)
+    fs::write(path, "")
 }
 
 fn cannot_write(path: &Path) -> String {

@@ -14,6 +14,9 @@ use crate::flags::{Common, ModelFlag};
 use crate::ingest_view;
 use crate::output::{self, Exit};
 
+const HOST: &str = "127.0.0.1";
+const PORT: u16 = 8000;
+
 #[derive(clap::Args)]
 pub struct Flags {
     /// Serve the HTTP API, the web page, and MCP at /mcp [default]
@@ -41,10 +44,10 @@ pub struct Flags {
 #[command(next_help_heading = "HTTP options")]
 struct Listen {
     /// The address to listen on; beyond loopback, REIGNER_SERVER_TOKEN must be set
-    #[arg(long, default_value = "127.0.0.1")]
+    #[arg(long, default_value = HOST)]
     host: String,
     /// The port to listen on; 0 takes a free one
-    #[arg(long, default_value_t = 8000)]
+    #[arg(long, default_value_t = PORT)]
     port: u16,
     /// Another name by which clients reach the server, such as a proxy's; repeat it for several
     #[arg(long, value_name = "NAME", value_delimiter = ',')]
@@ -59,7 +62,16 @@ struct Listen {
 
 pub async fn run(flags: Flags, common: &Common) -> anyhow::Result<Exit> {
     let Flags { http, mcp, paths, profile, max_runs, model, listen } = flags;
+    if mcp && !http && (listen.host != HOST || listen.port != PORT || !listen.allow_host.is_empty()) {
+        return Err(output::usage(
+            "--mcp alone serves on stdin and stdout. To listen on an address, add --http",
+        ));
+    }
+    if !paths.is_empty() && common.config.is_some() {
+        return Err(output::usage("give either a project, with -c, or paths to serve without one"));
+    }
     let shelf = (!paths.is_empty()).then(|| Shelf::open(&paths, model.model.clone())).transpose()?;
+    let shelf = if http { shelf.map(Shelf::with_own_sessions) } else { shelf };
     let project = match &shelf {
         Some(shelf) => shelf.project().clone(),
         None => model.apply(common.project()?),

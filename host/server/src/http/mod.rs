@@ -118,7 +118,10 @@ async fn health(State(app): State<Arc<App>>, headers: HeaderMap) -> Json<Value> 
     let (config, profile) = (app.project.config(), app.options.profile);
     let model = format!("{}/{}", config.model.provider, config.model.name);
     Json(match app.guard.knows(&headers) {
-        true => json!({ "status": "ok", "name": config.name, "model": model, "profile": profile }),
+        true => json!({
+            "status": "ok", "name": config.name, "model": model, "profile": profile,
+            "saves_sessions": config.sessions.auto_save,
+        }),
         false => json!({ "status": "ok" }),
     })
 }

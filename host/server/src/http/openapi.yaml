@@ -21,6 +21,7 @@ paths:
                   status: { const: ok }
                   name: { type: string }
                   model: { type: string, description: provider/name }
+                  saves_sessions: { type: boolean, description: "If false, a new session cannot be continued" }
                   profile: { $ref: "#/components/schemas/Profile" }
         "400": &malformed { $ref: "#/components/responses/Malformed" }
         "403": &forbidden { $ref: "#/components/responses/Forbidden" }

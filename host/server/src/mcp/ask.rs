@@ -2,8 +2,9 @@
 
 use std::fmt::Write;
 
+use reigner::internal::core::model::StopReason;
 use reigner::internal::core::tool::arguments;
-use reigner::{AnswerMetadata, EventKind, Harness, Outcome, Profile, Update};
+use reigner::{AnswerMetadata, EventKind, Grounding, Harness, Outcome, Profile, Update};
 use rmcp::model::{CallToolResult, ContentBlock, Tool, ToolAnnotations, object};
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
@@ -110,6 +111,7 @@ fn report(outcome: &Outcome, session_id: &str) -> CallToolResult {
             let fields = json!({
                 "answer": text, "sources": sources, "calculations": metadata.calculations,
                 "unsupported": metadata.unsupported, "withheld": metadata.withheld,
+                "cut_off": is_cut_off(metadata), "last_turn": metadata.last_turn,
                 "usage": metadata.usage, "cost_usd": metadata.cost_usd,
             });
             (in_words(text, &sources, metadata), fields, metadata.withheld)
@@ -135,8 +137,13 @@ fn in_words(answer: &str, sources: &[Source<'_>], metadata: &AnswerMetadata) -> 
         text += "\n\nSources";
     }
     for Source { number, source, quote, place, .. } in sources {
+        let caveat = match place.grounding {
+            Some(Grounding::Artifact) => " (found only in extracted text, not in the document)",
+            Some(Grounding::Tool) => " (found in the tool's result)",
+            _ => "",
+        };
         let place = place.in_words().unwrap_or_else(|| (*source).to_owned());
-        _ = write!(text, "\n[{number}] {place}: “{}”", quote.replace('\n', " "));
+        _ = write!(text, "\n[{number}] {place}{caveat}: “{}”", quote.replace('\n', " "));
     }
     for calculation in &metadata.calculations {
         _ = write!(text, "\ncalculated: {} = {}", calculation.expression, calculation.value);
@@ -144,5 +151,15 @@ fn in_words(answer: &str, sources: &[Source<'_>], metadata: &AnswerMetadata) -> 
     if !metadata.unsupported.is_empty() {
         _ = write!(text, "\n\nUnsupported by any citation: {}", metadata.unsupported.join(", "));
     }
+    if is_cut_off(metadata) {
+        text += "\n\nThe answer was cut off at the model's limit on output.";
+    }
+    if metadata.last_turn {
+        text += "\n\nThe agent ran out of turns, and answered from what it had.";
+    }
     text
+}
+
+fn is_cut_off(metadata: &AnswerMetadata) -> bool {
+    metadata.stop_reason == Some(StopReason::MaxTokens)
 }

@@ -19,7 +19,7 @@ pub(super) fn describe(spec: &ToolSpec) -> Tool {
 /// Where a citation was found. A client sees no `citation` event, so its results say this.
 #[derive(Serialize)]
 pub(super) struct Place<'a> {
-    grounding: Option<reigner::Grounding>,
+    pub grounding: Option<reigner::Grounding>,
     #[serde(skip_serializing_if = "Option::is_none")]
     origin: Option<Origin<'a>>,
 }

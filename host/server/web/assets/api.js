@@ -37,7 +37,7 @@ const json = async (path, body) => (await request(path, body)).json();
 /** @param {string} id @param {string} rest */
 const of = (id, rest) => `sessions/${encodeURIComponent(id)}/${rest}`;
 
-/** @returns {Promise<{name: string, model: string}>} */
+/** @returns {Promise<{name: string, model: string, saves_sessions: boolean}>} */
 export const health = () => json("health");
 
 /** @returns {Promise<SessionMeta[]>} */

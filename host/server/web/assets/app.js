@@ -128,7 +128,8 @@ addEventListener("beforeunload", (event) => running.size > 0 && event.preventDef
 attempt(navigate);
 attempt(async () => {
   await refreshSessions();
-  const { name, model } = await api.health();
+  const { name, model, saves_sessions } = await api.health();
+  document.body.classList.toggle("unsaved", !saves_sessions);
   document.title = `${name} · reigner`;
   find("project", HTMLElement).textContent = name;
   find("model", HTMLElement).textContent = model;

@@ -17,6 +17,7 @@ export class Conversation {
   /** Steering messages that the agent has not read yet. @type {HTMLElement[]} */
   #unread = [];
   #actions;
+  #wasSaved = false;
 
   /** @param {Actions} actions */
   constructor(actions) {
@@ -35,6 +36,7 @@ export class Conversation {
   async load(id) {
     for (const event of await api.events(id)) this.#add(event);
     this.id = id;
+    this.#wasSaved = true;
     this.#rounds
       .at(-1)
       ?.fail("plain", "This round has not ended. It is running elsewhere, or was interrupted.");
@@ -50,7 +52,8 @@ export class Conversation {
     const run = { abort: new AbortController(), hasStarted: false };
     this.#run = run;
     try {
-      for await (const event of api.run(question, this.id, run.abort.signal)) {
+      const isKept = this.#wasSaved || !document.body.classList.contains("unsaved");
+      for await (const event of api.run(question, isKept ? this.id : undefined, run.abort.signal)) {
         if (event.type === "user_query") run.hasStarted = true;
         else if (event.type === "error" && !run.hasStarted) throw new Error(event.error);
         this.id = event.session_id;
