@@ -10,7 +10,7 @@ use reigner_core::figure::{Figure, Spacing, figures, scale_of, short_scale_of};
 use reigner_core::quote::{Haystack, has_words};
 
 use super::Ledger;
-use super::arithmetic::is_result;
+use super::arithmetic::{is_given, is_result};
 use super::backing::{Backer, Claim, magnitude, same};
 use super::labels::{self, Label, Labels, Mask, pattern};
 use super::markers::Markers;
@@ -68,6 +68,11 @@ impl Witness<'_> {
             && self.citation.grounding != Some(Grounding::Tool);
         is_repeated || self.backers.iter().any(|backer| backer.backs(claim))
     }
+
+    fn gives_any(&self, operands: &[Figure]) -> bool {
+        let known: Vec<Figure> = self.backers.iter().map(|backer| backer.figure.clone()).collect();
+        operands.iter().any(|operand| is_given(operand, &known, &[]))
+    }
 }
 
 pub(super) fn check(ledger: &Ledger, text: &str) -> Verdict {
@@ -93,8 +98,11 @@ pub(super) fn check(ledger: &Ledger, text: &str) -> Verdict {
         if is_cited || given.has(&claim.figure, &text[claim.figure.span.clone()]) {
             return true;
         }
-        let result =
-            results.iter().rposition(|result| result.as_ref().is_some_and(|result| result.backs(claim)));
+        let beside = markers.beside(text, claim.figure.span.end);
+        let result = (0..results.len()).rev().find(|at| {
+            results[*at].as_ref().is_some_and(|result| result.backs(claim))
+                && !is_mismarked(&with_their_steps(&calculations, [*at].into()), &beside, &witnesses)
+        });
         used.extend(result);
         result.is_some()
     };
@@ -134,7 +142,7 @@ pub(super) fn check(ledger: &Ledger, text: &str) -> Verdict {
             .filter(|fault| seen.insert(fault.clone()))
             .collect(),
         sources: marked.into_iter().filter_map(|number| ledger.citation(number)).cloned().collect(),
-        calculations: with_their_steps(calculations, used),
+        calculations: with_their_steps(&calculations, used),
     }
 }
 
@@ -149,8 +157,19 @@ fn witnesses<'a>(ledger: &'a Ledger, text: &str) -> Vec<Witness<'a>> {
     ledger.citations.iter().map(witness).collect()
 }
 
+/// Whether a result is marked with citations of other figures, and with none that its `steps` start from.
+fn is_mismarked(steps: &[Calculation], marked: &[u32], witnesses: &[Witness]) -> bool {
+    let operands: Vec<Figure> =
+        steps.iter().flat_map(|step| figures(&step.expression, Spacing::Tight)).collect();
+    let is_marked = |witness: &&Witness| marked.contains(&witness.citation.number);
+    let (sources, others): (Vec<_>, Vec<_>) = witnesses.iter().partition(|it| it.gives_any(&operands));
+    !sources.is_empty()
+        && !sources.iter().any(is_marked)
+        && others.into_iter().filter(is_marked).any(|witness| !witness.backers.is_empty())
+}
+
 /// The calculations at the `used` positions, and the earlier ones whose results they take as operands.
-fn with_their_steps(calculations: Vec<Calculation>, mut used: BTreeSet<usize>) -> Vec<Calculation> {
+fn with_their_steps(calculations: &[Calculation], mut used: BTreeSet<usize>) -> Vec<Calculation> {
     for (at, calculation) in calculations.iter().enumerate().rev() {
         if used.contains(&at) {
             let operands = figures(&calculation.expression, Spacing::Tight);

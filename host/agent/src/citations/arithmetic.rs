@@ -73,7 +73,7 @@ impl Evaluation {
 }
 
 /// Whether `operand` is one of `known`, or an earlier result.
-fn is_given(operand: &Figure, known: &[Figure], earlier: &[Calculation]) -> bool {
+pub(super) fn is_given(operand: &Figure, known: &[Figure], earlier: &[Calculation]) -> bool {
     let value = worth(operand);
     let is_known = |figure: &Figure| {
         let in_full = !figure.percent && (1..=4).any(|k| same(value, figure.value * 1000f64.powi(k)));

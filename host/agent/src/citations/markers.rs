@@ -44,6 +44,16 @@ impl Markers {
             .take_while(move |marker| marker.span.start < end)
             .flat_map(|marker| marker.numbers.iter().copied())
     }
+
+    /// The numbers of the markers that follow `offset` with no word or figure between.
+    pub fn beside(&self, text: &str, mut offset: usize) -> Vec<u32> {
+        let later = &self.all[self.all.partition_point(|marker| marker.span.start < offset)..];
+        let adjoins = |marker: &&Marker| {
+            let gap = &text[std::mem::replace(&mut offset, marker.span.end)..marker.span.start];
+            !gap.contains(|c: char| c.is_alphanumeric() || c == '\n')
+        };
+        later.iter().take_while(adjoins).flat_map(|marker| marker.numbers.iter().copied()).collect()
+    }
 }
 
 fn numbers(marker: &str) -> Vec<u32> {

@@ -78,3 +78,14 @@ fn constants_alone_back_nothing() {
     session.ask("What do 7 of them come to?");
     assert_eq!(session.unsupported("3,500 and 5,185 [1]"), [""; 0]);
 }
+
+#[test]
+fn a_result_is_marked_with_one_of_its_inputs_or_with_no_figure() {
+    let mut session = Session::citing(&["1,685", "1,420", "9,001", "Sales were strong"]);
+    session.calculate("1685 - 1420");
+    session.calculate("265 * 12");
+    for answer in ["3,180 [2]", "3,180 [3][1]", "3,180 [4]", "3,180", "3,180, out of 9,001 [3]"] {
+        assert_eq!(session.unsupported(answer), [""; 0], "{answer}");
+    }
+    assert_eq!(session.unsupported("It is **3,180**. [3]"), ["3,180"]);
+}
