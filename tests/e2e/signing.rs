@@ -141,11 +141,11 @@ fn an_unusable_private_key_is_named_before_anything_is_published() {
 fn keys_work_as_people_save_and_paste_them() {
     let team = Team::new();
     let utf16 = |text: &str| format!("\u{feff}{text}").encode_utf16().flat_map(u16::to_le_bytes).collect();
-    let forms: [&dyn Fn(&str) -> Vec<u8>; 4] = [
-        &|text| format!("\u{feff}{}", text.replace('\n', "\r\n")).into(),
-        &|text| format!("The release key:\n\n  {}", text.replace('\n', " \n  ")).into(),
-        &|text| text.trim().replace(' ', "\u{a0}").replace('\n', " ").into(),
-        &utf16,
+    let forms: [fn(&str) -> Vec<u8>; 4] = [
+        |text| format!("\u{feff}{}", text.replace('\n', "\r\n")).into(),
+        |text| format!("The release key:\n\n  {}", text.replace('\n', " \n  ")).into(),
+        |text| text.trim().replace(' ', "\u{a0}").replace('\n', " ").into(),
+        utf16,
     ];
     team.trust(&[("acme/", "saved.pub")]);
     for (number, form) in forms.iter().enumerate() {

@@ -54,6 +54,6 @@ fn serving_a_folder_does_not_list_what_was_asked_of_others() {
     project.write("public/hours.md", "We open at dawn.");
     project.write(".env/pyvenv.cfg", "");
     project.run(&["ask", "What is the bonus?", "private"]).ok().prints("$900");
-    let server = Server::start(&project, &["--mcp", "public"]);
+    let server = Served::start(&project, &["--mcp", "public"]);
     assert_eq!(server.get("/sessions").is(200)["sessions"], json!([]));
 }

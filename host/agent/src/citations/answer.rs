@@ -57,6 +57,8 @@ struct Witness<'a> {
     backers: Vec<Backer>,
     /// Where the answer repeats its value word for word.
     repeats: Vec<Range<usize>>,
+    /// The document's words around its value.
+    quote: Option<Haystack<'a>>,
 }
 
 impl Witness<'_> {
@@ -67,6 +69,29 @@ impl Witness<'_> {
         let is_repeated = repeat.is_some_and(|repeat| repeat.start <= span.start)
             && self.citation.grounding != Some(Grounding::Tool);
         is_repeated || self.backers.iter().any(|backer| backer.backs(claim))
+    }
+
+    /// Whether the quote has the figure at `span` of `text` among the same words, as in a label such as "5 years".
+    fn words_it_alike(&self, text: &str, span: &Range<usize>) -> bool {
+        /// A shorter word, such as "of" or "to", is beside most figures.
+        const TELLING_LETTERS: usize = 4;
+        let Some(quote) = &self.quote else { return false };
+        let is_gap = |c: char| !c.is_alphanumeric() && !matches!(c, '|' | '\n' | '[');
+        let before = text[..span.start].trim_end_matches(is_gap);
+        let after = text[span.end..].trim_start_matches(is_gap);
+        let (start, end) = (
+            before.trim_end_matches(char::is_alphabetic).len(),
+            text.len() - after.trim_start_matches(char::is_alphabetic).len(),
+        );
+        let letters = |word: &str| word.chars().count();
+        let (left, right) = (letters(&before[start..]), letters(&text[text.len() - after.len()..end]));
+        [
+            (left > 0 && right > 0, start..end),
+            (left >= TELLING_LETTERS, start..span.end),
+            (right >= TELLING_LETTERS, span.start..end),
+        ]
+        .into_iter()
+        .any(|(is_telling, words)| is_telling && !quote.find(&text[words]).is_empty())
     }
 
     fn gives_any(&self, operands: &[Figure]) -> bool {
@@ -91,9 +116,11 @@ pub(super) fn check(ledger: &Ledger, text: &str) -> Verdict {
         let marked: Vec<&Witness> = (markers.after(claim.figure.span.end))
             .filter_map(|number| witnesses.iter().find(|witness| witness.citation.number == number))
             .collect();
+        let backs =
+            |witness: &Witness| witness.backs(claim) || witness.words_it_alike(text, &claim.figure.span);
         let is_cited = match marked.is_empty() {
-            true => witnesses.iter().any(|witness| witness.backs(claim)),
-            false => marked.iter().any(|witness| witness.backs(claim)),
+            true => witnesses.iter().any(backs),
+            false => marked.iter().copied().any(backs),
         };
         if is_cited || given.has(&claim.figure, &text[claim.figure.span.clone()]) {
             return true;
@@ -152,7 +179,14 @@ fn witnesses<'a>(ledger: &'a Ledger, text: &str) -> Vec<Witness<'a>> {
         let passage =
             ledger.checked_value(citation).as_str().filter(|value| has_words(value) || value.contains('|'));
         let repeats = passage.map(|passage| answer.find(passage)).unwrap_or_default();
-        Witness { citation, backers: ledger.backers(citation), repeats }
+        let quote =
+            ledger.quoted.get(&citation.number).filter(|_| citation.grounding != Some(Grounding::Tool));
+        Witness {
+            citation,
+            backers: ledger.backers(citation),
+            repeats,
+            quote: quote.map(|it| Haystack::new(it)),
+        }
     };
     ledger.citations.iter().map(witness).collect()
 }

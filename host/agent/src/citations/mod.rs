@@ -54,7 +54,9 @@ pub struct Ledger {
     citations: Vec<Citation>,
     /// The value that the host checked, by number. The citation's own is as the hooks left it, and backs nothing.
     checked: HashMap<u32, Value>,
-    /// The value in the latest call, if that was to `register_citation`. No hook sees that call.
+    /// The quote that the host found around it, if the model gave one.
+    quoted: HashMap<u32, String>,
+    /// The arguments of the latest call, if that was to `register_citation`. No hook sees that call.
     registering: Option<Value>,
     /// The numbers registered since the last question.
     this_round: Vec<u32>,
@@ -80,13 +82,17 @@ impl Ledger {
             EventKind::Citation(citation) if citation.grounding.is_some() => {
                 let checked = self.registering.take();
                 if self.citation(citation.number).is_none() {
-                    self.checked.extend(checked.map(|value| (citation.number, value)));
+                    if let Some(args) = checked {
+                        self.checked.insert(citation.number, args["value"].clone());
+                        self.quoted
+                            .extend(args["quote"].as_str().map(|quote| (citation.number, quote.into())));
+                    }
                     self.citations.push(citation.clone());
                 }
                 self.this_round.push(citation.number);
             }
             EventKind::ToolCall { name, args, call_id } => {
-                self.registering = (name == "register_citation").then(|| args["value"].clone());
+                self.registering = (name == "register_citation").then(|| args.clone());
                 if name == "calculate" || citable(name) {
                     self.pending.insert(call_id.clone(), (name.clone(), args.clone()));
                 } else {
