@@ -1,6 +1,9 @@
 //! What the check of an answer flags, and what it lets be.
 
-use super::{Session, assert_none};
+use reigner_core::evidence::Content;
+use serde_json::json;
+
+use super::{Session, assert_none, original};
 
 /// Each case is the cited values, an answer, and what is unsupported in it.
 #[track_caller]
@@ -187,4 +190,14 @@ fn the_sources_are_the_marked_citations_or_else_this_rounds() {
     assert_eq!(numbers(&session, "$15"), [1, 2]);
     session.ask("And then?");
     assert_eq!(numbers(&session, "$15"), [0; 0]);
+}
+
+#[test]
+fn another_figure_of_the_quote_passes_only_among_the_same_words() {
+    let row = "Due after 5 years 1,577 1,373";
+    let mut session = Session::over([("doc", Content::Original(original(&[row])))]);
+    session.cite(json!({"source": "doc", "value": "1,577", "quote": row})).unwrap();
+    assert_eq!(session.unsupported("The amount due after 5 years was 1,577 [1]."), [""; 0]);
+    assert_eq!(session.unsupported("It has 5 lenders, and owed 1,373 [1]."), ["5", "1,373"]);
+    assert_eq!(session.unsupported("The amount due after 6 years was 1,577 [1]."), ["6"]);
 }
