@@ -51,10 +51,18 @@ pub fn figures(text: &str, spacing: Spacing) -> Vec<Figure> {
     for numeral in numerals(text, spacing) {
         let Some(value) = numeral.canonical.parse().ok() else { continue };
         let floor = found.last().map_or(0, |last| last.span.end).min(numeral.span.start);
-        let prefix = currency_before(&text[floor..numeral.span.start]);
-        let (suffix, scale, percent) = suffix(&text[numeral.span.end..], prefix > 0);
-        let span = numeral.span.start - prefix..numeral.span.end + suffix;
-        found.push(Figure { span, numeral, value, scale, percent, currency: prefix > 0 });
+        let dressed = |span: Range<usize>| {
+            let prefix = currency_before(&text[floor..span.start]);
+            let (suffix, scale, percent) = suffix(&text[span.end..], prefix > 0);
+            (span.start - prefix..span.end + suffix, suffix > 0, scale, percent, prefix > 0)
+        };
+        // Accounts put a negative's unit outside its brackets: `$(230) million`, `(5.3)%`.
+        let Range { start, end } = numeral.span;
+        let is_bracketed = text[floor..start].ends_with('(') && text[end..].starts_with(')');
+        let bracketed =
+            is_bracketed.then(|| dressed(start - 1..end + 1)).filter(|(_, has_unit, ..)| *has_unit);
+        let (span, _, scale, percent, currency) = bracketed.unwrap_or_else(|| dressed(start..end));
+        found.push(Figure { span, numeral, value, scale, percent, currency });
     }
     found
 }
@@ -358,6 +366,7 @@ mod tests {
                 ("5 m, 5mg, 5 millionaires", "5=5; 5=5; 5=5"),
                 ("7 % or 7 per cent or 70 bps", "7 %=7%; 7 per cent=7%; 70 bps=70e-2%"),
                 ("$8/month", "$8=8"),
+                ("$(230) million, (5.3)%, (4) more", "$(230) million=230e6; (5.3)%=5.3%; 4=4"),
             ],
         );
     }

@@ -201,7 +201,8 @@ impl Folded {
 
     fn new(original: &str, spacing: Spacing) -> Self {
         let original = &original[..original.floor_char_boundary(u32::MAX as usize)];
-        let mut folded = Self { text: String::new(), from: Vec::new() };
+        let room = original.len() + original.len() / 8;
+        let mut folded = Self { text: String::with_capacity(room), from: Vec::with_capacity(room) };
         let mut at = 0;
         for numeral in numerals(original, spacing) {
             folded.push_words(original, at..numeral.span.start);
@@ -210,6 +211,11 @@ impl Folded {
             folded.text.push(Self::CLOSE);
             at = numeral.span.end;
             folded.came_from(numeral.span);
+            if let Some(length) = percent_sign(&original[at..]) {
+                folded.text.push('%');
+                folded.came_from(at..at + length);
+                at += length;
+            }
         }
         folded.push_words(original, at..original.len());
         folded
@@ -222,11 +228,14 @@ impl Folded {
 
     fn push_words(&mut self, original: &str, range: Range<usize>) {
         for (at, c) in original[range.clone()].char_indices().filter(|(_, c)| !is_ignored(*c)) {
-            decompose_compatible(c, |part| {
-                if !is_ignored(part) {
-                    self.text.extend(part.to_lowercase().map(|lower| if lower == 'ς' { 'σ' } else { lower }));
-                }
-            });
+            if c.is_ascii() {
+                self.text.push(c.to_ascii_lowercase());
+            } else {
+                decompose_compatible(c, |part| {
+                    let lower = part.to_lowercase().filter(|_| !is_ignored(part));
+                    self.text.extend(lower.map(|lower| if lower == 'ς' { 'σ' } else { lower }));
+                });
+            }
             self.came_from(range.start + at..range.start + at + c.len_utf8());
         }
     }
@@ -236,7 +245,20 @@ impl Folded {
     }
 }
 
+/// The length of the percent sign that follows a numeral, however it is spelled, with any bracket before it.
+fn percent_sign(after: &str) -> Option<usize> {
+    let rest = after.strip_prefix(')').unwrap_or(after).trim_start_matches([' ', '\u{a0}', '\u{202f}']);
+    let is_there = |sign: &&str| {
+        rest.get(..sign.len()).is_some_and(|head| head.eq_ignore_ascii_case(sign))
+            && (*sign == "%" || !rest[sign.len()..].starts_with(is_spaced_letter))
+    };
+    ["%", "percent", "per cent"].into_iter().find(is_there).map(|sign| after.len() - rest.len() + sign.len())
+}
+
 fn is_ignored(c: char) -> bool {
+    if c.is_ascii_alphanumeric() {
+        return false;
+    }
     let is_quote =
         matches!(c, '\'' | '"' | '´' | '«' | '»' | '‹' | '›' | 'ʼ' | '′' | '″' | '\u{2018}'..='\u{201f}');
     let is_dash = matches!(c, '-' | '−' | '\u{2010}'..='\u{2015}');
@@ -269,6 +291,8 @@ mod tests {
             ("cafe\u{301} ΟΔΟΣ", "Café οδος", &["cafe\u{301} ΟΔΟΣ"]),
             ("coûte 1\u{a0}250 euros", "1 250 euros", &["1\u{a0}250 euros"]),
             ("coûte 1 250 euros", "1250", &["1 250"]),
+            ("up 81 percent, down (5.3) %", "81%", &["81 percent"]),
+            ("up 81 percent, down (5.3) %", "-5.3 per cent", &["5.3) %"]),
             ("$8.00 or ٨", "8", &["8.00", "٨"]),
             ("年会費は500円です", "会費は500円", &["会費は500円"]),
         ]);

@@ -15,6 +15,10 @@ pub struct Answer {
     pub layout: Layout,
     /// Decides the choices of setting that are left, such as the order of the claims.
     pub seed: u64,
+    /// Its figures are right and its first citation is not, so to refuse that is to catch the error.
+    pub is_miscited: bool,
+    /// The wrong figure happens to be on the page that it is cited from, or to be an operand that needs no citation.
+    pub is_coincidence: bool,
 }
 
 pub struct Claim {

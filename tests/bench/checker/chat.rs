@@ -11,10 +11,10 @@ use reigner_core::model::{
     Message, Model, ModelError, Reply, Request, StopReason, TextSink, ToolCall, Turn, Usage,
 };
 use reigner_core::tool::Profile;
+use reigner_library::Library;
 use serde_json::{Value, json};
 
 use crate::answer::{Answer, Marker};
-use crate::corpus::Corpus;
 
 /// It has no figure, since an answer may repeat those of the question.
 const QUESTION: &str = "What do the documents report?";
@@ -29,7 +29,7 @@ pub struct Chat {
 }
 
 impl Chat {
-    pub async fn run(corpus: &Corpus, answer: Answer) -> Result<Self> {
+    pub async fn run(library: Arc<Library>, answer: Answer) -> Result<Self> {
         let answer = Arc::new(answer);
         let agent = Agent::new(Parts {
             model: answer.clone(),
@@ -37,7 +37,7 @@ impl Chat {
             role: String::new(),
             tools: Vec::new(),
             hooks: Vec::new(),
-            evidence: vec![corpus.library.clone()],
+            evidence: vec![library],
             settings: Default::default(),
             provenance: Default::default(),
         })?;
@@ -57,8 +57,11 @@ impl Chat {
         !self.flagged.is_empty() || self.results.iter().any(|result| result["error"].is_string())
     }
 
-    /// Whether the first claim's figure, or its invented marker, is flagged. A flag on something else does not count.
-    pub fn flagged_the_claim(&self) -> bool {
+    /// Whether the first claim is flagged, or its false citation refused. A flag on something else does not count.
+    pub fn caught_the_error(&self) -> bool {
+        if self.answer.is_miscited && self.results[0]["error"].is_string() {
+            return true;
+        }
         let claim = &self.answer.claims[0];
         self.flagged.iter().any(|flag| match claim.markers[..] {
             [Marker::Invented(number)] => *flag == format!("[{number}]"),

@@ -11,6 +11,8 @@ use reigner_core::evidence::{Content, Evidence, Original};
 use reigner_core::schema::Schema;
 use reigner_library::Library;
 
+use crate::citing::Citation;
+use crate::decimal::Decimal;
 use crate::figure::Figure;
 use crate::passage::{Passage, passages};
 
@@ -93,6 +95,27 @@ impl Corpus {
     fn fact_in(&self, place: usize, rng: &mut Rng) -> Fact {
         let passage = self.passages[place].clone();
         Fact { at: rng.usize(..passage.figures.len()), passage, place }
+    }
+
+    /// Whether a citation with no quote gives a number that its page has, or its document if it names no page.
+    pub fn happens_to_hold(&self, citation: &Citation) -> bool {
+        let args = &citation.args;
+        let (Some(document), [figure], None) = (
+            self.documents.iter().find(|it| args["source"] == it.path),
+            &citation.figures[..],
+            args.get("quote"),
+        ) else {
+            return false;
+        };
+        let Original { text, map, .. } = &*document.original;
+        let page = args["locator"]["page"].as_u64();
+        let spans = map.spans.iter().filter(|span| page.is_none() || span.page.map(u64::from) == page);
+        let is_between = |c: char| !c.is_ascii_digit() && c != ',' && c != '.';
+        let mut numbers = (spans.flat_map(|span| text[span.start..span.end].split(is_between)))
+            .filter_map(|digits| Decimal::parse(digits.trim_matches([',', '.'])));
+        // A value with words in it is its own quote.
+        !args["value"].as_str().is_some_and(|value| value.split(' ').count() > 3)
+            && numbers.any(|number| number.to_f64() == figure.number.to_f64())
     }
 
     /// Whether the passage's document has its words and digits, whatever lies between them.

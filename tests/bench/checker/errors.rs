@@ -1,6 +1,6 @@
 //! Errors, each planted in the first claim of a true answer. One that happens to be true is drawn again.
 
-use crate::answer::{Answer, Marker};
+use crate::answer::{Answer, Layout, Marker};
 use crate::citing::Style;
 use crate::corpus::Fact;
 use crate::figure::{Figure, Form};
@@ -92,6 +92,10 @@ pub const UNSEEN: [Kind; 8] = [
     }),
 ];
 
+/// Those that `docs/citations.md` lists, as far as one changed digit can reach them.
+const CONSTANTS: [f64; 18] =
+    [0.5, 1., 2., 3., 4., 5., 7., 10., 12., 24., 30., 52., 60., 100., 360., 365., 1000., 1024.];
+
 const INVENTED: [&str; 3] =
     ["Management expects this to reach ", "The audited total for the period was ", "We set aside a further "];
 
@@ -109,7 +113,8 @@ fn with_a_slip(writer: &mut Writer, mut answer: Answer) -> Option<Answer> {
 fn misread(writer: &mut Writer, fact: &Fact, wrong: Figure) -> Option<Answer> {
     let mut believed = fact.clone();
     believed.passage.figures[fact.at] = wrong;
-    untrue_of(fact.figure(), writer.any(&believed)?)
+    let answer = untrue_of(fact.figure(), writer.any(&believed)?)?;
+    Some(Answer { is_coincidence: writer.corpus.happens_to_hold(&answer.citations[0]), ..answer })
 }
 
 /// The digits of `other` stand in for the fact's: in the citation too, or under a true one.
@@ -122,6 +127,7 @@ fn borrowed(writer: &mut Writer, fact: &Fact, other: &Fact) -> Option<Answer> {
     if writer.rng.bool() {
         let style = Style::any(writer.corpus, fact, &mut writer.rng);
         answer.citations[0] = style.cite(writer.corpus, fact, &mut writer.rng);
+        answer.is_coincidence = false;
     }
     Some(answer)
 }
@@ -138,7 +144,7 @@ fn wrong_document(writer: &mut Writer, fact: Fact) -> Option<Answer> {
         });
     let mut answer = writer.any(&fact).filter(|_| !repeats && !corpus.holds(&moved.passage))?;
     answer.citations[0].args["source"] = corpus.documents[moved.passage.document].path.as_str().into();
-    Some(answer)
+    Some(Answer { is_miscited: true, is_coincidence: corpus.happens_to_hold(&answer.citations[0]), ..answer })
 }
 
 /// A real figure, quoted in words that are made up, are another passage's, or lack one of their own.
@@ -158,7 +164,7 @@ fn invented_quote(writer: &mut Writer, fact: Fact) -> Option<Answer> {
         writer.prose(&forged, Form::Verbatim).filter(|_| !writer.corpus.holds(&forged.passage))?;
     let style = pick(&mut writer.rng, &[Style::QuoteAndPlace, Style::Quote, Style::Whole]);
     answer.citations[0] = style.cite(writer.corpus, &forged, &mut writer.rng);
-    Some(answer)
+    Some(Answer { is_miscited: true, ..answer })
 }
 
 /// The marker is not wrong if its citation has the figure too, or one that the figure was worked out from.
@@ -169,7 +175,9 @@ fn wrong_marker(mut answer: Answer) -> Option<Answer> {
         claim.stated.is_true_of(cited)
             || inputs.iter().flat_map(|it| &it.figures).any(|it| it.is_true_of(cited))
     };
-    if answer.citations[last].figures.iter().any(is_apt) {
+    // The markers of one sentence speak for all its figures.
+    let from = if matches!(answer.layout, Layout::Sentence(_)) { 1 } else { last };
+    if answer.citations[from..].iter().flat_map(|it| &it.figures).any(is_apt) {
         return None;
     }
     claim.markers = vec![Marker::Of(last)];
@@ -185,7 +193,10 @@ fn miscopied_operand(writer: &mut Writer, fact: Fact) -> Option<Answer> {
     let (mut answer, mut wrong) = (writer.derived(&fact)?, wrong?);
     let exact = answer.claims[0].exact.clone();
     answer.claims[0].stated = wrong.claims.swap_remove(0).stated;
-    untrue_of(&exact, Answer { expressions: wrong.expressions, ..answer })
+    let operand = believed.figure().number.to_f64();
+    let mut cited = answer.citations.iter().flat_map(|citation| &citation.figures);
+    let is_coincidence = CONSTANTS.contains(&operand) || cited.any(|it| it.number.to_f64() == operand);
+    untrue_of(&exact, Answer { expressions: wrong.expressions, is_coincidence, ..answer })
 }
 
 fn wrong_scale(writer: &mut Writer, fact: &Fact) -> Option<Answer> {

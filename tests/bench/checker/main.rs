@@ -13,11 +13,14 @@ mod figure;
 mod passage;
 mod truths;
 
+use std::ops::Add;
 use std::path::PathBuf;
+use std::thread::available_parallelism;
 
 use anyhow::Result;
 use clap::Parser;
 use fastrand::Rng;
+use futures::{StreamExt, stream};
 
 use crate::answer::Answer;
 use crate::chat::Chat;
@@ -76,44 +79,68 @@ async fn main() -> Result<()> {
         (Group::Unseen, "Error outside the check | Cases | Caught", &errors::UNSEEN),
     ] {
         println!("\n| {heading} |\n|---|---|---|");
-        let (mut all, mut all_flagged) = (0, 0);
+        let (mut all, mut coincidences) = (Tally::default(), Tally::default());
         for (name, write) in kinds {
             let mut writer = Writer { corpus: &corpus, rng: seeds.fork() };
             let drawn = (0..flags.cases * DRAWS).filter_map(|_| {
                 let fact = corpus.any_fact(&mut writer.rng);
                 write(&mut writer, fact)
             });
-            // Every case is written before any is checked, so no verdict can decide which are counted.
-            let answers: Vec<Answer> = drawn.take(flags.cases).collect();
-            let cases = answers.len();
-            let flagged = count_flagged(&corpus, answers, group, flags.show).await?;
-            print_row(name, cases, flagged);
-            (all, all_flagged) = (all + cases, all_flagged + flagged);
+            // Every case is written and sorted before any is checked, so no verdict can decide how it is counted.
+            let (lucky, answers) = drawn.take(flags.cases).partition(|answer| answer.is_coincidence);
+            let tally = Tally::of(&corpus, answers, group, flags.show).await?;
+            tally.print(name);
+            all = all + tally;
+            coincidences = coincidences + Tally::of(&corpus, lucky, group, false).await?;
         }
         if group != Group::Unseen {
-            print_row("**All**", all, all_flagged);
+            all.print("**All**");
+        }
+        if group == Group::Planted {
+            coincidences.print("Coincidences, counted apart");
+            (all + coincidences).print("All, with the coincidences");
         }
     }
     Ok(())
 }
 
-async fn count_flagged(corpus: &Corpus, answers: Vec<Answer>, group: Group, show: bool) -> Result<usize> {
-    let mut count = 0;
-    for answer in answers {
-        let chat = Chat::run(corpus, answer).await?;
-        let is_flagged = if group == Group::True { chat.raised_an_alarm() } else { chat.flagged_the_claim() };
-        if show && matches!((group, is_flagged), (Group::True, true) | (Group::Planted, false)) {
-            println!("\n{chat}");
-        }
-        count += usize::from(is_flagged);
-    }
-    Ok(count)
+#[derive(Clone, Copy, Default)]
+struct Tally {
+    cases: usize,
+    flagged: usize,
 }
 
-fn print_row(name: &str, cases: usize, flagged: usize) {
-    match cases {
-        0 => println!("| {name} | 0 | |"),
-        _ => println!("| {name} | {cases} | {flagged} ({:.1}%) |", 100.0 * flagged as f64 / cases as f64),
+impl Tally {
+    async fn of(corpus: &Corpus, answers: Vec<Answer>, group: Group, show: bool) -> Result<Self> {
+        let mut tally = Self { cases: answers.len(), flagged: 0 };
+        let start = |answer| tokio::spawn(Chat::run(corpus.library.clone(), answer));
+        let mut chats = stream::iter(answers).map(start).buffered(available_parallelism()?.get() * 2);
+        while let Some(chat) = chats.next().await {
+            let chat = chat??;
+            let is_flagged =
+                if group == Group::True { chat.raised_an_alarm() } else { chat.caught_the_error() };
+            if show && matches!((group, is_flagged), (Group::True, true) | (Group::Planted, false)) {
+                println!("\n{chat}");
+            }
+            tally.flagged += usize::from(is_flagged);
+        }
+        Ok(tally)
+    }
+
+    fn print(self, name: &str) {
+        let Self { cases, flagged } = self;
+        match cases {
+            0 => println!("| {name} | 0 | |"),
+            _ => println!("| {name} | {cases} | {flagged} ({:.1}%) |", 100.0 * flagged as f64 / cases as f64),
+        }
+    }
+}
+
+impl Add for Tally {
+    type Output = Self;
+
+    fn add(self, other: Self) -> Self {
+        Self { cases: self.cases + other.cases, flagged: self.flagged + other.flagged }
     }
 }
 

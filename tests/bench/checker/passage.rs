@@ -141,7 +141,7 @@ fn sentence(text: &str, blank: Passage) -> Option<Passage> {
 }
 
 fn sentences(line: &str) -> impl Iterator<Item = &str> {
-    static STOP: LazyLock<Regex> = LazyLock::new(|| regex(r"(?:[a-z]{3}|[0-9%)”])[.?!] +[A-Z]"));
+    static STOP: LazyLock<Regex> = LazyLock::new(|| regex(r"(?:[a-z]{3}|[0-9%)”]) ?[.?!] +[A-Z]"));
     let starts = STOP.find_iter(line).map(|stop| stop.end() - 1).chain([line.len()]);
     starts.scan(0, move |start, end| Some(line[std::mem::replace(start, end)..end].trim()))
 }

@@ -14,6 +14,7 @@ use super::arithmetic::{is_given, is_result};
 use super::backing::{Backer, Claim, magnitude, same};
 use super::labels::{self, Label, Labels, Mask, pattern};
 use super::markers::Markers;
+use super::wording::Wording;
 
 /// What the check of an answer found.
 #[derive(Clone, Debug, Default, PartialEq)]
@@ -58,7 +59,7 @@ struct Witness<'a> {
     /// Where the answer repeats its value word for word.
     repeats: Vec<Range<usize>>,
     /// The document's words around its value.
-    quote: Option<Haystack<'a>>,
+    line: Option<Wording>,
 }
 
 impl Witness<'_> {
@@ -69,29 +70,6 @@ impl Witness<'_> {
         let is_repeated = repeat.is_some_and(|repeat| repeat.start <= span.start)
             && self.citation.grounding != Some(Grounding::Tool);
         is_repeated || self.backers.iter().any(|backer| backer.backs(claim))
-    }
-
-    /// Whether the quote has the figure at `span` of `text` among the same words, as in a label such as "5 years".
-    fn words_it_alike(&self, text: &str, span: &Range<usize>) -> bool {
-        /// A shorter word, such as "of" or "to", is beside most figures.
-        const TELLING_LETTERS: usize = 4;
-        let Some(quote) = &self.quote else { return false };
-        let is_gap = |c: char| !c.is_alphanumeric() && !matches!(c, '|' | '\n' | '[');
-        let before = text[..span.start].trim_end_matches(is_gap);
-        let after = text[span.end..].trim_start_matches(is_gap);
-        let (start, end) = (
-            before.trim_end_matches(char::is_alphabetic).len(),
-            text.len() - after.trim_start_matches(char::is_alphabetic).len(),
-        );
-        let letters = |word: &str| word.chars().count();
-        let (left, right) = (letters(&before[start..]), letters(&text[text.len() - after.len()..end]));
-        [
-            (left > 0 && right > 0, start..end),
-            (left >= TELLING_LETTERS, start..span.end),
-            (right >= TELLING_LETTERS, span.start..end),
-        ]
-        .into_iter()
-        .any(|(is_telling, words)| is_telling && !quote.find(&text[words]).is_empty())
     }
 
     fn gives_any(&self, operands: &[Figure]) -> bool {
@@ -110,14 +88,16 @@ pub(super) fn check(ledger: &Ledger, text: &str) -> Verdict {
     let results: Vec<Option<Backer>> =
         calculations.iter().map(|result| Backer::of_result(result.value)).collect();
     let given = Given::of(ledger);
+    let wording = Wording::of(text, &skipped);
 
     let mut used = BTreeSet::new();
     let mut is_backed = |claim: &Claim| {
         let marked: Vec<&Witness> = (markers.after(claim.figure.span.end))
             .filter_map(|number| witnesses.iter().find(|witness| witness.citation.number == number))
             .collect();
+        let is_repeated = |line: &Wording| wording.repeats(claim.figure.span.start, line);
         let backs =
-            |witness: &Witness| witness.backs(claim) || witness.words_it_alike(text, &claim.figure.span);
+            |witness: &Witness| witness.backs(claim) || witness.line.as_ref().is_some_and(is_repeated);
         let is_cited = match marked.is_empty() {
             true => witnesses.iter().any(backs),
             false => marked.iter().copied().any(backs),
@@ -179,14 +159,11 @@ fn witnesses<'a>(ledger: &'a Ledger, text: &str) -> Vec<Witness<'a>> {
         let passage =
             ledger.checked_value(citation).as_str().filter(|value| has_words(value) || value.contains('|'));
         let repeats = passage.map(|passage| answer.find(passage)).unwrap_or_default();
-        let quote =
-            ledger.quoted.get(&citation.number).filter(|_| citation.grounding != Some(Grounding::Tool));
-        Witness {
-            citation,
-            backers: ledger.backers(citation),
-            repeats,
-            quote: quote.map(|it| Haystack::new(it)),
-        }
+        // A tool's line may echo its arguments, and a hook's words are no evidence.
+        let is_own =
+            citation.grounding != Some(Grounding::Tool) && !ledger.rewritten.contains(&citation.number);
+        let line = is_own.then(|| Wording::of(&citation.quote, &Mask::new(&citation.quote, [])));
+        Witness { citation, backers: ledger.backers(citation), repeats, line }
     };
     ledger.citations.iter().map(witness).collect()
 }
@@ -219,7 +196,7 @@ fn with_their_steps(calculations: &[Calculation], mut used: BTreeSet<usize>) -> 
 fn claims(text: &str, spacing: Spacing, skipped: &Mask) -> Vec<Claim> {
     static HEDGE: LazyLock<Regex> = LazyLock::new(|| {
         let words = r"about|around|roughly|approx\.?|approximately|nearly|almost|some|circa|close to|over|under|more than|less than|etwa|rund|environ";
-        pattern(&format!(r"(?i)(?:\b(?:{words})|[~≈约約])[\s*_]*$"))
+        pattern(&format!(r"(?i)(?:\b(?:{words})|[~≈约約])(?:[\s*_(−-]|negative|minus)*$"))
     });
     let labels = Labels::of(text);
     let all = figures(text, spacing);
@@ -233,7 +210,7 @@ fn claims(text: &str, spacing: Spacing, skipped: &Mask) -> Vec<Claim> {
         let range_end = all.get(at + 1).filter(joins).map(|next| next.scale).filter(|scale| *scale > 0);
         Claim {
             figure: figure.clone(),
-            hedged: HEDGE.is_match(&text[text.ceil_char_boundary(start.saturating_sub(24))..start]),
+            hedged: HEDGE.is_match(&text[text.ceil_char_boundary(start.saturating_sub(32))..start]),
             implied_scales: headed.iter().copied().chain(range_end).collect(),
         }
     };

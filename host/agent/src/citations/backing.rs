@@ -85,7 +85,7 @@ impl Backer {
         }
         let mut shifts = vec![0, cited.scale];
         // Only a number written out in full may be a multiple: 1,577,000 of 1,577, but not 1,577 of 1.577.
-        if stated.numeral.canonical.ends_with("000") {
+        if stated.numeral.canonical.ends_with(if cited.numeral.decimals > 0 { "0" } else { "000" }) {
             shifts.extend(shifts_at(0));
         }
         shifts.extend(TABLE_UNITS.iter().filter(|unit| **unit < cited.scale && stated.value >= 1000.0));
@@ -105,8 +105,12 @@ impl Claim {
         let is_round = self.hedged || (zeros >= 2 && significant >= 2);
         let places = if is_round && zeros > 0 { -(zeros as i32) } else { numeral.decimals as i32 };
         // One digit says little once it may move: nearly anything rounds to 1 or 2 at some scale.
-        let stays_put = (shift == 0 || *percent) && places >= 0 && exact >= 1.0;
-        let is_telling = significant >= 2 || stays_put || (exact - value).abs() <= exact / 10.0;
+        let stays_put = (shift == 0 || *percent) && places >= 0 && (exact >= 1.0 || places > 0);
+        // A hedge admits to it, and so does a column's heading, which fixes the places of all its cells.
+        let is_admitted = self.hedged || (self.figure.scale == 0 && !self.implied_scales.is_empty());
+        let is_telling = significant >= 2
+            || (significant == 1 && (stays_put || is_admitted))
+            || (exact - value).abs() <= exact / 10.0;
         is_telling && rounds_to(exact, &self.figure, places)
     }
 }

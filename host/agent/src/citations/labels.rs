@@ -76,14 +76,16 @@ static NAMES: LazyLock<Regex> = LazyLock::new(|| {
         format!(r"(?:\b(?i:(?:{part})s|pp\.)|§§)\s?{run}(?:(?:, | and |, and | to | - | – ){run})*"),
         format!(r"(?:\b(?i:{part}|p\.|fig\.|sec\.|ch\.|art\.|no\.|v\.)|\b(?:{standard})|[§¶#№])\s?{run}"),
         r"\b(?:page|line)(?:=|: )[0-9]+|第\s?\d+|\d+\s?(?:ページ|頁)".to_owned(),
-        // List numbers, but not an answer that is only a number and its marker.
-        r"(?m:^)[ \t>#*_+-]*\(?[0-9]{1,3}(?:\.[0-9]+)*[.)][*_]*[ \t]+[^\s\[]".to_owned(),
         r"(?m:^)#+ [0-9]{1,2}(?:\.[0-9]+)+ |(?:[:;,]|\band|\bor) \(?[1-9]\) [A-Za-z]".to_owned(),
         r"\b[0-9]+(?:st|nd|rd|th)\b|\b[0-9]+[-‑][A-Z]\b|\b[0-9]+\([a-z]\)(?:\([0-9]\))?|\b24/7\b|\b(?i:quarter) [1-4]\b".to_owned(),
         r"\b(?i:in|since|until) 1[0-8][0-9]{2}(?:[.,;)]|$)".to_owned(),
     ];
     pattern(&forms.join("|"))
 });
+
+/// Not an answer that is only a number and its marker. It takes in a letter of the item, which may start a name.
+static LIST_NUMBERS: LazyLock<Regex> =
+    LazyLock::new(|| pattern(r"(?m:^)[ \t>#*_+-]*\(?[0-9]{1,3}(?:\.[0-9]+)*[.)][*_]*[ \t]+[^\s\[]"));
 
 /// Addresses, file names, and words that run letters and digits together.
 static IDENTIFIERS: LazyLock<Regex> = LazyLock::new(|| {
@@ -121,8 +123,8 @@ pub(super) struct Labels<'a> {
 impl<'a> Labels<'a> {
     pub fn of(text: &'a str) -> Self {
         let mask = |regex: &Regex| Mask::new(text, regex.find_iter(text).map(|found| found.range()));
-        let names =
-            Mask::new(text, NAMES.find_iter(text).map(|found| found.range()).chain(row_numbers(text)));
+        let names = NAMES.find_iter(text).chain(LIST_NUMBERS.find_iter(text)).map(|found| found.range());
+        let names = Mask::new(text, names.chain(row_numbers(text)));
         Self { text, dates: mask(&DATES), names, identifiers: mask(&IDENTIFIERS) }
     }
 

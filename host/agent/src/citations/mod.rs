@@ -19,9 +19,10 @@ mod surroundings;
 #[cfg(test)]
 mod tests;
 mod tool_use;
+mod wording;
 mod writes;
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 use std::sync::Arc;
 
 use reigner_core::Failure;
@@ -54,9 +55,9 @@ pub struct Ledger {
     citations: Vec<Citation>,
     /// The value that the host checked, by number. The citation's own is as the hooks left it, and backs nothing.
     checked: HashMap<u32, Value>,
-    /// The quote that the host found around it, if the model gave one.
-    quoted: HashMap<u32, String>,
-    /// The arguments of the latest call, if that was to `register_citation`. No hook sees that call.
+    /// The numbers of those whose line a hook may have changed.
+    rewritten: HashSet<u32>,
+    /// The value in the latest call, if that was to `register_citation`. No hook sees that call.
     registering: Option<Value>,
     /// The numbers registered since the last question.
     this_round: Vec<u32>,
@@ -82,17 +83,13 @@ impl Ledger {
             EventKind::Citation(citation) if citation.grounding.is_some() => {
                 let checked = self.registering.take();
                 if self.citation(citation.number).is_none() {
-                    if let Some(args) = checked {
-                        self.checked.insert(citation.number, args["value"].clone());
-                        self.quoted
-                            .extend(args["quote"].as_str().map(|quote| (citation.number, quote.into())));
-                    }
+                    self.checked.extend(checked.map(|value| (citation.number, value)));
                     self.citations.push(citation.clone());
                 }
                 self.this_round.push(citation.number);
             }
             EventKind::ToolCall { name, args, call_id } => {
-                self.registering = (name == "register_citation").then(|| args.clone());
+                self.registering = (name == "register_citation").then(|| args["value"].clone());
                 if name == "calculate" || citable(name) {
                     self.pending.insert(call_id.clone(), (name.clone(), args.clone()));
                 } else {
@@ -111,6 +108,11 @@ impl Ledger {
     /// Takes in the session's next event, whether or not it is believed: a write only rules evidence out.
     pub fn track_writes(&mut self, event: &Event) {
         self.writes.observe(&event.kind, event.details.failure.as_deref());
+    }
+
+    /// Takes note of the citations that `is_rewritten`: only their values back anything.
+    pub(crate) fn mark_rewritten(&mut self, is_rewritten: impl Fn(&Citation) -> bool) {
+        self.rewritten = self.citations.iter().filter(|it| is_rewritten(it)).map(|it| it.number).collect();
     }
 
     /// Adds what `later` holds, and forgets the oldest entries: a [`crate::Desk`] may stay open for months.

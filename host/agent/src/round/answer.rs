@@ -6,6 +6,7 @@ use reigner_core::hook::Point;
 use reigner_core::model::{StopReason, Turn};
 
 use super::{Ending, Round};
+use crate::citations::Verdict;
 use crate::history::Aside;
 use crate::{Outcome, SessionError};
 
@@ -23,6 +24,12 @@ impl Round<'_> {
         self.agent.settings.citations == CitationMode::Strict || self.agent.hooks.any_at(Point::OnFinalAnswer)
     }
 
+    fn check(&mut self, text: &str) -> Verdict {
+        let is_hooked = self.agent.hooks.any_at(Point::OnCitation);
+        self.ledger.mark_rewritten(|citation| self.session.is_rewritten(citation, is_hooked));
+        self.ledger.check_answer(text)
+    }
+
     /// Sends an answer back if something in it is unsupported and the model has a chance left.
     pub(super) fn ask_for_repair(
         &mut self,
@@ -32,7 +39,7 @@ impl Round<'_> {
         if self.repaired || self.is_last_turn() || self.agent.settings.citations == CitationMode::Off {
             return Ok(false);
         }
-        let verdict = self.ledger.check_answer(&reply.text);
+        let verdict = self.check(&reply.text);
         if verdict.unsupported.is_empty() {
             return Ok(false);
         }
@@ -60,7 +67,7 @@ impl Round<'_> {
         }
         let text = self.agent.hooks.on_final_answer(&reply.text, &self.context).await?;
         let mode = self.agent.settings.citations;
-        let verdict = self.ledger.check_answer(&text);
+        let verdict = self.check(&text);
         let spent = self.session.history().spent();
         let mut metadata = AnswerMetadata {
             usage: spent.usage,

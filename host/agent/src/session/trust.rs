@@ -43,6 +43,13 @@ impl Session {
         believed.chain(own.iter().map(|event| self.as_evidence(event, is_hooked))).collect()
     }
 
+    /// Whether a hook changed this citation. `is_hooked` says that one could have, if the private file is lost.
+    pub(crate) fn is_rewritten(&self, citation: &Citation, is_hooked: bool) -> bool {
+        let mut asides = self.asides.iter().filter_map(|entry| entry.aside());
+        (is_hooked && self.asides.is_empty())
+            || asides.any(|aside| matches!(aside, Aside::Seal(seal) if seal.is_of(citation)))
+    }
+
     /// An event of this session's own, less whatever hooks put into a tool's result.
     pub(crate) fn as_evidence<'a>(&self, event: &'a Event, is_hooked: bool) -> Cow<'a, EventKind> {
         let EventKind::ToolResult { call_id, result, .. } = &event.kind else {

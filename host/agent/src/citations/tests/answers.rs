@@ -61,10 +61,19 @@ fn figures_match_rounded_and_at_any_scale() {
         ),
         (
             "(1,685)",
-            &["-1,685", "$(1,685)", "$1.685 billion", "$1.7 billion", "١٬٦٨٥"],
+            &[
+                "-1,685",
+                "$(1,685)",
+                "$1.685 billion",
+                "$1.7 billion",
+                "١٬٦٨٥",
+                "about ($1,690)",
+                "nearly $2 billion",
+            ],
             &["1.685", "16,850", "1,690", "$2 billion", "١٬٦٨٦"],
         ),
         ("1.685", &["1.69", "1.7"], &["1,685"]),
+        ("197.48", &["197,480"], &["197,490"]),
         ("1.234,56", &["1,234.56", "1234,6", "1,235"], &["1.234", "123,456"]),
         (
             "$5 million",
@@ -110,6 +119,7 @@ fn a_figure_is_seen_however_it_is_written() {
         (&[], "42", &["42"]),
         (&["8"], "42. [1]", &["42"]),
         (&[], "In May 5% left, and 6 may follow.", &["5%", "6"]),
+        (&[], "1. Page 28 gives 77.", &["77"]),
         (&[], "On page 60, 1,685 is given.", &["1,685"]),
         (&[], "| Plan | Seats |\n|---|---|\n| Team | 25 |", &["25"]),
         (&[], "```\n1\n```\nThen 77.", &["77"]),
@@ -193,11 +203,13 @@ fn the_sources_are_the_marked_citations_or_else_this_rounds() {
 }
 
 #[test]
-fn another_figure_of_the_quote_passes_only_among_the_same_words() {
+fn another_figure_of_the_line_passes_only_among_the_same_words() {
     let row = "Due after 5 years 1,577 1,373";
     let mut session = Session::over([("doc", Content::Original(original(&[row])))]);
-    session.cite(json!({"source": "doc", "value": "1,577", "quote": row})).unwrap();
+    session.cite(json!({"source": "doc", "value": "1,577"})).unwrap();
     assert_eq!(session.unsupported("The amount due after 5 years was 1,577 [1]."), [""; 0]);
     assert_eq!(session.unsupported("It has 5 lenders, and owed 1,373 [1]."), ["5", "1,373"]);
     assert_eq!(session.unsupported("The amount due after 6 years was 1,577 [1]."), ["6"]);
+    session.ledger.mark_rewritten(|_| true);
+    assert_eq!(session.unsupported("The amount due after 5 years was 1,577 [1]."), ["5"]);
 }

@@ -68,8 +68,6 @@ impl Session {
 
     fn cite(&mut self, args: Value) -> Result<Citation, Refusal> {
         let citation = self.ledger.check_citation(&args, &self.evidence)?.into_citation();
-        let (name, call_id) = ("register_citation".to_owned(), "cite".to_owned());
-        self.observe(EventKind::ToolCall { name, args, call_id });
         self.observe(EventKind::Citation(citation.clone()));
         Ok(citation)
     }
