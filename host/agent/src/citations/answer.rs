@@ -95,7 +95,10 @@ pub(super) fn check(ledger: &Ledger, text: &str) -> Verdict {
         let marked: Vec<&Witness> = (markers.after(claim.figure.span.end))
             .filter_map(|number| witnesses.iter().find(|witness| witness.citation.number == number))
             .collect();
-        let is_repeated = |line: &Wording| wording.repeats(claim.figure.span.start, line);
+        // A figure that has a citation of its own must be marked with that one.
+        let is_own = |backer: &Backer| backer.figure.numeral.canonical == claim.figure.numeral.canonical;
+        let is_label = !witnesses.iter().flat_map(|witness| &witness.backers).any(is_own);
+        let is_repeated = |line: &Wording| is_label && wording.repeats(claim.figure.span.start, line);
         let backs =
             |witness: &Witness| witness.backs(claim) || witness.line.as_ref().is_some_and(is_repeated);
         let is_cited = match marked.is_empty() {

@@ -210,6 +210,8 @@ fn another_figure_of_the_line_passes_only_among_the_same_words() {
     assert_eq!(session.unsupported("The amount due after 5 years was 1,577 [1]."), [""; 0]);
     assert_eq!(session.unsupported("It has 5 lenders, and owed 1,373 [1]."), ["5", "1,373"]);
     assert_eq!(session.unsupported("The amount due after 6 years was 1,577 [1]."), ["6"]);
+    session.cite(json!({"source": "doc", "value": "1,373"})).unwrap();
+    assert_eq!(session.unsupported("Due after 5 years 1,577 [2]."), ["1,577"]);
     session.ledger.mark_rewritten(|_| true);
     assert_eq!(session.unsupported("The amount due after 5 years was 1,577 [1]."), ["5"]);
 }
