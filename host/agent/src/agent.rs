@@ -131,6 +131,7 @@ impl Agent {
             oracle: self.oracle.as_ref().map(|oracle| oracle.id().to_owned()),
             profile,
             provenance: self.provenance.clone(),
+            knowledge: session.briefing.clone(),
         };
         Round::new(self, session, profile, control, sink).ask(question, setup).await
     }

@@ -22,6 +22,10 @@ pub(crate) fn system(role: &str) -> String {
     }
 }
 
+pub(crate) fn briefed(system: &str, briefing: &str) -> String {
+    if briefing.is_empty() { system.to_owned() } else { format!("{system}\n\n{briefing}") }
+}
+
 pub(crate) fn progress(used: u32, allowed: u32) -> String {
     let left = allowed.saturating_sub(used);
     format!(

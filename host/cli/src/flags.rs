@@ -3,6 +3,8 @@
 use std::path::PathBuf;
 
 use clap::{Args, Parser, Subcommand};
+use reigner::internal::knowledge::Knowledge;
+use reigner::internal::knowledge_around;
 use reigner::{ModelSpec, Project};
 
 use crate::commands;
@@ -45,6 +47,14 @@ pub enum Command {
     /// Show how the project is wired
     #[command(subcommand)]
     Inspect(commands::inspect::Command),
+    /// Read and add to what the project has learned
+    #[command(subcommand)]
+    Knowledge(commands::knowledge::Command),
+    /// Report on past runs: failures, successes, costs and agents
+    #[command(subcommand)]
+    Analyze(commands::analyze::Command),
+    /// Show which project this is, and where its knowledge and telemetry are
+    Status,
     /// Print a shell's completion script
     Completions(commands::completions::Flags),
     /// Print the version
@@ -65,6 +75,13 @@ pub struct Common {
 impl Common {
     pub fn project(&self) -> Result<Project, reigner::Error> {
         self.config.as_ref().map_or_else(|| Project::find("."), Project::open)
+    }
+
+    /// Unlike [`Self::project`], this needs no `reigner.yaml`.
+    pub fn knowledge(&self) -> Result<Knowledge, reigner::Error> {
+        self.config
+            .as_ref()
+            .map_or_else(|| knowledge_around(".".as_ref()), |file| Project::open(file)?.knowledge())
     }
 }
 

@@ -17,6 +17,7 @@ use std::io::ErrorKind;
 use std::process::ExitCode;
 
 use clap::Parser;
+use reigner::internal::knowledge;
 
 use crate::flags::{Cli, Command};
 use crate::output::Exit;
@@ -37,6 +38,9 @@ async fn main() -> ExitCode {
         Command::Tool(command) => commands::tool::run(command, &common).await,
         Command::Plugin(command) => commands::plugin::run(command, &common).await,
         Command::Inspect(command) => commands::inspect::run(&command, &common).await,
+        Command::Knowledge(command) => commands::knowledge::run(command, &common),
+        Command::Analyze(command) => commands::analyze::run(command, &common),
+        Command::Status => commands::status::run(&common),
         Command::Completions(flags) => commands::completions::run(&flags),
         Command::Version => commands::version::run(&common),
     };
@@ -49,8 +53,8 @@ fn report(error: &anyhow::Error) -> Exit {
         return Exit::Done;
     }
     output::error(&format!("{error:#}"));
-    match error.downcast_ref() {
-        Some(reigner::Error::Usage(_)) => Exit::Usage,
+    match (error.downcast_ref(), error.downcast_ref()) {
+        (Some(reigner::Error::Usage(_)), _) | (_, Some(knowledge::Error::Usage(_))) => Exit::Usage,
         _ => Exit::Failed,
     }
 }

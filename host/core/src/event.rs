@@ -79,6 +79,23 @@ pub struct Setup {
     pub profile: Profile,
     /// Plugin digests and whatever else the project knows about its own parts.
     pub provenance: Object,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub knowledge: Option<Briefing>,
+}
+
+/// What a session's agent is told of the project's knowledge.
+#[derive(Clone, Debug, Default, PartialEq, Deserialize, Serialize)]
+#[serde(default)]
+pub struct Briefing {
+    /// The name that it runs under.
+    pub agent: String,
+    /// The end of its system prompt.
+    pub text: String,
+    /// The same for the oracle's turns.
+    #[serde(skip_serializing_if = "String::is_empty")]
+    pub oracle_text: String,
+    /// The ids of the entries in `text`.
+    pub entries: Vec<String>,
 }
 
 /// What a compaction left, so that it can be repeated exactly under any settings.

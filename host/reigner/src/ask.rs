@@ -10,6 +10,7 @@ use reigner_core::files::sha256;
 use reigner_ingest::{Progress, Report, Sources};
 
 use crate::ingest::enclosing_folder;
+use crate::knowledge::{assemble, knowledge_around};
 use crate::project::absolute;
 use crate::scaffold::{Recipe, Scaffold, Target};
 use crate::{Error, IngestOptions, Project};
@@ -26,7 +27,8 @@ impl Shelf {
         let paths = paths.iter().map(|path| absolute(path)).collect::<Result<BTreeSet<_>, _>>()?;
         let key = paths.iter().map(|path| path.as_os_str().as_encoded_bytes()).collect::<Vec<_>>().join(&0);
         let folder = cache_dir()?.join("ask").join(&sha256(&key)[..16]);
-        Scaffold::new(Recipe::DocumentQa, Some(ModelSpec::offline())).write(&Target::any(&folder)?)?;
+        Scaffold { is_cached: true, ..Scaffold::new(Recipe::DocumentQa, Some(ModelSpec::offline())) }
+            .write(&Target::any(&folder)?)?;
 
         let mut project = Project::open(&folder)?;
         project.env = Env::load(Path::new(".")).unwrap_or_else(|error| {
@@ -36,6 +38,10 @@ impl Shelf {
         });
         project.config.model = model.unwrap_or_else(|| reigner_models::detect(&project.env));
         project.config.role.skills.clear();
+        // A project that does not open is no reason not to answer from some files.
+        let around = knowledge_around(Path::new(".")).ok();
+        let (root, config) = around.map(|around| (around.root, around.config)).unwrap_or_default();
+        project.borrowed_knowledge = Some(assemble(root.as_deref(), config, &project.env)?);
         project.config.sessions.store_path = home_dir()?.join("sessions");
         Ok(Self { project, paths: paths.into_iter().collect() })
     }

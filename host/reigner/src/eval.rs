@@ -18,6 +18,7 @@ pub use reigner_core::config::Check;
 use reigner_core::suggest::advice;
 pub use reigner_eval::{Baseline, Call, CaseResult, Change, CheckResult, Comparison, Results, Spend, Status};
 use reigner_eval::{Case, Run, judge, load_cases};
+use reigner_knowledge::Scope;
 
 use crate::{Error, Harness, Profile, Project};
 
@@ -28,6 +29,7 @@ pub struct Suite {
     checks: Vec<Check>,
     profile: Profile,
     concurrency: NonZeroUsize,
+    scope: Scope,
 }
 
 impl Suite {
@@ -61,7 +63,13 @@ impl Suite {
             )));
         }
         let checks = Check::WORDS.iter().filter_map(|word| word.parse().ok()).collect();
-        Ok(Self { cases, checks, profile: Profile::Eval, concurrency: NonZeroUsize::MIN })
+        Ok(Self {
+            cases,
+            checks,
+            profile: Profile::Eval,
+            concurrency: NonZeroUsize::MIN,
+            scope: Scope::Committed,
+        })
     }
 
     /// Keeps only the cases with these ids, in the file's order. An empty list changes nothing.
@@ -97,6 +105,12 @@ impl Suite {
         Self { concurrency, ..self }
     }
 
+    /// Tells the agent the failures and patterns that this machine has learned, besides the conventions and tips.
+    #[must_use]
+    pub fn with_knowledge(self) -> Self {
+        Self { scope: Scope::All, ..self }
+    }
+
     /// The ids of its cases, in order.
     pub fn ids(&self) -> impl ExactSizeIterator<Item = &str> {
         self.cases.iter().map(|case| case.id.as_str())
@@ -113,6 +127,12 @@ impl Suite {
             );
         }
         self.warn_of_unchecked();
+        if self.scope == Scope::All && harness.tutor.knowledge.is_none() {
+            tracing::warn!("knowledge is turned off, so the cases run without it");
+        }
+        let mut harness = harness.clone();
+        (harness.tutor.scope, harness.tutor.stage) = (self.scope, None);
+        let harness = &harness;
         let mut running = stream::iter(0..self.cases.len())
             .map(|at| async move { (at, self.run_case(harness, &self.cases[at]).await) })
             .buffer_unordered(self.concurrency.get());

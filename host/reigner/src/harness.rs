@@ -7,8 +7,10 @@ use reigner_agent::citations::Surroundings;
 use reigner_agent::{Agent, SavedSession, SessionStore};
 use reigner_core::model::Model;
 use reigner_core::skill::SkillSpec;
+use reigner_knowledge::{AgentName, Scope, Stage};
 use serde_json::Value;
 
+use crate::knowledge::Tutor;
 use crate::{Error, Project, Session};
 
 /// A project's agent, wired to its model and tools. It is cheap to clone, and runs any number of sessions at once.
@@ -16,6 +18,7 @@ use crate::{Error, Project, Session};
 pub struct Harness {
     pub(crate) agent: Arc<Agent>,
     pub(crate) skills: Arc<[SkillSpec]>,
+    pub(crate) tutor: Tutor,
     store: SessionStore,
     auto_save: bool,
 }
@@ -44,9 +47,24 @@ impl Harness {
         model: Arc<dyn Model>,
         oracle: Option<Arc<dyn Model>>,
     ) -> Result<Self, Error> {
+        let (knowledge, has_oracle) = (project.active_knowledge()?, oracle.is_some());
+        let tutor = Tutor { knowledge, scope: Scope::All, agent: None, stage: None, has_oracle };
         let (agent, skills) = project.agent(model, oracle).await?;
         let (agent, skills) = (Arc::new(agent), skills.into());
-        Ok(Self { agent, skills, store: project.sessions(), auto_save: project.config.sessions.auto_save })
+        Ok(Self {
+            agent,
+            skills,
+            tutor,
+            store: project.sessions(),
+            auto_save: project.config.sessions.auto_save,
+        })
+    }
+
+    /// Records its runs as part of `stage`, under the name `agent` if one is given, and learns from them.
+    #[doc(hidden)]
+    #[must_use]
+    pub fn recording(self, stage: Stage, agent: Option<AgentName>) -> Self {
+        Self { tutor: Tutor { stage: Some(stage), agent, ..self.tutor }, ..self }
     }
 
     /// Starts a conversation. Unless `sessions.auto_save` is off, it is saved as it goes.

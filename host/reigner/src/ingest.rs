@@ -3,14 +3,18 @@
 use std::num::NonZeroUsize;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
+use std::time::Duration;
 
 use async_trait::async_trait;
 use reigner_core::config::{self, ConfigError, ModelSpec, OnError, Provider, Writer};
+use reigner_core::event::Briefing;
 use reigner_core::model::{Model, ModelError, Reply, Request, TextSink, Usage};
 use reigner_core::yaml;
 use reigner_ingest::{Estimate, Naming, Pipeline, Plan, Progress, Report, Sources};
+use reigner_knowledge::{AgentName, IngestFailure, Knowledge, Run, Scope};
 use reigner_sandbox::Export;
 
+use crate::knowledge::{Briefed, record};
 use crate::project::absolute;
 use crate::{Error, Project};
 
@@ -44,6 +48,8 @@ pub struct Ingest {
     plan: Plan,
     /// Why the model that the extractor requests cannot be used. Planning calls no model, so only a run fails.
     missing_model: Option<ConfigError>,
+    /// Where the run is recorded, and the ids of the entries that its model is told.
+    knowledge: Option<(Arc<Knowledge>, Vec<String>)>,
 }
 
 impl Ingest {
@@ -72,7 +78,22 @@ impl Ingest {
         if let Some(error) = self.missing_model {
             return Err(error.into());
         }
-        Ok(self.pipeline.run(self.plan, &mut observer).await?)
+        let Pipeline { schema, model, calls_model, extractor, .. } = &self.pipeline;
+        let (schema, is_priced) = (schema.clone(), !calls_model || is_priced(&**model));
+        let model = if *calls_model { model.id().to_owned() } else { extractor.id().name.clone() };
+        let report = self.pipeline.run(self.plan, &mut observer).await?;
+        // An ingest that found nothing to do says nothing of the extractor.
+        if let Some((knowledge, consulted)) = self.knowledge.filter(|_| report.succeeded + report.failed > 0)
+        {
+            let failures =
+                report.failures.iter().map(|it| IngestFailure { step: it.error_type, message: &it.message });
+            let mut run = Run::of_ingest(failures, &schema);
+            (run.model, run.consulted, run.tokens) = (model, consulted, report.total_tokens);
+            run.cost_usd = is_priced.then_some(report.total_cost_usd);
+            run.duration = Duration::from_secs_f64(report.wall_clock_seconds);
+            record(knowledge, run).await;
+        }
+        Ok(report)
     }
 }
 
@@ -90,7 +111,18 @@ impl Project {
             excluded: Vec::new(),
             may_fetch: true,
         };
-        self.plan_sources(sources, options).await
+        let knowledge = self.active_knowledge()?;
+        let mut ingest = self.plan_sources(sources, options).await?;
+        ingest.knowledge = knowledge.map(|knowledge| {
+            let pipeline = &mut ingest.pipeline;
+            let briefing = pipeline.calls_model.then(|| knowledge.brief(&AgentName::extractor(), Scope::All));
+            let Briefing { text, entries, .. } = briefing.unwrap_or_default();
+            if !text.is_empty() {
+                pipeline.model = Arc::new(Briefed { model: pipeline.model.clone(), briefing: text });
+            }
+            (knowledge, entries)
+        });
+        Ok(ingest)
     }
 
     pub(crate) async fn plan_sources(
@@ -104,7 +136,7 @@ impl Project {
             self.index_path(),
             pipeline.dead_letter_path.clone(),
         ]);
-        Ok(Ingest { plan: pipeline.plan(sources).await?, pipeline, missing_model })
+        Ok(Ingest { plan: pipeline.plan(sources).await?, pipeline, missing_model, knowledge: None })
     }
 
     /// The pipeline, and why its model cannot be used if its extractor requests one.

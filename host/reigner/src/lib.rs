@@ -28,6 +28,7 @@ mod harness;
 mod ingest;
 #[allow(missing_docs, reason = "it is internal, like the crates below this one")]
 mod inspect;
+mod knowledge;
 mod later;
 mod lend;
 #[allow(missing_docs, reason = "it is internal, like the crates below this one")]
@@ -64,6 +65,7 @@ pub mod internal {
     pub use reigner_agent::citations::Surroundings;
     pub use reigner_agent::{Desk, Served, SessionError, SessionStore};
     pub use reigner_core as core;
+    pub use reigner_knowledge as knowledge;
     pub use reigner_library::{IndexHealth, IndexState};
     pub use reigner_packages as packages;
     pub use reigner_sandbox::Inspection;
@@ -72,6 +74,7 @@ pub mod internal {
     pub use crate::audit::PluginUse;
     pub use crate::guided::{Corpus, Guide, Interview};
     pub use crate::inspect::{EntityReport, Inspector, Setting};
+    pub use crate::knowledge::knowledge_around;
     pub use crate::scaffold::{Recipe, Roots, Scaffold, Target};
 
     pub mod author {

@@ -8,6 +8,7 @@ use reigner_core::config::{CONFIG_FILE, Config, ConfigError, ModelSpec, PluginEn
 use reigner_core::env::{Env, cache_dir, resolve_path};
 use reigner_core::schema::Schema;
 use reigner_core::yaml;
+use reigner_knowledge::Knowledge;
 use reigner_library::{Hits, Library};
 use reigner_sandbox::{Export, Sandbox, Services};
 
@@ -25,6 +26,8 @@ pub struct Project {
     pub(crate) chosen_model: Option<ModelSpec>,
     /// The configured role file, while another stands in for it. It stays protected.
     pub(crate) replaced_role: Option<PathBuf>,
+    /// For the cached project of `ask`: the knowledge of the project that it was run in.
+    pub(crate) borrowed_knowledge: Option<Knowledge>,
 }
 
 impl Project {
@@ -42,6 +45,7 @@ impl Project {
             config,
             chosen_model: None,
             replaced_role: None,
+            borrowed_knowledge: None,
         })
     }
 

@@ -137,12 +137,14 @@ pub struct Scaffold {
     pub sample: bool,
     /// With none, `code_navigator` gets placeholders.
     pub roots: Roots,
+    /// The project is one that `ask` keeps, so no person wrote in it.
+    pub(crate) is_cached: bool,
 }
 
 impl Scaffold {
     /// `recipe` as it is, but for its model.
     pub fn new(recipe: Recipe, model: Option<ModelSpec>) -> Self {
-        Self { recipe, model, sample: false, roots: Roots::default() }
+        Self { recipe, model, sample: false, roots: Roots::default(), is_cached: false }
     }
 
     /// Writes the project, replacing files of the same names and leaving all others. Returns the paths below `target`.
@@ -157,6 +159,9 @@ impl Scaffold {
     ) -> Result<Vec<PathBuf>, Error> {
         let folders = if self.recipe == Recipe::CodeNavigator { &[] } else { &LIBRARY_FOLDERS[..] };
         let is_new = !folder.exists();
+        for path in files.would_replace(folder).iter().filter(|_| !self.is_cached) {
+            tracing::warn!("overwrote {}, which differed from the scaffold's", folder.join(path).display());
+        }
         let written = files.write(folder).and_then(|files| {
             for path in folders.iter().map(|below| folder.join(below)) {
                 fs::create_dir_all(&path).map_err(|error| Error::io(&path, error))?;

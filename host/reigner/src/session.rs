@@ -1,11 +1,15 @@
 //! One conversation with the agent.
 
+use std::time::Instant;
+
 use futures::channel::mpsc;
 use futures::{FutureExt, Stream, StreamExt, future, stream};
 use reigner_agent::{Control, Outcome, Update};
 use reigner_core::event::Event;
 use reigner_core::tool::Profile;
+use reigner_knowledge::Run;
 
+use crate::knowledge::{Tutor, record};
 use crate::{Error, Harness};
 
 /// A conversation. While it is open, no other process can add to it.
@@ -51,7 +55,17 @@ impl Session {
         if question.trim().is_empty() {
             return Err(Error::Usage("the question is empty".to_owned()));
         }
-        Ok(self.harness.agent.run(&mut self.log, question, self.profile, control, &mut observer).await?)
+        let (Harness { agent, tutor, .. }, started) = (&self.harness, Instant::now());
+        let briefing = tutor.brief(self.log.own_setup());
+        let name = Tutor::name_in(briefing.as_ref());
+        self.log.brief(briefing);
+        let outcome = agent.run(&mut self.log, question, self.profile, control, &mut observer).await?;
+        if let (Some(knowledge), Some(stage)) = (&tutor.knowledge, tutor.stage) {
+            let mut run = Run::of_round(stage, name, self.log.events(), agent.tools());
+            run.duration = started.elapsed();
+            record(knowledge.clone(), run).await;
+        }
+        Ok(outcome)
     }
 
     /// As [`Self::run`], giving each event once it is saved. The run advances only while the stream is polled.

@@ -48,6 +48,14 @@ impl Template {
             .unwrap_or_default()
     }
 
+    /// The files in `folder` whose content a write would change.
+    pub fn would_replace(&self, folder: &Path) -> Vec<PathBuf> {
+        let differs = |(below, content): &(&PathBuf, &Vec<u8>)| {
+            fs::read(folder.join(below)).is_ok_and(|old| old != **content)
+        };
+        self.files.iter().filter(differs).map(|(below, _)| below.clone()).collect()
+    }
+
     /// Replaces files of the same names, leaves all others, and returns the paths below `folder`.
     pub fn write(self, folder: &Path) -> Result<Vec<PathBuf>, Error> {
         self.files.iter().try_for_each(|(below, content)| write(&folder.join(below), content))?;

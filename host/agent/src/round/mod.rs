@@ -90,9 +90,10 @@ impl<'a> Round<'a> {
         for event in session.vouched(&agent.evidence, agent.hooks.any_at(Point::AfterToolCall)) {
             ledger.observe(&event, |name| agent.toolbox.is_citable(name));
         }
+        let briefed = session.briefing.as_ref().map_or(0, |briefing| estimate_tokens(&briefing.text));
         let round = u32::try_from(session.rounds() + 1).unwrap_or(u32::MAX);
         Self {
-            fixed_tokens: estimate_tokens(&agent.system) + tools.iter().map(tokens).sum::<usize>(),
+            fixed_tokens: estimate_tokens(&agent.system) + briefed + tools.iter().map(tokens).sum::<usize>(),
             context: CallContext { session_id: session.id().to_owned(), round, turn: 0 },
             agent,
             session,
@@ -109,7 +110,7 @@ impl<'a> Round<'a> {
     }
 
     pub async fn ask(mut self, question: &str, setup: Setup) -> Result<Outcome, SessionError> {
-        let setup = (self.session.setup() != Some(&setup)).then(|| Box::new(setup));
+        let setup = (self.session.own_setup() != Some(&setup)).then(|| Box::new(setup));
         self.emit_with(
             EventKind::UserQuery { query: question.to_owned() },
             Details { setup, ..Details::default() },
@@ -191,11 +192,14 @@ impl<'a> Round<'a> {
         let agent = self.agent;
         let armed = std::mem::take(&mut self.oracle_armed);
         let model = agent.oracle.as_ref().filter(|_| armed).unwrap_or(&agent.model);
+        let briefing =
+            self.session.briefing.as_ref().map(|told| if armed { &told.oracle_text } else { &told.text });
+        let system = prompts::briefed(&agent.system, briefing.map_or("", String::as_str));
         let streams = self.text_is_final();
         let mut retries = 0;
         loop {
             let request = Request {
-                system: &agent.system,
+                system: &system,
                 messages: self.session.history().messages(),
                 tools: &self.tools,
                 forbid_tools: self.is_last_turn(),

@@ -12,7 +12,7 @@ use std::io;
 use std::path::{Path, PathBuf};
 
 use chrono::{SubsecRound, Utc};
-use reigner_core::event::{Details, Event, EventKind, Setup};
+use reigner_core::event::{Briefing, Details, Event, EventKind, Setup};
 use serde_json::json;
 
 use self::files::{Files, Private, Writer};
@@ -68,6 +68,8 @@ pub struct Session {
     writer: Option<Writer>,
     pub(crate) cache: Cache,
     pub(crate) masks: Masks,
+    /// What its next rounds are told.
+    pub(crate) briefing: Option<Briefing>,
 }
 
 impl Session {
@@ -83,6 +85,7 @@ impl Session {
             writer: None,
             cache: Cache::default(),
             masks: Masks::default(),
+            briefing: None,
         }
     }
 
@@ -114,6 +117,7 @@ impl Session {
             writer,
             cache: Cache::default(),
             masks: Masks::default(),
+            briefing: None,
         }
     }
 
@@ -130,17 +134,22 @@ impl Session {
         &self.events
     }
 
+    /// Sets what the agent is told of the project's knowledge from now on.
+    pub fn brief(&mut self, briefing: Option<Briefing>) {
+        self.briefing = briefing;
+    }
+
+    /// What the latest round ran with, unless that was imported: a stranger's log must not write a prompt.
+    pub fn own_setup(&self) -> Option<&Setup> {
+        setup(&self.events[self.imported_events.min(self.events.len())..])
+    }
+
     pub(crate) fn history(&self) -> &History {
         &self.history
     }
 
     pub(crate) fn rounds(&self) -> usize {
         rounds(&self.events)
-    }
-
-    /// What the latest round ran with.
-    pub(crate) fn setup(&self) -> Option<&Setup> {
-        setup(&self.events)
     }
 
     /// The event that would come next.

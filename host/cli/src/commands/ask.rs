@@ -5,6 +5,7 @@ use std::path::PathBuf;
 use anyhow::bail;
 use reigner::Harness;
 use reigner::internal::Shelf;
+use reigner::internal::knowledge::Stage;
 
 use crate::answer::{self, Format};
 use crate::flags::{Common, ModelFlag};
@@ -25,7 +26,7 @@ pub struct Flags {
 pub async fn run(flags: Flags, common: &Common) -> anyhow::Result<Exit> {
     let chosen = flags.model.model.is_some();
     let shelf = Shelf::open(&flags.paths, flags.model.model)?;
-    let harness = Harness::new(shelf.project()).await?;
+    let harness = Harness::new(shelf.project()).await?.recording(Stage::Ask, None);
     let reason = if !chosen && shelf.model().is_offline() { " (no provider's key is set)" } else { "" };
     output::status(&format!("model: {}{reason}", shelf.model()));
 

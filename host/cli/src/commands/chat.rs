@@ -1,5 +1,6 @@
 //! `reigner chat`.
 
+use reigner::internal::knowledge::{AgentName, Stage};
 use reigner::{Harness, Profile, Session};
 
 use crate::answer::{self, Format};
@@ -21,12 +22,16 @@ pub struct Flags {
     /// Which tools the agent may call: full, read_only or eval
     #[arg(long, default_value = "full")]
     profile: Profile,
+    /// Run under this name, with its own tips and lessons [default: chat]
+    #[arg(long, value_name = "NAME")]
+    agent: Option<AgentName>,
     #[command(flatten)]
     model: ModelFlag,
 }
 
 pub async fn run(flags: Flags, common: &Common) -> anyhow::Result<Exit> {
-    let harness = Harness::new(&flags.model.apply(common.project()?)).await?;
+    let harness =
+        Harness::new(&flags.model.apply(common.project()?)).await?.recording(Stage::Chat, flags.agent);
     let session = flags.session.map_or_else(|| harness.session(), |id| harness.resume(&id))?;
     converse(session.with_profile(flags.profile), flags.print, flags.verbose, common).await
 }

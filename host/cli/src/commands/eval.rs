@@ -36,6 +36,9 @@ pub struct Flags {
     /// Show what got better or worse since this saved --json run
     #[arg(long, value_name = "FILE")]
     baseline: Option<PathBuf>,
+    /// Also tell the agent the failures and patterns that this machine has learned
+    #[arg(long)]
+    with_knowledge: bool,
     #[command(flatten)]
     model: ModelFlag,
 }
@@ -45,6 +48,7 @@ pub async fn run(flags: Flags, common: &Common) -> anyhow::Result<Exit> {
     let suite = (Suite::of(&project)?.with_cases(&flags.cases)?.with_checks(&flags.checks))
         .with_profile(flags.profile)
         .with_concurrency(flags.concurrency);
+    let suite = if flags.with_knowledge { suite.with_knowledge() } else { suite };
     let baseline = flags.baseline.map(eval::baseline).transpose()?;
     let harness = Harness::new(&project).await?;
     if let Some(path) = &flags.junit {

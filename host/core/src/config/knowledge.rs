@@ -19,6 +19,8 @@ pub struct Knowledge {
     pub min_success_rate: f64,
     #[serde(deserialize_with = "positive")]
     pub lookback_days: u32,
+    #[serde(deserialize_with = "positive")]
+    pub retention_days: u32,
     pub injection: Injection,
 }
 
@@ -33,6 +35,7 @@ impl Default for Knowledge {
             pattern_ttl_days: 60,
             min_success_rate: 85.0,
             lookback_days: 7,
+            retention_days: 180,
             injection: Injection::default(),
         }
     }
@@ -44,11 +47,18 @@ pub struct Injection {
     pub max_failures_per_agent: usize,
     pub max_patterns_per_agent: usize,
     pub include_project_conventions: bool,
+    #[serde(deserialize_with = "positive")]
+    pub max_tokens: usize,
 }
 
 impl Default for Injection {
     fn default() -> Self {
-        Self { max_failures_per_agent: 10, max_patterns_per_agent: 5, include_project_conventions: true }
+        Self {
+            max_failures_per_agent: 10,
+            max_patterns_per_agent: 5,
+            include_project_conventions: true,
+            max_tokens: 4000,
+        }
     }
 }
 

@@ -8,7 +8,9 @@ use std::path::{Path, PathBuf};
 
 use console::style;
 use reigner::ModelSpec;
+use reigner::internal::core::config::CONFIG_FILE;
 use reigner::internal::core::env::resolve_path;
+use reigner::internal::knowledge::Folder;
 use reigner::internal::{Guide, Recipe, Roots, Scaffold, Target};
 use serde_json::json;
 
@@ -18,8 +20,8 @@ use crate::output::{self, Exit, one_line, usage};
 
 #[derive(clap::Args)]
 pub struct Flags {
-    /// The folder to make
-    name: PathBuf,
+    /// The folder to make; with none, the missing knowledge templates of this project are restored
+    name: Option<PathBuf>,
     /// Answer four questions, and have a model write the role, schema and extractor config [the default]
     #[arg(long, conflicts_with_all = ["recipe", "blank", "sample", "root"])]
     guided: bool,
@@ -82,26 +84,49 @@ struct Made {
 
 pub async fn run(flags: Flags, common: &Common) -> anyhow::Result<Exit> {
     let recipe = flags.recipe()?;
-    let target = if flags.force { Target::any(&flags.name) } else { Target::empty(&flags.name) }?;
+    let is_bare = recipe.is_none() && !flags.guided && flags.model.model.is_none();
+    let name = match &flags.name {
+        None if is_bare => return restore(&common.knowledge()?.folder()?, common),
+        None => return Err(usage("give the folder to make, as in `reigner init handbook`")),
+        Some(name) if is_bare && flags.force && name.join(CONFIG_FILE).is_file() => {
+            return restore(&Folder::of(name), common);
+        }
+        Some(name) => name,
+    };
+    let target = if flags.force { Target::any(name) } else { Target::empty(name) }?;
     let model = flags.model.model.clone();
-    let made = match recipe {
-        Some(recipe) => copy(Scaffold::new(recipe, model), &flags, &target)?,
+    let mut made = match recipe {
+        Some(recipe) => copy(Scaffold::new(recipe, model), &flags, name, &target)?,
         None => match Guide::connect(model)? {
             Some(guide) => guided(&guide, &target).await?,
             None => {
-                offer_offline(&flags)?;
-                copy(Scaffold::new(Recipe::DocumentQa, Some(ModelSpec::offline())), &flags, &target)?
+                offer_offline(&flags, name)?;
+                copy(Scaffold::new(Recipe::DocumentQa, Some(ModelSpec::offline())), &flags, name, &target)?
             }
         },
     };
-    report(made, &flags.name, common)?;
+    made.paths.extend(Folder::of(name).restore()?);
+    report(made, name, common)?;
+    Ok(Exit::Done)
+}
+
+/// In a project that exists, `init` only adds the knowledge templates that are missing.
+fn restore(folder: &Folder, common: &Common) -> anyhow::Result<Exit> {
+    let written = folder.restore()?;
+    if common.json {
+        output::json(&json!({ "path": folder.path(), "files": written }))?;
+        return Ok(Exit::Done);
+    }
+    let (tick, restored) = (style("✓").green(), output::count(written.len(), "knowledge template"));
+    output::line(format_args!("{tick} Wrote {restored}. No file that was there has changed."))?;
+    written.iter().try_for_each(|path| output::line(format_args!("  {}", path.display())))?;
     Ok(Exit::Done)
 }
 
 const ADD_KEY: &str = "cp .env.example .env   # add your API key";
 const ADD_DOCUMENTS: &str = "# put your documents in library/raw/";
 
-fn copy(mut scaffold: Scaffold, flags: &Flags, target: &Target) -> anyhow::Result<Made> {
+fn copy(mut scaffold: Scaffold, flags: &Flags, folder: &Path, target: &Target) -> anyhow::Result<Made> {
     let (recipe, offline) = (scaffold.recipe, scaffold.model.as_ref().is_some_and(ModelSpec::is_offline));
     let has_library = recipe != Recipe::CodeNavigator;
     if flags.guided {
@@ -114,7 +139,7 @@ fn copy(mut scaffold: Scaffold, flags: &Flags, target: &Target) -> anyhow::Resul
     };
     let paths = scaffold.write(target)?;
     for (name, path) in scaffold.roots.iter() {
-        let full = resolve_path(&flags.name, Path::new(path));
+        let full = resolve_path(folder, Path::new(path));
         if !full.is_dir() {
             output::warning(&format!(
                 "the root `{name}` is not a folder: {}\n  A relative path starts at the new project. Correct \
@@ -153,7 +178,7 @@ async fn guided(guide: &Guide, target: &Target) -> anyhow::Result<Made> {
 }
 
 /// Succeeds if a person at a terminal takes the offline recipe.
-fn offer_offline(flags: &Flags) -> anyhow::Result<()> {
+fn offer_offline(flags: &Flags, folder: &Path) -> anyhow::Result<()> {
     let cause = "guided init needs a model, and no key is set: none of OPENAI_API_KEY, ANTHROPIC_API_KEY and \
                  GOOGLE_API_KEY is in the environment or ./.env";
     if io::stdin().is_terminal() && io::stderr().is_terminal() {
@@ -167,7 +192,7 @@ fn offer_offline(flags: &Flags) -> anyhow::Result<()> {
     Err(usage(format!(
         "{cause}\n  Set one, pass --model ollama:NAME, or make the offline recipe, which needs no key:\n\n      \
          reigner init {} --recipe document_qa --model offline{}",
-        shell_word(&flags.name),
+        shell_word(folder),
         if flags.force { " --force" } else { "" }
     )))
 }

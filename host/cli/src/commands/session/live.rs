@@ -3,6 +3,7 @@
 use std::path::PathBuf;
 
 use console::Style;
+use reigner::internal::knowledge::Stage;
 use reigner::{Control, Harness, Outcome, Profile};
 
 use super::show::Shown;
@@ -83,7 +84,7 @@ pub async fn replay(flags: Replay, common: &Common) -> anyhow::Result<Exit> {
 pub async fn resume(flags: Resume, common: &Common) -> anyhow::Result<Exit> {
     let project = flags.model.apply(common.project()?);
     let id = project.session_store().resolve(&flags.session.id)?;
-    let session = Harness::new(&project).await?.resume(&id)?;
+    let session = Harness::new(&project).await?.recording(Stage::Chat, None).resume(&id)?;
     let recorded =
         session.events().iter().rev().find_map(|event| Some(event.details.setup.as_ref()?.profile));
     let profile = flags.profile.or(recorded).unwrap_or(Profile::Full);

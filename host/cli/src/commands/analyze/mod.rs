@@ -1,0 +1,153 @@
+//! `reigner analyze`.
+
+mod view;
+
+use anyhow::ensure;
+use reigner::internal::knowledge::{AgentName, Changes, Filter, Stage};
+use serde_json::{Value, json};
+
+use crate::flags::Common;
+use crate::output::{self, Exit};
+
+#[derive(clap::Subcommand)]
+pub enum Command {
+    /// What went wrong most often, and what fixed it
+    Failures {
+        #[command(flatten)]
+        runs: Runs,
+        /// Show, and write, only this many
+        #[arg(long, value_name = "N")]
+        limit: Option<usize>,
+        /// Write the commonest to common-failures.md
+        #[arg(long, conflicts_with = "global")]
+        update_knowledge: bool,
+    },
+    /// How often each agent succeeds, and the sequences of tools that work
+    Success {
+        #[command(flatten)]
+        runs: Runs,
+        /// Only the sequences that work this often [default: knowledge.min_success_rate]
+        #[arg(long, value_name = "PERCENT", value_parser = percentage)]
+        min_success_rate: Option<f64>,
+        /// Write the best to success-patterns.md
+        #[arg(long, conflicts_with = "global")]
+        update_knowledge: bool,
+    },
+    /// What the runs cost
+    Costs {
+        #[command(flatten)]
+        runs: Runs,
+        /// Split the cost by agent, not by stage
+        #[arg(long)]
+        by_agent: bool,
+        /// List the runs, dearest first
+        #[arg(long)]
+        show_runs: bool,
+    },
+    /// Each agent's rate, time, cost and commonest failures
+    Agents {
+        #[command(flatten)]
+        runs: Runs,
+        /// Give each of an agent's models a row
+        #[arg(long)]
+        compare_models: bool,
+    },
+}
+
+#[derive(clap::Args)]
+pub struct Runs {
+    /// How far back to look, in days or weeks
+    #[arg(long, value_name = "Nd", default_value = "30d", value_parser = days)]
+    since: u32,
+    /// Only this agent's runs
+    #[arg(long, value_name = "NAME")]
+    agent: Option<AgentName>,
+    /// Only the runs of chat, ingest or ask
+    #[arg(long)]
+    stage: Option<Stage>,
+    /// Your runs in every project, and those of `reigner ask`
+    #[arg(long)]
+    global: bool,
+}
+
+pub fn days(text: &str) -> Result<u32, &'static str> {
+    let text = text.trim().to_lowercase();
+    let (number, unit) = text.split_at(text.find(|c: char| !c.is_ascii_digit()).unwrap_or(text.len()));
+    let unit = match unit.trim() {
+        "d" | "day" | "days" => Some(1),
+        "w" | "week" | "weeks" => Some(7),
+        _ => None,
+    };
+    let days = number.parse::<u32>().ok().zip(unit).and_then(|(number, unit)| number.checked_mul(unit));
+    days.filter(|days| *days > 0).ok_or("give a number of days or weeks, such as 30d or 2w")
+}
+
+pub fn percentage(text: &str) -> Result<f64, String> {
+    let rate = text.trim().trim_end_matches('%').trim().replace(',', ".").parse().ok();
+    rate.filter(|rate| (0.0..=100.0).contains(rate))
+        .ok_or_else(|| "give a percentage from 0 to 100".to_owned())
+}
+
+pub fn run(command: Command, common: &Common) -> anyhow::Result<Exit> {
+    let knowledge = common.knowledge()?;
+    ensure!(
+        knowledge.config.enabled,
+        "knowledge and its telemetry are turned off, by REIGNER_KNOWLEDGE or knowledge.enabled"
+    );
+    let (Command::Failures { runs, .. }
+    | Command::Success { runs, .. }
+    | Command::Costs { runs, .. }
+    | Command::Agents { runs, .. }) = &command;
+    let filter =
+        Filter { days: runs.since, agent: runs.agent.clone(), stage: runs.stage, global: runs.global };
+    let finish = |mut report: Value, changes: Option<Changes>, file: &str| match (common.json, changes) {
+        (true, _) => {
+            report["days"] = json!(filter.days);
+            changes.into_iter().for_each(|changes| report["knowledge"] = json!(changes));
+            output::json(&report)
+        }
+        (false, Some(Changes { added, updated, pruned })) => {
+            output::line(format_args!("\n✓ {file}: {added} added, {updated} updated, {pruned} pruned"))
+        }
+        (false, None) => Ok(()),
+    };
+    match command {
+        Command::Failures { limit, update_knowledge, .. } => {
+            let changes = update_knowledge.then(|| knowledge.learn_failures(&filter, limit)).transpose()?;
+            let mut failures = knowledge.failures(&filter)?;
+            failures.groups.truncate(limit.unwrap_or(usize::MAX));
+            (!common.json).then(|| view::failures(&failures, filter.days)).transpose()?;
+            finish(
+                json!({ "runs": failures.runs, "failures": failures.groups }),
+                changes,
+                "common-failures.md",
+            )?;
+        }
+        Command::Success { min_success_rate, update_knowledge, .. } => {
+            let least = min_success_rate.unwrap_or(knowledge.config.min_success_rate);
+            let changes = update_knowledge.then(|| knowledge.learn_patterns(&filter, least)).transpose()?;
+            let (agents, mut patterns) = (knowledge.agents(&filter)?, knowledge.sequences(&filter)?);
+            patterns.retain(|pattern| pattern.tally.success_rate >= Some(least));
+            (!common.json).then(|| view::success(&agents, &patterns, least, filter.days)).transpose()?;
+            finish(json!({ "agents": agents, "patterns": patterns }), changes, "success-patterns.md")?;
+        }
+        Command::Costs { by_agent, show_runs, .. } => {
+            let mut costs = knowledge.costs(&filter)?;
+            if !show_runs {
+                costs.runs = costs.runs.into_iter().filter(|run| !run.success).take(3).collect();
+            }
+            let split =
+                if by_agent { ("Agent", &costs.by_agent[..]) } else { ("Stage", &costs.by_stage[..]) };
+            let listed = if show_runs { "Runs" } else { "The dearest failed runs" };
+            (!common.json).then(|| view::costs(&costs, split, listed, filter.days)).transpose()?;
+            finish(json!(costs), None, "")?;
+        }
+        Command::Agents { compare_models, .. } => {
+            let agents = knowledge.agents(&filter)?;
+            let show = if compare_models { view::models } else { view::agents };
+            (!common.json).then(|| show(&agents, filter.days)).transpose()?;
+            finish(json!({ "agents": agents }), None, "")?;
+        }
+    }
+    Ok(Exit::Done)
+}

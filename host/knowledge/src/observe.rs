@@ -1,0 +1,212 @@
+//! Reads a finished round or ingest for what went wrong, and what worked next.
+//!
+//! Errors and arguments are only ever looked at here, to choose among enumerated causes and declared names.
+
+use reigner_core::event::{Event, EventKind};
+use reigner_core::schema::Schema;
+use reigner_core::tool::ToolSpec;
+use serde_json::Value;
+
+use crate::mistake::{Cause, Fix, Mistake, Name};
+use crate::{AgentName, Run, Stage};
+
+/// A document that an ingest failed on.
+pub struct IngestFailure<'a> {
+    /// `read`, `load`, `extract`, `validate` or `write`.
+    pub step: &'a str,
+    pub message: &'a str,
+}
+
+struct Call<'a> {
+    turn: u32,
+    /// `None` if no such tool is wired.
+    spec: Option<&'a ToolSpec>,
+    args: &'a Value,
+    fault: Option<(Cause, Option<Name>)>,
+}
+
+impl Call<'_> {
+    fn tool(&self) -> Option<Name> {
+        Name::new(&self.spec?.name)
+    }
+}
+
+impl Run {
+    /// The last round of a session's `events`.
+    pub fn of_round(stage: Stage, agent: AgentName, events: &[Event], tools: &[ToolSpec]) -> Self {
+        let start = events.iter().rposition(|event| matches!(event.kind, EventKind::UserQuery { .. }));
+        let round = &events[start.unwrap_or(0)..];
+        let mut run = Self::new(stage, agent);
+        if let Some(setup) = events.iter().rev().find_map(|event| event.details.setup.as_ref()) {
+            run.model.clone_from(&setup.model);
+            run.consulted = setup.knowledge.iter().flat_map(|briefing| briefing.entries.clone()).collect();
+        }
+        let mut oracle_turns = Vec::new();
+        for event in round {
+            if let EventKind::Oracle { to_model, .. } = &event.kind {
+                run.oracle = Some(to_model.clone());
+                oracle_turns.push(event.turn + 1);
+            }
+        }
+        round.last().into_iter().for_each(|last| run.end(last));
+
+        let calls = calls(round, tools);
+        for (at, call) in calls.iter().enumerate() {
+            run.calls.extend(call.tool().map(|tool| (tool, call.fault.is_none())));
+            if let Some((cause, argument)) = call.fault.clone() {
+                let agent =
+                    if oracle_turns.contains(&call.turn) { AgentName::oracle() } else { run.agent.clone() };
+                let fix = fix(call, &calls[at + 1..], run.success);
+                run.note(Mistake { agent, cause, tool: call.tool(), argument, fix });
+            }
+        }
+        run
+    }
+
+    pub fn of_ingest<'a>(failures: impl IntoIterator<Item = IngestFailure<'a>>, schema: &Schema) -> Self {
+        let mut run = Self::new(Stage::Ingest, AgentName::extractor());
+        for failure in failures {
+            for (cause, argument) in extraction_faults(&failure, schema) {
+                run.note(Mistake { agent: run.agent.clone(), cause, tool: None, argument, fix: None });
+            }
+        }
+        run.success = run.mistakes.is_empty();
+        run
+    }
+
+    fn end(&mut self, last: &Event) {
+        self.session = Some(last.session_id.clone());
+        (self.tokens, self.cost_usd) = (last.details.usage.unwrap_or_default().total, last.details.cost_usd);
+        let mut faults = Vec::new();
+        match &last.kind {
+            EventKind::FinalAnswer { metadata, .. } => {
+                (self.tokens, self.cost_usd) = (metadata.usage.total, metadata.cost_usd);
+                let is_backed = metadata.unsupported.is_empty();
+                self.success = is_backed && !metadata.no_progress;
+                if metadata.repaired || !is_backed {
+                    faults.push((Cause::Unsupported, is_backed.then_some(Fix::Repaired)));
+                }
+                faults.extend(metadata.last_turn.then_some((Cause::TurnLimit, None)));
+            }
+            EventKind::Error { error, .. } => faults.extend(match error.split(':').next() {
+                Some("max_iterations") => Some((Cause::TurnLimit, None)),
+                Some("aborted") => Some((Cause::ErrorLimit, None)),
+                Some("adapter") => Some((Cause::Provider, None)),
+                _ => None,
+            }),
+            _ => {}
+        }
+        for (cause, fix) in faults {
+            self.note(Mistake { agent: self.agent.clone(), cause, tool: None, argument: None, fix });
+        }
+    }
+}
+
+/// The calls that were run, in order.
+fn calls<'a>(round: &'a [Event], tools: &'a [ToolSpec]) -> Vec<Call<'a>> {
+    let (mut open, mut calls) = (Vec::new(), Vec::new());
+    for event in round {
+        match &event.kind {
+            EventKind::ToolCall { name, args, call_id } => open.push((call_id, name, args)),
+            EventKind::ToolResult { call_id, result, .. } => {
+                let Some(at) = open.iter().position(|(id, ..)| *id == call_id) else { continue };
+                let ((_, name, args), failure) = (open.remove(at), event.details.failure.as_deref());
+                let spec = tools.iter().find(|spec| spec.name == *name && failure != Some("unknown_tool"));
+                if failure != Some("not_run") {
+                    calls.push(Call { turn: event.turn, spec, args, fault: fault(spec, failure, result) });
+                }
+            }
+            _ => {}
+        }
+    }
+    calls
+}
+
+fn fault(spec: Option<&ToolSpec>, failure: Option<&str>, result: &Value) -> Option<(Cause, Option<Name>)> {
+    let Some(spec) = spec else { return Some((Cause::UnknownTool, None)) };
+    let error = result["error"].as_str().unwrap_or_default();
+    let says = |words: &str| error.contains(words);
+    let is_empty = |key: &str| result[key].as_array().is_some_and(Vec::is_empty);
+    let cause = match failure {
+        // What a custom tool's result means is its own affair.
+        None if !spec.citable && (is_empty("hits") || is_empty("matches")) => Cause::EmptySearch,
+        None => return None,
+        Some("denied") => Cause::Denied,
+        Some("transient") => Cause::Transient,
+        Some("refused_citation") if error.starts_with("the source") || says("`source`") => Cause::CitedSource,
+        Some("refused_citation") if error.starts_with("the quote is not") => Cause::CitedQuote,
+        Some("refused_citation") if says("`locator`") => Cause::CitedPlace,
+        Some("refused_citation") => Cause::CitedValue,
+        Some("invalid_input") if error.starts_with("invalid arguments") => {
+            let named = |form: fn(&str) -> String| arguments(spec).find(|name| says(&form(name.as_str())));
+            return Some(match named(|name| format!("\"{name}\" is a required")) {
+                Some(missing) => (Cause::MissingArgument, Some(missing)),
+                None if says("Additional properties") => (Cause::UnknownArgument, None),
+                None => (Cause::BadArgument, named(|name| format!("`{name}`"))),
+            });
+        }
+        Some("invalid_input") if spec.citable => Cause::Rejected,
+        Some("invalid_input") if says("does not exist") || says("is a folder") || says("is outside") => {
+            if spec.name == "get_section" {
+                Cause::UnknownSection
+            } else {
+                Cause::UnknownPath
+            }
+        }
+        Some("invalid_input") if says("has no pages") || says("no text on page") => Cause::UnknownPage,
+        Some("invalid_input") => Cause::Rejected,
+        Some(_) => Cause::Failed,
+    };
+    Some((cause, None))
+}
+
+/// The arguments that the tool declares. What a model made up is not among them.
+fn arguments(spec: &ToolSpec) -> impl Iterator<Item = Name> {
+    spec.input_schema["properties"].as_object().into_iter().flatten().filter_map(|(name, _)| Name::new(name))
+}
+
+/// What the model did, once it had seen the failure, that worked.
+fn fix(failed: &Call, later: &[Call], run_succeeded: bool) -> Option<Fix> {
+    const NO_REMEDY: [&str; 4] = ["stop", "save_note", "request_clarification", "register_citation"];
+    let worked: Vec<&Call> =
+        later.iter().filter(|call| call.turn > failed.turn && call.fault.is_none()).collect();
+    let other = |call: &&Call| call.tool().filter(|tool| !NO_REMEDY.contains(&tool.as_str()));
+    let Some(at) = worked.iter().position(|call| call.spec == failed.spec) else {
+        return worked.iter().find_map(other).filter(|_| run_succeeded).map(Fix::Instead);
+    };
+    let again = worked[at];
+    if again.args == failed.args {
+        return Some(Fix::Retried);
+    }
+    let first = worked[..at].iter().rev().filter(|call| call.turn < again.turn).find_map(other);
+    let differs = |name: &Name| again.args[name.as_str()] != failed.args[name.as_str()];
+    first.map(Fix::First).or_else(|| arguments(failed.spec?).find(differs).map(Fix::Changed))
+}
+
+fn extraction_faults(failure: &IngestFailure, schema: &Schema) -> Vec<(Cause, Option<Name>)> {
+    if !matches!(failure.step, "extract" | "validate") {
+        return vec![(Cause::Unreadable, None)];
+    }
+    let sections = schema.sections.iter().map(|section| &section.name);
+    let artifacts =
+        schema.json_artifacts.iter().flat_map(|artifact| artifact.fields.keys().chain([&artifact.name]));
+    let fault = |name: &String| {
+        let says = |before: &str, after: &str| failure.message.contains(&format!("{before}`{name}`{after}"));
+        // The host words a fault one way when it checks an extraction, and another when it checks a model's reply.
+        let has = |before: &str, after: &str| failure.message.contains(&format!("{before}{name}{after}"));
+        let causes = [
+            (
+                Cause::MissingPart,
+                says("", " is missing") || says("lacks the field ", "") || has("\"", "\" is a required"),
+            ),
+            (Cause::LongSection, says("section ", " has ") || has("/", ": value is longer")),
+            (Cause::WrongType, says("", " in `") || has("/", ": value is not of type")),
+        ];
+        causes.into_iter().find(|(_, applies)| *applies).map(|(cause, _)| (cause, Name::new(name)))
+    };
+    let faults: Vec<_> = sections.chain(artifacts).filter_map(fault).collect();
+    let is_invalid =
+        failure.step == "validate" || ["schema", "JSON"].iter().any(|word| failure.message.contains(word));
+    let other = if is_invalid { Cause::InvalidExtraction } else { Cause::Extractor };
+    if faults.is_empty() { vec![(other, None)] } else { faults }
+}
