@@ -20,6 +20,7 @@ mod ingest;
 mod ingest_cost;
 mod init;
 mod inspect;
+mod knowledge;
 mod library;
 mod mcp;
 mod model;

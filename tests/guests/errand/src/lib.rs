@@ -27,6 +27,7 @@ fn run(verb: &str, a: &str, b: &str) -> Result<Value> {
     let megabytes = || b.parse::<usize>().map(|count| count << 20);
     Ok(match verb {
         "say" => json!(a),
+        "complain" => return Err(Failure::Failed(a.to_owned())),
         "read" => json!(fs::read_to_string(a)?),
         "list" => {
             let names = fs::read_dir(a)?.map(|entry| Ok(entry?.file_name().to_string_lossy().into_owned()));
