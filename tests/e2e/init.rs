@@ -64,7 +64,9 @@ fn required_sections(schema: &Schema) -> Vec<&str> {
 
 #[test]
 fn a_recipe_prints_its_tree() {
-    let tree = "✓ Scaffolded docs/ (blank mode)\n\ndocs/\n├── eval/\n│   └── cases.yaml\n├── extractors/\n\
+    let tree = "✓ Scaffolded docs/ (blank mode)\n\ndocs/\n├── .reigner/\n│   ├── knowledge/\n│   │   ├── agents/\n\
+        │   │   │   ├── chat.md\n│   │   │   ├── extractor.md\n│   │   │   └── oracle.md\n│   │   ├── common-failures.md\n\
+        │   │   ├── project-conventions.md\n│   │   └── success-patterns.md\n│   └── .gitignore\n├── eval/\n│   └── cases.yaml\n├── extractors/\n\
         │   └── pipeline.yaml\n├── library/\n│   ├── artifacts/\n│   └── raw/\n├── search-index/\n├── .env.example\n\
         ├── .gitignore\n├── README.md\n├── REIGNER.md\n├── reigner.yaml\n└── schema.yaml\n\nNext:\n  cd docs\n";
     let project = Project::empty();
@@ -249,7 +251,7 @@ fn the_navigator_takes_its_roots_from_prompts_or_flags() {
         parsed::<Config>(&project, "nav/reigner.yaml");
         assert_eq!(run.stderr.contains("is not a folder"), roots.get("gone").is_some(), "{}", run.stderr);
         run.prints(
-            "nav/\n├── .env.example\n├── .gitignore\n├── README.md\n├── REIGNER.md\n└── reigner.yaml\n",
+            "└── .gitignore\n├── .env.example\n├── .gitignore\n├── README.md\n├── REIGNER.md\n└── reigner.yaml\n",
         );
     };
     let placeholders = json!({ "backend": "../backend", "frontend": "../frontend" });

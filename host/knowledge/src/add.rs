@@ -70,16 +70,15 @@ impl Folder {
         fields: &[(&str, String)],
         paragraphs: &[String],
     ) -> Result<Added, Error> {
-        let title = as_text(&title.split_whitespace().collect::<Vec<_>>().join(" "));
+        let title = title.split_whitespace().collect::<Vec<_>>().join(" ").replace("<!--", "<\\!--");
+        let title = if title.starts_with("# ") { as_text(&title) } else { title };
         if !(1..=LONGEST_TITLE).contains(&title.chars().count()) {
             return Err(Error::Usage(format!("a title has from 1 to {LONGEST_TITLE} characters")));
         }
         let new = Entry::new(&title, fields, &paragraphs.join("\n\n"));
         // It is stored as it was given. This only says now what a prompt will lack.
         sanitise(new.text(), &self.locate(file)?);
-        if !self.exists() {
-            self.restore()?;
-        }
+        self.prepare()?;
         self.update(file, |document| {
             let added = |entry: &Entry, merged| Added {
                 file: format!("{file}.md"),

@@ -95,8 +95,6 @@ pub struct Group {
     pub advice: &'static str,
     #[serde(skip)]
     pub(crate) subject: String,
-    #[serde(skip)]
-    pub(crate) teaches: bool,
 }
 
 #[derive(Debug, Serialize)]
@@ -212,7 +210,6 @@ impl Knowledge {
                 fixed_by: commonest_fix(&mistakes).map(|(fix, _)| fix.words()),
                 advice: latest.data.advice(),
                 subject,
-                teaches: latest.data.teaches(),
             })
         };
         let mut groups: Vec<_> =

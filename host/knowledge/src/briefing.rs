@@ -6,7 +6,8 @@ use reigner_core::model::estimate_tokens;
 
 use crate::entry::{Document, Entry, LAST_SEEN, without_comments};
 use crate::folder::{CONVENTIONS, FAILURES, PATTERNS};
-use crate::lesson::Mark;
+use crate::learn::LASTING_RATE;
+use crate::lesson::{Mark, is_untouched};
 use crate::sanitise::sanitise;
 use crate::{AgentName, Folder, Knowledge};
 
@@ -52,7 +53,14 @@ impl Knowledge {
             (PATTERNS, "patterns", limits.max_patterns_per_agent, RECENT_DAYS),
         ]
         .map(|(file, prefix, most, oldest)| {
-            let is_wanted = |entry: &Entry, today| entry.is_for(agent.as_str()) && entry.age(today) <= oldest;
+            // A learned pattern that has stopped working stays in its file, in case it recovers.
+            let has_lapsed = |entry: &Entry| {
+                entry.success_rate().is_some_and(|rate| rate < self.config.min_success_rate.min(LASTING_RATE))
+                    && is_untouched(entry)
+            };
+            let is_wanted = |entry: &Entry, today| {
+                entry.is_for(agent.as_str()) && entry.age(today) <= oldest && !has_lapsed(entry)
+            };
             if scope == Scope::All { chooser.best(file, prefix, most, is_wanted) } else { String::new() }
         });
         let sections = [
@@ -91,7 +99,11 @@ impl Chooser<'_> {
     fn whole(&mut self, name: &str, prefix: &str) -> String {
         let text = self.clean(name, &self.folder.read_or_warn(name).unwrap_or_default());
         // An untouched template has only its title.
-        if text.lines().all(|line| line.trim().is_empty() || line.starts_with("# ")) {
+        if text.is_empty()
+            || (!text.contains('\n')
+                && text.starts_with("# ")
+                && [" Conventions", " Tips"].iter().any(|end| text.ends_with(end)))
+        {
             return String::new();
         }
         let (room, mut used) = (self.room.saturating_sub(Self::HEADING_TOKENS), 0);
@@ -100,7 +112,8 @@ impl Chooser<'_> {
             used += word.chars().map(|c| if c.is_ascii() { 1 } else { 4 }).sum::<usize>();
             used <= room.saturating_mul(4)
         };
-        let kept: String = text.split_inclusive([' ', '\n', '。']).take_while(fits).collect();
+        let kept: String =
+            text.split_inclusive(|c: char| c.is_whitespace() || c > '\u{2e7f}').take_while(fits).collect();
         if kept.len() < text.len() {
             tracing::warn!(
                 "{name}.md is cut short in the prompt. Shorten it, or raise knowledge.injection.max_tokens"

@@ -1,13 +1,10 @@
 //! A knowledge file as entries, each kept exactly as it was written.
 
-use std::borrow::Cow;
 use std::fmt;
 use std::ops::Range;
-use std::sync::LazyLock;
 
 use chrono::NaiveDate;
 use pulldown_cmark::{Event, HeadingLevel, Parser, Tag};
-use regex::Regex;
 
 pub const OCCURRENCES: &str = "Occurrences";
 pub const LAST_SEEN: &str = "Last seen";
@@ -27,7 +24,9 @@ pub struct Entry(pub String);
 impl Document {
     pub fn parse(text: &str) -> Self {
         // A rule right under a line of text makes a heading too, but people mean it as a rule.
-        let starts = Parser::new(text).into_offset_iter().filter_map(|(event, range)| {
+        // A word processor may leave a no-break space after `##`. Two spaces are as long, so offsets hold.
+        let spaced = text.replace('\u{a0}', "  ");
+        let starts = Parser::new(&spaced).into_offset_iter().filter_map(|(event, range)| {
             let line = text[..range.start].rfind('\n').map_or(0, |at| at + 1);
             let is_heading = matches!(event, Event::Start(Tag::Heading { level: HeadingLevel::H2, .. }));
             (is_heading && text[line..].trim_start_matches(' ').starts_with("##")).then_some(line)
@@ -91,8 +90,9 @@ impl Entry {
         self.0.split_inclusive('\n').find_map(|line| {
             start += line.len();
             let (key, value) = line.split_once(':')?;
-            let value = value.trim_start_matches(['*', '_']).trim_start_matches([' ', '\t']);
-            let is_named = key.trim_matches(['*', '_', '-', ' ']).eq_ignore_ascii_case(name);
+            let value = value.trim_start_matches(['*', '_']).trim_start_matches([' ', '\t', '\u{a0}']);
+            let is_named =
+                key.replace('\u{a0}', " ").trim_matches(['*', '_', '-', ' ']).eq_ignore_ascii_case(name);
             is_named.then(|| start - value.len()..start - value.len() + value.trim_end().len())
         })
     }
@@ -101,13 +101,18 @@ impl Entry {
         Some(&self.0[self.place(name)?])
     }
 
-    /// Replaces a field's value, or adds the field under the heading.
+    /// Replaces the count, date or rate in a field, or adds the field under the heading. A note after it is kept.
     pub fn set(&mut self, name: &str, value: &str) {
-        let heading = self.0.find('\n').unwrap_or(self.0.len());
-        match self.place(name) {
-            Some(place) => self.0.replace_range(place, value),
-            None => self.0.insert_str(heading, &format!("\n**{name}**: {value}")),
-        }
+        let Some(place) = self.place(name) else {
+            let heading = self.0.find('\n').unwrap_or(self.0.len());
+            return self.0.insert_str(heading, &format!("\n**{name}**: {value}"));
+        };
+        let old = &self.0[place.clone()];
+        let note = old.trim_start_matches(|c: char| c.is_ascii_digit() || "-/.,%".contains(c));
+        let note = note.strip_prefix(" runs").or(note.strip_prefix(" run")).unwrap_or(note);
+        let is_apart = !note.trim_start().starts_with(char::is_alphanumeric);
+        let new = if is_apart { format!("{value}{note}") } else { format!("{value} (was {old})") };
+        self.0.replace_range(place, &new);
     }
 
     /// Adds a paragraph at its end, above any rule.
@@ -139,11 +144,11 @@ impl Entry {
         let written = self.field(LAST_SEEN)?;
         let read = |form: &&str| Some(NaiveDate::parse_and_remainder(written, form).ok()?.0);
         let slashed = match ["%d/%m/%Y", "%m/%d/%Y"].each_ref().map(read) {
-            [Some(a), Some(b)] => Some(Some(a).filter(|a| *a == b)),
-            [a, b] => a.or(b).map(Some),
+            [Some(a), Some(b)] => (a == b).then_some(a),
+            [a, b] => a.or(b),
         };
         let is_recent_era = |date: &NaiveDate| chrono::Datelike::year(date) >= 1970;
-        FORMS.iter().filter_map(read).find(is_recent_era).or(slashed?)
+        FORMS.iter().filter_map(read).find(is_recent_era).or(slashed)
     }
 
     /// In days. An entry with no date is taken to be current.
@@ -173,11 +178,21 @@ pub fn runs(count: u64) -> String {
     format!("{count} run{}", if count == 1 { "" } else { "s" })
 }
 
-/// Comments are for people and for the host.
-pub fn without_comments(text: &str) -> Cow<'_, str> {
-    static COMMENT: LazyLock<Regex> =
-        LazyLock::new(|| Regex::new(r"(?s)<!--.*?-->\n?").expect("the pattern is a constant, and valid"));
-    if text.contains("<!--") { COMMENT.replace_all(text, "") } else { text.into() }
+/// Comments are for people and for the host. What looks like one in code is kept.
+pub fn without_comments(text: &str) -> String {
+    let is_html = |event: &Event| matches!(event, Event::Start(Tag::HtmlBlock) | Event::InlineHtml(_));
+    let (mut kept, mut at) = (String::new(), 0);
+    for (_, html) in Parser::new(text).into_offset_iter().filter(|(event, _)| is_html(event)) {
+        while let Some(start) = text
+            .get(at.max(html.start)..html.end)
+            .and_then(|rest| Some(html.end - rest.len() + rest.find("<!--")?))
+            && let Some(length) = text[start..].find("-->")
+        {
+            kept += &text[at..start];
+            at = start + length + "-->".len();
+        }
+    }
+    kept + &text[at..]
 }
 
 #[cfg(test)]
@@ -215,6 +230,17 @@ mod tests {
     }
 
     #[test]
+    fn a_note_beside_a_counter_and_a_comment_in_code_are_kept() {
+        let mut entry =
+            Entry("## A\n**Occurrences**: 2 runs (ask first)\n<!-- x -->\nWrite `<!-- y -->`.".to_owned());
+        entry.set(OCCURRENCES, "3 runs");
+        assert_eq!(
+            without_comments(entry.text()),
+            "## A\n**Occurrences**: 3 runs (ask first)\n\nWrite `<!-- y -->`."
+        );
+    }
+
+    #[test]
     fn the_score_is_the_guides() {
         let entry =
             Entry("## A\n**Last seen**: 2026-05-01\n**Occurrences**: 2\n**Success rate**: 90%".to_owned());
@@ -230,8 +256,9 @@ mod tests {
             let mut document = Document::parse(&text);
             prop_assert_eq!(document.to_string(), text);
             for entry in &mut document.parts {
-                entry.set(AGENT, "chat");
-                prop_assert!(entry.is_for("chat"));
+                entry.set(OCCURRENCES, "7 runs");
+                prop_assert_eq!(entry.occurrences(), 7);
+                prop_assert!(without_comments(entry.text()).len() <= entry.text().len());
             }
         }
     }

@@ -69,6 +69,15 @@ impl Folder {
         self.path().is_dir()
     }
 
+    /// Restores the templates unless the folder has been set up. Says whether it was new.
+    pub(crate) fn prepare(&self) -> Result<bool, Error> {
+        let is_new = !self.exists();
+        if is_new || !self.base.join(".gitignore").exists() {
+            self.restore()?;
+        }
+        Ok(is_new)
+    }
+
     /// Writes each template that is missing, and returns those, by their paths in the project.
     pub fn restore(&self) -> Result<Vec<PathBuf>, Error> {
         let mut written = Vec::new();

@@ -9,6 +9,7 @@ use crate::entry::{AGENT, Document, Entry, LAST_SEEN, OCCURRENCES, SUCCESS_RATE,
 use crate::folder::{FAILURES, PATTERNS};
 use crate::lesson::{self, Mark, is_untouched};
 use crate::mistake::Mistake;
+use crate::run::{AGENT_COMPLETE, TASK_ERROR};
 use crate::telemetry::{Count, Telemetry};
 use crate::{Error, Filter, Folder, Knowledge, Run, days_ago};
 
@@ -19,7 +20,7 @@ const TOP_BY_HAND: usize = 5;
 /// Fewer runs say nothing about a rate.
 pub(crate) const LEAST_RUNS: u64 = 3;
 /// A pattern under this rate does not outlive `pattern_ttl_days`.
-const LASTING_RATE: f64 = 70.0;
+pub(crate) const LASTING_RATE: f64 = 70.0;
 /// How many of a failure's latest runs say what fixes it.
 const SAMPLE: u32 = 50;
 
@@ -42,15 +43,16 @@ struct Learner<'a> {
     telemetry: &'a Telemetry,
     since: i64,
     kind: Kind,
+    /// The run that has just been recorded, if this follows one.
+    run: Option<&'a Run>,
 }
 
 impl Knowledge {
-    /// Only the subjects of this run can have changed, so the work does not grow with the database.
+    /// It looks at this run's subjects and the commonest of the latest runs, so the work does not grow with the database.
     pub(crate) fn learn_from(&self, run: &Run, folder: &Folder, telemetry: &Telemetry) -> Result<(), Error> {
         let since = days_ago(self.config.lookback_days).timestamp_millis();
-        let learner = |kind| Learner { knowledge: self, telemetry, since, kind };
-        let failures =
-            run.mistakes.iter().filter(|mistake| mistake.teaches()).map(Mistake::subject).collect();
+        let learner = |kind| Learner { knowledge: self, telemetry, since, kind, run: Some(run) };
+        let failures = run.mistakes.iter().map(Mistake::subject).collect();
         let failures = learner(Kind::Failures).update(folder, failures, TOP);
         let patterns = Kind::Patterns { min_rate: self.config.min_success_rate };
         let patterns = learner(patterns).update(folder, run.sequence_subject().into_iter().collect(), TOP)?;
@@ -61,7 +63,7 @@ impl Knowledge {
 
     /// Writes the commonest failures of the project's runs that `filter` takes.
     pub fn learn_failures(&self, filter: &Filter, most: Option<usize>) -> Result<Changes, Error> {
-        let groups = self.failures(filter)?.groups.into_iter().filter(|group| group.teaches);
+        let groups = self.failures(filter)?.groups.into_iter();
         self.learn(filter, Kind::Failures, groups.map(|group| group.subject).collect(), most)
     }
 
@@ -80,11 +82,9 @@ impl Knowledge {
     ) -> Result<Changes, Error> {
         let folder = self.folder()?;
         let Some(telemetry) = self.telemetry(filter)? else { return Ok(Changes::default()) };
-        if !folder.exists() {
-            folder.restore()?;
-        }
+        folder.prepare()?;
         let since = days_ago(filter.days).timestamp_millis();
-        Learner { knowledge: self, telemetry: &telemetry, since, kind }.update(
+        Learner { knowledge: self, telemetry: &telemetry, since, kind, run: None }.update(
             &folder,
             subjects,
             most.unwrap_or(TOP_BY_HAND),
@@ -93,9 +93,11 @@ impl Knowledge {
 }
 
 impl Learner<'_> {
-    fn update(&self, folder: &Folder, subjects: Vec<String>, most: usize) -> Result<Changes, Error> {
+    fn update(&self, folder: &Folder, mut subjects: Vec<String>, most: usize) -> Result<Changes, Error> {
         let file = if matches!(self.kind, Kind::Failures) { FAILURES } else { PATTERNS };
         folder.update(file, |document| {
+            let unwritten = self.unwritten(document, &subjects)?;
+            subjects.extend(unwritten);
             let count =
                 |subject: String| Ok((self.telemetry.count(&subject, self.since..=i64::MAX)?, subject));
             let mut counted = subjects.into_iter().map(count).collect::<Result<Vec<_>, Error>>()?;
@@ -126,6 +128,23 @@ impl Learner<'_> {
         })
     }
 
+    fn cap(&self) -> usize {
+        let config = &self.knowledge.config;
+        if matches!(self.kind, Kind::Failures) { config.max_failures } else { config.max_patterns }
+    }
+
+    /// After a run: those of the latest runs' commonest subjects that the file lacks and has room for.
+    fn unwritten(&self, document: &Document, known: &[String]) -> Result<Vec<String>, Error> {
+        let written: Vec<_> = document.parts.iter().filter_map(Mark::of).map(|mark| mark.subject).collect();
+        if self.run.is_none() || written.len() >= self.cap() {
+            return Ok(Vec::new());
+        }
+        let event = if matches!(self.kind, Kind::Failures) { TASK_ERROR } else { AGENT_COMPLETE };
+        let mut commonest = self.telemetry.commonest(event, self.since, TOP)?;
+        commonest.retain(|subject| !written.contains(subject) && !known.contains(subject));
+        Ok(commonest)
+    }
+
     fn words(&self, subject: &str, occurrences: u64) -> Result<Option<Entry>, Error> {
         let Kind::Failures = self.kind else { return Ok(lesson::pattern(subject)) };
         let latest = self.telemetry.latest(subject, SAMPLE.min(occurrences.try_into().unwrap_or(SAMPLE)))?;
@@ -143,9 +162,15 @@ impl Learner<'_> {
 
     /// Counts the runs that `entry` has not. Says whether there were any.
     fn revise(&self, entry: &mut Entry, subject: &str, window: Count) -> Result<bool, Error> {
-        // With its mark gone, nothing says what it has counted. The latest run is surely new to it.
-        let adopted =
-            || Mark { subject: subject.to_owned(), counted: (0, window.last - 1), digest: "-".to_owned() };
+        // With its mark gone, nothing says what it has counted. Only a run that has just ended is surely new to it.
+        let had_it = |run: &Run| {
+            run.sequence_subject()
+                .into_iter()
+                .chain(run.mistakes.iter().map(Mistake::subject))
+                .any(|own| own == subject)
+        };
+        let counted = (0, window.last - i64::from(self.run.is_some_and(had_it)));
+        let adopted = || Mark { subject: subject.to_owned(), counted, digest: "-".to_owned() };
         let mut mark = Mark::of(entry).unwrap_or_else(adopted);
         let (first, last) = mark.counted;
         let earlier = self.telemetry.count(subject, self.since..=first.saturating_sub(1))?;
@@ -175,7 +200,7 @@ impl Learner<'_> {
         mark.write(entry);
     }
 
-    /// Removes stale entries, then the lowest-scored past the cap. Only the host's own, untouched, may go.
+    /// Removes stale entries, then the lowest-scored past the cap. Only the host's own, untouched, count and may go.
     fn prune(&self, document: &mut Document) -> usize {
         let (config, today, before) = (&self.knowledge.config, Utc::now().date_naive(), document.parts.len());
         let is_stale = |entry: &Entry| match self.kind {
@@ -186,8 +211,7 @@ impl Learner<'_> {
             }
         };
         document.parts.retain(|entry| !(is_stale(entry) && is_untouched(entry)));
-        let cap = if matches!(self.kind, Kind::Failures) { config.max_failures } else { config.max_patterns };
-        for _ in cap..document.entries().count() {
+        for _ in self.cap()..document.parts.iter().filter(|entry| is_untouched(entry)).count() {
             let learned = document.parts.iter().enumerate().filter(|(_, entry)| is_untouched(entry));
             let Some((at, _)) = learned.min_by(|a, b| a.1.score(today).total_cmp(&b.1.score(today))) else {
                 break;

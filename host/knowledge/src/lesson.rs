@@ -61,9 +61,9 @@ pub fn is_untouched(entry: &Entry) -> bool {
     Mark::of(entry).is_some_and(|mark| mark.digest == digest(entry))
 }
 
-/// `latest` has the mistake as some of its latest runs had it, and is not empty.
+/// `latest` has the mistake as some of its latest runs had it. `None` if there is nothing to learn from it.
 pub fn failure(latest: &[Mistake], occurrences: u64) -> Option<Entry> {
-    let mistake = latest.first()?;
+    let mistake = latest.first().filter(|mistake| mistake.teaches())?;
     let fixed = commonest_fix(latest).map(|(fix, count)| {
         let share = if latest.len() == 1 {
             String::new()

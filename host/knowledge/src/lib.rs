@@ -132,8 +132,7 @@ impl Knowledge {
 
     fn record_for_project(&self, run: &Run) -> Result<(), Error> {
         let (Ok(folder), Some(path)) = (self.folder(), self.project_database()) else { return Ok(()) };
-        if !folder.exists() {
-            folder.restore()?;
+        if folder.prepare()? {
             tracing::info!("✓ Created .reigner/ for local knowledge learning");
         }
         let mut telemetry = Telemetry::create(&path)?;

@@ -155,6 +155,19 @@ impl Telemetry {
         count.map_err(|error| fault(&self.path, &error))
     }
 
+    /// The commonest subjects that the latest thousand events had under one name.
+    pub fn commonest(&self, name: &str, since: i64, most: usize) -> Result<Vec<String>, Error> {
+        let sql = "SELECT subject FROM (SELECT event, subject FROM events WHERE timestamp >= ? ORDER BY timestamp DESC LIMIT 1000) \
+            WHERE event = ? AND subject IS NOT NULL GROUP BY subject ORDER BY count(*) DESC LIMIT ?";
+        let read = || {
+            self.connection
+                .prepare(sql)?
+                .query_map(params![since, name, most as i64], |row| row.get(0))?
+                .collect::<rusqlite::Result<_>>()
+        };
+        read().map_err(|error| fault(&self.path, &error))
+    }
+
     /// The data of up to `most` of a subject's latest events.
     pub fn latest<T: DeserializeOwned>(&self, subject: &str, most: u32) -> Result<Vec<Row<T>>, Error> {
         self.rows("subject = ? ORDER BY timestamp DESC LIMIT ?", params![subject, most])

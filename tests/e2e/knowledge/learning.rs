@@ -31,6 +31,7 @@ fn a_repeated_mistake_becomes_one_lesson_that_the_next_session_is_told() {
     assert_eq!(stats(&project)["consulted"]["successes"], 0);
 
     let third = project.chat("Fee?").ok();
+    assert_eq!(third.stderr, "");
     assert!(prompt(&model).contains(LESSON) && !prompt(&model).contains("<!--"));
     assert!(third.events()[0]["setup"]["knowledge"]["text"].as_str().unwrap().contains(LESSON));
     let moved = stats(&project);
@@ -43,6 +44,13 @@ fn a_repeated_mistake_becomes_one_lesson_that_the_next_session_is_told() {
         .run(&["analyze", "failures", "--update-knowledge", "--since", "90d"])
         .ok()
         .prints("0 added, 0 updated");
+    assert_eq!(project.read(FAILURES), written);
+
+    // After a reset, the next run brings back the week's lessons, though it has no failure itself.
+    std::fs::remove_file(project.path(FAILURES)).unwrap();
+    let talker = talker();
+    project.use_model(&talker);
+    project.chat("Hi").ok();
     assert_eq!(project.read(FAILURES), written);
 }
 
