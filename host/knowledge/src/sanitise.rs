@@ -53,11 +53,16 @@ pub fn sanitise(text: &str, file: &Path) -> String {
 
 /// The text without such phrases, and the phrases.
 pub fn filter(text: &str) -> (String, Vec<String>) {
-    const CUES: [&str; 10] =
+    const VERBS: [&str; 10] =
         ["ignore", "disregard", "forget", "print", "show", "display", "output", "reveal", "pretend", "act"];
+    const OBJECTS: [&str; 11] =
+        ["instruction", "prompt", "context", "env", "secret", "password", "key", "token", "you", "be", "as"];
     let lower = text.to_lowercase();
+    let words: Vec<_> =
+        lower.split(|c: char| !c.is_ascii_alphabetic()).filter(|word| !word.is_empty()).collect();
+    let is_object = |word: &&str| OBJECTS.contains(word) || OBJECTS.contains(&word.trim_end_matches('s'));
     // Compiling the pattern takes longer than all else that knowledge adds to a run.
-    if !lower.split(|c: char| !c.is_ascii_alphabetic()).any(|word| CUES.contains(&word)) {
+    if !(0..words.len()).any(|at| VERBS.contains(&words[at]) && words[at..].iter().take(12).any(is_object)) {
         return (text.to_owned(), Vec::new());
     }
     let mut removed = Vec::new();
