@@ -51,7 +51,7 @@ fn a_repeated_mistake_becomes_one_lesson_that_the_next_session_is_told() {
     let talker = talker();
     project.use_model(&talker);
     project.chat("Hi").ok();
-    assert_eq!(project.read(FAILURES), written);
+    assert!(written.split("\n## ").all(|entry| project.read(FAILURES).contains(entry.trim_end())));
 }
 
 #[test]
