@@ -5,6 +5,7 @@
 pub mod config;
 pub mod document;
 mod dotenv;
+pub mod embed;
 pub mod env;
 pub mod event;
 pub mod evidence;

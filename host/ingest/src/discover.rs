@@ -26,6 +26,7 @@ pub(crate) struct Found {
     pub path: PathBuf,
     pub name: String,
     pub file: String,
+    pub metadata: Option<std::fs::Metadata>,
 }
 
 impl Sources {
@@ -46,8 +47,14 @@ impl Sources {
                     Ok(entry) if entry.file_type().is_some_and(|kind| kind.is_file()) => {
                         let path = entry.into_path();
                         // macOS spells accents differently, and a name must not depend on the machine.
-                        let name = slashed(path.strip_prefix(&self.base).unwrap_or(&path)).nfc().collect();
-                        found.push(Found { name, file: self.shown(&path), path });
+                        let name = slashed(path.strip_prefix(&self.base).unwrap_or(&path));
+                        let name = if name.is_ascii() { name } else { name.nfc().collect() };
+                        found.push(Found {
+                            name,
+                            file: self.shown(&path),
+                            metadata: path.metadata().ok(),
+                            path,
+                        });
                     }
                     Ok(_) => {}
                     Err(error) => failures.extend(self.unreadable(root, error)),

@@ -58,6 +58,9 @@ impl Pipeline {
 
     /// What would be done, and how many tokens of text the model would be given. `None` if it would fail.
     async fn foresee(&self, file: &Planned, plan: &Plan, donors: &Donors) -> Option<(&'static str, u64)> {
+        if plan.is_settled {
+            return Some(("skip", 0));
+        }
         if let Origin::Url { .. } = file.origin {
             return Some(("fetch", 0));
         }

@@ -13,6 +13,7 @@ mod fingerprint;
 mod meter;
 mod naming;
 mod plan;
+mod receipt;
 mod report;
 mod reuse;
 mod run;

@@ -24,6 +24,10 @@ pub struct Plan {
     pub(crate) sources: Sources,
     /// The URL list that is being ingested, as the library records it.
     pub(crate) list: Option<String>,
+    /// What a receipt for this plan would be kept under.
+    pub(crate) receipt_key: Option<String>,
+    /// A receipt says that every document is up to date.
+    pub(crate) is_settled: bool,
 }
 
 /// One file, and what will become of it.
@@ -56,19 +60,23 @@ impl Planned {
 
 impl Pipeline {
     pub async fn plan(&self, sources: Sources) -> Result<Plan, ConfigError> {
-        self.check_config().await?;
         let listed = match sources.paths.as_slice() {
             [path] if sources.may_fetch => urls::read_list(path)?.map(|urls| (sources.shown(path), urls)),
             _ => None,
         };
         let (found, failures) = if listed.is_some() { Default::default() } else { sources.discover()? };
-        let mut plan = Plan { documents: Vec::new(), unsupported: Vec::new(), failures, sources, list: None };
+        let receipt_key =
+            self.receipt_key(&sources, &found).filter(|_| listed.is_none() && failures.is_empty());
+        let settled = receipt_key.as_deref().and_then(|key| self.settled(key));
+        let (documents, unsupported, is_settled) = (Vec::new(), Vec::new(), settled.is_some());
+        let mut plan =
+            Plan { documents, unsupported, failures, sources, list: None, receipt_key, is_settled };
         let mut wanted = Vec::new();
-        for Found { path, name, file } in found {
+        for Found { path, name, file, metadata } in found {
             match self.loader_for(&name) {
                 Some(loader) => wanted.push((
                     file,
-                    Source { meta: describe(&path, &name), name },
+                    Source { meta: if is_settled { Object::new() } else { describe(&name, metadata) }, name },
                     Origin::File { path, loader },
                 )),
                 None => plan.unsupported.push(file),
@@ -81,6 +89,15 @@ impl Pipeline {
             }));
             plan.list = Some(list);
         }
+        if let Some(settled) = settled {
+            let planned =
+                wanted.into_iter().zip(settled).map(|((file, source, origin), (entity, keeps_name))| {
+                    Planned { file, entity, origin, keeps_name, source, identifiers: Identifiers::default() }
+                });
+            plan.documents.extend(planned);
+            return Ok(plan);
+        }
+        self.check_config().await?;
         let mut taken = HashMap::new();
         for (file, mut source, origin) in wanted {
             let identifiers = match self.extractor.identify(&source).await {
@@ -130,10 +147,10 @@ fn misnamed(file: &str, cause: &str) -> ConfigError {
     ConfigError::new(format!("{file}: {cause}"))
 }
 
-fn describe(path: &std::path::Path, name: &str) -> Object {
+fn describe(name: &str, metadata: Option<std::fs::Metadata>) -> Object {
     Object::from_iter([
         ("filename".to_owned(), json!(name.rsplit('/').next())),
-        ("size_bytes".to_owned(), json!(path.metadata().map(|metadata| metadata.len()).ok())),
-        ("content_type".to_owned(), json!(mime_guess::from_path(path).first_or_octet_stream().essence_str())),
+        ("size_bytes".to_owned(), json!(metadata.map(|metadata| metadata.len()))),
+        ("content_type".to_owned(), json!(mime_guess::from_path(name).first_or_octet_stream().essence_str())),
     ])
 }

@@ -20,7 +20,21 @@ impl Pipeline {
     /// A document's failure is in the report. An error means that the library itself could not be written.
     pub async fn run(self, plan: Plan, observer: Observer<'_>) -> Result<Report, Error> {
         let started = Instant::now();
-        let Plan { documents, unsupported, failures, sources, list } = plan;
+        let Plan { documents, unsupported, failures, sources, list, receipt_key, is_settled } = plan;
+        if is_settled {
+            observer(Progress::Started(documents.len()));
+            documents.iter().for_each(|file| observer(Progress::Skipped(&file.file)));
+            let wall_clock_seconds = started.elapsed().as_secs_f64();
+            return Ok(Report {
+                skipped: documents.len(),
+                unsupported,
+                wall_clock_seconds,
+                ..Report::default()
+            });
+        }
+        let settled = documents.iter().map(|file| (file.entity.clone(), file.keeps_name)).collect();
+        // Whether a document was kept with a warning, which each run must repeat.
+        let mut has_notice = false;
         let writer = Arc::new(self.library.writer()?);
         let donors = Arc::new(Donors::of(&self, &sources));
         let budget = self.max_cost.map(|limit| Arc::new(Budget::new(limit)));
@@ -58,6 +72,7 @@ impl Pipeline {
             }
             // A failure that cost nothing takes no place, or a damaged file would hold up every later one.
             places -= usize::from(tokens > 0 || matches!(outcome, Ok(Done::Compiled { .. })));
+            has_notice |= matches!(&outcome, Ok(Done::Skipped { warnings }) if !warnings.is_empty());
             if outcome.is_ok() {
                 dead_letter::clear(&pipeline.dead_letter_path, &file);
                 current.insert(file.file.clone());
@@ -73,6 +88,9 @@ impl Pipeline {
             observer(Progress::Indexing);
             let finished = tokio::task::spawn_blocking(|| writer.finish()).await;
             finished.unwrap_or_else(|error| std::panic::resume_unwind(error.into_panic()))?;
+        }
+        if let Some(key) = receipt_key {
+            pipeline.settle(&key, &settled, &report, has_notice);
         }
         report.failures.sort_by(|a, b| a.source.cmp(&b.source));
         report.warnings.sort_by(|a, b| a.source.cmp(&b.source));

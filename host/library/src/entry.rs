@@ -1,20 +1,26 @@
 //! What the index holds for one entity: its passages, and the terms that find each.
 
 use std::collections::{BTreeSet, HashMap, HashSet};
-use std::rc::Rc;
 
 use reigner_core::schema::SOURCE_FILE;
 use reigner_core::source_map::Span;
+use rustc_hash::FxHashSet;
 use serde::{Deserialize, Serialize};
 
 use crate::SourceInfo;
+use crate::language::Language;
 use crate::passages::{self, Cut};
 use crate::store::{Shelf, Store, join};
 use crate::traces;
-use crate::words::{Analyzer, Kind, Token, pairs, significant, split_camel_case};
+use crate::words::{Analyzer, Kind, Pair, Token, pairs, significant, split_camel_case};
 
 /// How many enclosing headings a passage keeps, and how many characters of each.
 const HEADINGS: (usize, usize) = (4, 120);
+
+/// A section of no more passages than this is scored as a whole too, as a page is.
+const SHORT_SECTION: usize = 3;
+/// An analyzer that remembers more words than this is replaced.
+const VOCABULARY: usize = 100_000;
 
 /// What a hit shows.
 #[derive(Clone, Debug, Default, Deserialize, Serialize)]
@@ -33,90 +39,144 @@ pub struct Passage {
     pub aliases: Vec<BTreeSet<String>>,
 }
 
-/// A passage and its terms, which are separated by spaces.
+/// A passage and its terms.
 #[derive(Default)]
 pub struct Entry {
     pub passage: Passage,
-    /// Counts from 0 in each entity. Passages share a number if they share a page.
-    pub leaf: u64,
+    /// Counts from 0 in each entity. Passages share a number if they share a page or a short section.
+    pub leaf: usize,
     /// An extractor wrote it, and the document's own words are in the index too.
     pub secondary: bool,
-    pub words: String,
-    pub pairs: String,
-    pub headings: String,
+    /// How many of its words are numbers.
+    pub numbers: usize,
+    pub words: Terms,
+    pub pairs: Terms,
+    pub headings: Terms,
     /// The document's names, on its first passage.
-    pub names: String,
+    pub names: Terms,
     /// All the words of an artifact that an extractor wrote, excerpts included.
-    pub section_words: String,
+    pub section_words: Terms,
 }
 
-/// The entries of entity `id`. A file that cannot be read is reported and left out.
-pub fn entries(shelf: &Shelf, id: &str, inherited: Option<&String>, analyzer: &mut Analyzer) -> Vec<Entry> {
+/// Terms, each followed by a space.
+#[derive(Default)]
+pub struct Terms {
+    pub text: String,
+    pub count: u32,
+}
+
+impl Terms {
+    fn push(&mut self, parts: &[&str]) {
+        self.text.extend(parts.iter().copied().chain([" "]));
+        self.count += 1;
+    }
+
+    fn add_words<'a>(&mut self, tokens: impl IntoIterator<Item = &'a Token>) {
+        tokens.into_iter().for_each(|token| self.push(&[&token.term]));
+    }
+
+    fn add_pairs(&mut self, tokens: &[Token]) {
+        pairs(tokens).for_each(|pair| self.push(&pair.parts()));
+    }
+}
+
+/// One analyzer for each language that has been met.
+#[derive(Default)]
+pub struct Analyzers(Vec<Analyzer>);
+
+impl Analyzers {
+    fn of(&mut self, language: Language) -> &mut Analyzer {
+        self.0.retain(|analyzer| analyzer.size() < VOCABULARY);
+        let at = self.0.iter().position(|analyzer| analyzer.language() == language).unwrap_or_else(|| {
+            self.0.push(Analyzer::new(language));
+            self.0.len() - 1
+        });
+        &mut self.0[at]
+    }
+}
+
+/// The language and the entries of entity `id`, in order of leaf. A file that cannot be read is reported and left out.
+pub fn entries(
+    shelf: &Shelf,
+    id: &str,
+    inherited: Option<&String>,
+    analyzers: &mut Analyzers,
+) -> (Language, Vec<Entry>) {
     let raw = shelf.manifest(id).and_then(|manifest| manifest.source).unwrap_or_else(|| {
         let file = inherited.cloned().unwrap_or_default();
         let name = file.rsplit(['/', '\\']).next().unwrap_or_default().to_owned();
         SourceInfo { file, name, ..SourceInfo::default() }
     });
-    let mut builder = Builder { analyzer, entries: Vec::new(), source: &raw.file, own: HashSet::new() };
     let original = shelf.original(id).inspect_err(|error| tracing::warn!("{error}")).ok().flatten();
+    let names = shelf.contents(id).into_iter().filter(|name| original.is_none() || name != SOURCE_FILE);
+    let read = |name: String| {
+        let text = shelf
+            .read(&join(id, &name))
+            .inspect_err(|error| tracing::warn!("left out of the search index: {error}"));
+        Some((name, text.ok()?))
+    };
+    let artifacts: Vec<(String, String)> = names.filter_map(read).collect();
+    let longest = || artifacts.iter().map(|(_, text)| text).max_by_key(|text| text.len());
+    let language = Language::of(
+        original.as_ref().map(|original| &original.text).or_else(longest).map_or("", |text| text),
+    );
+
+    let analyzer = analyzers.of(language);
+    let mut builder = Builder { analyzer, entries: Vec::new(), source: &raw.file, own: FxHashSet::default() };
     if let Some(original) = &original {
         builder.add_source(&original.text, &original.map.spans);
         // An artifact that repeats the file's name adds nothing by that.
         let name = builder.analyzer.tokens(&raw.name);
-        builder.own.extend(pairs(&name).into_iter().map(Rc::from));
-        builder.own.extend(name.into_iter().map(|token| token.term));
+        builder.claim(&name);
     }
-    for name in shelf.contents(id).iter().filter(|name| original.is_none() || *name != SOURCE_FILE) {
-        match shelf.read(&join(id, name)) {
-            Ok(text) => {
-                let original = original.as_ref().filter(|_| Store::is_json(name));
-                let traced = original.map(|original| traces::holding(shelf, id, name, &text, original));
-                let spans = traced.and_then(|traced| traces::spans(&text, &traced));
-                builder.add_artifact(name, &text, &spans.unwrap_or_else(|| passages::whole(&text)));
-            }
-            Err(error) => tracing::warn!("left out of the search index: {error}"),
-        }
+    for (name, text) in &artifacts {
+        let original = original.as_ref().filter(|_| Store::is_json(name));
+        let traced = original.map(|original| traces::holding(shelf, id, name, text, original));
+        let spans = traced.and_then(|traced| traces::spans(text, &traced));
+        builder.add_artifact(name, text, &spans.unwrap_or_else(|| passages::whole(text)));
     }
+    builder.entries.sort_by_key(|entry| entry.leaf);
     builder.add_names(id, &raw);
-    builder.entries
+    (language, builder.entries)
 }
 
 struct Builder<'a> {
     analyzer: &'a mut Analyzer,
     entries: Vec<Entry>,
     source: &'a str,
-    /// The words and pairs of the document itself.
-    own: HashSet<Rc<str>>,
+    /// The hashes of the words and pairs of the document itself.
+    own: FxHashSet<u64>,
 }
 
 impl Builder<'_> {
+    fn claim(&mut self, tokens: &[Token]) {
+        self.own.extend(tokens.iter().map(|token| token.hash).chain(pairs(tokens).map(|pair| pair.hash())));
+    }
+
     fn add_source(&mut self, text: &str, spans: &[Span]) {
         let cuts = passages::cut(text, spans);
         let running = running_headers(text, &cuts);
         for (cut, mut entry) in self.blank_entries(SOURCE_FILE, text, &cuts) {
             let body = &text[cut.range.clone()];
             let tokens = self.analyzer.tokens(body);
-            let pairs = pairs(&tokens);
-            append(&mut entry.words, terms(&tokens));
-            append(&mut entry.pairs, pairs.iter().map(String::as_str));
-            self.own
-                .extend(tokens.into_iter().map(|token| token.term).chain(pairs.into_iter().map(Rc::from)));
+            entry.words.add_words(&tokens);
+            entry.pairs.add_pairs(&tokens);
+            entry.numbers = tokens.iter().filter(|token| token.kind == Kind::Number).count();
+            self.claim(&tokens);
             // On a page, the passage that holds the header already lends it to the others.
             if let (Some(header), None) = (&cut.header, cut.page) {
-                append(&mut entry.words, terms(&self.analyzer.tokens(&text[header.clone()])));
+                entry.words.add_words(&self.analyzer.tokens(&text[header.clone()]));
             }
 
             let mut headings: BTreeSet<&str> =
                 body.lines().filter_map(|line| heading(line, cut.page)).collect();
-            if cut.opening.is_none() {
+            if self.entries.last().is_none_or(|last| last.leaf != entry.leaf) {
                 headings.extend(entry.passage.headings.iter().map(String::as_str));
             }
             for heading in headings.into_iter().filter(|heading| !running.contains(heading)) {
                 let tokens = self.analyzer.tokens(heading);
-                append(
-                    &mut entry.headings,
-                    terms(&tokens).chain(self::pairs(&tokens).iter().map(String::as_str)),
-                );
+                entry.headings.add_words(&tokens);
+                entry.headings.add_pairs(&tokens);
             }
             self.entries.push(entry);
         }
@@ -132,14 +192,13 @@ impl Builder<'_> {
                     true => self.analyzer.tokens(&unescape(line)),
                     false => self.analyzer.tokens(line),
                 };
-                let pairs = pairs(&tokens);
-                append(&mut entry.section_words, terms(&tokens));
-                let copied = pairs.iter().filter(|pair| self.own.contains(pair.as_str())).count();
-                if copied * 2 >= pairs.len() {
-                    append(&mut entry.words, terms(&tokens).filter(|term| !self.own.contains(*term)));
+                entry.section_words.add_words(&tokens);
+                let is_copied = |pair: &Pair| self.own.contains(&pair.hash());
+                if pairs(&tokens).filter(is_copied).count() * 2 >= pairs(&tokens).count() {
+                    entry.words.add_words(tokens.iter().filter(|token| !self.own.contains(&token.hash)));
                 } else {
-                    append(&mut entry.words, terms(&tokens));
-                    append(&mut entry.pairs, pairs.iter().map(String::as_str));
+                    entry.words.add_words(&tokens);
+                    entry.pairs.add_pairs(&tokens);
                 }
             }
             self.entries.push(entry);
@@ -147,13 +206,17 @@ impl Builder<'_> {
     }
 
     fn blank_entries<'c>(&self, file: &str, text: &str, cuts: &'c [Cut<'c>]) -> Vec<(&'c Cut<'c>, Entry)> {
-        let mut next_leaf = self.entries.last().map_or(0, |entry| entry.leaf + 1);
+        let mut next_leaf = self.entries.iter().map(|entry| entry.leaf + 1).max().unwrap_or(0);
+        let sections = cuts.chunk_by(|a, b| a.page.is_none() && b.page.is_none() && a.headings == b.headings);
+        let mut continues = sections
+            .flat_map(|section| (0..section.len()).map(|at| at > 0 && section.len() <= SHORT_SECTION));
         let mut leaves = HashMap::new();
         let (mut byte, mut offset) = (0, 0);
         let entry = |cut: &'c Cut<'c>| {
             offset += text[byte..cut.range.start].chars().count();
             byte = cut.range.start;
-            let leaf = cut.page.map_or(next_leaf, |page| *leaves.entry(page).or_insert(next_leaf));
+            let unpaged = next_leaf - usize::from(continues.next() == Some(true));
+            let leaf = cut.page.map_or(unpaged, |page| *leaves.entry(page).or_insert(next_leaf));
             next_leaf = next_leaf.max(leaf + 1);
             let innermost = &cut.headings[cut.headings.len().saturating_sub(HEADINGS.0)..];
             let passage = Passage {
@@ -191,26 +254,18 @@ impl Builder<'_> {
                     significant(&tokens).iter().map(|token| token.term.to_string()).collect();
                 let characters = tokens.iter().filter(|token| token.kind == Kind::Character);
                 names.extend(
-                    characters.map(|token| token.term.to_string()).chain(alias.clone()).chain(pairs(&tokens)),
+                    characters
+                        .map(|token| token.term.to_string())
+                        .chain(alias.clone())
+                        .chain(pairs(&tokens).map(|pair| pair.parts().concat())),
                 );
                 if !alias.is_empty() && !first.passage.aliases.contains(&alias) {
                     first.passage.aliases.push(alias);
                 }
             }
         }
-        names.extend(terms(&self.analyzer.tokens(extension)).map(str::to_owned));
-        append(&mut first.names, names.iter().map(String::as_str));
-    }
-}
-
-fn terms(tokens: &[Token]) -> impl Iterator<Item = &str> {
-    tokens.iter().map(|token| &*token.term)
-}
-
-fn append<'a>(field: &mut String, terms: impl Iterator<Item = &'a str>) {
-    for term in terms {
-        field.push_str(term);
-        field.push(' ');
+        names.extend(self.analyzer.tokens(extension).iter().map(|token| token.term.to_string()));
+        names.iter().for_each(|name| first.names.push(&[name]));
     }
 }
 

@@ -8,10 +8,13 @@ mod error;
 mod evidence;
 mod failpoint;
 mod index;
+mod language;
 mod manifest;
+mod parallel;
 mod passages;
 mod search;
 mod store;
+mod survey;
 mod tools;
 mod traces;
 mod words;
@@ -20,6 +23,7 @@ mod writer;
 use std::path::PathBuf;
 use std::sync::Arc;
 
+use reigner_core::embed::Embedder;
 use reigner_core::schema::Schema;
 use reigner_core::tool::Tool;
 
@@ -30,6 +34,7 @@ pub use crate::index::{IndexCounts, IndexHealth, IndexState};
 pub use crate::manifest::{Manifest, SourceInfo};
 pub use crate::search::{Hit, Hits, MAX_TOP_K};
 use crate::store::Store;
+pub use crate::survey::file_stamp;
 pub use crate::traces::{Traces, Untraced};
 pub use crate::writer::{NewEntity, Writer};
 
@@ -38,13 +43,20 @@ pub use crate::writer::{NewEntity, Writer};
 pub struct Library {
     store: Store,
     index: Arc<Index>,
+    embedder: Option<Arc<dyn Embedder>>,
 }
 
 impl Library {
     /// Touches nothing on disk. `index_path` is a folder, or a `.json` file beside which the index lives.
     pub fn new(artifacts: PathBuf, index_path: PathBuf, schema: Arc<Schema>) -> Self {
         let store = Store::new(artifacts, schema);
-        Self { index: Arc::new(Index::new(store.clone(), index_path)), store }
+        Self { index: Arc::new(Index::new(store.clone(), index_path)), store, embedder: None }
+    }
+
+    /// Searches by meaning too.
+    #[must_use]
+    pub fn with_embedder(self, embedder: Arc<dyn Embedder>) -> Self {
+        Self { embedder: Some(embedder), ..self }
     }
 
     pub fn artifact_tools(&self) -> Vec<Arc<dyn Tool>> {

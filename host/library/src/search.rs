@@ -1,13 +1,15 @@
 //! Searches and their results, in terms of entities and not of the index.
 
 use std::collections::{BTreeMap, BTreeSet};
+use std::sync::Arc;
 
+use reigner_core::embed::{Embedder, Purpose};
 use reigner_core::schema::Identifiers;
 use reigner_core::suggest::advice;
 use serde::{Deserialize, Serialize};
 
 use crate::entry::Passage;
-use crate::index::{Found, Query, Snapshot};
+use crate::index::{Found, Meaning, Query, Snapshot};
 use crate::store::{Store, join, listing};
 use crate::{Error, Library};
 
@@ -78,8 +80,22 @@ pub(crate) fn passages(library: &Library, text: &str, scope: &Scope, top_k: usiz
     }
     let allows = |id: &str| scope.allows(&library.store, id);
     let limit = if top_k == 0 { DEFAULT_TOP_K } else { top_k };
-    let query = Query { text, allows: &allows, section: scope.section.as_deref(), limit };
-    run(library, scope, |snapshot| snapshot.search(&query))
+    let (allows, section) =
+        ((!scope.filters.is_empty()).then_some(&allows as &dyn Fn(&str) -> bool), scope.section.as_deref());
+    run(library, scope, |snapshot| {
+        let embed = |embedder: &Arc<dyn Embedder>| {
+            let vectors = library.index.vectors(snapshot, &**embedder)?;
+            let query = embedder.embed(&[text.to_owned()], Purpose::Query).map_err(Error::Embedding)?;
+            Ok((query.concat(), vectors))
+        };
+        let embedded = library.embedder.as_ref().filter(|_| !snapshot.is_empty()).and_then(|embedder| {
+            embed(embedder)
+                .inspect_err(|error: &Error| tracing::warn!("{error}\n  This search is by words alone."))
+                .ok()
+        });
+        let meaning = embedded.as_ref().map(|(query, vectors)| Meaning { query, vectors });
+        snapshot.search(&Query { text, allows, section, meaning: meaning.as_ref(), limit })
+    })
 }
 
 /// The first passage of each entity in `scope`.

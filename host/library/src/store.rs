@@ -2,17 +2,19 @@
 
 use std::collections::BTreeSet;
 use std::fs::{self, File, TryLockError};
+use std::hash::BuildHasher;
 use std::io::{self, ErrorKind};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use cap_std::fs::Dir;
 use reigner_core::evidence::Original;
-use reigner_core::files::sha256;
 use reigner_core::schema::{Identifiers, MAP_FILE, SOURCE_FILE, Schema};
 use reigner_core::source_map::{MAP_VERSION, SourceMap};
 use reigner_core::suggest::nearest;
+use rustc_hash::FxBuildHasher;
 
+use crate::survey::survey;
 use crate::{Error, Manifest};
 
 /// The writer holds an exclusive OS lock on this file, and lengthens it between any two moves of a folder.
@@ -363,13 +365,9 @@ impl Shelf<'_> {
 
     /// A number that changes whenever any of an entity's files does.
     pub fn stamp(&self, id: &str) -> u64 {
-        let mut seen = self.manifest_text(id).unwrap_or_default();
-        for name in self.files(id) {
-            let found = self.at(&join(id, &name), |dir, path| dir.metadata(path)).ok();
-            let found = found.map(|found| (found.len(), found.modified().ok().map(|time| time.into_std())));
-            seen.push_str(&format!("{name} {found:?}\n"));
-        }
-        u64::from_str_radix(&sha256(seen.as_bytes())[..16], 16).unwrap_or_default()
+        let live = self.store.root.join(id);
+        let files = survey(&if live.exists() { live } else { self.store.root.join(REPLACED).join(id) });
+        FxBuildHasher.hash_one((self.manifest_text(id), files))
     }
 
     fn manifest_text(&self, id: &str) -> Option<String> {

@@ -1,25 +1,16 @@
 //! Text to index terms. Documents and queries go through the same steps, so they meet.
 
-use std::collections::HashMap;
+use std::hash::BuildHasher;
 use std::rc::Rc;
 
-use tantivy::tokenizer::{Language, RawTokenizer, Stemmer, TextAnalyzer};
+use rustc_hash::{FxBuildHasher, FxHashMap};
 use unicode_normalization::UnicodeNormalization;
 use unicode_normalization::char::is_combining_mark;
 
+use crate::language::{Grammar, Language};
+
 /// Longer runs of letters or digits are encoded data, and only their start is kept.
 const LONGEST_WORD: usize = 64;
-
-/// English words that carry a question's grammar and not its subject. Sorted.
-#[rustfmt::skip]
-const STOP_WORDS: &[&str] = &[
-    "a", "about", "also", "am", "an", "and", "any", "are", "as", "at", "be", "been", "being", "but", "by", "can",
-    "could", "did", "do", "does", "for", "from", "had", "has", "have", "he", "her", "here", "him", "his", "how",
-    "i", "if", "in", "into", "is", "it", "its", "many", "me", "much", "my", "of", "on", "or", "our", "please", "s",
-    "shall", "she", "should", "so", "some", "such", "than", "that", "the", "their", "them", "then", "there",
-    "these", "they", "this", "those", "to", "was", "we", "were", "what", "when", "where", "whether", "which",
-    "who", "whom", "whose", "why", "will", "with", "would", "you", "your",
-];
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Kind {
@@ -39,6 +30,34 @@ pub enum Kind {
 pub struct Token {
     pub term: Rc<str>,
     pub kind: Kind,
+    /// Of its term.
+    pub hash: u64,
+}
+
+impl Token {
+    fn new(term: &str, kind: Kind) -> Self {
+        Self { hash: FxBuildHasher.hash_one(term), term: term.into(), kind }
+    }
+
+    /// Whether it is one of a pair with its neighbours. Stop words do not part neighbours.
+    pub fn is_paired(&self) -> bool {
+        matches!(self.kind, Kind::Word | Kind::Number | Kind::Gram)
+    }
+}
+
+/// Two neighbouring words.
+#[derive(Clone, Copy)]
+pub struct Pair<'a>(pub &'a Token, pub &'a Token);
+
+impl Pair<'_> {
+    /// The parts of its term.
+    pub fn parts(&self) -> [&str; 3] {
+        [&self.0.term, "_", &self.1.term]
+    }
+
+    pub fn hash(&self) -> u64 {
+        FxBuildHasher.hash_one((self.0.hash, self.1.hash))
+    }
 }
 
 #[derive(Clone, Copy, PartialEq)]
@@ -51,21 +70,30 @@ enum Class {
 
 /// Remembers each word's stem, since a corpus repeats few words many times.
 pub struct Analyzer {
-    stemmer: TextAnalyzer,
-    known: HashMap<String, Token>,
+    grammar: Grammar,
+    known: FxHashMap<String, Token>,
 }
 
 impl Analyzer {
-    pub fn new() -> Self {
-        let stemmer = TextAnalyzer::builder(RawTokenizer::default()).filter(Stemmer::new(Language::English));
-        Self { stemmer: stemmer.build(), known: HashMap::new() }
+    pub fn new(language: Language) -> Self {
+        Self { grammar: language.grammar(), known: FxHashMap::default() }
     }
 
+    pub fn language(&self) -> Language {
+        self.grammar.language()
+    }
+
+    /// How many words it remembers.
+    pub fn size(&self) -> usize {
+        self.known.len()
+    }
+
+    /// Every language's analyzer gives a text the same number of tokens.
     pub fn tokens(&mut self, text: &str) -> Vec<Token> {
         let mut tokens = Vec::new();
         runs(text, |run, class| match class {
             Class::Letter => tokens.push(self.word(run)),
-            Class::Digit => tokens.push(Token { term: shorten(run).into(), kind: Kind::Number }),
+            Class::Digit => tokens.push(Token::new(shorten(run), Kind::Number)),
             Class::Unspaced => grams(run, &mut tokens),
             Class::Gap => {}
         });
@@ -87,24 +115,35 @@ impl Analyzer {
             return token.clone();
         }
         let lower = shorten(word).to_lowercase().replace('ß', "ss");
-        let kind = match STOP_WORDS.binary_search(&lower.as_str()) {
-            Ok(_) if word.len() > 1 && !word.contains(char::is_lowercase) => Kind::Acronym,
-            Ok(_) => Kind::Stop,
-            Err(_) => Kind::Word,
+        let kind = match self.grammar.is_stop_word(&lower) {
+            true if word.len() > 1 && word.chars().all(char::is_uppercase) && word.is_ascii() => {
+                Kind::Acronym
+            }
+            true => Kind::Stop,
+            false => Kind::Word,
         };
-        let mut stream = self.stemmer.token_stream(&lower);
-        let term = stream.next().map_or(lower.as_str(), |stem| stem.text.as_str()).into();
-        let token = Token { term, kind };
+        // Other stemmers know their own accents, but English has none.
+        let stem = match self.language().is_stemmed_as_english() {
+            true => self.grammar.stem(&unaccented(lower)),
+            false => unaccented(self.grammar.stem(&lower)),
+        };
+        let token = Token::new(if stem.is_empty() { word } else { &stem }, kind);
         self.known.insert(word.to_owned(), token.clone());
         token
     }
 }
 
-/// Each two neighbouring words as one term. Stop words do not part neighbours.
-pub fn pairs(tokens: &[Token]) -> Vec<String> {
-    let words: Vec<&Token> =
-        tokens.iter().filter(|token| matches!(token.kind, Kind::Word | Kind::Number | Kind::Gram)).collect();
-    words.windows(2).map(|pair| [&*pair[0].term, "_", &*pair[1].term].concat()).collect()
+pub fn pairs(tokens: &[Token]) -> impl Iterator<Item = Pair<'_>> {
+    let words = || tokens.iter().filter(|token| token.is_paired());
+    words().zip(words().skip(1)).map(|(first, second)| Pair(first, second))
+}
+
+fn unaccented(word: String) -> String {
+    if word.is_ascii() {
+        word
+    } else {
+        word.nfd().filter(|c| !matches!(c, '\u{300}'..='\u{36f}')).nfc().collect()
+    }
 }
 
 /// The tokens that are worth searching for.
@@ -130,17 +169,21 @@ fn shorten(word: &str) -> &str {
     &word[..word.floor_char_boundary(LONGEST_WORD)]
 }
 
-/// Calls `found` with each run of characters of one class, without accents, ligatures or thousands separators.
+/// Calls `found` with each run of characters of one class, without ligatures or thousands separators.
 fn runs(text: &str, mut found: impl FnMut(&str, Class)) {
-    let is_kept = |c: &char| !matches!(c, '\u{300}'..='\u{36f}' | '\u{ad}' | '\u{200c}' | '\u{200d}' | '\u{fe00}'..='\u{fe0f}');
+    let is_kept = |c: &char| !matches!(c, '\u{ad}' | '\u{200c}' | '\u{200d}' | '\u{fe00}'..='\u{fe0f}');
     let mut run = String::new();
     for chunk in text.split_ascii_whitespace() {
+        if chunk.bytes().all(|byte| byte.is_ascii_alphabetic()) {
+            found(chunk, Class::Letter);
+            continue;
+        }
         let folded: String;
         let chunk = if chunk.is_ascii() {
             chunk
         } else {
             // `™` would decompose into letters and join the word before it.
-            folded = chunk.replace(['™', '℠'], " ").nfkd().filter(is_kept).nfc().collect();
+            folded = chunk.replace(['™', '℠'], " ").chars().filter(is_kept).nfkc().collect();
             &folded
         };
         let mut current = Class::Gap;
@@ -189,7 +232,7 @@ fn classify(c: char) -> Class {
 
 fn grams(run: &str, tokens: &mut Vec<Token>) {
     let characters: Vec<char> = run.chars().collect();
-    let token = |characters: &[char], kind| Token { term: String::from_iter(characters).into(), kind };
+    let token = |characters: &[char], kind| Token::new(&String::from_iter(characters), kind);
     let single = if characters.len() == 1 { Kind::Gram } else { Kind::Character };
     tokens.extend(characters.chunks(1).map(|one| token(one, single)));
     tokens.extend(characters.windows(2).map(|two| token(two, Kind::Gram)));
@@ -201,7 +244,7 @@ mod tests {
 
     #[track_caller]
     fn check(query: &str, expected: &str) {
-        let tokens = Analyzer::new().tokens(query);
+        let tokens = Analyzer::new(Language::ENGLISH).tokens(query);
         let terms: Vec<&str> = significant(&tokens).iter().map(|token| &*token.term).collect();
         assert_eq!(terms.join(" "), expected);
     }
@@ -216,10 +259,5 @@ mod tests {
         check("to be", "to be");
         check("火车站、茶", "火车 车站 茶");
         check("?!", "");
-    }
-
-    #[test]
-    fn stop_words_are_sorted() {
-        assert!(STOP_WORDS.is_sorted());
     }
 }

@@ -93,7 +93,7 @@ impl Writer {
 
     /// Brings the index level with the entity folders, touching only those that changed.
     pub fn finish(self) -> Result<(), Error> {
-        self.library.index.update()
+        self.library.index.update(self.library.embedder.as_deref())
     }
 
     fn store(&self) -> &Store {

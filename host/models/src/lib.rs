@@ -6,6 +6,7 @@ mod anthropic;
 mod catalog;
 mod chat;
 mod draft;
+mod embeddings;
 mod endpoint;
 mod gemini;
 mod offline;
@@ -24,6 +25,7 @@ use reigner_core::env::Env;
 use reigner_core::model::Model;
 
 use crate::catalog::{Catalog, Facts};
+pub use crate::embeddings::embedder;
 use crate::endpoint::Endpoint;
 use crate::remote::{Remote, Wire};
 

@@ -2,14 +2,17 @@
 
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
+use std::time::Duration;
 
 use reigner_agent::SessionStore;
-use reigner_core::config::{CONFIG_FILE, Config, ConfigError, ModelSpec, PluginEntry};
+use reigner_core::config::{CONFIG_FILE, Config, ConfigError, ModelSpec, PluginEntry, SearchKind};
+use reigner_core::embed::Embedder;
 use reigner_core::env::{Env, cache_dir, resolve_path};
 use reigner_core::schema::Schema;
 use reigner_core::yaml;
 use reigner_knowledge::Knowledge;
 use reigner_library::{Hits, Library};
+use reigner_models::{Options, embedder};
 use reigner_sandbox::{Export, Sandbox, Services};
 
 use crate::{Error, spans};
@@ -28,6 +31,8 @@ pub struct Project {
     pub(crate) replaced_role: Option<PathBuf>,
     /// For the cached project of `ask`: the knowledge of the project that it was run in.
     pub(crate) borrowed_knowledge: Option<Knowledge>,
+    /// For a hybrid search. It is loaded once, on its first use.
+    embedder: Option<Arc<dyn Embedder>>,
 }
 
 impl Project {
@@ -35,11 +40,18 @@ impl Project {
     pub fn open(config: impl AsRef<Path>) -> Result<Self, Error> {
         let given = config.as_ref();
         let file = if given.is_dir() { given.join(CONFIG_FILE) } else { given.to_owned() };
-        let config = yaml::load(&file)?;
+        let config: Config = yaml::load(&file)?;
         let folder = file.parent().filter(|folder| !folder.as_os_str().is_empty()).unwrap_or(Path::new("."));
         let root = absolute(folder)?;
+        let env = Env::load(&root)?;
+        let hybrid = config.tools.search.as_ref().filter(|search| search.kind == SearchKind::Hybrid);
+        let options = Options {
+            timeout: Duration::from_secs(config.settings.timeout_seconds),
+            project_root: root.clone(),
+        };
         Ok(Self {
-            env: Env::load(&root)?,
+            embedder: hybrid.map(|search| embedder(&search.embeddings, &env, &options)).transpose()?,
+            env,
             root,
             file: absolute(&file)?,
             config,
@@ -122,7 +134,8 @@ impl Project {
     }
 
     pub(crate) fn library(&self, schema: Arc<Schema>) -> Library {
-        Library::new(self.artifacts_path(), self.index_path(), schema)
+        let library = Library::new(self.artifacts_path(), self.index_path(), schema);
+        self.embedder.iter().cloned().fold(library, Library::with_embedder)
     }
 
     /// What any plugin of this project may be lent. It has no model and no library.

@@ -33,6 +33,8 @@ crate::keywords! {
     /// How passages are ranked.
     pub enum SearchKind {
         Bm25 = "bm25",
+        /// By words and by meaning.
+        Hybrid = "hybrid",
     }
 }
 
@@ -43,11 +45,33 @@ pub struct Search {
     pub kind: SearchKind,
     /// A folder, or a `.json` file beside which the index lives.
     pub index_path: PathBuf,
+    pub embeddings: Embeddings,
+}
+
+/// The model of a `hybrid` search.
+#[derive(Clone, Debug, Deserialize, Serialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct Embeddings {
+    /// A name on Hugging Face, a folder, or with `base_url` a name at that endpoint.
+    #[serde(deserialize_with = "super::non_empty")]
+    pub model: String,
+    pub base_url: Option<url::Url>,
+    pub api_key_env: Option<String>,
+}
+
+impl Default for Embeddings {
+    fn default() -> Self {
+        Self { model: "sentence-transformers/all-MiniLM-L6-v2".to_owned(), base_url: None, api_key_env: None }
+    }
 }
 
 impl Default for Search {
     fn default() -> Self {
-        Self { kind: SearchKind::Bm25, index_path: "search-index/documents.json".into() }
+        Self {
+            kind: SearchKind::Bm25,
+            index_path: "search-index/documents.json".into(),
+            embeddings: Embeddings::default(),
+        }
     }
 }
 

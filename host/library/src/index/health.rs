@@ -49,13 +49,16 @@ impl Index {
         let shelf = self.store.open()?;
         let ids = shelf.entities()?;
         let is_level = |snapshot: &Snapshot| {
-            let indexed: BTreeMap<_, _> = snapshot.stamps().collect();
-            snapshot.basis == self.basis()
-                && indexed == ids.iter().map(|id| (id.as_str(), shelf.stamp(id))).collect()
+            let indexed: BTreeMap<_, _> =
+                snapshot.summaries()?.into_iter().map(|it| (it.id, it.stamp)).collect();
+            Result::<_>::Ok(
+                snapshot.basis == self.basis()
+                    && indexed == ids.iter().map(|id| (id.clone(), shelf.stamp(id))).collect(),
+            )
         };
         let found = guarded(|| {
             let snapshot = self.open_on_disk()?;
-            Ok((is_level(&snapshot), counts(&snapshot)?))
+            Ok((is_level(&snapshot)?, counts(&snapshot)?))
         });
         let state = match &found {
             _ if self.store.is_being_written() => IndexState::Updating,
@@ -72,8 +75,8 @@ impl Index {
 fn counts(snapshot: &Snapshot) -> Result<IndexCounts> {
     let files: BTreeSet<String> = snapshot.terms(snapshot.fields.file)?;
     Ok(IndexCounts {
-        documents: snapshot.entities.len(),
-        passages: snapshot.rows.iter().flatten().count(),
+        documents: snapshot.totals.entities as usize,
+        passages: snapshot.segments.iter().map(|segment| segment.reader.num_docs() as usize).sum(),
         vocabulary: snapshot.terms(snapshot.fields.words)?.len(),
         sections: files
             .iter()

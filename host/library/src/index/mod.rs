@@ -3,10 +3,16 @@
 //! The rest of the crate sees [`Index::read`], [`Index::update`] and the queries of [`Snapshot`].
 
 mod build;
+mod fields;
 mod health;
+mod matches;
+mod order;
+mod question;
 mod rank;
 mod route;
+mod row;
 mod snapshot;
+mod vectors;
 
 use std::collections::HashMap;
 use std::fs::{self, File};
@@ -16,6 +22,7 @@ use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use std::time::SystemTime;
 
+use reigner_core::embed::Embedder;
 use serde::Deserialize;
 use tantivy::TantivyError;
 use tantivy::directory::error::{LockError, OpenWriteError};
@@ -23,12 +30,13 @@ use tantivy::directory::error::{LockError, OpenWriteError};
 pub use self::health::{IndexCounts, IndexHealth, IndexState};
 pub use self::rank::{Found, Query};
 pub use self::snapshot::Snapshot;
+pub use self::vectors::{Meaning, Vectors};
 use crate::Error;
 use crate::failpoint::step;
 use crate::store::Store;
 
 /// Raise this with any change to the fields, the terms or the passages: older indexes are then rebuilt.
-const FORMAT: u32 = 1;
+const FORMAT: u32 = 2;
 const META: &str = "meta.json";
 
 type Result<T, E = TantivyError> = std::result::Result<T, E>;
@@ -45,10 +53,17 @@ pub struct Index {
 
 /// What an index was made from.
 #[derive(Clone, Debug, PartialEq, Deserialize, serde::Serialize)]
-struct Basis {
+pub struct Basis {
     /// An index with another layout is of no use, even as a start.
     layout: String,
     generation: String,
+}
+
+/// What is recorded with each commit.
+#[derive(Deserialize, serde::Serialize)]
+struct Commit {
+    basis: Basis,
+    totals: row::Totals,
 }
 
 impl Index {
@@ -69,13 +84,23 @@ impl Index {
     }
 
     /// Levels the index on disk whatever its generation says. The caller holds the library's write lock.
-    pub fn update(&self) -> Result<(), Error> {
-        self.level_on_disk(&self.basis()).map(drop).map_err(|error| match io_cause(&error) {
+    pub fn update(&self, embedder: Option<&dyn Embedder>) -> Result<(), Error> {
+        let (_, snapshot) = self.level_on_disk(&self.basis()).map_err(|error| match io_cause(&error) {
             Some(cause) => {
                 Error::io("write the search index", &self.folder)(io::Error::new(cause.kind(), cause.clone()))
             }
             None => self.error(&error),
-        })
+        })?;
+        embedder.map_or(Ok(()), |embedder| snapshot.vectors(&self.folder, embedder, true).map(drop))
+    }
+
+    /// The embeddings of `snapshot`'s passages. Those that are missing are made, unless an ingest is about to.
+    pub fn vectors(&self, snapshot: &Snapshot, embedder: &dyn Embedder) -> Result<Arc<Vectors>, Error> {
+        snapshot.vectors(&self.folder, embedder, !self.store.is_being_written())
+    }
+
+    pub fn folder(&self) -> &Path {
+        &self.folder
     }
 
     /// Levels the index after a sign that the folders were changed by hand.
@@ -98,7 +123,7 @@ impl Index {
         documents.into_iter().filter_map(|document| document.id.zip(document.source)).collect()
     }
 
-    fn basis(&self) -> Basis {
+    pub fn basis(&self) -> Basis {
         // The Python original keeps no generation, but rewrites its index whenever it ingests.
         let inherited = fs::metadata(&self.inherited).map(|file| (file.len(), file.modified().ok())).ok();
         Basis {
@@ -149,7 +174,7 @@ impl Index {
             }
         }
         let committed = modified(&self.folder.join(META));
-        let index = tantivy::Index::create_in_ram(build::Fields::schema().0);
+        let index = tantivy::Index::create_in_ram(fields::Fields::schema().0);
         build::level(self, &index, None, &basis)?;
         Ok((committed, Arc::new(Snapshot::open(&index)?)))
     }
@@ -189,7 +214,7 @@ impl Index {
             }
             tracing::debug!(target: "library", "building {} anew: {error}", self.folder.display());
             self.own_files()?.iter().try_for_each(|file| step().and_then(|()| fs::remove_file(file)))?;
-            let index = tantivy::Index::create_in_dir(&self.folder, build::Fields::schema().0)?;
+            let index = tantivy::Index::create_in_dir(&self.folder, fields::Fields::schema().0)?;
             build::level(self, &index, None, basis)?;
             Snapshot::open(&index)
         });

@@ -1,19 +1,19 @@
 //! Ranking: BM25 over each page and its best passage, with word pairs, headings and document names.
 //!
 //! Scores are summed here from the postings, because a page's score needs the counts of all its passages.
-//! Deleted passages are in no statistic, so an updated index ranks exactly as a rebuilt one does.
 
-use std::collections::{BTreeSet, HashMap};
+use std::collections::BTreeMap;
 
-use tantivy::schema::Field;
+use reigner_core::schema::SOURCE_FILE;
+use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::route::Route;
+use super::matches::{Match, Matches, rarity};
+use super::order::Candidate;
+use super::question::{Concept, Question};
+use super::route::{Route, Standing};
+use super::vectors::Meaning;
 use super::{Result, Snapshot};
 use crate::entry::Passage;
-use crate::words::{Analyzer, pairs, significant};
-
-const K1: f32 = 1.2;
-const B: f32 = 0.75;
 
 /// The weights of a leaf's evidence.
 const PAGE: f32 = 0.5;
@@ -27,13 +27,20 @@ const HEADINGS_WITHOUT_PAGES: f32 = 0.15;
 const NAMES: f32 = 0.1;
 /// What an extractor wrote counts for less than the document's own words.
 const SECONDARY: f32 = 0.5;
+/// What is left of a word that has chosen the document. It is on most of its pages.
+const SUBJECT: f32 = 0.2;
+/// A table says each thing once where prose repeats it. For a query with a number in it, a page gains this much for its
+/// share of numbers, up to [`TABLE`].
+const NUMBERS: f32 = 1.5;
+const TABLE: f32 = 0.4;
 
 pub struct Query<'a> {
     pub text: &'a str,
-    /// Takes an entity's id.
-    pub allows: &'a dyn Fn(&str) -> bool,
+    /// Takes an entity's id. `None` allows all.
+    pub allows: Option<&'a dyn Fn(&str) -> bool>,
     /// Search only the artifacts with this name.
     pub section: Option<&'a str>,
+    pub meaning: Option<&'a Meaning<'a>>,
     pub limit: usize,
 }
 
@@ -44,244 +51,204 @@ pub struct Found {
     pub total: usize,
 }
 
-/// BM25 sums over the fields so far.
+/// The entities that a query may find. `None` is all.
+pub(super) struct Allowed(Option<FxHashSet<u32>>);
+
+impl Allowed {
+    pub fn has(&self, entity: u32) -> bool {
+        self.0.as_ref().is_none_or(|allowed| allowed.contains(&entity))
+    }
+}
+
+/// For each passage: its own score and, if it is its leaf's first, the leaf's. Memory that is never touched costs nothing.
 struct Scores {
-    leaves: Vec<f32>,
-    passages: Vec<f32>,
-    /// As in the first field that was asked. Any word is rare among headings, so they take the text's figure.
-    rarities: HashMap<String, f32>,
+    sums: Vec<[f32; 2]>,
+    /// A bit for each passage that has either.
+    touched: Vec<u64>,
 }
 
-#[derive(Clone, Copy)]
-struct Candidate {
-    entity: usize,
-    passage: usize,
-    place: u64,
-    score: f32,
-}
+impl Scores {
+    fn add(&mut self, passage: u32, own: f32, leaf: f32) {
+        let sums = &mut self.sums[passage as usize];
+        *sums = [sums[0] + own, sums[1] + leaf];
+        self.touched[passage as usize / 64] |= 1 << (passage % 64);
+    }
 
-/// The inverse document frequency of a term that `having` of `all` have.
-pub fn rarity(having: usize, all: usize) -> f32 {
-    (1.0 + (all.saturating_sub(having) as f32 + 0.5) / (having as f32 + 0.5)).ln()
+    fn add_all(&mut self, found: &[Match], own: f32, leaf: f32) {
+        found.iter().for_each(|found| self.add(found.passage, own * found.own, leaf * found.leaf));
+    }
+
+    fn passages(&self) -> impl Iterator<Item = u32> {
+        (0..).zip(&self.touched).flat_map(|(word, bits): (u32, _)| {
+            let rest = std::iter::successors(Some(*bits), |bits| Some(bits & bits.wrapping_sub(1)));
+            rest.take_while(|bits| *bits != 0).map(move |bits| word * 64 + bits.trailing_zeros())
+        })
+    }
 }
 
 impl Snapshot {
     /// The first passage of each allowed entity, in order of id.
     pub fn list(&self, allows: &dyn Fn(&str) -> bool, limit: usize) -> Result<Found> {
-        let mut entities: Vec<_> = self.entities.iter().filter(|entity| allows(&entity.id)).collect();
-        entities.sort_by_key(|entity| &entity.id);
-        let hits = entities
-            .iter()
-            .take(limit)
-            .map(|entity| Ok((entity.id.clone(), 0.0, self.passage(entity.first)?)));
-        Ok(Found { hits: hits.collect::<Result<_>>()?, total: entities.len() })
+        let entities = Vec::from_iter(self.allowed(Some(allows))?.0.unwrap_or_default());
+        let total = entities.len();
+        let hits = self
+            .first_by_id(entities, limit)?
+            .into_iter()
+            .map(|entity| Ok((self.id(entity)?, 0.0, self.passage(entity)?)));
+        Ok(Found { hits: hits.collect::<Result<_>>()?, total })
     }
 
     pub fn has_section(&self, name: &str) -> Result<bool> {
-        let mut found = false;
-        self.postings(self.fields.file, name, |_, _, _| found = true)?;
-        Ok(found)
+        Ok(!self.section(name)?.is_empty())
     }
 
     pub fn search(&self, query: &Query) -> Result<Found> {
-        let mut analyzer = Analyzer::new();
-        let tokens = analyzer.tokens(query.text);
-        let words: BTreeSet<String> =
-            significant(&tokens).iter().map(|token| token.term.to_string()).collect();
-        let chain = pairs(&tokens);
-        let pairs: BTreeSet<String> = chain.iter().cloned().collect();
-        let allowed: Vec<bool> = self.entities.iter().map(|entity| (query.allows)(&entity.id)).collect();
-
-        let mut within = vec![query.section.is_none(); self.rows.len()];
-        if let Some(section) = query.section {
-            self.postings(self.fields.file, section, |passage, _, _| within[passage] = true)?;
-        }
-        let mut scores = Scores {
-            leaves: vec![0.0; self.leaves.len()],
-            passages: vec![0.0; self.rows.len()],
-            rarities: HashMap::new(),
+        let Some(last) = self.segments.last().filter(|_| !self.is_empty()) else {
+            return Ok(Found::default());
         };
-        let mut factors = None;
-        if query.section.is_some_and(|name| name != reigner_core::schema::SOURCE_FILE) {
-            self.add(&mut scores, self.fields.section_words, &words, |_| (PAGE, BEST_PASSAGE))?;
-        } else {
-            let headings =
-                |leaf: usize| (if self.leaves[leaf].paged { HEADINGS } else { HEADINGS_WITHOUT_PAGES }, 0.0);
-            self.add(&mut scores, self.fields.words, &words, |_| (PAGE, BEST_PASSAGE))?;
-            self.add(&mut scores, self.fields.pairs, &pairs, |_| (PAIRS / 2.0, PAIRS / 2.0))?;
-            self.add(&mut scores, self.fields.headings, &(&words | &pairs), headings)?;
-            self.add_phrases(&mut scores, &chain)?;
-            let route = self.route(query.text, &allowed, &mut analyzer)?;
-            self.add_names(&mut scores, &route);
-            factors = route.factors.map(|factors| (factors, route.matches));
+        let (question, allowed) =
+            (Question::new(query.text, self.totals.languages), self.allowed(query.allows)?);
+        let size = (last.base + last.reader.max_doc()) as usize;
+        let mut scores = Scores { sums: vec![[0.0; 2]; size], touched: vec![0; size.div_ceil(64)] };
+
+        let is_artifact = query.section.is_some_and(|name| name != SOURCE_FILE);
+        let measure = self.measure(if is_artifact { self.fields.section_words } else { self.fields.words });
+        let words =
+            question.words.iter().map(|word| self.matches(&measure, word)).collect::<Result<Vec<_>>>()?;
+        let route = if is_artifact { Route::default() } else { self.route(&question, &words, &allowed)? };
+        let share = |word: usize| if route.is_subject.get(word) == Some(&true) { SUBJECT } else { 1.0 };
+        // Any word is rare among headings, so they take the text's figure.
+        let mut weights = BTreeMap::new();
+        for (at, (word, matches)) in question.words.iter().zip(words).enumerate() {
+            let weight = share(at) * rarity(matches.leaves, self.totals.leaves);
+            scores.add_all(&matches.found, BEST_PASSAGE * weight, PAGE * weight);
+            weights.insert(word, weight);
+        }
+        if !is_artifact {
+            self.add_pairs(&mut scores, &question, share, &mut weights)?;
+            self.add_headings(&mut scores, &weights)?;
         }
 
-        let mut candidates = self.best_passages(&scores, &within);
-        candidates.retain(|candidate| candidate.score > 0.0 && allowed[candidate.entity]);
-        let total = candidates.len();
-        if let Some((factors, matches)) = factors {
-            self.favour(&mut candidates, &factors, &matches);
+        let within = query.section.map(|name| self.section(name)).transpose()?;
+        let mut candidates = self.candidates(&scores, &route, question.words.iter().any(Concept::is_number));
+        if let Some(meaning) = query.meaning.filter(|_| !is_artifact) {
+            self.blend(&mut candidates, meaning, &route);
         }
-        self.keep_best(&mut candidates, query.limit);
-        let hit = |found: &Candidate| {
-            Ok((self.entities[found.entity].id.clone(), found.score, self.passage(found.passage)?))
-        };
-        Ok(Found { hits: candidates.iter().map(hit).collect::<Result<_>>()?, total })
+        if allowed.0.is_some() || within.is_some() {
+            candidates.retain(|it| {
+                allowed.has(it.entity) && within.as_ref().is_none_or(|within| within.contains(&it.passage))
+            });
+        }
+        self.order(candidates, &route, query.limit)
     }
 
-    /// Adds BM25 for `terms` in `field`. `weights` gives, for a leaf, its own share and its passages'.
-    fn add(
+    fn allowed(&self, allows: Option<&dyn Fn(&str) -> bool>) -> Result<Allowed> {
+        let Some(allows) = allows else { return Ok(Allowed(None)) };
+        let mut allowed = FxHashSet::default();
+        for segment in &self.segments {
+            let ids = segment.ids()?;
+            let entities =
+                segment.entities().filter(|doc| ids.get(segment.ordinal(*doc)).is_some_and(|id| allows(id)));
+            allowed.extend(entities.map(|doc| segment.base + doc));
+        }
+        Ok(Allowed(Some(allowed)))
+    }
+
+    /// The passages of the artifacts of one name.
+    fn section(&self, name: &str) -> Result<FxHashSet<u32>> {
+        let mut passages = FxHashSet::default();
+        for segment in &self.segments {
+            segment.postings(self.fields.file, name, |doc, _, _| _ = passages.insert(segment.base + doc))?;
+        }
+        Ok(passages)
+    }
+
+    /// Also rewards each passage's best run of the query's consecutive pairs: most likely the phrase itself.
+    fn add_pairs<'q>(
         &self,
         scores: &mut Scores,
-        field: Field,
-        terms: &BTreeSet<String>,
-        weights: impl Fn(usize) -> (f32, f32),
+        question: &'q Question,
+        share: impl Fn(usize) -> f32,
+        weights: &mut BTreeMap<&'q Concept, f32>,
     ) -> Result<()> {
-        if terms.is_empty() {
-            return Ok(());
-        }
-        let lengths = self.lengths(field)?;
-        let mut leaf_lengths = vec![0.0; self.leaves.len()];
-        let (mut total, mut filled) = (0.0_f64, 0_usize);
-        for (row, length) in self.rows.iter().zip(&lengths) {
-            if let Some(row) = row.filter(|_| *length > 0.0) {
-                leaf_lengths[row.leaf] += length;
-                total += f64::from(*length);
-                filled += 1;
+        let measure = self.measure(self.fields.pairs);
+        // By passage: how many pairs the run that reaches here has, and their weight.
+        let (mut runs, mut best) =
+            (FxHashMap::<u32, (u32, f32)>::default(), FxHashMap::<u32, f32>::default());
+        for (pair, [first, second]) in &question.pairs {
+            let Matches { found, leaves, .. } = self.matches(&measure, pair)?;
+            let weight = (share(*first) * share(*second)).sqrt() * rarity(leaves, self.totals.leaves);
+            if weights.insert(pair, weight).is_none() {
+                scores.add_all(&found, PAIRS / 2.0 * weight, PAIRS / 2.0 * weight);
             }
-        }
-        let mean = |count: usize| (total / count.max(1) as f64).max(1.0) as f32;
-        let (mean_passage, mean_leaf) =
-            (mean(filled), mean(leaf_lengths.iter().filter(|sum| **sum > 0.0).count()));
-        let saturate = |count: u32, length: f32| {
-            count as f32 * (K1 + 1.0) / (count as f32 + K1 * (1.0 - B + B * length))
-        };
-
-        let mut counts = vec![0; self.leaves.len()];
-        let (mut passages, mut leaves) = (Vec::new(), Vec::new());
-        for term in terms {
-            self.postings(field, term, |passage, row, count| {
-                passages.push((passage, row.leaf, count));
-                if counts[row.leaf] == 0 {
-                    leaves.push(row.leaf);
-                }
-                counts[row.leaf] += count;
-            })?;
-            let rarity =
-                *scores.rarities.entry(term.clone()).or_insert(rarity(leaves.len(), self.leaves.len()));
-            for (passage, leaf, count) in passages.drain(..) {
-                scores.passages[passage] +=
-                    weights(leaf).1 * rarity * saturate(count, lengths[passage] / mean_passage);
-            }
-            for leaf in leaves.drain(..) {
-                let count = std::mem::take(&mut counts[leaf]);
-                scores.leaves[leaf] +=
-                    weights(leaf).0 * rarity * saturate(count, leaf_lengths[leaf] / mean_leaf);
-            }
-        }
-        Ok(())
-    }
-
-    /// Rewards each passage's best run of the query's consecutive pairs: most likely the phrase itself.
-    fn add_phrases(&self, scores: &mut Scores, chain: &[String]) -> Result<()> {
-        #[derive(Clone, Copy, Default)]
-        struct Run {
-            /// The place in `chain` that would continue it.
-            next: usize,
-            pairs: u32,
-            rarity: f32,
-            best: f32,
-        }
-        let mut runs = vec![Run::default(); self.rows.len()];
-        for (at, pair) in chain.iter().enumerate() {
-            let rarity = scores.rarities.get(pair).copied().unwrap_or_default();
-            self.postings(self.fields.pairs, pair, |passage, _, _| {
-                let run = &mut runs[passage];
-                if run.next != at {
-                    (run.pairs, run.rarity) = (0, 0.0);
-                }
-                (run.next, run.pairs, run.rarity) = (at + 1, run.pairs + 1, run.rarity + rarity);
+            let extend = |found: &Match| {
+                let (pairs, sum) =
+                    runs.get(&found.passage).map_or((1, weight), |(pairs, sum)| (pairs + 1, sum + weight));
                 // Three words in a row are often a fixed term. From four on, they are a quotation.
-                let certainty = match run.pairs {
-                    1 => 0.0,
-                    2 => 0.25,
-                    _ => 1.0,
-                };
-                run.best = run.best.max(certainty * run.rarity);
-            })?;
+                if pairs > 1 {
+                    let held = best.entry(found.passage).or_default();
+                    *held = held.max(if pairs == 2 { 0.25 * sum } else { sum });
+                }
+                (found.passage, (pairs, sum))
+            };
+            runs = found.iter().filter(|found| found.own > 0.0).map(extend).collect();
         }
-        scores.passages.iter_mut().zip(runs).for_each(|(score, run)| *score += PHRASE * run.best);
+        best.into_iter().for_each(|(passage, run)| scores.add(passage, PHRASE * run, 0.0));
         Ok(())
     }
 
+    fn add_headings(&self, scores: &mut Scores, weights: &BTreeMap<&Concept, f32>) -> Result<()> {
+        let measure = self.measure(self.fields.headings);
+        for (concept, weight) in weights {
+            for found in self.matches(&measure, concept)?.found.iter().filter(|found| found.own > 0.0) {
+                let share =
+                    if self.row(found.passage).is_paged() { HEADINGS } else { HEADINGS_WITHOUT_PAGES };
+                scores.add(found.passage, 0.0, share * weight * found.own);
+            }
+        }
+        Ok(())
+    }
+
+    /// Each page's best passage, and each matching passage that has no page.
+    ///
     /// A name counts for every leaf that matches by its own words. If none does, it finds the document's start.
-    fn add_names(&self, scores: &mut Scores, route: &Route) {
-        let (matches, alone) = (&route.matches, if route.factors.is_some() { 1.0 } else { NAMES });
-        let mut matched = vec![false; self.entities.len()];
-        for (leaf, score) in self.leaves.iter().zip(&mut scores.leaves).filter(|(_, score)| **score > 0.0) {
-            *score += NAMES * matches[leaf.entity];
-            matched[leaf.entity] |= !leaf.secondary;
-        }
-        for (number, entity) in self.entities.iter().enumerate().filter(|(number, _)| !matched[*number]) {
-            if let Some(row) = self.rows[entity.first] {
-                scores.leaves[row.leaf] += alone * matches[number];
+    fn candidates(&self, scores: &Scores, route: &Route, has_number: bool) -> Vec<Candidate> {
+        let (mut candidates, mut matched) = (Vec::<Candidate>::new(), FxHashSet::default());
+        let (mut current, mut standing, mut factor) = (None, Standing::default(), 1.0);
+        for passage in scores.passages() {
+            let row = self.row(passage);
+            let (leaf, entity, own) =
+                (passage - row.back(), passage - row.place(), scores.sums[passage as usize][0]);
+            if current.replace(entity) != Some(entity) {
+                standing = route.standings.get(&entity).copied().unwrap_or_default();
+                factor = if route.favours_any() { route.factor(&standing) } else { 1.0 };
+                // Its own words come before what an extractor wrote.
+                matched.extend((standing.names > 0.0 && !row.is_secondary()).then_some(entity));
+            }
+            let table =
+                if has_number && row.is_paged() { 1.0 + NUMBERS * row.numbers().min(TABLE) } else { 1.0 };
+            let share = if row.is_secondary() { SECONDARY } else { table };
+            let score = share * (scores.sums[leaf as usize][1] + own + NAMES * standing.names);
+            let candidate = Candidate { entity, passage, score, factor };
+            match candidates.last_mut().filter(|last| last.passage >= leaf) {
+                // A leaf's first passage may hold only the leaf's score.
+                Some(last) if row.is_paged() || scores.sums[last.passage as usize][0] == 0.0 => {
+                    *last = if score > last.score { candidate } else { *last };
+                }
+                _ => candidates.push(candidate),
             }
         }
-    }
-
-    /// For each leaf, its best passage and its whole score.
-    fn best_passages(&self, scores: &Scores, within: &[bool]) -> Vec<Candidate> {
-        let mut best: Vec<Option<Candidate>> = vec![None; self.leaves.len()];
-        for (passage, row) in self.rows.iter().enumerate() {
-            let Some(row) = row.filter(|row| within[passage] && scores.leaves[row.leaf] > 0.0) else {
-                continue;
-            };
-            let leaf = &self.leaves[row.leaf];
-            let share = if leaf.secondary { SECONDARY } else { 1.0 };
-            let score = share * (scores.leaves[row.leaf] + scores.passages[passage]);
-            if best[row.leaf]
-                .is_none_or(|held| score > held.score || (score == held.score && row.place < held.place))
-            {
-                best[row.leaf] = Some(Candidate { entity: leaf.entity, passage, place: row.place, score });
-            }
-        }
-        best.into_iter().flatten().collect()
-    }
-
-    /// Favours the documents that the query names. A word can match a name by chance, so a passage that is
-    /// clearly the best by words alone stays among the first three, and one that is twice as good stays first.
-    fn favour(&self, candidates: &mut [Candidate], factors: &[f32], names: &[f32]) {
-        let leaders = |candidates: &[Candidate], count| {
-            let mut leaders = candidates.to_vec();
-            self.keep_best(&mut leaders, count);
-            leaders
-        };
-        let Some(&by_words) = leaders(candidates, 1).first() else { return };
-        candidates.iter_mut().for_each(|candidate| candidate.score *= factors[candidate.entity]);
-        let routed = leaders(candidates, 3);
-        let named = routed[0].score / factors[routed[0].entity] + names[routed[0].entity];
-        let rival = match by_words.score / named {
-            2.0.. => routed.first(),
-            1.25.. => routed.get(2),
-            _ => None,
-        };
-        let floor = rival.map_or(0.0, |rival| rival.score);
-        for candidate in candidates.iter_mut().filter(|candidate| candidate.passage == by_words.passage) {
-            if candidate.score < floor {
-                candidate.score = floor.next_up();
-            }
-        }
-    }
-
-    fn keep_best(&self, candidates: &mut Vec<Candidate>, count: usize) {
-        let order = |a: &Candidate, b: &Candidate| {
-            let key = |candidate: &Candidate| (&self.entities[candidate.entity].id, candidate.place);
-            b.score.total_cmp(&a.score).then_with(|| key(a).cmp(&key(b)))
-        };
-        if count < candidates.len() {
-            candidates.select_nth_unstable_by(count, order);
-            candidates.truncate(count);
-        }
-        candidates.sort_unstable_by(order);
+        let share = if route.names_a_document() { 1.0 } else { NAMES };
+        let unmatched = route
+            .standings
+            .iter()
+            .filter(|(entity, standing)| standing.names > 0.0 && !matched.contains(entity));
+        candidates.extend(unmatched.map(|(entity, standing)| Candidate {
+            entity: *entity,
+            passage: *entity,
+            score: share * standing.names,
+            factor: route.factor(standing),
+        }));
+        candidates
     }
 }

@@ -1,45 +1,43 @@
 //! One commit of the index, open for reading. It takes no lock and writes nothing.
 
-use std::collections::{BTreeSet, HashMap};
+use std::collections::BTreeSet;
+use std::sync::{Arc, Mutex};
 
-use tantivy::postings::Postings;
+use tantivy::columnar::{ColumnValues, StrColumn};
 use tantivy::schema::{Field, IndexRecordOption, Value};
-use tantivy::{DocSet, SegmentReader, TERMINATED, TantivyDocument, TantivyError, Term};
+use tantivy::store::StoreReader;
+use tantivy::{SegmentReader, TantivyDocument, TantivyError, Term};
 
-use super::build::Fields;
-use super::{Basis, Result};
+use super::fields::Fields;
+use super::row::{Row, Totals};
+use super::vectors::Vectors;
+use super::{Basis, Commit, Result};
 use crate::entry::Passage;
 
-/// Passages are numbered across segments, deleted ones included. Entities and leaves are numbered too.
+/// Passages are numbered across segments, deleted ones included. An entity goes by the number of its first.
 pub struct Snapshot {
     pub(super) basis: Basis,
+    pub(super) totals: Totals,
     pub(super) fields: Fields,
-    /// Each with the number of its first passage.
-    segments: Vec<(usize, SegmentReader)>,
-    pub(super) entities: Vec<Entity>,
-    pub(super) leaves: Vec<Leaf>,
-    /// `None` for a deleted passage.
-    pub(super) rows: Vec<Option<Row>>,
+    pub(super) segments: Vec<Segment>,
+    /// Loaded by the first search that needs them.
+    pub(super) vectors: Mutex<Option<Arc<Vectors>>>,
 }
 
-pub(super) struct Entity {
+pub(super) struct Segment {
+    /// The number of its first passage.
+    pub base: u32,
+    pub reader: SegmentReader,
+    rows: Arc<dyn ColumnValues<u64>>,
+    ids: StrColumn,
+    store: StoreReader,
+}
+
+/// What the index holds of one entity.
+pub(super) struct Summary {
     pub id: String,
-    stamp: u64,
-    /// Its first passage, which carries its names.
-    pub first: usize,
-}
-
-/// What can be a hit only once: a page or, where there are no pages, a passage.
-pub(super) struct Leaf {
-    pub entity: usize,
-    pub secondary: bool,
-    pub paged: bool,
-}
-
-#[derive(Clone, Copy)]
-pub(super) struct Row {
-    pub leaf: usize,
-    pub place: u64,
+    pub stamp: u64,
+    pub totals: Totals,
 }
 
 impl Snapshot {
@@ -49,93 +47,44 @@ impl Snapshot {
         if meta.schema != schema {
             return Err(TantivyError::SchemaError("it has other fields".to_owned()));
         }
-        let basis = serde_json::from_str(meta.payload.as_deref().unwrap_or_default())?;
-        let (mut segments, mut entities, mut leaves, mut rows) =
-            (Vec::new(), Vec::new(), Vec::new(), Vec::new());
-        let (mut entity_numbers, mut leaf_numbers) = (HashMap::new(), HashMap::new());
+        let Commit { basis, totals } = serde_json::from_str(meta.payload.as_deref().unwrap_or_default())?;
+        let (mut segments, mut base) = (Vec::new(), 0);
         for segment in meta.segments {
             let reader = SegmentReader::open(&index.segment(segment))?;
-            let columns = reader.fast_fields();
-            let ids = columns.str("entity")?.ok_or_else(|| damaged("an entity column"))?;
-            let mut names = Vec::new();
-            let mut stream = ids.dictionary().stream()?;
-            while stream.advance() {
-                names.push(String::from_utf8_lossy(stream.key()).into_owned());
-            }
-            let column = |name: &str| -> Result<Vec<u64>> {
-                let mut values = vec![0; reader.max_doc() as usize];
-                columns.u64(name)?.first_or_default_col(0).get_range(0, &mut values);
-                Ok(values)
-            };
-            let (stamps, numbers, places) = (column("stamp")?, column("leaf")?, column("place")?);
-            let (secondary, paged) = (column("secondary")?, column("paged")?);
-
-            let base = rows.len();
-            rows.resize(base + reader.max_doc() as usize, None);
-            let mut known = vec![None; names.len()];
-            for doc in reader.doc_ids_alive() {
-                let at = doc as usize;
-                let name = ids.ords().first(doc).map(|name| name as usize).filter(|name| *name < names.len());
-                let name = name.ok_or_else(|| damaged("an entity"))?;
-                let entity = *known[name].get_or_insert_with(|| {
-                    *entity_numbers.entry(names[name].clone()).or_insert_with(|| {
-                        entities.push(Entity {
-                            id: names[name].clone(),
-                            stamp: stamps[at],
-                            first: base + at,
-                        });
-                        entities.len() - 1
-                    })
-                });
-                if places[at] == 0 {
-                    entities[entity].first = base + at;
-                }
-                let leaf = *leaf_numbers.entry((entity, numbers[at])).or_insert_with(|| {
-                    leaves.push(Leaf { entity, secondary: secondary[at] != 0, paged: paged[at] != 0 });
-                    leaves.len() - 1
-                });
-                rows[base + at] = Some(Row { leaf, place: places[at] });
-            }
-            segments.push((base, reader));
+            let rows = reader.fast_fields().u64("row")?.first_or_default_col(0);
+            let ids = reader.fast_fields().str("entity")?.ok_or_else(|| damaged("an entity column"))?;
+            let length = reader.max_doc();
+            segments.push(Segment { base, store: reader.get_store_reader(4)?, reader, rows, ids });
+            base += length;
         }
-        Ok(Self { basis, fields, segments, entities, leaves, rows })
+        Ok(Self { basis, totals, fields, segments, vectors: Mutex::default() })
     }
 
     pub fn is_empty(&self) -> bool {
-        self.entities.is_empty()
+        self.totals.entities == 0
     }
 
-    pub(super) fn stamps(&self) -> impl Iterator<Item = (&str, u64)> {
-        self.entities.iter().map(|entity| (entity.id.as_str(), entity.stamp))
-    }
-
-    /// Calls `found` with each live passage that has `term`, and how often it has it.
-    pub(super) fn postings(
-        &self,
-        field: Field,
-        term: &str,
-        mut found: impl FnMut(usize, Row, u32),
-    ) -> Result<()> {
-        let term = Term::from_field_text(field, term);
-        for (base, reader) in &self.segments {
-            let postings =
-                reader.inverted_index(field)?.read_postings(&term, IndexRecordOption::WithFreqs)?;
-            let Some(mut postings) = postings else { continue };
-            while postings.doc() != TERMINATED {
-                let passage = base + postings.doc() as usize;
-                if let Some(Some(row)) = self.rows.get(passage) {
-                    found(passage, *row, postings.term_freq());
-                }
-                postings.advance();
+    /// This reads every passage's row, so no search calls it.
+    pub(super) fn summaries(&self) -> Result<Vec<Summary>> {
+        let mut summaries = Vec::new();
+        for segment in &self.segments {
+            let (column, ids) = (segment.reader.fast_fields().u64("summary")?, segment.ids()?);
+            for doc in segment.entities() {
+                let mut numbers = column.values_for_doc(doc);
+                let found = (ids.get(segment.ordinal(doc)), numbers.next(), Totals::from_numbers(numbers));
+                let (Some(id), Some(stamp), Some(totals)) = found else {
+                    return Err(damaged("an entity's summary"));
+                };
+                summaries.push(Summary { id: id.clone(), stamp, totals });
             }
         }
-        Ok(())
+        Ok(summaries)
     }
 
     /// The terms that live passages have in `field`.
     pub(super) fn terms(&self, field: Field) -> Result<BTreeSet<String>> {
         let mut terms = BTreeSet::new();
-        for (_, reader) in &self.segments {
+        for Segment { reader, .. } in &self.segments {
             let index = reader.inverted_index(field)?;
             let mut stream = index.terms().stream()?;
             while stream.advance() {
@@ -152,22 +101,74 @@ impl Snapshot {
         Ok(terms)
     }
 
-    /// How many terms each passage has in `field`.
-    pub(super) fn lengths(&self, field: Field) -> Result<Vec<f32>> {
-        let mut lengths = Vec::with_capacity(self.rows.len());
-        for (_, reader) in &self.segments {
-            let norms = reader.get_fieldnorms_reader(field)?;
-            lengths.extend((0..reader.max_doc()).map(|doc| norms.fieldnorm(doc) as f32));
-        }
-        Ok(lengths)
+    /// The segment that holds a passage, and its number there.
+    pub(super) fn locate(&self, passage: u32) -> (&Segment, u32) {
+        let segment = &self.segments[self.segments.partition_point(|segment| segment.base <= passage) - 1];
+        (segment, passage - segment.base)
     }
 
-    pub(super) fn passage(&self, number: usize) -> Result<Passage> {
-        let segment = self.segments.iter().rfind(|(base, _)| *base <= number);
-        let (base, reader) = segment.ok_or_else(|| damaged("a segment"))?;
-        let document: TantivyDocument = reader.get_store_reader(1)?.get((number - base) as u32)?;
+    pub(super) fn row(&self, passage: u32) -> Row {
+        let (segment, doc) = self.locate(passage);
+        segment.row(doc)
+    }
+
+    /// The id of a passage's entity.
+    pub(super) fn id(&self, passage: u32) -> Result<String> {
+        let ((segment, doc), mut id) = (self.locate(passage), String::new());
+        let is_found = segment.ids.ord_to_str(segment.ordinal(doc) as u64, &mut id)?;
+        is_found.then_some(id).ok_or_else(|| damaged("an entity"))
+    }
+
+    pub(super) fn passage(&self, passage: u32) -> Result<Passage> {
+        let (segment, doc) = self.locate(passage);
+        let document: TantivyDocument = segment.store.get(doc)?;
         let stored = document.get_first(self.fields.passage).and_then(|value| value.as_str());
         Ok(serde_json::from_str(stored.ok_or_else(|| damaged("a passage"))?)?)
+    }
+}
+
+impl Segment {
+    pub fn row(&self, doc: u32) -> Row {
+        Row(self.rows.get_val(doc))
+    }
+
+    /// The place of a passage's entity among [`Self::ids`].
+    pub fn ordinal(&self, doc: u32) -> usize {
+        self.ids.ords().first(doc).map_or(usize::MAX, |ordinal| ordinal as usize)
+    }
+
+    /// The ids of its entities, live or not, sorted.
+    pub fn ids(&self) -> Result<Vec<String>> {
+        let (mut ids, mut stream) = (Vec::new(), self.ids.dictionary().stream()?);
+        while stream.advance() {
+            ids.push(String::from_utf8_lossy(stream.key()).into_owned());
+        }
+        Ok(ids)
+    }
+
+    /// The first passage of each live entity.
+    pub fn entities(&self) -> impl Iterator<Item = u32> {
+        self.reader.doc_ids_alive().filter(|doc| self.row(*doc).place() == 0)
+    }
+
+    /// Calls `found` with each live passage that has `term`, in order: its number here, its row, and how often.
+    pub fn postings(&self, field: Field, term: &str, mut found: impl FnMut(u32, Row, u32)) -> Result<()> {
+        let (index, term) = (self.reader.inverted_index(field)?, Term::from_field_text(field, term));
+        let Some(mut block) = index.read_block_postings(&term, IndexRecordOption::WithFreqs)? else {
+            return Ok(());
+        };
+        let (alive, mut rows) = (self.reader.alive_bitset(), [0; 128]);
+        while !block.docs().is_empty() {
+            let (docs, counts) = (block.docs(), block.freqs());
+            self.rows.get_vals(docs, &mut rows[..docs.len()]);
+            for (at, (doc, row)) in docs.iter().zip(&rows).enumerate() {
+                if alive.is_none_or(|alive| alive.is_alive(*doc)) {
+                    found(*doc, Row(*row), counts.get(at).copied().unwrap_or(1));
+                }
+            }
+            block.advance();
+        }
+        Ok(())
     }
 }
 

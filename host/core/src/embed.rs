@@ -1,0 +1,19 @@
+//! A model that turns a text into a vector, so that texts of like meaning lie near each other.
+
+/// Some models embed a question and its answer differently.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Purpose {
+    Query,
+    Passage,
+}
+
+/// Its methods block, and the first may download the model. An error names the cause and the fix.
+pub trait Embedder: Send + Sync {
+    /// For people.
+    fn name(&self) -> &str;
+    /// Vectors made under one id can be compared.
+    fn id(&self) -> String;
+    fn is_multilingual(&self) -> Result<bool, String>;
+    /// One vector for each text, all of one length.
+    fn embed(&self, texts: &[String], purpose: Purpose) -> Result<Vec<Vec<f32>>, String>;
+}
