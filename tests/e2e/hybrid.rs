@@ -1,0 +1,68 @@
+//! Hybrid search against an embeddings endpoint. The local model is in the interop suite.
+
+use std::sync::{Arc, Mutex};
+
+use axum::http::StatusCode;
+use axum::{Json, Router, routing};
+use serde_json::{Value, json};
+
+use crate::model::serve;
+use crate::project::Project;
+
+/// The texts that it has embedded, and how many more requests it will answer.
+type Log = Arc<Mutex<(Vec<String>, usize)>>;
+
+/// A model that knows two meanings, each by two words.
+fn endpoint(log: Log) -> (String, tokio::runtime::Runtime) {
+    let embed = move |Json(body): Json<Value>| async move {
+        let (texts, left) = &mut *log.lock().unwrap();
+        *left = left.checked_sub(1).ok_or(StatusCode::BAD_REQUEST)?;
+        let inputs = body["input"].as_array().unwrap().iter().map(|text| text.as_str().unwrap());
+        let data: Vec<_> = (inputs.enumerate())
+            .map(|(index, text)| {
+                texts.push(text.to_owned());
+                let has = |words: [&str; 2]| f32::from(u8::from(words.iter().any(|word| text.contains(word))));
+                json!({ "index": index, "embedding": [has(["bicycle", "bike"]), has(["soup", "broth"]), 0.1] })
+            })
+            .collect();
+        Ok::<_, StatusCode>(Json(json!({ "data": data })))
+    };
+    serve(Router::new().route("/v1/embeddings", routing::post(embed)))
+}
+
+#[test]
+fn it_finds_by_meaning_resumes_and_embeds_only_what_changed() {
+    let log = Log::new(Mutex::new((Vec::new(), 1)));
+    let (origin, _server) = endpoint(log.clone());
+    let embedded = || std::mem::replace(&mut *log.lock().unwrap(), (Vec::new(), usize::MAX)).0.len();
+    let project = Project::new();
+    project.edit("reigner.yaml", "type: bm25", &format!("type: hybrid\n    embeddings: {{ model: one, base_url: '{origin}/v1' }}"));
+    project.write("library/raw/yard.md", "Park your bicycle in the yard.");
+    project.write("library/raw/menu.md", "There is soup on Mondays.");
+    (0..38).for_each(|number| project.write(&format!("library/raw/n{number}.md"), format!("Notice {number}.")));
+
+    project.run(&["ingest"]).exits(1).says("Embedding with one").says("400");
+    assert_eq!(embedded(), 32);
+    project.run(&["ingest"]).ok().says("0 of 8");
+    assert_eq!(embedded(), 8);
+    let hits = project.search("bike");
+    assert_eq!((hits.len(), &hits[0]["source"]), (1, &json!("library/raw/yard.md")));
+    assert_eq!(embedded(), 1, "only the query");
+
+    project.write("library/raw/menu.md", "There is broth on Mondays.");
+    project.run(&["ingest"]).ok();
+    assert_eq!(embedded(), 1);
+    project.edit("reigner.yaml", "model: one", "model: two");
+    assert_eq!(project.search("soup")[0]["source"], "library/raw/menu.md");
+    assert_eq!(embedded(), 41);
+
+    log.lock().unwrap().1 = 0;
+    project.run(&["search", "yard"]).ok().says("by words alone").prints("yard.md");
+}
+
+#[test]
+fn a_model_that_is_no_folder_and_no_name_is_refused() {
+    let project = Project::new();
+    project.edit("reigner.yaml", "type: bm25", "type: hybrid\n    embeddings: { model: ../nowhere }");
+    project.run(&["search", "x"]).exits(2).says("neither a folder nor a name");
+}
