@@ -36,10 +36,15 @@ fn it_finds_by_meaning_resumes_and_embeds_only_what_changed() {
     let (origin, _server) = endpoint(log.clone());
     let embedded = || std::mem::replace(&mut *log.lock().unwrap(), (Vec::new(), usize::MAX)).0.len();
     let project = Project::new();
-    project.edit("reigner.yaml", "type: bm25", &format!("type: hybrid\n    embeddings: {{ model: one, base_url: '{origin}/v1' }}"));
+    project.edit(
+        "reigner.yaml",
+        "type: bm25",
+        &format!("type: hybrid\n    embeddings: {{ model: one, base_url: '{origin}/v1' }}"),
+    );
     project.write("library/raw/yard.md", "Park your bicycle in the yard.");
     project.write("library/raw/menu.md", "There is soup on Mondays.");
-    (0..38).for_each(|number| project.write(&format!("library/raw/n{number}.md"), format!("Notice {number}.")));
+    (0..38)
+        .for_each(|number| project.write(&format!("library/raw/n{number}.md"), format!("Notice {number}.")));
 
     project.run(&["ingest"]).exits(1).says("Embedding with one").says("400");
     assert_eq!(embedded(), 32);

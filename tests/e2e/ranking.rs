@@ -14,7 +14,13 @@ fn each_document_is_stemmed_in_its_own_language() {
         ("c.txt", "Книги выдаются читателям на две недели."),
         ("d.txt", "The bees die in winter if the hives are not kept dry."),
     ]);
-    for (query, file) in [("Wann wird das Haus gestrichen?", "a.txt"), ("cheval", "b.txt"), ("ecurie", "b.txt"), ("книга", "c.txt"), ("hive", "d.txt")] {
+    for (query, file) in [
+        ("Wann wird das Haus gestrichen?", "a.txt"),
+        ("cheval", "b.txt"),
+        ("ecurie", "b.txt"),
+        ("книга", "c.txt"),
+        ("hive", "d.txt"),
+    ] {
         assert_eq!(first(&project, query), file, "{query}");
     }
     assert_eq!(project.search("Wo sind die Gärten?").len(), 1, "German's `die` is not English's");
@@ -23,12 +29,22 @@ fn each_document_is_stemmed_in_its_own_language() {
 #[test]
 fn a_document_with_no_telling_name_is_known_by_the_words_that_run_through_it() {
     let report = |firm: &str, last: &str| {
-        let parts: String = (0..12).map(|part| format!("## Part {part}\n\n{firm} went on as before.\n\n")).collect();
+        let parts: String =
+            (0..12).map(|part| format!("## Part {part}\n\n{firm} went on as before.\n\n")).collect();
         format!("{parts}## Part 12\n\n{last}\n")
     };
-    let (wanted, rival) = (report("Quarry", "The deposit was paid late."), report("Orchard", "The deposit, the whole deposit, went to Quarry."));
+    let (wanted, rival) = (
+        report("Quarry", "The deposit was paid late."),
+        report("Orchard", "The deposit, the whole deposit, went to Quarry."),
+    );
     let others = ["Mill", "Forge", "Dairy"].map(|firm| report(firm, "Nothing more."));
-    let project = Project::with_documents(&[("1.md", &wanted), ("2.md", &rival), ("3.md", &others[0]), ("4.md", &others[1]), ("5.md", &others[2])]);
+    let project = Project::with_documents(&[
+        ("1.md", &wanted),
+        ("2.md", &rival),
+        ("3.md", &others[0]),
+        ("4.md", &others[1]),
+        ("5.md", &others[2]),
+    ]);
     let hits = project.search("Quarry deposit");
     assert!(hits[0]["snippet"].as_str().unwrap().contains("paid late"), "{hits:#?}");
 }

@@ -24,6 +24,13 @@ impl Concept {
         self.0.iter().all(|(term, _)| term.chars().all(char::is_numeric))
     }
 
+    /// Whether it is one Chinese character.
+    pub fn is_han(&self) -> bool {
+        self.0
+            .iter()
+            .all(|(term, _)| term.parse().is_ok_and(|c: char| ('\u{3400}'..='\u{9fff}').contains(&c)))
+    }
+
     fn of(terms: impl Iterator<Item = (String, u32)>) -> Self {
         let mut merged: Vec<(String, u32)> = Vec::new();
         for (term, language) in terms {
@@ -50,7 +57,10 @@ impl Question {
             Readings(readings)
         };
         let plain = read(&|analyzer| analyzer.tokens(text));
-        let words = sorted(plain.words());
+        // Most Chinese characters mean something alone, unlike the letters of Thai or the syllables of kana.
+        let characters =
+            plain.places(|token| token.kind == Kind::Character).into_iter().map(|at| plain.word(at));
+        let words = sorted(plain.words().into_iter().chain(characters.filter(Concept::is_han)).collect());
         let paired: Vec<usize> = plain.places(Token::is_paired);
         let pair = |two: &[usize]| {
             let terms = plain.0.iter().map(|(language, tokens)| {
@@ -63,7 +73,7 @@ impl Question {
             (read(&|it| it.tokens(&split_camel_case(text))), read(&|it| it.compounds(text)));
         let compounds = joined.places(|token| token.kind == Kind::Word).into_iter().map(|at| joined.word(at));
         Self {
-            names: sorted(words.iter().cloned().chain(split.words()).chain(compounds).collect()),
+            names: sorted(plain.words().into_iter().chain(split.words()).chain(compounds).collect()),
             words,
             pairs,
         }
