@@ -23,6 +23,33 @@ pub struct Entry(pub String);
 
 impl Document {
     pub fn parse(text: &str) -> Self {
+        let starts = Self::plain_starts(text).unwrap_or_else(|| Self::starts(text));
+        let mut bounds: Vec<usize> = starts.into_iter().chain([text.len()]).collect();
+        bounds.dedup();
+        let parts = bounds.windows(2).map(|pair| Entry(text[pair[0]..pair[1]].to_owned())).collect();
+        Self { preamble: text[..bounds[0]].to_owned(), parts }
+    }
+
+    /// [`Self::starts`], several times as fast, for a text in which nothing can hide a heading. Every run reads two such.
+    fn plain_starts(text: &str) -> Option<Vec<usize>> {
+        let (mut starts, mut at, mut in_comment) = (Vec::new(), 0, false);
+        for line in text.split_inclusive('\n') {
+            let is_comment = in_comment || line.starts_with("<!--");
+            in_comment = is_comment && !line.contains("-->");
+            match line.chars().next()? {
+                _ if is_comment => {}
+                '#' if line.starts_with("## ") => starts.push(at),
+                '#' if line.starts_with("# ") => {}
+                '#' | '`' | '~' | '<' | ' ' | '\t' | '\u{a0}' => return None,
+                _ => {}
+            }
+            at += line.len();
+        }
+        Some(starts)
+    }
+
+    /// Where each entry's heading is.
+    fn starts(text: &str) -> Vec<usize> {
         // A rule right under a line of text makes a heading too, but people mean it as a rule.
         // A word processor may leave a no-break space after `##`. Two spaces are as long, so offsets hold.
         let spaced = text.replace('\u{a0}', "  ");
@@ -31,10 +58,7 @@ impl Document {
             let is_heading = matches!(event, Event::Start(Tag::Heading { level: HeadingLevel::H2, .. }));
             (is_heading && text[line..].trim_start_matches(' ').starts_with("##")).then_some(line)
         });
-        let mut bounds: Vec<usize> = starts.chain([text.len()]).collect();
-        bounds.dedup();
-        let parts = bounds.windows(2).map(|pair| Entry(text[pair[0]..pair[1]].to_owned())).collect();
-        Self { preamble: text[..bounds[0]].to_owned(), parts }
+        starts.collect()
     }
 
     pub fn preamble(&self) -> &str {
@@ -91,8 +115,9 @@ impl Entry {
             start += line.len();
             let (key, value) = line.split_once(':')?;
             let value = value.trim_start_matches(['*', '_']).trim_start_matches([' ', '\t', '\u{a0}']);
-            let is_named =
-                key.replace('\u{a0}', " ").trim_matches(['*', '_', '-', ' ']).eq_ignore_ascii_case(name);
+            let key = key.trim_matches(['*', '_', '-', ' ', '\u{a0}']).chars();
+            let key = key.map(|c| if c == '\u{a0}' { ' ' } else { c.to_ascii_lowercase() });
+            let is_named = key.eq(name.chars().map(|c| c.to_ascii_lowercase()));
             is_named.then(|| start - value.len()..start - value.len() + value.trim_end().len())
         })
     }
@@ -143,12 +168,12 @@ impl Entry {
             ["%Y-%m-%d", "%Y/%m/%d", "%d.%m.%Y", "%B %d, %Y", "%B %d %Y", "%d %B %Y", "%d-%b-%Y"];
         let written = self.field(LAST_SEEN)?;
         let read = |form: &&str| Some(NaiveDate::parse_and_remainder(written, form).ok()?.0);
-        let slashed = match ["%d/%m/%Y", "%m/%d/%Y"].each_ref().map(read) {
+        let slashed = || match ["%d/%m/%Y", "%m/%d/%Y"].each_ref().map(read) {
             [Some(a), Some(b)] => (a == b).then_some(a),
             [a, b] => a.or(b),
         };
         let is_recent_era = |date: &NaiveDate| chrono::Datelike::year(date) >= 1970;
-        FORMS.iter().filter_map(read).find(is_recent_era).or(slashed)
+        FORMS.iter().filter_map(read).find(is_recent_era).or_else(slashed)
     }
 
     /// In days. An entry with no date is taken to be current.
@@ -254,6 +279,7 @@ mod tests {
         #[test]
         fn reading_and_writing_loses_nothing(text in "(## |# |\n|\n\n|```|<!--|-->|---|é|Agent:|\\*\\*| ){0,40}") {
             let mut document = Document::parse(&text);
+            prop_assert!(Document::plain_starts(&text).is_none_or(|starts| starts == Document::starts(&text)));
             prop_assert_eq!(document.to_string(), text);
             for entry in &mut document.parts {
                 entry.set(OCCURRENCES, "7 runs");

@@ -211,7 +211,9 @@ impl Learner<'_> {
             }
         };
         document.parts.retain(|entry| !(is_stale(entry) && is_untouched(entry)));
-        for _ in self.cap()..document.parts.iter().filter(|entry| is_untouched(entry)).count() {
+        let learned = || document.parts.iter().filter(|entry| is_untouched(entry)).count();
+        let learned = if document.parts.len() > self.cap() { learned() } else { 0 };
+        for _ in self.cap()..learned {
             let learned = document.parts.iter().enumerate().filter(|(_, entry)| is_untouched(entry));
             let Some((at, _)) = learned.min_by(|a, b| a.1.score(today).total_cmp(&b.1.score(today))) else {
                 break;

@@ -86,7 +86,8 @@ impl Telemetry {
     }
 
     fn prepare(&mut self) -> rusqlite::Result<()> {
-        self.connection.pragma_update(None, "synchronous", "NORMAL")?;
+        // Each run would wait for the disk three times. A crash loses nothing, and a power cut only telemetry.
+        self.connection.pragma_update(None, "synchronous", "OFF")?;
         if version(&self.connection)? == VERSION {
             return Ok(());
         }

@@ -19,6 +19,8 @@ const HEADINGS: (usize, usize) = (4, 120);
 
 /// A section of no more passages than this is scored as a whole too, as a page is.
 const SHORT_SECTION: usize = 3;
+/// A document of fewer leaves is short: it has no words of its own that recur through it.
+pub const LONG: u32 = 8;
 /// An analyzer that remembers more words than this is replaced.
 const VOCABULARY: usize = 100_000;
 
@@ -237,6 +239,7 @@ impl Builder<'_> {
     }
 
     fn add_names(&mut self, id: &str, raw: &SourceInfo) {
+        let is_long = self.entries.iter().any(|entry| !entry.secondary && entry.leaf + 1 >= LONG as usize);
         let Some(first) = self.entries.first_mut() else { return };
         let (path, extension) = raw.name.rsplit_once('.').unwrap_or((&raw.name, ""));
         let stem = path.rsplit('/').next().unwrap_or(path);
@@ -247,7 +250,9 @@ impl Builder<'_> {
         let id: Vec<&str> =
             id.split(['/', '-', '_', '~']).filter(|part| *part != "v1" && !is_digest(part)).collect();
         let mut names = BTreeSet::new();
-        for name in [path, stem, &id.join(" "), raw.title.as_deref().unwrap_or_default()] {
+        // A short document's title says what it is about, as its text does. Nobody asks for it by that.
+        let title = (raw.title.as_deref().unwrap_or_default(), is_long);
+        for (name, is_asked_by) in [(path, true), (stem, true), (&id.join(" "), true), title] {
             for spelling in [name, &split_camel_case(name)] {
                 let tokens = self.analyzer.tokens(spelling);
                 let alias: BTreeSet<String> =
@@ -259,7 +264,7 @@ impl Builder<'_> {
                         .chain(alias.clone())
                         .chain(pairs(&tokens).map(|pair| pair.parts().concat())),
                 );
-                if !alias.is_empty() && !first.passage.aliases.contains(&alias) {
+                if is_asked_by && !alias.is_empty() && !first.passage.aliases.contains(&alias) {
                     first.passage.aliases.push(alias);
                 }
             }

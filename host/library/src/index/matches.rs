@@ -6,11 +6,11 @@ use tantivy::schema::Field;
 use super::question::Concept;
 use super::row::{Lengths, Row};
 use super::{Result, Snapshot};
+use crate::entry::LONG;
 
-const K1: f32 = 1.2;
-const B: f32 = 0.75;
-/// A document of fewer leaves has no words of its own that recur through it.
-pub const LONG: u32 = 8;
+/// The usual values for passages, which differ less in length than whole documents do.
+const K1: f32 = 0.9;
+const B: f32 = 0.6;
 
 /// What a term adds to a passage's score and, on a leaf's first passage, to the leaf's, before its rarity is known.
 #[derive(Clone, Copy)]

@@ -3,6 +3,26 @@
 use crate::language::Language;
 use crate::words::{Analyzer, Kind, Pair, Token, split_camel_case};
 
+/// Why, what, how many, how long, which, who, how, when, and the particles that end a question.
+const CHINESE_QUESTION_WORDS: [&str; 16] = [
+    "为什么",
+    "為什麼",
+    "什么",
+    "什麼",
+    "多少",
+    "多久",
+    "哪",
+    "谁",
+    "誰",
+    "如何",
+    "怎么",
+    "怎样",
+    "何时",
+    "吗",
+    "嗎",
+    "呢",
+];
+
 /// One word or pair of the query: its terms, each with the languages whose documents it is looked for in.
 #[derive(Clone, PartialEq, Eq, PartialOrd, Ord)]
 pub struct Concept(pub Vec<(String, u32)>);
@@ -25,7 +45,7 @@ impl Concept {
     }
 
     /// Whether it is one Chinese character.
-    pub fn is_han(&self) -> bool {
+    fn is_han(&self) -> bool {
         self.0
             .iter()
             .all(|(term, _)| term.parse().is_ok_and(|c: char| ('\u{3400}'..='\u{9fff}').contains(&c)))
@@ -46,6 +66,10 @@ impl Concept {
 impl Question {
     /// `languages` is a set of [`Language::bit`]s, and is not empty.
     pub fn new(text: &str, languages: u32) -> Self {
+        // Documents seldom ask, so these would pass for rare and telling words.
+        let text = &CHINESE_QUESTION_WORDS.iter().fold(text.to_owned(), |text, word| {
+            Some(text.replace(word, " ")).filter(|rest| rest.contains(char::is_alphanumeric)).unwrap_or(text)
+        });
         let present = (0..32).map(Language).filter(|language| languages & language.bit() != 0);
         let mut analyzers: Vec<_> = present.map(Analyzer::new).collect();
         let mut read = |tokens: &dyn Fn(&mut Analyzer) -> Vec<Token>| {

@@ -19,7 +19,7 @@ use crate::entry::Passage;
 const PAGE: f32 = 0.5;
 const BEST_PASSAGE: f32 = 0.5;
 const PAIRS: f32 = 0.3;
-const PHRASE: f32 = 0.5;
+const PHRASE: f32 = 0.25;
 const HEADINGS: f32 = 1.0;
 /// Where there are no pages, headings are titles and marked sections, whose words the text already counts.
 const HEADINGS_WITHOUT_PAGES: f32 = 0.15;

@@ -4,10 +4,11 @@ use std::collections::BTreeSet;
 
 use rustc_hash::FxHashMap;
 
-use super::matches::{LONG, Matches, rarity};
+use super::matches::{Matches, rarity};
 use super::question::{Concept, Question};
 use super::rank::Allowed;
 use super::{Result, Snapshot};
+use crate::entry::LONG;
 
 /// By its names, or by its words, a document's scores are divided by at most e to this power.
 const STRENGTH: f32 = 3.0;

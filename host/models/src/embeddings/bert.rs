@@ -1,9 +1,10 @@
-//! BERT's encoder on candle, for one text at a time.
+//! BERT's encoder on candle, for a few texts at a time. They are laid end to end, so none is padded.
 
 use candle_core::{DType, Device, Module, Result, Tensor, bail};
-use candle_nn::ops::softmax_last_dim;
-use candle_nn::{LayerNorm, Linear, VarBuilder, layer_norm, linear};
+use candle_nn::{LayerNorm, VarBuilder, layer_norm};
 use serde::Deserialize;
+
+use super::kernels::{each_row, gelu, softmax};
 
 /// The part of a model's `config.json` that matters here.
 #[derive(Deserialize)]
@@ -43,6 +44,33 @@ struct Layer {
     attended: (Linear, LayerNorm),
     widened: Linear,
     output: (Linear, LayerNorm),
+}
+
+struct Linear {
+    weight: Tensor,
+    bias: Vec<f32>,
+}
+
+fn linear(from: usize, to: usize, at: VarBuilder) -> Result<Linear> {
+    Ok(Linear {
+        weight: at.get((to, from), "weight")?.t()?.contiguous()?,
+        bias: at.get(to, "bias")?.to_vec1()?,
+    })
+}
+
+impl Linear {
+    fn forward(&self, state: &Tensor, then: impl Fn(f32) -> f32) -> Result<Tensor> {
+        each_row(state.matmul(&self.weight)?, |row| {
+            row.iter_mut().zip(&self.bias).for_each(|(x, bias)| *x = then(*x + bias))
+        })
+    }
+}
+
+/// The sum of two tensors of one shape, on this thread. candle's own would wait for a pool of others.
+fn sum(a: &Tensor, b: &Tensor) -> Result<Tensor> {
+    let mut values = a.flatten_all()?.to_vec1::<f32>()?;
+    values.iter_mut().zip(b.flatten_all()?.to_vec1::<f32>()?).for_each(|(a, b)| *a += b);
+    Tensor::from_vec(values, a.shape(), &Device::Cpu)
 }
 
 impl Bert {
@@ -89,30 +117,47 @@ impl Bert {
         self.words.dims()[0]
     }
 
-    pub fn embed(&self, pieces: &[u32]) -> Result<Vec<f32>> {
-        let words = self.words.index_select(&Tensor::new(pieces, &Device::Cpu)?, 0)?;
-        let mut state = self.norm.forward(&(words + self.positions.narrow(0, 0, pieces.len())?)?)?;
+    /// One vector for each text, which is given as its pieces.
+    pub fn embed(&self, texts: &[Vec<u32>]) -> Result<Vec<Vec<f32>>> {
+        let places: Vec<u32> = texts.iter().flat_map(|text| 0..text.len() as u32).collect();
+        let pick = |table: &Tensor, rows: Vec<u32>| table.index_select(&Tensor::new(rows, &Device::Cpu)?, 0);
+        let mut state =
+            self.norm.forward(&sum(&pick(&self.words, texts.concat())?, &pick(&self.positions, places)?)?)?;
+        let ends =
+            texts.iter().scan(0, |end, text| Some((std::mem::replace(end, *end + text.len()), text.len())));
+        let spans: Vec<(usize, usize)> = ends.collect();
         for layer in &self.layers {
-            state = layer.forward(&state, self.heads)?;
+            state = layer.forward(&state, &spans, self.heads)?;
         }
-        match self.pooling {
-            Pooling::Mean => state.mean(0)?.to_vec1(),
-            Pooling::First => state.get(0)?.to_vec1(),
-        }
+        let pool = |(start, length): &(usize, usize)| match self.pooling {
+            Pooling::Mean => state.narrow(0, *start, *length)?.mean(0)?.to_vec1(),
+            Pooling::First => state.get(*start)?.to_vec1(),
+        };
+        spans.iter().map(pool).collect()
     }
 }
 
 impl Layer {
-    fn forward(&self, state: &Tensor, heads: usize) -> Result<Tensor> {
-        let (length, width) = state.dims2()?;
-        let by_head = |linear: &Linear| {
-            linear.forward(state)?.reshape((length, heads, width / heads))?.transpose(0, 1)?.contiguous()
+    /// `spans` has the first row and the length of each text.
+    fn forward(&self, state: &Tensor, spans: &[(usize, usize)], heads: usize) -> Result<Tensor> {
+        let width = state.dim(1)?;
+        let plain = |linear: &Linear, state: &Tensor| linear.forward(state, |x| x);
+        let (query, key, value) =
+            (plain(&self.query, state)?, plain(&self.key, state)?, plain(&self.value, state)?);
+        let scale = 1.0 / ((width / heads) as f32).sqrt();
+        let attend = |&(start, length): &(usize, usize)| {
+            let by_head = |all: &Tensor| {
+                all.narrow(0, start, length)?
+                    .reshape((length, heads, width / heads))?
+                    .transpose(0, 1)?
+                    .contiguous()
+            };
+            let attention =
+                each_row(by_head(&query)?.matmul(&by_head(&key)?.t()?)?, |row| softmax(row, scale))?;
+            attention.matmul(&by_head(&value)?)?.transpose(0, 1)?.reshape((length, width))
         };
-        let query = (by_head(&self.query)? / ((width / heads) as f64).sqrt())?;
-        let attention = softmax_last_dim(&query.matmul(&by_head(&self.key)?.t()?)?)?;
-        let attended = attention.matmul(&by_head(&self.value)?)?.transpose(0, 1)?.reshape((length, width))?;
-        let state = self.attended.1.forward(&(self.attended.0.forward(&attended)? + state)?)?;
-        let widened = self.widened.forward(&state)?.gelu_erf()?;
-        self.output.1.forward(&(self.output.0.forward(&widened)? + state)?)
+        let attended = Tensor::cat(&spans.iter().map(attend).collect::<Result<Vec<_>>>()?, 0)?;
+        let state = self.attended.1.forward(&sum(&plain(&self.attended.0, &attended)?, state)?)?;
+        self.output.1.forward(&sum(&plain(&self.output.0, &self.widened.forward(&state, gelu)?)?, &state)?)
     }
 }

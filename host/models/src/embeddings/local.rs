@@ -17,6 +17,9 @@ use super::hub;
 /// A vocabulary of one language has about 30,000 pieces, and one of many over 100,000.
 const MULTILINGUAL_PIECES: usize = 100_000;
 
+/// How many texts one thread takes at a time: enough to pay for packing the weights, and few enough to stay in its cache.
+const GROUP: usize = 4;
+
 pub struct Local {
     name: String,
     folder: PathBuf,
@@ -99,12 +102,12 @@ impl Embedder for Local {
             (true, Purpose::Query) => "query: ",
             (true, Purpose::Passage) => "passage: ",
         };
-        // One text to a thread needs no padding, and keeps every core busy between the matrix products too.
-        let embed = |text: &String| {
-            let pieces =
-                tokenizer.encode_fast(format!("{prefix}{text}"), true).map_err(|error| error.to_string())?;
-            bert.embed(pieces.get_ids()).map_err(|error| error.to_string())
+        let pieces =
+            |text: &String| Ok(tokenizer.encode_fast(format!("{prefix}{text}"), true)?.get_ids().to_vec());
+        let embed = |texts: &[String]| {
+            Ok(bert.embed(&texts.iter().map(pieces).collect::<tokenizers::Result<Vec<_>>>()?)?)
         };
-        texts.par_iter().map(embed).collect()
+        let groups = texts.par_chunks(GROUP).map(embed).collect::<tokenizers::Result<Vec<_>>>();
+        Ok(groups.map_err(|error| error.to_string())?.concat())
     }
 }

@@ -2,6 +2,7 @@
 
 mod bert;
 mod hub;
+mod kernels;
 mod local;
 mod remote;
 
