@@ -110,13 +110,13 @@ fn build(root: &Path, names: &[String], target_dir: &Path) -> Result<()> {
     Ok(())
 }
 
-/// Keeps the builder's paths out of a release's panic messages. Other builds keep paths that an editor can open.
 fn rustflags(root: &Path) -> String {
-    if env::var("PROFILE").as_deref() != Ok("release") {
-        return String::new();
+    let mut flags = vec!["-Ctarget-feature=+simd128".to_owned()];
+    // Keeps the builder's paths out of a release's panic messages. Other builds keep paths that an editor can open.
+    if env::var("PROFILE").as_deref() == Ok("release") {
+        flags.push(format!("--remap-path-prefix={}=reigner", root.display()));
+        flags.extend(env::var("CARGO_HOME").map(|home| format!("--remap-path-prefix={home}=cargo")));
     }
-    let mut flags = vec![format!("--remap-path-prefix={}=reigner", root.display())];
-    flags.extend(env::var("CARGO_HOME").map(|home| format!("--remap-path-prefix={home}=cargo")));
     flags.join("\x1f")
 }
 

@@ -94,9 +94,8 @@ def against_the_original(project: Path, first: Measured) -> None:
     original = measure([sys.executable, "-c", ORIGINAL], project)
     later, count = map(float, original.stdout.split())
     original.seconds -= later
-    print(
-        f"First result: {original.seconds / first.seconds:.0f} times as fast as the original's {show(original)}"
-    )
+    print(f"The original's first result: {show(original)}; then {later / count * 1000:.0f} ms a query")
+    print(f"First result: {original.seconds / first.seconds:.0f} times as fast")
     print(f"  in 1/{original.mebibytes / first.mebibytes:.0f} of its memory")
     print(
         f"Each further query: {further * 1000:.2f} ms, {later / count / further:.0f} times as fast",
