@@ -22,7 +22,7 @@ pub fn with_manifest(mut component: Vec<u8>, manifest: &str) -> Vec<u8> {
 }
 
 fn build() -> PathBuf {
-    // Where the bundled plugins were built, so the SDK is already there.
+    // Where the bundled plugins were built, so the SDK's macros are already there.
     let target_dir = Path::new(env!("CARGO_BIN_EXE_reigner")).with_file_name("guests");
     let output = Command::new(env!("CARGO"))
         .current_dir(Path::new(env!("CARGO_MANIFEST_DIR")).join("../../tests/guests"))

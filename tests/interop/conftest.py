@@ -13,6 +13,7 @@ PERSONAL = ("OPENAI_", "ANTHROPIC_", "GOOGLE_", "GEMINI_", "REIGNER_", "OTEL_", 
 
 
 def pytest_addoption(parser: pytest.Parser) -> None:
+    parser.addoption("--install", action="store_true", help="also test `cargo install`, a release build")
     parser.addoption("--llama", action="store_true", help="also run the test against llama.cpp")
     parser.addoption(
         "--live",
@@ -25,7 +26,7 @@ def pytest_addoption(parser: pytest.Parser) -> None:
 
 def pytest_collection_modifyitems(config: pytest.Config, items: list[pytest.Item]) -> None:
     """Deselects each test marked `opt_in(NAME)` that no option asks for."""
-    asked = {*config.getoption("--live"), *(["llama"] if config.getoption("--llama") else [])}
+    asked = {*config.getoption("--live"), *(name for name in ["install", "llama"] if config.getoption(name))}
     unasked = [item for item in items if any(m.args[0] not in asked for m in item.iter_markers("opt_in"))]
     config.hook.pytest_deselected(items=unasked)
     items[:] = [item for item in items if item not in unasked]

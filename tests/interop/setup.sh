@@ -10,6 +10,7 @@ packages=()
 need() { command -v "$1" >/dev/null || packages+=("${@:2}"); }
 need clang-16 clang-16 lld-16 wasi-libc libclang-rt-16-dev-wasm32
 need tmux tmux
+need man man-db
 need chromium chromium
 need docker-registry docker-registry
 need htpasswd apache2-utils

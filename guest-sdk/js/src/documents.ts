@@ -25,6 +25,7 @@ export interface Block {
   locator?: JsonObject;
 }
 
+/** A file as located text. */
 export interface Document {
   title?: string;
   blocks: Block[];

@@ -14,6 +14,7 @@ export interface Schema {
   json_artifacts: { name: string; fields: Record<string, string>; required_fields: string[] }[];
 }
 
+/** What an extractor works from. */
 export interface Job {
   source: Source;
   raw: Uint8Array;
@@ -22,6 +23,7 @@ export interface Job {
   schema: Schema;
 }
 
+/** Everything that an extractor writes for one document. */
 export interface Extraction {
   sections?: Sections;
   jsonArtifacts?: Record<string, unknown>;

@@ -11,6 +11,7 @@ import { TextDecoder, toBytes } from "./runtime/utf8.ts";
 const FOLLOW = { symlinkFollow: true };
 const START = BigInt(0);
 
+/** The bytes of a file in a granted folder. */
 export function read(path: string): Uint8Array {
   return within(path, (folder, rest) => {
     using file = folder.openAt(FOLLOW, rest, {}, { read: true });
@@ -19,6 +20,7 @@ export function read(path: string): Uint8Array {
   });
 }
 
+/** As `read`, for a file that must be UTF-8. */
 export function readText(path: string): string {
   return new TextDecoder("utf-8", { fatal: true }).decode(read(path));
 }

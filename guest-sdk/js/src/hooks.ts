@@ -2,12 +2,14 @@
 
 import type { Awaitable, JsonObject } from "./types.ts";
 
+/** A call that is about to run. */
 export interface ToolCall {
   id: string;
   name: string;
   args: JsonObject;
 }
 
+/** A call that has run, with its whole result. */
 export interface ToolOutcome extends ToolCall {
   result: JsonObject;
   truncated: boolean;
@@ -15,6 +17,7 @@ export interface ToolOutcome extends ToolCall {
   duration_ms: number;
 }
 
+/** A citation that the host has checked, as it is shown and stored. */
 export interface Citation {
   value: unknown;
   quote: string | null;

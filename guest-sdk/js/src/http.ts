@@ -13,6 +13,7 @@ import { payloadOf, requireHost } from "./runtime/call.ts";
 import { readAll, writeAll } from "./runtime/streams.ts";
 import { TextDecoder, toBytes } from "./runtime/utf8.ts";
 
+/** What to send besides the URL. */
 export interface Options {
   /** Encoded, and added to the URL's own query. */
   query?: Record<string, string | number | boolean | undefined>;
@@ -39,10 +40,12 @@ const METHODS = ["get", "head", "post", "put", "delete", "connect", "options", "
 const DENIED = /denied|prohibited/i;
 const TRANSIENT = /timeout|^connection-|^dns-|unavailable|incomplete|last-operation-failed/i;
 
+/** As `request`, with GET. */
 export function get(url: string, options?: Options): Response {
   return request("GET", url, options);
 }
 
+/** As `request`, with POST. */
 export function post(url: string, options?: Options): Response {
   return request("POST", url, options);
 }

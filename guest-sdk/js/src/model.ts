@@ -5,23 +5,27 @@ import hostModel from "reigner:plugin/model@1.0.0";
 import { service } from "./runtime/call.ts";
 import type { JsonObject } from "./types.ts";
 
+/** How often to try again after a transient error, and the wait before the first time. */
 export interface Retries {
   maxRetries?: number;
   baseBackoffSeconds?: number;
 }
 
+/** The settings of one request. */
 export interface CompleteOptions extends Retries {
   /** The reply's text is then JSON that satisfies this schema. */
   outputSchema?: JsonObject;
   maxOutputTokens?: number;
 }
 
+/** What the model said. */
 export interface Reply {
   text: string;
   /** `usage` and `stop_reason`. */
   meta: JsonObject;
 }
 
+/** What `mapReduce` looks for, and how. */
 export interface MapReduceOptions extends Retries {
   sections: { name: string; max_chars?: number | null; description?: string | null }[];
   /** The host fills `{section_spec}`. */

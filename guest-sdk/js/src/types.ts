@@ -1,5 +1,6 @@
 // Types that every kind of plugin meets.
 
+/** A JSON object. */
 export type JsonObject = Record<string, unknown>;
 
 export type Awaitable<T> = T | PromiseLike<T>;

@@ -9,6 +9,8 @@
 
 Save that as `plugin.py` and run `reigner plugin build`. The component exports what the module holds:
 `@tool` functions, and subclasses of `Skill`, `Plugin`, `Loader` and `Extractor`.
+
+The names here, and in `reigner_sdk.testing`, are the stable API. Any other may change.
 '''
 
 from . import http, library, model, state

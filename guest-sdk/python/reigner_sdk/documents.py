@@ -11,6 +11,8 @@ from ._json import Object
 
 @dataclass
 class Source:
+    """Where a document came from."""
+
     #: The path below the ingested folder, with `/` separators, or a URL.
     name: str
     #: `filename`, `size_bytes`, `content_type` and `identifiers`.
@@ -32,6 +34,8 @@ class Block:
 
 @dataclass
 class Document:
+    """A file as located text."""
+
     blocks: list[Block] = field(default_factory=list)
     title: str | None = None
     #: Front matter, author, page count.

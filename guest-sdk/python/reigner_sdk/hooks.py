@@ -10,11 +10,15 @@ from ._json import Object, dumps
 from .errors import FailedError
 from .host import Context
 
+__all__ = ["Answer", "Citation", "Event", "Plugin", "ToolCall"]
+
 T = TypeVar("T", "ToolCall", "Answer", "Citation", "Context")
 
 
 @dataclass
 class ToolCall:
+    """A call of a tool, before or after it runs."""
+
     id: str
     name: str
     #: The only field that a hook can change.
@@ -27,6 +31,8 @@ class ToolCall:
 
 @dataclass
 class Answer:
+    """The answer, before the host checks its citations."""
+
     text: str
 
 
@@ -57,24 +63,31 @@ class Plugin:
         return call
 
     def after_tool_call(self, call: ToolCall, result: Any, state: Context) -> Any:
+        """Sees the whole result, before it is cut to fit."""
         return result
 
     def on_final_answer(self, answer: Answer, state: Context) -> MaybeAwaitable[Answer]:
+        """Sees the answer before the reader does."""
         return answer
 
     def on_citation(self, citation: Citation, state: Context) -> MaybeAwaitable[Citation]:
+        """Sees each citation that the host accepted."""
         return citation
 
     def on_compaction(self, event: Event, state: Context) -> MaybeAwaitable[None]:
+        """The history was shortened: `level` and `tokens_freed`."""
         return None
 
     def on_error(self, error: Event, state: Context) -> MaybeAwaitable[None]:
+        """A round ended with no answer: `error` and `recoverable`."""
         return None
 
     def on_oracle_escalation(self, event: Event, state: Context) -> MaybeAwaitable[None]:
+        """The oracle takes the next turn: `reason`, `from_model` and `to_model`."""
         return None
 
     def on_steering(self, event: Event, state: Context) -> MaybeAwaitable[None]:
+        """The user added to a running round: `message` and `mode`."""
         return None
 
 

@@ -17,6 +17,8 @@ _KEPT = "/?:@!$&'()*+,;=%"
 
 @dataclass(frozen=True)
 class Request:
+    """A request as it is sent, which a test can look at."""
+
     method: str
     url: str
     #: Names are in lower case.
@@ -27,6 +29,8 @@ class Request:
 
 @dataclass(frozen=True)
 class Response:
+    """A whole response, whatever its status."""
+
     status: int
     body: bytes = b""
     #: Names are in lower case. Repeated headers are joined with commas.
@@ -39,6 +43,7 @@ class Response:
         return self.body.decode(charset[1] if charset else "utf-8")
 
     def json(self) -> Any:
+        """Parses the body."""
         return jsonlib.loads(self.body)
 
     def raise_for_status(self) -> Self:
@@ -50,6 +55,8 @@ class Response:
 
 
 class Options(TypedDict, total=False):
+    """The keywords of `request`, `get` and `post`."""
+
     #: Added to the URL's query.
     params: Mapping[str, object]
     headers: Mapping[str, str]
@@ -73,10 +80,12 @@ def request(method: str, url: str, **options: Unpack[Options]) -> Response:
 
 
 def get(url: str, **options: Unpack[Options]) -> Response:
+    """As `request`, with GET."""
     return request("GET", url, **options)
 
 
 def post(url: str, **options: Unpack[Options]) -> Response:
+    """As `request`, with POST."""
     return request("POST", url, **options)
 
 

@@ -11,11 +11,14 @@ from ._json import Object, dumps
 
 @dataclass(frozen=True)
 class Reply:
+    """What the model said."""
+
     text: str
     #: `usage` and `stop_reason`.
     meta: Object
 
     def json(self) -> Any:
+        """Parses the text."""
         return json.loads(self.text)
 
 

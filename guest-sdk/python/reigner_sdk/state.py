@@ -4,14 +4,17 @@ from ._backend import backend
 
 
 def get(key: str) -> bytes | None:
+    """The key's value, if it has one."""
     return backend().get(key)
 
 
 def set(key: str, value: bytes) -> None:
+    """Keeps the value, in place of any other."""
     backend().set(key, value)
 
 
 def remove(key: str) -> None:
+    """Forgets the key, which need not exist."""
     backend().remove(key)
 
 

@@ -15,6 +15,9 @@ from ._shapes import Shape, object_of, shape_of
 from .errors import ContractError, FailedError
 from .host import Context
 
+__all__ = ["ToolResult", "tool"]
+
+#: What a tool returns.
 ToolResult = dict[str, Any]
 F = TypeVar("F", bound=Callable[..., Any])
 

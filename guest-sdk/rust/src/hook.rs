@@ -80,6 +80,7 @@ pub trait Hooks {
 /// A call that is about to run.
 #[derive(Clone, Debug, Default, PartialEq, Deserialize)]
 #[serde(default)]
+#[non_exhaustive]
 pub struct ToolCall {
     /// Pairs it with its result.
     pub id: String,
@@ -92,6 +93,7 @@ pub struct ToolCall {
 /// A call that has run. Of the loop's own tools, only `register_citation` is shown.
 #[derive(Clone, Debug, Default, PartialEq, Deserialize)]
 #[serde(default)]
+#[non_exhaustive]
 pub struct ToolResult {
     /// Pairs it with its call.
     pub id: String,
@@ -112,6 +114,7 @@ pub struct ToolResult {
 /// A citation that the host has checked.
 #[derive(Clone, Debug, Default, PartialEq, Deserialize, Serialize)]
 #[serde(default)]
+#[non_exhaustive]
 pub struct Citation {
     /// A number, a text, or a list of them.
     pub value: Value,
@@ -122,6 +125,7 @@ pub struct Citation {
 /// A shortening of the history.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Deserialize)]
 #[serde(default)]
+#[non_exhaustive]
 pub struct Compaction {
     /// Which of `settings.compaction_thresholds` was passed, from 1.
     pub level: u8,
@@ -132,6 +136,7 @@ pub struct Compaction {
 /// The error that ended a round.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Deserialize)]
 #[serde(default)]
+#[non_exhaustive]
 pub struct RunError {
     /// The message.
     pub error: String,
@@ -142,6 +147,7 @@ pub struct RunError {
 /// A hand-over to the oracle.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Deserialize)]
 #[serde(default)]
+#[non_exhaustive]
 pub struct Escalation {
     /// In the model's words.
     pub reason: String,
@@ -154,6 +160,7 @@ pub struct Escalation {
 /// A message sent during a round.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Deserialize)]
 #[serde(default)]
+#[non_exhaustive]
 pub struct Steering {
     /// In the user's words.
     pub message: String,

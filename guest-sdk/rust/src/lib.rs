@@ -23,6 +23,8 @@
 //! `cargo test` runs a plugin's logic natively. There is no host then: [`config`] is empty, and [`model`],
 //! [`library`], [`state`] and [`http`] answer [`Failure::Denied`].
 //!
+//! A struct that may gain fields is `#[non_exhaustive]`: start from its `default()`. The others are fixed.
+//!
 //! Every call runs in a fresh instance, so statics do not outlive it. A panic fails that one call: its
 //! message goes to standard error, which the host reports.
 

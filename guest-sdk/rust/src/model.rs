@@ -26,6 +26,7 @@ pub fn map(plan: &Plan) -> Result<BTreeMap<String, Vec<String>>> {
 
 /// The settings of one request. `None` leaves a setting to the host.
 #[derive(Clone, Debug, Default, PartialEq, Serialize)]
+#[non_exhaustive]
 pub struct Options {
     /// A JSON Schema that the reply's text must satisfy. The model gets one chance to repair it.
     pub output_schema: Option<Value>,
@@ -56,6 +57,7 @@ impl Reply {
 
 /// What [`map_reduce`] reads, and how. `None` leaves a setting to the host.
 #[derive(Clone, Debug, Default, PartialEq, Serialize)]
+#[non_exhaustive]
 pub struct Plan {
     /// The text, in order.
     #[serde(skip)]
@@ -92,6 +94,7 @@ impl Plan {
 
 /// A section of the schema.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Deserialize, Serialize)]
+#[non_exhaustive]
 pub struct Section {
     /// Such as `sections/risks`.
     pub name: String,
@@ -101,6 +104,13 @@ pub struct Section {
     /// What belongs in it.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub description: Option<String>,
+}
+
+impl Section {
+    /// One with no limit and no description.
+    pub fn new(name: impl Into<String>) -> Self {
+        Self { name: name.into(), ..Self::default() }
+    }
 }
 
 /// The fields of `options` that are not `None`.

@@ -32,6 +32,7 @@ pub struct Parts {
 
 /// What a run reports as it goes.
 #[derive(Clone, Copy, Debug)]
+#[non_exhaustive]
 pub enum Update<'a> {
     /// Already saved.
     Event(&'a Event),
@@ -39,12 +40,28 @@ pub enum Update<'a> {
     Text(&'a str),
 }
 
-/// How a round ended.
+/// How a round ended. There will never be a fourth way.
 #[derive(Clone, Debug, PartialEq)]
 pub enum Outcome {
-    Answer { text: String, metadata: AnswerMetadata },
-    Clarification { question: String, candidates: Vec<String> },
-    Error { message: String },
+    /// With an answer, which may have figures that nothing backs: see `metadata.unsupported`.
+    Answer {
+        /// Markdown, with `[n]` for each citation.
+        text: String,
+        /// Its sources, what the check found, and what it cost.
+        metadata: AnswerMetadata,
+    },
+    /// With a question back. The reply is the session's next question.
+    Clarification {
+        /// What the agent asks.
+        question: String,
+        /// Replies that it suggests.
+        candidates: Vec<String>,
+    },
+    /// With neither, as when the model fails or the run is cancelled. The session can go on.
+    Error {
+        /// The cause.
+        message: String,
+    },
 }
 
 /// Answers questions. It keeps nothing from one run to the next, so runs may be concurrent.

@@ -13,7 +13,8 @@ pub struct Control {
 
 impl Control {
     /// Adds `text` to the conversation before the next model call.
-    pub fn steer(&self, text: String) {
+    pub fn steer(&self, text: impl Into<String>) {
+        let text = text.into();
         if !text.trim().is_empty() {
             self.steering.lock().unwrap_or_else(PoisonError::into_inner).push(text);
         }

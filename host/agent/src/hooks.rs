@@ -58,7 +58,7 @@ impl Hooks {
     /// A hook may change how a citation reads, but not its source, number or grounding.
     pub async fn on_citation(
         &self,
-        citation: Citation,
+        mut citation: Citation,
         context: &CallContext,
     ) -> Result<Citation, HookError> {
         let merge = |shown: &mut Value, new: Value| {
@@ -68,8 +68,9 @@ impl Hooks {
         };
         let shown = json!({ "value": citation.value, "quote": citation.quote });
         let mut shown = self.transform(Point::OnCitation, shown, context, merge).await?;
-        let quote = shown["quote"].as_str().unwrap_or_default().to_owned();
-        Ok(Citation { value: shown["value"].take(), quote, ..citation })
+        citation.quote = shown["quote"].as_str().unwrap_or_default().to_owned();
+        citation.value = shown["value"].take();
+        Ok(citation)
     }
 
     /// Shows an event to the observers. One that fails is logged, and the next still runs.

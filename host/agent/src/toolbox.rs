@@ -124,7 +124,7 @@ impl Toolbox {
         self.entries.iter().filter(move |entry| match (profile, &entry.handler) {
             (Profile::Full, _) => true,
             (Profile::Eval, Handler::Pseudo(Pseudo::Clarify | Pseudo::Escalate)) => false,
-            (Profile::Eval | Profile::ReadOnly, _) => entry.spec.readonly,
+            _ => entry.spec.readonly,
         })
     }
 

@@ -135,7 +135,7 @@ pub fn describe(citation: &Citation) -> String {
         Some(Grounding::Source) => "quote found",
         Some(Grounding::Artifact) => "quote found only in extracted text",
         Some(Grounding::Tool) => "quote found in the tool's result",
-        None => "not checked",
+        _ => "not checked",
     };
     format!("{place} ({finding})")
 }

@@ -57,6 +57,8 @@ pub enum Command {
     Status,
     /// Print a shell's completion script
     Completions(commands::completions::Flags),
+    /// Write a manual page for each command
+    Man(commands::man::Flags),
     /// Print the version
     Version,
 }

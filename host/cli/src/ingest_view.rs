@@ -88,14 +88,7 @@ impl Events {
     }
 
     fn emit(&mut self, kind: EventKind, more: Value) -> io::Result<()> {
-        let event = Event {
-            seq: self.seq,
-            session_id: self.session_id.clone(),
-            turn: 0,
-            ts: chrono::Utc::now(),
-            kind,
-            details: Default::default(),
-        };
+        let event = Event::new(self.seq, self.session_id.clone(), 0, kind, Default::default());
         self.seq += 1;
         let mut fields: serde_json::Map<_, _> = serde_json::from_str(&event.to_json())?;
         if let Value::Object(more) = more {

@@ -42,6 +42,7 @@ async fn main() -> ExitCode {
         Command::Analyze(command) => commands::analyze::run(command, &common),
         Command::Status => commands::status::run(&common),
         Command::Completions(flags) => commands::completions::run(&flags),
+        Command::Man(flags) => commands::man::run(&flags),
         Command::Version => commands::version::run(&common),
     };
     ExitCode::from(result.unwrap_or_else(|error| report(&error)) as u8)

@@ -1,6 +1,7 @@
 //! What happens in a run. The session log, `--json` and the terminal all carry these same events.
+#![warn(missing_docs)]
 
-use chrono::{DateTime, SecondsFormat, Utc};
+use chrono::{DateTime, SecondsFormat, SubsecRound, Utc};
 use serde::{Deserialize, Serialize, Serializer};
 use serde_json::Value;
 
@@ -11,21 +12,32 @@ use crate::tool::Profile;
 
 /// One event in its envelope. Later releases may add fields and kinds.
 #[derive(Clone, Debug, PartialEq, Deserialize, Serialize)]
+#[non_exhaustive]
 pub struct Event {
     /// From 0, through the whole session.
     pub seq: u64,
+    /// The session that it belongs to.
     pub session_id: String,
     /// The model call within the current question, from 0.
     pub turn: u32,
+    /// When it happened.
     #[serde(serialize_with = "timestamp")]
     pub ts: DateTime<Utc>,
+    /// What happened.
     #[serde(flatten)]
     pub kind: EventKind,
+    #[doc(hidden)]
     #[serde(flatten)]
     pub details: Details,
 }
 
 impl Event {
+    /// One that happens now.
+    #[doc(hidden)]
+    pub fn new(seq: u64, session_id: String, turn: u32, kind: EventKind, details: Details) -> Self {
+        Self { seq, session_id, turn, ts: Utc::now().trunc_subsecs(6), kind, details }
+    }
+
     /// One line of compact JSON, with `type` as its first key. It is all ASCII, so that no reader takes a
     /// document's character for a line break or a terminal command.
     pub fn to_json(&self) -> String {
@@ -35,17 +47,22 @@ impl Event {
         if let Some(kind) = fields.shift_remove("type") {
             fields.shift_insert(0, "type".to_owned(), kind);
         }
-        let json = Value::Object(fields).to_string();
-        let mut line = String::with_capacity(json.len());
-        for character in json.chars() {
-            if character < '\x7f' {
-                line.push(character);
-            } else {
-                line.extend(character.encode_utf16(&mut [0; 2]).iter().map(|unit| format!("\\u{unit:04x}")));
-            }
-        }
-        line
+        ascii_json(fields)
     }
+}
+
+/// Compact JSON in which every other character is escaped.
+pub fn ascii_json(fields: Object) -> String {
+    let json = Value::Object(fields).to_string();
+    let mut line = String::with_capacity(json.len());
+    for character in json.chars() {
+        if character < '\x7f' {
+            line.push(character);
+        } else {
+            line.extend(character.encode_utf16(&mut [0; 2]).iter().map(|unit| format!("\\u{unit:04x}")));
+        }
+    }
+    line
 }
 
 /// What the host records beside an event's own fields. A log of the Python original has none of it.
@@ -73,12 +90,17 @@ pub struct Details {
 /// What a round ran with.
 #[derive(Clone, Debug, PartialEq, Deserialize, Serialize)]
 pub struct Setup {
+    /// The instructions that the model was given.
     pub role: String,
+    /// As `provider:name`.
     pub model: String,
+    /// The model that it could escalate to.
     pub oracle: Option<String>,
+    /// Which tools it could call.
     pub profile: Profile,
     /// Plugin digests and whatever else the project knows about its own parts.
     pub provenance: Object,
+    /// What it was told of past runs.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub knowledge: Option<Briefing>,
 }
@@ -116,56 +138,85 @@ pub fn timestamp<S: Serializer>(time: &DateTime<Utc>, serializer: S) -> Result<S
     serializer.serialize_str(&time.to_rfc3339_opts(SecondsFormat::Micros, false))
 }
 
+/// What happened, as the `type` of an event's JSON and the fields that go with it.
 #[derive(Clone, Debug, PartialEq, Deserialize, Serialize)]
 #[serde(tag = "type", rename_all = "snake_case")]
+#[non_exhaustive]
 pub enum EventKind {
     /// Starts a round.
     UserQuery {
+        /// The question.
         query: String,
     },
     /// Progress of an ingest.
     Status {
+        /// For people.
         message: String,
     },
+    /// The model called a tool.
     ToolCall {
+        /// The tool.
         name: String,
+        /// Its arguments, after hooks.
         args: Value,
+        /// Pairs it with its result.
         call_id: String,
     },
-    /// `result` is what the model saw: after hooks, and cut to fit.
+    /// A call ended. Every call has one.
     ToolResult {
+        /// Pairs it with its call.
         call_id: String,
+        /// What the model saw: after hooks, and cut to fit. A failure has an `error` key.
         result: Value,
+        /// Whether it was cut.
         truncated: bool,
+        /// Whether an earlier call's result was used again.
         cached: bool,
     },
+    /// The host accepted a citation.
     Citation(Citation),
     /// Ends a round with a question for the user.
     Clarification {
+        /// What the agent asks.
         question: String,
+        /// Replies that it suggests.
         candidates: Vec<String>,
     },
-    /// Ends a round.
+    /// Ends a round with an answer.
     FinalAnswer {
+        /// Markdown, with `[n]` for each citation.
         text: String,
+        /// What the check found, and what the round cost.
         metadata: AnswerMetadata,
     },
-    /// Ends a round.
+    /// Ends a round with no answer.
     Error {
+        /// The cause.
         error: String,
+        /// Whether asking again may work.
         recoverable: bool,
     },
+    /// The conversation was shortened to fit its budget.
     Compaction {
+        /// From 1 to 3, which keeps least.
         level: u8,
+        /// An estimate.
         tokens_freed: usize,
     },
+    /// The next turn goes to the oracle.
     Oracle {
+        /// Why, in the model's words.
         reason: String,
+        /// The model that asked.
         from_model: String,
+        /// The oracle.
         to_model: String,
     },
+    /// The user added to a round that was under way.
     Steering {
+        /// What they said.
         message: String,
+        /// `queue`. A log of the Python original may have `interrupt`, which means the same.
         mode: String,
     },
     /// A kind that a later release wrote.
@@ -175,9 +226,13 @@ pub enum EventKind {
 
 /// A value that the host found in its source.
 #[derive(Clone, Debug, PartialEq, Deserialize, Serialize)]
+#[non_exhaustive]
 pub struct Citation {
+    /// The artifact, file or tool that holds it.
     pub source: String,
+    /// Where in the source, such as a `page`, `line` or `field`.
     pub locator: Object,
+    /// What was cited.
     pub value: Value,
     /// Its `[n]`. 0 in a log of the Python original, which did not number citations.
     #[serde(default)]
@@ -188,12 +243,22 @@ pub struct Citation {
     /// `None` in a log of the Python original, which did not check citations.
     #[serde(default)]
     pub grounding: Option<Grounding>,
+    /// Its place in the raw file, where that is known.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub origin: Option<Origin>,
 }
 
+impl Citation {
+    /// One that has no number and no origin yet.
+    #[doc(hidden)]
+    pub fn new(source: String, locator: Object, value: Value, quote: String, grounding: Grounding) -> Self {
+        Self { source, locator, value, number: 0, quote, grounding: Some(grounding), origin: None }
+    }
+}
+
 crate::keywords! {
     /// Whose words a citation was found in.
+    #[non_exhaustive]
     pub enum Grounding {
         /// The document's own.
         Source = "source",
@@ -206,25 +271,49 @@ crate::keywords! {
 
 /// The place in the raw file that a citation reaches.
 #[derive(Clone, Debug, PartialEq, Deserialize, Serialize)]
+#[non_exhaustive]
 pub struct Origin {
+    /// Its path, or its URL.
     pub file: String,
+    /// The page, line and headings.
     #[serde(flatten)]
     pub position: Position,
+    /// Of the file's bytes when it was read, in hexadecimal.
     pub sha256: String,
+}
+
+impl Origin {
+    #[doc(hidden)]
+    pub fn new(file: String, position: Position, sha256: String) -> Self {
+        Self { file, position, sha256 }
+    }
 }
 
 /// A `calculate` call whose operands were all backed.
 #[derive(Clone, Debug, PartialEq, Deserialize, Serialize)]
+#[non_exhaustive]
 pub struct Calculation {
+    /// The formula, as the model wrote it.
     pub expression: String,
+    /// Its result.
     pub value: f64,
 }
 
+impl Calculation {
+    #[doc(hidden)]
+    pub fn new(expression: String, value: f64) -> Self {
+        Self { expression, value }
+    }
+}
+
+/// What the host found of an answer, and what its round cost.
 #[derive(Clone, Debug, Default, PartialEq, Deserialize, Serialize)]
 #[serde(default)]
+#[non_exhaustive]
 pub struct AnswerMetadata {
     /// Summed over the round.
     pub usage: Usage,
+    /// Why the model's last turn ended.
     pub stop_reason: Option<StopReason>,
     /// `None` if a model in the round has no known price.
     pub cost_usd: Option<f64>,

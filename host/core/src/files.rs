@@ -1,8 +1,10 @@
 //! Reading and writing the small files that people and reigner keep on disk.
 
+use std::collections::BTreeMap;
 use std::io::{self, Write};
 use std::path::Path;
 
+use serde_json::value::RawValue;
 use sha2::{Digest, Sha256};
 
 /// Reads a file that a person wrote: UTF-8, or whatever its byte-order mark says. Lines end in `\n`.
@@ -25,8 +27,20 @@ pub fn write_atomically(path: &Path, content: &[u8]) -> io::Result<()> {
     builder.permissions(std::os::unix::fs::PermissionsExt::from_mode(0o666));
     let mut file = builder.tempfile_in(folder)?;
     file.write_all(content)?;
-    file.persist(path)?;
-    Ok(())
+    // Unlike `persist`, this can replace a file that a reader has open on Windows.
+    let temporary = file.into_temp_path().keep()?;
+    std::fs::rename(&temporary, path).inspect_err(|_| _ = std::fs::remove_file(&temporary))
+}
+
+/// Refuses stored JSON whose `key` is above `newest`. Ask before parsing the rest, so that it is not taken for damage.
+pub fn refuse_later(json: &[u8], key: &str, newest: u32) -> Result<(), String> {
+    let fields = serde_json::from_slice::<BTreeMap<String, &RawValue>>(json).unwrap_or_default();
+    match fields.get(key).and_then(|found| found.get().parse::<u32>().ok()) {
+        Some(found) if found > newest => Err(format!(
+            "a later release wrote it in format {found}, and this one reads {newest}. Upgrade reigner"
+        )),
+        _ => Ok(()),
+    }
 }
 
 /// The SHA-256 of `bytes`, in lower-case hex.

@@ -86,11 +86,17 @@ pub struct Reply {
 
 crate::keywords! {
     /// Why a turn ended.
+    #[non_exhaustive]
     pub enum StopReason {
+        /// The model finished.
         EndTurn = "end_turn",
+        /// It called tools.
         ToolCalls = "tool_calls",
+        /// It reached its limit on output.
         MaxTokens = "max_tokens",
+        /// It wrote a stop sequence.
         StopSequence = "stop_sequence",
+        /// A reason of the provider's own.
         Other = "other",
         /// The agent's `stop` tool was called.
         Stop = "stop",
@@ -100,6 +106,7 @@ crate::keywords! {
 /// Tokens, counted the same way for every provider.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Deserialize, Serialize)]
 #[serde(default)]
+#[non_exhaustive]
 pub struct Usage {
     /// Input that was neither read from nor written to a cache.
     pub prompt: u64,
@@ -107,13 +114,16 @@ pub struct Usage {
     pub completion: u64,
     /// `cache_read` plus `cache_write`.
     pub cached: u64,
+    /// Input that was read from the provider's cache.
     pub cache_read: u64,
+    /// Input that was written to it.
     pub cache_write: u64,
     /// All input and output.
     pub total: u64,
 }
 
 impl Usage {
+    #[doc(hidden)]
     pub fn new(prompt: u64, completion: u64, cache_read: u64, cache_write: u64) -> Self {
         let cached = cache_read.saturating_add(cache_write);
         let total = prompt.saturating_add(completion).saturating_add(cached);

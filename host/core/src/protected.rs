@@ -100,7 +100,7 @@ fn follow(path: &Path, links: &mut Vec<PathBuf>) -> PathBuf {
                         follow(&real.join(target), links)
                     }
                     // Windows has a second, short name for each file.
-                    _ if cfg!(windows) => next.canonicalize().unwrap_or(next),
+                    _ if cfg!(windows) => dunce::canonicalize(&next).unwrap_or(next),
                     _ => next,
                 };
             }

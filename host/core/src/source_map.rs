@@ -30,9 +30,13 @@ pub struct Span {
 
 /// A place in the raw file, as a person would cite it.
 #[derive(Clone, Debug, Default, PartialEq, Deserialize, Serialize)]
+#[non_exhaustive]
 pub struct Position {
+    /// From 1. A slide counts as a page.
     pub page: Option<u32>,
+    /// From 1, in a file that has lines.
     pub line: Option<u64>,
+    /// The headings that it is under, outermost first.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub headings: Vec<String>,
     /// The rest of the block's locator, such as `sheet` and `row`.

@@ -65,6 +65,7 @@ pub fn arguments<T: DeserializeOwned>(args: Value) -> Result<T, Failure> {
 
 crate::keywords! {
     /// Which tools a run may call.
+    #[non_exhaustive]
     pub enum Profile {
         /// `ReadOnly`, without the oracle and without asking the user.
         Eval = "eval",

@@ -3,7 +3,7 @@
 use std::path::Path;
 
 use reigner_core::config::ConfigError;
-use reigner_core::files::read_text;
+use reigner_core::files::{read_text, refuse_later};
 use serde::{Deserialize, Serialize};
 
 use crate::{CaseResult, CheckResult, Results, Spend, Status};
@@ -11,9 +11,6 @@ use crate::{CaseResult, CheckResult, Results, Spend, Status};
 /// An earlier run, as `--json` printed it.
 #[derive(Clone, Debug, Deserialize)]
 pub struct Baseline {
-    /// The Python original wrote none.
-    #[serde(default)]
-    version: u32,
     cases: Vec<Earlier>,
 }
 
@@ -66,14 +63,12 @@ impl Baseline {
     #[doc(hidden)]
     pub fn read(path: &Path) -> Result<Self, ConfigError> {
         let text = read_text(path).map_err(|error| ConfigError::in_file(path, error))?;
-        let cause = match serde_json::from_str::<Self>(&text) {
-            Ok(baseline) if baseline.version <= Results::VERSION => return Ok(baseline),
-            Ok(baseline) => format!("it is in format {}, which a later release wrote", baseline.version),
-            Err(error) => error.to_string(),
-        };
+        refuse_later(text.as_bytes(), "version", Results::VERSION)
+            .map_err(|cause| ConfigError::in_file(path, cause))?;
         let advice =
             "Save one with `reigner eval --json > FILE`, and send this run's output to another file.";
-        Err(ConfigError::in_file(path, format!("cannot be a baseline: {cause}\n  {advice}")))
+        serde_json::from_str(&text)
+            .map_err(|cause| ConfigError::in_file(path, format!("cannot be a baseline: {cause}\n  {advice}")))
     }
 
     pub(crate) fn compare(&self, cases: &[CaseResult]) -> Comparison {

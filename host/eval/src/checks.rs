@@ -36,6 +36,7 @@ pub fn judge(case: &Case, checks: &[Check], run: &Run<'_>) -> CaseResult {
             Check::Faithfulness => faithfulness(run),
             Check::LatencyCost => latency_cost(case, run),
             Check::RepeatedCalls => repeated_calls(run),
+            _ => unreachable!("the check `{check}` has no judge"),
         };
         (check.as_str(), verdict)
     });

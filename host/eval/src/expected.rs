@@ -72,16 +72,10 @@ fn is_unlike(wanted: &Figure, stated: &Figure, after: &str) -> bool {
 fn backs(value: &str, text: &str) -> bool {
     let mut ledger = Ledger::default();
     let before = ledger.check_answer(text).unsupported;
-    let citation = Citation {
-        source: String::new(),
-        locator: Object::new(),
-        value: value.into(),
-        // No marker can name it, so it speaks for every sentence.
-        number: u32::MAX,
-        quote: String::new(),
-        grounding: Some(Grounding::Source),
-        origin: None,
-    };
+    let mut citation =
+        Citation::new(String::new(), Object::new(), value.into(), String::new(), Grounding::Source);
+    // No marker can name it, so it speaks for every sentence.
+    citation.number = u32::MAX;
     ledger.observe(&EventKind::Citation(citation), |_| false);
     ledger.check_answer(text).unsupported != before
 }

@@ -3,10 +3,10 @@
 use reigner_core::model::{Usage, estimate_tokens};
 use serde::Serialize;
 
-use crate::document::Verdict;
 use crate::fingerprint::Fingerprint;
 use crate::plan::Origin;
 use crate::reuse::Donors;
+use crate::verdict::Verdict;
 use crate::{Pipeline, Plan, Planned};
 
 /// The instructions and schema that go with a document.

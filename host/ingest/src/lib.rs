@@ -20,6 +20,7 @@ mod run;
 mod trace;
 mod urls;
 mod validate;
+mod verdict;
 
 use std::path::PathBuf;
 use std::sync::Arc;

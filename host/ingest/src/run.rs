@@ -164,7 +164,7 @@ impl Pipeline {
         report: &mut Report,
     ) -> Result<(), Error> {
         for entity in self.library.entities()?.into_iter().filter(|entity| !planned.contains(entity)) {
-            let Some(manifest) = self.library.manifest(&entity)? else { continue };
+            let Ok(Some(manifest)) = self.library.manifest(&entity) else { continue };
             let Some(source) = manifest.source else { continue };
             let is_orphan = match manifest.extractor.as_ref().and_then(|block| block.get(URL_LIST)) {
                 Some(named_by) => {

@@ -31,7 +31,7 @@ impl Document {
     }
 
     /// [`Self::starts`], several times as fast, for a text in which nothing can hide a heading. Every run reads two such.
-    fn plain_starts(text: &str) -> Option<Vec<usize>> {
+    pub fn plain_starts(text: &str) -> Option<Vec<usize>> {
         let (mut starts, mut at, mut in_comment) = (Vec::new(), 0, false);
         for line in text.split_inclusive('\n') {
             let is_comment = in_comment || line.starts_with("<!--");
@@ -49,12 +49,12 @@ impl Document {
     }
 
     /// Where each entry's heading is.
-    fn starts(text: &str) -> Vec<usize> {
+    pub fn starts(text: &str) -> Vec<usize> {
         // A rule right under a line of text makes a heading too, but people mean it as a rule.
         // A word processor may leave a no-break space after `##`. Two spaces are as long, so offsets hold.
         let spaced = text.replace('\u{a0}', "  ");
         let starts = Parser::new(&spaced).into_offset_iter().filter_map(|(event, range)| {
-            let line = text[..range.start].rfind('\n').map_or(0, |at| at + 1);
+            let line = spaced[..range.start].rfind('\n').map_or(0, |at| at + 1);
             let is_heading = matches!(event, Event::Start(Tag::Heading { level: HeadingLevel::H2, .. }));
             (is_heading && text[line..].trim_start_matches(' ').starts_with("##")).then_some(line)
         });
@@ -277,7 +277,7 @@ mod tests {
         #![proptest_config(ProptestConfig { rng_seed: RngSeed::Fixed(1), failure_persistence: None, ..ProptestConfig::default() })]
 
         #[test]
-        fn reading_and_writing_loses_nothing(text in "(## |# |\n|\n\n|```|<!--|-->|---|é|Agent:|\\*\\*| ){0,40}") {
+        fn reading_and_writing_loses_nothing(text in "(## |# |\n|\n\n|```|<!--|-->|---|é|\u{a0}|Agent:|\\*\\*| ){0,40}") {
             let mut document = Document::parse(&text);
             prop_assert!(Document::plain_starts(&text).is_none_or(|starts| starts == Document::starts(&text)));
             prop_assert_eq!(document.to_string(), text);

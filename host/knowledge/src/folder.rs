@@ -219,7 +219,8 @@ impl Folder {
     fn lock(&self) -> Result<File, Error> {
         let path = self.base.join("knowledge.lock");
         let file = File::options()
-            .append(true)
+            .write(true)
+            .truncate(false)
             .create(true)
             .open(&path)
             .map_err(|error| Error::file(&path, error))?;

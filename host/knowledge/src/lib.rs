@@ -6,14 +6,14 @@
 mod add;
 mod analysis;
 mod briefing;
-mod entry;
+pub mod entry;
 mod folder;
 mod learn;
 mod lesson;
 mod mistake;
 mod observe;
 mod run;
-mod sanitise;
+pub mod sanitise;
 mod telemetry;
 
 use std::path::{Path, PathBuf};

@@ -19,6 +19,8 @@ pub enum Error {
     Input(String),
     #[error("{path} cannot be read: {cause}. Write it again with `reigner ingest --force`")]
     Damaged { path: String, cause: String },
+    #[error("{path} cannot be read: {cause}")]
+    Later { path: String, cause: String },
     #[error("hybrid search has no embeddings: {0}")]
     Embedding(String),
     #[error("the search index at {} cannot be used: {cause}. Delete that folder to have it rebuilt", path.display())]

@@ -82,9 +82,9 @@ impl Library {
         self.store.open()?.entities()
     }
 
-    /// `None` if the entity has no manifest that can be read.
+    /// `None` if the entity has no manifest that can be read. One from a later release is an error.
     pub fn manifest(&self, id: &str) -> Result<Option<Manifest>, Error> {
-        Ok(self.store.open()?.manifest(id))
+        self.store.open()?.manifest_unless_later(id)
     }
 
     /// False if a file of the entity is missing or cut short, so that it must be written again.

@@ -19,10 +19,15 @@ pub(crate) const DEFAULT_TOP_K: usize = 5;
 /// In characters. Each word of a query costs a pass over its postings.
 const LONGEST_QUERY: usize = 10_000;
 
+/// What a search found.
 #[derive(Clone, Debug, Default, PartialEq, Deserialize, Serialize)]
+#[non_exhaustive]
 pub struct Hits {
+    /// Best first.
     pub hits: Vec<Hit>,
+    /// How many there are in all.
     pub total_matches: usize,
+    /// Whether that is more than `hits` holds.
     pub has_more: bool,
     /// Always false here: whoever cuts a result sets it.
     pub truncated: bool,
@@ -31,11 +36,15 @@ pub struct Hits {
     pub note: Option<String>,
 }
 
+/// One passage.
 #[derive(Clone, Debug, PartialEq, Deserialize, Serialize)]
+#[non_exhaustive]
 pub struct Hit {
     /// The entity's identifiers, joined by `/` in the order of their names.
     pub id: String,
+    /// Higher is better. It compares only with the others of its search.
     pub score: f64,
+    /// The values of the placeholders in the schema's `entity_path`.
     pub identifiers: Identifiers,
     /// The raw file, or its URL.
     pub source: String,
@@ -43,7 +52,9 @@ pub struct Hit {
     pub path: String,
     /// Where the passage starts in the artifact, in characters.
     pub offset: usize,
+    /// From 1, in a document that has pages.
     pub page: Option<u32>,
+    /// The headings that it is under, outermost first.
     pub headings: Vec<String>,
     /// The passage. Its page's opening and its table's header come first, each followed by a line of only `…`.
     pub snippet: String,

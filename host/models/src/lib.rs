@@ -8,6 +8,7 @@ mod chat;
 mod draft;
 mod embeddings;
 mod endpoint;
+pub mod fuzz;
 mod gemini;
 mod offline;
 mod openai;

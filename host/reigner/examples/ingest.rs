@@ -19,8 +19,7 @@ async fn main() -> Result<(), Box<dyn std::error::Error>> {
     let report = plan.run(show_failure).await?;
     println!("{} compiled, {} unchanged, {} failed", report.succeeded, report.skipped, report.failed);
 
-    let search = project.searcher()?;
-    for hit in search(query, 3)?.hits {
+    for hit in project.searcher()?.search(query, 3)?.hits {
         println!("{:.2} {}", hit.score, hit.path);
     }
     Ok(())

@@ -94,7 +94,7 @@ impl Shelf {
         let library = self.project.library(self.project.schema()?);
         let writer = library.writer()?;
         for entity in library.entities()? {
-            let source = library.manifest(&entity)?.and_then(|manifest| manifest.source);
+            let source = library.manifest(&entity).ok().flatten().and_then(|manifest| manifest.source);
             if source
                 .is_some_and(|source| report.failures.iter().any(|failure| failure.source == source.file))
             {

@@ -52,10 +52,27 @@ pub struct Ingest {
     knowledge: Option<(Arc<Knowledge>, Vec<String>)>,
 }
 
+/// A file that an ingest will look at.
+#[derive(Clone, Copy, Debug)]
+#[non_exhaustive]
+pub struct PlannedDocument<'a> {
+    /// Its path, or its URL.
+    pub source: &'a str,
+    /// The loader that takes it, or `url` if that is not known until it is fetched.
+    pub loader: &'a str,
+    /// Its folder in the library.
+    pub entity: &'a str,
+}
+
 impl Ingest {
-    /// Each file that will be looked at, with its loader and its entity.
-    pub fn documents(&self) -> impl ExactSizeIterator<Item = (&str, &str, &str)> {
-        self.plan.documents.iter().map(|file| (file.file.as_str(), file.loader(), file.entity.as_str()))
+    /// Each file that will be looked at.
+    pub fn documents(&self) -> impl ExactSizeIterator<Item = PlannedDocument<'_>> {
+        let planned = self.plan.documents.iter();
+        planned.map(|file| PlannedDocument {
+            source: &file.file,
+            loader: file.loader(),
+            entity: &file.entity,
+        })
     }
 
     /// The files that no loader takes.
@@ -64,6 +81,7 @@ impl Ingest {
     }
 
     /// Whether a run is expected to call a model that has a price.
+    #[doc(hidden)]
     pub fn may_cost(&self) -> bool {
         self.pipeline.calls_model && self.missing_model.is_none() && is_priced(&*self.pipeline.model)
     }

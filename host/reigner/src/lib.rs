@@ -37,6 +37,7 @@ mod plugins;
 mod project;
 mod protected;
 mod scaffold;
+mod search;
 mod session;
 mod sessions;
 mod skills;
@@ -46,16 +47,17 @@ mod wiring;
 
 pub use error::Error;
 pub use harness::Harness;
-pub use ingest::{Ingest, IngestOptions};
+pub use ingest::{Ingest, IngestOptions, PlannedDocument};
 pub use project::Project;
 pub use reigner_agent::{Control, Outcome, Update};
 pub use reigner_core::config::{ModelSpec, OnError};
 pub use reigner_core::event::{AnswerMetadata, Calculation, Citation, Event, EventKind, Grounding, Origin};
-pub use reigner_core::model::Usage;
+pub use reigner_core::model::{StopReason, Usage};
 pub use reigner_core::source_map::Position;
 pub use reigner_core::tool::Profile;
 pub use reigner_ingest::{DocumentFailure, Estimate, Progress, Report, UntracedField, Warning};
 pub use reigner_library::{Hit, Hits};
+pub use search::Searcher;
 pub use session::Session;
 pub use sessions::{Inherited, Recheck, SavedSession, SessionMeta, SessionStore};
 

@@ -11,7 +11,7 @@ use reigner_core::env::{Env, cache_dir, resolve_path};
 use reigner_core::schema::Schema;
 use reigner_core::yaml;
 use reigner_knowledge::Knowledge;
-use reigner_library::{Hits, Library};
+use reigner_library::Library;
 use reigner_models::{Options, embedder};
 use reigner_sandbox::{Export, Sandbox, Services};
 
@@ -106,12 +106,6 @@ impl Project {
         self.config.sessions.auto_save
     }
 
-    /// A search over the library, to be called once for each query with the number of hits wanted, up to 100.
-    pub fn searcher(&self) -> Result<impl Fn(&str, usize) -> Result<Hits, Error> + use<>, Error> {
-        let library = self.library(self.schema()?);
-        Ok(move |query: &str, top_k| Ok(library.search(query, top_k)?))
-    }
-
     pub(crate) fn path(&self, written: impl AsRef<Path>) -> PathBuf {
         resolve_path(&self.root, written.as_ref())
     }
@@ -172,9 +166,9 @@ impl Project {
 pub(crate) fn absolute(path: &Path) -> Result<PathBuf, ConfigError> {
     let full = match (path.parent(), path.file_name()) {
         (Some(folder), Some(name)) if path.is_file() => {
-            Path::new(".").join(folder).canonicalize().map(|folder| folder.join(name))
+            dunce::canonicalize(Path::new(".").join(folder)).map(|folder| folder.join(name))
         }
-        _ => path.canonicalize(),
+        _ => dunce::canonicalize(path),
     };
     full.map_err(|error| ConfigError::in_file(path, error))
 }

@@ -46,7 +46,7 @@ fn an_application_ingests_asks_forks_replays_and_evaluates() -> Fallible {
 async fn drive(project: Project) -> Fallible {
     let report = project.plan_ingest(&IngestOptions::default()).await?.run(|_| {}).await?;
     assert_eq!((report.succeeded, report.failed), (1, 0));
-    assert_eq!(project.searcher()?("ticket", 1)?.hits[0].source, "library/raw/ferry.md");
+    assert_eq!(project.searcher()?.search("ticket", 1)?.hits[0].source, "library/raw/ferry.md");
 
     let harness = Harness::new(&project).await?;
     let mut session = harness.session()?;

@@ -81,5 +81,5 @@ impl Root {
 
 /// Where `path` leads. If it exists, it is spelled as the file system spells it.
 fn resolved(path: &Path) -> PathBuf {
-    path.canonicalize().unwrap_or_else(|_| real_path(path))
+    dunce::canonicalize(path).unwrap_or_else(|_| real_path(path))
 }

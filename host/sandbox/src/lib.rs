@@ -43,6 +43,7 @@ use reigner_core::tool::Tool;
 pub use crate::exports::Export;
 pub use crate::imports::http::HttpStub;
 pub use crate::inspection::Inspection;
+pub use crate::outline::Outline;
 pub use crate::services::{Pinned, Services};
 
 use crate::entry::Entry;

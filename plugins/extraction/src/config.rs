@@ -95,15 +95,14 @@ impl Common {
         let pairs = |value: &Value| {
             value.as_object()?.iter().map(|(key, value)| Some((key.clone(), scalar(value)?))).collect()
         };
+        let mut options = model::Options::default();
+        options.max_output_tokens = keys.count("max_output_tokens", 1..=10_000_000)?;
+        options.max_retries = keys.count("max_retries", 0..=10)?;
+        options.base_backoff_seconds = keys.get("base_backoff_seconds", "a number from 0 to 60", seconds)?;
         Ok(Self {
             max_input_chars: keys.size("max_input_chars")?.or(input_limit),
             overflow_mode,
-            options: model::Options {
-                output_schema: None,
-                max_output_tokens: keys.count("max_output_tokens", 1..=10_000_000)?,
-                max_retries: keys.count("max_retries", 0..=10)?,
-                base_backoff_seconds: keys.get("base_backoff_seconds", "a number from 0 to 60", seconds)?,
-            },
+            options,
             prompt_context: keys
                 .get("prompt_context", "a mapping of names to text", pairs)?
                 .unwrap_or_default(),
@@ -112,7 +111,8 @@ impl Common {
 
     /// One request, whose reply the host checks against `shape` and has repaired at most once.
     pub fn ask(&self, prompt: &str, input: &str, shape: Value) -> Result<Object> {
-        let options = model::Options { output_schema: Some(shape), ..self.options.clone() };
+        let mut options = self.options.clone();
+        options.output_schema = Some(shape);
         model::complete(prompt, input, &options)?.json()
     }
 }

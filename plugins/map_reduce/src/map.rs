@@ -31,18 +31,17 @@ pub fn read(job: &Job, schema: &Schema, config: &Config, context: &Context) -> R
         .chain(files.iter().map(|file| notes_on(file, schema)));
     let spec =
         if config.map_prompt.contains("{section_spec}") { "" } else { "\n\nSections:\n{section_spec}" };
-    let mut mapped = model::map(&model::Plan {
-        pages: job.document.text().split('\x0c').map(str::to_owned).collect(),
-        sections: asked.collect(),
-        map_prompt: format!("{}{spec}\n\n{DATA_NOTICE}", context.fill(&config.map_prompt, &[])),
-        chunk_chars: Some(config.chunk_chars),
-        map_concurrency: config.map_concurrency,
-        map_cache: config.map_cache,
-        schema_version: Some(schema.version.clone()),
-        max_retries: config.common.options.max_retries,
-        base_backoff_seconds: config.common.options.base_backoff_seconds,
-        ..model::Plan::default()
-    })?;
+    let mut plan = model::Plan::default();
+    plan.pages = job.document.text().split('\x0c').map(str::to_owned).collect();
+    plan.sections = asked.collect();
+    plan.map_prompt = format!("{}{spec}\n\n{DATA_NOTICE}", context.fill(&config.map_prompt, &[]));
+    plan.chunk_chars = Some(config.chunk_chars);
+    plan.map_concurrency = config.map_concurrency;
+    plan.map_cache = config.map_cache;
+    plan.schema_version = Some(schema.version.clone());
+    plan.max_retries = config.common.options.max_retries;
+    plan.base_backoff_seconds = config.common.options.base_backoff_seconds;
+    let mut mapped = model::map(&plan)?;
 
     let mut take = |stand_in: model::Section| mapped.remove(&stand_in.name).unwrap_or_default();
     let mut notes = Vec::new();
@@ -67,8 +66,15 @@ pub fn asked_files(schema: &Schema) -> Vec<&File> {
 }
 
 fn named(section: &Section) -> model::Section {
-    let description = section.description().map(str::to_owned);
-    model::Section { name: section.name.clone(), max_chars: section.max_chars(), description }
+    let mut named = model::Section::new(&section.name);
+    (named.max_chars, named.description) = (section.max_chars(), section.description().map(str::to_owned));
+    named
+}
+
+fn described(name: String, description: String) -> model::Section {
+    let mut section = model::Section::new(name);
+    section.description = Some(description);
+    section
 }
 
 fn topics_of(glob: &Section, prefix: &str) -> model::Section {
@@ -77,11 +83,7 @@ fn topics_of(glob: &Section, prefix: &str) -> model::Section {
         "{about}One string of Markdown, with a `## heading` line before each topic. Make each heading one to \
          three general words, which another part of the document on the same topic would also choose."
     );
-    model::Section {
-        name: format!("{prefix}topics (by heading)"),
-        max_chars: None,
-        description: Some(description),
-    }
+    described(format!("{prefix}topics (by heading)"), description)
 }
 
 fn notes_on(file: &File, schema: &Schema) -> model::Section {
@@ -90,11 +92,7 @@ fn notes_on(file: &File, schema: &Schema) -> model::Section {
          its value, and the passage that states it, copied letter for letter. The fields: {}.",
         schema.field_spec(file)
     );
-    model::Section {
-        name: format!("notes for {}", file.name),
-        max_chars: None,
-        description: Some(description),
-    }
+    described(format!("notes for {}", file.name), description)
 }
 
 /// A glob's fragment as sections, one for each of its outermost headings.

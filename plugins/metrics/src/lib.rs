@@ -21,7 +21,7 @@ impl Hooks for Metrics {
         Ok(None)
     }
 
-    fn on_compaction(Compaction { level, tokens_freed }: Compaction) -> Result<()> {
+    fn on_compaction(Compaction { level, tokens_freed, .. }: Compaction) -> Result<()> {
         Span::new("compaction")
             .with("reigner.level", level)
             .with("reigner.tokens_freed", tokens_freed)
@@ -89,8 +89,10 @@ mod tests {
     use super::*;
 
     fn call(name: &str) -> ToolResult {
-        let (args, result) = (json!({ "query": "private" }), json!({ "hits": ["private"] }));
-        ToolResult { name: name.into(), args, result, cached: true, duration_ms: 7, ..ToolResult::default() }
+        let mut call = ToolResult::default();
+        (call.args, call.result) = (json!({ "query": "private" }), json!({ "hits": ["private"] }));
+        (call.name, call.cached, call.duration_ms) = (name.into(), true, 7);
+        call
     }
 
     #[test]

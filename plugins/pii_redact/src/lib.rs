@@ -29,8 +29,8 @@ impl Hooks for PiiRedact {
 
     fn on_citation(citation: Citation) -> Result<Option<Citation>> {
         let redactor = redactor()?;
-        let shown =
-            Citation { value: redactor.value(&citation.value), quote: redactor.text(&citation.quote) };
+        let mut shown = citation.clone();
+        (shown.value, shown.quote) = (redactor.value(&citation.value), redactor.text(&citation.quote));
         Ok((shown != citation).then_some(shown))
     }
 

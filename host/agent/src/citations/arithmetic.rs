@@ -48,7 +48,7 @@ impl Evaluation {
         }
         // Fifteen digits are all that a float holds; the rest would show 0.1 + 0.2 as 0.30000000000000004.
         let tidy = format!("{value:.14e}").parse().ok().filter(|_| value.fract() != 0.0).unwrap_or(value);
-        Ok(Self { calculation: Calculation { expression: expression.to_owned(), value: tidy }, operands })
+        Ok(Self { calculation: Calculation::new(expression.to_owned(), tidy), operands })
     }
 
     /// The value, as an integer if it is one.

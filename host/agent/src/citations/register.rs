@@ -104,15 +104,8 @@ impl<'a> Request<'a> {
         if let Some(first) = hits.first().filter(|_| grounding != Grounding::Tool) {
             text.correct(&mut locator, first, &POSITIONS);
         }
-        let citation = Citation {
-            source: source.to_owned(),
-            locator,
-            value: self.value.clone(),
-            number: 0,
-            quote: lines(text, hits),
-            grounding: Some(grounding),
-            origin: None,
-        };
+        let citation =
+            Citation::new(source.to_owned(), locator, self.value.clone(), lines(text, hits), grounding);
         Found { citation, line: hits.first().map_or(1, |first| text.line(first.value.start)) }
     }
 }
@@ -332,7 +325,7 @@ fn trace<'w>(document: &Searchable, value: &str, wordings: impl Iterator<Item = 
 
 fn origin(original: &Original, hits: &[Hit]) -> Option<Origin> {
     let position = original.map.position(&original.text, hits.first()?.value.start);
-    Some(Origin { file: original.file.clone(), position, sha256: original.sha256.clone() })
+    Some(Origin::new(original.file.clone(), position, original.sha256.clone()))
 }
 
 /// The lines that were matched, each once.

@@ -156,7 +156,9 @@ impl Agent {
             let Some(Value::String(shown)) = result.remove("content") else { return Ok(None) };
             text = shown;
         }
-        Ok(Some(self.hooks.on_citation(Citation { quote: text, ..citation.clone() }, &context).await?.quote))
+        let mut widened = citation.clone();
+        widened.quote = text;
+        Ok(Some(self.hooks.on_citation(widened, &context).await?.quote))
     }
 }
 

@@ -69,25 +69,18 @@ impl Round<'_> {
         let mode = self.agent.settings.citations;
         let verdict = self.check(&text);
         let spent = self.session.history().spent();
-        let mut metadata = AnswerMetadata {
-            usage: spent.usage,
-            stop_reason: Some(stop_reason),
-            cost_usd: spent.cost_usd,
-            unsupported: if mode == CitationMode::Off { Vec::new() } else { verdict.unsupported },
-            stop: stop_reason == StopReason::Stop,
-            no_progress,
-            repaired: self.repaired,
-            last_turn: self.is_last_turn(),
-            ..AnswerMetadata::default()
-        };
+        let mut metadata = AnswerMetadata::default();
+        (metadata.usage, metadata.cost_usd) = (spent.usage, spent.cost_usd);
+        (metadata.stop_reason, metadata.stop) = (Some(stop_reason), stop_reason == StopReason::Stop);
+        metadata.unsupported = if mode == CitationMode::Off { Vec::new() } else { verdict.unsupported };
+        metadata.no_progress = no_progress;
+        (metadata.repaired, metadata.last_turn) = (self.repaired, self.is_last_turn());
         if mode == CitationMode::Strict && !metadata.unsupported.is_empty() {
             metadata.withheld = true;
             return Ok((WITHHELD.to_owned(), metadata));
         }
-        Ok((
-            text,
-            AnswerMetadata { sources: verdict.sources, calculations: verdict.calculations, ..metadata },
-        ))
+        (metadata.sources, metadata.calculations) = (verdict.sources, verdict.calculations);
+        Ok((text, metadata))
     }
 
     pub(super) fn answer(

@@ -2,7 +2,7 @@
 //!
 //! A session exists if its log does. The other two may be missing, stale or torn.
 
-use std::fs::{self, OpenOptions, TryLockError};
+use std::fs::{self, File, OpenOptions, TryLockError};
 use std::io::ErrorKind;
 use std::path::{Path, PathBuf};
 
@@ -156,18 +156,20 @@ impl Files {
         lines::parse(&bytes).map_while(|line| line.value.ok()).collect()
     }
 
-    /// The private file carries the lock: on Windows a lock on the log would keep readers out.
-    fn lock(&self) -> Result<Lines, SessionError> {
+    /// The private file, and what carries the lock: that file, except on Windows, where a lock keeps readers out.
+    fn lock(&self) -> Result<(Lines, Lock), SessionError> {
         fs::create_dir_all(&self.folder).map_err(at(&self.folder))?;
         let mut owner_only = OpenOptions::new();
         #[cfg(unix)]
         std::os::unix::fs::OpenOptionsExt::mode(&mut owner_only, 0o600);
         let private = Lines::open(&self.path("private"), &mut owner_only)?;
-        private.file.try_lock().map_err(|error| match error {
+        let carrier = if cfg!(windows) { File::create(self.path("lock")) } else { private.file.try_clone() };
+        let carrier = carrier.map_err(at(&private.path))?;
+        carrier.try_lock().map_err(|error| match error {
             TryLockError::WouldBlock => SessionError::Busy { id: self.id.clone() },
             TryLockError::Error(cause) => at(&private.path)(cause),
         })?;
-        Ok(private)
+        Ok((private, Lock(carrier)))
     }
 
     fn write_meta(&self, meta: &SessionMeta) -> Result<(), SessionError> {
@@ -183,12 +185,16 @@ pub(super) struct Writer {
     log: Lines,
     private: Lines,
     meta: SessionMeta,
+    _lock: Lock,
 }
 
-impl Drop for Writer {
+#[derive(Debug)]
+struct Lock(File);
+
+impl Drop for Lock {
     /// Closing is not enough: a process that another thread is starting shares the file until it has begun.
     fn drop(&mut self) {
-        _ = self.private.file.unlock();
+        _ = self.0.unlock();
     }
 }
 
@@ -197,7 +203,7 @@ impl Writer {
     pub fn open(files: &Files) -> Result<(Self, Vec<Event>, Vec<Private>), SessionError> {
         let identity = files.identity()?;
         files.check_continuable(&SessionMeta::of(&files.id, &identity, b""))?;
-        let mut private = files.lock()?;
+        let (mut private, lock) = files.lock()?;
         let mut log = Lines::open(&files.log(), &mut OpenOptions::new())?;
         let bytes = log.read()?;
         let Log { events, torn_at, .. } = Log::parse(&log.path, &bytes)?;
@@ -215,7 +221,7 @@ impl Writer {
         }
         let mut meta = SessionMeta::of(&files.id, &identity, &bytes[..torn_at.unwrap_or(bytes.len())]);
         meta.imported_events = meta.imported_events.min(events.len());
-        Ok((Self { files: files.clone(), log, private, meta }, events, asides))
+        Ok((Self { files: files.clone(), log, private, meta, _lock: lock }, events, asides))
     }
 
     /// Writes a whole session. The log comes last and in one step, so a kill leaves all of it or no session.
@@ -236,7 +242,7 @@ impl Writer {
         };
         // Before the lock, so as to add no file to that session; and after it, in case of a race.
         refuse_if_present()?;
-        let mut private = files.lock()?;
+        let (mut private, lock) = files.lock()?;
         refuse_if_present()?;
 
         private.truncate(0)?;
@@ -247,7 +253,13 @@ impl Writer {
         }
         files.write_meta(&meta)?;
         write_atomically(&path, log.as_bytes()).map_err(at(&path))?;
-        Ok(Self { files: files.clone(), log: Lines::open(&path, &mut OpenOptions::new())?, private, meta })
+        Ok(Self {
+            files: files.clone(),
+            log: Lines::open(&path, &mut OpenOptions::new())?,
+            private,
+            meta,
+            _lock: lock,
+        })
     }
 
     pub fn meta(&self) -> &SessionMeta {

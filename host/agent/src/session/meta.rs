@@ -16,17 +16,23 @@ const TITLE_CHARS: usize = 80;
 #[derive(Clone, Debug, PartialEq, Deserialize, Serialize)]
 #[non_exhaustive]
 pub struct SessionMeta {
+    /// Its id.
     pub session_id: String,
     /// The session that it was forked from, which may be gone.
     pub parent_id: Option<String>,
     /// Its first question, shortened, unless the meta file gives another.
     pub title: Option<String>,
+    /// When it began, or was forked.
     #[serde(serialize_with = "timestamp")]
     pub created: DateTime<Utc>,
+    /// The time of its latest event.
     #[serde(serialize_with = "timestamp")]
     pub last_updated: DateTime<Utc>,
+    /// How many events it has.
     pub event_count: usize,
+    /// The version of its format.
     pub schema_version: u64,
+    /// How many questions it has.
     pub round_count: usize,
     /// Of the latest round.
     pub model: Option<String>,
@@ -49,7 +55,9 @@ pub struct SessionMeta {
 #[derive(Clone, Copy, Debug, PartialEq, Deserialize, Serialize)]
 #[non_exhaustive]
 pub struct Inherited {
+    /// The rounds that it took over.
     pub round_count: usize,
+    /// Their tokens.
     pub usage: Usage,
     /// `None` if any tokens had no known price.
     pub cost_usd: Option<f64>,

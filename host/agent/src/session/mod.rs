@@ -11,7 +11,6 @@ mod trust;
 use std::io;
 use std::path::{Path, PathBuf};
 
-use chrono::{SubsecRound, Utc};
 use reigner_core::event::{Briefing, Details, Event, EventKind, Setup};
 use serde_json::json;
 
@@ -154,8 +153,7 @@ impl Session {
 
     /// The event that would come next.
     pub(crate) fn stamp(&self, turn: u32, kind: EventKind, details: Details) -> Event {
-        let ts = Utc::now().trunc_subsecs(6);
-        Event { seq: next_seq(&self.events), session_id: self.id.clone(), turn, ts, kind, details }
+        Event::new(next_seq(&self.events), self.id.clone(), turn, kind, details)
     }
 
     pub(crate) fn append(&mut self, event: Event) -> Result<&Event, SessionError> {

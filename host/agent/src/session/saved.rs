@@ -1,7 +1,7 @@
 //! A session read at one moment, and the forks made from it.
 
 use chrono::{SubsecRound, Utc};
-use reigner_core::event::{Event, EventKind};
+use reigner_core::event::{Event, EventKind, ascii_json};
 use reigner_core::tool::Profile;
 use serde_json::Value;
 
@@ -40,7 +40,6 @@ impl SavedSession {
     }
 
     pub(super) fn of(session: &Session) -> Result<Self, SessionError> {
-        // On Windows the session's own lock bars a second reading of its private file.
         let asides = Some(session.asides.clone());
         if let (Some(files), Some(_)) = (&session.files, &session.writer) {
             return Ok(Self { asides, ..Self::read(files.clone())? });
@@ -148,13 +147,5 @@ pub(super) fn relabel(line: &[u8], id: &str) -> String {
         unreachable!("the line was read as an event")
     };
     fields.insert("session_id".to_owned(), id.into());
-    let mut ascii = String::with_capacity(line.len());
-    for character in Value::Object(fields).to_string().chars() {
-        if character < '\x7f' {
-            ascii.push(character);
-        } else {
-            ascii.extend(character.encode_utf16(&mut [0; 2]).iter().map(|unit| format!("\\u{unit:04x}")));
-        }
-    }
-    ascii
+    ascii_json(fields)
 }

@@ -18,8 +18,10 @@ use crate::history::Aside;
 pub struct Recheck {
     /// The round that first made it, from 1.
     pub round: usize,
+    /// As it was saved.
     #[serde(flatten)]
     pub citation: Citation,
+    /// Whether its source still has it.
     pub holds: bool,
     /// Why it does not hold.
     pub reason: Option<String>,
@@ -93,9 +95,10 @@ fn confirm(claim: &Citation, evidence: &[Arc<dyn Evidence>]) -> Option<Citation>
         Some(Ledger::default().check_citation(&args, evidence).ok()?.into_citation())
     };
     // The lines shown for a list need not follow one another.
-    let found = check(claim.quote.trim_matches('…'))
+    let mut found = check(claim.quote.trim_matches('…'))
         .or_else(|| check("").filter(|found| found.quote == claim.quote))?;
-    Some(Citation { number: claim.number, quote: claim.quote.clone(), ..found })
+    (found.number, found.quote) = (claim.number, claim.quote.clone());
+    Some(found)
 }
 
 impl SavedSession {

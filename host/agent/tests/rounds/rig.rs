@@ -161,6 +161,7 @@ impl Rig {
         let mut sink = |update: Update<'_>| match update {
             Update::Event(event) => seen.events.push(json!(event)),
             Update::Text(text) => seen.streamed += text,
+            other => panic!("{other:?}"),
         };
         assert_send(agent.run(session, "What is the code?", self.profile, &self.control, &mut sink))
             .await

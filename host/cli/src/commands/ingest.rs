@@ -102,7 +102,7 @@ fn show_plan(ingest: &Ingest, estimate: &Estimate, common: &Common) -> io::Resul
     let documents = ingest.documents().zip(estimate.actions.iter().copied());
     if common.json {
         let documents: Vec<_> = documents
-            .map(|((file, loader, entity), action)| json!({ "source": file, "loader": loader, "entity": entity, "action": action }))
+            .map(|(file, action)| json!({ "source": file.source, "loader": file.loader, "entity": file.entity, "action": action }))
             .collect();
         let plan =
             json!({ "documents": documents, "unsupported": ingest.unsupported(), "estimate": estimate });
@@ -111,7 +111,7 @@ fn show_plan(ingest: &Ingest, estimate: &Estimate, common: &Common) -> io::Resul
     let taken =
         estimate.actions.iter().filter(|action| !matches!(**action, "skip" | "leave" | "fail")).count();
     output::line(format_args!("dry run · would ingest {}:", count(taken, "source")))?;
-    for ((file, loader, entity), action) in documents {
+    for (file, action) in documents {
         let note = match action {
             "skip" => " (skipped as unchanged)",
             "reuse" => " (moved; its extraction is reused)",
@@ -120,7 +120,12 @@ fn show_plan(ingest: &Ingest, estimate: &Estimate, common: &Common) -> io::Resul
             "leave" => " (past --limit)",
             _ => "",
         };
-        output::line(format_args!("  {} → {} → {}{note}", short_path(file), inert(loader), inert(entity)))?;
+        output::line(format_args!(
+            "  {} → {} → {}{note}",
+            short_path(file.source),
+            inert(file.loader),
+            inert(file.entity)
+        ))?;
     }
     if estimate.tokens_in > 0 {
         output::line(format_args!("estimate: {}", in_words(estimate)))?;

@@ -9,6 +9,7 @@ pub mod ingest;
 pub mod init;
 pub mod inspect;
 pub mod knowledge;
+pub mod man;
 pub mod plugin;
 pub mod search;
 pub mod serve;

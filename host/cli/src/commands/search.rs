@@ -33,9 +33,9 @@ pub fn run(flags: Flags, common: &Common) -> anyhow::Result<Exit> {
     if text.trim().is_empty() {
         return Err(output::usage("the query is empty"));
     }
-    let search = common.project()?.searcher()?;
+    let searcher = common.project()?.searcher()?;
     for query in text.lines().filter(|line| !line.trim().is_empty()) {
-        let hits = search(query, flags.top_k.into())?;
+        let hits = searcher.search(query, flags.top_k.into())?;
         if common.json {
             output::json(&hits)?;
             continue;

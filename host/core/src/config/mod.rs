@@ -111,11 +111,17 @@ impl Default for Eval {
 
 crate::keywords! {
     /// A check that `eval.checks` may name.
+    #[non_exhaustive]
     pub enum Check {
+        /// Each expected source was returned to the model.
         Coverage = "coverage",
+        /// An ambiguous question got a question back.
         EntityResolution = "entity_resolution",
+        /// The answer passed the citation check.
         Faithfulness = "faithfulness",
+        /// The run kept within its tokens and seconds.
         LatencyCost = "latency_cost",
+        /// No call was made twice.
         RepeatedCalls = "repeated_calls",
     }
 }

@@ -31,19 +31,26 @@ crate::keywords! {
     }
 }
 
-/// A model, and how to reach it.
+/// A model, and how to reach it. Parse one from `provider:name`, `ollama:name` or `offline`.
 #[derive(Clone, Debug, PartialEq, Serialize)]
 pub struct ModelSpec {
+    #[doc(hidden)]
     pub provider: Provider,
+    #[doc(hidden)]
     pub name: String,
     /// `None` leaves the choice to the adapter: medium for a vendor, nothing sent to a local server.
+    #[doc(hidden)]
     pub effort: Option<Effort>,
+    #[doc(hidden)]
     pub temperature: Option<f64>,
+    #[doc(hidden)]
     pub base_url: Option<Url>,
+    #[doc(hidden)]
     pub api_key_env: Option<String>,
 }
 
 impl ModelSpec {
+    #[doc(hidden)]
     pub fn new(provider: Provider, name: impl Into<String>) -> Self {
         Self {
             provider,
@@ -55,15 +62,18 @@ impl ModelSpec {
         }
     }
 
+    /// The answerer that needs no key: it quotes the sentences that match best.
     pub fn offline() -> Self {
         Self::new(Provider::Offline, "offline")
     }
 
+    /// Whether this is [`Self::offline`].
     pub fn is_offline(&self) -> bool {
         self.provider == Provider::Offline
     }
 
     /// This choice, keeping the address, key and effort that `configured` gives for the same provider.
+    #[doc(hidden)]
     pub fn over(self, configured: &Self) -> Self {
         if self.provider != configured.provider || self.base_url.is_some() {
             return self;

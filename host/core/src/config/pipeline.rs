@@ -8,6 +8,7 @@ use super::{ModelSpec, PluginEntry, PluginRef, model, positive};
 
 crate::keywords! {
     /// What a failed document does to the rest of an ingest.
+    #[non_exhaustive]
     pub enum OnError {
         /// The ingest stops.
         Raise = "raise",

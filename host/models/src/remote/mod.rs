@@ -83,6 +83,15 @@ impl<W: Wire> Remote<W> {
 
     async fn attempt(&self, request: &Request<'_>, on_text: TextSink<'_>) -> Result<Reply, Fault> {
         let response = self.wire.post(self.client()?, &self.endpoint, request).send().await?;
+        self.read(response, request, on_text).await
+    }
+
+    pub async fn read(
+        &self,
+        response: Response,
+        request: &Request<'_>,
+        on_text: TextSink<'_>,
+    ) -> Result<Reply, Fault> {
         if !response.status().is_success() {
             return Err(self.refused(response).await);
         }

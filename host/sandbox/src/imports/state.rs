@@ -10,7 +10,7 @@ use std::time::Duration;
 
 use base64::Engine;
 use base64::engine::general_purpose::STANDARD as BASE64;
-use reigner_core::files::{sha256, write_atomically};
+use reigner_core::files::{refuse_later, sha256, write_atomically};
 use serde::{Deserialize, Serialize};
 
 use super::Host;
@@ -122,11 +122,12 @@ impl Store {
             Err(error) if error.kind() == ErrorKind::NotFound => return Ok(Values::new()),
             other => other.map_err(|error| self.failed(error))?,
         };
+        refuse_later(&bytes, "version", VERSION).map_err(|cause| self.failed(cause))?;
         let stored = serde_json::from_slice::<Stored>(&bytes).ok().filter(|stored| stored.version == VERSION);
         let decode = |(key, value): (String, String)| Some((key, BASE64.decode(value).ok()?));
-        stored.and_then(|stored| stored.values.into_iter().map(decode).collect()).ok_or_else(|| {
-            self.failed("the file is damaged, or from a later release. Delete it to start with no state.")
-        })
+        stored
+            .and_then(|stored| stored.values.into_iter().map(decode).collect())
+            .ok_or_else(|| self.failed("the file is damaged. Delete it to start with no state."))
     }
 
     fn save(&self, values: Values) -> Result<(), Failure> {

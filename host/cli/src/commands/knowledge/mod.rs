@@ -121,8 +121,9 @@ fn edit(folder: &Folder, name: &str) -> anyhow::Result<()> {
     let editor = editor.unwrap_or_else(|| if cfg!(windows) { "notepad" } else { "vi" }.to_owned());
     // As for git, the variable is a command line. The path is an argument, and never part of it.
     let status = if cfg!(windows) {
-        let mut words = editor.split_whitespace();
-        Process::new(words.next().unwrap_or_default()).args(words).arg(&path).status()
+        let quoted = editor.strip_prefix('"').and_then(|rest| rest.split_once('"'));
+        let (program, flags) = quoted.or_else(|| editor.split_once(' ')).unwrap_or((&editor, ""));
+        Process::new(program).args(flags.split_whitespace()).arg(&path).status()
     } else {
         Process::new("sh").args(["-c", &format!("{editor} \"$1\""), "editor"]).arg(&path).status()
     };

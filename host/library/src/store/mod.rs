@@ -1,21 +1,20 @@
 //! The entity folders, as readers see them. No path read through here can leave the library's root.
 
+mod entity;
+mod paths;
+
 use std::collections::BTreeSet;
 use std::fs::{self, File, TryLockError};
-use std::hash::BuildHasher;
 use std::io::{self, ErrorKind};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use cap_std::fs::Dir;
-use reigner_core::evidence::Original;
 use reigner_core::schema::{Identifiers, MAP_FILE, SOURCE_FILE, Schema};
-use reigner_core::source_map::{MAP_VERSION, SourceMap};
 use reigner_core::suggest::nearest;
-use rustc_hash::FxBuildHasher;
 
-use crate::survey::survey;
-use crate::{Error, Manifest};
+pub use self::paths::{clean, join, listing, suffix};
+use crate::Error;
 
 /// The writer holds an exclusive OS lock on this file, and lengthens it between any two moves of a folder.
 pub const LOCK: &str = ".lock";
@@ -113,40 +112,6 @@ impl Store {
     }
 }
 
-/// With its dot.
-pub fn suffix(path: &str) -> Option<&str> {
-    let name = path.rsplit('/').next()?;
-    name.rfind('.').map(|at| &name[at..])
-}
-
-/// Tidies a path that a model wrote, and refuses one that is absolute, climbs or names a dot-folder.
-pub fn clean(path: &str) -> Result<String, Error> {
-    let parts: Vec<&str> = path.split(['/', '\\']).filter(|part| !["", "."].contains(part)).collect();
-    let hidden = |part: &&str| part.starts_with('.') || part.contains('\0');
-    if path.starts_with(['/', '\\']) || parts.iter().any(hidden) {
-        return Err(Error::Input(format!(
-            "`{}` is outside the library. Give a relative path such as a search hit's `path`, \
-             with no part that starts with a dot.",
-            path.escape_debug()
-        )));
-    }
-    Ok(parts.join("/"))
-}
-
-/// Names for a message, which stays short however many there are.
-pub fn listing(names: &[String]) -> String {
-    const SHOWN: usize = 30;
-    match names.len() {
-        0 => "nothing".to_owned(),
-        count if count <= SHOWN => names.join(", "),
-        count => format!("{}, and {} more", names[..SHOWN].join(", "), count - SHOWN),
-    }
-}
-
-pub fn join(folder: &str, name: &str) -> String {
-    if folder.is_empty() { name.to_owned() } else { format!("{folder}/{name}") }
-}
-
 /// An open library root. Its methods take paths that have been through [`clean`].
 pub struct Shelf<'a> {
     pub store: &'a Store,
@@ -168,16 +133,6 @@ impl Shelf<'_> {
         loop {
             let (before, seen) = (moves(), look());
             if moves() == before {
-                return seen;
-            }
-        }
-    }
-
-    /// Repeats `read` until all that it read of entity `id` was of one version. Each has a manifest of its own.
-    pub fn of_one_version<T>(&self, id: &str, read: impl Fn() -> T) -> T {
-        loop {
-            let (before, seen) = (self.manifest_text(id), read());
-            if self.manifest_text(id) == before {
                 return seen;
             }
         }
@@ -339,72 +294,5 @@ impl Shelf<'_> {
         }
         files.sort();
         files
-    }
-
-    /// An entity's text files without its bookkeeping, `source.md` first.
-    pub fn contents(&self, id: &str) -> Vec<String> {
-        let mut names = self.of_one_version(id, || self.files(id));
-        names.retain(|name| !self.store.is_bookkeeping(name) && self.store.is_text(&join(id, name)));
-        names.sort_by_key(|name| name != SOURCE_FILE);
-        names
-    }
-
-    /// Whether no file of entity `id` is missing or cut short, as a power cut can leave it.
-    pub fn is_whole(&self, id: &str) -> bool {
-        let Some(manifest) = self.manifest(id) else { return false };
-        let find = |name: &str| self.at(&clean(&join(id, name)).ok()?, |dir, path| dir.metadata(path)).ok();
-        let written = find(&self.store.schema.extraction_meta).and_then(|file| file.modified().ok());
-        manifest.sizes.iter().all(|(name, size)| {
-            find(name).is_some_and(|file| {
-                // The manifest is written last, so an artifact that is newer was shortened on purpose.
-                let is_edited = file.len() > 0 && file.modified().ok() > written;
-                file.len() >= *size || (is_edited && ![SOURCE_FILE, MAP_FILE].contains(&name.as_str()))
-            })
-        })
-    }
-
-    /// A number that changes whenever any of an entity's files does.
-    pub fn stamp(&self, id: &str) -> u64 {
-        let live = self.store.root.join(id);
-        let files = survey(&if live.exists() { live } else { self.store.root.join(REPLACED).join(id) });
-        FxBuildHasher.hash_one((self.manifest_text(id), files))
-    }
-
-    fn manifest_text(&self, id: &str) -> Option<String> {
-        let path = clean(&join(id, &self.store.schema.extraction_meta)).ok()?;
-        self.text(&path).ok()
-    }
-
-    pub fn manifest(&self, id: &str) -> Option<Manifest> {
-        Manifest::parse(&self.manifest_text(id)?)
-    }
-
-    /// The document's own words, unless the Python original wrote this entity.
-    pub fn original(&self, id: &str) -> Result<Option<Original>, Error> {
-        self.of_one_version(id, || self.read_original(id, self.manifest(id)))
-    }
-
-    fn read_original(&self, id: &str, manifest: Option<Manifest>) -> Result<Option<Original>, Error> {
-        let (text_path, map_path) = (join(id, SOURCE_FILE), join(id, MAP_FILE));
-        // Without a map or a recorded source, `source.md` is only a section that happens to have the name.
-        let source = manifest.and_then(|manifest| manifest.source);
-        if !self.is_file(&text_path) || (source.is_none() && !self.is_file(&map_path)) {
-            return Ok(None);
-        }
-        let text = self.read(&text_path)?;
-        let damaged = |cause: &str| Error::Damaged { path: map_path.clone(), cause: cause.to_owned() };
-        let map = self.read(&map_path).map_err(|_| damaged("it is missing"))?;
-        let map: SourceMap = serde_json::from_str(&map).map_err(|error| damaged(&error.to_string()))?;
-        if map.version > MAP_VERSION {
-            return Err(damaged("a later release of reigner wrote it"));
-        }
-        let fits = map.spans.iter().all(|span| text.get(span.start..span.end).is_some())
-            && map.spans.windows(2).all(|pair| pair[0].end <= pair[1].start)
-            && map.spans.last().map_or(0, |span| span.end + 1) == text.len();
-        if !fits {
-            return Err(damaged("it does not fit source.md, which has been changed"));
-        }
-        let source = source.unwrap_or_default();
-        Ok(Some(Original { file: source.file, sha256: source.sha256, text, map }))
     }
 }

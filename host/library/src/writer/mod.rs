@@ -1,22 +1,22 @@
 //! The one writer: it replaces whole entities, so that a kill at any moment leaves each old or new.
 
-use std::collections::BTreeSet;
+mod layout;
+
 use std::fs::{self, File, TryLockError};
-use std::io;
+use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 use std::sync::{Mutex, MutexGuard, PoisonError};
 use std::time::Duration;
 
 use reigner_core::Object;
-use reigner_core::document::{Artifact, Document, Extraction};
-use reigner_core::schema::{Identifiers, MAP_FILE, SOURCE_FILE};
-use reigner_core::source_map::SourceMap;
+use reigner_core::document::{Document, Extraction};
+use reigner_core::schema::Identifiers;
 use uuid::Uuid;
 
+use self::layout::{is_special_on_windows, lay_out};
 use crate::failpoint::step;
-use crate::manifest::FORMAT;
 use crate::store::{GENERATION, LOCK, REPLACED, STAGING, Store};
-use crate::{Error, Library, Manifest, SourceInfo};
+use crate::{Error, Library};
 
 /// A compiled document, ready to be stored.
 #[derive(Clone, Debug, Default)]
@@ -48,6 +48,9 @@ impl Writer {
         fs::create_dir_all(root).map_err(Error::io("create the library", root))?;
         [LOCK, REPLACED].into_iter().try_for_each(|own| refuse_links(root, own))?;
         let lock = lock(root)?;
+        // A map counts bytes, so git must not change line endings. A file that is there is someone's choice.
+        let _ =
+            File::create_new(root.join(".gitattributes")).and_then(|mut file| file.write_all(b"* -text\n"));
         library.store.open()?.restore_replaced()?;
         let writer = Self { library, begun: Mutex::new(false), lock };
         writer.sweep();
@@ -216,86 +219,13 @@ fn create_parent(path: &Path) -> io::Result<()> {
 fn rename(from: &Path, to: &Path) -> io::Result<()> {
     create_parent(to)?;
     step()?;
-    fs::rename(from, to)
-}
-
-/// Every file of the entity's folder.
-fn lay_out(store: &Store, entity: NewEntity) -> Result<Vec<Artifact>, Error> {
-    let NewEntity { identifiers, file, name, sha256, document, extraction, mut extractor, traces } = entity;
-    let mut files = extraction.sections;
-    files.extend(extraction.json_artifacts);
-    check_names(store, &files).map_err(Error::Name)?;
-
-    let (text, map) = SourceMap::compose(&document.blocks);
-    files.push(Artifact { name: SOURCE_FILE.to_owned(), content: text });
-    files.push(Artifact { name: MAP_FILE.to_owned(), content: format!("{}\n", serde_json::json!(map)) });
-    files.sort_by(|a, b| a.name.cmp(&b.name));
-
-    for (key, value) in extraction.meta {
-        extractor.entry(key).or_insert(value);
-    }
-    // Blank pages at the end have no blocks, so the loader's own count comes first.
-    let counted =
-        ["pages", "page_count"].iter().find_map(|key| document.meta.get(*key)?.as_u64()?.try_into().ok());
-    let pages = counted.max(document.blocks.iter().filter_map(|block| block.page).max());
-    let manifest = Manifest {
-        format: FORMAT,
-        schema_version: store.schema.version.clone(),
-        identifiers,
-        written_at: chrono::Utc::now().to_rfc3339_opts(chrono::SecondsFormat::Micros, false),
-        files: files.iter().map(|file| file.name.clone()).collect(),
-        sizes: files.iter().map(|file| (file.name.clone(), file.content.len() as u64)).collect(),
-        extractor: Some(extractor),
-        traces,
-        source: Some(SourceInfo {
-            file,
-            name,
-            sha256,
-            title: document.title,
-            pages,
-            warnings: document.warnings,
-        }),
-    };
-    files.push(Artifact { name: store.schema.extraction_meta.clone(), content: manifest.render() });
-    Ok(files)
-}
-
-/// Whether Windows takes `part` for a device, or for another name. Elsewhere it is an ordinary name.
-fn is_special_on_windows(part: &str) -> bool {
-    let stem = part.split('.').next().unwrap_or(part).trim_end().to_uppercase();
-    let port = stem.strip_prefix("COM").or(stem.strip_prefix("LPT"));
-    part.ends_with(['.', ' '])
-        || ["CON", "PRN", "AUX", "NUL", "CONIN$", "CONOUT$"].contains(&stem.as_str())
-        || port.is_some_and(|port| port.chars().count() == 1 && port.chars().all(char::is_numeric))
-}
-
-/// Letter case is ignored, as it is by the file systems of macOS and Windows.
-fn check_names(store: &Store, files: &[Artifact]) -> Result<(), String> {
-    let mut names = BTreeSet::new();
-    for file in files {
-        store.schema.check_artifact_name(&file.name)?;
-        if !names.insert(file.name.to_lowercase()) {
-            return Err(format!(
-                "the extractor wrote `{}` twice; give each artifact a name of its own",
-                file.name
-            ));
+    // Windows moves no folder while a reader or a virus scanner has a file in it open.
+    let mut retries = if cfg!(windows) { 100 } else { 0 };
+    loop {
+        match fs::rename(from, to) {
+            Err(error) if error.kind() == io::ErrorKind::PermissionDenied && retries > 0 => retries -= 1,
+            done => return done,
         }
-    }
-    let mut folders = names.iter().flat_map(|name| name.match_indices('/').map(|(at, _)| &name[..at]));
-    match folders.find(|folder| names.contains(*folder)) {
-        Some(both) => {
-            Err(format!("the extractor used `{both}` as both a file and a folder; rename one of them"))
-        }
-        None => Ok(()),
-    }
-}
-
-#[cfg(test)]
-mod tests {
-    #[test]
-    fn windows_device_names_are_known() {
-        let names = ["CON", "nul.txt", "Com1", "lpt².md", "aux .md", "x.", "x ", "console", "com10", "a.con"];
-        let ordinary: Vec<_> = names.into_iter().filter(|name| !super::is_special_on_windows(name)).collect();
-        assert_eq!(ordinary, ["console", "com10", "a.con"]);
+        std::thread::sleep(Duration::from_millis(20));
     }
 }

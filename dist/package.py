@@ -1,0 +1,58 @@
+#!/usr/bin/env python3
+"""Builds a release archive: the binary, its completions and manual pages, and the licences of all that is in it."""
+
+import argparse
+import json
+import shutil
+import subprocess
+import tempfile
+from pathlib import Path
+
+import licences
+
+ROOT = Path(__file__).resolve().parents[1]
+COMPLETIONS = {
+    "bash": "reigner.bash",
+    "elvish": "reigner.elv",
+    "fish": "reigner.fish",
+    "powershell": "_reigner.ps1",
+    "zsh": "_reigner",
+}
+
+
+def output(*command: str | Path) -> str:
+    return subprocess.run(command, cwd=ROOT, check=True, stdout=subprocess.PIPE, encoding="utf-8").stdout
+
+
+def build() -> Path:
+    lines = output("cargo", "build", "--release", "--locked", "--message-format=json-render-diagnostics")
+    return Path(next(path for line in lines.splitlines() if (path := json.loads(line).get("executable"))))
+
+
+def stage(binary: Path, folder: Path, platform: str) -> None:
+    (folder / "completions").mkdir(parents=True)
+    for file in [binary, ROOT / "README.md", ROOT / "ARCHITECTURE.md", ROOT / "LICENSE"]:
+        shutil.copy(file, folder)
+    shutil.copytree(ROOT / "docs", folder / "docs")
+    for shell, name in COMPLETIONS.items():
+        (folder / "completions" / name).write_text(output(binary, "completions", shell), encoding="utf-8")
+    output(binary, "man", folder / "man/man1")
+    (folder / "THIRD-PARTY.txt").write_text(licences.notices(ROOT, platform), encoding="utf-8")
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--binary", type=Path, help="pack this build, and make none")
+    parser.add_argument("--out", type=Path, default=ROOT / "target/dist", help="the folder for the archive")
+    flags = parser.parse_args()
+    binary = flags.binary.resolve() if flags.binary else build()
+    platform = output("rustc", "--print", "host-tuple").strip()
+    name = f"reigner-{output(binary, 'version').strip()}-{platform}"
+    kind = "zip" if "windows" in platform else "gztar"
+    with tempfile.TemporaryDirectory() as scratch:
+        stage(binary, Path(scratch, name), platform)
+        print(shutil.make_archive(str(flags.out.resolve() / name), kind, scratch, name, owner="root", group="root"))
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,37 @@
+//! Paths below the library's root, which have forward slashes on every platform.
+
+use crate::Error;
+
+/// With its dot.
+pub fn suffix(path: &str) -> Option<&str> {
+    let name = path.rsplit('/').next()?;
+    name.rfind('.').map(|at| &name[at..])
+}
+
+/// Tidies a path that a model wrote, and refuses one that is absolute, climbs or names a dot-folder.
+pub fn clean(path: &str) -> Result<String, Error> {
+    let parts: Vec<&str> = path.split(['/', '\\']).filter(|part| !["", "."].contains(part)).collect();
+    let hidden = |part: &&str| part.starts_with('.') || part.contains('\0');
+    if path.starts_with(['/', '\\']) || parts.iter().any(hidden) {
+        return Err(Error::Input(format!(
+            "`{}` is outside the library. Give a relative path such as a search hit's `path`, \
+             with no part that starts with a dot.",
+            path.escape_debug()
+        )));
+    }
+    Ok(parts.join("/"))
+}
+
+/// Names for a message, which stays short however many there are.
+pub fn listing(names: &[String]) -> String {
+    const SHOWN: usize = 30;
+    match names.len() {
+        0 => "nothing".to_owned(),
+        count if count <= SHOWN => names.join(", "),
+        count => format!("{}, and {} more", names[..SHOWN].join(", "), count - SHOWN),
+    }
+}
+
+pub fn join(folder: &str, name: &str) -> String {
+    if folder.is_empty() { name.to_owned() } else { format!("{folder}/{name}") }
+}

@@ -1,0 +1,23 @@
+//! Searching a library with no agent.
+
+use reigner_library::{Hits, Library};
+
+use crate::{Error, Project};
+
+/// Searches a project's library. It keeps the index open, sees each finished ingest, and is cheap to clone.
+#[derive(Clone)]
+pub struct Searcher(Library);
+
+impl Searcher {
+    /// The best passages for the words of `query`: `top_k` of them, up to 100. It blocks, and runs no hook.
+    pub fn search(&self, query: &str, top_k: usize) -> Result<Hits, Error> {
+        Ok(self.0.search(query, top_k)?)
+    }
+}
+
+impl Project {
+    /// A search over the library. It needs no key, unless the embeddings of a hybrid search do.
+    pub fn searcher(&self) -> Result<Searcher, Error> {
+        Ok(Searcher(self.library(self.schema()?)))
+    }
+}
