@@ -17,6 +17,9 @@ fn endpoint(log: Log) -> (String, tokio::runtime::Runtime) {
     let embed = move |Json(body): Json<Value>| async move {
         let (texts, left) = &mut *log.lock().unwrap();
         *left = left.checked_sub(1).ok_or(StatusCode::BAD_REQUEST)?;
+        if body["input"].as_array().unwrap().iter().any(|text| text.as_str().unwrap().len() > 1000) {
+            return Err(StatusCode::PAYLOAD_TOO_LARGE);
+        }
         let inputs = body["input"].as_array().unwrap().iter().map(|text| text.as_str().unwrap());
         let data: Vec<_> = (inputs.enumerate())
             .map(|(index, text)| {
@@ -60,6 +63,13 @@ fn it_finds_by_meaning_resumes_and_embeds_only_what_changed() {
     project.edit("reigner.yaml", "model: one", "model: two");
     assert_eq!(project.search("soup")[0]["source"], "library/raw/menu.md");
     assert_eq!(embedded(), 41);
+    project.edit("reigner.yaml", "model: two", "model: one");
+    project.search("soup");
+    assert_eq!(embedded(), 1, "a search deletes no other model's vectors");
+
+    project.write("library/raw/long.md", "A bicycle is a fine thing. ".repeat(50));
+    project.run(&["ingest"]).ok();
+    assert_eq!(project.search("bike").len(), 2, "a text that is too long is embedded by its start");
 
     log.lock().unwrap().1 = 0;
     project.run(&["search", "yard"]).ok().says("by words alone").prints("yard.md");
@@ -70,4 +80,12 @@ fn a_model_that_is_no_folder_and_no_name_is_refused() {
     let project = Project::new();
     project.edit("reigner.yaml", "type: bm25", "type: hybrid\n    embeddings: { model: ../nowhere }");
     project.run(&["search", "x"]).exits(2).says("neither a folder nor a name");
+}
+
+#[test]
+fn a_missing_key_stops_an_ingest_before_it_starts() {
+    let project = Project::new();
+    let embeddings = "embeddings: { model: m, base_url: 'http://localhost:1', api_key_env: REIGNER_UNSET }";
+    project.edit("reigner.yaml", "type: bm25", &format!("type: hybrid\n    {embeddings}"));
+    project.run(&["ingest"]).exits(2).says("REIGNER_UNSET is not set");
 }

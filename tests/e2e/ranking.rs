@@ -67,3 +67,18 @@ fn an_ingest_with_nothing_to_do_still_notices_every_change() {
     project.run(&["ingest"]).ok();
     assert_eq!([first(&project, "zebra"), first(&project, "oven")], ["b.md", "a.md"]);
 }
+
+#[test]
+fn one_languages_stop_words_and_accents_hide_nothing() {
+    let project = Project::with_documents(&[
+        ("a.md", "Keep the door shut when the alarm rings."),
+        ("b.md", "De fietsen worden in de kelder gezet en door de beheerder op slot gedaan."),
+        ("c.md", "La sécurité des données est vérifiée tous les jours par les équipes."),
+    ]);
+    for (query, file) in
+        [("door policy", "a.md"), ("securite", "c.md"), ("donnees", "c.md"), ("données", "c.md")]
+    {
+        let sources: Vec<_> = project.search(query).iter().map(|hit| hit["source"].clone()).collect();
+        assert_eq!(sources, [format!("library/raw/{file}")], "{query}");
+    }
+}

@@ -13,6 +13,10 @@ pub trait Embedder: Send + Sync {
     fn name(&self) -> &str;
     /// Vectors made under one id can be compared.
     fn id(&self) -> String;
+    /// Fails if a key that it needs is not set. It loads and sends nothing.
+    fn check(&self) -> Result<(), String> {
+        Ok(())
+    }
     fn is_multilingual(&self) -> Result<bool, String>;
     /// One vector for each text, all of one length.
     fn embed(&self, texts: &[String], purpose: Purpose) -> Result<Vec<Vec<f32>>, String>;

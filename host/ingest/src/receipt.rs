@@ -3,10 +3,11 @@
 //! A run that leaves nothing undone and nothing to say leaves a receipt in the library. It holds for as long as the
 //! pipeline, the raw files and the library's own files are as they were.
 
+use std::collections::HashSet;
 use std::time::{Duration, SystemTime};
 
 use reigner_core::files::sha256;
-use reigner_library::file_stamp;
+use reigner_library::{Survey, file_stamp};
 use serde_json::json;
 
 use crate::discover::Found;
@@ -40,13 +41,20 @@ impl Pipeline {
         serde_json::from_str(&self.library.receipt(key).filter(|_| !self.force)?).ok()
     }
 
-    pub(crate) fn settle(&self, key: &str, settled: &Settled, report: &Report, has_notice: bool) {
-        if report.failed + report.not_reached == 0
-            && report.orphans.is_empty()
-            && !report.aborted
-            && !has_notice
-        {
-            self.library.leave_receipt(key, &json!(settled).to_string());
-        }
+    /// The library as it is now, if the run has left nothing undone and every planned entity is still there.
+    pub(crate) fn finished(
+        &self,
+        planned: &HashSet<String>,
+        report: &Report,
+        has_notice: bool,
+    ) -> Option<Survey> {
+        let is_done = report.failed + report.not_reached == 0 && report.orphans.is_empty() && !report.aborted;
+        let survey = (is_done && !has_notice).then(|| self.library.survey())?;
+        let present = self.library.entities().ok()?.into_iter().filter(|entity| planned.contains(entity));
+        (present.count() == planned.len()).then_some(survey)
+    }
+
+    pub(crate) fn settle(&self, key: &str, survey: &Survey, settled: &Settled) {
+        self.library.leave_receipt(key, survey, &json!(settled).to_string());
     }
 }

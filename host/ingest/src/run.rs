@@ -84,13 +84,15 @@ impl Pipeline {
         if !report.aborted {
             pipeline.sweep(&planned, &current, &sources, list.as_deref(), &writer, &mut report)?;
         }
+        let receipt =
+            receipt_key.and_then(|key| Some((key, pipeline.finished(&planned, &report, has_notice)?)));
         if let Some(writer) = Arc::into_inner(writer).filter(|_| pipeline.write_index) {
             observer(Progress::Indexing);
             let finished = tokio::task::spawn_blocking(|| writer.finish()).await;
             finished.unwrap_or_else(|error| std::panic::resume_unwind(error.into_panic()))?;
         }
-        if let Some(key) = receipt_key {
-            pipeline.settle(&key, &settled, &report, has_notice);
+        if let Some((key, survey)) = receipt {
+            pipeline.settle(&key, &survey, &settled);
         }
         report.failures.sort_by(|a, b| a.source.cmp(&b.source));
         report.warnings.sort_by(|a, b| a.source.cmp(&b.source));

@@ -74,7 +74,8 @@ impl Terms {
     }
 
     fn add_words<'a>(&mut self, tokens: impl IntoIterator<Item = &'a Token>) {
-        tokens.into_iter().for_each(|token| self.push(&[&token.term]));
+        let terms = tokens.into_iter().flat_map(|token| std::iter::once(&token.term).chain(&token.bare));
+        terms.for_each(|term| self.push(&[term]));
     }
 
     fn add_pairs(&mut self, tokens: &[Token]) {
@@ -196,7 +197,13 @@ impl Builder<'_> {
                 };
                 entry.section_words.add_words(&tokens);
                 let is_copied = |pair: &Pair| self.own.contains(&pair.hash());
-                if pairs(&tokens).filter(is_copied).count() * 2 >= pairs(&tokens).count() {
+                // A field's name is not in the document, and would make a copied word look like a new pair.
+                let value = line.split_once("\": ").filter(|_| Store::is_json(name));
+                let value =
+                    value.map(|(_, value)| self.analyzer.tokens(&unescape(value))).unwrap_or_default();
+                let is_own_word =
+                    matches!(&value[..], [word] if word.kind == Kind::Word && self.own.contains(&word.hash));
+                if is_own_word || pairs(&tokens).filter(is_copied).count() * 2 >= pairs(&tokens).count() {
                     entry.words.add_words(tokens.iter().filter(|token| !self.own.contains(&token.hash)));
                 } else {
                     entry.words.add_words(&tokens);

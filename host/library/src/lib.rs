@@ -12,6 +12,7 @@ mod language;
 mod manifest;
 mod parallel;
 mod passages;
+mod receipt;
 mod search;
 mod store;
 mod survey;
@@ -20,7 +21,7 @@ mod traces;
 mod words;
 mod writer;
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use reigner_core::embed::Embedder;
@@ -32,6 +33,7 @@ pub use crate::error::Error;
 use crate::index::Index;
 pub use crate::index::{IndexCounts, IndexHealth, IndexState};
 pub use crate::manifest::{Manifest, SourceInfo};
+pub use crate::receipt::Survey;
 pub use crate::search::{Hit, Hits, MAX_TOP_K};
 use crate::store::Store;
 pub use crate::survey::file_stamp;
@@ -90,6 +92,10 @@ impl Library {
     /// False if a file of the entity is missing or cut short, so that it must be written again.
     pub fn is_whole(&self, id: &str) -> bool {
         self.store.open().is_ok_and(|shelf| shelf.is_whole(id))
+    }
+
+    pub fn index_folder(&self) -> &Path {
+        self.index.folder()
     }
 
     /// The index as it is on disk. Unlike a search, this does not bring it level.

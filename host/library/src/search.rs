@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 
 use reigner_core::embed::{Embedder, Purpose};
-use reigner_core::schema::Identifiers;
+use reigner_core::schema::{Identifiers, SOURCE_FILE};
 use reigner_core::suggest::advice;
 use serde::{Deserialize, Serialize};
 
@@ -95,11 +95,13 @@ pub(crate) fn passages(library: &Library, text: &str, scope: &Scope, top_k: usiz
         ((!scope.filters.is_empty()).then_some(&allows as &dyn Fn(&str) -> bool), scope.section.as_deref());
     run(library, scope, |snapshot| {
         let embed = |embedder: &Arc<dyn Embedder>| {
-            let vectors = library.index.vectors(snapshot, &**embedder)?;
-            let query = embedder.embed(&[text.to_owned()], Purpose::Query).map_err(Error::Embedding)?;
-            Ok((query.concat(), vectors))
+            let query =
+                embedder.embed(&[text.to_owned()], Purpose::Query).map_err(Error::Embedding)?.concat();
+            library.index.vectors(snapshot, &**embedder, query.len()).map(|vectors| (query, vectors))
         };
-        let embedded = library.embedder.as_ref().filter(|_| !snapshot.is_empty()).and_then(|embedder| {
+        // What an extractor wrote has no vectors.
+        let has_vectors = !snapshot.is_empty() && section.is_none_or(|name| name == SOURCE_FILE);
+        let embedded = library.embedder.as_ref().filter(|_| has_vectors).and_then(|embedder| {
             embed(embedder)
                 .inspect_err(|error: &Error| tracing::warn!("{error}\n  This search is by words alone."))
                 .ok()

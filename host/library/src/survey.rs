@@ -4,13 +4,9 @@ use std::fs::{self, DirEntry, Metadata};
 use std::hash::BuildHasher;
 use std::path::Path;
 
-use reigner_core::files::write_atomically;
 use rustc_hash::FxBuildHasher;
 
-use crate::{Library, parallel};
-
-/// In the index's folder: what the last ingest left, for the next to compare with.
-const RECEIPT: &str = ".receipt";
+use crate::parallel;
 
 /// A number that changes when a file is written, even if its time of modification is then put back.
 pub fn file_stamp(file: &Metadata) -> u64 {
@@ -46,25 +42,7 @@ fn stamp(entry: &DirEntry) -> u64 {
         .hash_one((entry.file_name(), content))
 }
 
-impl Library {
-    /// Keeps `text`, to be given back for the same `key` for as long as no file of the library or its index changes.
-    pub fn leave_receipt(&self, key: &str, text: &str) {
-        let receipt = format!("{key}\n{}\n{text}", self.state());
-        if let Err(error) = write_atomically(&self.index.folder().join(RECEIPT), receipt.as_bytes()) {
-            tracing::debug!(target: "library", "no receipt is left: {error}");
-        }
-    }
-
-    pub fn receipt(&self, key: &str) -> Option<String> {
-        let receipt = fs::read_to_string(self.index.folder().join(RECEIPT)).ok()?;
-        let (state, text) = receipt.strip_prefix(key)?.strip_prefix('\n')?.split_once('\n')?;
-        (!self.store.is_being_written() && state == self.state()).then(|| text.to_owned())
-    }
-
-    fn state(&self) -> String {
-        let entities =
-            parallel::map(&children(&self.store.root), stamp).into_iter().fold(0, u64::wrapping_add);
-        let model = self.embedder.as_ref().map(|embedder| embedder.id());
-        format!("{entities} {} {:?} {model:?}", survey(self.index.folder()), self.index.basis())
-    }
+/// As [`survey`], on every core.
+pub(crate) fn survey_wide(folder: &Path) -> u64 {
+    parallel::map(&children(folder), stamp).into_iter().fold(0, u64::wrapping_add)
 }

@@ -32,11 +32,13 @@ pub struct Token {
     pub kind: Kind,
     /// Of its term.
     pub hash: u64,
+    /// The stem that the word has when it is typed without its accents, if that is another.
+    pub bare: Option<Rc<str>>,
 }
 
 impl Token {
     fn new(term: &str, kind: Kind) -> Self {
-        Self { hash: FxBuildHasher.hash_one(term), term: term.into(), kind }
+        Self { hash: FxBuildHasher.hash_one(term), term: term.into(), kind, bare: None }
     }
 
     /// Whether it is one of a pair with its neighbours. Stop words do not part neighbours.
@@ -123,11 +125,12 @@ impl Analyzer {
             false => Kind::Word,
         };
         // Other stemmers know their own accents, but English has none.
-        let stem = match self.language().is_stemmed_as_english() {
-            true => self.grammar.stem(&unaccented(lower)),
-            false => unaccented(self.grammar.stem(&lower)),
-        };
-        let token = Token::new(if stem.is_empty() { word } else { &stem }, kind);
+        let (plain, is_english) = (unaccented(lower.clone()), self.language().is_stemmed_as_english());
+        let stem = if is_english { self.grammar.stem(&plain) } else { unaccented(self.grammar.stem(&lower)) };
+        let mut token = Token::new(if stem.is_empty() { word } else { &stem }, kind);
+        if !is_english && plain != lower && plain.is_ascii() {
+            token.bare = Some(self.grammar.stem(&plain)).filter(|bare| *bare != stem).map(Rc::from);
+        }
         self.known.insert(word.to_owned(), token.clone());
         token
     }

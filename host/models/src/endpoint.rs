@@ -17,6 +17,9 @@ pub struct Key {
     value: String,
 }
 
+/// The end of the message for a missing key, which is no help with embeddings.
+pub const OR_OFFLINE: &str = ", or pass --model offline to work with no model.";
+
 /// The variables that may hold a provider's key, in order of precedence.
 pub fn key_variables(provider: Provider) -> &'static [&'static str] {
     match provider {
@@ -45,8 +48,7 @@ impl Key {
         }
         let Some((variable, value)) = variables.iter().find_map(|name| Some((*name, env.get(name)?))) else {
             return Err(ConfigError::new(format!(
-                "{spec} needs a key, and {} is not set. Set it in the environment or in .env, \
-                 or pass --model offline to work with no model.",
+                "{spec} needs a key, and {} is not set. Set it in the environment or in .env{OR_OFFLINE}",
                 variables.join(" or ")
             )));
         };

@@ -152,6 +152,7 @@ impl Project {
         sources.excluded.extend([
             self.artifacts_path(),
             self.index_path(),
+            pipeline.library.index_folder().to_owned(),
             pipeline.dead_letter_path.clone(),
         ]);
         Ok(Ingest { plan: pipeline.plan(sources).await?, pipeline, missing_model, knowledge: None })
@@ -242,7 +243,8 @@ impl Project {
             force: options.force,
             prune: options.prune,
         };
-        Ok((pipeline, missing_model))
+        let no_embeddings = self.embedder.as_ref().and_then(|embedder| embedder.check().err());
+        Ok((pipeline, missing_model.or(no_embeddings.map(ConfigError::new))))
     }
 
     /// A price goes by the model's name, so a local model of that name, which needs no key, knows it. It is never called.

@@ -32,7 +32,7 @@ pub struct Project {
     /// For the cached project of `ask`: the knowledge of the project that it was run in.
     pub(crate) borrowed_knowledge: Option<Knowledge>,
     /// For a hybrid search. It is loaded once, on its first use.
-    embedder: Option<Arc<dyn Embedder>>,
+    pub(crate) embedder: Option<Arc<dyn Embedder>>,
 }
 
 impl Project {

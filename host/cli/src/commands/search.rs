@@ -3,6 +3,7 @@
 use std::io;
 use std::path::PathBuf;
 
+use anyhow::Context;
 use console::style;
 use reigner::Hits;
 use reigner::internal::core::files::read_text;
@@ -15,7 +16,7 @@ pub struct Flags {
     /// Words to look for; nothing in them is query syntax
     #[arg(required_unless_present = "queries", conflicts_with = "queries")]
     query: Vec<String>,
-    /// Run each line of this file as a query
+    /// Run each line of this file that is not blank as a query
     #[arg(long, value_name = "FILE")]
     queries: Option<PathBuf>,
     /// How many hits to show
@@ -34,8 +35,12 @@ pub fn run(flags: Flags, common: &Common) -> anyhow::Result<Exit> {
         return Err(output::usage("the query is empty"));
     }
     let searcher = common.project()?.searcher()?;
-    for query in text.lines().filter(|line| !line.trim().is_empty()) {
-        let hits = searcher.search(query, flags.top_k.into())?;
+    for (number, query) in (1..).zip(text.lines()).filter(|(_, line)| !line.trim().is_empty()) {
+        let hits = searcher.search(query, flags.top_k.into());
+        let hits = match &flags.queries {
+            Some(path) => hits.with_context(|| format!("{}:{number}", path.display()))?,
+            None => hits?,
+        };
         if common.json {
             output::json(&hits)?;
             continue;

@@ -36,7 +36,7 @@ use crate::failpoint::step;
 use crate::store::Store;
 
 /// Raise this with any change to the fields, the terms or the passages: older indexes are then rebuilt.
-const FORMAT: u32 = 2;
+const FORMAT: u32 = 3;
 const META: &str = "meta.json";
 
 type Result<T, E = TantivyError> = std::result::Result<T, E>;
@@ -91,12 +91,26 @@ impl Index {
             }
             None => self.error(&error),
         })?;
-        embedder.map_or(Ok(()), |embedder| snapshot.vectors(&self.folder, embedder, true).map(drop))
+        if let Some(embedder) = embedder {
+            snapshot.vectors(&self.folder, embedder, None, true)?;
+            vectors::forget_others(&self.folder, embedder);
+        }
+        Ok(())
     }
 
-    /// The embeddings of `snapshot`'s passages. Those that are missing are made, unless an ingest is about to.
-    pub fn vectors(&self, snapshot: &Snapshot, embedder: &dyn Embedder) -> Result<Arc<Vectors>, Error> {
-        snapshot.vectors(&self.folder, embedder, !self.store.is_being_written())
+    /// The embeddings of `snapshot`'s passages, of this `length`. Those that are missing are made, unless an ingest is
+    /// about to.
+    pub fn vectors(
+        &self,
+        snapshot: &Snapshot,
+        embedder: &dyn Embedder,
+        length: usize,
+    ) -> Result<Arc<Vectors>, Error> {
+        let vectors = |may_write| snapshot.vectors(&self.folder, embedder, Some(length), may_write);
+        vectors(!self.store.is_being_written()).or_else(|error| {
+            tracing::warn!("{error}\n  Passages that have none are ranked by words alone.");
+            vectors(false)
+        })
     }
 
     pub fn folder(&self) -> &Path {

@@ -3,25 +3,11 @@
 use crate::language::Language;
 use crate::words::{Analyzer, Kind, Pair, Token, split_camel_case};
 
-/// Why, what, how many, how long, which, who, how, when, and the particles that end a question.
-const CHINESE_QUESTION_WORDS: [&str; 16] = [
-    "为什么",
-    "為什麼",
-    "什么",
-    "什麼",
-    "多少",
-    "多久",
-    "哪",
-    "谁",
-    "誰",
-    "如何",
-    "怎么",
-    "怎样",
-    "何时",
-    "吗",
-    "嗎",
-    "呢",
-];
+/// Why, what, how many, how long, which, who, how and when.
+const CHINESE_QUESTION_WORDS: [&str; 13] =
+    ["为什么", "為什麼", "什么", "什麼", "多少", "多久", "哪", "谁", "誰", "如何", "怎么", "怎样", "何时"];
+/// These end a question, but elsewhere are parts of words.
+const CHINESE_PARTICLES: [char; 3] = ['吗', '嗎', '呢'];
 
 /// One word or pair of the query: its terms, each with the languages whose documents it is looked for in.
 #[derive(Clone, PartialEq, Eq, PartialOrd, Ord)]
@@ -67,18 +53,25 @@ impl Question {
     /// `languages` is a set of [`Language::bit`]s, and is not empty.
     pub fn new(text: &str, languages: u32) -> Self {
         // Documents seldom ask, so these would pass for rare and telling words.
+        let asked = text.trim_end_matches(|c: char| !c.is_alphanumeric()).strip_suffix(CHINESE_PARTICLES);
+        let text = asked.filter(|rest| !rest.trim().is_empty()).unwrap_or(text);
         let text = &CHINESE_QUESTION_WORDS.iter().fold(text.to_owned(), |text, word| {
             Some(text.replace(word, " ")).filter(|rest| rest.contains(char::is_alphanumeric)).unwrap_or(text)
         });
         let present = (0..32).map(Language).filter(|language| languages & language.bit() != 0);
         let mut analyzers: Vec<_> = present.map(Analyzer::new).collect();
         let mut read = |tokens: &dyn Fn(&mut Analyzer) -> Vec<Token>| {
-            let mut readings: Vec<_> =
-                analyzers.iter_mut().map(|it| (it.language().bit(), tokens(it))).collect();
-            // The language that knows most of its words as stop words is the query's own, and goes first.
-            readings
-                .sort_by_key(|(_, tokens)| tokens.iter().filter(|token| token.kind != Kind::Stop).count());
-            Readings(readings)
+            let mut readings: Vec<_> = analyzers.iter_mut().map(|it| (it.language(), tokens(it))).collect();
+            // The language that knows most of its words as stop words is the query's own, and goes first. Another must
+            // beat English by two, since "door", "war" and "die" are stop words elsewhere.
+            readings.sort_by_key(|(language, tokens)| {
+                let is_foreign = !language.is_stemmed_as_english();
+                (
+                    tokens.iter().filter(|token| token.kind != Kind::Stop).count() + usize::from(is_foreign),
+                    is_foreign,
+                )
+            });
+            Readings(readings.into_iter().map(|(language, tokens)| (language.bit(), tokens)).collect())
         };
         let plain = read(&|analyzer| analyzer.tokens(text));
         // Most Chinese characters mean something alone, unlike the letters of Thai or the syllables of kana.
@@ -110,8 +103,11 @@ impl Readings {
         (0..own.len()).filter(|at| is_wanted(&own[*at])).collect()
     }
 
+    /// A word that tells in the query's language is not looked for where it is a stop word.
     fn word(&self, at: usize) -> Concept {
-        Concept::of(self.0.iter().map(|(language, tokens)| (tokens[at].term.to_string(), *language)))
+        let is_stop = |reading: &(u32, Vec<Token>)| reading.1[at].kind == Kind::Stop;
+        let telling = self.0.iter().filter(|reading| !is_stop(reading) || is_stop(&self.0[0]));
+        Concept::of(telling.map(|(language, tokens)| (tokens[at].term.to_string(), *language)))
     }
 
     /// Those that are worth searching for or, if none is, all.

@@ -131,13 +131,14 @@ impl Snapshot {
 
         let within = query.section.map(|name| self.section(name)).transpose()?;
         let mut candidates = self.candidates(&scores, &route, question.words.iter().any(Concept::is_number));
-        if let Some(meaning) = query.meaning.filter(|_| !is_artifact) {
-            self.blend(&mut candidates, meaning, &route);
+        if allowed.0.is_some() {
+            candidates.retain(|it| allowed.has(it.entity));
         }
-        if allowed.0.is_some() || within.is_some() {
-            candidates.retain(|it| {
-                allowed.has(it.entity) && within.as_ref().is_none_or(|within| within.contains(&it.passage))
-            });
+        if let Some(meaning) = query.meaning {
+            self.blend(&mut candidates, meaning, &route, &allowed);
+        }
+        if let Some(within) = within {
+            candidates.retain(|it| within.contains(&it.passage));
         }
         self.order(candidates, &route, query.limit)
     }

@@ -14,6 +14,7 @@ use reigner_core::files::{sha256, write_atomically};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::order::Candidate;
+use super::rank::Allowed;
 use super::route::Route;
 use super::row::Row;
 use super::{Result, Snapshot};
@@ -47,6 +48,8 @@ pub struct Vectors {
     passages: Vec<(u32, usize)>,
     /// Whether every passage that should have one has.
     is_whole: bool,
+    /// The number of dimensions that was asked for.
+    length: Option<usize>,
 }
 
 /// A document's own words have one for each page, or else for each passage.
@@ -96,11 +99,11 @@ fn read(bytes: &[u8]) -> Option<(u64, f32, &[u8])> {
     Some((u64::from_le_bytes(*key), f32::from_le_bytes(*scale), dimensions))
 }
 
-/// Where each whole record starts, by key, and where the last ends.
-fn records(bytes: &[u8]) -> (FxHashMap<u64, usize>, usize) {
+/// Where each whole record starts, by key, and where the last ends. One of another `length` is another model's.
+fn records(bytes: &[u8], length: Option<usize>) -> (FxHashMap<u64, usize>, usize) {
     let (mut starts, mut at) = (FxHashMap::default(), 0);
     while let Some((key, _, dimensions)) = read(&bytes[at..]) {
-        starts.insert(key, at);
+        starts.extend(length.is_none_or(|length| length == dimensions.len()).then_some((key, at)));
         at += HEAD + dimensions.len();
     }
     (starts, at)
@@ -122,27 +125,29 @@ impl Snapshot {
         &self,
         folder: &Path,
         embedder: &dyn Embedder,
+        length: Option<usize>,
         may_write: bool,
     ) -> Result<Arc<Vectors>, Error> {
         let mut held = self.vectors.lock().unwrap_or_else(PoisonError::into_inner);
-        if let Some(vectors) = held.as_ref().filter(|vectors| vectors.is_whole || !may_write) {
+        if let Some(vectors) =
+            held.as_ref().filter(|vectors| vectors.length == length && (vectors.is_whole || !may_write))
+        {
             return Ok(vectors.clone());
         }
         let damaged =
             |error: tantivy::TantivyError| Error::Index { path: folder.to_owned(), cause: error.to_string() };
         let wanted = self.gists(embedder.is_multilingual().map_err(Error::Embedding)?).map_err(damaged)?;
-        let path = folder
-            .join(format!("{}.vectors", &sha256(format!("{FORMAT} {}", embedder.id()).as_bytes())[..16]));
+        let path = file_of(folder, embedder);
         let load = || {
             let bytes = fs::read(&path).unwrap_or_default();
-            let starts = records(&bytes).0;
+            let starts = records(&bytes, length).0;
             let passages: Vec<_> =
                 wanted.iter().filter_map(|(passage, key)| Some((*passage, *starts.get(key)?))).collect();
-            Vectors { is_whole: passages.len() == wanted.len(), bytes, passages }
+            Vectors { is_whole: passages.len() == wanted.len(), bytes, passages, length }
         };
         let mut vectors = load();
         if !vectors.is_whole && may_write {
-            self.embed(&path, &wanted, embedder)?;
+            self.embed(&path, &wanted, length, embedder)?;
             vectors = load();
         }
         Ok(held.insert(Arc::new(vectors)).clone())
@@ -163,11 +168,17 @@ impl Snapshot {
         Ok(gists)
     }
 
-    fn embed(&self, path: &Path, wanted: &[(u32, u64)], embedder: &dyn Embedder) -> Result<(), Error> {
+    fn embed(
+        &self,
+        path: &Path,
+        wanted: &[(u32, u64)],
+        length: Option<usize>,
+        embedder: &dyn Embedder,
+    ) -> Result<(), Error> {
         let failed = || Error::io("write the embeddings", path);
         let lock = File::create(path.with_file_name(".vectors.lock")).map_err(failed())?;
         lock.lock().map_err(failed())?;
-        let mut known = tidy(path, wanted).map_err(failed())?;
+        let mut known = tidy(path, wanted, length).map_err(failed())?;
         let missing: Vec<_> = wanted.iter().filter(|(_, key)| known.insert(*key)).collect();
         let mut file = File::options().append(true).create(true).open(path).map_err(failed())?;
         let mut reported: Option<Instant> = None;
@@ -197,11 +208,17 @@ impl Snapshot {
 
     /// Mixes each candidate's score with how alike it is in meaning, each as a share of the best, and adds those that
     /// are alike with no word in common.
-    pub(super) fn blend(&self, candidates: &mut Vec<Candidate>, meaning: &Meaning, route: &Route) {
+    pub(super) fn blend(
+        &self,
+        candidates: &mut Vec<Candidate>,
+        meaning: &Meaning,
+        route: &Route,
+        allowed: &Allowed,
+    ) {
         let Meaning { query, vectors } = meaning;
         let norm = query.iter().map(|x| x * x).sum::<f32>().sqrt().max(f32::MIN_POSITIVE);
         let measure = |(passage, at): &(u32, usize)| {
-            let entity = passage - self.row(*passage).place();
+            let entity = Some(passage - self.row(*passage).place()).filter(|entity| allowed.has(*entity))?;
             let factor = route.factor(&route.standings.get(&entity).copied().unwrap_or_default());
             let score = (cosine(query, &vectors.bytes[*at..])? / norm).max(0.0);
             Some(Candidate { entity, passage: *passage, score, factor })
@@ -209,8 +226,11 @@ impl Snapshot {
         let alike: Vec<Candidate> = vectors.passages.iter().filter_map(measure).collect();
         let best = |all: &[Candidate]| all.iter().map(|it| it.score * it.factor).fold(0.0, f32::max);
         let (by_words, by_meaning) = (best(candidates), best(&alike));
+        if by_meaning <= 0.0 {
+            return;
+        }
         // Scores stay on the scale of the words', which names are weighed against.
-        let scale = if by_words > 0.0 { by_words } else { 1.0 } / by_meaning.max(f32::MIN_POSITIVE);
+        let scale = if by_words > 0.0 { by_words } else { 1.0 } / by_meaning;
         let weight = |row: Row| if row.is_paged() { PAGE_WEIGHT } else { WEIGHT };
         let mut is_used = vec![false; alike.len()];
         for candidate in candidates.iter_mut() {
@@ -228,13 +248,23 @@ impl Snapshot {
     }
 }
 
-/// Deletes other models' files, a torn last record, and unused records once they are most of the file. Returns the keys left.
-fn tidy(path: &Path, wanted: &[(u32, u64)]) -> std::io::Result<FxHashSet<u64>> {
-    let files = fs::read_dir(path.parent().unwrap_or(path))?.flatten().map(|entry| entry.path());
-    let is_other = |file: &PathBuf| file != path && file.extension() == path.extension();
-    files.filter(is_other).try_for_each(fs::remove_file)?;
+fn file_of(folder: &Path, embedder: &dyn Embedder) -> PathBuf {
+    folder.join(format!("{}.vectors", &sha256(format!("{FORMAT} {}", embedder.id()).as_bytes())[..16]))
+}
+
+/// Deletes the vectors of every other model. One that resists only takes up space.
+pub(super) fn forget_others(folder: &Path, embedder: &dyn Embedder) {
+    let own = file_of(folder, embedder);
+    let files = fs::read_dir(folder).into_iter().flatten().flatten().map(|entry| entry.path());
+    files
+        .filter(|file| *file != own && file.extension() == own.extension())
+        .for_each(|file| _ = fs::remove_file(file));
+}
+
+/// Deletes a torn last record, and unused records once they are most of the file. Returns the keys left.
+fn tidy(path: &Path, wanted: &[(u32, u64)], length: Option<usize>) -> std::io::Result<FxHashSet<u64>> {
     let bytes = fs::read(path).unwrap_or_default();
-    let (mut starts, end) = records(&bytes);
+    let (mut starts, end) = records(&bytes, length);
     if end < bytes.len() || starts.len() > 2 * wanted.len() {
         let used: FxHashSet<u64> = wanted.iter().map(|(_, key)| *key).collect();
         starts.retain(|key, _| used.contains(key));
