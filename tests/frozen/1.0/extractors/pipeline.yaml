@@ -1,0 +1,2 @@
+loaders: [plugins/loader.wasm]
+extractor: plugins/extractor.wasm
