@@ -3,6 +3,10 @@ version: 0.1.0
 
 {{model}}
 
+# oracle:   # a stronger model, which the agent may hand one turn to
+#   provider: anthropic
+#   model: claude-opus-4-7
+
 settings:
   max_iterations: 25
   context_budget_tokens: 100000

@@ -71,3 +71,34 @@ fn an_ingest_adds_the_documents_own_words_and_keeps_what_was_paid_for() {
     let now = manifest().unwrap();
     assert!(paid.as_object().unwrap().iter().all(|(key, value)| now["extractor"][key] == *value), "{now}");
 }
+
+#[test]
+fn an_entity_follows_its_file_when_that_has_changed_or_gone() {
+    let project = thaw("python-0.10");
+    project.write("extractors/pipeline.py", "");
+    project.write("library/raw/Plot_Rules.md", "A plot costs £40 a year.");
+    project.run(&["ingest"]).exits(1).says("it has changed").says("pipeline.py is not run");
+    assert_eq!(project.tool("list_documents", json!({})).ok().json()["count"], 1);
+    std::fs::remove_file(project.path("library/raw/Plot_Rules.md")).unwrap();
+    project.run(&["ingest"]).ok().says("gone or renamed: plot-rules/v1");
+    project.run(&["ingest", "--prune"]).ok().prints("1 pruned");
+}
+
+#[test]
+fn a_pattern_names_new_files_in_one_case_and_old_entities_keep_theirs() {
+    let project = thaw("python-0.10");
+    project.write(
+        "extractors/pipeline.yaml",
+        "identifiers: { pattern: '(?<entity_id>[A-Za-z]+)', case: upper }",
+    );
+    project.write("library/raw/shed.md", "The shed is green.");
+    project.run(&["ingest"]).ok();
+    let entities = project.tool("list_documents", json!({})).ok().json()["entities"].take();
+    assert_eq!([&entities[0]["entity_id"], &entities[1]["entity_id"]], ["SHED", "plot-rules"]);
+}
+
+#[test]
+fn its_escaped_json_is_shown_and_searched_as_text() {
+    let args = json!({ "query": "£38", "file_path": "plot-rules/v1/metadata.json" });
+    thaw("python-0.10").tool("grep_artifact", args).ok().prints("line_no");
+}

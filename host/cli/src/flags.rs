@@ -9,9 +9,15 @@ use reigner::{ModelSpec, Project};
 
 use crate::commands;
 
+const AFTERWORD: &str = "\
+The exit code is 0 when done, 1 if the work failed in whole or part, and 2 for a mistake in the command or the config.
+
+A model's key is read from OPENAI_API_KEY, ANTHROPIC_API_KEY or GOOGLE_API_KEY, which may be in the project's .env. \
+State is kept in REIGNER_HOME (~/.reigner), and caches in XDG_CACHE_HOME.";
+
 /// Ask questions of your documents, and get answers with checked citations.
 #[derive(Parser)]
-#[command(name = "reigner", version, max_term_width = 100)]
+#[command(name = "reigner", version, max_term_width = 100, after_long_help = AFTERWORD)]
 pub struct Cli {
     #[command(subcommand)]
     pub command: Command,
@@ -41,7 +47,7 @@ pub enum Command {
     /// Run the agent's tools by hand
     #[command(subcommand)]
     Tool(commands::tool::Command),
-    /// Make, build, test and inspect plugins
+    /// Make, test and publish plugins, and add them to the project
     #[command(subcommand)]
     Plugin(commands::plugin::Command),
     /// Show how the project is wired

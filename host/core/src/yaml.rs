@@ -47,7 +47,14 @@ fn describe(error: &Error, text: &str, path: &Path) -> ConfigError {
             let mut options = RenderOptions::new(&UserMessageFormatter);
             options.snippets = SnippetMode::Off;
             let rendered = other.render_with_options(options);
-            rendered.rsplit_once(" at line ").map_or(rendered.as_str(), |(cause, _)| cause).to_owned()
+            match rendered.rsplit_once(" at line ").map_or(rendered.as_str(), |(cause, _)| cause) {
+                cause if cause.ends_with("expected sequence start") => {
+                    "this must be a list. Write `[]` for an empty one"
+                }
+                "invalid i64" | "invalid u64" => "this must be a whole number, with no quotes",
+                cause => cause,
+            }
+            .to_owned()
         }
     };
     let Some(line) = error.location().map(|location| location.line()) else {

@@ -9,9 +9,10 @@ use serde_json::{Value, json};
 
 use crate::fetch::Raw;
 use crate::fingerprint::Fingerprint;
+use crate::inherited::{ADOPTED, KEPT_NAME};
 use crate::meter::{Bill, Meter};
 use crate::plan::Origin;
-use crate::reuse::{ADOPTED, Donors, KEPT_NAME};
+use crate::reuse::Donors;
 use crate::verdict::Verdict;
 use crate::{Pipeline, Planned, Sources, validate};
 

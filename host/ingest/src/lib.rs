@@ -10,6 +10,7 @@ mod document;
 mod estimate;
 mod fetch;
 mod fingerprint;
+mod inherited;
 mod meter;
 mod naming;
 mod plan;

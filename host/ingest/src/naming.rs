@@ -1,6 +1,7 @@
 //! Gives each file its entity's identifiers.
 
 use regex::Regex;
+use reigner_core::config::{self, Case};
 use reigner_core::files::sha256;
 use reigner_core::schema::{EntityPath, Identifiers};
 
@@ -12,11 +13,13 @@ const SLUG_BYTES: usize = 80;
 pub struct Naming {
     keys: Vec<String>,
     pattern: Option<Regex>,
+    case: Option<Case>,
 }
 
 impl Naming {
-    /// `pattern` has a named group for some or all of `entity_path`'s placeholders. The rest take their defaults.
-    pub fn new(entity_path: &EntityPath, pattern: Option<&str>) -> Result<Self, String> {
+    /// A pattern has a named group for some or all of `entity_path`'s placeholders. The rest take their defaults.
+    pub fn new(entity_path: &EntityPath, rule: Option<&config::Identifiers>) -> Result<Self, String> {
+        let (pattern, case) = (rule.map(|rule| rule.pattern.as_str()), rule.and_then(|rule| rule.case));
         let keys = entity_path.keys().to_vec();
         let pattern =
             pattern.map(Regex::new).transpose().map_err(|error| format!("`identifiers.pattern`: {error}"))?;
@@ -30,7 +33,7 @@ impl Naming {
                 ));
             }
         }
-        Ok(Self { keys, pattern })
+        Ok(Self { keys, pattern, case })
     }
 
     /// The identifiers of the file at the relative path `name`.
@@ -44,7 +47,11 @@ impl Naming {
         let found = found.transpose()?;
         let values = self.keys.iter().enumerate().map(|(level, key)| {
             let value = match found.as_ref().and_then(|groups| groups.name(key)) {
-                Some(group) => group.as_str().to_owned(),
+                Some(group) => match self.case {
+                    Some(Case::Upper) => group.as_str().to_uppercase(),
+                    Some(Case::Lower) => group.as_str().to_lowercase(),
+                    None => group.as_str().to_owned(),
+                },
                 None if level == 0 => entity_name(name),
                 None => "v1".to_owned(),
             };

@@ -118,7 +118,7 @@ impl Pipeline {
             source.meta.insert("identifiers".to_owned(), json!(identifiers));
             plan.documents.push(Planned { file, entity, origin, keeps_name: false, source, identifiers });
         }
-        self.keep_original_names(&mut plan.documents, &taken).await;
+        self.keep_original_names(&mut plan.documents).await;
         Ok(plan)
     }
 

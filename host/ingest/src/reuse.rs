@@ -1,21 +1,14 @@
-//! Finds extractions that are paid for already: those of moved files, and those of the Python original.
+//! Finds extractions that are paid for already, in the entities of files that have moved.
 
 use std::collections::HashMap;
 
 use reigner_core::document::{Artifact, Extraction};
-use reigner_core::files::sha256;
 use reigner_core::schema::{MAP_FILE, SOURCE_FILE};
 use reigner_library::Manifest;
 use serde_json::{Value, json};
 
 use crate::fingerprint::{Fingerprint, paid_model};
-use crate::plan::Origin;
-use crate::{Pipeline, Planned, Sources, fetch};
-
-/// In the `extractor` block: the Python original made this extraction.
-pub(crate) const ADOPTED: &str = "adopted";
-/// In the `extractor` block: the entity keeps the name that the Python original gave it.
-pub(crate) const KEPT_NAME: &str = "kept_name";
+use crate::{Pipeline, Planned, Sources};
 
 /// Paid entities that may have lost their file to another name, by the hash of that file.
 pub(crate) struct Donors(HashMap<String, String>);
@@ -40,7 +33,7 @@ impl Donors {
 
 impl Pipeline {
     /// One at a time. What cannot be read is only not reused.
-    fn manifests(&self) -> impl Iterator<Item = (String, Manifest)> {
+    pub(crate) fn manifests(&self) -> impl Iterator<Item = (String, Manifest)> {
         let entities = self.library.entities().unwrap_or_default().into_iter();
         entities.filter_map(|entity| self.library.manifest(&entity).ok()?.map(|manifest| (entity, manifest)))
     }
@@ -96,43 +89,5 @@ impl Pipeline {
             }
         }
         Some(extraction)
-    }
-
-    /// Points each file that the Python original ingested under another name at that entity.
-    pub(crate) async fn keep_original_names(
-        &self,
-        documents: &mut [Planned],
-        taken: &HashMap<String, String>,
-    ) {
-        let (mut by_hash, mut by_file) = (HashMap::new(), HashMap::new());
-        for (entity, manifest) in
-            self.manifests().filter(|(entity, _)| !taken.contains_key(&entity.to_lowercase()))
-        {
-            let block = manifest.extractor.unwrap_or_default();
-            if self.schema.entity_path.folder(&manifest.identifiers).ok().as_ref() != Some(&entity) {
-                continue;
-            }
-            let name = (entity, manifest.identifiers);
-            match manifest.source {
-                None => by_hash.insert(Fingerprint::recorded(&block).source_hash, name),
-                Some(source) if block.contains_key(KEPT_NAME) => by_file.insert(source.file, name),
-                Some(_) => None,
-            };
-        }
-        for file in documents {
-            let mut name = by_file.remove(&file.file);
-            if name.is_none()
-                && !by_hash.is_empty()
-                && matches!(self.library.manifest(&file.entity), Ok(None))
-                && let Origin::File { path, .. } = &file.origin
-                && let Ok(bytes) = fetch::read(path).await
-            {
-                name = by_hash.remove(&sha256(&bytes));
-            }
-            if let Some((entity, identifiers)) = name {
-                file.source.meta.insert("identifiers".to_owned(), json!(identifiers));
-                (file.entity, file.identifiers, file.keeps_name) = (entity, identifiers, true);
-            }
-        }
     }
 }

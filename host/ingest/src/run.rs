@@ -165,18 +165,21 @@ impl Pipeline {
         writer: &Writer,
         report: &mut Report,
     ) -> Result<(), Error> {
+        let mut inherited = self.library.inherited_files();
         for entity in self.library.entities()?.into_iter().filter(|entity| !planned.contains(entity)) {
             let Ok(Some(manifest)) = self.library.manifest(&entity) else { continue };
-            let Some(source) = manifest.source else { continue };
+            let Some(file) = manifest.source.map(|source| source.file).or(inherited.remove(&entity)) else {
+                continue;
+            };
             let is_orphan = match manifest.extractor.as_ref().and_then(|block| block.get(URL_LIST)) {
                 Some(named_by) => {
-                    let has_failed = report.failures.iter().any(|failure| failure.source == source.file);
+                    let has_failed = report.failures.iter().any(|failure| failure.source == file);
                     list.is_some() && named_by.as_str() == list && !has_failed
                 }
                 None => {
-                    let path = sources.locate(&source.file);
+                    let path = sources.locate(&file);
                     sources.paths.iter().any(|root| path.starts_with(root))
-                        && (current.contains(&source.file) || !path.try_exists().unwrap_or(true))
+                        && (current.contains(&file) || !path.try_exists().unwrap_or(true))
                 }
             };
             if !is_orphan {

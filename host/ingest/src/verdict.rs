@@ -5,7 +5,7 @@ use unicode_normalization::UnicodeNormalization;
 
 use crate::document::{Fault, fault};
 use crate::fingerprint::{Fingerprint, paid_model};
-use crate::reuse::ADOPTED;
+use crate::inherited::ADOPTED;
 use crate::{Pipeline, Planned, Sources};
 
 /// The bundled extractor that only copies, and so cannot make again what a model wrote.
@@ -65,7 +65,10 @@ impl Pipeline {
         let extractor = self.extractor.id();
         let is_level = match paid_model(&block) {
             Some(model) if extractor.bundled && extractor.name == OUTLINE => {
-                let advice = format!("{model} extracted it; pass --force to replace that with an outline");
+                let advice = format!(
+                    "{model} extracted it. Name an extractor such as `llm` in the pipeline, or pass --force, which \
+                     replaces every document's extraction with an outline"
+                );
                 return match same_bytes {
                     true => Ok(Verdict::Keep { warnings: vec![format!("kept as it is, because {advice}")] }),
                     false => Err(fault("extract", format!("it has changed, but {advice}"))),

@@ -21,6 +21,7 @@ mod traces;
 mod words;
 mod writer;
 
+use std::collections::HashMap;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
@@ -92,6 +93,15 @@ impl Library {
     /// False if a file of the entity is missing or cut short, so that it must be written again.
     pub fn is_whole(&self, id: &str) -> bool {
         self.store.open().is_ok_and(|shelf| shelf.is_whole(id))
+    }
+
+    /// The raw file of each entity that the Python original indexed. Its manifests do not say.
+    pub fn inherited_files(&self) -> HashMap<String, String> {
+        let mut files = self.index.inherited_sources();
+        let entities = if files.is_empty() { Vec::new() } else { self.entities().unwrap_or_default() };
+        let file =
+            |id: String| files.remove(&self.store.hit_id(&id)).map(|file| (id, file.replace('\\', "/")));
+        entities.into_iter().filter_map(file).collect()
     }
 
     pub fn index_folder(&self) -> &Path {

@@ -120,6 +120,10 @@ impl Project {
     pub async fn plan_ingest(&self, options: &IngestOptions) -> Result<Ingest, Error> {
         let raw = self.path(RAW_FOLDER);
         let source = options.source.as_deref().map(absolute).transpose()?.unwrap_or_else(|| raw.clone());
+        if options.source.is_none() && !raw.exists() {
+            let cause = "there is no such folder. Make it and put documents in it, or pass --source PATH.";
+            return Err(ConfigError::in_file(&raw, cause).into());
+        }
         // A file keeps its name whether it is ingested alone or with the rest of `library/raw`.
         let base = if source.starts_with(&raw) { raw } else { enclosing_folder(&source).to_owned() };
         let sources = Sources {
@@ -163,7 +167,15 @@ impl Project {
         let file = options.pipeline.clone().unwrap_or_else(|| self.path(config::Pipeline::FILE));
         let mut written = match file.exists() {
             true => yaml::load::<Option<config::Pipeline>>(&file)?.unwrap_or_default(),
-            false if options.pipeline.is_none() => config::Pipeline::default(),
+            false if options.pipeline.is_none() => {
+                if file.with_extension("py").exists() {
+                    tracing::warn!(
+                        "extractors/pipeline.py is not run, so new files get default names and the `outline` \
+                         extractor. Write extractors/pipeline.yaml: see docs/porting.md"
+                    );
+                }
+                config::Pipeline::default()
+            }
             false => {
                 let cause = "there is no such file. A pipeline is a YAML file, not a Python path: see docs/porting.md.";
                 return Err(ConfigError::in_file(&file, cause).into());
@@ -181,9 +193,8 @@ impl Project {
         }
 
         let schema = self.schema()?;
-        let pattern = written.identifiers.as_ref().map(|identifiers| identifiers.pattern.as_str());
-        let naming =
-            Naming::new(&schema.entity_path, pattern).map_err(|cause| ConfigError::in_file(&file, cause))?;
+        let naming = Naming::new(&schema.entity_path, written.identifiers.as_ref())
+            .map_err(|cause| ConfigError::in_file(&file, cause))?;
         let mut services = self.services()?;
         self.protect_pipeline(&mut services.protected, &file)?;
         // Only extraction is billed and held to the budget, and planning must cost nothing.

@@ -111,11 +111,12 @@ impl Canvas<'_> {
     }
 
     /// A run has one font, so one telling letter decides for all of it.
-    fn weigh(&mut self, run: &[PositionedGlyph<'_>]) -> Option<bool> {
-        let mut letters = run.iter().filter_map(|glyph| match (&**glyph, glyph.as_unicode()?) {
-            (Drawn::Outline(outline), BfString::Char(ch)) if ch.is_alphanumeric() => Some((outline, ch)),
-            _ => None,
-        });
+    fn weigh(&mut self, run: &[PositionedGlyph<'_>], texts: &[Option<BfString>]) -> Option<bool> {
+        let mut letters =
+            run.iter().zip(texts).filter_map(|(glyph, text)| match (&**glyph, text.as_ref()?) {
+                (Drawn::Outline(outline), &BfString::Char(ch)) if ch.is_alphanumeric() => Some((outline, ch)),
+                _ => None,
+            });
         let telling = letters.clone().find(|&(_, ch)| bold_stem(ch).is_some() || !ch.is_ascii());
         let (outline, ch) = telling.or_else(|| letters.next())?;
         self.fonts.weights.is_bold(outline, ch)
@@ -135,7 +136,8 @@ impl<'a> Device<'a> for Canvas<'_> {
         }
         let vertical = run.writing_mode() == WritingMode::Vertical;
         let angle = baseline_angle(if vertical { -up } else { across });
-        let frame = Affine::rotate(-f64::from(angle).to_radians());
+        let frame =
+            if angle == 0 { Affine::IDENTITY } else { Affine::rotate(-f64::from(angle).to_radians()) };
         let scale = advance_scale(glyphs, props.transform);
         if matches!(**first, Drawn::Type3(_)) {
             // Such a font chooses its own units, so its nominal size may be far from what is seen.
@@ -144,16 +146,17 @@ impl<'a> Device<'a> for Canvas<'_> {
                 size = 2.0 * mean;
             }
         }
-        let bold = self.weigh(glyphs);
+        let texts: Vec<_> = glyphs.iter().map(|glyph| glyph.as_unicode()).collect();
+        let bold = self.weigh(glyphs, &texts);
         let start = self.drawing.glyphs.len();
         let mut placed = Vec::with_capacity(glyphs.len());
-        for glyph in glyphs {
+        for (glyph, text) in glyphs.iter().zip(texts) {
             let origin = props.transform * (glyph.transform() * Point::ZERO);
             let (at, width) = (frame * origin, advance(glyph) * scale);
             let (y, width) = if vertical { (at.y - width / 2.0, size) } else { (at.y, width) };
             if at.is_finite() && width.is_finite() {
                 let (x, y, width, size) = (at.x as f32, y as f32, width as f32, size as f32);
-                let text = glyph.as_unicode().or_else(|| match &**glyph {
+                let text = text.or_else(|| match &**glyph {
                     Drawn::Outline(outline) => self.fonts.collections.unicode(outline),
                     Drawn::Type3(_) => None,
                 });
@@ -238,6 +241,10 @@ fn plain_chars(text: impl IntoIterator<Item = char>) -> Vec<char> {
 
 /// A few degrees off a right angle is the skew of a scan, not another direction.
 fn baseline_angle(direction: Vec2) -> i16 {
+    // WebAssembly has no instruction for angles, and some files draw each glyph as a run of its own.
+    if direction.y == 0.0 && direction.x > 0.0 {
+        return 0;
+    }
     let degrees = direction.atan2().to_degrees();
     let square = (degrees / 90.0).round() * 90.0;
     (if (degrees - square).abs() < 5.0 { square } else { degrees.round() } as i16).rem_euclid(360)
@@ -254,11 +261,16 @@ fn advance(glyph: &PositionedGlyph<'_>) -> f64 {
 /// Points to a unit of advance. hayro stretches each glyph of a substitute font by its own factor,
 /// which hides the scale; the distances between the glyphs then give it.
 fn advance_scale(run: &[PositionedGlyph<'_>], page: Affine) -> f64 {
-    let scales = run.iter().map(|glyph| {
-        let [a, b, ..] = (page * glyph.transform()).as_coeffs();
-        Vec2::new(a, b).length()
-    });
-    let (low, high) = scales.fold((f64::MAX, 0.0_f64), |(low, high), s| (low.min(s), high.max(s)));
+    let (mut low, mut high, mut last) = (f64::MAX, 0.0_f64, None);
+    for glyph in run {
+        // Only the place changes from one glyph to the next, in nearly every run.
+        let shape = Some(glyph.transform().with_translation(Vec2::ZERO));
+        if shape != last {
+            let [a, b, ..] = (page * glyph.transform()).as_coeffs();
+            let scale = Vec2::new(a, b).length();
+            (low, high, last) = (low.min(scale), high.max(scale), shape);
+        }
+    }
     if high < 1.02 * low {
         return low;
     }

@@ -1,13 +1,14 @@
 //! `reigner man`.
 
-use std::fs;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
+use std::{fs, io};
 
 use anyhow::Context;
-use clap::CommandFactory;
+use clap::{Command, CommandFactory};
+use clap_mangen::Man;
 
 use crate::flags::Cli;
-use crate::output::Exit;
+use crate::output::{self, Exit};
 
 #[derive(clap::Args)]
 pub struct Flags {
@@ -16,8 +17,16 @@ pub struct Flags {
 }
 
 pub fn run(Flags { folder }: &Flags) -> anyhow::Result<Exit> {
+    let mut root = Cli::command().disable_help_subcommand(true);
+    root.build();
     fs::create_dir_all(folder)
-        .and_then(|()| clap_mangen::generate_to(Cli::command(), folder))
+        .and_then(|()| write(root, folder))
         .with_context(|| format!("cannot write to {}", folder.display()))?;
+    output::status(&format!("wrote the manual pages to {}", folder.display()));
     Ok(Exit::Done)
+}
+
+fn write(command: Command, folder: &Path) -> io::Result<()> {
+    command.get_subcommands().try_for_each(|below| write(below.clone(), folder))?;
+    Man::new(command).source(concat!("reigner ", env!("CARGO_PKG_VERSION"))).generate_to(folder).map(drop)
 }

@@ -69,4 +69,13 @@ impl Default for Pipeline {
 pub struct Identifiers {
     /// A regular expression over a file's relative path, with a named group for each identifier.
     pub pattern: String,
+    pub case: Option<Case>,
+}
+
+crate::keywords! {
+    /// The letter case that what a pattern captures is put in.
+    pub enum Case {
+        Lower = "lower",
+        Upper = "upper",
+    }
 }

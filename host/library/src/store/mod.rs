@@ -1,6 +1,7 @@
 //! The entity folders, as readers see them. No path read through here can leave the library's root.
 
 mod entity;
+mod escapes;
 mod paths;
 
 use std::collections::BTreeSet;
@@ -13,6 +14,7 @@ use cap_std::fs::Dir;
 use reigner_core::schema::{Identifiers, MAP_FILE, SOURCE_FILE, Schema};
 use reigner_core::suggest::nearest;
 
+use self::escapes::spell_out;
 pub use self::paths::{clean, join, listing, suffix};
 use crate::Error;
 
@@ -176,7 +178,9 @@ impl Shelf<'_> {
     }
 
     pub fn read(&self, path: &str) -> Result<String, Error> {
-        self.text(path).map_err(|error| match error.kind() {
+        let readable =
+            |text: String| if Store::is_json(path) && text.contains("\\u") { spell_out(&text) } else { text };
+        self.text(path).map(readable).map_err(|error| match error.kind() {
             ErrorKind::NotFound | ErrorKind::NotADirectory | ErrorKind::IsADirectory => self.missing(path),
             ErrorKind::InvalidData => Error::Input(format!("`{path}` is not UTF-8 text.")),
             _ => Error::Input(format!("`{path}` cannot be read: {error}.")),
