@@ -37,6 +37,8 @@ impl Document {
             let is_comment = in_comment || line.starts_with("<!--");
             in_comment = is_comment && !line.contains("-->");
             match line.chars().next()? {
+                // Markdown ends a line there too.
+                _ if line.trim_end_matches(['\r', '\n']).contains('\r') => return None,
                 _ if is_comment => {}
                 '#' if line.starts_with("## ") => starts.push(at),
                 '#' if line.starts_with("# ") => {}

@@ -114,7 +114,7 @@ impl Corpus {
         let mut numbers = (spans.flat_map(|span| text[span.start..span.end].split(is_between)))
             .filter_map(|digits| Decimal::parse(digits.trim_matches([',', '.'])));
         // A value with words in it is its own quote.
-        !args["value"].as_str().is_some_and(|value| value.split(' ').count() > 3)
+        args["value"].as_str().is_none_or(|value| value.split(' ').count() <= 3)
             && numbers.any(|number| number.to_f64() == figure.number.to_f64())
     }
 
