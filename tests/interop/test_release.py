@@ -48,7 +48,7 @@ def test_the_archive_holds_a_working_binary_and_what_goes_with_it(environment, t
     )
     notices = (folder / "THIRD-PARTY.txt").read_text(encoding="utf-8")
     # The host's, a bundled plugin's, and data inside one.
-    for held in ["\nwasmtime ", "\ntantivy ", "\nhayro-interpret ", "PDFium Authors"]:
+    for held in ["\nwasmtime ", "\ntantivy ", "\nhayro-font ", "PDFium Authors"]:
         assert held in notices
     assert "\nproptest " not in notices
 

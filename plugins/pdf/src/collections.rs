@@ -1,50 +1,49 @@
 //! Unicode for embedded Chinese, Japanese and Korean fonts that name a standard character collection
 //! and carry no map of their own. hayro consults the collection only for fonts that are not embedded.
 
-use std::collections::HashMap;
+use std::rc::Rc;
 
-use hayro_interpret::font::OutlineGlyph;
-use hayro_interpret::hayro_cmap::{BfString, CMap, CMapName, CidFamily, load_embedded};
-use hayro_interpret::hayro_syntax::object::{self, Array, Dict, Name};
-use hayro_interpret::hayro_syntax::page::Page;
+use hayro_cmap::{BfString, CMap, CMapName, CidFamily, load_embedded};
+use hayro_syntax::object::{self, Array, Dict, Name};
+use rustc_hash::FxHashMap;
 
-/// By font name, the maps from a code to its place in the collection, and from there to Unicode.
+/// By encoding, registry and ordering. Each is large, and many fonts share it.
 #[derive(Default)]
-pub struct Collections(HashMap<String, Option<(CMap, CMap)>>);
+pub struct Collections(FxHashMap<[Vec<u8>; 3], Option<Rc<Collection>>>);
+
+/// The maps from a code to its place in the collection, and from there to Unicode.
+pub struct Collection {
+    places: CMap,
+    unicode: CMap,
+}
 
 impl Collections {
-    /// Takes note of the page's own fonts; those of its forms are not searched.
-    pub fn learn(&mut self, page: &Page<'_>) {
-        let fonts = &page.resources().fonts;
-        for font in fonts.keys().filter_map(|key| fonts.get::<Dict<'_>>(key)) {
-            let Some(name) = font.get::<Name<'_>>(b"BaseFont") else { continue };
-            if font.contains_key(b"DescendantFonts") && !font.contains_key(b"ToUnicode") {
-                let name = name.as_str();
-                let name = name.split_once('+').map_or(name, |(_subset, name)| name);
-                self.0.entry(name.to_owned()).or_insert_with(|| maps(&font));
-            }
+    pub fn of(&mut self, font: &Dict<'_>) -> Option<Rc<Collection>> {
+        if font.contains_key(b"ToUnicode") {
+            return None;
         }
-    }
-
-    pub fn unicode(&self, glyph: &OutlineGlyph) -> Option<BfString> {
-        let (encoding, collection) = self.0.get(&glyph.font_data()?.postscript_name?)?.as_ref()?;
-        let cid = [2, 1, 4, 3]
-            .into_iter()
-            .find_map(|length| encoding.lookup_cid_code(glyph.char_code(), length))?;
-        collection.lookup_bf_string(cid)
+        let descendant = font.get::<Array<'_>>(b"DescendantFonts")?.iter::<Dict<'_>>().next()?;
+        let info = descendant.get::<Dict<'_>>(b"CIDSystemInfo")?;
+        let text = |key: &[u8]| Some(info.get::<object::String<'_>>(key)?.as_bytes().to_vec());
+        let key = [font.get::<Name<'_>>(b"Encoding")?.to_vec(), text(b"Registry")?, text(b"Ordering")?];
+        let loaded = self.0.entry(key).or_insert_with_key(|[encoding, registry, ordering]| {
+            let unicode = load(CidFamily::from_registry_ordering(registry, ordering).ucs2_cmap()?)?;
+            Some(Rc::new(Collection { places: load(CMapName::from_bytes(encoding))?, unicode }))
+        });
+        loaded.clone()
     }
 }
 
-fn maps(font: &Dict<'_>) -> Option<(CMap, CMap)> {
-    let load = |name: CMapName<'_>| match name {
+impl Collection {
+    pub fn unicode(&self, code: u32) -> Option<BfString> {
+        let place = [2, 1, 4, 3].into_iter().find_map(|length| self.places.lookup_cid_code(code, length))?;
+        self.unicode.lookup_bf_string(place)
+    }
+}
+
+fn load(name: CMapName<'_>) -> Option<CMap> {
+    match name {
         CMapName::IdentityH | CMapName::IdentityV => Some(CMap::identity_h()),
         _ => CMap::parse(load_embedded(name)?, load_embedded),
-    };
-    let descendant = font.get::<Array<'_>>(b"DescendantFonts")?.iter::<Dict<'_>>().next()?;
-    let info = descendant.get::<Dict<'_>>(b"CIDSystemInfo")?;
-    let (registry, ordering) =
-        (info.get::<object::String<'_>>(b"Registry")?, info.get::<object::String<'_>>(b"Ordering")?);
-    let collection =
-        CidFamily::from_registry_ordering(registry.as_bytes(), ordering.as_bytes()).ucs2_cmap()?;
-    Some((load(CMapName::from_bytes(&font.get::<Name<'_>>(b"Encoding")?))?, load(collection)?))
+    }
 }

@@ -5,7 +5,7 @@
 
 use std::ops::Range;
 
-use crate::glyph::{is_rtl, is_unspaced};
+use crate::glyph::{is_rtl, is_unspaced, smaller};
 use crate::words::{Row, Word, rows};
 
 /// The narrowest gutter, in ems.
@@ -38,13 +38,17 @@ fn divide<'g>(mut region: Vec<Row<'g>>, depth: usize, found: &mut Vec<Vec<Row<'g
 }
 
 fn phrases<'r, 'g>(row: &'r [Word<'g>]) -> impl DoubleEndedIterator<Item = &'r [Word<'g>]> {
-    row.chunk_by(|a, b| b.left - a.right < GUTTER * a.size.min(b.size))
+    row.chunk_by(|a, b| b.left - a.right < GUTTER * smaller(a.size, b.size))
 }
 
 /// Long enough, and made of enough letters, to be a line of prose.
 fn is_wordy(phrase: &[Word<'_>]) -> bool {
     let chars = phrase.iter().flat_map(|word| word.glyphs).map(|glyph| glyph.ch);
-    chars.filter(|ch| ch.is_alphabetic()).map(|ch| if is_unspaced(ch) { 2 } else { 1 }).sum::<usize>() >= 14
+    let mut letters = 0;
+    chars.filter(|ch| ch.is_alphabetic()).any(|ch| {
+        letters += if is_unspaced(ch) { 2 } else { 1 };
+        letters >= 14
+    })
 }
 
 /// Places just outside the edges at which several lines of prose align, the most used first.

@@ -1,12 +1,12 @@
 //! Decides whether a hyphen at a line's end belongs to the word, by how the document spells it elsewhere.
 
-use std::collections::HashSet;
+use rustc_hash::FxHashSet;
 
 use crate::hangul::BrokenWords;
 use crate::lines::Line;
 
 pub struct Spelling {
-    words: HashSet<String>,
+    words: FxHashSet<String>,
     /// Whether the document breaks words at all. Where it does not, a doubtful hyphen is a real one.
     hyphenates: bool,
     pub korean: BrokenWords,
@@ -16,8 +16,9 @@ impl Spelling {
     pub fn of(pages: &[Vec<Line>]) -> Self {
         let pairs = pages.iter().flat_map(|lines| lines.windows(2));
         let breaks: Vec<_> = pairs.filter_map(|pair| halves(&pair[0].text, &pair[1].text)).collect();
-        let mut spelling = Self { words: HashSet::new(), hyphenates: true, korean: BrokenWords::of(pages) };
-        let mut whole = HashSet::new();
+        let mut spelling =
+            Self { words: FxHashSet::default(), hyphenates: true, korean: BrokenWords::of(pages) };
+        let mut whole = FxHashSet::default();
         let mut broken = false;
         for line in pages.iter().flatten() {
             let words = line.text.split(|ch: char| !ch.is_alphabetic() && ch != '-');

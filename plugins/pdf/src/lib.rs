@@ -1,5 +1,5 @@
-//! The loader for PDF. A page goes from glyphs (`canvas`) to `words`, `columns` and `lines`; the lines of the
-//! whole document then become `blocks`. Only `read`, `canvas`, `collections` and `weight` know the PDF format.
+//! The loader for PDF. A page goes from its instructions (`content`) to glyphs (`canvas`), and on to `words`, `columns`
+//! and `lines`, which know nothing of the format. The lines of the whole document then become `blocks`.
 
 mod bidi;
 mod blocks;
@@ -7,12 +7,16 @@ mod canvas;
 mod cells;
 mod collections;
 mod columns;
+mod content;
+mod fonts;
 mod glyph;
 mod hangul;
 mod headings;
 mod hyphens;
+mod layers;
 mod lines;
 mod paragraphs;
+mod pen;
 mod read;
 #[cfg(test)]
 mod tests;

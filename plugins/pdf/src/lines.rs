@@ -1,19 +1,21 @@
 //! Spells out a page's rows as lines of text.
 
 use std::collections::BTreeMap;
+use std::sync::LazyLock;
 
+use memchr::memmem::Finder;
 use unicode_normalization::UnicodeNormalization;
 
 use crate::bidi;
 use crate::cells::{Strip, strips};
 use crate::columns::columns;
-use crate::glyph::{Glyph, is_rtl, is_unspaced};
+use crate::glyph::{Glyph, is_rtl, is_unspaced, larger, smaller};
 use crate::words::{WORD_GAP, Word, words};
 
 /// Parts the cells of a table row. It is white space so that a quote of the row need not repeat it.
 pub const CELL_BREAK: &str = "  ";
-/// A gap wider than this many ems parts two cells.
-const CELL_GAP: f32 = 1.0;
+/// A gap wider than this many ems parts two cells. A typesetter's quad is exactly one, which rounding must not decide.
+const CELL_GAP: f32 = 1.002;
 pub const SOFT_HYPHEN: char = '\u{ad}';
 
 #[derive(Clone, Debug)]
@@ -37,7 +39,7 @@ pub struct Line {
 impl Line {
     /// The text without a short leading cell, such as a bullet or a section number.
     pub fn unlabelled(&self) -> &str {
-        match self.text.split_once(CELL_BREAK) {
+        match first_cell(&self.text) {
             Some((label, rest))
                 if label.chars().count() <= 10
                     && (label.ends_with(['.', ')'])
@@ -63,7 +65,7 @@ impl Line {
     }
 
     pub fn is_row(&self) -> bool {
-        self.unlabelled().contains(CELL_BREAK)
+        first_cell(self.unlabelled()).is_some()
     }
 
     pub fn is_centred(&self) -> bool {
@@ -81,6 +83,12 @@ impl Line {
     }
 }
 
+/// The text before and after the first cell break. Each line is asked many times, and `split_once` uses no SIMD here.
+fn first_cell(text: &str) -> Option<(&str, &str)> {
+    static BREAK: LazyLock<Finder<'_>> = LazyLock::new(|| Finder::new(CELL_BREAK));
+    BREAK.find(text.as_bytes()).map(|at| (&text[..at], &text[at + CELL_BREAK.len()..]))
+}
+
 /// The lines of a page in reading order, the main direction first.
 pub fn lines(glyphs: &[Glyph]) -> Vec<Line> {
     let mut directions: BTreeMap<i16, Vec<Glyph>> = BTreeMap::new();
@@ -92,8 +100,9 @@ pub fn lines(glyphs: &[Glyph]) -> Vec<Line> {
     let mut lines = Vec::new();
     for (index, glyphs) in directions.iter().enumerate() {
         for column in columns(words(glyphs)) {
-            let edges =
-                |(left, right): (f32, f32), word: &Word<'_>| (left.min(word.left), right.max(word.right));
+            let edges = |(left, right): (f32, f32), word: &Word<'_>| {
+                (smaller(left, word.left), larger(right, word.right))
+            };
             let margins = column.iter().flatten().fold((f32::MAX, f32::MIN), edges);
             lines.extend(strips(column).iter().filter_map(|strip| {
                 let spell = |row: &Vec<Word<'_>>| spell(row, margins, index > 0);
@@ -114,8 +123,9 @@ pub fn lines(glyphs: &[Glyph]) -> Vec<Line> {
 
 fn spell(row: &[Word<'_>], margins: (f32, f32), aside: bool) -> Option<Line> {
     let justified = is_justified(row);
-    let mut kept: Vec<Glyph> = Vec::new();
-    let mut chars: Vec<char> = Vec::new();
+    let length = row.iter().map(|word| word.glyphs.len() + 2).sum();
+    let mut kept: Vec<Glyph> = Vec::with_capacity(length);
+    let mut chars: Vec<char> = Vec::with_capacity(length);
     let mut right = f32::MIN;
     for word in row {
         for (index, glyph) in word.glyphs.iter().enumerate() {
@@ -132,13 +142,13 @@ fn spell(row: &[Word<'_>], margins: (f32, f32), aside: bool) -> Option<Line> {
                 if let Some(accented) = accented(last, glyph).filter(|_| chars.last() == Some(&last.ch)) {
                     chars.pop();
                     chars.extend(accented);
-                    right = right.max(glyph.end());
+                    right = larger(right, glyph.end());
                     kept.push(*glyph);
                     continue;
                 }
             }
             chars.push(glyph.ch);
-            right = right.max(glyph.end());
+            right = larger(right, glyph.end());
             kept.push(*glyph);
         }
     }
@@ -161,7 +171,8 @@ fn is_justified(row: &[Word<'_>]) -> bool {
         let gap = (pair[1].left - pair[0].right) / pair[0].size;
         if pauses && pair[1].glyphs[0].ch.is_alphabetic() { (gap / 3.0, gap) } else { (gap, gap) }
     });
-    let (low, high) = gaps.fold((f32::MAX, 0.0_f32), |(low, high), gap| (low.min(gap.1), high.max(gap.0)));
+    let (low, high) =
+        gaps.fold((f32::MAX, 0.0_f32), |(low, high), gap| (smaller(low, gap.1), larger(high, gap.0)));
     let lower_case = row.iter().filter(|word| word.glyphs[0].ch.is_lowercase()).count();
     high < 2.0 && high < CELL_GAP.max(1.6 * low) && 2 * lower_case >= row.len()
 }
@@ -169,9 +180,9 @@ fn is_justified(row: &[Word<'_>]) -> bool {
 /// How many spaces go between the text so far, which ends with `last` and reaches `right`, and `word`.
 fn spaces(last: &Glyph, word: &Word<'_>, right: f32) -> usize {
     let next = word.glyphs[0].ch;
-    let gap = (word.left - right) / last.size.max(word.size);
+    let gap = (word.left - right) / larger(last.size, word.size);
     let figures = last.ch.is_numeric() && next.is_numeric();
-    let shifted = (word.y - last.y).abs() > 0.15 * last.size.max(word.size);
+    let shifted = (word.y - last.y).abs() > 0.15 * larger(last.size, word.size);
     if last.ch.is_numeric() && next == ')' && word.glyphs.len() <= 2 {
         // Tables hang a negative figure's closing bracket in a cell of its own.
         0
@@ -190,7 +201,7 @@ fn spaces(last: &Glyph, word: &Word<'_>, right: f32) -> usize {
 
 /// A letter and its combining mark, when one of the two glyphs is an accent set over the other.
 fn accented(a: &Glyph, b: &Glyph) -> Option<[char; 2]> {
-    if b.x > a.end() - 0.5 * a.width.min(b.width) {
+    if b.x > a.end() - 0.5 * smaller(a.width, b.width) {
         return None;
     }
     [(a, b), (b, a)].into_iter().find_map(|(letter, accent)| {

@@ -1,12 +1,15 @@
 //! Opens a PDF and reads its pages, saying what could not be read and why.
 
-use hayro_interpret::InterpreterCache;
-use hayro_interpret::hayro_syntax::object::{Array, Dict};
-use hayro_interpret::hayro_syntax::page::Page;
-use hayro_interpret::hayro_syntax::{DecryptionError, LoadPdfError, Pdf};
+use hayro_syntax::object::{Array, Dict};
+use hayro_syntax::page::Page;
+use hayro_syntax::{DecryptionError, LoadPdfError, Pdf};
 
 use crate::blocks::{Block, blocks};
-use crate::canvas::{Drawing, Fonts, draw};
+use crate::canvas::Drawing;
+use crate::collections::Collections;
+use crate::content::draw;
+use crate::fonts::Fonts;
+use crate::layers::Layers;
 use crate::lines::{Line, lines};
 
 const MAX_PAGES: usize = 5_000;
@@ -55,14 +58,14 @@ pub fn read(bytes: Vec<u8>) -> Result<Contents, String> {
             pdf.pages().len()
         ));
     }
-    let mut fonts = Fonts::default();
+    let (mut collections, layers) = (Collections::default(), Layers::of(pdf.xref()));
     let mut pages = Vec::new();
     let mut losses = Vec::new();
-    // The cache never forgets a font, and some files embed their fonts anew on every page.
+    // Fonts are forgotten now and then, since some files embed theirs anew on every page.
     for batch in pdf.pages().chunks(128) {
-        let cache = InterpreterCache::new();
+        let mut fonts = Fonts::new(&mut collections);
         for page in batch {
-            let drawing = draw(page, &cache, &mut fonts);
+            let drawing = draw(page, &mut fonts, &layers);
             let loss = loss(page, &drawing);
             let garbled = loss == Some(Loss::Unmapped) && 2 * unmapped(&drawing) > visible(&drawing);
             let lines = if garbled { Vec::new() } else { lines(&drawing.glyphs) };

@@ -1,6 +1,6 @@
 //! Generates tiny PDFs and checks what is read from them.
 
-use hayro_interpret::font::StandardFont;
+use hayro_font::StandardFont;
 
 use crate::read::{Contents, read};
 
@@ -14,7 +14,6 @@ fn pdf(page_entries: &str, pages: &[String]) -> Vec<u8> {
              /BaseFont/Any/CIDSystemInfo<</Registry(Adobe)/Ordering(Identity)/Supplement 0>>>>]>>"
         )
     };
-    let stream = |data: &str| format!("<</Length {}>>\nstream\n{data}\nendstream", data.len());
     let fonts = format!(
         "/R{}/B{}/U{}/V{}/X{}",
         simple("Helvetica"),
@@ -34,13 +33,16 @@ fn pdf(page_entries: &str, pages: &[String]) -> Vec<u8> {
             "<</Type/Pages/Kids[{kids}]/Count {}/MediaBox[0 0 600 800]/Resources<</Font<<{fonts}>>>>>>",
             pages.len()
         ),
-        stream(&format!(
-            "begincmap 1 begincodespacerange <0000><ffff> endcodespacerange 240 beginbfrange {ranges} endbfrange endcmap"
-        )),
+        stream(
+            "",
+            &format!(
+                "begincmap 1 begincodespacerange <0000><ffff> endcodespacerange 240 beginbfrange {ranges} endbfrange endcmap"
+            ),
+        ),
     ];
     for content in pages {
         objects.push(format!("<</Type/Page/Parent 2 0 R/Contents {} 0 R{page_entries}>>", objects.len() + 2));
-        objects.push(stream(content));
+        objects.push(stream("", content));
     }
     let (mut file, mut xref) = ("%PDF-1.7\n".to_owned(), String::new());
     for (number, object) in (1..).zip(&objects) {
@@ -51,6 +53,18 @@ fn pdf(page_entries: &str, pages: &[String]) -> Vec<u8> {
     format!("{file}xref\n0 {size}\n0000000000 65535 f \n{xref}trailer\n<</Size {size}/Root 1 0 R>>\nstartxref\n{at}\n%%EOF\n").into()
 }
 
+fn stream(entries: &str, data: &str) -> String {
+    format!("<<{entries}/Length {}>>\nstream\n{data}\nendstream", data.len())
+}
+
+/// A file of one page, with more objects, numbered from 6.
+fn with_objects(page_entries: &str, content: &str, objects: &[String]) -> String {
+    let numbered = (6..).zip(objects).map(|(number, object)| format!("{number} 0 obj\n{object}\nendobj\n"));
+    let file = String::from_utf8(pdf(page_entries, &[content.into()])).unwrap();
+    file.replacen("xref", &(numbered.collect::<String>() + "xref"), 1)
+}
+
+const HELVETICA: &str = "/Font<</R<</Subtype/Type1/BaseFont/Helvetica>>>>";
 const PICTURE: &str = "q 600 0 0 800 0 0 cm BI /W 1 /H 1 /CS /G /BPC 8 ID x EI Q";
 
 /// Draws `text` with its baseline `y` points from the top.
@@ -179,6 +193,75 @@ fn ways_of_drawing_do_not_change_the_text() {
 }
 
 #[test]
+fn every_text_instruction_moves_the_pen() {
+    let shown = |ops: &str, text: &str| check(&[format!("BT /R 10 Tf 50 700 Td {ops} ET")], &[text]);
+    shown("[(To) 40 (lls) -300 (due) -9000 (412)] TJ", "Tolls due  412");
+    shown("12 TL (One) Tj T* (Two) Tj (Three) ' 0 0 (Four) \"", "One\nTwo\nThree\nFour");
+    shown("(One) Tj 0 -12 TD (Two) Tj T* (Three) Tj", "One\nTwo\nThree");
+    shown("(Two) Tj 1 0 0 1 50 712 Tm (One) Tj", "One\nTwo");
+    shown("(Two) Tj 0 0 Td 12 Ts (One) Tj", "One\nTwo");
+    shown("90 Tw (Tolls 412) Tj", "Tolls  412");
+    shown("50 Tz (Tol) Tj (ls) Tj 10.3 0 Td (ter) Tj", "Tollster");
+    check(
+        &["q 1 0 0 1 0 -24 cm ".into(), at(50.0, 100.0, "Two"), "Q Q ".into(), at(50.0, 112.0, "One")],
+        &["One\nTwo"],
+    );
+}
+
+#[test]
+fn forms_and_shown_annotations_are_read_in_their_places() {
+    let field = |flags: u32| format!("<</F {flags}/Rect[200 698 240 710]/AP<</N<</On 7 0 R>>>>/AS/On>>");
+    let entries = |flags| format!("/Annots[{}]/Resources<<{HELVETICA}/XObject<</F 6 0 R>>>>", field(flags));
+    let objects = [
+        // It draws itself too.
+        stream(
+            "/Subtype/Form/BBox[0 0 600 800]/Matrix[1 0 0 1 0 -12]",
+            &(at(50.0, 100.0, "Fines") + "/F Do"),
+        ),
+        stream("/BBox[100 100 180 124]", "BT /R 20 Tf 100 104 Td (412) Tj ET"),
+    ];
+    for (flags, text) in [(4, "Tolls  412\nFines"), (2, "Tolls\nFines")] {
+        let file = with_objects(&entries(flags), &format!("/F Do {}", at(50.0, 100.0, "Tolls")), &objects);
+        assert_eq!(texts(&read(file.into()).unwrap()), [text]);
+    }
+}
+
+#[test]
+fn hidden_layers_are_left_out() {
+    let entries = format!(
+        "/Resources<<{HELVETICA}/XObject<</F 8 0 R>>/Properties<</On 6 0 R/Off 7 0 R\
+         /Any<</Type/OCMD/OCGs[6 0 R 7 0 R]>>/All<</Type/OCMD/OCGs[6 0 R 7 0 R]/P/AllOn>>>>>>"
+    );
+    let lines = [("On", 100.0), ("Off", 106.0), ("Any", 112.0), ("All", 118.0)]
+        .map(|(name, y)| format!("/OC/{name} BDC /P BMC {} EMC EMC ", at(50.0, y, name)));
+    let form = stream("/Subtype/Form/BBox[0 0 600 800]/OC 7 0 R", &at(50.0, 124.0, "Form"));
+    let file = with_objects(
+        &entries,
+        &(lines.concat() + "/F Do"),
+        &["<</Type/OCG>>".into(), "<</Type/OCG>>".into(), form],
+    );
+    for default in ["/OFF[7 0 R]", "/BaseState/OFF/ON[6 0 R]"] {
+        let file =
+            file.replace("/Catalog", &format!("/Catalog/OCProperties<</OCGs[6 0 R 7 0 R]/D<<{default}>>>>"));
+        assert_eq!(texts(&read(file.into()).unwrap()), ["On\nAny"]);
+    }
+}
+
+#[test]
+fn a_missing_font_is_guessed_only_for_ascii() {
+    check(&["BT /Lost 10 Tf 50 700 Td (Tolls) Tj ET".into()], &["Tolls"]);
+    check_failure(pdf("", &["BT /Lost 10 Tf 50 700 Td <8a41e2> Tj ET".into()]), "Unicode");
+}
+
+#[test]
+fn a_code_cut_short_does_not_spoil_the_next() {
+    check(
+        &["BT /U 10 Tf 50 100 Td <00> Tj ET ".into(), set("U", 10, 50.0, 100.0, "Lock-keeper")],
+        &["Lock-keeper"],
+    );
+}
+
+#[test]
 fn rotation_does_not_change_the_text() {
     let table = at(50.0, 100.0, "Tolls") + &at(200.0, 100.0, "412") + &at(50.0, 112.0, "Fines");
     for rotate in [0, 90, 180, 270] {
@@ -206,12 +289,8 @@ fn an_embedded_font_is_read_through_its_character_collection() {
     let font = "/Resources<</Font<</J<</Type/Font/Subtype/Type0/BaseFont/ABCDEF+Mincho/Encoding/UniJIS-UCS2-H\
         /DescendantFonts[<</Subtype/CIDFontType0/FontDescriptor<</FontFile3 6 0 R>>\
         /CIDSystemInfo<</Registry(Adobe)/Ordering(Japan1)/Supplement 2>>>>]>>>>>>";
-    let file = String::from_utf8(pdf(font, &[set("J", 10, 50.0, 100.0, "水門")])).unwrap();
-    let program = format!(
-        "6 0 obj\n<</Filter/ASCIIHexDecode/Length {}>>\nstream\n{hex}>\nendstream\nendobj\n",
-        hex.len() + 1
-    );
-    let file = file.replacen("xref", &(program + "xref"), 1);
+    let program = stream("/Filter/ASCIIHexDecode", &format!("{hex}>"));
+    let file = with_objects(font, &set("J", 10, 50.0, 100.0, "水門"), &[program]);
     assert_eq!(texts(&read(file.into()).unwrap()), ["水門"]);
 }
 

@@ -1,31 +1,21 @@
 //! Tells bold type from regular.
 
-use std::collections::HashMap;
+use hayro_font::OutlineGlyph;
+use hayro_font::kurbo::{Line, ParamCurve};
 
-use hayro_interpret::font::{GlyphIdentifier, OutlineGlyph};
-use hayro_interpret::kurbo::{Line, ParamCurve};
-
-/// The weights found so far in one document.
-#[derive(Default)]
-pub struct Weights(HashMap<GlyphIdentifier, Option<bool>>);
-
-impl Weights {
-    /// Many fonts have no telling name, and hayro gives none for Type 1, so the letter's stem is measured.
-    pub fn is_bold(&mut self, glyph: &OutlineGlyph, ch: char) -> Option<bool> {
-        *self.0.entry(glyph.identifier()).or_insert_with(|| {
-            let declared = glyph.font_data().map(|font| {
-                let name = font.postscript_name.unwrap_or_default().to_ascii_lowercase();
-                font.weight.is_some_and(|weight| weight >= 600) || name.contains("bold")
-            });
-            if declared == Some(true) {
-                return declared;
-            }
-            match bold_stem(ch) {
-                Some(limit) => stem(glyph).map(|stem| stem > limit).or(declared),
-                // A Latin font may be bold without saying so; its other letters will tell.
-                None => declared.filter(|_| !ch.is_ascii()),
-            }
-        })
+/// Many fonts have no telling name, and hayro gives none for Type 1, so the letter's stem is measured.
+pub fn is_bold(glyph: &OutlineGlyph, ch: char) -> Option<bool> {
+    let declared = glyph.font_data().map(|font| {
+        let name = font.postscript_name.unwrap_or_default().to_ascii_lowercase();
+        font.weight.is_some_and(|weight| weight >= 600) || name.contains("bold")
+    });
+    if declared == Some(true) {
+        return declared;
+    }
+    match bold_stem(ch) {
+        Some(limit) => stem(glyph).map(|stem| stem > limit).or(declared),
+        // A Latin font may be bold without saying so; its other letters will tell.
+        None => declared.filter(|_| !ch.is_ascii()),
     }
 }
 

@@ -1,6 +1,6 @@
 //! Groups glyphs into words, and words into rows that share a baseline.
 
-use crate::glyph::Glyph;
+use crate::glyph::{Glyph, larger, smaller};
 
 /// A gap wider than this many ems parts two words.
 pub const WORD_GAP: f32 = 0.14;
@@ -39,7 +39,7 @@ pub fn words(glyphs: &[Glyph]) -> Vec<Word<'_>> {
         words.push(Word {
             glyphs,
             left: first.x,
-            right: glyphs.iter().map(Glyph::end).fold(first.x, f32::max),
+            right: glyphs.iter().map(Glyph::end).fold(first.x, larger),
             y: first.y,
             size: first.size,
             order: words.len(),
@@ -69,7 +69,7 @@ fn continues(a: &Glyph, b: &Glyph) -> bool {
         && b.ch != ' '
         && (b.y - a.y).abs() < 0.15 * a.size
         && b.x > a.x - 0.3 * a.size
-        && b.x - a.end() < WORD_GAP * a.size.max(b.size)
+        && b.x - a.end() < WORD_GAP * larger(a.size, b.size)
 }
 
 /// Rows from top to bottom, whatever order the words were drawn in.
@@ -79,7 +79,7 @@ pub fn rows(mut words: Vec<Word<'_>>) -> Vec<Row<'_>> {
     // The row's baseline is that of its largest type, so that raised and lowered marks both join it.
     let (mut y, mut size) = (0.0, 0.0_f32);
     for word in words {
-        let reach = (0.5 * size.max(word.size)).min(0.8 * size.min(word.size));
+        let reach = smaller(0.5 * larger(size, word.size), 0.8 * smaller(size, word.size));
         match rows.last_mut() {
             Some(row) if word.y - y <= reach => {
                 if word.size > 1.1 * size {

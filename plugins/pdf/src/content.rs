@@ -1,0 +1,225 @@
+//! Follows a page's instructions, and those of its forms and annotations, as far as they bear on text.
+//!
+//! A renderer's interpreter would also build every colour and path, which takes longer than the text does.
+
+use std::iter::once;
+
+use hayro_font::kurbo::{Affine, Rect};
+use hayro_syntax::content::TypedIter;
+use hayro_syntax::content::ops::TypedInstruction as Op;
+use hayro_syntax::object::{self, Array, Dict, Name, Number, Object, ObjectIdentifier, Stream};
+use hayro_syntax::page::{Page, Resources};
+use rustc_hash::FxHashMap;
+
+use crate::canvas::{Canvas, Drawing, Run};
+use crate::fonts::{EM, FaceId, Fonts};
+use crate::layers::Layers;
+use crate::pen::{Pen, Piece};
+use crate::read::decode_string;
+
+const MAX_FORM_DEPTH: usize = 50;
+/// An annotation's flags Hidden and NoView.
+const UNSEEN: u32 = 2 | 32;
+
+pub fn draw<'a>(page: &Page<'a>, fonts: &mut Fonts<'a, '_>, layers: &Layers) -> Drawing {
+    let (width, height) = page.render_dimensions();
+    let pen = Pen::new(Affine::new(page.initial_transform(true).as_coeffs()));
+    let mut reader = Reader {
+        fonts,
+        layers,
+        canvas: Canvas::default(),
+        run: Run::new(),
+        area: f64::from(width * height),
+        forms: Vec::new(),
+        hidden: Vec::new(),
+    };
+    reader.follow(page.typed_operations(), page.resources(), pen);
+    for annotation in page.raw().get::<Array<'_>>(b"Annots").iter().flat_map(Array::iter) {
+        if let Some((form, fit)) = appearance(&annotation) {
+            reader.form(&form, page.resources(), Pen::new(pen.page * fit));
+        }
+    }
+    reader.canvas.drawing
+}
+
+struct Reader<'r, 'a, 'c> {
+    fonts: &'r mut Fonts<'a, 'c>,
+    layers: &'r Layers,
+    canvas: Canvas,
+    run: Run,
+    area: f64,
+    /// The forms that are being drawn, outermost first.
+    forms: Vec<ObjectIdentifier>,
+    /// For each open stretch of marked content, whether it is on or within a hidden layer.
+    hidden: Vec<bool>,
+}
+
+impl<'a> Reader<'_, 'a, '_> {
+    fn follow(&mut self, mut ops: TypedIter<'_>, resources: &Resources<'a>, mut pen: Pen) {
+        let mut saved = Vec::new();
+        let (mut faces, mut states) = (FxHashMap::default(), FxHashMap::default());
+        while let Some(op) = ops.next() {
+            match op {
+                Op::SaveState(_) => saved.push(pen),
+                Op::RestoreState(_) => pen = saved.pop().unwrap_or(pen),
+                Op::Transform(m) => pen.page *= matrix([m.0, m.1, m.2, m.3, m.4, m.5]),
+                Op::SetGraphicsState(state) => {
+                    let font = remembered(&mut states, state.0, || {
+                        self.font_of(&resources.get_ext_g_state(state.0)?)
+                    });
+                    (pen.face, pen.size) = font.unwrap_or((pen.face, pen.size));
+                }
+                Op::TextFont(font) => {
+                    pen.face = remembered(&mut faces, font.0, || {
+                        self.fonts.find(resources.get_font(font.0).as_ref())
+                    });
+                    pen.size = font.1.as_f64();
+                }
+                Op::CharacterSpacing(space) => pen.letter_space = space.0.as_f64(),
+                Op::WordSpacing(space) => pen.word_space = space.0.as_f64(),
+                Op::HorizontalScaling(percent) => pen.stretch = percent.0.as_f64() / 100.0,
+                Op::TextLeading(leading) => pen.leading = leading.0.as_f64(),
+                Op::TextRise(rise) => pen.rise = rise.0.as_f64(),
+                Op::TextRenderingMode(mode) => pen.render_mode = mode.0.as_i64(),
+
+                Op::BeginText(_) => pen.start_line(Affine::IDENTITY),
+                Op::SetTextMatrix(m) => pen.start_line(matrix([m.0, m.1, m.2, m.3, m.4, m.5])),
+                Op::NextLine(by) => pen.move_line(by.0.as_f64(), by.1.as_f64()),
+                Op::NextLineUsingLeading(_) => pen.move_line(0.0, -pen.leading),
+                Op::NextLineAndSetLeading(by) => {
+                    pen.leading = -by.1.as_f64();
+                    pen.move_line(by.0.as_f64(), by.1.as_f64());
+                }
+
+                Op::ShowText(text) => self.show(&mut pen, once(Piece::Codes(text.0))),
+                Op::ShowTexts(list) => self.show(&mut pen, list.0.iter().filter_map(piece)),
+                Op::NextLineAndShowText(text) => self.show_below(&mut pen, text.0),
+                Op::ShowTextWithParameters(text) => {
+                    (pen.word_space, pen.letter_space) = (text.0.as_f64(), text.1.as_f64());
+                    self.show_below(&mut pen, text.2);
+                }
+
+                Op::BeginMarkedContent(_) => self.mark(&Dict::empty(), false),
+                Op::BeginMarkedContentWithProperties(mark) => match mark.1 {
+                    Object::Name(name) => {
+                        let hides = self.layers.hide(&resources.properties, name);
+                        self.mark(&resources.properties.get(name).unwrap_or_default(), hides);
+                    }
+                    Object::Dict(properties) => self.mark(properties, self.layers.hide(properties, b"OC")),
+                    _ => self.mark(&Dict::empty(), false),
+                },
+                Op::EndMarkedContent(_) => {
+                    self.hidden.pop();
+                    self.canvas.unmark();
+                }
+
+                Op::XObject(name) => {
+                    resources.get_x_object(name.0).iter().for_each(|it| self.object(it, resources, pen))
+                }
+                Op::InlineImage(_) if !self.is_hidden() => self.picture(&pen),
+                Op::LineTo(_) | Op::CubicTo(_) | Op::CubicStartTo(_) | Op::CubicEndTo(_) => {
+                    self.canvas.drawing.segments += 1;
+                }
+                _ => {}
+            }
+        }
+    }
+
+    fn is_hidden(&self) -> bool {
+        self.hidden.last() == Some(&true)
+    }
+
+    fn font_of(&mut self, state: &Dict<'a>) -> Option<(Option<FaceId>, f64)> {
+        let mut entry = state.get::<Array<'_>>(b"Font")?.iter::<Object<'_>>();
+        let (font, size) = (entry.next()?.into_dict()?, entry.next()?.into_number()?);
+        Some((self.fonts.find(Some(&font)), size.as_f64()))
+    }
+
+    fn show<S: AsRef<[u8]>>(&mut self, pen: &mut Pen, pieces: impl Iterator<Item = Piece<S>>) {
+        let Some(face) = pen.face.or_else(|| self.fonts.find(None)) else { return };
+        pen.set(self.fonts.face(face), pieces, &mut self.run);
+        if !self.is_hidden() && !self.run.is_empty() {
+            self.canvas.draw(&mut self.run, pen.render_mode % 4 == 1);
+        }
+        self.run.clear();
+    }
+
+    fn show_below(&mut self, pen: &mut Pen, text: &object::String<'_>) {
+        pen.move_line(0.0, -pen.leading);
+        self.show(pen, once(Piece::Codes(text)));
+    }
+
+    fn mark(&mut self, properties: &Dict<'_>, hides: bool) {
+        self.hidden.push(hides || self.is_hidden());
+        let text = properties.get::<object::String<'_>>(b"ActualText");
+        self.canvas.mark(text.map(|text| decode_string(text.as_bytes())));
+    }
+
+    fn object(&mut self, object: &Stream<'a>, resources: &Resources<'a>, pen: Pen) {
+        if self.is_hidden() || self.layers.hide(object.dict(), b"OC") {
+            return;
+        }
+        match object.dict().get::<Name<'_>>(b"Subtype").as_deref() {
+            Some(b"Image") => self.picture(&pen),
+            Some(b"Form") => self.form(object, resources, pen),
+            _ => {}
+        }
+    }
+
+    /// A picture fills the unit square of user space.
+    fn picture(&mut self, pen: &Pen) {
+        self.canvas.drawing.pictured += pen.page.determinant().abs() / self.area;
+    }
+
+    fn form(&mut self, form: &Stream<'a>, outer: &Resources<'a>, mut pen: Pen) {
+        if self.forms.len() == MAX_FORM_DEPTH || self.forms.contains(&form.obj_id()) {
+            return;
+        }
+        let Ok(ops) = form.decoded_data() else { return };
+        let own = form.dict().get(b"Resources").map(Resources::new);
+        pen.page *= form_matrix(form);
+        self.forms.push(form.obj_id());
+        self.follow(TypedIter::new(&ops), own.as_ref().unwrap_or(outer), pen);
+        self.forms.pop();
+    }
+}
+
+/// A resource's dictionary is parsed at each look-up, and a page names the same few many times.
+fn remembered<T: Copy>(known: &mut FxHashMap<Vec<u8>, T>, name: &[u8], find: impl FnOnce() -> T) -> T {
+    known.get(name).copied().unwrap_or_else(|| *known.entry(name.to_vec()).or_insert_with(find))
+}
+
+fn piece(item: Object<'_>) -> Option<Piece<object::String<'_>>> {
+    match item {
+        Object::String(codes) => Some(Piece::Codes(codes)),
+        Object::Number(shift) => Some(Piece::Shift(shift.as_f64() / EM)),
+        _ => None,
+    }
+}
+
+fn matrix(numbers: [Number; 6]) -> Affine {
+    Affine::new(numbers.map(|number| number.as_f64()))
+}
+
+fn form_matrix(form: &Stream<'_>) -> Affine {
+    form.dict().get(b"Matrix").map_or(Affine::IDENTITY, Affine::new)
+}
+
+/// The form that shows an annotation, such as a filled-in field, and what fits it to its place on the page.
+fn appearance<'a>(annotation: &Dict<'a>) -> Option<(Stream<'a>, Affine)> {
+    if annotation.get::<u32>(b"F").is_some_and(|flags| flags & UNSEEN != 0) {
+        return None;
+    }
+    let form = match annotation.get::<Dict<'_>>(b"AP")?.get(b"N")? {
+        Object::Stream(form) => form,
+        Object::Dict(states) => states.get(annotation.get::<Name<'_>>(b"AS").as_deref().unwrap_or(b"Off"))?,
+        _ => return None,
+    };
+    let rect = |[x0, y0, x1, y1]: [f64; 4]| Rect::new(x0, y0, x1, y1).abs();
+    let from = form_matrix(&form).transform_rect_bbox(rect(form.dict().get(b"BBox")?));
+    let to = rect(annotation.get(b"Rect")?);
+    let fit = Affine::translate(-from.origin().to_vec2())
+        .then_scale_non_uniform(to.width() / from.width(), to.height() / from.height())
+        .then_translate(to.origin().to_vec2());
+    Some((form, fit))
+}
