@@ -66,6 +66,13 @@ fn an_ingest_with_nothing_to_do_still_notices_every_change() {
     project.write("library/artifacts/b/v1/document_summary", "A zebra grazes.");
     project.run(&["ingest"]).ok();
     assert_eq!([first(&project, "zebra"), first(&project, "oven")], ["b.md", "a.md"]);
+    settle();
+    project.write("library/artifacts/a/v1/sections/added", "A walrus naps.");
+    project.run(&["ingest"]).ok();
+    assert_eq!(first(&project, "walrus"), "a.md");
+    settle();
+    std::fs::remove_file(project.path("library/artifacts/b/v1/source.md")).unwrap();
+    project.run(&["ingest"]).ok().prints("1 document ingested");
 }
 
 #[test]

@@ -34,10 +34,9 @@ pub use crate::error::Error;
 use crate::index::Index;
 pub use crate::index::{IndexCounts, IndexHealth, IndexState};
 pub use crate::manifest::{Manifest, SourceInfo};
-pub use crate::receipt::Survey;
 pub use crate::search::{Hit, Hits, MAX_TOP_K};
 use crate::store::Store;
-pub use crate::survey::file_stamp;
+pub use crate::survey::{Survey, file_stamp};
 pub use crate::traces::{Traces, Untraced};
 pub use crate::writer::{NewEntity, Writer};
 
