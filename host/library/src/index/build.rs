@@ -6,7 +6,7 @@ use std::sync::{Arc, LazyLock};
 use std::thread;
 use std::time::Duration;
 
-use tantivy::indexer::UserOperation;
+use tantivy::indexer::{LogMergePolicy, UserOperation};
 use tantivy::{Document, IndexWriter, TantivyDocument, TantivyError, Term};
 
 use super::fields::Fields;
@@ -20,6 +20,9 @@ use crate::parallel;
 const WRITER_MEMORY: usize = 48 << 20;
 /// How many passages may wait for those threads. Tantivy's own limit is in batches, each of which is an entity.
 const QUEUE: usize = 4000;
+
+/// A segment with more passages than this is merged no further, so a merge's time and memory do not grow with the library.
+const MERGEABLE: usize = 32_000;
 
 /// A document that is counted until tantivy takes it.
 struct Queued(TantivyDocument, #[expect(dead_code, reason = "it is only counted")] Arc<()>);
@@ -59,6 +62,9 @@ pub fn level(index: &Index, target: &tantivy::Index, before: Option<&Snapshot>, 
     let (fields, threads) = (Fields::schema().1, parallel::threads().min(changed.len() / 8).clamp(1, 4));
     step()?;
     let mut writer: IndexWriter<Queued> = target.writer_with_num_threads(threads, threads * WRITER_MEMORY)?;
+    let mut merges = LogMergePolicy::default();
+    merges.set_max_docs_before_merge(MERGEABLE);
+    writer.set_merge_policy(Box::new(merges));
     // A killed writer's files could have the names that this one is about to use.
     writer.garbage_collect_files().wait()?;
     if before.is_some() {

@@ -11,6 +11,7 @@ mod question;
 mod rank;
 mod route;
 mod row;
+mod scores;
 mod snapshot;
 mod vectors;
 

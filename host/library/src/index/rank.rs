@@ -11,6 +11,7 @@ use super::matches::{Match, Matches, rarity};
 use super::order::Candidate;
 use super::question::{Concept, Question};
 use super::route::{Route, Standing};
+use super::scores::{Evidence, Scores};
 use super::vectors::Meaning;
 use super::{Result, Snapshot};
 use crate::entry::Passage;
@@ -60,32 +61,6 @@ impl Allowed {
     }
 }
 
-/// For each passage: its own score and, if it is its leaf's first, the leaf's. Memory that is never touched costs nothing.
-struct Scores {
-    sums: Vec<[f32; 2]>,
-    /// A bit for each passage that has either.
-    touched: Vec<u64>,
-}
-
-impl Scores {
-    fn add(&mut self, passage: u32, own: f32, leaf: f32) {
-        let sums = &mut self.sums[passage as usize];
-        *sums = [sums[0] + own, sums[1] + leaf];
-        self.touched[passage as usize / 64] |= 1 << (passage % 64);
-    }
-
-    fn add_all(&mut self, found: &[Match], own: f32, leaf: f32) {
-        found.iter().for_each(|found| self.add(found.passage, own * found.own, leaf * found.leaf));
-    }
-
-    fn passages(&self) -> impl Iterator<Item = u32> {
-        (0..).zip(&self.touched).flat_map(|(word, bits): (u32, _)| {
-            let rest = std::iter::successors(Some(*bits), |bits| Some(bits & bits.wrapping_sub(1)));
-            rest.take_while(|bits| *bits != 0).map(move |bits| word * 64 + bits.trailing_zeros())
-        })
-    }
-}
-
 impl Snapshot {
     /// The first passage of each allowed entity, in order of id.
     pub fn list(&self, allows: &dyn Fn(&str) -> bool, limit: usize) -> Result<Found> {
@@ -108,8 +83,7 @@ impl Snapshot {
         };
         let (question, allowed) =
             (Question::new(query.text, self.totals.languages), self.allowed(query.allows)?);
-        let size = (last.base + last.reader.max_doc()) as usize;
-        let mut scores = Scores { sums: vec![[0.0; 2]; size], touched: vec![0; size.div_ceil(64)] };
+        let mut evidence = Evidence::default();
 
         let is_artifact = query.section.is_some_and(|name| name != SOURCE_FILE);
         let measure = self.measure(if is_artifact { self.fields.section_words } else { self.fields.words });
@@ -121,16 +95,18 @@ impl Snapshot {
         let mut weights = BTreeMap::new();
         for (at, (word, matches)) in question.words.iter().zip(words).enumerate() {
             let weight = share(at) * rarity(matches.leaves, self.totals.leaves);
-            scores.add_all(&matches.found, BEST_PASSAGE * weight, PAGE * weight);
+            evidence.add(matches.found, BEST_PASSAGE * weight, PAGE * weight);
             weights.insert(word, weight);
         }
         if !is_artifact {
-            self.add_pairs(&mut scores, &question, share, &mut weights)?;
-            self.add_headings(&mut scores, &weights)?;
+            self.add_pairs(&mut evidence, &question, share, &mut weights)?;
+            self.add_headings(&mut evidence, &weights)?;
         }
 
         let within = query.section.map(|name| self.section(name)).transpose()?;
-        let mut candidates = self.candidates(&scores, &route, question.words.iter().any(Concept::is_number));
+        let has_number = question.words.iter().any(Concept::is_number);
+        let mut candidates =
+            self.candidates(&evidence.sum(last.base + last.reader.max_doc()), &route, has_number);
         if allowed.0.is_some() {
             candidates.retain(|it| allowed.has(it.entity));
         }
@@ -167,7 +143,7 @@ impl Snapshot {
     /// Also rewards each passage's best run of the query's consecutive pairs: most likely the phrase itself.
     fn add_pairs<'q>(
         &self,
-        scores: &mut Scores,
+        evidence: &mut Evidence,
         question: &'q Question,
         share: impl Fn(usize) -> f32,
         weights: &mut BTreeMap<&'q Concept, f32>,
@@ -179,9 +155,6 @@ impl Snapshot {
         for (pair, [first, second]) in &question.pairs {
             let Matches { found, leaves, .. } = self.matches(&measure, pair)?;
             let weight = (share(*first) * share(*second)).sqrt() * rarity(leaves, self.totals.leaves);
-            if weights.insert(pair, weight).is_none() {
-                scores.add_all(&found, PAIRS / 2.0 * weight, PAIRS / 2.0 * weight);
-            }
             let extend = |found: &Match| {
                 let (pairs, sum) =
                     runs.get(&found.passage).map_or((1, weight), |(pairs, sum)| (pairs + 1, sum + weight));
@@ -193,19 +166,29 @@ impl Snapshot {
                 (found.passage, (pairs, sum))
             };
             runs = found.iter().filter(|found| found.own > 0.0).map(extend).collect();
+            if weights.insert(pair, weight).is_none() {
+                evidence.add(found, PAIRS / 2.0 * weight, PAIRS / 2.0 * weight);
+            }
         }
-        best.into_iter().for_each(|(passage, run)| scores.add(passage, PHRASE * run, 0.0));
+        evidence.add(
+            best.into_iter().map(|(passage, own)| Match { passage, own, leaf: 0.0 }).collect(),
+            PHRASE,
+            0.0,
+        );
         Ok(())
     }
 
-    fn add_headings(&self, scores: &mut Scores, weights: &BTreeMap<&Concept, f32>) -> Result<()> {
+    fn add_headings(&self, evidence: &mut Evidence, weights: &BTreeMap<&Concept, f32>) -> Result<()> {
         let measure = self.measure(self.fields.headings);
         for (concept, weight) in weights {
-            for found in self.matches(&measure, concept)?.found.iter().filter(|found| found.own > 0.0) {
+            let mut found = self.matches(&measure, concept)?.found;
+            found.retain(|found| found.own > 0.0);
+            for found in &mut found {
                 let share =
                     if self.row(found.passage).is_paged() { HEADINGS } else { HEADINGS_WITHOUT_PAGES };
-                scores.add(found.passage, 0.0, share * weight * found.own);
+                found.leaf = share * weight * found.own;
             }
+            evidence.add(found, 0.0, 1.0);
         }
         Ok(())
     }
@@ -216,10 +199,9 @@ impl Snapshot {
     fn candidates(&self, scores: &Scores, route: &Route, has_number: bool) -> Vec<Candidate> {
         let (mut candidates, mut matched) = (Vec::<Candidate>::new(), FxHashSet::default());
         let (mut current, mut standing, mut factor) = (None, Standing::default(), 1.0);
-        for passage in scores.passages() {
+        for (passage, sum) in scores.iter() {
             let row = self.row(passage);
-            let (leaf, entity, own) =
-                (passage - row.back(), passage - row.place(), scores.sums[passage as usize][0]);
+            let (leaf, entity) = (passage - row.back(), passage - row.place());
             if current.replace(entity) != Some(entity) {
                 standing = route.standings.get(&entity).copied().unwrap_or_default();
                 factor = if route.favours_any() { route.factor(&standing) } else { 1.0 };
@@ -229,11 +211,12 @@ impl Snapshot {
             let table =
                 if has_number && row.is_paged() { 1.0 + NUMBERS * row.numbers().min(TABLE) } else { 1.0 };
             let share = if row.is_secondary() { SECONDARY } else { table };
-            let score = share * (scores.sums[leaf as usize][1] + own + NAMES * standing.names);
+            let of_leaf = if leaf == passage { sum.leaf } else { scores.of(leaf).leaf };
+            let score = share * (of_leaf + sum.own + NAMES * standing.names);
             let candidate = Candidate { entity, passage, score, factor };
             match candidates.last_mut().filter(|last| last.passage >= leaf) {
                 // A leaf's first passage may hold only the leaf's score.
-                Some(last) if row.is_paged() || scores.sums[last.passage as usize][0] == 0.0 => {
+                Some(last) if row.is_paged() || scores.of(last.passage).own == 0.0 => {
                     *last = if score > last.score { candidate } else { *last };
                 }
                 _ => candidates.push(candidate),

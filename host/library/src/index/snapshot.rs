@@ -51,7 +51,8 @@ impl Snapshot {
         let (mut segments, mut base) = (Vec::new(), 0);
         for segment in meta.segments {
             let reader = SegmentReader::open(&index.segment(segment))?;
-            let rows = reader.fast_fields().u64("row")?.first_or_default_col(0);
+            // Every passage has one row, so the values are in the passages' order.
+            let rows = reader.fast_fields().u64("row")?.values;
             let ids = reader.fast_fields().str("entity")?.ok_or_else(|| damaged("an entity column"))?;
             let length = reader.max_doc();
             segments.push(Segment { base, store: reader.get_store_reader(4)?, reader, rows, ids });
