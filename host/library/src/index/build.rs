@@ -62,9 +62,8 @@ pub fn level(index: &Index, target: &tantivy::Index, before: Option<&Snapshot>, 
     let (fields, threads) = (Fields::schema().1, parallel::threads().min(changed.len() / 8).clamp(1, 4));
     step()?;
     let mut writer: IndexWriter<Queued> = target.writer_with_num_threads(threads, threads * WRITER_MEMORY)?;
-    let mut merges = LogMergePolicy::default();
-    merges.set_max_docs_before_merge(MERGEABLE);
-    writer.set_merge_policy(Box::new(merges));
+    // Fewer segments open faster, so a long run merges many at a time. Its commit then gathers what is left.
+    writer.set_merge_policy(merging(16));
     // A killed writer's files could have the names that this one is about to use.
     writer.garbage_collect_files().wait()?;
     if before.is_some() {
@@ -104,10 +103,18 @@ pub fn level(index: &Index, target: &tantivy::Index, before: Option<&Snapshot>, 
         }
     }
     step()?;
+    writer.set_merge_policy(merging(8));
     let mut commit = writer.prepare_commit()?;
     commit.set_payload(&serde_json::to_string(&Commit { basis: basis.clone(), totals })?);
     step()?;
     commit.commit()?;
     step()?;
     writer.wait_merging_threads()
+}
+
+fn merging(segments: usize) -> Box<LogMergePolicy> {
+    let mut policy = LogMergePolicy::default();
+    policy.set_min_num_segments(segments);
+    policy.set_max_docs_before_merge(MERGEABLE);
+    Box::new(policy)
 }

@@ -7,10 +7,14 @@ use super::question::Concept;
 use super::row::{Lengths, Row};
 use super::{Result, Snapshot};
 use crate::entry::LONG;
+use crate::parallel;
 
 /// The usual values for passages, which differ less in length than whole documents do.
 const K1: f32 = 0.9;
 const B: f32 = 0.6;
+
+/// From this many passages on, a query is worth the start of more threads.
+const LARGE: u64 = 200_000;
 
 /// What a term adds to a passage's score and, on a leaf's first passage, to the leaf's, before its rarity is known.
 #[derive(Clone, Copy)]
@@ -79,6 +83,18 @@ impl Snapshot {
             (fields.words, allowances(totals.words.terms, totals.words.passages), Some(by_leaf(totals.words)))
         };
         Measure { field, lengths, passage, leaf }
+    }
+
+    /// `look_up` for each of `items`, in order.
+    pub(super) fn each<T: Sync, R: Send>(
+        &self,
+        items: &[T],
+        look_up: impl Fn(&T) -> Result<R> + Sync,
+    ) -> Result<Vec<R>> {
+        match self.totals.words.passages < LARGE {
+            true => items.iter().map(look_up).collect(),
+            false => parallel::map(items, look_up).into_iter().collect(),
+        }
     }
 
     pub(super) fn matches(&self, measure: &Measure, concept: &Concept) -> Result<Matches> {

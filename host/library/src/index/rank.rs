@@ -87,8 +87,7 @@ impl Snapshot {
 
         let is_artifact = query.section.is_some_and(|name| name != SOURCE_FILE);
         let measure = self.measure(if is_artifact { self.fields.section_words } else { self.fields.words });
-        let words =
-            question.words.iter().map(|word| self.matches(&measure, word)).collect::<Result<Vec<_>>>()?;
+        let words = self.each(&question.words, |word| self.matches(&measure, word))?;
         let route = if is_artifact { Route::default() } else { self.route(&question, &words, &allowed)? };
         let share = |word: usize| if route.is_subject.get(word) == Some(&true) { SUBJECT } else { 1.0 };
         // Any word is rare among headings, so they take the text's figure.
@@ -152,8 +151,8 @@ impl Snapshot {
         // By passage: how many pairs the run that reaches here has, and their weight.
         let (mut runs, mut best) =
             (FxHashMap::<u32, (u32, f32)>::default(), FxHashMap::<u32, f32>::default());
-        for (pair, [first, second]) in &question.pairs {
-            let Matches { found, leaves, .. } = self.matches(&measure, pair)?;
+        let matches = self.each(&question.pairs, |(pair, _)| self.matches(&measure, pair))?;
+        for ((pair, [first, second]), Matches { found, leaves, .. }) in question.pairs.iter().zip(matches) {
             let weight = (share(*first) * share(*second)).sqrt() * rarity(leaves, self.totals.leaves);
             let extend = |found: &Match| {
                 let (pairs, sum) =
@@ -197,10 +196,15 @@ impl Snapshot {
     ///
     /// A name counts for every leaf that matches by its own words. If none does, it finds the document's start.
     fn candidates(&self, scores: &Scores, route: &Route, has_number: bool) -> Vec<Candidate> {
-        let (mut candidates, mut matched) = (Vec::<Candidate>::new(), FxHashSet::default());
+        let (mut candidates, mut matched) =
+            (Vec::<Candidate>::with_capacity(scores.len()), FxHashSet::default());
         let (mut current, mut standing, mut factor) = (None, Standing::default(), 1.0);
+        let mut segments = &self.segments[..];
         for (passage, sum) in scores.iter() {
-            let row = self.row(passage);
+            while segments.get(1).is_some_and(|next| next.base <= passage) {
+                segments = &segments[1..];
+            }
+            let row = segments[0].row(passage - segments[0].base);
             let (leaf, entity) = (passage - row.back(), passage - row.place());
             if current.replace(entity) != Some(entity) {
                 standing = route.standings.get(&entity).copied().unwrap_or_default();

@@ -54,6 +54,10 @@ impl Scores {
         (before + (bits & ((1 << (passage % 64)) - 1)).count_ones()) as usize
     }
 
+    pub fn len(&self) -> usize {
+        self.sums.len()
+    }
+
     pub fn of(&self, passage: u32) -> Sum {
         let has_one = self.blocks[passage as usize / 64].0 >> (passage % 64) & 1 == 1;
         if has_one { self.sums[self.place(passage)] } else { Sum::default() }
