@@ -46,7 +46,7 @@ fn each_bundled_skill_loads() {
         );
     }
     assert_eq!(
-        project.tool("load_skill", json!({ "name": "other" })).json()["available_skills"],
+        project.tool("load_skill", json!({ "name": "other" })).exits(1).json()["available_skills"],
         json!(names)
     );
 }

@@ -124,7 +124,8 @@ impl Agent {
             .map_err(|error| json!({ "error": error.to_string() }))?;
         match session.events().last() {
             Some(Event { kind: EventKind::ToolResult { result, .. }, details, .. }) => {
-                if details.failure.is_none() { Ok(result.clone()) } else { Err(result.clone()) }
+                let has_failed = details.failure.is_some() || result["error"].is_string();
+                if has_failed { Err(result.clone()) } else { Ok(result.clone()) }
             }
             _ => unreachable!("every call gets a result"),
         }
