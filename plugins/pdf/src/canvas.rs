@@ -1,6 +1,7 @@
 //! Gathers a page's glyphs as the characters that they stand for.
 
 use hayro_cmap::BfString;
+use hayro_font::kurbo::Rect;
 use unicode_normalization::char::decompose_compatible;
 
 use crate::bidi;
@@ -18,6 +19,8 @@ pub struct Drawing {
     pub pictured: f64,
     /// Path segments: very many, with no glyphs, are a figure or text turned into outlines.
     pub segments: usize,
+    /// Whether some of its instructions could not be reached.
+    pub is_damaged: bool,
 }
 
 #[derive(Default)]
@@ -44,6 +47,25 @@ impl Canvas {
         } else {
             self.run_start = start;
         }
+    }
+
+    /// Sets text that has no font, in a usual size, within a box on the page as it is seen.
+    pub fn fill(&mut self, place: Rect, text: &str) {
+        const SIZE: f32 = 10.0;
+        const LEADING: f32 = 1.2 * SIZE;
+        if place.is_zero_area() || !place.is_finite() {
+            return;
+        }
+        // A low box centres its one line, and a tall one is filled from the top.
+        let first = place.y0 as f32 + smaller(place.height() as f32, 2.0 * LEADING) / 2.0 + 0.35 * SIZE;
+        for (index, line) in text.split(['\r', '\n']).filter(|line| !line.is_empty()).enumerate() {
+            let mut chars = plain_chars(line.chars());
+            bidi::to_logical(&mut chars);
+            let width = smaller(0.5 * SIZE * chars.len() as f32, place.width() as f32);
+            let (x, y) = (place.x0 as f32, first + LEADING * index as f32);
+            self.spread(Glyph { ch: ' ', x, y, width, size: SIZE, angle: 0, bold: None }, chars);
+        }
+        self.run_start = self.drawing.glyphs.len();
     }
 
     pub fn mark(&mut self, actual_text: Option<String>) {

@@ -4,13 +4,14 @@
 
 use std::iter::once;
 
-use hayro_font::kurbo::{Affine, Rect};
+use hayro_font::kurbo::Affine;
 use hayro_syntax::content::TypedIter;
 use hayro_syntax::content::ops::TypedInstruction as Op;
 use hayro_syntax::object::{self, Array, Dict, Name, Number, Object, ObjectIdentifier, Stream};
 use hayro_syntax::page::{Page, Resources};
 use rustc_hash::FxHashMap;
 
+use crate::annotations::{self, Annotation};
 use crate::canvas::{Canvas, Drawing, Run};
 use crate::fonts::{EM, FaceId, Fonts};
 use crate::layers::Layers;
@@ -18,8 +19,10 @@ use crate::pen::{Pen, Piece};
 use crate::read::decode_string;
 
 const MAX_FORM_DEPTH: usize = 50;
-/// An annotation's flags Hidden and NoView.
-const UNSEEN: u32 = 2 | 32;
+/// Put after the last instruction, since the parser gives nothing both at the end and at one that is malformed.
+const END: &[u8] = b"EndOfContent";
+/// After this many malformed instructions in a row, the parser is taken to be stuck.
+const MAX_MALFORMED: usize = 1_000;
 
 pub fn draw<'a>(page: &Page<'a>, fonts: &mut Fonts<'a, '_>, layers: &Layers) -> Drawing {
     let (width, height) = page.render_dimensions();
@@ -27,24 +30,22 @@ pub fn draw<'a>(page: &Page<'a>, fonts: &mut Fonts<'a, '_>, layers: &Layers) -> 
     let mut reader = Reader {
         fonts,
         layers,
+        page: page.resources(),
         canvas: Canvas::default(),
         run: Run::new(),
         area: f64::from(width * height),
         forms: Vec::new(),
         hidden: Vec::new(),
     };
-    reader.follow(page.typed_operations(), page.resources(), pen);
-    for annotation in page.raw().get::<Array<'_>>(b"Annots").iter().flat_map(Array::iter) {
-        if let Some((form, fit)) = appearance(&annotation) {
-            reader.form(&form, page.resources(), Pen::new(pen.page * fit));
-        }
-    }
+    reader.follow(page.page_stream().unwrap_or_default(), page.resources(), pen);
+    annotations::shown(page, layers).iter().for_each(|it| reader.annotation(it, pen.page));
     reader.canvas.drawing
 }
 
 struct Reader<'r, 'a, 'c> {
     fonts: &'r mut Fonts<'a, 'c>,
     layers: &'r Layers,
+    page: &'r Resources<'a>,
     canvas: Canvas,
     run: Run,
     area: f64,
@@ -55,11 +56,18 @@ struct Reader<'r, 'a, 'c> {
 }
 
 impl<'a> Reader<'_, 'a, '_> {
-    fn follow(&mut self, mut ops: TypedIter<'_>, resources: &Resources<'a>, mut pen: Pen) {
-        let mut saved = Vec::new();
+    fn follow(&mut self, content: &[u8], resources: &Resources<'a>, mut pen: Pen) {
+        let content = [content, b"\n", END].concat();
+        let (mut ops, mut saved, mut malformed) = (TypedIter::new(&content), Vec::new(), 0);
         let (mut faces, mut states) = (FxHashMap::default(), FxHashMap::default());
-        while let Some(op) = ops.next() {
+        while malformed < MAX_MALFORMED {
+            let Some(op) = ops.next() else {
+                malformed += 1;
+                continue;
+            };
+            malformed = 0;
             match op {
+                Op::Fallback(operator) if **operator == *END => return,
                 Op::SaveState(_) => saved.push(pen),
                 Op::RestoreState(_) => pen = saved.pop().unwrap_or(pen),
                 Op::Transform(m) => pen.page *= matrix([m.0, m.1, m.2, m.3, m.4, m.5]),
@@ -71,7 +79,8 @@ impl<'a> Reader<'_, 'a, '_> {
                 }
                 Op::TextFont(font) => {
                     pen.face = remembered(&mut faces, font.0, || {
-                        self.fonts.find(resources.get_font(font.0).as_ref())
+                        self.fonts
+                            .find(resources.get_font(font.0).or_else(|| self.page.get_font(font.0)).as_ref())
                     });
                     pen.size = font.1.as_f64();
                 }
@@ -122,6 +131,21 @@ impl<'a> Reader<'_, 'a, '_> {
                 }
                 _ => {}
             }
+        }
+        self.canvas.drawing.is_damaged = true;
+    }
+
+    fn annotation(&mut self, annotation: &Annotation<'a>, to_page: Affine) {
+        let drawn = self.canvas.drawing.glyphs.len();
+        if let Some((form, fit)) = annotation.appearance() {
+            if self.layers.hide(form.dict(), b"OC") {
+                return;
+            }
+            self.form(&form, self.page, Pen::new(to_page * fit));
+        }
+        let is_blank = self.canvas.drawing.glyphs.iter().skip(drawn).all(|glyph| glyph.ch == ' ');
+        if is_blank && let Some(text) = annotation.typed() {
+            self.canvas.fill(to_page.transform_rect_bbox(annotation.place), &text);
         }
     }
 
@@ -175,11 +199,14 @@ impl<'a> Reader<'_, 'a, '_> {
         if self.forms.len() == MAX_FORM_DEPTH || self.forms.contains(&form.obj_id()) {
             return;
         }
-        let Ok(ops) = form.decoded_data() else { return };
+        let Ok(content) = form.decoded_data() else {
+            self.canvas.drawing.is_damaged = true;
+            return;
+        };
         let own = form.dict().get(b"Resources").map(Resources::new);
         pen.page *= form_matrix(form);
         self.forms.push(form.obj_id());
-        self.follow(TypedIter::new(&ops), own.as_ref().unwrap_or(outer), pen);
+        self.follow(&content, own.as_ref().unwrap_or(outer), pen);
         self.forms.pop();
     }
 }
@@ -201,25 +228,6 @@ fn matrix(numbers: [Number; 6]) -> Affine {
     Affine::new(numbers.map(|number| number.as_f64()))
 }
 
-fn form_matrix(form: &Stream<'_>) -> Affine {
+pub fn form_matrix(form: &Stream<'_>) -> Affine {
     form.dict().get(b"Matrix").map_or(Affine::IDENTITY, Affine::new)
-}
-
-/// The form that shows an annotation, such as a filled-in field, and what fits it to its place on the page.
-fn appearance<'a>(annotation: &Dict<'a>) -> Option<(Stream<'a>, Affine)> {
-    if annotation.get::<u32>(b"F").is_some_and(|flags| flags & UNSEEN != 0) {
-        return None;
-    }
-    let form = match annotation.get::<Dict<'_>>(b"AP")?.get(b"N")? {
-        Object::Stream(form) => form,
-        Object::Dict(states) => states.get(annotation.get::<Name<'_>>(b"AS").as_deref().unwrap_or(b"Off"))?,
-        _ => return None,
-    };
-    let rect = |[x0, y0, x1, y1]: [f64; 4]| Rect::new(x0, y0, x1, y1).abs();
-    let from = form_matrix(&form).transform_rect_bbox(rect(form.dict().get(b"BBox")?));
-    let to = rect(annotation.get(b"Rect")?);
-    let fit = Affine::translate(-from.origin().to_vec2())
-        .then_scale_non_uniform(to.width() / from.width(), to.height() / from.height())
-        .then_translate(to.origin().to_vec2());
-    Some((form, fit))
 }

@@ -1,6 +1,7 @@
 //! The loader for PDF. A page goes from its instructions (`content`) to glyphs (`canvas`), and on to `words`, `columns`
 //! and `lines`, which know nothing of the format. The lines of the whole document then become `blocks`.
 
+mod annotations;
 mod bidi;
 mod blocks;
 mod canvas;

@@ -161,7 +161,8 @@ fn lacks_characters(drawing: &Drawing, lines: &[Line]) -> bool {
 fn loss(page: &Page<'_>, drawing: &Drawing) -> Option<Loss> {
     let visible = visible(drawing);
     let is_list = page.raw().get::<Array<'_>>(b"Contents").is_some();
-    if page.raw().contains_key(b"Contents") && !is_list && page.page_stream().is_none() {
+    if drawing.is_damaged || page.raw().contains_key(b"Contents") && !is_list && page.page_stream().is_none()
+    {
         Some(Loss::Damaged)
     } else if 10 * unmapped(drawing) > visible {
         Some(Loss::Unmapped)

@@ -227,9 +227,37 @@ fn forms_and_shown_annotations_are_read_in_their_places() {
 }
 
 #[test]
+fn what_was_typed_is_read_though_nothing_draws_it() {
+    let objects = [stream("/BBox[0 0 9 9]", "/Tx BMC EMC"), "<</V(412)>>".into()];
+    for (field, text) in [
+        ("/Subtype/Widget/V(412)", "Tolls  412"),
+        ("/Subtype/Widget/Parent 7 0 R/AP<</N 6 0 R>>", "Tolls  412"),
+        ("/Subtype/FreeText/Contents(412)", "Tolls  412"),
+        ("/Subtype/Widget/V(412)/Ff 8192", "Tolls"),
+        ("/Subtype/Link/Contents(412)", "Tolls"),
+    ] {
+        // Deleted annotations come first.
+        let entries = format!("/Annots[null 99 0 R<<{field}/Rect[200 696 240 712]>>]");
+        let file = with_objects(&entries, &at(50.0, 100.0, "Tolls"), &objects);
+        assert_eq!(texts(&read(file.into()).unwrap()), [text], "{field}");
+    }
+}
+
+#[test]
+fn a_malformed_instruction_is_passed_over_or_named() {
+    let page = |fault: &str| format!("{}{fault} {}", at(50.0, 100.0, "Tolls"), at(50.0, 112.0, "Fines"));
+    let contents = read(pdf("", &[page("1e-05 650 l nan 650 l 1 re")])).unwrap();
+    assert_eq!((texts(&contents), contents.warnings.len()), (vec!["Tolls\nFines"], 0));
+    let contents = read(pdf("", &[page("(never closed")])).unwrap();
+    assert_eq!(texts(&contents), ["Tolls"]);
+    assert!(contents.warnings[0].contains("page 1 has unreadable text: the content is damaged"));
+}
+
+#[test]
 fn hidden_layers_are_left_out() {
     let entries = format!(
-        "/Resources<<{HELVETICA}/XObject<</F 8 0 R>>/Properties<</On 6 0 R/Off 7 0 R\
+        "/Annots[<</Subtype/FreeText/Contents(Remark)/OC 7 0 R/Rect[0 0 90 20]>><</AP<</N 8 0 R>>/Rect[0 0 600 800]>>]\
+         /Resources<<{HELVETICA}/XObject<</F 8 0 R>>/Properties<</On 6 0 R/Off 7 0 R\
          /Any<</Type/OCMD/OCGs[6 0 R 7 0 R]>>/All<</Type/OCMD/OCGs[6 0 R 7 0 R]/P/AllOn>>>>>>"
     );
     let lines = [("On", 100.0), ("Off", 106.0), ("Any", 112.0), ("All", 118.0)]
