@@ -67,7 +67,10 @@ fn an_ingest_with_nothing_to_do_still_notices_every_change() {
     project.run(&["ingest"]).ok();
     assert_eq!([first(&project, "zebra"), first(&project, "oven")], ["b.md", "a.md"]);
     settle();
+    let folder = project.path("library/artifacts/a/v1");
+    let listed = folder.metadata().unwrap().modified().unwrap();
     project.write("library/artifacts/a/v1/sections/added", "A walrus naps.");
+    std::fs::File::open(&folder).unwrap().set_modified(listed).unwrap();
     project.run(&["ingest"]).ok();
     assert_eq!(first(&project, "walrus"), "a.md");
     settle();

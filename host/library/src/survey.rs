@@ -91,5 +91,5 @@ impl Survey {
 }
 
 fn path_stamp(full: &Path, relative: &str) -> u64 {
-    summand((relative, size_and_time(full.symlink_metadata())))
+    summand((relative, full.symlink_metadata().map_or(0, |file| file_stamp(&file))))
 }
