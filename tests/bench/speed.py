@@ -63,7 +63,7 @@ def fill(project: Path, files: int, sections: int) -> None:
 def first_result(project: Path) -> Measured:
     queries = (project / "queries.txt").read_text().splitlines()[:21]
     passes = [[reigner(project, "search", "--json", query) for query in queries] for _ in range(3)]
-    # The first pass may read the index from disk. The original's file is always in memory, having just been written.
+    # The first pass may read the index from disk. The original's file, just written, is always in memory.
     print(f"  First pass: {statistics.median(run.seconds for run in passes[0]):.3f} s")
     runs = sorted(passes[-1], key=lambda it: it.seconds)
     return runs[len(runs) // 2]
