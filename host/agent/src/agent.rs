@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use reigner_core::Object;
 use reigner_core::config::{ConfigError, Settings};
-use reigner_core::event::{AnswerMetadata, Event, EventKind, Setup};
+use reigner_core::event::{AnswerMetadata, Details, Event, EventKind, Setup};
 use reigner_core::evidence::Evidence;
 use reigner_core::hook::Hook;
 use reigner_core::model::{Model, ToolCall};
@@ -15,6 +15,11 @@ use crate::hooks::Hooks;
 use crate::round::Round;
 use crate::toolbox::{Pseudo, Toolbox};
 use crate::{Control, Session, SessionError, prompts};
+
+/// Whether a call failed, as an outside caller is told. A tool may say so in a result of its own.
+pub(crate) fn has_failed(result: &Value, details: &Details) -> bool {
+    details.failure.is_some() || result["error"].is_string()
+}
 
 /// What an [`Agent`] is made of.
 pub struct Parts {
@@ -124,8 +129,7 @@ impl Agent {
             .map_err(|error| json!({ "error": error.to_string() }))?;
         match session.events().last() {
             Some(Event { kind: EventKind::ToolResult { result, .. }, details, .. }) => {
-                let has_failed = details.failure.is_some() || result["error"].is_string();
-                if has_failed { Err(result.clone()) } else { Ok(result.clone()) }
+                if has_failed(result, details) { Err(result.clone()) } else { Ok(result.clone()) }
             }
             _ => unreachable!("every call gets a result"),
         }

@@ -6,6 +6,7 @@ use reigner_core::tool::{Profile, ToolSpec};
 use serde_json::{Value, json};
 use tokio::sync::Mutex;
 
+use crate::agent::has_failed;
 use crate::citations::{Ledger, Masks};
 use crate::round::Round;
 use crate::toolbox::{Entry, Handler, Pseudo};
@@ -77,7 +78,7 @@ impl Agent {
                 EventKind::Citation(citation) => served.citation = Some(citation.clone()),
                 EventKind::ToolResult { result, .. } => {
                     served.result = result.clone();
-                    served.failed = event.details.failure.is_some() || result["error"].is_string();
+                    served.failed = has_failed(result, &event.details);
                 }
                 _ => {}
             }

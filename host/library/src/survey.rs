@@ -2,7 +2,6 @@
 
 use std::fs::{self, DirEntry, Metadata};
 use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher, Hash};
-use std::io;
 use std::path::Path;
 
 use rustc_hash::FxBuildHasher;
@@ -34,17 +33,15 @@ fn children(folder: &Path) -> Vec<DirEntry> {
 fn stamp(entry: &DirEntry) -> u64 {
     let content = match is_folder(entry) {
         true => survey(&entry.path()),
-        false => size_and_time(entry.metadata()),
+        false => {
+            entry.metadata().map_or(0, |file| FxBuildHasher.hash_one((file.len(), file.modified().ok())))
+        }
     };
     summand((entry.file_name(), content))
 }
 
 fn is_folder(entry: &DirEntry) -> bool {
     entry.file_type().is_ok_and(|kind| kind.is_dir())
-}
-
-fn size_and_time(file: io::Result<Metadata>) -> u64 {
-    file.map_or(0, |file| FxBuildHasher.hash_one((file.len(), file.modified().ok())))
 }
 
 /// Stamps are summed, so they must not be linear in their parts.

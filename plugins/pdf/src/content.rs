@@ -37,7 +37,13 @@ pub fn draw<'a>(page: &Page<'a>, fonts: &mut Fonts<'a, '_>, layers: &Layers) -> 
         forms: Vec::new(),
         hidden: Vec::new(),
     };
-    reader.follow(page.page_stream().unwrap_or_default(), page.resources(), pen);
+    match page.page_stream() {
+        Some(content) => reader.follow(content, page.resources(), pen),
+        None => {
+            let is_list = page.raw().get::<Array<'_>>(b"Contents").is_some();
+            reader.canvas.drawing.is_damaged = page.raw().contains_key(b"Contents") && !is_list;
+        }
+    }
     annotations::shown(page, layers).iter().for_each(|it| reader.annotation(it, pen.page));
     reader.canvas.drawing
 }

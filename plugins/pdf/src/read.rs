@@ -1,7 +1,6 @@
 //! Opens a PDF and reads its pages, saying what could not be read and why.
 
-use hayro_syntax::object::{Array, Dict};
-use hayro_syntax::page::Page;
+use hayro_syntax::object::Dict;
 use hayro_syntax::{DecryptionError, LoadPdfError, Pdf};
 
 use crate::blocks::{Block, blocks};
@@ -66,7 +65,7 @@ pub fn read(bytes: Vec<u8>) -> Result<Contents, String> {
         let mut fonts = Fonts::new(&mut collections);
         for page in batch {
             let drawing = draw(page, &mut fonts, &layers);
-            let loss = loss(page, &drawing);
+            let loss = loss(&drawing);
             let garbled = loss == Some(Loss::Unmapped) && 2 * unmapped(&drawing) > visible(&drawing);
             let lines = if garbled { Vec::new() } else { lines(&drawing.glyphs) };
             losses.push(loss.or_else(|| lacks_characters(&drawing, &lines).then_some(Loss::Characters)));
@@ -158,11 +157,9 @@ fn lacks_characters(drawing: &Drawing, lines: &[Line]) -> bool {
         })
 }
 
-fn loss(page: &Page<'_>, drawing: &Drawing) -> Option<Loss> {
+fn loss(drawing: &Drawing) -> Option<Loss> {
     let visible = visible(drawing);
-    let is_list = page.raw().get::<Array<'_>>(b"Contents").is_some();
-    if drawing.is_damaged || page.raw().contains_key(b"Contents") && !is_list && page.page_stream().is_none()
-    {
+    if drawing.is_damaged {
         Some(Loss::Damaged)
     } else if 10 * unmapped(drawing) > visible {
         Some(Loss::Unmapped)
