@@ -8,7 +8,6 @@
 
 pub mod audit;
 mod bindings;
-mod bundled;
 mod cache;
 mod call;
 mod deadline;
@@ -84,10 +83,11 @@ impl Sandbox {
 
     /// Every bundled loader, with no config. Each is compiled when it is first given a file.
     pub fn bundled_loaders(&self) -> Result<Vec<Arc<dyn Loader>>, ConfigError> {
-        let loaders = bundled::ALL.iter().filter(|bundled| !bundled.extensions.is_empty()).map(|bundled| {
-            let plugin = self.plugin(&PluginRef::Name(bundled.name.to_owned()).into(), Export::Loader)?;
-            Ok(Arc::new(WasmLoader::bundled(plugin, bundled)) as _)
-        });
+        let loaders =
+            reigner_bundled::ALL.iter().filter(|bundled| !bundled.extensions.is_empty()).map(|bundled| {
+                let plugin = self.plugin(&PluginRef::Name(bundled.name.to_owned()).into(), Export::Loader)?;
+                Ok(Arc::new(WasmLoader::bundled(plugin, bundled)) as _)
+            });
         loaders.collect()
     }
 

@@ -6,6 +6,7 @@ use std::sync::Arc;
 use std::time::Instant;
 
 use futures::FutureExt;
+use reigner_bundled::Bundled;
 use reigner_core::Failure;
 use reigner_core::config::ConfigError;
 use reigner_core::document::PluginId;
@@ -16,7 +17,6 @@ use wasmtime::Store;
 use wasmtime::component::Instance;
 
 use crate::bindings::common;
-use crate::bundled::Bundled;
 use crate::cache::Key;
 use crate::call::{Access, Call};
 use crate::deadline::Deadline;

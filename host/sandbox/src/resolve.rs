@@ -4,13 +4,13 @@ use std::borrow::Cow;
 use std::io::ErrorKind;
 use std::path::{Path, PathBuf};
 
+use reigner_bundled::Bundled;
 use reigner_core::config::{ConfigError, PluginRef};
 use reigner_core::env::resolve_path;
 use reigner_core::files::sha256;
 use reigner_core::manifest::Manifest;
 use reigner_core::suggest;
 
-use crate::bundled::{self, Bundled};
 use crate::cache::{Cache, Key};
 use crate::exports::Export;
 use crate::outline::Outline;
@@ -95,10 +95,11 @@ fn from_bundle(name: &str, wanted: Option<Export>) -> Result<Code, String> {
     let code = |bundled: &'static Bundled| {
         Code::new(&Outline::read(bundled.bytes)?, bundled.digest.to_owned(), Path::new(""), Some(bundled))
     };
-    if let Some(bundled) = bundled::ALL.iter().find(|bundled| bundled.name == name) {
+    if let Some(bundled) = reigner_bundled::ALL.iter().find(|bundled| bundled.name == name) {
         return code(bundled);
     }
-    let fitting = bundled::ALL.iter().filter(|bundled| code(bundled).is_ok_and(|code| code.offers(wanted)));
+    let fitting =
+        reigner_bundled::ALL.iter().filter(|bundled| code(bundled).is_ok_and(|code| code.offers(wanted)));
     let advice = suggest::advice(name, &fitting.map(|bundled| bundled.name).collect::<Vec<_>>());
     let kind = wanted.map_or_else(String::new, |export| format!(" that exports `{export}`"));
     Err(format!("there is no bundled plugin named `{}`{kind}. {advice}", text::line(name)))
@@ -145,4 +146,25 @@ fn read(path: &Path) -> Result<Vec<u8>, String> {
 
 fn digest(bytes: &[u8]) -> String {
     format!("sha256:{}", sha256(bytes))
+}
+
+#[cfg(test)]
+mod tests {
+    use reigner_bundled::ALL;
+    use reigner_core::files::sha256;
+    use reigner_core::manifest::Manifest;
+
+    use crate::exports::Export;
+    use crate::outline::Outline;
+
+    #[test]
+    fn the_table_of_bundled_plugins_agrees_with_the_components() {
+        assert!(!ALL.is_empty());
+        for bundled in ALL {
+            let outline = Outline::read(bundled.bytes).unwrap();
+            assert_eq!(bundled.digest, format!("sha256:{}", sha256(bundled.bytes)));
+            assert_eq!(outline.has(Export::Loader), !bundled.extensions.is_empty(), "{}", bundled.name);
+            assert_eq!(Manifest::parse(&outline.manifest.unwrap()).unwrap().name, bundled.name);
+        }
+    }
 }

@@ -1,6 +1,7 @@
 //! A component that turns a file's bytes into located text.
 
 use async_trait::async_trait;
+use reigner_bundled::Bundled;
 use reigner_core::Failure;
 use reigner_core::config::ConfigError;
 use reigner_core::document::{Document, Loader, PluginId, Source};
@@ -9,7 +10,6 @@ use wasmtime::component::Instance;
 
 use super::convert;
 use crate::bindings::loader::{Guest, GuestIndices};
-use crate::bundled::Bundled;
 use crate::call::Call;
 use crate::imports::Host;
 use crate::limits::Budget;

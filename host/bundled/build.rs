@@ -10,20 +10,18 @@ use std::process::Command;
 use std::{env, fs, io};
 
 use sha2::{Digest, Sha256};
+use wasm_encoder::{ComponentSection, CustomSection};
 
 type Result<T> = std::result::Result<T, Box<dyn Error>>;
 
 const TARGET: &str = "wasm32-wasip2";
 /// As `reigner_core::manifest::SECTION`. Depending on that crate here would build it twice.
 const SECTION: &str = "reigner-plugin";
+/// Outside a release, the plugins are optimised just enough to be usable. Full optimisation takes four times as long.
+const QUICK: &[(&str, &str)] =
+    &[("CARGO_PROFILE_RELEASE_OPT_LEVEL", "1"), ("CARGO_PROFILE_RELEASE_LTO", "off")];
 
 fn main() -> Result<()> {
-    if !has_target()? {
-        println!(
-            "cargo::error=the bundled plugins need the {TARGET} target: run `rustup target add {TARGET}`"
-        );
-        return Ok(());
-    }
     let package = PathBuf::from(env::var("CARGO_MANIFEST_DIR")?);
     let root = package.ancestors().nth(2).ok_or("this package is not in reigner's repository")?;
     let out = PathBuf::from(env::var("OUT_DIR")?);
@@ -46,7 +44,8 @@ fn main() -> Result<()> {
     for name in &names {
         let built = format!("{TARGET}/release/reigner_plugin_{}.wasm", name.replace('-', "_"));
         let mut bytes = read(&target_dir.join(built))?;
-        append_manifest(&mut bytes, &read(&plugins.join(name).join("plugin.toml"))?);
+        let manifest = read(&plugins.join(name).join("plugin.toml"))?;
+        CustomSection { name: SECTION.into(), data: manifest.into() }.append_to_component(&mut bytes);
         let digest: String = Sha256::digest(&bytes).iter().map(|byte| format!("{byte:02x}")).collect();
         let file = out.join(format!("{name}.wasm"));
         fs::write(&file, bytes)?;
@@ -83,16 +82,11 @@ fn watch(folder: &Path) -> Result<()> {
     Ok(())
 }
 
-fn has_target() -> Result<bool> {
-    let asked =
-        Command::new(env::var("RUSTC")?).args(["--print", "target-libdir", "--target", TARGET]).output()?;
-    Ok(Path::new(String::from_utf8_lossy(&asked.stdout).trim()).is_dir())
-}
-
 fn build(root: &Path, names: &[String], target_dir: &Path) -> Result<()> {
     let status = Command::new(env::var("CARGO")?)
         .current_dir(root.join("plugins"))
         .args(["build", "--release", "--locked", "--target", TARGET])
+        .envs(if is_release() { &[][..] } else { QUICK }.iter().copied())
         .args(names.iter().map(|name| format!("--package=reigner-plugin-{name}")))
         // The outer cargo holds the locks on its own target and build folders.
         .env("CARGO_TARGET_DIR", target_dir)
@@ -113,27 +107,13 @@ fn build(root: &Path, names: &[String], target_dir: &Path) -> Result<()> {
 fn rustflags(root: &Path) -> String {
     let mut flags = vec!["-Ctarget-feature=+simd128".to_owned()];
     // Keeps the builder's paths out of a release's panic messages. Other builds keep paths that an editor can open.
-    if env::var("PROFILE").as_deref() == Ok("release") {
+    if is_release() {
         flags.push(format!("--remap-path-prefix={}=reigner", root.display()));
         flags.extend(env::var("CARGO_HOME").map(|home| format!("--remap-path-prefix={home}=cargo")));
     }
     flags.join("\x1f")
 }
 
-/// Appends a custom section: id 0, its size, then its name and content.
-fn append_manifest(component: &mut Vec<u8>, manifest: &[u8]) {
-    let body = [&leb128(SECTION.len()), SECTION.as_bytes(), manifest].concat();
-    component.push(0);
-    component.extend(leb128(body.len()));
-    component.extend(body);
-}
-
-fn leb128(mut number: usize) -> Vec<u8> {
-    let mut bytes = Vec::new();
-    while number >= 0x80 {
-        bytes.push(number as u8 | 0x80);
-        number >>= 7;
-    }
-    bytes.push(number as u8);
-    bytes
+fn is_release() -> bool {
+    env::var("PROFILE").as_deref() == Ok("release")
 }
