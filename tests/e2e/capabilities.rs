@@ -321,7 +321,7 @@ fn uses_and_denials_are_recorded() {
         Value::from_iter(facts),
         json!([["read", "/data", "used", 1], ["state", null, "denied", 300]])
     );
-    let digest = reigner::internal::core::files::sha256(&component("errand"));
+    let digest = reigner_core::files::sha256(&component("errand"));
     for line in lines {
         assert_eq!((&line["version"], &line["plugin"]), (&json!(1), &json!("errand")));
         assert_eq!(line["digest"], format!("sha256:{digest}"));

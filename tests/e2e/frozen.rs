@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 use std::fs;
 use std::path::{Path, PathBuf};
 
-use reigner::internal::core::files::sha256;
+use reigner_core::files::sha256;
 use serde_json::json;
 
 use crate::project::Project;

@@ -4,9 +4,9 @@ use std::fs::{self, File};
 use std::path::Path;
 use std::process::Command;
 
-use reigner::internal::core::config::{Config, Grant, Pipeline};
-use reigner::internal::core::schema::Schema;
-use reigner::internal::core::yaml;
+use reigner_core::config::{Config, Grant, Pipeline};
+use reigner_core::schema::Schema;
+use reigner_core::yaml;
 use serde_json::{Value, json};
 
 use crate::model::{ScriptedModel, Step, say};

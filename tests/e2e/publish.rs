@@ -1,7 +1,7 @@
 //! `plugin publish`, and how a registry is reached: logins, failures, and downloads that cannot be believed.
 
-use reigner::internal::core::env::Env;
-use reigner::internal::packages::{self, Error, Reference};
+use reigner_core::env::Env;
+use reigner_packages::{self as packages, Error, Reference};
 use serde_json::{Value, json};
 
 use crate::guests::{component, with_manifest};

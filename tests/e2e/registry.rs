@@ -10,7 +10,7 @@ use axum::response::{IntoResponse, Response};
 use axum::{Json, Router};
 use base64::prelude::{BASE64_STANDARD, Engine};
 use futures::StreamExt;
-use reigner::internal::core::files::sha256;
+use reigner_core::files::sha256;
 use serde_json::{Value, json};
 
 use crate::model::serve;

@@ -3,9 +3,9 @@
 use std::path::PathBuf;
 
 use clap::{Args, Parser, Subcommand};
-use reigner::internal::knowledge::Knowledge;
-use reigner::internal::knowledge_around;
+use reigner::knowledge_around;
 use reigner::{ModelSpec, Project};
+use reigner_knowledge::Knowledge;
 
 use crate::commands;
 

@@ -17,7 +17,6 @@ use std::io::ErrorKind;
 use std::process::ExitCode;
 
 use clap::Parser;
-use reigner::internal::knowledge;
 
 use crate::flags::{Cli, Command};
 use crate::output::Exit;
@@ -55,7 +54,7 @@ fn report(error: &anyhow::Error) -> Exit {
     }
     output::error(&format!("{error:#}"));
     match (error.downcast_ref(), error.downcast_ref()) {
-        (Some(reigner::Error::Usage(_)), _) | (_, Some(knowledge::Error::Usage(_))) => Exit::Usage,
+        (Some(reigner::Error::Usage(_)), _) | (_, Some(reigner_knowledge::Error::Usage(_))) => Exit::Usage,
         _ => Exit::Failed,
     }
 }

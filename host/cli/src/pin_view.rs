@@ -1,7 +1,7 @@
 //! A pin, and a change to one, in plain words.
 
 use console::style;
-use reigner::internal::adoption::{Change, Pin};
+use reigner::packages::{Change, Pin};
 
 use crate::output::one_line;
 use crate::plugin_view::{asked, grant, row, value, warnings};

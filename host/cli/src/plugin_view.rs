@@ -6,10 +6,10 @@ use std::collections::BTreeMap;
 use std::path::PathBuf;
 
 use console::style;
-use reigner::internal::Inspection;
-use reigner::internal::adoption::Pin;
-use reigner::internal::core::config::{Grant, HttpGrant, SecretGrant};
-use reigner::internal::core::manifest::{HttpRequest, Requests};
+use reigner::packages::Pin;
+use reigner_core::config::{Grant, HttpGrant, SecretGrant};
+use reigner_core::manifest::{HttpRequest, Requests};
+use reigner_sandbox::Inspection;
 
 use crate::output::{inert, one_line};
 use crate::pin_view;

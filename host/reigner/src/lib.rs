@@ -15,28 +15,28 @@
 //! ```
 #![warn(missing_docs)]
 
-mod ask;
+pub mod ask;
 #[allow(missing_docs, reason = "it is internal, like the crates below this one")]
-mod audit;
+pub mod audit;
 #[allow(missing_docs, reason = "it is internal, like the crates below this one")]
-mod author;
+pub mod author;
 mod edit;
 mod error;
 pub mod eval;
-mod guided;
+pub mod guided;
 mod harness;
 mod ingest;
 #[allow(missing_docs, reason = "it is internal, like the crates below this one")]
-mod inspect;
+pub mod inspect;
 mod knowledge;
 mod later;
 mod lend;
 #[allow(missing_docs, reason = "it is internal, like the crates below this one")]
-mod packages;
+pub mod packages;
 mod plugins;
 mod project;
 mod protected;
-mod scaffold;
+pub mod scaffold;
 mod search;
 mod session;
 mod sessions;
@@ -48,6 +48,7 @@ mod wiring;
 pub use error::Error;
 pub use harness::Harness;
 pub use ingest::{Ingest, IngestOptions, PlannedDocument};
+pub use knowledge::knowledge_around;
 pub use project::Project;
 pub use reigner_agent::{Control, Outcome, Update};
 pub use reigner_core::config::{ModelSpec, OnError};
@@ -60,30 +61,3 @@ pub use reigner_library::{Hit, Hits};
 pub use search::Searcher;
 pub use session::Session;
 pub use sessions::{Inherited, Recheck, SavedSession, SessionMeta, SessionStore};
-
-/// What the `reigner` binary needs beyond the public API. It may change in any release.
-#[doc(hidden)]
-pub mod internal {
-    pub use reigner_agent::citations::Surroundings;
-    pub use reigner_agent::{Desk, Served, SessionError, SessionStore};
-    pub use reigner_core as core;
-    pub use reigner_knowledge as knowledge;
-    pub use reigner_library::{IndexHealth, IndexState};
-    pub use reigner_packages as packages;
-    pub use reigner_sandbox::Inspection;
-
-    pub use crate::ask::Shelf;
-    pub use crate::audit::PluginUse;
-    pub use crate::guided::{Corpus, Guide, Interview};
-    pub use crate::inspect::{EntityReport, Inspector, Setting};
-    pub use crate::knowledge::knowledge_around;
-    pub use crate::scaffold::{Recipe, Roots, Scaffold, Target};
-
-    pub mod author {
-        pub use crate::author::*;
-    }
-
-    pub mod adoption {
-        pub use crate::packages::*;
-    }
-}

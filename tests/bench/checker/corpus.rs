@@ -6,7 +6,7 @@ use std::sync::Arc;
 use anyhow::{Result, ensure};
 use fastrand::Rng;
 use reigner::ModelSpec;
-use reigner::internal::Shelf;
+use reigner::ask::Shelf;
 use reigner_core::evidence::{Content, Evidence, Original};
 use reigner_core::schema::Schema;
 use reigner_library::Library;

@@ -4,8 +4,8 @@ use std::path::PathBuf;
 
 use anyhow::bail;
 use reigner::Harness;
-use reigner::internal::Shelf;
-use reigner::internal::knowledge::Stage;
+use reigner::ask::Shelf;
+use reigner_knowledge::Stage;
 
 use crate::answer::{self, Format};
 use crate::flags::{Common, ModelFlag};

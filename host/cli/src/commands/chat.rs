@@ -1,7 +1,7 @@
 //! `reigner chat`.
 
-use reigner::internal::knowledge::{AgentName, Stage};
 use reigner::{Harness, Profile, Session};
+use reigner_knowledge::{AgentName, Stage};
 
 use crate::answer::{self, Format};
 use crate::flags::{Common, ModelFlag};

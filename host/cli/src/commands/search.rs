@@ -6,7 +6,7 @@ use std::path::PathBuf;
 use anyhow::Context;
 use console::style;
 use reigner::Hits;
-use reigner::internal::core::files::read_text;
+use reigner_core::files::read_text;
 
 use crate::flags::Common;
 use crate::output::{self, Exit, inert, one_line, short_path};

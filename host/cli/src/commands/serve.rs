@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use std::time::Duration;
 
 use futures::{Stream, stream};
-use reigner::internal::Shelf;
+use reigner::ask::Shelf;
 use reigner::{Harness, Profile, Project};
 use reigner_server::{HostName, McpSource, Options, Server, serve_mcp_stdio};
 use serde_json::json;

@@ -2,7 +2,7 @@
 
 use std::path::Path;
 
-use reigner::internal::knowledge::{Filter, Folder};
+use reigner_knowledge::{Filter, Folder};
 use serde_json::json;
 
 use crate::flags::Common;

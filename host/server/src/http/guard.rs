@@ -12,8 +12,8 @@ use axum::middleware::Next;
 use axum::response::{IntoResponse, Response};
 use http_body_util::{BodyExt, LengthLimitError, Limited};
 use reigner::Error;
-use reigner::internal::core::env::Env;
-use reigner::internal::core::files::sha256;
+use reigner_core::env::Env;
+use reigner_core::files::sha256;
 use subtle::ConstantTimeEq;
 
 use super::problem::Problem;

@@ -3,7 +3,7 @@
 use std::path::Path;
 
 use axum::Json;
-use reigner::internal::core::yaml;
+use reigner_core::yaml;
 use serde_json::Value;
 
 use super::problem::Problem;

@@ -4,7 +4,7 @@ use axum::Json;
 use axum::extract::rejection::PathRejection;
 use axum::http::{HeaderValue, StatusCode, header};
 use axum::response::{IntoResponse, Response};
-use reigner::internal::SessionError;
+use reigner_agent::SessionError;
 use serde_json::{Value, json};
 
 use crate::runs::Refused;

@@ -2,9 +2,9 @@
 
 use std::fmt::Write;
 
-use reigner::internal::core::model::StopReason;
-use reigner::internal::core::tool::arguments;
 use reigner::{AnswerMetadata, EventKind, Grounding, Harness, Outcome, Profile, Update};
+use reigner_core::model::StopReason;
+use reigner_core::tool::arguments;
 use rmcp::model::{CallToolResult, ContentBlock, Tool, ToolAnnotations, object};
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};

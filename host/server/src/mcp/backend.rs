@@ -3,7 +3,7 @@
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
-use reigner::internal::Shelf;
+use reigner::ask::Shelf;
 use reigner::{Error, Harness, Progress, Project};
 use tokio::sync::{Mutex, OnceCell};
 use tokio_util::sync::CancellationToken;

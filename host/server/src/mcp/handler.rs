@@ -3,8 +3,8 @@
 use std::sync::Arc;
 
 use axum::http::request::Parts;
-use reigner::internal::Desk;
 use reigner::{Control, Error, Profile};
+use reigner_agent::Desk;
 use rmcp::model::{
     CallToolRequestParams, CallToolResponse, CallToolResult, GetPromptRequestParams, GetPromptResponse,
     GetPromptResult, Implementation, ListPromptsResult, ListToolsResult, PaginatedRequestParams,

@@ -1,8 +1,8 @@
 //! The agent's tools and their results, in the protocol's shapes.
 
 use reigner::Citation;
-use reigner::internal::Served;
-use reigner::internal::core::tool::ToolSpec;
+use reigner_agent::Served;
+use reigner_core::tool::ToolSpec;
 use rmcp::model::{CallToolResult, ContentBlock, Tool, ToolAnnotations};
 use serde::Serialize;
 use serde_json::{Value, json};

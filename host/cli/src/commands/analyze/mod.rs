@@ -3,7 +3,7 @@
 mod view;
 
 use anyhow::ensure;
-use reigner::internal::knowledge::{AgentName, Changes, Filter, Stage};
+use reigner_knowledge::{AgentName, Changes, Filter, Stage};
 use serde_json::{Value, json};
 
 use crate::flags::Common;

@@ -3,7 +3,7 @@
 use std::io;
 
 use console::style;
-use reigner::internal::knowledge::{AgentReport, Costs, Failures, Sequence, Share, Tally};
+use reigner_knowledge::{AgentReport, Costs, Failures, Sequence, Share, Tally};
 
 use crate::layout::{paragraph, table};
 use crate::output::{self, count, one_line};

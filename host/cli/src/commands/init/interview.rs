@@ -1,7 +1,8 @@
 //! What `init` asks.
 
-use reigner::internal::core::config::CitationMode;
-use reigner::internal::{Corpus, Interview, Roots};
+use reigner::guided::{Corpus, Interview};
+use reigner::scaffold::Roots;
+use reigner_core::config::CitationMode;
 
 use super::prompt;
 use crate::output::aside;

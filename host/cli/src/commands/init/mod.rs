@@ -8,10 +8,11 @@ use std::path::{Path, PathBuf};
 
 use console::style;
 use reigner::ModelSpec;
-use reigner::internal::core::config::CONFIG_FILE;
-use reigner::internal::core::env::resolve_path;
-use reigner::internal::knowledge::Folder;
-use reigner::internal::{Guide, Recipe, Roots, Scaffold, Target};
+use reigner::guided::Guide;
+use reigner::scaffold::{Recipe, Roots, Scaffold, Target};
+use reigner_core::config::CONFIG_FILE;
+use reigner_core::env::resolve_path;
+use reigner_knowledge::Folder;
 use serde_json::json;
 
 use crate::flags::{Common, ModelFlag};

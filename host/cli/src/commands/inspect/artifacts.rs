@@ -2,7 +2,7 @@
 
 use std::io;
 
-use reigner::internal::{EntityReport, Inspector};
+use reigner::inspect::{EntityReport, Inspector};
 use serde_json::json;
 
 use crate::flags::Common;

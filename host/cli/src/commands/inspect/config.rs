@@ -1,6 +1,6 @@
 //! `reigner inspect config`.
 
-use reigner::internal::{Inspector, Setting};
+use reigner::inspect::{Inspector, Setting};
 use serde_json::{Value, json};
 
 use crate::flags::Common;

@@ -1,6 +1,7 @@
 //! `reigner inspect index`.
 
-use reigner::internal::{IndexHealth, IndexState, Inspector};
+use reigner::inspect::Inspector;
+use reigner_library::{IndexHealth, IndexState};
 use serde::Serialize;
 
 use crate::flags::Common;

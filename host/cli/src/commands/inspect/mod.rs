@@ -7,7 +7,7 @@ mod plugins;
 mod role;
 mod tools;
 
-use reigner::internal::Inspector;
+use reigner::inspect::Inspector;
 use serde_json::json;
 
 use crate::flags::Common;

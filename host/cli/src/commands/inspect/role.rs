@@ -3,7 +3,7 @@
 use std::io;
 
 use console::style;
-use reigner::internal::Inspector;
+use reigner::inspect::Inspector;
 
 use crate::flags::Common;
 use crate::layout;

@@ -1,6 +1,6 @@
 //! `reigner inspect tools`.
 
-use reigner::internal::Inspector;
+use reigner::inspect::Inspector;
 use serde_json::json;
 
 use crate::flags::Common;

@@ -3,7 +3,7 @@
 use std::io;
 
 use console::style;
-use reigner::internal::knowledge::{Added, AgentName, NewFailure, NewPattern};
+use reigner_knowledge::{Added, AgentName, NewFailure, NewPattern};
 
 use crate::commands::analyze::percentage;
 use crate::flags::Common;

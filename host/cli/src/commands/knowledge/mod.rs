@@ -7,7 +7,7 @@ use std::process::Command as Process;
 
 use anyhow::{Context, ensure};
 use console::style;
-use reigner::internal::knowledge::{Folder, Stats, Tally};
+use reigner_knowledge::{Folder, Stats, Tally};
 use serde_json::json;
 
 use super::analyze::days;

@@ -3,9 +3,9 @@
 use std::io;
 
 use console::style;
-use reigner::internal::adoption::{Added, Offer, Packages};
-use reigner::internal::core::config::{Grant, HttpGrant, Origin, PluginEntry, SecretGrant};
-use reigner::internal::core::manifest::HttpRequest;
+use reigner::packages::{Added, Offer, Packages};
+use reigner_core::config::{Grant, HttpGrant, Origin, PluginEntry, SecretGrant};
+use reigner_core::manifest::HttpRequest;
 
 use crate::flags::Common;
 use crate::output::{self, Exit, one_line, usage};

@@ -1,7 +1,7 @@
 //! `reigner plugin audit`.
 
 use console::style;
-use reigner::internal::PluginUse;
+use reigner::audit::PluginUse;
 use serde_json::json;
 
 use crate::flags::Common;

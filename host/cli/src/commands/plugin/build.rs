@@ -2,7 +2,7 @@
 
 use std::path::PathBuf;
 
-use reigner::internal::author;
+use reigner::author;
 
 use crate::flags::Common;
 use crate::output::{self, Exit};

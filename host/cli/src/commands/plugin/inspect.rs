@@ -2,8 +2,8 @@
 
 use std::path::Path;
 
-use reigner::internal::adoption;
-use reigner::internal::core::config::CONFIG_FILE;
+use reigner::packages as adoption;
+use reigner_core::config::CONFIG_FILE;
 
 use crate::flags::Common;
 use crate::output::{self, Exit};

@@ -2,7 +2,7 @@
 
 use std::path::PathBuf;
 
-use reigner::internal::packages::SigningKey;
+use reigner_packages::SigningKey;
 use serde_json::json;
 
 use crate::flags::Common;

@@ -1,6 +1,6 @@
 //! `reigner plugin list`.
 
-use reigner::internal::adoption::{Listed, Packages};
+use reigner::packages::{Listed, Packages};
 use serde_json::json;
 
 use crate::flags::Common;

@@ -3,7 +3,7 @@
 use std::path::PathBuf;
 
 use console::style;
-use reigner::internal::author::{self, Kind, Language};
+use reigner::author::{self, Kind, Language};
 use serde_json::json;
 
 use crate::flags::Common;

@@ -3,10 +3,10 @@
 use std::path::{Path, PathBuf};
 
 use console::style;
-use reigner::internal::author::{Published, Release};
-use reigner::internal::core::config::CONFIG_FILE;
-use reigner::internal::core::env::Env;
-use reigner::internal::packages::{OnConflict, Reference, SigningKey};
+use reigner::author::{Published, Release};
+use reigner_core::config::CONFIG_FILE;
+use reigner_core::env::Env;
+use reigner_packages::{OnConflict, Reference, SigningKey};
 
 use crate::flags::Common;
 use crate::output::{self, Exit, one_line};

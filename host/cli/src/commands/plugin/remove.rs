@@ -1,7 +1,7 @@
 //! `reigner plugin remove`.
 
 use console::style;
-use reigner::internal::adoption::Packages;
+use reigner::packages::Packages;
 use serde_json::json;
 
 use crate::flags::Common;

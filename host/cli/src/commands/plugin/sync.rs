@@ -3,7 +3,7 @@
 use std::path::PathBuf;
 
 use console::style;
-use reigner::internal::adoption::{Packages, SyncOptions, Vendor};
+use reigner::packages::{Packages, SyncOptions, Vendor};
 
 use crate::flags::Common;
 use crate::output::{self, Exit, count, one_line};

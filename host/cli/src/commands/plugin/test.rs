@@ -4,7 +4,7 @@ use std::io;
 use std::path::PathBuf;
 
 use console::style;
-use reigner::internal::author::{Mismatch, Suite, Verdict};
+use reigner::author::{Mismatch, Suite, Verdict};
 use serde_json::json;
 
 use crate::flags::Common;

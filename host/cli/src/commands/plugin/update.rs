@@ -1,7 +1,7 @@
 //! `reigner plugin update`.
 
 use console::style;
-use reigner::internal::adoption::Packages;
+use reigner::packages::Packages;
 use serde_json::json;
 
 use super::add::{is_approved, show};

@@ -3,8 +3,8 @@
 use std::path::PathBuf;
 
 use console::Style;
-use reigner::internal::knowledge::Stage;
 use reigner::{Control, Harness, Outcome, Profile};
+use reigner_knowledge::Stage;
 
 use super::show::Shown;
 use super::{Id, Round};

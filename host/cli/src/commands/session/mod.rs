@@ -8,8 +8,8 @@ mod verify;
 use std::path::PathBuf;
 
 use reigner::SessionStore;
-use reigner::internal::core::config::CONFIG_FILE;
-use reigner::internal::core::env::home_dir;
+use reigner_core::config::CONFIG_FILE;
+use reigner_core::env::home_dir;
 use serde_json::json;
 
 pub use self::show::show;
