@@ -18,6 +18,7 @@ pub mod model;
 pub mod protected;
 pub mod quote;
 pub mod schema;
+pub mod search;
 pub mod skill;
 pub mod source_map;
 pub mod span;
