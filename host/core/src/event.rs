@@ -1,6 +1,8 @@
 //! What happens in a run. The session log, `--json` and the terminal all carry these same events.
 #![warn(missing_docs)]
 
+use std::fmt;
+
 use chrono::{DateTime, SecondsFormat, SubsecRound, Utc};
 use serde::{Deserialize, Serialize, Serializer};
 use serde_json::Value;
@@ -85,6 +87,12 @@ pub struct Details {
     /// Beside `usage`, if every model in the round has a known price.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub cost_usd: Option<f64>,
+    /// On `clarification`: the figures and markers in it that nothing backs, as written.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub unsupported: Vec<String>,
+    /// On `clarification`: the citations that it marks; or, if it marks none, those of this round.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub sources: Vec<Citation>,
 }
 
 /// What a round ran with.
@@ -224,6 +232,26 @@ pub enum EventKind {
     Unknown,
 }
 
+impl EventKind {
+    /// The `type` of its JSON.
+    pub fn name(&self) -> &'static str {
+        match self {
+            Self::UserQuery { .. } => "user_query",
+            Self::Status { .. } => "status",
+            Self::ToolCall { .. } => "tool_call",
+            Self::ToolResult { .. } => "tool_result",
+            Self::Citation(_) => "citation",
+            Self::Clarification { .. } => "clarification",
+            Self::FinalAnswer { .. } => "final_answer",
+            Self::Error { .. } => "error",
+            Self::Compaction { .. } => "compaction",
+            Self::Oracle { .. } => "oracle",
+            Self::Steering { .. } => "steering",
+            Self::Unknown => "unknown",
+        }
+    }
+}
+
 /// A value that the host found in its source.
 #[derive(Clone, Debug, PartialEq, Deserialize, Serialize)]
 #[non_exhaustive]
@@ -306,6 +334,25 @@ impl Calculation {
     }
 }
 
+/// How much of a library could not be read. It displays as a sentence for the reader.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize, Serialize)]
+pub struct Unread {
+    /// The files of which nothing was read.
+    pub files: usize,
+    /// The pages that were not read in the other files.
+    pub pages: usize,
+}
+
+impl fmt::Display for Unread {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let parts = [(self.files, "file"), (self.pages, "page")].into_iter().filter(|(count, _)| *count > 0);
+        let parts: Vec<String> = parts
+            .map(|(count, noun)| format!("{count} {noun}{}", if count == 1 { "" } else { "s" }))
+            .collect();
+        write!(f, "{} could not be read, so the answer may be there", parts.join(" and "))
+    }
+}
+
 /// What the host found of an answer, and what its round cost.
 #[derive(Clone, Debug, Default, PartialEq, Deserialize, Serialize)]
 #[serde(default)]
@@ -323,6 +370,9 @@ pub struct AnswerMetadata {
     pub sources: Vec<Citation>,
     /// The formulas that back its derived figures.
     pub calculations: Vec<Calculation>,
+    /// What the library lacks, if the answer cites nothing or came from the `stop` tool.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub unread: Option<Unread>,
     /// The answer is the reason given to the `stop` tool.
     #[serde(skip_serializing_if = "std::ops::Not::not")]
     pub stop: bool,

@@ -1,11 +1,26 @@
 //! Functions that the agent may call. It cannot tell a built-in one from a component.
 
 use async_trait::async_trait;
-use serde::Serialize;
 use serde::de::DeserializeOwned;
+use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
 use crate::Failure;
+
+/// The tool with which a model registers a citation.
+pub const CITE_TOOL: &str = "register_citation";
+/// Ends a string that was cut to fit a result's budget.
+pub const CUT_MARK: &str = "... [truncated]";
+
+/// What [`CITE_TOOL`] returns when it accepts a citation.
+#[derive(Clone, Debug, Deserialize, Serialize)]
+pub struct CitationReceipt {
+    /// Always true. A refusal has `ok: false`, and none of the other fields.
+    pub ok: bool,
+    pub citation_id: String,
+    pub number: u32,
+    pub quote: String,
+}
 
 #[derive(Clone, Debug, PartialEq, Serialize)]
 pub struct ToolSpec {
@@ -22,6 +37,17 @@ pub struct ToolSpec {
     pub citable: bool,
     /// Where it is wired from, for people: `artifacts`, `search:bm25`, a plugin's reference.
     pub source: String,
+    #[serde(skip)]
+    pub file_access: Option<FileAccess>,
+}
+
+/// What a tool does to the citable file that its `path` argument names.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum FileAccess {
+    /// Returns `limit` of its characters from `offset`, as a page.
+    Read,
+    /// Replaces it with `content`. It then holds the model's words, and is no longer evidence.
+    Write,
 }
 
 impl ToolSpec {
@@ -36,6 +62,7 @@ impl ToolSpec {
             truncate_chars: None,
             citable: false,
             source: source.to_owned(),
+            file_access: None,
         }
     }
 }

@@ -110,6 +110,7 @@ fn spec(tool: Listed, reference: &str) -> Result<ToolSpec, String> {
         truncate_chars: options.truncate_chars.map(NonZeroUsize::get),
         citable: true,
         source: reference.to_owned(),
+        file_access: None,
     })
 }
 
