@@ -1,15 +1,18 @@
 //! Reading and writing the small files that people and reigner keep on disk.
 
 use std::collections::BTreeMap;
+use std::fs;
 use std::io::{self, Write};
 use std::path::Path;
+use std::time::Duration;
 
 use serde_json::value::RawValue;
 use sha2::{Digest, Sha256};
+use tempfile::NamedTempFile;
 
 /// Reads a file that a person wrote: UTF-8, or whatever its byte-order mark says. Lines end in `\n`.
 pub fn read_text(path: &Path) -> io::Result<String> {
-    let bytes = std::fs::read(path)?;
+    let bytes = fs::read(path)?;
     let (text, encoding, malformed) = encoding_rs::UTF_8.decode(&bytes);
     if malformed {
         let message = format!("the encoding is not {}; save the file as UTF-8", encoding.name());
@@ -18,18 +21,67 @@ pub fn read_text(path: &Path) -> io::Result<String> {
     Ok(text.replace("\r\n", "\n").replace('\r', "\n"))
 }
 
-/// Replaces `path` in one step: a reader, or a kill, sees the old content or the new.
+/// Replaces `path` in one step. A reader, a kill or a power cut sees the old content or the new.
+///
+/// An existing file keeps its permissions. A new one gets the usual ones, so that colleagues can share a project.
 pub fn write_atomically(path: &Path, content: &[u8]) -> io::Result<()> {
-    let folder = path.parent().filter(|parent| !parent.as_os_str().is_empty()).unwrap_or(Path::new("."));
-    let mut builder = tempfile::Builder::new();
-    // Temporary files default to owner-only, which would lock colleagues out of a shared project.
+    let file = temporary_beside(path, 0o666)?;
     #[cfg(unix)]
-    builder.permissions(std::os::unix::fs::PermissionsExt::from_mode(0o666));
-    let mut file = builder.tempfile_in(folder)?;
+    if let Ok(existing) = fs::metadata(path) {
+        file.as_file().set_permissions(existing.permissions())?;
+    }
+    replace(path, file, content)
+}
+
+/// As [`write_atomically`], for a file that only its owner may read.
+pub fn write_privately(path: &Path, content: &[u8]) -> io::Result<()> {
+    replace(path, temporary_beside(path, 0o600)?, content)
+}
+
+fn temporary_beside(path: &Path, mode: u32) -> io::Result<NamedTempFile> {
+    let mut builder = tempfile::Builder::new();
+    #[cfg(unix)]
+    builder.permissions(std::os::unix::fs::PermissionsExt::from_mode(mode));
+    #[cfg(not(unix))]
+    let _ = (mode, &mut builder);
+    builder.tempfile_in(folder_of(path))
+}
+
+fn replace(path: &Path, mut file: NamedTempFile, content: &[u8]) -> io::Result<()> {
     file.write_all(content)?;
-    // Unlike `persist`, this can replace a file that a reader has open on Windows.
+    file.as_file().sync_all()?;
+    // `persist` is not used, because on Windows it cannot replace a file that a reader has open.
     let temporary = file.into_temp_path().keep()?;
-    std::fs::rename(&temporary, path).inspect_err(|_| _ = std::fs::remove_file(&temporary))
+    rename(&temporary, path).inspect_err(|_| _ = fs::remove_file(&temporary))?;
+    sync_folder(folder_of(path));
+    Ok(())
+}
+
+fn folder_of(path: &Path) -> &Path {
+    path.parent().filter(|parent| !parent.as_os_str().is_empty()).unwrap_or(Path::new("."))
+}
+
+/// Makes the renames in `folder` survive a power cut. Windows and some network file systems cannot do this, and
+/// the renames have happened anyway, so a failure is not reported.
+pub fn sync_folder(folder: &Path) {
+    _ = fs::File::open(folder).and_then(|folder| folder.sync_all());
+}
+
+/// Renames a file or folder. Windows refuses that while a virus scanner or a reader has a file open, so there it is
+/// tried for up to two seconds.
+pub fn rename(from: &Path, to: &Path) -> io::Result<()> {
+    const SHARING_VIOLATION: i32 = 32;
+    let is_in_use = |error: &io::Error| {
+        error.kind() == io::ErrorKind::PermissionDenied || error.raw_os_error() == Some(SHARING_VIOLATION)
+    };
+    let mut retries = if cfg!(windows) { 100 } else { 0 };
+    loop {
+        match fs::rename(from, to) {
+            Err(error) if retries > 0 && is_in_use(&error) => retries -= 1,
+            done => return done,
+        }
+        std::thread::sleep(Duration::from_millis(20));
+    }
 }
 
 /// Refuses stored JSON whose `key` is above `newest`. Ask before parsing the rest, so that it is not taken for damage.
@@ -46,4 +98,23 @@ pub fn refuse_later(json: &[u8], key: &str, newest: u32) -> Result<(), String> {
 /// The SHA-256 of `bytes`, in lower-case hex.
 pub fn sha256(bytes: &[u8]) -> String {
     hex::encode(Sha256::digest(bytes))
+}
+
+#[cfg(all(test, unix))]
+mod tests {
+    use std::os::unix::fs::PermissionsExt;
+
+    use super::*;
+
+    #[test]
+    fn replacing_a_file_never_opens_it_to_more_readers() {
+        let folder = tempfile::tempdir().unwrap();
+        let path = folder.path().join("notes");
+        write_privately(&path, b"old").unwrap();
+        write_atomically(&path, b"new").unwrap();
+
+        assert_eq!(fs::read(&path).unwrap(), b"new");
+        assert_eq!(fs::metadata(&path).unwrap().permissions().mode() & 0o777, 0o600);
+        assert_eq!(fs::read_dir(folder.path()).unwrap().count(), 1);
+    }
 }
