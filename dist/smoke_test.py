@@ -1,0 +1,53 @@
+#!/usr/bin/env python3
+"""Unpacks a release archive and takes a new user's first steps with its binary, in an empty folder with no key."""
+
+import argparse
+import os
+import shutil
+import subprocess
+import tempfile
+from collections.abc import Sequence
+from pathlib import Path
+
+QUESTION = "How much was spent on new tools in 2025?"
+# The folder to run in, the arguments, and something that the command must print.
+STEPS = [
+    (".", ["init", "handbook", "--recipe", "document_qa", "--sample", "--model", "offline"], "handbook"),
+    (".", ["ask", QUESTION, "handbook/library/raw", "--model", "offline"], "2025.pdf, page 2 (quote found)"),
+    ("handbook", ["ingest"], "ingested"),
+    ("handbook", ["chat", "--print", "What is the late fee?"], "$2"),
+    ("handbook", ["plugin", "new", "workdays"], "workdays"),
+]
+
+
+def take_first_steps(program: Sequence[str | Path], folder: Path) -> None:
+    """Runs `program` in `folder`, which also holds its cache and its home. Exits at the first step that fails."""
+    env = os.environ | {"XDG_CACHE_HOME": str(folder / "cache"), "REIGNER_HOME": str(folder / "home")}
+    for below, args, expected in STEPS:
+        done = subprocess.run(
+            [*program, *args],
+            cwd=folder / below,
+            env=env,
+            stdin=subprocess.DEVNULL,
+            stdout=subprocess.PIPE,
+            stderr=subprocess.STDOUT,
+            encoding="utf-8",
+        )
+        if done.returncode or expected not in done.stdout:
+            raise SystemExit(f"`{args[0]}` exited {done.returncode}, and should print {expected!a}:\n{done.stdout}")
+        print(f"{args[0]}: ok")
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("archive", type=Path)
+    archive = parser.parse_args().archive
+    with tempfile.TemporaryDirectory() as scratch:
+        folder = Path(scratch)
+        shutil.unpack_archive(archive, folder)
+        [binary] = folder.glob("reigner-*/reigner*")
+        take_first_steps([binary], folder)
+
+
+if __name__ == "__main__":
+    main()
