@@ -17,9 +17,6 @@ type Result<T> = std::result::Result<T, Box<dyn Error>>;
 const TARGET: &str = "wasm32-wasip2";
 /// As `reigner_core::manifest::SECTION`. Depending on that crate here would build it twice.
 const SECTION: &str = "reigner-plugin";
-/// Outside a release, the plugins are optimised just enough to be usable. Full optimisation takes four times as long.
-const QUICK: &[(&str, &str)] =
-    &[("CARGO_PROFILE_RELEASE_OPT_LEVEL", "1"), ("CARGO_PROFILE_RELEASE_LTO", "off")];
 
 fn main() -> Result<()> {
     let package = PathBuf::from(env::var("CARGO_MANIFEST_DIR")?);
@@ -86,7 +83,7 @@ fn build(root: &Path, names: &[String], target_dir: &Path) -> Result<()> {
     let status = Command::new(env::var("CARGO")?)
         .current_dir(root.join("plugins"))
         .args(["build", "--release", "--locked", "--target", TARGET])
-        .envs(if is_release() { &[][..] } else { QUICK }.iter().copied())
+        .args((!is_release()).then_some("--config=quick.toml"))
         .args(names.iter().map(|name| format!("--package=reigner-plugin-{name}")))
         // The outer cargo holds the locks on its own target and build folders.
         .env("CARGO_TARGET_DIR", target_dir)

@@ -99,10 +99,15 @@ extern "C" fn crash() { std::process::abort() }
 static START: extern "C" fn() = crash;
 "#;
 
-/// Builds outside the repository, with one target folder for every test, so that dependencies are built once.
+/// Builds in the folder and with the profile of the other guests, so that the SDK's macros are already built.
 fn author(project: Project) -> Project {
-    let target = Path::new(env!("CARGO_TARGET_TMPDIR")).join("authors");
-    project.with_env("CARGO_TARGET_DIR", target.to_str().unwrap()).with_env("CARGO_ENCODED_RUSTFLAGS", "")
+    let target = Path::new(env!("CARGO_BIN_EXE_reigner")).with_file_name("guests");
+    project
+        .with_env("CARGO_TARGET_DIR", target.to_str().unwrap())
+        .with_env("CARGO_BUILD_BUILD_DIR", target.to_str().unwrap())
+        .with_env("CARGO_ENCODED_RUSTFLAGS", "")
+        .with_env("CARGO_PROFILE_RELEASE_LTO", "off")
+        .with_env("CARGO_PROFILE_RELEASE_OPT_LEVEL", "s")
 }
 
 /// Cargo reaches its registry as the developer's own does, proxy included.
