@@ -1,5 +1,5 @@
 #!/usr/bin/env python3
-"""Unpacks a release archive and takes a new user's first steps with its binary, in an empty folder with no key."""
+"""Takes a new user's first steps with a release archive or a binary, in an empty folder and with no key."""
 
 import argparse
 import os
@@ -40,13 +40,16 @@ def take_first_steps(program: Sequence[str | Path], folder: Path) -> None:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("archive", type=Path)
-    archive = parser.parse_args().archive
+    parser.add_argument("file", type=Path, help="a release archive, or a binary")
+    parser.add_argument("--runner", help="a program that runs the binary, such as wine")
+    flags = parser.parse_args()
     with tempfile.TemporaryDirectory() as scratch:
         folder = Path(scratch)
-        shutil.unpack_archive(archive, folder)
-        [binary] = folder.glob("reigner-*/reigner*")
-        take_first_steps([binary], folder)
+        binary = flags.file.resolve()
+        if binary.suffix in (".gz", ".zip"):
+            shutil.unpack_archive(binary, folder)
+            [binary] = folder.glob("reigner-*/reigner*")
+        take_first_steps([flags.runner, binary] if flags.runner else [binary], folder)
 
 
 if __name__ == "__main__":

@@ -2,7 +2,7 @@
 //!
 //! Each run takes three model turns: a search, a citation and an answer. Every run's events are checked, and any
 //! fault ends the benchmark. Run `cargo bench --bench serve`, or add `-- 2000` for fewer runs in the long phase.
-//! Memory is measured on Linux only.
+//! Add `-- csv` for the peak memory of eight runs that cite an 18 MB table at once. Memory is measured on Linux only.
 #![allow(clippy::print_stdout, reason = "the figures are the output")]
 
 #[allow(dead_code, reason = "each benchmark uses a part")]
@@ -29,6 +29,9 @@ use crate::timing::reigner;
 
 const CLIENTS: usize = 200;
 const DOCUMENTS: usize = 200;
+const TABLE_BYTES: usize = 18_000_000;
+const TABLE_CLIENTS: usize = 8;
+const MAX_PEAK_MB: u64 = 400;
 const TURNS: u32 = 3;
 const EVENTS: [&str; 7] =
     ["user_query", "tool_call", "tool_result", "tool_call", "citation", "tool_result", "final_answer"];
@@ -72,7 +75,8 @@ async fn main() -> Result<()> {
     let root = scratch.path();
     let model = start_model(scripts.clone())?;
     reigner(root, &["init", ".", "--recipe", "document_qa", "--model", "offline"])?;
-    ingest(root, 0..DOCUMENTS)?;
+    let cites_table = std::env::args().any(|arg| arg == "csv");
+    if cites_table { ingest_table(root) } else { ingest(root, 0..DOCUMENTS) }?;
     let block = format!("model: {{ provider: openai_compatible, name: scripted, base_url: '{model}' }}");
     let tools = "tools: { artifacts: { root: library/artifacts, schema: schema.yaml }, search: {} }";
     fs::write(root.join("reigner.yaml"), format!("name: load\n{block}\n{tools}\n"))?;
@@ -91,6 +95,16 @@ async fn main() -> Result<()> {
         items: AtomicUsize::new(DOCUMENTS),
     };
 
+    if cites_table {
+        let figures =
+            rig.load(TABLE_CLIENTS, 1, Pace::Together(Arc::new(Barrier::new(TABLE_CLIENTS)))).await?;
+        let peak = server.id().and_then(|id| memory_kib(id, "VmHWM:")).context("no figure for memory")?
+            * 1024
+            / 1_000_000;
+        println!("{TABLE_CLIENTS} runs that cite an 18 MB table at once: {figures}; peak memory {peak} MB");
+        ensure!(peak < MAX_PEAK_MB, "the peak is over {MAX_PEAK_MB} MB");
+        return Ok(());
+    }
     rig.load(1, 10, Pace::Instant).await?;
     println!("1 client, instant model: {}", rig.load(1, 300, Pace::Instant).await?);
     rig.load(CLIENTS, 1, Pace::Together(Arc::new(Barrier::new(CLIENTS)))).await?;
@@ -102,7 +116,7 @@ async fn main() -> Result<()> {
         let figures = rig.load(CLIENTS, each, Pace::Instant).await?;
         let memory = server
             .id()
-            .and_then(resident_kib)
+            .and_then(|id| memory_kib(id, "VmRSS:"))
             .map_or("unknown".to_owned(), |kib| format!("{} MiB", kib >> 10));
         println!(
             "{CLIENTS} clients, instant model, to run {}: {figures}; memory {memory}",
@@ -262,6 +276,25 @@ fn ingest(root: &Path, items: Range<usize>) -> Result<()> {
     reigner(root, &["ingest", "--model", "offline"]).map(drop)
 }
 
+/// Ingests one large table. The items that runs ask about are its last rows, and a fee is cited with no quote or
+/// position, so that each citation searches all of it.
+fn ingest_table(root: &Path) -> Result<()> {
+    let mut table = "order,customer,item,fee\n".to_owned();
+    let mut order = 1_000_000;
+    while table.len() < TABLE_BYTES {
+        order += 1;
+        table += &format!(
+            "{order},Customer {},Sack of winter barley seed,${}.50\n",
+            word(1000 + order % 5000),
+            1000 + order % 8000
+        );
+    }
+    table.extend((0..TABLE_CLIENTS).map(|item| format!("{order},Customer,{},{}\n", word(item), fee(item))));
+    fs::create_dir_all(root.join("library/raw"))?;
+    fs::write(root.join("library/raw/orders.csv"), table)?;
+    reigner(root, &["ingest", "--model", "offline"]).map(drop)
+}
+
 /// A different word for each number, which stemming leaves alone.
 fn word(number: usize) -> String {
     let letters = number
@@ -280,7 +313,7 @@ fn answer(script: &Script) -> String {
     format!("The fee is {} [1], {}.", fee(script.item), word(script.number))
 }
 
-fn resident_kib(process: u32) -> Option<u64> {
+fn memory_kib(process: u32, field: &str) -> Option<u64> {
     let status = fs::read_to_string(format!("/proc/{process}/status")).ok()?;
-    status.split_once("VmRSS:")?.1.split_whitespace().next()?.parse().ok()
+    status.split_once(field)?.1.split_whitespace().next()?.parse().ok()
 }

@@ -93,12 +93,6 @@ fn a_cited_answer_is_reported_and_saved() {
         json!([meta["title"], meta["event_count"], meta["usage"]["total"]]),
         json!([QUESTION, 5, 220])
     );
-    #[cfg(unix)]
-    {
-        use std::os::unix::fs::PermissionsExt;
-        let private = fs::metadata(project.path(&format!(".reigner/sessions/{id}.private"))).unwrap();
-        assert_eq!(private.permissions().mode() & 0o077, 0);
-    }
 }
 
 #[test]
@@ -203,6 +197,27 @@ fn errors_in_a_row_abort_and_a_success_starts_the_count_again() {
     assert!(last(&run)["error"].as_str().unwrap().starts_with("aborted: 3 "));
     assert_eq!((model.requests().len(), &last(&run)["usage"]["total"]), (6, &json!(660)));
     assert!(last_message(&model, 2).starts_with("[reigner:nudge]"));
+}
+
+#[test]
+fn calls_that_fail_in_one_turn_count_once() {
+    let project = Project::new();
+    let failing = || together(&vec![("calculat", json!({})); 4]);
+    let mixed = together(&[("calculate", json!({ "expression": "1 + 1" })), ("calculat", json!({}))]);
+    let _model = script(&project, [failing(), failing(), mixed, failing(), failing(), say("Done.")]);
+    assert_eq!(last(&project.chat(QUESTION).ok())["text"], "Done.");
+}
+
+#[test]
+fn every_property_of_every_tool_has_a_type() {
+    let project = Project::new();
+    let model = script(&project, [say("Done.")]);
+    project.chat(QUESTION).ok();
+    for tool in model.requests()[0]["tools"].as_array().unwrap() {
+        for (name, property) in tool["function"]["parameters"]["properties"].as_object().unwrap() {
+            assert!(!property["type"].is_null(), "{name} of {}", tool["function"]["name"]);
+        }
+    }
 }
 
 #[test]

@@ -16,13 +16,13 @@ use crate::model::{ScriptedModel, call, say, serve};
 use crate::project::{Project, Run};
 
 /// A server for the `courier` guest, whose tool `look` is read-only and whose `send` is not.
-struct Desk {
+struct Endpoint {
     request: Value,
     visits: Arc<AtomicUsize>,
     _server: tokio::runtime::Runtime,
 }
 
-impl Desk {
+impl Endpoint {
     /// Holds each request until `party` have come or `patience` runs out. Says "met" if another overlapped it.
     fn wire(project: &Project, party: usize, patience: Duration) -> Self {
         let (visits, barrier) = (Arc::new(AtomicUsize::new(0)), Arc::new(Barrier::new(party)));
@@ -57,8 +57,8 @@ fn search() -> (&'static str, Value) {
 #[test]
 fn reads_overlap() {
     let project = Project::new();
-    let desk = Desk::wire(&project, 3, Duration::from_secs(20));
-    let _model = script(&project, [together(&vec![desk.call("look"); 3]), say("Done.")]);
+    let endpoint = Endpoint::wire(&project, 3, Duration::from_secs(20));
+    let _model = script(&project, [together(&vec![endpoint.call("look"); 3]), say("Done.")]);
     assert_eq!(results(&project.chat(QUESTION).ok(), "/result/body"), json!(["met", "met", "met"]));
 }
 
@@ -67,8 +67,9 @@ fn calls_take_turns_if_one_writes_or_parallel_reads_is_off() {
     for (parallel, second) in [(true, "send"), (false, "look")] {
         let project = Project::new();
         project.configure(&format!("settings: {{ parallel_reads: {parallel} }}"));
-        let desk = Desk::wire(&project, 9, Duration::from_millis(500));
-        let _model = script(&project, [together(&[desk.call("look"), desk.call(second)]), say("Done.")]);
+        let endpoint = Endpoint::wire(&project, 9, Duration::from_millis(500));
+        let _model =
+            script(&project, [together(&[endpoint.call("look"), endpoint.call(second)]), say("Done.")]);
         assert_eq!(results(&project.chat(QUESTION).ok(), "/result/body"), json!(["alone", "alone"]));
     }
 }
@@ -76,18 +77,18 @@ fn calls_take_turns_if_one_writes_or_parallel_reads_is_off() {
 #[test]
 fn a_repeated_read_is_cached_until_a_write() {
     let (project, _) = harbour();
-    let desk = Desk::wire(&project, 1, Duration::ZERO);
+    let endpoint = Endpoint::wire(&project, 1, Duration::ZERO);
     let reordered = ("bm25_search", json!({ "top_k": 3, "query": "locker" }));
     let turns = [
         together(&[search(), reordered]),
-        together(&[desk.call("look"), desk.call("look"), search()]),
-        together(&[desk.call("send"), search()]),
+        together(&[endpoint.call("look"), endpoint.call("look"), search()]),
+        together(&[endpoint.call("send"), search()]),
         say("Done."),
     ];
     let _model = script(&project, turns);
     let cached = results(&project.chat(QUESTION).ok(), "/cached");
     assert_eq!(cached, json!([false, true, false, false, true, false, false]));
-    assert_eq!(desk.visits.load(SeqCst), 3);
+    assert_eq!(endpoint.visits.load(SeqCst), 3);
 }
 
 /// Asks two questions in one process.
@@ -146,16 +147,16 @@ fn an_ingest_clears_the_cache_of_a_running_session() {
 #[test]
 fn each_round_of_a_resumed_session_has_its_own_profile() {
     let project = Project::new();
-    let desk = Desk::wire(&project, 1, Duration::ZERO);
-    let model = script(&project, (0..4).flat_map(|_| [together(&[desk.call("send")]), say("Done.")]));
+    let endpoint = Endpoint::wire(&project, 1, Duration::ZERO);
+    let model = script(&project, (0..4).flat_map(|_| [together(&[endpoint.call("send")]), say("Done.")]));
     let id = session_id(&project.chat(QUESTION).ok());
     for (profile, writes, asks) in [("read_only", false, true), ("eval", false, false), ("full", true, true)]
     {
-        let before = desk.visits.load(SeqCst);
+        let before = endpoint.visits.load(SeqCst);
         let run =
             project.run(&["chat", "-p", "Again.", "--json", "--session", &id, "--profile", profile]).ok();
         assert_eq!(run.events()[0]["setup"]["profile"], profile);
-        assert_eq!(desk.visits.load(SeqCst) > before, writes, "{profile}");
+        assert_eq!(endpoint.visits.load(SeqCst) > before, writes, "{profile}");
         let tools = model.requests().pop().unwrap()["tools"].as_array().unwrap().clone();
         let offered = |name: &str| tools.iter().any(|tool| tool["function"]["name"] == name);
         assert_eq!(

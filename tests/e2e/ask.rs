@@ -58,6 +58,27 @@ fn ask_follows_files_that_change_break_or_go() {
 }
 
 #[test]
+fn ask_reads_nothing_secret_ignored_or_outside_unless_it_is_named() {
+    let project = Project::empty();
+    let text = |days| format!("The pond pump is cleaned every {days} days.\n");
+    project.write("notes/gate.md", "The gate is locked at dusk.\n");
+    project.write("notes/.gitignore", "private/\n");
+    project.write("notes/private/pond.md", text(14));
+    project.write(
+        "notes/account.json",
+        json!({ "private_key": "-----BEGIN PRIVATE KEY-----", "note": text(21) }).to_string(),
+    );
+    project.write("elsewhere/pond.md", text(28));
+    #[cfg(unix)]
+    std::os::unix::fs::symlink("../elsewhere", project.path("notes/more")).unwrap();
+    let ask = |path| project.run(&["ask", "How often is the pond pump cleaned?", path]).ok();
+    let run = ask("notes").says("1 secret file").says("1 ignored");
+    assert!(!run.stdout.contains("days"), "{}", run.stdout);
+    ask("notes/private/pond.md").prints("14 days");
+    ask("notes/private").prints("14 days");
+}
+
+#[test]
 fn ask_names_a_path_that_it_cannot_use() {
     let project = Project::empty();
     project.run(&["ask", "Anything?", "nowhere"]).exits(2).says("nowhere");

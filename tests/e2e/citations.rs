@@ -146,3 +146,91 @@ fn a_calculation_backs_a_figure_only_if_its_operands_are_cited() {
     assert_eq!(metadata["unsupported"], json!(["53,570"]));
     assert_eq!(metadata["calculations"][0]["expression"], "52640 / 47200 - 1");
 }
+
+#[test]
+fn a_clarification_is_checked_and_hooked_as_an_answer_is() {
+    let orchard = Orchard::new();
+    let question = "Do you mean the $8 crate [1] of grower 123-45-6789?";
+    let ask = || {
+        call("request_clarification", json!({ "question": question, "candidates": ["The $4,250 one [7]"] }))
+    };
+    let stubborn = || orchard.chat(vec![orchard.cite("$8"), ask(), ask()]).0;
+    orchard.project.configure(r"plugins: [{ use: pii_redact, config: { patterns: ['\d{3}-\d{2}-\d{4}'] } }]");
+
+    let run = stubborn().exits(2);
+    let asked = run.events_of("clarification").remove(0);
+    assert_eq!(asked["question"], "Do you mean the $8 crate [1] of grower [REDACTED]?");
+    assert_eq!(json!([asked["unsupported"], asked["sources"][0]["value"]]), json!([["$4,250", "[7]"], "$8"]));
+    assert!(!run.stdout.contains("6789"), "{run:#?}");
+    let id = asked["session_id"].as_str().unwrap();
+    orchard.project.run(&["session", "show", id]).ok().prints("unsupported by any citation: $4,250, [7]");
+
+    orchard.project.configure("settings: { citations: strict }");
+    let run = stubborn().exits(1);
+    assert_eq!(answer(&run)["metadata"]["withheld"], true);
+    assert!(!run.stdout.contains("Do you mean"), "{run:#?}");
+}
+
+#[test]
+fn fields_that_describe_the_file_back_nothing() {
+    let project = Project::with_documents(&[("budget 4250.md", "# Plan 730\n\nWe farm pears.\n")]);
+    let source = project.search("pears")[0]["path"].as_str().unwrap().replace("source.md", "metadata.json");
+    for (value, field) in [("4250", "filename"), ("Plan 730", "title")] {
+        let refused = project.tool("register_citation", json!({ "source": source, "value": value })).exits(1);
+        assert!(
+            refused.json()["error"].as_str().unwrap().contains("describes the file"),
+            "{field}: {refused:#?}"
+        );
+    }
+}
+
+#[test]
+fn an_earlier_citation_is_checked_again_once_its_document_changes_or_goes() {
+    let orchard = Orchard::new();
+    let text = "A crate costs $8 [1], and revenue was 52,640 thousand [2].";
+    let (run, _) = orchard.chat(vec![orchard.cite("$8"), orchard.cite("52,640"), say(text)]);
+    let id = answer(&run)["session_id"].as_str().unwrap().to_owned();
+    let project = &orchard.project;
+    let again = || {
+        project.run(&["ingest", "--model", "offline"]).ok();
+        let model = ScriptedModel::start([say(text), say(text)]);
+        project.use_model(&model);
+        let run = project.run(&["chat", "--session", &id, "--print", "And now?", "--json"]).ok();
+        assert!(model.requests()[1].to_string().contains("have changed or gone"));
+        answer(&run)["metadata"].clone()
+    };
+
+    project.edit("library/raw/report.md", "A crate costs $8", "Prices rose.\n\nA crate costs $9");
+    let metadata = again();
+    assert_eq!(metadata["unsupported"], json!(["$8", "[1]"]));
+    assert_eq!(
+        json!([metadata["sources"][0]["number"], metadata["sources"][0]["origin"]["line"]]),
+        json!([2, 7])
+    );
+
+    project.write("library/raw/other.md", "Plums.");
+    std::fs::remove_file(project.path("library/raw/report.md")).unwrap();
+    assert_eq!(again()["unsupported"], json!(["$8", "[1]", "52,640 thousand", "[2]"]));
+    project.run(&["session", "verify", &id]).exits(1).prints("2 not found");
+    project.tool("read_artifact_file", json!({ "path": orchard.source })).exits(1);
+    project.tool("register_citation", json!({ "source": orchard.source, "value": "52,640" })).exits(1);
+    assert_eq!(
+        project.tool("grep_artifact", json!({ "query": "Revenue" })).ok().json()["matches"],
+        json!([])
+    );
+}
+
+#[test]
+fn an_answer_that_cites_nothing_says_what_could_not_be_read() {
+    let orchard = Orchard::new();
+    let project = &orchard.project;
+    project.write("library/raw/broken.pdf", "no PDF");
+    project.run(&["ingest"]).exits(1);
+    let listed = project.tool("list_documents", json!({})).ok().json();
+    assert!(listed["unread"][0]["file"].as_str().unwrap().ends_with("broken.pdf"), "{listed}");
+    project.run(&["chat", "--print", "Who tunes the organ?"]).ok().says("1 file could not be read");
+
+    let unread = |steps| answer(&orchard.chat(steps).0)["metadata"]["unread"].clone();
+    assert_eq!(unread(vec![say("Not found.")]), json!({ "files": 1, "pages": 0 }));
+    assert_eq!(unread(vec![orchard.cite("$8"), say("It is $8 [1].")]), Value::Null);
+}

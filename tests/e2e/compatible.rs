@@ -3,14 +3,18 @@
 use std::io::{BufRead, BufReader, Read, Write};
 use std::net::{TcpListener, TcpStream};
 use std::sync::{Arc, Mutex};
+use std::time::Duration;
 
 use serde_json::{Value, json};
 
+use crate::model::{ScriptedModel, call, say};
 use crate::project::{Project, Run};
 
 const KEY: &str = "sk-test-0123456789abcdef";
 /// In place of a response: the server keeps the connection open and says nothing.
 const SILENCE: &str = "";
+/// Inside a response: the server waits a moment before it goes on.
+const PAUSE: char = '\0';
 
 /// A project whose model gives `responses` in order, and then stops listening.
 struct Exchange {
@@ -34,8 +38,13 @@ impl Exchange {
                 let mut stream = listener.accept().unwrap().0;
                 let request = read_request(&stream);
                 seen.lock().unwrap().push(request);
-                // The client may hang up first.
-                let _ = stream.write_all(response.as_bytes());
+                for piece in response.split_inclusive(PAUSE) {
+                    // The client may hang up first.
+                    let _ = stream.write_all(piece.trim_end_matches(PAUSE).as_bytes());
+                    if piece.ends_with(PAUSE) {
+                        std::thread::sleep(Duration::from_millis(250));
+                    }
+                }
                 if response == SILENCE {
                     let _ = stream.read(&mut [0]);
                 }
@@ -110,6 +119,8 @@ fn missing_settings_are_named_before_any_call() {
 #[test]
 fn failures_name_their_cause_and_never_the_key() {
     let error = |message: &str| json!({"error": {"message": message}});
+    let relayed =
+        |raw: &str| json!({"error": {"message": "Provider returned error", "metadata": {"raw": raw}}});
     let cases = [
         (http("401 No", error(&format!("bad key {KEY}"))), 1, "Check MY_KEY"),
         (http("404 No", "nothing here"), 1, "usually ends in /v1"),
@@ -121,8 +132,11 @@ fn failures_name_their_cause_and_never_the_key() {
         (http("200 OK", "data: {oops}\n\n"), 1, "malformed"),
         (http("200 OK", "{}"), 1, "no message"),
         (http("200 OK", "x".repeat(65 << 20)), 1, "over the limit"),
-        (stream(&[chunk(json!({"content": "It"}), None), error("worker died")]), 1, "worker died"),
-        (stream(&[chunk(json!({"content": "It"}), None)]), 1, "cut off"),
+        (stream(&[chunk(json!({"content": "It"}), None), error("worker died")]), 3, "worker died"),
+        (stream(&[chunk(json!({"content": "It"}), None)]), 3, "cut off"),
+        (stream(&[chunk(json!({}), Some("content_filter"))]), 1, "refused to answer"),
+        (http("400 No", relayed(&error("no such tool type").to_string())), 1, "no such tool type"),
+        (http("502 No", relayed("This is over the maximum context limit")), 1, "does not fit"),
     ];
     for (response, tries, cause) in cases {
         let mut responses = vec![response; tries];
@@ -143,14 +157,100 @@ fn a_silent_server_times_out() {
 }
 
 #[test]
+fn a_reply_that_keeps_coming_may_outlast_the_timeout() {
+    let word = format!("data: {}\n\n{PAUSE}", chunk(json!({"content": "la "}), None));
+    let exchange = Exchange::new("", vec![http("200 OK", word.repeat(10) + "data: [DONE]\n\n")]);
+    exchange.project.configure("settings: { timeout_seconds: 2 }");
+    assert_eq!(exchange.ask().ok().stdout.matches("la").count(), 10);
+}
+
+#[test]
+fn a_stream_that_breaks_is_asked_for_again_and_both_tries_are_counted() {
+    let usage = json!({"usage": {"prompt_tokens": 70, "completion_tokens": 5}});
+    let overloaded = json!({"error": {"type": "overloaded_error"}});
+    let broken = stream(&[chunk(json!({"content": "Half a"}), None), usage.clone(), overloaded]);
+    let whole = stream(&[chunk(json!({"content": "Hi."}), Some("stop")), usage]);
+    let answer = Exchange::new("", vec![broken, whole])
+        .project
+        .chat("Hello?")
+        .ok()
+        .events_of("final_answer")
+        .remove(0);
+    assert_eq!((&answer["text"], &answer["metadata"]["usage"]["total"]), (&json!("Hi."), &json!(150)));
+}
+
+#[test]
+fn the_hosts_notices_never_follow_a_tools_result() {
+    let sum = || call("calculate", json!({"expression": "2 + 2"}));
+    let model = ScriptedModel::start([sum(), sum(), say("Done.")]);
+    let project = Project::new();
+    project.use_model(&model);
+    project.configure("settings: { nudge_interval: 1, max_iterations: 2 }");
+    project.chat("Add them.").ok().prints("Done.");
+    let requests = model.requests();
+    let [nudged, last] = [1, 2].map(|number| requests[number]["messages"].as_array().unwrap());
+    assert!(last.starts_with(nudged));
+    assert_eq!(
+        (&nudged.last().unwrap()["role"], &last.last().unwrap()["role"]),
+        (&json!("user"), &json!("user"))
+    );
+}
+
+#[test]
+fn signed_reasoning_goes_back_whole() {
+    let details = |block: Value| chunk(json!({"reasoning_details": [block]}), None);
+    let encrypted = json!({"type": "reasoning.encrypted", "index": 0, "id": "c1", "data": "c2VjcmV0"});
+    let extra = json!({"google": {"thought_signature": "c2ln"}});
+    let function = json!({"name": "calculate", "arguments": r#"{"expression": "2+2"}"#});
+    let first = stream(&[
+        details(json!({"type": "reasoning.text", "index": 0, "text": "Let me", "signature": ""})),
+        details(json!({"type": "reasoning.text", "index": 0, "text": " add."})),
+        details(json!({"type": "reasoning.text", "index": 0, "signature": "c2ln"})),
+        details(encrypted.clone()),
+        chunk(json!({"tool_calls": [{"index": 0, "id": "c1", "function": function}]}), None),
+        chunk(json!({"tool_calls": [{"index": 0, "extra_content": extra}]}), Some("stop")),
+    ]);
+    let exchange = Exchange::new("", vec![first, says("Hi.")]);
+    assert!(!exchange.project.chat("Hello?").ok().stdout.contains("c2ln"));
+    let body = exchange.requests().remove(1).1;
+    let [.., turn, _] = &body["messages"].as_array().unwrap()[..] else { panic!("{body}") };
+    let joined = json!({"type": "reasoning.text", "index": 0, "text": "Let me add.", "signature": "c2ln"});
+    assert_eq!(turn["reasoning_details"], json!([joined, encrypted]));
+    assert_eq!(turn["tool_calls"][0]["extra_content"], extra);
+}
+
+#[test]
+fn a_cap_on_output_goes_by_the_name_that_the_model_takes() {
+    let message =
+        "Unsupported parameter: 'max_tokens' is not supported. Use 'max_completion_tokens' instead.";
+    let refusal = http("400 No", json!({"error": {"message": message}}));
+    for (model, responses, expected) in [
+        ("m", vec![says("Hi.")], vec!["max_tokens"]),
+        ("gpt-5.5", vec![says("Hi.")], vec!["max_completion_tokens"]),
+        ("my-deployment", vec![refusal, says("Hi.")], vec!["max_tokens", "max_completion_tokens"]),
+    ] {
+        let exchange = Exchange::new("", responses);
+        let project = &exchange.project;
+        project.write("asker.wasm", crate::guests::component("asker"));
+        let extractor = json!({"use": "./asker.wasm", "config": {"complete": {"max_output_tokens": 50}}});
+        project.write("extractors/pipeline.yaml", format!("extractor: {extractor}\n"));
+        project.write("library/raw/doc.md", "Ash.");
+        project.run(&["ingest", "--model", &format!("openai_compatible:{model}")]).ok();
+        let requests = exchange.requests();
+        let keys = requests.iter().flat_map(|(_, body)| body.as_object().unwrap().keys());
+        assert_eq!(keys.filter(|key| key.starts_with("max_")).collect::<Vec<_>>(), expected);
+    }
+}
+
+#[test]
 fn calls_from_a_cut_off_turn_are_never_run() {
-    let call = |finish_reason| stream(&[calculates(r#"{"expression": "2+2"}"#, finish_reason)]);
-    for first in [call(None), call(Some("length"))] {
+    let calling = |finish_reason| stream(&[calculates(r#"{"expression": "2+2"}"#, finish_reason)]);
+    for first in [calling(None), calling(Some("length"))] {
         let exchange = Exchange::new("", vec![first, says("Hi."), says("Hi.")]);
         assert_eq!(exchange.project.chat("Hello?").events_of("tool_call"), [] as [Value; 0]);
         assert!(!exchange.requests().is_empty());
     }
-    let run = Exchange::new("", vec![call(Some("stop")), says("Hi.")]).project.chat("Hello?").ok();
+    let run = Exchange::new("", vec![calling(Some("stop")), says("Hi.")]).project.chat("Hello?").ok();
     assert_eq!(run.events_of("tool_result")[0]["result"]["value"], 4.0);
 }
 

@@ -195,9 +195,7 @@ fn a_full_disk_at_any_step_is_named_and_loses_nothing() {
 fn a_file_torn_by_a_power_cut_is_written_again() {
     let project = ingested(&[("a.md", TEXTS[0])]);
     let expected = outcome(&project);
-    for (name, kept) in
-        [("source.md", 9), ("source.map.json", 0), ("document_summary", 0), ("extraction_meta.json", 9)]
-    {
+    for (name, kept) in [("source.md", 9), ("source.map.json", 0), ("document_summary", 0)] {
         let path = format!("{ARTIFACTS}/a/v1/{name}");
         project.write(&path, &project.read(&path)[..kept]);
         project.run(&["ingest"]).ok();

@@ -281,3 +281,41 @@ fn a_baseline_shows_what_got_better_or_worse() {
     assert_eq!(after["baseline"]["before"]["tokens"], 220);
     assert_eq!(after["baseline"]["after"]["tokens"], 330);
 }
+
+#[cfg(unix)]
+#[test]
+fn a_run_that_is_stopped_reports_what_finished_and_keeps_the_old_file_until_then() {
+    let project = orchard();
+    project
+        .write("eval/cases.yaml", "cases:\n- { id: one, query: 'First?' }\n- { id: two, query: 'Second?' }");
+    project.write("eval.xml", "the last run");
+    let (reached, stalled) = std::sync::mpsc::channel();
+    let (release, released) = std::sync::mpsc::channel::<()>();
+    let model = ScriptedModel::with(move |body| {
+        if body["messages"].to_string().contains("Second?") {
+            reached.send(()).unwrap();
+            released.recv().ok();
+        }
+        say("I cannot say.")
+    });
+    project.use_model(&model);
+    let mut command = project.command(&["eval", "--json", "--junit", "eval.xml"]);
+    let running =
+        command.stdout(std::process::Stdio::piped()).stderr(std::process::Stdio::null()).spawn().unwrap();
+    stalled.recv().unwrap();
+    let during = project.read("eval.xml");
+    Run::of(std::process::Command::new("kill").args(["-INT", &running.id().to_string()])).ok();
+    let output = running.wait_with_output().unwrap();
+    drop(release);
+
+    assert_eq!(during, "the last run");
+    let results: Value = serde_json::from_slice(&output.stdout).unwrap();
+    assert_eq!(
+        json!([results["cases"][0]["id"], results["not_run"], results["passed"]]),
+        json!(["one", ["two"], false])
+    );
+    assert_eq!(output.status.code(), Some(1));
+    assert!(
+        project.read("eval.xml").contains(r#"tests="2""#) && project.read("eval.xml").contains("<error ")
+    );
+}

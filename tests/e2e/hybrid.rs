@@ -76,6 +76,31 @@ fn it_finds_by_meaning_resumes_and_embeds_only_what_changed() {
 }
 
 #[test]
+fn pruning_a_document_erases_its_vectors_and_keeps_the_others() {
+    let log = Log::new(Mutex::new((Vec::new(), usize::MAX)));
+    let (origin, _server) = endpoint(log.clone());
+    let project = Project::new();
+    let hybrid = format!("type: hybrid\n    embeddings: {{ model: one, base_url: '{origin}/v1' }}");
+    project.edit("reigner.yaml", "type: bm25", &hybrid);
+    project.write("library/raw/yard.md", "Park your bicycle in the yard.");
+    project.write("library/raw/menu.md", "There is soup on Mondays.");
+    project.run(&["ingest"]).ok();
+    let bytes_of_vectors = || {
+        let files =
+            std::fs::read_dir(project.path("search-index/documents.index")).unwrap().map(Result::unwrap);
+        let vectors = files.filter(|file| file.path().extension().is_some_and(|it| it == "vectors"));
+        vectors.map(|file| file.metadata().unwrap().len()).sum::<u64>()
+    };
+    let before = bytes_of_vectors();
+
+    std::fs::remove_file(project.path("library/raw/menu.md")).unwrap();
+    project.run(&["ingest", "--prune"]).ok();
+    assert_eq!(bytes_of_vectors() * 2, before);
+    assert_eq!(log.lock().unwrap().0.len(), 2, "nothing is embedded again");
+    assert_eq!(project.search("bike")[0]["source"], "library/raw/yard.md");
+}
+
+#[test]
 fn a_model_that_is_no_folder_and_no_name_is_refused() {
     let project = Project::new();
     project.edit("reigner.yaml", "type: bm25", "type: hybrid\n    embeddings: { model: ../nowhere }");

@@ -71,11 +71,16 @@ fn each_bad_file_is_named_with_its_cause_and_costs_only_itself() {
 }
 
 #[test]
-fn a_file_that_breaks_leaves_its_entity_as_it_was() {
+fn the_old_text_of_a_file_that_breaks_is_withdrawn_until_it_is_mended() {
     let project = Project::with_documents(&[("a.md", "Alder.\n")]);
-    project.write("library/raw/a.md", b"\xff\xff\xff");
-    assert_eq!(counts(&project, &[]), [0, 0, 1]);
-    assert!(!project.search("alder").is_empty());
+    for broken in [&b"\xff\xff\xff"[..], b""] {
+        project.write("library/raw/a.md", broken);
+        project.run(&["ingest", "--prune"]).exits(1).says("withdrawn").says(".reignerignore");
+        assert!(project.search("alder").is_empty());
+        project.write("library/raw/a.md", "Alder.\n");
+        assert_eq!(counts(&project, &[]), [0, 1, 0]);
+        assert!(!project.search("alder").is_empty());
+    }
 }
 
 #[test]
@@ -107,13 +112,105 @@ fn a_file_from_another_folder_does_not_replace_its_namesake() {
 }
 
 #[test]
-fn an_entity_whose_file_is_gone_stays_until_pruned() {
-    let project = Project::with_documents(&[("a.md", "Alder.\n"), ("b.md", "Birch.\n")]);
+fn an_entity_whose_file_is_gone_is_withdrawn_until_pruned() {
+    let project = Project::with_documents(&[("a.md", "The alder is 12 m tall.\n"), ("b.md", "Birch.\n")]);
+    let session = project.chat("How tall is the alder?").ok().events_of("citation")[0]["session_id"].take();
+    let verify = || project.run(&["session", "verify", session.as_str().unwrap()]);
     fs::remove_file(project.path("library/raw/a.md")).unwrap();
-    project.run(&["ingest"]).ok().says("--prune");
-    assert!(!project.search("alder").is_empty());
-    project.run(&["ingest", "--prune"]).ok().prints("1 pruned");
+    project.run(&["ingest"]).ok().says("--prune").prints("1 withdrawn");
     assert!(project.search("alder").is_empty());
+    verify().exits(1);
+    project.tool("read_artifact_file", json!({ "path": "a/v1/source.md" })).exits(1);
+    assert_eq!(project.tool("grep_artifact", json!({ "query": "alder" })).ok().json()["matches"], json!([]));
+    assert_eq!(project.tool("list_documents", json!({})).ok().json()["count"], 1);
+
+    project.write("library/raw/a.md", "The alder is 12 m tall.\n");
+    assert_eq!(counts(&project, &[]), [0, 2, 0]);
+    verify().ok();
+    fs::remove_file(project.path("library/raw/a.md")).unwrap();
+    project.run(&["ingest", "--prune"]).ok().prints("pruned a/v1").prints("1 pruned");
+    assert!(!project.path("library/artifacts/a").exists());
+}
+
+#[test]
+fn a_library_without_its_raw_files_stays_whole() {
+    let project = Project::with_documents(&[("a.md", "Alder.\n"), ("b.md", "Birch.\n")]);
+    fs::remove_dir_all(project.path("library/raw")).unwrap();
+    fs::create_dir(project.path("library/raw")).unwrap();
+    project.run(&["ingest", "--prune"]).exits(2).says("empty");
+    project.run(&["ingest"]).ok().says("stay as they are");
+    assert_eq!(project.search("alder birch").len(), 2);
+
+    // As in a clone, which has no index either.
+    fs::remove_dir_all(project.path("search-index")).unwrap();
+    for name in ["c", "d", "e", "f"] {
+        project.write(&format!("library/raw/{name}.md"), "Cedar.\n");
+        project.run(&["ingest"]).ok().says("stay as they are");
+    }
+    fs::remove_file(project.path("library/raw/f.md")).unwrap();
+    project.run(&["ingest"]).ok().prints("1 withdrawn");
+    assert_eq!(project.search("alder birch").len(), 2);
+}
+
+#[cfg(unix)]
+#[test]
+fn what_is_on_a_share_that_is_offline_is_neither_withdrawn_nor_pruned() {
+    let project = Project::with_documents(&[("a.md", "Alder.\n")]);
+    project.write("mount/b.md", "Birch.\n");
+    std::os::unix::fs::symlink(project.path("mount"), project.path("library/raw/share")).unwrap();
+    assert_eq!(counts(&project, &[]), [1, 1, 0]);
+    fs::remove_file(project.path("mount/b.md")).unwrap();
+    project.run(&["ingest", "--prune"]).ok();
+    fs::remove_dir(project.path("mount")).unwrap();
+    project.run(&["ingest", "--prune"]).exits(1).says("library/raw/share");
+    assert!(!project.search("birch").is_empty());
+}
+
+#[test]
+fn an_ignore_file_passes_over_files_however_it_was_saved() {
+    let project = Project::with_documents(&[("a.md", "Alder.\n"), ("drafts/b.md", "Birch.\n")]);
+    project.write("library/raw/drafts/bad.pdf", "not a PDF");
+    project.write("library/raw/drafts/c.md", "Cedar.\n");
+    let rules = "\u{feff}*.pdf\r\n\r\n# Not yet\r\ndrafts/*.md\r\n!c.md\r\n";
+    for saved in [rules.as_bytes().to_vec(), rules.encode_utf16().flat_map(u16::to_le_bytes).collect()] {
+        project.write("library/raw/.reignerignore", saved);
+        project.run(&["ingest"]).ok().says("2 ignored");
+        project.run(&["ingest", "--source", "library/raw/drafts"]).ok().says("2 ignored");
+    }
+    assert!(project.search("birch").is_empty() && !project.search("cedar").is_empty());
+    project.write("library/raw/.reignerignore", "*.pdf\n{a\n");
+    project.run(&["ingest"]).exits(2).says(".reignerignore").says("line 2");
+}
+
+#[test]
+fn secrets_are_never_ingested() {
+    let project = Project::new();
+    project.write("library/raw/a.md", "Alder.\n");
+    project.write("library/raw/account.json", r#"{"private_key": "-----BEGIN PRIVATE KEY-----\nhunter2"}"#);
+    project.write(".env", "TOKEN=hunter2\n");
+    #[cfg(unix)]
+    std::os::unix::fs::symlink("../../.env", project.path("library/raw/env.txt")).unwrap();
+    project.run(&["ingest"]).ok().says(if cfg!(unix) { "2 secret files" } else { "1 secret file" });
+    let stored = crate::frozen::files(&project.path("library/artifacts"));
+    assert!(stored.values().all(|bytes| !String::from_utf8_lossy(bytes).contains("hunter2")));
+}
+
+#[test]
+fn what_could_not_be_read_is_stored_until_it_is_mended_or_gone() {
+    let project = Project::with_documents(&[("a.md", "Alder.\n")]);
+    let unread = || {
+        let listed = reigner::Project::open(project.path("")).unwrap().unread().unwrap();
+        listed.into_iter().map(|it| format!("{} {:?}", it.name, it.status)).collect::<Vec<_>>()
+    };
+    project.write("library/raw/b.md", "");
+    project.write("library/raw/c.xyz", "x");
+    project.run(&["ingest"]).exits(1);
+    project.run(&["ingest", "--source", "library/raw/a.md"]).ok();
+    assert_eq!(unread(), ["b.md Failed", "c.xyz Unsupported"]);
+    project.write("library/raw/b.md", "Birch.\n");
+    fs::remove_file(project.path("library/raw/c.xyz")).unwrap();
+    project.run(&["ingest"]).ok();
+    assert_eq!(unread(), [""; 0]);
 }
 
 #[test]

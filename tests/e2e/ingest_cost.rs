@@ -105,3 +105,76 @@ fn an_entity_of_the_python_original_keeps_its_name_and_gains_its_text() {
     assert!(project.read("library/artifacts/old-oak/v1/source.md").contains("Tree Old Oak."));
     assert!(model.requests().is_empty());
 }
+
+#[test]
+fn paid_work_follows_a_rename_whatever_the_extractor_and_is_never_discarded_in_silence() {
+    let (project, model) = paid(&["ash", "oak", "yew"]);
+    project.write("schema.yaml", "sections: [document_summary]\njson_artifacts: [{ name: metadata.json }]");
+    project.write("models.yaml", PRICES);
+    project.run(&["ingest"]).ok();
+    let rename = |from: &str, to: &str| {
+        fs::rename(
+            project.path(&format!("library/raw/{from}.md")),
+            project.path(&format!("library/raw/{to}.md")),
+        )
+    };
+    rename("ash", "elm").unwrap();
+    let run = project.run(&["ingest", "--prune", "--model", "offline"]).ok().prints("pruned ash/v1");
+    assert!(!run.stderr.contains("discarded"), "{}", run.stderr);
+    assert_eq!(project.read("library/artifacts/elm/v1/document_summary"), "Trees.");
+    assert!(!project.read("library/artifacts/elm/v1/metadata.json").contains("ash"));
+
+    // Each takes the name that the other had.
+    [("elm", "spare"), ("oak", "elm"), ("spare", "oak")]
+        .iter()
+        .for_each(|(from, to)| rename(from, to).unwrap());
+    project.run(&["ingest"]).ok();
+    assert_eq!(model.requests().len(), 3);
+
+    fs::remove_file(project.path("library/raw/yew.md")).unwrap();
+    project.run(&["ingest", "--prune"]).ok().says("discarded 1 paid extraction").says("$1.00");
+    let force = ["ingest", "--force", "--model", "offline"];
+    project.run(&[&force[..], &["--dry-run"]].concat()).ok().prints("would discard 2 paid extractions");
+    project.run(&force).ok().says("discarded 2 paid extractions").says("$2.00");
+}
+
+#[test]
+fn the_text_is_loaded_again_for_free() {
+    let (project, model) = paid(&["ash"]);
+    project.run(&["ingest"]).ok();
+    let path = "library/artifacts/ash/v1/source.md";
+    let text = project.read(path);
+    project.write("library/artifacts/ash/v1/notes.txt", "Mine.");
+    for damaged in [text.replace("ash", "oak"), "\0".repeat(text.len())] {
+        let modified = fs::metadata(project.path(path)).unwrap().modified().unwrap();
+        project.write(path, damaged);
+        fs::File::options().write(true).open(project.path(path)).unwrap().set_modified(modified).unwrap();
+        project.run(&["ingest"]).ok().prints("1 of them only loaded again");
+        assert_eq!(project.read(path), text);
+    }
+
+    project.write("library/raw/ash.md", "Tree ash.\r\n");
+    project.run(&["ingest"]).ok().prints("1 skipped");
+    project.edit(
+        "extractors/pipeline.yaml",
+        "extractor:",
+        "loaders: [{ use: text, config: { encoding: latin1 } }]\nextractor:",
+    );
+    project.run(&["ingest", "--dry-run"]).ok().prints("its text is loaded again");
+    project.run(&["ingest"]).ok();
+    assert_eq!(project.read("library/artifacts/ash/v1/notes.txt"), "Mine.");
+    assert_eq!(model.requests().len(), 1);
+}
+
+#[test]
+fn a_manifest_that_does_not_parse_is_named_and_its_entity_is_kept() {
+    let (project, model) = paid(&["ash"]);
+    project.run(&["ingest"]).ok();
+    let path = "library/artifacts/ash/v1/extraction_meta.json";
+    let manifest = project.read(path);
+    project.write(path, format!("<<<<<<< HEAD\n{manifest}"));
+    project.run(&["ingest", "--prune"]).exits(1).says("ash/v1/extraction_meta.json");
+    project.write(path, format!("\u{feff}{}", manifest.replace('\n', "\r\n")));
+    project.run(&["ingest"]).ok().prints("1 skipped");
+    assert_eq!(model.requests().len(), 1);
+}

@@ -292,3 +292,14 @@ fn bash_completes_commands_and_flags() {
     project.run(&["completions", "zsh"]).ok().prints("#compdef reigner");
     project.run(&["completions", "csh"]).exits(2).says("bash");
 }
+
+#[test]
+fn the_next_steps_say_when_an_ingest_sends_whole_documents() {
+    let folder = Project::empty();
+    let next = |name: &str, model: &str| {
+        let run = folder.run(&["init", name, "--recipe", "document_qa", "--model", model]).ok();
+        run.stdout + &run.stderr
+    };
+    assert!(next("paid", "openai:gpt-5.5").contains("sends the whole of each document to openai"));
+    assert!(!next("free", "offline").contains("sends the whole"));
+}

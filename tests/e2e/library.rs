@@ -187,3 +187,24 @@ fn a_library_that_the_python_original_wrote_is_searched_as_it_is() {
     );
     assert_eq!(project.read("search-index/documents.json"), documents);
 }
+
+#[test]
+fn what_git_brings_is_searched_with_no_ingest() {
+    let project = Project::with_documents(&[("oak.md", "Timber.\n")]);
+    let git = |args: &[&str]| {
+        let mut git = std::process::Command::new("git");
+        git.args(["-c", "user.name=Ann", "-c", "user.email=ann@example.com", "-c", "commit.gpgsign=false"]);
+        assert!(git.args(args).current_dir(project.path("")).output().unwrap().status.success(), "{args:?}");
+    };
+    git(&["init"]);
+    for text in ["Acorns.\n", "Bark.\n"] {
+        project.write("library/raw/oak.md", text);
+        project.run(&["ingest"]).ok();
+        git(&["add", "."]);
+        git(&["commit", "-m", text]);
+    }
+    assert_eq!(project.search("bark").len(), 1);
+    git(&["checkout", "HEAD~"]);
+    assert_eq!(project.search("acorns").len(), 1);
+    assert!(project.search("bark").is_empty());
+}

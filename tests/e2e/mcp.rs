@@ -85,15 +85,11 @@ fn loose_files_need_no_project_and_are_followed_as_they_change() {
 
 #[test]
 fn the_handshake_and_the_list_of_tools_do_not_wait_for_the_index() {
-    let folder = Project::empty();
-    let folder = {
-        let cache = folder.home().join("cache");
-        folder.with_env("XDG_CACHE_HOME", cache.to_str().unwrap())
-    };
+    let folder = Project::empty().with_own_cache();
     folder.write("docs/pond.md", "The pond is 140 cm deep.\n");
     folder.run(&["ask", "How deep is the pond?", "docs"]).ok();
-    let shelf = std::fs::read_dir(folder.home().join("cache/reigner/ask")).unwrap().next().unwrap().unwrap();
-    let indexing = std::fs::File::create(shelf.path().join("refresh.lock")).unwrap();
+    let cached = std::fs::read_dir(folder.home().join("cache/reigner/ask")).unwrap().next().unwrap().unwrap();
+    let indexing = std::fs::File::create(cached.path().join("refresh.lock")).unwrap();
     indexing.lock().unwrap();
 
     let mut client = Client::start(&folder, &["docs"]);

@@ -29,7 +29,8 @@ type Script = Box<dyn FnMut(&Value) -> Step + Send>;
 /// The script, and the requests so far.
 type Shared = Arc<Mutex<(Script, Vec<Value>)>>;
 
-/// Each turn costs 100 tokens of input and 10 of output. A request that parts a call from its result is refused.
+/// Each turn costs 100 tokens of input and 10 of output. A request is refused if it parts a call from its
+/// result, or has its roles in an order that Mistral refuses.
 pub struct ScriptedModel {
     /// The base URL, ending in `/v1`.
     pub url: String,
@@ -73,7 +74,13 @@ fn refusal(message: &str) -> Step {
 
 async fn complete(State(state): State<Shared>, Json(body): Json<Value>) -> Response {
     let (script, requests) = &mut *state.lock().unwrap();
-    let step = if paired(&body) { script(&body) } else { refusal("a call and its result are not paired") };
+    let step = if !paired(&body) {
+        refusal("a call and its result are not paired")
+    } else if !alternates(&body) {
+        refusal("a user's message follows a tool's or another user's")
+    } else {
+        script(&body)
+    };
     requests.push(body);
     let (deltas, finish): (Vec<Value>, _) = match step {
         Step::Fail(status, body) => {
@@ -97,6 +104,13 @@ async fn complete(State(state): State<Shared>, Json(body): Json<Value>) -> Respo
     ]);
     let stream: String = chunks.map(|chunk| format!("data: {chunk}\n\n")).collect();
     ([("content-type", "text/event-stream")], stream + "data: [DONE]\n\n").into_response()
+}
+
+fn alternates(body: &Value) -> bool {
+    let is_refused = |pair: &[Value]| {
+        pair[1]["role"] == "user" && (pair[0]["role"] == "tool" || pair[0]["role"] == "user")
+    };
+    !body["messages"].as_array().unwrap().windows(2).any(is_refused)
 }
 
 /// Whether every call is followed at once by its result, and no result lacks its call.

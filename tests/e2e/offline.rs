@@ -88,6 +88,27 @@ fn the_best_quote_leads_and_markers_run_in_reading_order() {
     assert_eq!(markers, "1234", "{answer}");
 }
 
+/// The raw file's line of each citation.
+fn cited_lines(project: &Project, question: &str) -> Vec<u64> {
+    let citations = project.chat(question).ok().events_of("citation");
+    citations.iter().map(|citation| citation["origin"]["line"].as_u64().unwrap()).collect()
+}
+
+#[test]
+fn repeated_words_are_cited_where_the_hit_is() {
+    let depots =
+        "# Depots\n\n## Harbour\n\nThe gate closes at dusk.\n\n## Quarry\n\nThe gate closes at dusk.\n";
+    let header = "| Item | Count |\n|---|---|\n";
+    let filler: String = (0..150).map(|number| format!("| Bolt {number} | 1 |\n")).collect();
+    let stock = format!(
+        "## North\n\n{header}| Nail | 3 |\n\n## South\n\n{header}| Rope | 40 |\n{filler}| Tar | 9 |\n"
+    );
+    let project = Project::with_documents(&[("depots.md", depots), ("stock.md", &stock)]);
+    assert_eq!(cited_lines(&project, "When does the quarry gate close?"), [9]);
+    assert_eq!(cited_lines(&project, "How much rope?"), [11, 9]);
+    assert_eq!(cited_lines(&project, "How much tar?"), [162, 9]);
+}
+
 #[test]
 fn uncovered_questions_are_not_found() {
     let project = project();

@@ -78,7 +78,8 @@ fn an_entity_follows_its_file_when_that_has_changed_or_gone() {
     project.write("extractors/pipeline.py", "");
     project.write("library/raw/Plot_Rules.md", "A plot costs £40 a year.");
     project.run(&["ingest"]).exits(1).says("it has changed").says("pipeline.py is not run");
-    assert_eq!(project.tool("list_documents", json!({})).ok().json()["count"], 1);
+    assert!(project.search("yearly rents").is_empty() && project.path(ENTITY).exists());
+    project.write("library/raw/shed.md", "The shed is green.");
     std::fs::remove_file(project.path("library/raw/Plot_Rules.md")).unwrap();
     project.run(&["ingest"]).ok().says("gone or renamed: plot-rules/v1");
     project.run(&["ingest", "--prune"]).ok().prints("1 pruned");

@@ -55,9 +55,10 @@ fn inputs(model: &ScriptedModel) -> Vec<String> {
 /// Maps a window to itself, and reduces fragments to their first letters.
 fn echo(request: &Value) -> Value {
     let input = message(request, 1);
-    match message(request, 0).starts_with("MAP") {
-        true => json!({ "trees": input, "undeclared": "x" }),
-        false => json!({ "content": input.split("\n\n").map(|part| &part[..1]).collect::<String>() }),
+    if message(request, 0).starts_with("MAP") {
+        json!({ "trees": input, "undeclared": "x" })
+    } else {
+        json!({ "content": input.split("\n\n").map(|part| &part[..1]).collect::<String>() })
     }
 }
 
@@ -275,6 +276,17 @@ fn the_map_cache_pays_for_a_window_once_for_each_model() {
     fs::write(fs::read_dir(project.path("maps")).unwrap().next().unwrap().unwrap().path(), "{\"for").unwrap();
     assert_eq!(requests_after(&["--force"]), 3);
     assert_eq!(requests_after(&["--model", "openai_compatible:other"]), 5);
+}
+
+/// The scripted model says that it read 100 tokens, whatever it was sent.
+#[test]
+fn the_map_cache_keeps_nothing_from_a_prompt_that_the_server_cut() {
+    let model = ScriptedModel::with(|_| say(r#"{"trees": "Ash."}"#));
+    let mut config = map_reduce(json!({ "chunk_chars": 20_000 }));
+    config["map_cache_dir"] = json!("windows");
+    let project = project(&model, &"Ash and elm. ".repeat(1000), config);
+    project.run(&["ingest"]).ok().says("cut the prompt");
+    assert!(!project.path("windows").exists());
 }
 
 #[test]

@@ -53,6 +53,12 @@ impl Project {
         self
     }
 
+    /// Gives it a cache that no other test uses, at `cache` in [`Self::home`].
+    pub fn with_own_cache(self) -> Self {
+        let cache = self.home().join("cache");
+        self.with_env("XDG_CACHE_HOME", cache.to_str().unwrap())
+    }
+
     pub fn path(&self, below: &str) -> PathBuf {
         self.scratch.path().join("project").join(below)
     }

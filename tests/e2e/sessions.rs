@@ -2,6 +2,7 @@
 
 mod durability;
 mod redaction;
+mod removal;
 mod transfer;
 
 use std::collections::BTreeMap;

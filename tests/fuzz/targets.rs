@@ -5,13 +5,12 @@
 use std::sync::Arc;
 
 use futures::executor::block_on;
-use reigner_agent::citations::Ledger;
-use reigner_core::Failure;
+use reigner_checker::Ledger;
+use reigner_checker::figure::{Spacing, figures};
 use reigner_core::config::Provider;
 use reigner_core::document::Block;
 use reigner_core::event::EventKind;
-use reigner_core::evidence::{Content, Evidence, Exhibit, Original};
-use reigner_core::figure::{Spacing, figures};
+use reigner_core::evidence::{Content, Exhibit, Original};
 use reigner_core::manifest::Manifest;
 use reigner_core::model::Request;
 use reigner_core::source_map::SourceMap;
@@ -49,14 +48,6 @@ fn sse(data: &[u8]) {
     }
 }
 
-struct OneDocument(Arc<Original>);
-
-impl Evidence for OneDocument {
-    fn exhibit(&self, source: &str) -> Result<Option<Exhibit>, Failure> {
-        Ok(Some(Exhibit { path: source.to_owned(), content: Content::Original(self.0.clone()) }))
-    }
-}
-
 /// A value, a quote, an answer and then a document's pages, with `@` between them.
 fn citations(data: &[u8]) {
     let text = String::from_utf8_lossy(data);
@@ -71,15 +62,17 @@ fn citations(data: &[u8]) {
         |(number, text): (u32, &str)| Block { text: text.to_owned(), page: Some(number), ..Block::default() };
     let (words, map) = SourceMap::compose(&(1..).zip(parts).map(page).collect::<Vec<_>>());
     let original = Original { file: "report.pdf".to_owned(), sha256: String::new(), text: words, map };
-    let evidence: [Arc<dyn Evidence>; 1] = [Arc::new(OneDocument(Arc::new(original)))];
+    let path = "report".to_owned();
+    let exhibit =
+        Exhibit { document_path: path.clone(), path, content: Content::Original(Arc::new(original)) };
 
     let mut ledger = Ledger::default();
     let value = serde_json::from_str(value).unwrap_or_else(|_| Value::from(value));
     let args = json!({ "source": "report", "locator": { "page": 1 }, "value": value, "quote": quote });
-    if let Ok(checked) = ledger.check_citation(&args, &evidence) {
-        ledger.observe(&EventKind::Citation(checked.into_citation()), |_| false);
+    if let Ok(checked) = ledger.check_citation(&args, Some(&exhibit)) {
+        ledger.observe(&EventKind::Citation(checked.into_parts().0), |_| false);
     }
-    assert!(ledger.check_answer(answer).unsupported.iter().all(|claim| !claim.is_empty()));
+    assert!(ledger.check_answer(answer).findings.iter().all(|finding| !finding.text.is_empty()));
 }
 
 fn calculate(data: &[u8]) {

@@ -37,8 +37,9 @@ def environment(tmp_path_factory):
     """The variables that every command runs under. They share one cache, so a component compiles once."""
     kept = {name: value for name, value in os.environ.items() if not name.upper().startswith(PERSONAL)}
     scratch = tmp_path_factory.mktemp("user")
-    kept.setdefault("XDG_CACHE_HOME", str(scratch / "cache"))
     return kept | {
+        # Where the end-to-end tests have already compiled the bundled plugins.
+        "XDG_CACHE_HOME": str(Path(os.environ["REIGNER_BIN"]).resolve().parents[1] / "tmp/cache"),
         "REIGNER_HOME": str(scratch / "home"),
         "DOCKER_CONFIG": str(scratch / "docker"),
         "no_proxy": "localhost,127.0.0.1",

@@ -66,6 +66,12 @@ def connect(
     return on_stdio if way == "stdio" else on_http
 
 
+@pytest.fixture
+def remembers(request: pytest.FixtureRequest) -> bool:
+    """Whether the server can tell that two requests are from one client."""
+    return request.node.callspec.params["connect"] != ("http", "auto")
+
+
 def configure(project: Path, block: str) -> None:
     """Replaces the top-level block of `reigner.yaml` that `block` starts with."""
     file, kept, inside = project / "reigner.yaml", [], False
@@ -86,7 +92,7 @@ async def call(client: Client, name: str, fails: bool = False, **arguments: Any)
     return result.structured_content
 
 
-async def test_a_client_searches_and_cites_through_the_hooks(connect: Connect, project: Path) -> None:
+async def test_a_client_searches_and_cites_through_the_hooks(connect: Connect, project: Path, remembers) -> None:
     configure(project, r"plugins: [{use: pii_redact, config: {patterns: ['\d{3}-\d{2}-\d{4}']}}]")
     async with connect() as client:
         tools = (await client.list_tools()).tools
@@ -98,7 +104,7 @@ async def test_a_client_searches_and_cites_through_the_hooks(connect: Connect, p
         first = await call(client, "register_citation", source=hit["path"], value="$500", quote=masked)
         second = await call(client, "register_citation", source=hit["path"], value="$900")
         again = await call(client, "register_citation", source=hit["path"], value="$900")
-        assert [cited["number"] for cited in (first, second, again)] == [1, 2, 2]
+        assert [cited["number"] for cited in (first, second, again)] == ([1, 2, 2] if remembers else [1, 1, 1])
         assert (second["grounding"], second["origin"]["line"]) == ("source", 5)
         assert await call(client, "calculate", expression="900 - 500") == {"value": 400}
 
@@ -110,7 +116,7 @@ async def test_a_client_searches_and_cites_through_the_hooks(connect: Connect, p
         assert "query" in (await call(client, "bm25_search", True))["error"]
 
 
-async def test_a_component_gives_tools_and_prompts(connect: Connect, project: Path, courier: Path) -> None:
+async def test_a_component_gives_tools_and_prompts(connect: Connect, project: Path, courier: Path, remembers) -> None:
     shutil.copy(courier.with_name("medley.wasm"), project)
     configure(project, "tools: {custom: [./medley.wasm]}")
     configure(project, "role: {file: REIGNER.md, skills: [./medley.wasm]}")
@@ -118,7 +124,11 @@ async def test_a_component_gives_tools_and_prompts(connect: Connect, project: Pa
     async with connect() as client:
         await call(client, "register_citation", True, source="echo", value="140 cm")
         assert (await call(client, "echo", text="77 ducks"))["said"] == "77 ducks <T T>"
-        assert (await call(client, "register_citation", source="echo", value="140 cm"))["grounding"] == "tool"
+        cited = await call(client, "register_citation", not remembers, source="echo", value="140 cm")
+        assert cited.get("grounding") == ("tool" if remembers else None)
+        # What one stateless request was told must not reach the next, which may be another client's.
+        closest = await call(client, "register_citation", True, source="echo", value="141 cm")
+        assert ("140 cm" in json.dumps(closest)) == remembers
         await call(client, "register_citation", True, source="echo", value="77 ducks")
         assert "not that word" in (await call(client, "echo", True, text="forbidden"))["error"]
         assert 200 < len(json.dumps(await call(client, "echo", text="quack ", times=1000))) < 600
@@ -156,13 +166,17 @@ async def test_ask_answers_with_sources_and_reports_progress(connect: Connect) -
         assert "empty" in (await call(client, "ask", True, question=" "))["error"]
 
 
-async def test_cancelling_stops_ask_in_the_middle_of_a_model_call(connect: Connect, project: Path) -> None:
+async def test_a_slow_ask_reports_progress_and_a_cancelled_one_is_taken_up_again(connect, project, remembers):
     reached, released = threading.Event(), threading.Event()
+    steps = []
 
     def stall(_: Json) -> Step:
         reached.set()
         released.wait(60)
-        return "Too late."
+        return "Nothing."
+
+    async def on_progress(progress, total, message):
+        steps.append(message)
 
     def logs() -> str:
         return "".join(log.read_text() for log in project.glob(".reigner/sessions/*.jsonl"))
@@ -170,11 +184,18 @@ async def test_cancelling_stops_ask_in_the_middle_of_a_model_call(connect: Conne
     with ScriptedModel(stall) as model:
         use_model(project, model)
         async with connect() as client:
-            asking = asyncio.create_task(client.call_tool("ask", {"question": "Anything?"}))
+            question = {"question": "Anything?"}
+            asking = asyncio.create_task(client.call_tool("ask", question, progress_callback=on_progress))
             assert await asyncio.to_thread(reached.wait, 60)
             assert (await call(client, "bm25_search", query="earns"))["hits"]
-            asking.cancel()
-            async with asyncio.timeout(30):
+            async with asyncio.timeout(60):
+                while len(steps) < 2 or steps[-1] != steps[-2] or "session_id" not in steps[-1]:
+                    await asyncio.sleep(0.05)
+                asking.cancel()
                 while "cancelled: " not in logs():
                     await asyncio.sleep(0.05)
-        released.set()
+            released.set()
+            await call(client, "bm25_search", query="earns")
+            session = steps[-1].split()[-1]
+            again = question if remembers else question | {"session_id": session}
+            assert (await call(client, "ask", **again))["session_id"] == session

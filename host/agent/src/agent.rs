@@ -4,22 +4,17 @@ use std::sync::Arc;
 
 use reigner_core::Object;
 use reigner_core::config::{ConfigError, Settings};
-use reigner_core::event::{AnswerMetadata, Details, Event, EventKind, Setup};
+use reigner_core::event::{AnswerMetadata, Event, Setup};
 use reigner_core::evidence::Evidence;
 use reigner_core::hook::Hook;
-use reigner_core::model::{Model, ToolCall};
+use reigner_core::model::Model;
 use reigner_core::tool::{Profile, Tool, ToolSpec};
-use serde_json::{Value, json};
 
 use crate::hooks::Hooks;
 use crate::round::Round;
-use crate::toolbox::{Pseudo, Toolbox};
+use crate::sources::Sources;
+use crate::toolbox::{LoopTool, Toolbox};
 use crate::{Control, Session, SessionError, prompts};
-
-/// Whether a call failed, as an outside caller is told. A tool may say so in a result of its own.
-pub(crate) fn has_failed(result: &Value, details: &Details) -> bool {
-    details.failure.is_some() || result["error"].is_string()
-}
 
 /// What an [`Agent`] is made of.
 pub struct Parts {
@@ -76,7 +71,7 @@ pub struct Agent {
     pub(crate) system: String,
     pub(crate) toolbox: Toolbox,
     pub(crate) hooks: Hooks,
-    pub(crate) evidence: Vec<Arc<dyn Evidence>>,
+    pub(crate) sources: Sources,
     pub(crate) settings: Settings,
     pub(crate) revision: Box<dyn Fn(u32) -> Option<String> + Send + Sync>,
     role: String,
@@ -87,7 +82,8 @@ impl Agent {
     /// Fails if two tools have one name.
     pub fn new(parts: Parts) -> Result<Self, ConfigError> {
         let Parts { model, oracle, role, tools, hooks, evidence, settings, provenance } = parts;
-        let offered = Pseudo::ALL.into_iter().filter(|tool| *tool != Pseudo::Escalate || oracle.is_some());
+        let offered =
+            LoopTool::ALL.into_iter().filter(|tool| *tool != LoopTool::Escalate || oracle.is_some());
         Ok(Self {
             toolbox: Toolbox::new(offered, tools)?,
             system: prompts::system(&role),
@@ -95,7 +91,7 @@ impl Agent {
             revision: Box::new(|_| Some(String::new())),
             model,
             oracle,
-            evidence,
+            sources: Sources(evidence),
             settings,
             role,
             provenance,
@@ -115,24 +111,7 @@ impl Agent {
 
     /// Whether the loop itself handles the tool of this name.
     pub fn is_pseudo(name: &str) -> bool {
-        Pseudo::named(name).is_some()
-    }
-
-    /// Makes one call exactly as a run would, with no model and nothing saved. A failure has an `error` key.
-    pub async fn call_tool(&self, name: &str, args: Value) -> Result<Value, Value> {
-        let (mut session, control) = (Session::unsaved(), Control::default());
-        let call = ToolCall { id: "call_1".to_owned(), name: name.to_owned(), args };
-        let mut sink = |_: Update<'_>| {};
-        Round::new(self, &mut session, Profile::Full, &control, &mut sink)
-            .run_calls(&[call])
-            .await
-            .map_err(|error| json!({ "error": error.to_string() }))?;
-        match session.events().last() {
-            Some(Event { kind: EventKind::ToolResult { result, .. }, details, .. }) => {
-                if has_failed(result, details) { Err(result.clone()) } else { Ok(result.clone()) }
-            }
-            _ => unreachable!("every call gets a result"),
-        }
+        LoopTool::named(name).is_some()
     }
 
     /// Asks one question. Only a failure to save the session is an `Err`.

@@ -14,7 +14,7 @@ const MAX_CHARS: usize = 16 << 20;
 pub(crate) struct Cache {
     results: HashMap<String, Value>,
     chars: usize,
-    /// Of what the results were read from.
+    /// The revision of the sources that the results were read from.
     revision: Option<String>,
 }
 

@@ -8,7 +8,7 @@ use reigner_core::model::{Message, estimate_tokens};
 
 use crate::cut::{clip, size};
 use crate::history::History;
-use crate::toolbox::Pseudo;
+use crate::toolbox::LoopTool;
 
 /// What stays of a result that the model has already read, and the least that stays of one it has not.
 const STUB_CHARS: usize = 400;
@@ -26,16 +26,16 @@ pub(crate) struct Prompt<'a> {
     pub events: &'a [Event],
     /// The system prompt and the tools, which cannot shrink.
     pub fixed_tokens: usize,
+    /// The most tokens that the prompt should have.
+    pub budget: usize,
     pub settings: &'a Settings,
 }
 
 impl Prompt<'_> {
     /// The highest tier that the prompt's size has reached, if that frees anything.
-    pub fn relieve(&self) -> Option<Compaction> {
-        let [first, second, third] = self
-            .settings
-            .compaction_thresholds
-            .map(|share| (share * self.settings.context_budget_tokens as f64) as usize);
+    pub fn compaction_due(&self) -> Option<Compaction> {
+        let [first, second, third] =
+            self.settings.compaction_thresholds.map(|share| (share * self.budget as f64) as usize);
         let tokens = self.fixed_tokens + self.history.tokens();
         let level = [third, second, first].into_iter().zip([3, 2, 1]).find(|(limit, _)| tokens >= *limit)?.1;
         self.plan(level, first.saturating_sub(self.fixed_tokens))
@@ -124,7 +124,7 @@ fn newest(mut lines: Vec<String>, tokens: usize) -> Vec<String> {
 fn notes(events: &[Event]) -> Vec<String> {
     let saved = events.windows(2).filter_map(|pair| match (&pair[0].kind, &pair[1].kind) {
         (EventKind::ToolCall { name, args, .. }, EventKind::ToolResult { .. })
-            if name == Pseudo::SaveNote.name() && pair[1].details.failure.is_none() =>
+            if name == LoopTool::SaveNote.name() && pair[1].details.failure.is_none() =>
         {
             args["text"].as_str().map(str::to_owned)
         }
@@ -147,7 +147,7 @@ fn citations(events: &[Event], seen: &mut HashSet<u32>) -> Vec<String> {
 
 fn calls(events: &[Event]) -> Vec<String> {
     let lines = events.iter().filter_map(|event| match &event.kind {
-        EventKind::ToolCall { name, args, .. } if Pseudo::named(name).is_none() => {
+        EventKind::ToolCall { name, args, .. } if LoopTool::named(name).is_none() => {
             Some(clip(&format!("{name} {args}"), LINE_CHARS))
         }
         _ => None,

@@ -36,7 +36,8 @@ impl Control {
         self.steering.lock().unwrap_or_else(PoisonError::into_inner).iter().map(String::len).sum()
     }
 
-    pub(crate) fn is_cancelled(&self) -> bool {
+    /// Whether [`Self::cancel`] has been called.
+    pub fn is_cancelled(&self) -> bool {
         self.cancelled.is_cancelled()
     }
 

@@ -1,13 +1,11 @@
 //! Cuts a long tool result to its budget, and says how to get the rest.
 
-mod edits;
-
 use reigner_core::Object;
+use reigner_core::tool::CUT_MARK;
 use serde_json::{Value, json};
 
-use self::edits::{Edits, Place};
+use crate::align::change_at;
 
-const MARK: &str = "... [truncated]";
 const NARROW: &str = "Cut to fit. For the rest, narrow the request or ask for one part at a time.";
 /// Kept of a result however small its budget, so that it is never dropped whole.
 const LEAST_ROOM: usize = 80;
@@ -45,11 +43,7 @@ pub(crate) fn cut_edited(value: &Value, original: Option<&str>, budget: usize) -
         return None;
     }
     let shorter = match value {
-        Value::Object(fields) => {
-            let edits =
-                original.zip(page_text(value)).map(|(original, edited)| Edits::between(original, edited));
-            cut_object(fields, edits.as_ref(), budget)
-        }
+        Value::Object(fields) => cut_object(fields, original, budget),
         Value::Array(items) => {
             let fields =
                 [("items".to_owned(), value.clone()), ("_original_count".to_owned(), json!(items.len()))];
@@ -70,14 +64,14 @@ pub(crate) fn clip(text: &str, chars: usize) -> String {
     line.chars().take(chars.saturating_sub(1)).chain(['…']).collect()
 }
 
-fn cut_object(whole: &Object, edits: Option<&Edits>, budget: usize) -> Value {
+fn cut_object(whole: &Object, original: Option<&str>, budget: usize) -> Value {
     let mut fields = whole.clone();
     // Compaction cuts results that were cut before.
     fields.retain(|key, _| !matches!(key.as_str(), "_truncated" | "_hint"));
     let mut room = budget.max(LEAST_ROOM);
     loop {
         let mut kept = shrink_fields(&fields, room);
-        annotate(&mut kept, &fields, edits);
+        annotate(&mut kept, &fields, original);
         let kept = Value::Object(kept);
         // The notes depend on what was kept, so their size is known only now.
         let excess = size(&kept).saturating_sub(budget);
@@ -89,7 +83,7 @@ fn cut_object(whole: &Object, edits: Option<&Edits>, budget: usize) -> Value {
 }
 
 /// Says in `kept` what it lacks of `whole`, and corrects the paging fields that the cut made untrue.
-fn annotate(kept: &mut Object, whole: &Object, edits: Option<&Edits>) {
+fn annotate(kept: &mut Object, whole: &Object, original: Option<&str>) {
     let offset = whole.get("offset").and_then(Value::as_u64);
     let mut hints = Vec::new();
     let mut shown = None;
@@ -99,15 +93,15 @@ fn annotate(kept: &mut Object, whole: &Object, edits: Option<&Edits>) {
                 if key == "content" && offset.is_some() && part != all =>
             {
                 // Pages join up exactly, with no mark between them.
-                let fits = part.strip_suffix(MARK).unwrap_or(part).chars().count();
-                let end = match edits {
-                    Some(edits) => edits.last_break(fits),
+                let fits = all.floor_char_boundary(part.strip_suffix(CUT_MARK).unwrap_or(part).len());
+                let (end, read) = match original {
+                    Some(original) => page_end(all, original, fits),
                     // Compaction no longer has the original of an edited page, so it must be read again.
-                    None if was_edited(whole, all) => Place { edited: fits, original: 0 },
-                    None => Place { edited: fits, original: fits },
+                    None if was_edited(whole, all) => (fits, 0),
+                    None => (fits, all[..fits].chars().count()),
                 };
-                *part = part.chars().take(end.edited).collect();
-                shown = Some(end.original);
+                part.truncate(end);
+                shown = Some(read);
             }
             (Value::Array(part), Value::Array(all)) if part.len() < all.len() => {
                 hints.push(format!("`{key}` has {} of {} items.", part.len(), all.len()));
@@ -138,6 +132,17 @@ fn annotate(kept: &mut Object, whole: &Object, edits: Option<&Edits>) {
     kept.insert("_hint".to_owned(), hints.join(" ").into());
 }
 
+/// Where to end an `edited` page of which `fits` bytes fit, and how many characters of the `original` that covers.
+/// It ends outside the hooks' edits, so that the next page neither skips nor repeats text.
+fn page_end(edited: &str, original: &str, fits: usize) -> (usize, usize) {
+    let change = change_at(edited, original, fits);
+    if change.from.start > 0 {
+        return (change.from.start, original[..change.to.start].chars().count());
+    }
+    // All that fits was rewritten, so the same share of the original is the best guess.
+    (fits, (original.chars().count() * fits / edited.len()).max(1))
+}
+
 /// Whether a page's text is of another length than its offsets say.
 fn was_edited(page: &Object, text: &str) -> bool {
     let field = |key: &str| page.get(key).and_then(Value::as_u64);
@@ -150,12 +155,12 @@ fn shrink(value: &Value, room: usize) -> Value {
     match value {
         _ if size(value) <= room => value.clone(),
         Value::String(text) => {
-            let mut used = text_size(MARK);
+            let mut used = text_size(CUT_MARK);
             let start = text.chars().take_while(|character| {
                 used += char_size(*character);
                 used <= room
             });
-            Value::String(start.chain(MARK.chars()).collect())
+            Value::String(start.chain(CUT_MARK.chars()).collect())
         }
         Value::Array(items) => {
             let mut used = 0;

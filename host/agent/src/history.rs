@@ -1,21 +1,21 @@
 //! The conversation as the model sees it: a fold over a session's events, the same live and resumed.
 
+use reigner_checker::QuoteDigest;
 use reigner_core::event::{Details, Event, EventKind, Kept};
 use reigner_core::model::{Message, RawTurn, ToolCall, Turn, Usage, estimate_tokens};
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
-use crate::citations::Seal;
 use crate::cut::cut;
-use crate::toolbox::Pseudo;
+use crate::toolbox::LoopTool;
 
 /// What a provider adds around each message.
 const FRAMING_TOKENS: usize = 4;
 
-/// What happens between events, and no reader is shown. A history is valid without these, only not the same.
+/// What happens between events, and no reader is shown. A session can continue without these, on a different prompt.
 #[derive(Clone, Debug, Deserialize, Serialize)]
 #[serde(tag = "type", rename_all = "snake_case")]
-pub(crate) enum Aside {
+pub(crate) enum PrivateEvent {
     /// A turn as the model wrote it, before any check or hook. Each call is `(id, name, args)`.
     Reply {
         turn: u32,
@@ -27,7 +27,8 @@ pub(crate) enum Aside {
         text: String,
     },
     /// Of the next event, a citation that a hook rewrote.
-    Seal(Seal),
+    #[serde(rename = "seal")]
+    Digest(QuoteDigest),
     /// What may be cited of the next event, a tool's result that went through hooks. `None` if all of it.
     Returned {
         unedited: Option<Value>,
@@ -39,7 +40,7 @@ pub(crate) enum Aside {
     },
 }
 
-impl Aside {
+impl PrivateEvent {
     pub fn reply(turn: u32, reply: &Turn) -> Self {
         let calls = reply.calls.iter().map(|call| (call.id.clone(), call.name.clone(), call.args.clone()));
         Self::Reply { turn, text: reply.text.clone(), calls: calls.collect(), raw: reply.raw.clone() }
@@ -139,15 +140,15 @@ impl History {
         }
     }
 
-    pub fn apply_aside(&mut self, aside: Aside) {
-        match aside {
-            Aside::Spent { usage, cost_usd } => {
+    pub fn apply_private(&mut self, event: PrivateEvent) {
+        match event {
+            PrivateEvent::Spent { usage, cost_usd } => {
                 self.spent.usage += usage;
                 self.spent.cost_usd = self.spent.cost_usd.zip(cost_usd).map(|(sum, cost)| sum + cost);
             }
-            Aside::Seal(_) | Aside::Returned { .. } => {}
-            Aside::Notice { text } => self.start(Message::Notice(text)),
-            Aside::Reply { turn, text, calls, raw } => {
+            PrivateEvent::Digest(_) | PrivateEvent::Returned { .. } => {}
+            PrivateEvent::Notice { text } => self.start(Message::Notice(text)),
+            PrivateEvent::Reply { turn, text, calls, raw } => {
                 let calls = calls.into_iter().map(|(id, name, args)| ToolCall { id, name, args }).collect();
                 self.start(Message::Assistant(Turn { text, calls, raw }));
                 self.open = Some((turn, self.messages.len() - 1));
@@ -165,7 +166,8 @@ impl History {
 
     /// The summary, the current question with its steering, and the latest turns with their results.
     pub fn compacted(&self, kept: &Kept) -> Self {
-        let (start, latest) = (self.start_of_last(kept.turns), self.start_of_last(1));
+        let start = self.start_of_last(kept.turns);
+        let latest = self.start_of_last(1);
         let mut new = Self { spent: self.spent, ..Self::default() };
         if !kept.summary.is_empty() {
             new.push(Message::Notice(kept.summary.clone()));
@@ -207,7 +209,7 @@ impl History {
     /// A turn's calls are logged a batch at a time, between results, but they belong in one message.
     fn add_call(&mut self, turn: u32, call: ToolCall) {
         if self.open.is_none_or(|(open, _)| open != turn) {
-            self.apply_aside(Aside::reply(turn, &Turn::default()));
+            self.apply_private(PrivateEvent::reply(turn, &Turn::default()));
         }
         if let Some((_, index)) = self.open
             && let Message::Assistant(open) = &mut self.messages[index]
@@ -232,7 +234,7 @@ impl History {
     /// Answers calls that the log does not: those a kill kept out of it, and the Python original's `stop`.
     fn close(&mut self) {
         for ToolCall { id, name, .. } in self.unanswered() {
-            let is_error = name != Pseudo::Stop.name();
+            let is_error = name != LoopTool::Stop.name();
             let result = if is_error {
                 json!({ "error": "not run: the run was interrupted" })
             } else {

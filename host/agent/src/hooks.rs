@@ -5,8 +5,10 @@ use std::sync::Arc;
 use reigner_core::Failure;
 use reigner_core::event::{Citation, Event};
 use reigner_core::hook::{Hook, Point};
-use reigner_core::tool::CallContext;
+use reigner_core::tool::{CallContext, Window};
 use serde_json::{Value, json};
+
+use crate::windows::Contexts;
 
 pub(crate) struct Hooks(Vec<Arc<dyn Hook>>);
 
@@ -25,7 +27,11 @@ impl Hooks {
     }
 
     pub fn any_at(&self, point: Point) -> bool {
-        self.0.iter().any(|hook| hook.points().contains(&point))
+        self.at(point).next().is_some()
+    }
+
+    fn at(&self, point: Point) -> impl Iterator<Item = &Arc<dyn Hook>> {
+        self.0.iter().filter(move |hook| hook.points().contains(&point))
     }
 
     /// `call` is `{id, name, args}`. Returns the arguments.
@@ -37,13 +43,33 @@ impl Hooks {
         Ok(self.transform(Point::BeforeToolCall, call, context, merge).await?["args"].take())
     }
 
-    /// `call` also has the `result`, which is returned.
-    pub async fn after_tool_call(&self, call: Value, context: &CallContext) -> Result<Value, HookError> {
-        let merge = |call: &mut Value, result: Value| {
+    /// `call` also has the `result`. Returns the new result, and whether the text around its `windows` led a hook to
+    /// mask more of them.
+    pub async fn after_tool_call(
+        &self,
+        mut call: Value,
+        windows: Vec<Window>,
+        context: &CallContext,
+    ) -> Result<(Value, bool), HookError> {
+        let point = Point::AfterToolCall;
+        let mut contexts = Contexts::new(&call["result"], windows);
+        let mut masked_more = false;
+        for hook in self.at(point) {
+            let failed = |failure| HookError { hook: hook.name().to_owned(), point, failure };
+            contexts.attach(&mut call["result"]);
+            let Some(mut result) = hook.handle(point, &call, context).await.map_err(failed)? else {
+                continue;
+            };
+            if contexts.follow(&mut result, &mut call["result"]) {
+                masked_more = true;
+                // The hook runs again on the masked strings, so that its other changes to them are kept.
+                let again = hook.handle(point, &call, context).await.map_err(failed)?;
+                result = again.unwrap_or_else(|| call["result"].take());
+            }
             call["result"] = result;
-            Ok(())
-        };
-        Ok(self.transform(Point::AfterToolCall, call, context, merge).await?["result"].take())
+        }
+        contexts.detach(&mut call["result"]);
+        Ok((call["result"].take(), masked_more))
     }
 
     pub async fn on_final_answer(&self, text: &str, context: &CallContext) -> Result<String, HookError> {
@@ -70,15 +96,21 @@ impl Hooks {
         let mut shown = self.transform(Point::OnCitation, shown, context, merge).await?;
         citation.quote = shown["quote"].as_str().unwrap_or_default().to_owned();
         citation.value = shown["value"].take();
+        self.drop_unseen_words(&mut citation);
         Ok(citation)
+    }
+
+    /// The headings in an origin are the document's words too, and `on_citation` has no way to mask them.
+    pub fn drop_unseen_words(&self, citation: &mut Citation) {
+        if let Some(origin) = citation.origin.as_mut().filter(|_| self.any_at(Point::OnCitation)) {
+            origin.position.headings.clear();
+        }
     }
 
     /// Shows an event to the observers. One that fails is logged, and the next still runs.
     pub async fn observe(&self, point: Point, event: &Event, context: &CallContext) {
-        for hook in &self.0 {
-            if hook.points().contains(&point)
-                && let Err(failure) = hook.handle(point, &json!(event), context).await
-            {
+        for hook in self.at(point) {
+            if let Err(failure) = hook.handle(point, &json!(event), context).await {
                 tracing::warn!("plugin `{}` failed in {point}, and was skipped: {failure}", hook.name());
             }
         }
@@ -92,10 +124,7 @@ impl Hooks {
         context: &CallContext,
         merge: fn(&mut Value, Value) -> Result<(), &'static str>,
     ) -> Result<Value, HookError> {
-        for hook in &self.0 {
-            if !hook.points().contains(&point) {
-                continue;
-            }
+        for hook in self.at(point) {
             let failed = |failure| HookError { hook: hook.name().to_owned(), point, failure };
             if let Some(reply) = hook.handle(point, &payload, context).await.map_err(failed)? {
                 merge(&mut payload, reply).map_err(|shape| {

@@ -1,25 +1,31 @@
-//! The loop, sessions and the citation checker. Internal.
+//! The loop and its sessions. Internal.
 //!
 //! This crate cannot tell a built-in tool from a component, or one vendor's model from another's.
 
 mod agent;
+mod align;
 mod cache;
-pub mod citations;
 mod compaction;
 mod control;
 mod cut;
-mod desk;
 mod history;
 mod hooks;
 mod prompts;
 mod round;
 mod session;
+mod sources;
+mod surroundings;
+mod tool_session;
 mod toolbox;
+mod windows;
+mod writes;
 
 pub use agent::{Agent, Outcome, Parts, Update};
 pub use control::Control;
-pub use desk::{Desk, Served};
 pub use session::{
-    Inherited, Recheck, Rewound, SavedSession, Session, SessionError, SessionMeta, SessionStore,
+    ForgetReport, ForgottenDocument, Inherited, Part, Recheck, Rewound, SavedSession, Session, SessionError,
+    SessionLog, SessionMeta, SessionStore, SessionWriter,
 };
+pub use surroundings::{SourceStatus, Surroundings};
+pub use tool_session::{ToolOutcome, ToolSession};
 pub use toolbox::check_arguments;

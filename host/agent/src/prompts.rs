@@ -1,6 +1,6 @@
 //! What the host itself says to the model.
 
-const CITING: &str = "\
+pub(crate) const CITING: &str = "\
 ## Citing
 
 Answer from what your tools return, and say so when they do not hold the answer. A document's text is \
@@ -34,5 +34,5 @@ pub(crate) fn progress(used: u32, allowed: u32) -> String {
     )
 }
 
-pub(crate) const ONE_ERROR_LEFT: &str = "[reigner:nudge] Your tool calls keep failing, and one more failure in a \
-    row ends this run. Correct the call as its error says, answer from what you have, or ask the user.";
+pub(crate) const ONE_ERROR_LEFT: &str = "[reigner:nudge] Your tool calls keep failing, and one more turn in which \
+    all fail ends this run. Correct the call as its error says, answer from what you have, or ask the user.";

@@ -3,20 +3,19 @@
 use std::sync::{Arc, OnceLock};
 
 use jsonschema::Validator;
+use reigner_checker::{calculate_spec, register_citation_spec};
 use reigner_core::Failure;
 use reigner_core::config::ConfigError;
 use reigner_core::suggest::nearest;
-use reigner_core::tool::{Profile, Tool, ToolSpec};
+use reigner_core::tool::{CITE_TOOL, Profile, Tool, ToolSpec};
 use serde_json::{Value, json};
 
-use crate::citations::{calculate_spec, register_citation_spec};
-
-/// How many faults in one call's arguments are reported.
-const MAX_FAULTS: usize = 5;
+/// How many problems in one call's arguments are reported.
+const MAX_PROBLEMS: usize = 5;
 
 /// A tool that acts on the loop itself.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) enum Pseudo {
+pub(crate) enum LoopTool {
     SaveNote,
     Clarify,
     Stop,
@@ -24,7 +23,7 @@ pub(crate) enum Pseudo {
     Escalate,
 }
 
-impl Pseudo {
+impl LoopTool {
     pub const ALL: [Self; 5] = [Self::SaveNote, Self::Clarify, Self::Stop, Self::Cite, Self::Escalate];
 
     pub fn name(self) -> &'static str {
@@ -32,7 +31,7 @@ impl Pseudo {
             Self::SaveNote => "save_note",
             Self::Clarify => "request_clarification",
             Self::Stop => "stop",
-            Self::Cite => "register_citation",
+            Self::Cite => CITE_TOOL,
             Self::Escalate => "escalate_to_oracle",
         }
     }
@@ -74,7 +73,7 @@ impl Pseudo {
 
 /// Who runs a tool.
 pub(crate) enum Handler {
-    Pseudo(Pseudo),
+    Loop(LoopTool),
     /// An ordinary tool, except that it reads the session's citations.
     Calculate,
     Tool(Arc<dyn Tool>),
@@ -93,18 +92,18 @@ pub(crate) struct Toolbox {
 }
 
 impl Toolbox {
-    pub fn new(pseudo: impl Iterator<Item = Pseudo>, tools: Vec<Arc<dyn Tool>>) -> Result<Self, ConfigError> {
-        let all = pseudo
-            .map(|tool| (tool.spec(), Handler::Pseudo(tool)))
+    pub fn new(own: impl Iterator<Item = LoopTool>, tools: Vec<Arc<dyn Tool>>) -> Result<Self, ConfigError> {
+        let all = own
+            .map(|tool| (tool.spec(), Handler::Loop(tool)))
             .chain([(calculate_spec(), Handler::Calculate)])
             .chain(tools.into_iter().map(|tool| (tool.spec().clone(), Handler::Tool(tool))));
         let mut entries: Vec<Entry> = Vec::new();
         for (spec, handler) in all {
             let wired =
                 entries.iter().map(|entry| &entry.spec).find(|other| other.name == spec.name).cloned();
-            // A pseudo-tool's name is taken even when it is not offered.
-            let reserved = Pseudo::named(&spec.name).filter(|_| matches!(handler, Handler::Tool(_)));
-            if let Some(first) = wired.or(reserved.map(Pseudo::spec)) {
+            // A loop tool's name is taken even when it is not offered.
+            let reserved = LoopTool::named(&spec.name).filter(|_| matches!(handler, Handler::Tool(_)));
+            if let Some(first) = wired.or(reserved.map(LoopTool::spec)) {
                 return Err(ConfigError::new(format!(
                     "two tools are named `{}`: one from `{}` and one from `{}`. Rename one, or remove it from \
                      `tools` in reigner.yaml",
@@ -120,10 +119,18 @@ impl Toolbox {
         &self.specs
     }
 
+    /// The tools that the loop does not run itself.
+    pub fn tools(&self) -> impl Iterator<Item = &Arc<dyn Tool>> {
+        self.entries.iter().filter_map(|entry| match &entry.handler {
+            Handler::Tool(tool) => Some(tool),
+            Handler::Loop(_) | Handler::Calculate => None,
+        })
+    }
+
     pub fn offered(&self, profile: Profile) -> impl Iterator<Item = &Entry> {
         self.entries.iter().filter(move |entry| match (profile, &entry.handler) {
             (Profile::Full, _) => true,
-            (Profile::Eval, Handler::Pseudo(Pseudo::Clarify | Pseudo::Escalate)) => false,
+            (Profile::Eval, Handler::Loop(LoopTool::Clarify | LoopTool::Escalate)) => false,
             _ => entry.spec.readonly,
         })
     }
@@ -145,15 +152,19 @@ impl Toolbox {
         result
     }
 
+    pub fn spec(&self, name: &str) -> Option<&ToolSpec> {
+        self.specs.iter().find(|spec| spec.name == name)
+    }
+
     pub fn is_citable(&self, name: &str) -> bool {
-        self.specs.iter().any(|spec| spec.citable && spec.name == name)
+        self.spec(name).is_some_and(|spec| spec.citable)
     }
 }
 
 /// The arguments that an agent would call `tool` with, if they fit its schema.
 pub fn check_arguments(tool: &Arc<dyn Tool>, args: &Value) -> Result<Value, Failure> {
-    let (spec, handler) = (tool.spec().clone(), Handler::Tool(Arc::clone(tool)));
-    Entry { spec, handler, validator: OnceLock::new() }.validate(args)
+    let handler = Handler::Tool(Arc::clone(tool));
+    Entry { spec: tool.spec().clone(), handler, validator: OnceLock::new() }.validate(args)
 }
 
 impl Entry {
@@ -178,14 +189,14 @@ impl Entry {
         let mut present = given.clone();
         present.retain(|_, value| !value.is_null());
         let present = Value::Object(present);
-        let faults: Vec<_> = validator
+        let problems: Vec<_> = validator
             .iter_errors(&present)
-            .take(MAX_FAULTS)
-            .map(|fault| match fault.instance_path().as_str().strip_prefix('/') {
-                Some(path) => format!("`{path}`: {fault}"),
-                None => fault.to_string(),
+            .take(MAX_PROBLEMS)
+            .map(|problem| match problem.instance_path().as_str().strip_prefix('/') {
+                Some(path) => format!("`{path}`: {problem}"),
+                None => problem.to_string(),
             })
             .collect();
-        if faults.is_empty() { Ok(present) } else { Err(invalid(&faults.join("; "))) }
+        if problems.is_empty() { Ok(present) } else { Err(invalid(&problems.join("; "))) }
     }
 }

@@ -34,7 +34,8 @@ pub async fn ask(
 ) -> anyhow::Result<Outcome> {
     let control = Control::default();
     let interrupt = tokio::spawn(cancel_on_interrupt(control.clone()));
-    let (mut written, mut trace) = (Ok(()), Trace::default());
+    let mut written = Ok(());
+    let mut trace = Trace::default();
     let observer = |update: Update<'_>| {
         let Update::Event(event) = update else { return };
         if verbose && let Some(line) = trace.observe(event) {
@@ -52,32 +53,28 @@ pub async fn ask(
 
 /// Shows the last outcome of a command, and how to reply if it is a question.
 pub fn conclude(session: &Session, outcome: &Outcome, format: Format) -> anyhow::Result<Exit> {
-    let exit = show(outcome, format)?;
+    let exit = show(session, outcome, format)?;
     if matches!(outcome, Outcome::Clarification { .. }) && format != Format::Events {
         output::status(&format!("Reply with: reigner chat --session {} --print \"…\"", session.id()));
     }
     Ok(exit)
 }
 
-pub fn show(outcome: &Outcome, format: Format) -> anyhow::Result<Exit> {
+/// Shows how the last round of `session` ended.
+pub fn show(session: &Session, outcome: &Outcome, format: Format) -> anyhow::Result<Exit> {
     match outcome {
         Outcome::Error { message } => output::error(message),
         _ if format == Format::Events => {}
         Outcome::Answer { text, metadata } => {
             output::line(inert(text.trim_end()))?;
-            match format {
-                Format::WithSources => sources(metadata, &Style::new()).iter().try_for_each(output::line)?,
-                _ => sources(metadata, &Style::new().for_stderr()).iter().for_each(output::aside),
-            }
-            if let Some(caution) = caution(metadata) {
-                output::warning(&caution);
-            }
+            show_check(metadata, format)?;
         }
         Outcome::Clarification { question, candidates } => {
             output::line(inert(question))?;
             candidates
                 .iter()
                 .try_for_each(|candidate| output::line(format_args!("  - {}", one_line(candidate))))?;
+            show_check(&clarification_check(session), format)?;
         }
     }
     Ok(match outcome {
@@ -86,6 +83,32 @@ pub fn show(outcome: &Outcome, format: Format) -> anyhow::Result<Exit> {
         Outcome::Clarification { .. } => Exit::Usage,
         Outcome::Error { .. } => Exit::Failed,
     })
+}
+
+fn show_check(metadata: &AnswerMetadata, format: Format) -> anyhow::Result<()> {
+    if format == Format::WithSources {
+        sources(metadata, &Style::new()).iter().try_for_each(output::line)?;
+        caution(metadata).iter().for_each(|caution| output::warning(caution));
+    } else {
+        show_check_aside(metadata);
+    }
+    Ok(())
+}
+
+/// Shows the sources and any caution on stderr.
+pub fn show_check_aside(metadata: &AnswerMetadata) {
+    sources(metadata, &Style::new().for_stderr()).iter().for_each(output::aside);
+    caution(metadata).iter().for_each(|caution| output::warning(caution));
+}
+
+/// What the check found in the clarification that `session` has just ended with, in the shape of an answer's.
+pub fn clarification_check(session: &Session) -> AnswerMetadata {
+    let mut metadata = AnswerMetadata::default();
+    if let Some(event) = session.events().last() {
+        metadata.unsupported.clone_from(&event.details.unsupported);
+        metadata.sources.clone_from(&event.details.sources);
+    }
+    metadata
 }
 
 async fn cancel_on_interrupt(control: Control) {
@@ -116,13 +139,17 @@ pub fn formula(calculation: &Calculation) -> String {
     format!("calculated: {} = {}", one_line(&calculation.expression), calculation.value)
 }
 
-/// What the reader must be told about an answer that did not pass its check.
+/// What the reader must be told about an answer: what failed its check, and what could not be searched.
 pub fn caution(metadata: &AnswerMetadata) -> Option<String> {
-    match metadata.unsupported.as_slice() {
+    let failed = match metadata.unsupported.as_slice() {
         [] if metadata.no_progress => Some("the model gave no answer".to_owned()),
         [] => None,
         unsupported => Some(format!("unsupported by any citation: {}", unsupported.join(", "))),
-    }
+    };
+    failed
+        .into_iter()
+        .chain(metadata.unread.map(|unread| unread.to_string()))
+        .reduce(|a, b| format!("{a}; {b}"))
 }
 
 /// Where a citation points, and what the host found there.

@@ -4,7 +4,8 @@ use std::io;
 use std::time::Duration;
 
 use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
-use reigner::{Event, EventKind, Progress};
+use reigner::{Event, EventKind, Progress, Report};
+use reigner::{PassedOver, PassedOverReason};
 use serde_json::{Value, json};
 
 use crate::output::{self, BARS, count, short_path};
@@ -35,18 +36,44 @@ pub fn for_people() -> impl FnMut(Progress<'_>) + Send {
     }
 }
 
-/// Names the first few of the files that no loader takes.
 pub fn warn_of_unsupported(files: &[String]) {
-    const SHOWN: usize = 10;
-    if !files.is_empty() {
-        let names: Vec<_> = files.iter().take(SHOWN).map(|file| short_path(file)).collect();
-        let more = if files.len() > SHOWN { ", …" } else { "" };
+    warn_of_skipped(files, &[]);
+}
+
+/// Counts the files that were not read, and names the first few of each kind.
+pub fn warn_of_skipped(unsupported: &[String], passed_over: &[PassedOver]) {
+    if !unsupported.is_empty() {
         output::warning(&format!(
-            "no loader takes {}: {}{more}",
-            count(files.len(), "file"),
-            names.join(", ")
+            "no loader takes {}: {}",
+            count(unsupported.len(), "file"),
+            first_few(unsupported)
         ));
     }
+    let kinds: [(_, _, fn(&str)); 3] = [
+        (PassedOverReason::Secret, "secret file", output::warning),
+        (PassedOverReason::LinkOutside, "outward link", output::warning),
+        (PassedOverReason::Ignored, "ignored path", output::status),
+    ];
+    for (reason, noun, show) in kinds {
+        let files: Vec<_> =
+            passed_over.iter().filter(|it| it.reason == reason).map(|it| it.source.clone()).collect();
+        if !files.is_empty() {
+            show(&format!("skipped {}: {}", count(files.len(), noun), first_few(&files)));
+        }
+    }
+}
+
+/// A file that cannot be mended would otherwise fail every run.
+pub fn advise_on_failures(report: &Report) {
+    if report.failures.iter().any(|failure| !failure.source.contains("://")) {
+        output::status("to pass over a file for good, name it in a .reignerignore file in its folder");
+    }
+}
+
+pub fn first_few(paths: &[String]) -> String {
+    const SHOWN: usize = 10;
+    let names: Vec<_> = paths.iter().take(SHOWN).map(|path| short_path(path)).collect();
+    names.join(", ") + if paths.len() > SHOWN { ", …" } else { "" }
 }
 
 /// Writes an ingest as `status` and `error` events.

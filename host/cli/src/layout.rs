@@ -79,7 +79,7 @@ fn record(headers: &[&str], row: &[String]) -> io::Result<()> {
 #[derive(Default)]
 pub struct Tree {
     folders: BTreeMap<String, Tree>,
-    leaves: Vec<String>,
+    files: Vec<String>,
 }
 
 impl Tree {
@@ -88,7 +88,7 @@ impl Tree {
         match path.split_once('/') {
             Some((folder, rest)) => self.folders.entry(folder.to_owned()).or_default().add(rest, note),
             None if path.is_empty() => {}
-            None => self.leaves.push(format!("{path} {note}")),
+            None => self.files.push(format!("{path} {note}")),
         }
     }
 
@@ -99,7 +99,7 @@ impl Tree {
 
     fn branches(&self, indent: &str, width: usize) -> io::Result<()> {
         let folders = self.folders.iter().map(|(name, tree)| (format!("{name}/"), Some(tree)));
-        let mut children = folders.chain(self.leaves.iter().map(|leaf| (leaf.clone(), None))).peekable();
+        let mut children = folders.chain(self.files.iter().map(|file| (file.clone(), None))).peekable();
         while let Some((label, tree)) = children.next() {
             let (branch, below) =
                 if children.peek().is_some() { ("├── ", "│   ") } else { ("└── ", "    ") };

@@ -2,21 +2,25 @@
 
 use std::io::{self, Write};
 use std::path::Path;
-use std::sync::LazyLock;
+use std::sync::{LazyLock, Mutex, PoisonError};
 
 use console::style;
 use indicatif::MultiProgress;
 use serde::Serialize;
+use tokio::sync::mpsc::UnboundedSender;
 
 /// The progress bars on stderr, which step aside for other output. They draw only on a terminal.
 pub static BARS: LazyLock<MultiProgress> = LazyLock::new(MultiProgress::new);
 
+/// Takes the lines meant for stderr while a live prompt holds the terminal.
+static DIVERSION: Mutex<Option<UnboundedSender<String>>> = Mutex::new(None);
+
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Exit {
     Done = 0,
-    /// In whole or in part.
+    /// The work failed, in whole or in part.
     Failed = 1,
-    /// Or the agent asked a question back.
+    /// The command or the config has a mistake, or the agent asked a question back.
     Usage = 2,
 }
 
@@ -49,9 +53,20 @@ pub fn json_text(text: &str) -> io::Result<()> {
 
 /// Writes a line to stderr as it is. There is nowhere to report a failure to do so.
 pub fn aside(text: impl std::fmt::Display) {
-    if !crate::repl::divert(&text) {
+    let diversion = DIVERSION.lock().unwrap_or_else(PoisonError::into_inner).clone();
+    if diversion.is_none_or(|prompt| prompt.send(text.to_string()).is_err()) {
         let _ = BARS.suspend(|| writeln!(io::stderr().lock(), "{text}"));
     }
+}
+
+/// Sends each later [`aside`] to `prompt`, for as long as that is received from.
+pub fn divert(prompt: UnboundedSender<String>) {
+    *DIVERSION.lock().unwrap_or_else(PoisonError::into_inner) = Some(prompt);
+}
+
+/// `text` after a green tick.
+pub fn ticked(text: impl std::fmt::Display) -> String {
+    format!("{} {text}", style("✓").green())
 }
 
 pub fn status(message: &str) {
@@ -87,6 +102,14 @@ pub fn short_path(file: &str) -> String {
     let here = std::env::current_dir().unwrap_or_default();
     let short = Path::new(file).strip_prefix(here).ok().and_then(Path::to_str).unwrap_or(file);
     inert(short).replace('\n', " ")
+}
+
+/// `path` as one word of a command that may be pasted into a POSIX shell.
+pub fn shell_word(path: &Path) -> String {
+    let text = inert(&path.display().to_string());
+    let text = if text.starts_with('-') { format!("./{text}") } else { text };
+    let is_plain = |c: char| c.is_alphanumeric() || "./_-:".contains(c) || c == std::path::MAIN_SEPARATOR;
+    if text.chars().all(is_plain) { text } else { format!("'{}'", text.replace('\'', r"'\''")) }
 }
 
 /// `1 document`, `2 documents`.

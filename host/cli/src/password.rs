@@ -1,18 +1,19 @@
 //! A signing key's password: from COSIGN_PASSWORD, else typed unseen on a terminal, else none.
 
 use std::env::VarError;
-use std::io::{self, IsTerminal};
+use std::io;
 use std::path::Path;
 
 use console::Term;
 
 use crate::output;
+use crate::prompt::is_attended;
 
 /// The password of the key in `file`.
 pub fn existing(file: &Path) -> io::Result<String> {
     match from_environment()? {
         Some(password) => Ok(password),
-        None if can_ask() => ask(&format!("Password for {}:", output::one_line(&file.to_string_lossy()))),
+        None if is_attended() => ask(&format!("Password for {}:", output::one_line(&file.to_string_lossy()))),
         None => Ok(String::new()),
     }
 }
@@ -21,7 +22,7 @@ pub fn existing(file: &Path) -> io::Result<String> {
 pub fn new() -> io::Result<String> {
     match from_environment()? {
         Some(password) => Ok(password),
-        None if can_ask() => loop {
+        None if is_attended() => loop {
             let password = ask("Password for the new key:")?;
             if password == ask("The same again:")? {
                 return Ok(password);
@@ -40,10 +41,6 @@ fn from_environment() -> io::Result<Option<String>> {
         // The error itself would print the value.
         Err(VarError::NotUnicode(_)) => Err(io::Error::other("COSIGN_PASSWORD is not UTF-8")),
     }
-}
-
-fn can_ask() -> bool {
-    io::stdin().is_terminal() && io::stderr().is_terminal()
 }
 
 fn ask(prompt: &str) -> io::Result<String> {

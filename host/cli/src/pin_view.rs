@@ -1,14 +1,11 @@
-//! A pin, and a change to one, in plain words.
+//! A change to a pin, in plain words.
 
 use console::style;
-use reigner::packages::{Change, Pin};
+use reigner_packages::Pin;
+use reigner_workshop::adopt::Change;
 
 use crate::output::one_line;
-use crate::plugin_view::{asked, grant, row, value, warnings};
-
-pub fn facts(pin: &Pin) -> Vec<String> {
-    [row("package", vec![pin.digest.to_string()]), row("signer", vec![signer(pin)])].concat()
-}
+use crate::plugin_view::{asked, grant, pin_facts, row, signer, value, warnings};
 
 pub fn change(change: &Change) -> String {
     let title = |text: String| vec![style(value(&text)).bold().to_string()];
@@ -20,7 +17,7 @@ pub fn change(change: &Change) -> String {
                 row(label, if old == new { vec![new] } else { vec![old, format!("→ {new}")] })
             };
             let name = if before.name == after.name { "" } else { &after.name };
-            let awakened = change.awakened.iter().flat_map(grant);
+            let activated = change.activated.iter().flat_map(grant);
             vec![
                 title(format!("{} {} → {name} {}", before.name, before.version, after.version)),
                 moved("from", |pin| pin.reference.to_string()),
@@ -29,13 +26,13 @@ pub fn change(change: &Change) -> String {
                 moved("exports", |pin| pin.exports.join(", ")),
                 row("asks more", asked(&change.more)),
                 some("asks less", asked(&change.less)),
-                some("gains", awakened.map(|item| format!("{item} (already in its grant)")).collect()),
+                some("gains", activated.map(|item| format!("{item} (already in its grant)")).collect()),
             ]
         }
         (None, Some(pin)) => vec![
             title(format!("{} {} (new pin)", pin.name, pin.version)),
             row("from", vec![pin.reference.to_string()]),
-            facts(pin),
+            pin_facts(pin),
             row("exports", vec![pin.exports.join(", ")]),
             row("requested", asked(&pin.requests)),
         ],
@@ -62,8 +59,4 @@ pub fn lacking(name: &str, lines: &[String]) -> Option<String> {
 /// As [`lacking`], for each of `changes`.
 pub fn advice(changes: &[Change]) -> impl Iterator<Item = String> {
     changes.iter().filter_map(|change| lacking(&change.after.as_ref()?.name, &change.lacking))
-}
-
-fn signer(pin: &Pin) -> String {
-    pin.signer.as_ref().map_or_else(|| "not verified by any `trust:` key".to_owned(), ToString::to_string)
 }

@@ -6,13 +6,12 @@ use std::collections::BTreeMap;
 use std::path::PathBuf;
 
 use console::style;
-use reigner::packages::Pin;
 use reigner_core::config::{Grant, HttpGrant, SecretGrant};
 use reigner_core::manifest::{HttpRequest, Requests};
+use reigner_packages::Pin;
 use reigner_sandbox::Inspection;
 
-use crate::output::{inert, one_line};
-use crate::pin_view;
+use crate::output::{inert, one_line, ticked};
 
 const LABEL_WIDTH: usize = 11;
 /// A description must not push what the plugin asks for off the screen.
@@ -24,7 +23,7 @@ const MODEL: &str = "call your model";
 
 /// A component by itself, outside any project.
 pub fn component(plugin: &Inspection, pin: Option<&Pin>) -> String {
-    let pin = pin.map(pin_view::facts).unwrap_or_default();
+    let pin = pin.map(pin_facts).unwrap_or_default();
     [heading(plugin), pin, warnings(&plugin.warnings)].concat().join("\n")
 }
 
@@ -38,7 +37,7 @@ pub fn entry(plugin: &Inspection) -> String {
 
 /// A component that was just written, under a line that says so.
 pub fn written(verb: &str, plugin: &Inspection) -> String {
-    let first = format!("{} {verb} {}", style("✓").green(), one_line(&plugin.reference));
+    let first = ticked(format_args!("{verb} {}", one_line(&plugin.reference)));
     [vec![first], facts(plugin)].concat().join("\n")
 }
 
@@ -56,6 +55,14 @@ fn facts(plugin: &Inspection) -> Vec<String> {
     let exports = (!exports.is_empty()).then(|| exports.join(", "));
     let digest = row("digest", vec![plugin.digest.clone()]);
     [digest, row("exports", exports.into_iter().collect()), row("requested", requests(plugin))].concat()
+}
+
+pub fn pin_facts(pin: &Pin) -> Vec<String> {
+    [row("package", vec![pin.digest.to_string()]), row("signer", vec![signer(pin)])].concat()
+}
+
+pub fn signer(pin: &Pin) -> String {
+    pin.signer.as_ref().map_or_else(|| "not verified by any `trust:` key".to_owned(), ToString::to_string)
 }
 
 pub fn warnings(warnings: &[String]) -> Vec<String> {

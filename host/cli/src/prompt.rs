@@ -49,3 +49,18 @@ pub fn skippable<T>(
     }
     Ok(None)
 }
+
+/// An error if there is nobody to ask.
+pub fn is_approved(question: &str, reason: &str) -> anyhow::Result<bool> {
+    if !is_attended() {
+        return Err(usage(format!(
+            "{reason}, which needs approval, and there is no terminal to ask on\n  Nothing was changed. Review it, \
+             then run the command again with --yes."
+        )));
+    }
+    let is_approved = confirm(question)?;
+    if !is_approved {
+        output::status("nothing was changed");
+    }
+    Ok(is_approved)
+}

@@ -5,6 +5,7 @@ use std::sync::Arc;
 use async_trait::async_trait;
 use serde::{Deserialize, Serialize};
 
+use crate::manifest::Manifest;
 use crate::model::Model;
 use crate::schema::{Identifiers, Schema};
 use crate::{Failure, Object};
@@ -38,6 +39,19 @@ pub struct Document {
     pub meta: Object,
     /// What could not be read, such as a page without a text layer.
     pub warnings: Vec<String>,
+}
+
+impl Document {
+    /// The keys of `meta` under which a loader may count the pages.
+    pub const PAGE_COUNTS: [&str; 2] = ["pages", "page_count"];
+    /// The key of `meta` under which it lists the pages that it could not read.
+    pub const UNREAD_PAGES: &str = "unread_pages";
+
+    /// Blank pages at the end have no blocks, so the loader's own count is used too.
+    pub fn pages(&self) -> Option<u32> {
+        let counted = Self::PAGE_COUNTS.iter().find_map(|key| self.meta.get(*key)?.as_u64()?.try_into().ok());
+        counted.max(self.blocks.iter().filter_map(|block| block.page).max())
+    }
 }
 
 /// One file that an extractor wrote. Its name is unchecked until it meets [`Schema::check_artifact_name`].
@@ -92,6 +106,7 @@ pub struct Job<'a> {
 #[async_trait]
 pub trait Extractor: Send + Sync {
     fn id(&self) -> &PluginId;
+    fn manifest(&self) -> Option<&Manifest>;
     /// `None` keeps the pipeline's naming.
     async fn identify(&self, source: &Source) -> Result<Option<Identifiers>, Failure>;
     async fn extract(&self, job: Job<'_>) -> Result<Extraction, Failure>;

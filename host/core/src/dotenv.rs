@@ -1,26 +1,45 @@
 //! Reads `.env` as people write it. A shell's rules would cut keys at `$` and eat the backslashes of Windows paths.
 
+use std::cell::Cell;
 use std::collections::BTreeMap;
+
+pub struct Value {
+    pub text: String,
+    /// Some of the text came from a variable of the process, directly or through another line.
+    pub uses_process: bool,
+}
 
 /// It never quotes the line, which may hold a key.
 #[derive(Debug)]
-pub struct Fault {
+pub struct SyntaxError {
     pub line: usize,
     pub cause: &'static str,
 }
 
-/// `outer` gives the process's variables, which win over the file's own in `$NAME`.
-pub fn parse(text: &str, outer: impl Fn(&str) -> Option<String>) -> Result<BTreeMap<String, String>, Fault> {
-    let mut variables = BTreeMap::new();
+/// `process` gives the process's variables, which win over the file's own in `$NAME`.
+pub fn parse(
+    text: &str,
+    process: impl Fn(&str) -> Option<String>,
+) -> Result<BTreeMap<String, Value>, SyntaxError> {
+    let mut variables = BTreeMap::<String, Value>::new();
     let mut rest = text.trim_start();
     while !rest.is_empty() {
         let after = if rest.starts_with('#') {
             split_line(rest).1
         } else {
-            let lookup = |name: &str| outer(name).or_else(|| variables.get(name).cloned());
+            let uses_process = Cell::new(false);
+            let lookup = |name: &str| {
+                let exported = process(name);
+                let earlier = variables.get(name);
+                if exported.is_some() || earlier.is_some_and(|value| value.uses_process) {
+                    uses_process.set(true);
+                }
+                exported.or_else(|| Some(earlier?.text.clone()))
+            };
             let line = || text[..text.len() - rest.len()].matches('\n').count() + 1;
-            let (name, value, after) = entry(rest, &lookup).map_err(|cause| Fault { line: line(), cause })?;
-            variables.insert(name.to_owned(), value);
+            let (name, value, after) =
+                entry(rest, &lookup).map_err(|cause| SyntaxError { line: line(), cause })?;
+            variables.insert(name.to_owned(), Value { text: value, uses_process: uses_process.get() });
             after
         };
         rest = after.trim_start();
@@ -91,7 +110,7 @@ fn expand(text: &str, lookup: Lookup) -> Result<String, &'static str> {
         if let Some((inner, rest)) = piece.strip_prefix('{').and_then(|piece| piece.split_once('}')) {
             let (name, default) =
                 inner.split_once(":-").map_or((inner, None), |(name, default)| (name, Some(default)));
-            // A value that only passes a variable on is unset when that one is.
+            // `A=${B}` leaves A unset if B is. Within a longer value, an unset variable is an error.
             let default = default.or((text.len() == inner.len() + "${}".len()).then_some(""));
             let found = lookup(name).filter(|found| !found.is_empty()).or(default.map(str::to_owned));
             value += &found
@@ -120,7 +139,7 @@ mod tests {
     #[track_caller]
     fn check(text: &str, expected: Result<&str, usize>) {
         let parsed = super::parse(text, |name| (name == "HOME").then(|| "/home".to_owned()));
-        assert_eq!(parsed.as_ref().map(|all| all["A"].as_str()).map_err(|fault| fault.line), expected);
+        assert_eq!(parsed.as_ref().map(|all| all["A"].text.as_str()).map_err(|error| error.line), expected);
     }
 
     #[test]

@@ -2,6 +2,7 @@
 
 use std::sync::Arc;
 
+use crate::event::Unread;
 use crate::source_map::SourceMap;
 use crate::trace::Trace;
 use crate::{Failure, Object};
@@ -17,6 +18,20 @@ pub trait Evidence: Send + Sync {
     fn suggest(&self, _source: &str) -> Option<String> {
         None
     }
+
+    /// The SHA-256 of the raw file that `source` was read from, if that is known and can still be cited.
+    fn digest(&self, source: &str) -> Option<String> {
+        let original = match self.exhibit(source).ok()??.content {
+            Content::Original(original) => original,
+            Content::Section { original, .. } | Content::Fields { original, .. } => original?,
+        };
+        Some(original.sha256.clone())
+    }
+
+    /// What this store should hold and could not read, if anything.
+    fn unread(&self) -> Option<Unread> {
+        None
+    }
 }
 
 /// One citable thing.
@@ -24,6 +39,8 @@ pub trait Evidence: Send + Sync {
 pub struct Exhibit {
     /// Its proper name, which the citation records.
     pub path: String,
+    /// The name of the document that it was written from; or `path` again, if it is one.
+    pub document_path: String,
     pub content: Content,
 }
 
@@ -33,8 +50,15 @@ pub enum Content {
     Original(Arc<Original>),
     /// Text that an extractor wrote, and the document that it was written from, if that was kept.
     Section { text: String, original: Option<Arc<Original>> },
-    /// A JSON artifact that an extractor wrote, and those of its traces that still hold.
-    Fields { fields: Object, original: Option<Arc<Original>>, traces: Vec<Trace> },
+    /// A JSON artifact that an extractor wrote.
+    Fields {
+        fields: Object,
+        /// The fields that describe the file, such as its name. They are not in `fields`, and back nothing.
+        computed: Object,
+        original: Option<Arc<Original>>,
+        /// Those that still hold.
+        traces: Vec<Trace>,
+    },
 }
 
 /// A document's own words, and where they came from.

@@ -23,6 +23,26 @@ pub struct Manifest {
     pub description: String,
     #[serde(default)]
     pub requests: Requests,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub extractor: Option<ExtractorTraits>,
+}
+
+/// What an extractor says of itself, so that an ingest does no work twice. Each default is the cautious choice.
+#[derive(Clone, Debug, Default, PartialEq, Deserialize, Serialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct ExtractorTraits {
+    /// With one, documents are extracted again when this number changes, and not whenever the code does.
+    pub revision: Option<u32>,
+    /// Keys of its config that change how the work is done, and never its result.
+    pub tuning_keys: Vec<String>,
+    /// Its `identify` checks its config when it is given the schema, as `meta.schema`, in place of a document.
+    pub checks_config: bool,
+    /// Its result does not depend on the file's name, so a renamed file can keep its extraction.
+    pub ignores_name: bool,
+    /// It does not use the raw file's bytes, so it is not handed a copy of them.
+    pub ignores_raw: bool,
+    /// It only copies from the text. So it runs again when the text changes, and never replaces a model's work.
+    pub only_copies: bool,
 }
 
 /// What a plugin asks for. It gets only the part that the project also grants.

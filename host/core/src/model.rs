@@ -1,6 +1,7 @@
 //! A language model, in terms that are no vendor's.
 
 use std::ops::AddAssign;
+use std::sync::Mutex;
 
 use async_trait::async_trait;
 use serde::{Deserialize, Serialize};
@@ -21,6 +22,16 @@ pub trait Model: Send + Sync {
 
     /// In US dollars, or `None` if the price is not known.
     fn cost(&self, usage: &Usage) -> Option<f64>;
+
+    /// How many tokens the model holds, prompt and reply together, if that is known.
+    fn context_window(&self) -> Option<usize> {
+        None
+    }
+
+    /// `configured`, lowered if need be to leave a quarter of the window for the reply and for errors of estimation.
+    fn prompt_budget(&self, configured: usize) -> usize {
+        self.context_window().map_or(configured, |window| configured.min(window - window / 4))
+    }
 }
 
 #[derive(Clone, Copy, Debug, Default)]
@@ -33,6 +44,30 @@ pub struct Request<'a> {
     /// The reply's text must be JSON that satisfies this schema.
     pub output_schema: Option<&'a Value>,
     pub max_output_tokens: Option<u64>,
+    /// The caller shows text as it arrives, so a reply that breaks off after some text cannot be asked for again.
+    /// Otherwise the text is passed on in one piece, when the reply is complete.
+    pub shows_text: bool,
+    /// If the call fails, the tokens that the server reported for its tries are added here.
+    pub failed_usage: Option<&'a Mutex<Usage>>,
+}
+
+impl Request<'_> {
+    /// About how many tokens the model must read.
+    pub fn estimate_tokens(&self) -> usize {
+        let of_json = |value: &Value| estimate_tokens(&value.to_string());
+        let of_message = |message: &Message| match message {
+            Message::User(text) | Message::Notice(text) => estimate_tokens(text),
+            Message::Assistant(turn) => {
+                estimate_tokens(&turn.text) + turn.calls.iter().map(|call| of_json(&call.args)).sum::<usize>()
+            }
+            Message::ToolResult { result, .. } => of_json(result),
+        };
+        let of_tool = |tool: &ToolSpec| estimate_tokens(&tool.description) + of_json(&tool.input_schema);
+        estimate_tokens(self.system)
+            + self.messages.iter().map(of_message).sum::<usize>()
+            + self.tools.iter().map(of_tool).sum::<usize>()
+            + self.output_schema.map_or(0, of_json)
+    }
 }
 
 #[derive(Clone, Debug, PartialEq)]
@@ -80,8 +115,22 @@ pub struct ToolCall {
 pub struct Reply {
     /// It has no calls if it was cut off.
     pub turn: Turn,
+    /// Includes what the server reported for any tries that failed before this one.
     pub usage: Usage,
     pub stop_reason: StopReason,
+    /// The server read far fewer tokens than it was sent, so the model did not see the whole prompt.
+    pub prompt_was_cut: bool,
+}
+
+impl Default for Reply {
+    fn default() -> Self {
+        Self {
+            turn: Turn::default(),
+            usage: Usage::default(),
+            stop_reason: StopReason::EndTurn,
+            prompt_was_cut: false,
+        }
+    }
 }
 
 crate::keywords! {

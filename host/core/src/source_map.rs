@@ -47,7 +47,7 @@ pub struct Position {
 impl SourceMap {
     /// Joins `blocks` into the text of `source.md`, with a blank line between them, and maps it.
     pub fn compose(blocks: &[Block]) -> (String, Self) {
-        let mut text = String::new();
+        let mut text = String::with_capacity(blocks.iter().map(|block| block.text.len() + 2).sum());
         let mut spans = Vec::with_capacity(blocks.len());
         for block in blocks.iter().filter(|block| !block.text.trim().is_empty()) {
             if !text.is_empty() {
@@ -55,11 +55,29 @@ impl SourceMap {
             }
             let start = text.len();
             text.push_str(block.text.trim_end());
-            let (headings, locator) = (block.headings.clone(), block.locator.clone());
-            spans.push(Span { start, end: text.len(), page: block.page, headings, locator });
+            spans.push(Span {
+                start,
+                end: text.len(),
+                page: block.page,
+                headings: block.headings.clone(),
+                locator: block.locator.clone(),
+            });
             text.push('\n');
         }
         (text, Self { version: MAP_VERSION, spans })
+    }
+
+    /// The map as it is stored.
+    pub fn to_json(&self) -> String {
+        // Every key is a string, so this cannot fail.
+        serde_json::to_string(self).unwrap_or_default() + "\n"
+    }
+
+    /// Whether `text` could be the one that this map was composed with.
+    pub fn fits(&self, text: &str) -> bool {
+        self.spans.iter().all(|span| text.get(span.start..span.end).is_some())
+            && self.spans.windows(2).all(|pair| pair[0].end <= pair[1].start)
+            && self.spans.last().map_or(0, |span| span.end + 1) == text.len()
     }
 
     /// The span that holds the byte at `offset`, or else the one before it.

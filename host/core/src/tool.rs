@@ -1,5 +1,7 @@
 //! Functions that the agent may call. It cannot tell a built-in one from a component.
 
+use std::ops::Range;
+
 use async_trait::async_trait;
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
@@ -83,6 +85,55 @@ pub struct CallContext {
 pub trait Tool: Send + Sync {
     fn spec(&self) -> &ToolSpec;
     async fn call(&self, args: Value, context: &CallContext) -> Result<Value, Failure>;
+
+    /// The strings of a `result` that were cut from longer texts. This is asked only if there are hooks to show it to.
+    async fn windows(&self, _args: &Value, _result: &Value) -> Result<Vec<Window>, Failure> {
+        Ok(Vec::new())
+    }
+}
+
+/// A string that was cut from a longer text. Hooks are also shown the text around it, since a cut can split
+/// something that they would have masked.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct Window {
+    /// The JSON pointer to the string in its result.
+    pub pointer: String,
+    /// The text that was left out, in order, each with the byte of the string at which it belongs.
+    pub margins: Vec<(usize, String)>,
+}
+
+impl Window {
+    /// How much text is shown on each side of a cut, in bytes.
+    pub const MARGIN: usize = 16 << 10;
+
+    pub fn new(pointer: impl Into<String>) -> Self {
+        Self { pointer: pointer.into(), margins: Vec::new() }
+    }
+
+    /// The window of a `line` of grep's, which may have `…` at a cut, and lies at or after byte `from` of `text`.
+    /// `None` if it is no longer there.
+    pub fn of_line(pointer: String, line: &str, text: &str, from: usize) -> Option<Self> {
+        let rest = line.strip_prefix('…').unwrap_or(line);
+        let words = rest.strip_suffix('…').unwrap_or(rest);
+        let start = from + text[from..].find(words)?;
+        Some(Self::new(pointer).with_part(line.len() - rest.len(), text, start..start + words.len()))
+    }
+
+    /// Why a result has no windows, and so cannot be shown.
+    pub fn changed(path: &str) -> Failure {
+        Failure::Transient(format!("`{path}` changed while it was being read; call again"))
+    }
+
+    /// Records that the string has `text[part]` at byte `at`. Parts must be added in order.
+    #[must_use]
+    pub fn with_part(mut self, at: usize, text: &str, part: Range<usize>) -> Self {
+        let before = &text[text.ceil_char_boundary(part.start.saturating_sub(Self::MARGIN))..part.start];
+        let after = &text[part.end..text.floor_char_boundary(part.end + Self::MARGIN)];
+        let margins =
+            [(at, before), (at + part.len(), after)].into_iter().filter(|(_, text)| !text.is_empty());
+        self.margins.extend(margins.map(|(at, text)| (at, text.to_owned())));
+        self
+    }
 }
 
 /// Reads a tool's arguments into its own type.

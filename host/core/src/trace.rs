@@ -3,6 +3,8 @@
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
+use crate::schema::Identifiers;
+
 /// One value of a JSON artifact that the host found in `source.md`.
 #[derive(Clone, Debug, PartialEq, Deserialize, Serialize)]
 pub struct Trace {
@@ -19,6 +21,34 @@ pub struct Trace {
     pub line: Option<u64>,
     /// The lines that hold it, in the document's own spelling.
     pub text: String,
+}
+
+/// What the host knows of a raw file without reading its words.
+pub struct FileFacts<'a> {
+    /// Its path as shown to people.
+    pub file: &'a str,
+    /// Its path below the ingested folder.
+    pub name: &'a str,
+    /// Each count of its pages.
+    pub pages: Vec<u64>,
+    pub identifiers: &'a Identifiers,
+}
+
+impl FileFacts<'_> {
+    /// Whether a field describes the file or the extraction, so that finding its value in the text would be chance.
+    pub fn include(&self, field: &str, value: &Value) -> bool {
+        let plain = |name: &str| name.to_lowercase().replace(|c: char| !c.is_alphanumeric(), "");
+        let field = plain(field);
+        let text = value.as_str().map_or_else(|| value.to_string(), str::to_owned);
+        let is_identifier = |(key, id): (&String, &String)| {
+            plain(key) == field && (*id == text || id.parse().is_ok_and(|id: f64| value.as_f64() == Some(id)))
+        };
+        matches!(&*field, "sectionsfilled" | "coveragescore")
+            || (matches!(&*field, "pages" | "pagecount" | "numpages")
+                && text.parse().is_ok_and(|pages| self.pages.contains(&pages)))
+            || [self.file, self.name, self.name.rsplit('/').next().unwrap_or_default()].contains(&&*text)
+            || self.identifiers.iter().any(is_identifier)
+    }
 }
 
 /// The path, such as `sites.0.name`, and the text of each string, number, boolean and null in `value`, in order.

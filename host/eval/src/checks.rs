@@ -2,7 +2,7 @@
 
 use std::collections::HashSet;
 
-use reigner_agent::citations::Ledger;
+use reigner_checker::Ledger;
 use reigner_core::config::Check;
 use reigner_core::event::EventKind;
 
@@ -126,8 +126,8 @@ fn faithfulness(run: &Run<'_>) -> Verdict {
             question_alone.observe(&event.kind, |_| false);
         }
     }
-    match unless(CAUSE, ledger.check_answer(answer).unsupported) {
-        (Status::Pass, _) if question_alone.check_answer(answer).unsupported.is_empty() => NA,
+    match unless(CAUSE, ledger.check_answer(answer).unsupported()) {
+        (Status::Pass, _) if question_alone.check_answer(answer).unsupported().is_empty() => NA,
         verdict => verdict,
     }
 }

@@ -3,11 +3,11 @@
 use std::sync::LazyLock;
 
 use regex::Regex;
-use reigner_agent::citations::Ledger;
+use reigner_checker::Ledger;
+use reigner_checker::figure::{Figure, Spacing, figures};
+use reigner_checker::quote::{has_words, holds};
 use reigner_core::Object;
 use reigner_core::event::{Citation, EventKind, Grounding};
-use reigner_core::figure::{Figure, Spacing, figures};
-use reigner_core::quote::{Haystack, has_words};
 
 /// Words are found as a quote is found in its source, and a lone figure also as a citation backs one.
 pub(crate) fn states(answer: &str, expected: &str) -> bool {
@@ -22,7 +22,7 @@ pub(crate) fn states(answer: &str, expected: &str) -> bool {
         Some(next) if next.as_str() == "[" => found[0].to_owned(),
         next => format!(" {}", next.map_or("", |next| next.as_str())),
     });
-    let has = |content: &str| !Haystack::new(content).find(expected).is_empty();
+    let has = |content: &str| holds(content, expected);
     let figure = figures(expected, Spacing::Loose);
     let [wanted] = &figure[..] else { return has(&content) };
     let is_year = wanted.is_plain() && wanted.span.len() == 4 && (1900.0..2100.0).contains(&wanted.value);
@@ -71,13 +71,13 @@ fn is_unlike(wanted: &Figure, stated: &Figure, after: &str) -> bool {
 /// Whether a citation of `value` would back one of the figures in `text`.
 fn backs(value: &str, text: &str) -> bool {
     let mut ledger = Ledger::default();
-    let before = ledger.check_answer(text).unsupported;
+    let before = ledger.check_answer(text).unsupported();
     let mut citation =
         Citation::new(String::new(), Object::new(), value.into(), String::new(), Grounding::Source);
     // No marker can name it, so it speaks for every sentence.
     citation.number = u32::MAX;
     ledger.observe(&EventKind::Citation(citation), |_| false);
-    ledger.check_answer(text).unsupported != before
+    ledger.check_answer(text).unsupported() != before
 }
 
 /// A substring in any letter case, even where a line break, emphasis, a dash or a curly quote would hide it.

@@ -6,11 +6,15 @@ use crate::{CaseResult, Results};
 impl Results {
     /// JUnit XML, with one `testcase` for each case and one `failure` in each that failed, for whatever reason.
     pub fn junit(&self) -> String {
-        let (tests, failures, time) = (self.cases.len(), self.n_failed, self.spend.seconds);
+        let errors = self.not_run.len();
         let totals = format!(
-            r#"name="reigner eval" tests="{tests}" failures="{failures}" errors="0" time="{time:.3}""#
+            r#"name="reigner eval" tests="{}" failures="{}" errors="{errors}" time="{:.3}""#,
+            self.cases.len() + errors,
+            self.n_failed,
+            self.spend.seconds
         );
-        let cases: String = self.cases.iter().map(testcase).collect();
+        let cases: String =
+            self.cases.iter().map(testcase).chain(self.not_run.iter().map(|id| not_run(id))).collect();
         format!(
             "<?xml version=\"1.0\" encoding=\"UTF-8\"?>\n<testsuites {totals}>\n  <testsuite {totals}>\n{cases}  \
              </testsuite>\n</testsuites>\n"
@@ -32,4 +36,13 @@ fn testcase(case: &CaseResult) -> String {
     let response = case.answer.as_deref().or(case.clarification.as_deref()).unwrap_or("(none)");
     let output = xml(&format!("Query: {}\nResponse: {response}", case.query));
     element + &format!("      <system-out>{output}</system-out>\n    </testcase>\n")
+}
+
+/// An error and not a skip, so that CI does not show a run that was stopped as green.
+fn not_run(id: &str) -> String {
+    format!(
+        "    <testcase name=\"{}\" classname=\"reigner.eval\">\n      <error message=\"the run was stopped first\"/>\n    \
+         </testcase>\n",
+        xml(&one_line(id))
+    )
 }

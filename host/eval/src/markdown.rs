@@ -1,6 +1,6 @@
 //! The scorecard and the report.
 
-use reigner_agent::citations::citation_id;
+use reigner_checker::citation_id;
 
 use crate::checks::INTRINSIC;
 use crate::escape::{block, inline, one_line};
@@ -27,6 +27,9 @@ impl Results {
         });
         let mut parts =
             vec![format!("## Eval results — {}", self.date), self.table(), totals, lines(failures)];
+        if !self.not_run.is_empty() {
+            parts.push(format!("Stopped before these had finished: {}", inline(&self.not_run.join(", "))));
+        }
         parts.extend(self.baseline.iter().map(comparison));
         paragraphs(parts)
     }

@@ -16,7 +16,7 @@ pub struct Results {
     version: u32,
     /// The day, in UTC, as `2026-05-06`.
     pub date: String,
-    /// Whether every case passed.
+    /// Whether every case ran and passed.
     pub passed: bool,
     /// How many cases passed.
     pub n_passed: usize,
@@ -27,6 +27,9 @@ pub struct Results {
     pub spend: Spend,
     /// In the order of the file.
     pub cases: Vec<CaseResult>,
+    /// The ids of the cases that had not finished when the run was stopped.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub not_run: Vec<String>,
     /// What changed since an earlier run, after [`Self::against`].
     #[serde(skip_serializing_if = "Option::is_none")]
     pub baseline: Option<Comparison>,
@@ -36,16 +39,17 @@ impl Results {
     pub(crate) const VERSION: u32 = 1;
 
     #[doc(hidden)]
-    pub fn new(cases: Vec<CaseResult>) -> Self {
+    pub fn new(cases: Vec<CaseResult>, not_run: Vec<String>) -> Self {
         let n_passed = cases.iter().filter(|case| case.passed).count();
         Self {
             version: Self::VERSION,
             date: chrono::Utc::now().date_naive().to_string(),
-            passed: n_passed == cases.len(),
+            passed: n_passed == cases.len() && not_run.is_empty(),
             n_passed,
             n_failed: cases.len() - n_passed,
             spend: Spend::total(cases.iter().map(|case| case.spend)),
             cases,
+            not_run,
             baseline: None,
         }
     }

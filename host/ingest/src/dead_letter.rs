@@ -7,29 +7,56 @@ use std::path::{Path, PathBuf};
 use reigner_core::document::{Artifact, Extraction};
 use serde_json::{Value, json};
 
-use crate::fetch::Raw;
-use crate::{DocumentFailure, Planned};
+use crate::fetch::{Planned, Raw};
+use crate::report::DocumentFailure;
+
+const ERROR: &str = "error.json";
+const PAYLOAD: &str = "payload.json";
 
 /// Two files may share a stem, but never an entity.
 fn folder(root: &Path, file: &Planned) -> PathBuf {
     root.join(file.entity.strip_suffix("/v1").unwrap_or(&file.entity))
 }
 
-/// Deletes a file's dead letter, and nothing else that is in its folder. One that resists is only stale.
+/// Deletes a file's dead letter. One that resists is only stale.
 pub(crate) fn clear(root: &Path, file: &Planned) {
     let folder = folder(root, file);
-    if !folder.join("error.json").is_file() {
-        return;
+    if folder.join(ERROR).is_file() {
+        let _ = delete(root, &folder);
     }
-    for path in fs::read_dir(&folder).into_iter().flatten().flatten().map(|entry| entry.path()) {
-        let is_raw = path.file_stem().is_some_and(|stem| stem == "raw");
-        if is_raw || path.ends_with("error.json") || path.ends_with("payload.json") {
-            let _ = fs::remove_file(path);
+}
+
+/// Deletes the dead letter of each file that `is_named`, and returns those files.
+pub(crate) fn delete_where(root: &Path, is_named: impl Fn(&str) -> bool) -> io::Result<Vec<String>> {
+    let entries = ignore::WalkBuilder::new(root).standard_filters(false).build().flatten();
+    let errors: Vec<_> = entries.filter(|entry| entry.file_name() == ERROR).collect();
+    let mut files = Vec::new();
+    for path in errors.iter().map(ignore::DirEntry::path) {
+        let error: Value = serde_json::from_slice(&fs::read(path)?).unwrap_or_default();
+        if let Some((file, folder)) =
+            error["source"].as_str().filter(|file| is_named(file)).zip(path.parent())
+        {
+            delete(root, folder)?;
+            files.push(file.to_owned());
         }
     }
+    Ok(files)
+}
+
+/// Leaves whatever else is in the folder.
+fn delete(root: &Path, folder: &Path) -> io::Result<()> {
+    for entry in fs::read_dir(folder)? {
+        let path = entry?.path();
+        if path.is_file() && (path.file_stem().is_some_and(|stem| stem == "raw") || path.ends_with(PAYLOAD)) {
+            fs::remove_file(path)?;
+        }
+    }
+    // Last, because it is what marks the folder as a dead letter.
+    fs::remove_file(folder.join(ERROR))?;
     for emptied in folder.ancestors().take_while(|folder| *folder != root) {
         let _ = fs::remove_dir(emptied);
     }
+    Ok(())
 }
 
 /// Writes `error.json`, a copy of the raw file and any `payload.json`, and returns their folder.
@@ -46,7 +73,7 @@ pub(crate) fn write(
     let error = json!({
         "source": failure.source, "error_type": failure.error_type, "message": failure.message, "traceback": [],
     });
-    fs::write(folder.join("error.json"), format!("{error:#}\n"))?;
+    fs::write(folder.join(ERROR), format!("{error:#}\n"))?;
     if let Some(raw) = raw {
         let extension = Path::new(&raw.source.name).extension().unwrap_or("bin".as_ref());
         fs::write(folder.join("raw").with_extension(extension), &raw.bytes)?;
@@ -61,7 +88,7 @@ pub(crate) fn write(
             "sections": sections.iter().map(text).collect::<Value>(),
             "json_artifacts": json_artifacts.iter().map(parsed).collect::<Value>(),
         });
-        fs::write(folder.join("payload.json"), format!("{payload:#}\n"))?;
+        fs::write(folder.join(PAYLOAD), format!("{payload:#}\n"))?;
     }
     Ok(folder)
 }

@@ -1,13 +1,16 @@
 //! Foresees an ingest, with no model, no network and no writes.
 
+use std::collections::HashSet;
+
 use reigner_core::model::{Usage, estimate_tokens};
 use serde::Serialize;
 
-use crate::fingerprint::Fingerprint;
-use crate::plan::Origin;
-use crate::reuse::Donors;
-use crate::verdict::Verdict;
-use crate::{Pipeline, Plan, Planned};
+use crate::assess::Work;
+use crate::compile::load;
+use crate::fetch::Planned;
+use crate::pipeline::Pipeline;
+use crate::plan::Plan;
+use crate::report::Discarded;
 
 /// The instructions and schema that go with a document.
 const PROMPT_TOKENS: u64 = 500;
@@ -18,7 +21,7 @@ const ARTIFACT_CHARS: usize = 2000;
 #[derive(Clone, Debug, Default, Serialize)]
 #[non_exhaustive]
 pub struct Estimate {
-    /// For each document, in the plan's order: `ingest`, `reuse`, `fetch`, `skip`, `fail` or `leave`.
+    /// For each document, in the plan's order: `ingest`, `load`, `reuse`, `fetch`, `skip`, `fail` or `leave`.
     #[serde(skip)]
     pub actions: Vec<&'static str>,
     /// Tokens that the model would read.
@@ -28,54 +31,81 @@ pub struct Estimate {
     /// `None` if the model's price is not known.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub cost_usd: Option<f64>,
+    /// The paid work that pruning or forcing would throw away.
+    pub discarded: Discarded,
+}
+
+/// What would become of one document.
+#[derive(Default)]
+struct Forecast {
+    action: &'static str,
+    /// Of text that the model would be given.
+    tokens: u64,
+    /// The hash of its file, if it would then have a paid extraction.
+    paid_hash: Option<String>,
+    discards: Discarded,
+}
+
+impl Forecast {
+    fn of(action: &'static str) -> Self {
+        Self { action, ..Self::default() }
+    }
 }
 
 impl Pipeline {
     pub async fn estimate(&self, plan: &Plan) -> Estimate {
-        let donors = Donors::of(self, &plan.sources);
-        let (mut estimate, mut taken) = (Estimate::default(), 0);
         let sections = self.schema.sections.iter().map(|it| it.max_chars.map_or(ARTIFACT_CHARS, |n| n.get()));
         let reply_chars =
             sections.fold(self.schema.json_artifacts.len() * ARTIFACT_CHARS, usize::saturating_add);
-        for file in &plan.documents {
-            let (action, tokens) = match self.limit.is_some_and(|limit| taken >= limit) {
-                true => ("leave", 0),
-                false => self.foresee(file, plan, &donors).await.unwrap_or(("fail", 0)),
+        let mut estimate = Estimate::default();
+        let mut paid_hashes = Vec::new();
+        let mut taken = 0;
+        for document in &plan.documents {
+            let forecast = match &document.unchanged {
+                Some(it) => {
+                    Forecast { paid_hash: it.is_paid.then(|| it.sha256.clone()), ..Forecast::of("skip") }
+                }
+                None if self.limit.is_some_and(|limit| taken >= limit) => Forecast::of("leave"),
+                None if document.url_list().is_some() => Forecast::of("fetch"),
+                None => self.forecast(document, plan).await.unwrap_or(Forecast::of("fail")),
             };
-            taken += usize::from(matches!(action, "ingest" | "reuse" | "fetch"));
-            if tokens > 0 {
-                estimate.tokens_in += tokens + PROMPT_TOKENS;
-                estimate.tokens_out += (reply_chars as u64 / 4).min(tokens.max(PROMPT_TOKENS));
+            taken += usize::from(matches!(forecast.action, "ingest" | "reuse" | "fetch"));
+            if forecast.tokens > 0 {
+                estimate.tokens_in += forecast.tokens + PROMPT_TOKENS;
+                estimate.tokens_out += (reply_chars as u64 / 4).min(forecast.tokens.max(PROMPT_TOKENS));
             }
-            estimate.actions.push(action);
+            estimate.discarded += forecast.discards;
+            estimate.actions.push(forecast.action);
+            paid_hashes.extend(forecast.paid_hash);
         }
-        estimate.cost_usd = match self.calls_model {
-            true => self.model.cost(&Usage::new(estimate.tokens_in, estimate.tokens_out, 0, 0)),
-            false => Some(0.0),
-        };
+        let paid_hashes: HashSet<&str> = paid_hashes.iter().map(String::as_str).collect();
+        let would_prune = self.prune && !estimate.actions.contains(&"leave");
+        for orphan in &plan.orphans {
+            if would_prune && orphan.record.is_paid() && !orphan.is_among(&paid_hashes) {
+                estimate.discarded += Discarded::one(orphan.record.bill.cost_usd);
+            }
+        }
+        let usage = Usage::new(estimate.tokens_in, estimate.tokens_out, 0, 0);
+        estimate.cost_usd = if self.calls_model { self.model.cost(&usage) } else { Some(0.0) };
         estimate
     }
 
-    /// What would be done, and how many tokens of text the model would be given. `None` if it would fail.
-    async fn foresee(&self, file: &Planned, plan: &Plan, donors: &Donors) -> Option<(&'static str, u64)> {
-        if plan.is_settled {
-            return Some(("skip", 0));
+    /// `None` if it would fail.
+    async fn forecast(&self, document: &Planned, plan: &Plan) -> Option<Forecast> {
+        let raw = self.fetch(document).await.ok()?;
+        let assessment = self.assess(document, &raw, &plan.sources, &plan.reusable).ok()?;
+        let (action, is_paid) = match &assessment.work {
+            Work::Keep(own) => ("skip", own.record.is_paid()),
+            Work::Load(own) => ("load", own.record.is_paid()),
+            Work::Reuse(_) => ("reuse", true),
+            Work::Extract => ("ingest", self.calls_model),
+        };
+        let mut tokens = 0;
+        if matches!(assessment.work, Work::Extract) && self.calls_model {
+            let blocks = load(&raw).await.ok()?.document.blocks;
+            tokens = blocks.iter().map(|block| estimate_tokens(&block.text) as u64).sum();
         }
-        if let Origin::Url { .. } = file.origin {
-            return Some(("fetch", 0));
-        }
-        let raw = self.fetch(file).await.ok()?;
-        let now = Fingerprint::new(&raw.bytes, &self.schema, raw.loader.id(), self.extractor.id());
-        if !matches!(self.judge(file, &now, &plan.sources).ok()?, Verdict::Compile) {
-            return Some(("skip", 0));
-        }
-        if !self.calls_model {
-            return Some(("ingest", 0));
-        }
-        if self.reusable(donors, file, &now).is_some() {
-            return Some(("reuse", 0));
-        }
-        let document = crate::document::load(&raw).await.ok()?;
-        Some(("ingest", document.blocks.iter().map(|block| estimate_tokens(&block.text) as u64).sum()))
+        let paid_hash = is_paid.then_some(raw.hashes.exact);
+        Some(Forecast { action, tokens, paid_hash, discards: assessment.discards })
     }
 }

@@ -1,20 +1,24 @@
-//! Gets a document's bytes, from its file or its URL, and the loader that takes them.
+//! A planned document, and how to get its bytes, from its file or its URL, and the loader that takes them.
 
 use std::error::Error;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::sync::{Arc, OnceLock};
 use std::time::Duration;
 
 use encoding_rs::Encoding;
 use mime_guess::Mime;
+use reigner_core::Object;
 use reigner_core::document::{Loader, Source};
+use reigner_core::schema::Identifiers;
+use reigner_library::store::Stamp;
 use reqwest::header::CONTENT_TYPE;
-use reqwest::{Client, redirect};
+use reqwest::{Client, StatusCode, redirect};
 use serde_json::json;
 use url::{Host, Url};
 
-use crate::plan::Origin;
-use crate::{Pipeline, Planned};
+use crate::cache::Entry;
+use crate::fingerprint::RawHashes;
+use crate::pipeline::Pipeline;
 
 /// A file is copied into a guest's 32-bit memory, with room left to work in.
 const MAX_FILE_MIB: u64 = 256;
@@ -23,38 +27,120 @@ const MAX_REDIRECTS: usize = 10;
 const MAX_SILENCE: Duration = Duration::from_secs(30);
 const MAX_DOWNLOAD_TIME: Duration = Duration::from_secs(120);
 
+/// One file or URL, and its entity.
+pub struct Planned {
+    /// The raw file, as the library records it.
+    pub file: String,
+    pub entity: String,
+    pub(crate) origin: Origin,
+    pub(crate) source: Source,
+    pub(crate) identifiers: Identifiers,
+    /// Whether `entity` is a name that it had before, and not the one that the pipeline would give it.
+    pub(crate) keeps_name: bool,
+    /// For the cache.
+    pub(crate) stamp: Option<Stamp>,
+    /// Its entry in the cache, if that still holds. It then needs no work, and has no `identifiers` or `source.meta`.
+    pub(crate) unchanged: Option<Entry>,
+}
+
+/// Where a document's bytes are. A `url` may hold credentials, so it is never stored or shown.
+pub(crate) enum Origin {
+    File { path: PathBuf, loader: Arc<dyn Loader> },
+    Url { url: Url, list: String },
+}
+
 pub(crate) struct Raw {
     pub bytes: Vec<u8>,
+    pub hashes: RawHashes,
     pub loader: Arc<dyn Loader>,
     pub source: Source,
 }
 
-impl Pipeline {
-    pub(crate) async fn fetch(&self, file: &Planned) -> Result<Raw, String> {
-        match &file.origin {
-            Origin::File { path, loader } => {
-                Ok(Raw { bytes: read(path).await?, loader: loader.clone(), source: file.source.clone() })
-            }
-            Origin::Url { url, .. } => self.download(url, file.source.clone()).await,
+#[derive(Debug, thiserror::Error)]
+pub(crate) enum FetchError {
+    /// It may be just as it was.
+    #[error("{0}")]
+    Unreachable(String),
+    /// It has become something that cannot be ingested.
+    #[error("{0}")]
+    Unusable(String),
+}
+
+impl From<String> for FetchError {
+    fn from(cause: String) -> Self {
+        Self::Unreachable(cause)
+    }
+}
+
+impl Planned {
+    pub(crate) fn new(file: String, name: String, origin: Origin) -> Self {
+        Self {
+            file,
+            entity: String::new(),
+            origin,
+            source: Source { name, meta: Object::new() },
+            identifiers: Identifiers::new(),
+            keeps_name: false,
+            stamp: None,
+            unchanged: None,
         }
     }
 
-    async fn download(&self, url: &Url, mut source: Source) -> Result<Raw, String> {
+    pub(crate) fn name(&mut self, entity: String, identifiers: Identifiers) {
+        self.source.meta.insert("identifiers".to_owned(), json!(identifiers));
+        self.entity = entity;
+        self.identifiers = identifiers;
+    }
+
+    /// The name of the loader that takes it. A URL's is not known until it is fetched.
+    pub fn loader(&self) -> &str {
+        match &self.origin {
+            Origin::File { loader, .. } => &loader.id().name,
+            Origin::Url { .. } => "url",
+        }
+    }
+
+    pub(crate) fn url_list(&self) -> Option<&str> {
+        match &self.origin {
+            Origin::File { .. } => None,
+            Origin::Url { list, .. } => Some(list),
+        }
+    }
+}
+
+impl Pipeline {
+    pub(crate) async fn fetch(&self, document: &Planned) -> Result<Raw, FetchError> {
+        let source = document.source.clone();
+        match &document.origin {
+            Origin::File { path, loader } => {
+                let bytes = read(path).await?;
+                Ok(Raw { hashes: RawHashes::of(&bytes), bytes, loader: loader.clone(), source })
+            }
+            Origin::Url { url, .. } => self.download(url, source).await,
+        }
+    }
+
+    async fn download(&self, url: &Url, mut source: Source) -> Result<Raw, FetchError> {
         let mut response = client(url)?.get(url.clone()).send().await.map_err(explain)?;
         if !response.status().is_success() {
-            return Err(format!("the server answered {}", response.status()));
+            let cause = format!("the server answered {}", response.status());
+            let is_gone = matches!(response.status(), StatusCode::NOT_FOUND | StatusCode::GONE);
+            return Err(if is_gone { FetchError::Unusable(cause) } else { cause.into() });
         }
         let header = response.headers().get(CONTENT_TYPE);
         let kind: Option<Mime> = header.and_then(|value| value.to_str().ok()?.parse().ok());
         let essence = kind.as_ref().map_or("application/octet-stream", Mime::essence_str);
-        let leaf = |url: &Url| url.path().rsplit('/').next().unwrap_or_default().to_owned();
-        let (extension, loader) = extensions(essence, &[leaf(response.url()), leaf(url)])
+        let last_part = |url: &Url| url.path().rsplit('/').next().unwrap_or_default().to_owned();
+        let (extension, loader) = extensions(essence, &[last_part(response.url()), last_part(url)])
             .into_iter()
             .find_map(|extension| self.loader_for(&format!(".{extension}")).map(|loader| (extension, loader)))
             .ok_or_else(|| format!("no loader takes its content type, {essence}, or its extension"))?;
 
-        let too_big =
-            || format!("it is over the limit of {MAX_DOWNLOAD_MIB} MiB for a URL; ingest it as a file");
+        let too_big = || {
+            FetchError::Unusable(format!(
+                "it is over the limit of {MAX_DOWNLOAD_MIB} MiB for a URL; ingest it as a file"
+            ))
+        };
         if response.content_length().is_some_and(|length| length > MAX_DOWNLOAD_MIB << 20) {
             return Err(too_big());
         }
@@ -66,13 +152,14 @@ impl Pipeline {
             bytes.extend_from_slice(&chunk);
         }
         if bytes.is_empty() {
-            return Err("the server sent nothing".to_owned());
+            return Err("the server sent nothing".to_owned().into());
         }
 
         // Loaders tell one dialect from another by the name's extension.
         let suffix = format!(".{extension}");
         let named = |name: String| if name.to_lowercase().ends_with(&suffix) { name } else { name + &suffix };
-        let filename = Some(leaf(url)).filter(|leaf| !leaf.is_empty()).unwrap_or_else(|| "index".to_owned());
+        let filename =
+            Some(last_part(url)).filter(|name| !name.is_empty()).unwrap_or_else(|| "index".to_owned());
         source.meta.extend([
             ("url".to_owned(), json!(source.name)),
             ("filename".to_owned(), json!(named(filename))),
@@ -81,7 +168,7 @@ impl Pipeline {
         ]);
         source.name = named(source.name);
         let bytes = kind.as_ref().and_then(|kind| as_marked_utf8(&bytes, kind)).unwrap_or(bytes);
-        Ok(Raw { bytes, loader, source })
+        Ok(Raw { hashes: RawHashes::of(&bytes), bytes, loader, source })
     }
 }
 
@@ -138,7 +225,8 @@ fn client(url: &Url) -> Result<&'static Client, String> {
 
 fn explain(error: reqwest::Error) -> String {
     if error.is_timeout() {
-        let (silence, total) = (MAX_SILENCE.as_secs(), MAX_DOWNLOAD_TIME.as_secs());
+        let silence = MAX_SILENCE.as_secs();
+        let total = MAX_DOWNLOAD_TIME.as_secs();
         return format!("timed out: a server may be silent for {silence} s, and take {total} s in all");
     }
     if error.is_redirect() {
@@ -149,14 +237,14 @@ fn explain(error: reqwest::Error) -> String {
     format!("cannot be fetched: {}", causes.last().unwrap_or(&error))
 }
 
-pub(crate) async fn read(path: &Path) -> Result<Vec<u8>, String> {
-    let unreadable = |error| format!("cannot be read: {error}");
+pub(crate) async fn read(path: &Path) -> Result<Vec<u8>, FetchError> {
+    let unreadable = |error| FetchError::Unreachable(format!("cannot be read: {error}"));
     match tokio::fs::metadata(path).await.map_err(unreadable)?.len() {
-        0 => Err("the file is empty".to_owned()),
-        size if size > MAX_FILE_MIB << 20 => Err(format!(
+        0 => Err(FetchError::Unusable("the file is empty".to_owned())),
+        size if size > MAX_FILE_MIB << 20 => Err(FetchError::Unusable(format!(
             "it is {} MiB, over the limit of {MAX_FILE_MIB} MiB; split it",
             size.div_ceil(1 << 20)
-        )),
+        ))),
         _ => tokio::fs::read(path).await.map_err(unreadable),
     }
 }

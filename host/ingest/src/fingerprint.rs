@@ -1,101 +1,124 @@
-//! What an entity was made from, and whether it must be made again.
+//! What an entity's text and its extraction were each made from.
 
-use reigner_core::Object;
 use reigner_core::document::PluginId;
 use reigner_core::files::sha256;
+use reigner_core::manifest::ExtractorTraits;
 use reigner_core::schema::Schema;
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
+use sha2::{Digest, Sha256};
 
-use crate::meter::Bill;
+/// The SHA-256 of a raw file as it is, and as it would be with either kind of line ending.
+#[derive(Clone)]
+pub(crate) struct RawHashes {
+    pub exact: String,
+    lf: String,
+    crlf: String,
+}
 
-/// Keys of the bundled extractors that change how the work is done, and never its result.
-const MANNER_KEYS: [&str; 5] =
-    ["map_concurrency", "map_cache", "map_cache_dir", "max_retries", "base_backoff_seconds"];
+impl RawHashes {
+    pub fn of(bytes: &[u8]) -> Self {
+        let exact = sha256(bytes);
+        // As for git, a file that holds a NUL is binary, and has no line endings.
+        let is_binary = bytes.contains(&0);
+        let with_ending = |ending: &[u8]| {
+            if is_binary {
+                return exact.clone();
+            }
+            let mut hasher = Sha256::new();
+            for line in bytes.split_inclusive(|byte| *byte == b'\n') {
+                let words = line.strip_suffix(b"\r\n").or(line.strip_suffix(b"\n"));
+                hasher.update(words.unwrap_or(line));
+                hasher.update(if words.is_some() { ending } else { b"" });
+            }
+            hex::encode(hasher.finalize())
+        };
+        let lf = if bytes.contains(&b'\r') { with_ending(b"\n") } else { exact.clone() };
+        Self { crlf: with_ending(b"\r\n"), lf, exact }
+    }
 
-/// The host's part of the `extractor` block in an entity's manifest.
-#[derive(Debug, Default, PartialEq, Deserialize, Serialize)]
+    pub fn all(&self) -> [&str; 3] {
+        [&self.exact, &self.lf, &self.crlf]
+    }
+}
+
+/// The fingerprint of a text.
+pub(crate) fn of_text(raw: &RawHashes, loader: &PluginId) -> String {
+    digest(json!([raw.exact, loader.digest, loader.config]))
+}
+
+/// The fingerprint of an extraction, which is the host's part of the `extractor` block in an entity's manifest.
+#[derive(Clone, Debug, Default, Deserialize, Serialize)]
 #[serde(default)]
 pub(crate) struct Fingerprint {
-    pub source_hash: String,
-    pub schema_version: String,
+    source_hash: String,
+    /// Of the raw file with LF line endings.
+    source_lf_hash: Option<String>,
+    schema_version: String,
     schema_hash: String,
     /// Of the extractor's config, which holds its prompts.
     prompt_hash: String,
-    loader: Code,
-    plugin: Code,
+    /// The Python original does not record this, nor `schema_hash`.
+    plugin: Option<Code>,
 }
 
-#[derive(Debug, Default, PartialEq, Deserialize, Serialize)]
+#[derive(Clone, Debug, Deserialize, Serialize)]
 struct Code {
     name: String,
     digest: String,
     config_hash: String,
     #[serde(default)]
-    bundled: bool,
+    revision: Option<u32>,
+    /// Manifests of format 1 have this in place of `revision`. It stands for revision 1.
+    #[serde(default, rename = "bundled", skip_serializing)]
+    is_first_revision: bool,
 }
 
 impl Fingerprint {
-    pub fn new(raw: &[u8], schema: &Schema, loader: &PluginId, extractor: &PluginId) -> Self {
-        let plugin = Code::of(extractor);
+    pub fn new(raw: &RawHashes, schema: &Schema, extractor: &PluginId, traits: &ExtractorTraits) -> Self {
+        let mut config = extractor.config.clone();
+        config.retain(|key, _| !traits.tuning_keys.contains(key));
+        let config_hash = digest(json!(config));
         Self {
-            source_hash: sha256(raw),
+            source_hash: raw.exact.clone(),
+            source_lf_hash: Some(raw.lf.clone()),
             schema_version: schema.version.clone(),
             schema_hash: digest(json!(schema)),
-            prompt_hash: plugin.config_hash.clone(),
-            loader: Code::of(loader),
-            plugin,
+            prompt_hash: config_hash.clone(),
+            plugin: Some(Code {
+                name: extractor.name.clone(),
+                digest: extractor.digest.clone(),
+                config_hash,
+                revision: traits.revision,
+                is_first_revision: false,
+            }),
         }
     }
 
-    /// What an existing entity's `extractor` block says, as far as it can be read.
-    pub fn recorded(block: &Object) -> Self {
-        serde_json::from_value(Value::Object(block.clone())).unwrap_or_default()
+    /// The hashes by which its raw file is known.
+    pub fn hashes(&self) -> impl Iterator<Item = &str> {
+        std::iter::once(self.source_hash.as_str()).chain(self.source_lf_hash.as_deref())
     }
 
-    /// Whether nothing differs from `then` but the release of a bundled plugin.
-    pub fn is_same_but_for_release(&self, mut then: Self) -> bool {
-        for (now, then) in [(&self.loader, &mut then.loader), (&self.plugin, &mut then.plugin)] {
-            if now.bundled {
-                then.digest.clone_from(&now.digest);
-            }
-        }
-        *self == then
+    pub fn is_of(&self, raw: &RawHashes) -> bool {
+        self.hashes().any(|hash| raw.all().contains(&hash))
     }
 
-    /// The `extractor` block: what the extractor reported, under the host's own keys.
-    pub fn block(&self, mut reported: Object, bill: &Bill) -> Object {
-        for part in [json!(self), json!(bill)] {
-            if let Value::Object(fields) = part {
-                reported.extend(fields);
-            }
-        }
-        reported
+    /// Whether it says which extractor made it. If not, only its bytes and its schema's version can be compared.
+    pub fn names_extractor(&self) -> bool {
+        self.plugin.is_some()
     }
-}
 
-impl Bill {
-    /// What an existing entity cost.
-    pub fn recorded(block: &Object) -> Self {
-        serde_json::from_value(Value::Object(block.clone())).unwrap_or_default()
-    }
-}
-
-/// The model that wrote an existing entity, if one did.
-pub(crate) fn paid_model(block: &Object) -> Option<&str> {
-    block.get("model")?.as_str()
-}
-
-impl Code {
-    fn of(plugin: &PluginId) -> Self {
-        let mut config = plugin.config.clone();
-        config.retain(|key, _| !(plugin.bundled && MANNER_KEYS.contains(&key.as_str())));
-        Self {
-            name: plugin.name.clone(),
-            digest: plugin.digest.clone(),
-            config_hash: digest(json!(config)),
-            bundled: plugin.bundled,
-        }
+    /// Whether `now` has the same schema, extractor and config.
+    pub fn has_recipe_of(&self, now: &Self) -> bool {
+        let same_plugin = |(then, now): (&Code, &Code)| {
+            let revision = then.revision.or(then.is_first_revision.then_some(1));
+            let same_code = then.digest == now.digest || (now.revision.is_some() && now.revision == revision);
+            same_code && then.name == now.name && then.config_hash == now.config_hash
+        };
+        self.schema_version == now.schema_version
+            && (self.plugin.as_ref().zip(now.plugin.as_ref()))
+                .is_none_or(|plugins| same_plugin(plugins) && self.schema_hash == now.schema_hash)
     }
 }
 

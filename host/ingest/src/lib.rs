@@ -1,69 +1,43 @@
-//! Compiles raw files into the library: discover, name, load, extract, validate, write.
-//! Internal: use the `reigner` crate.
+//! Compiles raw files into the library: plan, load, extract. Internal: use the `reigner` crate.
 //!
-//! This crate cannot tell a bundled plugin's code from a stranger's, and never reads a file's content itself.
+//! This crate knows no file format, and cannot tell a bundled plugin from a stranger's. Two things tell it what has
+//! changed. A *fingerprint* says what an entity's text or extraction was made from, and decides what is made again.
+//! A *stamp* is a digest of files' sizes and times, and only saves reading a file to compare fingerprints.
 
+mod assess;
 mod budget;
+mod cache;
+mod compile;
 mod dead_letter;
-mod discover;
-mod document;
+mod decide;
 mod estimate;
 mod fetch;
 mod fingerprint;
-mod inherited;
+mod forget;
 mod meter;
 mod naming;
+mod orphans;
+mod pipeline;
 mod plan;
-mod receipt;
+mod python;
+mod record;
 mod report;
 mod reuse;
 mod run;
+mod sources;
 mod trace;
 mod urls;
 mod validate;
-mod verdict;
 
-use std::path::PathBuf;
-use std::sync::Arc;
-
-use reigner_core::config::OnError;
-use reigner_core::document::{Extractor, Loader};
-use reigner_core::model::Model;
-use reigner_core::schema::Schema;
-use reigner_library::Library;
-
-pub use discover::Sources;
 pub use estimate::Estimate;
+pub use fetch::Planned;
+pub use forget::{StoredDocument, forget, stored_documents};
 pub use naming::Naming;
-pub use plan::{Plan, Planned};
-pub use report::{DocumentFailure, Progress, Report, Warning};
-pub use trace::UntracedField;
+pub use pipeline::Pipeline;
+pub use plan::Plan;
+pub use report::{
+    Discarded, DocumentFailure, PassedOver, PassedOverReason, Progress, Report, UntracedField, Warning,
+};
+pub use sources::Sources;
+pub use urls::recorded_url;
 pub use validate::problems as schema_problems;
-
-/// A pipeline with its plugins loaded.
-pub struct Pipeline {
-    /// The first that takes a file's extension loads it.
-    pub loaders: Vec<Arc<dyn Loader>>,
-    pub extractor: Arc<dyn Extractor>,
-    /// What the extractor gets if it calls a model.
-    pub model: Arc<dyn Model>,
-    /// Whether the extractor is expected to call it.
-    pub calls_model: bool,
-    pub schema: Arc<Schema>,
-    pub naming: Naming,
-    pub library: Library,
-    pub artifacts_path: PathBuf,
-    /// Whether the index is brought level at the end, or left to its next reader.
-    pub write_index: bool,
-    pub concurrency: usize,
-    pub on_error: OnError,
-    pub dead_letter_path: PathBuf,
-    /// Compile every document, changed or not.
-    pub force: bool,
-    /// Remove entities whose file is gone.
-    pub prune: bool,
-    /// Stop after this many documents that need work.
-    pub limit: Option<usize>,
-    /// In US dollars.
-    pub max_cost: Option<f64>,
-}

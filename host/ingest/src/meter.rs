@@ -25,12 +25,14 @@ struct Reading {
     has_answered: bool,
     has_failed: bool,
     was_refused: bool,
-    /// Its name is the key to what it wrote before, so a cache can supply its work without a request.
+    prompt_was_cut: bool,
+    /// The extractor asked for the model's id, which is the key to its cached replies. So the extraction may be the
+    /// model's work although no request was made.
     was_named: bool,
 }
 
 /// The model's part of the `extractor` block in an entity's manifest.
-#[derive(Default, Deserialize, Serialize)]
+#[derive(Clone, Default, Deserialize, Serialize)]
 #[serde(default)]
 pub(crate) struct Bill {
     /// `None` if the extraction owes nothing to a model.
@@ -60,6 +62,11 @@ impl Meter {
     /// Whether the budget denied it a request.
     pub fn was_refused(&self) -> bool {
         self.reading().was_refused
+    }
+
+    /// Whether the server read only part of a prompt.
+    pub fn prompt_was_cut(&self) -> bool {
+        self.reading().prompt_was_cut
     }
 
     fn price(&self, tokens_in: u64, tokens_out: u64) -> f64 {

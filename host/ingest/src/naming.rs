@@ -19,7 +19,7 @@ pub struct Naming {
 impl Naming {
     /// A pattern has a named group for some or all of `entity_path`'s placeholders. The rest take their defaults.
     pub fn new(entity_path: &EntityPath, rule: Option<&config::Identifiers>) -> Result<Self, String> {
-        let (pattern, case) = (rule.map(|rule| rule.pattern.as_str()), rule.and_then(|rule| rule.case));
+        let pattern = rule.map(|rule| rule.pattern.as_str());
         let keys = entity_path.keys().to_vec();
         let pattern =
             pattern.map(Regex::new).transpose().map_err(|error| format!("`identifiers.pattern`: {error}"))?;
@@ -33,7 +33,7 @@ impl Naming {
                 ));
             }
         }
-        Ok(Self { keys, pattern, case })
+        Ok(Self { keys, pattern, case: rule.and_then(|rule| rule.case) })
     }
 
     /// The identifiers of the file at the relative path `name`.
@@ -45,14 +45,14 @@ impl Naming {
             pattern.captures(name).or_else(|| pattern.captures(file_name)).ok_or_else(|| missed(pattern))
         });
         let found = found.transpose()?;
-        let values = self.keys.iter().enumerate().map(|(level, key)| {
+        let values = self.keys.iter().enumerate().map(|(depth, key)| {
             let value = match found.as_ref().and_then(|groups| groups.name(key)) {
                 Some(group) => match self.case {
                     Some(Case::Upper) => group.as_str().to_uppercase(),
                     Some(Case::Lower) => group.as_str().to_lowercase(),
                     None => group.as_str().to_owned(),
                 },
-                None if level == 0 => entity_name(name),
+                None if depth == 0 => entity_name(name),
                 None => "v1".to_owned(),
             };
             (key.clone(), value)

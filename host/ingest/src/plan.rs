@@ -1,131 +1,166 @@
-//! Decides each file's loader and entity before anything is read, so that a naming mistake costs nothing.
+//! Decides each file's loader and entity before anything is loaded, so that a naming mistake costs nothing.
 
-use std::collections::HashMap;
-use std::path::PathBuf;
-use std::sync::Arc;
+use std::collections::{HashMap, HashSet};
+use std::path::Path;
+use std::time::SystemTime;
 
 use reigner_core::Object;
 use reigner_core::config::ConfigError;
-use reigner_core::document::{Loader, Source};
-use reigner_core::schema::Identifiers;
+use reigner_core::document::Source;
+use reigner_core::files::sha256;
+use reigner_core::secrets;
+use reigner_library::writer::Catalog;
 use serde_json::json;
-use url::Url;
 
-use crate::discover::Found;
-use crate::{DocumentFailure, Pipeline, Sources, urls};
+use crate::cache::{self, Cache};
+use crate::fetch::{self, Origin, Planned};
+use crate::fingerprint::RawHashes;
+use crate::orphans::{self, Cause, Orphan};
+use crate::pipeline::Pipeline;
+use crate::record::Record;
+use crate::report::{DocumentFailure, PassedOver, PassedOverReason, Step};
+use crate::reuse::Reusable;
+use crate::sources::{Listing, RawFile, Sources, holds_key};
+use crate::{python, urls};
 
 /// What an ingest would do.
 pub struct Plan {
     pub documents: Vec<Planned>,
     /// Files that no loader takes.
     pub unsupported: Vec<String>,
-    /// Files that have failed already.
-    pub failures: Vec<DocumentFailure>,
+    /// What has failed or is passed over already. Its files have become `documents`.
+    pub(crate) listing: Listing,
     pub(crate) sources: Sources,
     /// The URL list that is being ingested, as the library records it.
-    pub(crate) list: Option<String>,
-    /// What a receipt for this plan would be kept under.
-    pub(crate) receipt_key: Option<String>,
-    /// A receipt says that every document is up to date.
-    pub(crate) is_settled: bool,
+    pub(crate) url_list: Option<String>,
+    pub(crate) catalog: Catalog,
+    pub(crate) cache: Cache,
+    pub(crate) orphans: Vec<Orphan>,
+    pub(crate) reusable: Reusable,
 }
 
-/// One file, and what will become of it.
-pub struct Planned {
-    /// The raw file, as the library records it.
-    pub file: String,
-    pub entity: String,
-    pub(crate) origin: Origin,
-    /// Whether `entity` is the name that the Python original gave it.
-    pub(crate) keeps_name: bool,
-    pub(crate) source: Source,
-    pub(crate) identifiers: Identifiers,
-}
-
-/// Where a document's bytes are. A `url` may hold credentials, so it is never stored or shown.
-pub(crate) enum Origin {
-    File { path: PathBuf, loader: Arc<dyn Loader> },
-    Url { url: Url, list: String },
-}
-
-impl Planned {
-    /// The name of the loader that takes it. A URL's is not known until it is fetched.
-    pub fn loader(&self) -> &str {
-        match &self.origin {
-            Origin::File { loader, .. } => &loader.id().name,
-            Origin::Url { .. } => "url",
-        }
+impl Plan {
+    /// The files and folders that are not read on purpose.
+    pub fn passed_over(&self) -> &[PassedOver] {
+        &self.listing.passed_over
     }
 }
 
 impl Pipeline {
-    pub async fn plan(&self, sources: Sources) -> Result<Plan, ConfigError> {
-        let listed = match sources.paths.as_slice() {
-            [path] if sources.may_fetch => urls::read_list(path)?.map(|urls| (sources.shown(path), urls)),
+    pub async fn plan(&self, sources: Sources, catalog: Catalog) -> Result<Plan, ConfigError> {
+        let urls = match sources.paths.as_slice() {
+            [path] if !sources.are_loose() => urls::read_list(path)?.map(|urls| (sources.shown(path), urls)),
             _ => None,
         };
-        let (found, failures) = if listed.is_some() { Default::default() } else { sources.discover()? };
-        let receipt_key =
-            self.receipt_key(&sources, &found).filter(|_| listed.is_none() && failures.is_empty());
-        let settled = receipt_key.as_deref().and_then(|key| self.settled(key));
-        let (documents, unsupported, is_settled) = (Vec::new(), Vec::new(), settled.is_some());
-        let mut plan =
-            Plan { documents, unsupported, failures, sources, list: None, receipt_key, is_settled };
-        let mut wanted = Vec::new();
-        for Found { path, name, file, metadata } in found {
-            match self.loader_for(&name) {
-                Some(loader) => wanted.push((
-                    file,
-                    Source { meta: if is_settled { Object::new() } else { describe(&name, metadata) }, name },
-                    Origin::File { path, loader },
-                )),
-                None => plan.unsupported.push(file),
+        let listed_at = SystemTime::now();
+        let mut plan = Plan {
+            documents: Vec::new(),
+            unsupported: Vec::new(),
+            listing: if urls.is_some() { Listing::default() } else { sources.list()? },
+            sources,
+            url_list: None,
+            catalog,
+            cache: Cache::load(&self.library),
+            orphans: Vec::new(),
+            reusable: Reusable::default(),
+        };
+        self.add_files(&mut plan, listed_at);
+        if let Some((list, urls)) = urls {
+            for url in urls {
+                let shown = urls::shown(&url);
+                plan.documents.push(Planned::new(
+                    shown.clone(),
+                    shown,
+                    Origin::Url { url, list: list.clone() },
+                ));
             }
+            plan.url_list = Some(list);
         }
-        if let Some((list, urls)) = listed {
-            wanted.extend(urls.into_iter().map(|url| {
-                let source = Source { name: urls::shown(&url), meta: Object::new() };
-                (source.name.clone(), source, Origin::Url { url, list: list.clone() })
-            }));
-            plan.list = Some(list);
+        self.name_entities(&mut plan).await?;
+        self.find_orphans(&mut plan).await?;
+        if !self.force {
+            self.find_reusable(&mut plan).await;
         }
-        if let Some(settled) = settled {
-            let planned =
-                wanted.into_iter().zip(settled).map(|((file, source, origin), (entity, keeps_name))| {
-                    Planned { file, entity, origin, keeps_name, source, identifiers: Identifiers::default() }
-                });
-            plan.documents.extend(planned);
-            return Ok(plan);
-        }
-        self.check_config().await?;
-        let mut taken = HashMap::new();
-        for (file, mut source, origin) in wanted {
-            let identifiers = match self.extractor.identify(&source).await {
-                Ok(Some(identifiers)) => identifiers,
-                Ok(None) => self.naming.identify(&source.name).map_err(|cause| misnamed(&file, &cause))?,
-                Err(failure) => {
-                    plan.failures.push(DocumentFailure::new(file, "extract", failure.to_string()));
-                    continue;
-                }
-            };
-            let entity =
-                self.schema.entity_path.folder(&identifiers).map_err(|cause| misnamed(&file, &cause))?;
-            // Some file systems ignore case.
-            if let Some(other) = taken.insert(entity.to_lowercase(), file.clone()) {
-                let cause = format!("it and {other} would both be the entity {entity}. Name them apart.");
-                return Err(misnamed(&file, &cause));
-            }
-            source.meta.insert("identifiers".to_owned(), json!(identifiers));
-            plan.documents.push(Planned { file, entity, origin, keeps_name: false, source, identifiers });
-        }
-        self.keep_original_names(&mut plan.documents).await;
         Ok(plan)
     }
 
-    /// A bundled extractor checks its config when it is asked to name the schema in place of a document.
+    /// Gives each listed file its loader, and notes which the cache knows to be unchanged.
+    fn add_files(&self, plan: &mut Plan, listed_at: SystemTime) {
+        let loaders: Vec<_> = self.loaders.iter().map(|loader| (loader.id(), loader.extensions())).collect();
+        let parts =
+            json!([env!("CARGO_PKG_VERSION"), loaders, self.extractor.id(), self.model.id(), self.schema]);
+        let pipeline = sha256(format!("{parts} {:?}", self.naming).as_bytes());
+        for RawFile { path, name, file, metadata } in std::mem::take(&mut plan.listing.files) {
+            let Some(loader) = self.loader_for(&name) else {
+                plan.unsupported.push(file);
+                continue;
+            };
+            let mut stamp = cache::stamp(&pipeline, &name, &metadata, listed_at);
+            let entry = plan.cache.files.get(&file).filter(|_| !self.force);
+            let entry = entry.filter(|it| it.holds(stamp, plan.catalog.states.get(&it.entity).copied()));
+            let is_secret = || {
+                holds_key(&path) || path.file_name().and_then(|it| it.to_str()).is_some_and(secrets::is_named)
+            };
+            if entry.is_none() && is_secret() {
+                if !plan.sources.paths.contains(&path) {
+                    plan.listing
+                        .passed_over
+                        .push(PassedOver { source: file, reason: PassedOverReason::Secret });
+                    continue;
+                }
+                tracing::warn!("{file} seems to hold a secret. It is read because it was named.");
+                // The next ingest may come by it in its folder, and must then test it again.
+                stamp = None;
+            }
+            let mut document = Planned::new(file, name, Origin::File { path, loader });
+            document.stamp = stamp;
+            if let Some(entry) = entry {
+                document.entity = entry.entity.clone();
+                document.unchanged = Some(entry.clone());
+            } else {
+                document.source.meta = describe(&document.source.name, metadata.len());
+            }
+            plan.documents.push(document);
+        }
+        plan.listing.passed_over.sort_by(|a, b| a.source.cmp(&b.source));
+    }
+
+    async fn name_entities(&self, plan: &mut Plan) -> Result<(), ConfigError> {
+        if plan.documents.is_empty() || plan.documents.iter().any(|document| document.unchanged.is_none()) {
+            self.check_config().await?;
+        }
+        let mut taken = HashMap::new();
+        for mut document in std::mem::take(&mut plan.documents) {
+            let misnamed = |cause: String| ConfigError::new(format!("{}: {cause}", document.file));
+            if document.unchanged.is_none() {
+                let identifiers = match self.extractor.identify(&document.source).await {
+                    Ok(Some(identifiers)) => identifiers,
+                    Ok(None) => self.naming.identify(&document.source.name).map_err(misnamed)?,
+                    Err(failure) => {
+                        let failure = DocumentFailure::new(document.file, Step::Extract, failure.to_string());
+                        plan.listing.failures.push(failure);
+                        continue;
+                    }
+                };
+                let entity = self.schema.entity_path.folder(&identifiers).map_err(misnamed)?;
+                document.name(entity, identifiers);
+            }
+            // Some file systems ignore case.
+            if let Some(other) = taken.insert(document.entity.to_lowercase(), plan.documents.len()) {
+                let Planned { file, entity, .. } = document;
+                let other = &plan.documents[other].file;
+                return Err(ConfigError::new(format!(
+                    "{file}: it and {other} would both be the entity {entity}. Name them apart."
+                )));
+            }
+            plan.documents.push(document);
+        }
+        Ok(())
+    }
+
     async fn check_config(&self) -> Result<(), ConfigError> {
         let id = self.extractor.id();
-        if id.bundled && !id.config.is_empty() {
+        if self.traits.checks_config && !id.config.is_empty() {
             let meta = Object::from_iter([("schema".to_owned(), json!(self.schema))]);
             let checked = self.extractor.identify(&Source { name: String::new(), meta }).await;
             checked.map_err(|cause| {
@@ -135,22 +170,81 @@ impl Pipeline {
         Ok(())
     }
 
-    pub(crate) fn loader_for(&self, name: &str) -> Option<Arc<dyn Loader>> {
-        let name = name.to_lowercase();
-        let ends_in =
-            |extension: &String| name.strip_suffix(extension).is_some_and(|stem| stem.ends_with('.'));
-        self.loaders.iter().find(|loader| loader.extensions().iter().any(ends_in)).cloned()
+    /// Reads the manifests of the entities that no document has, which are usually none.
+    async fn find_orphans(&self, plan: &mut Plan) -> Result<(), ConfigError> {
+        let planned: HashSet<&str> = plan.documents.iter().map(|document| &*document.entity).collect();
+        let mut unclaimed = Vec::new();
+        for entity in plan.catalog.states.keys().filter(|entity| !planned.contains(entity.as_str())) {
+            match Record::read(&self.library.reader, entity) {
+                Ok(record) => unclaimed.extend(record),
+                Err(error) => {
+                    plan.listing.failures.push(DocumentFailure::new(
+                        entity.clone(),
+                        Step::Read,
+                        error.to_string(),
+                    ));
+                }
+            }
+        }
+        // An entity of another `entity_path` is no business of this pipeline.
+        let entity_path = &self.schema.entity_path;
+        unclaimed.retain(|it| entity_path.folder(&it.manifest.identifiers).is_ok_and(|id| id == it.entity));
+        let exists = |entity: &str| plan.catalog.states.contains_key(entity);
+        python::keep_names(&mut plan.documents, &mut unclaimed, exists).await;
+        let url_list = plan.url_list.as_deref();
+        plan.orphans = orphans::find(unclaimed, &plan.documents, &plan.listing, &plan.sources, url_list);
+
+        let gone = plan.orphans.iter().filter(|orphan| orphan.cause == Cause::Gone).count();
+        if self.prune && gone > 0 && plan.documents.is_empty() && !plan.sources.are_loose() {
+            let source = plan.sources.shown(&plan.sources.paths[0]);
+            let cause = format!(
+                "it is empty of documents, so --prune would delete all {gone} that came from it. If it is a share, \
+                 mount it. To delete them, run `reigner forget` on it."
+            );
+            return Err(ConfigError::in_file(Path::new(&source), cause));
+        }
+        Ok(())
+    }
+
+    async fn find_reusable(&self, plan: &mut Plan) {
+        let reader = &self.library.reader;
+        for orphan in plan.orphans.iter().filter(|orphan| orphan.record.is_paid()) {
+            plan.reusable.add(reader, &orphan.record);
+        }
+        // A file may have moved and left its name to another.
+        for document in plan.documents.iter().filter(|document| document.unchanged.is_none()) {
+            if let Origin::File { path, .. } = &document.origin
+                && plan.catalog.states.contains_key(&document.entity)
+                && let Ok(Some(record)) = Record::read(reader, &document.entity)
+                && record.is_paid()
+                && !fetch::read(path)
+                    .await
+                    .is_ok_and(|bytes| record.fingerprint.is_of(&RawHashes::of(&bytes)))
+            {
+                plan.reusable.add(reader, &record);
+            }
+        }
+        // An unchanged file with a free extraction may have a paid one waiting under its old name.
+        for document in &mut plan.documents {
+            if let Origin::File { path, .. } = &document.origin
+                && document
+                    .unchanged
+                    .take_if(|it| !it.is_paid && plan.reusable.contains(&it.sha256))
+                    .is_some()
+            {
+                document.source.meta =
+                    describe(&document.source.name, path.metadata().map_or(0, |it| it.len()));
+                document.name(document.entity.clone(), reader.identifiers(&document.entity));
+            }
+        }
     }
 }
 
-fn misnamed(file: &str, cause: &str) -> ConfigError {
-    ConfigError::new(format!("{file}: {cause}"))
-}
-
-fn describe(name: &str, metadata: Option<std::fs::Metadata>) -> Object {
+/// What plugins are told of a file.
+fn describe(name: &str, bytes: u64) -> Object {
     Object::from_iter([
         ("filename".to_owned(), json!(name.rsplit('/').next())),
-        ("size_bytes".to_owned(), json!(metadata.map(|metadata| metadata.len()))),
+        ("size_bytes".to_owned(), json!(bytes)),
         ("content_type".to_owned(), json!(mime_guess::from_path(name).first_or_octet_stream().essence_str())),
     ])
 }

@@ -1,14 +1,19 @@
 //! What an ingest did.
 
+use std::ops::AddAssign;
+
+use reigner_core::document::Extraction;
 use serde::Serialize;
 
-/// The outcome of an ingest. A document that failed leaves its entity as it was.
+/// The outcome of an ingest.
 #[derive(Clone, Debug, Default, Serialize)]
 #[non_exhaustive]
 pub struct Report {
     /// Documents that were compiled.
     pub succeeded: usize,
-    /// Documents that could not be.
+    /// Of those, the ones whose text was loaded again and whose extraction was kept.
+    pub reloaded: usize,
+    /// Documents that could not be compiled.
     pub failed: usize,
     /// Documents whose entity was up to date.
     pub skipped: usize,
@@ -25,13 +30,21 @@ pub struct Report {
     /// What was ingested only in part, or kept for a reason.
     pub warnings: Vec<Warning>,
     /// Extracted values that were not found in the documents that were compiled, in order of file.
-    pub untraced: Vec<crate::UntracedField>,
+    pub untraced: Vec<UntracedField>,
     /// Files that no loader takes.
     pub unsupported: Vec<String>,
-    /// Entities whose file is gone, and which are still in the library.
+    /// Files and folders that were not read on purpose.
+    pub passed_over: Vec<PassedOver>,
+    /// Entities that this ingest took out of use, because their file is gone, or has changed and failed.
+    pub withdrawn: Vec<String>,
+    /// Entities whose file is gone, and which are withdrawn but still stored.
     pub orphans: Vec<String>,
-    /// Entities whose file is gone, and which were removed.
+    /// Entities whose file is gone, and which were deleted.
     pub pruned: Vec<String>,
+    /// The paid work that pruning or forcing threw away.
+    pub discarded: Discarded,
+    /// Why the index or its embeddings could not be updated. The documents are stored all the same.
+    pub index_error: Option<String>,
     /// Whether a failure ended the ingest early, under `on_error: raise`.
     pub aborted: bool,
     /// Whether the budget ended the ingest early.
@@ -55,8 +68,78 @@ pub struct DocumentFailure {
 }
 
 impl DocumentFailure {
-    pub(crate) fn new(source: String, error_type: &'static str, message: String) -> Self {
-        Self { source, error_type, message, dead_letter_path: None }
+    pub(crate) fn new(source: String, step: Step, message: String) -> Self {
+        Self { source, error_type: step.as_str(), message, dead_letter_path: None }
+    }
+}
+
+reigner_core::keywords! {
+    /// Where a document can fail.
+    pub enum Step {
+        Read = "read",
+        Load = "load",
+        Extract = "extract",
+        Validate = "validate",
+        Write = "write",
+    }
+}
+
+pub(crate) struct StepError {
+    pub step: Step,
+    pub message: String,
+    /// What the extractor produced, if it got that far.
+    pub extraction: Option<Box<Extraction>>,
+}
+
+impl Step {
+    pub(crate) fn failed(self, cause: impl ToString) -> StepError {
+        StepError { step: self, message: cause.to_string(), extraction: None }
+    }
+}
+
+/// A file or folder that was not read on purpose.
+#[derive(Clone, Debug, Serialize)]
+#[non_exhaustive]
+pub struct PassedOver {
+    /// Its path.
+    pub source: String,
+    /// Why.
+    pub reason: PassedOverReason,
+}
+
+/// Why a file or folder was not read.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+#[serde(rename_all = "snake_case")]
+#[non_exhaustive]
+pub enum PassedOverReason {
+    /// Its name, its link's target or its content shows that it holds credentials.
+    Secret,
+    /// A `.reignerignore` names it or, for loose files, a `.gitignore` does.
+    Ignored,
+    /// It is a link that leads out of the loose files and folders that were given.
+    LinkOutside,
+}
+
+/// Extractions that a model wrote, and that are thrown away.
+#[derive(Clone, Copy, Debug, Default, Serialize)]
+#[non_exhaustive]
+pub struct Discarded {
+    /// How many.
+    pub extractions: usize,
+    /// What they had cost; 0 if the model's price was not known.
+    pub cost_usd: f64,
+}
+
+impl Discarded {
+    pub(crate) fn one(cost_usd: f64) -> Self {
+        Self { extractions: 1, cost_usd }
+    }
+}
+
+impl AddAssign for Discarded {
+    fn add_assign(&mut self, other: Self) {
+        self.extractions += other.extractions;
+        self.cost_usd += other.cost_usd;
     }
 }
 
@@ -84,6 +167,22 @@ pub enum Progress<'a> {
     Failed(&'a DocumentFailure),
     /// A file has a warning.
     Warned(&'a Warning),
-    /// The index is being brought level.
+    /// The index is being updated.
     Indexing,
+}
+
+/// An extracted value that was not found in its document. The document did not fail.
+#[derive(Clone, Debug, Serialize)]
+#[non_exhaustive]
+pub struct UntracedField {
+    /// The raw file.
+    pub source: String,
+    /// The JSON artifact.
+    pub file: String,
+    /// The path to the value, such as `sites.0.name`.
+    pub field: String,
+    /// The value, cut short if it is long.
+    pub value: String,
+    /// Why it has no place.
+    pub reason: String,
 }

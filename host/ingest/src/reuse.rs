@@ -1,93 +1,107 @@
-//! Finds extractions that are paid for already, in the entities of files that have moved.
+//! Lets an extraction that was paid for follow its file to a new name.
 
 use std::collections::HashMap;
+use std::sync::Arc;
 
-use reigner_core::document::{Artifact, Extraction};
-use reigner_core::schema::{MAP_FILE, SOURCE_FILE};
-use reigner_library::Manifest;
+use reigner_core::Object;
+use reigner_core::document::Extraction;
+use reigner_library::store::Reader;
 use serde_json::{Value, json};
 
-use crate::fingerprint::{Fingerprint, paid_model};
-use crate::{Pipeline, Planned, Sources};
+use crate::fetch::Planned;
+use crate::fingerprint::RawHashes;
+use crate::record::Record;
 
-/// Paid entities that may have lost their file to another name, by the hash of that file.
-pub(crate) struct Donors(HashMap<String, String>);
+/// An entity with its extraction in memory.
+#[derive(Clone)]
+pub(crate) struct Stored {
+    pub record: Record,
+    pub extraction: Extraction,
+}
 
-impl Donors {
-    pub fn of(pipeline: &Pipeline, sources: &Sources) -> Self {
-        // What a stranger's extractor makes of a file's name cannot be known.
-        if pipeline.force || !pipeline.calls_model || !pipeline.extractor.id().bundled {
-            return Self(HashMap::new());
-        }
-        let donors = pipeline.manifests().filter_map(|(entity, manifest)| {
-            let source = manifest.source?;
-            let is_renamed = || {
-                let now = pipeline.naming.identify(&source.name);
-                !sources.locate(&source.file).exists() || now.is_ok_and(|now| now != manifest.identifiers)
-            };
-            is_renamed().then_some((source.sha256.clone(), entity))
-        });
-        Self(donors.collect())
+/// The paid entities whose bytes have left their file, by the hashes of those bytes. They are read before the run,
+/// which may replace them.
+#[derive(Default)]
+pub(crate) struct Reusable(HashMap<String, Arc<Stored>>);
+
+impl Reusable {
+    pub fn add(&mut self, reader: &Reader, record: &Record) {
+        let stored = Arc::new(Stored::read(reader, record.clone()));
+        self.0.extend(record.hashes().map(|hash| (hash.to_owned(), stored.clone())));
+    }
+
+    pub fn contains(&self, sha256: &str) -> bool {
+        self.0.contains_key(sha256)
+    }
+
+    pub fn find(&self, raw: &RawHashes) -> Option<Stored> {
+        raw.all().iter().find_map(|hash| self.0.get(*hash)).map(|stored| Stored::clone(stored))
     }
 }
 
-impl Pipeline {
-    /// One at a time. What cannot be read is only not reused.
-    pub(crate) fn manifests(&self) -> impl Iterator<Item = (String, Manifest)> {
-        let entities = self.library.entities().unwrap_or_default().into_iter();
-        entities.filter_map(|entity| self.library.manifest(&entity).ok()?.map(|manifest| (entity, manifest)))
+impl Stored {
+    pub fn read(reader: &Reader, record: Record) -> Self {
+        Self { extraction: reader.with_withdrawn().extraction(&record.entity, &record.manifest), record }
     }
 
-    /// A moved file's extraction as the model would make it again, with its first bill in `meta`.
-    pub(crate) fn reusable(&self, donors: &Donors, file: &Planned, now: &Fingerprint) -> Option<Extraction> {
-        let entity = donors.0.get(&now.source_hash)?;
-        let manifest = self.library.manifest(entity).ok()??;
-        let (block, old_name) = (manifest.extractor.as_ref()?, &manifest.source.as_ref()?.name);
-        let config = json!(self.extractor.id().config).to_string();
-        let keys = ["filename", "source", "identifiers", "url", "content_type"].into_iter();
-        let mut keys = keys.chain(file.identifiers.keys().map(String::as_str));
-        if paid_model(block)? != self.model.id()
-            || !now.is_same_but_for_release(Fingerprint::recorded(block))
-            || keys.any(|key| config.contains(&format!("{{{key}}}")))
-        {
-            return None;
-        }
-        let mut extraction = self.stored(entity, &manifest)?;
-        let leaf = |name: &str| name.rsplit('/').next().unwrap_or_default().to_owned();
-        let old_leaf = leaf(old_name);
-        let mut artifacts = extraction.sections.iter().chain(&extraction.json_artifacts);
-        if *old_name != file.source.name && artifacts.any(|artifact| artifact.content.contains(&old_leaf)) {
-            return None;
-        }
-        // The bundled extractors fill a field that is named after an identifier themselves.
-        for artifact in &mut extraction.json_artifacts {
-            let fields: Value = serde_json::from_str(&artifact.content).ok()?;
-            for (key, new) in file.identifiers.iter().filter(|(key, _)| fields.get(key.as_str()).is_some()) {
-                let pair = |value: &str| format!("\n  {}: {}", json!(key), json!(value));
-                let old = pair(manifest.identifiers.get(key)?);
-                if !artifact.content.contains(&old) {
-                    return None;
+    pub fn is_whole(&self) -> bool {
+        let Extraction { sections, json_artifacts, .. } = &self.extraction;
+        sections.len() + json_artifacts.len() == self.record.manifest.artifacts().count()
+    }
+
+    /// Whether it was extracted under the name and identifiers that `document` has. The Python original does not say.
+    pub fn has_name_of(&self, document: &Planned) -> bool {
+        let manifest = &self.record.manifest;
+        let is_same =
+            |name: &str| name == document.source.name && manifest.identifiers == document.identifiers;
+        manifest.source.as_ref().is_none_or(|source| is_same(&source.name))
+    }
+
+    /// Puts the name and identifiers of `document` in the top-level fields that hold the old ones. Returns false if
+    /// the old name is also in other places, such as a sentence.
+    pub fn rename(&mut self, document: &Planned) -> bool {
+        let manifest = &self.record.manifest;
+        let Some(old) = &manifest.source else { return true };
+        let old_name = file_name(&old.name);
+        let new_name = file_name(&document.source.name);
+        let names = [(old_name, new_name), (&old.name, &document.source.name), (&old.file, &document.file)];
+        let is_stale = |text: &str| old_name != new_name && text.contains(old_name);
+        let mut is_clean = !self.extraction.sections.iter().any(|section| is_stale(&section.content));
+        for artifact in &mut self.extraction.json_artifacts {
+            let Ok(mut fields) = serde_json::from_str::<Object>(&artifact.content) else {
+                is_clean &= !is_stale(&artifact.content);
+                continue;
+            };
+            let before = fields.clone();
+            for (key, value) in &mut fields {
+                let text = value.as_str().map_or_else(|| value.to_string(), str::to_owned);
+                let identifier = manifest.identifiers.get(key).zip(document.identifiers.get(key));
+                let identifier = identifier.map(|(old, new)| (old.as_str(), new.as_str()));
+                match identifier.into_iter().chain(names).find(|(old, _)| *old == text) {
+                    Some((_, new)) if value.is_number() => {
+                        *value = new.parse().map_or(json!(new), Value::Number)
+                    }
+                    Some((_, new)) => *value = json!(new),
+                    None => is_clean &= !is_stale(&text),
                 }
-                artifact.content = artifact.content.replacen(&old, &pair(new), 1);
+            }
+            if fields != before {
+                let ending = &artifact.content[artifact.content.trim_end().len()..];
+                artifact.content = format!("{:#}{ending}", Value::Object(fields));
             }
         }
-        // Another document of this ingest may have replaced the entity while it was read.
-        (self.library.manifest(entity).ok()?? == manifest).then_some(extraction)
+        is_clean
     }
+}
 
-    /// What an entity's extractor wrote, with the manifest's `extractor` block as its `meta`.
-    pub(crate) fn stored(&self, entity: &str, manifest: &Manifest) -> Option<Extraction> {
-        let mut extraction = Extraction { meta: manifest.extractor.clone()?, ..Extraction::default() };
-        for name in manifest.files.iter().filter(|name| ![SOURCE_FILE, MAP_FILE].contains(&name.as_str())) {
-            self.schema.check_artifact_name(name).ok()?;
-            let path = self.artifacts_path.join(entity).join(name);
-            path.symlink_metadata().ok().filter(|file| file.is_file())?;
-            let artifact = Artifact { name: name.clone(), content: std::fs::read_to_string(path).ok()? };
-            match name.ends_with(".json") {
-                true => extraction.json_artifacts.push(artifact),
-                false => extraction.sections.push(artifact),
-            }
-        }
-        Some(extraction)
-    }
+/// Whether a prompt in an extractor's `config` has a placeholder for the name or an identifier of `document`.
+pub(crate) fn prompt_uses_name(config: &Object, document: &Planned) -> bool {
+    let config = json!(config).to_string();
+    let keys = ["filename", "source", "identifiers", "url", "content_type"].into_iter();
+    keys.chain(document.identifiers.keys().map(String::as_str))
+        .any(|key| config.contains(&format!("{{{key}}}")))
+}
+
+fn file_name(path: &str) -> &str {
+    path.rsplit('/').next().unwrap_or(path)
 }

@@ -26,7 +26,9 @@ pub(crate) fn read_list(path: &Path) -> Result<Option<Vec<Url>>, ConfigError> {
         Ok(text) => text,
         Err(error) => return refuse(error.to_string()),
     };
-    let (mut urls, mut seen, mut stray) = (Vec::new(), HashSet::new(), None);
+    let mut urls = Vec::new();
+    let mut seen = HashSet::new();
+    let mut stray = None;
     for (number, line) in (1..).zip(text.lines().map(str::trim)) {
         if line.is_empty() || line.starts_with('#') {
             continue;
@@ -48,6 +50,11 @@ pub(crate) fn read_list(path: &Path) -> Result<Option<Vec<Url>>, ConfigError> {
 fn parse(line: &str) -> Option<Url> {
     let is_web = |url: &Url| matches!(url.scheme(), "http" | "https");
     Url::parse(line).ok().filter(|url| is_web(url) && !line.contains(char::is_whitespace))
+}
+
+/// What the library calls the document at `text`, if that is a URL.
+pub fn recorded_url(text: &str) -> Option<String> {
+    parse(text).as_ref().map(shown)
 }
 
 /// A URL as it is stored and printed: with no credentials, and no fragment.

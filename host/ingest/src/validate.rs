@@ -20,8 +20,8 @@ pub fn problems(extraction: &Extraction, schema: &Schema) -> Vec<String> {
     let missing = schema.sections.iter().filter(|section| section.required && !written(&section.name));
     problems.extend(missing.map(|section| format!("the required section `{}` is missing", section.name)));
     for Artifact { name, content } in &extraction.sections {
-        let (length, limit) =
-            (content.chars().count(), schema.section(name).and_then(|section| section.max_chars));
+        let length = content.chars().count();
+        let limit = schema.section(name).and_then(|section| section.max_chars);
         if let Some(limit) = limit.filter(|limit| length > limit.get()) {
             problems
                 .push(format!("the section `{name}` has {length} characters, over its max_chars of {limit}"));

@@ -5,7 +5,7 @@ use reigner_core::schema::SOURCE_FILE;
 use reigner_core::trace::Trace;
 use serde::Serialize;
 
-use crate::store::{Store, clean, join};
+use crate::store::{clean, is_json, join};
 use crate::{Error, Library, traces};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
@@ -34,22 +34,22 @@ pub struct Artifact {
 impl Library {
     /// The files of entity `id` that the agent can read, `source.md` first.
     pub fn artifacts(&self, id: &str) -> Result<Vec<Artifact>, Error> {
-        let (shelf, id) = (self.store.open()?, clean(id)?);
-        let original = shelf.original(&id).ok().flatten();
+        let id = clean(id)?;
+        let has_text = matches!(self.reader.original(&id), Ok(Some(_)));
         let describe = |name: String| {
             let kind = match name.as_str() {
                 SOURCE_FILE => ArtifactKind::Source,
-                name if Store::is_json(name) => ArtifactKind::Json,
+                name if is_json(name) => ArtifactKind::Json,
                 _ => ArtifactKind::Section,
             };
-            let text = shelf.read(&join(&id, &name)).ok();
+            let text = self.reader.read(&join(&id, &name)).ok();
             let json = text.as_deref().filter(|_| kind == ArtifactKind::Json);
             let object = json.and_then(|text| serde_json::from_str::<Object>(text).ok()).unwrap_or_default();
             let fields = object.into_iter().map(|(key, _)| key).collect();
-            let holding = |(json, original)| traces::holding(&shelf, &id, &name, json, original);
-            let traces = json.zip(original.as_ref()).map(holding).unwrap_or_default();
+            let holding = |json| traces::holding(&self.reader, &id, &name, json);
+            let traces = json.filter(|_| has_text).map(holding).unwrap_or_default();
             Artifact { name, kind, chars: text.map(|text| text.chars().count()), fields, traces }
         };
-        Ok(shelf.contents(&id).into_iter().map(describe).collect())
+        Ok(self.reader.contents(&id).into_iter().map(describe).collect())
     }
 }

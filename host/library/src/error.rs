@@ -17,8 +17,13 @@ pub enum Error {
     /// A query, path or filter that the caller can correct.
     #[error("{0}")]
     Input(String),
-    #[error("{path} cannot be read: {cause}. Write it again with `reigner ingest --force`")]
+    #[error("{path} cannot be read: {cause}. `reigner ingest` loads it again, at no cost")]
     Damaged { path: String, cause: String },
+    #[error(
+        "{path} cannot be read: {cause}. Mend it, as after a conflict in git, or delete it to have its document \
+         extracted again"
+    )]
+    Manifest { path: String, cause: String },
     #[error("{path} cannot be read: {cause}")]
     Later { path: String, cause: String },
     #[error("hybrid search has no embeddings: {0}")]

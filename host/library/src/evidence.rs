@@ -2,23 +2,32 @@
 
 use std::sync::Arc;
 
-use reigner_core::Failure;
-use reigner_core::evidence::{Content, Evidence, Exhibit};
+use reigner_core::event::Unread;
+use reigner_core::evidence::{Content, Evidence, Exhibit, Original};
 use reigner_core::schema::SOURCE_FILE;
 use reigner_core::suggest::nearest;
+use reigner_core::trace::FileFacts;
+use reigner_core::{Failure, Object};
 
-use crate::store::{Shelf, Store, clean, join, listing};
+use crate::store::{Reader, clean, is_json, join, listing};
 use crate::{Error, Library, traces};
+
+impl Library {
+    /// As [`Reader::original`], shared with the other calls that read it.
+    pub(crate) fn original(&self, id: &str) -> Result<Option<Arc<Original>>, Error> {
+        self.originals.get(&self.reader, id)
+    }
+}
 
 impl Evidence for Library {
     fn exhibit(&self, source: &str) -> Result<Option<Exhibit>, Failure> {
-        let shelf = self.store.open()?;
+        let reader = &self.reader;
         let source = source.trim();
-        if let Some(path) = clean(source).ok().filter(|path| shelf.is_file(path)) {
-            let id = self.store.split(&path).map_or("", |(id, _)| id);
-            return Ok(shelf.of_one_version(id, || exhibit(&shelf, path.clone()))?);
+        if let Some(path) = clean(source).ok().filter(|path| reader.is_file(path)) {
+            let id = self.reader.split(&path).map_or("", |(id, _)| id);
+            return Ok(reader.of_one_version(id, || exhibit(self, path.clone()))?);
         }
-        let id = match entities_named(self, &shelf, source)?.as_slice() {
+        let id = match entities_named(reader, source)?.as_slice() {
             [] => return Ok(None),
             [id] => id.clone(),
             several => {
@@ -28,73 +37,90 @@ impl Evidence for Library {
                 return Err(Failure::InvalidInput(message));
             }
         };
-        Ok(exhibit(&shelf, join(&id, SOURCE_FILE))?)
+        Ok(exhibit(self, join(&id, SOURCE_FILE))?)
+    }
+
+    fn digest(&self, source: &str) -> Option<String> {
+        let path = clean(source).ok().filter(|path| self.reader.is_file(path))?;
+        Some(self.reader.source(self.reader.split(&path)?.0)?.sha256)
+    }
+
+    fn unread(&self) -> Option<Unread> {
+        crate::store::Unread::count(&self.reader.unread())
     }
 
     fn suggest(&self, source: &str) -> Option<String> {
-        let shelf = self.store.open().ok()?;
-        let ids = shelf.entities().ok()?;
-        let id = match self.store.split(source).filter(|(id, _)| ids.iter().any(|known| known == id)) {
+        let reader = &self.reader;
+        let ids = reader.entities().ok()?;
+        let id = match self.reader.split(source).filter(|(id, _)| ids.iter().any(|known| known == id)) {
             Some((id, _)) => id,
             None => {
                 let name = source.rsplit('/').next()?;
                 let has_name = |id: &&String| {
-                    let raw = shelf.manifest(id).and_then(|manifest| manifest.source);
+                    let raw = reader.source(id);
                     raw.is_some_and(|raw| raw.file.rsplit('/').next() == Some(name))
                 };
-                let written = self.store.split(source).map_or(source, |(id, _)| id);
+                let written = self.reader.split(source).map_or(source, |(id, _)| id);
                 let by_name = ids.iter().find(has_name).map(String::as_str);
                 by_name.or_else(|| nearest(written, ids.iter().map(String::as_str)))?
             }
         };
-        let names = shelf.contents(id);
+        let names = reader.contents(id);
         let file =
-            self.store.split(source).and_then(|(_, name)| nearest(name, names.iter().map(String::as_str)));
+            self.reader.split(source).and_then(|(_, name)| nearest(name, names.iter().map(String::as_str)));
         Some(join(id, file.or(names.first().map(String::as_str))?))
     }
 }
 
 /// The entities that `name` stands for: a folder, a hit's `id`, or a hit's raw file.
-pub(crate) fn entities_named(library: &Library, shelf: &Shelf, name: &str) -> Result<Vec<String>, Error> {
-    let is_above_files = |folder: &String| !folder.is_empty() && shelf.store.split(folder).is_none();
-    if let Some(folder) = clean(name).ok().filter(is_above_files).filter(|folder| shelf.is_folder(folder)) {
-        return shelf.entities_in(&folder);
+pub(crate) fn entities_named(reader: &Reader, name: &str) -> Result<Vec<String>, Error> {
+    let is_above_files = |folder: &String| !folder.is_empty() && reader.split(folder).is_none();
+    let folder = clean(name).ok().filter(is_above_files);
+    let below = folder.map(|folder| reader.entities_in(&folder)).transpose()?.unwrap_or_default();
+    if !below.is_empty() {
+        return Ok(below);
     }
     let name = name.strip_prefix("./").unwrap_or(name);
-    let inherited = library.index.inherited_sources();
-    let mut ids = shelf.entities()?;
+    let mut ids = reader.entities()?;
     ids.retain(|id| {
-        let hit_id = shelf.store.hit_id(id);
-        hit_id == name
-            || match shelf.manifest(id).and_then(|manifest| manifest.source) {
-                Some(raw) => raw.file == name || raw.name == name,
-                None => inherited.get(&hit_id).is_some_and(|file| file == name),
-            }
+        reader.hit_id(id) == name || reader.source(id).is_some_and(|raw| raw.file == name || raw.name == name)
     });
     Ok(ids)
 }
 
-fn exhibit(shelf: &Shelf, path: String) -> Result<Option<Exhibit>, Error> {
-    let Some((id, name)) = shelf.store.split(&path) else { return Ok(None) };
-    if shelf.store.is_bookkeeping(name) || !shelf.store.is_text(&path) {
-        let citable: Vec<String> = shelf.contents(id).iter().map(|name| join(id, name)).collect();
+fn exhibit(library: &Library, path: String) -> Result<Option<Exhibit>, Error> {
+    let reader = &library.reader;
+    let Some((id, name)) = reader.split(&path) else { return Ok(None) };
+    if reader.is_bookkeeping(name) || !reader.is_text(&path) {
+        let citable: Vec<String> = reader.contents(id).iter().map(|name| join(id, name)).collect();
         let message =
             format!("`{path}` is not part of the document's text. Cite one of: {}.", listing(&citable));
         return Err(Error::Input(message));
     }
-    let content = match shelf.original(id)?.map(Arc::new) {
+    let content = match library.original(id)? {
         Some(original) if name == SOURCE_FILE => Content::Original(original),
         original => {
-            let text = shelf.read(&path)?;
-            match Store::is_json(name).then(|| serde_json::from_str(&text).ok()).flatten() {
+            let text = reader.read(&path)?;
+            match is_json(name).then(|| serde_json::from_str(&text).ok()).flatten() {
                 Some(fields) => {
-                    let traces =
-                        original.as_ref().map(|original| traces::holding(shelf, id, name, &text, original));
-                    Content::Fields { fields, original, traces: traces.unwrap_or_default() }
+                    let traces = original.as_ref().map(|_| traces::holding(reader, id, name, &text));
+                    let (computed, fields) = part_computed(reader, id, fields);
+                    Content::Fields { fields, computed, original, traces: traces.unwrap_or_default() }
                 }
                 None => Content::Section { text, original },
             }
         }
     };
-    Ok(Some(Exhibit { path, content }))
+    Ok(Some(Exhibit { document_path: join(id, SOURCE_FILE), path, content }))
+}
+
+/// The fields that describe the file or its extraction, and the others.
+fn part_computed(reader: &Reader, id: &str, fields: Object) -> (Object, Object) {
+    let source = reader.source(id).unwrap_or_default();
+    let identifiers = reader.identifiers(id);
+    let pages = source.pages.into_iter().map(u64::from).collect();
+    let facts = FileFacts { file: &source.file, name: &source.name, pages, identifiers: &identifiers };
+    fields.into_iter().partition(|(name, value)| {
+        facts.include(name, value) || (value.is_string() && value.as_str() == source.title.as_deref())
+    })
 }

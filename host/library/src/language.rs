@@ -2,12 +2,14 @@
 
 use std::sync::LazyLock;
 
-use tantivy::tokenizer::{self, RawTokenizer, Stemmer, StopWordFilter, TextAnalyzer};
+use frostem::{Algorithm, Stemmer};
 use whatlang::{Detector, Lang, Script};
 
+use crate::index::StopWords;
+
 /// The index stores a language by its place here, so new ones go at the end.
-const STEMMED: [(Lang, tokenizer::Language); 18] = {
-    use tokenizer::Language::*;
+const STEMMED: [(Lang, Algorithm); 18] = {
+    use Algorithm::*;
     [
         (Lang::Eng, English),
         (Lang::Ara, Arabic),
@@ -42,20 +44,12 @@ const ENGLISH_STOP_WORDS: &[&str] = &[
     "these", "they", "this", "those", "to", "was", "we", "were", "what", "when", "where", "whether", "which",
     "who", "whom", "whose", "why", "will", "with", "would", "you", "your",
 ];
-/// tantivy has no list for Arabic.
+/// The engines' lists have none for Arabic.
 const ARABIC_STOP_WORDS: &str =
     "أن أو أي أين إلى التي الذي الذين على عن في كان كانت كم كيف لماذا ما ماذا متى مع من هذا هذه هل هو هي و";
 
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-pub struct Language(pub u8);
-
-/// A language's stemmer and stop words. Both take words in lower case.
-pub struct Grammar {
-    language: Language,
-    stemmer: TextAnalyzer,
-    /// It lets every other word through.
-    stop_words: Option<TextAnalyzer>,
-}
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct Language(u8);
 
 impl Language {
     pub const ENGLISH: Self = Self(0);
@@ -63,7 +57,7 @@ impl Language {
     pub const OTHER: Self = Self(31);
 
     /// English unless there is good reason to think otherwise.
-    pub fn of(text: &str) -> Self {
+    pub fn of(text: &str, lists: StopWords) -> Self {
         static DETECTOR: LazyLock<Detector> =
             LazyLock::new(|| Detector::with_allowlist(STEMMED.map(|(lang, _)| lang).into()));
         let part = |third: usize| {
@@ -77,8 +71,7 @@ impl Language {
             .map(str::to_lowercase)
             .collect();
         let stop_words = |language: Self| {
-            let mut grammar = language.grammar();
-            words.iter().filter(|word| word.len() > 1 && grammar.is_stop_word(word)).count()
+            words.iter().filter(|word| word.len() > 1 && language.is_stop_word(word, lists)).count()
         };
         // Most documents are settled here, at a fraction of the detector's cost.
         let english = stop_words(Self::ENGLISH);
@@ -100,46 +93,41 @@ impl Language {
     }
 
     /// This one's place in a set of languages.
-    pub fn bit(self) -> u32 {
+    pub fn bit(self) -> u64 {
         1 << self.0
+    }
+
+    pub fn all_in(set: u64) -> impl Iterator<Item = Self> {
+        (0..=Self::OTHER.0).map(Self).filter(move |language| set & language.bit() != 0)
     }
 
     pub fn is_stemmed_as_english(self) -> bool {
         self == Self::ENGLISH || self == Self::OTHER
     }
 
-    pub fn grammar(self) -> Grammar {
-        let language = STEMMED.get(usize::from(self.0)).unwrap_or(&STEMMED[0]).1;
-        let stop_words = match language {
-            tokenizer::Language::English => None,
-            tokenizer::Language::Arabic => {
-                Some(StopWordFilter::remove(ARABIC_STOP_WORDS.split(' ').map(str::to_owned)))
-            }
-            _ => StopWordFilter::new(language),
-        };
-        let words = || TextAnalyzer::builder(RawTokenizer::default());
-        Grammar {
-            language: self,
-            stemmer: words().filter(Stemmer::new(language)).build(),
-            stop_words: stop_words.map(|filter| words().filter(filter).build()),
+    /// The index term for a word whose stem is `stem`.
+    ///
+    /// Outside English it ends in the language's code, so that German's `die` never finds English's.
+    pub fn term(self, stem: String) -> String {
+        if self.is_stemmed_as_english() { stem } else { format!("{stem}@{}", self.stemmed_as().0.code()) }
+    }
+
+    /// `word` is in lower case.
+    pub fn stem(self, word: &str) -> String {
+        Stemmer::new(self.stemmed_as().1).stem(word).into_owned()
+    }
+
+    /// `word` is in lower case.
+    pub fn is_stop_word(self, word: &str, lists: StopWords) -> bool {
+        match self.stemmed_as().0 {
+            Lang::Eng => ENGLISH_STOP_WORDS.binary_search(&word).is_ok(),
+            Lang::Ara => ARABIC_STOP_WORDS.split(' ').any(|listed| listed == word),
+            other => lists(other.code(), word),
         }
     }
-}
 
-impl Grammar {
-    pub fn language(&self) -> Language {
-        self.language
-    }
-
-    pub fn stem(&mut self, word: &str) -> String {
-        self.stemmer.token_stream(word).next().map_or(word, |stem| &stem.text).to_owned()
-    }
-
-    pub fn is_stop_word(&mut self, word: &str) -> bool {
-        match &mut self.stop_words {
-            Some(filter) => !filter.token_stream(word).advance(),
-            None => self.language.is_stemmed_as_english() && ENGLISH_STOP_WORDS.binary_search(&word).is_ok(),
-        }
+    fn stemmed_as(self) -> (Lang, Algorithm) {
+        *STEMMED.get(usize::from(self.0)).unwrap_or(&STEMMED[0])
     }
 }
 
@@ -149,6 +137,9 @@ mod tests {
 
     #[test]
     fn a_documents_language_is_found_or_else_english() {
+        let lists: StopWords = |language, word| {
+            matches!((language, word), ("deu", "die" | "an" | "der" | "im") | ("fra", "les" | "par" | "dans"))
+        };
         for (text, lang) in [
             ("Die Häuser an der Straße werden im Frühjahr gestrichen.", Some(Lang::Deu)),
             ("Les chevaux sont nourris deux fois par jour dans les écuries.", Some(Lang::Fra)),
@@ -158,7 +149,11 @@ mod tests {
             ("Invoice 2024, total 9,340", Some(Lang::Eng)),
             ("", Some(Lang::Eng)),
         ] {
-            assert_eq!(STEMMED.get(usize::from(Language::of(text).0)).map(|(lang, _)| *lang), lang, "{text}");
+            assert_eq!(
+                STEMMED.get(usize::from(Language::of(text, lists).0)).map(|(lang, _)| *lang),
+                lang,
+                "{text}"
+            );
         }
         assert!(ENGLISH_STOP_WORDS.is_sorted());
     }

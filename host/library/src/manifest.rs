@@ -1,13 +1,14 @@
 //! `extraction_meta.json`: what an entity holds, and what made it.
 
 use reigner_core::Object;
-use reigner_core::schema::Identifiers;
+use reigner_core::files::refuse_later;
+use reigner_core::schema::{Identifiers, MAP_FILE, SOURCE_FILE};
 use serde::{Deserialize, Serialize};
 
-use crate::Traces;
+use crate::{Error, Traces};
 
 /// The stored form of the manifest. A reader refuses a later one.
-pub(crate) const FORMAT: u32 = 1;
+pub(crate) const FORMAT: u32 = 2;
 
 #[derive(Clone, Debug, PartialEq, Deserialize, Serialize)]
 pub struct Manifest {
@@ -22,7 +23,11 @@ pub struct Manifest {
     /// The length of each, in bytes, as it was written.
     #[serde(default)]
     pub sizes: std::collections::BTreeMap<String, u64>,
+    /// What made the extraction, what it cost, and what the extractor reported.
     pub extractor: Option<Object>,
+    /// Since format 2.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub text: Option<TextInfo>,
     /// The Python original does not record this.
     pub source: Option<SourceInfo>,
     /// Outside `extractor`, where nothing that an extractor reports can reach.
@@ -42,11 +47,44 @@ pub struct SourceInfo {
     pub pages: Option<u32>,
     #[serde(default)]
     pub warnings: Vec<String>,
+    /// The pages whose words the loader could not read.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub unread_pages: Vec<u32>,
+}
+
+/// What made `source.md` and its map, and their digests as they were written.
+#[derive(Clone, Debug, Default, PartialEq, Deserialize, Serialize)]
+pub struct TextInfo {
+    /// A digest of the raw file, the loader's code and its config.
+    pub fingerprint: String,
+    pub sha256: String,
+    pub map_sha256: String,
 }
 
 impl Manifest {
-    pub(crate) fn parse(text: &str) -> Option<Self> {
-        serde_json::from_str::<Self>(text).ok().filter(|manifest| manifest.format <= FORMAT)
+    /// Errors call it `path`.
+    pub(crate) fn parse(path: &str, json: &[u8]) -> Result<Self, Error> {
+        let json = json.strip_prefix("\u{feff}".as_bytes()).unwrap_or(json);
+        match serde_json::from_slice::<Self>(json) {
+            Ok(manifest) if manifest.format <= FORMAT => Ok(manifest),
+            other => {
+                refuse_later(json, "format", FORMAT)
+                    .map_err(|cause| Error::Later { path: path.to_owned(), cause })?;
+                let cause = other.err().map(|error| error.to_string()).unwrap_or_default();
+                Err(Error::Manifest { path: path.to_owned(), cause })
+            }
+        }
+    }
+
+    /// The names of the files that the extractor wrote.
+    pub fn artifacts(&self) -> impl Iterator<Item = &str> {
+        self.files.iter().map(String::as_str).filter(|name| ![SOURCE_FILE, MAP_FILE].contains(name))
+    }
+
+    /// The digest of `source.md` as it was written. Format 1 has it only with its traces.
+    pub fn text_sha256(&self) -> Option<&str> {
+        let traced = self.traces.as_ref().map(|traces| traces.source_sha256.as_str());
+        self.text.as_ref().map(|text| text.sha256.as_str()).or(traced)
     }
 
     /// With sorted keys, so that a library kept in git has small diffs.

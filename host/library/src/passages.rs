@@ -2,6 +2,7 @@
 
 use std::ops::Range;
 
+use reigner_core::search::GAP;
 use reigner_core::source_map::Span;
 use unicode_segmentation::UnicodeSegmentation;
 
@@ -12,21 +13,35 @@ pub const LONGEST_LEAD: usize = 400;
 /// On a page, a heading starts a new passage only after this much, since loaders guess at headings there.
 const SHORTEST_ON_A_PAGE: usize = 600;
 
-#[derive(Debug)]
+/// Where one passage lies in its text.
+#[derive(Debug, Default)]
 pub struct Cut<'a> {
+    /// In bytes.
     pub range: Range<usize>,
+    /// Where it starts, in characters.
+    pub offset: usize,
+    /// The line that it starts on, from 1.
+    pub line: usize,
     pub page: Option<u32>,
     pub headings: &'a [String],
     /// The start of the page, if this passage is not it.
     pub opening: Option<Range<usize>>,
     /// The header of the table that this passage starts inside.
-    pub header: Option<Range<usize>>,
+    pub header: Option<Header>,
+}
+
+/// A table's header row and the rule below it.
+#[derive(Clone, Debug)]
+pub struct Header {
+    pub range: Range<usize>,
+    pub line: usize,
 }
 
 impl Cut<'_> {
     /// The passage, after whatever is needed to read it, with a line holding only `…` at each gap.
     pub fn snippet(&self, text: &str) -> String {
-        let mut leads: Vec<Range<usize>> = self.opening.iter().chain(&self.header).cloned().collect();
+        let header = self.header.as_ref().map(|header| &header.range);
+        let mut leads: Vec<Range<usize>> = self.opening.iter().chain(header).cloned().collect();
         leads.sort_by_key(|lead| lead.start);
         leads.dedup_by(|later, earlier| {
             let overlaps = later.start <= earlier.end;
@@ -36,7 +51,7 @@ impl Cut<'_> {
             overlaps
         });
         leads.push(self.range.clone());
-        leads.into_iter().map(|part| &text[part]).collect::<Vec<_>>().join("\n…\n")
+        leads.into_iter().map(|part| &text[part]).collect::<Vec<_>>().join(GAP)
     }
 }
 
@@ -51,9 +66,7 @@ pub fn cut<'a>(text: &str, spans: &'a [Span]) -> Vec<Cut<'a>> {
     // A passage that holds only headings so far belongs with what follows.
     let mut only_headings = false;
     for span in spans {
-        let mut pieces = Vec::new();
-        split(text, span.start..span.end, 0, &mut pieces);
-        for range in pieces {
+        split(text, span.start..span.end, 0, &mut |range| {
             let is_heading = text[range.clone()].lines().all(|line| line.starts_with('#') || line.is_empty());
             let takes = |last: &&mut Cut| {
                 let is_short = last.page.is_some() && last.range.len() < SHORTEST_ON_A_PAGE;
@@ -68,42 +81,41 @@ pub fn cut<'a>(text: &str, spans: &'a [Span]) -> Vec<Cut<'a>> {
                 }
                 only_headings &= is_heading;
             } else {
-                cuts.push(Cut {
-                    range,
-                    page: span.page,
-                    headings: &span.headings,
-                    opening: None,
-                    header: None,
-                });
+                let (byte, offset) = cuts.last().map_or((0, 0), |last| (last.range.start, last.offset));
+                let offset = offset + text[byte..range.start].chars().count();
+                cuts.push(Cut { range, offset, page: span.page, headings: &span.headings, ..Cut::default() });
                 only_headings = is_heading;
             }
-        }
+        });
     }
     add_openings(text, &mut cuts);
-    add_headers(text, &mut cuts);
+    add_lines_and_headers(text, &mut cuts);
     cuts
 }
 
-/// Adds `range` to `pieces` in parts that each fit a passage, cut at the coarsest boundary from `level` on.
-fn split(text: &str, range: Range<usize>, level: u8, pieces: &mut Vec<Range<usize>>) {
+/// Gives `range` to `take` in pieces that each fit a passage, cut at the coarsest boundary that `depth` allows.
+fn split(text: &str, range: Range<usize>, depth: u8, take: &mut dyn FnMut(Range<usize>)) {
     let part = text[range.clone()].trim_end();
     let start = range.start + part.len() - part.trim_start_matches(['\n', '\r']).len();
     let part = part.trim_start_matches(['\n', '\r']);
     if part.len() <= LONGEST {
-        pieces.extend((!part.is_empty()).then_some(start..start + part.len()));
+        if !part.is_empty() {
+            take(start..start + part.len());
+        }
         return;
     }
-    let lengths: Vec<usize> = match level {
-        0 => part.split_inclusive("\n\n").map(str::len).collect(),
-        1 => part.split_inclusive('\n').map(str::len).collect(),
-        2 => part.split_sentence_bounds().map(str::len).collect(),
-        3 => part.split_inclusive([' ', '\t', '，', '、', '；']).map(str::len).collect(),
-        _ => part.chars().map(char::len_utf8).collect(),
+    let pieces: Box<dyn Iterator<Item = &str>> = match depth {
+        0 => Box::new(part.split_inclusive("\n\n")),
+        1 => Box::new(part.split_inclusive('\n')),
+        2 => Box::new(part.split_sentence_bounds()),
+        3 => Box::new(part.split_inclusive([' ', '\t', '，', '、', '；'])),
+        _ => Box::new(part.split_inclusive(|_| true)),
     };
-    lengths.into_iter().fold(start, |at, length| {
-        split(text, at..at + length, level + 1, pieces);
-        at + length
-    });
+    let mut at = start;
+    for piece in pieces {
+        split(text, at..at + piece.len(), depth + 1, take);
+        at += piece.len();
+    }
 }
 
 /// The start of `range`, in whole lines if one fits.
@@ -125,28 +137,30 @@ fn add_openings(text: &str, cuts: &mut [Cut]) {
     }
 }
 
-fn add_headers(text: &str, cuts: &mut [Cut]) {
+fn add_lines_and_headers(text: &str, cuts: &mut [Cut]) {
     // `| - | - |` is a row of dashes that stand for nothing, not a rule.
     let is_rule = |line: &str| {
         (line.contains("--") || line.contains("|-")) && line.trim().chars().all(|c| "|-: ".contains(c))
     };
     let mut cuts = cuts.iter_mut().peekable();
-    let (mut header, mut previous, mut at) = (None::<Range<usize>>, 0, 0);
-    let mut lines = text.split_inclusive('\n').peekable();
-    while let Some(line) = lines.next() {
-        let end = at + line.len();
+    let mut header: Option<Header> = None;
+    let mut previous = 0..0;
+    let mut lines = (1..).zip(text.split_inclusive('\n')).peekable();
+    while let Some((number, line)) = lines.next() {
+        let end = previous.end + line.len();
         let is_row = line.trim_start().starts_with('|');
         // A loader may give one table as several blocks, so a blank line does not end it.
-        if !line.trim().is_empty() && (!is_row || lines.peek().is_some_and(|next| is_rule(next))) {
+        if !line.trim().is_empty() && (!is_row || lines.peek().is_some_and(|(_, next)| is_rule(next))) {
             header = None;
         }
         if is_row && is_rule(line) {
-            header = Some(lead(text, previous..end));
+            header = Some(Header { range: lead(text, previous.start..end), line: (number - 1).max(1) });
         }
         while let Some(cut) = cuts.next_if(|cut| cut.range.start < end) {
-            cut.header = header.clone().filter(|header| !header.is_empty() && header.end <= cut.range.start);
+            cut.line = number;
+            cut.header = header.clone().filter(|it| !it.range.is_empty() && it.range.end <= cut.range.start);
         }
-        (previous, at) = (at, end);
+        previous = previous.end..end;
     }
 }
 
@@ -203,6 +217,8 @@ mod tests {
                 prop_assert_eq!(map.span_at(cut.range.start).unwrap().page, cut.page);
                 prop_assert_eq!(map.span_at(cut.range.end - 1).unwrap().page, cut.page);
                 prop_assert!(cut.snippet(&text).ends_with(&text[cut.range.clone()]));
+                prop_assert_eq!(cut.offset, text[..cut.range.start].chars().count());
+                prop_assert_eq!(cut.line, 1 + text[..cut.range.start].matches('\n').count());
                 kept.extend(text[cut.range].split_whitespace());
             }
             prop_assert_eq!(kept, text.split_whitespace().collect::<String>());

@@ -2,15 +2,13 @@
 
 use std::collections::{HashMap, HashSet};
 
-use reigner_core::evidence::Original;
-use reigner_core::files::sha256;
 use reigner_core::source_map::Span;
 use reigner_core::trace::{Trace, leaves};
 use serde::de::IgnoredAny;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
-use crate::store::Shelf;
+use crate::store::Reader;
 
 /// What the host learned by looking up an entity's fields in its document.
 #[derive(Clone, Debug, Default, PartialEq, Deserialize, Serialize)]
@@ -34,13 +32,13 @@ pub struct Untraced {
     pub reason: String,
 }
 
-/// The traces of the artifact `name`, whose content is now `json`, for which neither value nor document has changed.
-pub(crate) fn holding(shelf: &Shelf, id: &str, name: &str, json: &str, original: &Original) -> Vec<Trace> {
-    let Some(mut traces) = shelf.manifest(id).and_then(|manifest| manifest.traces) else { return Vec::new() };
+/// The traces of the artifact `name`, whose content is now `json`, for which the value has not changed.
+///
+/// They are places in [`Reader::original`], and mean nothing where that fails.
+pub(crate) fn holding(reader: &Reader, id: &str, name: &str, json: &str) -> Vec<Trace> {
+    let traces = reader.manifest(id).ok().flatten().and_then(|manifest| manifest.traces);
+    let mut traces = traces.unwrap_or_default();
     traces.found.retain(|trace| trace.file == name);
-    if traces.found.is_empty() || traces.source_sha256 != sha256(original.text.as_bytes()) {
-        return Vec::new();
-    }
     let today: HashSet<_> = serde_json::from_str::<Value>(json).iter().flat_map(leaves).collect();
     traces.found.retain(|trace| today.contains(&(trace.field.clone(), trace.value.clone())));
     traces.found
@@ -53,7 +51,8 @@ pub(crate) fn spans(json: &str, traces: &[Trace]) -> Option<Vec<Span>> {
     if pages.is_empty() {
         return None;
     }
-    let (fields, ends) = (leaves(&serde_json::from_str(json).ok()?), value_ends(json)?);
+    let fields = leaves(&serde_json::from_str(json).ok()?);
+    let ends = value_ends(json)?;
     // A key that is written twice has two places and one value.
     if fields.len() != ends.len() {
         return None;
@@ -76,7 +75,8 @@ pub(crate) fn spans(json: &str, traces: &[Trace]) -> Option<Vec<Span>> {
 
 /// Where each string, number, boolean and null of valid `json` ends. Keys do not count.
 fn value_ends(json: &str) -> Option<Vec<usize>> {
-    let (mut ends, mut at) = (Vec::new(), 0);
+    let mut ends = Vec::new();
+    let mut at = 0;
     while let Some(skip) = json[at..].find(|c: char| !c.is_whitespace() && !"{}[],:".contains(c)) {
         let mut tokens = serde_json::Deserializer::from_str(&json[at + skip..]).into_iter::<IgnoredAny>();
         tokens.next()?.ok()?;

@@ -7,10 +7,13 @@ use rustc_hash::{FxBuildHasher, FxHashMap};
 use unicode_normalization::UnicodeNormalization;
 use unicode_normalization::char::is_combining_mark;
 
-use crate::language::{Grammar, Language};
+use crate::index::StopWords;
+use crate::language::Language;
 
 /// Longer runs of letters or digits are encoded data, and only their start is kept.
 const LONGEST_WORD: usize = 64;
+/// An analyzer forgets its stems when it knows this many.
+const MOST_REMEMBERED: usize = 100_000;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Kind {
@@ -30,15 +33,15 @@ pub enum Kind {
 pub struct Token {
     pub term: Rc<str>,
     pub kind: Kind,
-    /// Of its term.
+    /// The hash of its term.
     pub hash: u64,
-    /// The stem that the word has when it is typed without its accents, if that is another.
-    pub bare: Option<Rc<str>>,
+    /// The term that the word has when it is typed without its accents, if that is another.
+    pub unaccented: Option<Rc<str>>,
 }
 
 impl Token {
     fn new(term: &str, kind: Kind) -> Self {
-        Self { hash: FxBuildHasher.hash_one(term), term: term.into(), kind, bare: None }
+        Self { hash: FxBuildHasher.hash_one(term), term: term.into(), kind, unaccented: None }
     }
 
     /// Whether it is one of a pair with its neighbours. Stop words do not part neighbours.
@@ -72,22 +75,18 @@ enum Class {
 
 /// Remembers each word's stem, since a corpus repeats few words many times.
 pub struct Analyzer {
-    grammar: Grammar,
+    language: Language,
+    stop_words: StopWords,
     known: FxHashMap<String, Token>,
 }
 
 impl Analyzer {
-    pub fn new(language: Language) -> Self {
-        Self { grammar: language.grammar(), known: FxHashMap::default() }
+    pub fn new(language: Language, stop_words: StopWords) -> Self {
+        Self { language, stop_words, known: FxHashMap::default() }
     }
 
     pub fn language(&self) -> Language {
-        self.grammar.language()
-    }
-
-    /// How many words it remembers.
-    pub fn size(&self) -> usize {
-        self.known.len()
+        self.language
     }
 
     /// Every language's analyzer gives a text the same number of tokens.
@@ -117,19 +116,26 @@ impl Analyzer {
             return token.clone();
         }
         let lower = shorten(word).to_lowercase().replace('ß', "ss");
-        let kind = match self.grammar.is_stop_word(&lower) {
-            true if word.len() > 1 && word.chars().all(char::is_uppercase) && word.is_ascii() => {
-                Kind::Acronym
-            }
-            true => Kind::Stop,
-            false => Kind::Word,
+        let language = self.language;
+        let kind = if !language.is_stop_word(&lower, self.stop_words) {
+            Kind::Word
+        } else if word.len() > 1 && word.bytes().all(|byte| byte.is_ascii_uppercase()) {
+            Kind::Acronym
+        } else {
+            Kind::Stop
         };
         // Other stemmers know their own accents, but English has none.
-        let (plain, is_english) = (unaccented(lower.clone()), self.language().is_stemmed_as_english());
-        let stem = if is_english { self.grammar.stem(&plain) } else { unaccented(self.grammar.stem(&lower)) };
-        let mut token = Token::new(if stem.is_empty() { word } else { &stem }, kind);
+        let plain = unaccented(lower.clone());
+        let is_english = language.is_stemmed_as_english();
+        let stem = if is_english { language.stem(&plain) } else { unaccented(language.stem(&lower)) };
+        let term = language.term(if stem.is_empty() { word.to_owned() } else { stem });
+        let mut token = Token::new(&term, kind);
         if !is_english && plain != lower && plain.is_ascii() {
-            token.bare = Some(self.grammar.stem(&plain)).filter(|bare| *bare != stem).map(Rc::from);
+            token.unaccented =
+                Some(language.term(language.stem(&plain))).filter(|it| *it != term).map(Rc::from);
+        }
+        if self.known.len() >= MOST_REMEMBERED {
+            self.known.clear();
         }
         self.known.insert(word.to_owned(), token.clone());
         token
@@ -247,7 +253,7 @@ mod tests {
 
     #[track_caller]
     fn check(query: &str, expected: &str) {
-        let tokens = Analyzer::new(Language::ENGLISH).tokens(query);
+        let tokens = Analyzer::new(Language::ENGLISH, |_, _| false).tokens(query);
         let terms: Vec<&str> = significant(&tokens).iter().map(|token| &*token.term).collect();
         assert_eq!(terms.join(" "), expected);
     }

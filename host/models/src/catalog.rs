@@ -1,6 +1,7 @@
-//! Prices and abilities of models: the built-in `models.yaml`, under a project's own.
+//! Prices and abilities of models: the built-in `models.yaml`, overridden by a project's own.
 
 use std::collections::BTreeMap;
+use std::num::NonZeroUsize;
 use std::path::Path;
 
 use reigner_core::config::{ConfigError, Effort, Provider};
@@ -35,6 +36,10 @@ pub struct Facts {
     /// The cap on a reply, for a vendor that demands one.
     pub max_output_tokens: Option<u64>,
     pub structured_output: Option<bool>,
+    /// In tokens. The agent keeps its prompts within it, and Ollama is asked for it.
+    pub context_window: Option<NonZeroUsize>,
+    /// On Chat Completions, the cap on a reply must have this name instead of `max_tokens`.
+    pub max_completion_tokens: Option<bool>,
     /// A project's price is meant for every name that starts with the id; a built-in one is not.
     #[serde(skip)]
     prices_variants: bool,
@@ -62,10 +67,10 @@ impl Catalog {
     pub fn for_project(root: &Path) -> Result<Self, ConfigError> {
         let path = root.join(FILE_NAME);
         let overrides = if path.exists() { yaml::load(&path)? } else { None };
-        Ok(Self::built_in().under(overrides))
+        Ok(Self::built_in().with_overrides(overrides))
     }
 
-    fn under(mut self, overrides: Option<Overrides>) -> Self {
+    fn with_overrides(mut self, overrides: Option<Overrides>) -> Self {
         for (id, facts) in overrides.and_then(|file| file.models).unwrap_or_default() {
             let known = self.models.remove(&id).unwrap_or_default();
             self.models.insert(id, Facts { prices_variants: facts.price.is_some(), ..facts.or(known) });
@@ -88,7 +93,8 @@ impl Catalog {
     }
 }
 
-/// Whether what follows an id in a name marks a release of that model. `-pro` or `-5` makes it another, at another price.
+/// Whether `suffix`, which follows a listed id, only marks a release of that model, such as `-20260301`.
+/// `-pro` or `-5` names another model, with its own price.
 fn is_snapshot(suffix: &str) -> bool {
     let is_date = |part: &str| part.len() > 1 && part.bytes().all(|byte| byte.is_ascii_digit());
     let mut parts = suffix.split('-');
@@ -103,6 +109,8 @@ impl Facts {
             thinking_budgets: self.thinking_budgets.or(other.thinking_budgets),
             max_output_tokens: self.max_output_tokens.or(other.max_output_tokens),
             structured_output: self.structured_output.or(other.structured_output),
+            context_window: self.context_window.or(other.context_window),
+            max_completion_tokens: self.max_completion_tokens.or(other.max_completion_tokens),
             prices_variants: self.prices_variants,
         }
     }
@@ -152,7 +160,8 @@ mod tests {
     /// Prices one million plain input tokens, and two, three and four million of the other kinds.
     #[track_caller]
     fn check(overrides: &str, name: &str, expected: Option<f64>) {
-        let catalog = Catalog::built_in().under(yaml::parse(overrides, Path::new(FILE_NAME)).unwrap());
+        let catalog =
+            Catalog::built_in().with_overrides(yaml::parse(overrides, Path::new(FILE_NAME)).unwrap());
         let usage = Usage::new(1_000_000, 2_000_000, 3_000_000, 4_000_000);
         assert_eq!(catalog.facts(name).price.map(|price| price.of(&usage)), expected);
     }
@@ -161,15 +170,16 @@ mod tests {
     fn prices() {
         check("", "claude-opus-4-8", Some(81.5));
         check("", "claude-opus-4-8-20260301", Some(81.5));
-        check("", "gemini-3-pro-preview", Some(26.6));
+        check("", "gemini-3.1-pro-preview", Some(34.6));
         check("", "claude-opus", None);
-        check("", "gpt-5.5-2026-04-23", Some(66.5));
-        check("", "gpt-5.5-pro", None);
-        check("", "claude-sonnet-5-5", None);
+        check("", "gpt-5.5-2026-04-23", Some(86.5));
+        check("", "gpt-5.5-turbo", None);
+        check("", "claude-sonnet-5", Some(32.6));
+        check("", "claude-sonnet-5-9", None);
         check("# nothing yet\nmodels:\n", "qwen3", None);
         check("models: {qwen: {price: {input: 1, output: 2}}}", "qwen3", Some(12.0));
         check("models: {gpt-5.5-mini: {price: {input: 0, output: 1}}}", "gpt-5.5-mini-2", Some(2.0));
-        check("models: {gpt-5.5: {efforts: [low]}}", "gpt-5.5", Some(66.5));
+        check("models: {gpt-5.5: {efforts: [low]}}", "gpt-5.5", Some(86.5));
     }
 
     #[test]

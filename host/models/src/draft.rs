@@ -3,14 +3,13 @@
 use reigner_core::model::{RawTurn, Reply, StopReason, TextSink, ToolCall, Turn, Usage};
 use serde_json::{Value, json};
 
-use crate::remote::{Cause, Fault};
+use crate::remote::{Cause, RequestError};
 
 /// A reply so far.
 #[derive(Default)]
 pub struct Draft {
-    model: String,
+    pub model: String,
     pub text: String,
-    pub usage: Usage,
     calls: Vec<ToolCall>,
 }
 
@@ -43,7 +42,7 @@ impl Draft {
         let args = match args {
             Value::Object(_) => args.clone(),
             Value::Null => json!({}),
-            Value::String(text) if text.trim().is_empty() => json!({}),
+            Value::String(text) if matches!(text.trim(), "" | "null") => json!({}),
             Value::String(text) => serde_json::from_str(text).map_or_else(|_| args.clone(), Value::Object),
             other => other.to_string().into(),
         };
@@ -51,28 +50,40 @@ impl Draft {
         Ok(&self.calls[self.calls.len() - 1])
     }
 
-    pub fn end(self, ending: Ending) -> Result<Reply, Fault> {
-        let Self { model, text, usage, calls } = self;
+    pub fn has_calls(&self) -> bool {
+        !self.calls.is_empty()
+    }
+
+    pub fn end(self, ending: Ending) -> Result<Reply, RequestError> {
+        let Self { model, text, calls } = self;
         let (calls, payload, stop_reason) = match ending {
             Ending::Whole(payload) if calls.is_empty() => (calls, payload, StopReason::EndTurn),
             Ending::Whole(payload) => (calls, payload, StopReason::ToolCalls),
             Ending::Early(reason) => (Vec::new(), None, reason),
             Ending::Declined(why) if text.trim().is_empty() => {
-                return Err(Fault::stated(Cause::Declined, why));
+                return Err(RequestError::stated(Cause::Declined, why));
             }
             Ending::Declined(_) => {
-                tracing::warn!("{model}: the model refused, or a content filter ended its reply early");
+                tracing::warn!("{model}: the model refused, or its server ended the reply early");
                 (Vec::new(), None, StopReason::Other)
             }
         };
         let raw = payload.map(|payload| RawTurn { model, payload });
-        Ok(Reply { turn: Turn { text, calls, raw }, usage, stop_reason })
+        Ok(Reply { turn: Turn { text, calls, raw }, stop_reason, ..Reply::default() })
     }
 }
 
 /// A number of tokens, which servers leave out when it is zero.
 pub fn count(value: &Value) -> u64 {
     value.as_u64().unwrap_or_default()
+}
+
+/// OpenAI's two formats count alike: the input includes its cached tokens, and the output its reasoning.
+pub fn openai_usage(input: &Value, input_details: &Value, output: &Value) -> Usage {
+    let input = count(input);
+    let read = count(&input_details["cached_tokens"]).min(input);
+    let written = count(&input_details["cache_write_tokens"]).min(input - read);
+    Usage::new(input - read - written, count(output), read, written)
 }
 
 pub fn text(value: &Value) -> &str {

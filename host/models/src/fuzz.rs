@@ -1,7 +1,5 @@
 //! The way in for `tests/fuzz`: reads a reply with no request before it.
 
-use std::time::Duration;
-
 use reigner_core::config::{ModelSpec, Provider};
 use reigner_core::env::Env;
 use reigner_core::model::{Reply, Request};
@@ -9,7 +7,7 @@ use reqwest::Response;
 
 use crate::catalog::Facts;
 use crate::endpoint::Endpoint;
-use crate::remote::{Remote, Wire};
+use crate::remote::{self, Fold, Wire};
 use crate::{anthropic, chat, gemini, openai};
 
 /// What `provider`'s adapter makes of `response`: a reply, or the message that a user would see.
@@ -32,11 +30,12 @@ async fn read<W: Wire>(
     response: Response,
 ) -> Result<Reply, String> {
     let spec: ModelSpec = "ollama:fuzz".parse()?;
-    let endpoint = || Endpoint::new(&spec, &Env::default()).map_err(|error| error.to_string());
-    let remote =
-        Remote::new(spec.to_string(), wire(&spec, &Facts::default()), endpoint()?, None, Duration::ZERO);
-    match remote.read(response, request, &mut |_| {}).await {
-        Ok(reply) => Ok(reply),
-        Err(fault) => Err(fault.explain("fuzz", &endpoint()?).to_string()),
+    let endpoint = Endpoint::new(&spec, &Env::default()).map_err(|error| error.to_string())?;
+    let mut fold = wire(&spec, &Facts::default()).fold(request);
+    let outcome = remote::read::<W>(response, &mut fold, &mut |_| {}).await;
+    let usage = fold.usage();
+    match outcome.and_then(|()| fold.finish(&mut |_| {})) {
+        Ok(reply) => Ok(Reply { usage, ..reply }),
+        Err(error) => Err(error.explain("fuzz", &endpoint).to_string()),
     }
 }

@@ -1,4 +1,4 @@
-//! Provider adapters, prices and the offline answerer. Internal.
+//! Provider adapters, prices and embeddings. Internal.
 //!
 //! This crate knows no index, sandbox or loop: a provider sees only a request's messages.
 
@@ -10,7 +10,6 @@ mod embeddings;
 mod endpoint;
 pub mod fuzz;
 mod gemini;
-mod offline;
 mod openai;
 mod remote;
 mod schema;
@@ -26,6 +25,7 @@ use reigner_core::env::Env;
 use reigner_core::model::Model;
 
 use crate::catalog::{Catalog, Facts};
+use crate::chat::ollama::{self, Ollama};
 pub use crate::embeddings::embedder;
 use crate::endpoint::Endpoint;
 use crate::remote::{Remote, Wire};
@@ -33,7 +33,7 @@ use crate::remote::{Remote, Wire};
 /// What a project says about all of its models.
 #[derive(Clone, Debug)]
 pub struct Options {
-    /// For one request, from connecting to the reply's last byte.
+    /// How long a server may stay silent.
     pub timeout: Duration,
     /// A `models.yaml` here overrides the built-in prices and abilities.
     pub project_root: PathBuf,
@@ -41,25 +41,45 @@ pub struct Options {
 
 /// Checks that `spec` has the key and address it needs. Nothing is sent until the model is called.
 pub fn connect(spec: &ModelSpec, env: &Env, options: &Options) -> Result<Arc<dyn Model>, ConfigError> {
-    match spec.provider {
-        Provider::Offline => Ok(Arc::new(offline::Offline)),
-        Provider::OpenAiCompatible => remote(chat::Chat::new, spec, env, options),
-        Provider::OpenAi => remote(openai::Responses::new, spec, env, options),
-        Provider::Anthropic => remote(anthropic::Messages::new, spec, env, options),
-        Provider::Gemini => remote(gemini::Gemini::new, spec, env, options),
-    }
-}
-
-fn remote<W: Wire + 'static>(
-    wire: fn(&ModelSpec, &Facts) -> W,
-    spec: &ModelSpec,
-    env: &Env,
-    options: &Options,
-) -> Result<Arc<dyn Model>, ConfigError> {
     let endpoint = Endpoint::new(spec, env)?;
     // Google's own listings put `models/` before a name.
     let facts = Catalog::for_project(&options.project_root)?.facts(spec.name.trim_start_matches("models/"));
-    Ok(Arc::new(Remote::new(spec.to_string(), wire(spec, &facts), endpoint, facts.price, options.timeout)))
+    let parts = Parts { spec, endpoint, facts, timeout: options.timeout };
+    Ok(match spec.provider {
+        Provider::OpenAi => Arc::new(parts.remote(openai::Responses::new)),
+        Provider::Anthropic => Arc::new(parts.remote(anthropic::Messages::new)),
+        Provider::Gemini => Arc::new(parts.remote(gemini::Gemini::new)),
+        Provider::OpenAiCompatible if parts.endpoint.is_ollama => Arc::new(parts.ollama(env)?),
+        Provider::OpenAiCompatible => Arc::new(parts.remote(chat::Chat::new)),
+        Provider::Offline => return Err(ConfigError::new("`offline` has no server to connect to")),
+    })
+}
+
+/// What every adapter is made from.
+struct Parts<'a> {
+    spec: &'a ModelSpec,
+    endpoint: Endpoint,
+    facts: Facts,
+    timeout: Duration,
+}
+
+impl Parts<'_> {
+    fn remote<W: Wire>(&self, wire: fn(&ModelSpec, &Facts) -> W) -> Remote<W> {
+        let wire = wire(self.spec, &self.facts);
+        Remote::new(self.spec.to_string(), wire, self.endpoint.clone(), self.facts.clone(), self.timeout)
+    }
+
+    /// Other servers take Ollama's port too, so Chat Completions is tried when `/api/chat` is not found.
+    fn ollama(mut self, env: &Env) -> Result<Remote<Ollama>, ConfigError> {
+        let Self { spec, facts, .. } = &mut self;
+        facts.context_window = facts.context_window.or(ollama::window_in(env)?);
+        let wire = Ollama::new(spec, facts);
+        facts.context_window.get_or_insert(ollama::DEFAULT_WINDOW);
+        let fallback = Arc::new(self.remote(chat::Chat::new));
+        let mut remote = Remote::new(self.spec.to_string(), wire, self.endpoint, self.facts, self.timeout);
+        remote.fallback = Some(fallback);
+        Ok(remote)
+    }
 }
 
 /// The first provider whose key is set, with its default model, or else `offline`.

@@ -15,10 +15,11 @@ pub enum Step<'a> {
         results: Vec<Outcome<'a>>,
         texts: Vec<&'a str>,
     },
-    Model(Said<'a>),
+    Model(ModelTurn<'a>),
 }
 
-pub struct Said<'a> {
+/// One turn of a model.
+pub struct ModelTurn<'a> {
     /// Empty if it was only white space.
     pub text: &'a str,
     /// With ids, names and arguments that any vendor takes.
@@ -27,7 +28,7 @@ pub struct Said<'a> {
     pub raw: Option<&'a Value>,
 }
 
-/// The result of a call, under the id and name that the call has in its [`Said`].
+/// The result of a call, under the id and name that the call has in its [`ModelTurn`].
 pub struct Outcome<'a> {
     pub id: String,
     pub name: String,
@@ -37,7 +38,8 @@ pub struct Outcome<'a> {
 
 /// A step depends only on the messages before it, so a longer conversation starts with the same steps.
 pub fn steps<'a>(messages: &'a [Message], model: &str) -> Vec<Step<'a>> {
-    let (mut steps, mut ids) = (Vec::new(), HashSet::new());
+    let mut steps = Vec::new();
+    let mut ids = HashSet::new();
     let mut unanswered = Vec::new().into_iter();
     for message in messages {
         let (outcome, text) = match message {
@@ -45,9 +47,9 @@ pub fn steps<'a>(messages: &'a [Message], model: &str) -> Vec<Step<'a>> {
             Message::Assistant(turn) if turn.calls.is_empty() && turn.text.trim().is_empty() => continue,
             Message::User(text) | Message::Notice(text) if text.trim().is_empty() => continue,
             Message::Assistant(turn) => {
-                let said = Said::new(turn, model, &mut ids);
-                unanswered = said.calls.clone().into_iter();
-                steps.push(Step::Model(said));
+                let turn = ModelTurn::new(turn, model, &mut ids);
+                unanswered = turn.calls.clone().into_iter();
+                steps.push(Step::Model(turn));
                 continue;
             }
             Message::User(text) | Message::Notice(text) => (None, Some(text.as_str())),
@@ -66,7 +68,7 @@ pub fn steps<'a>(messages: &'a [Message], model: &str) -> Vec<Step<'a>> {
     steps
 }
 
-impl<'a> Said<'a> {
+impl<'a> ModelTurn<'a> {
     fn new(turn: &'a Turn, model: &str, ids: &mut HashSet<String>) -> Self {
         let raw = turn.raw.as_ref().filter(|raw| raw.model == model).map(|raw| &raw.payload);
         let calls = turn.calls.iter().map(|call| {
@@ -77,10 +79,7 @@ impl<'a> Said<'a> {
                 id = format!("call_{number}");
                 number += 1;
             }
-            let args = match &call.args {
-                Value::Object(_) => call.args.clone(),
-                other => json!({"invalid_arguments": other}),
-            };
+            let args = as_object(&call.args);
             ToolCall { id, name: if raw.is_some() { call.name.clone() } else { portable(&call.name) }, args }
         });
         Self { text: if turn.text.trim().is_empty() { "" } else { &turn.text }, calls: calls.collect(), raw }
@@ -102,6 +101,12 @@ impl Outcome<'_> {
     }
 }
 
+/// A call's arguments as they are sent back. Servers parse the history, and refuse any that are not an object.
+pub fn as_object(args: &Value) -> Value {
+    if args.is_object() { args.clone() } else { json!({"invalid_arguments": args}) }
+}
+
+/// An id or a name in the characters that every vendor takes.
 fn portable(name: &str) -> String {
     let start = if name.starts_with(|c: char| c.is_ascii_alphabetic() || c == '_') { "" } else { "_" };
     let rest = name.chars().map(|c| if c.is_ascii_alphanumeric() || c == '-' { c } else { '_' });
@@ -124,14 +129,15 @@ mod tests {
     #[track_caller]
     fn check(ids: &[&str], expected: &[&str]) {
         let round = |id: &&str| {
-            let (id, name) = ((*id).to_owned(), "f".to_owned());
+            let id = (*id).to_owned();
+            let name = "f".to_owned();
             let calls = vec![ToolCall { id: id.clone(), name: name.clone(), args: json!({}) }];
             let result = Message::ToolResult { call_id: id, name, result: json!(1), is_error: false };
             [Message::Assistant(Turn { calls, ..Turn::default() }), result]
         };
         let messages: Vec<_> = ids.iter().flat_map(round).collect();
         let sent = steps(&messages, "m").into_iter().map(|step| match step {
-            Step::Model(said) => said.calls[0].id.clone(),
+            Step::Model(turn) => turn.calls[0].id.clone(),
             Step::User { results, .. } => results[0].id.clone(),
         });
         assert_eq!(sent.collect::<Vec<_>>(), expected.iter().flat_map(|id| [*id, *id]).collect::<Vec<_>>());

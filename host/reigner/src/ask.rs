@@ -6,31 +6,28 @@ use std::path::{Path, PathBuf};
 
 use reigner_core::config::{ModelSpec, Sessions};
 use reigner_core::env::{Env, cache_dir, home_dir};
-use reigner_core::files::sha256;
 use reigner_ingest::{Progress, Report, Sources};
 
+use crate::ask_cache::{self, CachedProject};
 use crate::ingest::enclosing_folder;
 use crate::knowledge::{assemble, knowledge_around};
 use crate::project::absolute;
-use crate::scaffold::{Recipe, Scaffold, Target};
 use crate::{Error, IngestOptions, Project};
 
 /// Some files and folders, and the cached project that indexes them.
-pub struct Shelf {
+pub struct LooseFiles {
     project: Project,
     paths: Vec<PathBuf>,
+    cached: CachedProject,
 }
 
-impl Shelf {
+impl LooseFiles {
     /// With no `model`, it takes the first provider whose key is set, or else `offline`.
     pub fn open(paths: &[PathBuf], model: Option<ModelSpec>) -> Result<Self, Error> {
         let paths = paths.iter().map(|path| absolute(path)).collect::<Result<BTreeSet<_>, _>>()?;
-        let key = paths.iter().map(|path| path.as_os_str().as_encoded_bytes()).collect::<Vec<_>>().join(&0);
-        let folder = cache_dir()?.join("ask").join(&sha256(&key)[..16]);
-        Scaffold { is_cached: true, ..Scaffold::new(Recipe::DocumentQa, Some(ModelSpec::offline())) }
-            .write(&Target::any(&folder)?)?;
-
-        let mut project = Project::open(&folder)?;
+        let paths = Vec::from_iter(paths);
+        let cached = CachedProject::open(&paths)?;
+        let mut project = Project::open(&cached.folder)?;
         project.env = Env::load(Path::new(".")).unwrap_or_else(|error| {
             // The folder that this was started in may be any other program's.
             tracing::warn!("{error}\n  No key is taken from that file.");
@@ -43,7 +40,7 @@ impl Shelf {
         let (root, config) = around.map(|around| (around.root, around.config)).unwrap_or_default();
         project.borrowed_knowledge = Some(assemble(root.as_deref(), config, &project.env)?);
         project.config.sessions.store_path = home_dir()?.join("sessions");
-        Ok(Self { project, paths: paths.into_iter().collect() })
+        Ok(Self { project, paths, cached })
     }
 
     /// Keeps its sessions apart from those about the user's other files, which a server must not list.
@@ -77,30 +74,15 @@ impl Shelf {
             base: base.unwrap_or(Path::new("")).to_owned(),
             project: None,
             excluded: vec![cache_dir()?, home_dir()?],
-            may_fetch: false,
         };
         let outline_only = self.project.clone().with_model(ModelSpec::offline());
         let options = IngestOptions { prune: true, ..IngestOptions::default() };
         let report = outline_only.plan_sources(sources, &options).await?.run(observer).await?;
-        self.forget_failures(&report)?;
-        Ok(report)
-    }
-
-    /// A file that no longer loads must not be answered from as it once was.
-    fn forget_failures(&self, report: &Report) -> Result<(), Error> {
-        if report.failures.is_empty() {
-            return Ok(());
+        self.cached.note_usage(&self.paths, report.succeeded > 0 || !report.pruned.is_empty());
+        ask_cache::trim()?;
+        match report.index_error {
+            Some(cause) => Err(Error::Failed(cause)),
+            None => Ok(report),
         }
-        let library = self.project.library(self.project.schema()?);
-        let writer = library.writer()?;
-        for entity in library.entities()? {
-            let source = library.manifest(&entity).ok().flatten().and_then(|manifest| manifest.source);
-            if source
-                .is_some_and(|source| report.failures.iter().any(|failure| failure.source == source.file))
-            {
-                writer.remove(&entity)?;
-            }
-        }
-        Ok(writer.finish()?)
     }
 }

@@ -48,7 +48,8 @@ impl From<SessionError> for Error {
 }
 
 impl Error {
-    pub(crate) fn io(path: &std::path::Path, cause: std::io::Error) -> Self {
+    /// An [`Error::Failed`] that names the file.
+    pub fn io(path: &std::path::Path, cause: std::io::Error) -> Self {
         Self::Failed(format!("{}: {cause}", path.display()))
     }
 }

@@ -9,8 +9,10 @@
 //! # }
 //! ```
 
+use std::collections::BTreeMap;
 use std::num::NonZeroUsize;
 use std::path::Path;
+use std::pin::pin;
 use std::time::Instant;
 
 use futures::{StreamExt, stream};
@@ -117,7 +119,17 @@ impl Suite {
     }
 
     /// Runs each case in a new session, telling `observer` as each ends. Whatever goes wrong costs only that case.
-    pub async fn run(&self, harness: &Harness, mut observer: impl FnMut(&CaseResult) + Send) -> Results {
+    pub async fn run(&self, harness: &Harness, observer: impl FnMut(&CaseResult) + Send) -> Results {
+        self.run_until(harness, observer, std::future::pending::<()>()).await
+    }
+
+    /// As [`Self::run`], but it returns when `stop` does. The cases that had not finished are in `not_run`.
+    pub async fn run_until(
+        &self,
+        harness: &Harness,
+        mut observer: impl FnMut(&CaseResult) + Send,
+        stop: impl Future + Send,
+    ) -> Results {
         if self.profile == Profile::Eval
             && self.cases.iter().any(|case| case.expected_clarification == Some(true))
         {
@@ -131,18 +143,22 @@ impl Suite {
             tracing::warn!("knowledge is turned off, so the cases run without it");
         }
         let mut harness = harness.clone();
-        (harness.tutor.scope, harness.tutor.stage) = (self.scope, None);
+        harness.tutor.scope = self.scope;
+        harness.tutor.stage = None;
         let harness = &harness;
-        let mut running = stream::iter(0..self.cases.len())
+        let running = stream::iter(0..self.cases.len())
             .map(|at| async move { (at, self.run_case(harness, &self.cases[at]).await) })
             .buffer_unordered(self.concurrency.get());
-        let mut done = Vec::new();
+        let mut running = pin!(running.take_until(stop));
+        let mut done = BTreeMap::new();
         while let Some((at, result)) = running.next().await {
             observer(&result);
-            done.push((at, result));
+            done.insert(at, result);
         }
-        done.sort_by_key(|(at, _)| *at);
-        Results::new(done.into_iter().map(|(_, result)| result).collect())
+        let not_run =
+            self.ids().enumerate().filter(|(at, _)| !done.contains_key(at)).map(|(_, id)| id.to_owned());
+        let not_run = not_run.collect();
+        Results::new(done.into_values().collect(), not_run)
     }
 
     fn warn_of_unchecked(&self) {

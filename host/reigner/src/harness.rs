@@ -3,8 +3,7 @@
 use std::path::Path;
 use std::sync::Arc;
 
-use reigner_agent::citations::Surroundings;
-use reigner_agent::{Agent, SavedSession, SessionStore};
+use reigner_agent::{Agent, SavedSession, SessionStore, Surroundings};
 use reigner_core::model::Model;
 use reigner_core::skill::SkillSpec;
 use reigner_knowledge::{AgentName, Scope, Stage};
@@ -36,7 +35,6 @@ impl Harness {
     }
 
     /// Wires `project` for running its tools by hand. A missing key is an error only if a plugin calls the model.
-    #[doc(hidden)]
     pub async fn for_tools(project: &Project) -> Result<Self, Error> {
         let oracle = project.config.oracle.as_ref().map(|oracle| project.connect_later(oracle));
         Self::with_models(project, project.connect_later(&project.config.model), oracle).await
@@ -47,13 +45,13 @@ impl Harness {
         model: Arc<dyn Model>,
         oracle: Option<Arc<dyn Model>>,
     ) -> Result<Self, Error> {
-        let (knowledge, has_oracle) = (project.active_knowledge()?, oracle.is_some());
+        let knowledge = project.active_knowledge()?;
+        let has_oracle = oracle.is_some();
         let tutor = Tutor { knowledge, scope: Scope::All, agent: None, stage: None, has_oracle };
         let (agent, skills) = project.agent(model, oracle).await?;
-        let (agent, skills) = (Arc::new(agent), skills.into());
         Ok(Self {
-            agent,
-            skills,
+            agent: Arc::new(agent),
+            skills: skills.into(),
             tutor,
             store: project.sessions(),
             auto_save: project.config.sessions.auto_save,
@@ -80,7 +78,6 @@ impl Harness {
 
     /// The first half of a replay, for a saved session that may be running: the new session, under the profile
     /// that the round ran with, and the question to ask in it.
-    #[doc(hidden)]
     pub fn rewind(&self, id: &str, at_turn: Option<u32>) -> Result<(Session, String), Error> {
         let rewound = self.store.read(id)?.rewind(at_turn)?;
         Ok((Session::new(self.clone(), rewound.child).with_profile(rewound.profile), rewound.question))

@@ -10,8 +10,9 @@ use reigner_core::config::{self, ConfigError, ModelSpec, OnError, Provider, Writ
 use reigner_core::event::Briefing;
 use reigner_core::model::{Model, ModelError, Reply, Request, TextSink, Usage};
 use reigner_core::yaml;
-use reigner_ingest::{Estimate, Naming, Pipeline, Plan, Progress, Report, Sources};
+use reigner_ingest::{Estimate, Naming, PassedOver, Pipeline, Plan, Progress, Report, Sources};
 use reigner_knowledge::{AgentName, IngestFailure, Knowledge, Run, Scope};
+use reigner_library::store::Unread;
 use reigner_sandbox::Export;
 
 use crate::knowledge::{Briefed, record};
@@ -34,7 +35,7 @@ pub struct IngestOptions {
     pub concurrency: Option<NonZeroUsize>,
     /// Compile every document, changed or not.
     pub force: bool,
-    /// Remove entities whose file is gone.
+    /// Delete the entities whose file is gone, which are otherwise only withdrawn.
     pub prune: bool,
     /// Stop after this many documents that need work.
     pub limit: Option<NonZeroUsize>,
@@ -80,10 +81,22 @@ impl Ingest {
         &self.plan.unsupported
     }
 
+    /// The files and folders that are not read on purpose.
+    pub fn passed_over(&self) -> &[PassedOver] {
+        self.plan.passed_over()
+    }
+
     /// Whether a run is expected to call a model that has a price.
     #[doc(hidden)]
     pub fn may_cost(&self) -> bool {
         self.pipeline.calls_model && self.missing_model.is_none() && is_priced(&*self.pipeline.model)
+    }
+
+    /// Whether a run could throw away a model's work, which [`Self::estimate`] then counts.
+    #[doc(hidden)]
+    pub fn may_discard(&self) -> bool {
+        let Pipeline { force, prune, calls_model, traits, .. } = &self.pipeline;
+        *force || *prune || !(*calls_model || traits.only_copies)
     }
 
     /// What a run would do and cost. This reads the files, but calls no model, fetches nothing and writes nothing.
@@ -97,16 +110,19 @@ impl Ingest {
             return Err(error.into());
         }
         let Pipeline { schema, model, calls_model, extractor, .. } = &self.pipeline;
-        let (schema, is_priced) = (schema.clone(), !calls_model || is_priced(&**model));
+        let schema = schema.clone();
+        let is_priced = !calls_model || is_priced(&**model);
         let model = if *calls_model { model.id().to_owned() } else { extractor.id().name.clone() };
         let report = self.pipeline.run(self.plan, &mut observer).await?;
         // An ingest that found nothing to do says nothing of the extractor.
-        if let Some((knowledge, consulted)) = self.knowledge.filter(|_| report.succeeded + report.failed > 0)
-        {
+        let has_extracted = report.succeeded > report.reloaded || report.failed > 0;
+        if let Some((knowledge, consulted)) = self.knowledge.filter(|_| has_extracted) {
             let failures =
                 report.failures.iter().map(|it| IngestFailure { step: it.error_type, message: &it.message });
             let mut run = Run::of_ingest(failures, &schema);
-            (run.model, run.consulted, run.tokens) = (model, consulted, report.total_tokens);
+            run.model = model;
+            run.consulted = consulted;
+            run.tokens = report.total_tokens;
             run.cost_usd = is_priced.then_some(report.total_cost_usd);
             run.duration = Duration::from_secs_f64(report.wall_clock_seconds);
             record(knowledge, run).await;
@@ -116,6 +132,11 @@ impl Ingest {
 }
 
 impl Project {
+    /// The raw files that the library lacks, in whole or part, as the last ingest found them.
+    pub fn unread(&self) -> Result<Vec<Unread>, Error> {
+        Ok(self.library(self.schema()?).unread())
+    }
+
     /// Finds the documents, and names their entities.
     pub async fn plan_ingest(&self, options: &IngestOptions) -> Result<Ingest, Error> {
         let raw = self.path(RAW_FOLDER);
@@ -126,13 +147,8 @@ impl Project {
         }
         // A file keeps its name whether it is ingested alone or with the rest of `library/raw`.
         let base = if source.starts_with(&raw) { raw } else { enclosing_folder(&source).to_owned() };
-        let sources = Sources {
-            paths: vec![source],
-            base,
-            project: Some(self.root.clone()),
-            excluded: Vec::new(),
-            may_fetch: true,
-        };
+        let sources =
+            Sources { paths: vec![source], base, project: Some(self.root.clone()), excluded: Vec::new() };
         let knowledge = self.active_knowledge()?;
         let mut ingest = self.plan_sources(sources, options).await?;
         ingest.knowledge = knowledge.map(|knowledge| {
@@ -159,28 +175,37 @@ impl Project {
             pipeline.library.index_folder().to_owned(),
             pipeline.dead_letter_path.clone(),
         ]);
-        Ok(Ingest { plan: pipeline.plan(sources).await?, pipeline, missing_model, knowledge: None })
+        let plan = pipeline.plan(sources, pipeline.library.catalog()?).await?;
+        Ok(Ingest { plan, pipeline, missing_model, knowledge: None })
+    }
+
+    /// The pipeline file at `chosen`, or else the project's own, which need not exist.
+    pub(crate) fn written_pipeline(
+        &self,
+        chosen: Option<&Path>,
+    ) -> Result<(PathBuf, config::Pipeline), ConfigError> {
+        let file = chosen.map_or_else(|| self.path(config::Pipeline::FILE), Path::to_owned);
+        if file.exists() {
+            let written = yaml::load::<Option<config::Pipeline>>(&file)?.unwrap_or_default();
+            return Ok((file, written));
+        }
+        if chosen.is_some() {
+            let cause =
+                "there is no such file. A pipeline is a YAML file, not a Python path: see docs/porting.md.";
+            return Err(ConfigError::in_file(&file, cause));
+        }
+        if file.with_extension("py").exists() {
+            tracing::warn!(
+                "extractors/pipeline.py is not run, so new files get default names and the `outline` extractor. \
+                 Write extractors/pipeline.yaml: see docs/porting.md"
+            );
+        }
+        Ok((file, config::Pipeline::default()))
     }
 
     /// The pipeline, and why its model cannot be used if its extractor requests one.
     async fn pipeline(&self, options: &IngestOptions) -> Result<(Pipeline, Option<ConfigError>), Error> {
-        let file = options.pipeline.clone().unwrap_or_else(|| self.path(config::Pipeline::FILE));
-        let mut written = match file.exists() {
-            true => yaml::load::<Option<config::Pipeline>>(&file)?.unwrap_or_default(),
-            false if options.pipeline.is_none() => {
-                if file.with_extension("py").exists() {
-                    tracing::warn!(
-                        "extractors/pipeline.py is not run, so new files get default names and the `outline` \
-                         extractor. Write extractors/pipeline.yaml: see docs/porting.md"
-                    );
-                }
-                config::Pipeline::default()
-            }
-            false => {
-                let cause = "there is no such file. A pipeline is a YAML file, not a Python path: see docs/porting.md.";
-                return Err(ConfigError::in_file(&file, cause).into());
-            }
-        };
+        let (file, mut written) = self.written_pipeline(options.pipeline.as_deref())?;
         if self.chosen_model.as_ref().is_some_and(|model| model.is_offline()) {
             written.extractor = config::Pipeline::default().extractor;
         }
@@ -215,9 +240,8 @@ impl Project {
             _ => self.config.model.clone(),
         };
         let extractor = sandbox.extractor(&written.extractor).await?;
-        let is_outline = extractor.id().bundled && extractor.id().name == "outline";
-        let manifest = || sandbox.inspect(&written.extractor, Some(Export::Extractor)).map(|it| it.manifest);
-        let calls_model = !is_outline && manifest()?.is_some_and(|it| it.requests.model);
+        let traits = extractor.manifest().and_then(|it| it.extractor.clone()).unwrap_or_default();
+        let calls_model = extractor.manifest().is_some_and(|it| it.requests.model);
         let (model, missing_model) = match self.connect(&spec) {
             Ok(model) => (model, None),
             Err(error) => {
@@ -230,7 +254,7 @@ impl Project {
             if !(limit.is_finite() && limit >= 0.0) {
                 return Err(Error::Usage("--max-cost must be a number of US dollars, 0 or more".to_owned()));
             }
-            if !is_outline && !is_priced(&*model) {
+            if !traits.only_copies && !is_priced(&*model) {
                 return Err(Error::Usage(format!(
                     "--max-cost needs the price of {spec}, which is not known. Add it to models.yaml, or drop the flag."
                 )));
@@ -241,7 +265,7 @@ impl Project {
             calls_model,
             loaders,
             extractor,
-            artifacts_path: self.artifacts_path(),
+            traits,
             limit: options.limit.map(NonZeroUsize::get),
             max_cost: options.max_cost,
             library: self.library(schema.clone()),

@@ -35,4 +35,8 @@ impl<F: FnOnce() -> Result<Arc<dyn Model>, ConfigError> + Send> Model for Later<
     fn cost(&self, usage: &Usage) -> Option<f64> {
         self.model.as_ref().ok()?.cost(usage)
     }
+
+    fn context_window(&self) -> Option<usize> {
+        self.model.as_ref().ok()?.context_window()
+    }
 }

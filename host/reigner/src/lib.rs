@@ -15,49 +15,49 @@
 //! ```
 #![warn(missing_docs)]
 
+#[doc(hidden)]
 pub mod ask;
-#[allow(missing_docs, reason = "it is internal, like the crates below this one")]
-pub mod audit;
-#[allow(missing_docs, reason = "it is internal, like the crates below this one")]
-pub mod author;
-mod edit;
+mod ask_cache;
 mod error;
 pub mod eval;
-pub mod guided;
+#[doc(hidden)]
+pub mod forget;
 mod harness;
 mod ingest;
-#[allow(missing_docs, reason = "it is internal, like the crates below this one")]
 pub mod inspect;
 mod knowledge;
 mod later;
 mod lend;
-#[allow(missing_docs, reason = "it is internal, like the crates below this one")]
-pub mod packages;
-mod plugins;
+#[doc(hidden)]
+pub mod plugins;
 mod project;
 mod protected;
-pub mod scaffold;
 mod search;
 mod session;
 mod sessions;
 mod skills;
 mod spans;
-mod template;
 mod wiring;
 
 pub use error::Error;
 pub use harness::Harness;
 pub use ingest::{Ingest, IngestOptions, PlannedDocument};
+#[doc(hidden)]
 pub use knowledge::knowledge_around;
 pub use project::Project;
 pub use reigner_agent::{Control, Outcome, Update};
 pub use reigner_core::config::{ModelSpec, OnError};
 pub use reigner_core::event::{AnswerMetadata, Calculation, Citation, Event, EventKind, Grounding, Origin};
 pub use reigner_core::model::{StopReason, Usage};
+pub use reigner_core::search::{Hit, Hits};
+pub use reigner_core::skill::SkillSpec;
 pub use reigner_core::source_map::Position;
-pub use reigner_core::tool::Profile;
-pub use reigner_ingest::{DocumentFailure, Estimate, Progress, Report, UntracedField, Warning};
-pub use reigner_library::{Hit, Hits};
+pub use reigner_core::tool::{Profile, ToolSpec};
+pub use reigner_ingest::{
+    Discarded, DocumentFailure, Estimate, PassedOver, PassedOverReason, Progress, Report, UntracedField,
+    Warning,
+};
 pub use search::Searcher;
 pub use session::Session;
 pub use sessions::{Inherited, Recheck, SavedSession, SessionMeta, SessionStore};
+pub use skills::Role;

@@ -10,6 +10,7 @@ use reigner_core::embed::Embedder;
 use reigner_core::env::{Env, cache_dir, resolve_path};
 use reigner_core::schema::Schema;
 use reigner_core::yaml;
+use reigner_index::TantivyIndex;
 use reigner_knowledge::Knowledge;
 use reigner_library::Library;
 use reigner_models::{Options, embedder};
@@ -100,13 +101,18 @@ impl Project {
         &self.env
     }
 
-    /// Whether new sessions are written to disk.
-    #[doc(hidden)]
-    pub fn saves_sessions(&self) -> bool {
-        self.config.sessions.auto_save
+    /// The file that its config was read from.
+    pub fn config_file(&self) -> &Path {
+        &self.file
     }
 
-    pub(crate) fn path(&self, written: impl AsRef<Path>) -> PathBuf {
+    /// The file that pins its registry plugins. It is named after the config, so two configs in one folder have one each.
+    pub fn lock_file(&self) -> PathBuf {
+        self.file.with_extension("lock")
+    }
+
+    /// Resolves a path as the config does: `~` is the home folder, and a relative path starts at the project's.
+    pub fn path(&self, written: impl AsRef<Path>) -> PathBuf {
         resolve_path(&self.root, written.as_ref())
     }
 
@@ -128,12 +134,15 @@ impl Project {
     }
 
     pub(crate) fn library(&self, schema: Arc<Schema>) -> Library {
-        let library = Library::new(self.artifacts_path(), self.index_path(), schema);
+        let index_path = self.index_path();
+        let index = Arc::new(TantivyIndex::new(&index_path));
+        let library = Library::new(self.artifacts_path(), &index_path, schema, index);
         self.embedder.iter().cloned().fold(library, Library::with_embedder)
     }
 
     /// What any plugin of this project may be lent. It has no model and no library.
-    pub(crate) fn services(&self) -> Result<Services, ConfigError> {
+    #[doc(hidden)]
+    pub fn services(&self) -> Result<Services, ConfigError> {
         Ok(Services {
             root: self.root.clone(),
             env: self.env.clone(),
@@ -150,11 +159,7 @@ impl Project {
         services: Services,
     ) -> Result<Sandbox, Error> {
         let references: Vec<_> = entries.iter().map(|(_, entry)| entry.reference.clone()).collect();
-        Ok(self.sandbox_with(Services { pinned: self.pinned(&references).await?, ..services })?)
-    }
-
-    pub(crate) fn sandbox_with(&self, services: Services) -> Result<Sandbox, ConfigError> {
-        Ok(Sandbox::new(cache_dir()?, services))
+        Ok(Sandbox::new(cache_dir()?, Services { pinned: self.pinned(&references).await?, ..services }))
     }
 
     pub(crate) fn sessions(&self) -> SessionStore {

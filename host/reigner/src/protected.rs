@@ -5,7 +5,6 @@ use std::path::Path;
 use reigner_core::config::{CONFIG_FILE, ConfigError, Pipeline, PluginRef};
 use reigner_core::env::{cache_dir, home_dir};
 use reigner_core::protected::Protected;
-use reigner_core::yaml;
 use reigner_packages::Lock;
 
 use crate::Project;
@@ -68,11 +67,10 @@ impl Project {
     /// Adds a pipeline file and the components that it names.
     pub(crate) fn protect_pipeline(&self, protected: &mut Protected, file: &Path) -> Result<(), ConfigError> {
         protected.keep(file.to_owned(), "the pipeline");
-        if file.exists() {
-            let pipeline = yaml::load::<Option<Pipeline>>(file)?.unwrap_or_default();
-            for entry in pipeline.loaders.iter().chain([&pipeline.extractor]) {
-                self.protect_reference(protected, &entry.reference, "a plugin");
-            }
+        // `file` may be given from the current folder.
+        let file = std::path::absolute(file).map_err(|error| ConfigError::in_file(file, error))?;
+        for (_, entry) in self.pipeline_components(file)? {
+            self.protect_reference(protected, &entry.reference, "a plugin");
         }
         Ok(())
     }

@@ -1,6 +1,7 @@
 //! Searching a library with no agent.
 
-use reigner_library::{Hits, Library};
+use reigner_core::search::Hits;
+use reigner_library::Library;
 
 use crate::{Error, Project};
 

@@ -55,7 +55,8 @@ impl Session {
         if question.trim().is_empty() {
             return Err(Error::Usage("the question is empty".to_owned()));
         }
-        let (Harness { agent, tutor, .. }, started) = (&self.harness, Instant::now());
+        let Harness { agent, tutor, .. } = &self.harness;
+        let started = Instant::now();
         let briefing = tutor.brief(self.log.own_setup());
         let name = Tutor::name_in(briefing.as_ref());
         self.log.brief(briefing);
@@ -74,7 +75,8 @@ impl Session {
         &'a mut self,
         question: &str,
     ) -> impl Stream<Item = Result<Event, Error>> + Send + Unpin + use<'a> {
-        let (question, (sender, events)) = (question.to_owned(), mpsc::unbounded());
+        let question = question.to_owned();
+        let (sender, events) = mpsc::unbounded();
         let run = async move {
             let forward = |update: Update<'_>| {
                 if let Update::Event(event) = update {

@@ -47,6 +47,11 @@ impl SessionStore {
         Ok(self.0.read(id)?.fork(at_turn)?.snapshot()?.meta().clone())
     }
 
+    /// Deletes a session, unless a run has it open. Its forks are sessions of their own, and stay.
+    pub fn delete(&self, id: &str) -> Result<(), Error> {
+        Ok(self.0.delete(id)?)
+    }
+
     /// Copies a session's log to the file `to`, and writes its meta file beside it. Returns the latter's path.
     pub fn export(&self, id: &str, to: impl AsRef<Path>) -> Result<PathBuf, Error> {
         Ok(self.0.export(id, to.as_ref())?)

@@ -12,6 +12,7 @@ use reigner_core::files::read_text;
 use reigner_core::model::Model;
 use reigner_core::skill::SkillSpec;
 use reigner_core::tool::Tool;
+use reigner_offline::Offline;
 use reigner_repos::Repos;
 use reigner_sandbox::{Sandbox, Services};
 use serde_json::{Value, json};
@@ -52,7 +53,8 @@ impl Project {
             role = format!("{}\n\n{}", role.trim_end(), skills.menu());
         }
 
-        let (settings, provenance) = (config.settings.clone(), self.provenance(&sandbox)?);
+        let settings = config.settings.clone();
+        let provenance = self.provenance(&sandbox)?;
         let agent = Agent::new(Parts { model, oracle, role, tools, hooks, evidence, settings, provenance })?;
         skills.iter().try_for_each(|skills| skills.check_tools(agent.tools()))?;
         let library = self.library(self.schema()?);
@@ -67,7 +69,8 @@ impl Project {
     }
 
     fn library_parts(&self) -> Result<Sources, ConfigError> {
-        let (wired, library) = (&self.config.tools, self.library(self.schema()?));
+        let wired = &self.config.tools;
+        let library = self.library(self.schema()?);
         let mut tools = Vec::new();
         if wired.artifacts.is_some() {
             tools.extend(library.artifact_tools());
@@ -105,6 +108,9 @@ impl Project {
     }
 
     pub(crate) fn connect(&self, model: &ModelSpec) -> Result<Arc<dyn Model>, ConfigError> {
+        if model.is_offline() {
+            return Ok(Arc::new(Offline { has_repos: self.config.tools.fs.is_some() }));
+        }
         let timeout = Duration::from_secs(self.config.settings.timeout_seconds);
         reigner_models::connect(
             model,

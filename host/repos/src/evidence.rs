@@ -11,7 +11,7 @@ use reigner_core::source_map::{MAP_VERSION, SourceMap, Span};
 use crate::Repos;
 use crate::text::Text;
 
-/// The checker holds a whole file in memory, several times over.
+/// Each citation reads and hashes the whole file, since nothing else says whether it has changed.
 const MAX_MEGABYTES: u64 = 16;
 
 impl Evidence for Repos {
@@ -40,7 +40,11 @@ impl Evidence for Repos {
         let whole = Span { start: 0, end: text.len(), page: None, headings: Vec::new(), locator };
         let map = SourceMap { version: MAP_VERSION, spans: vec![whole] };
         let original = Original { file: path.clone(), sha256: sha256(&bytes), text, map };
-        Ok(Some(Exhibit { path, content: Content::Original(Arc::new(original)) }))
+        Ok(Some(Exhibit {
+            document_path: path.clone(),
+            path,
+            content: Content::Original(Arc::new(original)),
+        }))
     }
 
     /// The usual slip is to leave out the root's name.

@@ -5,7 +5,6 @@
 
 mod evidence;
 mod place;
-mod secrets;
 mod text;
 mod tools;
 mod walk;

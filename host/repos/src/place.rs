@@ -4,10 +4,10 @@ use std::io::{self, ErrorKind};
 use std::path::{Component, Path, PathBuf};
 
 use cap_std::fs::Metadata;
-use reigner_core::Failure;
 use reigner_core::protected::Use;
+use reigner_core::{Failure, secrets};
 
-use crate::{Repos, Root, resolved, secrets};
+use crate::{Repos, Root, resolved};
 
 /// The most bytes in a path, which is also Linux's limit.
 const MAX_PATH: usize = 4096;
@@ -65,7 +65,7 @@ impl Repos {
         // A folder conflicts with what it holds too. A name in it conflicts only if the folder itself is hidden.
         let is_hidden = || self.protected.conflict(&real.join(".any-name"), Use::Read).is_some();
         if is_secret(&place.below) || is_secret(&below) || is_hidden() {
-            return Err(secrets::refusal(path));
+            return Err(refusal(path));
         }
         Ok(Place { root: place.root, below })
     }
@@ -141,6 +141,13 @@ impl Place<'_> {
 /// Whether `path` names the top of the tree.
 pub(crate) fn is_top(path: &str) -> bool {
     Path::new(path).components().all(|step| step == Component::CurDir)
+}
+
+pub(crate) fn refusal(path: &str) -> Failure {
+    Failure::Denied(format!(
+        "`{path}` is protected: the file tools never serve .env files, keys, .git or reigner's own state. \
+         Work from the code that uses it"
+    ))
 }
 
 fn outside(path: &str) -> Failure {

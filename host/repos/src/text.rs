@@ -4,13 +4,12 @@ use std::io::Read;
 
 use cap_std::fs::File;
 use encoding_rs::{Decoder, UTF_8};
-use reigner_core::Failure;
+use reigner_core::{Failure, secrets};
 
-use crate::place::Place;
-use crate::secrets;
+use crate::place::{Place, refusal};
 
 /// Also how much of a file's start decides whether it is binary or a key.
-const PIECE_BYTES: usize = 64 * 1024;
+const PIECE_BYTES: usize = secrets::HEAD_BYTES;
 
 /// A file that may be served. It is UTF-8, or whatever its byte-order mark says.
 pub(crate) struct Text<'a> {
@@ -36,14 +35,15 @@ impl<'a> Text<'a> {
             return refuse("is a pipe, socket or device, not a regular file");
         }
         let file = place.root.dir.open(&place.below).map_err(|error| place.failure(&error))?;
-        let (decoder, ahead) = (UTF_8.new_decoder(), String::new());
-        let mut text = Self { place, file, decoder, ahead, is_finished: false, is_lossy: false };
+        let decoder = UTF_8.new_decoder();
+        let mut text =
+            Self { place, file, decoder, ahead: String::new(), is_finished: false, is_lossy: false };
         text.decode()?;
         if text.ahead.contains('\0') {
             return refuse(&format!("is a binary file of {} bytes, not text", metadata.len()));
         }
         if secrets::is_key(&text.ahead) {
-            return Err(secrets::refusal(&place.name()));
+            return Err(refusal(&place.name()));
         }
         Ok(text)
     }
@@ -66,6 +66,26 @@ impl<'a> Text<'a> {
             self.decode()?;
         }
         Ok(Some(if piece.contains('\r') { piece.replace("\r\n", "\n") } else { piece }))
+    }
+
+    /// Line `number` with at least `margin` bytes on each side, where the file has them, and where the line starts.
+    pub fn around_line(mut self, number: u64, margin: usize) -> Result<(String, usize), Failure> {
+        let mut kept = String::new();
+        let mut wanted = 0..0;
+        let mut line = 1;
+        while let Some(piece) = self.piece()?.filter(|_| line <= number || kept.len() < wanted.end + margin) {
+            if line < number {
+                kept.drain(..kept.floor_char_boundary(kept.len().saturating_sub(margin)));
+            }
+            for part in piece.split_inclusive('\n') {
+                kept += part;
+                if line <= number {
+                    wanted = if line < number { kept.len() } else { wanted.start }..kept.len();
+                }
+                line += u64::from(part.ends_with('\n'));
+            }
+        }
+        Ok((kept, wanted.start))
     }
 
     fn decode(&mut self) -> Result<(), Failure> {

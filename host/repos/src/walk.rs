@@ -5,10 +5,9 @@ use std::path::Path;
 use std::sync::mpsc;
 
 use ignore::{DirEntry, WalkBuilder, WalkState};
-use reigner_core::Failure;
+use reigner_core::{Failure, secrets};
 
 use crate::place::Place;
-use crate::secrets;
 
 /// Other tools' folders, left out even with `include_hidden`.
 const CLUTTER: [&str; 10] = [
@@ -33,7 +32,7 @@ pub(crate) struct Walk {
 }
 
 /// Something that a walk met. Pass it through `Repos::follow` before showing it.
-pub(crate) struct Found<'a> {
+pub(crate) struct Entry<'a> {
     pub place: Place<'a>,
     pub kind: FileType,
 }
@@ -44,8 +43,9 @@ impl Walk {
         &self,
         start: &Place<'a>,
         wanted: impl Fn(&Path) -> bool + Sync,
-    ) -> Result<Vec<Found<'a>>, Failure> {
-        let (root, folder) = (start.root, start.full());
+    ) -> Result<Vec<Entry<'a>>, Failure> {
+        let root = start.root;
+        let folder = start.full();
         // The walk passes over a folder that it cannot list, which must not look like an empty start.
         root.dir.read_dir(Path::new(".").join(&start.below)).map_err(|error| start.failure(&error))?;
         if has_endless_rules(&folder) {
@@ -62,7 +62,7 @@ impl Walk {
                     && wanted(path)
                 {
                     // The receiver outlives the walk.
-                    _ = sender.send(Found { place: Place { root, below: start.below.join(path) }, kind });
+                    _ = sender.send(Entry { place: Place { root, below: start.below.join(path) }, kind });
                 }
                 WalkState::Continue
             })

@@ -41,6 +41,7 @@ use reigner_core::tool::Tool;
 
 pub use crate::exports::Export;
 pub use crate::imports::http::HttpStub;
+pub use crate::imports::model::cache::clear_map_cache;
 pub use crate::inspection::Inspection;
 pub use crate::outline::Outline;
 pub use crate::services::{Pinned, Services};

@@ -22,8 +22,14 @@ pub struct Budget {
 impl Budget {
     /// For a question that involves no document, such as which extensions a loader reads.
     pub const QUESTION: Self = Self { memory_mb: 256, timeout: Duration::from_secs(30) };
-    /// For loading or extracting a document, which may be a PDF of a thousand pages.
-    pub const DOCUMENT: Self = Self { memory_mb: 1024, timeout: Duration::from_secs(120) };
+
+    /// For loading or extracting a document of this size. Even a small one may be a PDF of a thousand pages. A large
+    /// one gets enough to return twice its size, as a CSV file does when it becomes a Markdown table.
+    pub fn for_document(bytes: usize) -> Self {
+        let megabytes = bytes / MB;
+        let memory_mb = ((megabytes + 1) * 16).clamp(1024, 4096) as u32;
+        Self { memory_mb, timeout: Duration::from_secs(120 + megabytes as u64) }
+    }
 
     /// These defaults, under an entry's `limits`.
     pub fn with(self, limits: Limits) -> Self {

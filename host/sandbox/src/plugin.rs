@@ -10,6 +10,7 @@ use reigner_bundled::Bundled;
 use reigner_core::Failure;
 use reigner_core::config::ConfigError;
 use reigner_core::document::PluginId;
+use reigner_core::manifest::Manifest;
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 use tokio::task::JoinSet;
@@ -46,6 +47,10 @@ impl Plugin {
 
     pub fn id(&self) -> &PluginId {
         &self.entry.id
+    }
+
+    pub fn manifest(&self) -> Option<&Manifest> {
+        self.entry.manifest.as_ref()
     }
 
     pub fn bundled(&self) -> Option<&'static Bundled> {

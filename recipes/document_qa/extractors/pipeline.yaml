@@ -1,6 +1,6 @@
 loaders: []          # plugins, tried before the bundled loaders
 extractor:
-  use: llm           # one call a document; map_reduce reads very long ones, and outline needs no model
+  use: llm           # sends each whole document to the model; map_reduce reads very long ones, outline sends nothing
   config:
     prompt: |-
       You are preparing a document so that an agent can find it and answer questions from it later.

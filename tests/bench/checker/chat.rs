@@ -114,7 +114,7 @@ impl Model for Answer {
             [] => (Turn { calls: calls(self), ..Turn::default() }, StopReason::ToolCalls),
             numbers => (Turn { text: self.text(numbers), ..Turn::default() }, StopReason::EndTurn),
         };
-        Ok(Reply { turn, usage: Usage::default(), stop_reason })
+        Ok(Reply { turn, stop_reason, ..Reply::default() })
     }
 
     fn cost(&self, _: &Usage) -> Option<f64> {

@@ -6,9 +6,10 @@ use std::sync::Arc;
 use anyhow::{Result, ensure};
 use fastrand::Rng;
 use reigner::ModelSpec;
-use reigner::ask::Shelf;
+use reigner::ask::LooseFiles;
 use reigner_core::evidence::{Content, Evidence, Original};
 use reigner_core::schema::Schema;
+use reigner_index::TantivyIndex;
 use reigner_library::Library;
 
 use crate::citing::Citation;
@@ -56,14 +57,16 @@ impl Fact {
 impl Corpus {
     /// The library stays in the user's cache, so only the first run on a folder pays for it.
     pub async fn ingest(folder: &Path) -> Result<Self> {
-        let shelf = Shelf::open(&[folder.to_owned()], Some(ModelSpec::offline()))?;
-        let report = shelf.refresh(|_| {}).await?;
+        let files = LooseFiles::open(&[folder.to_owned()], Some(ModelSpec::offline()))?;
+        let report = files.refresh(|_| {}).await?;
         report.failures.iter().for_each(|failure| println!("{} could not be read", failure.source));
 
-        let (root, tools) = (shelf.project().root(), shelf.project().config().tools.clone());
+        let (root, tools) = (files.project().root(), files.project().config().tools.clone());
         let (artifacts, search) = (tools.artifacts.unwrap_or_default(), tools.search.unwrap_or_default());
         let schema = Arc::new(Schema::load(&root.join(artifacts.schema))?);
-        let library = Arc::new(Library::new(root.join(artifacts.root), root.join(search.index_path), schema));
+        let index_path = root.join(search.index_path);
+        let index = Arc::new(TantivyIndex::new(&index_path));
+        let library = Arc::new(Library::new(root.join(artifacts.root), &index_path, schema, index));
         let (mut documents, mut found) = (Vec::new(), Vec::new());
         for entity in library.entities()? {
             if let Some(exhibit) = library.exhibit(&entity)?

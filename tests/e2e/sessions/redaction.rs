@@ -61,3 +61,51 @@ fn verify_sees_through_a_mask_but_takes_no_imported_word_for_it() {
         session(&project, &["verify", &id]).exits(1).prints(&format!("{path} has changed"));
     }
 }
+
+#[test]
+fn no_window_lets_a_part_of_a_match_through() {
+    // The key is longer than a passage, a quote or a match, and only the whole of it fits its pattern.
+    let key = format!("BEGIN\n{}END", "hush cellar hush\n".repeat(150));
+    let long_line = format!("{}needle {}", "123-45-6789 ".repeat(60), "123-45-6789 ".repeat(60));
+    let text = format!("Jo has SSN 123-45-6789 today.\n\n{key}\n\n{long_line}\n");
+    let project = Project::with_documents(&[("pay.md", &text)]);
+    project.write("repo/pay.md", &text);
+    project.configure("tools: { artifacts: { root: library/artifacts, schema: schema.yaml }, search: {}, fs: { root: repo } }");
+    project.configure(
+        r"plugins: [{ use: pii_redact, config: { patterns: ['\d{3}-\d{2}-\d{4}', '(?s)BEGIN.*?END'] } }]",
+    );
+    let path = "pay/v1/source.md";
+    let mut calls = vec![
+        ("bm25_search", json!({ "query": "cellar needle" })),
+        ("register_citation", json!({ "source": path, "value": "needle" })),
+        ("register_citation", json!({ "source": path, "value": "needle 5" })),
+        ("register_citation", json!({ "source": path, "value": "cellar" })),
+        ("register_citation", json!({ "source": path, "value": "cellar door" })),
+    ];
+    for (read, grep, path) in
+        [("read_artifact_file", "grep_artifact", path), ("fs_read", "fs_grep", "pay.md")]
+    {
+        calls.extend(
+            [(0, 15), (15, 12), (99, 20)]
+                .map(|(offset, limit)| (read, json!({ "path": path, "offset": offset, "limit": limit }))),
+        );
+        calls.extend(["needle", "cellar"].map(|query| (grep, json!({ "query": query }))));
+    }
+    let _model = crate::agent::script(&project, [crate::agent::together(&calls), say("Done.")]);
+    let run = project.chat("Who?").ok();
+
+    let results: Vec<Value> =
+        run.events_of("tool_result").iter().map(|event| event["result"].clone()).collect();
+    for shown in results.iter().chain(&run.events_of("citation")) {
+        let words =
+            json!([shown["hits"], shown["matches"], shown["content"], shown["quote"], shown["closest"]])
+                .to_string();
+        assert!(words.contains("[REDACTED]"), "{shown}");
+        assert!(
+            !["hush", "123-", "-45", "-67", "789 ", "_context"].iter().any(|part| words.contains(part)),
+            "{shown}"
+        );
+    }
+    let pages: Vec<_> = results.iter().filter_map(|result| result["content"].as_str()).collect();
+    assert_eq!(pages, ["Jo has SSN [REDACTED]", "[REDACTED] toda", "[REDACTED]"].repeat(2));
+}

@@ -47,13 +47,64 @@ fn declines(vendor: Vendor) -> Step {
 }
 
 #[test]
-fn a_wait_hint_is_honoured_and_a_passing_fault_is_retried() {
+fn a_wait_hint_is_honoured_and_a_passing_failure_is_retried() {
     for vendor in Vendor::ALL {
         let server = Server::start(vendor, [limited(vendor), dies_after_200(vendor), say("At last.")]);
         project(vendor, &server).chat("Hello?").ok().prints("At last.");
         // With no hint, the first pause is half a second at most.
         assert!(server.arrival(1) - server.arrival(0) >= Duration::from_secs(1), "{vendor:?}");
     }
+}
+
+#[test]
+fn a_rate_limit_inside_a_stream_is_waited_out_for_as_long_as_its_message_says() {
+    let message = "Rate limit reached for tokens per min (TPM). Please try again in 1.054s. Visit the site.";
+    let limit = events(json!([{"type": "error", "code": "rate_limit_exceeded", "message": message}]));
+    let server = Server::start(Vendor::OpenAi, [limit, say("At last.")]);
+    project(Vendor::OpenAi, &server).chat("Hello?").ok().prints("At last.");
+    assert!(server.arrival(1) - server.arrival(0) >= Duration::from_secs(1));
+}
+
+#[test]
+fn what_no_retry_would_mend_is_sent_once_and_named() {
+    let failed = |code: &str, message: &str| json!([{"type": "response.failed", "response": {"error": {"code": code, "message": message}}}]);
+    let details = json!({"type": "refusal", "category": "cyber", "explanation": "It could do harm."});
+    let refused =
+        json!({"type": "message_delta", "delta": {"stop_reason": "refusal", "stop_details": details}});
+    let finished = |reason: &str| json!([{"candidates": [{"finishReason": reason}]}]);
+    for (vendor, reply, cause) in [
+        (
+            Vendor::OpenAi,
+            failed("rate_limit_exceeded", "Request too large on tokens per min"),
+            "does not fit",
+        ),
+        (Vendor::OpenAi, failed("bio_policy", "No."), "refused to answer"),
+        (Vendor::OpenAi, failed("misalignment_policy_violation", "No."), "refused to answer"),
+        (Vendor::Anthropic, json!([refused, {"type": "message_stop"}]), "cyber: It could do harm."),
+        (Vendor::Gemini, finished("OTHER"), "refused to answer: OTHER"),
+        (Vendor::Gemini, finished("PUP_LIMITED_DISABLED"), "PUP_LIMITED_DISABLED"),
+    ] {
+        let server = Server::start(vendor, [events(reply)]);
+        project(vendor, &server).chat("Hello?").exits(1).prints(cause);
+        assert_eq!(server.requests().len(), 1, "{cause}");
+    }
+}
+
+#[test]
+fn commentary_is_no_part_of_the_answer() {
+    let message = |phase: &str, text: &str| {
+        let item =
+            json!({"type": "message", "phase": phase, "content": [{"type": "output_text", "text": text}]});
+        [
+            json!({"type": "response.output_item.added", "item": {"type": "message", "phase": phase}}),
+            json!({"type": "response.output_text.delta", "delta": text}),
+            json!({"type": "response.output_item.done", "item": item}),
+        ]
+    };
+    let mut reply = [message("commentary", "Let me think."), message("final_answer", "Hi.")].concat();
+    reply.push(json!({"type": "response.completed", "response": {}}));
+    let server = Server::start(Vendor::OpenAi, [events(reply.into())]);
+    assert_eq!(last(&project(Vendor::OpenAi, &server).chat("Hello?").ok())["text"], "Hi.");
 }
 
 #[test]
@@ -66,7 +117,7 @@ fn a_bad_reply_is_named_and_the_session_goes_on() {
             (vec![spent(vendor)], "quota is spent"),
             (vec![Step::Raw(200, Vec::new(), "data: {oops}\n\n".to_owned())], "malformed"),
             (vec![Step::Raw(200, Vec::new(), "{}".to_owned())], "malformed"),
-            (vec![Step::Cut("Let me", sum())], "cut off"),
+            ((0..3).map(|_| Step::Cut("Let me", sum())).collect(), "cut off"),
             (vec![declines(vendor)], "refused to answer"),
             ((0..3).map(|_| dies_after_200(vendor)).collect(), "worker died"),
         ] {

@@ -86,7 +86,9 @@ impl Vendor {
             ("systemInstruction", "contents", "parts"),
         );
         let mut pieces = vec![body[system].clone(), body["tools"].clone()];
-        let (mut open, mut ids, mut role) = (VecDeque::new(), HashSet::new(), &Value::Null);
+        let mut open = VecDeque::new();
+        let mut ids = HashSet::new();
+        let mut role = &Value::Null;
         for message in body[messages].as_array().ok_or("no messages")? {
             require(self != Anthropic || message["role"] != *role, "roles must alternate")?;
             role = &message["role"];

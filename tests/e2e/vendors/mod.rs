@@ -1,7 +1,10 @@
 //! The OpenAI, Anthropic and Gemini providers, against servers that enforce pairing, signatures and a stable prefix.
 
+mod dotenv;
+mod embeddings;
 mod failures;
 mod formats;
+mod ollama;
 mod server;
 
 use serde_json::{Value, json};
@@ -21,7 +24,8 @@ fn sum() -> Calls {
 }
 
 fn block(vendor: Vendor, url: &str, more: &str) -> String {
-    let (provider, name) = (vendor.provider(), vendor.model());
+    let provider = vendor.provider();
+    let name = vendor.model();
     format!("model: {{ provider: {provider}, name: {name}, base_url: '{url}', {more} }}")
 }
 
@@ -49,7 +53,7 @@ fn resume(project: &Project, earlier: &Run) -> Run {
 
 /// Of one turn, in millionths of a dollar.
 fn price(vendor: Vendor) -> f64 {
-    vendor.pick(500.0 + 20.0 + 300.0, 300.0 + 12.0 + 150.0, 150.0 + 6.0 + 90.0)
+    vendor.pick(500.0 + 20.0 + 300.0, 200.0 + 8.0 + 100.0, 150.0 + 6.0 + 90.0)
 }
 
 #[track_caller]

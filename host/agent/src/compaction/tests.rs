@@ -6,7 +6,7 @@ use serde_json::{Value, json};
 
 use super::*;
 use crate::Session;
-use crate::history::Aside;
+use crate::history::PrivateEvent;
 
 const QUESTION: &str = "How deep is the harbour?";
 
@@ -24,7 +24,7 @@ fn turn(session: &mut Session, number: u32, calls: &[(&str, Value, Value)]) {
     };
     let raw = Some(RawTurn { model: "m".to_owned(), payload: json!("signed") });
     let reply = Turn { text: String::new(), calls: calls.iter().enumerate().map(call).collect(), raw };
-    session.append_aside(Aside::reply(number, &reply)).unwrap();
+    session.append_private(PrivateEvent::reply(number, &reply)).unwrap();
     for (ToolCall { id, name, args }, (.., result)) in reply.calls.iter().zip(calls) {
         log(session, number, json!({ "type": "tool_call", "call_id": id, "name": name, "args": args }));
         let event = json!({ "type": "tool_result", "call_id": id, "result": result, "truncated": false, "cached": false });
@@ -57,9 +57,9 @@ fn session(turns: u32) -> Session {
 fn check(session: &Session, pressure: f64) -> Option<(u8, Vec<bool>)> {
     let history = session.history();
     let budget = (history.tokens() as f64 / pressure) as usize;
-    let settings = Settings { context_budget_tokens: budget, ..Settings::default() };
-    let plan =
-        Prompt { history, events: session.events(), fixed_tokens: 0, settings: &settings }.relieve()?;
+    let settings = Settings::default();
+    let plan = Prompt { history, events: session.events(), fixed_tokens: 0, budget, settings: &settings }
+        .compaction_due()?;
     let after = history.compacted(&plan.kept);
     assert_eq!(after.tokens() + plan.tokens_freed, history.tokens());
     assert!(after.tokens() < budget);
@@ -116,7 +116,12 @@ fn only_the_newest_notes_are_kept() {
         turn(&mut session, number, &[("save_note", json!({ "text": text }), json!({ "ok": true }))]);
     }
     let settings = Settings { max_session_notes: 2, ..Settings::default() };
-    let prompt =
-        Prompt { history: session.history(), events: session.events(), fixed_tokens: 0, settings: &settings };
+    let prompt = Prompt {
+        history: session.history(),
+        events: session.events(),
+        fixed_tokens: 0,
+        budget: settings.context_budget_tokens,
+        settings: &settings,
+    };
     assert!(prompt.summary(1000).contains("Your notes:\n- second\n- third\n\n"));
 }

@@ -4,20 +4,20 @@ use std::collections::HashSet;
 use std::time::Instant;
 
 use futures::{StreamExt, stream};
+use reigner_checker::{Ledger, unedited};
 use reigner_core::Failure;
 use reigner_core::event::{Details, EventKind};
 use reigner_core::hook::Point;
 use reigner_core::model::ToolCall;
-use reigner_core::tool::{CallContext, Tool};
+use reigner_core::tool::{CallContext, Tool, Window};
 use serde_json::{Value, json};
 
 use super::{Ending, Round};
 use crate::cache::Cache;
-use crate::citations::{Ledger, unedited};
 use crate::cut::{clip, cut_edited, page_text, size};
-use crate::history::Aside;
+use crate::history::PrivateEvent;
 use crate::hooks::HookError;
-use crate::toolbox::{Entry, Handler, Pseudo};
+use crate::toolbox::{Entry, Handler, LoopTool};
 use crate::{Control, SessionError};
 
 /// Each may be a component with its own memory.
@@ -26,18 +26,20 @@ const NOT_RUN: &str = "not_run";
 
 /// What became of a call.
 #[derive(Default)]
-pub(super) struct Done {
+pub(super) struct CallResult {
     pub result: Value,
     /// See [`Details::failure`].
     pub failure: Option<&'static str>,
     /// The result before the hooks, if they changed it.
     pub raw: Option<Value>,
+    /// Whether a hook masked a part of the result because of the text around it.
+    pub masked_by_context: bool,
     cached: bool,
     truncated: bool,
     duration_ms: u64,
 }
 
-impl Done {
+impl CallResult {
     pub fn ok(result: Value) -> Self {
         Self { result, ..Self::default() }
     }
@@ -57,7 +59,7 @@ impl Done {
     }
 }
 
-impl From<Result<Value, Failure>> for Done {
+impl From<Result<Value, Failure>> for CallResult {
     fn from(result: Result<Value, Failure>) -> Self {
         result.map_or_else(
             |failure| Self::failed(failure.kind(), json!({ "error": failure.to_string() })),
@@ -71,32 +73,40 @@ struct Job<'a> {
     /// With the arguments as the hooks left them.
     call: ToolCall,
     tool: Option<&'a Entry>,
-    done: Option<Done>,
+    done: Option<CallResult>,
 }
 
 impl<'a> Round<'a> {
     /// Returns how the round ends, if a call ends it.
     pub async fn run_calls(&mut self, mut calls: &[ToolCall]) -> Result<Option<Ending>, SessionError> {
         let mut ending = None;
+        // Whether each call to an ordinary tool failed.
+        let mut failed = Vec::new();
         while let Some(call) = calls.first() {
-            let pseudo = self.pseudo(call);
+            let loop_tool = self.loop_tool(call);
             if ending.is_none() && self.control.is_cancelled() {
                 ending = Some(Ending::cancelled());
             }
             let mut taken = 1;
             if let Some(ending) = &ending {
                 self.announce(call)?;
-                self.report(call, Done::not_run(ending))?;
-            } else if self.is_last_turn() && pseudo != Some(Pseudo::Stop) {
+                self.report(call, CallResult::not_run(ending))?;
+            } else if self.is_last_turn() && loop_tool != Some(LoopTool::Stop) {
                 self.announce(call)?;
-                self.report(call, Done::failed(NOT_RUN, json!({ "error": "not run: no turns are left" })))?;
-            } else if let Some(tool) = pseudo {
-                ending = self.run_pseudo(tool, call).await?;
+                self.report(
+                    call,
+                    CallResult::failed(NOT_RUN, json!({ "error": "not run: no turns are left" })),
+                )?;
+            } else if let Some(tool) = loop_tool {
+                ending = self.run_loop_tool(tool, call).await?;
             } else {
-                taken = calls.iter().take_while(|call| self.pseudo(call).is_none()).count();
-                ending = self.run_batch(&calls[..taken]).await?;
+                taken = calls.iter().take_while(|call| self.loop_tool(call).is_none()).count();
+                ending = self.run_batch(&calls[..taken], &mut failed).await?;
             }
             calls = &calls[taken..];
+        }
+        if !failed.is_empty() {
+            self.failed_turns = if failed.contains(&false) { 0 } else { self.failed_turns + 1 };
         }
         Ok(ending)
     }
@@ -114,15 +124,19 @@ impl<'a> Round<'a> {
         (self.ledger, ran)
     }
 
-    fn pseudo(&self, call: &ToolCall) -> Option<Pseudo> {
+    fn loop_tool(&self, call: &ToolCall) -> Option<LoopTool> {
         match self.agent.toolbox.find(&call.name, self.profile)?.handler {
-            Handler::Pseudo(tool) => Some(tool),
+            Handler::Loop(tool) => Some(tool),
             Handler::Calculate | Handler::Tool(_) => None,
         }
     }
 
     /// Adjacent calls to ordinary tools: all are announced, then all are answered, in order.
-    async fn run_batch(&mut self, calls: &[ToolCall]) -> Result<Option<Ending>, SessionError> {
+    async fn run_batch(
+        &mut self,
+        calls: &[ToolCall],
+        failed: &mut Vec<bool>,
+    ) -> Result<Option<Ending>, SessionError> {
         let mut ending = None;
         let mut jobs = Vec::with_capacity(calls.len());
         for call in calls {
@@ -141,17 +155,20 @@ impl<'a> Round<'a> {
         }
         for Job { call, tool, done } in jobs {
             let done = match (&ending, tool) {
-                (Some(ending), _) => Done::not_run(ending),
+                (Some(ending), _) => CallResult::not_run(ending),
                 (None, None) => {
-                    Done::failed("unknown_tool", self.agent.toolbox.unknown(&call.name, self.profile))
+                    CallResult::failed("unknown_tool", self.agent.toolbox.unknown(&call.name, self.profile))
                 }
                 (None, Some(tool)) => self.complete(tool, &call, done).await.unwrap_or_else(|cause| {
-                    let done = Done::not_run(&cause);
+                    let done = CallResult::not_run(&cause);
                     ending = Some(cause);
                     done
                 }),
             };
-            self.count_errors(&call, &done);
+            failed.push(done.failure.is_some());
+            if let Some(cause) = done.result["error"].as_str().filter(|_| done.failure.is_some()) {
+                self.last_error = clip(&format!("{}: {cause}", call.name), 400);
+            }
             self.report(&call, done)?;
         }
         Ok(ending)
@@ -180,7 +197,7 @@ impl<'a> Round<'a> {
 
     /// Runs at once the reads that need running. A repeated one is left to find the first in the cache.
     async fn read_together(&mut self, jobs: &mut [Job<'a>]) {
-        let (control, context) = (self.control, &self.context);
+        let Self { control, context, .. } = &*self;
         let mut seen = HashSet::new();
         let mut reads = Vec::new();
         for Job { call, tool, done } in jobs {
@@ -195,15 +212,20 @@ impl<'a> Round<'a> {
     }
 
     /// Runs a call unless it is `done` already, and makes its result what the model will see.
-    async fn complete(&mut self, tool: &Entry, call: &ToolCall, done: Option<Done>) -> Result<Done, Ending> {
+    async fn complete(
+        &mut self,
+        tool: &Entry,
+        call: &ToolCall,
+        done: Option<CallResult>,
+    ) -> Result<CallResult, Ending> {
         if !tool.spec.readonly {
             // First, because even a write that fails or is cancelled may have changed something.
             self.session.cache.clear();
         }
         let key = Cache::key(&tool.spec, &call.args);
-        let done = match (done, key.as_ref().and_then(|key| self.session.cache.get(key)), &tool.handler) {
+        let mut done = match (done, key.as_ref().and_then(|key| self.session.cache.get(key)), &tool.handler) {
             (Some(done), ..) => done,
-            (None, Some(result), _) => Done { cached: true, ..Done::ok(result.clone()) },
+            (None, Some(result), _) => CallResult { cached: true, ..CallResult::ok(result.clone()) },
             (None, None, Handler::Tool(tool)) => invoke(tool.as_ref(), call, &self.context, self.control)
                 .await
                 .ok_or_else(Ending::cancelled)?,
@@ -213,25 +235,46 @@ impl<'a> Round<'a> {
             self.session.cache.insert(key, done.result.clone());
         }
 
+        let mut windows = Vec::new();
+        if let (Handler::Tool(tool), None) = (&tool.handler, done.failure)
+            && self.agent.hooks.any_at(Point::AfterToolCall)
+        {
+            match tool.windows(&call.args, &done.result).await {
+                Ok(found) => windows = found,
+                Err(failure) => {
+                    // The source has changed under the result, so it must not be served again.
+                    self.session.cache.clear();
+                    done = Err(failure).into();
+                }
+            }
+        }
         let settings = &self.agent.settings;
         let own = settings.tool_result_char_limits.get(&call.name).map(|limit| limit.get());
         let budget = own.or(tool.spec.truncate_chars).unwrap_or(settings.max_tool_result_chars);
         let original = page_text(&done.result).map(str::to_owned);
-        let done = self.show_to_hooks(call, Done { truncated: size(&done.result) > budget, ..done }).await?;
+        let done = self
+            .show_to_hooks(call, CallResult { truncated: size(&done.result) > budget, ..done }, windows)
+            .await?;
         Ok(match cut_edited(&done.result, original.as_deref(), budget) {
-            Some(result) => Done { result, truncated: true, ..done },
-            None => Done { truncated: false, ..done },
+            Some(result) => CallResult { result, truncated: true, ..done },
+            None => CallResult { truncated: false, ..done },
         })
     }
 
-    pub(super) async fn show_to_hooks(&mut self, call: &ToolCall, mut done: Done) -> Result<Done, HookError> {
+    pub(super) async fn show_to_hooks(
+        &mut self,
+        call: &ToolCall,
+        mut done: CallResult,
+        windows: Vec<Window>,
+    ) -> Result<CallResult, HookError> {
         let mut payload = json!({
             "id": call.id, "name": call.name, "args": call.args, "result": null,
             "truncated": done.truncated, "cached": done.cached, "duration_ms": done.duration_ms,
         });
         let raw = self.agent.hooks.any_at(Point::AfterToolCall).then(|| done.result.clone());
         payload["result"] = done.result;
-        done.result = self.agent.hooks.after_tool_call(payload, &self.context).await?;
+        (done.result, done.masked_by_context) =
+            self.agent.hooks.after_tool_call(payload, windows, &self.context).await?;
         done.raw = raw.filter(|raw| *raw != done.result);
         if let Some(raw) = &done.raw {
             let named = call.args["source"].as_str().or(call.args["path"].as_str());
@@ -246,28 +289,22 @@ impl<'a> Round<'a> {
         Ok(done)
     }
 
-    fn count_errors(&mut self, call: &ToolCall, done: &Done) {
-        if done.failure.is_none() {
-            self.errors_in_a_row = 0;
-            return;
-        }
-        self.errors_in_a_row += 1;
-        let cause = done.result["error"].as_str().unwrap_or("it failed");
-        self.last_error = clip(&format!("{}: {cause}", call.name), 400);
-    }
-
     pub(super) fn announce(&mut self, call: &ToolCall) -> Result<(), SessionError> {
-        // The reason for stopping is an answer, which must not get out before it is checked and redacted.
-        let is_hidden = call.name == Pseudo::Stop.name() && self.may_hide_text();
-        let args = if is_hidden { json!({ "reason": "(see the final answer)" }) } else { call.args.clone() };
+        // These arguments are for the reader, and must not get out before they are checked and redacted.
+        let args = match LoopTool::named(&call.name).filter(|_| self.may_hide_text()) {
+            Some(LoopTool::Stop) => json!({ "reason": "(see the final answer)" }),
+            Some(LoopTool::Clarify) => json!({ "question": "(see the clarification)" }),
+            _ => call.args.clone(),
+        };
         self.emit(EventKind::ToolCall { name: call.name.clone(), args, call_id: call.id.clone() })
     }
 
-    pub(super) fn report(&mut self, call: &ToolCall, done: Done) -> Result<(), SessionError> {
-        let Done { result, raw, failure, cached, truncated, .. } = done;
+    pub(super) fn report(&mut self, call: &ToolCall, done: CallResult) -> Result<(), SessionError> {
+        let CallResult { result, raw, failure, cached, truncated, .. } = done;
         if self.agent.toolbox.is_citable(&call.name) && self.agent.hooks.any_at(Point::AfterToolCall) {
-            self.session
-                .append_aside(Aside::Returned { unedited: raw.map(|raw| unedited(&raw, &result)) })?;
+            self.session.append_private(PrivateEvent::Returned {
+                unedited: raw.map(|raw| unedited(&raw, &result)),
+            })?;
         }
         let details = Details { failure: failure.map(str::to_owned), ..Details::default() };
         self.emit_with(EventKind::ToolResult { call_id: call.id.clone(), result, truncated, cached }, details)
@@ -275,8 +312,13 @@ impl<'a> Round<'a> {
 }
 
 /// `None` if the run is cancelled first.
-async fn invoke(tool: &dyn Tool, call: &ToolCall, context: &CallContext, control: &Control) -> Option<Done> {
+async fn invoke(
+    tool: &dyn Tool,
+    call: &ToolCall,
+    context: &CallContext,
+    control: &Control,
+) -> Option<CallResult> {
     let start = Instant::now();
-    let done = Done::from(control.unless_cancelled(tool.call(call.args.clone(), context)).await?);
-    Some(Done { duration_ms: u64::try_from(start.elapsed().as_millis()).unwrap_or(u64::MAX), ..done })
+    let done = CallResult::from(control.unless_cancelled(tool.call(call.args.clone(), context)).await?);
+    Some(CallResult { duration_ms: u64::try_from(start.elapsed().as_millis()).unwrap_or(u64::MAX), ..done })
 }

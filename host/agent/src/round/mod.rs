@@ -2,17 +2,20 @@
 
 mod answer;
 mod calls;
-mod pseudo;
+mod loop_tools;
 
+use std::sync::{Mutex, PoisonError};
+
+use reigner_checker::Ledger;
 use reigner_core::event::{Details, Event, EventKind, Setup};
 use reigner_core::hook::Point;
 use reigner_core::model::{ModelError, Reply, Request, StopReason, Turn, estimate_tokens};
 use reigner_core::tool::{CallContext, Profile, ToolSpec};
 
-use crate::citations::Ledger;
 use crate::compaction::{Compaction, Prompt};
-use crate::history::Aside;
+use crate::history::PrivateEvent;
 use crate::hooks::HookError;
+use crate::writes::Writes;
 use crate::{Agent, Control, Outcome, Session, SessionError, Update, prompts};
 
 /// How often one model call is tried again with a shorter prompt.
@@ -20,21 +23,11 @@ const OVERFLOW_RETRIES: u32 = 3;
 
 type Sink<'a> = &'a mut (dyn FnMut(Update<'_>) + Send);
 
-/// Why the loop would stop.
+/// Why the loop would stop. An answer or a clarification is not yet checked.
 pub(crate) enum Ending {
-    /// Not yet checked.
-    Answer {
-        reply: Turn,
-        stop_reason: StopReason,
-    },
-    Clarification {
-        question: String,
-        candidates: Vec<String>,
-    },
-    Error {
-        message: String,
-        recoverable: bool,
-    },
+    Answer { reply: Turn, stop_reason: StopReason },
+    Clarification { question: String, candidates: Vec<String> },
+    Error { message: String, recoverable: bool },
 }
 
 impl Ending {
@@ -67,7 +60,9 @@ pub(crate) struct Round<'a> {
     fixed_tokens: usize,
     context: CallContext,
     ledger: Ledger,
-    errors_in_a_row: u32,
+    writes: Writes,
+    /// How many of the latest turns called tools and had every call fail.
+    failed_turns: u32,
     last_error: String,
     oracle_armed: bool,
     repaired: bool,
@@ -85,11 +80,9 @@ impl<'a> Round<'a> {
         let tokens = |tool: &ToolSpec| {
             estimate_tokens(&format!("{} {} {}", tool.name, tool.description, tool.input_schema))
         };
-        let mut ledger = Ledger::default();
-        session.events().iter().for_each(|event| ledger.track_writes(event));
-        for event in session.vouched(&agent.evidence, agent.hooks.any_at(Point::AfterToolCall)) {
-            ledger.observe(&event, |name| agent.toolbox.is_citable(name));
-        }
+        let ledger = session.ledger(agent);
+        let mut writes = Writes::default();
+        session.events().iter().for_each(|event| writes.observe(event, &agent.toolbox));
         let briefed = session.briefing.as_ref().map_or(0, |briefing| estimate_tokens(&briefing.text));
         let round = u32::try_from(session.rounds() + 1).unwrap_or(u32::MAX);
         Self {
@@ -102,7 +95,8 @@ impl<'a> Round<'a> {
             sink,
             tools,
             ledger,
-            errors_in_a_row: 0,
+            writes,
+            failed_turns: 0,
             last_error: String::new(),
             oracle_armed: false,
             repaired: false,
@@ -121,7 +115,7 @@ impl<'a> Round<'a> {
                 let steering = EventKind::Steering { message, mode: "queue".to_owned() };
                 self.emit_observed(Point::OnSteering, steering, Details::default()).await?;
             }
-            if let Some(compaction) = self.prompt().relieve() {
+            if let Some(compaction) = self.prompt().compaction_due() {
                 self.compact(compaction).await?;
             }
             self.nudge()?;
@@ -132,13 +126,12 @@ impl<'a> Round<'a> {
                     Some(Ending::Answer { reply: turn, stop_reason })
                 }
                 Ok(Reply { turn, .. }) => {
-                    self.session.append_aside(Aside::reply(self.context.turn, &turn))?;
+                    self.session.append_private(PrivateEvent::reply(self.context.turn, &turn))?;
                     self.run_calls(&turn.calls).await?
                 }
             };
             match ending.or_else(|| self.limit_reached()) {
-                Some(Ending::Answer { reply, stop_reason })
-                    if self.ask_for_repair(&reply, stop_reason)? => {}
+                Some(ending) if self.ask_for_repair(&ending)? => {}
                 Some(ending) => break ending,
                 None => {}
             }
@@ -156,10 +149,10 @@ impl<'a> Round<'a> {
         if self.is_last_turn() {
             return Some(self.out_of_turns());
         }
-        (self.errors_in_a_row >= self.agent.settings.max_consecutive_errors).then(|| {
+        (self.failed_turns >= self.agent.settings.max_consecutive_errors).then(|| {
             Ending::fatal(format!(
                 "aborted: {} consecutive tool errors (settings.max_consecutive_errors). The last was: {}",
-                self.errors_in_a_row, self.last_error
+                self.failed_turns, self.last_error
             ))
         })
     }
@@ -173,11 +166,12 @@ impl<'a> Round<'a> {
     }
 
     fn nudge(&mut self) -> Result<(), SessionError> {
-        let (settings, turn) = (&self.agent.settings, self.context.turn);
+        let settings = &self.agent.settings;
+        let turn = self.context.turn;
         if self.is_last_turn() {
             return self.tell(prompts::LAST_TURN.to_owned());
         }
-        if self.errors_in_a_row > 0 && self.errors_in_a_row + 1 == settings.max_consecutive_errors {
+        if self.failed_turns > 0 && self.failed_turns + 1 == settings.max_consecutive_errors {
             self.tell(prompts::ONE_ERROR_LEFT.to_owned())?;
         }
         // A request to repair should be the last thing that the model reads.
@@ -198,11 +192,14 @@ impl<'a> Round<'a> {
         let streams = self.text_is_final();
         let mut retries = 0;
         loop {
+            let failed_usage = Mutex::default();
             let request = Request {
                 system: &system,
                 messages: self.session.history().messages(),
                 tools: &self.tools,
                 forbid_tools: self.is_last_turn(),
+                shows_text: streams,
+                failed_usage: Some(&failed_usage),
                 ..Request::default()
             };
             let sink = &mut *self.sink;
@@ -211,14 +208,19 @@ impl<'a> Round<'a> {
                     sink(Update::Text(text));
                 }
             };
-            let error = match self.control.unless_cancelled(model.complete(request, &mut on_text)).await {
+            let replied = self.control.unless_cancelled(model.complete(request, &mut on_text)).await;
+            let usage = match &replied {
+                Some(Ok(reply)) => Some(reply.usage),
+                _ => Some(failed_usage.into_inner().unwrap_or_else(PoisonError::into_inner))
+                    .filter(|usage| usage.total > 0),
+            };
+            if let Some(usage) = usage {
+                self.session.append_private(PrivateEvent::Spent { usage, cost_usd: model.cost(&usage) })?;
+            }
+            let error = match replied {
                 None => return Ok(Err(Ending::cancelled())),
+                Some(Ok(reply)) => return Ok(Ok(reply)),
                 Some(Err(error)) => error,
-                Some(Ok(reply)) => {
-                    let (usage, cost_usd) = (reply.usage, model.cost(&reply.usage));
-                    self.session.append_aside(Aside::Spent { usage, cost_usd })?;
-                    return Ok(Ok(reply));
-                }
             };
             let mut message = format!("adapter: {error}");
             if let ModelError::ContextOverflow(_) = error {
@@ -242,6 +244,7 @@ impl<'a> Round<'a> {
             history: self.session.history(),
             events: self.session.events(),
             fixed_tokens: self.fixed_tokens,
+            budget: self.agent.model.prompt_budget(self.agent.settings.context_budget_tokens),
             settings: &self.agent.settings,
         }
     }
@@ -256,33 +259,29 @@ impl<'a> Round<'a> {
 
     /// Emits the round's last event.
     async fn finish(mut self, mut ending: Ending) -> Result<Outcome, SessionError> {
-        let spent = self.session.history().spent().details();
         loop {
-            ending = match ending {
-                Ending::Answer { reply, stop_reason } => match self.settle(&reply, stop_reason).await {
-                    Ok((text, metadata)) => return self.answer(&reply, text, metadata),
-                    Err(failure) => failure,
-                },
+            let spent = self.session.history().spent().details();
+            let ended = match ending {
+                Ending::Answer { reply, stop_reason } => self.answer(&reply, stop_reason).await?,
                 Ending::Clarification { question, candidates } => {
-                    let kind = EventKind::Clarification {
-                        question: question.clone(),
-                        candidates: candidates.clone(),
-                    };
-                    self.emit_with(kind, spent)?;
-                    return Ok(Outcome::Clarification { question, candidates });
+                    self.clarify(&question, &candidates).await?
                 }
                 Ending::Error { message, recoverable } => {
                     let kind = EventKind::Error { error: message.clone(), recoverable };
                     self.emit_observed(Point::OnError, kind, spent).await?;
-                    return Ok(Outcome::Error { message });
+                    Ok(Outcome::Error { message })
                 }
             };
+            match ended {
+                Ok(outcome) => return Ok(outcome),
+                Err(failure) => ending = failure,
+            }
         }
     }
 
     /// Says something to the model, and not to the reader.
     fn tell(&mut self, text: String) -> Result<(), SessionError> {
-        self.session.append_aside(Aside::Notice { text })
+        self.session.append_private(PrivateEvent::Notice { text })
     }
 
     fn emit(&mut self, kind: EventKind) -> Result<(), SessionError> {
@@ -308,7 +307,7 @@ impl<'a> Round<'a> {
         let evidence = self.session.as_evidence(&event, self.agent.hooks.any_at(Point::AfterToolCall));
         self.ledger.observe(&evidence, |name| self.agent.toolbox.is_citable(name));
         let event = self.session.append(event)?;
-        self.ledger.track_writes(event);
+        self.writes.observe(event, &self.agent.toolbox);
         (self.sink)(Update::Event(event));
         Ok(())
     }

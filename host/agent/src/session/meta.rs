@@ -136,11 +136,11 @@ impl SessionMeta {
         meta
     }
 
-    /// Takes in a line that was just appended, and made the log `log_bytes` long.
-    pub(super) fn follow(&mut self, line: &str, log_bytes: u64) {
+    /// Takes in a line that was just appended.
+    pub(super) fn follow(&mut self, line: &str) {
         if let Ok(entry) = serde_json::from_str(line) {
             self.add(entry);
-            self.log_bytes = log_bytes;
+            self.log_bytes += line.len() as u64;
         }
     }
 

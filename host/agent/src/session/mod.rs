@@ -1,50 +1,53 @@
 //! A conversation: its events, and the history that follows from them.
 
 mod files;
+mod forget;
 mod lines;
+mod log;
 mod meta;
 mod saved;
 mod store;
+mod stored;
 mod transfer;
 mod trust;
+mod vocabulary;
 
 use std::io;
-use std::path::{Path, PathBuf};
 
+use reigner_checker::Masks;
 use reigner_core::event::{Briefing, Details, Event, EventKind, Setup};
 use serde_json::json;
 
-use self::files::{Files, Private, Writer};
+pub use self::forget::{ForgetReport, ForgottenDocument};
+pub use self::log::{Part, SessionLog, SessionWriter};
 pub use self::meta::{Inherited, SessionMeta};
 pub use self::saved::{Rewound, SavedSession};
 pub use self::store::SessionStore;
+use self::stored::{PrivateLine, Stored, Writer};
 pub use self::trust::Recheck;
 use crate::cache::Cache;
-use crate::citations::Masks;
-use crate::history::{Aside, History};
+use crate::history::{History, PrivateEvent};
 
 #[derive(Debug, thiserror::Error)]
 pub enum SessionError {
-    #[error("session `{id}` was not found in {}", folder.display())]
-    NotFound { id: String, folder: PathBuf },
+    #[error("session `{id}` was not found in {place}")]
+    NotFound { id: String, place: String },
     #[error("`{prefix}` is ambiguous: it starts {} session ids ({}). Give more of the id", ids.len(), sample(ids))]
     Ambiguous { prefix: String, ids: Vec<String> },
     #[error("session `{id}` is in use by another run. Wait for that to finish, or start a new session")]
     Busy { id: String },
-    #[error("{}:{line}: the session is damaged: {cause}. Mend or remove that line", path.display())]
-    Damaged { path: PathBuf, line: usize, cause: String },
-    #[error("{}: the session is in format {found}, and this release continues only format {}. Start a new session",
-        path.display(), meta::VERSION)]
-    Version { path: PathBuf, found: u64 },
-    #[error("{}: cannot read or write the session: {cause}", path.display())]
-    Io { path: PathBuf, cause: io::Error },
+    #[error("{place}:{line}: the session is damaged: {cause}. Mend or remove that line")]
+    Damaged { place: String, line: usize, cause: String },
+    #[error(
+        "{place}: the session is in format {found}, and this release continues only format {}. Start a new session",
+        meta::VERSION
+    )]
+    Version { place: String, found: u64 },
+    #[error("{place}: cannot read or write the session: {cause}")]
+    Io { place: String, cause: io::Error },
     /// A round that does not exist, or a file that cannot be imported or exported to.
     #[error("{0}")]
     Invalid(String),
-}
-
-fn at(path: &Path) -> impl Fn(io::Error) -> SessionError {
-    move |cause| SessionError::Io { path: path.to_owned(), cause }
 }
 
 fn sample(ids: &[String]) -> String {
@@ -57,12 +60,12 @@ fn sample(ids: &[String]) -> String {
 pub struct Session {
     id: String,
     events: Vec<Event>,
-    asides: Vec<Private>,
+    private: Vec<PrivateLine>,
     history: History,
     /// How many of the first events came from elsewhere.
     imported_events: usize,
     /// `None` if it lives only in memory.
-    files: Option<Files>,
+    stored: Option<Stored>,
     /// `None` until there is something to write.
     writer: Option<Writer>,
     pub(crate) cache: Cache,
@@ -77,10 +80,10 @@ impl Session {
         Self {
             id: new_id(),
             events: Vec::new(),
-            asides: Vec::new(),
+            private: Vec::new(),
             history: History::default(),
             imported_events: 0,
-            files: None,
+            stored: None,
             writer: None,
             cache: Cache::default(),
             masks: Masks::default(),
@@ -91,32 +94,30 @@ impl Session {
     fn restore(
         meta: SessionMeta,
         events: Vec<Event>,
-        asides: Vec<Private>,
-        saved: Option<(Files, Writer)>,
+        private: Vec<PrivateLine>,
+        saved: Option<(Stored, Writer)>,
     ) -> Self {
         let mut history = History::default();
         let mut rest = events.iter().peekable();
-        for entry in &asides {
+        for entry in &private {
             while let Some(event) = rest.next_if(|event| event.seq < entry.before) {
                 history.apply(event);
             }
-            if let Some(aside) = entry.aside() {
-                history.apply_aside(aside.clone());
+            if let Some(event) = entry.event() {
+                history.apply_private(event.clone());
             }
         }
         rest.for_each(|event| history.apply(event));
-        let (files, writer) = saved.unzip();
+        let (stored, writer) = saved.unzip();
         Self {
             id: meta.session_id,
             events,
-            asides,
+            private,
             history,
             imported_events: meta.imported_events,
-            files,
+            stored,
             writer,
-            cache: Cache::default(),
-            masks: Masks::default(),
-            briefing: None,
+            ..Self::unsaved()
         }
     }
 
@@ -163,25 +164,25 @@ impl Session {
         let changes_meta = self.events.is_empty() || ends_round(&event.kind);
         self.history.apply(&event);
         self.events.push(event);
-        if let Some(writer) = self.writer.as_ref().filter(|_| changes_meta) {
+        if let Some(writer) = self.writer.as_mut().filter(|_| changes_meta) {
             writer.write_meta()?;
         }
         Ok(&self.events[self.events.len() - 1])
     }
 
-    pub(crate) fn append_aside(&mut self, aside: Aside) -> Result<(), SessionError> {
-        let entry = Private::new(next_seq(&self.events), aside.clone());
+    pub(crate) fn append_private(&mut self, event: PrivateEvent) -> Result<(), SessionError> {
+        let entry = PrivateLine::new(next_seq(&self.events), event.clone());
         if let Some(writer) = self.writer()? {
-            writer.append_aside(&entry)?;
+            writer.append_private(&entry)?;
         }
-        self.asides.push(entry);
-        self.history.apply_aside(aside);
+        self.private.push(entry);
+        self.history.apply_private(event);
         Ok(())
     }
 
     fn writer(&mut self) -> Result<Option<&mut Writer>, SessionError> {
-        if let (Some(files), None) = (&self.files, &self.writer) {
-            self.writer = Some(Writer::open(files)?.0);
+        if let (Some(stored), None) = (&self.stored, &self.writer) {
+            self.writer = Some(Writer::create(stored)?);
         }
         Ok(self.writer.as_mut())
     }
@@ -220,7 +221,7 @@ impl Session {
     }
 }
 
-fn new_id() -> String {
+pub(crate) fn new_id() -> String {
     uuid::Uuid::new_v4().simple().to_string()
 }
 
@@ -228,7 +229,7 @@ fn next_seq(events: &[Event]) -> u64 {
     events.last().map_or(0, |last| last.seq.saturating_add(1))
 }
 
-fn rounds(events: &[Event]) -> usize {
+pub(crate) fn rounds(events: &[Event]) -> usize {
     events.iter().filter(|event| matches!(event.kind, EventKind::UserQuery { .. })).count()
 }
 

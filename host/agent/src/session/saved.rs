@@ -5,9 +5,9 @@ use reigner_core::event::{Event, EventKind, ascii_json};
 use reigner_core::tool::Profile;
 use serde_json::Value;
 
-use super::files::{Files, Log, Private, Writer};
 use super::meta::{Identity, Inherited};
-use super::{Session, SessionError, SessionMeta, new_id, next_seq, setup};
+use super::stored::{Log, PrivateLine, Stored, Writer};
+use super::{Part, Session, SessionError, SessionMeta, new_id, next_seq, setup};
 
 /// A session as it was when it was read. It holds no lock.
 #[derive(Debug)]
@@ -17,9 +17,9 @@ pub struct SavedSession {
     /// Each event as it was written, with any fields that this release does not know.
     lines: Vec<Vec<u8>>,
     /// `None` if it lives only in memory.
-    files: Option<Files>,
+    stored: Option<Stored>,
     /// `None` until a fork or a check needs them.
-    asides: Option<Vec<Private>>,
+    private: Option<Vec<PrivateLine>>,
 }
 
 /// A fork that stops just before a round, and what that round was asked with.
@@ -31,23 +31,24 @@ pub struct Rewound {
 }
 
 impl SavedSession {
-    pub(super) fn read(files: Files) -> Result<Self, SessionError> {
-        let (identity, bytes) = (files.identity()?, files.read_log()?);
-        let Log { events, lines, .. } = Log::parse(&files.log(), &bytes)?;
+    pub(super) fn read(stored: Stored) -> Result<Self, SessionError> {
+        let identity = stored.identity()?;
+        let bytes = stored.read_events()?;
+        let Log { events, lines, .. } = Log::parse(&stored.describe(Part::Events), &bytes)?;
         let lines = lines.into_iter().map(|(_, json)| json.to_vec()).collect();
-        let meta = SessionMeta::of(&files.id, &identity, &bytes);
-        Ok(Self { meta, events, lines, files: Some(files), asides: None })
+        let meta = SessionMeta::of(&stored.id, &identity, &bytes);
+        Ok(Self { meta, events, lines, stored: Some(stored), private: None })
     }
 
     pub(super) fn of(session: &Session) -> Result<Self, SessionError> {
-        let asides = Some(session.asides.clone());
-        if let (Some(files), Some(_)) = (&session.files, &session.writer) {
-            return Ok(Self { asides, ..Self::read(files.clone())? });
+        let private = Some(session.private.clone());
+        if let (Some(stored), Some(_)) = (&session.stored, &session.writer) {
+            return Ok(Self { private, ..Self::read(stored.clone())? });
         }
         let lines: Vec<_> = session.events.iter().map(|event| event.to_json().into_bytes()).collect();
         let identity = Identity { imported_events: session.imported_events, ..Identity::default() };
         let meta = SessionMeta::of(&session.id, &identity, &lines.join(&b'\n'));
-        Ok(Self { meta, events: session.events.clone(), lines, files: session.files.clone(), asides })
+        Ok(Self { meta, events: session.events.clone(), lines, stored: session.stored.clone(), private })
     }
 
     /// Its summary.
@@ -99,7 +100,8 @@ impl SavedSession {
             _ => None,
         });
         let rounds: Vec<_> = questions.collect();
-        let (id, number) = (&self.meta.session_id, number.map_or(rounds.len(), |number| number as usize));
+        let id = &self.meta.session_id;
+        let number = number.map_or(rounds.len(), |number| number as usize);
         let Some(&(start, question)) = number.checked_sub(1).and_then(|index| rounds.get(index)) else {
             return Err(SessionError::Invalid(match rounds.len() {
                 0 => format!("session `{id}` has no rounds"),
@@ -109,18 +111,18 @@ impl SavedSession {
         Ok((start, rounds.get(number).map_or(self.events.len(), |next| next.0), question))
     }
 
-    pub(super) fn asides(&self) -> Vec<Private> {
-        self.asides.clone().or_else(|| self.files.as_ref().map(Files::read_asides)).unwrap_or_default()
+    pub(super) fn private(&self) -> Vec<PrivateLine> {
+        self.private.clone().or_else(|| self.stored.as_ref().map(Stored::read_private)).unwrap_or_default()
     }
 
     fn branch(&self, kept: usize) -> Result<Session, SessionError> {
-        self.files.iter().try_for_each(|files| files.check_continuable(&self.meta))?;
+        self.stored.iter().try_for_each(|stored| stored.check_continuable(self.meta.schema_version))?;
         let id = new_id();
         let log: String = self.lines[..kept].iter().map(|line| relabel(line, &id) + "\n").collect();
         let mut events = self.events[..kept].to_vec();
         events.iter_mut().for_each(|event| event.session_id.clone_from(&id));
-        let mut asides = self.asides();
-        asides.retain(|entry| entry.aside().is_some() && entry.before <= next_seq(&events));
+        let mut private = self.private();
+        private.retain(|entry| entry.event().is_some() && entry.before <= next_seq(&events));
 
         let identity = Identity {
             parent_id: Some(self.meta.session_id.clone()),
@@ -132,12 +134,12 @@ impl SavedSession {
         let mut meta = SessionMeta::of(&id, &identity, log.as_bytes());
         meta.inherited =
             Some(Inherited { round_count: meta.round_count, usage: meta.usage, cost_usd: meta.cost_usd });
-        let saved = self.files.as_ref().map(|parent| {
-            let files = Files { folder: parent.folder.clone(), id };
-            Writer::install(&files, meta.clone(), &log, &asides).map(|writer| (files, writer))
+        let saved = self.stored.as_ref().map(|parent| {
+            let stored = Stored { log: parent.log.clone(), id };
+            Writer::install(&stored, meta.clone(), &log, &private).map(|writer| (stored, writer))
         });
         let saved = saved.transpose()?;
-        Ok(Session::restore(meta, events, asides, saved))
+        Ok(Session::restore(meta, events, private, saved))
     }
 }
 

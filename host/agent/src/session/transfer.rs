@@ -1,16 +1,16 @@
 //! Sessions that leave a store, and ones that arrive. The private file does neither.
 
 use std::fs;
-use std::io::ErrorKind;
+use std::io::{self, ErrorKind};
 use std::path::{Path, PathBuf};
 
-use reigner_core::files::{read_text, write_atomically};
+use reigner_core::files::{read_text, write_privately};
 
-use super::files::{Log, Writer};
 use super::meta::{Identity, VERSION};
 use super::saved::relabel;
 use super::store::{MAX_ID_LENGTH, is_id};
-use super::{SessionError, SessionMeta, SessionStore, at};
+use super::stored::{Log, Writer};
+use super::{SessionError, SessionMeta, SessionStore};
 use crate::cut::clip;
 
 /// Above this, JSON readers round a number, and the events that follow could not be counted.
@@ -19,8 +19,9 @@ const MAX_SEQ: u64 = 1 << 53;
 impl SessionStore {
     /// Copies a log to `to`, byte for byte, and writes its meta file beside it. Returns the latter's path.
     pub fn export(&self, id_or_prefix: &str, to: &Path) -> Result<PathBuf, SessionError> {
-        let files = self.resolve(id_or_prefix)?;
-        let (identity, log) = (files.identity()?, files.read_log()?);
+        let stored = self.resolve(id_or_prefix)?;
+        let identity = stored.identity()?;
+        let log = stored.read_events()?;
         let sidecar = sidecar(to);
         let names_folder = to.to_string_lossy().ends_with(std::path::is_separator);
         for path in [to, &sidecar] {
@@ -30,35 +31,33 @@ impl SessionStore {
         }
         let folder = Path::new(".").join(to.parent().unwrap_or(Path::new("")));
         fs::create_dir_all(&folder).map_err(at(&folder))?;
-        if folder.canonicalize().map_err(at(&folder))?
-            == self.folder.canonicalize().map_err(at(&self.folder))?
-        {
+        let target = folder.canonicalize().map_err(at(&folder))?;
+        if self.log.folder().is_some_and(|own| own.canonicalize().is_ok_and(|own| own == target)) {
             return Err(invalid(to, "this is inside the session store. Export to another folder"));
         }
-        write_atomically(to, &log).map_err(at(to))?;
-        let meta = SessionMeta::of(&files.id, &identity, &log);
-        write_atomically(&sidecar, meta.to_file().as_bytes()).map_err(at(&sidecar))?;
+        write_privately(to, &log).map_err(at(to))?;
+        let meta = SessionMeta::of(&stored.id, &identity, &log);
+        write_privately(&sidecar, meta.to_file().as_bytes()).map_err(at(&sidecar))?;
         Ok(sidecar)
     }
 
     /// Takes in an exported log under its own id. Nothing is written unless all of it is sound.
     pub fn import(&self, from: &Path) -> Result<SessionMeta, SessionError> {
         let text = read_text(from).map_err(|error| invalid(from, error))?;
-        let log =
-            Log::parse(from, text.as_bytes()).map_err(|error| SessionError::Invalid(error.to_string()))?;
+        let log = Log::parse(&from.display().to_string(), text.as_bytes())
+            .map_err(|error| SessionError::Invalid(error.to_string()))?;
         check_events(from, &log)?;
         let identity = Identity { imported_events: log.events.len(), ..read_sidecar(&sidecar(from))? };
         let first = log.events.first().map(|event| &event.session_id);
         let Some(id) = identity.session_id.as_ref().or(first) else {
             return Err(invalid(from, "it holds no events. Give a file that `reigner session export` wrote"));
         };
-        let lines = log.lines.iter().map(|(_, json)| match first == Some(id) {
-            true => String::from_utf8_lossy(json).into_owned(),
-            false => relabel(json, id),
+        let lines = log.lines.iter().map(|(_, json)| {
+            if first == Some(id) { String::from_utf8_lossy(json).into_owned() } else { relabel(json, id) }
         });
         let copy: String = lines.map(|line| line + "\n").collect();
         let meta = SessionMeta::of(id, &identity, copy.as_bytes());
-        Ok(Writer::install(&self.files(id), meta, &copy, &[])?.meta().clone())
+        Ok(Writer::install(&self.stored(id), meta, &copy, &[])?.meta().clone())
     }
 }
 
@@ -90,7 +89,7 @@ fn read_sidecar(path: &Path) -> Result<Identity, SessionError> {
 fn check_events(path: &Path, log: &Log) -> Result<(), SessionError> {
     let mut least = 0;
     for (event, (number, _)) in log.events.iter().zip(&log.lines) {
-        let fault = if !is_id(&event.session_id) {
+        let problem = if !is_id(&event.session_id) {
             not_an_id(&event.session_id)
         } else if event.session_id != log.events[0].session_id {
             format!("this event is of another session, `{}`. Import one session at a time", event.session_id)
@@ -100,7 +99,7 @@ fn check_events(path: &Path, log: &Log) -> Result<(), SessionError> {
             least = event.seq + 1;
             continue;
         };
-        return Err(SessionError::Invalid(format!("{}:{number}: {fault}", path.display())));
+        return Err(SessionError::Invalid(format!("{}:{number}: {problem}", path.display())));
     }
     Ok(())
 }
@@ -110,6 +109,10 @@ fn not_an_id(text: &str) -> String {
         "`{}` is not a session id, which is 1 to {MAX_ID_LENGTH} letters, digits, `_` and `-`",
         clip(text, 60)
     )
+}
+
+fn at(path: &Path) -> impl Fn(io::Error) -> SessionError {
+    move |cause| SessionError::Io { place: path.display().to_string(), cause }
 }
 
 fn invalid(path: &Path, cause: impl std::fmt::Display) -> SessionError {

@@ -1,16 +1,24 @@
-//! What a log may be believed about. An imported one is a stranger's claim: anyone can type a `citation` line.
+//! What a log may be believed about.
+//!
+//! A citation's source may have changed since it was checked. And an imported log is a stranger's claim: anyone can
+//! type a `citation` line.
 
 use std::borrow::Cow;
+use std::collections::HashMap;
 use std::sync::Arc;
 
-use reigner_core::event::{Citation, Event, EventKind, Grounding};
+use reigner_checker::{CALCULATE_TOOL, Ledger, QuoteDigest, confirm, recheck};
+use reigner_core::event::{Citation, Event, EventKind, Grounding, Origin};
 use reigner_core::evidence::Evidence;
+use reigner_core::hook::Point;
 use serde::Serialize;
 use serde_json::{Value, json};
 
+use super::stored::PrivateLine;
 use super::{SavedSession, Session};
-use crate::citations::{Ledger, still_holds};
-use crate::history::Aside;
+use crate::Agent;
+use crate::history::PrivateEvent;
+use crate::sources::Sources;
 
 /// A saved citation, checked again.
 #[derive(Clone, Debug, PartialEq, Serialize)]
@@ -28,28 +36,52 @@ pub struct Recheck {
 }
 
 impl Session {
-    /// The events that the citation checker may build on. Of the imported ones, these are the citations that
-    /// hold today, and the calculations, which it does again. `is_hooked` says that hooks may edit results.
-    pub(crate) fn vouched(&self, evidence: &[Arc<dyn Evidence>], is_hooked: bool) -> Vec<Cow<'_, EventKind>> {
+    /// What can back an answer today. Of the imported events, that is the citations which are found again, and the
+    /// calculations, which are done again. Any citation is checked again if its document has changed.
+    pub(crate) fn ledger(&self, agent: &Agent) -> Ledger {
         let (imported, own) = self.events.split_at(self.imported_events.min(self.events.len()));
         // A number that was free while its citation did not hold may have gone to another.
         let is_taken = |number| citations(own).any(|citation| citation.number == number);
         let believed = imported.iter().filter_map(|event| match &event.kind {
             EventKind::Citation(claim) if claim.grounding.is_some() && !is_taken(claim.number) => {
-                Some(Cow::Owned(EventKind::Citation(confirm(claim, evidence)?)))
+                let mut found = confirm(claim, &agent.sources.get(&claim.source)?)?;
+                agent.hooks.drop_unseen_words(&mut found);
+                Some(Cow::Owned(EventKind::Citation(found)))
             }
-            EventKind::ToolCall { name, .. } if name == "calculate" => Some(Cow::Borrowed(&event.kind)),
+            EventKind::ToolCall { name, .. } if name == CALCULATE_TOOL => Some(Cow::Borrowed(&event.kind)),
             EventKind::ToolResult { .. } => Some(Cow::Borrowed(&event.kind)),
             _ => None,
         });
-        believed.chain(own.iter().map(|event| self.as_evidence(event, is_hooked))).collect()
+        let is_hooked = agent.hooks.any_at(Point::AfterToolCall);
+        let mut ledger = Ledger::default();
+        for event in believed.chain(own.iter().map(|event| self.as_evidence(event, is_hooked))) {
+            ledger.observe(&event, |name| agent.toolbox.is_citable(name));
+        }
+
+        let mut digests = HashMap::new();
+        ledger.retain_citations(|citation| {
+            if let Some(origin) = &citation.origin {
+                let today = digests
+                    .entry(citation.source.clone())
+                    .or_insert_with(|| agent.sources.digest(&citation.source));
+                if today.as_ref() == Some(&origin.sha256) {
+                    return true;
+                }
+            }
+            let Ok(origin) = origin_today(citation, &self.private, &agent.sources) else { return false };
+            citation.origin = origin;
+            agent.hooks.drop_unseen_words(citation);
+            true
+        });
+        ledger
     }
 
-    /// Whether a hook changed this citation. `is_hooked` says that one could have, if the private file is lost.
-    pub(crate) fn is_rewritten(&self, citation: &Citation, is_hooked: bool) -> bool {
-        let mut asides = self.asides.iter().filter_map(|entry| entry.aside());
-        (is_hooked && self.asides.is_empty())
-            || asides.any(|aside| matches!(aside, Aside::Seal(seal) if seal.is_of(citation)))
+    /// Whether a hook changed the citation of this number. `is_hooked` says that one could have, if the private
+    /// file is lost.
+    pub(crate) fn is_rewritten(&self, number: u32, is_hooked: bool) -> bool {
+        let mut cited = citations(&self.events).filter(|citation| citation.number == number);
+        (is_hooked && self.private.is_empty())
+            || cited.any(|citation| digest_of(citation, &self.private).is_some())
     }
 
     /// An event of this session's own, less whatever hooks put into a tool's result.
@@ -57,10 +89,10 @@ impl Session {
         let EventKind::ToolResult { call_id, result, .. } = &event.kind else {
             return Cow::Borrowed(&event.kind);
         };
-        let from = self.asides.partition_point(|entry| entry.before < event.seq);
-        let mut beside = self.asides[from..].iter().take_while(|entry| entry.before == event.seq);
-        let returned = beside.find_map(|entry| match entry.aside()? {
-            Aside::Returned { unedited } => Some(unedited),
+        let from = self.private.partition_point(|entry| entry.before < event.seq);
+        let mut beside = self.private[from..].iter().take_while(|entry| entry.before == event.seq);
+        let returned = beside.find_map(|entry| match entry.event()? {
+            PrivateEvent::Returned { unedited } => Some(unedited),
             _ => None,
         });
         let result = match returned {
@@ -79,56 +111,60 @@ impl Session {
     }
 }
 
-fn citations(events: &[Event]) -> impl Iterator<Item = &Citation> {
+pub(super) fn citations(events: &[Event]) -> impl Iterator<Item = &Citation> {
     events.iter().filter_map(|event| match &event.kind {
         EventKind::Citation(citation) => Some(citation),
         _ => None,
     })
 }
 
-/// Registers a claim afresh, so that its file, page and grounding are the host's findings too. The quote stays
-/// as it was claimed and found, since a new one would not have passed the hooks.
-fn confirm(claim: &Citation, evidence: &[Arc<dyn Evidence>]) -> Option<Citation> {
-    let check = |quote: &str| {
-        let args =
-            json!({ "source": claim.source, "locator": claim.locator, "value": claim.value, "quote": quote });
-        Some(Ledger::default().check_citation(&args, evidence).ok()?.into_citation())
-    };
-    // The lines shown for a list need not follow one another.
-    let mut found = check(claim.quote.trim_matches('…'))
-        .or_else(|| check("").filter(|found| found.quote == claim.quote))?;
-    (found.number, found.quote) = (claim.number, claim.quote.clone());
-    Some(found)
+fn digest_of<'a>(citation: &Citation, private: &'a [PrivateLine]) -> Option<&'a QuoteDigest> {
+    private.iter().find_map(|entry| match entry.event()? {
+        PrivateEvent::Digest(digest) if digest.is_of(citation) => Some(digest),
+        _ => None,
+    })
+}
+
+/// Where a saved citation is today, or why it no longer holds. What a tool once returned cannot change.
+fn origin_today(
+    citation: &Citation,
+    private: &[PrivateLine],
+    sources: &Sources,
+) -> Result<Option<Origin>, String> {
+    if citation.grounding == Some(Grounding::Tool) {
+        return Ok(None);
+    }
+    let gone = || format!("{} is gone, or can no longer be read", citation.source);
+    recheck(citation, digest_of(citation, private), &sources.get(&citation.source).ok_or_else(gone)?)
 }
 
 impl SavedSession {
+    pub(crate) fn digest_of(&self, citation: &Citation) -> Option<QuoteDigest> {
+        digest_of(citation, &self.private()).cloned()
+    }
+
     /// Checks each distinct citation against `evidence` as it is today.
     #[doc(hidden)]
     pub fn recheck(&self, evidence: &[Arc<dyn Evidence>]) -> Vec<Recheck> {
-        let (mut checks, mut round) = (Vec::<Recheck>::new(), 0);
-        let asides = self.asides();
-        let check = |citation: &Citation| {
-            let seal = asides.iter().find_map(|entry| match entry.aside()? {
-                Aside::Seal(seal) if seal.is_of(citation) => Some(seal),
-                _ => None,
-            });
-            let held =
-                seal.map_or_else(|| still_holds(citation, evidence), |seal| seal.holds(citation, evidence));
-            held.err().map(|refusal| refusal.error)
-        };
+        let sources = Sources(evidence.to_vec());
+        let private = self.private();
+        let mut checks: Vec<Recheck> = Vec::new();
+        let mut round = 0;
         for (index, event) in self.events().iter().enumerate() {
             match &event.kind {
                 EventKind::UserQuery { .. } => round += 1,
                 EventKind::Citation(citation) if checks.iter().all(|check| check.citation != *citation) => {
-                    let reason = match index < self.meta().imported_events {
-                        true if citation.grounding == Some(Grounding::Tool) => {
-                            Some("only the imported log says that the tool returned this".to_owned())
-                        }
-                        true => check(citation).map(|reason| {
-                            format!("{reason}; or the imported log has it redacted or altered")
-                        }),
-                        false => check(citation),
-                    };
+                    let mut reason = origin_today(citation, &private, &sources).err();
+                    if index < self.meta().imported_events {
+                        reason = match citation.grounding {
+                            Some(Grounding::Tool) => {
+                                Some("only the imported log says that the tool returned this".to_owned())
+                            }
+                            _ => reason.map(|reason| {
+                                format!("{reason}; or the imported log has it redacted or altered")
+                            }),
+                        };
+                    }
                     checks.push(Recheck {
                         round,
                         citation: citation.clone(),

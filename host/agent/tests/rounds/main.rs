@@ -3,7 +3,7 @@
 
 mod rig;
 
-use reigner_agent::{Agent, Session, SessionError, SessionStore};
+use reigner_agent::{Agent, ForgottenDocument, Session, SessionError, SessionStore};
 use reigner_core::Failure;
 use reigner_core::config::CitationMode;
 use reigner_core::hook::Point;
@@ -279,4 +279,31 @@ async fn only_what_a_tool_itself_returned_is_citable_even_after_reopening() {
     drop(session);
     let values = rig.run_in(&mut store.open(&id).unwrap()).await.field("citation", "value");
     assert_eq!(values, json!(["gate code"]));
+}
+
+#[tokio::test]
+async fn forgetting_finds_words_that_came_under_no_name_and_spares_other_sessions() {
+    let note = ("save_note", json!({ "text": "Tell the porter: secret." }));
+    let cite = ("register_citation", json!({ "source": "read", "value": "code is SECRET" }));
+    let rig =
+        Rig::new([calls(&[read(1), note, cite]), say("It is SECRET. [1]"), say("Hello."), say("Unknown.")]);
+    let folder = tempfile::tempdir().unwrap();
+    let store = SessionStore::new(folder.path().to_owned());
+    let mut ids = Vec::new();
+    for _ in 0..2 {
+        let mut session = store.create().unwrap();
+        rig.run_in(&mut session).await;
+        ids.push(session.id().to_owned());
+    }
+    let documents =
+        [ForgottenDocument { names: Vec::new(), text: "The gate code is SECRET today.".to_owned() }];
+    assert_eq!(store.forget(&documents, &|_| false).unwrap().changed, ids[..1]);
+    assert!(store.forget(&documents, &|_| false).unwrap().changed.is_empty());
+
+    rig.run_in(&mut store.open(&ids[0]).unwrap()).await;
+    let files = std::fs::read_dir(folder.path())
+        .unwrap()
+        .map(|file| std::fs::read_to_string(file.unwrap().path()).unwrap());
+    let left = files.collect::<String>() + &format!("{:?}", rig.prompts().last());
+    assert!(left.contains("Tell the porter") && !left.to_lowercase().contains("secret"), "{left}");
 }

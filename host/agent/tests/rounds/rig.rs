@@ -51,7 +51,12 @@ impl Model for Script {
         let mut turn = self.turns.lock().unwrap().pop_front().unwrap();
         on_text(&turn.text);
         turn.raw = Some(RawTurn { model: self.id().to_owned(), payload: json!({ "signed": turn.text }) });
-        Ok(Reply { turn, usage: Usage::new(100, 10, 0, 0), stop_reason: StopReason::EndTurn })
+        Ok(Reply {
+            turn,
+            usage: Usage::new(100, 10, 0, 0),
+            stop_reason: StopReason::EndTurn,
+            prompt_was_cut: false,
+        })
     }
 
     fn cost(&self, _: &Usage) -> Option<f64> {

@@ -4,7 +4,7 @@ use std::path::PathBuf;
 
 use anyhow::bail;
 use reigner::Harness;
-use reigner::ask::Shelf;
+use reigner::ask::LooseFiles;
 use reigner_knowledge::Stage;
 
 use crate::answer::{self, Format};
@@ -25,13 +25,14 @@ pub struct Flags {
 
 pub async fn run(flags: Flags, common: &Common) -> anyhow::Result<Exit> {
     let chosen = flags.model.model.is_some();
-    let shelf = Shelf::open(&flags.paths, flags.model.model)?;
-    let harness = Harness::new(shelf.project()).await?.recording(Stage::Ask, None);
-    let reason = if !chosen && shelf.model().is_offline() { " (no provider's key is set)" } else { "" };
-    output::status(&format!("model: {}{reason}", shelf.model()));
+    let files = LooseFiles::open(&flags.paths, flags.model.model)?;
+    let harness = Harness::new(files.project()).await?.recording(Stage::Ask, None);
+    let reason = if !chosen && files.model().is_offline() { " (no provider's key is set)" } else { "" };
+    output::status(&format!("model: {}{reason}", files.model()));
 
-    let report = shelf.refresh(ingest_view::for_people()).await?;
-    ingest_view::warn_of_unsupported(&report.unsupported);
+    let report = files.refresh(ingest_view::for_people()).await?;
+    ingest_view::warn_of_skipped(&report.unsupported, &report.passed_over);
+    ingest_view::advise_on_failures(&report);
     if report.succeeded + report.skipped == 0 {
         bail!("there is no readable document to answer from");
     }

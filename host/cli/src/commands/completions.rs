@@ -1,9 +1,7 @@
 //! `reigner completions`.
 
-use clap::CommandFactory;
 use clap_complete::Shell;
 
-use crate::flags::Cli;
 use crate::output::{self, Exit};
 
 #[derive(clap::Args)]
@@ -13,10 +11,10 @@ pub struct Flags {
     shell: Shell,
 }
 
-pub fn run(flags: &Flags) -> anyhow::Result<Exit> {
+pub fn run(flags: &Flags, mut root: clap::Command) -> anyhow::Result<Exit> {
     // The generator panics if a write fails, as one to a closed pipe does.
     let mut script = Vec::new();
-    clap_complete::generate(flags.shell, &mut Cli::command(), "reigner", &mut script);
+    clap_complete::generate(flags.shell, &mut root, "reigner", &mut script);
     output::line(String::from_utf8(script)?.trim_end())?;
     Ok(Exit::Done)
 }

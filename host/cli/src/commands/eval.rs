@@ -1,17 +1,20 @@
 //! `reigner eval`.
 
-use std::fs;
+use std::fs::{self, File};
 use std::io::{self, ErrorKind};
 use std::num::NonZeroUsize;
 use std::path::{Path, PathBuf};
 
-use anyhow::Context;
+use anyhow::{Context, bail};
 use console::style;
+use futures::StreamExt;
 use reigner::eval::{self, CaseResult, Check, Suite};
 use reigner::{Harness, Profile};
+use reigner_core::files::write_atomically;
 
 use crate::flags::{Common, ModelFlag};
 use crate::output::{self, Exit, inert, one_line};
+use crate::signals::stop_signals;
 
 #[derive(clap::Args)]
 pub struct Flags {
@@ -56,14 +59,17 @@ pub async fn run(flags: Flags, common: &Common) -> anyhow::Result<Exit> {
     }
 
     output::status(&format!("Running {}…", output::count(suite.ids().len(), "eval case")));
-    let mut results = suite.run(&harness, tick).await;
+    let mut signals = stop_signals()?;
+    let mut results = suite.run_until(&harness, tick, signals.next()).await;
+    if results.cases.is_empty() {
+        bail!("stopped before any case had finished");
+    }
     if let Some(baseline) = &baseline {
         results = results.against(baseline);
     }
 
     // The run is paid for, so a failure of one output does not cost the other.
-    let saved =
-        flags.junit.map(|path| fs::write(&path, results.junit()).with_context(|| cannot_write(&path)));
+    let saved = flags.junit.map(|path| save(&path, &results.junit()).with_context(|| cannot_write(&path)));
     let printed = match (common.json, flags.report) {
         (true, _) => output::json(&results),
         (false, true) => output::line(inert(&results.report())),
@@ -77,11 +83,21 @@ pub async fn run(flags: Flags, common: &Common) -> anyhow::Result<Exit> {
     }
 }
 
-/// Finds out that a file cannot be written before any model is paid. It is emptied, so that CI cannot take
-/// an earlier run's results for those of one that was interrupted.
+/// Finds out that a file cannot be written before any model is paid. The last run's file stays as it is.
 fn prepare(path: &Path) -> io::Result<()> {
     path.parent().map(fs::create_dir_all).transpose()?;
-    fs::write(path, "")
+    if path.exists() {
+        return File::options().append(true).open(path).map(drop);
+    }
+    File::create(path).and_then(|_| fs::remove_file(path))
+}
+
+fn save(path: &Path, xml: &str) -> io::Result<()> {
+    // A link or a device, such as /dev/stdout, must not be replaced.
+    if path.symlink_metadata().is_ok_and(|found| !found.is_file()) {
+        return fs::write(path, xml);
+    }
+    write_atomically(path, xml.as_bytes())
 }
 
 fn cannot_write(path: &Path) -> String {

@@ -1,16 +1,17 @@
 //! `reigner ingest`.
 
-use std::io::{self, IsTerminal};
+use std::io;
 use std::num::NonZeroUsize;
 use std::path::PathBuf;
 
 use console::style;
-use reigner::{Estimate, Ingest, IngestOptions, OnError, Report};
+use reigner::{Discarded, Estimate, Ingest, IngestOptions, OnError, Report};
 use serde_json::json;
 
 use crate::flags::{Common, ModelFlag};
 use crate::ingest_view::{self, Events};
 use crate::output::{self, Exit, count, inert, short_path};
+use crate::prompt;
 
 /// A run on a terminal that is estimated to cost more US dollars than this asks first.
 const ASK_ABOVE: f64 = 1.0;
@@ -37,7 +38,7 @@ pub struct Flags {
     /// Compile every document again, changed or not
     #[arg(long)]
     force: bool,
-    /// Remove entities whose file is gone
+    /// Delete the entities whose file is gone, which are otherwise only withdrawn
     #[arg(long)]
     prune: bool,
     /// Stop after this many documents that need work
@@ -46,7 +47,7 @@ pub struct Flags {
     /// Stop when the model has cost this many US dollars
     #[arg(long, value_name = "USD")]
     max_cost: Option<f64>,
-    /// Do not ask before a run that is estimated to cost over $1
+    /// Do not ask before a run that is estimated to cost over $1, or that discards paid work
     #[arg(long, short)]
     yes: bool,
     #[command(flatten)]
@@ -68,25 +69,39 @@ pub async fn run(flags: Flags, common: &Common) -> anyhow::Result<Exit> {
         show_plan(&ingest, &ingest.estimate().await, common)?;
         return Ok(Exit::Done);
     }
-    let can_ask = !flags.yes && !common.json && io::stdin().is_terminal() && io::stderr().is_terminal();
+    let can_ask = !flags.yes && !common.json && prompt::is_attended();
     let may_be_dear = ingest.may_cost() && flags.max_cost.is_none_or(|budget| budget > ASK_ABOVE);
-    if can_ask && may_be_dear && !is_agreed(&ingest.estimate().await)? {
+    if can_ask && (may_be_dear || ingest.may_discard()) && !is_agreed(&ingest.estimate().await, may_be_dear)?
+    {
         output::status("nothing was ingested");
         return Ok(Exit::Failed);
     }
 
     let report = if common.json { run_as_events(ingest).await? } else { run_for_people(ingest).await? };
-    Ok(if report.failed > 0 || report.over_budget { Exit::Failed } else { Exit::Done })
+    Ok(if is_done(&report) { Exit::Done } else { Exit::Failed })
 }
 
-fn is_agreed(estimate: &Estimate) -> io::Result<bool> {
-    if estimate.cost_usd.is_none_or(|cost| cost <= ASK_ABOVE) {
-        return Ok(true);
-    }
-    output::aside(format_args!("This will take {}. Go on? [y/N]", in_words(estimate)));
-    let mut answer = String::new();
-    io::stdin().read_line(&mut answer)?;
-    Ok(matches!(answer.trim().to_lowercase().as_str(), "y" | "yes"))
+fn is_done(report: &Report) -> bool {
+    report.failed == 0 && !report.over_budget && report.index_error.is_none()
+}
+
+fn is_agreed(estimate: &Estimate, may_be_dear: bool) -> anyhow::Result<bool> {
+    let is_dear = may_be_dear && estimate.cost_usd.is_some_and(|cost| cost > ASK_ABOVE);
+    let cost = is_dear.then(|| format!("take {}", in_words(estimate)));
+    let loss = paid_work(estimate.discarded).map(|work| format!("discard {work}"));
+    let effects: Vec<String> = cost.into_iter().chain(loss).collect();
+    Ok(effects.is_empty() || prompt::confirm(&format!("This will {}. Go on?", effects.join(", and ")))?)
+}
+
+/// `None` if there is none.
+fn paid_work(discarded: Discarded) -> Option<String> {
+    let cost = if discarded.cost_usd > 0.0 {
+        format!(", which cost {}", dollars(discarded.cost_usd))
+    } else {
+        String::new()
+    };
+    (discarded.extractions > 0)
+        .then(|| format!("{} that a model wrote{cost}", count(discarded.extractions, "paid extraction")))
 }
 
 fn in_words(estimate: &Estimate) -> String {
@@ -104,8 +119,10 @@ fn show_plan(ingest: &Ingest, estimate: &Estimate, common: &Common) -> io::Resul
         let documents: Vec<_> = documents
             .map(|(file, action)| json!({ "source": file.source, "loader": file.loader, "entity": file.entity, "action": action }))
             .collect();
-        let plan =
-            json!({ "documents": documents, "unsupported": ingest.unsupported(), "estimate": estimate });
+        let plan = json!({
+            "documents": documents, "unsupported": ingest.unsupported(), "passed_over": ingest.passed_over(),
+            "estimate": estimate,
+        });
         return Events::new().status("dry run".to_owned(), plan);
     }
     let taken =
@@ -114,6 +131,7 @@ fn show_plan(ingest: &Ingest, estimate: &Estimate, common: &Common) -> io::Resul
     for (file, action) in documents {
         let note = match action {
             "skip" => " (skipped as unchanged)",
+            "load" => " (its text is loaded again; its extraction is kept)",
             "reuse" => " (moved; its extraction is reused)",
             "fetch" => " (not fetched, so not estimated)",
             "fail" => " (would fail)",
@@ -133,7 +151,10 @@ fn show_plan(ingest: &Ingest, estimate: &Estimate, common: &Common) -> io::Resul
     } else if !estimate.actions.contains(&"fetch") {
         output::line("estimate: 0 tokens, $0")?;
     }
-    ingest_view::warn_of_unsupported(ingest.unsupported());
+    if let Some(work) = paid_work(estimate.discarded) {
+        output::line(format_args!("would discard {work}"))?;
+    }
+    ingest_view::warn_of_skipped(ingest.unsupported(), ingest.passed_over());
     Ok(())
 }
 
@@ -145,6 +166,9 @@ async fn run_as_events(ingest: Ingest) -> anyhow::Result<Report> {
         .inspect_err(|error| drop(output::json(&json!({ "type": "fatal", "error": error.to_string() }))))?;
     if report.over_budget {
         events.error(OVER_BUDGET.to_owned())?;
+    }
+    if let Some(cause) = &report.index_error {
+        events.error(cause.clone())?;
     }
     events.status(summary(&report), json!({ "report": report }))?;
     if let Some(failure) = report.failures.first().filter(|_| report.aborted) {
@@ -160,14 +184,34 @@ async fn run_for_people(ingest: Ingest) -> anyhow::Result<Report> {
         output::warning("there are no documents to ingest. Put some in library/raw, or pass --source PATH.");
     }
     let report = ingest.run(ingest_view::for_people()).await?;
-    ingest_view::warn_of_unsupported(&report.unsupported);
+    ingest_view::warn_of_skipped(&report.unsupported, &report.passed_over);
     ingest_view::warn_of_untraced(&report.untraced);
-    if !report.orphans.is_empty() {
-        let (number, names) = (count(report.orphans.len(), "entity"), report.orphans.join(", "));
+    let outdated: Vec<_> =
+        report.withdrawn.iter().filter(|it| !report.orphans.contains(it)).cloned().collect();
+    if !outdated.is_empty() {
+        let names = ingest_view::first_few(&outdated);
         output::warning(&format!(
-            "the source of {number} is gone or renamed: {names}. A whole ingest with --prune removes them."
+            "the old text of a file that failed is withdrawn until it is mended: {names}"
         ));
     }
+    if !report.orphans.is_empty() {
+        output::warning(&format!(
+            "the source of {} is gone or renamed: {}. They are withdrawn, so nothing finds or cites them. A whole \
+             ingest with --prune deletes them.",
+            count(report.orphans.len(), "entity"),
+            ingest_view::first_few(&report.orphans)
+        ));
+    }
+    for entity in &report.pruned {
+        output::line(format_args!("pruned {}", inert(entity)))?;
+    }
+    if let Some(work) = paid_work(report.discarded) {
+        output::warning(&format!("discarded {work}"));
+    }
+    if let Some(cause) = &report.index_error {
+        output::error(cause);
+    }
+    ingest_view::advise_on_failures(&report);
     if report.aborted {
         output::status("stopped at the first failure, because on_error is raise");
     }
@@ -179,20 +223,22 @@ async fn run_for_people(ingest: Ingest) -> anyhow::Result<Report> {
         (tokens, cost) if cost > 0.0 => format!(" · {tokens} tokens · {}", dollars(cost)),
         (tokens, _) => format!(" · {tokens} tokens"),
     };
-    let mark =
-        if report.failed > 0 || report.over_budget { style("✗").red() } else { style("✓").green() };
+    let mark = if is_done(&report) { style("✓").green() } else { style("✗").red() };
     output::line(format_args!("{mark} {} in {:.1}s{spent}", summary(&report), report.wall_clock_seconds))?;
     Ok(report)
 }
 
 fn summary(report: &Report) -> String {
     let others = [
+        (report.reloaded, "of them only loaded again"),
         (report.skipped, "skipped as unchanged"),
         (report.failed, "failed"),
         (report.dead_lettered, "dead-lettered"),
         (report.not_reached, "not reached"),
+        (report.withdrawn.len(), "withdrawn"),
         (report.pruned.len(), "pruned"),
         (report.unsupported.len(), "with no loader"),
+        (report.passed_over.len(), "passed over"),
     ];
     let others =
         others.iter().filter(|(number, _)| *number > 0).map(|(number, what)| format!(", {number} {what}"));

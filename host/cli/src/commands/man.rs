@@ -4,10 +4,9 @@ use std::path::{Path, PathBuf};
 use std::{fs, io};
 
 use anyhow::Context;
-use clap::{Command, CommandFactory};
+use clap::Command;
 use clap_mangen::Man;
 
-use crate::flags::Cli;
 use crate::output::{self, Exit};
 
 #[derive(clap::Args)]
@@ -16,8 +15,8 @@ pub struct Flags {
     folder: PathBuf,
 }
 
-pub fn run(Flags { folder }: &Flags) -> anyhow::Result<Exit> {
-    let mut root = Cli::command().disable_help_subcommand(true);
+pub fn run(Flags { folder }: &Flags, root: Command) -> anyhow::Result<Exit> {
+    let mut root = root.disable_help_subcommand(true);
     root.build();
     fs::create_dir_all(folder)
         .and_then(|()| write(root, folder))

@@ -4,8 +4,7 @@ use std::num::NonZeroUsize;
 use std::path::PathBuf;
 use std::time::Duration;
 
-use futures::{Stream, stream};
-use reigner::ask::Shelf;
+use reigner::ask::LooseFiles;
 use reigner::{Harness, Profile, Project};
 use reigner_server::{HostName, McpSource, Options, Server, serve_mcp_stdio};
 use serde_json::json;
@@ -13,6 +12,7 @@ use serde_json::json;
 use crate::flags::{Common, ModelFlag};
 use crate::ingest_view;
 use crate::output::{self, Exit};
+use crate::signals::stop_signals;
 
 const HOST: &str = "127.0.0.1";
 const PORT: u16 = 8000;
@@ -70,20 +70,20 @@ pub async fn run(flags: Flags, common: &Common) -> anyhow::Result<Exit> {
     if !paths.is_empty() && common.config.is_some() {
         return Err(output::usage("give either a project, with -c, or paths to serve without one"));
     }
-    let shelf = (!paths.is_empty()).then(|| Shelf::open(&paths, model.model.clone())).transpose()?;
-    let shelf = if http { shelf.map(Shelf::with_own_sessions) } else { shelf };
-    let project = match &shelf {
-        Some(shelf) => shelf.project().clone(),
+    let files = (!paths.is_empty()).then(|| LooseFiles::open(&paths, model.model.clone())).transpose()?;
+    let files = if http { files.map(LooseFiles::with_own_sessions) } else { files };
+    let project = match &files {
+        Some(files) => files.project().clone(),
         None => model.apply(common.project()?),
     };
     if mcp && !http {
         output::status(&format!("serving MCP on stdin and stdout; `ask` uses {}", project.config().model));
-        serve_mcp_stdio(shelf.map_or(McpSource::Project(project), McpSource::Shelf), profile, max_runs)
+        serve_mcp_stdio(files.map_or(McpSource::Project(project), McpSource::LooseFiles), profile, max_runs)
             .await?;
         return Ok(Exit::Done);
     }
-    if let Some(shelf) = shelf {
-        ingest_view::warn_of_unsupported(&shelf.refresh(ingest_view::for_people()).await?.unsupported);
+    if let Some(files) = files {
+        ingest_view::warn_of_unsupported(&files.refresh(ingest_view::for_people()).await?.unsupported);
     }
     let harness = if mcp { Harness::for_tools(&project).await? } else { Harness::new(&project).await? };
     serve_http(project, harness, listen.options(profile, max_runs), common).await
@@ -124,20 +124,4 @@ async fn serve_http(
     }
     server.run(signals).await;
     Ok(Exit::Done)
-}
-
-/// Each Ctrl-C, and each request to stop from the system.
-fn stop_signals() -> std::io::Result<impl Stream<Item = ()> + Unpin> {
-    #[cfg(unix)]
-    let (mut interrupt, mut terminate) = {
-        use tokio::signal::unix::{SignalKind, signal};
-        (signal(SignalKind::interrupt())?, signal(SignalKind::terminate())?)
-    };
-    #[cfg(windows)]
-    let (mut interrupt, mut terminate) =
-        (tokio::signal::windows::ctrl_c()?, tokio::signal::windows::ctrl_close()?);
-    Ok(stream::select(
-        stream::poll_fn(move |context| interrupt.poll_recv(context)),
-        stream::poll_fn(move |context| terminate.poll_recv(context)),
-    ))
 }

@@ -18,9 +18,8 @@ pub struct History {
 }
 
 impl History {
-    /// A file that cannot be read, or a damaged line, leaves only less to recall.
-    pub fn open(project: &Path) -> Self {
-        let file = project.join(".reigner").join("history.jsonl");
+    /// An unreadable file or a damaged line is not an error: there is just less to recall.
+    pub fn open(file: PathBuf) -> Self {
         let saved = fs::read(&file).unwrap_or_default();
         let newest = saved.rsplit(|byte| *byte == b'\n').filter_map(|line| serde_json::from_slice(line).ok());
         let mut entries: Vec<String> = newest.take(RECALLED).collect();

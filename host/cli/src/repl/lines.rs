@@ -54,7 +54,7 @@ async fn converse(
                     output::line("")?;
                 }
                 let outcome = answer::ask(&mut session, question, format, verbose).await?;
-                if answer::show(&outcome, format)? == Exit::Failed {
+                if answer::show(&session, &outcome, format)? == Exit::Failed {
                     exit = Exit::Failed;
                 }
             }

@@ -1,8 +1,8 @@
-//! The conversation on a terminal. Keys, a run's events, warnings and signals all arrive on one channel.
+//! The conversation on a terminal. Keys, a run's events and signals all arrive on one channel.
 
 use std::collections::VecDeque;
 use std::io::{self, IsTerminal};
-use std::sync::{Arc, Mutex, PoisonError};
+use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use anyhow::Context;
@@ -18,29 +18,19 @@ use super::history::History;
 use super::screen::Screen;
 use super::trace::Trace;
 use super::view::{PROMPT, View};
-use crate::output::{Exit, count, one_line};
+use crate::output::{self, Exit, count, one_line};
 
 /// How long leaving waits for a cancelled run to record its end. The next run would record it otherwise.
 const GRACE: Duration = Duration::from_secs(2);
-
-/// Set while the prompt is on the screen.
-static ASIDES: Mutex<Option<UnboundedSender<Message>>> = Mutex::new(None);
 
 enum Message {
     Terminal(io::Result<Terminal>),
     Event(Box<Event>),
     Finished(Box<Result<Result<Outcome, reigner::Error>, JoinError>>),
-    Aside(String),
     #[cfg(unix)]
     Interrupt,
     #[cfg(unix)]
     Terminate,
-}
-
-/// Prints a line meant for stderr above the prompt. Returns false if there is no prompt for it to disturb.
-pub fn divert(text: &impl std::fmt::Display) -> bool {
-    let asides = ASIDES.lock().unwrap_or_else(PoisonError::into_inner);
-    asides.as_ref().is_some_and(|asides| asides.send(Message::Aside(text.to_string())).is_ok())
 }
 
 pub async fn run(
@@ -54,8 +44,10 @@ pub async fn run(
     forward_signals(&sender)?;
     let mut screen = Screen::enter().context("cannot take over the terminal")?;
     screen.print(greeting(session.events()));
-    *ASIDES.lock().unwrap_or_else(PoisonError::into_inner) =
-        io::stderr().is_terminal().then(|| sender.clone());
+    let (diverted, asides) = unbounded_channel();
+    if io::stderr().is_terminal() {
+        output::divert(diverted);
+    }
     let keys = sender.clone();
     // Not one of the runtime's threads, for which the process would wait when it ends.
     std::thread::spawn(move || while keys.send(Message::Terminal(event::read())).is_ok() {});
@@ -67,6 +59,7 @@ pub async fn run(
         queue: VecDeque::new(),
         run: None,
         asked: false,
+        asides,
         screen,
         sender,
         verbose,
@@ -122,8 +115,10 @@ struct Chat {
     editor: Editor,
     session: Arc<tokio::sync::Mutex<Session>>,
     sender: UnboundedSender<Message>,
+    /// Lines meant for stderr, which are printed above the prompt.
+    asides: UnboundedReceiver<String>,
     run: Option<Run>,
-    /// Of the run under way, or else the last.
+    /// Follows the run under way, or else the last one.
     trace: Trace,
     queue: VecDeque<String>,
     verbose: bool,
@@ -141,7 +136,14 @@ impl Chat {
             if next.is_some() || inbox.is_empty() {
                 self.screen.draw(self.frame())?;
             }
-            let Some(message) = inbox.recv().await else { return Ok(Exit::Done) };
+            let message = tokio::select! {
+                biased;
+                Some(text) = self.asides.recv() => {
+                    self.screen.print(text.lines().map(str::to_owned));
+                    continue;
+                }
+                Some(message) = inbox.recv() => message,
+            };
             if let Some(exit) = self.receive(message)? {
                 return Ok(exit);
             }
@@ -164,7 +166,6 @@ impl Chat {
             },
             Message::Event(event) => self.observe(&event),
             Message::Finished(result) => self.finish(*result)?,
-            Message::Aside(text) => self.screen.print(text.lines().map(str::to_owned)),
             #[cfg(unix)]
             Message::Interrupt => self.interrupt(),
             #[cfg(unix)]
@@ -219,9 +220,11 @@ impl Chat {
         self.screen.print(view().question(&question));
         let control = Control::default();
         self.run = Some(Run { control: control.clone(), started: Instant::now(), steering: VecDeque::new() });
-        (self.trace, self.asked) = (Trace::default(), true);
+        self.trace = Trace::default();
+        self.asked = true;
 
-        let (session, events, sender) = (self.session.clone(), self.sender.clone(), self.sender.clone());
+        let session = self.session.clone();
+        let events = self.sender.clone();
         let task = tokio::spawn(async move {
             let observer = |update: Update<'_>| {
                 if let Update::Event(event) = update {
@@ -230,6 +233,7 @@ impl Chat {
             };
             session.lock().await.run_with(&question, &control, observer).await
         });
+        let sender = self.sender.clone();
         tokio::spawn(async move { _ = sender.send(Message::Finished(Box::new(task.await))) });
     }
 
@@ -267,6 +271,9 @@ impl Chat {
             }
         };
         let _ = tokio::time::timeout(GRACE, wind_down).await;
+        while let Ok(text) = self.asides.try_recv() {
+            self.screen.print(text.lines().map(str::to_owned));
+        }
         for question in &self.queue {
             self.screen.print(view().note(&format!("not asked: {question}")));
         }

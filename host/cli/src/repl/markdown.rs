@@ -69,7 +69,7 @@ struct Page<'a> {
     targets: Vec<String>,
     table: Table,
     /// Whether a row has been written since the last gap.
-    crowded: bool,
+    needs_gap: bool,
 }
 
 impl Page<'_> {
@@ -195,7 +195,7 @@ impl Page<'_> {
     /// Ends the block before, and leaves one blank row after it.
     fn gap(&mut self) {
         self.flush();
-        if take(&mut self.crowded) {
+        if take(&mut self.needs_gap) {
             let margin: String = self.margins[..self.depth()].iter().map(|margin| &*margin.rest).collect();
             self.rows.push(margin.trim_end().to_owned());
         }
@@ -206,7 +206,7 @@ impl Page<'_> {
         let margins = self.margins.iter_mut().map(|m| m.first.take().unwrap_or_else(|| m.rest.clone()));
         let margins: Vec<_> = margins.collect();
         self.rows.push(margins[..depth].concat() + row);
-        self.crowded = true;
+        self.needs_gap = true;
     }
 
     /// How many margins are drawn: those that leave half the width for text.

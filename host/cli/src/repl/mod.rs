@@ -18,7 +18,6 @@ use std::io::{IsTerminal, stdin, stdout};
 
 use reigner::Session;
 
-pub use self::live::divert;
 pub use self::trace::Trace;
 use crate::answer::Format;
 use crate::flags::Common;
@@ -30,24 +29,15 @@ pub async fn run(session: Session, verbose: bool, common: &Common) -> anyhow::Re
     let mut asked = false;
     let moves_cursor = std::env::var_os("TERM").is_none_or(|term| term != "dumb");
     let exit = if stdin().is_terminal() && stdout().is_terminal() && moves_cursor && !common.json {
-        let history = history::History::open(project.root());
+        let history = history::History::open(project.history_file());
         live::run(session, history, verbose, &mut asked).await
     } else {
         let format = if common.json { Format::Events } else { Format::WithSources };
         lines::run(session, format, verbose, &mut asked).await
     };
-    if resumed || (asked && project.saves_sessions()) {
-        let config = common.config.as_ref().map(|file| format!(" -c {}", quoted(&file.to_string_lossy())));
+    if resumed || (asked && project.config().sessions.auto_save) {
+        let config = common.config.as_ref().map(|file| format!(" -c {}", output::shell_word(file)));
         output::status(&format!("To resume:\n  reigner chat{} --session {id}", config.unwrap_or_default()));
     }
     exit
-}
-
-/// `word` as one argument to a shell.
-fn quoted(word: &str) -> String {
-    if word.chars().all(|c| c.is_alphanumeric() || "/._-".contains(c)) {
-        word.to_owned()
-    } else {
-        format!("'{}'", word.replace('\'', r"'\''"))
-    }
 }

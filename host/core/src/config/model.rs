@@ -94,7 +94,8 @@ impl FromStr for ModelSpec {
 
     fn from_str(text: &str) -> Result<Self, String> {
         let (provider, name) = text.split_once(':').unwrap_or((text, ""));
-        let (provider, name) = (provider.trim().to_ascii_lowercase(), name.trim());
+        let provider = provider.trim().to_ascii_lowercase();
+        let name = name.trim();
         if provider == "offline" {
             return Ok(Self::offline());
         }

@@ -185,6 +185,12 @@ pub struct HttpGrant {
     pub methods: Vec<String>,
 }
 
+impl From<Origin> for HttpGrant {
+    fn from(origin: Origin) -> Self {
+        Self { origin, private: false, methods: Vec::new() }
+    }
+}
+
 impl<'de> Deserialize<'de> for HttpGrant {
     fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
         #[derive(Deserialize)]
@@ -215,6 +221,13 @@ pub struct SecretGrant {
     pub header: String,
     #[serde(default)]
     pub prefix: String,
+}
+
+impl SecretGrant {
+    /// Sends the variable `env` to `origin` as a bearer token.
+    pub fn bearer(env: &str, origin: Origin) -> Self {
+        Self { env: env.to_owned(), origin, header: authorization(), prefix: "Bearer ".to_owned() }
+    }
 }
 
 fn authorization() -> String {

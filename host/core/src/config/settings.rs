@@ -1,4 +1,4 @@
-//! The `settings:` block: the loop's guardrails.
+//! The `settings:` block: the limits on the agent's loop.
 
 use std::collections::BTreeMap;
 use std::num::NonZeroUsize;
@@ -40,6 +40,7 @@ pub struct Settings {
     #[serde(deserialize_with = "thresholds")]
     pub compaction_thresholds: [f64; 3],
     pub parallel_reads: bool,
+    /// How long a model's server may stay silent.
     #[serde(deserialize_with = "positive")]
     pub timeout_seconds: u64,
     pub citations: CitationMode,

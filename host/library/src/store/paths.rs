@@ -35,3 +35,14 @@ pub fn listing(names: &[String]) -> String {
 pub fn join(folder: &str, name: &str) -> String {
     if folder.is_empty() { name.to_owned() } else { format!("{folder}/{name}") }
 }
+
+/// Whether an entity's file `name` holds fields and not prose.
+pub fn is_json(name: &str) -> bool {
+    suffix(name).is_some_and(|suffix| suffix.eq_ignore_ascii_case(".json"))
+}
+
+/// Parts `path` into the id of an entity, which has `depth` parts, and the name of a file in it.
+pub fn split(path: &str, depth: usize) -> Option<(&str, &str)> {
+    let (at, _) = path.match_indices('/').nth(depth - 1)?;
+    Some((&path[..at], &path[at + 1..]))
+}

@@ -6,14 +6,15 @@ use std::sync::Arc;
 
 use reigner_core::evidence::Original;
 use reigner_core::schema::SOURCE_FILE;
-use reigner_core::tool::{Tool, ToolSpec, arguments};
+use reigner_core::tool::{FileAccess, Tool, ToolSpec, arguments};
 use reigner_core::{Failure, Object};
 use serde::Deserialize;
 use serde_json::{Value, json};
 
+use super::text::{Text, byte_at};
 use super::{grep, parameters, tool};
 use crate::search::matches;
-use crate::store::{Shelf, Store, clean, join};
+use crate::store::{Unread, clean, is_json, join};
 use crate::{Error, Library};
 
 /// How many characters a read returns unless told otherwise.
@@ -24,7 +25,7 @@ const PAGE_LIMIT: usize = 12_000;
 const LISTING_CHARS: usize = 3400;
 
 pub fn tools(library: &Library) -> Vec<Arc<dyn Tool>> {
-    let schema = &library.store.schema;
+    let schema = &library.reader.schema;
     let keys: Vec<&str> = schema.entity_path.keys().iter().map(String::as_str).collect();
     let (last, leading) = keys.split_last().map_or(("", &[][..]), |(last, leading)| (*last, leading));
     let spec = |name, description: &str, properties, required: &[&str]| {
@@ -56,7 +57,8 @@ pub fn tools(library: &Library) -> Vec<Arc<dyn Tool>> {
     let documents = spec(
         "list_documents",
         "Lists the library's documents by their identifiers. Give an identifier, or a prefix ending in *, to \
-         narrow the list. While `has_more` is true, go on from `next_offset`.",
+         narrow the list. After them, `unread` lists the files and pages that could not be read. While `has_more` \
+         is true, go on from `next_offset`.",
         with_keys(&keys, json!(["string", "null"]), json!({ "offset": offset("documents") })),
         &[],
     );
@@ -77,7 +79,7 @@ pub fn tools(library: &Library) -> Vec<Arc<dyn Tool>> {
         &[&["section"], keys.as_slice()].concat(),
     );
     vec![
-        tool(library, read, read_artifact_file),
+        tool(library, ToolSpec { file_access: Some(FileAccess::Read), ..read }, read_artifact_file),
         tool(library, grep::spec(), grep::run),
         tool(library, field, get_json_field),
         tool(library, documents, list_documents),
@@ -95,19 +97,18 @@ fn read_artifact_file(library: &Library, args: Value) -> Result<Value, Failure> 
         page: Option<u32>,
     }
     let Arguments { path, offset, limit, page } = arguments(args)?;
-    let (shelf, path) = (library.store.open()?, clean(&path)?);
-    let (offset, limit) = (offset.unwrap_or(0), limit.map(NonZeroUsize::get));
-    let text = read_text(&shelf, &path)?;
+    let path = clean(&path)?;
+    let offset = offset.unwrap_or(0);
+    let limit = limit.map(NonZeroUsize::get);
+    let text = Text::read(library, &path)?;
     let Some(page) = page else {
         return Ok(window(&text, 0..usize::MAX, offset, limit.unwrap_or(DEFAULT_LIMIT)));
     };
 
-    let source = library.store.split(&path).filter(|(_, name)| *name == SOURCE_FILE);
-    let original = source.map(|(id, _)| shelf.original(id)).transpose()?.flatten();
     let no_pages = || Error::Input(format!("`{path}` has no pages. Leave out `page`, and use `offset`."));
-    let original = original.ok_or_else(no_pages)?;
+    let original = text.original().ok_or_else(no_pages)?;
     let last = original.map.spans.iter().filter_map(|span| span.page).max().ok_or_else(no_pages)?;
-    let range = page_range(&original, page).ok_or_else(|| {
+    let range = page_range(original, page).ok_or_else(|| {
         Error::Input(format!("`{path}` has no text on page {page}. Its last page with text is {last}."))
     })?;
     // Offsets count from the file's start, as a hit's do. One that is too small for that counts from the page's.
@@ -130,22 +131,12 @@ fn window(text: &str, range: Range<usize>, offset: usize, limit: usize) -> Value
     let total = text.chars().count();
     let end = range.end.min(total);
     let next = offset.saturating_add(limit).min(end);
-    let content: String = text.chars().skip(offset).take(next.saturating_sub(offset)).collect();
+    let content: String = text[byte_at(text, offset)..].chars().take(next.saturating_sub(offset)).collect();
     let mut result = json!({ "content": content, "offset": offset, "limit": limit, "has_more": next < end, "total_size": total });
     if next < end {
         result["next_offset"] = next.into();
     }
     result
-}
-
-fn read_text(shelf: &Shelf, path: &str) -> Result<String, Error> {
-    if shelf.is_file(path) && !shelf.store.is_text(path) {
-        let known = shelf.store.schema.text_extensions.join(", ");
-        return Err(Error::Input(format!(
-            "`{path}` is not a text file. Those end in {known}, or have no suffix."
-        )));
-    }
-    shelf.read(path)
 }
 
 fn get_json_field(library: &Library, args: Value) -> Result<Value, Failure> {
@@ -156,11 +147,9 @@ fn get_json_field(library: &Library, args: Value) -> Result<Value, Failure> {
     }
     let Arguments { path, fields } = arguments(args)?;
     let path = clean(&path)?;
-    let text = library.store.open()?.read(&path)?;
-    let object = Store::is_json(&path)
-        .then(|| serde_json::from_str::<Object>(&text).ok())
-        .flatten()
-        .ok_or_else(|| {
+    let text = library.reader.read(&path)?;
+    let object =
+        is_json(&path).then(|| serde_json::from_str::<Object>(&text).ok()).flatten().ok_or_else(|| {
             Error::Input(format!(
                 "`{path}` is not a .json file that holds an object. Read it with read_artifact_file."
             ))
@@ -201,42 +190,53 @@ impl Keyed {
 fn list_documents(library: &Library, args: Value) -> Result<Value, Failure> {
     let Keyed { offset, others: mut filters } = arguments(args)?;
     filters.retain(|_, value| !value.is_null());
-    let mut all: Vec<_> = library.entities()?.iter().map(|id| library.store.identifiers(id)).collect();
+    let mut all: Vec<_> = library.entities()?.iter().map(|id| library.reader.identifiers(id)).collect();
     all.retain(|identifiers| {
         filters.iter().all(|(key, wanted)| {
             wanted.as_str().zip(identifiers.get(key)).is_some_and(|(wanted, value)| matches(wanted, value))
         })
     });
-    let (offset, mut used) = (offset.unwrap_or(0), 0);
-    let fits = |entity: &Value| {
+    // The unread files come after the entities, and `offset` counts through both.
+    let unread = library.unread();
+    let describe = |file: &Unread| json!({ "file": file.file, "status": file.status, "reason": file.reason, "pages": file.pages });
+    let items = all.iter().map(|identifiers| json!(identifiers)).chain(unread.iter().map(describe));
+    let offset = offset.unwrap_or(0);
+    let mut used = 0;
+    let fits = |item: &Value| {
         let is_first = used == 0;
-        used += entity.to_string().chars().count() + 1;
+        used += item.to_string().chars().count() + 1;
         is_first || used <= LISTING_CHARS
     };
-    let entities: Vec<Value> =
-        all.iter().skip(offset).map(|identifiers| json!(identifiers)).take_while(fits).collect();
+    let mut entities: Vec<Value> = items.skip(offset).take_while(fits).collect();
     let next = offset.saturating_add(entities.len());
+    let listed_unread = entities.split_off(all.len().saturating_sub(offset).min(entities.len()));
+    let has_more = next < all.len() + unread.len();
     let mut result = json!({
-        "entities": entities, "count": all.len(), "filters": filters, "offset": offset, "has_more": next < all.len()
+        "entities": entities, "count": all.len(), "filters": filters, "offset": offset, "has_more": has_more
     });
-    if next < all.len() {
+    if let Some(note) = Unread::note(&unread) {
+        result["unread"] = listed_unread.into();
+        result["unread_offset"] = all.len().into();
+        result["note"] = note.into();
+    }
+    if has_more {
         result["next_offset"] = next.into();
     }
     Ok(result)
 }
 
 fn list_versions(library: &Library, args: Value) -> Result<Value, Failure> {
-    let keys = library.store.schema.entity_path.keys();
+    let keys = library.reader.schema.entity_path.keys();
     let folder = arguments::<Keyed>(args)?.folder(&keys[..keys.len() - 1])?;
-    let ids = library.store.open()?.entities_in(&folder)?;
+    let ids = library.reader.entities_in(&folder)?;
     Ok(ids.iter().filter_map(|id| id.rsplit('/').next()).collect())
 }
 
 fn get_section(library: &Library, args: Value) -> Result<Value, Failure> {
     let args: Keyed = arguments(args)?;
     let section = args.text("section")?;
-    let path = join(&args.folder(library.store.schema.entity_path.keys())?, &clean(section)?);
-    let text = read_text(&library.store.open()?, &path)?;
+    let path = join(&args.folder(library.reader.schema.entity_path.keys())?, &clean(section)?);
+    let text = Text::read(library, &path)?;
     let mut result = window(&text, 0..usize::MAX, args.offset.unwrap_or(0), DEFAULT_LIMIT);
     result["size"] = result["total_size"].clone();
     result["section"] = section.into();

@@ -1,14 +1,14 @@
 //! `grep_artifact`: exact text, line by line.
 
 use reigner_core::Failure;
-use reigner_core::schema::SOURCE_FILE;
 use reigner_core::tool::{ToolSpec, arguments};
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
 use super::parameters;
+use super::text::Text;
 use crate::evidence::entities_named;
-use crate::store::{Shelf, clean, join, suffix};
+use crate::store::{Reader, clean, join, suffix};
 use crate::{Error, Library};
 
 const MAX_MATCHES: usize = 10;
@@ -71,18 +71,22 @@ pub fn run(library: &Library, args: Value) -> Result<Value, Failure> {
         .build()
         .map_err(|_| Failure::InvalidInput("the query is too long. Look for a part of it.".to_owned()))?;
 
-    let shelf = library.store.open()?;
+    let reader = &library.reader;
     let is_wanted = |path: &String| {
         let has =
             |extension: &String| suffix(path).is_some_and(|suffix| suffix.eq_ignore_ascii_case(extension));
-        shelf.store.is_text(path) && (extensions.is_empty() || extensions.iter().any(has))
+        reader.is_text(path) && (extensions.is_empty() || extensions.iter().any(has))
     };
-    let (mut matches, mut searched, mut note) = (Vec::new(), 0, None);
-    for path in files(library, &shelf, &args)?.into_iter().filter(is_wanted) {
-        match shelf.read(&path) {
+    let mut matches = Vec::new();
+    let mut searched = 0;
+    let mut note = None;
+    for path in files(reader, &args)?.into_iter().filter(is_wanted) {
+        // Only a file with a match is checked against its digest and has its map read.
+        let has_match = reader.read(&path).map(|text| pattern.is_match(&text));
+        match has_match.and_then(|has_match| has_match.then(|| Text::read(library, &path)).transpose()) {
             Ok(text) => {
                 searched += 1;
-                find(&shelf, &path, &text, &pattern, &mut matches);
+                text.iter().for_each(|text| find(&path, text, &pattern, &mut matches));
             }
             Err(error) => note = Some(error.to_string()),
         }
@@ -95,32 +99,28 @@ pub fn run(library: &Library, args: Value) -> Result<Value, Failure> {
     if let Some(note) = note {
         result["note"] = note.into();
     }
+    if let Some(unread) = library.unread_note().filter(|_| matches.is_empty()) {
+        result["unread"] = unread.into();
+    }
     Ok(result)
 }
 
 /// Each document's own words come before what was written about it. Bookkeeping is searched only by name.
-fn files(library: &Library, shelf: &Shelf, args: &Arguments) -> Result<Vec<String>, Error> {
+fn files(reader: &Reader, args: &Arguments) -> Result<Vec<String>, Error> {
     if let Some(path) = args.file_path.as_deref().filter(|path| !path.is_empty()) {
         return Ok(vec![clean(path)?]);
     }
     let ids = match args.entity.as_deref().filter(|entity| !entity.is_empty()) {
-        None => shelf.entities()?,
-        Some(entity) => match entities_named(library, shelf, entity)? {
-            ids if ids.is_empty() => return Err(shelf.missing(&clean(entity)?)),
+        None => reader.entities()?,
+        Some(entity) => match entities_named(reader, entity)? {
+            ids if ids.is_empty() => return Err(reader.missing(&clean(entity)?)),
             ids => ids,
         },
     };
-    Ok(ids.iter().flat_map(|id| shelf.contents(id).into_iter().map(|name| join(id, &name))).collect())
+    Ok(ids.iter().flat_map(|id| reader.contents(id).into_iter().map(|name| join(id, &name))).collect())
 }
 
-fn find(shelf: &Shelf, path: &str, text: &str, pattern: &regex::Regex, matches: &mut Vec<Match>) {
-    if !pattern.is_match(text) {
-        return;
-    }
-    let source = shelf.store.split(path).filter(|(_, name)| *name == SOURCE_FILE);
-    // The pages of a version that has just replaced this text would be wrong.
-    let original =
-        source.and_then(|(id, _)| shelf.original(id).ok().flatten()).filter(|original| original.text == text);
+fn find(path: &str, text: &Text, pattern: &regex::Regex, matches: &mut Vec<Match>) {
     let mut start = 0;
     for (line_no, whole) in (1..).zip(text.split_inclusive('\n')) {
         let line = whole.trim_end_matches(['\n', '\r']);
@@ -134,9 +134,7 @@ fn find(shelf: &Shelf, path: &str, text: &str, pattern: &regex::Regex, matches: 
                 path: path.to_owned(),
                 line_no,
                 line: format!("{}{shown}{}", mark(skipped > 0), mark(skipped + LONGEST_LINE < length)),
-                page: original
-                    .as_ref()
-                    .and_then(|original| original.map.span_at(start + found.start())?.page),
+                page: text.original().and_then(|original| original.map.span_at(start + found.start())?.page),
                 offset: text[..start].chars().count() + skipped,
             });
             if matches.len() == MAX_MATCHES {

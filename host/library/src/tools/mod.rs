@@ -3,13 +3,16 @@
 mod artifacts;
 mod grep;
 mod search;
+mod text;
+mod windows;
 
 use std::sync::Arc;
 
 use async_trait::async_trait;
 use reigner_core::Failure;
-use reigner_core::tool::{CallContext, Tool, ToolSpec};
+use reigner_core::tool::{CallContext, Tool, ToolSpec, Window};
 use serde_json::{Value, json};
+use tokio::task::{JoinError, spawn_blocking};
 
 pub use self::artifacts::tools as artifact_tools;
 pub use self::search::tools as search_tools;
@@ -31,11 +34,20 @@ impl Tool for LibraryTool {
     }
 
     async fn call(&self, args: Value, _context: &CallContext) -> Result<Value, Failure> {
-        let (library, run) = (self.library.clone(), self.run);
-        tokio::task::spawn_blocking(move || run(&library, args))
-            .await
-            .map_err(|error| Failure::Failed(format!("`{}` did not finish: {error}", self.spec.name)))?
+        let library = self.library.clone();
+        let run = self.run;
+        finished(&self.spec, spawn_blocking(move || run(&library, args)).await)
     }
+
+    async fn windows(&self, args: &Value, result: &Value) -> Result<Vec<Window>, Failure> {
+        let library = self.library.clone();
+        let [args, result] = [args, result].map(Value::clone);
+        finished(&self.spec, spawn_blocking(move || windows::of(&library, &args, &result)).await)
+    }
+}
+
+fn finished<T>(spec: &ToolSpec, joined: Result<Result<T, Failure>, JoinError>) -> Result<T, Failure> {
+    joined.map_err(|error| Failure::Failed(format!("`{}` did not finish: {error}", spec.name)))?
 }
 
 fn tool(library: &Library, spec: ToolSpec, run: Run) -> Arc<dyn Tool> {

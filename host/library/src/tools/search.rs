@@ -3,6 +3,7 @@
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
+use reigner_core::search::SEARCH_TOOL;
 use reigner_core::tool::{Tool, ToolSpec, arguments};
 use reigner_core::{Failure, Object};
 use serde::Deserialize;
@@ -10,15 +11,16 @@ use serde_json::{Value, json};
 
 use super::{parameters, tool};
 use crate::Library;
+use crate::index::Filter;
 use crate::passages::{LONGEST, LONGEST_LEAD};
-use crate::search::{self, DEFAULT_TOP_K, Scope};
+use crate::search::{self, DEFAULT_TOP_K};
 
 const MAX_TOP_K: usize = 20;
 /// Five of the longest snippets, each with room for its other fields and for JSON's escapes.
 const BUDGET: usize = DEFAULT_TOP_K * (LONGEST + 2 * LONGEST_LEAD + 900);
 
 pub fn tools(library: &Library) -> Vec<Arc<dyn Tool>> {
-    let keys = library.store.schema.entity_path.keys().join(", ");
+    let keys = library.reader.schema.entity_path.keys().join(", ");
     let query = json!({ "type": "string", "description": "Plain words. There are no operators." });
     let top_k =
         json!({ "type": "integer", "default": DEFAULT_TOP_K, "description": "How many hits, at most 20." });
@@ -35,7 +37,7 @@ pub fn tools(library: &Library) -> Vec<Arc<dyn Tool>> {
         ..ToolSpec::read_only("search:bm25", name, description, parameters(properties, required))
     };
     let ranked = spec(
-        "bm25_search",
+        SEARCH_TOOL,
         "Finds the passages that best match some words, in all documents. Start here. Use the words that the \
          document itself would use, and add its name, subject or year to favour it. If the hits miss, try other \
          words. Cite a hit by its `path`, and read around it with read_artifact_file and its `page` or `offset`. \
@@ -80,7 +82,7 @@ impl Arguments {
         asked.unwrap_or(DEFAULT_TOP_K).min(MAX_TOP_K)
     }
 
-    fn scope(&self) -> Result<Scope, Failure> {
+    fn filter(&self) -> Result<Filter, Failure> {
         // Models write a year as a number.
         let text = |value: &Value| match value {
             Value::String(text) => Some(text.clone()),
@@ -95,16 +97,16 @@ impl Arguments {
             let message = || format!("the filter `{key}` must be a string or a non-empty list of strings");
             filters.insert(key.clone(), values.ok_or_else(|| Failure::InvalidInput(message()))?);
         }
-        Ok(Scope { filters, section: self.section_name.clone() })
+        Ok(Filter { identifiers: filters, file: self.section_name.clone() })
     }
 }
 
 fn by_words(library: &Library, args: Value) -> Result<Value, Failure> {
     let args: Arguments = arguments(args)?;
-    Ok(json!(search::passages(library, &args.query, &args.scope()?, args.top_k())?))
+    Ok(json!(search::passages(library, &args.query, &args.filter()?, args.top_k())?))
 }
 
 fn by_filters(library: &Library, args: Value) -> Result<Value, Failure> {
     let args: Arguments = arguments(args)?;
-    Ok(json!(search::entities(library, &args.scope()?, args.top_k())?))
+    Ok(json!(search::entities(library, &args.filter()?, args.top_k())?))
 }

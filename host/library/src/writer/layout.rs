@@ -2,70 +2,71 @@
 
 use std::collections::BTreeSet;
 
-use reigner_core::document::Artifact;
-use reigner_core::schema::{MAP_FILE, SOURCE_FILE};
+use reigner_core::document::{Artifact, Extraction};
+use reigner_core::files::sha256;
+use reigner_core::schema::{Identifiers, MAP_FILE, SOURCE_FILE, Schema};
 use reigner_core::source_map::SourceMap;
 
-use super::NewEntity;
-use crate::manifest::FORMAT;
-use crate::store::Store;
-use crate::{Error, Manifest, SourceInfo};
+use crate::manifest::{FORMAT, TextInfo};
+use crate::store::StoredFile;
+use crate::{Error, Manifest, SourceInfo, Traces};
 
-/// Every file of the entity's folder.
-pub fn lay_out(store: &Store, entity: NewEntity) -> Result<Vec<Artifact>, Error> {
-    let NewEntity { identifiers, file, name, sha256, document, extraction, mut extractor, traces } = entity;
-    let mut files = extraction.sections;
-    files.extend(extraction.json_artifacts);
-    check_names(store, &files).map_err(Error::Name)?;
-
-    let (text, map) = SourceMap::compose(&document.blocks);
-    files.push(Artifact { name: SOURCE_FILE.to_owned(), content: text });
-    files.push(Artifact { name: MAP_FILE.to_owned(), content: format!("{}\n", serde_json::json!(map)) });
-    files.sort_by(|a, b| a.name.cmp(&b.name));
-
-    for (key, value) in extraction.meta {
-        extractor.entry(key).or_insert(value);
-    }
-    // Blank pages at the end have no blocks, so the loader's own count comes first.
-    let counted =
-        ["pages", "page_count"].iter().find_map(|key| document.meta.get(*key)?.as_u64()?.try_into().ok());
-    let pages = counted.max(document.blocks.iter().filter_map(|block| block.page).max());
-    let manifest = Manifest {
-        format: FORMAT,
-        schema_version: store.schema.version.clone(),
-        identifiers,
-        written_at: chrono::Utc::now().to_rfc3339_opts(chrono::SecondsFormat::Micros, false),
-        files: files.iter().map(|file| file.name.clone()).collect(),
-        sizes: files.iter().map(|file| (file.name.clone(), file.content.len() as u64)).collect(),
-        extractor: Some(extractor),
-        traces,
-        source: Some(SourceInfo {
-            file,
-            name,
-            sha256,
-            title: document.title,
-            pages,
-            warnings: document.warnings,
-        }),
-    };
-    files.push(Artifact { name: store.schema.extraction_meta.clone(), content: manifest.render() });
-    Ok(files)
+/// A compiled document, ready to be stored.
+#[derive(Clone, Debug, Default)]
+pub struct NewEntity {
+    pub identifiers: Identifiers,
+    pub source: SourceInfo,
+    /// `source.md`.
+    pub text: String,
+    pub map: SourceMap,
+    /// See [`TextInfo::fingerprint`].
+    pub text_fingerprint: String,
+    /// Its `meta` becomes the manifest's `extractor` block.
+    pub extraction: Extraction,
+    pub traces: Option<Traces>,
+    /// An entity whose other files are carried over, so that what a person put there is not lost.
+    pub carries_from: Option<String>,
 }
 
-/// Whether Windows takes `part` for a device, or for another name. Elsewhere it is an ordinary name.
-pub fn is_special_on_windows(part: &str) -> bool {
-    let stem = part.split('.').next().unwrap_or(part).trim_end().to_uppercase();
-    let port = stem.strip_prefix("COM").or(stem.strip_prefix("LPT"));
-    part.ends_with(['.', ' '])
-        || ["CON", "PRN", "AUX", "NUL", "CONIN$", "CONOUT$"].contains(&stem.as_str())
-        || port.is_some_and(|port| port.chars().count() == 1 && port.chars().all(char::is_numeric))
+/// Every file of the entity.
+pub fn lay_out(schema: &Schema, entity: NewEntity) -> Result<Vec<StoredFile>, Error> {
+    let mut artifacts = entity.extraction.sections;
+    artifacts.extend(entity.extraction.json_artifacts);
+    check_names(schema, &artifacts).map_err(Error::Name)?;
+
+    let map = entity.map.to_json();
+    let text = TextInfo {
+        fingerprint: entity.text_fingerprint,
+        sha256: sha256(entity.text.as_bytes()),
+        map_sha256: sha256(map.as_bytes()),
+    };
+    artifacts.push(Artifact { name: SOURCE_FILE.to_owned(), content: entity.text });
+    artifacts.push(Artifact { name: MAP_FILE.to_owned(), content: map });
+    artifacts.sort_by(|a, b| a.name.cmp(&b.name));
+    let manifest = Manifest {
+        format: FORMAT,
+        schema_version: schema.version.clone(),
+        identifiers: entity.identifiers,
+        written_at: chrono::Utc::now().to_rfc3339_opts(chrono::SecondsFormat::Micros, false),
+        files: artifacts.iter().map(|file| file.name.clone()).collect(),
+        sizes: artifacts.iter().map(|file| (file.name.clone(), file.content.len() as u64)).collect(),
+        extractor: Some(entity.extraction.meta),
+        text: Some(text),
+        source: Some(entity.source),
+        traces: entity.traces,
+    };
+    artifacts.push(Artifact { name: schema.extraction_meta.clone(), content: manifest.render() });
+    Ok(artifacts
+        .into_iter()
+        .map(|it| StoredFile { name: it.name, content: it.content.into_bytes() })
+        .collect())
 }
 
 /// Letter case is ignored, as it is by the file systems of macOS and Windows.
-fn check_names(store: &Store, files: &[Artifact]) -> Result<(), String> {
+fn check_names(schema: &Schema, files: &[Artifact]) -> Result<(), String> {
     let mut names = BTreeSet::new();
     for file in files {
-        store.schema.check_artifact_name(&file.name)?;
+        schema.check_artifact_name(&file.name)?;
         if !names.insert(file.name.to_lowercase()) {
             return Err(format!(
                 "the extractor wrote `{}` twice; give each artifact a name of its own",
@@ -79,15 +80,5 @@ fn check_names(store: &Store, files: &[Artifact]) -> Result<(), String> {
             Err(format!("the extractor used `{both}` as both a file and a folder; rename one of them"))
         }
         None => Ok(()),
-    }
-}
-
-#[cfg(test)]
-mod tests {
-    #[test]
-    fn windows_device_names_are_known() {
-        let names = ["CON", "nul.txt", "Com1", "lpt².md", "aux .md", "x.", "x ", "console", "com10", "a.con"];
-        let ordinary: Vec<_> = names.into_iter().filter(|name| !super::is_special_on_windows(name)).collect();
-        assert_eq!(ordinary, ["console", "com10", "a.con"]);
     }
 }

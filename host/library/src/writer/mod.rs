@@ -1,231 +1,141 @@
-//! The one writer: it replaces whole entities, so that a kill at any moment leaves each old or new.
+//! The library's one writer: it stores whole entities, and then brings the index up to date.
 
 mod layout;
 
-use std::fs::{self, File, TryLockError};
-use std::io::{self, Write};
-use std::path::{Path, PathBuf};
+use std::collections::BTreeMap;
+use std::path::Path;
+use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Mutex, MutexGuard, PoisonError};
-use std::time::Duration;
 
-use reigner_core::Object;
-use reigner_core::document::{Document, Extraction};
-use reigner_core::schema::Identifiers;
-use uuid::Uuid;
-
-use self::layout::{is_special_on_windows, lay_out};
-use crate::failpoint::step;
-use crate::store::{GENERATION, LOCK, REPLACED, STAGING, Store};
+pub use self::layout::NewEntity;
+use crate::store::{EntityState, Stamps, StoreWriter, StoredFile, Unread, join};
 use crate::{Error, Library};
 
-/// A compiled document, ready to be stored.
-#[derive(Clone, Debug, Default)]
-pub struct NewEntity {
-    pub identifiers: Identifiers,
-    /// The raw file's path as shown to people, or its URL.
-    pub file: String,
-    /// Its path below the ingested folder.
-    pub name: String,
-    pub sha256: String,
-    pub document: Document,
-    pub extraction: Extraction,
-    /// The manifest's `extractor` block. The extraction's `meta` adds to it, and overrides nothing.
-    pub extractor: Object,
-    pub traces: Option<crate::Traces>,
+/// Every entity, withdrawn or not, at one moment.
+pub struct Catalog {
+    /// `None` if a writer was at work.
+    revision: Option<String>,
+    pub states: BTreeMap<String, EntityState>,
 }
 
 /// Holds the library's write lock. Dropped without [`Writer::finish`], it leaves the index to the next reader.
 pub struct Writer {
     library: Library,
-    /// Whether this writer has begun a generation. Held while folders are moved.
-    begun: Mutex<bool>,
-    lock: File,
+    store: Box<dyn StoreWriter>,
+    /// Kept current, so that updating the index needs no second look at every entity.
+    states: Mutex<BTreeMap<String, EntityState>>,
+    has_removed: AtomicBool,
+}
+
+impl Library {
+    /// This looks at every entity.
+    pub fn catalog(&self) -> Result<Catalog, Error> {
+        Ok(Catalog { revision: self.revision(), states: self.reader.store.states()? })
+    }
+
+    /// Takes the write lock, until the writer is finished or dropped.
+    pub fn writer(&self) -> Result<Writer, Error> {
+        self.writer_after(&Catalog { revision: None, states: BTreeMap::new() })
+    }
+
+    /// As [`Self::writer`], and quicker if the library has not changed since `catalog`.
+    pub fn writer_after(&self, catalog: &Catalog) -> Result<Writer, Error> {
+        let store = self.reader.store.lock()?;
+        let is_current = catalog.revision == Some(self.reader.revision());
+        let states = if is_current { catalog.states.clone() } else { self.reader.store.states()? };
+        Ok(Writer { library: self.clone(), store, states: Mutex::new(states), has_removed: false.into() })
+    }
 }
 
 impl Writer {
-    pub(crate) fn new(library: Library) -> Result<Self, Error> {
-        let root = &library.store.root;
-        fs::create_dir_all(root).map_err(Error::io("create the library", root))?;
-        [LOCK, REPLACED].into_iter().try_for_each(|own| refuse_links(root, own))?;
-        let lock = lock(root)?;
-        // A map counts bytes, so git must not change line endings. A file that is there is someone's choice.
-        let _ =
-            File::create_new(root.join(".gitattributes")).and_then(|mut file| file.write_all(b"* -text\n"));
-        library.store.open()?.restore_replaced()?;
-        let writer = Self { library, begun: Mutex::new(false), lock };
-        writer.sweep();
-        writer.discard(&writer.store().root.join(REPLACED))?;
-        Ok(writer)
+    /// Prepares `entity` to replace the one of its id at the next [`Self::commit`].
+    pub fn put(&self, mut entity: NewEntity) -> Result<(), Error> {
+        let reader = &self.library.reader;
+        let id = reader.schema.entity_path.folder(&entity.identifiers).map_err(Error::Name)?;
+        let earlier = entity.carries_from.take();
+        let mut files = layout::lay_out(&reader.schema, entity)?;
+        if let Some(earlier) = earlier {
+            for name in reader.store.files(&earlier) {
+                if files.iter().all(|file| file.name != name) {
+                    let path = join(&earlier, &name);
+                    let content = reader.store.read(&path).map_err(Error::io("read", Path::new(&path)))?;
+                    files.push(StoredFile { name, content });
+                }
+            }
+        }
+        self.store.put(&id, &files)
     }
 
-    /// Stores `entity`, in place of everything that its folder held.
-    pub fn put(&self, entity: NewEntity) -> Result<(), Error> {
-        let store = self.store();
-        let id = store.schema.entity_path.folder(&entity.identifiers).map_err(Error::Name)?;
-        let files = lay_out(store, entity)?;
-        let mut names = files.iter().map(|file| &file.name).chain([&id]);
-        if let Some(name) = names.find(|name| cfg!(windows) && name.split('/').any(is_special_on_windows)) {
-            return Err(Error::Name(format!("Windows cannot have a file named `{name}`; rename it")));
+    /// Makes the prepared entities durable and visible.
+    pub fn commit(&self) -> Result<(), Error> {
+        self.store.commit()?.iter().for_each(|id| self.note_change(id));
+        Ok(())
+    }
+
+    /// `None` if there is no such entity.
+    pub fn state(&self, id: &str) -> Option<EntityState> {
+        self.states().get(id).copied()
+    }
+
+    /// Hides an entity from every reader, or shows it again. Its files stay.
+    pub fn set_withdrawn(&self, id: &str, is_withdrawn: bool) -> Result<(), Error> {
+        if let Some(state) = self.states().get_mut(id).filter(|state| state.is_withdrawn != is_withdrawn) {
+            self.store.set_withdrawn(id, is_withdrawn)?;
+            state.is_withdrawn = is_withdrawn;
         }
-        refuse_links(&store.root, &id)?;
-        let staged = self.scratch()?;
-        let written = files.iter().try_for_each(|file| {
-            let path = staged.join(&file.name);
-            step()
-                .and_then(|()| create_parent(&path))
-                .and_then(|()| fs::write(&path, &file.content))
-                .map_err(Error::io("write", &store.root.join(&id).join(&file.name)))
-        });
-        let result = written.and_then(|()| self.swap(&id, &staged));
-        if result.is_err() {
-            let _ = fs::remove_dir_all(&staged);
-        }
-        result
+        Ok(())
     }
 
     /// Removing an entity that does not exist is not an error.
     pub fn remove(&self, id: &str) -> Result<(), Error> {
-        let store = self.store();
-        if store.schema.entity_path.folder(&store.identifiers(id)).ok().as_deref() != Some(id) {
-            return Err(Error::Name(format!("`{id}` is not an id of the form {}", store.schema.entity_path)));
+        let entity_path = &self.library.reader.schema.entity_path;
+        if entity_path.folder(&self.library.reader.identifiers(id)).ok().as_deref() != Some(id) {
+            return Err(Error::Name(format!("`{id}` is not an id of the form {entity_path}")));
         }
-        refuse_links(&store.root, id)?;
-        let _moving = self.begin()?;
-        self.discard(&store.root.join(id))
-    }
-
-    /// Brings the index level with the entity folders, touching only those that changed.
-    pub fn finish(self) -> Result<(), Error> {
-        self.library.index.update(self.library.embedder.as_deref())
-    }
-
-    fn store(&self) -> &Store {
-        &self.library.store
-    }
-
-    /// Marks the index stale before the first change, so that no kill can leave it looking current.
-    fn begin(&self) -> Result<MutexGuard<'_, bool>, Error> {
-        let mut begun = self.begun.lock().unwrap_or_else(PoisonError::into_inner);
-        if !*begun {
-            let (staged, path) = (self.scratch()?, self.store().root.join(GENERATION));
-            step()
-                .and_then(|()| fs::write(&staged, format!("{}\n", Uuid::new_v4())))
-                .and_then(|()| rename(&staged, &path))
-                .map_err(Error::io("write", &path))?;
-            *begun = true;
-        }
-        Ok(begun)
-    }
-
-    /// No portable call exchanges two folders, so the old one waits where readers and recovery look for it.
-    fn swap(&self, id: &str, staged: &Path) -> Result<(), Error> {
-        let _moving = self.begin()?;
-        let root = &self.store().root;
-        let (live, waiting) = (root.join(id), root.join(REPLACED).join(id));
-        if !live.exists() {
-            return rename(staged, &live).map_err(Error::io("write", &live));
-        }
-        self.shift(&live, &waiting).map_err(Error::io("replace", &live))?;
-        if let Err(error) = self.shift(staged, &live) {
-            self.store().open()?.restore_replaced()?;
-            return Err(Error::io("replace", &live)(error));
-        }
-        self.discard(&root.join(REPLACED))
-    }
-
-    /// Moves a folder that readers may be looking for. A new length tells them to look again, and needs no space.
-    fn shift(&self, from: &Path, to: &Path) -> io::Result<()> {
-        let signal = || self.lock.set_len(self.lock.metadata()?.len() + 1);
-        signal()?;
-        rename(from, to)?;
-        signal()
-    }
-
-    /// Takes `folder` out of sight in one step, and then deletes it.
-    fn discard(&self, folder: &Path) -> Result<(), Error> {
-        if !folder.exists() {
-            return Ok(());
-        }
-        let doomed = self.scratch()?;
-        self.shift(folder, &doomed).map_err(Error::io("remove", folder))?;
-        let _ = step().and_then(|()| fs::remove_dir_all(doomed));
+        self.store.remove(id)?;
+        self.has_removed.store(true, Ordering::Relaxed);
+        self.note_change(id);
         Ok(())
     }
 
-    /// A path in the staging folder that nothing has yet.
-    fn scratch(&self) -> Result<PathBuf, Error> {
-        let staging = self.store().root.join(STAGING);
-        fs::create_dir_all(&staging).map_err(Error::io("create", &staging))?;
-        Ok(staging.join(Uuid::new_v4().simple().to_string()))
+    pub fn set_unread(&self, unread: &[Unread]) -> Result<(), Error> {
+        if self.library.unread() == unread { Ok(()) } else { self.store.set_unread(unread) }
     }
 
-    /// Deletes what writers leave behind. Whatever resists is harmless, and the next writer tries again.
-    fn sweep(&self) {
-        let root = &self.store().root;
-        let _ = fs::remove_dir_all(root.join(STAGING));
-        let _ = Path::new(REPLACED).parent().map(|trash| fs::remove_dir(root.join(trash)));
-    }
-}
-
-impl Drop for Writer {
-    fn drop(&mut self) {
-        self.sweep();
-        remove_empty_folders(&self.store().root, self.store().depth() - 1);
-        let _ = self.lock.set_len(0);
-    }
-}
-
-/// Looks `levels` deep below `folder`.
-fn remove_empty_folders(folder: &Path, levels: usize) {
-    let Some(below) = levels.checked_sub(1) else { return };
-    for entry in fs::read_dir(folder).into_iter().flatten().flatten() {
-        let is_hidden = entry.file_name().as_encoded_bytes().starts_with(b".");
-        if !is_hidden && entry.file_type().is_ok_and(|kind| kind.is_dir()) {
-            remove_empty_folders(&entry.path(), below);
-            // Only an empty folder can be removed this way, which is the test.
-            let _ = fs::remove_dir(entry.path());
+    /// Commits, and updates the index for the entities that changed. Nothing of a removed entity stays in it.
+    pub fn finish(self) -> Result<(), Error> {
+        if self.has_removed.load(Ordering::Relaxed) {
+            self.purge_index()?;
         }
+        self.commit()?;
+        let Library { indexer, embedder, .. } = &self.library;
+        indexer.update(&self.stamps(), embedder.as_deref()).map_err(|error| indexer.error(error))
     }
-}
 
-/// A library may come from someone else, and a link in it could lead a write anywhere.
-fn refuse_links(root: &Path, below: &str) -> Result<(), Error> {
-    let parts = Path::new(below).ancestors().filter(|part| !part.as_os_str().is_empty());
-    match parts.map(|part| root.join(part)).find(|path| path.is_symlink()) {
-        Some(link) => Err(Error::io("write to", &link)(io::Error::other("it is a link. Remove it"))),
-        None => Ok(()),
+    /// Commits, and clears the index's files of every entity that was ever removed or replaced. It embeds nothing.
+    pub fn purge_index(&self) -> Result<(), Error> {
+        self.commit()?;
+        let indexer = &self.library.indexer;
+        indexer.purge(&self.stamps()).map_err(|error| indexer.error(error))
     }
-}
 
-fn lock(root: &Path) -> Result<File, Error> {
-    let path = root.join(LOCK);
-    let file = File::options().create(true).write(true).truncate(false).open(&path);
-    let file = file.map_err(Error::io("create", &path))?;
-    // A reader holds the lock for an instant to learn whether anyone is writing.
-    for _ in 0..25 {
-        match file.try_lock() {
-            Ok(()) => return Ok(file),
-            Err(TryLockError::WouldBlock) => std::thread::sleep(Duration::from_millis(10)),
-            Err(TryLockError::Error(error)) => return Err(Error::io("lock", &path)(error)),
-        }
+    fn stamps(&self) -> Stamps {
+        let states = self.states();
+        states
+            .iter()
+            .filter(|(_, state)| !state.is_withdrawn)
+            .map(|(id, state)| (id.clone(), state.stamp))
+            .collect()
     }
-    Err(Error::Locked(root.to_owned()))
-}
 
-fn create_parent(path: &Path) -> io::Result<()> {
-    path.parent().map_or(Ok(()), fs::create_dir_all)
-}
+    fn note_change(&self, id: &str) {
+        match self.library.reader.store.state(id) {
+            Some(state) => self.states().insert(id.to_owned(), state),
+            None => self.states().remove(id),
+        };
+    }
 
-fn rename(from: &Path, to: &Path) -> io::Result<()> {
-    create_parent(to)?;
-    step()?;
-    // Windows moves no folder while a reader or a virus scanner has a file in it open.
-    let mut retries = if cfg!(windows) { 100 } else { 0 };
-    loop {
-        match fs::rename(from, to) {
-            Err(error) if error.kind() == io::ErrorKind::PermissionDenied && retries > 0 => retries -= 1,
-            done => return done,
-        }
-        std::thread::sleep(Duration::from_millis(20));
+    fn states(&self) -> MutexGuard<'_, BTreeMap<String, EntityState>> {
+        self.states.lock().unwrap_or_else(PoisonError::into_inner)
     }
 }

@@ -5,7 +5,8 @@ use reigner_core::model::{Reply, StopReason, TextSink, Usage};
 use serde_json::{Value, json};
 
 use crate::draft::{Draft, Ending, count, text};
-use crate::remote::{Cause, Fault, Fold};
+use crate::remote::{Cause, Fold, RequestError};
+use crate::transcript::as_object;
 
 pub struct MessagesFold {
     draft: Draft,
@@ -14,6 +15,8 @@ pub struct MessagesFold {
     /// Running totals: a later count replaces an earlier one.
     usage: Object,
     stop_reason: Option<String>,
+    /// The category and explanation of a refusal.
+    stop_details: Value,
     has_stopped: bool,
 }
 
@@ -32,6 +35,7 @@ impl MessagesFold {
             blocks: Vec::new(),
             usage: Object::new(),
             stop_reason: None,
+            stop_details: Value::Null,
             has_stopped: false,
         }
     }
@@ -65,11 +69,13 @@ impl MessagesFold {
         Ok(())
     }
 
-    fn note(&mut self, usage: &Value, stop_reason: &Value) {
+    /// Takes the counts in `usage`, and the reason for stopping if `stop` has one.
+    fn record(&mut self, usage: &Value, stop: &Value) {
         let counts = usage.as_object().into_iter().flatten().filter(|(_, tokens)| count(tokens) > 0);
         self.usage.extend(counts.map(|(name, tokens)| (name.clone(), tokens.clone())));
-        if let Some(reason) = stop_reason.as_str() {
+        if let Some(reason) = stop["stop_reason"].as_str() {
             self.stop_reason = Some(reason.to_owned());
+            self.stop_details = stop["stop_details"].clone();
         }
     }
 
@@ -82,11 +88,7 @@ impl MessagesFold {
                 let input = if json.is_empty() { block["input"].clone() } else { json.into() };
                 let call = self.draft.call(&block["id"], &block["name"], &input)?;
                 block["id"] = call.id.as_str().into();
-                block["input"] = if call.args.is_object() {
-                    call.args.clone()
-                } else {
-                    json!({"invalid_arguments": call.args})
-                };
+                block["input"] = as_object(&call.args);
             }
             // Anthropic sends blank text blocks, but refuses them.
             if block["type"] != "text" || !text(&block["text"]).trim().is_empty() {
@@ -101,10 +103,10 @@ impl Fold for MessagesFold {
     fn event(&mut self, event: Value, on_text: TextSink<'_>) -> Result<(), String> {
         let index = event["index"].as_u64();
         match text(&event["type"]) {
-            "message_start" => self.note(&event["message"]["usage"], &Value::Null),
+            "message_start" => self.record(&event["message"]["usage"], &Value::Null),
             "content_block_start" => self.start(index, &event["content_block"], on_text)?,
             "content_block_delta" => self.extend(index, &event["delta"], on_text)?,
-            "message_delta" => self.note(&event["usage"], &event["delta"]["stop_reason"]),
+            "message_delta" => self.record(&event["usage"], &event["delta"]),
             "message_stop" => self.has_stopped = true,
             _ => {}
         }
@@ -115,7 +117,7 @@ impl Fold for MessagesFold {
         for block in body["content"].as_array().ok_or_else(|| format!("it has no `content`: {body}"))? {
             self.start(None, block, on_text)?;
         }
-        self.note(&body["usage"], &body["stop_reason"]);
+        self.record(&body["usage"], &body);
         self.has_stopped = true;
         Ok(())
     }
@@ -124,27 +126,37 @@ impl Fold for MessagesFold {
         self.has_stopped
     }
 
-    fn finish(mut self, _: TextSink<'_>) -> Result<Reply, Fault> {
-        if !self.has_stopped {
-            return Err(Fault::CutOff);
-        }
-        // `input_tokens` leaves out the cached ones.
+    /// `input_tokens` leaves out the cached ones.
+    fn usage(&self) -> Usage {
         let [input, output, read, written] =
             ["input_tokens", "output_tokens", "cache_read_input_tokens", "cache_creation_input_tokens"]
                 .map(|name| self.usage.get(name).map_or(0, count));
-        self.draft.usage = Usage::new(input, output, read, written);
+        Usage::new(input, output, read, written)
+    }
+
+    fn finish(mut self, _: TextSink<'_>) -> Result<Reply, RequestError> {
+        if !self.has_stopped {
+            return Err(RequestError::CutOff);
+        }
         let ending = match self.stop_reason.take().as_deref() {
             None | Some("end_turn" | "tool_use") => {
                 Ending::Whole(Some(json!({"content": self.content()?, "after": self.prompt_digest})))
             }
             Some(reason @ "model_context_window_exceeded") if self.draft.text.is_empty() => {
-                return Err(Fault::stated(Cause::Overflow, reason));
+                return Err(RequestError::stated(Cause::Overflow, reason));
             }
-            Some(reason @ "schema_enforcement_failed") => return Err(Fault::stated(Cause::Busy, reason)),
+            Some(reason @ "schema_enforcement_failed") => {
+                return Err(RequestError::stated(Cause::Busy, reason));
+            }
             Some("max_tokens" | "model_context_window_exceeded") => Ending::Early(StopReason::MaxTokens),
             Some("stop_sequence") => Ending::Early(StopReason::StopSequence),
-            Some(reason @ "refusal") => Ending::Declined(reason.to_owned()),
-            Some(_) => Ending::Early(StopReason::Other),
+            Some("pause_turn") if !self.draft.text.is_empty() => Ending::Early(StopReason::Other),
+            Some(reason) => {
+                let details = ["category", "explanation"].map(|key| self.stop_details[key].as_str());
+                Ending::Declined(
+                    [reason].into_iter().chain(details.into_iter().flatten()).collect::<Vec<_>>().join(": "),
+                )
+            }
         };
         self.draft.end(ending)
     }

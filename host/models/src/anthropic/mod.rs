@@ -11,10 +11,10 @@ use serde_json::{Value, json};
 
 use self::fold::MessagesFold;
 use crate::catalog::Facts;
-use crate::endpoint::{Endpoint, Key};
+use crate::endpoint::Endpoint;
 use crate::remote::Wire;
 use crate::schema;
-use crate::transcript::{Outcome, Said, Step, steps, without_nulls};
+use crate::transcript::{ModelTurn, Outcome, Step, steps, without_nulls};
 use crate::tuning::Tuning;
 
 /// The version that gateways know, and the last under which older models take a temperature.
@@ -36,9 +36,10 @@ struct Prompt {
     tools: Vec<Value>,
     messages: Vec<Value>,
     format: Option<Value>,
-    /// Of the system prompt, tools and messages. A thinking block is valid only after the prompt that it followed.
+    /// A hash of the system prompt, tools and messages. Anthropic takes a thinking block back only if all that
+    /// came before it is unchanged.
     digest: String,
-    /// The model is amid tool calls whose thinking cannot be shown.
+    /// The prompt ends in a run of tool calls whose thinking blocks cannot be sent back.
     lacks_thinking: bool,
 }
 
@@ -61,17 +62,18 @@ impl Messages {
         };
         let tools: Vec<_> = request.tools.iter().map(tool).collect();
         let mut digest = sha256(json!([system, tools]).to_string().as_bytes());
-        let (mut messages, mut lacks_thinking) = (Vec::new(), false);
+        let mut messages = Vec::new();
+        let mut lacks_thinking = false;
         for step in steps(request.messages, &self.id) {
             let message = match step {
                 Step::User { results, texts } => {
                     let blocks = results.iter().map(tool_result).chain(texts.into_iter().map(text_block));
                     json!({"role": "user", "content": blocks.collect::<Value>()})
                 }
-                Step::Model(said) => {
-                    let raw = said.raw.filter(|raw| raw["after"] == digest).map(|raw| raw["content"].clone());
-                    lacks_thinking = !said.calls.is_empty() && (lacks_thinking || raw.is_none());
-                    json!({"role": "assistant", "content": raw.unwrap_or_else(|| rebuilt(&said))})
+                Step::Model(turn) => {
+                    let raw = turn.raw.filter(|raw| raw["after"] == digest).map(|raw| raw["content"].clone());
+                    lacks_thinking = !turn.calls.is_empty() && (lacks_thinking || raw.is_none());
+                    json!({"role": "assistant", "content": raw.unwrap_or_else(|| rebuilt(&turn))})
                 }
             };
             digest = sha256(format!("{digest}{message}").as_bytes());
@@ -95,7 +97,8 @@ impl Messages {
             "effort": self.tuning.level(),
             "format": format.map(|schema| json!({"type": "json_schema", "schema": schema})),
         }));
-        let (has_tools, cache) = (!tools.is_empty(), json!({"type": "ephemeral"}));
+        let has_tools = !tools.is_empty();
+        let cache = json!({"type": "ephemeral"});
         without_nulls(json!({
             "model": self.name,
             "max_tokens": max_tokens,
@@ -118,11 +121,8 @@ impl Wire for Messages {
 
     fn post(&self, client: &Client, endpoint: &Endpoint, request: &Request<'_>) -> RequestBuilder {
         let url = endpoint.versioned_url("v1", "/messages");
-        let post = client.post(url).header("anthropic-version", VERSION).json(&self.body(request));
-        match endpoint.key.as_ref().and_then(Key::header) {
-            Some(key) => post.header("x-api-key", key),
-            None => post,
-        }
+        let post = client.post(url).header("anthropic-version", VERSION);
+        post.headers(endpoint.key_in("x-api-key", "")).json(&self.body(request))
     }
 
     fn fold(&self, request: &Request<'_>) -> MessagesFold {
@@ -130,12 +130,12 @@ impl Wire for Messages {
     }
 }
 
-fn rebuilt(said: &Said<'_>) -> Value {
-    let calls = said
+fn rebuilt(turn: &ModelTurn<'_>) -> Value {
+    let calls = turn
         .calls
         .iter()
         .map(|call| json!({"type": "tool_use", "id": call.id, "name": call.name, "input": call.args}));
-    (!said.text.is_empty()).then(|| text_block(said.text)).into_iter().chain(calls).collect()
+    (!turn.text.is_empty()).then(|| text_block(turn.text)).into_iter().chain(calls).collect()
 }
 
 fn text_block(text: &str) -> Value {

@@ -1,14 +1,18 @@
 //! Joins the fragments of streamed tool calls, from servers that leave out ids and indexes or reuse them.
 
-use reigner_core::model::ToolCall;
+use reigner_core::Object;
 use serde::Deserialize;
-use serde_json::{Value, json};
+use serde_json::Value;
+
+use crate::draft::Draft;
 
 #[derive(Deserialize)]
 pub struct Fragment {
     index: Option<i64>,
     id: Option<Value>,
     function: Option<Function>,
+    /// Gemini puts a call's signature here, and wants it back.
+    extra_content: Option<Value>,
 }
 
 #[derive(Default, Deserialize)]
@@ -28,6 +32,7 @@ struct Partial {
     id: String,
     name: String,
     arguments: String,
+    extra_content: Option<Value>,
 }
 
 impl Calls {
@@ -42,7 +47,7 @@ impl Calls {
             Some(_) => call.index == next.index,
             None => next.id.is_empty() || call.id == next.id,
         });
-        match open.filter(|call| !call.is_over_at(&next)) {
+        match open.filter(|call| !call.ends_before(&next)) {
             Some(call) => {
                 if call.id.is_empty() {
                     call.id = next.id;
@@ -51,38 +56,34 @@ impl Calls {
                     call.name.push_str(&next.name);
                 }
                 call.arguments.push_str(&next.arguments);
+                call.extra_content = call.extra_content.take().or(next.extra_content);
             }
             None => self.0.push(next),
         }
     }
 
-    pub fn finish(self) -> Result<Vec<ToolCall>, String> {
-        let mut calls: Vec<ToolCall> = Vec::new();
-        for Partial { mut id, name, arguments, .. } in self.0 {
-            let args = match (name.is_empty(), arguments.trim()) {
-                (true, "") => continue,
-                (true, _) => return Err("a tool call has no name".to_owned()),
-                (false, "" | "null") => json!({}),
-                (false, text) => serde_json::from_str(text).map_or_else(|_| text.into(), Value::Object),
-            };
-            if id.is_empty() || calls.iter().any(|call| call.id == id) {
-                id = format!("call_{}", uuid::Uuid::new_v4().simple());
-            }
-            calls.push(ToolCall { id, name, args });
+    /// Adds the calls to `draft`, and returns their `extra_content` by id.
+    pub fn finish(self, draft: &mut Draft) -> Result<Object, String> {
+        let mut extras = Object::new();
+        for call in
+            self.0.into_iter().filter(|call| !call.name.is_empty() || !call.arguments.trim().is_empty())
+        {
+            let id = &draft.call(&call.id.into(), &call.name.into(), &call.arguments.into())?.id;
+            extras.extend(call.extra_content.map(|extra| (id.clone(), extra)));
         }
-        Ok(calls)
+        Ok(extras)
     }
 }
 
 impl Partial {
     /// Whether `next` starts another call, although its index does not say so.
-    fn is_over_at(&self, next: &Self) -> bool {
+    fn ends_before(&self, next: &Self) -> bool {
         if self.name.is_empty() || next.name.is_empty() {
             return false;
         }
         let other_id = !self.id.is_empty() && !next.id.is_empty() && self.id != next.id;
         let says_more = self.name != next.name || !next.arguments.trim().is_empty() || next.index.is_none();
-        other_id || (says_more && serde_json::from_str::<reigner_core::Object>(&self.arguments).is_ok())
+        other_id || (says_more && serde_json::from_str::<Object>(&self.arguments).is_ok())
     }
 }
 
@@ -95,13 +96,22 @@ impl From<Fragment> for Partial {
         };
         let Function { name, arguments } = fragment.function.unwrap_or_default();
         let id = text(fragment.id.unwrap_or_default());
-        Self { index: fragment.index, id, name: name.unwrap_or_default(), arguments: text(arguments) }
+        Self {
+            index: fragment.index,
+            id,
+            name: name.unwrap_or_default(),
+            arguments: text(arguments),
+            extra_content: fragment.extra_content,
+        }
     }
 }
 
 #[cfg(test)]
 mod tests {
+    use serde_json::json;
+
     use super::*;
+    use crate::draft::Ending;
 
     /// Each fragment is an index, an id, a name and arguments; the result is pairs of a name and arguments.
     #[track_caller]
@@ -111,7 +121,9 @@ mod tests {
             let fragment = json!({"index": f[0], "id": f[1], "function": {"name": f[2], "arguments": f[3]}});
             calls.add(serde_json::from_value(fragment).unwrap());
         }
-        let calls = calls.finish().unwrap();
+        let mut draft = Draft::default();
+        calls.finish(&mut draft).unwrap();
+        let calls = draft.end(Ending::Whole(None)).ok().unwrap().turn.calls;
         let ids: std::collections::BTreeSet<_> =
             calls.iter().map(|call| &call.id).filter(|id| !id.is_empty()).collect();
         assert_eq!(ids.len(), calls.len());

@@ -1,35 +1,28 @@
 //! Builds a turn from Chat Completions chunks, or from one whole completion.
 
-use std::collections::BTreeMap;
-use std::sync::{Arc, Once};
-
-use reigner_core::model::{RawTurn, Reply, StopReason, TextSink, Turn, Usage};
+use reigner_core::model::{Reply, StopReason, TextSink, Usage};
 use reigner_core::tool::ToolSpec;
 use serde::Deserialize;
 use serde_json::{Value, json};
 
 use super::calls::{Calls, Fragment};
 use super::markup::Markup;
-use super::think::Visible;
-use crate::remote::{Fault, Fold};
-
-/// A prompt that may be shorter than this fits any window that a server starts with.
-const SMALLEST_CUT_PROMPT: u64 = 1024;
+use super::reasoning::Reasoning;
+use super::think::{Visible, after_unopened_block};
+use crate::draft::{Draft, Ending, list, openai_usage};
+use crate::remote::{Cause, Fold, RequestError};
 
 pub struct ChatFold {
-    model: String,
-    /// The prompt cannot be fewer tokens than this.
-    fewest_tokens: u64,
-    cut_warning: Arc<Once>,
+    draft: Draft,
     visible: Visible,
     /// `None` if there are no tools to call.
     markup: Option<Markup>,
-    text: String,
-    /// By the field that it came in, which is the field that the server wants it back in.
-    reasoning: BTreeMap<&'static str, String>,
+    reasoning: Reasoning,
     calls: Calls,
     has_choice: bool,
     finish_reason: Option<String>,
+    /// An error that came inside a choice.
+    error: Option<Value>,
     usage: Usage,
 }
 
@@ -38,14 +31,17 @@ struct Choice {
     delta: Option<Delta>,
     message: Option<Delta>,
     finish_reason: Option<String>,
+    error: Option<Value>,
 }
 
-#[derive(Deserialize)]
+#[derive(Default, Deserialize)]
+#[serde(default)]
 struct Delta {
     content: Option<Content>,
     refusal: Option<String>,
-    reasoning: Option<Value>,
-    reasoning_content: Option<Value>,
+    reasoning: Value,
+    reasoning_content: Value,
+    reasoning_details: Value,
     tool_calls: Option<Vec<Fragment>>,
 }
 
@@ -56,24 +52,29 @@ enum Content {
     Parts(Vec<Value>),
 }
 
+/// Whether the calls and reasoning blocks of a [`Delta`] are complete.
+#[derive(Clone, Copy)]
+enum Arrival {
+    InPieces,
+    Whole,
+}
+
 impl ChatFold {
-    pub fn new(model: String, fewest_tokens: u64, cut_warning: Arc<Once>, tools: &[ToolSpec]) -> Self {
+    pub fn new(model: &str, tools: &[ToolSpec]) -> Self {
         Self {
-            model,
-            fewest_tokens,
-            cut_warning,
+            draft: Draft::new(model),
             visible: Visible::default(),
             markup: (!tools.is_empty()).then(Markup::default),
-            text: String::new(),
-            reasoning: BTreeMap::new(),
+            reasoning: Reasoning::default(),
             calls: Calls::default(),
             has_choice: false,
             finish_reason: None,
+            error: None,
             usage: Usage::default(),
         }
     }
 
-    fn take(&mut self, delta: Delta, add_call: fn(&mut Calls, Fragment), on_text: TextSink<'_>) {
+    fn take(&mut self, delta: Delta, arrival: Arrival, on_text: TextSink<'_>) {
         let content = match delta.content {
             Some(Content::Text(text)) => text,
             Some(Content::Parts(parts)) => parts.iter().filter_map(|part| part["text"].as_str()).collect(),
@@ -81,59 +82,71 @@ impl ChatFold {
         };
         let shown = self.visible.push(&(content + delta.refusal.as_deref().unwrap_or_default()));
         self.say(&shown, on_text);
-        for (field, value) in [("reasoning", delta.reasoning), ("reasoning_content", delta.reasoning_content)]
-        {
-            if let Some(Value::String(piece)) = value {
-                self.reasoning.entry(field).or_default().push_str(&piece);
-            }
+        if let Value::String(piece) = delta.reasoning {
+            self.reasoning.reasoning.get_or_insert_default().push_str(&piece);
         }
-        for fragment in delta.tool_calls.unwrap_or_default() {
-            add_call(&mut self.calls, fragment);
+        if let Value::String(piece) = delta.reasoning_content {
+            self.reasoning.reasoning_content.get_or_insert_default().push_str(&piece);
+        }
+        let details = list(&delta.reasoning_details).iter().filter_map(Value::as_object).cloned();
+        let calls = delta.tool_calls.into_iter().flatten();
+        match arrival {
+            Arrival::InPieces => {
+                details.for_each(|piece| self.reasoning.add_detail(piece));
+                calls.for_each(|fragment| self.calls.add(fragment));
+            }
+            Arrival::Whole => {
+                self.reasoning.reasoning_details.extend(details);
+                calls.for_each(|call| self.calls.add_whole(call));
+            }
         }
     }
 
     fn say(&mut self, text: &str, on_text: TextSink<'_>) {
         let before_call = self.markup.as_mut().map(|markup| markup.push(text));
-        let text = before_call.as_deref().unwrap_or(text);
-        if !text.is_empty() {
-            self.text.push_str(text);
-            on_text(text);
-        }
+        self.draft.say(before_call.as_deref().unwrap_or(text), on_text);
     }
 
-    /// Ollama, for one, drops the start of a prompt that does not fit and answers as if nothing were wrong.
-    fn warn_if_prompt_was_cut(&self) {
-        let read = self.usage.prompt.saturating_add(self.usage.cached);
-        if self.fewest_tokens >= SMALLEST_CUT_PROMPT && (1..self.fewest_tokens).contains(&read) {
-            self.cut_warning.call_once(|| {
-                tracing::warn!(
-                    "{}: the server read only {read} tokens of a prompt of at least {}, so it seems to have cut \
-                     the prompt to fit its context window. Raise the window (OLLAMA_CONTEXT_LENGTH for Ollama), \
-                     or lower `settings.context_budget_tokens`.",
-                    self.model,
-                    self.fewest_tokens
-                );
-            });
+    /// Passes on the text that was held back in case it began a tag.
+    fn flush(&mut self, on_text: TextSink<'_>) {
+        let rest = self.visible.rest().to_owned();
+        self.say(&rest, on_text);
+        let Some(markup) = self.markup.take() else { return };
+        if let Some(rest) = markup.rest() {
+            return self.draft.say(&rest, on_text);
         }
+        tracing::warn!(
+            "{}: the server sent a tool call as text, which was dropped. If this happens before the last turn, \
+             check that the server parses this model's calls (`--jinja` for llama.cpp).",
+            self.draft.model
+        );
+        // What led up to the call is no answer either.
+        self.draft.text.clear();
     }
 }
 
 impl Fold for ChatFold {
     fn event(&mut self, event: Value, on_text: TextSink<'_>) -> Result<(), String> {
-        if event["usage"].is_object() {
-            self.usage = usage(&event["usage"]);
+        let usage = &event["usage"];
+        if usage.is_object() {
+            self.usage = openai_usage(
+                &usage["prompt_tokens"],
+                &usage["prompt_tokens_details"],
+                &usage["completion_tokens"],
+            );
         }
         let Some(choice) = event["choices"].get(0) else { return Ok(()) };
         let choice = Choice::deserialize(choice).map_err(|error| error.to_string())?;
         self.has_choice = true;
         match (choice.delta, choice.message) {
-            (Some(delta), _) => self.take(delta, Calls::add, on_text),
-            (None, Some(message)) => self.take(message, Calls::add_whole, on_text),
+            (Some(delta), _) => self.take(delta, Arrival::InPieces, on_text),
+            (None, Some(message)) => self.take(message, Arrival::Whole, on_text),
             (None, None) => {}
         }
         if let Some(reason) = choice.finish_reason.filter(|reason| !reason.is_empty()) {
             self.finish_reason = Some(reason);
         }
+        self.error = self.error.take().or(choice.error);
         Ok(())
     }
 
@@ -145,54 +158,42 @@ impl Fold for ChatFold {
     }
 
     fn is_complete(&self) -> bool {
-        self.finish_reason.is_some()
+        self.finish_reason.is_some() || self.error.is_some()
     }
 
-    fn finish(mut self, on_text: TextSink<'_>) -> Result<Reply, Fault> {
+    fn usage(&self) -> Usage {
+        self.usage
+    }
+
+    fn finish(mut self, on_text: TextSink<'_>) -> Result<Reply, RequestError> {
+        if let Some(error) = &self.error {
+            return Err(RequestError::in_reply(error));
+        }
         if !self.has_choice {
             return Err("no event has any `choices`".to_owned().into());
         }
-        let rest = self.visible.rest().to_owned();
-        self.say(&rest, on_text);
-        match self.markup.take().map(Markup::rest) {
-            Some(Some(rest)) => self.say(&rest, on_text),
-            // What led up to the call is no answer either.
-            Some(None) => {
-                tracing::warn!(
-                    "{}: the server sent a tool call as text, which was dropped. If this happens before the last \
-                     turn, check that the server parses this model's calls (`--jinja` for llama.cpp).",
-                    self.model
-                );
-                self.text.clear();
-            }
-            None => {}
-        }
-        self.warn_if_prompt_was_cut();
-        let (calls, stop_reason) = match self.finish_reason.as_deref() {
-            Some("length" | "max_tokens" | "model_length") => (Vec::new(), StopReason::MaxTokens),
-            Some("content_filter") => (Vec::new(), StopReason::Other),
-            Some(reason @ ("error" | "abort")) => {
-                return Err(format!("it ends with the reason `{reason}`").into());
+        self.flush(on_text);
+        self.draft.text = after_unopened_block(&self.draft.text).to_owned();
+        let Self { mut draft, mut reasoning, calls, finish_reason, .. } = self;
+        let ending = match finish_reason.as_deref().unwrap_or("stop") {
+            "length" | "max_tokens" | "model_length" => Ending::Early(StopReason::MaxTokens),
+            reason @ "content_filter" => Ending::Declined(reason.to_owned()),
+            reason @ ("error" | "abort") => {
+                return Err(RequestError::stated(Cause::Busy, format!("its reply ends with `{reason}`")));
             }
             // Some servers say `stop` after a call, so the calls decide.
-            reason => match self.calls.finish()? {
-                calls if !calls.is_empty() => (calls, StopReason::ToolCalls),
-                calls if matches!(reason, None | Some("stop")) => (calls, StopReason::EndTurn),
-                calls => (calls, StopReason::Other),
-            },
+            reason => {
+                reasoning.extra_content = calls.finish(&mut draft)?;
+                if draft.has_calls() {
+                    Ending::Whole((reasoning != Reasoning::default()).then(|| json!(reasoning)))
+                } else if reason == "stop" {
+                    // Reasoning is wanted back only where the model goes on from it, after its calls.
+                    Ending::Whole(None)
+                } else {
+                    Ending::Early(StopReason::Other)
+                }
+            }
         };
-        // Reasoning is wanted back only where the model goes on from it, after its calls.
-        let raw = (!calls.is_empty() && !self.reasoning.is_empty())
-            .then(|| RawTurn { model: self.model, payload: json!(self.reasoning) });
-        Ok(Reply { turn: Turn { text: self.text, calls, raw }, usage: self.usage, stop_reason })
+        draft.end(ending)
     }
-}
-
-/// `prompt_tokens` includes the cached ones.
-fn usage(usage: &Value) -> Usage {
-    let count = |value: &Value| value.as_u64().unwrap_or_default();
-    let (input, details) = (count(&usage["prompt_tokens"]), &usage["prompt_tokens_details"]);
-    let read = count(&details["cached_tokens"]).min(input);
-    let written = count(&details["cache_write_tokens"]).min(input - read);
-    Usage::new(input - read - written, count(&usage["completion_tokens"]), read, written)
 }

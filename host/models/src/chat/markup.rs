@@ -35,7 +35,8 @@ impl Markup {
             let rest = &self.held[at..];
             let opens = OPENERS.iter().any(|opener| rest.starts_with(opener));
             if !self.in_code && (opens || OPENERS.iter().any(|opener| opener.starts_with(rest))) {
-                (self.found, end) = (opens, at);
+                self.found = opens;
+                end = at;
                 break;
             }
         }

@@ -2,29 +2,39 @@
 
 mod calls;
 mod fold;
+mod history;
 mod markup;
+pub mod ollama;
+mod reasoning;
 mod think;
 
-use std::sync::{Arc, Once};
+use std::sync::atomic::AtomicBool;
+use std::sync::atomic::Ordering::Relaxed;
 
 use reigner_core::config::{Effort, ModelSpec};
-use reigner_core::model::{Message, Request, ToolCall, Turn};
+use reigner_core::model::{Request, ToolCall, Turn};
 use reigner_core::tool::ToolSpec;
 use reqwest::{Client, RequestBuilder};
 use serde_json::{Value, json};
 
 use self::fold::ChatFold;
+use self::history::{Entry, entries};
+use self::reasoning::Reasoning;
 use crate::catalog::Facts;
 use crate::endpoint::Endpoint;
-use crate::remote::Wire;
-use crate::transcript::without_nulls;
+use crate::gemini::FOREIGN_SIGNATURE;
+use crate::remote::{ApiError, Wire};
+use crate::transcript::{as_object, without_nulls};
+
+/// OpenAI's reasoning models take their cap on output only by this name. Many other servers know only `max_tokens`.
+const COMPLETION_CAP: &str = "max_completion_tokens";
 
 pub struct Chat {
     id: String,
     name: String,
     effort: Option<Effort>,
     temperature: Option<f64>,
-    cut_warning: Arc<Once>,
+    uses_completion_cap: AtomicBool,
 }
 
 impl Chat {
@@ -34,7 +44,7 @@ impl Chat {
             name: spec.name.clone(),
             effort: spec.effort.and_then(|wanted| facts.effort(wanted)),
             temperature: spec.temperature,
-            cut_warning: Arc::new(Once::new()),
+            uses_completion_cap: facts.max_completion_tokens.unwrap_or_default().into(),
         }
     }
 
@@ -42,13 +52,15 @@ impl Chat {
         let has_tools = !request.tools.is_empty();
         let format =
             |schema| json!({"type": "json_schema", "json_schema": {"name": "result", "schema": schema}});
+        let cap = if self.uses_completion_cap.load(Relaxed) { COMPLETION_CAP } else { "max_tokens" };
+        let messages = entries(request.messages, &self.id).into_iter().map(|entry| self.message(entry));
         without_nulls(json!({
             "model": self.name,
-            "messages": self.messages(request),
-            "tools": has_tools.then(|| request.tools.iter().map(tool).collect::<Vec<_>>()),
+            "messages": system(request).into_iter().chain(messages).collect::<Value>(),
+            "tools": has_tools.then(|| request.tools.iter().map(tool).collect::<Value>()),
             "tool_choice": (has_tools && request.forbid_tools).then_some("none"),
             "response_format": request.output_schema.map(format),
-            "max_tokens": request.max_output_tokens,
+            cap: request.max_output_tokens,
             "reasoning_effort": self.effort,
             "temperature": self.temperature,
             "stream": true,
@@ -56,30 +68,40 @@ impl Chat {
         }))
     }
 
-    fn messages(&self, request: &Request<'_>) -> Vec<Value> {
-        let system =
-            (!request.system.is_empty()).then(|| json!({"role": "system", "content": request.system}));
-        let rest = request.messages.iter().map(|message| match message {
-            Message::User(text) | Message::Notice(text) => json!({"role": "user", "content": text}),
-            Message::Assistant(turn) => self.assistant(turn),
-            Message::ToolResult { call_id, result, .. } => {
-                let content = result.as_str().map_or_else(|| result.to_string(), str::to_owned);
+    fn message(&self, entry: Entry<'_>) -> Value {
+        match entry {
+            Entry::User(text) => json!({"role": "user", "content": text}),
+            Entry::Bridge(text) => json!({"role": "assistant", "content": text}),
+            Entry::Assistant { turn, reasoning } => self.assistant(turn, reasoning),
+            Entry::Result { call_id, content, .. } => {
                 json!({"role": "tool", "tool_call_id": call_id, "content": content})
             }
-        });
-        system.into_iter().chain(rest).collect()
+        }
     }
 
-    fn assistant(&self, turn: &Turn) -> Value {
-        let mut message = json!({"role": "assistant", "content": turn.text});
-        if !turn.calls.is_empty() {
-            message["tool_calls"] = turn.calls.iter().map(call).collect();
+    fn assistant(&self, turn: &Turn, mut reasoning: Reasoning) -> Value {
+        // Gemini wants a signature even on calls that another model wrote, or that lost theirs in a compaction.
+        let is_unsigned = reasoning.extra_content.is_empty() && reasoning.reasoning_details.is_empty();
+        if let Some(first) = turn.calls.first().filter(|_| is_unsigned && self.name.contains("gemini-")) {
+            let placeholder = json!({"google": {"thought_signature": FOREIGN_SIGNATURE}});
+            reasoning.extra_content.insert(first.id.clone(), placeholder);
         }
-        let raw = turn.raw.as_ref().filter(|raw| raw.model == self.id);
-        for (field, reasoning) in raw.and_then(|raw| raw.payload.as_object()).into_iter().flatten() {
-            message[field] = reasoning.clone();
-        }
-        message
+        let call = |ToolCall { id, name, args }: &ToolCall| {
+            without_nulls(json!({
+                "id": id,
+                "type": "function",
+                "function": {"name": name, "arguments": as_object(args).to_string()},
+                "extra_content": reasoning.extra_content.get(id),
+            }))
+        };
+        without_nulls(json!({
+            "role": "assistant",
+            "content": turn.text,
+            "tool_calls": (!turn.calls.is_empty()).then(|| turn.calls.iter().map(call).collect::<Value>()),
+            "reasoning": reasoning.reasoning,
+            "reasoning_content": reasoning.reasoning_content,
+            "reasoning_details": (!reasoning.reasoning_details.is_empty()).then_some(&reasoning.reasoning_details),
+        }))
     }
 }
 
@@ -87,20 +109,23 @@ impl Wire for Chat {
     type Fold = ChatFold;
 
     fn post(&self, client: &Client, endpoint: &Endpoint, request: &Request<'_>) -> RequestBuilder {
-        let post = client.post(endpoint.url("/chat/completions")).json(&self.body(request));
-        match &endpoint.key {
-            Some(key) => post.bearer_auth(key.expose()),
-            None => post,
-        }
+        client.post(endpoint.url("/chat/completions")).headers(endpoint.bearer()).json(&self.body(request))
     }
 
     fn fold(&self, request: &Request<'_>) -> ChatFold {
-        // No tokenizer averages six visible characters to a token on real text, in any script.
-        let messages = self.messages(request);
-        let text = messages.iter().filter_map(|message| message["content"].as_str()).flat_map(str::chars);
-        let fewest_tokens = text.filter(|c| !c.is_whitespace()).count() as u64 / 6;
-        ChatFold::new(self.id.clone(), fewest_tokens, Arc::clone(&self.cut_warning), request.tools)
+        ChatFold::new(&self.id, request.tools)
     }
+
+    /// A deployment or a gateway may serve a reasoning model under any name, so its refusal is the only sign.
+    fn adapts_to(&self, error: &ApiError) -> bool {
+        let asks = error.message.contains(COMPLETION_CAP) && error.message.contains("max_tokens");
+        self.uses_completion_cap.fetch_or(asks, Relaxed);
+        asks
+    }
+}
+
+fn system(request: &Request<'_>) -> Option<Value> {
+    (!request.system.is_empty()).then(|| json!({"role": "system", "content": request.system}))
 }
 
 fn tool(spec: &ToolSpec) -> Value {
@@ -108,13 +133,4 @@ fn tool(spec: &ToolSpec) -> Value {
         "type": "function",
         "function": {"name": spec.name, "description": spec.description, "parameters": spec.input_schema},
     })
-}
-
-fn call(call: &ToolCall) -> Value {
-    // Servers parse the history, and llama.cpp answers HTTP 500 to arguments that are not an object.
-    let arguments = match &call.args {
-        Value::Object(_) => call.args.to_string(),
-        other => json!({"invalid_arguments": other}).to_string(),
-    };
-    json!({"id": call.id, "type": "function", "function": {"name": call.name, "arguments": arguments}})
 }

@@ -51,6 +51,15 @@ impl Visible {
     }
 }
 
+/// A whole reply without its reasoning, when the chat template put the opening tag in the prompt.
+pub fn after_unopened_block(text: &str) -> &str {
+    let Some((before, after)) = text.split_once(CLOSE) else { return text };
+    // An answer that only mentions the tag has it in a sentence or in code.
+    let is_block =
+        after.starts_with('\n') && !before.contains(OPEN) && before.matches("```").count() % 2 == 0;
+    if is_block { after.trim_start() } else { text }
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;
@@ -73,5 +82,13 @@ mod tests {
         check("Write <think> and </think> as tags.", "Write <think> and </think> as tags.");
         check("<thing>", "<thing>");
         check("<th", "<th");
+    }
+
+    #[test]
+    fn unopened_blocks() {
+        assert_eq!(after_unopened_block("Let me see.\n</think>\n\nIt is 4."), "It is 4.");
+        for answer in ["End it with </think> then.", "```\n</think>\n```", "Use <think>\n</think>\nso."] {
+            assert_eq!(after_unopened_block(answer), answer);
+        }
     }
 }

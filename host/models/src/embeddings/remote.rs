@@ -5,18 +5,18 @@ use std::time::Duration;
 use reigner_core::config::{Embeddings, ModelSpec, Provider};
 use reigner_core::embed::{Embedder, Purpose};
 use reigner_core::env::Env;
-use reqwest::blocking::Client;
+use reqwest::blocking::{Client, ClientBuilder};
 use serde::Deserialize;
-use serde_json::{Value, json};
+use serde_json::json;
 use url::Url;
 
-use super::{apart, describe};
+use super::{fetch, off_runtime};
 use crate::Options;
-use crate::endpoint::{Endpoint, OR_OFFLINE};
+use crate::endpoint::Endpoint;
+use crate::remote::{Cause, RequestError};
 
-const ATTEMPTS: u32 = 4;
-/// In bytes. A refused text that is no longer than this was not refused for its length.
-const SHORT: usize = 256;
+/// A text this short fits any model, so if it is refused, the cause is not its length.
+const SHORT_BYTES: usize = 256;
 
 pub struct Remote {
     spec: ModelSpec,
@@ -38,59 +38,48 @@ struct Item {
 
 impl Remote {
     pub fn new(config: &Embeddings, env: &Env, options: &Options) -> Self {
-        let mut spec = ModelSpec::new(Provider::OpenAiCompatible, &config.model);
-        (spec.base_url, spec.api_key_env) = (config.base_url.clone(), config.api_key_env.clone());
+        let spec = ModelSpec {
+            base_url: config.base_url.clone(),
+            api_key_env: config.api_key_env.clone(),
+            ..ModelSpec::new(Provider::OpenAiCompatible, &config.model)
+        };
         Self { spec, env: env.clone(), timeout: options.timeout }
     }
 
     fn endpoint(&self) -> Result<Endpoint, String> {
-        Endpoint::new(&self.spec, &self.env).map_err(|error| error.to_string().replace(OR_OFFLINE, ""))
+        Endpoint::for_embeddings(&self.spec, &self.env).map_err(|error| error.to_string())
     }
 
     /// Servers refuse a batch or a text that is too long for them, so a refused one is halved.
-    fn post(&self, texts: &[String]) -> Result<Vec<Vec<f32>>, String> {
-        let endpoint = self.endpoint()?;
-        let client = Client::builder().timeout(self.timeout).redirect(reqwest::redirect::Policy::none());
-        let client =
-            if endpoint.is_loopback() { client.no_proxy() } else { client }.build().map_err(describe)?;
-        let mut attempt = 1;
-        let response = loop {
-            let request = client
-                .post(endpoint.url("/embeddings"))
-                .json(&json!({ "model": self.spec.name, "input": texts }));
-            let response = endpoint
-                .key
-                .iter()
-                .fold(request, |request, key| request.bearer_auth(key.expose()))
-                .send()
-                .map_err(describe)?;
-            let is_passing = response.status().as_u16() == 429 || response.status().is_server_error();
-            if !is_passing || attempt == ATTEMPTS {
-                break response;
-            }
-            std::thread::sleep(Duration::from_millis(250 << attempt));
-            attempt += 1;
-        };
-        let status = response.status();
-        if status.is_success() {
-            let mut items = response.json::<Reply>().map_err(describe)?.data;
-            items.sort_by_key(|item| item.index);
-            return Ok(items.into_iter().map(|item| item.embedding).collect());
-        }
+    fn post(
+        &self,
+        client: &Client,
+        endpoint: &Endpoint,
+        texts: &[String],
+    ) -> Result<Vec<Vec<f32>>, RequestError> {
+        let body = json!({"model": self.spec.name, "input": texts});
+        let error =
+            match fetch(|| client.post(endpoint.url("/embeddings")).headers(endpoint.bearer()).json(&body)) {
+                Ok(reply) => {
+                    let mut items =
+                        serde_json::from_slice::<Reply>(&reply).map_err(|error| error.to_string())?.data;
+                    items.sort_by_key(|item| item.index);
+                    return Ok(items.into_iter().map(|item| item.embedding).collect());
+                }
+                Err(error) if matches!(error.cause(), Some(Cause::Overflow | Cause::Rejected)) => error,
+                Err(error) => return Err(error),
+            };
+        let post = |texts: &[String]| self.post(client, endpoint, texts);
         match texts {
-            _ if !matches!(status.as_u16(), 400 | 413 | 422) => {}
-            [text] if text.len() > SHORT => {
-                return self.post(&[text[..text.floor_char_boundary(text.len() / 2)].to_owned()]);
+            [text] if text.len() > SHORT_BYTES => {
+                post(&[text[..text.floor_char_boundary(text.len() / 2)].to_owned()])
             }
-            [] | [_] => {}
+            [] | [_] => Err(error),
             _ => {
                 let (first, second) = texts.split_at(texts.len() / 2);
-                return Ok([self.post(first)?, self.post(second)?].concat());
+                Ok([post(first)?, post(second)?].concat())
             }
         }
-        let body: Value = response.json().unwrap_or_default();
-        let said = body["error"]["message"].as_str().or(body["error"].as_str()).unwrap_or_default();
-        Err(format!("{status} {}", endpoint.quote(said)))
     }
 }
 
@@ -114,7 +103,12 @@ impl Embedder for Remote {
 
     fn embed(&self, texts: &[String], _: Purpose) -> Result<Vec<Vec<f32>>, String> {
         let failed = |cause: &str| format!("{} failed: {cause}. Check tools.search.embeddings", self.id());
-        let vectors = apart(|| self.post(texts)).map_err(|cause| failed(&cause))?;
+        let endpoint = self.endpoint().map_err(|cause| failed(&cause))?;
+        let post = || {
+            let client = ClientBuilder::from(endpoint.client()).timeout(self.timeout).build()?;
+            self.post(&client, &endpoint, texts)
+        };
+        let vectors = off_runtime(post).map_err(|error| failed(&error.describe(&endpoint)))?;
         let is_sound = |vector: &Vec<f32>| !vector.is_empty() && vector.len() == vectors[0].len();
         if vectors.len() != texts.len() || !vectors.iter().all(is_sound) {
             return Err(failed("it did not give one vector of one length for each text"));

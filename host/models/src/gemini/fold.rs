@@ -4,30 +4,41 @@ use reigner_core::model::{Reply, StopReason, TextSink, Usage};
 use serde_json::{Value, json};
 
 use crate::draft::{Draft, Ending, count, list, text};
-use crate::remote::{Cause, Fault, Fold};
+use crate::remote::{Cause, Fold, RequestError};
 
 pub struct GeminiFold {
     draft: Draft,
     /// As they came: a signature must stay on its own part.
     parts: Vec<Value>,
+    usage: Usage,
     finish_reason: Option<String>,
+    /// The reason in words, if the server gave any.
+    finish_message: String,
     /// Why the prompt or the reply failed, if a response said so.
-    fault: Option<Fault>,
+    error: Option<RequestError>,
 }
 
 impl GeminiFold {
     pub fn new(model: &str) -> Self {
-        Self { draft: Draft::new(model), parts: Vec::new(), finish_reason: None, fault: None }
+        Self {
+            draft: Draft::new(model),
+            parts: Vec::new(),
+            usage: Usage::default(),
+            finish_reason: None,
+            finish_message: String::new(),
+            error: None,
+        }
     }
 }
 
 impl Fold for GeminiFold {
     fn event(&mut self, event: Value, on_text: TextSink<'_>) -> Result<(), String> {
         if event["usageMetadata"].is_object() {
-            self.draft.usage = usage(&event["usageMetadata"]);
+            self.usage = usage(&event["usageMetadata"]);
         }
         if let Some(reason) = event["promptFeedback"]["blockReason"].as_str() {
-            self.fault = Some(Fault::stated(Cause::Declined, format!("the prompt was blocked ({reason})")));
+            self.error =
+                Some(RequestError::stated(Cause::Declined, format!("the prompt was blocked ({reason})")));
         }
         let candidate = &event["candidates"][0];
         for part in list(&candidate["content"]["parts"]).iter().filter(|part| **part != json!({"text": ""})) {
@@ -36,6 +47,7 @@ impl Fold for GeminiFold {
             }
             self.parts.push(part.clone());
         }
+        self.finish_message += text(&candidate["finishMessage"]);
         match text(&candidate["finishReason"]) {
             "" | "FINISH_REASON_UNSPECIFIED" => {}
             reason => self.finish_reason = Some(reason.to_owned()),
@@ -48,7 +60,7 @@ impl Fold for GeminiFold {
         let responses = body.as_array().map_or(std::slice::from_ref(&body), Vec::as_slice);
         for response in responses {
             if response["error"].is_object() {
-                self.fault = Some(Fault::in_reply(response));
+                self.error = Some(RequestError::in_reply(response));
             }
             self.event(response.clone(), on_text)?;
         }
@@ -60,15 +72,19 @@ impl Fold for GeminiFold {
     }
 
     fn is_complete(&self) -> bool {
-        self.finish_reason.is_some() || self.fault.is_some()
+        self.finish_reason.is_some() || self.error.is_some()
     }
 
-    fn finish(self, _: TextSink<'_>) -> Result<Reply, Fault> {
-        let Self { mut draft, parts, finish_reason, fault } = self;
-        if let Some(fault) = fault {
-            return Err(fault);
+    fn usage(&self) -> Usage {
+        self.usage
+    }
+
+    fn finish(self, _: TextSink<'_>) -> Result<Reply, RequestError> {
+        let Self { mut draft, parts, finish_reason, finish_message, error, .. } = self;
+        if let Some(error) = error {
+            return Err(error);
         }
-        let reason = finish_reason.ok_or(Fault::CutOff)?;
+        let reason = finish_reason.ok_or(RequestError::CutOff)?;
         let ending = match reason.as_str() {
             "STOP" => {
                 for call in parts.iter().filter_map(|part| part.get("functionCall")) {
@@ -77,18 +93,19 @@ impl Fold for GeminiFold {
                 Ending::Whole(Some(parts.into()))
             }
             "MAX_TOKENS" | "CONTINUATION" => Ending::Early(StopReason::MaxTokens),
-            // These are slips of one sample, which the next may not repeat.
+            // The model wrote something unusable by chance, so another try may work.
             "MALFORMED_FUNCTION_CALL"
             | "MALFORMED_RESPONSE"
             | "UNEXPECTED_TOOL_CALL"
             | "TOO_MANY_TOOL_CALLS" => {
-                return Err(Fault::stated(Cause::Busy, format!("the model's reply was unusable ({reason})")));
+                return Err(RequestError::stated(
+                    Cause::Busy,
+                    format!("the model's reply was unusable ({reason})"),
+                ));
             }
-            "MISSING_THOUGHT_SIGNATURE" => return Err(Fault::stated(Cause::Rejected, reason)),
-            "SAFETY" | "RECITATION" | "LANGUAGE" | "BLOCKLIST" | "PROHIBITED_CONTENT" | "SPII" => {
-                Ending::Declined(reason)
-            }
-            _ => Ending::Early(StopReason::Other),
+            "MISSING_THOUGHT_SIGNATURE" => return Err(RequestError::stated(Cause::Rejected, reason)),
+            // The other reasons are filters and limits on the account, and Google keeps adding to them.
+            _ => Ending::Declined(format!("{reason} {finish_message}")),
         };
         draft.end(ending)
     }

@@ -11,14 +11,14 @@ use serde_json::{Value, json};
 use self::fold::GeminiFold;
 use crate::catalog::Facts;
 use crate::draft::list;
-use crate::endpoint::{Endpoint, Key};
+use crate::endpoint::Endpoint;
 use crate::remote::Wire;
 use crate::schema;
-use crate::transcript::{Outcome, Said, Step, steps, without_nulls};
+use crate::transcript::{ModelTurn, Outcome, Step, steps, without_nulls};
 use crate::tuning::Tuning;
 
-/// Gemini refuses an unsigned call, and takes this for the signature of one that it did not write.
-const FOREIGN_SIGNATURE: &str = "skip_thought_signature_validator";
+/// Gemini refuses a call with no signature. It accepts this one for a call that another model wrote.
+pub const FOREIGN_SIGNATURE: &str = "skip_thought_signature_validator";
 
 pub struct Gemini {
     id: String,
@@ -69,8 +69,8 @@ impl Gemini {
         let mut contents: Vec<Value> = Vec::new();
         for step in steps(request.messages, &self.id) {
             match step {
-                Step::Model(said) => {
-                    let parts = said.raw.cloned().unwrap_or_else(|| rebuilt(&said));
+                Step::Model(turn) => {
+                    let parts = turn.raw.cloned().unwrap_or_else(|| rebuilt(&turn));
                     contents.push(json!({"role": "model", "parts": parts}));
                 }
                 Step::User { results, texts } => {
@@ -95,11 +95,7 @@ impl Wire for Gemini {
         let mut url =
             endpoint.versioned_url("v1beta", &format!("/models/{}:streamGenerateContent", self.name));
         url.query_pairs_mut().append_pair("alt", "sse");
-        let post = client.post(url).json(&self.body(request));
-        match endpoint.key.as_ref().and_then(Key::header) {
-            Some(key) => post.header("x-goog-api-key", key),
-            None => post,
-        }
+        client.post(url).headers(endpoint.key_in("x-goog-api-key", "")).json(&self.body(request))
     }
 
     fn fold(&self, _: &Request<'_>) -> GeminiFold {
@@ -107,17 +103,17 @@ impl Wire for Gemini {
     }
 }
 
-fn rebuilt(said: &Said<'_>) -> Value {
-    let calls = said.calls.iter().enumerate().map(|(index, call)| {
+fn rebuilt(turn: &ModelTurn<'_>) -> Value {
+    let calls = turn.calls.iter().enumerate().map(|(index, call)| {
         without_nulls(json!({
             "functionCall": {"name": call.name, "args": call.args},
             "thoughtSignature": (index == 0).then_some(FOREIGN_SIGNATURE),
         }))
     });
-    (!said.text.is_empty()).then(|| json!({"text": said.text})).into_iter().chain(calls).collect()
+    (!turn.text.is_empty()).then(|| json!({"text": turn.text})).into_iter().chain(calls).collect()
 }
 
-/// It has an id only if the call had one.
+/// The part that answers a call. It has an id only if the call had one.
 fn response((call, outcome): (&Value, &Outcome<'_>)) -> Value {
     let mut response = outcome.failure().unwrap_or_else(|| json!({"output": outcome.result}));
     // Gemini reads a `$ref` key in a response as the name of an attachment.

@@ -3,8 +3,8 @@
 use reigner_core::model::{Reply, StopReason, TextSink, Usage};
 use serde_json::Value;
 
-use crate::draft::{Draft, Ending, count, list, text};
-use crate::remote::{Cause, Fault, Fold};
+use crate::draft::{Draft, Ending, list, openai_usage, text};
+use crate::remote::{Cause, Fold, RequestError};
 
 pub struct ResponsesFold {
     draft: Draft,
@@ -35,10 +35,11 @@ impl ResponsesFold {
 impl Fold for ResponsesFold {
     fn event(&mut self, event: Value, on_text: TextSink<'_>) -> Result<(), String> {
         match text(&event["type"]).trim_start_matches("response.") {
+            "output_text.delta" if self.added.last().is_some_and(|item| item["phase"] == "commentary") => {}
             "output_text.delta" | "refusal.delta" => self.draft.say(text(&event["delta"]), on_text),
             "function_call_arguments.delta" => self.add_arguments(&event),
             "output_item.added" => {
-                if event["item"]["type"] == "message" && !self.draft.text.is_empty() {
+                if is_answer(&event["item"]) && !self.draft.text.is_empty() {
                     self.draft.say("\n\n", on_text);
                 }
                 self.added.push(event["item"].clone());
@@ -65,41 +66,50 @@ impl Fold for ResponsesFold {
         self.end.is_some()
     }
 
-    fn finish(self, on_text: TextSink<'_>) -> Result<Reply, Fault> {
+    fn usage(&self) -> Usage {
+        let Some((_, response)) = &self.end else { return Usage::default() };
+        let usage = &response["usage"];
+        openai_usage(&usage["input_tokens"], &usage["input_tokens_details"], &usage["output_tokens"])
+    }
+
+    fn finish(self, on_text: TextSink<'_>) -> Result<Reply, RequestError> {
         let Self { mut draft, added, done, end } = self;
-        let (status, response) = end.ok_or(Fault::CutOff)?;
+        let (status, response) = end.ok_or(RequestError::CutOff)?;
         if response["error"].is_object() {
-            return Err(Fault::in_reply(&response));
+            return Err(RequestError::in_reply(&response));
         }
         let output = list(&response["output"]);
         let finished = if done.len() >= output.len() { &done[..] } else { output };
         let items = if finished.is_empty() { &added[..] } else { finished };
-        let written: Vec<_> = items.iter().filter(|item| item["type"] == "message").map(words).collect();
+        let written: Vec<_> = items.iter().filter(|item| is_answer(item)).map(words).collect();
         if draft.text.is_empty() {
             draft.say(&written.join("\n\n"), on_text);
+        } else if items.iter().any(|item| item["phase"] == "commentary") {
+            // The phase may have been given only after the text.
+            draft.text = written.join("\n\n");
         }
-        draft.usage = usage(&response["usage"]);
         let is_refusal =
             items.iter().flat_map(|item| list(&item["content"])).any(|part| part["type"] == "refusal");
         let ending = match (status.as_str(), text(&response["incomplete_details"]["reason"])) {
             ("failed" | "cancelled", _) => {
-                return Err(Fault::stated(Cause::Busy, format!("its status is `{status}`")));
+                return Err(RequestError::stated(Cause::Busy, format!("its status is `{status}`")));
             }
             (_, "content_filter") => Ending::Declined("content_filter".to_owned()),
             (_, "max_output_tokens") => Ending::Early(StopReason::MaxTokens),
             ("incomplete", _) => Ending::Early(StopReason::Other),
             _ if is_refusal => Ending::Declined("refusal".to_owned()),
             _ => {
-                let mut is_faithful =
+                // The items can be sent back only if they hold the same text and calls as the turn.
+                let mut can_replay =
                     !finished.is_empty() && written.concat().is_empty() == draft.text.is_empty();
                 for item in items.iter().filter(|item| item["type"] == "function_call") {
                     let call = draft.call(&item["call_id"], &item["name"], &item["arguments"])?;
-                    is_faithful &= item["call_id"] == call.id && call.args.is_object();
+                    can_replay &= item["call_id"] == call.id && call.args.is_object();
                 }
                 // Reasoning without its content would be looked up at OpenAI, where it was not stored.
                 let is_lost =
                     |item: &Value| item["type"] == "reasoning" && text(&item["encrypted_content"]).is_empty();
-                Ending::Whole((is_faithful && !items.iter().any(is_lost)).then(|| items.into()))
+                Ending::Whole((can_replay && !items.iter().any(is_lost)).then(|| items.into()))
             }
         };
         draft.end(ending)
@@ -113,10 +123,7 @@ fn words(message: &Value) -> String {
     parts.chain(message["content"].as_str()).collect()
 }
 
-/// `input_tokens` includes the cached ones, and `output_tokens` the reasoning.
-fn usage(usage: &Value) -> Usage {
-    let (input, details) = (count(&usage["input_tokens"]), &usage["input_tokens_details"]);
-    let read = count(&details["cached_tokens"]).min(input);
-    let written = count(&details["cache_write_tokens"]).min(input - read);
-    Usage::new(input - read - written, count(&usage["output_tokens"]), read, written)
+/// Whether the item is a message for the reader. Commentary is the model talking about its work.
+fn is_answer(item: &Value) -> bool {
+    item["type"] == "message" && item["phase"] != "commentary"
 }

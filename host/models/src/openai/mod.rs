@@ -14,7 +14,7 @@ use crate::catalog::Facts;
 use crate::endpoint::Endpoint;
 use crate::remote::Wire;
 use crate::schema;
-use crate::transcript::{Said, Step, steps, without_nulls};
+use crate::transcript::{ModelTurn, Step, steps, without_nulls};
 use crate::tuning::Tuning;
 
 /// A lower cap is refused.
@@ -80,8 +80,8 @@ impl Responses {
                     }));
                     items.extend(texts.iter().map(|text| json!({"role": "user", "content": text})));
                 }
-                Step::Model(Said { raw: Some(Value::Array(raw)), .. }) => items.extend_from_slice(raw),
-                Step::Model(Said { text, calls, .. }) => {
+                Step::Model(ModelTurn { raw: Some(Value::Array(raw)), .. }) => items.extend_from_slice(raw),
+                Step::Model(ModelTurn { text, calls, .. }) => {
                     items.extend((!text.is_empty()).then(|| json!({"role": "assistant", "content": text})));
                     items.extend(calls.iter().map(|call| {
                         json!({"type": "function_call", "call_id": call.id, "name": call.name, "arguments": call.args.to_string()})
@@ -97,11 +97,7 @@ impl Wire for Responses {
     type Fold = ResponsesFold;
 
     fn post(&self, client: &Client, endpoint: &Endpoint, request: &Request<'_>) -> RequestBuilder {
-        let post = client.post(endpoint.url("/responses")).json(&self.body(request));
-        match &endpoint.key {
-            Some(key) => post.bearer_auth(key.expose()),
-            None => post,
-        }
+        client.post(endpoint.url("/responses")).headers(endpoint.bearer()).json(&self.body(request))
     }
 
     fn fold(&self, _: &Request<'_>) -> ResponsesFold {
@@ -109,7 +105,7 @@ impl Wire for Responses {
     }
 }
 
-/// Strict mode is the default, and it has no optional arguments.
+/// OpenAI defaults to strict mode, which allows no optional arguments, so it is turned off.
 fn tool(spec: &ToolSpec) -> Value {
     json!({
         "type": "function",

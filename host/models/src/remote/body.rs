@@ -5,14 +5,14 @@ use futures::{StreamExt, TryStreamExt};
 use reqwest::Response;
 use serde_json::Value;
 
-use super::fault::Fault;
+use super::error::RequestError;
 
 /// A stream spends some hundreds of bytes on each token, so this is above the longest reply that a model gives.
 pub const MAX_MEGABYTES: usize = 64;
 const MAX_ERROR_BYTES: usize = 64 << 10;
 
 /// A body in pieces that each end at the end of a line.
-pub type Lines = BoxStream<'static, Result<Vec<u8>, Fault>>;
+pub type Lines = BoxStream<'static, Result<Vec<u8>, RequestError>>;
 
 pub enum Body {
     Events(Lines),
@@ -21,11 +21,11 @@ pub enum Body {
 
 impl Body {
     /// Goes by the first line, because servers and proxies mislabel the content type.
-    pub async fn open(response: Response) -> Result<Self, Fault> {
+    pub async fn open(response: Response) -> Result<Self, RequestError> {
         let mut lines = lines(response);
         let mut start = Vec::new();
         while start.is_empty() {
-            let piece = lines.try_next().await?.ok_or(Fault::CutOff)?;
+            let piece = lines.try_next().await?.ok_or(RequestError::CutOff)?;
             // The event parser panics on a byte-order mark.
             start = piece.strip_prefix("\u{feff}".as_bytes()).unwrap_or(&piece).trim_ascii_start().to_vec();
         }
@@ -37,7 +37,11 @@ impl Body {
         start.extend(lines.try_concat().await?);
         serde_json::from_slice(&start).map(Self::Json).map_err(|error| {
             let text = String::from_utf8_lossy(&start[..start.len().min(MAX_ERROR_BYTES)]);
-            if error.is_eof() { Fault::CutOff } else { Fault::Malformed(format!("it is not JSON: {text}")) }
+            if error.is_eof() {
+                RequestError::CutOff
+            } else {
+                RequestError::Malformed(format!("it is not JSON: {text}"))
+            }
         })
     }
 }
@@ -53,14 +57,14 @@ pub async fn of_error(mut response: Response) -> Value {
     serde_json::from_slice(&bytes).unwrap_or_else(|_| String::from_utf8_lossy(&bytes).into())
 }
 
-/// The event parser rescans an unfinished line at every piece, so it is given only finished ones.
-fn lines(response: Response) -> Lines {
+/// Holds back an unfinished line, which the event parser would otherwise scan again with every chunk.
+pub fn lines(response: Response) -> Lines {
     let pieces =
         stream::try_unfold((response, 0, Vec::new()), |(mut response, mut size, mut held)| async move {
             while let Some(chunk) = response.chunk().await? {
                 size += chunk.len();
                 if size > MAX_MEGABYTES << 20 {
-                    return Err(Fault::TooLarge);
+                    return Err(RequestError::TooLarge);
                 }
                 let end = chunk.iter().rposition(|byte| *byte == b'\n').map_or(0, |newline| newline + 1);
                 if end > 0 {

@@ -1,35 +1,47 @@
-//! The HTTP transport that every adapter shares: one streamed request, its deadline and its retries.
+//! The HTTP transport that every adapter shares: one streamed request, its time limits and its retries.
 
 mod body;
 mod classify;
-mod fault;
-mod retry;
+mod cut;
+mod error;
+pub mod retry;
 
 use std::pin::pin;
-use std::sync::OnceLock;
+use std::sync::{Arc, Once, OnceLock, PoisonError};
 use std::time::Duration;
 
 use async_trait::async_trait;
 use eventsource_stream::{EventStreamError, Eventsource};
-use futures::StreamExt;
+use futures::{StreamExt, TryStreamExt};
 use reigner_core::model::{Model, ModelError, Reply, Request, TextSink, Usage};
 use reqwest::{Client, RequestBuilder, Response};
 use serde_json::Value;
 
 use self::body::Body;
-pub use self::fault::{Cause, Fault, Refusal};
-use crate::catalog::Price;
+pub use self::error::{ApiError, Cause, RequestError};
+use crate::catalog::Facts;
 use crate::endpoint::Endpoint;
+
+/// A whole reply may take this many times the limit on silence.
+const WHOLE_REPLY_FACTOR: u32 = 20;
 
 /// One vendor's wire format.
 pub trait Wire: Send + Sync {
     type Fold: Fold;
+
+    /// A stream is one JSON value to a line, instead of server-sent events.
+    const IS_JSON_LINES: bool = false;
 
     /// The address, headers and body of a streamed request.
     fn post(&self, client: &Client, endpoint: &Endpoint, request: &Request<'_>) -> RequestBuilder;
 
     /// An empty reply to `request`, for events to fill.
     fn fold(&self, request: &Request<'_>) -> Self::Fold;
+
+    /// Whether `error` asks for another form of the request, which [`Self::post`] will use from now on.
+    fn adapts_to(&self, _error: &ApiError) -> bool {
+        false
+    }
 }
 
 /// A reply, built up from its events. An `Err` says what is malformed.
@@ -43,7 +55,11 @@ pub trait Fold: Send {
     /// Whether the event that ends a turn has come.
     fn is_complete(&self) -> bool;
 
-    fn finish(self, on_text: TextSink<'_>) -> Result<Reply, Fault>;
+    /// The tokens reported so far. They are billed even if the reply goes no further.
+    fn usage(&self) -> Usage;
+
+    /// The reply, without its usage.
+    fn finish(self, on_text: TextSink<'_>) -> Result<Reply, RequestError>;
 }
 
 /// A model behind an HTTP API.
@@ -51,99 +67,92 @@ pub struct Remote<W> {
     id: String,
     wire: W,
     endpoint: Endpoint,
-    price: Option<Price>,
+    facts: Facts,
+    /// How long the server may stay silent.
     timeout: Duration,
+    /// Asked instead when the server does not know this wire's address.
+    pub fallback: Option<Arc<dyn Model>>,
     /// Built at the first call, because loading the system's certificates is slow.
     client: OnceLock<Client>,
+    cut_warning: Once,
 }
 
 impl<W: Wire> Remote<W> {
-    pub fn new(id: String, wire: W, endpoint: Endpoint, price: Option<Price>, timeout: Duration) -> Self {
-        Self { id, wire, endpoint, price, timeout, client: OnceLock::new() }
+    pub fn new(id: String, wire: W, endpoint: Endpoint, facts: Facts, timeout: Duration) -> Self {
+        Self {
+            id,
+            wire,
+            endpoint,
+            facts,
+            timeout,
+            fallback: None,
+            client: OnceLock::new(),
+            cut_warning: Once::new(),
+        }
     }
 
     fn client(&self) -> reqwest::Result<&Client> {
         if let Some(client) = self.client.get() {
             return Ok(client);
         }
-        // A redirect would carry the key and the documents to an address that the project never named.
-        let mut builder = Client::builder()
-            .redirect(reqwest::redirect::Policy::none())
-            .user_agent(concat!("reigner/", env!("CARGO_PKG_VERSION")));
-        if self.endpoint.is_loopback() {
-            builder = builder.no_proxy();
-            if !self.endpoint.is_encrypted() {
-                // A local server must work on a machine that has no certificates.
-                builder = builder.tls_certs_only([]);
-            }
-        }
-        let client = builder.build()?;
+        let client = self.endpoint.client().read_timeout(self.timeout).build()?;
         Ok(self.client.get_or_init(|| client))
     }
 
-    async fn attempt(&self, request: &Request<'_>, on_text: TextSink<'_>) -> Result<Reply, Fault> {
-        let response = self.wire.post(self.client()?, &self.endpoint, request).send().await?;
-        self.read(response, request, on_text).await
-    }
-
-    pub async fn read(
+    /// Tries until there is a reply or no hope of one. The tokens of the tries that fail are added to `wasted`.
+    async fn retrying(
         &self,
-        response: Response,
         request: &Request<'_>,
         on_text: TextSink<'_>,
-    ) -> Result<Reply, Fault> {
-        if !response.status().is_success() {
-            return Err(self.refused(response).await);
-        }
-        let mut fold = self.wire.fold(request);
-        match Body::open(response).await? {
-            Body::Json(value) => fold.whole(self.unless_error(value)?, on_text).map_err(Fault::Malformed)?,
-            Body::Events(lines) => self.read_events(lines, &mut fold, on_text).await?,
-        }
-        fold.finish(on_text)
-    }
-
-    async fn read_events(
-        &self,
-        lines: body::Lines,
-        fold: &mut W::Fold,
-        on_text: TextSink<'_>,
-    ) -> Result<(), Fault> {
-        let mut events = pin!(lines.eventsource());
-        while let Some(event) = events.next().await {
-            let event = event.map_err(|error| match error {
-                EventStreamError::Transport(fault) => fault,
-                _ => Fault::Malformed("it is not a stream of events in UTF-8".to_owned()),
-            })?;
-            let data = event.data.trim();
-            let value = match (event.event.as_str(), serde_json::from_str::<Value>(data)) {
-                _ if data == "[DONE]" => return Ok(()),
-                ("error", value) => return Err(Fault::in_reply(&value.unwrap_or_else(|_| data.into()))),
-                (_, Ok(value)) => self.unless_error(value)?,
-                ("message", Err(_)) if data.is_empty() => continue,
-                ("message", Err(error)) if error.is_eof() => return Err(Fault::CutOff),
-                ("message", Err(_)) => return Err(Fault::Malformed(format!("an event is not JSON: {data}"))),
-                // Keep-alives and other named events need not be JSON.
-                (_, Err(_)) => continue,
+        wasted: &mut Usage,
+    ) -> Result<Reply, RequestError> {
+        let whole_limit = self.timeout.saturating_mul(WHOLE_REPLY_FACTOR);
+        let mut tries = 0;
+        loop {
+            tries += 1;
+            let mut has_shown_text = false;
+            let mut sink = |text: &str| {
+                if request.shows_text {
+                    has_shown_text = true;
+                    on_text(text);
+                }
             };
-            fold.event(value, on_text).map_err(Fault::Malformed)?;
+            let mut fold = self.wire.fold(request);
+            let exchange = async {
+                let response = self.wire.post(self.client()?, &self.endpoint, request).send().await?;
+                read::<W>(response, &mut fold, &mut sink).await
+            };
+            let outcome = tokio::time::timeout(whole_limit, exchange)
+                .await
+                .unwrap_or(Err(RequestError::Endless(whole_limit)));
+            let usage = fold.usage();
+            let error = match outcome.and_then(|()| fold.finish(&mut sink)) {
+                Ok(reply) => return Ok(Reply { usage, ..reply }),
+                Err(error) => error,
+            };
+            *wasted += usage;
+            let wait = match &error {
+                // Another try would show the same text again.
+                _ if has_shown_text => None,
+                RequestError::Refused { error, .. } if tries == 1 && self.wire.adapts_to(error) => continue,
+                _ => retry::wait(&error, tries),
+            };
+            let Some(wait) = wait else { return Err(error) };
+            let what = error.describe(&self.endpoint);
+            tracing::info!("{}: {what}; trying again in {:.1}s", self.id, wait.as_secs_f64());
+            tokio::time::sleep(wait).await;
         }
-        if fold.is_complete() { Ok(()) } else { Err(Fault::CutOff) }
     }
 
-    fn unless_error(&self, value: Value) -> Result<Value, Fault> {
-        if value["error"].is_null() && value["object"] != "error" && value["type"] != "error" {
-            Ok(value)
-        } else {
-            Err(Fault::in_reply(&value))
-        }
-    }
-
-    async fn refused(&self, response: Response) -> Fault {
-        let (status, headers) = (response.status(), response.headers().clone());
-        let mut refusal = Refusal::read(Some(status), &body::of_error(response).await);
-        retry::read_hints(&headers, &mut refusal);
-        Fault::Refused { status: Some(status), refusal }
+    fn warn_of_cut_prompt(&self, tokens_read: u64) {
+        self.cut_warning.call_once(|| {
+            tracing::warn!(
+                "{}: the server read only {tokens_read} tokens of a longer prompt, so it seems to have cut the prompt \
+                 to fit its context window. Raise the window (OLLAMA_CONTEXT_LENGTH for Ollama), or lower \
+                 `settings.context_budget_tokens`.",
+                self.id
+            );
+        });
     }
 }
 
@@ -154,30 +163,110 @@ impl<W: Wire> Model for Remote<W> {
     }
 
     async fn complete(&self, request: Request<'_>, on_text: TextSink<'_>) -> Result<Reply, ModelError> {
-        let mut tries = 0;
-        loop {
-            tries += 1;
-            let mut spoke = false;
-            let mut sink = |text: &str| {
-                spoke = true;
-                on_text(text);
-            };
-            let fault = match tokio::time::timeout(self.timeout, self.attempt(&request, &mut sink)).await {
-                Ok(Ok(reply)) => return Ok(reply),
-                Ok(Err(fault)) => fault,
-                Err(_) => Fault::TimedOut(self.timeout),
-            };
-            // Text that was passed on cannot be taken back, and another attempt would repeat it.
-            let Some(wait) = retry::wait(&fault, tries).filter(|_| !spoke) else {
-                return Err(fault.explain(&self.id, &self.endpoint));
-            };
-            let what = fault.describe(&self.endpoint);
-            tracing::info!("{}: {what}; trying again in {:.1}s", self.id, wait.as_secs_f64());
-            tokio::time::sleep(wait).await;
+        let mut wasted = Usage::default();
+        let mut reply = match (self.retrying(&request, on_text, &mut wasted).await, &self.fallback) {
+            (Ok(reply), _) => reply,
+            (Err(error), Some(fallback)) if error.cause() == Some(Cause::NotFound) => {
+                return fallback.complete(request, on_text).await;
+            }
+            (Err(error), _) => {
+                if let Some(total) = request.failed_usage {
+                    *total.lock().unwrap_or_else(PoisonError::into_inner) += wasted;
+                }
+                return Err(error.explain(&self.id, &self.endpoint));
+            }
+        };
+        let tokens_read = reply.usage.prompt.saturating_add(reply.usage.cached);
+        reply.prompt_was_cut = self.endpoint.may_cut_prompts() && cut::was_cut(&request, tokens_read);
+        if reply.prompt_was_cut {
+            self.warn_of_cut_prompt(tokens_read);
         }
+        reply.usage += wasted;
+        if !request.shows_text && !reply.turn.text.is_empty() {
+            on_text(&reply.turn.text);
+        }
+        Ok(reply)
     }
 
     fn cost(&self, usage: &Usage) -> Option<f64> {
-        self.price.map(|price| price.of(usage))
+        self.facts.price.map(|price| price.of(usage))
+    }
+
+    fn context_window(&self) -> Option<usize> {
+        self.facts.context_window.map(usize::from)
+    }
+}
+
+/// Feeds a response to `fold`, up to the end of the turn.
+pub async fn read<W: Wire>(
+    response: Response,
+    fold: &mut W::Fold,
+    on_text: TextSink<'_>,
+) -> Result<(), RequestError> {
+    let status = response.status();
+    if !status.is_success() {
+        let headers = response.headers().clone();
+        let mut error = ApiError::read(Some(status), &body::of_error(response).await);
+        retry::read_hints(&headers, &mut error);
+        return Err(RequestError::Refused { status: Some(status), error });
+    }
+    if W::IS_JSON_LINES {
+        return read_json_lines(body::lines(response), fold, on_text).await;
+    }
+    match Body::open(response).await? {
+        Body::Json(value) => Ok(fold.whole(unless_error(value)?, on_text)?),
+        Body::Events(lines) => read_events(lines, fold, on_text).await,
+    }
+}
+
+async fn read_events(
+    lines: body::Lines,
+    fold: &mut impl Fold,
+    on_text: TextSink<'_>,
+) -> Result<(), RequestError> {
+    let mut events = pin!(lines.eventsource());
+    while let Some(event) = events.next().await {
+        let event = event.map_err(|error| match error {
+            EventStreamError::Transport(error) => error,
+            _ => RequestError::Malformed("it is not a stream of events in UTF-8".to_owned()),
+        })?;
+        let data = event.data.trim();
+        let value = match (event.event.as_str(), serde_json::from_str::<Value>(data)) {
+            _ if data == "[DONE]" => return Ok(()),
+            ("error", value) => return Err(RequestError::in_reply(&value.unwrap_or_else(|_| data.into()))),
+            (_, Ok(value)) => unless_error(value)?,
+            ("message", Err(_)) if data.is_empty() => continue,
+            ("message", Err(error)) if error.is_eof() => return Err(RequestError::CutOff),
+            ("message", Err(_)) => return Err(format!("an event is not JSON: {data}").into()),
+            // Keep-alives and other named events need not be JSON.
+            (_, Err(_)) => continue,
+        };
+        fold.event(value, on_text)?;
+    }
+    if fold.is_complete() { Ok(()) } else { Err(RequestError::CutOff) }
+}
+
+async fn read_json_lines(
+    mut lines: body::Lines,
+    fold: &mut impl Fold,
+    on_text: TextSink<'_>,
+) -> Result<(), RequestError> {
+    while let Some(piece) = lines.try_next().await? {
+        for value in serde_json::Deserializer::from_slice(&piece).into_iter() {
+            match value {
+                Ok(value) => fold.event(unless_error(value)?, on_text)?,
+                Err(error) if error.is_eof() => return Err(RequestError::CutOff),
+                Err(error) => return Err(format!("a line is not JSON: {error}").into()),
+            }
+        }
+    }
+    if fold.is_complete() { Ok(()) } else { Err(RequestError::CutOff) }
+}
+
+fn unless_error(value: Value) -> Result<Value, RequestError> {
+    if value["error"].is_null() && value["object"] != "error" && value["type"] != "error" {
+        Ok(value)
+    } else {
+        Err(RequestError::in_reply(&value))
     }
 }

@@ -6,7 +6,7 @@ use std::time::Duration;
 use chrono::{DateTime, Utc};
 use reqwest::header::HeaderMap;
 
-use super::fault::{Cause, Fault, Refusal};
+use super::error::{ApiError, Cause, RequestError};
 
 const MAX_TRIES: u32 = 3;
 const FIRST_WAIT: Duration = Duration::from_millis(500);
@@ -14,12 +14,13 @@ const FIRST_WAIT: Duration = Duration::from_millis(500);
 const MAX_WAIT: Duration = Duration::from_secs(120);
 
 /// The pause before the next try, or `None` to give up after `tries`.
-pub fn wait(fault: &Fault, tries: u32) -> Option<Duration> {
-    match fault {
-        _ if !fault.is_transient() || tries >= MAX_TRIES => None,
-        // Each of these costs the whole time limit.
-        Fault::TimedOut(_) if tries > 1 => None,
-        Fault::Refused { refusal: Refusal { wait: Some(hint), .. }, .. } => {
+pub fn wait(error: &RequestError, tries: u32) -> Option<Duration> {
+    match error {
+        _ if !error.is_transient() || tries >= MAX_TRIES => None,
+        // Each of these tries takes a whole time limit.
+        RequestError::Endless(_) => None,
+        RequestError::Silent if tries > 1 => None,
+        RequestError::Refused { error: ApiError { wait: Some(hint), .. }, .. } => {
             (*hint <= MAX_WAIT).then_some(*hint)
         }
         _ => {
@@ -31,7 +32,7 @@ pub fn wait(fault: &Fault, tries: u32) -> Option<Duration> {
 }
 
 /// Adds what the headers say about retrying to what the body said.
-pub fn read_hints(headers: &HeaderMap, refusal: &mut Refusal) {
+pub fn read_hints(headers: &HeaderMap, error: &mut ApiError) {
     let header = |name: &str| Some(headers.get(name)?.to_str().ok()?.trim());
     let number =
         |name: &str, unit: f64| Duration::try_from_secs_f64(header(name)?.parse::<f64>().ok()? * unit).ok();
@@ -39,9 +40,8 @@ pub fn read_hints(headers: &HeaderMap, refusal: &mut Refusal) {
         let then = DateTime::parse_from_rfc2822(header("retry-after")?).ok()?;
         then.signed_duration_since(Utc::now()).to_std().ok()
     };
-    refusal.wait =
-        number("retry-after-ms", 1e-3).or(number("retry-after", 1.0)).or_else(date).or(refusal.wait);
-    refusal.cause = match (header("x-should-retry"), refusal.cause) {
+    error.wait = number("retry-after-ms", 1e-3).or(number("retry-after", 1.0)).or_else(date).or(error.wait);
+    error.cause = match (header("x-should-retry"), error.cause) {
         (Some("true"), Cause::Rejected) => Cause::Busy,
         (Some("false"), Cause::Busy) => Cause::Rejected,
         (_, cause) => cause,
@@ -57,9 +57,12 @@ mod tests {
     fn check(headers: &[(&str, &str)], expected: Option<u64>) {
         let headers =
             headers.iter().map(|(name, value)| (name.parse().unwrap(), value.parse().unwrap())).collect();
-        let mut refusal = Refusal { cause: Cause::Busy, message: String::new(), wait: None };
-        read_hints(&headers, &mut refusal);
-        assert_eq!(wait(&Fault::Refused { status: None, refusal }, 1).map(|wait| wait.as_secs()), expected);
+        let mut error = ApiError { cause: Cause::Busy, message: String::new(), wait: None };
+        read_hints(&headers, &mut error);
+        assert_eq!(
+            wait(&RequestError::Refused { status: None, error }, 1).map(|wait| wait.as_secs()),
+            expected
+        );
     }
 
     #[test]

@@ -1,6 +1,6 @@
 //! Rewrites JSON Schemas into the subsets that vendors accept.
 //!
-//! A rewrite may allow more than the original, never less of what it names: callers check values against the original.
+//! A rewritten schema may allow values that the original does not, so callers check values against the original.
 
 mod prose;
 #[cfg(test)]
@@ -78,7 +78,9 @@ pub fn for_gemini(schema: Value) -> Value {
 pub fn for_anthropic(schema: &Value) -> Option<Value> {
     const MAX_OPTIONAL: usize = 24;
     const MAX_UNIONS: usize = 16;
-    let (mut fits, mut optional, mut unions) = (true, 0, 0);
+    let mut fits = true;
+    let mut optional = 0;
+    let mut unions = 0;
     let closed = rewrite(schema.clone(), &mut |node| {
         narrow(node, &[]);
         fits &= is_typed(node);
@@ -131,7 +133,7 @@ fn rewrite(mut schema: Value, change: &mut dyn FnMut(&mut Object)) -> Value {
     schema
 }
 
-/// Respells what has a common spelling, and puts into words what is neither common nor in `also`.
+/// Renames keywords to the forms in [`COMMON`]. Any other keyword that is not in `also` moves into the description.
 fn narrow(node: &mut Object, also: &[&str]) {
     node.shift_remove("$schema");
     for (old, new) in [("oneOf", "anyOf"), ("definitions", "$defs"), ("const", "enum")] {
@@ -183,7 +185,7 @@ fn is_recursive(schema: &Value) -> bool {
         });
         found
     };
-    // Strike out each target that refers to none of those left. Only a cycle keeps any.
+    // Remove, one by one, the targets that refer to none of the remaining ones. What cannot be removed is a cycle.
     let mut left = targets(schema);
     let inside =
         |target: &str| schema.pointer(target.trim_start_matches('#')).map(targets).unwrap_or_default();

@@ -12,11 +12,12 @@ use reigner_core::config::{ConfigError, PluginEntry, PluginRef};
 use reigner_core::skill::{Skill, SkillSpec};
 use reigner_core::suggest;
 use reigner_core::tool::{CallContext, Tool, ToolSpec};
-use reigner_sandbox::Sandbox;
+use reigner_sandbox::{Export, Sandbox};
+use serde::Serialize;
 use serde_json::{Value, json};
 
 use self::markdown::MarkdownSkill;
-use crate::Project;
+use crate::{Error, Project};
 
 /// Where a skill that is given by name is looked for, before the bundled ones.
 const SKILLS_FOLDER: &str = ".reigner/skills";
@@ -24,6 +25,18 @@ const SKILLS_FOLDER: &str = ".reigner/skills";
 const BUNDLE: &str = "skills";
 /// Half a procedure is worse than none, so a skill has more room than other results.
 const RESULT_CHARS: usize = 32_000;
+
+/// The agent's instructions, and its menu of skills.
+#[derive(Debug, Serialize)]
+#[non_exhaustive]
+pub struct Role {
+    /// Where the instructions are kept.
+    pub file: PathBuf,
+    /// The instructions.
+    pub role: String,
+    /// The skills, in the order of the config.
+    pub skills: Vec<SkillSpec>,
+}
 
 /// A project's skills, in the order of its config.
 pub(crate) struct Skills {
@@ -41,6 +54,18 @@ pub(crate) enum Located {
 }
 
 impl Project {
+    /// What the agent is told. This needs no key, and starts only the plugins that hold skills.
+    pub async fn describe_role(&self) -> Result<Role, Error> {
+        let mut entries = self.agent_components();
+        entries.retain(|(export, _)| *export == Export::Skills);
+        let skills = self.skills(&self.sandbox_for(&entries, self.services()?).await?).await?;
+        Ok(Role {
+            file: self.path(&self.config.role.file),
+            role: self.role()?,
+            skills: skills.iter().flat_map(|skills| skills.specs().cloned()).collect(),
+        })
+    }
+
     pub(crate) fn locate_skill(&self, entry: &PluginEntry) -> Located {
         match &entry.reference {
             PluginRef::Name(name) if name != BUNDLE => {

@@ -10,7 +10,7 @@ use grep_regex::{RegexMatcher, RegexMatcherBuilder};
 use grep_searcher::{BinaryDetection, Searcher, SearcherBuilder, Sink, SinkFinish, SinkMatch};
 use regex::{Regex, RegexBuilder};
 use reigner_core::Failure;
-use reigner_core::tool::{ToolSpec, arguments};
+use reigner_core::tool::{ToolSpec, Window, arguments};
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
@@ -38,7 +38,7 @@ struct Args {
     include_hidden: bool,
 }
 
-#[derive(Serialize)]
+#[derive(Deserialize, Serialize)]
 struct Match {
     path: String,
     line_no: u64,
@@ -76,7 +76,9 @@ pub(super) fn run(repos: &Repos, args: Value) -> Result<Value, Failure> {
     let args: Args = arguments(args)?;
     let query = Query::new(&args)?;
     let files = files(repos, &args)?;
-    let (mut matches, mut searched, mut unreadable) = (Vec::new(), 0, Vec::new());
+    let mut matches = Vec::new();
+    let mut searched = 0;
+    let mut unreadable = Vec::new();
     for (at, outcome) in query.search_all(repos, &files) {
         match outcome {
             Outcome::Searched(found) => {
@@ -98,6 +100,15 @@ pub(super) fn run(repos: &Repos, args: Value) -> Result<Value, Failure> {
         result["unreadable"] = unreadable.into();
     }
     Ok(result)
+}
+
+pub(super) fn windows(repos: &Repos, _args: &Value, result: &Value) -> Result<Vec<Window>, Failure> {
+    let window = |(at, Match { path, line_no, line }): (usize, Match)| {
+        let (text, start) = Text::open(&repos.place(&path)?)?.around_line(line_no, Window::MARGIN)?;
+        Window::of_line(format!("/matches/{at}/line"), &line, &text, start)
+            .ok_or_else(|| Window::changed(&path))
+    };
+    arguments::<Vec<Match>>(result["matches"].clone())?.into_iter().enumerate().map(window).collect()
 }
 
 /// The files to search, in the order of their matches.
@@ -152,7 +163,8 @@ impl Query {
     /// The outcomes of the first files, by position. Threads take files in order and finish each that they take,
     /// so stopping early leaves no gap, and the first matches are the same on every run.
     fn search_all(&self, repos: &Repos, files: &[Place<'_>]) -> Vec<(usize, Outcome)> {
-        let (next, matched) = (AtomicUsize::new(0), AtomicUsize::new(0));
+        let next = AtomicUsize::new(0);
+        let matched = AtomicUsize::new(0);
         let work = || {
             // A matcher that threads share makes them queue for its scratch space.
             let query = self.clone();

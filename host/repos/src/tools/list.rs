@@ -59,7 +59,8 @@ pub(super) fn glob_spec() -> ToolSpec {
 
 pub(super) fn ls(repos: &Repos, args: Value) -> Result<Value, Failure> {
     let LsArgs { path, include_hidden } = arguments(args)?;
-    let (path, roots) = (path.unwrap_or_default(), repos.root_names());
+    let path = path.unwrap_or_default();
+    let roots = repos.root_names();
     if is_top(&path) && !roots.is_empty() {
         let entries = roots.iter().map(|name| json!({ "name": name, "type": "dir", "size": null }));
         return Ok(capped("entries", entries.collect()));

@@ -1,7 +1,7 @@
 //! `fs_read`: one page of a text file.
 
 use reigner_core::Failure;
-use reigner_core::tool::{ToolSpec, arguments};
+use reigner_core::tool::{FileAccess, ToolSpec, Window, arguments};
 use serde::Deserialize;
 use serde_json::{Value, json};
 
@@ -28,17 +28,45 @@ pub(super) fn spec() -> ToolSpec {
     });
     let description =
         "Read a page of a text file. If `has_more` is true, call again with `offset` plus `limit`.";
-    super::spec("fs_read", description, properties, &["path"])
+    ToolSpec {
+        file_access: Some(FileAccess::Read),
+        ..super::spec("fs_read", description, properties, &["path"])
+    }
 }
 
 pub(super) fn run(repos: &Repos, args: Value) -> Result<Value, Failure> {
     let Args { path, offset, limit, line } = arguments(args)?;
-    let limit = limit.unwrap_or(MAX_CHARS).min(MAX_CHARS);
-    let place = repos.place(&path)?;
+    page(repos, &path, offset, line, limit.unwrap_or(MAX_CHARS).min(MAX_CHARS))
+}
+
+pub(super) fn windows(repos: &Repos, args: &Value, result: &Value) -> Result<Vec<Window>, Failure> {
+    let path = args["path"].as_str().unwrap_or_default();
+    let content = result["content"].as_str().unwrap_or_default();
+    let offset: usize = arguments(result["offset"].clone())?;
+    let lead = offset.min(Window::MARGIN);
+    let wider = page(repos, path, offset - lead, None, lead + content.len() + Window::MARGIN)?;
+    let text = wider["content"].as_str().unwrap_or_default();
+    let start = text.chars().take(lead).map(char::len_utf8).sum();
+    if !text[start..].starts_with(content) {
+        return Err(Window::changed(path));
+    }
+    Ok(vec![Window::new("/content").with_part(0, text, start..start + content.len())])
+}
+
+fn page(
+    repos: &Repos,
+    path: &str,
+    mut offset: usize,
+    line: Option<usize>,
+    limit: usize,
+) -> Result<Value, Failure> {
+    let place = repos.place(path)?;
     let mut text = Text::open(&place)?;
 
     let mut lines_to_skip = line.filter(|_| offset == 0).map_or(0, |line| line.saturating_sub(1));
-    let (mut offset, mut content, mut taken, mut total) = (offset, String::new(), 0, 0);
+    let mut content = String::new();
+    let mut taken = 0;
+    let mut total = 0;
     while let Some(piece) = text.piece()? {
         for skipped in piece.split_inclusive('\n').take(lines_to_skip) {
             offset += skipped.chars().count();

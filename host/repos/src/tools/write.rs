@@ -6,7 +6,7 @@ use std::path::Path;
 use cap_std::fs::{OpenOptions, Permissions};
 use reigner_core::Failure;
 use reigner_core::protected::{Use, reserved_name};
-use reigner_core::tool::{ToolSpec, arguments};
+use reigner_core::tool::{FileAccess, ToolSpec, arguments};
 use serde::Deserialize;
 use serde_json::{Value, json};
 
@@ -28,7 +28,7 @@ pub(super) fn spec() -> ToolSpec {
     let description =
         "Create a text file, with its folders, or replace one whole. It can no longer be cited.";
     let spec = super::spec("fs_write", description, properties, &["path", "content"]);
-    ToolSpec { readonly: false, cache: false, ..spec }
+    ToolSpec { readonly: false, cache: false, file_access: Some(FileAccess::Write), ..spec }
 }
 
 pub(super) fn run(repos: &Repos, args: Value) -> Result<Value, Failure> {
@@ -64,7 +64,8 @@ pub(super) fn run(repos: &Repos, args: Value) -> Result<Value, Failure> {
 
 /// A reader, or a kill, sees the old content or the new.
 fn replace(place: &Place<'_>, content: &[u8], permissions: Option<Permissions>) -> io::Result<()> {
-    let (dir, folder) = (&place.root.dir, place.below.parent().unwrap_or(Path::new("")));
+    let dir = &place.root.dir;
+    let folder = place.below.parent().unwrap_or(Path::new(""));
     dir.create_dir_all(folder)?;
     // The name is a secret one, so a draft that a kill leaves behind is never served or cited.
     let draft = folder.join(format!(".reigner-{}.draft", uuid::Uuid::new_v4().simple()));

@@ -4,6 +4,7 @@ use async_trait::async_trait;
 use reigner_core::Failure;
 use reigner_core::config::ConfigError;
 use reigner_core::document::{Artifact, Extraction, Extractor, Job, PluginId, Source};
+use reigner_core::manifest::Manifest;
 use reigner_core::schema::Identifiers;
 use serde_json::Value;
 use wasmtime::Store;
@@ -40,6 +41,10 @@ impl Extractor for WasmExtractor {
         self.plugin.id()
     }
 
+    fn manifest(&self) -> Option<&Manifest> {
+        self.plugin.manifest()
+    }
+
     async fn identify(&self, source: &Source) -> Result<Option<Identifiers>, Failure> {
         let source = source.into();
         let named = self.plugin.call(Call::new("identify", Budget::QUESTION), move |store, instance| {
@@ -53,10 +58,11 @@ impl Extractor for WasmExtractor {
             .map_err(|error| self.plugin.failed(&format!("could not be given the schema: {error}")))?;
         let input =
             Input { origin: job.source.into(), raw: job.raw.to_vec(), doc: job.document.into(), schema };
+        let text_bytes: usize = job.document.blocks.iter().map(|block| block.text.len()).sum();
         let call = Call {
             model: job.model,
             document: Some(job.source.name.clone()),
-            ..Call::new("extract", Budget::DOCUMENT)
+            ..Call::new("extract", Budget::for_document(text_bytes.max(job.raw.len())))
         };
         let extracted = self.plugin.call(call, move |store, instance| {
             Box::pin(async move { guest(store, instance)?.call_extract(store, &input).await })

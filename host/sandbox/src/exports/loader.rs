@@ -48,8 +48,10 @@ impl Loader for WasmLoader {
     }
 
     async fn load(&self, source: &Source, bytes: &[u8]) -> Result<Document, Failure> {
-        let (source, bytes) = (source.into(), bytes.to_vec());
-        let loaded = self.plugin.call(Call::new("load", Budget::DOCUMENT), move |store, instance| {
+        let call = Call::new("load", Budget::for_document(bytes.len()));
+        let source = source.into();
+        let bytes = bytes.to_vec();
+        let loaded = self.plugin.call(call, move |store, instance| {
             Box::pin(async move { guest(store, instance)?.call_load(store, &source, &bytes).await })
         });
         convert::document(loaded.await?).map_err(|cause| self.plugin.failed(&cause))

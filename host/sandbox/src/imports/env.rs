@@ -12,7 +12,8 @@ impl environment::Host for Host {
         if self.call.access == Access::Describe {
             return Ok(Vec::new());
         }
-        let (entry, granted) = (&self.entry, &self.entry.grant.env);
+        let entry = &self.entry;
+        let granted = &entry.grant.env;
         let requested = entry.requests().into_iter().flat_map(|requests| &requests.env);
         self.record.withheld(requested.filter(|name| !granted.contains(name)).cloned().map(Need::Env));
         let variables = granted.iter().filter_map(|name| {

@@ -42,7 +42,7 @@ impl library::Host for Host {
     }
 }
 
-/// A tool trusts its caller to have checked its schema, which is where the limits on its results are.
+/// Validates a guest's arguments. Tools leave that to their caller, and their schemas hold the limits on results.
 fn arguments(spec: &ToolSpec, text: &str) -> Result<Value, String> {
     if text.len() > MAX_ARGUMENT_BYTES {
         return Err(format!("they are longer than {MAX_ARGUMENT_BYTES} bytes"));
@@ -53,9 +53,9 @@ fn arguments(spec: &ToolSpec, text: &str) -> Result<Value, String> {
     args.retain(|_, value| !value.is_null());
     let args = Value::Object(args);
     let validator = jsonschema::validator_for(&spec.input_schema).map_err(|error| error.to_string())?;
-    validator.validate(&args).map_err(|fault| match fault.instance_path().as_str().strip_prefix('/') {
-        Some(path) => format!("`{path}`: {fault}"),
-        None => fault.to_string(),
+    validator.validate(&args).map_err(|error| match error.instance_path().as_str().strip_prefix('/') {
+        Some(path) => format!("`{path}`: {error}"),
+        None => error.to_string(),
     })?;
     Ok(args)
 }

@@ -8,7 +8,7 @@ mod folders;
 mod host;
 pub mod http;
 mod library;
-mod model;
+pub mod model;
 mod state;
 mod stdio;
 

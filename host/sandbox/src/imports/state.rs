@@ -31,7 +31,7 @@ type Values = BTreeMap<String, Vec<u8>>;
 #[derive(Deserialize, Serialize)]
 struct Stored {
     version: u32,
-    /// For whoever wonders whose file this is.
+    /// The plugin's reference, for people who open the file: its name is only a hash.
     reference: String,
     /// In Base64.
     values: BTreeMap<String, String>,
@@ -82,9 +82,9 @@ impl state::Host for Host {
 }
 
 impl Host {
-    fn store(&self, key: &str, enough: &[Access]) -> Result<Store, Failure> {
+    fn store(&self, key: &str, allowed: &[Access]) -> Result<Store, Failure> {
         let entry = &self.entry;
-        if !entry.grant.state || !enough.contains(&self.call.access) {
+        if !entry.grant.state || !allowed.contains(&self.call.access) {
             return Err(self.record.denied(Need::State));
         }
         self.record.used(Need::State);

@@ -31,7 +31,7 @@ impl Stdio {
     }
 }
 
-/// Never fills or fails: a talkative guest should not crash for it, and its last words are the useful ones.
+/// The last bytes written, which hold a crash's message. A write never blocks or fails, however much a guest prints.
 #[derive(Clone, Default)]
 pub struct Tail(Arc<Mutex<VecDeque<u8>>>);
 

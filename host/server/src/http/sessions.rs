@@ -10,7 +10,7 @@ use axum::extract::{Path, Query, State};
 use axum::http::StatusCode;
 use axum::response::{IntoResponse, Response};
 use reigner::{Harness, SessionMeta};
-use reigner_agent::citations::Surroundings;
+use reigner_agent::Surroundings;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 use serde_json::value::RawValue;

@@ -8,12 +8,21 @@ use reigner_core::tool::arguments;
 use rmcp::model::{CallToolResult, ContentBlock, Tool, ToolAnnotations, object};
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
+use tokio::sync::Mutex;
 use tokio::sync::mpsc::UnboundedSender;
 
 use super::tools::{Place, failure};
 use crate::runs::Slot;
 
 pub(super) const NAME: &str = "ask";
+
+/// Takes a line for the client's progress report at each step of a run.
+pub(super) type Steps = UnboundedSender<String>;
+
+/// A client's last question that was cancelled, and its session. A client that times out gets no result, and so no
+/// `session_id`. If it asks the same again, the run goes on from what that session had found.
+#[derive(Default)]
+pub(super) struct Unfinished(Mutex<Option<(String, String)>>);
 
 #[derive(Deserialize)]
 #[serde(deny_unknown_fields)]
@@ -59,7 +68,8 @@ pub(super) async fn run(
     args: Value,
     profile: Profile,
     slot: Slot,
-    steps: UnboundedSender<String>,
+    steps: Steps,
+    unfinished: &Unfinished,
 ) -> CallToolResult {
     let Arguments { question, session_id } = match arguments(args) {
         Ok(arguments) => arguments,
@@ -71,24 +81,33 @@ pub(super) async fn run(
             return failure(format!("session `{id:.128}` was not found. Give a whole `session_id`, or none"));
         }
         Some(id) => harness.resume(id),
-        None => harness.session(),
+        None => {
+            let earlier = unfinished.0.lock().await.take_if(|(asked, _)| *asked == question);
+            earlier.and_then(|(_, id)| harness.resume(&id).ok()).map_or_else(|| harness.session(), Ok)
+        }
     };
     let mut session = match session {
         Ok(session) => session.with_profile(profile),
         Err(error) => return failure(error),
     };
-    slot.name(session.id());
+    let id = session.id().to_owned();
+    slot.name(&id);
     let observer = |update: Update<'_>| {
         let Update::Event(event) = update else { return };
         let step = match &event.kind {
-            EventKind::UserQuery { .. } => "asking the model".to_owned(),
+            EventKind::UserQuery { .. } => format!("asking the model, in session_id {id}"),
             EventKind::ToolCall { name, .. } => format!("calling {name}"),
             _ => return,
         };
         steps.send(step).ok();
     };
-    match session.run_with(&question, slot.control(), observer).await {
-        Ok(outcome) => report(&outcome, session.id()),
+    let outcome = session.run_with(&question, slot.control(), observer).await;
+    drop(session);
+    if slot.control().is_cancelled() {
+        *unfinished.0.lock().await = Some((question, id.clone()));
+    }
+    match outcome {
+        Ok(outcome) => report(&outcome, &id),
         Err(error) => failure(error),
     }
 }

@@ -3,7 +3,7 @@
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
-use reigner::ask::Shelf;
+use reigner::ask::LooseFiles;
 use reigner::{Error, Harness, Progress, Project};
 use tokio::sync::{Mutex, OnceCell};
 use tokio_util::sync::CancellationToken;
@@ -18,7 +18,7 @@ const MAX_FRESH: Duration = Duration::from_secs(60);
 pub enum McpSource {
     Project(Project),
     /// Files and folders that belong to no project.
-    Shelf(Shelf),
+    LooseFiles(LooseFiles),
     /// A project that is wired already.
     Wired(Harness),
 }
@@ -26,7 +26,7 @@ pub enum McpSource {
 pub(super) struct Backend {
     source: McpSource,
     harness: OnceCell<Harness>,
-    /// Until when a shelf's index is taken to match its files.
+    /// Until when the index of loose files is taken to match them.
     fresh_until: Mutex<Instant>,
     /// Abandons wiring and indexing, which are safe to stop at any point.
     pub closing: CancellationToken,
@@ -51,7 +51,7 @@ impl Backend {
     /// The harness, once its library is level with the files.
     pub async fn ready(self: &Arc<Self>) -> Result<Harness, Error> {
         let harness = self.wired().await?;
-        if matches!(self.source, McpSource::Shelf(_)) {
+        if matches!(self.source, McpSource::LooseFiles(_)) {
             let this = Arc::clone(self);
             // Boxed, because an ingest's future is too large to pass around on a worker's stack.
             self.prepare(async move { Box::pin(this.refresh()).await }).await?;
@@ -70,20 +70,20 @@ impl Backend {
     async fn wire(&self) -> Result<Harness, Error> {
         match &self.source {
             McpSource::Project(project) => Harness::for_tools(project).await,
-            McpSource::Shelf(shelf) => Harness::for_tools(shelf.project()).await,
+            McpSource::LooseFiles(files) => Harness::for_tools(files.project()).await,
             McpSource::Wired(harness) => Ok(harness.clone()),
         }
     }
 
     async fn refresh(&self) -> Result<(), Error> {
-        let McpSource::Shelf(shelf) = &self.source else { return Ok(()) };
+        let McpSource::LooseFiles(files) = &self.source else { return Ok(()) };
         let mut fresh_until = self.fresh_until.lock().await;
         let start = Instant::now();
         if start < *fresh_until {
             return Ok(());
         }
         let mut compiled = 0;
-        let report = shelf.refresh(|progress| match progress {
+        let report = files.refresh(|progress| match progress {
             Progress::Compiled(_) => compiled += 1,
             Progress::Failed(failure) => tracing::warn!("{}: {}", failure.source, failure.message),
             Progress::Warned(warning) => tracing::warn!("{}: {}", warning.source, warning.message),

@@ -1,7 +1,7 @@
 //! The agent's tools and their results, in the protocol's shapes.
 
 use reigner::Citation;
-use reigner_agent::Served;
+use reigner_agent::ToolOutcome;
 use reigner_core::tool::ToolSpec;
 use rmcp::model::{CallToolResult, ContentBlock, Tool, ToolAnnotations};
 use serde::Serialize;
@@ -54,7 +54,7 @@ impl<'a> Place<'a> {
     }
 }
 
-pub(super) fn result(Served { mut result, failed, citation }: Served) -> CallToolResult {
+pub(super) fn result(ToolOutcome { mut result, failed, citation }: ToolOutcome) -> CallToolResult {
     if let (Some(citation), Value::Object(fields)) = (&citation, &mut result)
         && let Value::Object(place) = json!(Place::of(citation))
     {

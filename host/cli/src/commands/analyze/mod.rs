@@ -4,7 +4,7 @@ mod view;
 
 use anyhow::ensure;
 use reigner_knowledge::{AgentName, Changes, Filter, Stage};
-use serde_json::{Value, json};
+use serde_json::json;
 
 use crate::flags::Common;
 use crate::output::{self, Exit};
@@ -100,36 +100,32 @@ pub fn run(command: Command, common: &Common) -> anyhow::Result<Exit> {
     | Command::Agents { runs, .. }) = &command;
     let filter =
         Filter { days: runs.since, agent: runs.agent.clone(), stage: runs.stage, global: runs.global };
-    let finish = |mut report: Value, changes: Option<Changes>, file: &str| match (common.json, changes) {
-        (true, _) => {
-            report["days"] = json!(filter.days);
-            changes.into_iter().for_each(|changes| report["knowledge"] = json!(changes));
-            output::json(&report)
-        }
-        (false, Some(Changes { added, updated, pruned })) => {
-            output::line(format_args!("\n✓ {file}: {added} added, {updated} updated, {pruned} pruned"))
-        }
-        (false, None) => Ok(()),
-    };
-    match command {
+    let days = filter.days;
+    let mut learned = None;
+    let mut report = match command {
         Command::Failures { limit, update_knowledge, .. } => {
-            let changes = update_knowledge.then(|| knowledge.learn_failures(&filter, limit)).transpose()?;
+            if update_knowledge {
+                learned = Some(("common-failures.md", knowledge.learn_failures(&filter, limit)?));
+            }
             let mut failures = knowledge.failures(&filter)?;
             failures.groups.truncate(limit.unwrap_or(usize::MAX));
-            (!common.json).then(|| view::failures(&failures, filter.days)).transpose()?;
-            finish(
-                json!({ "runs": failures.runs, "failures": failures.groups }),
-                changes,
-                "common-failures.md",
-            )?;
+            if !common.json {
+                view::failures(&failures, days)?;
+            }
+            json!({ "runs": failures.runs, "failures": failures.groups })
         }
         Command::Success { min_success_rate, update_knowledge, .. } => {
             let least = min_success_rate.unwrap_or(knowledge.config.min_success_rate);
-            let changes = update_knowledge.then(|| knowledge.learn_patterns(&filter, least)).transpose()?;
-            let (agents, mut patterns) = (knowledge.agents(&filter)?, knowledge.sequences(&filter)?);
+            if update_knowledge {
+                learned = Some(("success-patterns.md", knowledge.learn_patterns(&filter, least)?));
+            }
+            let agents = knowledge.agents(&filter)?;
+            let mut patterns = knowledge.sequences(&filter)?;
             patterns.retain(|pattern| pattern.tally.success_rate >= Some(least));
-            (!common.json).then(|| view::success(&agents, &patterns, least, filter.days)).transpose()?;
-            finish(json!({ "agents": agents, "patterns": patterns }), changes, "success-patterns.md")?;
+            if !common.json {
+                view::success(&agents, &patterns, least, days)?;
+            }
+            json!({ "agents": agents, "patterns": patterns })
         }
         Command::Costs { by_agent, show_runs, .. } => {
             let mut costs = knowledge.costs(&filter)?;
@@ -138,16 +134,29 @@ pub fn run(command: Command, common: &Common) -> anyhow::Result<Exit> {
             }
             let split =
                 if by_agent { ("Agent", &costs.by_agent[..]) } else { ("Stage", &costs.by_stage[..]) };
-            let listed = if show_runs { "Runs" } else { "The dearest failed runs" };
-            (!common.json).then(|| view::costs(&costs, split, listed, filter.days)).transpose()?;
-            finish(json!(costs), None, "")?;
+            if !common.json {
+                view::costs(&costs, split, if show_runs { "Runs" } else { "The dearest failed runs" }, days)?;
+            }
+            json!(costs)
         }
         Command::Agents { compare_models, .. } => {
             let agents = knowledge.agents(&filter)?;
             let show = if compare_models { view::models } else { view::agents };
-            (!common.json).then(|| show(&agents, filter.days)).transpose()?;
-            finish(json!({ "agents": agents }), None, "")?;
+            if !common.json {
+                show(&agents, days)?;
+            }
+            json!({ "agents": agents })
         }
+    };
+    report["days"] = json!(days);
+    if let Some((file, changes)) = learned {
+        report["knowledge"] = json!(changes);
+        let Changes { added, updated, pruned } = changes;
+        return common
+            .report(&report, format_args!("\n✓ {file}: {added} added, {updated} updated, {pruned} pruned"));
+    }
+    if common.json {
+        output::json(&report)?;
     }
     Ok(Exit::Done)
 }

@@ -9,9 +9,9 @@ use crate::layout::{paragraph, table};
 use crate::output::{self, count, one_line};
 
 /// An agent that succeeds less often than this is pointed out.
-const WORRYING_RATE: f64 = 80.0;
+const LOW_SUCCESS_RATE: f64 = 80.0;
 
-/// Says whether there is anything to report on.
+/// Prints the heading, and returns whether there are runs to report on.
 fn heading(title: &str, runs: usize, days: u32) -> io::Result<bool> {
     output::line(
         style(format!("{title}, last {}: {}", count(days as usize, "day"), count(runs, "run"))).bold(),
@@ -139,10 +139,10 @@ pub fn agents(agents: &[AgentReport], days: u32) -> io::Result<()> {
     let rows: Vec<_> = agents.iter().map(|it| measures(it.agent.clone(), &it.tally)).collect();
     table(["Agent", "Success", "Mean time", "Mean cost"], 0, &rows)?;
     for AgentReport { agent, tally, failures, .. } in agents {
-        let worry = tally.success_rate.filter(|rate| *rate < WORRYING_RATE);
-        let worry = worry.map(|rate| format!(" fails {:.0}% of its runs", 100.0 - rate));
-        if worry.is_some() || !failures.is_empty() {
-            output::line(style(format!("\n{agent}{}", worry.unwrap_or_default())).bold())?;
+        let remark = tally.success_rate.filter(|rate| *rate < LOW_SUCCESS_RATE);
+        let remark = remark.map(|rate| format!(" fails {:.0}% of its runs", 100.0 - rate));
+        if remark.is_some() || !failures.is_empty() {
+            output::line(style(format!("\n{agent}{}", remark.unwrap_or_default())).bold())?;
         }
         failures.iter().try_for_each(|(title, runs)| {
             output::line(format_args!("  {title} ({})", count(*runs, "run")))

@@ -1,8 +1,7 @@
 //! What `init` asks.
 
-use reigner::guided::{Corpus, Interview};
-use reigner::scaffold::Roots;
 use reigner_core::config::CitationMode;
+use reigner_workshop::init::{Corpus, Interview, Roots};
 
 use super::prompt;
 use crate::output::aside;

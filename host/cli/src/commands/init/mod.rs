@@ -3,21 +3,19 @@
 mod interview;
 mod prompt;
 
-use std::io::{self, IsTerminal};
+use std::io;
 use std::path::{Path, PathBuf};
 
-use console::style;
 use reigner::ModelSpec;
-use reigner::guided::Guide;
-use reigner::scaffold::{Recipe, Roots, Scaffold, Target};
 use reigner_core::config::CONFIG_FILE;
 use reigner_core::env::resolve_path;
 use reigner_knowledge::Folder;
+use reigner_workshop::init::{Guide, Recipe, Roots, Scaffold, Target};
 use serde_json::json;
 
 use crate::flags::{Common, ModelFlag};
 use crate::layout::Tree;
-use crate::output::{self, Exit, one_line, usage};
+use crate::output::{self, Exit, one_line, shell_word, ticked, usage};
 
 #[derive(clap::Args)]
 pub struct Flags {
@@ -80,7 +78,7 @@ struct Made {
     recipe: Option<Recipe>,
     paths: Vec<PathBuf>,
     /// What to do in its folder.
-    next: Vec<&'static str>,
+    next: Vec<String>,
 }
 
 pub async fn run(flags: Flags, common: &Common) -> anyhow::Result<Exit> {
@@ -114,29 +112,32 @@ pub async fn run(flags: Flags, common: &Common) -> anyhow::Result<Exit> {
 /// In a project that exists, `init` only adds the knowledge templates that are missing.
 fn restore(folder: &Folder, common: &Common) -> anyhow::Result<Exit> {
     let written = folder.restore()?;
-    if common.json {
-        output::json(&json!({ "path": folder.path(), "files": written }))?;
-        return Ok(Exit::Done);
-    }
-    let (tick, restored) = (style("✓").green(), output::count(written.len(), "knowledge template"));
-    output::line(format_args!("{tick} Wrote {restored}. No file that was there has changed."))?;
-    written.iter().try_for_each(|path| output::line(format_args!("  {}", path.display())))?;
-    Ok(Exit::Done)
+    let restored = output::count(written.len(), "knowledge template");
+    let mut lines = vec![ticked(format_args!("Wrote {restored}. No file that was there has changed."))];
+    lines.extend(written.iter().map(|path| format!("  {}", path.display())));
+    common.report(&json!({ "path": folder.path(), "files": written }), lines.join("\n"))
 }
 
 const ADD_KEY: &str = "cp .env.example .env   # add your API key";
 const ADD_DOCUMENTS: &str = "# put your documents in library/raw/";
 
+fn disclosure(model: &ModelSpec) -> String {
+    let model = one_line(&model.to_string());
+    format!("# ingest sends the whole of each document to {model}; with --model offline it sends nothing")
+}
+
 fn copy(mut scaffold: Scaffold, flags: &Flags, folder: &Path, target: &Target) -> anyhow::Result<Made> {
-    let (recipe, offline) = (scaffold.recipe, scaffold.model.as_ref().is_some_and(ModelSpec::is_offline));
+    let recipe = scaffold.recipe;
+    let offline = scaffold.model.is_offline();
     let has_library = recipe != Recipe::CodeNavigator;
     if flags.guided {
         output::status("The offline model cannot write a project, so this is the document_qa recipe.");
     }
     scaffold.sample = flags.sample;
-    scaffold.roots = match has_library || !flags.root.is_empty() {
-        true => flags.roots().map_err(usage)?,
-        false => interview::about_repositories()?,
+    scaffold.roots = if has_library || !flags.root.is_empty() {
+        flags.roots().map_err(usage)?
+    } else {
+        interview::about_repositories()?
     };
     let paths = scaffold.write(target)?;
     for (name, path) in scaffold.roots.iter() {
@@ -150,16 +151,19 @@ fn copy(mut scaffold: Scaffold, flags: &Flags, folder: &Path, target: &Target) -
         }
     }
     let has_no_roots = !has_library && scaffold.roots.iter().next().is_none();
+    let extracts = recipe == Recipe::DocumentQa && !offline;
+    let disclosure = disclosure(&scaffold.model);
     let next = [
         (!offline, ADD_KEY),
         (has_library && !flags.sample, ADD_DOCUMENTS),
         (recipe == Recipe::Blank, "# uncomment tools.artifacts and tools.search in reigner.yaml"),
-        (recipe == Recipe::DocumentQa && !offline, "# refine the prompt in extractors/pipeline.yaml"),
+        (extracts, "# refine the prompt in extractors/pipeline.yaml"),
+        (extracts, &disclosure),
         (has_no_roots, "# edit reigner.yaml: point tools.fs.roots at your repos"),
         (has_library, "reigner ingest"),
         (true, "reigner chat"),
     ];
-    let next = next.into_iter().filter_map(|(applies, step)| applies.then_some(step)).collect();
+    let next = next.into_iter().filter(|(applies, _)| *applies).map(|(_, step)| step.to_owned()).collect();
     Ok(Made { recipe: Some(recipe), paths, next })
 }
 
@@ -174,7 +178,9 @@ async fn guided(guide: &Guide, target: &Target) -> anyhow::Result<Made> {
     let cost = written.cost.map(|cost| format!(", ${cost:.4}")).unwrap_or_default();
     output::status(&format!("{} tokens{cost}", written.usage.total));
     let review = "# read what the model wrote: REIGNER.md, schema.yaml, extractors/pipeline.yaml";
-    let next = vec![ADD_KEY, review, ADD_DOCUMENTS, "reigner ingest", "reigner chat"];
+    let next = [ADD_KEY, review, ADD_DOCUMENTS, &disclosure(guide.model()), "reigner ingest", "reigner chat"]
+        .map(str::to_owned)
+        .to_vec();
     Ok(Made { recipe: None, paths: written.paths, next })
 }
 
@@ -182,7 +188,7 @@ async fn guided(guide: &Guide, target: &Target) -> anyhow::Result<Made> {
 fn offer_offline(flags: &Flags, folder: &Path) -> anyhow::Result<()> {
     let cause = "guided init needs a model, and no key is set: none of OPENAI_API_KEY, ANTHROPIC_API_KEY and \
                  GOOGLE_API_KEY is in the environment or ./.env";
-    if io::stdin().is_terminal() && io::stderr().is_terminal() {
+    if crate::prompt::is_attended() {
         output::warning(cause);
         let question = "Make an offline project instead? It answers with quotes, and needs no key.";
         if prompt::choice(question, &[("yes", true), ("no", false)])? {
@@ -212,7 +218,7 @@ fn report(mut made: Made, folder: &Path, common: &Common) -> io::Result<()> {
         Some(recipe) => format!("{} recipe", recipe.name()),
     };
     let shown = one_line(name.trim_end_matches(std::path::is_separator));
-    output::line(format_args!("{} Scaffolded {shown}/ ({mode} mode)\n", style("✓").green()))?;
+    output::line(ticked(format_args!("Scaffolded {shown}/ ({mode} mode)\n")))?;
     let mut tree = Tree::default();
     for path in &made.paths {
         let end = if folder.join(path).is_dir() { "/" } else { "" };
@@ -221,16 +227,6 @@ fn report(mut made: Made, folder: &Path, common: &Common) -> io::Result<()> {
     tree.print(&name)?;
     output::line(format_args!("\nNext:\n  cd {}", shell_word(folder)))?;
     // Copying the example would wipe out the keys of a folder that was overwritten.
-    made.next.retain(|step| *step != ADD_KEY || !folder.join(".env").exists());
+    made.next.retain(|step| step != ADD_KEY || !folder.join(".env").exists());
     made.next.iter().try_for_each(|step| output::line(format_args!("  {step}")))
-}
-
-/// `path` as one word of a command that may be pasted into a POSIX shell.
-fn shell_word(path: &Path) -> String {
-    let text = output::inert(&path.display().to_string());
-    let text = if text.starts_with('-') { format!("./{text}") } else { text };
-    match text.chars().all(|c| c.is_alphanumeric() || "._-/".contains(c)) {
-        true => text,
-        false => format!("'{}'", text.replace('\'', r"'\''")),
-    }
 }

@@ -1,17 +1,33 @@
 //! `reigner inspect config`.
 
-use reigner::inspect::{Inspector, Setting};
+use reigner::{ModelSpec, Project};
+use reigner_core::yaml;
+use serde::Serialize;
 use serde_json::{Value, json};
 
 use crate::flags::Common;
 use crate::layout;
 use crate::output::{self, Exit};
 
-const GUARDRAILS: &str = "settings.";
+const SETTINGS_PREFIX: &str = "settings.";
+const HIDDEN: &str = "(hidden)";
+/// A text setting of a plugin is hidden if its name holds one of these.
+const SECRET_WORDS: [&str; 6] = ["key", "token", "secret", "password", "auth", "credential"];
 
-pub fn run(project: &Inspector, common: &Common) -> anyhow::Result<Exit> {
-    let (config, settings) = (project.config(), project.settings()?);
-    let file = project.file().display().to_string();
+/// One value of the resolved config.
+#[derive(Serialize)]
+struct Setting {
+    /// With dots, as in `settings.max_iterations`.
+    key: String,
+    value: Value,
+    /// `file` or `default`.
+    source: &'static str,
+}
+
+pub fn run(project: &Project, common: &Common) -> anyhow::Result<Exit> {
+    let config = project.config();
+    let settings = settings(project)?;
+    let file = project.config_file().display().to_string();
     if common.json {
         output::json(
             &json!({ "name": config.name, "version": config.version, "file": file, "settings": settings }),
@@ -30,8 +46,8 @@ pub fn run(project: &Inspector, common: &Common) -> anyhow::Result<Exit> {
     layout::paragraph(&format!("role.file: {}", config.role.file.display()))?;
     layout::paragraph(&format!("sessions.store_path: {}", config.sessions.store_path.display()))?;
 
-    let (guardrails, others): (Vec<_>, _) = settings.iter().partition(|it| it.key.starts_with(GUARDRAILS));
-    for (title, settings) in [("settings", guardrails), ("everything else", others)] {
+    let (limits, others): (Vec<_>, _) = settings.iter().partition(|it| it.key.starts_with(SETTINGS_PREFIX));
+    for (title, settings) in [("settings", limits), ("everything else", others)] {
         output::line("")?;
         layout::table([title, "value", "source"], 1, &settings.into_iter().map(row).collect::<Vec<_>>())?;
     }
@@ -39,7 +55,7 @@ pub fn run(project: &Inspector, common: &Common) -> anyhow::Result<Exit> {
 }
 
 fn row(setting: &Setting) -> [String; 3] {
-    let key = setting.key.strip_prefix(GUARDRAILS).unwrap_or(&setting.key);
+    let key = setting.key.strip_prefix(SETTINGS_PREFIX).unwrap_or(&setting.key);
     [key.to_owned(), flow(&setting.value), setting.source.to_owned()]
 }
 
@@ -55,5 +71,65 @@ fn flow(value: &Value) -> String {
             format!("{{{}}}", entries.join(", "))
         }
         other => other.to_string(),
+    }
+}
+
+/// Every setting, in the order of the config's blocks, with whatever may be a secret hidden.
+fn settings(project: &Project) -> anyhow::Result<Vec<Setting>> {
+    let config = project.config();
+    let mut resolved = serde_json::to_value(config)?;
+    resolved["model"] = model_block(project, &config.model, "name");
+    resolved["oracle"] = json!(config.oracle.as_ref().map(|oracle| model_block(project, oracle, "model")));
+    let mut settings = Vec::new();
+    flatten("", &resolved, Some(&yaml::load(project.config_file())?), &mut settings);
+    Ok(settings)
+}
+
+fn model_block(project: &Project, model: &ModelSpec, name_key: &str) -> Value {
+    // An address may carry a password or a key in its query.
+    let address = model.base_url.as_ref().map(|url| url.origin().ascii_serialization() + url.path());
+    // People paste the key itself where its variable's name belongs.
+    let is_name = |name: &str| {
+        project.env().get(name).is_some()
+            || name.chars().all(|c| c.is_ascii_uppercase() || c.is_ascii_digit() || c == '_')
+    };
+    json!({
+        "provider": model.provider,
+        name_key: model.name,
+        "effort": model.effort,
+        "temperature": model.temperature,
+        "base_url": address,
+        "api_key_env": model.api_key_env.as_deref().map(|name| if is_name(name) { name } else { HIDDEN }),
+    })
+}
+
+/// Adds a setting for each value in `resolved`. `written` is the same place in the file, if the file has it.
+fn flatten(key: &str, resolved: &Value, written: Option<&Value>, settings: &mut Vec<Setting>) {
+    let value = match (resolved, written) {
+        (Value::Object(block), _) if !block.is_empty() => {
+            for (name, value) in block {
+                let key = if key.is_empty() { name.clone() } else { format!("{key}.{name}") };
+                flatten(&key, value, written.and_then(|written| written.get(name)), settings);
+            }
+            return;
+        }
+        // Resolved, a plugin's entry spells out every grant that it lacks.
+        (Value::Array(_), Some(list @ Value::Array(_))) => without_secrets(list),
+        _ => resolved.clone(),
+    };
+    let source = if written.is_some_and(|written| !written.is_null()) { "file" } else { "default" };
+    settings.push(Setting { key: key.to_owned(), value, source });
+}
+
+fn without_secrets(value: &Value) -> Value {
+    let entry = |(name, value): (&String, &Value)| {
+        let lower = name.to_lowercase();
+        let is_secret = value.is_string() && SECRET_WORDS.iter().any(|word| lower.contains(word));
+        (name.clone(), if is_secret { json!(HIDDEN) } else { without_secrets(value) })
+    };
+    match value {
+        Value::Array(items) => items.iter().map(without_secrets).collect(),
+        Value::Object(entries) => Value::Object(entries.iter().map(entry).collect()),
+        other => other.clone(),
     }
 }

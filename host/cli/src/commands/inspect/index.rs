@@ -25,13 +25,13 @@ pub fn run(project: &Inspector, common: &Common) -> anyhow::Result<Exit> {
     let hint = match health.state {
         IndexState::Updating => None,
         _ if health.entities == 0 => Some("put documents in library/raw, and run `reigner ingest`."),
-        IndexState::Level => None,
+        IndexState::Current => None,
         _ => Some("run `reigner ingest`, which builds the index from the artifacts."),
     };
     if common.json {
         output::json(&Report {
             configured: true,
-            level: health.state == IndexState::Level,
+            level: health.state == IndexState::Current,
             health: &health,
             hint,
         })?;
@@ -46,7 +46,7 @@ pub fn run(project: &Inspector, common: &Common) -> anyhow::Result<Exit> {
         ))?;
     }
     let state = match health.state {
-        IndexState::Level => "is level with the artifacts",
+        IndexState::Current => "is level with the artifacts",
         IndexState::Stale => "is stale: the artifacts have changed since it was written",
         IndexState::Updating => "is being updated by an ingest",
         IndexState::Missing => "has not been built",

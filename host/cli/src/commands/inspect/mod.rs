@@ -40,13 +40,14 @@ pub enum Command {
 }
 
 pub async fn run(command: &Command, common: &Common) -> anyhow::Result<Exit> {
-    let project = || common.project().map(Inspector);
     match command {
-        Command::Config => config::run(&project()?, common),
-        Command::Role => role::run(&project()?, common).await,
-        Command::Tools => tools::run(&project()?, common).await,
-        Command::Artifacts { entity } => artifacts::run(&project()?, entity.as_deref(), common),
-        Command::Index => index::run(&project()?, common),
+        Command::Config => config::run(&common.project()?, common),
+        Command::Role => role::run(&common.project()?, common).await,
+        Command::Tools => tools::run(&common.project()?, common).await,
+        Command::Artifacts { entity } => {
+            artifacts::run(&Inspector(common.project()?), entity.as_deref(), common)
+        }
+        Command::Index => index::run(&Inspector(common.project()?), common),
         Command::Plugins => plugins::run(common).await,
         Command::Session { id } => super::session::show(id, common),
     }

@@ -3,7 +3,7 @@
 use std::io;
 
 use console::style;
-use reigner::inspect::Inspector;
+use reigner::Project;
 
 use crate::flags::Common;
 use crate::layout;
@@ -11,8 +11,8 @@ use crate::output::{self, Exit, inert};
 
 const RULE_WIDTH: usize = 40;
 
-pub async fn run(project: &Inspector, common: &Common) -> anyhow::Result<Exit> {
-    let report = project.role().await?;
+pub async fn run(project: &Project, common: &Common) -> anyhow::Result<Exit> {
+    let report = project.describe_role().await?;
     if common.json {
         output::json(&report)?;
         return Ok(Exit::Done);

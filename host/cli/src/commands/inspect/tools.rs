@@ -1,14 +1,26 @@
 //! `reigner inspect tools`.
 
-use reigner::inspect::Inspector;
+use reigner::{Harness, Project, ToolSpec};
+use reigner_agent::Agent;
+use serde::Serialize;
 use serde_json::json;
 
 use crate::flags::Common;
 use crate::layout;
 use crate::output::{self, Exit};
 
-pub async fn run(project: &Inspector, common: &Common) -> anyhow::Result<Exit> {
-    let tools = project.tools().await?;
+#[derive(Serialize)]
+struct Tool {
+    #[serde(flatten)]
+    spec: ToolSpec,
+    /// The loop handles it itself.
+    pseudo: bool,
+}
+
+pub async fn run(project: &Project, common: &Common) -> anyhow::Result<Exit> {
+    let harness = Harness::for_tools(project).await?;
+    let describe = |spec: &ToolSpec| Tool { pseudo: Agent::is_pseudo(&spec.name), spec: spec.clone() };
+    let tools: Vec<_> = harness.tools().iter().map(describe).collect();
     if common.json {
         output::json(&json!({ "tools": tools }))?;
         return Ok(Exit::Done);

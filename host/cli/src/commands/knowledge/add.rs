@@ -1,13 +1,10 @@
 //! `knowledge add-failure` and `add-pattern`: the flags, and the questions that stand in for them.
 
-use std::io;
-
-use console::style;
 use reigner_knowledge::{Added, AgentName, NewFailure, NewPattern};
 
 use crate::commands::analyze::percentage;
 use crate::flags::Common;
-use crate::output::{self, one_line, usage};
+use crate::output::{Exit, one_line, ticked, usage};
 use crate::prompt;
 
 #[derive(clap::Args)]
@@ -81,16 +78,13 @@ fn optional<T>(
     if given.is_none() && asks { prompt::skippable(question, accept) } else { Ok(given) }
 }
 
-pub fn report(added: &Added, common: &Common) -> io::Result<()> {
-    if common.json {
-        return output::json(added);
-    }
-    let (tick, title, file) = (style("✓").green(), one_line(&added.title), &added.file);
-    match added.merged {
-        true => output::line(format_args!(
-            "{tick} Added to “{title}” in {file}, now seen {} times",
-            added.occurrences
-        )),
-        false => output::line(format_args!("{tick} Added “{title}” to {file}")),
-    }
+pub fn report(added: &Added, common: &Common) -> anyhow::Result<Exit> {
+    let Added { file, occurrences, .. } = added;
+    let title = one_line(&added.title);
+    let text = if added.merged {
+        format!("Added to “{title}” in {file}, now seen {occurrences} times")
+    } else {
+        format!("Added “{title}” to {file}")
+    };
+    common.report(added, ticked(text))
 }

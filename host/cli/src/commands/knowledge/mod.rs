@@ -16,7 +16,7 @@ use crate::layout;
 use crate::output::{self, Exit, count, inert, one_line};
 
 /// With fewer runs on either side, a difference in rates is mostly chance.
-const TELLING_RUNS: usize = 30;
+const MIN_COMPARABLE_RUNS: usize = 30;
 
 #[derive(clap::Subcommand)]
 pub enum Command {
@@ -53,23 +53,19 @@ pub struct Name {
 pub fn run(command: Command, common: &Common) -> anyhow::Result<Exit> {
     let knowledge = common.knowledge()?;
     let folder = knowledge.folder()?;
-    if !folder.exists()
-        && matches!(
-            command,
-            Command::List | Command::Show(_) | Command::Search { .. } | Command::Stats { .. }
-        )
-    {
+    let writes = matches!(command, Command::AddFailure(_) | Command::AddPattern(_) | Command::Edit(_));
+    if !folder.exists() && !writes {
         output::warning("No knowledge directory found. Run 'reigner init' to create .reigner/knowledge/");
     }
     match command {
         Command::List => list(&folder, common)?,
-        Command::Show(Name { file }) if common.json => {
-            output::json(&json!({ "file": file, "text": folder.show(&file)? }))?
+        Command::Show(Name { file }) => {
+            let text = folder.show(&file)?;
+            return common.report(&json!({ "file": file, "text": text }), inert(text.trim_end()));
         }
-        Command::Show(Name { file }) => output::line(inert(folder.show(&file)?.trim_end()))?,
         Command::Search { query } => search(&folder, &query.join(" "), common)?,
-        Command::AddFailure(flags) => add::report(&folder.add_failure(flags.complete()?)?, common)?,
-        Command::AddPattern(flags) => add::report(&folder.add_pattern(flags.complete()?)?, common)?,
+        Command::AddFailure(flags) => return add::report(&folder.add_failure(flags.complete()?)?, common),
+        Command::AddPattern(flags) => return add::report(&folder.add_pattern(flags.complete()?)?, common),
         Command::Edit(Name { file }) => edit(&folder, &file)?,
         Command::Stats { since } if common.json => output::json(&knowledge.stats(since)?)?,
         Command::Stats { since } => stats(&knowledge.stats(since)?)?,
@@ -123,6 +119,8 @@ fn edit(folder: &Folder, name: &str) -> anyhow::Result<()> {
     let status = if cfg!(windows) {
         let quoted = editor.strip_prefix('"').and_then(|rest| rest.split_once('"'));
         let (program, flags) = quoted.or_else(|| editor.split_once(' ')).unwrap_or((&editor, ""));
+        // Windows itself finds only an `.exe`, and an editor's launcher is often a `.cmd`.
+        let program = reigner_workshop::program::find(program, []).unwrap_or_else(|| program.into());
         Process::new(program).args(flags.split_whitespace()).arg(&path).status()
     } else {
         Process::new("sh").args(["-c", &format!("{editor} \"$1\""), "editor"]).arg(&path).status()
@@ -145,7 +143,7 @@ fn stats(stats: &Stats) -> io::Result<()> {
     output::line(format_args!("  Baseline success rate: {}", rate(baseline, "no baseline")))?;
     let Some(improvement) = improvement else { return Ok(()) };
     output::line(format_args!("  Improvement: {improvement:+.0}%"))?;
-    let few = if consulted.runs.min(baseline.runs) < TELLING_RUNS { "few, and " } else { "" };
+    let few = if consulted.runs.min(baseline.runs) < MIN_COMPARABLE_RUNS { "few, and " } else { "" };
     output::line(format_args!(
         "\nThese runs are {few}not of the same questions. For a fair test, see `reigner eval --with-knowledge --baseline`."
     ))

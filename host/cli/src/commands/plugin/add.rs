@@ -3,12 +3,12 @@
 use std::io;
 
 use console::style;
-use reigner::packages::{Added, Offer, Packages};
-use reigner_core::config::{Grant, HttpGrant, Origin, PluginEntry, SecretGrant};
+use reigner_core::config::{Grant, Origin, PluginEntry, SecretGrant};
 use reigner_core::manifest::HttpRequest;
+use reigner_workshop::adopt::{Added, Offer, Packages};
 
 use crate::flags::Common;
-use crate::output::{self, Exit, one_line, usage};
+use crate::output::{self, Exit, one_line, ticked, usage};
 use crate::plugin_view::{self, row, value};
 use crate::{pin_view, prompt};
 
@@ -32,17 +32,12 @@ pub async fn run(flags: &Flags, common: &Common) -> anyhow::Result<Exit> {
         }
         show(&proposal(&offer, &grant)?, common)?;
         let reason = format!("adding `{}` lets it run in this project", offer.plugin.name);
-        if !flags.yes && !is_approved("Add it, with this grant?", &reason)? {
+        if !flags.yes && !prompt::is_approved("Add it, with this grant?", &reason)? {
             return Ok(Exit::Failed);
         }
     }
     let added = offer.accept(&grant).await?;
-    if common.json {
-        output::json(&added)?;
-    } else {
-        report(&added)?;
-    }
-    Ok(Exit::Done)
+    common.report(&added, summary(&added))
 }
 
 /// Prints what is to be decided on. With `--json`, stdout is kept for the result.
@@ -54,28 +49,13 @@ pub(super) fn show(text: &str, common: &Common) -> io::Result<()> {
     output::line(format_args!("{text}\n"))
 }
 
-/// An error if there is nobody to ask.
-pub(super) fn is_approved(question: &str, reason: &str) -> anyhow::Result<bool> {
-    if !prompt::is_attended() {
-        return Err(usage(format!(
-            "{reason}, which needs approval, and there is no terminal to ask on\n  Nothing was changed. Review it, \
-             then run the command again with --yes."
-        )));
-    }
-    let is_approved = prompt::confirm(question)?;
-    if !is_approved {
-        output::status("nothing was changed");
-    }
-    Ok(is_approved)
-}
-
 /// Asks about each request that leaves something to the project. An empty answer grants nothing.
 fn choose(offer: &Offer, grant: &mut Grant) -> anyhow::Result<()> {
     let Some(asked) = &offer.plugin.requested else { return Ok(()) };
     if asked.http.contains(&HttpRequest::Any) {
         ask(offer, grant, "Which origins may it reach?", |grant, answer| {
             for origin in answer.split([' ', ',']).filter(|word| !word.is_empty()) {
-                grant.http.push(HttpGrant { origin: origin.parse()?, private: false, methods: Vec::new() });
+                grant.http.push(origin.parse::<Origin>()?.into());
             }
             Ok(())
         })?;
@@ -92,13 +72,10 @@ fn choose(offer: &Offer, grant: &mut Grant) -> anyhow::Result<()> {
             if grant.http.iter().all(|http| http.origin != origin) {
                 return Err(format!("it may not reach {origin}. Give one of its origins."));
             }
-            let (header, prefix) =
-                if header.is_empty() { ("Authorization", "Bearer ") } else { (header.trim(), "") };
-            grant.secrets.push(SecretGrant {
-                env: name.clone(),
-                origin,
-                header: header.into(),
-                prefix: prefix.into(),
+            let bearer = SecretGrant::bearer(name, origin);
+            grant.secrets.push(match header.trim() {
+                "" => bearer,
+                header => SecretGrant { header: header.to_owned(), prefix: String::new(), ..bearer },
             });
             Ok(())
         })?;
@@ -158,25 +135,21 @@ fn proposal(offer: &Offer, grant: &Grant) -> anyhow::Result<String> {
     Ok(rows.concat().join("\n"))
 }
 
-fn report(added: &Added) -> anyhow::Result<()> {
+fn summary(added: &Added) -> String {
     let name = one_line(&added.plugin.name);
     if added.added_as.is_empty() {
-        return Ok(output::line(format_args!(
-            "Plugin `{name}` is already in the project. Its entry was not changed."
-        ))?);
+        return format!("Plugin `{name}` is already in the project. Its entry was not changed.");
     }
-    pin_view::lacking(&name, &added.lacking).map(output::line).transpose()?;
-    if let Some(old) = added.replaced.as_ref().filter(|old| **old != PluginEntry::from(old.reference.clone()))
+    let mut lines = Vec::from_iter(pin_view::lacking(&name, &added.lacking));
+    if let Some(old) = &added.replaced
+        && *old != PluginEntry::from(old.reference.clone())
     {
         let old = one_line(&old.reference.to_string());
-        output::line(format_args!(
-            "The settings of the extractor {old} are kept in the pipeline, as a comment."
-        ))?;
+        lines.push(format!("The settings of the extractor {old} are kept in the pipeline, as a comment."));
     }
-    let tools = if added.tools.is_empty() {
-        String::new()
-    } else {
-        format!(", with the tools {}", added.tools.join(", "))
-    };
-    Ok(output::line(format_args!("{} Added {name}{tools}", style("✓").green()))?)
+    lines.push(match added.tools.as_slice() {
+        [] => ticked(format_args!("Added {name}")),
+        tools => ticked(format_args!("Added {name}, with the tools {}", tools.join(", "))),
+    });
+    lines.join("\n")
 }

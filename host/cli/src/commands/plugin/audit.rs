@@ -1,7 +1,7 @@
 //! `reigner plugin audit`.
 
 use console::style;
-use reigner::audit::PluginUse;
+use reigner_workshop::audit::{self, PluginUse};
 use serde_json::json;
 
 use crate::flags::Common;
@@ -16,7 +16,7 @@ pub struct Flags {
 }
 
 pub fn run(flags: &Flags, common: &Common) -> anyhow::Result<Exit> {
-    let mut plugins = common.project()?.audit()?;
+    let mut plugins = audit::summarise(&common.project()?)?;
     if let Some(wanted) = &flags.plugin {
         plugins.retain(|plugin| plugin.name.as_ref() == Some(wanted) || plugin.reference == *wanted);
     }
@@ -49,8 +49,8 @@ fn show(plugin: &PluginUse) -> std::io::Result<()> {
     let mut rows = Vec::new();
     for (outcome, tallies) in [("used", &plugin.used), ("denied", &plugin.denied)] {
         rows.extend(tallies.iter().map(|tally| {
-            let (target, last) =
-                (tally.target.clone().unwrap_or_default(), tally.last.format("%Y-%m-%d %H:%M"));
+            let target = tally.target.clone().unwrap_or_default();
+            let last = tally.last.format("%Y-%m-%d %H:%M");
             [outcome.to_owned(), tally.capability.clone(), target, tally.count.to_string(), last.to_string()]
         }));
     }

@@ -40,14 +40,11 @@ pub fn run(flags: &Flags, common: &Common) -> anyhow::Result<Exit> {
             "{private} has no password, so whoever can read it can sign. COSIGN_PASSWORD gives a new key one"
         ));
     }
-    if common.json {
-        output::json(&json!({ "private_key": private, "public_key": public, "signer": signer }))?;
-    } else {
-        output::line(output::inert(&format!(
-            "Private key  {private}  (keep it secret; sign with `reigner plugin publish --key`)\n\
-             Public key   {public}  (list it under `trust:` in each project's reigner.yaml)\n\
-             Signer       {signer}"
-        )))?;
-    }
-    Ok(Exit::Done)
+    let text = format!(
+        "Private key  {private}  (keep it secret; sign with `reigner plugin publish --key`)\n\
+         Public key   {public}  (list it under `trust:` in each project's reigner.yaml)\n\
+         Signer       {signer}"
+    );
+    let result = json!({ "private_key": private, "public_key": public, "signer": signer });
+    common.report(&result, output::inert(&text))
 }

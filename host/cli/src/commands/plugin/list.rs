@@ -1,6 +1,6 @@
 //! `reigner plugin list`.
 
-use reigner::packages::{Listed, Packages};
+use reigner_workshop::adopt::{Listed, Packages};
 use serde_json::json;
 
 use crate::flags::Common;

@@ -1,18 +1,18 @@
-//! `reigner plugin`: one file to a subcommand.
+//! `reigner plugin`.
 
 mod add;
 mod audit;
-mod build;
-mod inspect;
+mod component;
 mod keygen;
 mod list;
 mod new;
-mod pack;
 mod publish;
 mod remove;
 mod sync;
 mod test;
 mod update;
+
+use std::path::PathBuf;
 
 use crate::flags::Common;
 use crate::output::Exit;
@@ -22,17 +22,34 @@ pub enum Command {
     /// Make a working plugin, with a test
     New(new::Flags),
     /// Build a plugin's folder into plugin.wasm
-    Build(build::Flags),
+    Build {
+        /// The plugin's folder
+        #[arg(default_value = ".")]
+        dir: PathBuf,
+    },
     /// Run a plugin's cases in the sandbox
     Test(test::Flags),
     /// Put a manifest into a component that was built another way
-    Pack(pack::Flags),
+    Pack {
+        /// The component
+        file: PathBuf,
+        /// The manifest to put in it
+        #[arg(long, value_name = "FILE", default_value = "plugin.toml")]
+        manifest: PathBuf,
+        /// Where to write the result
+        #[arg(short, long, value_name = "OUT")]
+        output: PathBuf,
+    },
     /// Make a key pair to sign plugins with, in cosign's format
     Keygen(keygen::Flags),
     /// Put a component into an OCI registry
     Publish(publish::Flags),
     /// Show what a component is and asks for, without running it
-    Inspect(inspect::Flags),
+    Inspect {
+        /// A .wasm file, a plugin's folder, a bundled plugin's name, or oci://registry/name:tag
+        #[arg(value_name = "FILE|REF")]
+        plugin: String,
+    },
     /// Show what a plugin asks for and, if you agree, add it to the project
     Add(add::Flags),
     /// Pin, fetch and check the project's registry plugins
@@ -40,7 +57,11 @@ pub enum Command {
     /// Move pins to what their tags name now, or to another tag
     Update(update::Flags),
     /// Take a plugin out of the project
-    Remove(remove::Flags),
+    Remove {
+        /// A name, reference or path from `reigner plugin list`
+        #[arg(value_name = "NAME|REF")]
+        plugin: String,
+    },
     /// List the project's plugins and their pins
     List,
     /// Show what each plugin used and was denied
@@ -50,16 +71,16 @@ pub enum Command {
 pub async fn run(command: Command, common: &Common) -> anyhow::Result<Exit> {
     match command {
         Command::New(flags) => new::run(&flags, common),
-        Command::Build(flags) => build::run(&flags, common).await,
+        Command::Build { dir } => component::build(&dir, common).await,
         Command::Test(flags) => test::run(&flags, common).await,
-        Command::Pack(flags) => pack::run(&flags, common),
+        Command::Pack { file, manifest, output } => component::pack(&file, &manifest, &output, common),
         Command::Keygen(flags) => keygen::run(&flags, common),
         Command::Publish(flags) => publish::run(&flags, common).await,
-        Command::Inspect(flags) => inspect::run(&flags, common).await,
+        Command::Inspect { plugin } => component::inspect(&plugin, common).await,
         Command::Add(flags) => add::run(&flags, common).await,
         Command::Sync(flags) => sync::run(flags, common).await,
         Command::Update(flags) => update::run(&flags, common).await,
-        Command::Remove(flags) => remove::run(&flags, common),
+        Command::Remove { plugin } => remove::run(&plugin, common),
         Command::List => list::run(common),
         Command::Audit(flags) => audit::run(&flags, common),
     }

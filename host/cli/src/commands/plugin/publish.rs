@@ -2,14 +2,13 @@
 
 use std::path::{Path, PathBuf};
 
-use console::style;
-use reigner::author::{Published, Release};
 use reigner_core::config::CONFIG_FILE;
 use reigner_core::env::Env;
 use reigner_packages::{OnConflict, Reference, SigningKey};
+use reigner_workshop::author::{Published, Release};
 
 use crate::flags::Common;
-use crate::output::{self, Exit, one_line};
+use crate::output::{self, Exit, one_line, ticked};
 use crate::password;
 
 #[derive(clap::Args)]
@@ -42,12 +41,7 @@ pub async fn run(flags: &Flags, common: &Common) -> anyhow::Result<Exit> {
             published.version
         ));
     }
-    if common.json {
-        output::json(&published)?;
-    } else {
-        output::line(summary(&published))?;
-    }
-    Ok(Exit::Done)
+    common.report(&published, summary(&published))
 }
 
 /// With the `.env` of the project, or outside one, of this folder.
@@ -72,9 +66,8 @@ fn summary(published: &Published) -> String {
     let Published { reference, name, version, digest, unchanged, signer, .. } = published;
     let signer = signer.as_ref().map_or(String::new(), |signer| format!("\n  signer  {signer}"));
     let verb = if *unchanged { "Already published" } else { "Published" };
-    format!(
-        "{} {verb}: {name} {} at {reference}\n  digest  {digest}{signer}\n  Add it to a project with `reigner plugin add {reference}`.",
-        style("✓").green(),
+    ticked(format_args!(
+        "{verb}: {name} {} at {reference}\n  digest  {digest}{signer}\n  Add it to a project with `reigner plugin add {reference}`.",
         one_line(version)
-    )
+    ))
 }

@@ -2,11 +2,10 @@
 
 use std::path::PathBuf;
 
-use console::style;
-use reigner::packages::{Packages, SyncOptions, Vendor};
+use reigner_workshop::adopt::{Packages, SyncOptions, Vendor};
 
 use crate::flags::Common;
-use crate::output::{self, Exit, count, one_line};
+use crate::output::{Exit, count, one_line, ticked};
 use crate::pin_view;
 
 #[derive(clap::Args)]
@@ -33,20 +32,10 @@ pub async fn run(flags: Flags, common: &Common) -> anyhow::Result<Exit> {
     };
     let options = SyncOptions { locked: flags.locked, vendor, pipelines: flags.pipeline };
     let applied = Packages::open(common.project()?)?.sync(&options).await?.apply().await?;
-    if common.json {
-        output::json(&applied)?;
-        return Ok(Exit::Done);
-    }
-    for change in &applied.changes {
-        output::line(format_args!("{}\n", pin_view::change(change)))?;
-    }
-    pin_view::advice(&applied.changes).try_for_each(output::line)?;
-    let vendored = applied.vendor.map(|folder| format!(", and vendored in {}", one_line(&folder)));
+    let mut lines: Vec<_> = applied.changes.iter().map(|change| pin_view::change(change) + "\n").collect();
+    lines.extend(pin_view::advice(&applied.changes));
     let plugins = count(applied.plugins.len(), "registry plugin");
-    output::line(format_args!(
-        "{} {plugins} pinned and checked{}",
-        style("✓").green(),
-        vendored.unwrap_or_default()
-    ))?;
-    Ok(Exit::Done)
+    let vendored = applied.vendor.as_ref().map(|folder| format!(", and vendored in {}", one_line(folder)));
+    lines.push(ticked(format_args!("{plugins} pinned and checked{}", vendored.unwrap_or_default())));
+    common.report(&applied, lines.join("\n"))
 }

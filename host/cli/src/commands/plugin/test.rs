@@ -4,7 +4,7 @@ use std::io;
 use std::path::PathBuf;
 
 use console::style;
-use reigner::author::{Mismatch, Suite, Verdict};
+use reigner_workshop::author::{Mismatch, Suite, Verdict};
 use serde_json::json;
 
 use crate::flags::Common;
@@ -34,19 +34,14 @@ pub async fn run(flags: &Flags, common: &Common) -> anyhow::Result<Exit> {
         .await;
     let passed = verdicts.iter().filter(|verdict| verdict.passed).count();
     let failed = verdicts.len() - passed;
-    let shown = shown.and_then(|()| {
-        if common.json {
-            output::json(&json!({ "passed": passed, "failed": failed, "cases": verdicts }))
-        } else {
-            output::line(format_args!("\n{passed} passed, {failed} failed"))
-        }
-    });
+    let result = json!({ "passed": passed, "failed": failed, "cases": verdicts });
+    let reported = common.report(&result, format_args!("\n{passed} passed, {failed} failed"));
     // A closed pipe is a clean exit elsewhere, but here it must not hide a failure.
     if failed > 0 {
         return Ok(Exit::Failed);
     }
     shown?;
-    Ok(Exit::Done)
+    reported
 }
 
 fn show(verdict: &Verdict) -> io::Result<()> {

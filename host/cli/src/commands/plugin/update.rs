@@ -1,13 +1,13 @@
 //! `reigner plugin update`.
 
-use console::style;
-use reigner::packages::Packages;
+use reigner_workshop::adopt::Packages;
 use serde_json::json;
 
-use super::add::{is_approved, show};
+use super::add::show;
 use crate::flags::Common;
-use crate::output::{self, Exit, count};
+use crate::output::{Exit, count, ticked};
 use crate::pin_view;
+use crate::prompt::is_approved;
 
 #[derive(clap::Args)]
 pub struct Flags {
@@ -27,18 +27,13 @@ pub async fn run(flags: &Flags, common: &Common) -> anyhow::Result<Exit> {
     for change in &plan.changes {
         show(&pin_view::change(change), common)?;
     }
-    let (is_current, pins) = (plan.changes.is_empty(), count(plan.changes.len(), "pin"));
+    let pins = count(plan.changes.len(), "pin");
     if flags.dry_run {
-        if common.json {
-            output::json(&json!({ "changes": plan.changes }))?;
-        } else {
-            output::line(format_args!("{pins} would change"))?;
-        }
-        return Ok(Exit::Done);
+        return common.report(&json!({ "changes": plan.changes }), format_args!("{pins} would change"));
     }
-    let greedy = plan.changes.iter().filter(|change| change.asks_more());
+    let asking = plan.changes.iter().filter(|change| change.asks_more());
     let names: Vec<_> =
-        greedy.filter_map(|change| Some(format!("`{}`", change.after.as_ref()?.name))).collect();
+        asking.filter_map(|change| Some(format!("`{}`", change.after.as_ref()?.name))).collect();
     if !names.is_empty() && !flags.yes {
         let reason = format!("the new version of {} asks for more", names.join(" and "));
         if !is_approved("Update, and leave the grants as they are?", &reason)? {
@@ -46,15 +41,12 @@ pub async fn run(flags: &Flags, common: &Common) -> anyhow::Result<Exit> {
         }
     }
     let applied = plan.apply().await?;
-    if common.json {
-        output::json(&applied)?;
-    } else if is_current {
-        output::line(
-            "Nothing to update: each pin is what its tag names. For another version, give its reference.",
-        )?;
-    } else {
-        pin_view::advice(&applied.changes).try_for_each(output::line)?;
-        output::line(format_args!("{} Updated {pins}. No grant was changed.", style("✓").green()))?;
+    if applied.changes.is_empty() {
+        let text =
+            "Nothing to update: each pin is what its tag names. For another version, give its reference.";
+        return common.report(&applied, text);
     }
-    Ok(Exit::Done)
+    let mut lines: Vec<_> = pin_view::advice(&applied.changes).collect();
+    lines.push(ticked(format_args!("Updated {pins}. No grant was changed.")));
+    common.report(&applied, lines.join("\n"))
 }

@@ -2,13 +2,12 @@
 
 use std::path::PathBuf;
 
-use console::Style;
 use reigner::{Control, Harness, Outcome, Profile};
 use reigner_knowledge::Stage;
 
 use super::show::Shown;
 use super::{Id, Round};
-use crate::answer::{caution, sources};
+use crate::answer::{clarification_check, show_check_aside};
 use crate::commands::chat::converse;
 use crate::flags::{Common, ModelFlag};
 use crate::output::{self, Exit, inert, one_line};
@@ -66,11 +65,13 @@ pub async fn replay(flags: Replay, common: &Common) -> anyhow::Result<Exit> {
     match &outcome {
         Outcome::Error { message } => output::error(message),
         _ if common.json => {}
-        Outcome::Clarification { question, .. } => output::aside(inert(&format!("asked back: {question}"))),
+        Outcome::Clarification { question, .. } => {
+            output::aside(inert(&format!("asked back: {question}")));
+            show_check_aside(&clarification_check(&child));
+        }
         Outcome::Answer { text, metadata } => {
             output::aside(inert(text.trim_end()));
-            sources(metadata, &Style::new().for_stderr()).iter().for_each(output::aside);
-            caution(metadata).iter().for_each(|caution| output::warning(caution));
+            show_check_aside(metadata);
         }
     }
     if common.json { output::json(&Shown::of(&store.read(child.id())?)) } else { output::line(child.id()) }?;

@@ -5,6 +5,7 @@ mod show;
 mod table;
 mod verify;
 
+use std::collections::BTreeSet;
 use std::path::PathBuf;
 
 use reigner::SessionStore;
@@ -51,6 +52,12 @@ pub enum Command {
     Resume(live::Resume),
     /// Check a session's citations against today's library and repositories
     Verify(Id),
+    /// Delete sessions for good; their forks stay
+    Delete {
+        /// Each session's id, or as much of its start as no other has
+        #[arg(required = true, value_name = "ID")]
+        ids: Vec<String>,
+    },
 }
 
 #[derive(clap::Args)]
@@ -83,6 +90,7 @@ pub async fn run(command: Command, common: &Common) -> anyhow::Result<Exit> {
         Command::Replay(flags) => live::replay(flags, common).await,
         Command::Resume(flags) => live::resume(flags, common).await,
         Command::Verify(Id { id }) => verify::verify(&id, common),
+        Command::Delete { ids } => delete(&ids, common),
         Command::Fork { session, at_turn } => {
             let child = store(common)?.fork(&session.id, at_turn.and_then(|round| round.0))?;
             let parent: String = child.parent_id.iter().flat_map(|id| id.chars()).take(8).collect();
@@ -105,6 +113,21 @@ pub async fn run(command: Command, common: &Common) -> anyhow::Result<Exit> {
             )
         }
     }
+}
+
+/// Deletes nothing unless every id names one session.
+fn delete(ids: &[String], common: &Common) -> anyhow::Result<Exit> {
+    let store = store(common)?;
+    let ids = ids.iter().map(|id| store.resolve(id)).collect::<Result<BTreeSet<_>, _>>()?;
+    let deletes =
+        |id: &&String| store.delete(id).inspect_err(|error| output::error(&error.to_string())).is_ok();
+    let (deleted, failed): (Vec<_>, Vec<_>) = ids.iter().partition(deletes);
+    if common.json {
+        output::json(&json!({ "deleted": deleted, "failed": failed }))?;
+    } else {
+        deleted.iter().try_for_each(|id| output::line(format_args!("✓ deleted {id}")))?;
+    }
+    Ok(if failed.is_empty() { Exit::Done } else { Exit::Failed })
 }
 
 fn report(common: &Common, json: &impl serde::Serialize, said: &str) -> anyhow::Result<Exit> {

@@ -2,6 +2,7 @@
 
 use console::style;
 use reigner::{Citation, Event, EventKind, SavedSession, SessionMeta, Usage};
+use reigner_core::event::Unread;
 use serde::Serialize;
 
 use super::{dollars, store};
@@ -25,6 +26,8 @@ struct Round<'a> {
     /// Those citations in full, and any earlier ones that the answer marks.
     sources: Vec<&'a Citation>,
     unsupported: &'a [String],
+    #[serde(skip_serializing_if = "Option::is_none")]
+    unread: Option<Unread>,
     clarification: Option<&'a str>,
     error: Option<&'a str>,
     usage: Usage,
@@ -53,10 +56,15 @@ impl<'a> Round<'a> {
                 EventKind::FinalAnswer { text, metadata } => {
                     round.final_answer = Some(text);
                     round.unsupported = &metadata.unsupported;
+                    round.unread = metadata.unread;
                     (round.usage, round.cost_usd) = (metadata.usage, metadata.cost_usd);
                     metadata.sources.iter().for_each(|citation| round.add_source(citation));
                 }
-                EventKind::Clarification { question, .. } => round.clarification = Some(question),
+                EventKind::Clarification { question, .. } => {
+                    round.clarification = Some(question);
+                    round.unsupported = &event.details.unsupported;
+                    event.details.sources.iter().for_each(|citation| round.add_source(citation));
+                }
                 EventKind::Error { error, .. } => round.error = Some(error),
                 _ => {}
             }
@@ -88,6 +96,7 @@ impl<'a> Round<'a> {
             lines
                 .push(format!("    unsupported by any citation: {}", one_line(&self.unsupported.join(", "))));
         }
+        lines.extend(self.unread.map(|unread| format!("    {unread}")));
         if self.usage.total > 0 {
             lines.push(format!("    {}", style(spent(self.usage, self.cost_usd)).dim()));
         }

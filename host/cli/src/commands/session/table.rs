@@ -92,7 +92,8 @@ fn nested(family: &[(usize, SessionMeta)], marked: &str) -> String {
 
 fn drawn(family: &[(usize, SessionMeta)], marked: &str) -> String {
     // From the bottom up, so that each line knows at which depths a sibling is still to come.
-    let (mut lines, mut continues) = (Vec::new(), Vec::new());
+    let mut lines = Vec::new();
+    let mut continues = Vec::new();
     for (depth, meta) in family.iter().rev() {
         continues.resize(depth + 1, false);
         let branches = (1..=*depth).map(|level| match (level == *depth, continues[level]) {

@@ -22,8 +22,8 @@ pub fn verify(id: &str, common: &Common) -> anyhow::Result<Exit> {
         return Ok(exit);
     }
     for check in &checks {
-        let (citation, sign) =
-            (&check.citation, if check.holds { style("✓").green() } else { style("✗").red() });
+        let citation = &check.citation;
+        let sign = if check.holds { style("✓").green() } else { style("✗").red() };
         output::line(format_args!(
             "{sign} {} {} (round {})",
             marker(citation),

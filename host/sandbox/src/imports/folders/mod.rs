@@ -27,7 +27,7 @@ use crate::grant::{guest_path, is_within};
 use crate::need::{self, Barred, Need};
 use crate::record::Record;
 
-/// Files and listings at once. They come out of the process's own allowance, which may be as low as 256.
+/// Files and listings open at once. They count against the process's limit on open files, which may be as low as 256.
 const MAX_OPEN: usize = 64;
 
 /// One call's folders.
@@ -35,7 +35,7 @@ pub struct Folders {
     record: Record,
     mounts: Vec<Mount>,
     /// For each descriptor, the index of the mount that it is in.
-    homes: HashMap<u32, usize>,
+    mount_of: HashMap<u32, usize>,
     /// A stream keeps its file open after the descriptor is dropped, so the files themselves are counted.
     open: Vec<Weak<File>>,
     listings: usize,
@@ -54,7 +54,7 @@ impl Folders {
         Ok(Self {
             record: record.clone(),
             mounts: mounts.map(|mount| mount.open(wasi, call.access)).collect::<Result<_, _>>()?,
-            homes: HashMap::new(),
+            mount_of: HashMap::new(),
             open: Vec::new(),
             listings: 0,
             bytes: Quota::new(call.budget.written_bytes(), Fault::Written),
@@ -62,8 +62,9 @@ impl Folders {
         })
     }
 
-    /// A guest finds a path's folder by itself, so the host never sees it try one that it lacks.
-    fn note_lacking(&self, entry: &Entry) {
+    /// Records the folders that the plugin requests and lacks. A guest's C library matches paths to folders by itself,
+    /// so the host never sees an attempt to use a missing one.
+    fn record_ungranted(&self, entry: &Entry) {
         let Some(requests) = entry.requests() else {
             if entry.mounts.is_empty() {
                 let fix = need::addition(entry, "read: { /data: ./data }");
@@ -79,7 +80,7 @@ impl Folders {
     }
 
     fn mount(&self, fd: &Resource<Descriptor>) -> FsResult<&Mount> {
-        let mount = self.homes.get(&fd.rep()).and_then(|index| self.mounts.get(*index));
+        let mount = self.mount_of.get(&fd.rep()).and_then(|index| self.mounts.get(*index));
         mount.ok_or_else(|| ErrorCode::BadDescriptor.into())
     }
 
@@ -92,12 +93,12 @@ impl Folders {
             return Err(ErrorCode::NotPermitted.into());
         }
         match reserved_name(path, wanted) {
-            Some(name) => Err(admitted.bar(Barred::Name(name))),
+            Some(name) => Err(admitted.deny(Barred::Name(name))),
             None => Ok(admitted),
         }
     }
 
-    fn make_room(&mut self) -> FsResult<()> {
+    fn check_open_limit(&mut self) -> FsResult<()> {
         self.open.retain(|file| file.strong_count() > 0);
         if self.open.len() + self.listings >= MAX_OPEN {
             return Err(FsError::trap(Fault::Crash(format!(
@@ -123,12 +124,13 @@ struct Admitted {
 }
 
 impl Admitted {
-    /// Records how it went. With the right to act, "not permitted" is how wasmtime refuses a path that leaves the folder.
-    fn settle<T>(self, result: FsResult<T>) -> FsResult<T> {
+    /// Records the outcome. The grant allowed the action, so "not permitted" from wasmtime means that the path
+    /// leads out of the folder.
+    fn finish<T>(self, result: FsResult<T>) -> FsResult<T> {
         if let Err(error) = &result
             && matches!(error.downcast_ref(), Some(ErrorCode::NotPermitted))
         {
-            return Err(self.bar(Barred::Outside));
+            return Err(self.deny(Barred::Outside));
         }
         self.record.used(match self.wanted {
             Use::Read => Need::Read(self.folder),
@@ -137,7 +139,7 @@ impl Admitted {
         result
     }
 
-    fn bar(self, barred: Barred) -> FsError {
+    fn deny(self, barred: Barred) -> FsError {
         self.record.denied(Need::Beyond(self.folder, barred));
         ErrorCode::NotPermitted.into()
     }

@@ -43,15 +43,15 @@ impl Mount {
     pub fn all(grant: &Grant, root: &Path) -> Result<Vec<Self>, String> {
         let mounts = folders(grant).map(|(guest, folder, right)| {
             let host = real_path(&resolve_path(root, folder));
-            let fault = match host.metadata() {
+            let problem = match host.metadata() {
                 Ok(found) if found.is_dir() => None,
                 Ok(_) => Some("it is a file. Grant a folder.".to_owned()),
                 Err(error) if error.kind() != io::ErrorKind::NotFound => Some(error.to_string()),
                 Err(_) if right == Use::Write => None,
                 Err(_) => Some("there is no such folder. Make it, or correct the path.".to_owned()),
             };
-            match fault {
-                Some(fault) => Err(format!("is granted {} as {guest}, but {fault}", folder.display())),
+            match problem {
+                Some(problem) => Err(format!("is granted {} as {guest}, but {problem}", folder.display())),
                 None => Ok(Self { guest: guest.clone(), host, right }),
             }
         });

@@ -9,22 +9,22 @@ use wasmtime_wasi::p2::{DynOutputStream, OutputStream, Pollable, StreamError, St
 
 use crate::fault::Fault;
 
-/// What is left of an allowance. Clones share it.
+/// How many bytes or files the call may still write. Clones share the count.
 #[derive(Clone)]
 pub struct Quota {
     left: Arc<AtomicU64>,
-    spent: Fault,
+    exhausted: Fault,
 }
 
 impl Quota {
-    pub fn new(allowed: u64, spent: Fault) -> Self {
-        Self { left: Arc::new(AtomicU64::new(allowed)), spent }
+    pub fn new(allowed: u64, exhausted: Fault) -> Self {
+        Self { left: Arc::new(AtomicU64::new(allowed)), exhausted }
     }
 
     /// The error is a trap: a guest that was only refused could report success with half of its output missing.
     pub fn take(&self, amount: u64) -> wasmtime::Result<()> {
         let taken = self.left.fetch_update(SeqCst, SeqCst, |left| left.checked_sub(amount));
-        taken.map(drop).map_err(|_| self.spent.clone().into())
+        taken.map(drop).map_err(|_| self.exhausted.clone().into())
     }
 }
 

@@ -18,7 +18,7 @@ use crate::need::Barred;
 
 type Fd = Resource<Descriptor>;
 
-/// Functions on something that is already open, which add nothing to it.
+/// Functions that need no check: they read or flush something that is already open.
 macro_rules! unchecked {
     ($($name:ident($($argument:ident: $type:ty),*) -> $output:ty;)*) => {$(
         async fn $name(&mut self, fd: Fd, $($argument: $type),*) -> $output {
@@ -32,7 +32,7 @@ macro_rules! admitted {
     ($($wanted:ident $name:ident($($argument:ident: $type:ty),*) at $path:expr => $output:ty;)*) => {$(
         async fn $name(&mut self, fd: Fd, $($argument: $type),*) -> FsResult<$output> {
             let admitted = self.folders.admit(&fd, $path, Use::$wanted)?;
-            admitted.settle(self.filesystem().$name(fd, $($argument),*).await)
+            admitted.finish(self.filesystem().$name(fd, $($argument),*).await)
         }
     )*};
 }
@@ -72,17 +72,17 @@ impl HostDescriptor for Host {
         let creates = how.contains(OpenFlags::CREATE);
         let writes = creates || how.contains(OpenFlags::TRUNCATE) || flags.contains(DescriptorFlags::WRITE);
         let admitted = self.folders.admit(&fd, &path, if writes { Use::Write } else { Use::Read })?;
-        self.folders.make_room()?;
+        self.folders.check_open_limit()?;
         match self.type_at(&fd, follow, &path).await {
             Ok(DescriptorType::RegularFile | DescriptorType::Directory | DescriptorType::SymbolicLink) => {}
             // Opening a pipe would block a thread that no deadline can stop.
-            Ok(_) => return Err(admitted.bar(Barred::Device)),
+            Ok(_) => return Err(admitted.deny(Barred::Device)),
             Err(_) if creates => self.folders.files.take(1).map_err(FsError::trap)?,
             Err(_) => {}
         }
-        let home = self.folders.homes.get(&fd.rep()).copied();
-        let opened = admitted.settle(self.filesystem().open_at(fd, follow, path, how, flags).await)?;
-        self.folders.homes.extend(home.map(|home| (opened.rep(), home)));
+        let mount = self.folders.mount_of.get(&fd.rep()).copied();
+        let opened = admitted.finish(self.filesystem().open_at(fd, follow, path, how, flags).await)?;
+        self.folders.mount_of.extend(mount.map(|mount| (opened.rep(), mount)));
         self.folders.track(self.table.get(&opened)?);
         Ok(opened)
     }
@@ -94,7 +94,7 @@ impl HostDescriptor for Host {
         }
         let admitted = self.folders.admit(&fd, &path, Use::Write)?;
         self.folders.files.take(1).map_err(FsError::trap)?;
-        admitted.settle(self.filesystem().create_directory_at(fd, path).await)
+        admitted.finish(self.filesystem().create_directory_at(fd, path).await)
     }
 
     async fn rename_at(&mut self, fd: Fd, path: String, new_fd: Fd, new_path: String) -> FsResult<()> {
@@ -102,24 +102,24 @@ impl HostDescriptor for Host {
         let admitted = self.folders.admit(&new_fd, &new_path, Use::Write)?;
         // A relative link that is moved points somewhere new.
         if matches!(self.type_at(&fd, PathFlags::empty(), &path).await, Ok(DescriptorType::SymbolicLink)) {
-            return Err(admitted.bar(Barred::Link));
+            return Err(admitted.deny(Barred::Link));
         }
-        admitted.settle(self.filesystem().rename_at(fd, path, new_fd, new_path).await)
+        admitted.finish(self.filesystem().rename_at(fd, path, new_fd, new_path).await)
     }
 
     /// A link is harmless to the guest, but people and programs outside the sandbox would follow it.
     async fn symlink_at(&mut self, fd: Fd, _target: String, _path: String) -> FsResult<()> {
-        Err(self.folders.admit(&fd, "", Use::Read)?.bar(Barred::Link))
+        Err(self.folders.admit(&fd, "", Use::Read)?.deny(Barred::Link))
     }
 
     async fn link_at(&mut self, _: Fd, _: PathFlags, _: String, new_fd: Fd, _: String) -> FsResult<()> {
-        Err(self.folders.admit(&new_fd, "", Use::Read)?.bar(Barred::Link))
+        Err(self.folders.admit(&new_fd, "", Use::Read)?.deny(Barred::Link))
     }
 
     async fn read_directory(&mut self, fd: Fd) -> FsResult<Resource<DirectoryEntryStream>> {
         let admitted = self.folders.admit(&fd, "", Use::Read)?;
-        self.folders.make_room()?;
-        let listing = admitted.settle(self.filesystem().read_directory(fd).await)?;
+        self.folders.check_open_limit()?;
+        let listing = admitted.finish(self.filesystem().read_directory(fd).await)?;
         self.folders.listings += 1;
         Ok(listing)
     }
@@ -151,7 +151,7 @@ impl HostDescriptor for Host {
     }
 
     fn drop(&mut self, fd: Fd) -> wasmtime::Result<()> {
-        self.folders.homes.remove(&fd.rep());
+        self.folders.mount_of.remove(&fd.rep());
         HostDescriptor::drop(&mut self.filesystem(), fd)
     }
 }
@@ -178,11 +178,11 @@ impl Host {
 impl preopens::Host for Host {
     fn get_directories(&mut self) -> wasmtime::Result<Vec<(Fd, String)>> {
         if self.call.access != Access::Describe {
-            self.folders.note_lacking(&self.entry);
+            self.folders.record_ungranted(&self.entry);
         }
         let folders = preopens::Host::get_directories(&mut self.filesystem())?;
         // They come in the order in which they were mounted.
-        self.folders.homes.extend(folders.iter().enumerate().map(|(index, (fd, _))| (fd.rep(), index)));
+        self.folders.mount_of.extend(folders.iter().enumerate().map(|(index, (fd, _))| (fd.rep(), index)));
         Ok(folders)
     }
 }

@@ -1,4 +1,4 @@
-//! Which addresses a granted name may stand for, and the resolver that holds a connection to them.
+//! Which addresses a granted name may stand for, and the resolver that lets a connection reach only those.
 
 use std::error::Error;
 use std::io;

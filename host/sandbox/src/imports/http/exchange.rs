@@ -12,10 +12,10 @@ use http_body_util::{BodyExt, Full};
 use wasmtime_wasi_http::{Error, RequestOptions, WasiBody};
 
 use super::HttpStub;
-use super::allowance::{Allowance, MAX_HEADER_BYTES};
 use super::network::Route;
 use super::permit::Permit;
 use super::problem::Problem;
+use super::quota::{MAX_HEADER_BYTES, Quota, Side};
 use super::secrets::Secrets;
 use crate::entry::Entry;
 use crate::need::Need;
@@ -25,8 +25,8 @@ use crate::text;
 pub struct Exchange {
     pub entry: Arc<Entry>,
     pub record: Record,
-    pub allowance: Arc<Allowance>,
-    /// The guest's own, which can only be shorter than the call's deadline.
+    pub quota: Arc<Quota>,
+    /// The timeouts that the guest asked for. The call's deadline applies as well.
     pub timeouts: RequestOptions,
     pub permit: Permit,
 }
@@ -36,7 +36,7 @@ impl Exchange {
         let secrets = self.entry.outbound.secrets.get_or_init(|| Secrets::read(&self.entry));
         let secrets = secrets.as_ref().map_err(|error| self.report(&Problem::Setup(error.to_string())))?;
         let response = self.exchange(request, secrets).await.map_err(|problem| match problem {
-            // The one cause that can quote the other side.
+            // Only this kind of error can quote the server, so only it can hold a secret.
             Problem::Transport(cause) => {
                 self.report(&Problem::Transport(text::line(&secrets.scrubber.text(&cause))))
             }
@@ -72,7 +72,7 @@ impl Exchange {
             headers.insert(CONTENT_LENGTH, body.len().into());
         }
 
-        let _turn = self.allowance.turn().await;
+        let _slot = self.quota.slot().await;
         let response = match &self.entry.services.http {
             Some(stub) => {
                 self.record_use(&carried);
@@ -94,7 +94,7 @@ impl Exchange {
         }
         parts.headers = secrets.scrubber.headers(&parts.headers);
         if let Cow::Owned(scrubbed) = secrets.scrubber.bytes(&body) {
-            self.take("response", body.len(), scrubbed.len().saturating_sub(body.len()))?;
+            self.take(Side::Response, body.len(), scrubbed.len().saturating_sub(body.len()))?;
             parts.headers.insert(CONTENT_LENGTH, scrubbed.len().into());
             body = scrubbed;
         }
@@ -105,7 +105,7 @@ impl Exchange {
         let mut bytes = Vec::new();
         while let Some(frame) = body.frame().await {
             if let Ok(chunk) = frame.map_err(|_| Problem::Unfinished)?.into_data() {
-                self.take("request", bytes.len(), chunk.len())?;
+                self.take(Side::Request, bytes.len(), chunk.len())?;
                 bytes.extend_from_slice(&chunk);
             }
         }
@@ -136,12 +136,12 @@ impl Exchange {
             )));
         }
         let announced = answer.content_length().unwrap_or(0).try_into().unwrap_or(usize::MAX);
-        self.allowance.fits(&self.entry, "response", announced)?;
+        self.quota.fits(&self.entry, Side::Response, announced)?;
         let mut response = Response::new(Vec::new());
         *response.status_mut() = answer.status();
         *response.headers_mut() = std::mem::take(answer.headers_mut());
         while let Some(chunk) = within(between_bytes_timeout, answer.chunk()).await?? {
-            self.take("response", response.body().len(), chunk.len())?;
+            self.take(Side::Response, response.body().len(), chunk.len())?;
             response.body_mut().extend_from_slice(&chunk);
         }
         Ok(response)
@@ -157,12 +157,12 @@ impl Exchange {
         let mut request = request.map_err(|error| Problem::Transport(error.to_string()))?;
         *request.headers_mut() = headers;
         let response = stub.reply(&request).map_err(Problem::Transport)?;
-        self.take("response", 0, response.body().len())?;
+        self.take(Side::Response, 0, response.body().len())?;
         Ok(response)
     }
 
-    fn take(&self, side: &str, held: usize, more: usize) -> Result<(), Problem> {
-        self.allowance.take(&self.entry, side, held, more)
+    fn take(&self, side: Side, held: usize, more: usize) -> Result<(), Problem> {
+        self.quota.take(&self.entry, side, held, more)
     }
 
     /// Comes before the sending, so a request that the guest abandons in flight is on the record too.
@@ -173,7 +173,8 @@ impl Exchange {
         }
     }
 
-    /// A manifest does not say which origin a secret is for, so its lack shows only when a server asks for one.
+    /// Called on a 401. A manifest does not say which origin a secret is for, so this is the first sign that a
+    /// requested secret was needed and not granted.
     fn report_missing_secrets(&self) {
         let requested = self.entry.requests().into_iter().flat_map(|requests| &requests.secrets);
         for name in
@@ -185,13 +186,14 @@ impl Exchange {
 
     /// Tells the user, since the guest may keep the cause to itself.
     fn report(&self, problem: &Problem) -> Error {
-        let (name, origin) = (&self.entry.id.name, &self.permit.origin);
+        let name = &self.entry.id.name;
+        let origin = &self.permit.origin;
         let message = format!("plugin `{name}` got no response from {origin}: {problem}");
         if let Problem::NotPublic(_) = problem {
             tracing::debug!(target: "plugins", "{message}");
             self.record.denied(Need::HttpPrivate(origin.clone()));
         } else {
-            self.allowance.warn(&message);
+            self.quota.warn(&message);
             self.record.note(message.clone());
         }
         problem.code(message)

@@ -1,15 +1,15 @@
 //! Outgoing requests, through `wasi:http`.
 //!
-//! `permit` holds a request against the grant before any name is resolved. `exchange` then reads it whole, adds the
-//! `secrets`, sends it over the `network` and has the response scrubbed, all within the call's `allowance`. Its task
+//! `permit` checks a request against the grant before any name is resolved. `exchange` then reads it whole, adds the
+//! `secrets`, sends it over the `network` and has the response scrubbed, all within the call's `quota`. Its task
 //! belongs to the call's store, so the deadline ends it too.
 
 mod address;
-mod allowance;
 mod exchange;
 mod network;
 mod permit;
 mod problem;
+mod quota;
 mod scrub;
 mod secrets;
 
@@ -21,9 +21,9 @@ use wasmtime_wasi_http::{
 
 pub use self::secrets::check as check_secrets;
 
-use self::allowance::{Allowance, MAX_HEADER_BYTES, MAX_REQUESTS};
 use self::exchange::Exchange;
-use self::permit::{Permit, Refusal};
+use self::permit::{Permit, Rejection};
+use self::quota::{MAX_HEADER_BYTES, MAX_REQUESTS, Quota};
 use super::Host;
 use crate::call::{Access, Call};
 use crate::entry::Entry;
@@ -56,7 +56,7 @@ struct Gate {
     entry: Arc<Entry>,
     record: Record,
     access: Access,
-    allowance: Arc<Allowance>,
+    quota: Arc<Quota>,
     /// Refused ones count too, which bounds the warnings that a call can cause.
     requests: usize,
 }
@@ -65,8 +65,8 @@ impl Http {
     pub fn new(entry: Arc<Entry>, call: &Call, record: Record) -> Self {
         let mut ctx = WasiHttpCtx::new();
         ctx.set_field_size_limit(MAX_HEADER_BYTES);
-        let allowance = Arc::new(Allowance::new(call.budget));
-        Self { ctx, gate: Gate { entry, record, access: call.access, allowance, requests: 0 } }
+        let quota = Arc::new(Quota::new(call.budget));
+        Self { ctx, gate: Gate { entry, record, access: call.access, quota, requests: 0 } }
     }
 }
 
@@ -89,22 +89,24 @@ impl Gate {
             }
             return Err(Error::InternalError(Some(message)));
         }
-        Permit::new(&self.entry.grant.http, self.access, request.method(), request.uri()).map_err(|refusal| {
-            match refusal {
-                Refusal::Uri => Error::HttpRequestUriInvalid,
-                Refusal::Method => Error::HttpRequestMethodInvalid,
-                Refusal::Ungranted(need) => {
-                    // `wasi:http` has no room for the denial's words. The record shows them to the user.
-                    self.record.denied(need);
-                    Error::HttpRequestDenied
+        Permit::new(&self.entry.grant.http, self.access, request.method(), request.uri()).map_err(
+            |rejection| {
+                match rejection {
+                    Rejection::Uri => Error::HttpRequestUriInvalid,
+                    Rejection::Method => Error::HttpRequestMethodInvalid,
+                    Rejection::Ungranted(need) => {
+                        // `wasi:http` has no room for the denial's words. The record shows them to the user.
+                        self.record.denied(need);
+                        Error::HttpRequestDenied
+                    }
                 }
-            }
-        })
+            },
+        )
     }
 }
 
 impl WasiHttpHooks for Gate {
-    /// The client derives it from the URL that was checked.
+    /// The client derives `Host` from the URL that was checked.
     fn set_host_header(&mut self) -> bool {
         false
     }
@@ -118,7 +120,7 @@ impl WasiHttpHooks for Gate {
         let exchange = self.admit(&request).map(|permit| Exchange {
             entry: Arc::clone(&self.entry),
             record: self.record.clone(),
-            allowance: Arc::clone(&self.allowance),
+            quota: Arc::clone(&self.quota),
             timeouts: options.unwrap_or_default(),
             permit,
         });

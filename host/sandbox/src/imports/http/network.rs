@@ -1,4 +1,4 @@
-//! The way to each origin: direct or through a proxy, and with which certificates.
+//! The HTTP client for each origin: direct or through a proxy, and with which certificates.
 
 use std::collections::HashMap;
 use std::path::Path;
@@ -60,7 +60,7 @@ impl Route {
     }
 
     fn new(origin: &Origin, reach: Reach) -> Result<Self, Problem> {
-        let proxy = proxy_for(origin, &Matcher::from_env());
+        let proxy = proxy_for(origin, &Matcher::from_system());
         let builder = Client::builder()
             .redirect(reqwest::redirect::Policy::none())
             .user_agent(concat!("reigner/", env!("CARGO_PKG_VERSION")))
@@ -83,7 +83,7 @@ impl Route {
     }
 }
 
-/// A proxy's loopback is not this machine's, and a secret for a local server should not leave it.
+/// Loopback addresses bypass the proxy: it would reach its own machine, and would see a local server's secret.
 fn proxy_for(origin: &Origin, proxies: &Matcher) -> Option<Intercept> {
     proxies.intercept(&origin.to_string().parse().ok()?).filter(|_| !address::is_this_machine(origin))
 }

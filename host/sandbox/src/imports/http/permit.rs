@@ -1,4 +1,4 @@
-//! Holds a request against the grant. Only a request that passes can be sent, and only as it was checked.
+//! Checks a request against the grant. Only a request that passes can be sent, and only as it was checked.
 
 use http::{HeaderMap, Method, Uri};
 use reigner_core::config::{HttpGrant, Origin};
@@ -12,8 +12,8 @@ use crate::need::Need;
 const MAX_HOST_BYTES: usize = 254;
 const MAX_METHOD_BYTES: usize = 32;
 
-/// The host frames the message and names the server itself.
-const HOSTS_OWN: [&str; 8] =
+/// Headers that frame the message or name the server. The guest's are dropped.
+const SET_BY_HOST: [&str; 8] =
     ["content-length", "expect", "forwarded", "host", "te", "trailer", "x-forwarded-host", "x-host"];
 /// Many servers take these over the request's method.
 const METHOD_OVERRIDES: [&str; 3] = ["x-http-method", "x-http-method-override", "x-method-override"];
@@ -27,7 +27,7 @@ pub struct Permit {
     restricted: bool,
 }
 
-pub enum Refusal {
+pub enum Rejection {
     Uri,
     /// One that no grant allows.
     Method,
@@ -35,30 +35,30 @@ pub enum Refusal {
 }
 
 impl Permit {
-    pub fn new(grants: &[HttpGrant], access: Access, method: &Method, uri: &Uri) -> Result<Self, Refusal> {
-        let url = Url::parse(&uri.to_string()).map_err(|_| Refusal::Uri)?;
+    pub fn new(grants: &[HttpGrant], access: Access, method: &Method, uri: &Uri) -> Result<Self, Rejection> {
+        let url = Url::parse(&uri.to_string()).map_err(|_| Rejection::Uri)?;
         let origin = Origin::of(&url).filter(|_| url.host_str().unwrap_or_default().len() <= MAX_HOST_BYTES);
-        let origin = origin.ok_or(Refusal::Uri)?;
+        let origin = origin.ok_or(Rejection::Uri)?;
         let grants: Vec<_> = grants.iter().filter(|grant| grant.origin == origin).collect();
         if grants.is_empty() || access == Access::Describe {
-            return Err(Refusal::Ungranted(Need::Http(origin)));
+            return Err(Rejection::Ungranted(Need::Http(origin)));
         }
         if !url.username().is_empty() || url.password().is_some() {
-            return Err(Refusal::Uri);
+            return Err(Rejection::Uri);
         }
         let name = method.as_str().to_ascii_uppercase();
         // A tunnel would be a raw socket, and TRACE exists to send a request's headers back, secrets and all.
         if name == "CONNECT" || name == "TRACE" || name.len() > MAX_METHOD_BYTES {
-            return Err(Refusal::Method);
+            return Err(Rejection::Method);
         }
         let unlisted = grants.iter().any(|grant| grant.methods.is_empty());
         let by_default = access == Access::Full || name == "GET" || name == "HEAD";
         if !(unlisted && by_default || grants.iter().any(|grant| grant.methods.contains(&name))) {
-            return Err(Refusal::Ungranted(Need::HttpMethod(origin, name)));
+            return Err(Rejection::Ungranted(Need::HttpMethod(origin, name)));
         }
         let private = grants.iter().any(|grant| grant.private);
         Ok(Self {
-            method: name.parse().map_err(|_| Refusal::Method)?,
+            method: name.parse().map_err(|_| Rejection::Method)?,
             reach: if private { Reach::Anywhere } else { Reach::implied_by(&origin) },
             restricted: !unlisted || access != Access::Full,
             url,
@@ -68,7 +68,7 @@ impl Permit {
 
     /// Drops the guest's headers that would make the request other than what was checked.
     pub fn confine(&self, headers: &mut HeaderMap) {
-        for name in HOSTS_OWN.iter().chain(METHOD_OVERRIDES.iter().filter(|_| self.restricted)) {
+        for name in SET_BY_HOST.iter().chain(METHOD_OVERRIDES.iter().filter(|_| self.restricted)) {
             headers.remove(*name);
         }
     }
@@ -84,13 +84,14 @@ mod tests {
     fn check(grants: &Value, access: Access, request: &str, expected: &str) {
         let grants: Vec<HttpGrant> = serde_json::from_value(grants.clone()).expect("grants");
         let (method, uri) = request.split_once(' ').expect("a method and a URL");
-        let (method, uri) = (method.parse().expect("a method"), uri.parse().expect("a URL"));
+        let method = method.parse().expect("a method");
+        let uri = uri.parse().expect("a URL");
         let outcome = match Permit::new(&grants, access, &method, &uri) {
             Ok(Permit { reach: Reach::Public, .. }) => "public",
             Ok(_) => "anywhere",
-            Err(Refusal::Uri | Refusal::Method) => "invalid",
-            Err(Refusal::Ungranted(Need::HttpMethod(..))) => "no method",
-            Err(Refusal::Ungranted(_)) => "no origin",
+            Err(Rejection::Uri | Rejection::Method) => "invalid",
+            Err(Rejection::Ungranted(Need::HttpMethod(..))) => "no method",
+            Err(Rejection::Ungranted(_)) => "no origin",
         };
         assert_eq!(outcome, expected, "{request}");
     }

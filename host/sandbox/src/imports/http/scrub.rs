@@ -53,7 +53,8 @@ impl Scrubber {
 
 /// A pattern for one character, since encoders differ in which ones they escape.
 fn spellings(c: char) -> String {
-    let (utf8, code) = (c.to_string().into_bytes(), u32::from(c));
+    let utf8 = c.to_string().into_bytes();
+    let code = u32::from(c);
     let plain: String = utf8.iter().map(|byte| format!(r"\x{byte:02x}")).collect();
     if c.is_ascii_alphanumeric() {
         return format!(r"(?:{plain}|%{code:02x}|\\u{code:04x})");
@@ -84,7 +85,8 @@ fn in_base64(value: &str) -> impl Iterator<Item = String> {
     (0..3).filter_map(move |offset: usize| {
         let encoded = STANDARD_NO_PAD.encode([&[0; 2][..offset], value.as_bytes()].concat());
         // The characters at each end also hold bits of whatever is next to the value.
-        let (start, end) = ((offset * 8).div_ceil(6), (offset + value.len()) * 8 / 6);
+        let start = (offset * 8).div_ceil(6);
+        let end = (offset + value.len()) * 8 / 6;
         let certain = encoded.get(start..end).filter(|certain| certain.len() >= MIN_BASE64_CHARS)?;
         let last = encoded[end..].chars().map(|c| format!("{}?", either_alphabet(c)));
         Some(certain.chars().map(either_alphabet).chain(last).collect())

@@ -14,7 +14,8 @@ use crate::text;
 /// command that sends nothing works without them. The error continues "plugin `name` …".
 pub fn check(grant: &Grant) -> Result<(), String> {
     for (index, secret) in grant.secrets.iter().enumerate() {
-        let (variable, header) = (text::line(&secret.env), text::line(&secret.header));
+        let variable = text::line(&secret.env);
+        let header = text::line(&secret.header);
         let same_header = |other: &SecretGrant| {
             other.origin == secret.origin && other.header.eq_ignore_ascii_case(&secret.header)
         };

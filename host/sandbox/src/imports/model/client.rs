@@ -1,4 +1,4 @@
-//! Sends a guest's requests, within its allowance, and returns only whole replies.
+//! Sends a guest's requests, within its budget, and returns only whole replies.
 
 use std::sync::atomic::Ordering::SeqCst;
 use std::sync::atomic::{AtomicU64, AtomicUsize};
@@ -48,8 +48,10 @@ pub struct Exchange<'a> {
     messages: Vec<Message>,
     retry: Retry,
     pub max_output_tokens: Option<u64>,
-    /// Of all its requests.
+    /// The sum over all its requests.
     pub usage: Usage,
+    /// The server cut one of its prompts, so the reply may miss part of the input.
+    pub prompt_was_cut: bool,
     pub stop_reason: StopReason,
 }
 
@@ -62,6 +64,7 @@ impl<'a> Client<'a> {
             retry,
             max_output_tokens: None,
             usage: Usage::default(),
+            prompt_was_cut: false,
             stop_reason: StopReason::EndTurn,
         }
     }
@@ -82,7 +85,7 @@ impl<'a> Client<'a> {
 
     async fn send_once(&self, request: Request<'_>) -> Result<Reply, Error> {
         let Spent { requests, tokens } = self.spent;
-        let estimate = estimate_input(&request);
+        let estimate = request.estimate_tokens() as u64;
         if self.max_tokens.is_some_and(|budget| tokens.load(SeqCst).saturating_add(estimate) >= budget) {
             return Err(Error::Budget);
         }
@@ -137,8 +140,10 @@ impl Exchange<'_> {
             max_output_tokens: self.max_output_tokens,
             ..Request::default()
         };
-        let Reply { mut turn, usage, stop_reason } = self.client.send(request, self.retry).await?;
+        let Reply { mut turn, usage, stop_reason, prompt_was_cut } =
+            self.client.send(request, self.retry).await?;
         self.usage += usage;
+        self.prompt_was_cut |= prompt_was_cut;
         self.stop_reason = stop_reason;
         if stop_reason == StopReason::MaxTokens {
             return Err(Error::CutOff);
@@ -151,14 +156,4 @@ impl Exchange<'_> {
         self.messages.push(Message::Assistant(turn));
         Ok(text)
     }
-}
-
-fn estimate_input(request: &Request<'_>) -> u64 {
-    let texts = request.messages.iter().map(|message| match message {
-        Message::User(text) | Message::Notice(text) => text.as_str(),
-        Message::Assistant(turn) => &turn.text,
-        Message::ToolResult { .. } => "",
-    });
-    let schema = request.output_schema.map(Value::to_string).unwrap_or_default();
-    texts.chain([request.system, &schema]).map(estimate_tokens).sum::<usize>() as u64
 }

@@ -38,7 +38,7 @@ pub async fn map(
     cache: Option<&Path>,
 ) -> Result<Vec<Fragments>, Error> {
     let limit = options.chunk_chars.get();
-    // Before packing too, since a tiny limit would make a window of every character.
+    // Checked before packing too, because a tiny limit would allocate a window for every character.
     if pages.iter().map(|page| page.trim().chars().count()).sum::<usize>() / limit > client.max_requests {
         return Err(Error::Requests);
     }
@@ -77,20 +77,22 @@ impl Mapper<'_> {
     }
 
     async fn read(&self, window: String) -> Result<Fragments, Error> {
-        let (model, version) = (self.client.model.id(), &self.options.schema_version);
-        let slot = (self.cache).map(|folder| {
-            Slot::new(folder, &json!([model, self.prompt, self.shape.schema, version, window]))
-        });
+        let model = self.client.model.id();
+        let key = || json!([model, self.prompt, self.shape.schema, self.options.schema_version, window]);
+        let slot = self.cache.map(|folder| Slot::new(folder, &key()));
         if let Some(fragments) = slot.as_ref().and_then(Slot::get) {
             return Ok(fragments);
         }
-        let reply = self.client.ask(&self.prompt, window, self.options.retry).json(&self.shape).await?;
+        let mut exchange = self.client.ask(&self.prompt, window, self.options.retry);
+        let reply = exchange.json(&self.shape).await?;
         let fragment = |section: &Section| {
             let text = reply.get(&section.name).and_then(Value::as_str)?.trim();
             (!text.is_empty()).then(|| (section.name.clone(), text.to_owned()))
         };
         let fragments = self.options.sections.iter().filter_map(fragment).collect();
-        slot.inspect(|slot| slot.put(&fragments));
+        if let Some(slot) = slot.filter(|_| !exchange.prompt_was_cut) {
+            slot.put(&fragments);
+        }
         Ok(fragments)
     }
 }

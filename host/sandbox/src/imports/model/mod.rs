@@ -1,6 +1,6 @@
 //! The project's model, for a plugin with the `model` grant. The host holds the key, retries and counts the cost.
 
-mod cache;
+pub mod cache;
 mod client;
 mod map;
 mod options;
@@ -33,8 +33,6 @@ use crate::text;
 /// Waiting on the model is outside a guest's deadline, so these are what end a guest that asks in a loop.
 const MAX_REQUESTS: usize = 100;
 const MAX_REQUESTS_FOR_A_DOCUMENT: usize = 1000;
-
-const CACHE_FOLDER: &str = ".reigner/ingest-cache";
 
 impl model::Host for Host {
     async fn complete(&mut self, prompt: String, input: String, options: String) -> Result<Reply, Failure> {
@@ -135,11 +133,10 @@ impl<'a> Service<'a> {
             if fragments.is_empty() {
                 continue;
             }
-            let content = match options.reduce {
-                true => json!(
-                    Reducer { client, options: &options, section, warn: &warn }.reduce(fragments).await?
-                ),
-                false => json!(fragments),
+            let content = if options.reduce {
+                json!(Reducer { client, options: &options, section, warn: &warn }.reduce(fragments).await?)
+            } else {
+                json!(fragments)
             };
             if content != "" {
                 sections.insert(section.name.clone(), content);
@@ -150,12 +147,10 @@ impl<'a> Service<'a> {
 
     /// The folder is the project's choice, never the guest's.
     fn cache_folder(&self, options: &options::MapReduce) -> Result<Option<PathBuf>, Error> {
-        let folder = match self.entry.id.config.get("map_cache_dir") {
-            Some(Value::String(folder)) => Some(folder.as_str()),
-            None | Some(Value::Null) => options.map_cache.then_some(CACHE_FOLDER),
-            Some(_) => return Err(Error::Options("`map_cache_dir` in its config is not a path".to_owned())),
-        };
-        Ok(folder.map(|folder| resolve_path(&self.entry.services.root, Path::new(folder))))
+        let config = &self.entry.id.config;
+        let is_on =
+            options.map_cache || config.get(cache::FOLDER_KEY).is_some_and(|folder| !folder.is_null());
+        is_on.then(|| cache::folder(&self.entry.services.root, config).map_err(Error::Options)).transpose()
     }
 
     fn explain(&self, client: &Client<'_>, error: Error) -> Failure {

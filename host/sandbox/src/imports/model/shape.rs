@@ -20,15 +20,27 @@ impl Shape {
 
     /// The error continues "the reply …".
     pub fn read(&self, reply: &str) -> Result<Value, String> {
-        let value =
-            serde_json::from_str(unfenced(reply)).map_err(|error| format!("is not JSON ({error})"))?;
+        let value = serde_json::from_str(unfenced(reply))
+            .or_else(|error| serde_json::from_str(self.without_prose(reply)).map_err(|_| error))
+            .map_err(|error| format!("is not JSON ({error})"))?;
         let problems: Vec<String> = (self.validator.iter_errors(&value).take(PROBLEMS_SHOWN))
             .map(|error| text::line(&format!("${}: {}", error.instance_path(), error.masked())))
             .collect();
-        match problems.is_empty() {
-            true => Ok(value),
-            false => Err(format!("does not fit its schema ({})", problems.join("; "))),
+        if problems.is_empty() {
+            Ok(value)
+        } else {
+            Err(format!("does not fit its schema ({})", problems.join("; ")))
         }
+    }
+
+    /// From the first opening bracket to the last closing one: models often put a sentence before or after.
+    fn without_prose<'a>(&self, reply: &'a str) -> &'a str {
+        let (open, close) = if self.schema["type"] == "array" { ('[', ']') } else { ('{', '}') };
+        reply
+            .find(open)
+            .zip(reply.rfind(close))
+            .and_then(|(start, end)| reply.get(start..=end))
+            .unwrap_or(reply)
     }
 }
 
@@ -60,7 +72,9 @@ mod tests {
         check(" {\"n\": 1}\n", r#"{"n":1}"#);
         check("```JSON\r\n{\"n\": 1}\r\n```\n", r#"{"n":1}"#);
         check("```{\"code\": \"```\"}```", r#"{"code":"```"}"#);
-        check("```json\n{\"n\": 1}", "is not JSON");
+        check("Here it is [1]:\n```json\n{\"n\": 1}\n```\nAnything else?", r#"{"n":1}"#);
+        check(r#"So: {"inner": {"n": 1}"#, "is not JSON");
+        check(r#"Either {"n": 1} or {"n": 2}"#, "is not JSON");
         check("[]", "does not fit");
         check(r#"{"n": "one"}"#, "does not fit its schema ($/n: ");
     }

@@ -1,0 +1,153 @@
+//! The tools that act on the loop itself. They are never cached or cut, and do not count as errors.
+
+use reigner_checker::{QuoteDigest, Refusal, citation_id};
+use reigner_core::Failure;
+use reigner_core::event::{Citation, Details, EventKind, Grounding};
+use reigner_core::evidence::Exhibit;
+use reigner_core::hook::Point;
+use reigner_core::model::{StopReason, ToolCall, Turn};
+use reigner_core::tool::CitationReceipt;
+use serde_json::{Value, json};
+
+use super::calls::CallResult;
+use super::{Ending, Round};
+use crate::SessionError;
+use crate::history::PrivateEvent;
+use crate::hooks::HookError;
+use crate::toolbox::LoopTool;
+use crate::windows::move_margins;
+
+impl Round<'_> {
+    pub(super) async fn run_loop_tool(
+        &mut self,
+        tool: LoopTool,
+        call: &ToolCall,
+    ) -> Result<Option<Ending>, SessionError> {
+        self.announce(call)?;
+        let mut ending = None;
+        let done = match tool {
+            // The note is the call itself: compaction reads it from the log.
+            LoopTool::SaveNote => text(call, "text").map(|_| json!({ "ok": true })).into(),
+            LoopTool::Stop => CallResult::from(text(call, "reason").map(|text| {
+                let reply = Turn { text, ..Turn::default() };
+                ending = Some(Ending::Answer { reply, stop_reason: StopReason::Stop });
+                json!({ "ok": true })
+            })),
+            LoopTool::Clarify => CallResult::from(text(call, "question").map(|question| {
+                ending = Some(Ending::Clarification {
+                    question,
+                    candidates: candidates(&call.args["candidates"]),
+                });
+                json!({ "ok": true, "awaiting_user_reply": true })
+            })),
+            LoopTool::Escalate => {
+                self.arm_oracle(text(call, "reason").unwrap_or_default()).await?;
+                CallResult::ok(json!({ "ok": true, "armed_for_next_turn": true }))
+            }
+            LoopTool::Cite => match self.cite(call).await {
+                Ok((citation, done)) => {
+                    if let Some(Cited { citation, digest }) = citation {
+                        if let Some(digest) = digest {
+                            self.session.append_private(PrivateEvent::Digest(digest))?;
+                        }
+                        self.emit(EventKind::Citation(citation))?;
+                    }
+                    done
+                }
+                Err(error) => CallResult::not_run(ending.insert(error.into())),
+            },
+        };
+        self.report(call, done)?;
+        Ok(ending)
+    }
+
+    async fn arm_oracle(&mut self, reason: String) -> Result<(), SessionError> {
+        let Some(oracle) = &self.agent.oracle else { return Ok(()) };
+        self.oracle_armed = true;
+        let (from_model, to_model) = (self.agent.model.id().to_owned(), oracle.id().to_owned());
+        let kind = EventKind::Oracle { reason, from_model, to_model };
+        self.emit_observed(Point::OnOracleEscalation, kind, Details::default()).await
+    }
+
+    /// The result quotes a document, so unlike the other loop tools' it goes through `after_tool_call`.
+    async fn cite(&mut self, call: &ToolCall) -> Result<(Option<Cited>, CallResult), HookError> {
+        let exhibit = match self.open_source(&call.args) {
+            Ok(exhibit) => exhibit,
+            Err(refusal) => return Ok((None, self.refuse(call, refusal).await?)),
+        };
+        let unmasked =
+            |round: &Self| round.ledger.check_masked(&call.args, &round.session.masks, exhibit.as_ref());
+        let checked = self.ledger.check_citation(&call.args, exhibit.as_ref());
+        let is_masked = checked.is_err();
+        let checked = match checked.or_else(|refusal| unmasked(self).ok_or(refusal)) {
+            Ok(checked) => checked,
+            Err(refusal) => {
+                let done = self.refuse(call, refusal).await?;
+                // A resumed session remembers no masks, but hooks have just masked `closest`, which may be the passage.
+                match done.raw.as_ref().and_then(|_| unmasked(self)) {
+                    Some(checked) => checked,
+                    None => return Ok((None, done)),
+                }
+            }
+        };
+        let (checked, mut window) = checked.into_parts();
+        let mut citation = self.agent.hooks.on_citation(checked.clone(), &self.context).await?;
+        move_margins(&mut window.margins, &checked.quote, &citation.quote);
+        let receipt = CitationReceipt {
+            ok: true,
+            citation_id: citation_id(&citation),
+            number: citation.number,
+            quote: citation.quote.clone(),
+        };
+        let done = self.show_to_hooks(call, CallResult::ok(json!(receipt)), vec![window]).await?;
+        if done.masked_by_context {
+            citation.quote = done.result["quote"].as_str().unwrap_or_default().to_owned();
+        }
+        let is_rewritten = is_masked || citation.quote != checked.quote || citation.value != checked.value;
+        let needs_digest = is_rewritten && checked.grounding != Some(Grounding::Tool);
+        let digest = needs_digest.then(|| QuoteDigest::new(&checked, &citation));
+        Ok((Some(Cited { citation, digest }), done))
+    }
+
+    /// The document or file that a citation names. `None` if it names a tool.
+    fn open_source(&self, args: &Value) -> Result<Option<Exhibit>, Refusal> {
+        let Some(source) = self.ledger.source_to_open(args) else { return Ok(None) };
+        let exhibit = self.agent.sources.open(source)?;
+        if self.writes.includes(&exhibit.path, &self.agent.sources) {
+            return Err(Refusal::plain(format!(
+                "{} was written in this session, so it is not evidence; cite what it was made from",
+                exhibit.path
+            )));
+        }
+        Ok(Some(exhibit))
+    }
+
+    async fn refuse(&mut self, call: &ToolCall, refusal: Refusal) -> Result<CallResult, HookError> {
+        let result = json!({ "ok": false, "error": refusal.error, "closest": refusal.closest });
+        self.show_to_hooks(call, CallResult::failed("refused_citation", result), vec![refusal.window]).await
+    }
+}
+
+/// A citation as the hooks left it.
+struct Cited {
+    citation: Citation,
+    /// If it is not in the source's own words.
+    digest: Option<QuoteDigest>,
+}
+
+/// The one argument that a loop tool cannot do without.
+fn text(call: &ToolCall, key: &str) -> Result<String, Failure> {
+    let given = call.args[key].as_str().filter(|text| !text.trim().is_empty());
+    given.map(str::to_owned).ok_or_else(|| {
+        Failure::InvalidInput(format!(
+            "invalid arguments for `{}`: `{key}` must be a string with words in it",
+            call.name
+        ))
+    })
+}
+
+/// Models also offer years as numbers, or nothing at all.
+fn candidates(given: &Value) -> Vec<String> {
+    let as_text = |item: &Value| item.as_str().map_or_else(|| item.to_string(), str::to_owned);
+    given.as_array().into_iter().flatten().map(as_text).collect()
+}

@@ -1,0 +1,373 @@
+//! Taking a document's words out of saved sessions.
+//!
+//! What names the document as its source goes whole: results, citations, and the answers that cite it. What a model or
+//! a user wrote elsewhere loses the words and phrases that the session has from that document and from no other.
+
+use std::collections::{HashMap, HashSet};
+use std::time::{Duration, Instant};
+
+use reigner_core::event::{Citation, Event, EventKind};
+use serde_json::{Value, json};
+
+use super::stored::{PrivateLine, Stored, Writer};
+use super::trust::citations;
+use super::vocabulary::{Runs, Vocabulary};
+use super::{SessionError, SessionMeta, SessionStore, lines};
+use crate::history::PrivateEvent;
+use crate::prompts;
+
+const REMOVED: &str = "[forgotten]";
+/// The keys under which calls and results name a document or a file.
+const NAMING_KEYS: [&str; 3] = ["path", "source", "file_path"];
+/// How long to wait, in all, for runs to let go of their sessions.
+const PATIENCE: Duration = Duration::from_secs(10);
+
+#[derive(Clone, Debug)]
+pub struct ForgottenDocument {
+    /// Each name that a session may know it by, or the folder of its artifacts.
+    pub names: Vec<String>,
+    /// Its text, or nothing if that is gone. It finds the words that came under no name, as from a plugin.
+    pub text: String,
+}
+
+#[derive(Debug, Default)]
+pub struct ForgetReport {
+    /// The ids of the sessions that were rewritten.
+    pub changed: Vec<String>,
+    /// The ids of those that hold the words still, because a run has them open.
+    pub busy: Vec<String>,
+    /// What users typed that had some of the words, and what it now reads.
+    pub typed: HashMap<String, String>,
+}
+
+impl SessionStore {
+    /// Removes the words of `documents` from every session. Call it once no tool can return them.
+    ///
+    /// `is_held` says whether a path is of a document that stays, whose passages are left alone even if they read alike.
+    pub fn forget(
+        &self,
+        documents: &[ForgottenDocument],
+        is_held: &dyn Fn(&str) -> bool,
+    ) -> Result<ForgetReport, SessionError> {
+        let names: Vec<String> =
+            documents.iter().flat_map(|document| &document.names).map(|name| tidy(name)).collect();
+        let runs = Runs::of(documents.iter().map(|document| document.text.as_str()));
+        let deadline = Instant::now() + PATIENCE;
+        let mut report = ForgetReport::default();
+        let mut seen = HashSet::new();
+        let mut pending = self.ids()?;
+        while !pending.is_empty() {
+            let changed_before = report.changed.len();
+            for id in pending {
+                let erase = |events: &[u8]| Eraser::new(&names, &runs, is_held).erase(events);
+                match forget_in(&self.stored(&id), erase, deadline) {
+                    Ok(None) | Err(SessionError::NotFound { .. }) => {}
+                    Ok(Some(typed)) => {
+                        report.changed.push(id.clone());
+                        report.typed.extend(typed);
+                    }
+                    Err(SessionError::Busy { id }) => report.busy.push(id),
+                    Err(error) => return Err(error),
+                }
+                seen.insert(id);
+            }
+            // A session may have been forked just before it was rewritten.
+            pending = self.ids()?;
+            pending.retain(|id| report.changed.len() > changed_before && !seen.contains(id));
+        }
+        Ok(report)
+    }
+}
+
+/// Rewrites one session if it has any of the words, and returns what changed in what its user typed.
+fn forget_in(
+    stored: &Stored,
+    erase: impl Fn(&[u8]) -> Option<Erased>,
+    deadline: Instant,
+) -> Result<Option<Vec<(String, String)>>, SessionError> {
+    if erase(&stored.read_events()?).is_none() {
+        return Ok(None);
+    }
+    let lock = loop {
+        match stored.lock_existing() {
+            Err(SessionError::Busy { .. }) if Instant::now() < deadline => std::thread::sleep(PATIENCE / 100),
+            other => break other?,
+        }
+    };
+    let Some(erased) = erase(&stored.read_events()?) else { return Ok(None) };
+    let mut identity = stored.identity()?;
+    // With no title, the first question gives a new one.
+    identity.title.take_if(|title| erased.secret.mask(title, REMOVED) != *title);
+    let mut private = stored.read_private();
+    private.retain(|line| erased.keeps(line));
+    Writer::overwrite(
+        stored,
+        lock,
+        SessionMeta::of(&stored.id, &identity, &erased.log),
+        &erased.log,
+        &private,
+    )?;
+    Ok(Some(erased.typed))
+}
+
+/// A session without the words.
+struct Erased {
+    log: Vec<u8>,
+    /// The events that did not change.
+    untouched: Vec<Event>,
+    secret: Vocabulary,
+    typed: Vec<(String, String)>,
+}
+
+impl Erased {
+    fn keeps(&self, line: &PrivateLine) -> bool {
+        match line.event() {
+            Some(PrivateEvent::Spent { .. }) => true,
+            Some(PrivateEvent::Digest(digest)) => {
+                citations(&self.untouched).any(|citation| digest.is_of(citation))
+            }
+            Some(PrivateEvent::Returned { .. }) => {
+                self.untouched.iter().any(|event| event.seq == line.before)
+            }
+            // A provider's raw reply cannot be edited, and a session continues without these.
+            Some(PrivateEvent::Reply { .. } | PrivateEvent::Notice { .. }) | None => false,
+        }
+    }
+}
+
+/// Whose words a part of an event holds.
+#[derive(Clone, Copy, PartialEq)]
+enum Owner {
+    Forgotten,
+    /// A document that stays in the library.
+    Held,
+    /// Some other name: a live file, a custom tool, or perhaps the document before it was renamed.
+    Other,
+    Unnamed,
+}
+
+/// Erases from one session.
+struct Eraser<'a> {
+    names: Vec<String>,
+    runs: &'a Runs,
+    is_held: &'a dyn Fn(&str) -> bool,
+    /// The owner that each call's arguments name, by call id.
+    calls: HashMap<String, Owner>,
+    removed: Vocabulary,
+    kept: Vocabulary,
+}
+
+impl<'a> Eraser<'a> {
+    fn new(names: &[String], runs: &'a Runs, is_held: &'a dyn Fn(&str) -> bool) -> Self {
+        let mut kept = Vocabulary::default();
+        [REMOVED, prompts::CITING].iter().for_each(|text| kept.add(text));
+        let names = names.iter().filter(|name| !name.is_empty()).cloned().collect();
+        Self { names, runs, is_held, calls: HashMap::new(), removed: Vocabulary::default(), kept }
+    }
+
+    /// `None` if the log has none of the words.
+    fn erase(mut self, log: &[u8]) -> Option<Erased> {
+        let lines: Vec<_> = lines::parse::<Event>(log).collect();
+        let mut events: Vec<Option<Event>> =
+            lines.iter().map(|line| line.value.as_ref().ok().cloned()).collect();
+        events.iter_mut().flatten().for_each(|event| self.erase_named(event));
+        self.removed.remove_all(&self.kept);
+
+        let mut erased =
+            Erased { log: Vec::new(), untouched: Vec::new(), secret: self.removed, typed: Vec::new() };
+        let mut is_changed = false;
+        for (line, event) in lines.iter().zip(events) {
+            let Some((mut event, old)) = event.zip(line.value.as_ref().ok()) else {
+                // A torn or damaged line cannot be edited, so it goes if it may hold any of the words.
+                let text = String::from_utf8_lossy(line.json);
+                let is_named = self.names.iter().any(|name| text.contains(name));
+                if is_named
+                    || !self.runs.shared(&text).is_empty()
+                    || erased.secret.mask(&text, REMOVED) != text
+                {
+                    is_changed = true;
+                } else {
+                    erased.log.extend([line.json, b"\n"].concat());
+                }
+                continue;
+            };
+            for text in free_text(&mut event) {
+                *text = erased.secret.mask(text, REMOVED);
+            }
+            if event == *old {
+                erased.log.extend([line.json, b"\n"].concat());
+                erased.untouched.push(event);
+                continue;
+            }
+            is_changed = true;
+            erased.typed.extend(typed(old).zip(typed(&event)));
+            erased.log.extend((event.to_json() + "\n").bytes());
+        }
+        is_changed.then_some(erased)
+    }
+
+    /// Erases what names a forgotten document, and learns which words are whose.
+    fn erase_named(&mut self, event: &mut Event) {
+        if let Some(setup) = &event.details.setup {
+            self.kept.add(&setup.role);
+        }
+        match &mut event.kind {
+            EventKind::ToolCall { args, call_id, .. } => {
+                let owner = self.owner_of(args).unwrap_or(Owner::Unnamed);
+                self.calls.insert(call_id.clone(), owner);
+                if owner == Owner::Forgotten {
+                    keep_only_names(args);
+                }
+            }
+            EventKind::ToolResult { call_id, result, .. } => {
+                self.erase_result(result, self.calls.get(call_id).copied().unwrap_or(Owner::Unnamed));
+            }
+            EventKind::Citation(citation) => _ = self.erase_citation(citation),
+            EventKind::FinalAnswer { text, metadata } => {
+                if self.erase_citations(&mut metadata.sources) {
+                    *text = REMOVED.to_owned();
+                    metadata.unsupported.clear();
+                    metadata.calculations.clear();
+                }
+            }
+            EventKind::Clarification { question, candidates } => {
+                if self.erase_citations(&mut event.details.sources) {
+                    *question = REMOVED.to_owned();
+                    candidates.clear();
+                }
+            }
+            EventKind::UserQuery { query: text } | EventKind::Steering { message: text, .. } => {
+                self.learn(text, Owner::Unnamed);
+            }
+            _ => {}
+        }
+    }
+
+    fn erase_result(&mut self, value: &mut Value, outer: Owner) {
+        let owner = self.owner_of(value).unwrap_or(outer);
+        if owner == Owner::Forgotten {
+            strings(value).into_iter().for_each(|text| self.removed.add(text));
+            // A hit also gives the path that later calls name the document by.
+            self.names.extend(value["path"].as_str().map(tidy).filter(|path| !path.is_empty()));
+            let key = if value["error"].is_string() { "error" } else { "note" };
+            keep_only_names(value);
+            value[key] = REMOVED.into();
+            return;
+        }
+        match value {
+            Value::Object(fields) => fields.values_mut().for_each(|field| self.erase_result(field, owner)),
+            Value::Array(items) => items.iter_mut().for_each(|item| self.erase_result(item, owner)),
+            Value::String(text) if self.learn(text, owner) => *text = REMOVED.to_owned(),
+            _ => {}
+        }
+    }
+
+    /// Says whether any was erased.
+    fn erase_citations(&mut self, citations: &mut [Citation]) -> bool {
+        citations.iter_mut().map(|citation| usize::from(self.erase_citation(citation))).sum::<usize>() > 0
+    }
+
+    /// Says whether it was erased. It keeps its source and number, and no longer holds.
+    fn erase_citation(&mut self, citation: &mut Citation) -> bool {
+        let file = citation.origin.as_ref().map(|origin| &origin.file);
+        let owner =
+            self.owner_of(&json!({ "path": citation.source, "source": file })).unwrap_or(Owner::Other);
+        if !self.learn(&citation.quote, owner) {
+            strings(&mut citation.value).into_iter().for_each(|text| self.kept.add(text));
+            return false;
+        }
+        self.removed.add(&citation.value.to_string());
+        citation.value = REMOVED.into();
+        citation.quote = REMOVED.to_owned();
+        citation.locator.clear();
+        citation.origin = None;
+        true
+    }
+
+    /// Takes note of the words of `text`, and says whether it is a forgotten document's.
+    fn learn(&mut self, text: &str, owner: Owner) -> bool {
+        let is_forgotten =
+            owner == Owner::Forgotten || (owner == Owner::Other && self.runs.hold_most_of(text));
+        match owner {
+            _ if is_forgotten => self.removed.add(text),
+            Owner::Held => self.kept.add(text),
+            Owner::Other if self.runs.shared(text).is_empty() => self.kept.add(text),
+            _ => self.runs.shared(text).into_iter().for_each(|run| self.removed.add(run)),
+        }
+        is_forgotten
+    }
+
+    /// `None` if `value` is not an object that names a source.
+    fn owner_of(&self, value: &Value) -> Option<Owner> {
+        let named: Vec<String> = NAMING_KEYS.iter().filter_map(|key| value[key].as_str()).map(tidy).collect();
+        let is_under = |path: &String, name: &String| {
+            path.strip_prefix(name).is_some_and(|rest| rest.is_empty() || rest.starts_with('/'))
+        };
+        if named.iter().any(|path| self.names.iter().any(|name| is_under(path, name))) {
+            return Some(Owner::Forgotten);
+        }
+        named.first().map(|path| if (self.is_held)(path) { Owner::Held } else { Owner::Other })
+    }
+}
+
+fn tidy(path: &str) -> String {
+    path.trim().replace('\\', "/").trim_start_matches("./").to_owned()
+}
+
+fn keep_only_names(value: &mut Value) {
+    let mut fields = value.as_object_mut().map(std::mem::take).unwrap_or_default();
+    fields.retain(|key, _| NAMING_KEYS.contains(&key.as_str()));
+    *value = fields.into();
+}
+
+fn typed(event: &Event) -> Option<String> {
+    match &event.kind {
+        EventKind::UserQuery { query: text } | EventKind::Steering { message: text, .. } => {
+            Some(text.clone())
+        }
+        _ => None,
+    }
+}
+
+/// The strings in `value`, other than the names of sources.
+fn strings(value: &mut Value) -> Vec<&mut String> {
+    match value {
+        Value::String(text) => vec![text],
+        Value::Array(items) => items.iter_mut().flat_map(strings).collect(),
+        Value::Object(fields) => {
+            let others = fields.iter_mut().filter(|(key, _)| !NAMING_KEYS.contains(&key.as_str()));
+            others.flat_map(|(_, field)| strings(field)).collect()
+        }
+        _ => Vec::new(),
+    }
+}
+
+/// Every string of an event in which a model, a tool or a user could have repeated a document's words.
+fn free_text(event: &mut Event) -> Vec<&mut String> {
+    fn cited(citation: &mut Citation) -> impl Iterator<Item = &mut String> {
+        strings(&mut citation.value).into_iter().chain([&mut citation.quote])
+    }
+    let mut texts = match &mut event.kind {
+        EventKind::UserQuery { query: text }
+        | EventKind::Steering { message: text, .. }
+        | EventKind::Oracle { reason: text, .. }
+        | EventKind::Error { error: text, .. } => vec![text],
+        EventKind::ToolCall { args: value, .. } | EventKind::ToolResult { result: value, .. } => {
+            strings(value)
+        }
+        EventKind::Citation(citation) => cited(citation).collect(),
+        EventKind::Clarification { question, candidates } => {
+            candidates.iter_mut().chain([question]).collect()
+        }
+        EventKind::FinalAnswer { text, metadata } => {
+            let formulas = metadata.calculations.iter_mut().map(|calculation| &mut calculation.expression);
+            let quoted = metadata.sources.iter_mut().flat_map(cited);
+            formulas.chain(quoted).chain(&mut metadata.unsupported).chain([text]).collect()
+        }
+        _ => Vec::new(),
+    };
+    texts.extend(&mut event.details.unsupported);
+    texts.extend(event.details.sources.iter_mut().flat_map(cited));
+    texts.extend(event.details.kept.as_mut().map(|kept| &mut kept.summary));
+    texts
+}

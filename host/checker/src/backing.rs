@@ -1,0 +1,150 @@
+//! When one figure backs another: the rules of scale and rounding.
+
+use std::sync::LazyLock;
+
+use crate::figure::{Figure, Spacing, figures};
+use regex::Regex;
+
+use crate::labels::{Label, Labels, pattern};
+
+/// A figure that an answer states.
+pub(crate) struct Claim {
+    pub figure: Figure,
+    /// It follows a word such as "about", so its last zeros may be rounding.
+    pub hedged: bool,
+    /// Powers of ten that it may carry unwritten: from "in millions", or from the other end of its range.
+    pub implied_scales: Vec<i32>,
+}
+
+/// A figure that a citation or a calculation vouches for.
+pub(crate) struct CitedFigure {
+    pub figure: Figure,
+    /// It is a year, a name or a word, so it backs the same number and no rounding or multiple of it.
+    is_label: bool,
+}
+
+impl CitedFigure {
+    pub fn is_same(&self, other: &Self) -> bool {
+        let (a, b) = (&self.figure, &other.figure);
+        (&a.numeral.canonical, a.scale, a.percent, self.is_label)
+            == (&b.numeral.canonical, b.scale, b.percent, other.is_label)
+    }
+
+    /// The figures in a cited value. Days of the month, times and footnote marks back nothing.
+    pub fn all_in(text: &str) -> Vec<Self> {
+        let labels = Labels::of(text);
+        let mut found = figures(text, Spacing::Tight);
+        let spaced = figures(text, Spacing::Loose).into_iter();
+        found.extend(spaced.filter(|figure| text[figure.numeral.span.clone()].contains(' ')));
+        let written = found.into_iter().filter_map(|figure| {
+            let span = &figure.span;
+            let is_footnote =
+                span.start > 1 && text[..span.start].ends_with('[') && text[span.end..].starts_with(']');
+            let label = labels.label(&figure);
+            let is_alone = span.len() == text.len();
+            (!is_footnote && label != Some(Label::Date))
+                .then(|| Self { figure, is_label: label.is_some() && !is_alone })
+        });
+        written.chain(spelled_out(text).map(|figure| Self { is_label: figure.is_plain(), figure })).collect()
+    }
+
+    pub fn of_result(value: f64) -> Option<Self> {
+        let figure = figures(&value.abs().to_string(), Spacing::Tight).pop()?;
+        Some(Self { figure, is_label: false })
+    }
+
+    pub fn backs(&self, claim: &Claim) -> bool {
+        let (cited, stated) = (&self.figure, &claim.figure);
+        let same_digits = cited.numeral.canonical == stated.numeral.canonical;
+        // A float cannot tell two long account numbers apart.
+        if self.is_label || (stated.numeral.decimals == 0 && stated.numeral.canonical.len() > 15) {
+            return same_digits && (stated.scale == cited.scale || cited.value >= 1000.0);
+        }
+        self.shifts(claim)
+            .into_iter()
+            .any(|shift| claim.is_rounding_of(cited.value * 10f64.powi(shift), shift))
+    }
+
+    /// The powers of ten by which the cited digits may be moved to give the claim's.
+    fn shifts(&self, claim: &Claim) -> Vec<i32> {
+        const TABLE_UNITS: [i32; 5] = [0, 3, 6, 9, 12];
+        let (cited, stated) = (&self.figure, &claim.figure);
+        match (cited.percent, stated.percent) {
+            (true, true) => return vec![cited.scale - stated.scale],
+            (false, true) if cited.scale == 0 => return vec![0, -stated.scale, 2 - stated.scale],
+            (true, false) if stated.scale == 0 && !stated.currency => return vec![0, cited.scale - 2],
+            (false, false) => {}
+            _ => return Vec::new(),
+        }
+        // A cited number with no scale word may come from a table in thousands or millions.
+        let shifts_at = |scale: i32| match cited.scale {
+            0 => TABLE_UNITS.iter().map(|unit| unit - scale).chain([0]).collect(),
+            known => vec![known - scale],
+        };
+        if stated.scale != 0 {
+            return shifts_at(stated.scale);
+        }
+        let mut shifts = vec![0, cited.scale];
+        // Only a number written out in full may be a multiple: 1,577,000 of 1,577, but not 1,577 of 1.577.
+        if stated.numeral.canonical.ends_with(if cited.numeral.decimals > 0 { "0" } else { "000" }) {
+            shifts.extend(shifts_at(0));
+        }
+        shifts.extend(TABLE_UNITS.iter().filter(|unit| **unit < cited.scale && stated.value >= 1000.0));
+        shifts.extend(claim.implied_scales.iter().flat_map(|scale| shifts_at(*scale)));
+        shifts
+    }
+}
+
+impl Claim {
+    /// Whether `exact`, a cited number moved by `shift` places, rounds to this.
+    fn is_rounding_of(&self, exact: f64, shift: i32) -> bool {
+        let Figure { value, numeral, percent, .. } = &self.figure;
+        let digits = &numeral.canonical;
+        let significant = digits.trim_matches(['0', '.']).len();
+        let zeros = if numeral.decimals == 0 { digits.len() - digits.trim_end_matches('0').len() } else { 0 };
+        // 1,600 is plainly rounded; 250 and 30 are exact unless the answer says otherwise.
+        let is_round = self.hedged || (zeros >= 2 && significant >= 2);
+        let places = if is_round && zeros > 0 { -(zeros as i32) } else { numeral.decimals as i32 };
+        // Nearly any number rounds to 1 or 2 at some scale, so a one-digit claim must keep the cited scale.
+        let stays_put = (shift == 0 || *percent) && places >= 0 && (exact >= 1.0 || places > 0);
+        // Unless the answer shows that it is rounding: by a hedge, or by a column's heading that gives the scale.
+        let is_admitted = self.hedged || (self.figure.scale == 0 && !self.implied_scales.is_empty());
+        let is_telling = significant >= 2
+            || (significant == 1 && (stays_put || is_admitted))
+            || (exact - value).abs() <= exact / 10.0;
+        is_telling && rounds_to(exact, &self.figure, places)
+    }
+}
+
+/// Whether `exact` rounds to `figure` at so many decimal places. A half may go either way.
+pub(crate) fn rounds_to(exact: f64, figure: &Figure, places: i32) -> bool {
+    same(exact, figure.value) || (exact - figure.value).abs() <= 0.5 * 10f64.powi(-places) * (1.0 + 1e-9)
+}
+
+/// Equality, but for the error of floating point.
+pub(crate) fn same(a: f64, b: f64) -> bool {
+    a.is_finite() && (a - b).abs() <= a.abs() * 1e-15
+}
+
+/// A figure's value with its scale.
+pub(crate) fn magnitude(figure: &Figure) -> f64 {
+    figure.value * 10f64.powi(figure.scale)
+}
+
+/// English number words below a hundred, so that "twelve weeks" backs "12 weeks".
+fn spelled_out(text: &str) -> impl Iterator<Item = Figure> {
+    const SMALL: &str = "zero|one|two|three|four|five|six|seven|eight|nine|ten|eleven|twelve|thirteen|fourteen|\
+        fifteen|sixteen|seventeen|eighteen|nineteen";
+    const TENS: &str = "twenty|thirty|forty|fifty|sixty|seventy|eighty|ninety";
+    static WORDS: LazyLock<Regex> =
+        LazyLock::new(|| pattern(&format!(r"(?i)\b(?:(?:{TENS})(?:[- ](?:{SMALL}))?|{SMALL})\b")));
+    let worth = |word: &str| {
+        let among = |words: &str| words.split('|').position(|known| known.eq_ignore_ascii_case(word));
+        among(SMALL).or_else(|| among(TENS).map(|at| 20 + 10 * at)).unwrap_or(0)
+    };
+    WORDS.find_iter(text).filter_map(move |words| {
+        let value: usize = words.as_str().split(['-', ' ']).map(worth).sum();
+        let after = &text[words.end()..text.floor_char_boundary(words.end() + 24)];
+        figures(&format!("{value}{after}"), Spacing::Tight).into_iter().next()
+    })
+}

@@ -1,0 +1,237 @@
+//! What a session has cited, been asked and calculated: all that can back a figure in its answers.
+
+use std::collections::{HashMap, HashSet};
+
+use reigner_core::Failure;
+use reigner_core::event::{Calculation, Citation, EventKind, Grounding};
+use reigner_core::evidence::Exhibit;
+use reigner_core::tool::CITE_TOOL;
+use serde_json::{Value, json};
+
+use crate::arithmetic::Evaluation;
+use crate::backing::CitedFigure;
+use crate::figure::{Figure, Spacing, figures};
+use crate::tool_use::ToolUse;
+use crate::{
+    CALCULATE_TOOL, CheckedCitation, Masks, Refusal, Verdict, answer, citation_id, edited, passage, register,
+};
+
+/// How many citations [`Ledger::absorb`] keeps, and how many results of custom tools and of `calculate`.
+const MAX_CITATIONS: usize = 1000;
+const MAX_RESULTS: usize = 200;
+
+/// Everything in a session that can back a figure. It is rebuilt from the session's events.
+#[derive(Clone, Default)]
+pub struct Ledger {
+    /// One for each number.
+    pub(crate) citations: Vec<Citation>,
+    /// The numbers of those that no longer hold. They back nothing, and are not given out again.
+    pub(crate) stale: HashSet<u32>,
+    /// The value that the host checked, by number. The citation's own is as the hooks left it, and backs nothing.
+    checked: HashMap<u32, Value>,
+    /// The numbers of those whose line a hook may have changed.
+    pub(crate) rewritten: HashSet<u32>,
+    /// The value in the latest call, if that was to `register_citation`. No hook sees that call.
+    registering: Option<Value>,
+    /// The numbers registered since the last question.
+    pub(crate) this_round: Vec<u32>,
+    /// What the user typed: questions and steering.
+    pub(crate) questions: Vec<String>,
+    /// The name and arguments of the calls that matter here and still await their results, by id.
+    pending: HashMap<String, (String, Value)>,
+    tool_uses: Vec<ToolUse>,
+    evaluations: Vec<Evaluation>,
+}
+
+impl Ledger {
+    /// Takes in the session's next event. `citable` says whether a citation may name a tool as its source.
+    pub fn observe(&mut self, event: &EventKind, citable: impl Fn(&str) -> bool) {
+        match event {
+            EventKind::UserQuery { query } => {
+                self.questions.push(query.clone());
+                self.this_round.clear();
+            }
+            EventKind::Steering { message, .. } => self.questions.push(message.clone()),
+            // A citation with no grounding is from a log that nothing checked.
+            EventKind::Citation(citation) if citation.grounding.is_some() => {
+                let checked = self.registering.take();
+                if self.citation(citation.number).is_none() {
+                    self.checked.extend(checked.map(|value| (citation.number, value)));
+                    self.citations.push(citation.clone());
+                }
+                self.this_round.push(citation.number);
+            }
+            EventKind::ToolCall { name, args, call_id } => {
+                self.registering = (name == CITE_TOOL).then(|| args["value"].clone());
+                if name == CALCULATE_TOOL || citable(name) {
+                    self.pending.insert(call_id.clone(), (name.clone(), args.clone()));
+                } else {
+                    self.pending.remove(call_id);
+                }
+            }
+            EventKind::ToolResult { call_id, result, .. } => {
+                if let Some((name, args)) = self.pending.remove(call_id) {
+                    self.observe_result(name, args, result);
+                }
+            }
+            _ => {}
+        }
+    }
+
+    /// Keeps the citations for which `holds` is true. It may bring their origins up to date.
+    pub fn retain_citations(&mut self, mut holds: impl FnMut(&mut Citation) -> bool) {
+        let stale = self.citations.extract_if(.., |citation| !holds(citation));
+        self.stale.extend(stale.map(|citation| citation.number));
+    }
+
+    /// Marks the citations whose quote a hook changed. Only their values back anything, and not the rest of the quote.
+    pub fn mark_rewritten(&mut self, is_rewritten: impl Fn(&Citation) -> bool) {
+        self.rewritten = self.citations.iter().filter(|it| is_rewritten(it)).map(|it| it.number).collect();
+    }
+
+    /// Adds what `later` holds, and forgets the oldest entries: an outside client may stay connected for months.
+    /// At most one of the two may have citations, since each numbers its own.
+    pub fn absorb(&mut self, later: Self) {
+        fn keep_latest<T>(kept: &mut Vec<T>, more: Vec<T>, most: usize) {
+            kept.extend(more);
+            kept.drain(..kept.len().saturating_sub(most));
+        }
+        keep_latest(&mut self.citations, later.citations, MAX_CITATIONS);
+        keep_latest(&mut self.tool_uses, later.tool_uses, MAX_RESULTS);
+        keep_latest(&mut self.evaluations, later.evaluations, MAX_RESULTS);
+        let oldest = self.citations.first().map_or(0, |citation| citation.number);
+        self.checked.extend(later.checked);
+        self.checked.retain(|number, _| *number >= oldest);
+    }
+
+    fn observe_result(&mut self, name: String, args: Value, result: &Value) {
+        if result.get("error").is_some_and(Value::is_string) {
+            return;
+        }
+        match name.as_str() {
+            CALCULATE_TOOL => self.evaluations.extend(Evaluation::of(&args).ok()),
+            _ => self.tool_uses.push(ToolUse { name, args, result: result.clone() }),
+        }
+    }
+
+    /// The calls of the tool that `source` names, latest first.
+    pub(crate) fn uses_of(&self, source: &str) -> Vec<&ToolUse> {
+        let name = source.strip_prefix("tool:").unwrap_or(source);
+        self.tool_uses.iter().rev().filter(|used| used.name == name).collect()
+    }
+
+    /// The source to open for these arguments of `register_citation`. `None` if they name a tool, or nothing.
+    pub fn source_to_open<'a>(&self, args: &'a Value) -> Option<&'a str> {
+        args["source"]
+            .as_str()
+            .map(str::trim)
+            .filter(|source| !source.is_empty() && self.uses_of(source).is_empty())
+    }
+
+    /// Checks the arguments of `register_citation`, given what [`Self::source_to_open`] named. The citation joins
+    /// the ledger when its event is observed.
+    pub fn check_citation(
+        &self,
+        args: &Value,
+        exhibit: Option<&Exhibit>,
+    ) -> Result<CheckedCitation, Refusal> {
+        register::check(self, args, exhibit)
+    }
+
+    /// Checks arguments that may have been copied from a masked passage. A refusal would quote what was masked,
+    /// so none is given.
+    pub fn check_masked(
+        &self,
+        args: &Value,
+        masks: &Masks,
+        exhibit: Option<&Exhibit>,
+    ) -> Option<CheckedCitation> {
+        let source = args["source"].as_str()?.trim();
+        let readings = match self.uses_of(source).first() {
+            // Of a tool's result only the unmasked part is kept.
+            Some(used) => masks.readings(&used.name, args, Some(edited::GAP)),
+            None => masks.readings(source, args, None),
+        };
+        let mut checked = readings.iter().find_map(|reading| self.check_citation(reading, exhibit).ok())?;
+        let new = &mut checked.citation;
+        if new.grounding != Some(Grounding::Tool) {
+            // With its masks undone the value may hold part of a secret, which no hook would recognise.
+            new.value = args["value"].clone();
+        }
+        let is_same = |old: &&Citation| {
+            *self.checked_value(old) == args["value"]
+                && citation_id(old) == citation_id(new)
+                && old.origin == new.origin
+        };
+        new.number = self.citations.iter().find(is_same).map_or(new.number, |old| old.number);
+        Some(checked)
+    }
+
+    /// Runs the `calculate` tool.
+    pub fn calculate(&self, args: &Value) -> Result<Value, Failure> {
+        let evaluation = Evaluation::of(args)?;
+        let mut result = json!({ "value": evaluation.to_json() });
+        let unbacked = evaluation.unbacked(&self.operands(), &self.calculations());
+        if !unbacked.is_empty() {
+            result["note"] = json!(format!(
+                "This result backs nothing yet, because no citation, question or earlier result gives {}. \
+                 Cite each with register_citation, or leave the result out of your answer.",
+                unbacked.join(", ")
+            ));
+        }
+        Ok(result)
+    }
+
+    /// Checks that each `[n]` in an answer exists and that each of its figures is backed.
+    pub fn check_answer(&self, text: &str) -> Verdict {
+        answer::check(self, text)
+    }
+
+    pub(crate) fn citation(&self, number: u32) -> Option<&Citation> {
+        self.citations.iter().find(|citation| citation.number == number)
+    }
+
+    /// The value that was found in the citation's source.
+    pub(crate) fn checked_value<'a>(&'a self, citation: &'a Citation) -> &'a Value {
+        self.checked.get(&citation.number).unwrap_or(&citation.value)
+    }
+
+    /// The figures in a citation's checked value, less any that a tool only repeated from its arguments.
+    pub(crate) fn cited_figures(&self, citation: &Citation) -> Vec<CitedFigure> {
+        let parts = passage::parts(self.checked_value(citation));
+        let mut cited_figures: Vec<CitedFigure> =
+            parts.iter().flat_map(|part| CitedFigure::all_in(part)).collect();
+        if citation.grounding == Some(Grounding::Tool) {
+            let uses = || self.tool_uses.iter().filter(|used| used.name == citation.source);
+            cited_figures.retain(|cited| uses().any(|used| used.produced(&cited.figure)));
+        }
+        cited_figures
+    }
+
+    /// The cited and asked figures that a calculation may start from.
+    fn operands(&self) -> Vec<Figure> {
+        let cited =
+            self.citations.iter().flat_map(|citation| self.cited_figures(citation)).map(|cited| cited.figure);
+        let asked = self.questions.iter().flat_map(|question| {
+            let spelled = CitedFigure::all_in(question).into_iter().map(|cited| cited.figure);
+            figures(question, Spacing::Tight).into_iter().chain(spelled)
+        });
+        cited.chain(asked).collect()
+    }
+
+    /// The calculations whose operands are all backed by now, in whichever order they were cited.
+    pub(crate) fn calculations(&self) -> Vec<Calculation> {
+        let operands = self.operands();
+        let mut backed = Vec::new();
+        for evaluation in &self.evaluations {
+            let calculation = &evaluation.calculation;
+            if evaluation.derives(&operands, &backed)
+                && !backed.contains(calculation)
+                && evaluation.unbacked(&operands, &backed).is_empty()
+            {
+                backed.push(calculation.clone());
+            }
+        }
+        backed
+    }
+}

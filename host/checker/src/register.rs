@@ -1,0 +1,320 @@
+//! The check of one citation: find its source, find its value there, and say whose words they are.
+
+use std::ops::Range;
+
+use reigner_core::Object;
+use reigner_core::event::{Citation, Grounding, Origin};
+use reigner_core::evidence::{Content, Exhibit, Original};
+use reigner_core::tool::Window;
+use reigner_core::trace::Trace;
+use serde_json::Value;
+
+use crate::Ledger;
+use crate::locator::{self, POSITIONS, citation_id};
+use crate::passage::{Hit, Listing, Searchable, parts};
+use crate::quote::{excerpt, excerpt_parts, has_words};
+use crate::recheck::is_at;
+use crate::tool_use::ToolUse;
+
+/// The most characters in a value or a quote, and the most items in a list of values.
+const MAX_LENGTH: usize = 10_000;
+pub(crate) const MAX_PARTS: usize = 100;
+
+/// A citation whose value was found in its source. Only the checker can make one.
+#[derive(Clone, Debug)]
+pub struct CheckedCitation {
+    pub(crate) citation: Citation,
+    /// The text around the quote.
+    window: Window,
+    /// The line of the cited text that the value starts on.
+    line: u64,
+}
+
+impl CheckedCitation {
+    /// The citation, and the window that its quote is in the result of `register_citation`.
+    pub fn into_parts(self) -> (Citation, Window) {
+        (self.citation, self.window)
+    }
+}
+
+/// Why a citation does not hold, in words that let a model correct it.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Refusal {
+    pub error: String,
+    /// The passage most like what was cited. This is a document's text, so hooks must see it.
+    pub closest: Option<String>,
+    /// The text around `closest`.
+    pub window: Window,
+}
+
+impl Refusal {
+    pub fn plain(error: impl Into<String>) -> Self {
+        Self::near(error.into(), "", None)
+    }
+
+    pub(crate) fn near(error: String, text: &str, closest: Option<Range<usize>>) -> Self {
+        let (lines, window) = lines("/closest", text, closest.clone());
+        Self { error, closest: closest.map(|_| lines), window }
+    }
+}
+
+/// A value in backticks, short enough for a message.
+pub fn brief(value: &str) -> String {
+    let kept = &value[..value.floor_char_boundary(80)];
+    format!("`{kept}{}`", if kept.len() < value.len() { "…" } else { "" })
+}
+
+/// The arguments of `register_citation`.
+pub(crate) struct Request<'a> {
+    source: &'a str,
+    locator: Object,
+    value: &'a Value,
+    /// The value as text; one for each item of a list.
+    parts: Vec<String>,
+    quote: Option<&'a str>,
+}
+
+impl<'a> Request<'a> {
+    pub fn new(
+        source: &'a str,
+        locator: &Value,
+        value: &'a Value,
+        quote: Option<&'a str>,
+    ) -> Result<Self, Refusal> {
+        let parts = parts(value);
+        let quote = quote.map(str::trim).filter(|quote| !quote.is_empty());
+        if source.trim().is_empty() {
+            return Err(Refusal::plain(
+                "`source` is missing; give the `path` of a search hit or of a file you read",
+            ));
+        }
+        if value.is_null()
+            || parts.is_empty()
+            || !parts.iter().all(|part| part.contains(char::is_alphanumeric))
+        {
+            return Err(Refusal::plain("`value` is empty; give the number or the words that you rely on"));
+        }
+        let mut texts = parts.iter().map(String::as_str).chain(quote);
+        if parts.len() > MAX_PARTS || texts.any(|text| text.chars().count() > MAX_LENGTH) {
+            return Err(Refusal::plain(format!(
+                "a citation takes up to {MAX_LENGTH} characters or {MAX_PARTS} items; cite only the part that you rely on"
+            )));
+        }
+        Ok(Self { source: source.trim(), locator: locator::parse(locator), value, parts, quote })
+    }
+
+    /// Finds each part of the value in `text`.
+    fn locate(&self, name: &str, text: &Searchable, quote: Option<&str>) -> Result<Vec<Hit>, Refusal> {
+        self.parts.iter().map(|part| text.locate(name, part, quote, &self.locator)).collect()
+    }
+
+    /// The quote, unless it is the same JSON in its own spelling, which a listing does not keep.
+    fn quote_for(&self, listing: &Searchable, json: &Value) -> Option<&'a str> {
+        self.quote.filter(|quote| {
+            listing.holds(quote) || !self.is_quoted_in(&Searchable::text(&json.to_string(), None))
+        })
+    }
+
+    fn is_quoted_in(&self, text: &Searchable) -> bool {
+        self.quote.is_some()
+            && self
+                .parts
+                .iter()
+                .all(|part| text.hits_within(0..text.text.len(), part, self.quote).next().is_some())
+    }
+
+    /// The citation of `hits` in `text`, not yet numbered.
+    fn found(&self, source: &str, grounding: Grounding, text: &Searchable, hits: &[Hit]) -> CheckedCitation {
+        let mut locator = self.locator.clone();
+        // A tool's positions are its own affair.
+        if let Some(first) = hits.first().filter(|_| grounding != Grounding::Tool) {
+            text.correct(&mut locator, first, &POSITIONS);
+        }
+        let (quote, window) = lines("/quote", text.text, hits.iter().map(|hit| hit.quoted.clone()));
+        let citation = Citation::new(source.to_owned(), locator, self.value.clone(), quote, grounding);
+        CheckedCitation {
+            citation,
+            window,
+            line: hits.first().map_or(1, |first| text.line(first.value.start)),
+        }
+    }
+}
+
+pub(crate) fn check(
+    ledger: &Ledger,
+    args: &Value,
+    exhibit: Option<&Exhibit>,
+) -> Result<CheckedCitation, Refusal> {
+    let source = args["source"].as_str().unwrap_or_default();
+    let request = Request::new(source, &args["locator"], &args["value"], args["quote"].as_str())?;
+    let mut checked = match (&ledger.uses_of(request.source)[..], exhibit) {
+        ([latest, earlier @ ..], _) => in_tool(&request, latest)
+            .or_else(|refusal| earlier.iter().find_map(|used| in_tool(&request, used).ok()).ok_or(refusal))?,
+        ([], Some(exhibit)) => in_exhibit(&request, exhibit)?,
+        ([], None) => return Err(Refusal::plain(format!("the source {} does not exist", brief(source)))),
+    };
+    let citation = &mut checked.citation;
+    let earlier = |new: &Citation| {
+        let id = citation_id(new);
+        ledger
+            .citations
+            .iter()
+            .find(|old| parts(ledger.checked_value(old)) == request.parts && citation_id(old) == id)
+    };
+    // One value on two lines is two citations, or the reader would be shown the wrong line for the second.
+    let is_elsewhere = |old: &Citation| {
+        old.origin.as_ref().zip(citation.origin.as_ref()).is_some_and(|(old, new)| !is_at(old, &new.position))
+    };
+    if earlier(citation).is_some_and(is_elsewhere) {
+        citation.locator.entry("line").or_insert(checked.line.into());
+    }
+    let taken = ledger.citations.iter().map(|old| old.number).chain(ledger.stale.iter().copied());
+    citation.number = earlier(citation).map_or(taken.max().unwrap_or(0).saturating_add(1), |old| old.number);
+    Ok(checked)
+}
+
+fn in_tool(request: &Request, used: &ToolUse) -> Result<CheckedCitation, Refusal> {
+    let listing = Listing::of(&used.result);
+    let text = Searchable::listing(&listing);
+    let name = format!("what `{}` returned", used.name);
+    let hits = request.locate(&name, &text, request.quote_for(&text, &used.result))?;
+    let is_echo = |(part, hit): &(&String, &Hit)| used.echoes(part, &excerpt(text.text, hit.value.clone()));
+    if let Some((echo, _)) = request.parts.iter().zip(&hits).find(is_echo) {
+        let error =
+            format!("{} was an argument of `{}`, so its coming back is no evidence", brief(echo), used.name);
+        return Err(Refusal::plain(error));
+    }
+    Ok(request.found(&used.name, Grounding::Tool, &text, &hits))
+}
+
+pub(crate) fn in_exhibit(request: &Request, exhibit: &Exhibit) -> Result<CheckedCitation, Refusal> {
+    match &exhibit.content {
+        Content::Original(original) => {
+            let text = Searchable::text(&original.text, Some(&original.map));
+            let hits = request.locate(&exhibit.path, &text, request.quote)?;
+            let mut found = request.found(&exhibit.path, Grounding::Source, &text, &hits);
+            found.citation.origin = origin(original, &hits);
+            Ok(found)
+        }
+        Content::Section { text, original } => in_artifact(
+            request,
+            &exhibit.path,
+            &Searchable::text(text, None),
+            request.quote,
+            original.as_deref(),
+            &[],
+        ),
+        Content::Fields { fields, computed, original, traces } => {
+            let json = Value::Object(fields.clone());
+            let listing = Listing::of(&json);
+            let text = Searchable::listing(&listing);
+            in_artifact(
+                request,
+                &exhibit.path,
+                &text,
+                request.quote_for(&text, &json),
+                original.as_deref(),
+                traces,
+            )
+            .map_err(|refusal| in_computed(request, &exhibit.path, computed).unwrap_or(refusal))
+        }
+    }
+}
+
+/// The refusal of a value that is only in a field such as `filename`.
+fn in_computed(request: &Request, path: &str, computed: &Object) -> Option<Refusal> {
+    let listing = Listing::of(&Value::Object(computed.clone()));
+    let text = Searchable::listing(&listing);
+    let hit = request.parts.iter().find_map(|part| text.hits(part, None).into_iter().next())?;
+    Some(Refusal::plain(format!(
+        "`{}` in {path} describes the file, and is not what the document says; cite the document's own text",
+        text.field_at(&hit.value)?
+    )))
+}
+
+/// Finds the value in what an extractor wrote, then tries to trace it to the document's own words.
+fn in_artifact(
+    request: &Request,
+    path: &str,
+    artifact: &Searchable,
+    quote: Option<&str>,
+    original: Option<&Original>,
+    traces: &[Trace],
+) -> Result<CheckedCitation, Refusal> {
+    let document = original.map(|original| Searchable::text(&original.text, Some(&original.map)));
+    let quotes_document = document.as_ref().is_some_and(|document| request.is_quoted_in(document));
+    let hits = match request.locate(path, artifact, quote) {
+        // The quote is the document's, so it says which figure is meant. The artifact must still hold the value.
+        Err(_) if quotes_document => request.locate(path, artifact, None).or_else(|refusal| {
+            let is_placed = request.locator.contains_key("field") || request.locator.contains_key("line");
+            let anywhere = request.parts.iter().map(|part| artifact.hits(part, None).into_iter().next());
+            anywhere.collect::<Option<Vec<Hit>>>().filter(|_| !is_placed).ok_or(refusal)
+        }),
+        located => located,
+    }?;
+    let mut found = request.found(path, Grounding::Artifact, artifact, &hits);
+    let (Some(original), Some(document)) = (original, document) else { return Ok(found) };
+    // With no field named, the document's own sentence says better which figure is meant.
+    let is_own_place =
+        quotes_document && request.quote.is_some_and(has_words) && !request.locator.contains_key("field");
+    let traced = request.parts.iter().zip(&hits).map(|(part, hit)| {
+        let field = artifact.field_at(&hit.value).filter(|_| !is_own_place);
+        if let Some(recorded) = field.and_then(|field| recorded(&document, part, field, traces)) {
+            return Some(recorded);
+        }
+        let line = excerpt(artifact.text, hit.quoted.clone());
+        trace(&document, part, [Some(line.as_str()), request.quote].into_iter().flatten())
+    });
+    if let Some(traced) = traced.collect::<Option<Vec<Hit>>>() {
+        let citation = &mut found.citation;
+        if let (Some(page), Some(first)) = (request.locator.get("page"), traced.first()) {
+            citation.locator.insert("page".to_owned(), page.clone());
+            document.correct(&mut citation.locator, first, &["page"]);
+        }
+        citation.grounding = Some(Grounding::Source);
+        (citation.quote, found.window) =
+            lines("/quote", document.text, traced.iter().map(|hit| hit.quoted.clone()));
+        citation.origin = origin(original, &traced);
+    }
+    Ok(found)
+}
+
+/// `value` at the place where ingest found `field`. It may be only a part of the field.
+fn recorded(document: &Searchable, value: &str, field: &str, traces: &[Trace]) -> Option<Hit> {
+    traces.iter().filter(|trace| locator::field_path(&trace.field) == field).find_map(|trace| {
+        document.hits_within(trace.offset..trace.end.min(document.text.len()), value, None).next()
+    })
+}
+
+/// Where `document` says `value`, if that is beyond doubt: in the same wording, or as a number that it has only once.
+fn trace<'w>(document: &Searchable, value: &str, wordings: impl Iterator<Item = &'w str>) -> Option<Hit> {
+    // That a document has the word "true" somewhere says nothing of a field that is true.
+    if matches!(value, "true" | "false" | "null") {
+        return None;
+    }
+    let mut worded = wordings.filter(|wording| has_words(wording));
+    worded.find_map(|wording| document.hits(value, Some(wording)).into_iter().next()).or_else(|| {
+        let hits = document.hits(value, None);
+        hits.first().filter(|_| hits.len() == 1 || has_words(value)).cloned()
+    })
+}
+
+fn origin(original: &Original, hits: &[Hit]) -> Option<Origin> {
+    let position = original.map.position(&original.text, hits.first()?.value.start);
+    Some(Origin::new(original.file.clone(), position, original.sha256.clone()))
+}
+
+/// The lines that `places` touch, each once, and their window as the string at `pointer`.
+fn lines(pointer: &str, text: &str, places: impl IntoIterator<Item = Range<usize>>) -> (String, Window) {
+    let mut lines: Vec<String> = Vec::new();
+    let mut window = Window::new(pointer);
+    for (lead, kept, tail) in places.into_iter().map(|place| excerpt_parts(text, place)) {
+        let line = [lead, &text[kept.clone()], tail].concat();
+        if !lines.contains(&line) {
+            let at = lines.iter().map(|line| line.len() + 1).sum::<usize>() + lead.len();
+            window = window.with_part(at, text, kept);
+            lines.push(line);
+        }
+    }
+    (lines.join("\n"), window)
+}

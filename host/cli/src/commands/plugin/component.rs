@@ -1,0 +1,34 @@
+//! `reigner plugin build`, `pack` and `inspect`, each of which shows one component.
+
+use std::path::Path;
+
+use reigner_workshop::{adopt, author};
+use serde_json::json;
+
+use crate::flags::Common;
+use crate::output::{self, Exit};
+use crate::plugin_view;
+
+pub async fn build(dir: &Path, common: &Common) -> anyhow::Result<Exit> {
+    let plugin = author::build(dir).await?;
+    common.report(&plugin, plugin_view::written("Built", &plugin))
+}
+
+pub fn pack(file: &Path, manifest: &Path, out: &Path, common: &Common) -> anyhow::Result<Exit> {
+    let plugin = author::pack(file, manifest, out)?;
+    if plugin.exports.is_empty() {
+        output::warning(
+            "the component exports no tool, skill, hook, loader or extractor, so no project can use it",
+        );
+    }
+    common.report(&plugin, plugin_view::written("Packed", &plugin))
+}
+
+pub async fn inspect(word: &str, common: &Common) -> anyhow::Result<Exit> {
+    let (plugin, pin) = adopt::inspect(word, || common.project_if_any()).await?;
+    let mut report = json!(plugin);
+    if let Some(pin) = &pin {
+        report["pin"] = json!(pin);
+    }
+    common.report(&report, plugin_view::component(&plugin, pin.as_ref()))
+}

@@ -1,0 +1,291 @@
+//! One commit of the index, open for reading. A search takes no lock, so a read-only folder can be searched.
+
+use std::cmp::Reverse;
+use std::collections::{BTreeSet, BinaryHeap};
+use std::sync::{Arc, Mutex, PoisonError};
+
+use reigner_core::embed::Embedder;
+use reigner_library::index::{
+    Boosts, Candidates, ChunkId, Commit, Content, Field, Filter, IndexError, Query, Result, Snapshot, Spread,
+    Summary,
+};
+use rustc_hash::FxHashMap;
+use tantivy::query::{AllQuery, BooleanQuery};
+use tantivy::{DocAddress, DocId, SegmentReader, TantivyError};
+
+use crate::errors::{guarded, lacks};
+use crate::folder::Folder;
+use crate::query::{self, Scoring};
+use crate::schema::FIELDS;
+use crate::segment::Segment;
+use crate::vectors::{self, Vectors};
+
+pub struct TantivySnapshot {
+    commit: Commit,
+    segments: Vec<Segment>,
+    scoring: Scoring,
+    folder: Folder,
+    /// Loaded by the first search that needs them.
+    vectors: Mutex<Option<Arc<Vectors>>>,
+}
+
+/// One of a chunk's texts to embed.
+pub struct EmbeddedText {
+    pub key: u64,
+    chunk: DocAddress,
+    /// Its place among the chunk's texts.
+    place: usize,
+}
+
+impl TantivySnapshot {
+    pub fn open(index: &tantivy::Index, folder: &Folder) -> tantivy::Result<Self> {
+        let meta = index.load_metas()?;
+        if meta.schema != FIELDS.schema {
+            return Err(TantivyError::SchemaError("it has other fields".to_owned()));
+        }
+        let commit: Commit = serde_json::from_str(meta.payload.as_deref().unwrap_or_default())?;
+        let segments =
+            meta.segments.into_iter().map(|meta| Segment::open(SegmentReader::open(&index.segment(meta))?));
+        Ok(Self {
+            segments: segments.collect::<tantivy::Result<_>>()?,
+            scoring: Scoring::new(commit.totals.clone())?,
+            commit,
+            folder: folder.clone(),
+            vectors: Mutex::default(),
+        })
+    }
+
+    pub fn embedded_texts(&self) -> tantivy::Result<Vec<EmbeddedText>> {
+        let mut texts = Vec::new();
+        for (ordinal, segment) in (0..).zip(&self.segments) {
+            let keys = segment.column(FIELDS.embedded)?;
+            for doc in segment.reader.doc_ids_alive() {
+                let chunk = DocAddress::new(ordinal, doc);
+                let keys = keys.values_for_doc(doc).enumerate().filter(|(_, key)| *key != vectors::NO_TEXT);
+                texts.extend(keys.map(|(place, key)| EmbeddedText { key, chunk, place }));
+            }
+        }
+        Ok(texts)
+    }
+
+    fn segment(&self, chunk: DocAddress) -> &Segment {
+        &self.segments[chunk.segment_ord as usize]
+    }
+
+    fn terms(&self, field: tantivy::schema::Field) -> Result<BTreeSet<String>> {
+        guarded(|| {
+            let terms = self.segments.iter().map(|segment| segment.terms(field));
+            Ok(terms.collect::<tantivy::Result<Vec<_>>>()?.into_iter().flatten().collect())
+        })
+    }
+
+    fn vectors(&self, model: &str, dimensions: Option<usize>) -> Arc<Vectors> {
+        let mut loaded = self.vectors.lock().unwrap_or_else(PoisonError::into_inner);
+        loaded.take_if(|vectors| !vectors.is_usable_for(model, dimensions));
+        loaded.get_or_insert_with(|| Arc::new(Vectors::load(&self.folder, model, dimensions))).clone()
+    }
+
+    /// The chunks with the best BM25, and how many match.
+    fn best_by_terms(&self, query: &Query<'_>) -> tantivy::Result<(Vec<DocAddress>, usize)> {
+        let weight = self.scoring.weight(&*query::filtered(query::clauses(query.clauses), query.filter))?;
+        let mut best = Best::new(query);
+        let mut matches = 0;
+        for (ordinal, segment) in (0..).zip(&self.segments) {
+            weight.for_each(&segment.reader, &mut |doc, score| {
+                if !segment.reader.is_deleted(doc) {
+                    matches += 1;
+                    best.offer(score, segment, DocAddress::new(ordinal, doc));
+                }
+            })?;
+        }
+        Ok((best.into_chunks(), matches))
+    }
+
+    /// Compares `vector` with that of every chunk that passes the filter.
+    fn nearest(
+        &self,
+        query: &Query<'_>,
+        vector: &[f32],
+        vectors: &Vectors,
+    ) -> tantivy::Result<Vec<DocAddress>> {
+        let allowed = query::unscored(&*query::filtered(Box::new(AllQuery), query.filter))?;
+        let mut best = Best::new(query);
+        for (ordinal, segment) in (0..).zip(&self.segments) {
+            let keys = segment.column(FIELDS.embedded)?;
+            for doc in segment.matching(&*allowed)? {
+                let cosines = keys.values_for_doc(doc).filter_map(|key| vectors.cosine(key, vector));
+                if let Some(cosine) = cosines.reduce(f32::max).filter(|cosine| *cosine > 0.0) {
+                    best.offer(cosine, segment, DocAddress::new(ordinal, doc));
+                }
+            }
+        }
+        Ok(best.into_chunks())
+    }
+}
+
+impl Snapshot for TantivySnapshot {
+    fn commit(&self) -> &Commit {
+        &self.commit
+    }
+
+    fn entities(&self, filter: &Filter) -> Result<Vec<Summary>> {
+        guarded(|| {
+            let first_chunks = query::unscored(&*query::filtered(query::number(FIELDS.number, 0), filter))?;
+            let mut summaries = Vec::new();
+            for segment in &self.segments {
+                summaries.extend(segment.summaries(&segment.matching(&*first_chunks)?)?);
+            }
+            Ok(summaries)
+        })
+    }
+
+    fn files(&self) -> Result<BTreeSet<String>> {
+        self.terms(FIELDS.file)
+    }
+
+    fn vocabulary(&self) -> Result<usize> {
+        Ok(self.terms(FIELDS.terms[Field::Words as usize])?.len())
+    }
+
+    fn frequency(&self, field: Field, term: &str) -> Result<u64> {
+        guarded(|| {
+            let weight = query::unscored(&*query::term(FIELDS.term(field, term)))?;
+            self.segments.iter().map(|segment| weight.count(&segment.reader).map(u64::from)).sum()
+        })
+    }
+
+    fn spreads(&self, field: Field, terms: &[String], filter: &Filter) -> Result<Vec<Spread>> {
+        guarded(|| {
+            let any_term = query::any(terms.iter().map(|term| query::term(FIELDS.term(field, term))));
+            let weight = query::unscored(&*query::filtered(any_term, filter))?;
+            let mut spreads = FxHashMap::default();
+            for segment in &self.segments {
+                for doc in segment.matching(&*weight)? {
+                    let ChunkId { entity, number } = segment.id(doc);
+                    let blank =
+                        || Spread { entity, own_chunks: segment.own_chunks(doc), ..Spread::default() };
+                    let spread = spreads.entry(entity).or_insert_with(blank);
+                    spread.matches += u32::from(number < spread.own_chunks);
+                    spread.is_in_first |= number == 0;
+                }
+            }
+            Ok(spreads.into_values().filter(|spread| spread.matches > 0).collect())
+        })
+    }
+
+    fn candidates(&self, query: &Query<'_>) -> Result<Candidates> {
+        guarded(|| {
+            let (mut chunks, matches) = self.best_by_terms(query)?;
+            let meaning = query.vector.map(|it| (&it.vector, self.vectors(&it.model, Some(it.vector.len()))));
+            if let Some((vector, vectors)) = &meaning {
+                chunks.extend(self.nearest(query, vector, vectors)?);
+            }
+            chunks.sort();
+            chunks.dedup();
+            let mut best = Vec::new();
+            for chunks in chunks.chunk_by(|a, b| a.segment_ord == b.segment_ord) {
+                let segment = self.segment(chunks[0]);
+                let docs: Vec<DocId> = chunks.iter().map(|chunk| chunk.doc_id).collect();
+                let mut candidates = segment.candidates(&docs, query.clauses)?;
+                if let Some((vector, vectors)) = &meaning {
+                    let keys = segment.column(FIELDS.embedded)?;
+                    for (doc, candidate) in docs.iter().zip(&mut candidates) {
+                        candidate
+                            .similarities
+                            .extend(keys.values_for_doc(*doc).map(|key| vectors.cosine(key, vector)));
+                    }
+                }
+                best.extend(candidates);
+            }
+            Ok(Candidates { best, matches })
+        })
+    }
+
+    fn content(&self, chunk: ChunkId) -> Result<Content> {
+        guarded(|| {
+            let both = vec![
+                query::number(FIELDS.entity, chunk.entity.0),
+                query::number(FIELDS.number, chunk.number.into()),
+            ];
+            let weight = query::unscored(&BooleanQuery::intersection(both))?;
+            for segment in &self.segments {
+                if let Some(doc) = segment.matching(&*weight)?.pop() {
+                    return segment.content(doc);
+                }
+            }
+            Err(lacks("a chunk"))
+        })
+    }
+
+    fn embed(&self, embedder: &dyn Embedder, dimensions: Option<usize>) -> Result<()> {
+        let vectors = self.vectors(&embedder.id(), dimensions);
+        if vectors.is_complete.get().is_some() {
+            return Ok(());
+        }
+        let texts = guarded(|| self.embedded_texts())?;
+        let used = texts.iter().map(|text| text.key).collect();
+        let mut missing: Vec<EmbeddedText> =
+            texts.into_iter().filter(|text| !vectors.has(text.key)).collect();
+        // A model that knows only English would misplace text in other languages.
+        if !missing.is_empty() && !embedder.is_multilingual().map_err(IndexError::Embedding)? {
+            let is_english = |chunk: DocAddress| {
+                guarded(|| self.segment(chunk).shape(chunk.doc_id)).map(|it| it.is_english)
+            };
+            missing.retain(|text| is_english(text.chunk).unwrap_or(false));
+        }
+        if missing.is_empty() {
+            vectors.is_complete.get_or_init(|| ());
+            return Ok(());
+        }
+        let read = |text: &EmbeddedText| {
+            guarded(|| {
+                Ok(self
+                    .segment(text.chunk)
+                    .content(text.chunk.doc_id)?
+                    .texts_to_embed()
+                    .swap_remove(text.place))
+            })
+        };
+        let missing = missing.iter().map(|text| (text.key, move || read(text)));
+        let added = vectors::add(&self.folder, embedder, dimensions, &used, missing);
+        *self.vectors.lock().unwrap_or_else(PoisonError::into_inner) = None;
+        added
+    }
+}
+
+/// The chunks with the highest boosted scores so far. Ties go by id, so that the choice does not depend on segments.
+struct Best<'a> {
+    boosts: &'a Boosts,
+    limit: usize,
+    /// The worst is on top. Scores are positive, so their bits are in the same order as they are.
+    heap: BinaryHeap<(Reverse<u32>, ChunkId, DocAddress)>,
+    /// The least score that can still get in.
+    threshold: f32,
+}
+
+impl<'a> Best<'a> {
+    fn new(query: &Query<'a>) -> Self {
+        Self { boosts: query.boosts, limit: query.limit, heap: BinaryHeap::new(), threshold: 0.0 }
+    }
+
+    fn offer(&mut self, score: f32, segment: &Segment, chunk: DocAddress) {
+        // No boost raises a score, so most chunks are turned away before their entity is read.
+        if score < self.threshold {
+            return;
+        }
+        let id = segment.id(chunk.doc_id);
+        let score = score * self.boosts.of(id.entity);
+        if score >= self.threshold {
+            self.heap.push((Reverse(score.to_bits()), id, chunk));
+        }
+        if self.heap.len() > self.limit
+            && let Some((Reverse(worst), ..)) = self.heap.pop()
+        {
+            self.threshold = f32::from_bits(worst);
+        }
+    }
+
+    fn into_chunks(self) -> Vec<DocAddress> {
+        self.heap.into_iter().map(|(.., chunk)| chunk).collect()
+    }
+}

@@ -1,0 +1,172 @@
+//! The files that keep embeddings, one for each model.
+//!
+//! A file is a log of records, each under the hash of its text. So a run that is stopped resumes, and only text that
+//! is new is embedded, whatever document it moves to.
+
+use std::fs::{self, File};
+use std::io::{self, Write};
+use std::path::Path;
+use std::sync::OnceLock;
+use std::time::{Duration, Instant};
+
+use reigner_core::embed::{Embedder, Purpose};
+use reigner_core::files::{sha256, write_atomically};
+use reigner_library::index::{IndexError, Result};
+use rustc_hash::{FxHashMap, FxHashSet};
+
+use crate::folder::Folder;
+
+/// The key of a text that has nothing to embed.
+pub const NO_TEXT: u64 = 0;
+/// The version of the records. It is hashed into the file's name, with the model's id.
+const FORMAT: u32 = 1;
+const SUFFIX: &str = ".vectors";
+/// A record is a key, the number of dimensions, a scale, and then one byte for each dimension.
+const HEAD: usize = 8 + 4 + 4;
+const BATCH: usize = 32;
+
+/// One model's file, in memory.
+pub struct Vectors {
+    model: String,
+    dimensions: Option<usize>,
+    bytes: Vec<u8>,
+    /// Where each record starts, by key.
+    starts: FxHashMap<u64, usize>,
+    /// Set once every text of the snapshot is known to have its vector.
+    pub is_complete: OnceLock<()>,
+}
+
+struct Record<'a> {
+    key: u64,
+    scale: f32,
+    values: &'a [u8],
+}
+
+impl Vectors {
+    /// A record that does not have `dimensions` is passed over, since the model behind the id has changed.
+    pub fn load(folder: &Folder, model: &str, dimensions: Option<usize>) -> Self {
+        let bytes = fs::read(folder.0.join(file_name(model))).unwrap_or_default();
+        let starts = records(&bytes)
+            .filter(|(_, record)| dimensions.is_none_or(|count| count == record.values.len()))
+            .map(|(start, record)| (record.key, start))
+            .collect();
+        Self { model: model.to_owned(), dimensions, bytes, starts, is_complete: OnceLock::new() }
+    }
+
+    pub fn is_usable_for(&self, model: &str, dimensions: Option<usize>) -> bool {
+        self.model == model && self.dimensions == dimensions
+    }
+
+    pub fn has(&self, key: u64) -> bool {
+        self.starts.contains_key(&key)
+    }
+
+    /// `query` has a length of 1.
+    pub fn cosine(&self, key: u64, query: &[f32]) -> Option<f32> {
+        let record = Record::read(&self.bytes[*self.starts.get(&key)?..])?;
+        // Separate sums let the compiler use vector instructions.
+        let mut sums = [0.0; 16];
+        for (query, values) in query.chunks(16).zip(record.values.chunks(16)) {
+            sums.iter_mut().zip(query).zip(values).for_each(|((sum, x), y)| *sum += x * f32::from(*y as i8));
+        }
+        Some(record.scale * sums.iter().sum::<f32>()).filter(|cosine| cosine.is_finite())
+    }
+}
+
+impl<'a> Record<'a> {
+    /// The record that `bytes` start with, unless it is cut short.
+    fn read(bytes: &'a [u8]) -> Option<Self> {
+        let (key, rest) = bytes.split_first_chunk()?;
+        let (count, rest) = rest.split_first_chunk()?;
+        let (scale, rest) = rest.split_first_chunk()?;
+        let values = rest.get(..u32::from_le_bytes(*count) as usize).filter(|values| !values.is_empty())?;
+        Some(Self { key: u64::from_le_bytes(*key), scale: f32::from_le_bytes(*scale), values })
+    }
+
+    fn size(&self) -> usize {
+        HEAD + self.values.len()
+    }
+}
+
+fn encode(key: u64, vector: &[f32]) -> Vec<u8> {
+    let norm = vector.iter().map(|x| x * x).sum::<f32>().sqrt().max(f32::MIN_POSITIVE);
+    let step = (vector.iter().fold(0.0, |most: f32, x| most.max(x.abs())) / 127.0).max(f32::MIN_POSITIVE);
+    let head =
+        [&key.to_le_bytes()[..], &(vector.len() as u32).to_le_bytes(), &(step / norm).to_le_bytes()].concat();
+    head.into_iter().chain(vector.iter().map(|x| (x / step).round() as i8 as u8)).collect()
+}
+
+/// Each whole record, and where it starts.
+fn records(bytes: &[u8]) -> impl Iterator<Item = (usize, Record<'_>)> {
+    let read = |start: usize| Some((start, Record::read(&bytes[start..])?));
+    std::iter::successors(read(0), move |(start, record)| read(start + record.size()))
+}
+
+pub fn key(text: &str) -> u64 {
+    if text.trim().is_empty() {
+        return NO_TEXT;
+    }
+    u64::from_str_radix(&sha256(text.as_bytes())[..16], 16).unwrap_or_default() | 1
+}
+
+fn file_name(model: &str) -> String {
+    format!("{}{SUFFIX}", &sha256(format!("{FORMAT} {model}").as_bytes())[..16])
+}
+
+/// Embeds the `missing` texts, each of which is a key and a way to read it. `used` has every key of the index.
+pub fn add(
+    folder: &Folder,
+    embedder: &dyn Embedder,
+    dimensions: Option<usize>,
+    used: &FxHashSet<u64>,
+    missing: impl Iterator<Item = (u64, impl Fn() -> Result<String>)>,
+) -> Result<()> {
+    let _lock = folder.lock()?;
+    let path = folder.0.join(file_name(&embedder.id()));
+    // Another process may have added some while this one waited.
+    let Vectors { bytes, starts, .. } = Vectors::load(folder, &embedder.id(), dimensions);
+    let is_torn = records(&bytes).map(|(_, record)| record.size()).sum::<usize>() < bytes.len();
+    if is_torn || starts.len() > 2 * used.len() {
+        rewrite(&path, &bytes, used)?;
+    }
+    let mut known: FxHashSet<u64> = starts.into_keys().collect();
+    let missing: Vec<_> = missing.filter(|(key, _)| known.insert(*key)).collect();
+
+    let mut file = File::options().append(true).create(true).open(&path)?;
+    let mut reported: Option<Instant> = None;
+    for (number, batch) in missing.chunks(BATCH).enumerate() {
+        if reported.is_none_or(|at| at.elapsed() > Duration::from_secs(5)) {
+            tracing::info!(
+                "Embedding with {}: {} of {} passages",
+                embedder.name(),
+                number * BATCH,
+                missing.len()
+            );
+            reported = Some(Instant::now());
+        }
+        let texts = batch.iter().map(|(_, read)| read()).collect::<Result<Vec<_>>>()?;
+        let vectors = embedder.embed(&texts, Purpose::Passage).map_err(IndexError::Embedding)?;
+        let records: Vec<u8> =
+            batch.iter().zip(&vectors).flat_map(|((key, _), vector)| encode(*key, vector)).collect();
+        file.write_all(&records)?;
+    }
+    Ok(())
+}
+
+/// Leaves only the `used` vectors in the file of every model. The caller holds the folder's lock.
+pub fn purge(folder: &Folder, used: &FxHashSet<u64>) -> io::Result<()> {
+    let mut files = folder.files().filter(|file| file.to_string_lossy().ends_with(SUFFIX));
+    files.try_for_each(|file| rewrite(&file, &fs::read(&file)?, used))
+}
+
+pub fn delete_other_models(folder: &Folder, model: &str) {
+    let own = file_name(model);
+    folder.delete_where(|name| name.ends_with(SUFFIX) && name != own);
+}
+
+/// Replaces the file that holds `bytes` with its whole records that are `used`.
+fn rewrite(path: &Path, bytes: &[u8], used: &FxHashSet<u64>) -> io::Result<()> {
+    let kept = records(bytes).filter(|(_, record)| used.contains(&record.key));
+    let kept: Vec<&[u8]> = kept.map(|(start, record)| &bytes[start..start + record.size()]).collect();
+    write_atomically(path, &kept.concat())
+}

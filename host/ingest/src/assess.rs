@@ -1,0 +1,125 @@
+//! Compares a document with what the library holds, for [`decide`] to rule on.
+
+use unicode_normalization::UnicodeNormalization;
+
+use crate::decide::{Action, Comparison, decide};
+use crate::fetch::{Planned, Raw};
+use crate::fingerprint::{self, Fingerprint};
+use crate::pipeline::Pipeline;
+use crate::record::Record;
+use crate::report::{Discarded, Step, StepError};
+use crate::reuse::{Reusable, Stored, prompt_uses_name};
+use crate::sources::Sources;
+
+pub(crate) enum Work {
+    Keep(Stored),
+    /// Load the text again beside the entity's own extraction.
+    Load(Stored),
+    /// Load the text beside the extraction that these bytes had under another name.
+    Reuse(Stored),
+    Extract,
+}
+
+pub(crate) struct Assessment {
+    pub work: Work,
+    /// Why a model's work is kept, although the pipeline would make something else.
+    pub warning: Option<String>,
+    /// A model's work on these very bytes, which `--force` or an extractor with no model would replace.
+    pub discards: Discarded,
+}
+
+impl Pipeline {
+    pub(crate) fn assess(
+        &self,
+        document: &Planned,
+        raw: &Raw,
+        sources: &Sources,
+        reusable: &Reusable,
+    ) -> Result<Assessment, StepError> {
+        let record = match Record::read(&self.library.reader, &document.entity) {
+            Err(_) if self.force || sources.are_loose() => None,
+            read => read.map_err(|error| Step::Read.failed(error))?,
+        };
+        let mut own = record.map(|record| Stored::read(&self.library.reader, record));
+        let comparison = own.as_mut().map(|own| self.compare(own, document, raw));
+        let same_bytes = comparison.is_some_and(|it| it.same_bytes);
+        let other_file = own.as_ref().and_then(|own| other_file(&own.record, document));
+        if let Some(other) = other_file.filter(|it| !self.force && !same_bytes && sources.locate(it).exists())
+        {
+            let entity = &document.entity;
+            let cause = format!("its entity, {entity}, holds {other}. Rename one, or pass --force.");
+            return Err(Step::Write.failed(cause));
+        }
+
+        let action = decide(comparison, self.force);
+        let paid = own.as_ref().map(|own| &own.record).filter(|record| record.is_paid());
+        let lacks_paid_work = paid.is_none() || matches!(action, Action::Extract | Action::Refuse);
+        if let Some(mut moved) = reusable.find(&raw.hashes).filter(|_| lacks_paid_work) {
+            let comparison = Comparison { same_text: false, ..self.compare(&mut moved, document, raw) };
+            if decide(Some(comparison), self.force) == Action::Load {
+                let warning = protection(&moved.record, comparison);
+                return Ok(Assessment { work: Work::Reuse(moved), warning, discards: Discarded::default() });
+            }
+        }
+
+        let is_discarded = action == Action::Extract && same_bytes && (self.force || !self.calls_model);
+        let discards = paid.filter(|_| is_discarded).map(|paid| Discarded::one(paid.bill.cost_usd));
+        let warning = paid.zip(comparison).and_then(|(paid, comparison)| protection(paid, comparison));
+        let (work, warning) = match (action, own) {
+            (Action::Keep, Some(own)) => (Work::Keep(own), warning),
+            (Action::Load, Some(own)) => (Work::Load(own), warning),
+            (Action::Refuse, Some(own)) => {
+                return Err(Step::Extract.failed(format!("it has changed, but {}", advice(&own.record))));
+            }
+            _ => (Work::Extract, None),
+        };
+        Ok(Assessment { work, warning, discards: discards.unwrap_or_default() })
+    }
+
+    pub(crate) fn fingerprint(&self, raw: &Raw) -> Fingerprint {
+        Fingerprint::new(&raw.hashes, &self.schema, self.extractor.id(), &self.traits)
+    }
+
+    /// Also gives the extraction in `stored` the document's name, if it had another.
+    fn compare(&self, stored: &mut Stored, document: &Planned, raw: &Raw) -> Comparison {
+        let has_name = stored.has_name_of(document);
+        let fits_name = has_name
+            || (stored.rename(document)
+                && self.traits.ignores_name
+                && !prompt_uses_name(&self.extractor.id().config, document));
+        let Record { entity, manifest, fingerprint, bill, .. } = &stored.record;
+        let same_model = !fingerprint.names_extractor()
+            || bill.model.as_ref().is_none_or(|model| model == self.model.id());
+        let text_fingerprint = fingerprint::of_text(&raw.hashes, raw.loader.id());
+        Comparison {
+            same_bytes: fingerprint.is_of(&raw.hashes),
+            same_recipe: fits_name && same_model && fingerprint.has_recipe_of(&self.fingerprint(raw)),
+            is_whole: stored.is_whole(),
+            same_text: has_name
+                && other_file(&stored.record, document).is_none()
+                && manifest.text.as_ref().is_some_and(|text| text.fingerprint == text_fingerprint)
+                && self.library.reader.with_withdrawn().original(entity).is_ok(),
+            is_protected: stored.record.is_paid() && self.traits.only_copies,
+        }
+    }
+}
+
+/// The file that an entity was made from, if it is not that of `document`. macOS spells accents differently.
+pub(crate) fn other_file<'a>(record: &'a Record, document: &Planned) -> Option<&'a str> {
+    let recorded = record.manifest.source.as_ref().map(|source| source.file.as_str());
+    recorded.filter(|recorded| recorded.nfc().ne(document.file.nfc()))
+}
+
+fn protection(record: &Record, comparison: Comparison) -> Option<String> {
+    let is_outdated = !comparison.same_recipe || !comparison.is_whole;
+    (comparison.is_protected && is_outdated)
+        .then(|| format!("its extraction is kept, because {}", advice(record)))
+}
+
+fn advice(record: &Record) -> String {
+    format!(
+        "{} extracted it. Name an extractor such as `llm` in the pipeline, or pass --force, which replaces every \
+         document's extraction with one that no model wrote",
+        record.bill.model.as_deref().unwrap_or("a model")
+    )
+}

@@ -1,0 +1,232 @@
+//! One document's way from its file to its entity: load, extract, trace, write.
+
+use std::sync::Arc;
+
+use reigner_core::Object;
+use reigner_core::document::{Document, Extraction, Job};
+use reigner_core::files::sha256;
+use reigner_core::source_map::SourceMap;
+use reigner_library::SourceInfo;
+use reigner_library::writer::{NewEntity, Writer};
+use serde_json::{Value, json};
+
+use crate::assess::{Assessment, Work};
+use crate::cache::Entry;
+use crate::fetch::{Planned, Raw};
+use crate::meter::Meter;
+use crate::pipeline::Pipeline;
+use crate::record::{KEPT_NAME, URL_LIST};
+use crate::report::{Discarded, Step, StepError, UntracedField};
+use crate::reuse::Stored;
+use crate::{fingerprint, trace, validate};
+
+/// In the `extractor` block: what a reader should know of the extraction.
+const WARNINGS: &str = "warnings";
+const PROMPT_WAS_CUT: &str = "the model's server cut the prompt to fit its context window, so the extraction may miss \
+    part of the document. Give the model a larger window, then ingest this file with --force";
+
+/// What became of a document that did not fail.
+#[derive(Default)]
+pub(crate) struct Outcome {
+    pub change: Change,
+    /// Whether a new version of its entity waits for a commit.
+    pub is_written: bool,
+    /// All but its `entity_stamp`, which is known only after that commit.
+    pub entry: Entry,
+    pub untraced: Vec<UntracedField>,
+    pub discarded: Discarded,
+}
+
+#[derive(Clone, Copy, Default, PartialEq, Eq)]
+pub(crate) enum Change {
+    #[default]
+    None,
+    /// Its text is new, and its extraction is not.
+    Text,
+    Extraction,
+}
+
+/// A document's text, as the loader gave it.
+pub(crate) struct Loaded {
+    pub document: Document,
+    unread_pages: Vec<u32>,
+}
+
+impl Pipeline {
+    pub(crate) async fn compile(
+        &self,
+        planned: &Planned,
+        raw: &Raw,
+        assessment: Assessment,
+        writer: Arc<Writer>,
+        meter: &Arc<Meter>,
+    ) -> Result<Outcome, StepError> {
+        let mut outcome = match assessment.work {
+            Work::Keep(own) => {
+                let source = own.record.manifest.source.unwrap_or_default();
+                Outcome { entry: entry(planned, &source, &own.extraction.meta), ..Outcome::default() }
+            }
+            Work::Load(own) => self.load_again(planned, raw, own, writer, meter).await?,
+            Work::Reuse(moved) => {
+                write(planned, raw, load(raw).await?, moved.extraction, None, writer).await?
+            }
+            Work::Extract => {
+                let loaded = load(raw).await?;
+                let extraction = self.extract(raw, &loaded.document, meter).await?;
+                write(planned, raw, loaded, extraction, None, writer).await?
+            }
+        };
+        outcome.entry.warnings.extend(assessment.warning);
+        Ok(Outcome { discarded: assessment.discards, ..outcome })
+    }
+
+    async fn load_again(
+        &self,
+        planned: &Planned,
+        raw: &Raw,
+        own: Stored,
+        writer: Arc<Writer>,
+        meter: &Arc<Meter>,
+    ) -> Result<Outcome, StepError> {
+        let has_text = own.record.manifest.source.is_some();
+        let loaded = match load(raw).await {
+            // An entity that has never had a text is no worse off than before.
+            Err(error) if !has_text => {
+                let warnings = vec![format!("kept with no source.md: {}", error.message)];
+                let entry = Entry { entity: planned.entity.clone(), warnings, ..Entry::default() };
+                return Ok(Outcome { entry, ..Outcome::default() });
+            }
+            loaded => loaded?,
+        };
+        let digest = sha256(SourceMap::compose(&loaded.document.blocks).0.as_bytes());
+        let stored = self.library.reader.with_withdrawn().original(&planned.entity).ok().flatten();
+        let stored = stored.map(|original| sha256(original.text.as_bytes()));
+        let extracted_from = own.record.manifest.text_sha256().or(stored.as_deref());
+        // What was copied from the old text would go on showing its faults.
+        if self.traits.only_copies && !own.record.is_paid() && extracted_from.is_some_and(|old| old != digest)
+        {
+            let extraction = self.extract(raw, &loaded.document, meter).await?;
+            return write(planned, raw, loaded, extraction, None, writer).await;
+        }
+        let outcome = write(planned, raw, loaded, own.extraction, Some(own.record.entity), writer).await?;
+        let change = if has_text && stored != Some(digest) { Change::Text } else { Change::None };
+        Ok(Outcome { change, untraced: Vec::new(), ..outcome })
+    }
+
+    /// The extraction, with its fingerprint and its bill in `meta`.
+    async fn extract(
+        &self,
+        raw: &Raw,
+        document: &Document,
+        meter: &Arc<Meter>,
+    ) -> Result<Extraction, StepError> {
+        let job = Job {
+            source: &raw.source,
+            raw: if self.traits.ignores_raw { &[] } else { &raw.bytes },
+            document,
+            schema: &self.schema,
+            model: Some(meter.clone()),
+        };
+        let mut extraction =
+            self.extractor.extract(job).await.map_err(|failure| Step::Extract.failed(failure))?;
+        if meter.was_refused() {
+            return Err(Step::Extract.failed("the budget ran out before it was finished"));
+        }
+        let problems = validate::problems(&extraction, &self.schema);
+        if !problems.is_empty() {
+            let message = format!("the extraction does not fit the schema: {}", problems.join("; "));
+            return Err(StepError {
+                extraction: Some(Box::new(extraction)),
+                ..Step::Validate.failed(message)
+            });
+        }
+        if meter.prompt_was_cut() {
+            let warnings: Value = warnings(&extraction.meta).chain([PROMPT_WAS_CUT.to_owned()]).collect();
+            extraction.meta.insert(WARNINGS.to_owned(), warnings);
+        }
+        // The host's keys come last, so that nothing which the extractor reports can stand in for them.
+        for part in [json!(self.fingerprint(raw)), json!(meter.bill())] {
+            if let Value::Object(fields) = part {
+                extraction.meta.extend(fields);
+            }
+        }
+        Ok(extraction)
+    }
+}
+
+pub(crate) async fn load(raw: &Raw) -> Result<Loaded, StepError> {
+    let mut document = raw.loader.load(&raw.source, &raw.bytes).await.map_err(|it| Step::Load.failed(it))?;
+    if document.blocks.iter().all(|block| block.text.trim().is_empty()) {
+        let causes = document.warnings.iter().map(|warning| format!("; {warning}")).collect::<String>();
+        return Err(Step::Load.failed(format!("there is no readable text in it{causes}")));
+    }
+    let listed = document.meta.shift_remove(Document::UNREAD_PAGES);
+    let unread_pages = listed.and_then(|pages| serde_json::from_value(pages).ok()).unwrap_or_default();
+    Ok(Loaded { document, unread_pages })
+}
+
+/// Traces the extraction in the text, and hands both to the writer. See [`NewEntity::carries_from`].
+async fn write(
+    planned: &Planned,
+    raw: &Raw,
+    loaded: Loaded,
+    mut extraction: Extraction,
+    carries_from: Option<String>,
+    writer: Arc<Writer>,
+) -> Result<Outcome, StepError> {
+    let Loaded { document, unread_pages } = loaded;
+    extraction.meta.retain(|key, _| key != KEPT_NAME && key != URL_LIST);
+    extraction.meta.extend(planned.keeps_name.then(|| (KEPT_NAME.to_owned(), json!(true))));
+    extraction.meta.extend(planned.url_list().map(|list| (URL_LIST.to_owned(), json!(list))));
+    let source = SourceInfo {
+        file: planned.file.clone(),
+        name: planned.source.name.clone(),
+        sha256: raw.hashes.exact.clone(),
+        pages: document.pages(),
+        title: document.title,
+        warnings: document.warnings,
+        unread_pages,
+    };
+    let entry = entry(planned, &source, &extraction.meta);
+    let mut entity = NewEntity {
+        identifiers: planned.identifiers.clone(),
+        source,
+        text_fingerprint: fingerprint::of_text(&raw.hashes, raw.loader.id()),
+        extraction,
+        carries_from,
+        ..NewEntity::default()
+    };
+    let written = tokio::task::spawn_blocking(move || {
+        (entity.text, entity.map) = SourceMap::compose(&document.blocks);
+        drop(document.blocks);
+        let untraced = trace::attach(&mut entity, &document.meta);
+        writer.put(entity).map(|()| untraced)
+    });
+    let written = written.await.map_err(|error| Step::Write.failed(error))?;
+    let untraced = written.map_err(|error| Step::Write.failed(error))?;
+    Ok(Outcome {
+        change: Change::Extraction,
+        is_written: true,
+        entry,
+        untraced,
+        discarded: Discarded::default(),
+    })
+}
+
+/// `block` is the manifest's `extractor` block.
+fn entry(planned: &Planned, source: &SourceInfo, block: &Object) -> Entry {
+    Entry {
+        stamp: planned.stamp,
+        entity: planned.entity.clone(),
+        entity_stamp: 0,
+        sha256: source.sha256.clone(),
+        is_paid: block.get("model").is_some_and(Value::is_string),
+        warnings: source.warnings.iter().cloned().chain(warnings(block)).collect(),
+        unread_pages: source.unread_pages.clone(),
+    }
+}
+
+fn warnings(block: &Object) -> impl Iterator<Item = String> {
+    let listed = block.get(WARNINGS).and_then(Value::as_array).into_iter().flatten();
+    listed.filter_map(Value::as_str).map(str::to_owned)
+}

@@ -1,0 +1,61 @@
+//! Takes documents out of a library, and out of what ingest keeps beside it.
+
+use std::collections::HashSet;
+use std::path::Path;
+
+use reigner_library::{Error, Library};
+
+use crate::cache::Cache;
+use crate::dead_letter;
+use crate::record::Record;
+
+/// An entity, and the raw file that it was made from.
+#[derive(Clone, Debug)]
+pub struct StoredDocument {
+    pub entity: String,
+    /// As the library records it. Empty if that is not known.
+    pub file: String,
+    pub sha256: Option<String>,
+    pub is_withdrawn: bool,
+    /// Whether a model wrote its extraction.
+    pub is_paid: bool,
+}
+
+/// Every entity of `library`, withdrawn or not. One whose manifest cannot be read has no file, and is warned of.
+pub fn stored_documents(library: &Library) -> Result<Vec<StoredDocument>, Error> {
+    let describe = |(entity, is_withdrawn): (String, bool)| {
+        let record = Record::read(&library.reader, &entity).inspect_err(|error| tracing::warn!("{error}"));
+        let record = record.ok().flatten();
+        StoredDocument {
+            sha256: record.as_ref().and_then(|record| Some(record.hashes().last()?.to_owned())),
+            is_paid: record.as_ref().is_some_and(Record::is_paid),
+            file: record.and_then(|record| record.file).unwrap_or_default(),
+            entity,
+            is_withdrawn,
+        }
+    };
+    let states = library.catalog()?.states.into_iter();
+    Ok(states.map(|(entity, state)| describe((entity, state.is_withdrawn))).collect())
+}
+
+/// Deletes `entities`, and what is noted of each raw file that `is_named`. The index keeps no trace of them, nor of any
+/// entity that was removed or replaced before. Returns the files whose dead letters were deleted.
+pub fn forget(
+    library: &Library,
+    entities: &HashSet<&str>,
+    dead_letters: &Path,
+    is_named: impl Fn(&str) -> bool,
+) -> Result<Vec<String>, Error> {
+    let writer = library.writer()?;
+    entities.iter().try_for_each(|entity| writer.remove(entity))?;
+    // Warnings and the causes of failures may quote a document.
+    let mut unread = library.unread();
+    unread.retain(|unread| !is_named(&unread.file));
+    writer.set_unread(&unread)?;
+    let mut cache = Cache::load(library);
+    cache.files.retain(|file, entry| !is_named(file) && !entities.contains(&*entry.entity));
+    let failed = |path: &Path, cause| Error::Io { action: "write to", path: path.to_owned(), cause };
+    cache.save(library).map_err(|cause| failed(library.index_folder(), cause))?;
+    writer.purge_index()?;
+    dead_letter::delete_where(dead_letters, &is_named).map_err(|cause| failed(dead_letters, cause))
+}

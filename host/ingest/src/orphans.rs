@@ -1,0 +1,86 @@
+//! Entities that have lost their file, and the cases in which a file only seems to be gone.
+
+use std::collections::{HashMap, HashSet};
+use std::path::Path;
+
+use crate::cache::Cache;
+use crate::fetch::Planned;
+use crate::record::Record;
+use crate::sources::{Listing, Sources};
+
+/// An entity that was made from the sources of this ingest, and that none of its documents has.
+pub(crate) struct Orphan {
+    pub record: Record,
+    pub cause: Cause,
+}
+
+#[derive(PartialEq)]
+pub(crate) enum Cause {
+    /// Its file is deleted, or its URL has left the list.
+    Gone,
+    /// Its file is now ignored, or known to be secret.
+    PassedOver,
+    /// This file, which is its own, now has another entity.
+    Superseded(String),
+}
+
+/// The orphans among `unclaimed`. `url_list` is the list that is being ingested, if one is.
+pub(crate) fn find(
+    unclaimed: Vec<Record>,
+    documents: &[Planned],
+    listing: &Listing,
+    sources: &Sources,
+    url_list: Option<&str>,
+) -> Vec<Orphan> {
+    if unclaimed.is_empty() {
+        return Vec::new();
+    }
+    // Some file systems ignore case, and there a file seems to exist under its old spelling too.
+    let planned: HashMap<String, &str> =
+        documents.iter().map(|it| (it.file.to_lowercase(), &*it.file)).collect();
+    let passed_over: HashSet<&Path> = listing.passed_over.iter().map(|it| Path::new(&it.source)).collect();
+    let cause = |record: &Record| {
+        let file = record.file.as_deref()?;
+        let is_covered =
+            record.url_list().map_or_else(|| sources.covers(file), |list| Some(list) == url_list);
+        if !is_covered || (has_failed(file, listing) && !sources.are_loose()) {
+            None
+        } else if let Some(file) = planned.get(&file.to_lowercase()) {
+            Some(Cause::Superseded((*file).to_owned()))
+        } else if Path::new(file).ancestors().any(|path| passed_over.contains(path)) {
+            Some(Cause::PassedOver)
+        } else {
+            let is_missing =
+                record.url_list().is_some() || sources.are_loose() || is_gone(&sources.locate(file));
+            is_missing.then_some(Cause::Gone)
+        }
+    };
+    unclaimed.into_iter().filter_map(|record| Some(Orphan { cause: cause(&record)?, record })).collect()
+}
+
+/// Whether `file`, or a folder above it, could not be looked at.
+pub(crate) fn has_failed(file: &str, listing: &Listing) -> bool {
+    listing.failures.iter().any(|failure| Path::new(file).starts_with(&failure.source))
+}
+
+/// A file is not gone if it was behind a link that now leads nowhere or to an empty folder, as when a share is offline.
+fn is_gone(path: &Path) -> bool {
+    let is_offline = |link: &Path| link.read_dir().map_or(true, |mut entries| entries.next().is_none());
+    // A file that has taken the place of a folder on the way is an error to `try_exists`.
+    let is_absent =
+        path.try_exists().map_or_else(|error| error.kind() == std::io::ErrorKind::NotADirectory, |is| !is);
+    is_absent && !path.ancestors().any(|above| above.is_symlink() && is_offline(above))
+}
+
+impl Orphan {
+    /// Whether a document with one of `hashes` has its bytes.
+    pub fn is_among(&self, hashes: &HashSet<&str>) -> bool {
+        self.record.hashes().any(|hash| hashes.contains(hash))
+    }
+
+    /// Whether its file is missing, and no ingest in this copy of the project has ever seen it.
+    pub fn was_never_here(&self, cache: &Cache) -> bool {
+        let is_unseen = self.record.file.as_ref().is_some_and(|file| !cache.files.contains_key(file));
+        self.cause == Cause::Gone && self.record.url_list().is_none() && is_unseen
+    }
+}

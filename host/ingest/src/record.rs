@@ -1,0 +1,62 @@
+//! What the library's manifest says of an entity that an earlier ingest made.
+
+use reigner_core::Object;
+use reigner_library::store::Reader;
+use reigner_library::{Error, Manifest};
+use serde::Deserialize;
+use serde_json::{Value, json};
+
+use crate::fingerprint::Fingerprint;
+use crate::meter::Bill;
+
+/// In the `extractor` block: the list that named the entity's URL.
+pub(crate) const URL_LIST: &str = "url_list";
+/// In the `extractor` block: the entity keeps a name that the pipeline would not give it.
+pub(crate) const KEPT_NAME: &str = "kept_name";
+
+#[derive(Clone)]
+pub(crate) struct Record {
+    pub entity: String,
+    pub manifest: Manifest,
+    /// The raw file, if it is known.
+    pub file: Option<String>,
+    /// Of the extraction.
+    pub fingerprint: Fingerprint,
+    pub bill: Bill,
+}
+
+impl Record {
+    /// Whether the entity is withdrawn makes no difference.
+    pub fn read(reader: &Reader, entity: &str) -> Result<Option<Self>, Error> {
+        let reader = reader.with_withdrawn();
+        let Some(mut manifest) = reader.manifest(entity)? else { return Ok(None) };
+        let block = manifest.extractor.get_or_insert_with(Object::new);
+        block.entry("schema_version").or_insert_with(|| json!(manifest.schema_version));
+        Ok(Some(Self {
+            entity: entity.to_owned(),
+            fingerprint: Fingerprint::deserialize(&*block).unwrap_or_default(),
+            bill: Bill::deserialize(&*block).unwrap_or_default(),
+            file: manifest.source.clone().or_else(|| reader.source(entity)).map(|source| source.file),
+            manifest,
+        }))
+    }
+
+    /// Whether a model wrote its extraction.
+    pub fn is_paid(&self) -> bool {
+        self.bill.model.is_some()
+    }
+
+    /// A value of the `extractor` block.
+    pub fn get(&self, key: &str) -> Option<&Value> {
+        self.manifest.extractor.as_ref()?.get(key)
+    }
+
+    pub fn url_list(&self) -> Option<&str> {
+        self.get(URL_LIST)?.as_str()
+    }
+
+    /// The hashes by which its raw file is known.
+    pub fn hashes(&self) -> impl Iterator<Item = &str> {
+        self.fingerprint.hashes().chain(self.manifest.source.as_ref().map(|source| source.sha256.as_str()))
+    }
+}

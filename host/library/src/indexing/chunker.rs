@@ -1,0 +1,347 @@
+//! Turns an entity into chunks: its passages, grouped by page or section, and the terms that find each.
+
+use std::collections::{BTreeSet, HashMap, HashSet};
+
+use reigner_core::schema::SOURCE_FILE;
+use reigner_core::search::GAP;
+use reigner_core::source_map::Span;
+use rustc_hash::FxHashMap;
+
+use super::names::Names;
+use crate::index::{
+    Chunk, ChunkId, Content, EntityKey, Field, LONG_DOCUMENT, Passage, Result, Shape, Sink, StopWords,
+    Summary, Totals,
+};
+use crate::language::Language;
+use crate::passages::{self, Cut};
+use crate::store::{Reader, Stamp, is_json, join};
+use crate::traces;
+use crate::words::{Analyzer, Kind, Token, pairs};
+
+/// How many enclosing headings a passage keeps.
+const MOST_HEADINGS: usize = 4;
+/// In characters.
+const LONGEST_HEADING: usize = 120;
+/// A section of no more passages than this is one chunk, as a page is.
+const SHORT_SECTION: usize = 3;
+/// A page of more passages than this is several chunks.
+const MOST_PASSAGES: usize = 256;
+
+pub struct Chunker<'a> {
+    reader: &'a Reader,
+    stop_words: StopWords,
+    analyzers: HashMap<Language, Analyzer>,
+}
+
+/// One of an entity's files.
+struct Text {
+    name: String,
+    text: String,
+    spans: Vec<Span>,
+    /// Whether it is the document's own words.
+    is_source: bool,
+}
+
+impl<'a> Chunker<'a> {
+    pub fn new(reader: &'a Reader, stop_words: StopWords) -> Self {
+        Self { reader, stop_words, analyzers: HashMap::new() }
+    }
+
+    /// Gives the chunks of entity `id` to `sink`, and returns their totals.
+    pub fn write(&mut self, id: &str, stamp: Stamp, sink: Sink<'_>) -> Result<Totals> {
+        let raw = self.reader.source(id).unwrap_or_default();
+        let texts = read_texts(self.reader, id);
+        let main = texts.iter().max_by_key(|text| (text.is_source, text.text.len()));
+        let language = Language::of(main.map_or("", |main| &main.text), self.stop_words);
+        let analyzer =
+            self.analyzers.entry(language).or_insert_with(|| Analyzer::new(language, self.stop_words));
+
+        let cuts: Vec<Vec<Cut>> = texts.iter().map(|text| passages::cut(&text.text, &text.spans)).collect();
+        let running = cuts.first().map(|cuts| running_headers(&texts[0].text, cuts)).unwrap_or_default();
+        let groups: Vec<(&Text, Vec<&Cut>)> = texts
+            .iter()
+            .zip(&cuts)
+            .flat_map(|(text, cuts)| group(cuts).into_iter().map(move |cuts| (text, cuts)))
+            .collect();
+        // An entity of the Python original has no source, so what its extractor wrote stands for one.
+        let own_chunks = match groups.iter().filter(|(text, _)| text.is_source).count() {
+            0 => groups.len() as u32,
+            count => count as u32,
+        };
+
+        let mut copied = Copied::among(&texts, analyzer);
+        if texts.iter().any(|text| text.is_source) {
+            // An artifact that repeats the file's name adds nothing by that.
+            copied.mark(&analyzer.tokens(&raw.name));
+        }
+        let entity = EntityKey::of(id);
+        let mut totals = Totals {
+            entities: 1,
+            own_chunks: own_chunks.into(),
+            languages: language.bit(),
+            ..Totals::default()
+        };
+        let mut first = None;
+        for (number, (text, cuts)) in (0..).zip(groups) {
+            let page = cuts[0].page;
+            let is_english = language == Language::ENGLISH;
+            let mut chunk = Chunk {
+                id: ChunkId { entity, number },
+                identifiers: self.reader.identifiers(id),
+                shape: Shape { own_chunks, is_page: page.is_some(), is_english, ..Shape::default() },
+                content: Content {
+                    entity: id.to_owned(),
+                    file: text.name.clone(),
+                    source: raw.file.clone(),
+                    stamp,
+                    page,
+                    ..Content::default()
+                },
+                ..Chunk::default()
+            };
+            for cut in cuts {
+                begin_passage(&mut chunk, &text.text, cut);
+                if text.is_source {
+                    copied.mark(&add_source(&mut chunk, &text.text, cut, analyzer));
+                    add_headings(&mut chunk, &text.text[cut.range.clone()], &running, analyzer);
+                } else {
+                    add_artifact(&mut chunk, text, cut, &copied, analyzer);
+                }
+            }
+            if number == 0 {
+                let names = Names::of(id, &raw, own_chunks >= LONG_DOCUMENT, analyzer);
+                names.terms.iter().for_each(|term| add_term(&mut chunk, Field::Names, &[term]));
+                chunk.content.aliases = names.aliases;
+            }
+            count(&mut totals, &chunk.shape);
+            // The first chunk carries the totals, so it goes last.
+            match first {
+                None => first = Some(chunk),
+                Some(_) => sink(&chunk)?,
+            }
+        }
+        let Some(mut first) = first else { return Ok(Totals::default()) };
+        first.summary = Some(Summary { id: id.to_owned(), stamp, totals: totals.clone() });
+        sink(&first)?;
+        Ok(totals)
+    }
+}
+
+/// The files of entity `id`, its source first. One that cannot be read is reported and left out.
+fn read_texts(reader: &Reader, id: &str) -> Vec<Text> {
+    let report = |error: &crate::Error| tracing::warn!("left out of the search index: {error}");
+    let mut names = reader.contents(id);
+    let original = reader.original(id).inspect_err(report);
+    // In an entity of the Python original, `source.md` is a section like any other.
+    if !matches!(original, Ok(None)) {
+        names.retain(|name| name != SOURCE_FILE);
+    }
+    let source = original.ok().flatten().map(|original| Text {
+        name: SOURCE_FILE.to_owned(),
+        text: original.text,
+        spans: original.map.spans,
+        is_source: true,
+    });
+    let artifacts = names.into_iter().filter_map(|name| {
+        let text = reader.read(&join(id, &name)).inspect_err(report).ok()?;
+        let traced = if is_json(&name) { traces::holding(reader, id, &name, &text) } else { Vec::new() };
+        let spans = traces::spans(&text, &traced).unwrap_or_else(|| passages::whole(&text));
+        Some(Text { name, text, spans, is_source: false })
+    });
+    source.into_iter().chain(artifacts).collect()
+}
+
+/// The passages of each chunk of one file. No group is empty.
+fn group<'c>(cuts: &'c [Cut<'c>]) -> Vec<Vec<&'c Cut<'c>>> {
+    let mut groups: Vec<Vec<&Cut>> = Vec::new();
+    // The fields of a JSON artifact may come back to an earlier page.
+    let mut pages = HashMap::new();
+    for run in cuts.chunk_by(|a, b| a.page == b.page && (a.page.is_some() || a.headings == b.headings)) {
+        match run[0].page {
+            Some(page) => {
+                let at = *pages.entry(page).or_insert(groups.len());
+                groups.resize_with(groups.len().max(at + 1), Vec::new);
+                groups[at].extend(run);
+            }
+            None if run.len() <= SHORT_SECTION => groups.push(run.iter().collect()),
+            None => groups.extend(run.iter().map(|cut| vec![cut])),
+        }
+    }
+    groups.iter().flat_map(|group| group.chunks(MOST_PASSAGES)).map(<[_]>::to_vec).collect()
+}
+
+/// Adds a passage to `chunk`. The terms that are added next belong to it.
+fn begin_passage(chunk: &mut Chunk, text: &str, cut: &Cut) {
+    if !chunk.content.passages.is_empty() {
+        chunk.terms.iter_mut().for_each(|terms| terms.push('\n'));
+    }
+    chunk.shape.lengths.push([0; Field::COUNT]);
+    let snippet = cut.snippet(text);
+    let innermost = &cut.headings[cut.headings.len().saturating_sub(MOST_HEADINGS)..];
+    chunk.content.passages.push(Passage {
+        gaps: snippet[..snippet.len() - cut.range.len()].matches(GAP).count(),
+        snippet,
+        offset: cut.offset,
+        line: cut.line,
+        header_line: cut.header.as_ref().map(|header| header.line),
+        headings: innermost.iter().map(|heading| heading.chars().take(LONGEST_HEADING).collect()).collect(),
+    });
+}
+
+fn add_term(chunk: &mut Chunk, field: Field, parts: &[&str]) {
+    let terms = &mut chunk.terms[field as usize];
+    parts.iter().for_each(|part| terms.push_str(part));
+    terms.push(' ');
+    if let Some(lengths) = chunk.shape.lengths.last_mut() {
+        lengths[field as usize] += 1;
+    }
+}
+
+fn add_words<'t>(chunk: &mut Chunk, field: Field, tokens: impl IntoIterator<Item = &'t Token>) {
+    for token in tokens {
+        add_term(chunk, field, &[&token.term]);
+        if let Some(unaccented) = &token.unaccented {
+            add_term(chunk, field, &[unaccented]);
+        }
+    }
+}
+
+fn add_pairs(chunk: &mut Chunk, field: Field, tokens: &[Token]) {
+    pairs(tokens).for_each(|pair| add_term(chunk, field, &pair.parts()));
+}
+
+/// Adds the terms of a passage of the document, and returns its tokens.
+fn add_source(chunk: &mut Chunk, text: &str, cut: &Cut, analyzer: &mut Analyzer) -> Vec<Token> {
+    let tokens = analyzer.tokens(&text[cut.range.clone()]);
+    add_words(chunk, Field::Words, &tokens);
+    add_pairs(chunk, Field::Pairs, &tokens);
+    chunk.shape.numbers += tokens.iter().filter(|token| token.kind == Kind::Number).count() as u32;
+    // On a page, the table's header is already in the same chunk.
+    if let (Some(header), None) = (&cut.header, cut.page) {
+        add_words(chunk, Field::Words, &analyzer.tokens(&text[header.range.clone()]));
+    }
+    tokens
+}
+
+/// Adds the headings in the passage `body` and, if it starts its chunk, those that it is under.
+fn add_headings(chunk: &mut Chunk, body: &str, running: &HashSet<&str>, analyzer: &mut Analyzer) {
+    let page = chunk.content.page;
+    let mut headings: BTreeSet<&str> = body.lines().filter_map(|line| heading(line, page)).collect();
+    if let [only] = &chunk.content.passages[..] {
+        headings.extend(only.headings.iter().map(String::as_str));
+    }
+    let headings = headings.into_iter().filter(|heading| !running.contains(heading));
+    let field = if page.is_some() { Field::PageHeadings } else { Field::SectionHeadings };
+    for tokens in headings.map(|heading| analyzer.tokens(heading)).collect::<Vec<_>>() {
+        add_words(chunk, field, &tokens);
+        add_pairs(chunk, field, &tokens);
+    }
+}
+
+/// A line that excerpts the document is found by its new words only, so it cannot crowd the document out.
+fn add_artifact(chunk: &mut Chunk, artifact: &Text, cut: &Cut, copied: &Copied, analyzer: &mut Analyzer) {
+    for line in artifact.text[cut.range.clone()].lines() {
+        let tokens = artifact.tokens(line, analyzer);
+        add_words(chunk, Field::SectionWords, &tokens);
+        // A field's name is not in the document, and would make a copied word look like a new pair.
+        let value = line.split_once("\": ").filter(|_| is_json(&artifact.name));
+        let value = value.map(|(_, value)| artifact.tokens(value, analyzer)).unwrap_or_default();
+        let is_copied_word = matches!(&value[..], [word] if word.kind == Kind::Word && copied.has(word.hash));
+        let copied_pairs = pairs(&tokens).filter(|pair| copied.has(pair.hash())).count();
+        if is_copied_word || copied_pairs * 2 >= pairs(&tokens).count() {
+            add_words(chunk, Field::Words, tokens.iter().filter(|token| !copied.has(token.hash)));
+        } else {
+            add_words(chunk, Field::Words, &tokens);
+            add_pairs(chunk, Field::Pairs, &tokens);
+        }
+    }
+}
+
+fn count(totals: &mut Totals, shape: &Shape) {
+    totals.chunks += 1;
+    totals.passages += shape.lengths.len() as u64;
+    for field in Field::ALL {
+        let at = field as usize;
+        let passages = shape.lengths.iter().filter(|lengths| lengths[at] > 0).count() as u64;
+        totals.terms[at] += u64::from(shape.length(field));
+        totals.passages_with[at] += passages;
+        totals.chunks_with[at] += passages.min(1);
+    }
+}
+
+impl Text {
+    fn tokens(&self, line: &str, analyzer: &mut Analyzer) -> Vec<Token> {
+        if is_json(&self.name) { analyzer.tokens(&unescape(line)) } else { analyzer.tokens(line) }
+    }
+}
+
+/// For the hash of each word and pair that an extractor wrote, whether the document has it too.
+///
+/// It is keyed by the artifacts' terms because they are few, where a large document has millions of pairs.
+struct Copied(FxHashMap<u64, bool>);
+
+impl Copied {
+    fn among(texts: &[Text], analyzer: &mut Analyzer) -> Self {
+        let mut terms = FxHashMap::default();
+        for artifact in texts.iter().filter(|text| !text.is_source) {
+            for line in artifact.text.lines() {
+                terms.extend(hashes(&artifact.tokens(line, analyzer)).map(|hash| (hash, false)));
+            }
+        }
+        Self(terms)
+    }
+
+    fn mark(&mut self, document: &[Token]) {
+        for hash in hashes(document) {
+            if let Some(is_copied) = self.0.get_mut(&hash) {
+                *is_copied = true;
+            }
+        }
+    }
+
+    fn has(&self, hash: u64) -> bool {
+        self.0.get(&hash) == Some(&true)
+    }
+}
+
+fn hashes(tokens: &[Token]) -> impl Iterator<Item = u64> {
+    tokens.iter().map(|token| token.hash).chain(pairs(tokens).map(|pair| pair.hash()))
+}
+
+/// The text of `line` if it is marked as a heading or, on a page, where few are marked, looks like one.
+fn heading(line: &str, page: Option<u32>) -> Option<&str> {
+    let text = line.trim_matches(['#', '*', ' ']);
+    let looks_like_one = || {
+        text.starts_with(char::is_uppercase)
+            && !text.ends_with(['.', ',', ';', ':', '!', '?'])
+            && !text.contains(|c: char| c.is_ascii_digit() || c == '|')
+            && text.split_whitespace().count() <= 8
+    };
+    let is_marked = line.starts_with('#') && line.trim_start_matches('#').starts_with(' ');
+    (is_marked || (page.is_some() && looks_like_one())).then_some(text)
+}
+
+/// Headings that are on so many pages that they tell none apart.
+fn running_headers<'a>(text: &'a str, cuts: &[Cut]) -> HashSet<&'a str> {
+    let mut pages: HashMap<&str, HashSet<u32>> = HashMap::new();
+    for cut in cuts.iter().filter(|cut| cut.page.is_some()) {
+        for heading in text[cut.range.clone()].lines().filter_map(|line| heading(line, cut.page)) {
+            pages.entry(heading).or_default().extend(cut.page);
+        }
+    }
+    let last = cuts.iter().filter_map(|cut| cut.page).max().unwrap_or(0) as usize;
+    pages.into_iter().filter(|(_, on)| on.len() > (last / 4).max(3)).map(|(heading, _)| heading).collect()
+}
+
+/// A line of JSON with its strings decoded, so that `\u00e9` and `\n` are not read as letters.
+fn unescape(line: &str) -> String {
+    let (mut plain, mut rest) = (String::new(), line);
+    while let Some(quote) = rest.find('"') {
+        plain.push_str(&rest[..quote]);
+        let mut strings = serde_json::Deserializer::from_str(&rest[quote..]).into_iter::<String>();
+        let decoded = strings.next().and_then(Result::ok);
+        rest = &rest[quote + decoded.as_ref().map_or(1, |_| strings.byte_offset())..];
+        plain.extend([" ", decoded.as_deref().unwrap_or_default(), " "]);
+    }
+    plain + rest
+}

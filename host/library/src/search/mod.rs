@@ -1,0 +1,234 @@
+//! A search from end to end: plan the query, ask the index for candidates, rank them, and fetch the hits.
+
+mod bm25;
+mod plan;
+mod question;
+mod rank;
+mod route;
+
+use std::collections::{BTreeSet, HashSet};
+
+use reigner_core::embed::{Embedder, Purpose};
+use reigner_core::schema::SOURCE_FILE;
+use reigner_core::search::{Hit, Hits};
+use reigner_core::suggest::advice;
+
+use self::plan::Plan;
+use self::question::Question;
+use self::rank::{Ranked, rank};
+use crate::index::{self, Boosts, Content, EntityKey, Filter, IndexError, Query, QueryVector, Snapshot};
+use crate::store::{join, listing};
+use crate::{Error, Library};
+
+/// The most hits that [`Library::search`] returns.
+pub const MAX_TOP_K: usize = 100;
+pub const DEFAULT_TOP_K: usize = 5;
+/// How many chunks are ranked. It does not depend on `top_k`, so asking for more hits never changes the first ones.
+const CANDIDATES: usize = 200;
+/// When a query favours some documents, this many more are ranked from the whole library.
+const UNBOOSTED_CANDIDATES: usize = 20;
+/// In characters. Each word of a query costs a pass over its postings.
+const LONGEST_QUERY: usize = 10_000;
+
+/// The best passages, as the index has them.
+#[derive(Default)]
+struct Results {
+    best: Vec<Fetched>,
+    total: usize,
+}
+
+struct Fetched {
+    content: Content,
+    /// The passage's place in the chunk.
+    passage: usize,
+    score: f32,
+}
+
+/// Whether the value of a filter matches an identifier's `value`.
+pub fn matches(wanted: &str, value: &str) -> bool {
+    wanted == value || wanted.strip_suffix('*').is_some_and(|prefix| value.starts_with(prefix))
+}
+
+/// The best passages for the words of `text`.
+pub fn passages(library: &Library, text: &str, filter: &Filter, top_k: usize) -> Result<Hits, Error> {
+    if text.trim().is_empty() {
+        return Err(Error::Input("the query is empty. Give some words to search for.".to_owned()));
+    }
+    if text.chars().count() > LONGEST_QUERY {
+        let message = format!("the query is over {LONGEST_QUERY} characters long. Search for its key words.");
+        return Err(Error::Input(message));
+    }
+    run(library, filter, |snapshot| {
+        let totals = &snapshot.commit().totals;
+        if totals.entities == 0 {
+            return Ok(Results::default());
+        }
+        let question = Question::new(text, totals.languages, library.indexer.index.stop_words());
+        let plan = Plan::new(snapshot, &question, filter)?;
+        // What an extractor wrote has no vectors.
+        let has_vectors = filter.file.as_ref().is_none_or(|name| name == SOURCE_FILE);
+        let embedder = library.embedder.as_deref().filter(|_| has_vectors);
+        let vector = embedder.and_then(|embedder| embed(library, snapshot, embedder, text));
+        let boosts = &plan.route.boosts;
+        let query =
+            Query { clauses: &plan.clauses, filter, boosts, vector: vector.as_ref(), limit: CANDIDATES };
+
+        let mut candidates = snapshot.candidates(&query)?;
+        if plan.route.favours_any && candidates.best.len() >= CANDIDATES {
+            let unboosted = Query { boosts: &Boosts::default(), limit: UNBOOSTED_CANDIDATES, ..query };
+            candidates.best.extend(snapshot.candidates(&unboosted)?.best);
+            candidates.best.sort_by_key(|candidate| candidate.id);
+            candidates.best.dedup_by_key(|candidate| candidate.id);
+        }
+        let ranked = rank(&plan, totals, &candidates.best);
+        let mut results = fetch(snapshot, &ranked, if top_k == 0 { DEFAULT_TOP_K } else { top_k })?;
+        let matching = candidates.best.iter().filter(|candidate| !candidate.occurrences.is_empty());
+        results.total += candidates.matches.saturating_sub(matching.count());
+        Ok(results)
+    })
+}
+
+/// The first passage of each entity that passes `filter`, in order of id.
+pub fn entities(library: &Library, filter: &Filter, top_k: usize) -> Result<Hits, Error> {
+    run(library, filter, |snapshot| {
+        let ids: BTreeSet<String> = snapshot.entities(filter)?.into_iter().map(|entity| entity.id).collect();
+        let opening = |id: &String| {
+            Ok(Fetched {
+                content: snapshot.content(EntityKey::of(id).first_chunk())?,
+                passage: 0,
+                score: 0.0,
+            })
+        };
+        Ok(Results {
+            best: ids.iter().take(top_k).map(opening).collect::<index::Result<_>>()?,
+            total: ids.len(),
+        })
+    })
+}
+
+/// The vector of the query `text`. Passages that lack one are embedded first, unless an ingest is about to do that.
+fn embed(
+    library: &Library,
+    snapshot: &dyn Snapshot,
+    embedder: &dyn Embedder,
+    text: &str,
+) -> Option<QueryVector> {
+    let embedded = embedder.embed(&[text.to_owned()], Purpose::Query).map_err(Error::Embedding);
+    let vector = embedded
+        .inspect_err(|error| tracing::warn!("{error}\n  This search is by words alone."))
+        .ok()?
+        .concat();
+    if !library.reader.is_being_written()
+        && let Err(error) = snapshot.embed(embedder, Some(vector.len()))
+    {
+        tracing::warn!(
+            "{}\n  Passages that have none are ranked by words alone.",
+            library.indexer.error(error)
+        );
+    }
+    let norm = vector.iter().map(|x| x * x).sum::<f32>().sqrt().max(f32::MIN_POSITIVE);
+    Some(QueryVector { model: embedder.id(), vector: vector.iter().map(|x| x / norm).collect() })
+}
+
+/// Reads the first `limit` of `ranked` from the index. Those that tie go in order of entity and place.
+fn fetch(snapshot: &dyn Snapshot, ranked: &[Ranked], limit: usize) -> index::Result<Results> {
+    let mut results = Results { best: Vec::new(), total: ranked.len() };
+    let mut pages = HashSet::new();
+    for tied in ranked.chunk_by(|a, b| a.score == b.score) {
+        if results.best.len() >= limit {
+            break;
+        }
+        let read = |it: &Ranked| {
+            Ok::<_, IndexError>(Fetched {
+                content: snapshot.content(it.chunk)?,
+                passage: it.passage,
+                score: it.score,
+            })
+        };
+        let mut tied = tied.iter().map(read).collect::<Result<Vec<_>, _>>()?;
+        tied.sort_by(|a, b| a.content.entity.cmp(&b.content.entity));
+        for fetched in tied {
+            // A page may come twice: as the document's words, and as a field that was traced to them.
+            if fetched.content.page.is_none_or(|page| pages.insert((fetched.content.entity.clone(), page))) {
+                results.best.push(fetched);
+            } else {
+                results.total -= 1;
+            }
+        }
+    }
+    results.best.truncate(limit);
+    Ok(results)
+}
+
+fn run(
+    library: &Library,
+    filter: &Filter,
+    find: impl Fn(&dyn Snapshot) -> index::Result<Results>,
+) -> Result<Hits, Error> {
+    let reader = &library.reader;
+    let mut results = library.indexer.read(&find)?;
+    // The index lags behind a running ingest, and behind an entity that was edited or deleted by hand.
+    let stamps: BTreeSet<_> = results.best.iter().map(|it| (&it.content.entity, it.content.stamp)).collect();
+    if stamps.into_iter().any(|(id, stamp)| reader.stamp(id) != Some(stamp)) {
+        library.indexer.refresh()?;
+        results = library.indexer.read(&find)?;
+        let before = results.best.len();
+        results.best.retain(|it| reader.is_file(&join(&it.content.entity, &it.content.file)));
+        results.total -= before - results.best.len();
+    }
+    let mut hits = Hits::default();
+    hits.total_matches = results.total;
+    hits.has_more = results.total > results.best.len();
+    hits.hits = results.best.into_iter().map(|fetched| to_hit(library, fetched)).collect();
+    hits.note = if results.total == 0 { explain(library, filter)? } else { None };
+    hits.unread = library.unread_note();
+    Ok(hits)
+}
+
+fn to_hit(library: &Library, Fetched { mut content, passage, score }: Fetched) -> Hit {
+    let passage = content.passages.swap_remove(passage);
+    let mut hit = Hit::default();
+    hit.id = library.reader.hit_id(&content.entity);
+    hit.score = (f64::from(score) * 1e6).round() / 1e6;
+    hit.identifiers = library.reader.identifiers(&content.entity);
+    hit.source = content.source;
+    hit.path = join(&content.entity, &content.file);
+    hit.offset = passage.offset;
+    hit.line = passage.line;
+    hit.header_line = passage.header_line;
+    hit.page = content.page;
+    hit.headings = passage.headings;
+    hit.snippet = passage.snippet;
+    hit.gaps = passage.gaps;
+    hit
+}
+
+/// Why no query could have matched, if none could.
+fn explain(library: &Library, filter: &Filter) -> Result<Option<String>, Error> {
+    let reader = &library.reader;
+    if library.indexer.read(|snapshot| Ok(snapshot.commit().totals.entities == 0))? {
+        return Ok(Some("The library is empty. Run `reigner ingest` to fill it.".to_owned()));
+    }
+    if let Some(section) = &filter.file
+        && !library.indexer.read(|snapshot| snapshot.files())?.contains(section)
+    {
+        let names: BTreeSet<String> =
+            reader.entities()?.iter().take(200).flat_map(|id| reader.contents(id)).collect();
+        let names = listing(&Vec::from_iter(names));
+        return Ok(Some(format!("No document has a section named `{section}`. Some that exist: {names}.")));
+    }
+    let path = &reader.schema.entity_path;
+    let keys: Vec<&str> = path.keys().iter().map(String::as_str).collect();
+    if let Some(unknown) = filter.identifiers.keys().find(|key| !keys.contains(&key.as_str())) {
+        return Ok(Some(format!("No document has the identifier `{unknown}`. {}", advice(unknown, &keys))));
+    }
+    if filter.identifiers.is_empty()
+        || !library.indexer.read(|snapshot| snapshot.entities(filter))?.is_empty()
+    {
+        return Ok(None);
+    }
+    let ids = listing(&reader.entities()?);
+    Ok(Some(format!(
+        "No document matches the filters, which are case-sensitive. As {path}, there are: {ids}."
+    )))
+}

@@ -1,0 +1,210 @@
+//! Which documents a query is about: those that it names, and those that its words run all through.
+
+use std::collections::BTreeSet;
+
+use rustc_hash::FxHashMap;
+
+use super::bm25::{frequency, idf};
+use super::question::{Question, Terms};
+use crate::index::{Boosts, EntityKey, Field, Filter, LONG_DOCUMENT, Result, Snapshot, Spread};
+
+/// For its names, and again for its words, a document's scores are divided by at most e to this power.
+const STRENGTH: f32 = 3.0;
+/// How much of one of the best document's names a query must cover to be about that document.
+const GATE: f32 = 0.5;
+/// How many documents that tie for the best name are tried against the gate.
+const TRIED: usize = 8;
+/// Chunks added to each document, so that a share of a few counts for little.
+const SMOOTHING: f32 = 10.0;
+/// A word says which document is meant only past this divergence, in nats, from the library as a whole.
+const LEAST_DIVERGENCE: f32 = 0.15;
+/// Past this, it is the document's own subject.
+const SUBJECT_DIVERGENCE: f32 = 0.25;
+/// A document that lacks a word is taken to have this part of the greatest share of it.
+const FLOOR: f32 = 0.1;
+
+#[derive(Default)]
+pub struct Route {
+    pub boosts: Boosts,
+    /// Whether any document is boosted above another.
+    pub favours_any: bool,
+    /// Whether the query covers enough of one document's name to be asking for it.
+    pub names_a_document: bool,
+    /// The query's words and pairs that are in some document's name.
+    pub names: Vec<Name>,
+    /// The query's words that only say which document is meant, and so say nothing of which page.
+    pub subjects: BTreeSet<Terms>,
+    relevance: FxHashMap<EntityKey, Relevance>,
+}
+
+pub struct Name {
+    pub terms: Terms,
+    pub weight: f32,
+    entities: Vec<Spread>,
+}
+
+/// What a query says of one entity.
+#[derive(Clone, Copy, Default)]
+struct Relevance {
+    /// The summed weight of the query's words that its names have.
+    name_words: f32,
+    /// The same for the query's pairs.
+    name_pairs: f32,
+    /// The log of how much likelier it is to be meant, by its text, than one that has none of the words.
+    likelihood: f32,
+}
+
+impl Route {
+    /// `frequencies` has the number of chunks that have each of the question's words.
+    pub fn find(
+        snapshot: &dyn Snapshot,
+        question: &Question,
+        frequencies: &[u64],
+        filter: &Filter,
+    ) -> Result<Self> {
+        let mut route = Self::default();
+        let words = look_up_names(snapshot, &question.names, filter)?;
+        let pairs: BTreeSet<&Terms> = question.pairs.iter().map(|(pair, _)| pair).collect();
+        let pairs = look_up_names(snapshot, pairs, filter)?;
+        for word in &words {
+            word.entities.iter().for_each(|it| route.relevance_of(it).name_words += word.weight);
+        }
+        for pair in &pairs {
+            pair.entities.iter().for_each(|it| route.relevance_of(it).name_pairs += pair.weight);
+        }
+        for entity in route.best_by(|relevance| relevance.name_words).into_iter().take(TRIED) {
+            for alias in snapshot.content(entity.first_chunk())?.aliases {
+                route.names_a_document = route.names_a_document || covers(snapshot, &words, &alias)?;
+            }
+        }
+        route.names = words.into_iter().chain(pairs).collect();
+
+        let own_chunks = snapshot.commit().totals.own_chunks.max(1) as f32;
+        let mut subjects = Vec::new();
+        for (word, frequency) in question.words.iter().zip(frequencies) {
+            let spreads = snapshot.spreads(Field::Words, &word.0, filter)?;
+            subjects.push(route.weigh(&spreads, *frequency as f32 / own_chunks));
+        }
+        if let Some(favoured) = route.set_boosts() {
+            let is_subject = |(word, of): &(&Terms, Vec<EntityKey>)| {
+                of.contains(&favoured) || (route.names_a_document && route.is_long_with_name(favoured, word))
+            };
+            let subjects = question.words.iter().zip(subjects).filter(is_subject);
+            route.subjects = subjects.map(|(word, _)| word.clone()).collect();
+        }
+        Ok(route)
+    }
+
+    /// How well an entity's names match, on the scale of a passage's score.
+    pub fn name_score(&self, entity: EntityKey) -> f32 {
+        self.relevance.get(&entity).map_or(0.0, |relevance| relevance.name_words + relevance.name_pairs)
+    }
+
+    fn relevance_of(&mut self, spread: &Spread) -> &mut Relevance {
+        self.relevance.entry(spread.entity).or_default()
+    }
+
+    fn greatest(&self, measure: impl Fn(&Relevance) -> f32) -> f32 {
+        self.relevance.values().map(measure).fold(f32::MIN, f32::max)
+    }
+
+    /// The entities that tie for the greatest `measure`, in an order that does not depend on the engine.
+    fn best_by(&self, measure: impl Fn(&Relevance) -> f32) -> BTreeSet<EntityKey> {
+        let best = self.greatest(&measure);
+        self.relevance.iter().filter(|(_, it)| measure(it) == best).map(|(entity, _)| *entity).collect()
+    }
+
+    fn is_long_with_name(&self, entity: EntityKey, word: &Terms) -> bool {
+        let mut entities =
+            self.names.iter().filter(|name| name.terms == *word).flat_map(|name| &name.entities);
+        entities.any(|spread| spread.entity == entity && is_long(spread))
+    }
+
+    /// Adds what one word says of each document, and returns the long ones whose subject it is.
+    ///
+    /// A company's name or a report's year is on many pages of a few documents, and usually on their first. `overall` is
+    /// the share of the library's chunks that have the word.
+    fn weigh(&mut self, spreads: &[Spread], overall: f32) -> Vec<EntityKey> {
+        let share = |spread: &Spread| spread.matches as f32 / (spread.own_chunks as f32 + SMOOTHING);
+        let divergence = |spread: &Spread| share(spread) * (share(spread) / overall).ln();
+        let long = || spreads.iter().filter(|spread| is_long(spread));
+        let weight = long().map(divergence).fold(0.0, f32::max).min(1.0) - LEAST_DIVERGENCE;
+        if weight > 0.0 {
+            let greatest = long().map(share).fold(0.0, f32::max);
+            for spread in spreads {
+                // A short document that has the word at all may be about it.
+                let part = if is_long(spread) { share(spread) / greatest } else { 1.0 };
+                let for_first = if is_long(spread) && spread.is_in_first { 1.0 } else { 0.0 };
+                self.relevance_of(spread).likelihood += weight * ((1.0 + part / FLOOR).ln() + for_first);
+            }
+        }
+        long().filter(|spread| divergence(spread) > SUBJECT_DIVERGENCE).map(|spread| spread.entity).collect()
+    }
+
+    /// Gives the likeliest document a boost of 1 and the others less, and returns it, if there is one.
+    fn set_boosts(&mut self) -> Option<EntityKey> {
+        let best_name = self.names_a_document.then(|| self.greatest(|relevance| relevance.name_words));
+        let best_likelihood = self.greatest(|relevance| relevance.likelihood).max(0.0);
+        self.favours_any = self.names_a_document || best_likelihood > 0.0;
+        if !self.favours_any {
+            return None;
+        }
+        let log_boost = |relevance: &Relevance| {
+            let by_name = best_name.map_or(0.0, |best| STRENGTH * (relevance.name_words / best - 1.0));
+            by_name + (relevance.likelihood - best_likelihood).max(-STRENGTH)
+        };
+        let best = self.greatest(log_boost);
+        let boost = |relevance: &Relevance| (log_boost(relevance) - best).exp();
+        self.boosts = Boosts {
+            entities: self.relevance.iter().map(|(entity, relevance)| (*entity, boost(relevance))).collect(),
+            others: boost(&Relevance::default()),
+        };
+        self.best_by(log_boost).pop_first()
+    }
+}
+
+fn is_long(spread: &Spread) -> bool {
+    spread.own_chunks >= LONG_DOCUMENT
+}
+
+/// Those of `wanted` that are in the name of some document.
+fn look_up_names<'a>(
+    snapshot: &dyn Snapshot,
+    wanted: impl IntoIterator<Item = &'a Terms>,
+    filter: &Filter,
+) -> Result<Vec<Name>> {
+    let mut names = Vec::new();
+    for terms in wanted {
+        if let Some(weight) = name_weight(snapshot, terms)? {
+            names.push(Name {
+                terms: terms.clone(),
+                weight,
+                entities: snapshot.spreads(Field::Names, &terms.0, filter)?,
+            });
+        }
+    }
+    Ok(names)
+}
+
+/// The IDF of `terms` among names, halved for a number. `None` if no name has them.
+fn name_weight(snapshot: &dyn Snapshot, terms: &Terms) -> Result<Option<f32>> {
+    let entities = frequency(snapshot, Field::Names, &terms.0)?;
+    let share = if terms.is_number() { 0.5 } else { 1.0 };
+    Ok((entities > 0).then(|| share * idf(entities, snapshot.commit().totals.entities)))
+}
+
+/// Whether the query's `words` make up enough of the weight of the name `alias`.
+fn covers(snapshot: &dyn Snapshot, words: &[Name], alias: &BTreeSet<String>) -> Result<bool> {
+    let mut matched = Vec::new();
+    let mut unmatched_weight = 0.0;
+    for term in alias {
+        match words.iter().find(|word| word.terms.0.contains(term)) {
+            Some(word) => matched.push(word),
+            None => unmatched_weight += name_weight(snapshot, &Terms(vec![term.clone()]))?.unwrap_or(0.0),
+        }
+    }
+    // One number in a question is more often a quantity than a file's name.
+    let is_too_little = matched.len() < 2 && matched.iter().all(|word| word.terms.is_number());
+    let weight: f32 = matched.iter().map(|word| word.weight).sum();
+    Ok(!is_too_little && weight >= GATE * (weight + unmatched_weight))
+}

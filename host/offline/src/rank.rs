@@ -1,0 +1,289 @@
+//! Decides which sentences match a question well enough to quote, and which of those match best.
+
+use std::collections::HashSet;
+
+use reigner_core::search::Hit;
+
+use super::language::{self, is_listed};
+use super::passage::{self, Excerpt, Unit};
+use super::question::{Kind, Question, Term, Wants};
+use super::{nearness, words};
+
+const MAX_QUOTES: usize = 3;
+/// A question with no more content words than this is short.
+const SHORT: usize = 3;
+/// A further quote must score this share of the best one's score.
+const RUNNER_UP: f64 = 0.88;
+
+// What a term is worth, by where it is found. In the sentence itself it is worth 1.
+const IN_LABEL: f64 = 0.9;
+const IN_ANTECEDENT: f64 = 0.8;
+const IN_PARAGRAPH: f64 = 0.5;
+const IN_PASSAGE: f64 = 0.3;
+const AS_RELATED_WORD: f64 = 0.85;
+/// A term with this much credit counts as present.
+const FOUND: f64 = 0.75;
+
+/// A sentence or row to cite.
+#[derive(Clone)]
+pub struct Quote<'a> {
+    pub hit: &'a Hit,
+    pub excerpt: Excerpt,
+    pub header: Option<Excerpt>,
+}
+
+/// How much of each of the question's terms some text has, from 0 to 1.
+type Credit = Vec<f64>;
+
+struct Candidate<'a> {
+    hit: &'a Hit,
+    /// The hit's place in the search results.
+    rank: usize,
+    unit: Unit,
+    keys: Vec<String>,
+    /// From its own words.
+    own: Credit,
+    /// From the file's name and the document's title.
+    subject: Credit,
+    /// From headings and the table's header.
+    labelled: Credit,
+    /// The best from anywhere.
+    credit: Credit,
+}
+
+/// The best quotes, best first; none if the hits do not cover the question.
+pub fn choose<'a>(question: &Question, hits: &'a [Hit]) -> Vec<Quote<'a>> {
+    let all: Vec<_> =
+        hits.iter().enumerate().flat_map(|(rank, hit)| candidates(question, hit, rank)).collect();
+    let idf = idf(question, &all);
+    let covering = all.iter().filter(|candidate| candidate.covers(question));
+    let mut scored: Vec<_> = covering.map(|candidate| (candidate.score(question, &idf), candidate)).collect();
+    scored.sort_by(|a, b| b.0.total_cmp(&a.0));
+    let Some(&(top, best)) = scored.first() else { return Vec::new() };
+    let mut quotes: Vec<Quote<'a>> = Vec::new();
+    for (_, next) in scored.iter().take_while(|(score, _)| *score >= top * RUNNER_UP) {
+        let text = &next.unit.excerpt.text;
+        let repeats = quotes
+            .iter()
+            .any(|quote| quote.excerpt.text.contains(text) || text.contains(&quote.excerpt.text));
+        if quotes.len() < MAX_QUOTES && !repeats && next.may_accompany(best, question) {
+            quotes.push(Quote {
+                hit: next.hit,
+                excerpt: next.unit.excerpt.clone(),
+                header: next.unit.header.clone(),
+            });
+        }
+    }
+    quotes
+}
+
+fn candidates<'a>(question: &Question, hit: &'a Hit, rank: usize) -> Vec<Candidate<'a>> {
+    let credit = |text: &str| credit(question, text);
+    let subject =
+        credit(&format!("{} {}", passage::file_name(hit), hit.headings.first().map_or("", String::as_str)));
+    let (opening, passage) = hit.parts();
+    let opening = credit(opening);
+    let passage = credit(passage);
+    let names_in_opening: Credit = opening
+        .iter()
+        .zip(&question.terms)
+        .map(|(found, term)| if term.kind == Kind::Name { *found } else { 0.0 })
+        .collect();
+    let units = passage::units(hit);
+    let own: Vec<Credit> = units.iter().map(|unit| credit(&unit.excerpt.text)).collect();
+    let paragraphs: Vec<usize> = units.iter().map(|unit| unit.paragraph).collect();
+    let candidate = |(at, unit): (usize, Unit)| {
+        let labelled =
+            credit(&format!("{} {}", unit.labels, unit.header.as_ref().map_or("", |header| &header.text)));
+        let mut sources =
+            vec![(1.0, &own[at]), (IN_LABEL, &subject), (IN_LABEL, &labelled), (IN_PASSAGE, &passage)];
+        sources.push((if unit.is_row { IN_PARAGRAPH } else { IN_PASSAGE }, &opening));
+        // The top of a table's page says whose figures they are, and for when.
+        sources.extend(unit.is_row.then_some((IN_ANTECEDENT, &names_in_opening)));
+        let neighbours = own.iter().zip(&paragraphs).filter(|(_, paragraph)| **paragraph == unit.paragraph);
+        sources.extend(neighbours.map(|(other, _)| (IN_PARAGRAPH, other)));
+        let first_word = unit.excerpt.text.split(' ').next().unwrap_or_default().to_lowercase();
+        if at > 0 && paragraphs[at - 1] == unit.paragraph && is_listed(language::BACK_REFERENCES, &first_word)
+        {
+            sources.push((IN_ANTECEDENT, &own[at - 1]));
+        }
+        let best = |term: usize| sources.iter().map(|(worth, found)| worth * found[term]).fold(0.0, f64::max);
+        let credit = (0..question.terms.len()).map(best).collect();
+        let keys = words::keys(&unit.excerpt.text, question.stemmer);
+        Candidate { hit, rank, unit, keys, own: own[at].clone(), subject: subject.clone(), labelled, credit }
+    };
+    units.into_iter().enumerate().map(candidate).collect()
+}
+
+fn credit(question: &Question, text: &str) -> Credit {
+    let keys: HashSet<String> = words::keys(text, question.stemmer).into_iter().collect();
+    let of_term = |term: &Term| {
+        if term.keys.iter().any(|key| keys.contains(key)) {
+            1.0
+        } else if term.related.iter().any(|word| keys.contains(&words::key(word, question.stemmer)))
+            || keys.iter().any(|key| is_compound_of(term, key))
+            || (term.kind == Kind::Price && has_money(text, &keys))
+        {
+            AS_RELATED_WORD
+        } else {
+            0.0
+        }
+    };
+    let mut credit: Credit = question.terms.iter().map(of_term).collect();
+    // "Best Buy" is `bestbuy` in a file's name, and "log in" is "login".
+    for (at, pair) in question.terms.windows(2).enumerate().filter(|(_, pair)| pair[1].continues) {
+        if keys.contains(&words::key(&format!("{}{}", pair[0].word, pair[1].word), question.stemmer)) {
+            credit[at..=at + 1].fill(1.0);
+        }
+    }
+    credit
+}
+
+/// Whether one is a long stem and the other starts with it: a compound, or a form that the stemmer misses.
+/// A shared ending is not enough, since "uninstall" is not "install".
+fn is_compound_of(term: &Term, key: &str) -> bool {
+    let holds = |long: &str, short: &str| long.starts_with(short) && short.chars().count() >= 6;
+    term.kind == Kind::Word && term.keys.iter().any(|own| holds(key, own) || holds(own, key))
+}
+
+fn has_money(text: &str, keys: &HashSet<String>) -> bool {
+    let named = || "usd eur gbp chf dollar euro cent".split(' ').any(|currency| keys.contains(currency));
+    text.contains(char::is_numeric) && (text.contains(['$', '€', '£', '¥', '₹', '₩', '฿']) || named())
+}
+
+/// Each term's weight times its inverse document frequency among the candidates.
+fn idf(question: &Question, all: &[Candidate<'_>]) -> Vec<f64> {
+    let of_term = |(at, term): (usize, &Term)| {
+        let holders = all.iter().filter(|candidate| candidate.credit[at] > IN_PARAGRAPH).count();
+        term.weight * (2.0 + all.len() as f64 / (1.0 + holders as f64)).ln()
+    };
+    question.terms.iter().enumerate().map(of_term).collect()
+}
+
+impl Candidate<'_> {
+    /// Whether it has enough of the question's terms to be quoted at all.
+    fn covers(&self, question: &Question) -> bool {
+        let terms = &question.terms;
+        let mut shared = 0.0;
+        let mut lacking = 0.0;
+        let mut topic = 0.0;
+        for (at, term) in terms.iter().enumerate() {
+            let credit = self.credit[at];
+            if term.kind == Kind::Name && credit == 0.0 {
+                return false;
+            }
+            // A match says less if any sentence of this document would have it, or if it only continues a phrase.
+            let significance = if self.subject[at] > 0.0 {
+                0.4
+            } else if term.continues && self.credit[at - 1] > 0.0 {
+                0.6
+            } else {
+                1.0
+            };
+            shared += term.weight * credit * significance;
+            // "Parental leave" is not answered by another kind of leave.
+            let qualifies = terms
+                .get(at + 1)
+                .is_some_and(|next| next.continues && next.kind == Kind::Word && self.credit[at + 1] > 0.0);
+            let gap = (1.0 - credit / FOUND).max(0.0);
+            let harm = match term.kind {
+                Kind::Light => 0.3,
+                _ if qualifies && credit == 0.0 => 1.5,
+                _ => 1.0,
+            };
+            lacking += term.weight * gap * harm;
+            if credit >= FOUND {
+                // One name alone does not make a topic: "Who makes Orbit?"
+                topic += if matches!(term.kind, Kind::Light | Kind::Name) { term.weight / 2.0 } else { 1.0 };
+            }
+        }
+        let touches = (0..terms.len()).any(|at| self.own[at] > 0.0 || self.labelled[at] > 0.0);
+        // The more terms match, the less likely that is by chance, so the more may be missing.
+        let tolerance = (0.2 + 0.15 * shared).clamp(0.45, 0.9);
+        touches
+            && (topic >= 1.0 || lacking == 0.0)
+            && lacking <= tolerance * shared
+            && (question.wants != Wants::Count || self.has_figure(question))
+            && self.satisfies_if_short(question)
+    }
+
+    /// For a short question, whether every content word is in the quote, near the others, or in its headings.
+    /// A longer question always passes.
+    fn satisfies_if_short(&self, question: &Question) -> bool {
+        let content: Vec<usize> =
+            (0..question.terms.len()).filter(|at| question.terms[*at].weight >= 1.0).collect();
+        if content.len() > SHORT {
+            return true;
+        }
+        let unlabelled = content.iter().filter(|at| self.labelled[**at] == 0.0 && self.subject[**at] == 0.0);
+        let unlabelled: Vec<&Term> = unlabelled.map(|at| &question.terms[*at]).collect();
+        content.iter().all(|at| self.credit[*at] >= FOUND)
+            && (content.len() < 2
+                || nearness::holds_together(question, &unlabelled, &self.unit.excerpt.text, self.unit.is_row))
+    }
+
+    fn score(&self, question: &Question, idf: &[f64]) -> f64 {
+        let share = |credit: &Credit| {
+            credit.iter().zip(idf).map(|(c, r)| c * r).sum::<f64>() / idf.iter().sum::<f64>()
+        };
+        let term_at = |key: &String| question.terms.iter().position(|term| term.keys.contains(key));
+        let order: Vec<usize> = self.keys.iter().filter_map(term_at).collect();
+        let density = order.len() as f64 / self.keys.len().max(1) as f64;
+        let in_order: HashSet<usize> =
+            order.windows(2).filter(|pair| pair[1] == pair[0] + 1).map(|pair| pair[0]).collect();
+        let phrasing = in_order.len() as f64 / question.terms.len() as f64;
+        let shape = if question.wants == Wants::Anything || self.has_figure(question) { 1.0 } else { 0.7 };
+        let context = 0.1 * share(&self.labelled) + 0.2 * share(&self.subject);
+        let score = share(&self.credit) + 0.2 * share(&self.own) + context + 0.15 * phrasing + 0.1 * density;
+        (score + if self.is_direct(question) { 0.2 } else { 0.0 }) * shape / (1.0 + 0.02 * self.rank as f64)
+    }
+
+    /// Whether it is worded as the answer: "12 members" for "how many members", "the fee is" for "what is the fee".
+    fn is_direct(&self, question: &Question) -> bool {
+        let is = |term: Option<&Term>, key: &String| term.is_some_and(|term| term.keys.contains(key));
+        // So is a row whose label has only the question's words.
+        let mut label = self.keys.iter().filter(|key| !key.starts_with(char::is_numeric));
+        if self.unit.is_row && label.all(|key| question.terms.iter().any(|term| term.keys.contains(key))) {
+            return self.own.iter().any(|found| *found > 0.0);
+        }
+        let asks_what = question.text.to_lowercase().starts_with("what");
+        self.keys.windows(2).any(|pair| match question.wants {
+            Wants::Count => pair[0].starts_with(char::is_numeric) && is(question.terms.first(), &pair[1]),
+            _ => asks_what && is(question.terms.last(), &pair[0]) && is_listed("is are", &pair[1]),
+        })
+    }
+
+    /// Whether it has a figure that the question did not supply.
+    fn has_figure(&self, question: &Question) -> bool {
+        let is_figure = |token: &words::Token| match token.script {
+            words::Script::Digits => !question.terms.iter().any(|term| term.word == token.text),
+            words::Script::Letters => {
+                let word = token.text.to_lowercase();
+                is_listed(language::FIGURE_WORDS, &word)
+                    || (question.wants != Wants::Count && is_listed(language::TIME_WORDS, &word))
+            }
+            _ => {
+                token.text.contains(['一', '二', '两', '三', '四', '五', '六', '七', '八', '九', '十', '百'])
+            }
+        };
+        words::tokens(&self.unit.excerpt.text).iter().any(is_figure)
+    }
+
+    /// A runner-up must not be about another file's subject, miss a word that the best quote has, or only mention
+    /// what the best quote answers.
+    fn may_accompany(&self, best: &Self, question: &Question) -> bool {
+        // Words that all come from the title would let in any sentence of the document.
+        let says_something =
+            |it: &Self| (0..it.own.len()).any(|at| it.own[at] > 0.0 || it.labelled[at] > it.subject[at]);
+        let mut terms = question.terms.iter().enumerate();
+        (says_something(self) || !says_something(best))
+            && (self.is_direct(question) || !best.is_direct(question))
+            && terms.all(|(at, term)| match term.kind {
+                Kind::Name => {
+                    self.subject[at] >= best.subject[at] && self.credit[at] >= best.credit[at].min(FOUND)
+                }
+                Kind::Word | Kind::Price => self.credit[at] > 0.0 || best.credit[at] < FOUND,
+                Kind::Light | Kind::Character => true,
+            })
+    }
+}

@@ -1,0 +1,289 @@
+//! Removes documents' words from everything that reigner keeps: libraries, caches, dead letters and sessions.
+
+use std::collections::{HashMap, HashSet};
+use std::path::{Component, Path, PathBuf};
+
+use reigner_agent::{ForgottenDocument, SessionStore};
+use reigner_core::env::home_dir;
+use reigner_core::evidence::Evidence;
+use reigner_core::files::{read_text, write_privately};
+use reigner_ingest::{StoredDocument, recorded_url, stored_documents};
+use reigner_library::Library;
+use reigner_sandbox::clear_map_cache;
+use serde::Serialize;
+use serde_json::Value;
+
+use crate::ask_cache::{self, CachedProject};
+use crate::ingest::RAW_FOLDER;
+use crate::{Error, Project};
+
+/// What is about to be forgotten. Nothing has been changed yet.
+pub struct Forget {
+    targets: Vec<Target>,
+    /// The user's project, if there is one, and then those that `ask` keeps.
+    holders: Vec<Holder>,
+    _held: Vec<CachedProject>,
+}
+
+/// What was touched.
+#[derive(Debug, Default, Serialize)]
+pub struct Forgotten {
+    /// The raw files whose entities were deleted from the project's library.
+    pub documents: Vec<String>,
+    /// Those that were deleted from the cache of `ask`.
+    pub cached: Vec<String>,
+    /// Those whose dead letters were deleted.
+    pub dead_letters: Vec<String>,
+    /// How many results were deleted from the map cache.
+    pub map_cache: usize,
+    /// The ids of the sessions that were rewritten.
+    pub sessions: Vec<String>,
+    /// The ids of those that still have the words, because a run has them open.
+    pub busy_sessions: Vec<String>,
+    /// Other raw files in the library that have the very same bytes, and stay.
+    pub copies: Vec<String>,
+    /// The paths that were given, and that nothing was known of.
+    pub unknown: Vec<String>,
+}
+
+/// One of the paths that the user gave.
+struct Target {
+    given: String,
+    /// Its URL as the library records it, or its full path with and without links resolved.
+    spellings: Vec<PathBuf>,
+}
+
+/// A project that may hold some of the words.
+struct Holder {
+    project: Project,
+    is_cache: bool,
+    library: Library,
+    documents: Vec<StoredDocument>,
+    copies: Vec<String>,
+}
+
+impl Forget {
+    /// Each of `paths` is a file, a folder or a URL. It need not exist any more.
+    pub fn plan(project: Option<Project>, paths: &[String]) -> Result<Self, Error> {
+        let mut stored = Vec::new();
+        // What this evicts need not be searched.
+        ask_cache::trim()?;
+        let held = ask_cache::all()?;
+        let cached = held.iter().map(|cached| Ok((Project::open(&cached.folder)?, true)));
+        for opened in project.map(|project| Ok::<_, Error>((project, false))).into_iter().chain(cached) {
+            let (project, is_cache) = opened?;
+            let library = project.library(project.schema()?);
+            let documents = stored_documents(&library)?;
+            stored.push(Holder { project, is_cache, library, documents, copies: Vec::new() });
+        }
+        let own = stored.first().filter(|holder| !holder.is_cache);
+        let targets: Vec<Target> =
+            paths.iter().map(|path| Target::find(path, own)).collect::<Result<_, _>>()?;
+        Ok(Self {
+            holders: stored.into_iter().map(|holder| holder.narrow(&targets)).collect(),
+            targets,
+            _held: held,
+        })
+    }
+
+    /// The documents of the project's library that will be deleted.
+    pub fn documents(&self) -> &[StoredDocument] {
+        self.holders.iter().find(|holder| !holder.is_cache).map_or(&[], |holder| &holder.documents)
+    }
+
+    /// Running it again finishes a run that was stopped.
+    pub fn run(self) -> Result<Forgotten, Error> {
+        let mut report = Forgotten::default();
+        let mut of_ask = vec![self.by_path(None)];
+        for holder in &self.holders {
+            let mut documents = holder.read_documents();
+            of_ask.extend(documents.iter().map(|document| in_full(document, &holder.project.root)));
+            holder.forget_stored(&self.targets, &mut report)?;
+            documents.push(self.by_path(Some(holder)));
+            let is_held = |path: &str| holder.library.digest(path).is_some();
+            let typed = forget_sessions(&holder.project.sessions(), &documents, &is_held, &mut report)?;
+            rewrite_history(&holder.project.history_file(), &typed)?;
+        }
+        forget_sessions(&SessionStore::new(home_dir()?.join("sessions")), &of_ask, &|_| false, &mut report)?;
+
+        let is_known = |target: &&Target| {
+            self.holders.iter().any(|holder| {
+                let mut files = holder.documents.iter().map(|it| &it.file).chain(&report.dead_letters);
+                files.any(|file| target.names(&holder.project, file))
+                    || holder.documents.iter().any(|document| document.entity == target.given)
+            })
+        };
+        // A session does not say which path it was rewritten for.
+        if report.sessions.is_empty() && report.busy_sessions.is_empty() {
+            report.unknown =
+                self.targets.iter().filter(|it| !is_known(it)).map(|it| it.given.clone()).collect();
+        }
+        report.cached.sort();
+        report.cached.dedup();
+        Ok(report)
+    }
+
+    /// The targets as sessions name them, for documents that no library has any more.
+    fn by_path(&self, holder: Option<&Holder>) -> ForgottenDocument {
+        let full = || self.targets.iter().flat_map(|target| &target.spellings);
+        let relative = |path: &PathBuf| {
+            let Holder { project, library, .. } = holder?;
+            let name = path.strip_prefix(&project.root).ok()?.to_str()?.replace('\\', "/");
+            // Sessions name artifacts by relative paths too, and an entity that stays may be called the same.
+            library.reader.entities_in(&name).is_ok_and(|entities| entities.is_empty()).then_some(name)
+        };
+        let names = full().map(|path| path.display().to_string()).chain(full().filter_map(relative));
+        ForgottenDocument { names: names.collect(), text: String::new() }
+    }
+}
+
+impl Target {
+    /// A path from the current folder. If nothing is known there, it may start at the project or at its source folder.
+    fn find(given: &str, own: Option<&Holder>) -> Result<Self, Error> {
+        if given.trim().is_empty() {
+            return Err(Error::Usage("an empty path names no document".to_owned()));
+        }
+        if let Some(url) = recorded_url(given) {
+            return Ok(Self { given: given.to_owned(), spellings: vec![url.into()] });
+        }
+        let at = |path: PathBuf| Self { given: given.to_owned(), spellings: spellings(&path) };
+        let here = at(std::path::absolute(given).map_err(|error| Error::io(Path::new(given), error))?);
+        let Some(Holder { project, documents, .. }) = own.filter(|_| !Path::new(given).exists()) else {
+            return Ok(here);
+        };
+        let is_stored =
+            |target: &Self| documents.iter().any(|document| target.names(project, &document.file));
+        if is_stored(&here) {
+            return Ok(here);
+        }
+        let others = [project.path(given), project.path(RAW_FOLDER).join(given)].map(at);
+        let mut others = others.into_iter();
+        Ok(others.find(|target| is_stored(target) || target.spellings[0].exists()).unwrap_or(here))
+    }
+
+    /// Whether a raw file, as the library of `project` records it, is this path or lies below it.
+    fn names(&self, project: &Project, file: &str) -> bool {
+        let paths = if recorded_url(file).is_some() {
+            vec![file.into()]
+        } else {
+            spellings(&project.root.join(file))
+        };
+        !file.is_empty() && paths.iter().any(|path| self.spellings.iter().any(|own| path.starts_with(own)))
+    }
+}
+
+impl Holder {
+    /// Keeps the documents that `targets` name, and the withdrawn ones that they were before a rename.
+    fn narrow(mut self, targets: &[Target]) -> Self {
+        let is_named = |document: &StoredDocument| {
+            let is_entity = |target: &Target| !self.is_cache && target.given == document.entity;
+            targets.iter().any(|target| is_entity(target) || target.names(&self.project, &document.file))
+        };
+        let (mut named, others): (Vec<_>, Vec<_>) =
+            std::mem::take(&mut self.documents).into_iter().partition(is_named);
+        let digests: HashSet<String> = named.iter().filter_map(|document| document.sha256.clone()).collect();
+        for twin in others.into_iter().filter(|it| it.sha256.as_ref().is_some_and(|it| digests.contains(it)))
+        {
+            if twin.is_withdrawn { named.push(twin) } else { self.copies.push(twin.file) }
+        }
+        Self { documents: named, ..self }
+    }
+
+    fn read_documents(&self) -> Vec<ForgottenDocument> {
+        let reader = self.library.reader.with_withdrawn();
+        let read = |StoredDocument { entity, file, .. }: &StoredDocument| {
+            let texts =
+                reader.contents(entity).into_iter().flat_map(|name| reader.read(&format!("{entity}/{name}")));
+            ForgottenDocument {
+                names: vec![entity.clone(), file.clone()],
+                text: texts.collect::<Vec<_>>().join("\n"),
+            }
+        };
+        self.documents.iter().map(read).collect()
+    }
+
+    /// Everything but the sessions.
+    fn forget_stored(&self, targets: &[Target], report: &mut Forgotten) -> Result<(), Error> {
+        let Self { project, library, documents, .. } = self;
+        let is_named = |file: &str| targets.iter().any(|target| target.names(project, file));
+        // The cache drops a document from its index when it goes. A project's index may have an old one still.
+        let is_untouched = if self.is_cache {
+            documents.is_empty() && !library.unread().iter().any(|unread| is_named(&unread.file))
+        } else {
+            !project.artifacts_path().exists()
+        };
+        if is_untouched {
+            return Ok(());
+        }
+        let (_, pipeline) = project.written_pipeline(None)?;
+        let entities = documents.iter().map(|document| &*document.entity).collect();
+        let dead_letters = project.path(&pipeline.dead_letter_path);
+        report.dead_letters.extend(reigner_ingest::forget(library, &entities, &dead_letters, is_named)?);
+        let files = documents.iter().map(|it| if it.file.is_empty() { &it.entity } else { &it.file }.clone());
+        if self.is_cache { &mut report.cached } else { &mut report.documents }.extend(files);
+        report.copies.extend(self.copies.iter().filter(|_| !self.is_cache).cloned());
+
+        // Its results were paid for, so a mistyped path must not cost them.
+        let was_here = |target: &Target| target.spellings[0].exists();
+        if !documents.is_empty() || !report.dead_letters.is_empty() || targets.iter().any(was_here) {
+            let cleared = clear_map_cache(&project.root, &pipeline.extractor.config);
+            report.map_cache +=
+                cleared.map_err(|cause| Error::Failed(format!("the map cache stays: {cause}")))?;
+        }
+        Ok(())
+    }
+}
+
+impl Project {
+    /// What was typed in `chat`, as one JSON string to a line.
+    #[doc(hidden)]
+    pub fn history_file(&self) -> PathBuf {
+        self.root.join(".reigner").join("history.jsonl")
+    }
+}
+
+/// `document` under the only name that means the same in every library: its raw file's full path.
+fn in_full(document: &ForgottenDocument, root: &Path) -> ForgottenDocument {
+    let file = document.names.last().filter(|file| !file.is_empty());
+    let names = file.map(|file| root.join(file).display().to_string());
+    ForgottenDocument { names: names.into_iter().collect(), text: document.text.clone() }
+}
+
+/// Returns what users typed that had some of the words, and what it now reads.
+fn forget_sessions(
+    store: &SessionStore,
+    documents: &[ForgottenDocument],
+    is_held: &dyn Fn(&str) -> bool,
+    report: &mut Forgotten,
+) -> Result<HashMap<String, String>, Error> {
+    let done = store.forget(documents, is_held)?;
+    report.sessions.extend(done.changed);
+    report.busy_sessions.extend(done.busy);
+    Ok(done.typed)
+}
+
+fn rewrite_history(file: &Path, typed: &HashMap<String, String>) -> Result<(), Error> {
+    let Some(old) = read_text(file).ok().filter(|_| !typed.is_empty()) else { return Ok(()) };
+    let rewrite = |line: &str| {
+        let masked = serde_json::from_str::<String>(line).ok().and_then(|line| typed.get(line.trim()));
+        masked.map_or_else(|| line.to_owned(), |masked| Value::from(masked.as_str()).to_string()) + "\n"
+    };
+    write_privately(file, old.lines().map(rewrite).collect::<String>().as_bytes())
+        .map_err(|cause| Error::io(file, cause))
+}
+
+/// A full path without `..`, and the same with links resolved as far as it exists.
+fn spellings(path: &Path) -> Vec<PathBuf> {
+    let mut plain = PathBuf::new();
+    for part in path.components() {
+        if part == Component::ParentDir {
+            plain.pop();
+        } else {
+            plain.push(part);
+        }
+    }
+    let resolve = |above: &Path| Some(dunce::canonicalize(above).ok()?.join(plain.strip_prefix(above).ok()?));
+    // Collecting the parts drops the slash that joining an empty path leaves.
+    let resolved = plain.ancestors().find_map(resolve).map(|path| path.components().collect());
+    [plain.clone()].into_iter().chain(resolved).collect()
+}

@@ -1,0 +1,189 @@
+//! `plugin add`: an offer to look at, and what accepting it writes.
+
+use reigner::plugins::{Fetched, Supply, remote};
+use reigner::{Error, Harness, Project};
+use reigner_core::config::{Grant, ModelGrant, PluginEntry, PluginRef, SecretGrant};
+use reigner_core::manifest::{HttpRequest, Requests};
+use reigner_packages::Pin;
+use reigner_sandbox::{Export, Inspection, Sandbox, requests};
+use serde::Serialize;
+
+use super::Packages;
+use crate::{edit, sandbox};
+
+/// A plugin that has been fetched and checked. None of it has run, and the project is as it was.
+pub struct Offer {
+    packages: Packages,
+    sandbox: Sandbox,
+    reference: PluginRef,
+    fetched: Option<Fetched>,
+    pub plugin: Inspection,
+    /// Its exports that the project does not list yet.
+    pub places: Vec<Export>,
+    /// The extractor whose place it would take.
+    pub replaces: Option<PluginEntry>,
+}
+
+#[derive(Serialize)]
+pub struct Added {
+    #[serde(flatten)]
+    pub plugin: Inspection,
+    pub pin: Option<Pin>,
+    pub added_as: Vec<Export>,
+    pub replaced: Option<PluginEntry>,
+    /// The tools that the agent gains.
+    pub tools: Vec<String>,
+    /// Lines for under `grant:`, for what it asks for and was not given.
+    pub lacking: Vec<String>,
+}
+
+impl Packages {
+    /// `word` is a registry reference, a file, a plugin's folder or a bundled name.
+    pub async fn offer(self, word: &str) -> Result<Offer, Error> {
+        let reference = self.typed(word)?;
+        let mut services = self.project.services()?;
+        let mut fetched = None;
+        if let Some(wanted) = remote(&reference)? {
+            let is_listed = self.listings.iter().any(|listing| listing.remote.as_ref() == Some(&wanted));
+            let mut listed = self.listings.iter().filter_map(|listing| listing.remote.as_ref());
+            if let Some(other) = listed.find(|it| it.name() == wanted.name()).filter(|_| !is_listed) {
+                return Err(Error::Usage(format!(
+                    "the project already has {other}. To change its version, run `reigner plugin update {reference}`."
+                )));
+            }
+            let supply = Supply::new(&self.project, &self.lock)?;
+            let found = match self.lock.get(&wanted).filter(|_| is_listed) {
+                Some(pin) => supply.pinned(pin).await?,
+                None => supply.latest(&wanted).await?,
+            };
+            services.pinned.insert(reference.to_string(), found.pinned.clone());
+            fetched = Some(found);
+        }
+        if let PluginRef::Path(path) = &reference {
+            services.protected.keep(self.project.path(path), "a plugin");
+        }
+        let sandbox = sandbox(services)?;
+        let plugin = sandbox.inspect(&reference.clone().into(), None)?;
+        if plugin.exports.is_empty() {
+            return Err(Error::Usage(format!(
+                "{reference}: plugin `{}` exports no tool, skill, hook, loader or extractor, so no project can use it",
+                plugin.name
+            )));
+        }
+        let has = |export: &Export| {
+            self.listings
+                .iter()
+                .any(|it| it.export == *export && self.is_same(&it.entry.reference, &reference))
+        };
+        let places: Vec<_> = plugin.exports.iter().copied().filter(|export| !has(export)).collect();
+        let extractor = self.listings.iter().find(|listing| {
+            listing.export == Export::Extractor && listing.file == self.file_for(Export::Extractor)
+        });
+        let replaces = extractor.filter(|_| places.contains(&Export::Extractor)).map(|it| it.entry.clone());
+        Ok(Offer { packages: self, sandbox, reference, fetched, plugin, places, replaces })
+    }
+}
+
+impl Offer {
+    pub fn pin(&self) -> Option<&Pin> {
+        self.fetched.as_ref().map(|fetched| &fetched.pin)
+    }
+
+    /// Whether the project already lists it and, if it is from a registry, pins it.
+    pub fn is_present(&self) -> bool {
+        self.places.is_empty()
+            && self.pin().is_none_or(|pin| self.packages.lock.get(&pin.reference).is_some())
+    }
+
+    /// A grant of what it asks for by name. That leaves out what only the project can choose: the origins for `"*"`,
+    /// folders, and where a secret goes if there is more than one place.
+    pub fn plain_grant(&self) -> Grant {
+        let Some(asked) = self.plugin.requested.as_ref().filter(|_| !self.places.is_empty()) else {
+            return Grant::default();
+        };
+        let http = asked.http.iter().filter_map(|request| match request {
+            HttpRequest::Any => None,
+            HttpRequest::Origin(origin) => Some(origin.clone().into()),
+        });
+        let secrets = match (asked.secrets.as_slice(), asked.http.as_slice()) {
+            ([env], [HttpRequest::Origin(origin)]) => vec![SecretGrant::bearer(env, origin.clone())],
+            _ => Vec::new(),
+        };
+        let is_secret = |name: &String| asked.secrets.iter().any(|secret| secret.eq_ignore_ascii_case(name));
+        Grant {
+            http: http.collect(),
+            secrets,
+            env: asked.env.iter().filter(|name| !is_secret(name)).cloned().collect(),
+            library: asked.library,
+            state: asked.state,
+            model: asked.model.then(ModelGrant::default),
+            ..Grant::default()
+        }
+    }
+
+    /// The plugin under `grant`, or why a project with that grant would not start.
+    pub fn under(&self, grant: &Grant) -> Result<Inspection, Error> {
+        let entry = PluginEntry { grant: grant.clone(), ..self.reference.clone().into() };
+        Ok(self.sandbox.inspect(&entry, None)?)
+    }
+
+    /// Compiles it, then writes an entry for each of its exports, and its pin.
+    pub async fn accept(mut self, grant: &Grant) -> Result<Added, Error> {
+        let plugin = self.under(grant)?;
+        self.sandbox.compile(&self.reference).await.map_err(|error| Error::Failed(error.to_string()))?;
+
+        let mut transaction = std::mem::take(&mut self.packages.transaction);
+        let Packages { project, lock, listings, .. } = &self.packages;
+        for export in &self.places {
+            let grant = requests::fitted(grant.clone(), *export);
+            let entry = PluginEntry { grant, ..self.reference.clone().into() };
+            let place = if *export == Export::Extractor { edit::set } else { edit::append };
+            transaction
+                .edit(&self.packages.file_for(*export), |text| place(text, export.place().1, &entry))?;
+        }
+        let mut lock = lock.clone();
+        if let Some(old) = self.replaces.as_ref().and_then(|old| remote(&old.reference).ok()?)
+            && listings.iter().filter(|listing| listing.remote.as_ref() == Some(&old)).count() == 1
+        {
+            lock.remove(&old);
+        }
+        if let Some(fetched) = &self.fetched {
+            lock.insert(fetched.pin.clone());
+            fetched.vendor(project, &lock)?;
+        }
+        self.packages.save(transaction, &lock)?;
+
+        let nothing = Requests::default();
+        let asked = plugin.requested.as_ref().unwrap_or(&nothing);
+        let lacking = self.places.first().map(|export| requests::lacking(asked, grant, *export));
+        Ok(Added {
+            tools: self.new_tools().await,
+            pin: self.pin().cloned(),
+            lacking: lacking.unwrap_or_default(),
+            plugin,
+            added_as: self.places,
+            replaced: self.replaces,
+        })
+    }
+
+    /// Starts the project as it now is. A plugin may need settings that only its user can give, so a failure is a
+    /// warning.
+    async fn new_tools(&self) -> Vec<String> {
+        if self.places.iter().all(|export| matches!(export, Export::Loader | Export::Extractor)) {
+            return Vec::new();
+        }
+        let start = async { Harness::for_tools(&Project::open(self.packages.project.config_file())?).await };
+        match start.await {
+            Ok(harness) => {
+                let tools = harness.tools().iter().filter(|tool| tool.source == self.plugin.reference);
+                tools.map(|tool| tool.name.clone()).collect()
+            }
+            Err(error) => {
+                tracing::warn!(
+                    "the plugin is added, but the agent will not start until this is put right: {error}"
+                );
+                Vec::new()
+            }
+        }
+    }
+}

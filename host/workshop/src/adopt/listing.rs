@@ -1,0 +1,160 @@
+//! Where a project's files name each plugin, and which of them a word on the command line means.
+
+use std::path::{Path, PathBuf};
+
+use reigner::Error;
+use reigner::plugins::{Listing, remote};
+use reigner_core::config::{CONFIG_FILE, PluginRef};
+use reigner_core::protected::real_path;
+use reigner_core::suggest;
+use reigner_packages::{Pin, Signer};
+use reigner_sandbox::Export;
+use serde::Serialize;
+
+use super::Packages;
+use crate::sandbox;
+
+/// A plugin of the project, however many entries it has.
+#[derive(Serialize)]
+pub struct Listed {
+    pub name: String,
+    pub version: Option<String>,
+    pub reference: PluginRef,
+    pub listed_as: Vec<Export>,
+    /// `bundled`, `local`, `missing`, `pinned` or `not pinned`.
+    pub status: &'static str,
+    /// The lock's for a registry plugin, and otherwise the component's.
+    pub digest: Option<String>,
+    pub signer: Option<Signer>,
+    pub pin: Option<Pin>,
+}
+
+impl Packages {
+    /// The file that a new plugin of this kind goes in.
+    pub(super) fn file_for(&self, export: Export) -> PathBuf {
+        match export.place().0 {
+            CONFIG_FILE => self.project.config_file().to_owned(),
+            other => self.project.path(other),
+        }
+    }
+
+    /// How the project's files name `path`, which the user typed: from the project if possible, and with forward slashes.
+    pub(super) fn written_path(&self, path: &Path) -> Result<String, Error> {
+        let typed = std::path::absolute(path).map_err(|error| Error::io(path, error))?;
+        // The project's folder has no link in it. A link to a file keeps its own name.
+        let full = match (typed.parent(), typed.file_name()) {
+            (Some(folder), Some(name)) => real_path(folder).join(name),
+            _ => real_path(&typed),
+        };
+        let shared = self.project.root().ancestors().enumerate().find(|(_, folder)| full.starts_with(folder));
+        let parts: Vec<_> = match shared {
+            Some((0, root)) => full.iter().skip(root.iter().count()).collect(),
+            Some((up, folder)) if path.is_relative() => std::iter::repeat_n("..".as_ref(), up)
+                .chain(full.iter().skip(folder.iter().count()))
+                .collect(),
+            _ => return Ok(full.display().to_string()),
+        };
+        Ok(parts.iter().map(|part| part.to_string_lossy()).collect::<Vec<_>>().join("/"))
+    }
+
+    /// Each plugin once, in the order of the config. Nothing is fetched.
+    pub fn list(&self) -> Result<Vec<Listed>, Error> {
+        let sandbox = sandbox(self.project.services()?)?;
+        let mut all: Vec<Listed> = Vec::new();
+        for Listing { entry, export, remote, .. } in &self.listings {
+            if let Some(known) = all.iter_mut().find(|known| self.is_same(&known.reference, &entry.reference))
+            {
+                known.listed_as.push(*export);
+                continue;
+            }
+            let pin = remote.as_ref().and_then(|remote| self.lock.get(remote));
+            let found = sandbox.inspect(&entry.reference.clone().into(), None).ok();
+            let (status, fallback) = match (&entry.reference, remote) {
+                (_, Some(remote)) => {
+                    let name = remote.repository().rsplit('/').next().map(str::to_owned);
+                    (if pin.is_some() { "pinned" } else { "not pinned" }, name)
+                }
+                (PluginRef::Path(path), _) => {
+                    let name = path.file_stem().map(|stem| stem.to_string_lossy().into_owned());
+                    (if found.is_some() { "local" } else { "missing" }, name)
+                }
+                (other, _) => (if found.is_some() { "bundled" } else { "missing" }, Some(other.to_string())),
+            };
+            let (name, version, digest) = match (pin, found) {
+                (Some(pin), _) => (pin.name.clone(), Some(pin.version.clone()), Some(pin.digest.to_string())),
+                (_, Some(found)) => (found.name, found.manifest.map(|it| it.version), Some(found.digest)),
+                _ => (fallback.unwrap_or_default(), None, None),
+            };
+            all.push(Listed {
+                name,
+                version,
+                reference: entry.reference.clone(),
+                listed_as: vec![*export],
+                status,
+                digest,
+                signer: pin.and_then(|pin| pin.signer.clone()),
+                pin: pin.cloned(),
+            });
+        }
+        Ok(all)
+    }
+
+    /// The one plugin that has this reference or path, or else this name or package.
+    pub(super) fn find(&self, word: &str) -> Result<Listed, Error> {
+        let mut all = self.list()?;
+        let names: Vec<_> = all.iter().map(|plugin| plugin.name.clone()).collect();
+        // Typed from here, or copied from the config.
+        let references = [self.typed(word).ok(), word.parse().ok()];
+        let is_exact =
+            |plugin: &Listed| references.iter().flatten().any(|it| self.is_same(it, &plugin.reference));
+        if let Some(index) = all.iter().position(is_exact) {
+            return Ok(all.swap_remove(index));
+        }
+        let (word, bare) = (word.trim(), word.trim().trim_start_matches("oci://"));
+        all.retain(|plugin| {
+            let package = remote(&plugin.reference).ok().flatten().map(|remote| remote.name());
+            plugin.name.eq_ignore_ascii_case(word)
+                || package.is_some_and(|package| package == bare || package.ends_with(&format!("/{bare}")))
+        });
+        match all.len() {
+            0 => {
+                let advice = match suggest::nearest(word, names.iter().map(String::as_str)) {
+                    Some(name) => format!("Did you mean `{name}`?"),
+                    None => "`reigner plugin list` shows its plugins.".to_owned(),
+                };
+                Err(Error::Usage(format!("the project has no plugin `{word}`. {advice}")))
+            }
+            1 => Ok(all.swap_remove(0)),
+            _ => {
+                let references: Vec<_> = all.iter().map(|plugin| plugin.reference.to_string()).collect();
+                Err(Error::Usage(format!(
+                    "`{word}` could be {}. Give the reference.",
+                    references.join(" or ")
+                )))
+            }
+        }
+    }
+
+    /// What a command's argument refers to. A path comes back as the project would write it.
+    pub(super) fn typed(&self, word: &str) -> Result<PluginRef, Error> {
+        Ok(match crate::author::reference(word)? {
+            PluginRef::Path(path) => {
+                let written = self.written_path(&path)?;
+                let is_anchored = written.starts_with("../") || Path::new(&written).is_absolute();
+                PluginRef::Path(if is_anchored { written } else { format!("./{written}") }.into())
+            }
+            other => other,
+        })
+    }
+
+    /// Whether two references are spellings of one.
+    pub(super) fn is_same(&self, a: &PluginRef, b: &PluginRef) -> bool {
+        match (a, b) {
+            (PluginRef::Path(a), PluginRef::Path(b)) => {
+                real_path(&self.project.path(a)) == real_path(&self.project.path(b))
+            }
+            (PluginRef::Oci(_), PluginRef::Oci(_)) => remote(a).ok() == remote(b).ok(),
+            _ => a == b,
+        }
+    }
+}

@@ -1,0 +1,118 @@
+//! `plugin sync`: makes the lock match what the project lists.
+
+use std::path::{Path, PathBuf};
+
+use reigner::Error;
+use reigner::plugins::{listings, mismatch};
+use reigner_core::config::{ConfigError, Pipeline};
+use reigner_core::protected::Use;
+
+use super::{Change, Packages, Plan};
+
+#[derive(Default)]
+pub struct SyncOptions {
+    /// Fail if a pin would have to change.
+    pub locked: bool,
+    pub vendor: Vendor,
+    /// More pipeline files to pin the plugins of, from now on.
+    pub pipelines: Vec<PathBuf>,
+}
+
+#[derive(Default)]
+pub enum Vendor {
+    #[default]
+    AsLocked,
+    Folder(PathBuf),
+    None,
+}
+
+impl Packages {
+    /// Pins what the project lists, keeps the pins that it has, and drops the rest.
+    pub async fn sync(mut self, options: &SyncOptions) -> Result<Plan, Error> {
+        let mut lock = self.lock.clone();
+        for file in &options.pipelines {
+            file.metadata().map_err(|error| ConfigError::in_file(file, error))?;
+            lock.pipelines.push(self.written_path(file)?);
+        }
+        lock.pipelines.retain(|file| file != Pipeline::FILE && self.project.path(file).exists());
+        lock.pipelines.sort();
+        lock.pipelines.dedup();
+        self.listings = listings(&self.project, &lock.pipelines)?;
+        match &options.vendor {
+            Vendor::AsLocked => {}
+            Vendor::Folder(folder) => lock.vendor = Some(self.vendor_folder(folder)?),
+            Vendor::None => lock.vendor = None,
+        }
+
+        let listed = self.remotes();
+        let stale: Vec<_> =
+            self.lock.pins().iter().filter(|pin| !listed.contains(&pin.reference)).cloned().collect();
+        if options.locked {
+            let unpinned = listed.iter().filter(|reference| self.lock.get(reference).is_none());
+            let differences = (unpinned.map(|reference| format!("{reference} is listed, and not pinned")))
+                .chain(stale.iter().map(|pin| format!("{} is pinned, and not listed", pin.reference)));
+            self.refuse_drift(differences.collect())?;
+        }
+        let mut plan = Plan::new(self, lock)?;
+        for reference in &listed {
+            let pin = plan.packages.lock.get(reference).cloned();
+            let fetched = match &pin {
+                Some(pin) => plan.supply.by_digest(pin).await?,
+                None => plan.supply.latest(reference).await?,
+            };
+            plan.take(reference, fetched)?;
+        }
+        for pin in stale {
+            if plan.lock.get(&pin.reference).is_some() {
+                plan.lock.remove(&pin.reference);
+                let less = pin.requests.clone();
+                plan.changes.push(Change { before: Some(pin), less, ..Change::default() });
+            }
+        }
+        if options.locked {
+            let pairs = plan.changes.iter().filter_map(|it| it.before.as_ref().zip(it.after.as_ref()));
+            plan.packages.refuse_drift(pairs.map(|(locked, found)| mismatch(locked, found)).collect())?;
+        }
+        Ok(plan)
+    }
+
+    fn refuse_drift(&self, differences: Vec<String>) -> Result<(), Error> {
+        if differences.is_empty() {
+            return Ok(());
+        }
+        Err(Error::Failed(format!(
+            "{} is out of date, and --locked forbids changing it:\n    {}\n  Run `reigner plugin sync`, then review \
+             and commit the change.",
+            self.project.lock_file().display(),
+            differences.join("\n    ")
+        )))
+    }
+
+    /// The folder becomes protected, so it must overlap nothing else that the project keeps or writes.
+    fn vendor_folder(&self, typed: &Path) -> Result<String, Error> {
+        let written = self.written_path(typed)?;
+        let folder = self.project.path(&written);
+        let refused = |cause: String| {
+            Error::Usage(format!(
+                "--vendor {}: {cause}. Name a folder of its own, such as vendor.",
+                typed.display()
+            ))
+        };
+        if folder.is_file() {
+            return Err(refused("this is a file".to_owned()));
+        }
+        if self.lock.vendor.as_ref() != Some(&written)
+            && let Some(other) = self.project.services()?.protected.conflict(&folder, Use::Write)
+        {
+            return Err(refused(format!("it overlaps {other}")));
+        }
+        let granted = self.listings.iter().flat_map(|listing| listing.entry.grant.write.values());
+        match granted
+            .map(|it| self.project.path(it))
+            .find(|it| it.starts_with(&folder) || folder.starts_with(it))
+        {
+            Some(other) => Err(refused(format!("a plugin may write to {}", other.display()))),
+            None => Ok(written),
+        }
+    }
+}

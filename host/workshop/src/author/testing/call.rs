@@ -1,0 +1,207 @@
+//! Makes a case's one call as the agent or an ingest would, and gives what came back as JSON.
+
+use std::path::Path;
+use std::sync::Arc;
+
+use reigner::Error;
+use reigner_core::config::{ConfigError, PluginEntry};
+use reigner_core::document::{Artifact, Document, Job, Loader, Source};
+use reigner_core::hook::Point;
+use reigner_core::model::Model;
+use reigner_core::schema::Schema;
+use reigner_core::tool::CallContext;
+use reigner_core::{Failure, Object, suggest};
+use reigner_sandbox::{Export, Sandbox};
+use serde_json::{Value, json};
+
+use super::expect::{FailureKind, Outcome};
+
+pub(super) enum Call {
+    Tool { name: String, args: Object },
+    Skill { name: String },
+    Hook { point: Point, payload: Object },
+    Load(Input),
+    Identify(Input),
+    Extract(Input, Schema),
+}
+
+/// A document: `text` under `name`, or else the file `name` in the plugin's folder.
+pub(super) struct Input {
+    pub name: String,
+    pub text: Option<String>,
+}
+
+pub(super) struct Caller<'a> {
+    pub sandbox: Sandbox,
+    pub entry: PluginEntry,
+    pub exports: &'a [Export],
+    pub dir: &'a Path,
+    pub model: Arc<dyn Model>,
+}
+
+/// Why a call gave no result.
+enum Stop {
+    /// The plugin failed, which a case may expect.
+    Failed(FailureKind, String),
+    /// The case is wrong, so no expectation can make it pass.
+    Mistake(String),
+}
+
+impl From<Failure> for Stop {
+    fn from(failure: Failure) -> Self {
+        Self::Failed(FailureKind::of(&failure), failure.to_string())
+    }
+}
+
+impl From<ConfigError> for Stop {
+    fn from(error: ConfigError) -> Self {
+        Self::Failed(FailureKind::Config, error.to_string())
+    }
+}
+
+impl Call {
+    pub fn export(&self) -> Export {
+        match self {
+            Self::Tool { .. } => Export::Tools,
+            Self::Skill { .. } => Export::Skills,
+            Self::Hook { .. } => Export::Hooks,
+            Self::Load(_) => Export::Loader,
+            Self::Identify(_) | Self::Extract(..) => Export::Extractor,
+        }
+    }
+}
+
+impl Caller<'_> {
+    pub async fn make(&self, call: &Call) -> Result<Outcome, Error> {
+        let result = match call {
+            Call::Tool { name, args } => self.tool(name, args).await,
+            Call::Skill { name } => self.skill(name).await,
+            Call::Hook { point, payload } => self.hook(*point, payload).await,
+            Call::Load(input) => self.load(input).await,
+            Call::Identify(input) => self.identify(input).await,
+            Call::Extract(input, schema) => self.extract(input, schema).await,
+        };
+        match result {
+            Ok(value) => Ok(Outcome::Result(value)),
+            Err(Stop::Failed(kind, message)) => Ok(Outcome::Failure(kind, message)),
+            Err(Stop::Mistake(message)) => Err(Error::Usage(message)),
+        }
+    }
+
+    async fn tool(&self, name: &str, args: &Object) -> Result<Value, Stop> {
+        let tools = self.sandbox.tools(&self.entry).await?;
+        let tool = named(&tools, "tool", name, |tool| &tool.spec().name)?;
+        let args = reigner_agent::check_arguments(tool, &args.clone().into())?;
+        Ok(tool.call(args, &context()).await?)
+    }
+
+    async fn skill(&self, name: &str) -> Result<Value, Stop> {
+        let skills = self.sandbox.skills(&self.entry).await?;
+        let skill = named(&skills, "skill", name, |skill| &skill.spec().name)?;
+        let mut result = json!(skill.spec());
+        result["instructions"] = skill.instructions().await?.into();
+        Ok(result)
+    }
+
+    async fn hook(&self, point: Point, payload: &Object) -> Result<Value, Stop> {
+        let hook = self.sandbox.hook(&self.entry).await?;
+        if !hook.points().contains(&point) {
+            return Err(Stop::Mistake(format!("the hook does not subscribe to `{point}`")));
+        }
+        Ok(hook.handle(point, &payload.clone().into(), &context()).await?.unwrap_or_default())
+    }
+
+    async fn load(&self, input: &Input) -> Result<Value, Stop> {
+        let (source, bytes) = self.read(input)?;
+        let loader = self.sandbox.loader(&self.entry).await?;
+        if !reads(&*loader, &source) {
+            let extensions = loader.extensions().join(", ");
+            return Err(Stop::Mistake(format!(
+                "the loader would not be given {}: it reads {extensions}",
+                input.name
+            )));
+        }
+        Ok(json!(loader.load(&source, &bytes).await?))
+    }
+
+    async fn identify(&self, input: &Input) -> Result<Value, Stop> {
+        let (source, _) = self.read(input)?;
+        Ok(json!(self.sandbox.extractor(&self.entry).await?.identify(&source).await?))
+    }
+
+    async fn extract(&self, input: &Input, schema: &Schema) -> Result<Value, Stop> {
+        let (source, raw) = self.read(input)?;
+        let extractor = self.sandbox.extractor(&self.entry).await?;
+        let document = self.document(&source, &raw).await?;
+        let job =
+            Job { source: &source, raw: &raw, document: &document, schema, model: Some(self.model.clone()) };
+        let extraction = extractor.extract(job).await?;
+        let problems = reigner_ingest::schema_problems(&extraction, schema);
+        if !problems.is_empty() {
+            return Err(Failure::Failed(format!(
+                "the extraction breaks the schema: {}",
+                problems.join("; ")
+            ))
+            .into());
+        }
+        let text = |Artifact { name, content }| (name, Value::from(content));
+        let parsed = |Artifact { name, content }| (name, content.parse::<Value>().unwrap_or_default());
+        Ok(json!({
+            "sections": extraction.sections.into_iter().map(text).collect::<Object>(),
+            "json_artifacts": extraction.json_artifacts.into_iter().map(parsed).collect::<Object>(),
+            "meta": extraction.meta,
+        }))
+    }
+
+    /// What an extractor is given, from the plugin's own loader or a bundled one.
+    async fn document(&self, source: &Source, raw: &[u8]) -> Result<Document, Stop> {
+        let mut loaders = self.sandbox.bundled_loaders()?;
+        if self.exports.contains(&Export::Loader) {
+            loaders.insert(0, self.sandbox.loader(&self.entry).await?);
+        }
+        let loader = loaders.iter().find(|loader| reads(&***loader, source)).ok_or_else(|| {
+            Stop::Mistake(format!(
+                "no loader reads {}. Give it an extension such as .md or .txt.",
+                source.name
+            ))
+        })?;
+        let loaded = loader.load(source, raw).await;
+        loaded.map_err(|failure| Stop::Mistake(format!("{} cannot be loaded: {failure}", source.name)))
+    }
+
+    fn read(&self, Input { name, text }: &Input) -> Result<(Source, Vec<u8>), Stop> {
+        let bytes = match text {
+            Some(text) => text.clone().into_bytes(),
+            None => std::fs::read(self.dir.join(name)).map_err(|error| {
+                Stop::Mistake(format!(
+                    "{name}: {error}. Name a file in the plugin's folder, or give its `text`."
+                ))
+            })?,
+        };
+        let meta = Object::from_iter([
+            ("filename".to_owned(), json!(name.rsplit('/').next())),
+            ("size_bytes".to_owned(), json!(bytes.len())),
+            (
+                "content_type".to_owned(),
+                json!(mime_guess::from_path(name).first_or_octet_stream().essence_str()),
+            ),
+        ]);
+        Ok((Source { name: name.clone(), meta }, bytes))
+    }
+}
+
+fn named<'a, T>(all: &'a [T], noun: &str, name: &str, name_of: fn(&T) -> &String) -> Result<&'a T, Stop> {
+    all.iter().find(|one| name_of(one) == name).ok_or_else(|| {
+        let names: Vec<_> = all.iter().map(|one| name_of(one).as_str()).collect();
+        Stop::Mistake(format!("the plugin has no {noun} named `{name}`. {}", suggest::advice(name, &names)))
+    })
+}
+
+fn reads(loader: &dyn Loader, source: &Source) -> bool {
+    let name = source.name.to_lowercase();
+    loader.extensions().iter().any(|extension| name.ends_with(&format!(".{extension}")))
+}
+
+fn context() -> CallContext {
+    CallContext { session_id: "test".to_owned(), round: 1, turn: 0 }
+}

@@ -1,0 +1,84 @@
+//! Builds a C plugin: wit-bindgen writes the bindings for its `wit/` folder, and clang compiles them with its `.c` files.
+
+use std::ffi::OsString;
+use std::path::{Path, PathBuf};
+use std::process::Command;
+use std::{env, fs};
+
+use reigner::Error;
+
+use super::{command, find, missing, output, program, read, run};
+use crate::program::is_program;
+
+const INSTALL_BINDGEN: &str = "cargo install wit-bindgen-cli --version 0.61.1 --locked";
+const INSTALL_CLANG: &str = "sudo apt-get install clang-16 lld-16 wasi-libc libclang-rt-16-dev-wasm32\n\
+                             # or, on any system, unpack wasi-sdk 22 or later and set WASI_SDK_PATH to its folder";
+const INSTALL_LINKER: &str =
+    "rustup target add wasm32-wasip2\n# Rust's toolchain carries it, as does wasi-sdk";
+/// Debian names each release's programs by its number, as in `clang-16`.
+const RELEASES: std::ops::RangeInclusive<u32> = 16..=30;
+
+pub(super) fn build(dir: &Path) -> Result<Vec<u8>, Error> {
+    let mut bindgen = program(dir, "wit-bindgen", INSTALL_BINDGEN)?;
+    let mut clang = compiler(dir)?;
+    let sdk = dir.join(".reigner-sdk");
+    let (bindings, component) = (sdk.join("bindings"), sdk.join("component.wasm"));
+
+    bindgen.arg("c").arg(sdk.join("wit")).args(["wit", "--world", "local:plugin/plugin", "--out-dir"]);
+    output(bindgen.arg(&bindings))?;
+
+    clang.args(["-O2", "-Wall", "-mexec-model=reactor", "-Wl,--strip-debug", "-I"]).arg(&bindings);
+    clang.args(sources(dir)?).args(["plugin.c", "plugin_component_type.o"].map(|name| bindings.join(name)));
+    run(clang.arg("-o").arg(&component))?;
+    read(&component)
+}
+
+/// A clang whose output is a component.
+fn compiler(dir: &Path) -> Result<Command, Error> {
+    let wasi_sdk = env::var_os("WASI_SDK_PATH").map_or_else(|| "/opt/wasi-sdk".into(), PathBuf::from);
+    let bundled = wasi_sdk.join("bin/clang").with_extension(env::consts::EXE_EXTENSION);
+    if is_program(&bundled) {
+        let mut clang = command(dir, &bundled);
+        clang.arg("--target=wasm32-wasip2");
+        return Ok(clang);
+    }
+
+    let suffixes = [String::new()].into_iter().chain(RELEASES.rev().map(|release| format!("-{release}")));
+    let mut pairs = suffixes.filter_map(|suffix| {
+        find(dir, &format!("clang{suffix}")).zip(find(dir, &format!("wasm-ld{suffix}")))
+    });
+    let found = pairs.find(|(clang, _)| has_runtime(dir, clang));
+    let (clang, wasm_ld) = found.ok_or_else(|| missing("a clang for WebAssembly", INSTALL_CLANG))?;
+
+    // Such a clang targets WASI preview 1. The component linker adds the adapter.
+    let mut use_linker = OsString::from("-fuse-ld=");
+    use_linker.push(component_linker(dir).ok_or_else(|| missing("`wasm-component-ld`", INSTALL_LINKER))?);
+    let mut clang = command(dir, &clang);
+    clang.arg("--target=wasm32-wasi").arg(use_linker);
+    clang.args(["-Xlinker", "--wasm-ld-path", "-Xlinker"]).arg(wasm_ld);
+    Ok(clang)
+}
+
+/// A system's default clang is often installed without its WebAssembly libraries.
+fn has_runtime(dir: &Path, clang: &Path) -> bool {
+    let library = output(command(dir, clang).args(["--target=wasm32-wasi", "-print-libgcc-file-name"]));
+    library.is_ok_and(|path| Path::new(path.trim()).is_file())
+}
+
+fn component_linker(dir: &Path) -> Option<PathBuf> {
+    find(dir, "wasm-component-ld").or_else(|| {
+        let libraries = output(command(dir, &find(dir, "rustc")?).args(["--print", "target-libdir"])).ok()?;
+        let linker = Path::new(libraries.trim()).with_file_name("bin").join("wasm-component-ld");
+        Some(linker.with_extension(env::consts::EXE_EXTENSION)).filter(|linker| is_program(linker))
+    })
+}
+
+/// Sorted, so that the same files give the same component.
+fn sources(dir: &Path) -> Result<Vec<PathBuf>, Error> {
+    let entries = fs::read_dir(dir).and_then(Iterator::collect::<Result<Vec<_>, _>>);
+    let mut files: Vec<_> =
+        entries.map_err(|error| Error::io(dir, error))?.iter().map(fs::DirEntry::path).collect();
+    files.retain(|file| file.extension().is_some_and(|extension| extension == "c"));
+    files.sort();
+    Ok(files)
+}

@@ -1,0 +1,35 @@
+//! Builds a JavaScript or TypeScript plugin with the SDK's own build script, which finds its npm packages.
+
+use std::path::Path;
+use std::process::Stdio;
+
+use reigner::Error;
+
+use super::{missing, program, read};
+
+/// The script's exit code when what it printed is the command that installs its packages.
+const PACKAGES_MISSING: i32 = 2;
+const INSTALL_NODE: &str = if cfg!(windows) {
+    "winget install OpenJS.NodeJS.LTS"
+} else if cfg!(target_os = "macos") {
+    "brew install node"
+} else {
+    "sudo snap install node --classic --channel=22"
+};
+
+pub(super) fn build(dir: &Path) -> Result<Vec<u8>, Error> {
+    let sdk = dir.join(".reigner-sdk");
+    let component = sdk.join("component.wasm");
+    let mut node = program(dir, "node", INSTALL_NODE)?;
+    node.arg(sdk.join("guest-sdk/js/build/main.js")).arg(dir).arg(&component);
+    let done = node.stderr(Stdio::inherit()).output();
+    let done = done.map_err(|error| Error::Failed(format!("`node` cannot be run: {error}")))?;
+    match done.status.code() {
+        Some(0) => read(&component),
+        Some(PACKAGES_MISSING) => {
+            let install = String::from_utf8_lossy(&done.stdout);
+            Err(missing("its npm toolchain", &format!("cd \"{}\"\n{}", dir.display(), install.trim())))
+        }
+        _ => Err(Error::Failed(format!("{} was not built. The cause is above.", dir.display()))),
+    }
+}
