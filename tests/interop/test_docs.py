@@ -1,4 +1,4 @@
-"""Does what the README and the tutorials say, with the commands and files taken from the pages themselves."""
+"""Does what the README and the guide say, with the commands and files taken from the pages themselves."""
 
 import os
 import re
@@ -47,11 +47,27 @@ def shell(environment):
     return run
 
 
-@pytest.mark.parametrize(("page", "expected"), [("README.md", "$2"), ("docs/eval.md", "· 0 failed")])
+@pytest.mark.parametrize(
+    ("page", "expected"),
+    [("README.md", "$2"), ("docs/guide/first-answer.md", "$2"), ("docs/eval.md", "· 0 failed")],
+)
 def test_a_first_project(shell, tmp_path, page, expected):
     [script] = [block for block in blocks(page, "sh") if "reigner init" in block]
     # `test_release.py` tests the install.
     assert expected in shell(re.sub(r"cargo install .*", "", script), tmp_path)
+
+
+def test_the_guide_to_your_documents(shell, tmp_path):
+    page, project = "docs/guide/your-documents.md", tmp_path / "leases"
+    ask, keep, remove = blocks(page, "sh")
+    prune, forget, _ = (line.split("#")[0] for line in remove.splitlines())
+    (tmp_path / "contracts").mkdir()
+    (tmp_path / "contracts/lease.md").write_text("The lease will end on 30 June 2031.\n")
+
+    assert "30 June 2031" in shell(ask, tmp_path)
+    assert "30 June 2031" in shell(keep, tmp_path)
+    shell(f"{prune}\n{forget} --yes", project)
+    assert "30 June 2031" not in shell("cat .reigner/sessions/*", project)
 
 
 def test_the_rust_examples(shell, tmp_path):
@@ -60,8 +76,8 @@ def test_the_rust_examples(shell, tmp_path):
     assert "$2" in shell(re.sub(r"cargo run .*--example (\w+) --", rf"{built}/\1", script), tmp_path)
 
 
-def test_the_plugin_tutorial(shell, project):
-    page, plugin, config = "docs/plugin-tutorial.md", project / "workdays", project / "reigner.yaml"
+def test_the_plugin_guide(shell, project):
+    page, plugin, config = "docs/guide/a-plugin.md", project / "workdays", project / "reigner.yaml"
     listed, cases, granted = (block.removeprefix("tools:\n") for block in blocks(page, "yaml"))
     call, result = blocks(page, "console")[0].removeprefix("$ ").splitlines()
     holidays, inspected = blocks(page, "text")
@@ -84,9 +100,8 @@ def test_the_plugin_tutorial(shell, project):
 
 def test_the_team_guide(shell, project, registry):
     def here(language):
-        return [
-            block.replace("registry.example.com", registry.host) for block in blocks("docs/team.md", language)
-        ]
+        found = blocks("docs/guide/a-team.md", language)
+        return [block.replace("registry.example.com", registry.host) for block in found]
 
     publish, manage, ci, vendor = here("sh")
     add, update = (block.removeprefix("$ ").splitlines()[0] + " --yes" for block in here("console"))
@@ -110,7 +125,7 @@ def test_the_team_guide(shell, project, registry):
 
 def test_every_link_between_pages_leads_somewhere():
     broken = []
-    for page in [*ROOT.glob("*.md"), *ROOT.glob("docs/*.md")]:
+    for page in [*ROOT.glob("*.md"), *ROOT.glob("docs/**/*.md")]:
         for path, anchor in re.findall(
             r"\]\((?!\w+:)([^)#\s]*)#?([^)\s]*)\)", page.read_text(encoding="utf-8")
         ):
