@@ -17,7 +17,7 @@ models:
   claude-fable-5-2: { price: { input: 8, output: 40, cache_read: 0.2, cache_write: 10 } }
   claude-haiku-4-5: { price: { input: 1, output: 5, cache_read: 0.1, cache_write: 1.25 }, efforts: [], thinking_budgets: { low: 1024, medium: 4096, high: 16000 } }
   claude-haiku-5: { efforts: [low, medium, high, xhigh, max] }
-  claude-haiku-5-5: { price: { input: 0.1, output: 0.5, cache_read: 0.01, cache_write: 0.125 } }
+  claude-haiku-5-5: { price: { input: 0.1, output: 0.5, cache_read: 0.01, cache_write: 0.125, long: { above: 100000, input_times: 5, output_times: 5 } } }
   claude-mythos-5: { price: { input: 10, output: 50, cache_read: 1, cache_write: 12.5 }, efforts: [low, medium, high, xhigh, max] }
   claude-mythos-5-1: { price: { input: 10, output: 50, cache_read: 0.25, cache_write: 12.5 } }
   claude-mythos-5-2: { price: { input: 8, output: 40, cache_read: 0.2, cache_write: 10 } }
@@ -43,12 +43,12 @@ models:
   gemini-2.5: { thinking_budgets: { low: 1024, medium: 8192, high: 24576 } }
   gemini-2.5-flash: { price: { input: 0.3, output: 2.5, cache_read: 0.03 } }
   gemini-2.5-flash-lite: { price: { input: 0.1, output: 0.4, cache_read: 0.01 } }
-  gemini-2.5-pro: { price: { input: 1.25, output: 10, cache_read: 0.125 } }
+  gemini-2.5-pro: { price: { input: 1.25, output: 10, cache_read: 0.125, long: { above: 200000, input_times: 2, output_times: 1.5 } } }
   gemini-3: { efforts: [low, medium, high] }
   gemini-3-flash: { price: { input: 0.5, output: 3, cache_read: 0.05 } }
   gemini-3-pro-preview: { efforts: [low, high] }
   gemini-3.1-flash-lite: { price: { input: 0.25, output: 1.5, cache_read: 0.025 } }
-  gemini-3.1-pro: { price: { input: 2, output: 12, cache_read: 0.2 } }
+  gemini-3.1-pro: { price: { input: 2, output: 12, cache_read: 0.2, long: { above: 200000, input_times: 2, output_times: 1.5 } } }
   gemini-3.5-flash: { price: { input: 1.5, output: 9, cache_read: 0.15 } }
   gemini-3.5-flash-lite: { price: { input: 0.3, output: 2.5, cache_read: 0.03 } }
   gemini-3.6-flash: { price: { input: 0.75, output: 3.75, cache_read: 0.075 } }
@@ -74,25 +74,25 @@ models:
   gpt-5.1: { price: { input: 1.25, output: 10, cache_read: 0.125 } }
   gpt-5.2: { price: { input: 1.75, output: 14, cache_read: 0.175 } }
   gpt-5.2-pro: { price: { input: 21, output: 168 } }
-  gpt-5.4: { price: { input: 2.5, output: 15, cache_read: 0.25 }, efforts: [low, medium, high, xhigh] }
+  gpt-5.4: { price: { input: 2.5, output: 15, cache_read: 0.25, long: { above: 272000, input_times: 2, output_times: 1.5 } }, efforts: [low, medium, high, xhigh] }
   gpt-5.4-mini: { price: { input: 0.75, output: 4.5, cache_read: 0.075 } }
   gpt-5.4-nano: { price: { input: 0.2, output: 1.25, cache_read: 0.02 } }
-  gpt-5.4-pro: { price: { input: 30, output: 180 }, efforts: [medium, high, xhigh] }
-  gpt-5.5: { price: { input: 5, output: 30, cache_read: 0.5 }, efforts: [low, medium, high, xhigh] }
-  gpt-5.5-pro: { price: { input: 30, output: 180 }, efforts: [medium, high, xhigh] }
-  gpt-5.6: { price: { input: 5, output: 30, cache_read: 0.5, cache_write: 6.25 }, efforts: [low, medium, high, xhigh, max] }
-  gpt-5.6-luna: { price: { input: 0.2, output: 1.2, cache_read: 0.02, cache_write: 0.25 } }
-  gpt-5.6-sol: { price: { input: 5, output: 30, cache_read: 0.5, cache_write: 6.25 } }
-  gpt-5.6-terra: { price: { input: 2, output: 12, cache_read: 0.2, cache_write: 2.5 } }
+  gpt-5.4-pro: { price: { input: 30, output: 180, long: { above: 272000, input_times: 2, output_times: 1.5 } }, efforts: [medium, high, xhigh] }
+  gpt-5.5: { price: { input: 5, output: 30, cache_read: 0.5, long: { above: 272000, input_times: 2, output_times: 1.5 } }, efforts: [low, medium, high, xhigh] }
+  gpt-5.5-pro: { price: { input: 30, output: 180, long: { above: 272000, input_times: 2, output_times: 1.5 } }, efforts: [medium, high, xhigh] }
+  gpt-5.6: { price: { input: 5, output: 30, cache_read: 0.5, cache_write: 6.25, long: { above: 272000, input_times: 2, output_times: 1.5 } }, efforts: [low, medium, high, xhigh, max] }
+  gpt-5.6-luna: { price: { input: 0.2, output: 1.2, cache_read: 0.02, cache_write: 0.25, long: { above: 272000, input_times: 2, output_times: 1.5 } } }
+  gpt-5.6-sol: { price: { input: 5, output: 30, cache_read: 0.5, cache_write: 6.25, long: { above: 272000, input_times: 2, output_times: 1.5 } } }
+  gpt-5.6-terra: { price: { input: 2, output: 12, cache_read: 0.2, cache_write: 2.5, long: { above: 272000, input_times: 2, output_times: 1.5 } } }
   gpt-6: { efforts: [low, medium, high, xhigh, max], max_completion_tokens: true }
-  gpt-6-astra: { price: { input: 10, output: 50, cache_read: 1, cache_write: 12.5 } }
-  gpt-6-luna: { price: { input: 0.1, output: 0.5, cache_read: 0.01, cache_write: 0.125 } }
-  gpt-6-sol: { price: { input: 2, output: 10, cache_read: 0.2, cache_write: 2.5 } }
-  gpt-6.1-sol: { price: { input: 2, output: 10, cache_read: 0.1, cache_write: 2.5 } }
-  gpt-6.1-terra: { price: { input: 1, output: 5, cache_read: 0.05, cache_write: 1.25 } }
-  gpt-6.2-astra: { price: { input: 8, output: 40, cache_read: 0.4, cache_write: 10 } }
-  gpt-6.2-sol: { price: { input: 2, output: 10, cache_read: 0.1, cache_write: 2.5 } }
-  gpt-6.3-astra: { price: { input: 8, output: 40, cache_read: 0.4, cache_write: 10 } }
+  gpt-6-astra: { price: { input: 10, output: 50, cache_read: 1, cache_write: 12.5, long: { above: 272000, input_times: 2, output_times: 1.5 } } }
+  gpt-6-luna: { price: { input: 0.1, output: 0.5, cache_read: 0.01, cache_write: 0.125, long: { above: 272000, input_times: 2, output_times: 1.5 } } }
+  gpt-6-sol: { price: { input: 2, output: 10, cache_read: 0.2, cache_write: 2.5, long: { above: 272000, input_times: 2, output_times: 1.5 } } }
+  gpt-6.1-sol: { price: { input: 2, output: 10, cache_read: 0.1, cache_write: 2.5, long: { above: 272000, input_times: 2, output_times: 1.5 } } }
+  gpt-6.1-terra: { price: { input: 1, output: 5, cache_read: 0.05, cache_write: 1.25, long: { above: 272000, input_times: 2, output_times: 1.5 } } }
+  gpt-6.2-astra: { price: { input: 8, output: 40, cache_read: 0.4, cache_write: 10, long: { above: 272000, input_times: 2, output_times: 1.5 } } }
+  gpt-6.2-sol: { price: { input: 2, output: 10, cache_read: 0.1, cache_write: 2.5, long: { above: 272000, input_times: 2, output_times: 1.5 } } }
+  gpt-6.3-astra: { price: { input: 8, output: 40, cache_read: 0.4, cache_write: 10, long: { above: 272000, input_times: 2, output_times: 1.5 } } }
   o1: { efforts: [low, medium, high], max_completion_tokens: true }
   o3: { price: { input: 2, output: 8, cache_read: 0.5 }, efforts: [low, medium, high], max_completion_tokens: true }
   o4: { efforts: [low, medium, high], max_completion_tokens: true }

@@ -236,3 +236,17 @@ fn only_the_bytes_that_were_asked_for_are_accepted() {
     registry.remove_manifest(NAME);
     assert!(matches!(fails(&reference), Error::Missing { .. }));
 }
+
+#[test]
+fn a_login_that_names_no_host_is_not_sent_where_a_project_uses_two_registries() {
+    let [ours, theirs] = [Registry::start(), Registry::start()];
+    ours.require_password("ci", "s3cret");
+    theirs.require_password("them", "other");
+    let project = Project::new().with_env("REIGNER_REGISTRY_TOKEN", "s3cret");
+    project.configure(&format!(
+        "tools: {{ custom: ['oci://{}/a/b:1', 'oci://{}/c/d:1'] }}",
+        theirs.host, ours.host
+    ));
+    project.run(&["plugin", "sync"]).exits(1).says("need REIGNER_REGISTRY_HOST");
+    assert!(saw_no_login(&theirs));
+}

@@ -14,6 +14,7 @@ pub mod files;
 pub mod hook;
 pub mod manifest;
 pub mod model;
+pub mod net;
 pub mod protected;
 pub mod schema;
 pub mod search;

@@ -6,6 +6,7 @@ use std::fmt;
 use std::path::{Component, Path, PathBuf};
 
 use crate::config::CONFIG_FILE;
+use crate::secrets::is_dotenv_variant;
 
 /// A chain of links that is longer than this is a loop, which no system call would follow.
 const MAX_LINKS: usize = 40;
@@ -71,7 +72,8 @@ pub fn reserved_name(path: &str, wanted: Use) -> Option<&'static str> {
     path.split(['/', '\\']).find_map(|part| {
         // Windows ignores a name's trailing dots and spaces, and a `:stream` after it.
         let part = part.split(':').next().unwrap_or(part).trim_end_matches(['.', ' ']);
-        names.iter().copied().find(|name| name.eq_ignore_ascii_case(part))
+        let variant = is_dotenv_variant(&part.to_ascii_lowercase()).then_some(".env");
+        variant.or_else(|| names.iter().copied().find(|name| name.eq_ignore_ascii_case(part)))
     })
 }
 
@@ -171,6 +173,7 @@ mod tests {
     fn some_names_are_reserved_at_any_depth() {
         for (path, wanted, expected) in [
             ("a/.ENV", Use::Read, Some(".env")),
+            ("a/.env.production", Use::Read, Some(".env")),
             ("a\\.reigner. \\x", Use::Read, Some(".reigner")),
             (".git/HEAD", Use::Read, None),
             (".git/HEAD", Use::Write, Some(".git")),

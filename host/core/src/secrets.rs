@@ -28,16 +28,20 @@ pub fn is_named(name: &str) -> bool {
     // Windows ignores a name's trailing dots and spaces, and a `:stream` after it. Editors add `~` to a copy.
     let name = name.split(':').next().unwrap_or(name).trim_end_matches(['.', ' ', '~']).to_ascii_lowercase();
     let extension = name.rsplit_once('.').map(|(_, extension)| extension);
-    let is_env = name.strip_prefix(".env").is_some_and(|rest| rest.starts_with(['.', '-', '_']))
-        && extension.is_none_or(|extension| !TEMPLATES.contains(&extension));
     let is_ssh_key =
         SSH_KEYS.iter().any(|key| name.starts_with(key)) && matches!(extension, None | Some("bak" | "old"));
     let is_draft = name.starts_with(".reigner-") && extension == Some("draft");
-    is_env
+    is_dotenv_variant(&name)
         || is_draft
         || is_ssh_key
         || NAMES.contains(&name.as_str())
         || extension.is_some_and(|extension| EXTENSIONS.contains(&extension))
+}
+
+/// Whether a lower-case `name` is such as `.env.production`.
+pub(crate) fn is_dotenv_variant(name: &str) -> bool {
+    name.strip_prefix(".env").is_some_and(|rest| rest.starts_with(['.', '-', '_']))
+        && name.rsplit('.').next().is_none_or(|extension| !TEMPLATES.contains(&extension))
 }
 
 /// Whether a text that starts with `head` is a private key, or holds one, as a cloud account's JSON file does.

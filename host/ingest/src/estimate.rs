@@ -57,7 +57,8 @@ impl Pipeline {
         let sections = self.schema.sections.iter().map(|it| it.max_chars.map_or(ARTIFACT_CHARS, |n| n.get()));
         let reply_chars =
             sections.fold(self.schema.json_artifacts.len() * ARTIFACT_CHARS, usize::saturating_add);
-        let mut estimate = Estimate::default();
+        let cost_usd = if self.calls_model { self.model.cost(&Usage::default()) } else { Some(0.0) };
+        let mut estimate = Estimate { cost_usd, ..Estimate::default() };
         let mut paid_hashes = Vec::new();
         let mut taken = 0;
         for document in &plan.documents {
@@ -71,8 +72,12 @@ impl Pipeline {
             };
             taken += usize::from(matches!(forecast.action, "ingest" | "reuse" | "fetch"));
             if forecast.tokens > 0 {
-                estimate.tokens_in += forecast.tokens + PROMPT_TOKENS;
-                estimate.tokens_out += (reply_chars as u64 / 4).min(forecast.tokens.max(PROMPT_TOKENS));
+                let reply = (reply_chars as u64 / 4).min(forecast.tokens.max(PROMPT_TOKENS));
+                let usage = Usage::new(forecast.tokens + PROMPT_TOKENS, reply, 0, 0);
+                estimate.tokens_in += usage.prompt;
+                estimate.tokens_out += usage.completion;
+                estimate.cost_usd =
+                    estimate.cost_usd.zip(self.model.cost(&usage)).map(|(sum, cost)| sum + cost);
             }
             estimate.discarded += forecast.discards;
             estimate.actions.push(forecast.action);
@@ -85,8 +90,6 @@ impl Pipeline {
                 estimate.discarded += Discarded::one(orphan.record.bill.cost_usd);
             }
         }
-        let usage = Usage::new(estimate.tokens_in, estimate.tokens_out, 0, 0);
-        estimate.cost_usd = if self.calls_model { self.model.cost(&usage) } else { Some(0.0) };
         estimate
     }
 

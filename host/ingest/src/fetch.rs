@@ -9,6 +9,7 @@ use encoding_rs::Encoding;
 use mime_guess::Mime;
 use reigner_core::Object;
 use reigner_core::document::{Loader, Source};
+use reigner_core::net::is_public;
 use reigner_core::schema::Identifiers;
 use reigner_library::store::Stamp;
 use reqwest::header::CONTENT_TYPE;
@@ -211,7 +212,10 @@ fn client(url: &Url) -> Result<&'static Client, String> {
     };
     let client = CLIENTS[usize::from(is_local)].get_or_init(|| {
         let builder = Client::builder()
-            .redirect(redirect::Policy::limited(MAX_REDIRECTS))
+            .redirect(redirect::Policy::custom(|attempt| match refusal(attempt.previous(), attempt.url()) {
+                Some(cause) => attempt.error(cause),
+                None => attempt.follow(),
+            }))
             // It would hand a token in the query to the next server.
             .referer(false)
             .connect_timeout(MAX_SILENCE)
@@ -223,14 +227,27 @@ fn client(url: &Url) -> Result<&'static Client, String> {
     client.as_ref().map_err(String::clone)
 }
 
+/// Why a redirect from the last of `previous` to `next` is not followed.
+fn refusal(previous: &[Url], next: &Url) -> Option<String> {
+    let is_private =
+        |url: &Url| url.socket_addrs(|| None).is_ok_and(|all| all.iter().any(|it| !is_public(it.ip())));
+    let listed = previous.first()?;
+    if previous.len() > MAX_REDIRECTS {
+        return Some(format!("it redirects more than {MAX_REDIRECTS} times"));
+    }
+    // A site on the internet must not put a page of your own network into the library.
+    (listed.host() != next.host() && is_private(next) && !is_private(listed))
+        .then(|| format!("it redirects to {}, on a private network", next.origin().ascii_serialization()))
+}
+
 fn explain(error: reqwest::Error) -> String {
     if error.is_timeout() {
         let silence = MAX_SILENCE.as_secs();
         let total = MAX_DOWNLOAD_TIME.as_secs();
         return format!("timed out: a server may be silent for {silence} s, and take {total} s in all");
     }
-    if error.is_redirect() {
-        return format!("it redirects more than {MAX_REDIRECTS} times");
+    if let Some(cause) = error.source().filter(|_| error.is_redirect()) {
+        return cause.to_string();
     }
     let error = error.without_url();
     let causes = std::iter::successors(Some(&error as &dyn Error), |&error| error.source());
@@ -247,4 +264,13 @@ pub(crate) async fn read(path: &Path) -> Result<Vec<u8>, FetchError> {
         ))),
         _ => tokio::fs::read(path).await.map_err(unreadable),
     }
+}
+
+/// Addresses are only parsed. Nothing is looked up or connected to.
+#[test]
+fn only_a_private_site_may_redirect_to_a_private_one() {
+    let url = |host: &str| Url::parse(&format!("http://{host}/")).expect("a URL");
+    let is_refused = |from, to| refusal(&[url(from)], &url(to)).is_some();
+    assert!(is_refused("1.2.3.4", "10.0.0.1") && is_refused("1.2.3.4", "[::1]"));
+    assert!(!is_refused("10.0.0.2", "10.0.0.1") && !is_refused("10.0.0.2", "1.2.3.4"));
 }

@@ -86,8 +86,8 @@ impl Telemetry {
     }
 
     fn prepare(&mut self) -> rusqlite::Result<()> {
-        // Each run would wait for the disk three times. A crash loses nothing, and a power cut only telemetry.
-        self.connection.pragma_update(None, "synchronous", "OFF")?;
+        // With WAL, this is the cheapest level at which a power cut cannot damage the database.
+        self.connection.pragma_update(None, "synchronous", "NORMAL")?;
         if version(&self.connection)? == VERSION {
             return Ok(());
         }

@@ -53,6 +53,16 @@ pub struct Price {
     output: Rate,
     cache_read: Option<Rate>,
     cache_write: Option<Rate>,
+    long: Option<LongPrompt>,
+}
+
+/// How much dearer all of a request is when its prompt is `above` so many tokens.
+#[derive(Clone, Copy, Debug, Deserialize)]
+#[serde(deny_unknown_fields)]
+struct LongPrompt {
+    above: u64,
+    input_times: Rate,
+    output_times: Rate,
 }
 
 #[derive(Clone, Copy, Debug)]
@@ -133,14 +143,20 @@ impl Facts {
 }
 
 impl Price {
+    /// The cost of one request.
     pub fn of(&self, usage: &Usage) -> f64 {
-        let parts = [
+        let inputs = [
             (usage.prompt, self.input),
-            (usage.completion, self.output),
             (usage.cache_read, self.cache_read.unwrap_or(self.input)),
             (usage.cache_write, self.cache_write.unwrap_or(self.input)),
         ];
-        parts.iter().map(|(tokens, rate)| *tokens as f64 * rate.0).sum::<f64>() / 1e6
+        let mut input: f64 = inputs.iter().map(|(tokens, rate)| *tokens as f64 * rate.0).sum();
+        let mut output = usage.completion as f64 * self.output.0;
+        if let Some(long) = self.long.filter(|long| usage.prompt.saturating_add(usage.cached) > long.above) {
+            input *= long.input_times.0;
+            output *= long.output_times.0;
+        }
+        (input + output) / 1e6
     }
 }
 
@@ -170,16 +186,23 @@ mod tests {
     fn prices() {
         check("", "claude-opus-4-8", Some(81.5));
         check("", "claude-opus-4-8-20260301", Some(81.5));
-        check("", "gemini-3.1-pro-preview", Some(34.6));
+        check("", "gemini-3.1-pro-preview", Some(57.2));
         check("", "claude-opus", None);
-        check("", "gpt-5.5-2026-04-23", Some(86.5));
+        check("", "gpt-5.5-2026-04-23", Some(143.0));
         check("", "gpt-5.5-turbo", None);
         check("", "claude-sonnet-5", Some(32.6));
         check("", "claude-sonnet-5-9", None);
         check("# nothing yet\nmodels:\n", "qwen3", None);
         check("models: {qwen: {price: {input: 1, output: 2}}}", "qwen3", Some(12.0));
         check("models: {gpt-5.5-mini: {price: {input: 0, output: 1}}}", "gpt-5.5-mini-2", Some(2.0));
-        check("models: {gpt-5.5: {efforts: [low]}}", "gpt-5.5", Some(86.5));
+        check("models: {gpt-5.5: {efforts: [low]}}", "gpt-5.5", Some(143.0));
+    }
+
+    #[test]
+    fn only_a_long_prompt_pays_the_higher_rate() {
+        let price = Catalog::built_in().facts("gpt-5.5").price.unwrap();
+        let costs = [200_000, 300_000].map(|tokens| price.of(&Usage::new(tokens, 0, 0, 0)));
+        assert_eq!(costs, [1.0, 3.0]);
     }
 
     #[test]

@@ -1,7 +1,7 @@
 //! Which logins a registry is offered, and in what order.
 //!
 //! Docker's logins name their host. The variables do not, unless `REIGNER_REGISTRY_HOST` does, so they are held
-//! back until a registry has refused what came before: fetching a public package never discloses them.
+//! back until a registry has refused what came before, and are not offered at all if there are several registries.
 
 use std::io::ErrorKind;
 use std::path::{Path, PathBuf};
@@ -29,8 +29,8 @@ pub struct Logins {
 }
 
 impl Logins {
-    /// Blocks while Docker's credential helper runs.
-    pub fn find(env: &Env, registry: &str) -> Result<Self> {
+    /// Blocks while Docker's credential helper runs. `is_alone` says that no other registry is in use.
+    pub fn find(env: &Env, registry: &str, is_alone: bool) -> Result<Self> {
         let mut logins = Self { offers: Vec::new(), notes: Vec::new() };
         let hosts = env.get(HOST).map(|list| parse_hosts(&list)).transpose()?;
         let is_named = hosts.map(|hosts| hosts.iter().any(|host| host == registry));
@@ -42,7 +42,10 @@ impl Logins {
             logins.offers.push(login.unwrap_or(RegistryAuth::Anonymous));
         }
         match is_named {
-            None => logins.add_variables(env)?,
+            None if is_alone => logins.add_variables(env)?,
+            None => {
+                logins.notes.push(format!("several registries are in use, so the variables need {HOST} too"))
+            }
             Some(false) => logins.notes.push(format!("{HOST} does not name {registry}")),
             Some(true) => {}
         }

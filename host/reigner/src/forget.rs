@@ -5,6 +5,7 @@ use std::path::{Component, Path, PathBuf};
 
 use reigner_agent::{ForgottenDocument, SessionStore};
 use reigner_core::env::home_dir;
+use reigner_core::event::EventKind;
 use reigner_core::evidence::Evidence;
 use reigner_core::files::{read_text, write_privately};
 use reigner_ingest::{StoredDocument, recorded_url, stored_documents};
@@ -240,6 +241,21 @@ impl Project {
     pub fn history_file(&self) -> PathBuf {
         self.root.join(".reigner").join("history.jsonl")
     }
+
+    /// Deletes a session, and takes its questions out of the chat's history.
+    pub fn delete_session(&self, id: &str) -> Result<(), Error> {
+        let store = self.session_store();
+        // A damaged session can be deleted too.
+        let saved = store.read(id).ok();
+        store.delete(id)?;
+        let typed = saved.iter().flat_map(|saved| saved.events()).filter_map(|event| match &event.kind {
+            EventKind::UserQuery { query: text } | EventKind::Steering { message: text, .. } => {
+                Some(text.clone())
+            }
+            _ => None,
+        });
+        rewrite_history(&self.history_file(), &typed.map(|text| (text, String::new())).collect())
+    }
 }
 
 /// `document` under the only name that means the same in every library: its raw file's full path.
@@ -262,11 +278,16 @@ fn forget_sessions(
     Ok(done.typed)
 }
 
+/// Replaces each entry that is a key of `typed`, or drops it if the value is empty.
 fn rewrite_history(file: &Path, typed: &HashMap<String, String>) -> Result<(), Error> {
     let Some(old) = read_text(file).ok().filter(|_| !typed.is_empty()) else { return Ok(()) };
     let rewrite = |line: &str| {
         let masked = serde_json::from_str::<String>(line).ok().and_then(|line| typed.get(line.trim()));
-        masked.map_or_else(|| line.to_owned(), |masked| Value::from(masked.as_str()).to_string()) + "\n"
+        match masked {
+            Some(masked) if masked.is_empty() => String::new(),
+            Some(masked) => format!("{}\n", Value::from(masked.as_str())),
+            None => format!("{line}\n"),
+        }
     };
     write_privately(file, old.lines().map(rewrite).collect::<String>().as_bytes())
         .map_err(|cause| Error::io(file, cause))

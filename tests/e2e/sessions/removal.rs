@@ -27,6 +27,7 @@ fn delete_takes_every_file_of_the_named_sessions_or_nothing() {
     let [first, damaged] = ["First?", "Second?"].map(|question| converse(&project, &[question]));
     let fork = id_of(&data(&project, &["fork", &first]));
     fs::write(file(&project, &damaged, "jsonl"), "damage\n{}\n").unwrap();
+    project.write(".reigner/history.jsonl", "\"First?\"\n\"Other?\"\n");
     let before = contents(&project.path(STORE));
     session(&project, &["delete", &first, "nothing"]).exits(2).says("not found");
 
@@ -42,5 +43,6 @@ fn delete_takes_every_file_of_the_named_sessions_or_nothing() {
         2
     );
     assert!(contents(&project.path(STORE)).keys().all(|path| path.to_string_lossy().contains(&fork)));
+    assert_eq!(project.read(".reigner/history.jsonl"), "\"Other?\"\n");
     resume(&project, &fork, "And then?").ok();
 }

@@ -126,8 +126,9 @@ impl SessionWriter for FileWriter {
                 self.private.set_len(0)?;
                 self.append(part, content)
             }
-            // Not flushed to the disk: it is written twice a round, and can be worked out again.
+            // It is written as a round starts and ends, so the events are flushed here. It can be worked out from them.
             Part::Meta => {
+                self.events.iter().try_for_each(File::sync_data)?;
                 let new = self.stem.with_extension(NEW_META);
                 let mut file = open(&new)?;
                 file.set_len(0)?;

@@ -29,7 +29,9 @@ pub async fn run(session: Session, verbose: bool, common: &Common) -> anyhow::Re
     let mut asked = false;
     let moves_cursor = std::env::var_os("TERM").is_none_or(|term| term != "dumb");
     let exit = if stdin().is_terminal() && stdout().is_terminal() && moves_cursor && !common.json {
-        let history = history::History::open(project.history_file());
+        let is_saved = project.config().sessions.auto_save;
+        let history =
+            if is_saved { history::History::open(project.history_file()) } else { Default::default() };
         live::run(session, history, verbose, &mut asked).await
     } else {
         let format = if common.json { Format::Events } else { Format::WithSources };

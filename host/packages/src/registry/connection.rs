@@ -36,9 +36,10 @@ pub struct Session {
 }
 
 impl Connection {
-    pub async fn open(reference: &Reference, env: &Env) -> Result<Self> {
-        let (env, registry) = (env.clone(), reference.registry().to_owned());
-        let logins = tokio::task::spawn_blocking(move || Logins::find(&env, &registry)).await;
+    pub async fn open(reference: &Reference, env: &Env, is_alone: bool) -> Result<Self> {
+        let env = env.clone();
+        let registry = reference.registry().to_owned();
+        let logins = tokio::task::spawn_blocking(move || Logins::find(&env, &registry, is_alone)).await;
         let logins = logins.map_err(|error| Error::Invalid(format!("cannot look up a login: {error}")))??;
         let mut connection = Self {
             protocol: ClientProtocol::Https,

@@ -40,6 +40,8 @@ const MANIFEST_TYPES: [&str; 4] = [
 /// Any number of registries, with the user's logins.
 pub struct Registry {
     env: Env,
+    /// The registries that the project uses.
+    hosts: Vec<String>,
     /// By repository, since a login that opens one need not open its neighbour.
     connections: Mutex<HashMap<String, Arc<Connection>>>,
 }
@@ -47,7 +49,13 @@ pub struct Registry {
 impl Registry {
     /// Touches no file and no network.
     pub fn new(env: &Env) -> Self {
-        Self { env: env.clone(), connections: Mutex::default() }
+        Self { env: env.clone(), hosts: Vec::new(), connections: Mutex::default() }
+    }
+
+    /// For a project that uses `references`. A login that names no host may be meant for any of their registries.
+    #[must_use]
+    pub fn among<'a>(self, references: impl Iterator<Item = &'a Reference>) -> Self {
+        Self { hosts: references.map(|reference| reference.registry().to_owned()).collect(), ..self }
     }
 
     /// The package at `reference`: by its digest if it has one, and otherwise wherever its tag points now.
@@ -126,7 +134,8 @@ impl Registry {
         if let Some(connection) = connections.get(&reference.name()) {
             return Ok(connection.clone());
         }
-        let connection = Arc::new(Connection::open(reference, &self.env).await?);
+        let is_alone = self.hosts.iter().all(|host| host == reference.registry());
+        let connection = Arc::new(Connection::open(reference, &self.env, is_alone).await?);
         connections.insert(reference.name(), connection.clone());
         Ok(connection)
     }

@@ -37,7 +37,12 @@ impl Supply {
     /// With the project's logins, trusted keys and vendor folder.
     pub fn new(project: &Project, lock: &Lock) -> Result<Self, Error> {
         let trust = Trust::load(&project.config.trust, &project.root)?;
-        Self::with(&project.env, trust, lock.vendor.as_ref().map(|folder| project.path(folder)))
+        let supply =
+            Self::with(&project.env, trust, lock.vendor.as_ref().map(|folder| project.path(folder)))?;
+        let entries = project.agent_components().into_iter();
+        let listed: Vec<_> = entries.filter_map(|(_, entry)| super::remote(&entry.reference).ok()?).collect();
+        let references = lock.pins().iter().map(|pin| &pin.reference).chain(&listed);
+        Ok(Self { registry: supply.registry.among(references), ..supply })
     }
 
     /// With no vendor folder, and no need of signatures.

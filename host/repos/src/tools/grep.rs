@@ -17,7 +17,7 @@ use serde_json::{Value, json};
 use crate::Repos;
 use crate::place::Place;
 use crate::text::Text;
-use crate::walk::Walk;
+use crate::walk::{Entry, Walk};
 
 const MAX_MATCHES: usize = 20;
 const MAX_QUERY: usize = 1000;
@@ -124,8 +124,14 @@ fn files<'a>(repos: &'a Repos, args: &Args) -> Result<Vec<Place<'a>>, Failure> {
     let mut files = Vec::new();
     for start in repos.places(args.path.as_deref())? {
         if start.metadata().is_ok_and(|metadata| metadata.is_dir()) {
-            let found = Walk { include_hidden: args.include_hidden, max_depth: None }.run(&start, wanted)?;
-            files.extend(found.into_iter().filter(|found| found.kind.is_file()).map(|found| found.place));
+            let found =
+                Walk { include_hidden: args.include_hidden, max_depth: None }.run(&start, |_| true)?;
+            // A folder that cannot be listed fails to open as a file does, and so is named as unreadable.
+            let is_searched = |Entry { place, kind }: &Entry<'_>| {
+                (kind.is_file() && wanted(&place.below))
+                    || (kind.is_dir() && place.full().read_dir().is_err())
+            };
+            files.extend(found.into_iter().filter(is_searched).map(|found| found.place));
         } else {
             Text::open(&start)?;
             files.push(start);

@@ -9,7 +9,6 @@ use std::collections::BTreeSet;
 use std::path::PathBuf;
 
 use reigner::SessionStore;
-use reigner_core::config::CONFIG_FILE;
 use reigner_core::env::home_dir;
 use serde_json::json;
 
@@ -119,8 +118,11 @@ pub async fn run(command: Command, common: &Common) -> anyhow::Result<Exit> {
 fn delete(ids: &[String], common: &Common) -> anyhow::Result<Exit> {
     let store = store(common)?;
     let ids = ids.iter().map(|id| store.resolve(id)).collect::<Result<BTreeSet<_>, _>>()?;
-    let deletes =
-        |id: &&String| store.delete(id).inspect_err(|error| output::error(&error.to_string())).is_ok();
+    let project = common.project_if_any()?;
+    let deletes = |id: &&String| {
+        let deleted = project.as_ref().map_or_else(|| store.delete(id), |project| project.delete_session(id));
+        deleted.inspect_err(|error| output::error(&error.to_string())).is_ok()
+    };
     let (deleted, failed): (Vec<_>, Vec<_>) = ids.iter().partition(deletes);
     if common.json {
         output::json(&json!({ "deleted": deleted, "failed": failed }))?;
@@ -137,9 +139,8 @@ fn report(common: &Common, json: &impl serde::Serialize, said: &str) -> anyhow::
 
 /// The project's sessions; outside any project, those of `reigner ask`.
 fn store(common: &Common) -> anyhow::Result<SessionStore> {
-    let here = std::env::current_dir()?;
-    if common.config.is_some() || here.ancestors().any(|folder| folder.join(CONFIG_FILE).is_file()) {
-        return Ok(common.project()?.session_store());
+    if let Some(project) = common.project_if_any()? {
+        return Ok(project.session_store());
     }
     let folder = home_dir().map_err(reigner::Error::from)?.join("sessions");
     output::status(&format!(
