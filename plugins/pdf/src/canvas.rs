@@ -1,7 +1,7 @@
 //! Gathers a page's glyphs as the characters that they stand for.
 
 use hayro_cmap::BfString;
-use hayro_font::kurbo::Rect;
+use hayro_font::kurbo::{Rect, Size};
 use unicode_normalization::char::decompose_compatible;
 
 use crate::bidi;
@@ -15,6 +15,16 @@ pub type Run = Vec<(Glyph, Option<BfString>)>;
 pub struct Drawing {
     /// In drawing order.
     pub glyphs: Vec<Glyph>,
+    /// Where the glyphs of annotations begin in `glyphs`, after those of the page itself.
+    pub annotations_start: usize,
+    /// How many glyphs were drawn before a picture of most of the page.
+    pub covered: usize,
+    /// How many glyphs are neither filled nor stroked.
+    pub invisible: usize,
+    /// The page as it is seen, in points.
+    pub size: Size,
+    /// Whether one picture of most of the page has one bit for each pixel, as scanners and fax machines make.
+    pub has_bilevel_scan: bool,
     /// The share of the page that images cover; overlaps count twice.
     pub pictured: f64,
     /// Path segments: very many, with no glyphs, are a figure or text turned into outlines.

@@ -4,7 +4,7 @@
 
 use std::iter::once;
 
-use hayro_font::kurbo::Affine;
+use hayro_font::kurbo::{Affine, Size};
 use hayro_syntax::content::TypedIter;
 use hayro_syntax::content::ops::TypedInstruction as Op;
 use hayro_syntax::object::{self, Array, Dict, Name, Number, Object, ObjectIdentifier, Stream};
@@ -17,6 +17,7 @@ use crate::fonts::{EM, FaceId, Fonts};
 use crate::layers::Layers;
 use crate::pen::{Pen, Piece};
 use crate::read::decode_string;
+use crate::scan::MIN_COVERAGE;
 
 const MAX_FORM_DEPTH: usize = 50;
 /// Put after the last instruction, since the parser gives nothing both at the end and at one that is malformed.
@@ -33,10 +34,10 @@ pub fn draw<'a>(page: &Page<'a>, fonts: &mut Fonts<'a, '_>, layers: &Layers) -> 
         page: page.resources(),
         canvas: Canvas::default(),
         run: Run::new(),
-        area: f64::from(width * height),
         forms: Vec::new(),
         hidden: Vec::new(),
     };
+    reader.canvas.drawing.size = Size::new(width.into(), height.into());
     match page.page_stream() {
         Some(content) => reader.follow(content, page.resources(), pen),
         None => {
@@ -44,6 +45,7 @@ pub fn draw<'a>(page: &Page<'a>, fonts: &mut Fonts<'a, '_>, layers: &Layers) -> 
             reader.canvas.drawing.is_damaged = page.raw().contains_key(b"Contents") && !is_list;
         }
     }
+    reader.canvas.drawing.annotations_start = reader.canvas.drawing.glyphs.len();
     annotations::shown(page, layers).iter().for_each(|it| reader.annotation(it, pen.page));
     reader.canvas.drawing
 }
@@ -54,7 +56,6 @@ struct Reader<'r, 'a, 'c> {
     page: &'r Resources<'a>,
     canvas: Canvas,
     run: Run,
-    area: f64,
     /// The forms that are being drawn, outermost first.
     forms: Vec<ObjectIdentifier>,
     /// For each open stretch of marked content, whether it is on or within a hidden layer.
@@ -131,7 +132,7 @@ impl<'a> Reader<'_, 'a, '_> {
                 Op::XObject(name) => {
                     resources.get_x_object(name.0).iter().for_each(|it| self.object(it, resources, pen))
                 }
-                Op::InlineImage(_) if !self.is_hidden() => self.picture(&pen),
+                Op::InlineImage(image) if !self.is_hidden() => self.picture(image.0.dict(), &pen),
                 Op::LineTo(_) | Op::CubicTo(_) | Op::CubicStartTo(_) | Op::CubicEndTo(_) => {
                     self.canvas.drawing.segments += 1;
                 }
@@ -169,6 +170,9 @@ impl<'a> Reader<'_, 'a, '_> {
         let Some(face) = pen.face.or_else(|| self.fonts.find(None)) else { return };
         pen.set(self.fonts.face(face), pieces, &mut self.run);
         if !self.is_hidden() && !self.run.is_empty() {
+            if pen.render_mode == 3 {
+                self.canvas.drawing.invisible += self.run.len();
+            }
             self.canvas.draw(&mut self.run, pen.render_mode % 4 == 1);
         }
         self.run.clear();
@@ -190,15 +194,23 @@ impl<'a> Reader<'_, 'a, '_> {
             return;
         }
         match object.dict().get::<Name<'_>>(b"Subtype").as_deref() {
-            Some(b"Image") => self.picture(&pen),
+            Some(b"Image") => self.picture(object.dict(), &pen),
             Some(b"Form") => self.form(object, resources, pen),
             _ => {}
         }
     }
 
     /// A picture fills the unit square of user space.
-    fn picture(&mut self, pen: &Pen) {
-        self.canvas.drawing.pictured += pen.page.determinant().abs() / self.area;
+    fn picture(&mut self, image: &Dict<'_>, pen: &Pen) {
+        let drawing = &mut self.canvas.drawing;
+        let share = pen.page.determinant().abs() / drawing.size.area();
+        drawing.pictured += share;
+        if share > MIN_COVERAGE {
+            drawing.covered = drawing.glyphs.len();
+            // An inline image may abbreviate its keys.
+            let bits = image.get::<u8>(b"BitsPerComponent").or_else(|| image.get(b"BPC"));
+            drawing.has_bilevel_scan |= bits == Some(1);
+        }
     }
 
     fn form(&mut self, form: &Stream<'a>, outer: &Resources<'a>, mut pen: Pen) {

@@ -19,6 +19,7 @@ mod lines;
 mod paragraphs;
 mod pen;
 mod read;
+mod scan;
 #[cfg(test)]
 mod tests;
 mod weight;
@@ -35,6 +36,9 @@ impl Loader for Pdf {
         let contents = read::read(bytes).map_err(Failure::InvalidInput)?;
         let mut meta = Object::new();
         meta.insert("pages".into(), contents.pages.into());
+        if !contents.unread_pages.is_empty() {
+            meta.insert("unread_pages".into(), contents.unread_pages.into());
+        }
         meta.extend(contents.author.map(|author| ("author".into(), author.into())));
         let blocks = contents.blocks.into_iter().map(|block| Block {
             page: Some(block.page),

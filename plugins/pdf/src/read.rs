@@ -10,6 +10,7 @@ use crate::content::draw;
 use crate::fonts::Fonts;
 use crate::layers::Layers;
 use crate::lines::{Line, lines};
+use crate::scan::is_stamped_scan;
 
 const MAX_PAGES: usize = 5_000;
 
@@ -18,6 +19,8 @@ pub struct Contents {
     pub title: Option<String>,
     pub author: Option<String>,
     pub pages: usize,
+    /// The pages, from 1, that lack more than a few characters.
+    pub unread_pages: Vec<usize>,
     pub blocks: Vec<Block>,
     pub warnings: Vec<String>,
 }
@@ -30,6 +33,8 @@ enum Loss {
     /// As `Unmapped`, for a few characters of a page that is otherwise read.
     Characters,
     Picture,
+    /// As `Picture`, but for a few words that were added to it, which are kept.
+    Stamped,
 }
 
 impl Loss {
@@ -44,6 +49,7 @@ impl Loss {
                  if they matter, export it again or run OCR on it"
             }
             Self::Picture => "no text layer, probably a scan; it needs OCR",
+            Self::Stamped => "the rest is a picture, probably a scan; it needs OCR",
         }
     }
 }
@@ -73,7 +79,7 @@ pub fn read(bytes: Vec<u8>) -> Result<Contents, String> {
         }
     }
     let blocks = blocks(&pages);
-    let kinds = [Loss::Damaged, Loss::Unmapped, Loss::Characters, Loss::Picture];
+    let kinds = [Loss::Damaged, Loss::Unmapped, Loss::Characters, Loss::Picture, Loss::Stamped];
     let mut found = kinds.into_iter().filter(|&kind| losses.contains(&Some(kind)));
     if blocks.is_empty() {
         let blank = "the pages are blank or have no text layer; a scan needs OCR";
@@ -85,6 +91,7 @@ pub fn read(bytes: Vec<u8>) -> Result<Contents, String> {
                 (1..).zip(&losses).filter(|(_, loss)| **loss == Some(kind)).map(|(n, _)| n).collect();
             let what = match kind {
                 Loss::Picture => "no text",
+                Loss::Stamped => "no text but a stamp, header or footer",
                 Loss::Characters => "a few unreadable characters",
                 Loss::Damaged | Loss::Unmapped => "unreadable text",
             };
@@ -98,11 +105,13 @@ pub fn read(bytes: Vec<u8>) -> Result<Contents, String> {
             pages.len()
         ));
     }
+    let is_unread = |loss: &Option<Loss>| loss.is_some_and(|loss| loss != Loss::Characters);
+    let unread_pages = (1..).zip(&losses).filter(|(_, loss)| is_unread(loss)).map(|(n, _)| n).collect();
     let metadata = pdf.metadata();
     let title = metadata.title.as_deref().and_then(text_string).filter(|title| !is_placeholder(title));
     let title = title.or_else(|| blocks.iter().find_map(|block| block.headings.first().cloned()));
     let author = metadata.author.as_deref().and_then(text_string).filter(|author| !is_placeholder(author));
-    Ok(Contents { title, author, pages: pages.len(), blocks, warnings })
+    Ok(Contents { title, author, pages: pages.len(), unread_pages, blocks, warnings })
 }
 
 fn open(bytes: Vec<u8>) -> Result<Pdf, String> {
@@ -163,10 +172,10 @@ fn loss(drawing: &Drawing) -> Option<Loss> {
         Some(Loss::Damaged)
     } else if 10 * unmapped(drawing) > visible {
         Some(Loss::Unmapped)
+    } else if visible == 0 {
+        (drawing.pictured > 0.0 || drawing.segments > 200).then_some(Loss::Picture)
     } else {
-        // A scan may carry a stamped page number.
-        let pictured = visible == 0 && (drawing.pictured > 0.0 || drawing.segments > 200);
-        (pictured || visible < 10 && drawing.pictured > 0.5).then_some(Loss::Picture)
+        is_stamped_scan(drawing).then_some(Loss::Stamped)
     }
 }
 

@@ -1,7 +1,9 @@
 //! Generates tiny PDFs and checks what is read from them.
 
 use hayro_font::StandardFont;
+use reigner_sdk::{Loader, Source, json};
 
+use crate::Pdf;
 use crate::read::{Contents, read};
 
 /// Fonts: `R` regular, `B` bold, `U` whose codes are UTF-16, `V` the same set vertically, and `X` with no map.
@@ -364,6 +366,64 @@ fn unreadable_pages_are_named_and_blank_ones_are_not() {
     assert_eq!((contents.pages, texts(&contents), contents.blocks[0].page), (5, vec!["Tolls"], 4));
     let subjects: Vec<_> = contents.warnings.iter().filter_map(|warning| warning.split(':').next()).collect();
     assert_eq!(subjects, ["page 5 has unreadable text", "pages 1-2 have no text"]);
+    let document = Pdf::load(&Source::default(), pdf("", &pages)).unwrap();
+    assert_eq!(document.meta["unread_pages"], json!([1, 2, 5]));
+}
+
+#[test]
+fn a_stamped_scan_is_unread_and_keeps_its_stamp() {
+    let bilevel = PICTURE.replace("/BPC 8", "/BPC 1");
+    let pasted = PICTURE.replace("600 0 0 800 0 0", "460 0 0 640 70 80");
+    let notice = "Case 24-118, document 7, filed 3 March 2024, page 2 of 9. Produced in confidence to the other \
+        party, and not to be copied without leave of the court.";
+    let turned = |matrix: &str, text: &str| format!("BT /R 1 Tf {matrix} Tm ({text}) Tj ET");
+    for (picture, stamp, words) in [
+        (PICTURE, at(480.0, 785.0, "CANAL-0004417"), "CANAL-0004417"),
+        (PICTURE, set("R", 6, 20.0, 20.0, notice), notice),
+        (PICTURE, at(300.0, 300.0, "Eingegangen am 3. Mai"), "Eingegangen am 3. Mai"),
+        (PICTURE, set("B", 24, 200.0, 200.0, "RECEIVED 3 MAY 2024"), "RECEIVED 3 MAY 2024"),
+        (PICTURE, turned("40 40 -40 40 100 200", "Confidential"), "Confidential"),
+        (&bilevel, set("B", 24, 200.0, 200.0, "Eingegangen am 3. Mai"), "Eingegangen am 3. Mai"),
+        (&pasted, at(280.0, 780.0, "Page 2 of 9, annex B"), "Page 2 of 9, annex B"),
+        (&pasted, turned("0 9 -9 0 20 300", "CANAL-0004417"), "CANAL-0004417"),
+    ] {
+        for entries in ["", "/Rotate 90"] {
+            let contents =
+                read(pdf(entries, &[at(50.0, 100.0, "Tolls"), format!("{picture} {stamp}")])).unwrap();
+            assert_eq!(contents.unread_pages, [2], "{words}");
+            assert!(contents.warnings[0].starts_with("page 2 has no text but a stamp"), "{words}");
+            assert!(texts(&contents)[1].ends_with(words), "{words}");
+        }
+    }
+}
+
+#[test]
+fn a_remark_typed_on_a_scan_does_not_make_it_read() {
+    let remark = "Ask the keeper about this. ".repeat(8);
+    let entries = format!("/Annots[<</Subtype/FreeText/Contents({remark})/Rect[100 400 500 420]>>]");
+    assert_eq!(read(pdf(&entries, &[PICTURE.into()])).unwrap().unread_pages, [1]);
+}
+
+#[test]
+fn a_page_with_a_picture_and_its_own_text_is_read() {
+    let bilevel = PICTURE.replace("/BPC 8", "/BPC 1");
+    let figure = PICTURE.replace("600 0 0 800 0 0", "500 0 0 540 50 200");
+    let prose = column(80.0, 200.0, &["The keeper opens the gates at dawn and shuts them at dusk."; 4]);
+    let short = at(200.0, 300.0, "Signed by the keeper");
+    let footer = at(480.0, 785.0, "CANAL-0004417");
+    for page in [
+        format!("{bilevel} {footer} 3 Tr {prose}"),
+        format!("{bilevel} 3 Tr {short}"),
+        format!("{short} {bilevel}"),
+        format!("{PICTURE} {prose}"),
+        format!("{PICTURE} {footer} {}", set("B", 30, 100.0, 300.0, "Annual Report 2024")),
+        format!("{PICTURE} {}", set("B", 24, 40.0, 60.0, "EXHIBITION PLANS")),
+        format!("{figure} {}", at(100.0, 620.0, "Figure 2. The upper lock")),
+        footer.clone(),
+    ] {
+        let contents = read(pdf("", std::slice::from_ref(&page))).unwrap();
+        assert!(contents.unread_pages.is_empty() && contents.warnings.is_empty(), "{page}");
+    }
 }
 
 #[test]
