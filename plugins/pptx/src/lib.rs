@@ -24,7 +24,7 @@ impl Loader for Pptx {
                 .ok_or_else(|| damaged(format!("slide {number} is missing")))?;
             let slide = slide::read(&mut package, part)?;
             if slide.has_picture && slide.title.is_empty() && slide.texts.is_empty() {
-                pictures.push(number.to_string());
+                pictures.push(number);
             }
             let mut builder = Builder::default();
             builder.enter(1, &slide.title);
@@ -48,9 +48,11 @@ impl Loader for Pptx {
         }
         if !pictures.is_empty() {
             let slides = if pictures.len() == 1 { "slide" } else { "slides" };
+            let numbers: Vec<String> = pictures.iter().map(u32::to_string).collect();
             document
                 .warnings
-                .push(format!("no text on {slides} {}: only pictures, which need OCR", pictures.join(", ")));
+                .push(format!("no text on {slides} {}: only pictures, which need OCR", numbers.join(", ")));
+            document.meta.insert("unread_pages".into(), pictures.into());
         }
         document.meta.insert("pages".into(), entries.len().into());
         package.describe(&mut document)?;
