@@ -1,5 +1,7 @@
 //! Turns a file's bytes into text. The encoding is never guessed.
 
+use std::borrow::Cow;
+
 use encoding_rs::{Encoding, UTF_8};
 use reigner_sdk::{Failure, Result};
 use serde::Deserialize;
@@ -25,24 +27,50 @@ impl TextConfig {
 
 /// Decodes `bytes` as their byte-order mark says, or else as `encoding`. Every line end becomes `\n`.
 ///
-/// `loader` is the name under which a user would configure the caller.
-pub fn decode(bytes: &[u8], encoding: &'static Encoding, loader: &str) -> Result<String> {
-    let (text, used, malformed) = encoding.decode(bytes);
-    if text.contains('\0') {
+/// `loader` is the name under which a user would configure the caller. UTF-8 is not copied.
+pub fn decode(mut bytes: Vec<u8>, encoding: &'static Encoding, loader: &str) -> Result<String> {
+    let (encoding, mark) = Encoding::for_bom(&bytes).unwrap_or((encoding, 0));
+    bytes.drain(..mark);
+    let mut is_malformed = false;
+    if encoding != UTF_8 {
+        let (text, has_errors) = encoding.decode_without_bom_handling(&bytes);
+        is_malformed = has_errors;
+        if let Cow::Owned(text) = text {
+            bytes = text.into_bytes();
+        }
+    }
+    if bytes.contains(&0) {
         return Err(Failure::InvalidInput(
             "it holds NUL bytes, so it is binary data, or text in an encoding such as UTF-16 with no byte-order \
              mark. Save it as UTF-8 text, or give it the extension of its real format."
                 .to_owned(),
         ));
     }
-    if malformed {
-        return Err(Failure::InvalidInput(format!(
+    normalize_line_ends(&mut bytes);
+    bytes.shrink_to_fit();
+    String::from_utf8(bytes).ok().filter(|_| !is_malformed).ok_or_else(|| {
+        Failure::InvalidInput(format!(
             "its text is not in the {} encoding. Save it as UTF-8, or name its encoding in \
              extractors/pipeline.yaml, as in `loaders: [{{ use: {loader}, config: {{ encoding: windows-1252 }} }}]`.",
-            used.name()
-        )));
+            encoding.name()
+        ))
+    })
+}
+
+/// Turns `\r\n` and `\r` into `\n`, in place.
+fn normalize_line_ends(bytes: &mut Vec<u8>) {
+    if !bytes.contains(&b'\r') {
+        return;
     }
-    Ok(if text.contains('\r') { text.replace("\r\n", "\n").replace('\r', "\n") } else { text.into_owned() })
+    let mut follows_return = false;
+    bytes.retain_mut(|byte| {
+        let is_kept = !(follows_return && *byte == b'\n');
+        follows_return = *byte == b'\r';
+        if follows_return {
+            *byte = b'\n';
+        }
+        is_kept
+    });
 }
 
 #[cfg(test)]
@@ -50,7 +78,7 @@ mod tests {
     use super::*;
 
     fn read(label: &str, bytes: &[u8]) -> Result<String> {
-        decode(bytes, TextConfig { encoding: Some(label.to_owned()) }.encoding()?, "text")
+        decode(bytes.to_vec(), TextConfig { encoding: Some(label.to_owned()) }.encoding()?, "text")
     }
 
     #[test]
@@ -58,5 +86,19 @@ mod tests {
         assert_eq!(read("Latin1", b"caf\xe9").unwrap(), "café");
         assert_eq!(read("Latin1", "\u{feff}café".as_bytes()).unwrap(), "café");
         assert!(read("runic", b"").unwrap_err().to_string().contains("`runic`"));
+        assert!(read("shift_jis", b"\x81").unwrap_err().to_string().contains("Shift_JIS"));
+    }
+
+    #[test]
+    fn every_line_end_becomes_a_line_feed() {
+        assert_eq!(read("utf-8", b"a\r\nb\r\r\nc\n\nd\r").unwrap(), "a\nb\n\nc\n\nd\n");
+    }
+
+    #[test]
+    fn utf8_is_not_copied() {
+        let bytes = "café\n".as_bytes().to_vec();
+        let address = bytes.as_ptr();
+        let text = decode(bytes, UTF_8, "text").unwrap();
+        assert_eq!(text.as_ptr(), address);
     }
 }

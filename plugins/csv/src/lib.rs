@@ -27,8 +27,7 @@ impl Loader for Csv {
     fn load(source: &Source, bytes: Vec<u8>) -> Result<Document> {
         let Config { delimiter, encoding } = reigner_sdk::config()?;
         let configured = delimiter.as_deref().map(delimiter::parse).transpose()?;
-        let text = decode(&bytes, TextConfig { encoding }.encoding()?, "csv")?;
-        drop(bytes);
+        let text = decode(bytes, TextConfig { encoding }.encoding()?, "csv")?;
 
         let mut warnings = Vec::new();
         let mut records = match (delimiter::declared(&text), configured) {

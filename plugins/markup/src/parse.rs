@@ -35,8 +35,7 @@ pub fn parse_with_lines(
 ) -> Result<(Html, Lines)> {
     let content_type = source.meta.get("content_type").and_then(Value::as_str).unwrap_or_default();
     let encoding = declared(&bytes).or_else(|| labelled(content_type, "charset")).unwrap_or(default);
-    let mut text = decode(&bytes, encoding, "html")?;
-    drop(bytes);
+    let mut text = decode(bytes, encoding, "html")?;
     if text.starts_with("<?xml")
         || content_type.contains("xhtml")
         || source.name.to_lowercase().ends_with(".xhtml")

@@ -19,8 +19,7 @@ impl Loader for Text {
     const EXTENSIONS: &str = include_str!("../extensions.txt");
 
     fn load(source: &Source, bytes: Vec<u8>) -> Result<Document> {
-        let text = decode(&bytes, reigner_sdk::config::<TextConfig>()?.encoding()?, "text")?;
-        drop(bytes);
+        let text = decode(bytes, reigner_sdk::config::<TextConfig>()?.encoding()?, "text")?;
         Ok(if is_markdown(source) { markdown::read(&text) } else { Lines::new(&text).finish() })
     }
 }

@@ -3,6 +3,12 @@
 use reigner_blocks::Builder;
 use reigner_sdk::{Block, Document};
 
+/// A block takes hundreds of bytes beside its text, here and in the host. So in a file over this size, a block is
+/// a run of paragraphs, not one.
+const LARGE_FILE_BYTES: usize = 1 << 20;
+/// Such a run ends at a heading, or at the first blank line after this much.
+const RUN_BYTES: usize = 4 << 10;
+
 pub struct Lines<'a> {
     text: &'a str,
     /// The offset and the number of the first line that is in no block yet.
@@ -16,7 +22,11 @@ impl<'a> Lines<'a> {
         Self { text, offset: 0, line: 1, builder: Builder::default() }
     }
 
-    /// Makes a block of each paragraph before the line that holds `offset`.
+    pub fn joins_paragraphs(&self) -> bool {
+        self.text.len() > LARGE_FILE_BYTES
+    }
+
+    /// Makes blocks of the paragraphs before the line that holds `offset`.
     pub fn paragraphs_before(&mut self, offset: usize) {
         let pending = self.text.get(self.offset..offset).unwrap_or_default();
         self.paragraphs(self.offset + pending.rfind('\n').map_or(0, |newline| newline + 1));
@@ -34,9 +44,11 @@ impl<'a> Lines<'a> {
     }
 
     fn paragraphs(&mut self, end: usize) {
+        let least = if self.joins_paragraphs() { RUN_BYTES } else { 0 };
         let mut start = self.offset;
         for line in self.text[start..end].split_inclusive('\n') {
-            if line.trim().is_empty() {
+            let pending = start - self.offset;
+            if (pending == 0 || pending >= least) && line.trim().is_empty() {
                 self.take(start);
                 self.take(start + line.len());
             }

@@ -1,11 +1,33 @@
 //! Finds Markdown's headings and code blocks. The parser says only where they are: it rewrites nothing.
 
+use std::ops::Range;
+
 use pulldown_cmark::{Event, Options, Parser, Tag, TagEnd};
 use reigner_blocks::one_line;
 use reigner_sdk::{Document, Object, Value};
 
 use crate::front_matter::{self, FrontMatter};
 use crate::lines::Lines;
+
+/// The parser's tree can be tens of times the size of its text, so it is given this much at a time.
+const WINDOW_BYTES: usize = 1 << 20;
+
+/// A heading or a code block that is inside no other block.
+#[derive(Debug, PartialEq)]
+struct Landmark {
+    range: Range<usize>,
+    /// The level and the words, if it is a heading.
+    heading: Option<(usize, String)>,
+}
+
+/// What the parser finds in one part of the text. Offsets are in the whole text.
+struct Window {
+    landmarks: Vec<Landmark>,
+    /// Where the last outermost block or list item starts. It may go on past the window.
+    last_start: usize,
+    /// Whether that is code or HTML, in which a line that starts with `#` is no heading.
+    ends_verbatim: bool,
+}
 
 pub fn read(text: &str) -> Document {
     let mut lines = Lines::new(text);
@@ -16,23 +38,68 @@ pub fn read(text: &str) -> Document {
         }
         broken => (0, Object::new(), broken.map(|broken| broken.end)),
     };
-    let spaced = with_plain_spaces(&text[body..]);
+    for_each_landmark(text, body, WINDOW_BYTES, |Landmark { range, heading }| match heading {
+        // The line that closes broken front matter looks like a heading's underline.
+        Some((level, words)) if Some(range.end) != closing_line => {
+            lines.paragraphs_before(range.start);
+            lines.builder.enter(level, &words);
+            lines.block_through(range.end);
+        }
+        None if !lines.joins_paragraphs() => {
+            lines.paragraphs_before(range.start);
+            lines.block_through(range.end);
+        }
+        _ => {}
+    });
+    let document = lines.finish();
+    Document { title: title(&meta).or(document.title), meta, ..document }
+}
+
+/// Parses `text` from `start` on, in windows. Each begins with the block that the one before may have cut short.
+fn for_each_landmark(text: &str, mut start: usize, window_bytes: usize, mut visit: impl FnMut(Landmark)) {
+    let line_start = |offset: usize| text[..offset].rfind('\n').map_or(0, |newline| newline + 1);
+    let mut size = window_bytes;
+    while text.len() - start > size {
+        let limit = text.floor_char_boundary(start + size);
+        let lines_end = Some(line_start(limit)).filter(|end| *end > start);
+        let window = parse(text, start..lines_end.unwrap_or(limit));
+        let mut next = line_start(window.last_start);
+        if next <= start {
+            if window.ends_verbatim {
+                size *= 2;
+                continue;
+            }
+            // One paragraph, table or quotation fills the window, so the next window begins inside it.
+            let next_line = || text[limit..].find('\n').map_or(text.len(), |newline| limit + newline + 1);
+            next = lines_end.unwrap_or_else(next_line);
+        }
+        window.landmarks.into_iter().filter(|landmark| landmark.range.start < next).for_each(&mut visit);
+        start = next;
+        size = window_bytes;
+    }
+    parse(text, start..text.len()).landmarks.into_iter().for_each(visit);
+}
+
+fn parse(text: &str, part: Range<usize>) -> Window {
+    let mut window = Window { landmarks: Vec::new(), last_start: part.start, ends_verbatim: false };
+    let spaced = with_plain_spaces(&text[part.clone()]);
     let mut events = Parser::new_ext(&spaced, Options::ENABLE_TABLES).into_offset_iter();
     // A heading in a quotation or a list item opens no section of this document.
     let mut depth = 0_usize;
     while let Some((event, range)) = events.next() {
-        let (start, end) = (body + range.start, body + range.end);
+        let range = part.start + range.start..part.start + range.end;
+        if depth == 0 || (depth == 1 && matches!(event, Event::Start(Tag::Item))) {
+            window.last_start = range.start;
+            window.ends_verbatim = matches!(event, Event::Start(Tag::CodeBlock(_) | Tag::HtmlBlock));
+        }
         match event {
-            // The line that closes broken front matter looks like a heading's underline.
-            Event::Start(Tag::Heading { level, .. }) if depth == 0 && Some(end) != closing_line => {
-                lines.paragraphs_before(start);
-                lines.builder.enter(level as usize, &heading_words(events.by_ref().map(|(event, _)| event)));
-                lines.block_through(end);
+            Event::Start(Tag::Heading { level, .. }) if depth == 0 => {
+                let words = heading_words(events.by_ref().map(|(event, _)| event));
+                window.landmarks.push(Landmark { range, heading: Some((level as usize, words)) });
             }
             Event::Start(tag) => {
                 if depth == 0 && matches!(tag, Tag::CodeBlock(_)) {
-                    lines.paragraphs_before(start);
-                    lines.block_through(end);
+                    window.landmarks.push(Landmark { range, heading: None });
                 }
                 depth += 1;
             }
@@ -40,8 +107,7 @@ pub fn read(text: &str) -> Document {
             _ => {}
         }
     }
-    let document = lines.finish();
-    Document { title: title(&meta).or(document.title), meta, ..document }
+    window
 }
 
 /// Keyboards and word processors put no-break and wide spaces after `#`. Offsets stay the same.
@@ -79,4 +145,30 @@ fn title(meta: &Object) -> Option<String> {
         _ => return None,
     };
     (!title.is_empty()).then_some(title)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn windows_find_what_one_parse_finds() {
+        let parts = [
+            "# Mill\n\nRye\nand oats\n===\n".to_owned(),
+            format!("```\n{}```\n", "# code\n\n".repeat(30)),
+            format!("<!--\n{}-->\n", "# comment\n\n".repeat(30)),
+            "- item\n\n  # inside\n".repeat(20),
+            format!("\n| a | b |\n|---|---|\n{}", "| 1 | 2 |\n".repeat(30)),
+            "> # quoted\n".repeat(30),
+            format!("\n{}\n## 水車\n", "水 # ".repeat(90)),
+        ];
+        let text = parts.concat().repeat(2);
+        let whole = parse(&text, 0..text.len()).landmarks;
+        assert_eq!(whole.len(), 8);
+        for window_bytes in 40..400 {
+            let mut found = Vec::new();
+            for_each_landmark(&text, 0, window_bytes, |landmark| found.push(landmark));
+            assert_eq!(found, whole, "in windows of {window_bytes}");
+        }
+    }
 }

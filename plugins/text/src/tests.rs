@@ -84,3 +84,19 @@ fn any_space_may_follow_a_headings_marks() {
         &[(1, "Mill", "#\u{a0}Mill"), (2, "Mill>水車", "##\u{3000}水車"), (3, "Mill>水車", "#tag")],
     );
 }
+
+#[test]
+fn a_large_file_is_few_blocks_with_every_line_in_its_place() {
+    let text = format!("{0}# Mill\n\n{0}", "Rye and oats \n\n\n```\nbarley\n```\n\n".repeat(20_000));
+    let lines: Vec<&str> = text.lines().collect();
+    for (name, last_headings) in [("a.txt", ""), ("a.md", "Mill")] {
+        let blocks = load(name, &text).unwrap().blocks;
+        assert!(blocks.len() < 400, "{}", blocks.len());
+        assert_eq!(blocks.last().unwrap().headings.concat(), last_headings);
+        for block in &blocks {
+            let first = block.locator["line"].as_u64().unwrap() as usize - 1;
+            assert!(block.text.lines().zip(&lines[first..]).all(|(line, raw)| line == *raw));
+        }
+        assert!(blocks.iter().flat_map(|block| block.text.split_whitespace()).eq(text.split_whitespace()));
+    }
+}
