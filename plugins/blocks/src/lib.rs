@@ -3,6 +3,7 @@
 mod builder;
 mod decode;
 mod grid;
+mod header;
 mod table;
 
 pub use builder::Builder;

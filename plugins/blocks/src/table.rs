@@ -29,10 +29,19 @@ struct Placed {
 
 /// One line of a Markdown table.
 pub fn table_row<'a>(cells: impl IntoIterator<Item = &'a str>) -> String {
-    // A bar would shift the later values, and an escape would show in quotes. The full-width bar does neither.
-    cells
-        .into_iter()
-        .fold("|".to_owned(), |line, cell| line + " " + &one_line(cell).replace('|', "｜") + " |")
+    let mut line = "|".to_owned();
+    for cell in cells {
+        line.push(' ');
+        for (index, word) in cell.split_whitespace().enumerate() {
+            if index > 0 {
+                line.push(' ');
+            }
+            // A bar would shift the later values, and an escape would show in quotes. The full-width bar does neither.
+            line.extend(word.chars().map(|ch| if ch == '|' { '｜' } else { ch }));
+        }
+        line.push_str(" |");
+    }
+    line
 }
 
 /// A whole table, with its first row as the header. Rows and columns that are only spacing are left out.

@@ -2,14 +2,15 @@
 
 mod delimiter;
 mod records;
+#[cfg(test)]
+mod tests;
 
 use reigner_blocks::{Row, TextConfig, decode, grid};
-use reigner_sdk::{Document, Failure, Loader, Result, Source};
+use reigner_sdk::{Document, Loader, Result, Source};
 use serde::Deserialize;
 
 use crate::records::Records;
 
-const MAX_CELLS: usize = 5_000_000;
 const MAX_NAMED_QUOTES: usize = 10;
 
 #[derive(Default, Deserialize)]
@@ -30,39 +31,35 @@ impl Loader for Csv {
         let text = decode(bytes, TextConfig { encoding }.encoding()?, "csv")?;
 
         let mut warnings = Vec::new();
-        let mut records = match (delimiter::declared(&text), configured) {
+        let records = match (delimiter::declared(&text), configured) {
             (Some((delimiter, rest)), _) => Records::new(rest, delimiter, 2),
             (None, Some(delimiter)) => Records::new(&text, delimiter, 1),
             (None, None) => Records::new(&text, delimiter::detect(&text, &source.name, &mut warnings), 1),
         };
-        let rows = rows(&mut records)?;
-        warnings.extend(records.unclosed.iter().take(MAX_NAMED_QUOTES).map(|line| {
-            format!(
-                "the quote opened on line {line} is not closed, so it was read as text. Close or remove it."
-            )
-        }));
-        if records.unclosed.len() > MAX_NAMED_QUOTES {
-            warnings
-                .push(format!("{} more quotes are not closed.", records.unclosed.len() - MAX_NAMED_QUOTES));
+        if text.contains('"') {
+            warnings.extend(unclosed_quotes(records.clone()));
         }
+        let rows = (1..).zip(records).map(|(number, record)| Row {
+            number,
+            line: Some(record.line),
+            cells: record.cells,
+        });
         Ok(Document { blocks: grid(rows)?, warnings, ..Document::default() })
     }
 }
 
 reigner_sdk::export_loader!(Csv);
 
-fn rows(records: &mut Records) -> Result<Vec<Row>> {
-    let (mut rows, mut count) = (Vec::new(), 0);
-    for (number, record) in (1..).zip(records) {
-        count += record.cells.len();
-        if count > MAX_CELLS {
-            return Err(Failure::InvalidInput(format!(
-                "it has more than {MAX_CELLS} cells. Split the file."
-            )));
-        }
-        if !record.cells.is_empty() {
-            rows.push(Row { number, line: Some(record.line), cells: record.cells });
-        }
+/// A warning for each of the first few quotes that are not closed, and one for the rest.
+fn unclosed_quotes(records: Records) -> Vec<String> {
+    let mut lines = records.flat_map(|record| record.unclosed);
+    let warning = |line| {
+        format!("the quote opened on line {line} is not closed, so it was read as text. Close or remove it.")
+    };
+    let mut warnings: Vec<String> = lines.by_ref().take(MAX_NAMED_QUOTES).map(warning).collect();
+    let more = lines.count();
+    if more > 0 {
+        warnings.push(format!("{more} more quotes are not closed."));
     }
-    Ok(rows)
+    warnings
 }

@@ -69,13 +69,33 @@ impl Cells {
         Ok(())
     }
 
-    pub fn into_rows(self) -> Vec<Row> {
-        let rows = self.0.into_iter();
-        rows.map(|(at, cells)| Row {
-            number: u64::from(at) + 1,
+    pub fn rows(&self) -> impl Iterator<Item = Row<'_>> + Clone {
+        self.0.iter().map(|(at, cells)| Row {
+            number: u64::from(*at) + 1,
             line: None,
-            cells: cells.into_iter().collect(),
+            cells: cells.iter().map(|(column, text)| (*column, text.into())).collect(),
         })
-        .collect()
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_row_of_words_after_an_empty_row_is_a_row() {
+        let rows = [["part", "count"], ["bolt", "4"], ["", ""], ["washer", "sold out"], ["screw", "7"]];
+        let mut cells = Cells::default();
+        for (row, texts) in (0..).zip(rows) {
+            for (column, text) in (0..).zip(texts) {
+                cells.set((row, column), text.to_owned(), &mut Budget::default()).unwrap();
+            }
+        }
+        let blocks = reigner_blocks::grid(cells.rows()).unwrap();
+        let texts: Vec<&str> = blocks.iter().map(|block| &*block.text).collect();
+        assert_eq!(
+            texts,
+            ["| part | count |\n| --- | --- |", "| bolt | 4 |\n\n| washer | sold out |\n| screw | 7 |"]
+        );
     }
 }

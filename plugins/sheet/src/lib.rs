@@ -25,7 +25,7 @@ struct Book {
 
 impl Book {
     fn add(&mut self, sheet: &calamine::Sheet, cells: Cells) -> Result<()> {
-        let blocks = grid(cells.into_rows())?;
+        let blocks = grid(cells.rows())?;
         if blocks.is_empty() {
             return Ok(());
         }
