@@ -13,7 +13,8 @@ pub const MIN_COVERAGE: f64 = 0.5;
 /// Below this share, a picture with a few words beside it is taken for a figure and its caption.
 const FULL_COVERAGE: f64 = 0.8;
 /// The share of the page's width or height, at each edge, that holds headers, footers and Bates numbers.
-const MARGIN: f64 = 0.12;
+/// It is about an inch: a page's own text often comes that near.
+const MARGIN: f64 = 0.1;
 /// Fewer characters than this are a page number, however they are drawn.
 const MIN_TEXT_CHARS: usize = 10;
 /// The most characters that a stamp has outside the margins.

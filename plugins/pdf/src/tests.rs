@@ -419,6 +419,7 @@ fn a_page_with_a_picture_and_its_own_text_is_read() {
         format!("{PICTURE} {footer} {}", set("B", 30, 100.0, 300.0, "Annual Report 2024")),
         format!("{PICTURE} {}", set("B", 24, 40.0, 60.0, "EXHIBITION PLANS")),
         format!("{figure} {}", at(100.0, 620.0, "Figure 2. The upper lock")),
+        format!("{figure} {}", at(100.0, 715.0, "Figure 2. The upper lock")),
         footer.clone(),
     ] {
         let contents = read(pdf("", std::slice::from_ref(&page))).unwrap();
