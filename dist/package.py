@@ -31,7 +31,7 @@ def build() -> Path:
 
 def stage(binary: Path, folder: Path, platform: str) -> None:
     (folder / "completions").mkdir(parents=True)
-    for file in [binary, ROOT / "README.md", ROOT / "ARCHITECTURE.md", ROOT / "LICENSE"]:
+    for file in [binary, ROOT / "README.md", ROOT / "ARCHITECTURE.md", ROOT / "CHANGELOG.md", ROOT / "LICENSE"]:
         shutil.copy(file, folder)
     shutil.copytree(ROOT / "docs", folder / "docs")
     for shell, name in COMPLETIONS.items():

@@ -17,7 +17,7 @@ fn sample() -> Project {
 fn the_readme_command_gives_the_answer_that_the_readme_shows() {
     let root = concat!(env!("CARGO_MANIFEST_DIR"), "/../..");
     let readme = fs::read_to_string(format!("{root}/README.md")).unwrap();
-    let command = readme.lines().find_map(|line| line.split_once(" -- ask \"")).unwrap().1;
+    let command = readme.lines().find_map(|line| line.split_once("&& reigner ask \"")).unwrap().1;
     let (question, path) = command.split_once("\" ").unwrap();
     let shown = readme.split_once("```text\n").unwrap().1.split_once("```").unwrap().0;
 

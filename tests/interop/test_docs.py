@@ -53,8 +53,7 @@ def shell(environment):
 )
 def test_a_first_project(shell, tmp_path, page, expected):
     [script] = [block for block in blocks(page, "sh") if "reigner init" in block]
-    # `test_release.py` tests the install.
-    assert expected in shell(re.sub(r"cargo install .*", "", script), tmp_path)
+    assert expected in shell(script, tmp_path)
 
 
 def test_the_guide_to_your_documents(shell, tmp_path):

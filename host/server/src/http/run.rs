@@ -55,29 +55,30 @@ pub(super) async fn start(State(app): State<Arc<App>>, body: Bytes) -> Result<Re
     };
     let events = stream::poll_fn(move |context| receiver.poll_recv(context)).chain(stream::once(last));
     let keep_alive = KeepAlive::new().interval(app.options.client_timeout / 2).text("keep-alive");
-    let frames = events.map(|json| Ok::<_, Infallible>(frame(&json)));
+    let frames = events.map(Ok::<_, Infallible>);
     Ok((STREAM_HEADERS, Sse::new(frames).keep_alive(keep_alive)).into_response())
 }
 
-/// Sends each event's JSON but the last, which it returns. By then the session and the slot are free, so a
+/// Sends each event but the last, which it returns. By then the session and the slot are free, so a
 /// client that has seen the answer may ask again at once.
 async fn ask(
     mut session: Session,
     query: String,
     slot: Slot,
-    sender: mpsc::UnboundedSender<String>,
-) -> Option<String> {
-    let mut held: Option<String> = None;
+    sender: mpsc::UnboundedSender<sse::Event>,
+) -> Option<sse::Event> {
+    let mut held = None;
     let forward = |update: Update<'_>| {
         let Update::Event(event) = update else { return };
         let may_be_last = matches!(
             event.kind,
             EventKind::FinalAnswer { .. } | EventKind::Clarification { .. } | EventKind::Error { .. }
         );
+        let frame = sse::Event::default().event(event.kind.name()).data(event.to_json());
         if may_be_last {
-            held = Some(event.to_json());
+            held = Some(frame);
         } else {
-            sender.send(event.to_json()).ok();
+            sender.send(frame).ok();
         }
     };
     let outcome = session.run_with(&query, slot.control(), forward).await;
@@ -90,24 +91,19 @@ async fn ask(
     outcome.inspect_err(|error| tracing::error!("{error}")).ok().and(held)
 }
 
-/// An event's first key is its `type`.
-fn frame(json: &str) -> sse::Event {
-    sse::Event::default().event(json.split('"').nth(3).unwrap_or_default()).data(json)
-}
-
 /// Ends a stream whose run could not save its session, or panicked.
-fn failure(session_id: &str) -> String {
+fn failure(session_id: &str) -> sse::Event {
     unlogged("error", session_id, [("error", INTERNAL.into()), ("recoverable", false.into())])
 }
 
 /// An event that no log has, hence the -1.
-fn unlogged<const N: usize>(kind: &str, session_id: &str, fields: [(&str, Value); N]) -> String {
+fn unlogged<const N: usize>(kind: &str, session_id: &str, fields: [(&str, Value); N]) -> sse::Event {
     let ts = chrono::Utc::now().to_rfc3339_opts(chrono::SecondsFormat::Micros, false);
     let mut event = json!({ "type": kind, "seq": -1, "session_id": session_id, "turn": -1, "ts": ts });
     for (key, value) in fields {
         event[key] = value;
     }
-    event.to_string()
+    sse::Event::default().event(kind).data(event.to_string())
 }
 
 pub(super) async fn steer(
