@@ -56,7 +56,7 @@ pub fn run(flags: Flags, common: &Common) -> anyhow::Result<Exit> {
 fn show(found: &Hits) -> io::Result<()> {
     if found.hits.is_empty() {
         output::status(found.note.as_deref().unwrap_or("nothing matches"));
-        found.unread.iter().for_each(output::status);
+        found.unread.iter().for_each(|note| output::status(note));
     }
     for (rank, hit) in (1..).zip(&found.hits) {
         let page = hit.page.map(|page| format!(", page {page}")).unwrap_or_default();

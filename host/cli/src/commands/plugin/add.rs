@@ -8,7 +8,7 @@ use reigner_core::manifest::HttpRequest;
 use reigner_workshop::adopt::{Added, Offer, Packages};
 
 use crate::flags::Common;
-use crate::output::{self, Exit, one_line, ticked, usage};
+use crate::output::{self, Exit, one_line, ticked};
 use crate::plugin_view::{self, row, value};
 use crate::{pin_view, prompt};
 

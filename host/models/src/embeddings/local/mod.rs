@@ -106,8 +106,8 @@ mod tests {
     use candle_core::{DType, Device, Tensor};
     use serde_json::{Value, json};
 
+    use super::files::{MODULES, POOLING, PROMPTS};
     use super::*;
-    use crate::embeddings::files::{MODULES, POOLING, PROMPTS};
 
     /// Embeds with a BERT of no layers that knows the words `a` to `d`, and has one more `file`.
     fn embed(file: &str, content: Value, text: &str, purpose: Purpose) -> Result<Vec<Vec<f32>>, String> {

@@ -8,10 +8,9 @@ mod reduce;
 mod shape;
 mod windows;
 
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
 use reigner_core::Object;
-use reigner_core::env::resolve_path;
 use reigner_core::model::ModelError;
 use serde_json::{Value, json};
 

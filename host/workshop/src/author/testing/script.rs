@@ -141,7 +141,12 @@ impl Model for ScriptedModel {
         let reply = self.0.take(asked.clone(), |reply| reply.when.iter().all(|text| asked.contains(text)));
         let text = reply.and_then(|reply| reply.text).map_err(ModelError::Fatal)?;
         let usage = Usage::new(estimate_tokens(&asked) as u64, estimate_tokens(&text) as u64, 0, 0);
-        Ok(Reply { turn: Turn { text, ..Turn::default() }, usage, stop_reason: StopReason::EndTurn })
+        Ok(Reply {
+            prompt_was_cut: false,
+            turn: Turn { text, ..Turn::default() },
+            usage,
+            stop_reason: StopReason::EndTurn,
+        })
     }
 
     fn cost(&self, _: &Usage) -> Option<f64> {
