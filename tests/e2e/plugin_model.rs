@@ -301,8 +301,9 @@ fn paid_work_is_redone_only_for_a_change_that_the_project_made() {
     assert_eq!(models_after(&[]), json!(["scripted"]));
     assert_eq!(models_after(&[]), json!([]));
 
-    let loader = extractor_block(&project)["loader"]["digest"].as_str().unwrap().to_owned();
-    project.edit(&format!("{ENTITY}/extraction_meta.json"), &loader, "sha256:of-an-earlier-release");
+    let manifest = format!("{ENTITY}/extraction_meta.json");
+    let text = serde_json::from_str::<Value>(&project.read(&manifest)).unwrap()["text"].take();
+    project.edit(&manifest, text["fingerprint"].as_str().unwrap(), "of an earlier loader");
     assert_eq!(models_after(&[]), json!([]));
     project.write("asker.wasm", with_manifest(component("asker"), &format!("{MANIFEST}model = true\n")));
     assert_eq!(models_after(&[]), json!(["scripted"]));

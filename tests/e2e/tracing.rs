@@ -101,7 +101,8 @@ fn a_trace_is_dropped_when_its_value_or_the_document_is_edited() {
     project.write(FACTS, r#"{"tractors": "12 or so", "plots": 12}"#);
     assert_eq!(lines(&project, &[("tractors", json!(12)), ("plots", json!(12))]), [None, Some(3)]);
     project.edit("library/artifacts/doc/v1/source.md", "12 fields", "12 horses");
-    assert_eq!(lines(&project, &[("plots", json!(12))]), [None]);
+    let field = json!({ "source": facts_path(&project), "locator": { "field": "plots" }, "value": 12 });
+    project.tool("register_citation", field).exits(1).prints("changed since it was loaded");
     project
         .run(&["inspect", "artifacts", "--entity", "doc"])
         .ok()

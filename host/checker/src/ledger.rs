@@ -11,6 +11,7 @@ use serde_json::{Value, json};
 use crate::arithmetic::Evaluation;
 use crate::backing::CitedFigure;
 use crate::figure::{Figure, Spacing, figures};
+use crate::recheck::is_at;
 use crate::tool_use::ToolUse;
 use crate::{
     CALCULATE_TOOL, CheckedCitation, Masks, Refusal, Verdict, answer, citation_id, edited, passage, register,
@@ -161,7 +162,11 @@ impl Ledger {
         let is_same = |old: &&Citation| {
             *self.checked_value(old) == args["value"]
                 && citation_id(old) == citation_id(new)
-                && old.origin == new.origin
+                && old
+                    .origin
+                    .as_ref()
+                    .zip(new.origin.as_ref())
+                    .is_none_or(|(old, new)| is_at(old, &new.position))
         };
         new.number = self.citations.iter().find(is_same).map_or(new.number, |old| old.number);
         Some(checked)

@@ -41,7 +41,7 @@ impl Env {
 
     /// Reads the `.env` of a folder that is no project. Anyone may have written that file, so it gives only
     /// keys, logins and models' addresses, and cannot read the process's variables. See also [`Self::redirects`].
-    pub fn load(folder: &Path) -> Result<Self, ConfigError> {
+    pub fn without_project(folder: &Path) -> Result<Self, ConfigError> {
         let has_exported_login = REGISTRY_SECRETS.into_iter().any(|name| exported(name).is_some());
         let mut dotenv = BTreeMap::new();
         for (name, value) in read_dotenv(folder)? {

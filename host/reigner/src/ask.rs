@@ -28,7 +28,7 @@ impl LooseFiles {
         let paths = Vec::from_iter(paths);
         let cached = CachedProject::open(&paths)?;
         let mut project = Project::open(&cached.folder)?;
-        project.env = Env::load(Path::new(".")).unwrap_or_else(|error| {
+        project.env = Env::without_project(Path::new(".")).unwrap_or_else(|error| {
             // The folder that this was started in may be any other program's.
             tracing::warn!("{error}\n  No key is taken from that file.");
             Env::default()

@@ -44,7 +44,7 @@ impl Project {
         let config: Config = yaml::load(&file)?;
         let folder = file.parent().filter(|folder| !folder.as_os_str().is_empty()).unwrap_or(Path::new("."));
         let root = absolute(folder)?;
-        let env = Env::load(&root)?;
+        let env = Env::of_project(&root)?;
         let hybrid = config.tools.search.as_ref().filter(|search| search.kind == SearchKind::Hybrid);
         let options = Options {
             timeout: Duration::from_secs(config.settings.timeout_seconds),

@@ -80,7 +80,7 @@ fn only_a_projects_file_sets_where_spans_go_and_where_logins_are_read() {
     {
         let root = folder(&format!("{name}=from-the-file"));
         let exported = Env::default().get(name);
-        assert_eq!(Env::load(&root.path("")).unwrap().get(name), exported);
+        assert_eq!(Env::without_project(&root.path("")).unwrap().get(name), exported);
         assert_eq!(
             Env::of_project(&root.path("")).unwrap().get(name),
             exported.or(Some("from-the-file".into()))

@@ -47,7 +47,7 @@ impl Supply {
 
     /// With no vendor folder, and no need of signatures.
     pub fn with_no_project() -> Result<Self, Error> {
-        Self::with(&Env::load(Path::new("."))?, Trust::default(), None)
+        Self::with(&Env::without_project(Path::new("."))?, Trust::default(), None)
     }
 
     fn with(env: &Env, trust: Trust, vendor: Option<PathBuf>) -> Result<Self, Error> {

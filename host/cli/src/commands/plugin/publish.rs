@@ -50,7 +50,7 @@ fn variables(common: &Common) -> anyhow::Result<Env> {
     let start = common.config.as_ref().map_or_else(|| here.clone(), |config| here.join(config));
     let is_project =
         |folder: &&Path| folder.join(CONFIG_FILE).is_file() || (start.is_file() && folder.is_dir());
-    Ok(Env::load(start.ancestors().find(is_project).unwrap_or(&here)).map_err(reigner::Error::from)?)
+    Ok(start.ancestors().find(is_project).map_or_else(|| Env::without_project(&here), Env::of_project)?)
 }
 
 /// Whether `tag` reads as a version, and as another one. `1.2` may stand for `1.2.0`.

@@ -86,7 +86,7 @@ pub struct Guided {
 impl Guide {
     /// Uses `model`, or else the first provider whose key is set here or in `./.env`. `None` if there is none.
     pub fn connect(model: Option<ModelSpec>) -> Result<Option<Self>, Error> {
-        let env = Env::load(Path::new("."))?;
+        let env = Env::without_project(Path::new("."))?;
         let mut spec = model.unwrap_or_else(|| reigner_models::detect(&env));
         if spec.is_offline() {
             return Ok(None);
