@@ -133,6 +133,21 @@ fn an_entity_whose_file_is_gone_is_withdrawn_until_pruned() {
 }
 
 #[test]
+fn deleting_most_files_or_the_last_one_withdraws_them() {
+    let project =
+        Project::with_documents(&[("a.md", "Alder.\n"), ("b.md", "Birch.\n"), ("c.md", "Cedar.\n")]);
+    let delete = |name: &str| fs::remove_file(project.path(&format!("library/raw/{name}"))).unwrap();
+    // As in a clone, or after an upgrade, nothing shows which files were here.
+    fs::remove_dir_all(project.path("search-index")).unwrap();
+    delete("a.md");
+    delete("b.md");
+    project.run(&["ingest"]).ok().prints("2 withdrawn");
+    delete("c.md");
+    project.run(&["ingest"]).ok().prints("1 withdrawn");
+    assert!(project.search("alder birch cedar").is_empty());
+}
+
+#[test]
 fn a_library_without_its_raw_files_stays_whole() {
     let project = Project::with_documents(&[("a.md", "Alder.\n"), ("b.md", "Birch.\n")]);
     fs::remove_dir_all(project.path("library/raw")).unwrap();
@@ -160,7 +175,7 @@ fn what_is_on_a_share_that_is_offline_is_neither_withdrawn_nor_pruned() {
     std::os::unix::fs::symlink(project.path("mount"), project.path("library/raw/share")).unwrap();
     assert_eq!(counts(&project, &[]), [1, 1, 0]);
     fs::remove_file(project.path("mount/b.md")).unwrap();
-    project.run(&["ingest", "--prune"]).ok();
+    project.run(&["ingest", "--prune"]).ok().says("stay as they are");
     fs::remove_dir(project.path("mount")).unwrap();
     project.run(&["ingest", "--prune"]).exits(1).says("library/raw/share");
     assert!(!project.search("birch").is_empty());

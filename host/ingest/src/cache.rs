@@ -1,6 +1,6 @@
 //! What the last ingest found for each file, so that an unchanged one is neither read nor given to a plugin.
 //!
-//! An entry holds while the stamps of its file and of its entity do. Deleting the cache only makes one ingest slower.
+//! An entry holds while the stamps of its file and of its entity do. It also shows which files this copy of the project has had.
 
 use std::collections::BTreeMap;
 use std::fs::{self, Metadata};
@@ -19,7 +19,7 @@ const FORMAT: u32 = 1;
 #[derive(Default, Deserialize, Serialize)]
 pub(crate) struct Cache {
     format: u32,
-    /// This copy of the project has been seen to lack most of its raw files, as a clone without them does.
+    /// This copy of the project has been seen to hold entities that came without their raw files, as in a clone.
     pub lacks_raw_files: bool,
     /// By the raw file, as the library records it.
     pub files: BTreeMap<String, Entry>,

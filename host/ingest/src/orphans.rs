@@ -18,6 +18,8 @@ pub(crate) struct Orphan {
 pub(crate) enum Cause {
     /// Its file is deleted, or its URL has left the list.
     Gone,
+    /// Its file was behind a link that now leads nowhere or to an empty folder, as when a share is offline.
+    Offline,
     /// Its file is now ignored, or known to be secret.
     PassedOver,
     /// This file, which is its own, now has another entity.
@@ -49,10 +51,10 @@ pub(crate) fn find(
             Some(Cause::Superseded((*file).to_owned()))
         } else if Path::new(file).ancestors().any(|path| passed_over.contains(path)) {
             Some(Cause::PassedOver)
+        } else if record.url_list().is_some() || sources.are_loose() {
+            Some(Cause::Gone)
         } else {
-            let is_missing =
-                record.url_list().is_some() || sources.are_loose() || is_gone(&sources.locate(file));
-            is_missing.then_some(Cause::Gone)
+            absence(&sources.locate(file))
         }
     };
     unclaimed.into_iter().filter_map(|record| Some(Orphan { cause: cause(&record)?, record })).collect()
@@ -63,13 +65,14 @@ pub(crate) fn has_failed(file: &str, listing: &Listing) -> bool {
     listing.failures.iter().any(|failure| Path::new(file).starts_with(&failure.source))
 }
 
-/// A file is not gone if it was behind a link that now leads nowhere or to an empty folder, as when a share is offline.
-fn is_gone(path: &Path) -> bool {
+/// Why there is no file at `path`, or `None` if there may be one.
+fn absence(path: &Path) -> Option<Cause> {
     let is_offline = |link: &Path| link.read_dir().map_or(true, |mut entries| entries.next().is_none());
     // A file that has taken the place of a folder on the way is an error to `try_exists`.
     let is_absent =
         path.try_exists().map_or_else(|error| error.kind() == std::io::ErrorKind::NotADirectory, |is| !is);
-    is_absent && !path.ancestors().any(|above| above.is_symlink() && is_offline(above))
+    let is_on_share = path.ancestors().any(|above| above.is_symlink() && is_offline(above));
+    is_absent.then_some(if is_on_share { Cause::Offline } else { Cause::Gone })
 }
 
 impl Orphan {

@@ -76,7 +76,7 @@ impl Pipeline {
         plan.listing.failures.iter().for_each(|failure| run.fail(failure.clone()));
         run.compile_all(&plan.documents).await?;
         let lacks_raw_files = run.settle_orphans(&cache)?;
-        run.list_unread(lacks_raw_files || plan.documents.is_empty())?;
+        run.list_unread()?;
         run.update_cache(cache, lacks_raw_files);
 
         let Run { pipeline, writer, observer, mut report, .. } = run;
@@ -252,7 +252,7 @@ impl<'a> Run<'a> {
         document.unchanged.as_ref().or_else(|| self.done.get(&*document.file))
     }
 
-    /// Withdraws or prunes the orphans. Returns whether this copy of the project lacks most of its raw files.
+    /// Withdraws or prunes the orphans. Returns whether this copy of the project came without its raw files.
     fn settle_orphans(&mut self, cache: &Cache) -> Result<bool, Error> {
         let plan = self.plan.clone();
         if plan.orphans.is_empty() {
@@ -267,12 +267,23 @@ impl<'a> Run<'a> {
         let failed_hashes = failed_hashes.iter().map(String::as_str).collect();
 
         let is_foreign = |orphan: &Orphan| orphan.was_never_here(cache) && !orphan.is_among(&hashes);
-        let foreign =
-            plan.orphans.iter().filter(|it| is_foreign(it) && self.is_visible(&it.record.entity)).count();
-        let known = plan.documents.iter().filter(|it| plan.catalog.states.contains_key(&it.entity)).count();
-        let is_most = foreign * 2 > known + plan.orphans.len();
-        let lacks_raw_files = !self.pipeline.prune && foreign > 0 && (is_most || cache.lacks_raw_files);
-        let is_empty = plan.documents.is_empty() && !plan.sources.are_loose();
+        let visible = || plan.orphans.iter().filter(|it| self.is_visible(&it.record.entity));
+        // If any entity that is new to this copy came with its file, then the missing files were deleted.
+        let came_with_file = |it: &Planned| {
+            plan.catalog.states.contains_key(&it.entity) && !cache.files.contains_key(&it.file)
+        };
+        let lacks_raw_files = !self.pipeline.prune
+            && visible().any(is_foreign)
+            && (cache.lacks_raw_files || !plan.documents.iter().any(came_with_file));
+        // Several files that vanish together and leave nothing look like an unmounted share. One was just deleted.
+        let is_unmounted = plan.documents.is_empty()
+            && !plan.sources.are_loose()
+            && visible().filter(|it| it.cause == Cause::Gone).count() > 1;
+        let is_out_of_reach = |orphan: &Orphan| {
+            orphan.cause == Cause::Offline
+                || (is_unmounted && orphan.cause == Cause::Gone)
+                || (lacks_raw_files && is_foreign(orphan))
+        };
         // A document that was not reached may be an orphan under a new name.
         let may_prune = self.pipeline.prune && self.report.not_reached == 0 && !self.report.aborted;
 
@@ -284,7 +295,7 @@ impl<'a> Run<'a> {
             // Another ingest may have given the entity to another file since the plan was made.
             if is_waiting || self.writer.state(entity).as_ref() != plan.catalog.states.get(entity) {
                 continue;
-            } else if (is_empty && orphan.cause == Cause::Gone) || (lacks_raw_files && is_foreign(orphan)) {
+            } else if is_out_of_reach(orphan) {
                 spared += usize::from(self.is_visible(entity));
             } else if may_prune && !(orphan.record.is_paid() && orphan.is_among(&failed_hashes)) {
                 self.writer.remove(entity)?;
@@ -308,8 +319,8 @@ impl<'a> Run<'a> {
     }
 
     /// Stores which files and pages the library lacks. What this ingest could not look at stays as it was listed.
-    fn list_unread(&mut self, is_source_missing: bool) -> Result<(), Error> {
-        let Plan { documents, unsupported, listing, sources, url_list, .. } = &*self.plan;
+    fn list_unread(&mut self) -> Result<(), Error> {
+        let Plan { documents, unsupported, listing, sources, url_list, orphans, .. } = &*self.plan;
         let mut all = BTreeMap::new();
         let mut add = |file: &str, status, reason: &str, pages: &[u32]| {
             let name = if url_list.is_some() { file.to_owned() } else { sources.name(&sources.locate(file)) };
@@ -341,13 +352,12 @@ impl<'a> Run<'a> {
                 }
             }
         }
+        let spared = orphans.iter().filter(|it| self.is_visible(&it.record.entity));
+        as_before.extend(spared.filter_map(|it| it.record.file.as_ref()));
         for old in self.pipeline.library.unread() {
             let is_covered = old.url_list == *url_list && (url_list.is_some() || sources.covers(&old.file));
-            let is_out_of_sight = has_failed(&old.file, listing)
-                || (is_source_missing
-                    && old.status == UnreadStatus::Partial
-                    && !sources.locate(&old.file).exists());
-            if !is_covered || as_before.contains(&old.file) || (is_out_of_sight && !sources.are_loose()) {
+            let is_out_of_sight = has_failed(&old.file, listing) && !sources.are_loose();
+            if !is_covered || as_before.contains(&old.file) || is_out_of_sight {
                 all.entry(old.file.clone()).or_insert(old);
             }
         }
