@@ -71,6 +71,34 @@ fn a_document_that_was_renamed_and_one_that_was_pruned_are_forgotten_too() {
 }
 
 #[test]
+fn a_document_is_recognised_by_its_content_wherever_it_has_an_older_name() {
+    let project = Project::with_documents(&[("a.md", SECRET), ("pond.md", POND)]).with_own_cache();
+    let ask = |path: &str| project.run(&["ask", "What does the vault open with?", path]).ok();
+    let replace = |old: &str, new: &str, text: &str| {
+        fs::remove_file(project.path(old)).unwrap();
+        project.write(new, text);
+    };
+    ask("library/raw/a.md");
+    ask("library");
+    replace("library/raw/a.md", "library/raw/b.md", SECRET);
+    project.run(&["forget", "library/raw/b.md", "--yes"]).ok();
+    assert_eq!(holders(&project), ["library/raw/b.md"]);
+
+    project.run(&["ingest"]).ok();
+    ask("library/raw");
+    replace("library/raw/b.md", "library/raw/c.md", &format!("{SECRET}\nIt shuts at six.\n"));
+    project.run(&["ingest"]).ok();
+    project.run(&["forget", "library/raw/c.md", "--yes"]).ok();
+    assert_eq!(holders(&project), ["library/raw/c.md"]);
+
+    project.run(&["ingest"]).ok();
+    project.write("library/artifacts/c/v1/extraction_meta.json", "<<<<<<< HEAD");
+    project.run(&["forget", "library/raw/c.md", "--yes"]).ok();
+    assert_eq!(holders(&project), ["library/raw/c.md"]);
+    assert_eq!(project.search("pond").len(), 1);
+}
+
+#[test]
 fn what_a_model_repeated_and_what_failed_are_forgotten() {
     let project = Project::with_documents(&[("vault.md", SECRET)]);
     let model = ScriptedModel::start([

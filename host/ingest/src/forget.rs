@@ -15,21 +15,27 @@ pub struct StoredDocument {
     pub entity: String,
     /// As the library records it. Empty if that is not known.
     pub file: String,
-    pub sha256: Option<String>,
+    /// The hashes by which its raw file is known.
+    pub hashes: Vec<String>,
     pub is_withdrawn: bool,
     /// Whether a model wrote its extraction.
     pub is_paid: bool,
 }
 
-/// Every entity of `library`, withdrawn or not. One whose manifest cannot be read has no file, and is warned of.
+/// Every entity of `library`, withdrawn or not. One whose manifest cannot be read is warned of.
 pub fn stored_documents(library: &Library) -> Result<Vec<StoredDocument>, Error> {
+    let cache = Cache::load(library);
     let describe = |(entity, is_withdrawn): (String, bool)| {
         let record = Record::read(&library.reader, &entity).inspect_err(|error| tracing::warn!("{error}"));
         let record = record.ok().flatten();
+        let hashes = record.iter().flat_map(|record| record.hashes()).filter(|hash| !hash.is_empty());
+        let hashes = hashes.map(str::to_owned).collect();
+        let cached_file =
+            || cache.files.iter().find(|(_, it)| it.entity == entity).map(|(file, _)| file.clone());
         StoredDocument {
-            sha256: record.as_ref().and_then(|record| Some(record.hashes().last()?.to_owned())),
+            hashes,
             is_paid: record.as_ref().is_some_and(Record::is_paid),
-            file: record.and_then(|record| record.file).unwrap_or_default(),
+            file: record.and_then(|record| record.file).or_else(cached_file).unwrap_or_default(),
             entity,
             is_withdrawn,
         }

@@ -68,12 +68,16 @@ fn root() -> Result<PathBuf, Error> {
     Ok(cache_dir()?.join("ask"))
 }
 
+fn open_lock(folder: &Path) -> io::Result<File> {
+    File::options().create(true).truncate(false).read(true).write(true).open(folder.join(IN_USE))
+}
+
 /// Returns the lock on [`IN_USE`].
 fn create(folder: &Path) -> io::Result<File> {
     let lock = folder.join(IN_USE);
     let in_use = loop {
         fs::create_dir_all(folder)?;
-        let file = File::options().create(true).truncate(false).read(true).write(true).open(&lock)?;
+        let file = open_lock(folder)?;
         file.lock_shared()?;
         // Another process may have evicted the project while this one waited.
         if lock.exists() {
@@ -97,7 +101,7 @@ fn create(folder: &Path) -> io::Result<File> {
 /// Every cached project. Holding one does not count as using it.
 pub(crate) fn all() -> Result<Vec<CachedProject>, Error> {
     let hold = |folder: PathBuf| {
-        let in_use = File::open(folder.join(IN_USE)).ok().filter(|file| file.lock_shared().is_ok())?;
+        let in_use = open_lock(&folder).ok().filter(|file| file.lock_shared().is_ok())?;
         folder.join(CONFIG_FILE).is_file().then_some(CachedProject { folder, _in_use: in_use })
     };
     Ok(folders()?.into_iter().filter_map(hold).collect())
@@ -133,7 +137,7 @@ pub(crate) fn trim() -> Result<(), Error> {
 
 /// Fails if the project is in use.
 fn evict(folder: &Path) -> io::Result<()> {
-    let lock = File::options().create(true).truncate(false).write(true).open(folder.join(IN_USE))?;
+    let lock = open_lock(folder)?;
     lock.try_lock()?;
     // A server's sessions cannot be made again, so they stay, with the config that finds them.
     let sessions = folder.join(Sessions::default().store_path);

@@ -7,7 +7,8 @@ use reigner_agent::{ForgottenDocument, SessionStore};
 use reigner_core::env::home_dir;
 use reigner_core::event::EventKind;
 use reigner_core::evidence::Evidence;
-use reigner_core::files::{read_text, write_privately};
+use reigner_core::files::{read_text, sha256, write_privately};
+use reigner_core::schema::SOURCE_FILE;
 use reigner_ingest::{StoredDocument, recorded_url, stored_documents};
 use reigner_library::Library;
 use reigner_sandbox::clear_map_cache;
@@ -52,6 +53,15 @@ struct Target {
     given: String,
     /// Its URL as the library records it, or its full path with and without links resolved.
     spellings: Vec<PathBuf>,
+    /// Of its bytes, if it is a file.
+    sha256: Option<String>,
+}
+
+/// What the named documents hold, by which they are recognised under the names that they had before.
+#[derive(Default)]
+struct Content {
+    hashes: HashSet<String>,
+    lines: HashSet<String>,
 }
 
 /// A project that may hold some of the words.
@@ -59,7 +69,9 @@ struct Holder {
     project: Project,
     is_cache: bool,
     library: Library,
+    /// Those to forget.
     documents: Vec<StoredDocument>,
+    others: Vec<StoredDocument>,
     copies: Vec<String>,
 }
 
@@ -67,24 +79,28 @@ impl Forget {
     /// Each of `paths` is a file, a folder or a URL. It need not exist any more.
     pub fn plan(project: Option<Project>, paths: &[String]) -> Result<Self, Error> {
         let mut stored = Vec::new();
-        // What this evicts need not be searched.
-        ask_cache::trim()?;
         let held = ask_cache::all()?;
         let cached = held.iter().map(|cached| Ok((Project::open(&cached.folder)?, true)));
         for opened in project.map(|project| Ok::<_, Error>((project, false))).into_iter().chain(cached) {
             let (project, is_cache) = opened?;
             let library = project.library(project.schema()?);
             let documents = stored_documents(&library)?;
-            stored.push(Holder { project, is_cache, library, documents, copies: Vec::new() });
+            stored.push(Holder {
+                project,
+                is_cache,
+                library,
+                documents,
+                others: Vec::new(),
+                copies: Vec::new(),
+            });
         }
         let own = stored.first().filter(|holder| !holder.is_cache);
         let targets: Vec<Target> =
             paths.iter().map(|path| Target::find(path, own)).collect::<Result<_, _>>()?;
-        Ok(Self {
-            holders: stored.into_iter().map(|holder| holder.narrow(&targets)).collect(),
-            targets,
-            _held: held,
-        })
+        let mut holders: Vec<Holder> = stored.into_iter().map(|holder| holder.narrow(&targets)).collect();
+        let content = Content::of(&targets, &holders);
+        holders.iter_mut().for_each(|holder| holder.add_renamed(&content));
+        Ok(Self { targets, holders, _held: held })
     }
 
     /// The documents of the project's library that will be deleted.
@@ -95,23 +111,30 @@ impl Forget {
     /// Running it again finishes a run that was stopped.
     pub fn run(self) -> Result<Forgotten, Error> {
         let mut report = Forgotten::default();
-        let mut of_ask = vec![self.by_path(None)];
-        for holder in &self.holders {
-            let mut documents = holder.read_documents();
-            of_ask.extend(documents.iter().map(|document| in_full(document, &holder.project.root)));
+        let by_holder: Vec<_> = self.holders.iter().map(Holder::read_documents).collect();
+        // A session may have the words of a document that only some other library still knows.
+        let mut all = vec![self.by_path(None)];
+        for (holder, documents) in self.holders.iter().zip(&by_holder) {
+            all.extend(documents.iter().map(|document| in_full(document, &holder.project.root)));
+        }
+        for (holder, mut documents) in self.holders.iter().zip(by_holder) {
             holder.forget_stored(&self.targets, &mut report)?;
             documents.push(self.by_path(Some(holder)));
+            documents.extend_from_slice(&all);
             let is_held = |path: &str| holder.library.digest(path).is_some();
             let typed = forget_sessions(&holder.project.sessions(), &documents, &is_held, &mut report)?;
             rewrite_history(&holder.project.history_file(), &typed)?;
         }
-        forget_sessions(&SessionStore::new(home_dir()?.join("sessions")), &of_ask, &|_| false, &mut report)?;
+        forget_sessions(&SessionStore::new(home_dir()?.join("sessions")), &all, &|_| false, &mut report)?;
 
         let is_known = |target: &&Target| {
+            let is_of = |document: &StoredDocument| {
+                document.entity == target.given
+                    || target.sha256.as_ref().is_some_and(|hash| document.hashes.contains(hash))
+            };
             self.holders.iter().any(|holder| {
                 let mut files = holder.documents.iter().map(|it| &it.file).chain(&report.dead_letters);
-                files.any(|file| target.names(&holder.project, file))
-                    || holder.documents.iter().any(|document| document.entity == target.given)
+                files.any(|file| target.names(&holder.project, file)) || holder.documents.iter().any(is_of)
             })
         };
         // A session does not say which path it was rewritten for.
@@ -121,6 +144,9 @@ impl Forget {
         }
         report.cached.sort();
         report.cached.dedup();
+        // A cached project that is held cannot be evicted.
+        drop(self);
+        ask_cache::trim()?;
         Ok(report)
     }
 
@@ -145,9 +171,12 @@ impl Target {
             return Err(Error::Usage("an empty path names no document".to_owned()));
         }
         if let Some(url) = recorded_url(given) {
-            return Ok(Self { given: given.to_owned(), spellings: vec![url.into()] });
+            return Ok(Self { given: given.to_owned(), spellings: vec![url.into()], sha256: None });
         }
-        let at = |path: PathBuf| Self { given: given.to_owned(), spellings: spellings(&path) };
+        let at = |path: PathBuf| {
+            let bytes = path.is_file().then(|| std::fs::read(&path).ok()).flatten();
+            Self { given: given.to_owned(), spellings: spellings(&path), sha256: bytes.map(|it| sha256(&it)) }
+        };
         let here = at(std::path::absolute(given).map_err(|error| Error::io(Path::new(given), error))?);
         let Some(Holder { project, documents, .. }) = own.filter(|_| !Path::new(given).exists()) else {
             return Ok(here);
@@ -173,21 +202,62 @@ impl Target {
     }
 }
 
+impl Content {
+    fn of(targets: &[Target], holders: &[Holder]) -> Self {
+        let mut content = Self::default();
+        content.hashes.extend(targets.iter().filter_map(|target| target.sha256.clone()));
+        for holder in holders {
+            for document in &holder.documents {
+                content.hashes.extend(document.hashes.iter().cloned());
+                content.lines.extend(holder.text(document).lines().map(str::to_owned));
+            }
+        }
+        content
+    }
+
+    fn has_most_of(&self, text: &str) -> bool {
+        let shared: usize = text.lines().filter(|line| self.lines.contains(*line)).map(str::len).sum();
+        shared * 2 > text.len()
+    }
+}
+
 impl Holder {
-    /// Keeps the documents that `targets` name, and the withdrawn ones that they were before a rename.
+    /// Keeps the documents that `targets` name.
     fn narrow(mut self, targets: &[Target]) -> Self {
         let is_named = |document: &StoredDocument| {
             let is_entity = |target: &Target| !self.is_cache && target.given == document.entity;
             targets.iter().any(|target| is_entity(target) || target.names(&self.project, &document.file))
         };
-        let (mut named, others): (Vec<_>, Vec<_>) =
+        let (documents, others): (Vec<_>, Vec<_>) =
             std::mem::take(&mut self.documents).into_iter().partition(is_named);
-        let digests: HashSet<String> = named.iter().filter_map(|document| document.sha256.clone()).collect();
-        for twin in others.into_iter().filter(|it| it.sha256.as_ref().is_some_and(|it| digests.contains(it)))
-        {
-            if twin.is_withdrawn { named.push(twin) } else { self.copies.push(twin.file) }
+        Self { documents, others, ..self }
+    }
+
+    /// Adds what the named documents were before they were renamed, and perhaps edited too.
+    fn add_renamed(&mut self, content: &Content) {
+        for document in std::mem::take(&mut self.others) {
+            let is_same = document.hashes.iter().any(|hash| content.hashes.contains(hash));
+            let is_gone = self.is_gone(&document);
+            // A library may be in use without its raw files, so likeness alone must not cost it a document.
+            let is_abandoned = is_gone && (document.is_withdrawn || self.is_cache);
+            if (is_same && (is_gone || document.is_withdrawn))
+                || (is_abandoned && content.has_most_of(&self.text(&document)))
+            {
+                self.documents.push(document);
+            } else {
+                self.copies.extend(is_same.then(|| document.file.clone()));
+                self.others.push(document);
+            }
         }
-        Self { documents: named, ..self }
+    }
+
+    fn is_gone(&self, document: &StoredDocument) -> bool {
+        recorded_url(&document.file).is_none() && !self.project.root.join(&document.file).exists()
+    }
+
+    fn text(&self, document: &StoredDocument) -> String {
+        let path = format!("{}/{SOURCE_FILE}", document.entity);
+        self.library.reader.with_withdrawn().read(&path).unwrap_or_default()
     }
 
     fn read_documents(&self) -> Vec<ForgottenDocument> {
@@ -207,9 +277,12 @@ impl Holder {
     fn forget_stored(&self, targets: &[Target], report: &mut Forgotten) -> Result<(), Error> {
         let Self { project, library, documents, .. } = self;
         let is_named = |file: &str| targets.iter().any(|target| target.names(project, file));
+        // `ask` may have read the project's artifacts, which are gone by now.
+        let stale = self.others.iter().filter(|document| self.is_cache && self.is_gone(document));
+        let entities: HashSet<&str> = documents.iter().chain(stale).map(|it| &*it.entity).collect();
         // The cache drops a document from its index when it goes. A project's index may have an old one still.
         let is_untouched = if self.is_cache {
-            documents.is_empty() && !library.unread().iter().any(|unread| is_named(&unread.file))
+            entities.is_empty() && !library.unread().iter().any(|unread| is_named(&unread.file))
         } else {
             !project.artifacts_path().exists()
         };
@@ -217,7 +290,6 @@ impl Holder {
             return Ok(());
         }
         let (_, pipeline) = project.written_pipeline(None)?;
-        let entities = documents.iter().map(|document| &*document.entity).collect();
         let dead_letters = project.path(&pipeline.dead_letter_path);
         report.dead_letters.extend(reigner_ingest::forget(library, &entities, &dead_letters, is_named)?);
         let files = documents.iter().map(|it| if it.file.is_empty() { &it.entity } else { &it.file }.clone());
