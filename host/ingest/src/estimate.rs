@@ -8,6 +8,7 @@ use serde::Serialize;
 use crate::assess::Work;
 use crate::compile::load;
 use crate::fetch::Planned;
+use crate::orphans::Cause;
 use crate::pipeline::Pipeline;
 use crate::plan::Plan;
 use crate::report::Discarded;
@@ -85,7 +86,7 @@ impl Pipeline {
         }
         let paid_hashes: HashSet<&str> = paid_hashes.iter().map(String::as_str).collect();
         let would_prune = self.prune && !estimate.actions.contains(&"leave");
-        for orphan in &plan.orphans {
+        for orphan in plan.orphans.iter().filter(|orphan| orphan.cause != Cause::Offline) {
             if would_prune && orphan.record.is_paid() && !orphan.is_among(&paid_hashes) {
                 estimate.discarded += Discarded::one(orphan.record.bill.cost_usd);
             }

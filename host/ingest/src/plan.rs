@@ -194,7 +194,7 @@ impl Pipeline {
         let url_list = plan.url_list.as_deref();
         plan.orphans = orphans::find(unclaimed, &plan.documents, &plan.listing, &plan.sources, url_list);
 
-        let gone = plan.orphans.iter().filter(|orphan| orphan.cause == Cause::Gone).count();
+        let gone = plan.orphans.iter().filter(|it| matches!(it.cause, Cause::Gone | Cause::Offline)).count();
         if self.prune && gone > 0 && plan.documents.is_empty() && !plan.sources.are_loose() {
             let source = plan.sources.shown(&plan.sources.paths[0]);
             let cause = format!(
