@@ -58,6 +58,17 @@ fn a_budget_holds_under_concurrency_and_keeps_what_is_done() {
 }
 
 #[test]
+fn every_ingest_names_the_file_whose_prompt_was_cut() {
+    // The scripted model reports that it read 100 tokens, however long the prompt.
+    let (project, model) = paid(&[]);
+    project.write("library/raw/long.md", "The alder is tall.\n".repeat(1000));
+    let warning = "library/raw/long.md: the model's server cut the prompt";
+    project.run(&["ingest"]).ok().says(warning);
+    project.run(&["ingest"]).ok().prints("1 skipped").says(warning);
+    assert_eq!(model.requests().len(), 1);
+}
+
+#[test]
 fn a_dry_run_prices_the_work_with_no_key() {
     let (project, _model) = paid(&["a"]);
     let estimate = |model| {

@@ -116,6 +116,7 @@ impl Model for Meter {
         match &outcome {
             Ok(reply) => {
                 reading.has_answered = true;
+                reading.prompt_was_cut |= reply.prompt_was_cut;
                 reading.usage += reply.usage;
                 // Request by request, since a price may depend on the size of the prompt.
                 reading.cost_usd += self.model.cost(&reply.usage).unwrap_or_default();
