@@ -231,6 +231,6 @@ fn an_answer_that_cites_nothing_says_what_could_not_be_read() {
     project.run(&["chat", "--print", "Who tunes the organ?"]).ok().says("1 file could not be read");
 
     let unread = |steps| answer(&orchard.chat(steps).0)["metadata"]["unread"].clone();
-    assert_eq!(unread(vec![say("Not found.")]), json!({ "files": 1, "pages": 0 }));
+    assert_eq!(unread(vec![orchard.cite("$8"), say("Not found.")]), json!({ "files": 1, "pages": 0 }));
     assert_eq!(unread(vec![orchard.cite("$8"), say("It is $8 [1].")]), Value::Null);
 }

@@ -109,13 +109,15 @@ pub(crate) fn check(ledger: &Ledger, text: &str) -> Verdict {
             findings.push(Finding { kind, text: format!("[{number}]"), offset: marker.span.start });
         }
     }
-    if marked.is_empty() {
+    let marks_sources = !marked.is_empty();
+    if !marks_sources {
         marked.extend(&ledger.this_round);
     }
     findings.sort_by_key(|finding| finding.offset);
     Verdict {
         findings,
         sources: marked.into_iter().filter_map(|number| ledger.citation(number)).cloned().collect(),
+        marks_sources,
         calculations: with_their_steps(&calculations, used),
     }
 }

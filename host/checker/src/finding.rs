@@ -11,6 +11,8 @@ pub struct Verdict {
     pub findings: Vec<Finding>,
     /// The citations that the answer marks; or, if it marks none, those of this round.
     pub sources: Vec<Citation>,
+    /// Whether the answer marks any citation that holds.
+    pub marks_sources: bool,
     /// The formulas that back its derived figures.
     pub calculations: Vec<Calculation>,
 }

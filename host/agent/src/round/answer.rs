@@ -122,7 +122,7 @@ impl Round<'_> {
         if mode != CitationMode::Off {
             metadata.unsupported = verdict.unsupported();
         }
-        if verdict.sources.is_empty() || metadata.stop {
+        if !verdict.marks_sources || metadata.stop {
             metadata.unread = self.agent.sources.unread();
         }
         metadata.withheld = mode == CitationMode::Strict && !metadata.unsupported.is_empty();
