@@ -123,6 +123,29 @@ fn nothing_that_writes_is_listed_or_callable_even_through_ask() {
 }
 
 #[test]
+fn ask_says_what_is_unread_and_what_a_question_back_rests_on() {
+    let project = Project::with_documents(&[("pond.md", "The pond is 140 cm deep.\n")]);
+    project.write("library/raw/broken.pdf", "no PDF");
+    project.run(&["ingest"]).exits(1);
+    let ask_back =
+        || call("request_clarification", json!({ "question": "The 140 cm one [1], or the $4,250 one?" }));
+    let cite = call("register_citation", json!({ "source": "pond/v1/source.md", "value": "140" }));
+    let model = ScriptedModel::start([say("Not found."), cite, ask_back(), ask_back()]);
+    project.use_model(&model);
+    let mut client = Client::start(&project, &[]);
+    let mut ask = |expected: &str| {
+        let mut reply = client.call("ask", json!({ "question": "Which pond?" }));
+        assert!(reply["result"]["content"][0]["text"].as_str().unwrap().contains(expected), "{reply}");
+        reply["result"]["structuredContent"].take()
+    };
+    assert_eq!(ask("1 file could not be read")["unread"], json!({ "files": 1, "pages": 0 }));
+    let asked = ask("Unsupported by any citation: $4,250");
+    assert_eq!(asked["unsupported"], json!(["$4,250"]));
+    assert_eq!(asked["sources"][0]["value"], "140");
+    client.leave();
+}
+
+#[test]
 fn only_ask_needs_a_key() {
     let project = Project::with_documents(&[("pond.md", "The pond is 140 cm deep.\n")]);
     project.configure("model: { provider: openai, name: gpt-5.5 }");

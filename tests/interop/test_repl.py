@@ -171,9 +171,10 @@ def test_the_chat_outlives_a_cancel_an_error_and_a_clarification(
     terminal.wait("✗ Failed.*error: .*400")
     assert model.asked(2).endswith("broken") and "discarded" not in model.asked(2)
 
-    model.say([("request_clarification", {"question": "Which plan?", "candidates": ["Team", "Solo"]})])
+    asked = {"question": "Which plan?", "candidates": ["Team", "Solo at $4,250"]}
+    model.say([("request_clarification", asked)], [("request_clarification", asked)])
     terminal.type("vague", "Enter")
-    terminal.wait(r"Which plan\?.*1\. Team.*2\. Solo")
+    terminal.wait(r"Which plan\?.*1\. Team.*2\. Solo.*unsupported by any citation: \$4,250")
 
 
 def test_commands_never_reach_the_model_and_a_paste_is_one_question(

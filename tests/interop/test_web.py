@@ -187,8 +187,9 @@ def test_a_run_is_watched_steered_and_stopped(site: Site, model: HeldModel) -> N
 
 
 def test_a_clarification_is_answered_and_the_session_forked(site: Site, model: HeldModel) -> None:
-    model.say([("request_clarification", {"question": "Which one?", "candidates": ["Saw", "Drill"]})], "Yes.")
-    expect(site.ask("Can I borrow it?")).to_contain_text("Which one?")
+    asked = {"question": "The $4,250 one?", "candidates": ["Saw", "Drill"]}
+    model.say([("request_clarification", asked)], [("request_clarification", asked)], "Yes.")
+    expect(site.ask("Can I borrow it?")).to_contain_text("No citation supports: $4,250")
     site.button("Drill").click()
     rounds = site.page.get_by_role("article")
     expect(rounds.last).to_contain_text("Yes.")

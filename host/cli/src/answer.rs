@@ -2,7 +2,7 @@
 
 use console::Style;
 use reigner::{
-    AnswerMetadata, Calculation, Citation, Control, Grounding, Outcome, Position, Session, Update,
+    AnswerMetadata, Calculation, Citation, Control, Event, Grounding, Outcome, Position, Session, Update,
 };
 use serde_json::Value;
 
@@ -74,7 +74,7 @@ pub fn show(session: &Session, outcome: &Outcome, format: Format) -> anyhow::Res
             candidates
                 .iter()
                 .try_for_each(|candidate| output::line(format_args!("  - {}", one_line(candidate))))?;
-            show_check(&clarification_check(session), format)?;
+            show_check(&clarification_check(session.events().last()), format)?;
         }
     }
     Ok(match outcome {
@@ -101,10 +101,10 @@ pub fn show_check_aside(metadata: &AnswerMetadata) {
     caution(metadata).iter().for_each(|caution| output::warning(caution));
 }
 
-/// What the check found in the clarification that `session` has just ended with, in the shape of an answer's.
-pub fn clarification_check(session: &Session) -> AnswerMetadata {
+/// What the check found in a `clarification` event, in the shape of an answer's.
+pub fn clarification_check(event: Option<&Event>) -> AnswerMetadata {
     let mut metadata = AnswerMetadata::default();
-    if let Some(event) = session.events().last() {
+    if let Some(event) = event {
         metadata.unsupported.clone_from(&event.details.unsupported);
         metadata.sources.clone_from(&event.details.sources);
     }

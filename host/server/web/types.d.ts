@@ -32,6 +32,7 @@ interface AnswerMetadata {
   unsupported?: string[];
   sources?: Citation[];
   calculations?: { expression: string; value: number }[];
+  unread?: { files: number; pages: number };
   withheld?: boolean;
   no_progress?: boolean;
   last_turn?: boolean;
@@ -41,7 +42,7 @@ type RunEvent = { session_id: string } & (
   | { type: "user_query"; query: string }
   | { type: "tool_call"; call_id: string; name: string; args: unknown }
   | { type: "tool_result"; call_id: string; result: unknown; truncated: boolean; failure?: string }
-  | { type: "clarification"; question: string; candidates: string[] }
+  | { type: "clarification"; question: string; candidates: string[]; unsupported?: string[]; sources?: Citation[] }
   | { type: "final_answer"; text: string; metadata: AnswerMetadata }
   | { type: "error"; error: string }
   | { type: "compaction" }

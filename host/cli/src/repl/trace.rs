@@ -1,9 +1,10 @@
 //! Follows one question's events, for its tool lines and its recap.
 
 use console::truncate_str;
-use reigner::{Event, EventKind};
+use reigner::{AnswerMetadata, Event, EventKind};
 use serde_json::Value;
 
+use crate::answer::clarification_check;
 use crate::output::{count, one_line};
 
 /// How many columns one argument may take in a tool line. An error may take three times as many.
@@ -17,6 +18,8 @@ pub struct Trace {
     pub truncated: usize,
     pub tokens: u64,
     pub cost_usd: Option<f64>,
+    /// What the check found in the question back, if the round ended with one.
+    pub clarification: AnswerMetadata,
     /// The id and description of each call that has no result yet.
     open: Vec<(String, String)>,
 }
@@ -50,6 +53,10 @@ impl Trace {
             EventKind::Oracle { to_model, reason, .. } => format!("· escalated to {to_model}: {reason}"),
             EventKind::FinalAnswer { metadata, .. } => {
                 (self.tokens, self.cost_usd) = (metadata.usage.total, metadata.cost_usd);
+                return None;
+            }
+            EventKind::Clarification { .. } => {
+                self.clarification = clarification_check(Some(event));
                 return None;
             }
             _ => return None,

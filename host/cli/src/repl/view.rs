@@ -65,21 +65,20 @@ impl View {
                 self.panel("Answer", &Style::new().dim(), |width| {
                     markdown::render(text, &metadata.unsupported, width)
                 }),
-                answer::caution(metadata).map_or_else(Vec::new, |caution| {
-                    let lead = format!("{INDENT}{} ", style("!").red().bold());
-                    Text::new(&caution, &Style::new().red()).hang(&lead, self.width)
-                }),
+                self.caution(metadata),
             ],
             Outcome::Clarification { question, candidates } => vec![
                 retrieved(),
+                self.sources(&trace.clarification),
                 self.panel("Question", &Style::new().cyan(), |width| {
-                    let mut rows = markdown::render(question, &[], width);
+                    let mut rows = markdown::render(question, &trace.clarification.unsupported, width);
                     rows.extend(candidates.first().map(|_| String::new()));
                     for (number, candidate) in (1..).zip(candidates) {
                         rows.extend(Text::plain(candidate).hang(&format!("{number}. "), width));
                     }
                     rows
                 }),
+                self.caution(&trace.clarification),
             ],
             Outcome::Error { message } if message.starts_with("cancelled:") => {
                 vec![self.recap(&style("✗ Cancelled").yellow().to_string(), trace, elapsed)]
@@ -117,6 +116,12 @@ impl View {
         }
         rows.push(row);
         rows
+    }
+
+    fn caution(self, metadata: &AnswerMetadata) -> Vec<String> {
+        let Some(caution) = answer::caution(metadata) else { return Vec::new() };
+        let lead = format!("{INDENT}{} ", style("!").red().bold());
+        Text::new(&caution, &Style::new().red()).hang(&lead, self.width)
     }
 
     fn sources(self, metadata: &AnswerMetadata) -> Vec<String> {

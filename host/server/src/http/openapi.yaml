@@ -266,6 +266,8 @@ components:
         cached: { type: boolean, description: tool_result }
         question: { type: string, description: clarification }
         candidates: { type: array, items: { type: string }, description: clarification }
+        unsupported: { type: array, items: { type: string }, description: clarification }
+        sources: { type: array, items: { $ref: "#/components/schemas/Citation" }, description: clarification }
         error: { type: string, description: error }
         recoverable: { type: boolean, description: error }
         message: { type: string, description: "steering, unread_steering" }
@@ -280,5 +282,9 @@ components:
             cost_usd: { type: [number, "null"] }
             unsupported: { type: array, items: { type: string } }
             sources: { type: array, items: { $ref: "#/components/schemas/Citation" } }
+            unread:
+              description: What could not be read, if the answer marks no citation.
+              type: object
+              properties: { files: { type: integer }, pages: { type: integer } }
       if: { properties: { type: { const: citation } } }
       then: { $ref: "#/components/schemas/Citation" }

@@ -2,7 +2,7 @@
 
 use std::fmt::Write;
 
-use reigner::{AnswerMetadata, EventKind, Grounding, Harness, Outcome, Profile, Update};
+use reigner::{AnswerMetadata, Citation, Event, EventKind, Grounding, Harness, Outcome, Profile, Update};
 use reigner_core::model::StopReason;
 use reigner_core::tool::arguments;
 use rmcp::model::{CallToolResult, ContentBlock, Tool, ToolAnnotations, object};
@@ -41,6 +41,18 @@ struct Source<'a> {
     quote: &'a str,
     #[serde(flatten)]
     place: Place<'a>,
+}
+
+impl<'a> Source<'a> {
+    fn of(citation: &'a Citation) -> Self {
+        Self {
+            number: citation.number,
+            source: &citation.source,
+            value: &citation.value,
+            quote: &citation.quote,
+            place: Place::of(citation),
+        }
+    }
 }
 
 pub(super) fn describe() -> Tool {
@@ -102,34 +114,29 @@ pub(super) async fn run(
         steps.send(step).ok();
     };
     let outcome = session.run_with(&question, slot.control(), observer).await;
+    let last = session.events().last().cloned();
     drop(session);
     if slot.control().is_cancelled() {
         *unfinished.0.lock().await = Some((question, id.clone()));
     }
     match outcome {
-        Ok(outcome) => report(&outcome, &id),
+        Ok(outcome) => report(&outcome, last, &id),
         Err(error) => failure(error),
     }
 }
 
-/// Clients show a model either the text or the structure, so each says everything.
-fn report(outcome: &Outcome, session_id: &str) -> CallToolResult {
+/// Clients show a model either the text or the structure, so each says everything. `last` is the round's last event.
+fn report(outcome: &Outcome, last: Option<Event>, session_id: &str) -> CallToolResult {
     let (text, mut fields, failed) = match outcome {
         Outcome::Answer { metadata, .. } if metadata.no_progress => {
-            return report(&Outcome::Error { message: "the model gave no answer".to_owned() }, session_id);
+            let message = "the model gave no answer";
+            (message.to_owned(), json!({ "error": message }), true)
         }
         Outcome::Answer { text, metadata } => {
-            let sources = metadata.sources.iter().map(|citation| Source {
-                number: citation.number,
-                source: &citation.source,
-                value: &citation.value,
-                quote: &citation.quote,
-                place: Place::of(citation),
-            });
-            let sources: Vec<_> = sources.collect();
+            let sources: Vec<_> = metadata.sources.iter().map(Source::of).collect();
             let fields = json!({
                 "answer": text, "sources": sources, "calculations": metadata.calculations,
-                "unsupported": metadata.unsupported, "withheld": metadata.withheld,
+                "unsupported": metadata.unsupported, "unread": metadata.unread, "withheld": metadata.withheld,
                 "cut_off": is_cut_off(metadata), "last_turn": metadata.last_turn,
                 "usage": metadata.usage, "cost_usd": metadata.cost_usd,
             });
@@ -137,9 +144,16 @@ fn report(outcome: &Outcome, session_id: &str) -> CallToolResult {
         }
         Outcome::Clarification { question, candidates } => {
             let options: String = candidates.iter().map(|candidate| format!("\n- {candidate}")).collect();
-            let text =
-                format!("{question}{options}\n\nReply by calling `{NAME}` again with this session_id.");
-            (text, json!({ "clarification": question, "candidates": candidates }), false)
+            let details = last.map(|event| event.details).unwrap_or_default();
+            let sources: Vec<_> = details.sources.iter().map(Source::of).collect();
+            let mut metadata = AnswerMetadata::default();
+            metadata.unsupported.clone_from(&details.unsupported);
+            let asked = in_words(&format!("{question}{options}"), &sources, &metadata);
+            let fields = json!({
+                "clarification": question, "candidates": candidates,
+                "sources": sources, "unsupported": details.unsupported,
+            });
+            (format!("{asked}\n\nReply by calling `{NAME}` again with this session_id."), fields, false)
         }
         Outcome::Error { message } => (message.clone(), json!({ "error": message }), true),
     };
@@ -169,6 +183,9 @@ fn in_words(answer: &str, sources: &[Source<'_>], metadata: &AnswerMetadata) -> 
     }
     if !metadata.unsupported.is_empty() {
         _ = write!(text, "\n\nUnsupported by any citation: {}", metadata.unsupported.join(", "));
+    }
+    if let Some(unread) = metadata.unread {
+        _ = write!(text, "\n\n{unread}. `list_documents` names them.");
     }
     if is_cut_off(metadata) {
         text += "\n\nThe answer was cut off at the model's limit on output.";

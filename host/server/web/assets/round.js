@@ -43,7 +43,11 @@ export class Round {
       case "steering":
         return this.#trace.before(element("p", { className: "steering", dir: "auto" }, [event.message]));
       case "clarification":
-        return this.#clarify(event.question, event.candidates);
+        return this.#answer(
+          event.question,
+          { unsupported: event.unsupported, sources: event.sources },
+          event.candidates,
+        );
       case "final_answer":
         return this.#answer(event.text, event.metadata);
       case "error":
@@ -75,16 +79,19 @@ export class Round {
     this.#step(call);
   }
 
-  /** @param {string} question @param {string[]} candidates */
-  #clarify(question, candidates) {
-    const choices = candidates.map((text) =>
+  /** @param {string[]} candidates */
+  #choices(candidates) {
+    const buttons = candidates.map((text) =>
       element("button", { onclick: () => this.#actions.reply(text) }, [text]),
     );
-    this.#end(question, [markdown(question), element("div", { className: "choices" }, choices)]);
+    return buttons.length > 0 ? [element("div", { className: "choices" }, buttons)] : [];
   }
 
-  /** @param {string} text @param {AnswerMetadata} metadata */
-  #answer(text, metadata) {
+  /**
+   * Ends the round with an answer, or with a question back and the replies that it suggests.
+   * @param {string} text @param {AnswerMetadata} metadata @param {string[]} candidates
+   */
+  #answer(text, metadata, candidates = []) {
     const { sources = [], unsupported = [], calculations = [], usage, cost_usd: cost } = metadata;
     const body = metadata.withheld ? notice("warn", text) : markdown(text);
     const warnings = cautions(metadata);
@@ -109,7 +116,8 @@ export class Round {
     const spent = [usage?.total && counted(usage.total, "token"), cost && `$${cost.toFixed(4)}`].filter(
       Boolean,
     );
-    this.#end(spoken, [body, ...warnings.map((warning) => notice("warn", warning)), list], spent.join(" · "));
+    const notices = warnings.map((warning) => notice("warn", warning));
+    this.#end(spoken, [body, ...this.#choices(candidates), ...notices, list], spent.join(" · "));
   }
 
   /** @param {Citation} citation */
@@ -153,9 +161,14 @@ function data(caption, value) {
 }
 
 /** What a reader must be told about an answer. @param {AnswerMetadata} metadata */
-function cautions({ unsupported = [], withheld, no_progress, last_turn, stop_reason }) {
+function cautions({ unsupported = [], unread, withheld, no_progress, last_turn, stop_reason }) {
+  const lacking = [
+    unread?.files && counted(unread.files, "file"),
+    unread?.pages && counted(unread.pages, "page"),
+  ].filter(Boolean);
   return [
     !withheld && unsupported.length > 0 && `No citation supports: ${unsupported.join(", ")}`,
+    lacking.length > 0 && `${lacking.join(" and ")} could not be read, so the answer may be there.`,
     no_progress && "The model gave no answer.",
     last_turn && "The model ran out of turns, and answered from what it had.",
     stop_reason === "max_tokens" && "The answer was cut off at the model's limit on output.",

@@ -67,7 +67,7 @@ pub async fn replay(flags: Replay, common: &Common) -> anyhow::Result<Exit> {
         _ if common.json => {}
         Outcome::Clarification { question, .. } => {
             output::aside(inert(&format!("asked back: {question}")));
-            show_check_aside(&clarification_check(&child));
+            show_check_aside(&clarification_check(child.events().last()));
         }
         Outcome::Answer { text, metadata } => {
             output::aside(inert(text.trim_end()));
