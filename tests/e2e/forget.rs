@@ -64,8 +64,15 @@ fn a_document_that_was_renamed_and_one_that_was_pruned_are_forgotten_too() {
 
     project.run(&["ingest"]).ok().prints("1 document ingested");
     session_of(&project, "What does the vault open with?");
+    // This session never names the raw file.
+    let model = ScriptedModel::start([
+        call("read_artifact_file", json!({ "path": "new//v1/document_summary" })),
+        say("I have read it."),
+    ]);
+    project.use_model(&model);
+    project.chat("Read it.").ok().prints(WORD);
     fs::remove_file(project.path("library/raw/new.md")).unwrap();
-    project.run(&["ingest", "--prune"]).ok();
+    project.run(&["ingest", "--prune", "--model", "offline"]).ok();
     project.run(&["forget", "library/raw/new.md", "--yes"]).ok().prints("rewrote session");
     assert_eq!(holders(&project), [""; 0]);
 }

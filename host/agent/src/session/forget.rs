@@ -15,6 +15,7 @@ use super::vocabulary::{Runs, Vocabulary};
 use super::{SessionError, SessionMeta, SessionStore, lines};
 use crate::history::PrivateEvent;
 use crate::prompts;
+use crate::toolbox::LoopTool;
 
 const REMOVED: &str = "[forgotten]";
 /// The keys under which calls and results name a document or a file.
@@ -49,8 +50,9 @@ impl SessionStore {
         documents: &[ForgottenDocument],
         is_held: &dyn Fn(&str) -> bool,
     ) -> Result<ForgetReport, SessionError> {
-        let names: Vec<String> =
-            documents.iter().flat_map(|document| &document.names).map(|name| tidy(name)).collect();
+        let names = documents.iter().flat_map(|document| &document.names).map(|name| tidy(name));
+        let names: Vec<String> = names.filter(|name| !name.is_empty()).collect();
+        let folders = self.folders_of(&names, is_held)?;
         let runs = Runs::of(documents.iter().map(|document| document.text.as_str()));
         let deadline = Instant::now() + PATIENCE;
         let mut report = ForgetReport::default();
@@ -59,7 +61,8 @@ impl SessionStore {
         while !pending.is_empty() {
             let changed_before = report.changed.len();
             for id in pending {
-                let erase = |events: &[u8]| Eraser::new(&names, &runs, is_held).erase(events);
+                let erase =
+                    |log: &[u8]| Eraser::new(names_in(log, &names, &folders), &runs, is_held).erase(log);
                 match forget_in(&self.stored(&id), erase, deadline) {
                     Ok(None) | Err(SessionError::NotFound { .. }) => {}
                     Ok(Some(typed)) => {
@@ -77,6 +80,71 @@ impl SessionStore {
         }
         Ok(report)
     }
+
+    /// The folders that held the artifacts of the raw files `names`. After a prune, only the sessions know them.
+    fn folders_of(
+        &self,
+        names: &[String],
+        is_held: &dyn Fn(&str) -> bool,
+    ) -> Result<HashSet<String>, SessionError> {
+        let mut folders = HashSet::new();
+        for id in self.ids()? {
+            // A session that cannot be read is reported when its turn comes to be rewritten.
+            let log = self.stored(&id).read_events().unwrap_or_default();
+            for (path, file) in raw_files(&log) {
+                if is_named(&file, names) && !is_held(&path) {
+                    folders.insert(folder_of(&path, &file).to_owned());
+                }
+            }
+        }
+        Ok(folders)
+    }
+}
+
+/// `names` and `folders`, less any folder that this log shows to be another file's. The sessions of `ask` come from
+/// many libraries, which may have folders of one name.
+fn names_in(log: &[u8], names: &[String], folders: &HashSet<String>) -> Vec<String> {
+    let mut folders = folders.clone();
+    let (named, others): (Vec<_>, Vec<_>) =
+        raw_files(log).into_iter().partition(|(_, file)| is_named(file, names));
+    for (path, file) in &others {
+        if !named.iter().any(|(own, _)| own == path) {
+            folders.remove(folder_of(path, file));
+        }
+    }
+    names.iter().cloned().chain(folders).collect()
+}
+
+/// The path of each search hit and citation in `log`, and the raw file that it came from.
+fn raw_files(log: &[u8]) -> HashSet<(String, String)> {
+    let mut found: HashSet<(String, String)> = HashSet::new();
+    let mut pending: Vec<Value> = lines::parse::<Value>(log).filter_map(|line| line.value.ok()).collect();
+    while let Some(value) = pending.pop() {
+        let hit = value["path"].as_str().zip(value["source"].as_str());
+        let citation = value["source"].as_str().zip(value["origin"]["file"].as_str());
+        found.extend(hit.or(citation).map(|(path, file)| (tidy(path), tidy(file))));
+        match value {
+            Value::Object(fields) => pending.extend(fields.into_values()),
+            Value::Array(items) => pending.extend(items),
+            _ => {}
+        }
+    }
+    found.retain(|(path, _)| !path.is_empty());
+    found
+}
+
+/// The folder of the artifact `path`. A live `file` has no artifacts and shares its folder, so it stands for itself.
+fn folder_of<'a>(path: &'a str, file: &str) -> &'a str {
+    match path.rsplit_once('/') {
+        Some((folder, name)) if !folder.is_empty() && file.rsplit('/').next() != Some(name) => folder,
+        _ => path,
+    }
+}
+
+/// Whether `path` is one of `names`, or lies below one.
+fn is_named(path: &str, names: &[String]) -> bool {
+    let mut rests = names.iter().filter_map(|name| path.strip_prefix(name.as_str()));
+    rests.any(|rest| rest.is_empty() || rest.starts_with('/'))
 }
 
 /// Rewrites one session if it has any of the words, and returns what changed in what its user typed.
@@ -158,10 +226,9 @@ struct Eraser<'a> {
 }
 
 impl<'a> Eraser<'a> {
-    fn new(names: &[String], runs: &'a Runs, is_held: &'a dyn Fn(&str) -> bool) -> Self {
+    fn new(names: Vec<String>, runs: &'a Runs, is_held: &'a dyn Fn(&str) -> bool) -> Self {
         let mut kept = Vocabulary::default();
         [REMOVED, prompts::CITING].iter().for_each(|text| kept.add(text));
-        let names = names.iter().filter(|name| !name.is_empty()).cloned().collect();
         Self { names, runs, is_held, calls: HashMap::new(), removed: Vocabulary::default(), kept }
     }
 
@@ -171,6 +238,7 @@ impl<'a> Eraser<'a> {
         let mut events: Vec<Option<Event>> =
             lines.iter().map(|line| line.value.as_ref().ok().cloned()).collect();
         events.iter_mut().flatten().for_each(|event| self.erase_named(event));
+        erase_closing_calls(&mut events);
         self.removed.remove_all(&self.kept);
 
         let mut erased =
@@ -180,8 +248,7 @@ impl<'a> Eraser<'a> {
             let Some((mut event, old)) = event.zip(line.value.as_ref().ok()) else {
                 // A torn or damaged line cannot be edited, so it goes if it may hold any of the words.
                 let text = String::from_utf8_lossy(line.json);
-                let is_named = self.names.iter().any(|name| text.contains(name));
-                if is_named
+                if self.names.iter().any(|name| text.contains(name))
                     || !self.runs.shared(&text).is_empty()
                     || erased.secret.mask(&text, REMOVED) != text
                 {
@@ -247,8 +314,6 @@ impl<'a> Eraser<'a> {
         let owner = self.owner_of(value).unwrap_or(outer);
         if owner == Owner::Forgotten {
             strings(value).into_iter().for_each(|text| self.removed.add(text));
-            // A hit also gives the path that later calls name the document by.
-            self.names.extend(value["path"].as_str().map(tidy).filter(|path| !path.is_empty()));
             let key = if value["error"].is_string() { "error" } else { "note" };
             keep_only_names(value);
             value[key] = REMOVED.into();
@@ -300,18 +365,37 @@ impl<'a> Eraser<'a> {
     /// `None` if `value` is not an object that names a source.
     fn owner_of(&self, value: &Value) -> Option<Owner> {
         let named: Vec<String> = NAMING_KEYS.iter().filter_map(|key| value[key].as_str()).map(tidy).collect();
-        let is_under = |path: &String, name: &String| {
-            path.strip_prefix(name).is_some_and(|rest| rest.is_empty() || rest.starts_with('/'))
-        };
-        if named.iter().any(|path| self.names.iter().any(|name| is_under(path, name))) {
+        if named.iter().any(|path| is_named(path, &self.names)) {
             return Some(Owner::Forgotten);
         }
         named.first().map(|path| if (self.is_held)(path) { Owner::Held } else { Owner::Other })
     }
 }
 
+/// An answer from `stop`, or a question back, is also in the arguments of the call that gave it.
+fn erase_closing_calls(events: &mut [Option<Event>]) {
+    let mut is_erased = false;
+    for event in events.iter_mut().rev().flatten() {
+        match &mut event.kind {
+            EventKind::FinalAnswer { text, .. } | EventKind::Clarification { question: text, .. } => {
+                is_erased = text.as_str() == REMOVED;
+            }
+            EventKind::ToolCall { name, args, .. } if is_erased => {
+                if matches!(LoopTool::named(name.as_str()), Some(LoopTool::Stop | LoopTool::Clarify)) {
+                    strings(args).into_iter().for_each(|text| REMOVED.clone_into(text));
+                }
+            }
+            EventKind::UserQuery { .. } => is_erased = false,
+            _ => {}
+        }
+    }
+}
+
+/// One spelling for the ways in which tools let a path be written.
 fn tidy(path: &str) -> String {
-    path.trim().replace('\\', "/").trim_start_matches("./").to_owned()
+    let steps = path.trim().split(['/', '\\']).enumerate();
+    let kept = steps.filter(|(at, step)| *step != "." && (*at == 0 || !step.is_empty()));
+    kept.map(|(_, step)| step).collect::<Vec<_>>().join("/")
 }
 
 fn keep_only_names(value: &mut Value) {
