@@ -111,4 +111,11 @@ fn another_server_on_ollamas_port_is_asked_by_chat_completions() {
     let project = Project::new().with_env("OLLAMA_HOST", model.url.trim_end_matches("/v1"));
     project.use_model(&model);
     project.chat("Hello?").ok().prints("Hi.");
+
+    // llama.cpp has `/api/chat` too, as another name for Chat Completions.
+    let events = r#"data: {"choices": [{"delta": {"content": "Hi."}, "finish_reason": "stop"}]}"#;
+    let (origin, _server) = serve(Router::new().fallback(async move || events));
+    let project = Project::new().with_env("OLLAMA_HOST", &origin);
+    project.configure(&format!("model: {{ provider: openai_compatible, name: m, base_url: '{origin}/v1' }}"));
+    project.chat("Hello?").ok().prints("Hi.");
 }

@@ -77,7 +77,7 @@ impl Ollama {
 }
 
 fn message(entry: Entry<'_>) -> Value {
-    let call = |call: &ToolCall| json!({"id": call.id, "function": {"name": call.name, "arguments": as_object(&call.args)}});
+    let call = |ToolCall { id, name, args }: &ToolCall| json!({"id": id, "type": "function", "function": {"name": name, "arguments": as_object(args)}});
     match entry {
         Entry::User(text) => json!({"role": "user", "content": text}),
         Entry::Bridge(text) => json!({"role": "assistant", "content": text}),

@@ -252,6 +252,10 @@ async fn read_json_lines(
     on_text: TextSink<'_>,
 ) -> Result<(), RequestError> {
     while let Some(piece) = lines.try_next().await? {
+        // llama.cpp answers at Ollama's address too, but in the format of Chat Completions.
+        if piece.starts_with(b"data:") {
+            return Err(RequestError::stated(Cause::NotFound, "it sends events instead of lines of JSON"));
+        }
         for value in serde_json::Deserializer::from_slice(&piece).into_iter() {
             match value {
                 Ok(value) => fold.event(unless_error(value)?, on_text)?,
