@@ -15,7 +15,7 @@ const CAUSES: &[(Cause, &[&str])] = &[
     (Cause::Key, &["invalid_api_key", "authentication_error", "api_key_invalid", "api key not valid"]),
     // A prompt over the account's tokens per minute comes as a rate limit, but no wait lets it through.
     (Cause::Overflow, &["request too large", "request_too_large"]),
-    (Cause::Busy, &["rate_limit", "resource_exhausted", "overloaded_error"]),
+    (Cause::Busy, &["rate_limit", "rate limit", "resource_exhausted", "overloaded_error"]),
     (Cause::Overflow, &["context_length", "context length", "context window", "context limit"]),
     (Cause::Overflow, &["context size", "context_size", "maximum model length", "maximum prompt length"]),
     (Cause::Overflow, &["prompt is too long", "input is too long", "too large to process"]),
@@ -23,7 +23,7 @@ const CAUSES: &[(Cause, &[&str])] = &[
     // A chat template's complaint when the server has dropped the question to make the prompt fit.
     (Cause::Overflow, &["no user query found"]),
     (Cause::Declined, &["policy_violation", "bio_policy", "cyber_policy", "usage polic", "invalid_prompt"]),
-    (Cause::Declined, &["content_filter", "requires moderation"]),
+    (Cause::Declined, &["content_filter", "requires moderation", "moderation_blocked", "safety system"]),
     (Cause::Rejected, &["data_residency_mismatch"]),
 ];
 
@@ -129,6 +129,8 @@ mod tests {
         check(Some(400), json!({"error": "no tools here"}), Cause::Rejected);
         check(Some(429), json!({"error": {"type": "insufficient_quota"}}), Cause::Quota);
         check(Some(429), json!([{"error": {"message": "slow down"}}]), Cause::Busy);
+        check(Some(429), json!({"error": "Input tokens exceed the rate limit"}), Cause::Busy);
+        check(None, json!({"error": {"message": "Rejected by our safety system."}}), Cause::Declined);
         check(Some(502), json!("<html>Bad gateway</html>"), Cause::Busy);
         check(None, json!({"error": {"message": "worker died"}}), Cause::Busy);
         check(None, json!({"error": {"code": 401}}), Cause::Key);
