@@ -72,7 +72,8 @@ impl Baseline {
     }
 
     pub(crate) fn compare(&self, cases: &[CaseResult]) -> Comparison {
-        let (mut comparison, mut pairs) = (Comparison::default(), Vec::new());
+        let mut comparison = Comparison::default();
+        let mut pairs = Vec::new();
         for case in cases {
             match self.cases.iter().find(|earlier| earlier.id == case.id) {
                 Some(earlier) => pairs.push((earlier, case)),

@@ -119,7 +119,8 @@ fn faithfulness(run: &Run<'_>) -> Verdict {
         Ending::Withheld(unsupported) => return unless(CAUSE, unsupported),
         _ => return NA,
     };
-    let (mut ledger, mut question_alone) = (Ledger::default(), Ledger::default());
+    let mut ledger = Ledger::default();
+    let mut question_alone = Ledger::default();
     for event in run.events {
         ledger.observe(&event.kind, |name| run.is_citable(name));
         if matches!(event.kind, EventKind::UserQuery { .. }) {
@@ -151,7 +152,8 @@ fn repeated_calls(run: &Run<'_>) -> Verdict {
     if calls.is_empty() {
         return NA;
     }
-    let (mut seen, mut repeated) = (HashSet::new(), Vec::new());
+    let mut seen = HashSet::new();
+    let mut repeated = Vec::new();
     // `stop` carries an answer, which the log may hide: a repaired one would look like a repeat.
     for mut call in calls.into_iter().filter(|call| call.name != "stop") {
         call.args.sort_all_objects();

@@ -17,7 +17,8 @@ impl<'a> Returned<'a> {
     pub fn by(run: &Run<'a>) -> Self {
         // The model is not called after the last turn, so it never saw that turn's results.
         let last_turn = run.events.last().map_or(0, |event| event.turn);
-        let (mut sources, mut open) = (Vec::<&str>::new(), HashMap::new());
+        let mut sources = Vec::<&str>::new();
+        let mut open = HashMap::new();
         for event in run.events {
             match &event.kind {
                 EventKind::ToolCall { name, args, call_id } => _ = open.insert(call_id, (name, args)),

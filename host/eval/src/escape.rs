@@ -60,7 +60,8 @@ mod tests {
 
     /// The text that a reader sees, and how many other things the parser found.
     fn read(markdown: &str) -> (String, usize) {
-        let (mut text, mut others) = (String::new(), 0);
+        let mut text = String::new();
+        let mut others = 0;
         for event in Parser::new_ext(markdown, Options::ENABLE_TABLES | Options::ENABLE_STRIKETHROUGH) {
             match event {
                 Event::Text(part) => text += &part,

@@ -90,7 +90,8 @@ pub(crate) fn has_phrase(answer: &str, phrase: &str) -> bool {
         _ => c,
     };
     let fold = |text: &str| text.to_lowercase().chars().map(as_typed).collect::<String>();
-    let (answer, phrase) = (fold(answer), fold(phrase));
+    let answer = fold(answer);
+    let phrase = fold(phrase);
     let plain: Vec<String> =
         answer.split_whitespace().map(|word| word.replace(['*', '_', '`'], "")).collect();
     answer.contains(&phrase) || plain.join(" ").contains(&phrase)

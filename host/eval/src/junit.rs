@@ -23,13 +23,15 @@ impl Results {
 }
 
 fn testcase(case: &CaseResult) -> String {
-    let (name, time) = (xml(&one_line(&case.id)), case.spend.seconds);
+    let name = xml(&one_line(&case.id));
+    let time = case.spend.seconds;
     let mut element =
         format!("    <testcase name=\"{name}\" classname=\"reigner.eval\" time=\"{time:.3}\">\n");
     let failures: Vec<String> =
         case.failures().map(|check| format!("{}: {}", check.name, check.detail)).collect();
     if let Some(first) = case.failures().next() {
-        let (message, text) = (xml(&one_line(&failures.join("; "))), xml(&failures.join("\n")));
+        let message = xml(&one_line(&failures.join("; ")));
+        let text = xml(&failures.join("\n"));
         element +=
             &format!("      <failure type=\"{}\" message=\"{message}\">{text}</failure>\n", first.name);
     }

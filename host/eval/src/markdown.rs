@@ -89,7 +89,8 @@ fn breakdown(case: &CaseResult) -> String {
         format!("{number}. {} {}{}", one_line(&call.name), call.args, failure.unwrap_or_default())
     });
     let citations = case.citations.iter().map(|citation| {
-        let (id, quote) = (one_line(&citation_id(citation)), one_line(&citation.quote));
+        let id = one_line(&citation_id(citation));
+        let quote = one_line(&citation.quote);
         format!("[{}] {id} = {}\n    quote found: {quote}", citation.number, citation.value)
     });
     let listing = |title: &str, items: String| match items.as_str() {
@@ -114,7 +115,9 @@ fn comparison(comparison: &Comparison) -> String {
     let Comparison { better, worse, unchanged, added, not_run, before, after } = comparison;
     let change = |direction: &str, change: &Change| {
         let mark = |passed| if passed { '✓' } else { '✗' };
-        let (id, from, to) = (inline(&change.id), mark(change.passed_before), mark(change.passed));
+        let id = inline(&change.id);
+        let from = mark(change.passed_before);
+        let to = mark(change.passed);
         let mut line = format!("- {direction}: {id} ({from} → {to})");
         for (label, names) in [("now fails", &change.broken), ("no longer fails", &change.fixed)] {
             if !names.is_empty() {

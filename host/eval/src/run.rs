@@ -78,7 +78,8 @@ impl Run<'_> {
     }
 
     pub(crate) fn calls(&self) -> Vec<Call> {
-        let (mut calls, mut open) = (Vec::new(), HashMap::new());
+        let mut calls = Vec::new();
+        let mut open = HashMap::new();
         for Event { kind, details, .. } in self.events {
             match kind {
                 EventKind::ToolCall { name, args, call_id } => {

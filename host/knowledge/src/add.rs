@@ -107,7 +107,8 @@ impl Folder {
 fn is_same(known: &Entry, new: &Entry) -> bool {
     let (a, b) = (known.normal_title(" "), new.normal_title(" "));
     let digits = |title: &str| title.matches(char::is_numeric).collect::<String>();
-    let (distance, length) = (strsim::levenshtein(&a, &b), b.chars().count());
+    let distance = strsim::levenshtein(&a, &b);
+    let length = b.chars().count();
     let is_for_same = known.is_for(new.field(AGENT).unwrap_or("all"));
     is_for_same && length > 0 && distance < DISTANCE && distance * 4 <= length && digits(&a) == digits(&b)
 }

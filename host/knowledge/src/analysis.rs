@@ -198,8 +198,8 @@ impl Knowledge {
             runs.contains(&row.run_id) && filter.agent.as_ref().is_none_or(|agent| *agent == row.data.agent)
         });
         let group = |(subject, rows): (String, Vec<&Row<Mistake>>)| {
-            let (latest, mistakes) =
-                (rows.last()?, rows.iter().map(|row| row.data.clone()).collect::<Vec<_>>());
+            let latest = rows.last()?;
+            let mistakes = rows.iter().map(|row| row.data.clone()).collect::<Vec<_>>();
             Some(Group {
                 pattern: latest.data.title(),
                 cause: latest.data.cause.as_str(),
@@ -237,7 +237,8 @@ impl Knowledge {
     }
 
     pub fn agents(&self, filter: &Filter) -> Result<Vec<AgentReport>, Error> {
-        let (parts, failures) = (self.parts(filter)?, self.failures(filter)?.groups);
+        let parts = self.parts(filter)?;
+        let failures = self.failures(filter)?.groups;
         let report = |(agent, parts): (String, Vec<&RunSummary>)| {
             let own = failures.iter().filter(|group| group.agent.as_str() == agent).take(3);
             AgentReport {
@@ -267,8 +268,8 @@ impl Knowledge {
 
     /// An ingest succeeds by another measure than a question does, so only `chat` runs are compared.
     pub fn stats(&self, days: u32) -> Result<Stats, Error> {
-        let (files, filter) =
-            (self.folder()?.list(), Filter { days, agent: None, stage: Some(Stage::Chat), global: false });
+        let files = self.folder()?.list();
+        let filter = Filter { days, agent: None, stage: Some(Stage::Chat), global: false };
         let runs = self.runs(&filter)?;
         let [consulted, baseline] =
             [true, false].map(|told| Tally::of(runs.iter().filter(|run| run.consulted == told)));

@@ -106,7 +106,8 @@ impl Chooser<'_> {
         {
             return String::new();
         }
-        let (room, mut used) = (self.room.saturating_sub(Self::HEADING_TOKENS), 0);
+        let room = self.room.saturating_sub(Self::HEADING_TOKENS);
+        let mut used = 0;
         let fits = |word: &&str| {
             // In quarters of a token, as `estimate_tokens` counts them.
             used += word.chars().map(|c| if c.is_ascii() { 1 } else { 4 }).sum::<usize>();

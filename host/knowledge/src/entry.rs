@@ -32,7 +32,9 @@ impl Document {
 
     /// [`Self::starts`], several times as fast, for a text in which nothing can hide a heading. Every run reads two such.
     pub fn plain_starts(text: &str) -> Option<Vec<usize>> {
-        let (mut starts, mut at, mut in_comment) = (Vec::new(), 0, false);
+        let mut starts = Vec::new();
+        let mut at = 0;
+        let mut in_comment = false;
         for line in text.split_inclusive('\n') {
             let is_comment = in_comment || line.starts_with("<!--");
             in_comment = is_comment && !line.contains("-->");
@@ -208,7 +210,8 @@ pub fn runs(count: u64) -> String {
 /// Comments are for people and for the host. What looks like one in code is kept.
 pub fn without_comments(text: &str) -> String {
     let is_html = |event: &Event| matches!(event, Event::Start(Tag::HtmlBlock) | Event::InlineHtml(_));
-    let (mut kept, mut at) = (String::new(), 0);
+    let mut kept = String::new();
+    let mut at = 0;
     for (_, html) in Parser::new(text).into_offset_iter().filter(|(event, _)| is_html(event)) {
         while let Some(start) = text
             .get(at.max(html.start)..html.end)

@@ -236,7 +236,8 @@ impl Folder {
 
     /// The Markdown files at any depth, sorted.
     fn files(&self) -> Vec<String> {
-        let (mut files, mut pending) = (Vec::new(), vec![String::new()]);
+        let mut files = Vec::new();
+        let mut pending = vec![String::new()];
         while let Some(below) = pending.pop() {
             for entry in fs::read_dir(self.path().join(&below)).into_iter().flatten().flatten() {
                 let name = format!("{below}{}", entry.file_name().to_string_lossy());

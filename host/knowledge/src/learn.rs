@@ -202,7 +202,9 @@ impl Learner<'_> {
 
     /// Removes stale entries, then the lowest-scored past the cap. Only the host's own, untouched, count and may go.
     fn prune(&self, document: &mut Document) -> usize {
-        let (config, today, before) = (&self.knowledge.config, Utc::now().date_naive(), document.parts.len());
+        let config = &self.knowledge.config;
+        let today = Utc::now().date_naive();
+        let before = document.parts.len();
         let is_stale = |entry: &Entry| match self.kind {
             Kind::Failures => entry.age(today) > config.failure_ttl_days.into(),
             Kind::Patterns { .. } => {

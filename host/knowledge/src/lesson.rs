@@ -22,8 +22,9 @@ pub struct Mark {
 impl Mark {
     pub fn of(entry: &Entry) -> Option<Self> {
         let mut parts = entry.text().split_once(OPEN)?.1.split_once(CLOSE)?.0.split(' ');
-        let (subject, first, last) =
-            (parts.next()?.to_owned(), parts.next()?.parse().ok()?, parts.next()?.parse().ok()?);
+        let subject = parts.next()?.to_owned();
+        let first = parts.next()?.parse().ok()?;
+        let last = parts.next()?.parse().ok()?;
         Some(Self { subject, counted: (first, last), digest: parts.next()?.to_owned() })
     }
 
@@ -72,7 +73,8 @@ pub fn failure(latest: &[Mistake], occurrences: u64) -> Option<Entry> {
         };
         format!("; {} fixed it{share}", fix.words())
     });
-    let (title, advice) = (mistake.title(), mistake.advice());
+    let title = mistake.title();
+    let advice = mistake.advice();
     let body =
         format!("**Solution**: {title} in {}{}. {advice}", runs(occurrences), fixed.unwrap_or_default());
     Some(Entry::new(

@@ -130,7 +130,8 @@ impl Mistake {
         let quoted = |name: &Option<Name>, or: &str| {
             name.as_ref().map_or(or.to_owned(), |name| format!("`{}`", name.0))
         };
-        let (tool, argument) = (quoted(&self.tool, "A tool"), quoted(&self.argument, "an argument"));
+        let tool = quoted(&self.tool, "A tool");
+        let argument = quoted(&self.argument, "an argument");
         let part = quoted(&self.argument, "a part");
         let failed = |on: &str| format!("{tool} failed on {on}");
         let refused = |why: &str| format!("{tool} refused a citation {why}");

@@ -76,11 +76,13 @@ impl Run {
 
     fn end(&mut self, last: &Event) {
         self.session = Some(last.session_id.clone());
-        (self.tokens, self.cost_usd) = (last.details.usage.unwrap_or_default().total, last.details.cost_usd);
+        self.tokens = last.details.usage.unwrap_or_default().total;
+        self.cost_usd = last.details.cost_usd;
         let mut faults = Vec::new();
         match &last.kind {
             EventKind::FinalAnswer { metadata, .. } => {
-                (self.tokens, self.cost_usd) = (metadata.usage.total, metadata.cost_usd);
+                self.tokens = metadata.usage.total;
+                self.cost_usd = metadata.cost_usd;
                 let is_backed = metadata.unsupported.is_empty();
                 self.success = is_backed && !metadata.no_progress;
                 if metadata.repaired || !is_backed {
@@ -104,13 +106,15 @@ impl Run {
 
 /// The calls that were run, in order.
 fn calls<'a>(round: &'a [Event], tools: &'a [ToolSpec]) -> Vec<Call<'a>> {
-    let (mut open, mut calls) = (Vec::new(), Vec::new());
+    let mut open = Vec::new();
+    let mut calls = Vec::new();
     for event in round {
         match &event.kind {
             EventKind::ToolCall { name, args, call_id } => open.push((call_id, name, args)),
             EventKind::ToolResult { call_id, result, .. } => {
                 let Some(at) = open.iter().position(|(id, ..)| *id == call_id) else { continue };
-                let ((_, name, args), failure) = (open.remove(at), event.details.failure.as_deref());
+                let (_, name, args) = open.remove(at);
+                let failure = event.details.failure.as_deref();
                 let spec = tools.iter().find(|spec| spec.name == *name && failure != Some("unknown_tool"));
                 if failure != Some("not_run") {
                     calls.push(Call { turn: event.turn, spec, args, fault: fault(spec, failure, result) });

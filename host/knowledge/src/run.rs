@@ -159,7 +159,8 @@ impl Run {
 
     pub(crate) fn events(&self) -> Vec<Event> {
         let Self { agent, stage, model, success, consulted, .. } = self;
-        let (mut events, duration) = (Vec::new(), self.duration.as_millis() as u64);
+        let mut events = Vec::new();
+        let duration = self.duration.as_millis() as u64;
         let mut add = |name, subject, mut data: Value| {
             data["stage"] = json!(stage);
             if data["agent"].is_null() {

@@ -111,7 +111,8 @@ impl Telemetry {
             let time = now.max(latest.unwrap_or(0) + 1);
             let mut insert = transaction.prepare("INSERT INTO events VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)")?;
             for (number, Event { name, subject, ok, data }) in events.iter().enumerate() {
-                let (id, category) = (format!("{time:x}-{run_id}-{number}"), name.split('.').next());
+                let id = format!("{time:x}-{run_id}-{number}");
+                let category = name.split('.').next();
                 let level = category != Some("error");
                 insert.execute(params![
                     id,
@@ -191,7 +192,8 @@ impl Telemetry {
                 .prepare(&format!("SELECT run_id, timestamp, data FROM events WHERE {clause}"))?;
             let rows = select.query_map(values, |row| {
                 let data = serde_json::from_str(&row.get::<_, String>(2)?).ok();
-                let (run_id, time) = (row.get(0)?, DateTime::from_timestamp_millis(row.get(1)?));
+                let run_id = row.get(0)?;
+                let time = DateTime::from_timestamp_millis(row.get(1)?);
                 Ok(data.zip(time).map(|(data, time)| Row { run_id, time, data }))
             })?;
             rows.filter_map(Result::transpose).collect::<rusqlite::Result<_>>()

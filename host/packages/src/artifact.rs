@@ -111,7 +111,8 @@ impl Artifact {
 
 impl Interfaces {
     fn of(component: &[u8]) -> Result<Self, BinaryReaderError> {
-        let (mut found, mut depth) = (Self::default(), 0_usize);
+        let mut found = Self::default();
+        let mut depth = 0_usize;
         for payload in Parser::new(0).parse_all(component) {
             match payload? {
                 Payload::Version { .. } => depth += 1,

@@ -112,7 +112,8 @@ mod tests {
     #[test]
     fn a_changed_entry_is_refused_until_it_is_stored_again() {
         let folder = tempfile::tempdir().unwrap();
-        let (store, digest) = (Store::new(folder.path()), Digest::of(b"code"));
+        let store = Store::new(folder.path());
+        let digest = Digest::of(b"code");
         assert_eq!(store.get(&digest).unwrap(), None);
         assert_eq!(store.put(b"code").unwrap(), digest);
         for damage in ["", "cod", "coda"] {

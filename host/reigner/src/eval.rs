@@ -76,8 +76,8 @@ impl Suite {
 
     /// Keeps only the cases with these ids, in the file's order. An empty list changes nothing.
     pub fn with_cases(mut self, ids: &[impl AsRef<str>]) -> Result<Self, Error> {
-        let (wanted, known): (Vec<&str>, Vec<&str>) =
-            (ids.iter().map(AsRef::as_ref).collect(), self.ids().collect());
+        let wanted: Vec<&str> = ids.iter().map(AsRef::as_ref).collect();
+        let known: Vec<&str> = self.ids().collect();
         if let Some(id) = wanted.iter().find(|id| !known.contains(id)) {
             return Err(Error::Usage(format!("unknown case `{id}`. {}", advice(id, &known))));
         }

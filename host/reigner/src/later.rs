@@ -16,7 +16,9 @@ struct Later<F> {
 impl Project {
     /// As [`Self::connect`], but a missing key fails the first call instead.
     pub(crate) fn connect_later(&self, spec: &ModelSpec) -> Arc<dyn Model> {
-        let (project, id, spec) = (self.clone(), spec.to_string(), spec.clone());
+        let project = self.clone();
+        let id = spec.to_string();
+        let spec = spec.clone();
         Arc::new(Later { id, model: LazyLock::new(move || project.connect(&spec)) })
     }
 }

@@ -61,7 +61,8 @@ impl SpanSink for Otlp {
     fn record(&self, name: &str, duration: Duration, attributes: Object) {
         let start = || self.start().inspect_err(|cause| tracing::warn!("spans are not sent: {cause}")).ok();
         let Some(provider) = self.provider.get_or_init(start) else { return };
-        let (tracer, end) = (provider.tracer("reigner"), SystemTime::now());
+        let tracer = provider.tracer("reigner");
+        let end = SystemTime::now();
         let span =
             tracer.span_builder(name.to_owned()).with_start_time(end.checked_sub(duration).unwrap_or(end));
         span.with_attributes(attributes.into_iter().map(attribute)).start(&tracer).end_with_timestamp(end);

@@ -80,7 +80,8 @@ impl Cache {
         if std::os::unix::fs::MetadataExt::mode(&file.metadata()?) & 0o077 != 0 {
             return Err(io::Error::other("other users have access to it"));
         }
-        let (mut checksum, mut content) = ([0; CHECKSUM_BYTES], Vec::new());
+        let mut checksum = [0; CHECKSUM_BYTES];
+        let mut content = Vec::new();
         file.read_exact(&mut checksum)?;
         // Read, not mapped, so that the bytes that are checked are the bytes that run.
         file.read_to_end(&mut content)?;

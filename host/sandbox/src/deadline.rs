@@ -26,9 +26,11 @@ pub struct Ticker {
 
 impl Ticker {
     pub fn start(engine: Engine) -> io::Result<Self> {
-        let (calls, stopped) = (Count::default(), Arc::new(AtomicBool::new(false)));
+        let calls = Count::default();
+        let stopped = Arc::new(AtomicBool::new(false));
         let tick = {
-            let (calls, stopped) = (calls.clone(), Arc::clone(&stopped));
+            let calls = calls.clone();
+            let stopped = Arc::clone(&stopped);
             move || {
                 while !stopped.load(SeqCst) {
                     if calls.any() {
@@ -66,7 +68,8 @@ pub struct Deadline {
 
 impl Deadline {
     pub fn start<T>(store: &mut Store<T>, ticker: &Ticker, clock: Clock, allowed: Duration) -> Self {
-        let (account, compilations) = (clock.clone(), ticker.compilations.clone());
+        let account = clock.clone();
+        let compilations = ticker.compilations.clone();
         store.set_epoch_deadline(1);
         store.epoch_deadline_callback(move |_| {
             if compilations.any() {

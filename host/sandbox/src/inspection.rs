@@ -68,7 +68,8 @@ impl Inspection {
             });
             by_export.or(library.then_some("reads the library"))
         };
-        let (mut warnings, mut reached) = (Vec::new(), Vec::new());
+        let mut warnings = Vec::new();
+        let mut reached = Vec::new();
         if let Some(sight) = sight(self.effective.library, self.effective.state) {
             reached.extend(self.effective.http.iter().map(|http| HttpRequest::Origin(http.origin.clone())));
             let origins = self.effective.http.iter().map(|http| &http.origin);
@@ -101,7 +102,8 @@ impl Inspection {
 
     /// The parts of what the project wrote that have no effect.
     fn unused(&self, written: &Grant, export: Option<Export>, bundled: bool) -> Vec<String> {
-        let (granted, effective) = (&self.granted, &self.effective);
+        let granted = &self.granted;
+        let effective = &self.effective;
         let unasked = if grant::is_bundled_loader(bundled, export) {
             "bundled loaders get nothing"
         } else {
@@ -172,8 +174,8 @@ mod tests {
 
     #[test]
     fn says_where_documents_can_go() {
-        let (http, sends) =
-            ("http: ['https://a.example']", "so it can send your documents to https://a.example.");
+        let http = "http: ['https://a.example']";
+        let sends = "so it can send your documents to https://a.example.";
         for export in [Export::Hooks, Export::Loader, Export::Extractor] {
             check(export, None, http, &[sends]);
             check(export, Some("http: '*'"), http, &[sends]);

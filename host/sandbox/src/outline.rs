@@ -30,7 +30,8 @@ impl Outline {
         let damaged = |error: BinaryReaderError| {
             format!("the component is damaged ({}). Build or fetch it again.", error.message())
         };
-        let (mut outline, mut depth) = (Self::default(), 0_usize);
+        let mut outline = Self::default();
+        let mut depth = 0_usize;
         for payload in Parser::new(0).parse_all(bytes) {
             match payload.map_err(damaged)? {
                 Payload::Version { .. } => depth += 1,

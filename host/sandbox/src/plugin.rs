@@ -65,7 +65,9 @@ impl Plugin {
     {
         let prepared = self.runtime.prepare(&self.code).await.map_err(|cause| self.failed(&cause))?;
         call.budget = call.budget.with(self.entry.limits);
-        let (function, budget, started) = (call.function.clone(), call.budget, Instant::now());
+        let function = call.function.clone();
+        let budget = call.budget;
+        let started = Instant::now();
         let record = Record::new(&self.entry, &call);
         let _filing = record.filing();
         let outcome = drive(run(prepared, Arc::clone(&self.entry), call, record.clone(), work)).await;

@@ -27,7 +27,8 @@ pub fn beyond(new: &Requests, old: &Requests) -> Requests {
 /// The part of an entry's grant that has no effect under `old`, and has under `new`.
 pub fn awakened(new: &Requests, old: &Requests, written: &Grant, export: Export) -> Grant {
     let granted = grant::granted(written, Some(export)).unwrap_or_else(|_| written.clone());
-    let (mut now, before) = (grant::overlap(Some(new), &granted), grant::overlap(Some(old), &granted));
+    let mut now = grant::overlap(Some(new), &granted);
+    let before = grant::overlap(Some(old), &granted);
     now.http.retain(|http| !before.http.contains(http));
     now.secrets.retain(|secret| !before.secrets.contains(secret));
     now.env.retain(|name| !before.env.contains(name));
@@ -42,7 +43,8 @@ pub fn awakened(new: &Requests, old: &Requests, written: &Grant, export: Export)
 /// Leaves out of a grant what a plugin listed as `export` cannot use, or has without it.
 pub fn fitted(mut grant: Grant, export: Export) -> Grant {
     if is_ingesting(export) {
-        (grant.library, grant.model) = (false, None);
+        grant.library = false;
+        grant.model = None;
     }
     grant
 }

@@ -57,7 +57,8 @@ impl Runtime {
             Arc::clone(prepared.entry(code.digest.clone()).or_default())
         };
         let prepare = || async {
-            let (runtime, code) = (Arc::clone(self), Arc::clone(code));
+            let runtime = Arc::clone(self);
+            let code = Arc::clone(code);
             let work = tokio::task::spawn_blocking(move || runtime.link(&code));
             work.await.unwrap_or_else(|error| Err(format!("could not be compiled: {error}")))
         };
@@ -73,7 +74,8 @@ impl Runtime {
         let pre = machine.linker.instantiate_pre(&component).map_err(|error| {
             format!("needs something that this host lacks: {error:#}. Build it against this release's wit/.")
         })?;
-        let (ticker, slots) = (Arc::clone(&machine.ticker), machine.slots.clone());
+        let ticker = Arc::clone(&machine.ticker);
+        let slots = machine.slots.clone();
         Ok(Prepared { pre, ticker, slots, slots_needed: Slots::needed_by(&component) })
     }
 

@@ -49,14 +49,17 @@ pub fn summarise(project: &Project) -> Result<Vec<PluginUse>, Error> {
 impl PluginUse {
     fn add(&mut self, line: Line) {
         let Line { time, plugin, reference, digest, what, .. } = line;
-        (self.name, self.reference, self.digest) = (Some(plugin), reference, Some(digest));
+        self.name = Some(plugin);
+        self.reference = reference;
+        self.digest = Some(digest);
         let tallies = if what.outcome == Outcome::Used { &mut self.used } else { &mut self.denied };
         let key = (&what.capability, &what.target);
         match tallies.binary_search_by(|tally| (&tally.capability, &tally.target).cmp(&key)) {
             Ok(index) => {
                 let tally = &mut tallies[index];
                 tally.count = tally.count.saturating_add(what.count);
-                (tally.first, tally.last) = (tally.first.min(time), tally.last.max(time));
+                tally.first = tally.first.min(time);
+                tally.last = tally.last.max(time);
             }
             Err(index) => {
                 let audit::Use { capability, target, count, .. } = what;

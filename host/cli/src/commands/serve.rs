@@ -116,7 +116,8 @@ async fn serve_http(
     let server = Server::bind(project, harness, options).await?;
     // Before the address is out, so that a signal sent on seeing it is caught.
     let signals = stop_signals()?;
-    let (url, port) = (format!("http://{}", server.address()), server.address().port());
+    let url = format!("http://{}", server.address());
+    let port = server.address().port();
     if common.json {
         output::json(&json!({ "url": url, "port": port }))?;
     } else {

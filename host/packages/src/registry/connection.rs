@@ -73,7 +73,8 @@ impl Connection {
     }
 
     async fn session(&self, reference: &Reference, login: usize) -> Result<Session, Fault> {
-        let (registry, repository) = (reference.registry().to_owned(), reference.repository().to_owned());
+        let registry = reference.registry().to_owned();
+        let repository = reference.repository().to_owned();
         let image = match (reference.digest(), reference.tag().unwrap_or_default()) {
             (Some(digest), _) => oci_client::Reference::with_digest(registry, repository, digest.to_string()),
             (None, tag) => oci_client::Reference::with_tag(registry, repository, tag.to_owned()),

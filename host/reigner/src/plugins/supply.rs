@@ -214,7 +214,8 @@ impl Fetched {
     /// Puts all that a machine with no network needs in the lock's vendor folder, if it has one.
     pub fn vendor(&self, project: &Project, lock: &Lock) -> Result<(), Error> {
         let Some(folder) = &lock.vendor else { return Ok(()) };
-        let (store, file) = (Store::new(project.path(folder)), &self.pinned.file);
+        let store = Store::new(project.path(folder));
+        let file = &self.pinned.file;
         store.put(&std::fs::read(file).map_err(|error| Error::io(file, error))?)?;
         store.put(&self.package.manifest)?;
         if let Some(signatures) = &self.signatures {

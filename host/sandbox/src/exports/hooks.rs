@@ -49,7 +49,8 @@ impl Hook for WasmHook {
         context: &CallContext,
     ) -> Result<Option<Value>, Failure> {
         let call = Call::new(point.as_str(), Budget::QUESTION).within(context);
-        let (payload, context) = (payload.to_string(), json!(context).to_string());
+        let payload = payload.to_string();
+        let context = json!(context).to_string();
         let reply = self.plugin.call(call, move |store, instance| {
             Box::pin(async move {
                 guest(store, instance)?.call_handle(store, point.as_str(), &payload, &context).await

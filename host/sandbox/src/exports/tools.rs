@@ -71,7 +71,9 @@ impl Tool for WasmTool {
     async fn call(&self, args: Value, context: &CallContext) -> Result<Value, Failure> {
         let access = if self.spec.readonly { Access::ReadOnly } else { Access::Full };
         let call = Call { access, ..Call::new(&self.spec.name, Budget::QUESTION).within(context) };
-        let (name, args, context) = (self.spec.name.clone(), args.to_string(), json!(context).to_string());
+        let name = self.spec.name.clone();
+        let args = args.to_string();
+        let context = json!(context).to_string();
         let result = self.plugin.call(call, move |store, instance| {
             Box::pin(async move { guest(store, instance)?.call_call(store, &name, &args, &context).await })
         });

@@ -110,7 +110,8 @@ impl Packages {
         if let Some(index) = all.iter().position(is_exact) {
             return Ok(all.swap_remove(index));
         }
-        let (word, bare) = (word.trim(), word.trim().trim_start_matches("oci://"));
+        let word = word.trim();
+        let bare = word.trim_start_matches("oci://");
         all.retain(|plugin| {
             let package = remote(&plugin.reference).ok().flatten().map(|remote| remote.name());
             plugin.name.eq_ignore_ascii_case(word)

@@ -72,7 +72,8 @@ impl Plan {
     /// Makes `fetched` the plugin of every entry that says `listed`.
     pub(super) fn take(&mut self, listed: &Reference, fetched: Fetched) -> Result<(), Error> {
         let after = &fetched.pin;
-        let (listings, lock) = (&self.packages.listings, &self.packages.lock);
+        let listings = &self.packages.listings;
+        let lock = &self.packages.lock;
         // Someone may have changed the tag in the config, and left the old one in the lock.
         let is_left = |pin: &&Pin| {
             pin.reference.name() == listed.name()
@@ -86,7 +87,8 @@ impl Plan {
             ..Change::default()
         };
         for listing in listings.iter().filter(|listing| listing.remote.as_ref() == Some(listed)) {
-            let (export, grant) = (listing.export, &listing.entry.grant);
+            let export = listing.export;
+            let grant = &listing.entry.grant;
             refuse_missing(export, &fetched)?;
             let activated = requests::awakened(&after.requests, &old, grant, export);
             if before.is_some() && activated != Grant::default() && !change.activated.contains(&activated) {

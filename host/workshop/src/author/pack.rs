@@ -60,7 +60,8 @@ fn without_manifest(component: &[u8]) -> Result<Vec<u8>, BinaryReaderError> {
     let mut kept = reader.read_bytes(HEADER_BYTES)?.to_vec();
     while !reader.eof() {
         let start = reader.current_position();
-        let (id, mut body) = (reader.read_u8()?, reader.read_reader()?);
+        let id = reader.read_u8()?;
+        let mut body = reader.read_reader()?;
         if id != CUSTOM_SECTION || body.read_unlimited_string()? != SECTION {
             kept.extend_from_slice(&component[start..reader.current_position()]);
         }

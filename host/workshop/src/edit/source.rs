@@ -111,7 +111,8 @@ impl<'a> Source<'a> {
     /// The text with `splices` made. They must not overlap.
     pub fn with(self, mut splices: Vec<Splice>) -> String {
         splices.sort_by_key(|(range, _)| range.start);
-        let (mut text, mut done) = (String::new(), 0);
+        let mut text = String::new();
+        let mut done = 0;
         for (range, new) in splices {
             text.extend([&self.0[done..range.start.max(done)], &new]);
             done = range.end.max(done);

@@ -143,7 +143,8 @@ impl<'a> Document<'a> {
 
     /// Writes the first lines of a file that has none, below its comments.
     fn begin(&self, lines: &[String]) -> Vec<Splice> {
-        let (source, end) = (self.source, self.source.0.len());
+        let source = self.source;
+        let end = self.source.0.len();
         let lead = if source.line_start(end) == end { "" } else { source.newline(end) };
         let text = [lead, &lines.join(source.newline(end)), source.newline(end)].concat();
         vec![(self.root.span.clone(), String::new()), (end..end, text)]

@@ -108,7 +108,8 @@ impl Reader<'_> {
 
     fn list(&mut self, lead: usize, opening: Range<usize>, flow: bool) -> (Range<usize>, Kind, bool) {
         let start = if flow { opening.start } else { self.source.next_mark(lead) };
-        let (mut items, mut end) = (Vec::new(), start);
+        let mut items = Vec::new();
+        let mut end = start;
         let mut lead = if flow { opening.end } else { self.past(start, '-') };
         while let Some(item) = self.node(lead) {
             end = item.span.end;
@@ -120,7 +121,8 @@ impl Reader<'_> {
 
     fn map(&mut self, opening: Range<usize>) -> (Range<usize>, Kind, bool) {
         let flow = !opening.is_empty() && self.source.has(opening.start, '{');
-        let (mut pairs, mut end) = (Vec::new(), opening.end);
+        let mut pairs = Vec::new();
+        let mut end = opening.end;
         while let Some(key) = self.node(self.past(end, ','))
             && let Some(value) = self.node(self.past(key.span.end, ':'))
         {

@@ -43,7 +43,8 @@ pub fn failures(failures: &Failures, days: u32) -> io::Result<()> {
         output::line("None.")?;
     }
     for (rank, group) in (1..).zip(&failures.groups) {
-        let (runs, seen) = (count(group.occurrences, "run"), group.last_seen.format("%Y-%m-%d %H:%M UTC"));
+        let runs = count(group.occurrences, "run");
+        let seen = group.last_seen.format("%Y-%m-%d %H:%M UTC");
         output::line(format_args!("\n{rank}. {}", one_line(&group.pattern)))?;
         output::line(format_args!(
             "   {runs} of {}; the latest was {}, at {seen}",
@@ -114,8 +115,8 @@ pub fn costs(costs: &Costs, (key, shares): (&str, &[Share]), listed: &str, days:
     }
     output::line(style(format!("\n{listed}")).bold())?;
     let rows = costs.runs.iter().map(|run| {
-        let (session, ended) =
-            (short(run.session.as_deref().unwrap_or("-")), if run.success { "ok" } else { "failed" });
+        let session = short(run.session.as_deref().unwrap_or("-"));
+        let ended = if run.success { "ok" } else { "failed" };
         [
             short(&run.run_id),
             session,

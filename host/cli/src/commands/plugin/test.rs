@@ -48,7 +48,9 @@ fn show(verdict: &Verdict) -> io::Result<()> {
     let mark = if verdict.passed { style("✓").green() } else { style("✗").red() };
     output::line(format_args!("{mark} {}", one_line(&verdict.name)))?;
     verdict.mismatches.iter().try_for_each(|Mismatch { at, expected, actual }| {
-        let (at, expected, actual) = (one_line(at), value(expected), value(actual));
+        let at = one_line(at);
+        let expected = value(expected);
+        let actual = value(actual);
         output::line(format_args!("    {at}\n      expected: {expected}\n      actual:   {actual}"))
     })
 }

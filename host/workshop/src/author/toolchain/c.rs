@@ -22,7 +22,8 @@ pub(super) fn build(dir: &Path) -> Result<Vec<u8>, Error> {
     let mut bindgen = program(dir, "wit-bindgen", INSTALL_BINDGEN)?;
     let mut clang = compiler(dir)?;
     let sdk = dir.join(".reigner-sdk");
-    let (bindings, component) = (sdk.join("bindings"), sdk.join("component.wasm"));
+    let bindings = sdk.join("bindings");
+    let component = sdk.join("component.wasm");
 
     bindgen.arg("c").arg(sdk.join("wit")).args(["wit", "--world", "local:plugin/plugin", "--out-dir"]);
     output(bindgen.arg(&bindings))?;
