@@ -15,7 +15,7 @@ pub struct Run<'a> {
     pub tools: &'a [ToolSpec],
     pub seconds: f64,
     /// Why the session could not be started or saved, which its events cannot say.
-    pub fault: Option<String>,
+    pub error: Option<String>,
 }
 
 pub(crate) enum Ending<'a> {
@@ -29,8 +29,8 @@ pub(crate) enum Ending<'a> {
 
 impl Run<'_> {
     pub(crate) fn ending(&self) -> Ending<'_> {
-        if let Some(fault) = &self.fault {
-            return Ending::Error(fault);
+        if let Some(error) = &self.error {
+            return Ending::Error(error);
         }
         match self.events.last().map(|event| &event.kind) {
             Some(EventKind::FinalAnswer { metadata, .. }) if metadata.withheld => {

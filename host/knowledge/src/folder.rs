@@ -49,7 +49,7 @@ pub struct Listed {
 }
 
 #[derive(Debug, Serialize)]
-pub struct Found {
+pub struct SearchHit {
     pub file: String,
     /// `None` for text that is under no entry's heading.
     pub title: Option<String>,
@@ -142,7 +142,7 @@ impl Folder {
     }
 
     /// The entries whose title or text holds `query`, in any letter case.
-    pub fn search(&self, query: &str) -> Result<Vec<Found>, Error> {
+    pub fn search(&self, query: &str) -> Result<Vec<SearchHit>, Error> {
         let words: Vec<_> = query.split_whitespace().map(regex::escape).collect();
         let pattern = format!("(?s).{{0,{CONTEXT}}}{}.{{0,{CONTEXT}}}", words.join(r"\s+"));
         let pattern =
@@ -153,7 +153,7 @@ impl Folder {
             let document = Document::parse(&self.read_or_warn(&file).unwrap_or_default());
             let entries = document.entries().map(|entry| (Some(entry.title()), entry.text()));
             for (title, text) in [(None, document.preamble())].into_iter().chain(entries) {
-                found.extend(pattern.find(&without_comments(text)).map(|hit| Found {
+                found.extend(pattern.find(&without_comments(text)).map(|hit| SearchHit {
                     file: file.clone(),
                     title: title.map(str::to_owned),
                     excerpt: hit.as_str().split_whitespace().collect::<Vec<_>>().join(" "),

@@ -26,7 +26,7 @@ pub use crate::analysis::{
     AgentReport, Costs, Failures, Filter, Group, RunSummary, Sequence, Share, Stats, Tally,
 };
 pub use crate::briefing::Scope;
-pub use crate::folder::{Folder, Found, Listed};
+pub use crate::folder::{Folder, Listed, SearchHit};
 pub use crate::learn::Changes;
 pub use crate::observe::IngestFailure;
 pub use crate::run::{AgentName, Run, Stage};

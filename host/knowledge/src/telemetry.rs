@@ -113,14 +113,14 @@ impl Telemetry {
             for (number, Event { name, subject, ok, data }) in events.iter().enumerate() {
                 let id = format!("{time:x}-{run_id}-{number}");
                 let category = name.split('.').next();
-                let level = category != Some("error");
+                let min_level = category != Some("error");
                 insert.execute(params![
                     id,
                     run_id,
                     time,
                     category,
                     name,
-                    level,
+                    min_level,
                     data.to_string(),
                     subject,
                     ok

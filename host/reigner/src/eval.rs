@@ -139,12 +139,12 @@ impl Suite {
             );
         }
         self.warn_of_unchecked();
-        if self.scope == Scope::All && harness.tutor.knowledge.is_none() {
+        if self.scope == Scope::All && harness.learning.knowledge.is_none() {
             tracing::warn!("knowledge is turned off, so the cases run without it");
         }
         let mut harness = harness.clone();
-        harness.tutor.scope = self.scope;
-        harness.tutor.stage = None;
+        harness.learning.scope = self.scope;
+        harness.learning.stage = None;
         let harness = &harness;
         let running = stream::iter(0..self.cases.len())
             .map(|at| async move { (at, self.run_case(harness, &self.cases[at]).await) })
@@ -177,11 +177,11 @@ impl Suite {
 
     async fn run_case(&self, harness: &Harness, case: &Case) -> CaseResult {
         let start = Instant::now();
-        let (session, fault) = match harness.session() {
+        let (session, error) = match harness.session() {
             Ok(session) => {
                 let mut session = session.with_profile(self.profile);
-                let fault = session.run(&case.query).await.err();
-                (Some(session), fault)
+                let error = session.run(&case.query).await.err();
+                (Some(session), error)
             }
             Err(error) => (None, Some(error)),
         };
@@ -189,7 +189,7 @@ impl Suite {
             events: session.as_ref().map_or(&[], |session| session.events()),
             tools: harness.agent.tools(),
             seconds: start.elapsed().as_secs_f64(),
-            fault: fault.map(|error| error.to_string()),
+            error: error.map(|error| error.to_string()),
         };
         judge(case, &self.checks, &run)
     }

@@ -3,13 +3,14 @@
 use std::path::Path;
 use std::sync::Arc;
 
-use reigner_agent::{Agent, SavedSession, SessionStore, Surroundings};
+use reigner_agent::{Agent, Control, SavedSession, SessionStore, Surroundings, ToolOutcome, ToolSession};
 use reigner_core::model::Model;
 use reigner_core::skill::SkillSpec;
+use reigner_core::tool::ToolSpec;
 use reigner_knowledge::{AgentName, Scope, Stage};
 use serde_json::Value;
 
-use crate::knowledge::Tutor;
+use crate::knowledge::Learning;
 use crate::{Error, Project, Session};
 
 /// A project's agent, wired to its model and tools. It is cheap to clone, and runs any number of sessions at once.
@@ -17,7 +18,7 @@ use crate::{Error, Project, Session};
 pub struct Harness {
     pub(crate) agent: Arc<Agent>,
     pub(crate) skills: Arc<[SkillSpec]>,
-    pub(crate) tutor: Tutor,
+    pub(crate) learning: Learning,
     store: SessionStore,
     auto_save: bool,
 }
@@ -36,8 +37,8 @@ impl Harness {
 
     /// Wires `project` for running its tools by hand. A missing key is an error only if a plugin calls the model.
     pub async fn for_tools(project: &Project) -> Result<Self, Error> {
-        let oracle = project.config.oracle.as_ref().map(|oracle| project.connect_later(oracle));
-        Self::with_models(project, project.connect_later(&project.config.model), oracle).await
+        let oracle = project.config.oracle.as_ref().map(|oracle| project.connect_lazily(oracle));
+        Self::with_models(project, project.connect_lazily(&project.config.model), oracle).await
     }
 
     async fn with_models(
@@ -47,12 +48,12 @@ impl Harness {
     ) -> Result<Self, Error> {
         let knowledge = project.active_knowledge()?;
         let has_oracle = oracle.is_some();
-        let tutor = Tutor { knowledge, scope: Scope::All, agent: None, stage: None, has_oracle };
+        let learning = Learning { knowledge, scope: Scope::All, agent: None, stage: None, has_oracle };
         let (agent, skills) = project.agent(model, oracle).await?;
         Ok(Self {
             agent: Arc::new(agent),
             skills: skills.into(),
-            tutor,
+            learning,
             store: project.sessions(),
             auto_save: project.config.sessions.auto_save,
         })
@@ -62,7 +63,7 @@ impl Harness {
     #[doc(hidden)]
     #[must_use]
     pub fn recording(self, stage: Stage, agent: Option<AgentName>) -> Self {
-        Self { tutor: Tutor { stage: Some(stage), agent, ..self.tutor }, ..self }
+        Self { learning: Learning { stage: Some(stage), agent, ..self.learning }, ..self }
     }
 
     /// Starts a conversation. Unless `sessions.auto_save` is off, it is saved as it goes.
@@ -104,5 +105,32 @@ impl Harness {
     /// Runs one tool as the agent would. A failure is a JSON object with an `error` key.
     pub async fn call_tool(&self, name: &str, args: Value) -> Result<Value, Value> {
         self.agent.call_tool(name, args).await
+    }
+
+    /// The tools that the agent is offered, in the order that it sees them.
+    pub fn tools(&self) -> &[ToolSpec] {
+        self.agent.tools()
+    }
+
+    /// The tools that change nothing, with the citation check.
+    pub fn external_tools(&self) -> impl Iterator<Item = &ToolSpec> {
+        self.agent.external_tools()
+    }
+
+    /// Calls one of [`Self::external_tools`] as the agent would. `None` if there is no such tool.
+    #[doc(hidden)]
+    pub async fn call_in(
+        &self,
+        session: &ToolSession,
+        name: &str,
+        args: Value,
+        control: &Control,
+    ) -> Option<ToolOutcome> {
+        self.agent.call_in(session, name, args, control).await
+    }
+
+    /// The skills on the agent's menu.
+    pub fn skills(&self) -> &[SkillSpec] {
+        &self.skills
     }
 }

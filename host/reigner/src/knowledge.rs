@@ -15,7 +15,7 @@ use crate::{Error, Project};
 
 /// How a harness's sessions use the project's knowledge.
 #[derive(Clone)]
-pub(crate) struct Tutor {
+pub(crate) struct Learning {
     /// `None` if it is turned off.
     pub knowledge: Option<Arc<Knowledge>>,
     pub scope: Scope,
@@ -26,7 +26,7 @@ pub(crate) struct Tutor {
     pub has_oracle: bool,
 }
 
-impl Tutor {
+impl Learning {
     /// A session that has been told something is told the same again, so that its prompt stays as it was.
     pub fn brief(&self, earlier: Option<&Setup>) -> Option<Briefing> {
         let knowledge = self.knowledge.as_ref()?;

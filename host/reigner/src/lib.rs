@@ -26,8 +26,7 @@ mod harness;
 mod ingest;
 pub mod inspect;
 mod knowledge;
-mod later;
-mod lend;
+mod lazy_model;
 #[doc(hidden)]
 pub mod plugins;
 mod project;

@@ -9,7 +9,7 @@ use reigner_core::event::Event;
 use reigner_core::tool::Profile;
 use reigner_knowledge::Run;
 
-use crate::knowledge::{Tutor, record};
+use crate::knowledge::{Learning, record};
 use crate::{Error, Harness};
 
 /// A conversation. While it is open, no other process can add to it.
@@ -55,13 +55,13 @@ impl Session {
         if question.trim().is_empty() {
             return Err(Error::Usage("the question is empty".to_owned()));
         }
-        let Harness { agent, tutor, .. } = &self.harness;
+        let Harness { agent, learning, .. } = &self.harness;
         let started = Instant::now();
-        let briefing = tutor.brief(self.log.own_setup());
-        let name = Tutor::name_in(briefing.as_ref());
+        let briefing = learning.brief(self.log.own_setup());
+        let name = Learning::name_in(briefing.as_ref());
         self.log.brief(briefing);
         let outcome = agent.run(&mut self.log, question, self.profile, control, &mut observer).await?;
-        if let (Some(knowledge), Some(stage)) = (&tutor.knowledge, tutor.stage) {
+        if let (Some(knowledge), Some(stage)) = (&learning.knowledge, learning.stage) {
             let mut run = Run::of_round(stage, name, self.log.events(), agent.tools());
             run.duration = started.elapsed();
             record(knowledge.clone(), run).await;

@@ -13,7 +13,7 @@ use tokio::sync::OnceCell;
 use tokio::time::timeout;
 
 use super::PATIENCE;
-use super::fault::Fault;
+use super::request_error::RequestError;
 use crate::auth::{Logins, is_token};
 use crate::{Error, Reference, Result};
 
@@ -49,7 +49,7 @@ impl Connection {
         };
         if reference.is_loopback() {
             let protocol = loopback_protocol(reference).await;
-            connection.protocol = protocol.map_err(|fault| connection.explain(reference, fault))?;
+            connection.protocol = protocol.map_err(|error| connection.explain(reference, error))?;
         }
         Ok(connection)
     }
@@ -57,22 +57,22 @@ impl Connection {
     /// Makes `request` with each login in turn, until one is not refused.
     pub async fn call<T, F>(&self, reference: &Reference, request: impl Fn(Session) -> F) -> Result<T>
     where
-        F: Future<Output = Result<T, Fault>>,
+        F: Future<Output = Result<T, RequestError>>,
     {
         for login in self.accepted.load(Ordering::Relaxed)..self.clients.len() {
             let outcome = match self.session(reference, login).await {
                 Ok(session) => request(session).await,
-                Err(fault) => Err(fault),
+                Err(error) => Err(error),
             };
-            if !matches!(outcome, Err(Fault::Refused)) {
+            if !matches!(outcome, Err(RequestError::Refused)) {
                 self.accepted.store(login, Ordering::Relaxed);
-                return outcome.map_err(|fault| self.explain(reference, fault));
+                return outcome.map_err(|error| self.explain(reference, error));
             }
         }
-        Err(self.explain(reference, Fault::Refused))
+        Err(self.explain(reference, RequestError::Refused))
     }
 
-    async fn session(&self, reference: &Reference, login: usize) -> Result<Session, Fault> {
+    async fn session(&self, reference: &Reference, login: usize) -> Result<Session, RequestError> {
         let registry = reference.registry().to_owned();
         let repository = reference.repository().to_owned();
         let image = match (reference.digest(), reference.tag().unwrap_or_default()) {
@@ -84,7 +84,9 @@ impl Connection {
             let client = Client::try_from(self.config(reference))?;
             match timeout(PATIENCE, client.auth(&image, &auth, RegistryOperation::Pull)).await?? {
                 // The client would panic on it.
-                Some(token) if !is_token(&token) => Err(Fault::Failed("it issued a malformed token".into())),
+                Some(token) if !is_token(&token) => {
+                    Err(RequestError::Failed("it issued a malformed token".into()))
+                }
                 _ => Ok(client),
             }
         };
@@ -107,21 +109,21 @@ impl Connection {
         }
     }
 
-    fn explain(&self, at: &Reference, fault: Fault) -> Error {
+    fn explain(&self, at: &Reference, error: RequestError) -> Error {
         let reference = at.to_string();
-        match fault {
-            Fault::Refused => self.logins.refusal(at),
-            Fault::Missing => Error::Missing { reference },
-            Fault::Altered => Error::Altered { reference },
-            Fault::Unreachable(cause) => Error::Unreachable { reference, cause },
-            Fault::Interrupted(cause) => Error::Interrupted { reference, cause },
-            Fault::Failed(cause) => Error::Registry { reference, cause },
+        match error {
+            RequestError::Refused => self.logins.refusal(at),
+            RequestError::Missing => Error::Missing { reference },
+            RequestError::Altered => Error::Altered { reference },
+            RequestError::Unreachable(cause) => Error::Unreachable { reference, cause },
+            RequestError::Interrupted(cause) => Error::Interrupted { reference, cause },
+            RequestError::Failed(cause) => Error::Registry { reference, cause },
         }
     }
 }
 
 /// A TLS server answers plain HTTP with 400, or hangs up. No login goes with the question.
-async fn loopback_protocol(reference: &Reference) -> Result<ClientProtocol, Fault> {
+async fn loopback_protocol(reference: &Reference) -> Result<ClientProtocol, RequestError> {
     let client = reqwest::Client::builder().no_proxy().redirect(Policy::none()).build()?;
     match timeout(CONNECT, client.get(format!("http://{}/v2/", reference.registry())).send()).await? {
         Ok(answer) if answer.status() != StatusCode::BAD_REQUEST => Ok(ClientProtocol::Http),

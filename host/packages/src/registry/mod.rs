@@ -1,8 +1,8 @@
 //! Fetches packages from OCI registries, and the manifests and blobs that packages and signatures are made of.
 
 mod connection;
-mod fault;
 mod publish;
+mod request_error;
 
 use std::collections::HashMap;
 use std::sync::Arc;
@@ -19,8 +19,8 @@ use tokio::sync::Mutex;
 use tokio::time::timeout;
 
 use self::connection::{Connection, Session};
-use self::fault::Fault;
 pub use self::publish::{OnConflict, Upload};
+use self::request_error::RequestError;
 use crate::{Digest, Error, Package, Reference, Result};
 
 /// For an answer, and between the parts of a download.
@@ -74,16 +74,17 @@ impl Registry {
     pub async fn manifest(&self, reference: &Reference) -> Result<Option<Vec<u8>>> {
         let pull = |Session { client, auth, image }| async move {
             let pulled = timeout(PATIENCE, client.pull_manifest_raw(&image, &auth, &MANIFEST_TYPES)).await?;
-            match pulled.map_err(Fault::from) {
-                Ok((bytes, _)) if bytes.len() > MAX_MANIFEST_BYTES => {
-                    Err(Fault::Failed(format!("it sent a manifest of over {} MB", MAX_MANIFEST_BYTES >> 20)))
-                }
+            match pulled.map_err(RequestError::from) {
+                Ok((bytes, _)) if bytes.len() > MAX_MANIFEST_BYTES => Err(RequestError::Failed(format!(
+                    "it sent a manifest of over {} MB",
+                    MAX_MANIFEST_BYTES >> 20
+                ))),
                 Ok((bytes, _)) if reference.digest().is_some_and(|asked| *asked != Digest::of(&bytes)) => {
-                    Err(Fault::Altered)
+                    Err(RequestError::Altered)
                 }
                 Ok((bytes, _)) => Ok(Some(bytes.to_vec())),
-                Err(Fault::Missing) => Ok(None),
-                Err(fault) => Err(fault),
+                Err(RequestError::Missing) => Ok(None),
+                Err(error) => Err(error),
             }
         };
         self.connection(reference).await?.call(reference, pull).await
@@ -141,16 +142,16 @@ impl Registry {
     }
 }
 
-async fn read_blob(session: Session, digest: &Digest, max_bytes: u64) -> Result<Vec<u8>, Fault> {
+async fn read_blob(session: Session, digest: &Digest, max_bytes: u64) -> Result<Vec<u8>, RequestError> {
     // Asked for by digest alone: a descriptor's `urls` would let a manifest send the request anywhere.
     let request = session.client.pull_blob_stream(&session.image, digest.as_str());
     let mut parts = timeout(PATIENCE, request).await??;
     let mut bytes = Vec::new();
     while let Some(part) = timeout(PATIENCE, parts.try_next()).await?? {
         if (bytes.len() + part.len()) as u64 > max_bytes {
-            return Err(Fault::Altered);
+            return Err(RequestError::Altered);
         }
         bytes.extend_from_slice(&part);
     }
-    if Digest::of(&bytes) == *digest { Ok(bytes) } else { Err(Fault::Altered) }
+    if Digest::of(&bytes) == *digest { Ok(bytes) } else { Err(RequestError::Altered) }
 }

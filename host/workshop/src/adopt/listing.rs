@@ -14,6 +14,17 @@ use serde::Serialize;
 use super::Packages;
 use crate::sandbox;
 
+reigner_core::keywords! {
+    /// Where a plugin's component comes from, if it can be found.
+    pub enum Status {
+        Bundled = "bundled",
+        Local = "local",
+        Missing = "missing",
+        Pinned = "pinned",
+        NotPinned = "not pinned",
+    }
+}
+
 /// A plugin of the project, however many entries it has.
 #[derive(Serialize)]
 pub struct Listed {
@@ -21,8 +32,7 @@ pub struct Listed {
     pub version: Option<String>,
     pub reference: PluginRef,
     pub listed_as: Vec<Export>,
-    /// `bundled`, `local`, `missing`, `pinned` or `not pinned`.
-    pub status: &'static str,
+    pub status: Status,
     /// The lock's for a registry plugin, and otherwise the component's.
     pub digest: Option<String>,
     pub signer: Option<Signer>,
@@ -72,13 +82,15 @@ impl Packages {
             let (status, fallback) = match (&entry.reference, remote) {
                 (_, Some(remote)) => {
                     let name = remote.repository().rsplit('/').next().map(str::to_owned);
-                    (if pin.is_some() { "pinned" } else { "not pinned" }, name)
+                    (if pin.is_some() { Status::Pinned } else { Status::NotPinned }, name)
                 }
                 (PluginRef::Path(path), _) => {
                     let name = path.file_stem().map(|stem| stem.to_string_lossy().into_owned());
-                    (if found.is_some() { "local" } else { "missing" }, name)
+                    (if found.is_some() { Status::Local } else { Status::Missing }, name)
                 }
-                (other, _) => (if found.is_some() { "bundled" } else { "missing" }, Some(other.to_string())),
+                (other, _) => {
+                    (if found.is_some() { Status::Bundled } else { Status::Missing }, Some(other.to_string()))
+                }
             };
             let (name, version, digest) = match (pin, found) {
                 (Some(pin), _) => (pin.name.clone(), Some(pin.version.clone()), Some(pin.digest.to_string())),

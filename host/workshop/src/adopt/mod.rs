@@ -21,7 +21,7 @@ use reigner_packages::{Lock, Pin, Store};
 use reigner_sandbox::Inspection;
 
 pub use self::add::{Added, Offer};
-pub use self::listing::Listed;
+pub use self::listing::{Listed, Status};
 pub use self::plan::{Applied, Change, Plan};
 pub use self::sync::{SyncOptions, Vendor};
 use self::transaction::Transaction;

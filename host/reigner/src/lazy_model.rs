@@ -8,23 +8,23 @@ use reigner_core::model::{Model, ModelError, Reply, Request, TextSink, Usage};
 
 use crate::Project;
 
-struct Later<F> {
+struct LazyModel<F> {
     id: String,
     model: LazyLock<Result<Arc<dyn Model>, ConfigError>, F>,
 }
 
 impl Project {
     /// As [`Self::connect`], but a missing key fails the first call instead.
-    pub(crate) fn connect_later(&self, spec: &ModelSpec) -> Arc<dyn Model> {
+    pub(crate) fn connect_lazily(&self, spec: &ModelSpec) -> Arc<dyn Model> {
         let project = self.clone();
         let id = spec.to_string();
         let spec = spec.clone();
-        Arc::new(Later { id, model: LazyLock::new(move || project.connect(&spec)) })
+        Arc::new(LazyModel { id, model: LazyLock::new(move || project.connect(&spec)) })
     }
 }
 
 #[async_trait]
-impl<F: FnOnce() -> Result<Arc<dyn Model>, ConfigError> + Send> Model for Later<F> {
+impl<F: FnOnce() -> Result<Arc<dyn Model>, ConfigError> + Send> Model for LazyModel<F> {
     fn id(&self) -> &str {
         &self.id
     }

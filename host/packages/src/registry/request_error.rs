@@ -8,7 +8,7 @@ use tokio::time::error::Elapsed;
 use crate::error::excerpt;
 
 /// An [`crate::Error`] that does not yet name its reference.
-pub enum Fault {
+pub enum RequestError {
     Missing,
     Refused,
     Altered,
@@ -17,7 +17,7 @@ pub enum Fault {
     Failed(String),
 }
 
-impl From<OciDistributionError> for Fault {
+impl From<OciDistributionError> for RequestError {
     fn from(error: OciDistributionError) -> Self {
         use OciDistributionError as Oci;
         match error {
@@ -46,7 +46,7 @@ impl From<OciDistributionError> for Fault {
     }
 }
 
-impl From<reqwest::Error> for Fault {
+impl From<reqwest::Error> for RequestError {
     fn from(error: reqwest::Error) -> Self {
         let is_partway = error.is_body() || error.is_decode();
         // Without the URL, which may be a signed one.
@@ -56,7 +56,7 @@ impl From<reqwest::Error> for Fault {
 }
 
 /// From the stream of a blob.
-impl From<std::io::Error> for Fault {
+impl From<std::io::Error> for RequestError {
     fn from(error: std::io::Error) -> Self {
         match error.downcast::<reqwest::Error>() {
             Ok(error) => error.into(),
@@ -66,7 +66,7 @@ impl From<std::io::Error> for Fault {
     }
 }
 
-impl From<Elapsed> for Fault {
+impl From<Elapsed> for RequestError {
     fn from(_: Elapsed) -> Self {
         Self::Unreachable("it timed out".to_owned())
     }
