@@ -24,21 +24,26 @@ pub struct CitationReceipt {
     pub quote: String,
 }
 
+/// What the agent knows of a tool.
 #[derive(Clone, Debug, PartialEq, Serialize)]
 pub struct ToolSpec {
+    /// The name that a model calls it by.
     pub name: String,
+    /// What it does, for the model.
     pub description: String,
     /// A JSON Schema for an object. The caller validates arguments against it.
     pub input_schema: Value,
+    /// It changes nothing.
     pub readonly: bool,
     /// The same arguments give the same result until something is written.
     pub cache: bool,
     /// The tool's own budget for a result, in place of `max_tool_result_chars`.
     pub truncate_chars: Option<usize>,
-    /// A citation may name this tool as its source, because no [`crate::evidence::Evidence`] holds what it returns.
+    /// A citation may name this tool as its source, because no library or repository holds what it returns.
     pub citable: bool,
     /// Where it is wired from, for people: `artifacts`, `search:bm25`, a plugin's reference.
     pub source: String,
+    #[doc(hidden)]
     #[serde(skip)]
     pub file_access: Option<FileAccess>,
 }

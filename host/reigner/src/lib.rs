@@ -24,6 +24,7 @@ pub mod eval;
 pub mod forget;
 mod harness;
 mod ingest;
+#[doc(hidden)]
 pub mod inspect;
 mod knowledge;
 mod lazy_model;
@@ -46,7 +47,9 @@ pub use knowledge::knowledge_around;
 pub use project::Project;
 pub use reigner_agent::{Control, Outcome, Update};
 pub use reigner_core::config::{ModelSpec, OnError};
-pub use reigner_core::event::{AnswerMetadata, Calculation, Citation, Event, EventKind, Grounding, Origin};
+pub use reigner_core::event::{
+    AnswerMetadata, Calculation, Citation, Event, EventKind, Grounding, Origin, Unread,
+};
 pub use reigner_core::model::{StopReason, Usage};
 pub use reigner_core::search::{Hit, Hits};
 pub use reigner_core::skill::SkillSpec;
