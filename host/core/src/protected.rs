@@ -23,7 +23,7 @@ pub struct Protected {
     paths: Vec<ProtectedPath>,
 }
 
-/// Shown as what it is, and where.
+/// A protected file or folder. It displays as its description and its path.
 #[derive(Clone, Debug)]
 pub struct ProtectedPath {
     path: PathBuf,

@@ -29,7 +29,7 @@ pub struct FileFacts<'a> {
     pub file: &'a str,
     /// Its path below the ingested folder.
     pub name: &'a str,
-    /// Each count of its pages.
+    /// Every number that could be given as its page count.
     pub pages: Vec<u64>,
     pub identifiers: &'a Identifiers,
 }

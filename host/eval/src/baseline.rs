@@ -81,7 +81,7 @@ impl Baseline {
             }
         }
         for (earlier, case) in &pairs {
-            // With no answer most checks do not apply, which mends nothing.
+            // With no answer most checks do not apply, and that must not count as fixing them.
             let has_run = case.checks.iter().all(|check| check.name != "run");
             let change = Change {
                 id: case.id.clone(),
@@ -114,7 +114,7 @@ impl Baseline {
 fn failing_only_in(one: &[CheckResult], other: &[CheckResult]) -> Vec<String> {
     let held = |name: &str| match other.iter().find(|check| check.name == name) {
         Some(check) => check.status != Status::Fail,
-        // It is listed only when it fails.
+        // The `run` check is listed only when it fails, so its absence is a pass.
         None => name == "run",
     };
     let failed = one.iter().filter(|check| check.status == Status::Fail && held(&check.name));

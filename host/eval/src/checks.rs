@@ -63,7 +63,7 @@ fn unless<T: AsRef<str>>(cause: &str, faults: impl IntoIterator<Item = T>) -> Ve
     if faults.is_empty() { PASS } else { (Status::Fail, format!("{cause}: {}", faults.join("; "))) }
 }
 
-/// Why the run fails whatever the other checks say, most of which find nothing wrong with silence.
+/// Why the run gave no usable answer, if it did not. Most other checks would pass such a run.
 fn unanswered(case: &Case, run: &Run<'_>) -> Option<String> {
     match run.ending() {
         Ending::Answer(_) => {

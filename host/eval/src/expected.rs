@@ -49,7 +49,7 @@ pub(crate) fn states(answer: &str, expected: &str) -> bool {
 /// Whether two figures are different things, whatever digits they share: `$2` is not `2%`, `2 weeks` or `$2,000`.
 /// `after` is the text that follows `stated`.
 fn is_unlike(wanted: &Figure, stated: &Figure, after: &str) -> bool {
-    /// With fewer, the same digits at another scale or with no unit are as likely a wrong answer as a table's cell.
+    /// A figure with fewer digits could match by chance at another scale, or without its unit.
     const TELLING_DIGITS: usize = 4;
     const MONEY: [&str; 9] = ["dollar", "euro", "pound", "usd", "eur", "gbp", "$", "€", "£"];
     let digits = |figure: &Figure| figure.numeral.canonical.replace('.', "").trim_matches('0').len();
@@ -74,7 +74,7 @@ fn backs(value: &str, text: &str) -> bool {
     let before = ledger.check_answer(text).unsupported();
     let mut citation =
         Citation::new(String::new(), Object::new(), value.into(), String::new(), Grounding::Source);
-    // No marker can name it, so it speaks for every sentence.
+    // A citation that no marker names may back a figure in any sentence.
     citation.number = u32::MAX;
     ledger.observe(&EventKind::Citation(citation), |_| false);
     ledger.check_answer(text).unsupported() != before

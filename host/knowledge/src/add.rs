@@ -76,7 +76,7 @@ impl Folder {
             return Err(Error::Usage(format!("a title has from 1 to {LONGEST_TITLE} characters")));
         }
         let new = Entry::new(&title, fields, &paragraphs.join("\n\n"));
-        // It is stored as it was given. This only says now what a prompt will lack.
+        // The entry is stored unchanged. This call only warns of phrases that will be left out of prompts.
         sanitise(new.text(), &self.locate(file)?);
         self.prepare()?;
         self.update(file, |document| {

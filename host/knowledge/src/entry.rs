@@ -30,7 +30,7 @@ impl Document {
         Self { preamble: text[..bounds[0]].to_owned(), parts }
     }
 
-    /// [`Self::starts`], several times as fast, for a text in which nothing can hide a heading. Every run reads two such.
+    /// A fast path for [`Self::starts`] that needs no Markdown parser. `None` if markup could hide a heading.
     pub fn plain_starts(text: &str) -> Option<Vec<usize>> {
         let mut starts = Vec::new();
         let mut at = 0;

@@ -1,4 +1,4 @@
-//! Brings the failures and patterns level with telemetry, then prunes them.
+//! Updates the failures and patterns from telemetry, then prunes them.
 
 use std::cmp::Reverse;
 
@@ -160,9 +160,9 @@ impl Learner<'_> {
         }
     }
 
-    /// Counts the runs that `entry` has not. Says whether there were any.
+    /// Adds to `entry` the runs that it has not counted yet. Returns whether there were any.
     fn revise(&self, entry: &mut Entry, subject: &str, window: Count) -> Result<bool, Error> {
-        // With its mark gone, nothing says what it has counted. Only a run that has just ended is surely new to it.
+        // If a person removed the mark, the counted runs are unknown, so only the run that just ended is added.
         let had_it = |run: &Run| {
             run.sequence_subject()
                 .into_iter()
@@ -200,7 +200,7 @@ impl Learner<'_> {
         mark.write(entry);
     }
 
-    /// Removes stale entries, then the lowest-scored past the cap. Only the host's own, untouched, count and may go.
+    /// Removes stale entries, then the lowest-scored past the cap. Entries that a person wrote or edited are exempt.
     fn prune(&self, document: &mut Document) -> usize {
         let config = &self.knowledge.config;
         let today = Utc::now().date_naive();
@@ -226,7 +226,7 @@ impl Learner<'_> {
     }
 }
 
-/// By its mark or, if a person removed that, by its title and agent.
+/// Finds the entry for `subject` by its mark or, if a person removed that, by its title and agent.
 fn find(document: &Document, subject: &str, fresh: &Entry) -> Option<usize> {
     let title = fresh.normal_title(" ");
     let is_alike = |entry: &Entry| {

@@ -10,12 +10,12 @@ use crate::mistake::{Fix, Mistake, Name};
 const OPEN: &str = "<!-- reigner:1 ";
 const CLOSE: &str = " -->";
 
-/// A comment in a learned entry.
+/// The HTML comment by which the host recognises an entry that it wrote.
 pub struct Mark {
     pub subject: String,
     /// The runs of this span of time, in milliseconds, are in its count.
     pub counted: (i64, i64),
-    /// Of its words as the host wrote them.
+    /// The [`digest`] of the entry as the host wrote it, which shows whether a person has edited it since.
     pub digest: String,
 }
 
@@ -40,7 +40,7 @@ impl Mark {
     }
 }
 
-/// Of an entry's words, without what the host keeps up to date in any entry and what an editor may change unasked.
+/// A hash of an entry's words. It ignores the counters, which the host updates, and what editors reformat on saving.
 pub fn digest(entry: &Entry) -> String {
     let is_counter = |line: &str| {
         let counters = [OCCURRENCES, LAST_SEEN, SUCCESS_RATE];
@@ -62,7 +62,7 @@ pub fn is_untouched(entry: &Entry) -> bool {
     Mark::of(entry).is_some_and(|mark| mark.digest == digest(entry))
 }
 
-/// `latest` has the mistake as some of its latest runs had it. `None` if there is nothing to learn from it.
+/// The entry for a mistake, from its `latest` occurrences. `None` if there is nothing to learn from it.
 pub fn failure(latest: &[Mistake], occurrences: u64) -> Option<Entry> {
     let mistake = latest.first().filter(|mistake| mistake.teaches())?;
     let fixed = commonest_fix(latest).map(|(fix, count)| {

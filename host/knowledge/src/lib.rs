@@ -121,7 +121,7 @@ impl Knowledge {
             return Ok(());
         }
         let mut events = run.events();
-        // An entry's id is made from a heading that the project wrote.
+        // Entry ids hold words from the project's headings, which must stay out of the user's database.
         events
             .iter_mut()
             .filter_map(|event| event.data.as_object_mut())

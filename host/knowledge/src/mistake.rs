@@ -93,7 +93,7 @@ pub enum Fix {
 }
 
 impl Fix {
-    /// The subject of "fixed it".
+    /// The fix as a phrase that can stand before "fixed it".
     pub fn words(&self) -> String {
         match self {
             Self::First(Name(tool)) => format!("calling `{tool}` first"),
@@ -106,7 +106,7 @@ impl Fix {
 }
 
 impl Mistake {
-    /// What its occurrences share.
+    /// The key under which its occurrences are counted.
     pub fn subject(&self) -> String {
         let name = |name: &Option<Name>| name.clone().map(|name| name.0).unwrap_or_default();
         format!("{}:{}:{}:{}", self.agent, name(&self.tool), self.cause, name(&self.argument))

@@ -132,7 +132,7 @@ fn fault(spec: Option<&ToolSpec>, failure: Option<&str>, result: &Value) -> Opti
     let says = |words: &str| error.contains(words);
     let is_empty = |key: &str| result[key].as_array().is_some_and(Vec::is_empty);
     let cause = match failure {
-        // What a custom tool's result means is its own affair.
+        // Only built-in tools count: an empty `hits` from a custom tool may not be a failure.
         None if !spec.citable && (is_empty("hits") || is_empty("matches")) => Cause::EmptySearch,
         None => return None,
         Some("denied") => Cause::Denied,

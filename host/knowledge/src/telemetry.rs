@@ -57,7 +57,7 @@ impl Telemetry {
         let started = Instant::now();
         loop {
             match telemetry.prepare() {
-                // The change to WAL does not wait for a lock, as all else does.
+                // SQLite's busy timeout does not cover the switch to WAL, so it is retried here.
                 Err(error) if is_busy(&error) && started.elapsed() < PATIENCE => {
                     std::thread::sleep(PATIENCE / 200)
                 }
@@ -132,7 +132,7 @@ impl Telemetry {
             let is_full =
                 (pragma("page_count")? - pragma("freelist_count")?) * pragma("page_size")? > MAX_BYTES;
             let before = if is_full { time } else { expired.timestamp_millis() };
-            // A run's events have one time, so none is left in part.
+            // All events of a run share one timestamp, so a run is deleted whole or not at all.
             let sweep = "DELETE FROM events WHERE timestamp <= \
                 (SELECT max(timestamp) FROM (SELECT timestamp FROM events WHERE timestamp < ? ORDER BY timestamp LIMIT ?))";
             transaction.execute(sweep, params![before, (SWEEP + events.len()) as i64])?;

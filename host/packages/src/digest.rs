@@ -1,4 +1,4 @@
-//! The name that bytes have by their content.
+//! A SHA-256 content digest, as OCI writes it.
 
 use std::fmt;
 use std::str::FromStr;

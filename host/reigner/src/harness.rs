@@ -77,8 +77,8 @@ impl Harness {
         Ok(Session::new(self.clone(), self.store.open(id)?))
     }
 
-    /// The first half of a replay, for a saved session that may be running: the new session, under the profile
-    /// that the round ran with, and the question to ask in it.
+    /// Prepares a replay of round `at_turn` of a saved session, which may be running. Returns a new session with
+    /// the earlier rounds and that round's profile, and the question to ask in it.
     pub fn rewind(&self, id: &str, at_turn: Option<u32>) -> Result<(Session, String), Error> {
         let rewound = self.store.read(id)?.rewind(at_turn)?;
         Ok((Session::new(self.clone(), rewound.child).with_profile(rewound.profile), rewound.question))

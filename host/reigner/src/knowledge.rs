@@ -27,7 +27,7 @@ pub(crate) struct Learning {
 }
 
 impl Learning {
-    /// A session that has been told something is told the same again, so that its prompt stays as it was.
+    /// The knowledge to add to the prompt. A continued session keeps its `earlier` text, so its prompt is stable.
     pub fn brief(&self, earlier: Option<&Setup>) -> Option<Briefing> {
         let knowledge = self.knowledge.as_ref()?;
         let told = earlier.map(|setup| setup.knowledge.clone());

@@ -92,7 +92,7 @@ impl Deadline {
         let due = || self.due + self.clock.uncharged();
         let mut call = std::pin::pin!(call);
         loop {
-            // A paused call with little time left would otherwise wake without rest.
+            // Sleep at least a tick, or a paused call with little time left would spin.
             match tokio::time::timeout_at(due().max(Instant::now() + TICK), &mut call).await {
                 Ok(output) => return Some(output),
                 Err(_) if Instant::now() >= due() => return None,
@@ -149,11 +149,11 @@ impl Drop for Pause {
     }
 }
 
-/// How many of something are under way.
+/// A shared count of the calls, or the compilations, in progress.
 #[derive(Clone, Default)]
 struct Count(Arc<AtomicUsize>);
 
-/// One of a [`Count`], until it is dropped.
+/// A guard that adds one to a [`Count`] until it is dropped.
 pub struct Counted(Count);
 
 impl Count {

@@ -82,7 +82,7 @@ impl Rights {
         let refused =
             |cause| ConfigError::new(format!("{}: plugin `{}` {cause}", written.reference, code.name));
         let granted = grant::granted(&written.grant, export).map_err(refused)?;
-        // All of it, asked for or not: the plugin's next version may ask.
+        // Check the whole grant, even folders that the plugin does not request: its next version may.
         Mount::refuse_protected(&granted, services).map_err(refused)?;
         let effective = grant::effective(code, &granted, export);
         let mounts = Mount::all(&effective, &services.root).map_err(refused)?;

@@ -41,7 +41,7 @@ pub enum Barred {
 }
 
 impl Need {
-    /// For the record of use: its key in a grant, and what it is of.
+    /// For the audit log: its key in a grant, and the origin, folder or variable that it concerns.
     pub fn label(&self) -> (&'static str, Option<String>) {
         let (capability, target) = match self {
             Self::Http(origin) => ("http", origin.to_string()),

@@ -32,7 +32,7 @@ struct Tally {
     counts: BTreeMap<(Outcome, &'static str, Option<String>), u64>,
     /// To be added to the call's failure.
     notes: Vec<String>,
-    /// What it asks for and lacks, among the things that it looked for.
+    /// Requested folders and variables that were not granted. They count as denied only if the call fails.
     withheld: Vec<Need>,
 }
 

@@ -1,4 +1,4 @@
-//! The way in to one repository: its scheme, and the first login that it accepts.
+//! A connection to one repository: HTTP or HTTPS, and the first login that it accepts.
 
 use std::sync::atomic::{AtomicUsize, Ordering};
 use std::time::Duration;
@@ -122,7 +122,7 @@ impl Connection {
     }
 }
 
-/// A TLS server answers plain HTTP with 400, or hangs up. No login goes with the question.
+/// Probes a loopback registry with plain HTTP and no login. A TLS server answers that with 400, or hangs up.
 async fn loopback_protocol(reference: &Reference) -> Result<ClientProtocol, RequestError> {
     let client = reqwest::Client::builder().no_proxy().redirect(Policy::none()).build()?;
     match timeout(CONNECT, client.get(format!("http://{}/v2/", reference.registry())).send()).await? {

@@ -47,7 +47,7 @@ impl Node {
 pub fn parse(source: Source<'_>) -> Result<Node, String> {
     let text = source.0;
     let bom = text.len() - text.trim_start_matches('\u{feff}').len();
-    // The parser counts characters, so this changes no place.
+    // The parser gives positions in characters, so replacing one character with another shifts none.
     let plain = text[bom..].replace('\u{a0}', " ");
     let offsets: Vec<_> = text[bom..].char_indices().map(|(offset, _)| bom + offset).collect();
     let offset = |index: usize| offsets.get(index).copied().unwrap_or(text.len());

@@ -44,7 +44,7 @@ pub async fn run(flags: &Flags, common: &Common) -> anyhow::Result<Exit> {
     common.report(&published, summary(&published))
 }
 
-/// With the `.env` of the project, or outside one, of this folder.
+/// The process's variables with the project's `.env`, or outside a project with the current folder's.
 fn variables(common: &Common) -> anyhow::Result<Env> {
     let here = std::env::current_dir()?;
     let start = common.config.as_ref().map_or_else(|| here.clone(), |config| here.join(config));

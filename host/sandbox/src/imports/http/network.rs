@@ -126,7 +126,7 @@ mod tests {
         assert_eq!(proxy.as_ref().and_then(|proxy| proxy.uri().host()), expected, "{origin}");
     }
 
-    /// As when a name is public at first and private later.
+    /// Guards against DNS rebinding, where a name is public at first and private later.
     #[tokio::test]
     async fn a_connection_checks_its_own_addresses() {
         let server = std::net::TcpListener::bind("127.0.0.1:0").expect("a free port");
