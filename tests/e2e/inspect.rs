@@ -58,7 +58,7 @@ fn config_shows_no_secret() {
         "model: { provider: openai_compatible, name: m, api_key_env: MY_KEY, base_url: 'http://me:hush-2@localhost/v1?key=hush-3' }",
     );
     project.configure("oracle: { provider: openai, model: m, api_key_env: hush_4 }");
-    project.configure("plugins: [{ use: metrics, config: { Api_Token: hush-5, team: ops } }]");
+    project.configure("plugins: [{ use: metrics, config: { Api_Token: hush-5, team: ops, dsn: 'pg://me:hush-6@db/x', hook: 'https://h/?k=hush-7' } }]");
     for args in [&["inspect", "config"][..], &["inspect", "config", "--json"]] {
         let run = project.run(args).ok().prints("MY_KEY").prints("http://localhost/v1").prints("ops");
         assert!(!run.stdout.contains("hush"), "{}", run.stdout);

@@ -130,6 +130,13 @@ fn without_secrets(value: &Value) -> Value {
     match value {
         Value::Array(items) => items.iter().map(without_secrets).collect(),
         Value::Object(entries) => Value::Object(entries.iter().map(entry).collect()),
+        Value::String(text) if is_url_with_secret(text) => json!(HIDDEN),
         other => other.clone(),
     }
+}
+
+/// Whether `text` is an address with a login or a query, either of which may be a secret.
+fn is_url_with_secret(text: &str) -> bool {
+    let Some((_, rest)) = text.split_once("://") else { return false };
+    rest.contains('?') || rest.split('/').next().is_some_and(|authority| authority.contains('@'))
 }
