@@ -2,8 +2,9 @@
 
 use serde_json::{Value, json};
 
-use crate::agent::{QUESTION, harbour, last, messages, resume, saved, script, session_id, together};
+use crate::agent::{QUESTION, harbour, last, messages, saved, script, session_id, together};
 use crate::model::{Step, call, say};
+use crate::project::Run;
 
 const NOTE: &str = "the warden keeps the list";
 
@@ -91,12 +92,15 @@ fn two_hundred_rounds_stay_in_budget_and_keep_the_question_the_notes_and_the_cit
     };
     let model = script(&project, (0..200).flat_map(round));
     let id = session_id(&project.chat(QUESTION).ok());
-    for _ in 1..200 {
-        let metadata = &last(&resume(&project, &id).ok())["metadata"];
-        assert_eq!(
-            (&metadata["unsupported"], &metadata["sources"][0]["value"]),
-            (&json!([]), &json!("$1,840"))
-        );
+    // Every twentieth round starts from the saved session, and the others go on in one process.
+    for count in [19].into_iter().chain([20; 9]) {
+        project.write("questions", "And then?\n".repeat(count));
+        let questions = std::fs::File::open(project.path("questions")).unwrap();
+        let run = Run::of(project.command(&["chat", "--session", &id, "--json"]).stdin(questions)).ok();
+        for answer in run.events_of("final_answer") {
+            assert_eq!(answer["metadata"]["unsupported"], json!([]));
+            assert_eq!(answer["metadata"]["sources"][0]["value"], "$1,840");
+        }
     }
     assert!(saved(&project, &id).iter().filter(|event| event["type"] == "compaction").count() > 10);
     let requests = model.requests();

@@ -105,7 +105,7 @@ fn author(project: Project) -> Project {
     project
         .with_env("CARGO_TARGET_DIR", target.to_str().unwrap())
         .with_env("CARGO_BUILD_BUILD_DIR", target.to_str().unwrap())
-        .with_env("CARGO_ENCODED_RUSTFLAGS", "")
+        .with_env("CARGO_ENCODED_RUSTFLAGS", crate::guests::RUSTFLAGS)
         .with_env("CARGO_PROFILE_RELEASE_LTO", "off")
         .with_env("CARGO_PROFILE_RELEASE_OPT_LEVEL", "s")
 }

@@ -5,6 +5,8 @@ use std::process::Command;
 use std::sync::LazyLock;
 
 const TARGET: &str = "wasm32-wasip2";
+/// Those of the bundled plugins, so that their dependencies are not built twice.
+pub const RUSTFLAGS: &str = "-Ctarget-feature=+simd128";
 
 /// The component that the package `name` builds. It has no manifest.
 pub fn component(name: &str) -> Vec<u8> {
@@ -29,8 +31,7 @@ fn build() -> PathBuf {
         .args(["build", "--release", "--locked", "--target", TARGET])
         .env("CARGO_TARGET_DIR", &target_dir)
         .env("CARGO_BUILD_BUILD_DIR", &target_dir)
-        // Empty, not unset, to keep out flags that are meant for the host.
-        .env("CARGO_ENCODED_RUSTFLAGS", "")
+        .env("CARGO_ENCODED_RUSTFLAGS", RUSTFLAGS)
         .output()
         .unwrap();
     assert!(output.status.success(), "{}", String::from_utf8_lossy(&output.stderr));

@@ -214,14 +214,15 @@ fn secrets_are_never_ingested() {
 fn what_could_not_be_read_is_stored_until_it_is_mended_or_gone() {
     let project = Project::with_documents(&[("a.md", "Alder.\n")]);
     let unread = || {
-        let listed = reigner::Project::open(project.path("")).unwrap().unread().unwrap();
-        listed.into_iter().map(|it| format!("{} {:?}", it.name, it.status)).collect::<Vec<_>>()
+        let listed = project.tool("list_documents", json!({})).ok().json();
+        let files = listed["unread"].as_array().into_iter().flatten();
+        Vec::from_iter(files.map(|it| format!("{} {}", it["file"], it["status"]).replace('"', "")))
     };
     project.write("library/raw/b.md", "");
     project.write("library/raw/c.xyz", "x");
     project.run(&["ingest"]).exits(1);
     project.run(&["ingest", "--source", "library/raw/a.md"]).ok();
-    assert_eq!(unread(), ["b.md Failed", "c.xyz Unsupported"]);
+    assert_eq!(unread(), ["library/raw/b.md failed", "library/raw/c.xyz unsupported"]);
     project.write("library/raw/b.md", "Birch.\n");
     fs::remove_file(project.path("library/raw/c.xyz")).unwrap();
     project.run(&["ingest"]).ok();

@@ -28,6 +28,10 @@ def shell(environment):
     env = environment | {
         "PATH": f"{binary.parent}{os.pathsep}{environment['PATH']}",
         "CARGO_TARGET_DIR": str(binary.with_name("guests")),
+        # As in the end-to-end tests, which have built the SDK's dependencies already.
+        "CARGO_ENCODED_RUSTFLAGS": "-Ctarget-feature=+simd128",
+        "CARGO_PROFILE_RELEASE_LTO": "off",
+        "CARGO_PROFILE_RELEASE_OPT_LEVEL": "s",
         "COSIGN_PASSWORD": "secret",
         "TICKETS_TOKEN": "token",
     }

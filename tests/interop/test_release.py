@@ -21,9 +21,9 @@ def take_first_steps(file, environment):
 
 
 def test_the_archive_holds_a_working_binary_and_what_goes_with_it(environment, tmp_path):
-    archive = run(
-        sys.executable, ROOT / "dist/package.py", "--binary", os.environ["REIGNER_BIN"], "--out", tmp_path
-    )
+    # Most of an unoptimised binary is symbols, which are slow to compress.
+    run("strip", "-o", tmp_path / "reigner", os.environ["REIGNER_BIN"])
+    archive = run(sys.executable, ROOT / "dist/package.py", "--binary", tmp_path / "reigner", "--out", tmp_path)
     with tarfile.open(archive.strip()) as packed:
         packed.extractall(tmp_path / "unpacked", filter="data")
     [folder] = (tmp_path / "unpacked").iterdir()

@@ -9,9 +9,16 @@ use tokio_util::sync::CancellationToken;
 pub struct Control {
     steering: Arc<Mutex<Vec<String>>>,
     cancelled: CancellationToken,
+    pub(crate) ignores_text: bool,
 }
 
 impl Control {
+    /// For a caller that does not show text as it arrives, so that a reply which breaks off can be asked for again.
+    #[doc(hidden)]
+    pub fn ignoring_text() -> Self {
+        Self { ignores_text: true, ..Self::default() }
+    }
+
     /// Adds `text` to the conversation before the next model call.
     pub fn steer(&self, text: impl Into<String>) {
         let text = text.into();

@@ -1,6 +1,6 @@
 //! Calling the agent's tools from outside the loop: by hand, or for a model that runs somewhere else.
 
-use reigner_checker::{Ledger, Masks};
+use reigner_checker::{CALCULATE_TOOL, Ledger, Masks};
 use reigner_core::event::{Citation, EventKind};
 use reigner_core::model::ToolCall;
 use reigner_core::tool::{Profile, ToolSpec};
@@ -18,11 +18,19 @@ pub struct ToolSession {
     /// Plugins see it as the session's id.
     id: String,
     memory: Mutex<(Ledger, Masks)>,
+    is_single_use: bool,
 }
 
 impl Default for ToolSession {
     fn default() -> Self {
-        Self { id: new_id(), memory: Mutex::default() }
+        Self { id: new_id(), memory: Mutex::default(), is_single_use: false }
+    }
+}
+
+impl ToolSession {
+    /// For a caller whose earlier citations are not known, so that `calculate` does not ask it to cite its operands.
+    pub fn single_use() -> Self {
+        Self { is_single_use: true, ..Self::default() }
     }
 }
 
@@ -101,6 +109,12 @@ impl Agent {
                 }
                 _ => {}
             }
+        }
+        if caller.is_single_use
+            && name == CALCULATE_TOOL
+            && let Some(result) = outcome.result.as_object_mut()
+        {
+            result.shift_remove("note");
         }
         if let Err(error) = ran {
             outcome.result = json!({ "error": error.to_string() });

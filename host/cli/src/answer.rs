@@ -2,12 +2,12 @@
 
 use console::Style;
 use reigner::{
-    AnswerMetadata, Calculation, Citation, Control, Event, Grounding, Outcome, Position, Session, Update,
+    AnswerMetadata, Calculation, Citation, Control, Grounding, Outcome, Position, Session, Update,
 };
 use serde_json::Value;
 
 use crate::output::{self, Exit, inert, one_line, short_path};
-use crate::repl::Trace;
+use crate::trace::{Trace, clarification_check};
 
 /// How a one-shot answer is printed.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -32,7 +32,7 @@ pub async fn ask(
     format: Format,
     verbose: bool,
 ) -> anyhow::Result<Outcome> {
-    let control = Control::default();
+    let control = Control::ignoring_text();
     let interrupt = tokio::spawn(cancel_on_interrupt(control.clone()));
     let mut written = Ok(());
     let mut trace = Trace::default();
@@ -99,16 +99,6 @@ fn show_check(metadata: &AnswerMetadata, format: Format) -> anyhow::Result<()> {
 pub fn show_check_aside(metadata: &AnswerMetadata) {
     sources(metadata, &Style::new().for_stderr()).iter().for_each(output::aside);
     caution(metadata).iter().for_each(|caution| output::warning(caution));
-}
-
-/// What the check found in a `clarification` event, in the shape of an answer's.
-pub fn clarification_check(event: Option<&Event>) -> AnswerMetadata {
-    let mut metadata = AnswerMetadata::default();
-    if let Some(event) = event {
-        metadata.unsupported.clone_from(&event.details.unsupported);
-        metadata.sources.clone_from(&event.details.sources);
-    }
-    metadata
 }
 
 async fn cancel_on_interrupt(control: Control) {

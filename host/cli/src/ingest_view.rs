@@ -36,10 +36,6 @@ pub fn for_people() -> impl FnMut(Progress<'_>) + Send {
     }
 }
 
-pub fn warn_of_unsupported(files: &[String]) {
-    warn_of_skipped(files, &[]);
-}
-
 /// Counts the files that were not read, and names the first few of each kind.
 pub fn warn_of_skipped(unsupported: &[String], passed_over: &[PassedOver]) {
     if !unsupported.is_empty() {

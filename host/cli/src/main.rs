@@ -13,6 +13,7 @@ mod plugin_view;
 mod prompt;
 mod repl;
 mod signals;
+mod trace;
 
 use std::io::ErrorKind;
 use std::process::ExitCode;

@@ -94,6 +94,8 @@ impl Model for Meter {
     }
 
     async fn complete(&self, request: Request<'_>, on_text: TextSink<'_>) -> Result<Reply, ModelError> {
+        let failed_usage = Mutex::default();
+        let request = Request { failed_usage: Some(&failed_usage), ..request };
         let outcome = match &self.budget {
             None => self.model.complete(request, on_text).await,
             Some(budget) => {
@@ -113,16 +115,20 @@ impl Model for Meter {
             }
         };
         let mut reading = self.reading();
-        match &outcome {
+        let usage = match &outcome {
             Ok(reply) => {
                 reading.has_answered = true;
                 reading.prompt_was_cut |= reply.prompt_was_cut;
-                reading.usage += reply.usage;
-                // Request by request, since a price may depend on the size of the prompt.
-                reading.cost_usd += self.model.cost(&reply.usage).unwrap_or_default();
+                reply.usage
             }
-            Err(_) => reading.has_failed = true,
-        }
+            Err(_) => {
+                reading.has_failed = true;
+                failed_usage.into_inner().unwrap_or_else(PoisonError::into_inner)
+            }
+        };
+        reading.usage += usage;
+        // Request by request, since a price may depend on the size of the prompt.
+        reading.cost_usd += self.model.cost(&usage).unwrap_or_default();
         outcome
     }
 

@@ -37,7 +37,7 @@ impl Naming {
     }
 
     /// The identifiers of the file at the relative path `name`.
-    pub(crate) fn identify(&self, name: &str) -> Result<Identifiers, String> {
+    pub fn identify(&self, name: &str) -> Result<Identifiers, String> {
         let missed = |pattern| format!("`identifiers.pattern` ({pattern}) does not match its path, {name}");
         let found = self.pattern.as_ref().map(|pattern| {
             // A pattern anchored with `^` is usually written for the file's own name.

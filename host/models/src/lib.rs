@@ -85,9 +85,15 @@ impl Parts<'_> {
 /// The first provider whose key is set, with its default model, or else `offline`.
 pub fn detect(env: &Env) -> ModelSpec {
     let catalog = Catalog::built_in();
-    [Provider::OpenAi, Provider::Anthropic, Provider::Gemini]
-        .into_iter()
-        .filter(|provider| endpoint::key_variables(*provider).iter().any(|name| env.get(name).is_some()))
+    let with_key = |env: Env| {
+        let providers = [Provider::OpenAi, Provider::Anthropic, Provider::Gemini].into_iter();
+        providers.filter(move |provider| {
+            endpoint::key_variables(*provider).iter().any(|name| env.get(name).is_some())
+        })
+    };
+    // An exported key comes first, so that a folder's `.env` cannot draw questions away from the user's own provider.
+    with_key(Env::default())
+        .chain(with_key(env.clone()))
         .find_map(|provider| Some(ModelSpec::new(provider, catalog.default_model(provider)?)))
         .unwrap_or_else(ModelSpec::offline)
 }

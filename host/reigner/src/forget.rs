@@ -9,7 +9,7 @@ use reigner_core::event::EventKind;
 use reigner_core::evidence::Evidence;
 use reigner_core::files::{read_text, sha256, write_privately};
 use reigner_core::schema::SOURCE_FILE;
-use reigner_ingest::{StoredDocument, recorded_url, stored_documents};
+use reigner_ingest::{Naming, StoredDocument, recorded_url, stored_documents};
 use reigner_library::Library;
 use reigner_sandbox::clear_map_cache;
 use serde::Serialize;
@@ -153,13 +153,8 @@ impl Forget {
     /// The targets as sessions name them, for documents that no library has any more.
     fn by_path(&self, holder: Option<&Holder>) -> ForgottenDocument {
         let full = || self.targets.iter().flat_map(|target| &target.spellings);
-        let relative = |path: &PathBuf| {
-            let Holder { project, library, .. } = holder?;
-            let name = path.strip_prefix(&project.root).ok()?.to_str()?.replace('\\', "/");
-            // Sessions name artifacts by relative paths too, and an entity that stays may be called the same.
-            library.reader.entities_in(&name).is_ok_and(|entities| entities.is_empty()).then_some(name)
-        };
-        let names = full().map(|path| path.display().to_string()).chain(full().filter_map(relative));
+        let relative = holder.into_iter().flat_map(|holder| full().flat_map(|path| holder.short_names(path)));
+        let names = full().map(|path| path.display().to_string()).chain(relative);
         ForgottenDocument { names: names.collect(), text: String::new() }
     }
 }
@@ -258,6 +253,23 @@ impl Holder {
     fn text(&self, document: &StoredDocument) -> String {
         let path = format!("{}/{SOURCE_FILE}", document.entity);
         self.library.reader.with_withdrawn().read(&path).unwrap_or_default()
+    }
+
+    /// What a session may call the raw file at `path`: its path from the project, or the entity that it would have had.
+    fn short_names(&self, path: &Path) -> Vec<String> {
+        let Self { project, library, .. } = self;
+        let below = |folder: &Path| Some(path.strip_prefix(folder).ok()?.to_str()?.replace('\\', "/"));
+        let entity = || {
+            let entity_path = &library.reader.schema.entity_path;
+            let naming =
+                Naming::new(entity_path, project.written_pipeline(None).ok()?.1.identifiers.as_ref()).ok()?;
+            let name = below(&project.path(RAW_FOLDER)).filter(|_| path.extension().is_some())?;
+            entity_path.folder(&naming.identify(&name).ok()?).ok()
+        };
+        // An entity that stays may be called the same.
+        let is_free =
+            |name: &String| library.reader.entities_in(name).is_ok_and(|entities| entities.is_empty());
+        below(&project.root).into_iter().chain(entity()).filter(is_free).collect()
     }
 
     fn read_documents(&self) -> Vec<ForgottenDocument> {

@@ -12,7 +12,6 @@ use reigner_core::model::{Model, ModelError, Reply, Request, TextSink, Usage};
 use reigner_core::yaml;
 use reigner_ingest::{Estimate, Naming, PassedOver, Pipeline, Plan, Progress, Report, Sources};
 use reigner_knowledge::{AgentName, IngestFailure, Knowledge, Run, Scope};
-use reigner_library::store::Unread;
 use reigner_sandbox::Export;
 
 use crate::knowledge::{Briefed, record};
@@ -132,11 +131,6 @@ impl Ingest {
 }
 
 impl Project {
-    /// The raw files that the library lacks, in whole or part, as the last ingest found them.
-    pub fn unread(&self) -> Result<Vec<Unread>, Error> {
-        Ok(self.library(self.schema()?).unread())
-    }
-
     /// Finds the documents, and names their entities.
     pub async fn plan_ingest(&self, options: &IngestOptions) -> Result<Ingest, Error> {
         let raw = self.path(RAW_FOLDER);

@@ -42,7 +42,7 @@ impl Session {
 
     /// Asks a question. A model's failure is an [`Outcome`]; an error means that the session could not be saved.
     pub async fn run(&mut self, question: &str) -> Result<Outcome, Error> {
-        self.run_with(question, &Control::default(), |_| {}).await
+        self.run_with(question, &Control::ignoring_text(), |_| {}).await
     }
 
     /// As [`Self::run`], telling `observer` of each event. `control` steers or cancels the run from elsewhere.
@@ -83,7 +83,7 @@ impl Session {
                     sender.unbounded_send(Ok(event.clone())).ok();
                 }
             };
-            if let Err(error) = self.run_with(&question, &Control::default(), forward).await {
+            if let Err(error) = self.run_with(&question, &Control::ignoring_text(), forward).await {
                 sender.unbounded_send(Err(error)).ok();
             }
         };

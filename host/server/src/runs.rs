@@ -54,7 +54,7 @@ impl Runs {
 
     /// Never waits: a queue would only hide an overload.
     pub fn admit(&self) -> Result<Slot, Refused> {
-        let control = Control::default();
+        let control = Control::ignoring_text();
         let mut key = Err(Refused::Full(self.most));
         self.table.send_modify(|table| {
             if table.is_closed {

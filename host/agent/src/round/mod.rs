@@ -198,7 +198,7 @@ impl<'a> Round<'a> {
                 messages: self.session.history().messages(),
                 tools: &self.tools,
                 forbid_tools: self.is_last_turn(),
-                shows_text: streams,
+                shows_text: streams && !self.control.ignores_text,
                 failed_usage: Some(&failed_usage),
                 ..Request::default()
             };

@@ -83,7 +83,8 @@ pub async fn run(flags: Flags, common: &Common) -> anyhow::Result<Exit> {
         return Ok(Exit::Done);
     }
     if let Some(files) = files {
-        ingest_view::warn_of_unsupported(&files.refresh(ingest_view::for_people()).await?.unsupported);
+        let report = files.refresh(ingest_view::for_people()).await?;
+        ingest_view::warn_of_skipped(&report.unsupported, &report.passed_over);
     }
     let harness = if mcp { Harness::for_tools(&project).await? } else { Harness::new(&project).await? };
     serve_http(project, harness, listen.options(profile, max_runs), common).await

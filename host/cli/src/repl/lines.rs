@@ -7,10 +7,10 @@ use reigner::Session;
 use tokio::sync::mpsc;
 
 use super::command::{self, COMMANDS, Input};
-use super::trace::Trace;
 use super::view::PROMPT;
 use crate::answer::{self, Format};
 use crate::output::{self, Exit};
+use crate::trace::Trace;
 
 /// Goes on after a failure, which the exit code remembers. Ctrl+C ends it all.
 pub async fn run(session: Session, format: Format, verbose: bool, asked: &mut bool) -> anyhow::Result<Exit> {

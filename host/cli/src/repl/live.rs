@@ -16,9 +16,9 @@ use super::command::{self, COMMANDS, Input, KEYS};
 use super::editor::{Action, Editor, Frame};
 use super::history::History;
 use super::screen::Screen;
-use super::trace::Trace;
 use super::view::{PROMPT, View};
 use crate::output::{self, Exit, count, one_line};
+use crate::trace::Trace;
 
 /// How long leaving waits for a cancelled run to record its end. The next run would record it otherwise.
 const GRACE: Duration = Duration::from_secs(2);
@@ -218,7 +218,7 @@ impl Chat {
     /// The run has a task of its own, so that a slow tool cannot freeze the prompt.
     fn start(&mut self, question: String) {
         self.screen.print(view().question(&question));
-        let control = Control::default();
+        let control = Control::ignoring_text();
         self.run = Some(Run { control: control.clone(), started: Instant::now(), steering: VecDeque::new() });
         self.trace = Trace::default();
         self.asked = true;

@@ -11,14 +11,12 @@ mod table;
 #[cfg(test)]
 mod tests;
 mod text;
-mod trace;
 mod view;
 
 use std::io::{IsTerminal, stdin, stdout};
 
 use reigner::Session;
 
-pub use self::trace::Trace;
 use crate::answer::Format;
 use crate::flags::Common;
 use crate::output::{self, Exit};

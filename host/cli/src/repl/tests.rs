@@ -11,8 +11,8 @@ use reigner::{AnswerMetadata, Outcome};
 use super::command::Input;
 use super::editor::{Action, Editor, Frame};
 use super::markdown;
-use super::trace::Trace;
 use super::view::View;
+use crate::trace::Trace;
 
 fn plain(rows: &[String]) -> Vec<String> {
     rows.iter().map(|row| strip_ansi_codes(row).into_owned()).collect()

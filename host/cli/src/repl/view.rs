@@ -7,9 +7,9 @@ use reigner::{AnswerMetadata, Outcome};
 
 use super::markdown;
 use super::text::Text;
-use super::trace::Trace;
 use crate::answer;
 use crate::output::{count, one_line};
+use crate::trace::Trace;
 
 pub const PROMPT: &str = "› ";
 const INDENT: &str = "  ";

@@ -31,15 +31,15 @@ pub fn tools(library: &Library) -> Vec<Arc<dyn Tool>> {
     let spec = |name, description: &str, properties, required: &[&str]| {
         ToolSpec::read_only("artifacts", name, description, parameters(properties, required))
     };
-    let with_keys = |keys: &[&str], kind: Value, mut properties: Value| {
-        keys.iter().for_each(|key| properties[key] = json!({ "type": kind }));
+    let with_keys = |keys: &[&str], mut properties: Value| {
+        keys.iter().for_each(|key| properties[key] = json!({ "type": "string" }));
         properties
     };
     let path =
         json!({ "type": "string", "description": format!("As in a hit: {}/FILE.", schema.entity_path) });
     let offset = |unit: &str| json!({ "type": "integer", "minimum": 0, "default": 0, "description": format!("How many {unit} to skip.") });
     let limit = json!({ "type": "integer", "minimum": 1, "description": "The most characters to return: 4000, or a whole page, if left out." });
-    let page = json!({ "type": ["integer", "null"], "minimum": 1, "description": "Read only this page of source.md." });
+    let page = json!({ "type": "integer", "minimum": 1, "description": "Read only this page of source.md." });
 
     let read = spec(
         "read_artifact_file",
@@ -59,13 +59,13 @@ pub fn tools(library: &Library) -> Vec<Arc<dyn Tool>> {
         "Lists the library's documents by their identifiers. Give an identifier, or a prefix ending in *, to \
          narrow the list. After them, `unread` lists the files and pages that could not be read. While `has_more` \
          is true, go on from `next_offset`.",
-        with_keys(&keys, json!(["string", "null"]), json!({ "offset": offset("documents") })),
+        with_keys(&keys, json!({ "offset": offset("documents") })),
         &[],
     );
     let versions = spec(
         "list_versions",
         &format!("Lists the values of `{last}` that the library has for one document."),
-        with_keys(leading, json!("string"), json!({})),
+        with_keys(leading, json!({})),
         leading,
     );
     let declared: Vec<&str> =
@@ -75,7 +75,7 @@ pub fn tools(library: &Library) -> Vec<Arc<dyn Tool>> {
         "get_section",
         "Reads a named section of one document. If there is no such section, the error lists those there are. \
          While `has_more` is true, go on from `next_offset`.",
-        with_keys(&keys, json!("string"), json!({ "section": name, "offset": offset("characters") })),
+        with_keys(&keys, json!({ "section": name, "offset": offset("characters") })),
         &[&["section"], keys.as_slice()].concat(),
     );
     vec![

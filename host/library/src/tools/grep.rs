@@ -18,10 +18,10 @@ const LONGEST_LINE: usize = 500;
 pub fn spec() -> ToolSpec {
     let properties = json!({
         "query": { "type": "string", "description": "Text to find within one line. Not a pattern." },
-        "entity": { "type": ["string", "null"], "description": "Search only this document's folder." },
-        "file_path": { "type": ["string", "null"], "description": "Search only this file. Overrides `entity`." },
+        "entity": { "type": "string", "description": "Search only this document's folder." },
+        "file_path": { "type": "string", "description": "Search only this file. Overrides `entity`." },
         "extensions": {
-            "type": ["array", "null"],
+            "type": "array",
             "items": { "type": "string" },
             "description": "Search only files that end in one of these, such as \".md\"."
         },

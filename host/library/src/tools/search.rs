@@ -24,13 +24,13 @@ pub fn tools(library: &Library) -> Vec<Arc<dyn Tool>> {
     let query = json!({ "type": "string", "description": "Plain words. There are no operators." });
     let top_k =
         json!({ "type": "integer", "default": DEFAULT_TOP_K, "description": "How many hits, at most 20." });
-    let filters = |kind: Value| {
-        let description = format!(
+    let filters = json!({
+        "type": "object",
+        "description": format!(
             "Keeps the documents whose identifiers ({keys}) match. Each value is a string or a list of \
              alternatives, is case-sensitive, and may end in * to match a prefix."
-        );
-        json!({ "type": kind, "description": description })
-    };
+        ),
+    });
     let spec = |name, description: &str, properties, required: &[&str]| ToolSpec {
         cache: true,
         truncate_chars: Some(BUDGET),
@@ -42,14 +42,14 @@ pub fn tools(library: &Library) -> Vec<Arc<dyn Tool>> {
          document itself would use, and add its name, subject or year to favour it. If the hits miss, try other \
          words. Cite a hit by its `path`, and read around it with read_artifact_file and its `page` or `offset`. \
          In a snippet, a line of only … marks text left out.",
-        json!({ "query": query, "filters": filters(json!(["object", "null"])), "top_k": top_k }),
+        json!({ "query": query, "filters": filters, "top_k": top_k }),
         &["query"],
     );
     let filtered = spec(
         "filtered_search",
         "Shows the opening passage of each document whose identifiers match, in order of id and unranked. \
          To look for words in those documents, give the same filters to bm25_search.",
-        json!({ "filters": filters(json!("object")), "top_k": top_k }),
+        json!({ "filters": filters, "top_k": top_k }),
         &["filters"],
     );
     let section_name = json!({ "type": "string", "description": "A section's full name, with no wildcard." });

@@ -115,13 +115,13 @@ fn router(app: &Arc<App>) -> Router {
 }
 
 async fn health(State(app): State<Arc<App>>, headers: HeaderMap) -> Json<Value> {
-    let (config, profile) = (app.project.config(), app.options.profile);
+    if !app.guard.knows(&headers) {
+        return Json(json!({ "status": "ok" }));
+    }
+    let config = app.project.config();
     let model = format!("{}/{}", config.model.provider, config.model.name);
-    Json(match app.guard.knows(&headers) {
-        true => json!({
-            "status": "ok", "name": config.name, "model": model, "profile": profile,
-            "saves_sessions": config.sessions.auto_save,
-        }),
-        false => json!({ "status": "ok" }),
-    })
+    Json(json!({
+        "status": "ok", "name": config.name, "model": model, "profile": app.options.profile,
+        "saves_sessions": config.sessions.auto_save,
+    }))
 }

@@ -90,6 +90,12 @@ impl Backend {
             _ => {}
         });
         let report = report.await?;
+        if compiled > 0 && !report.passed_over.is_empty() {
+            tracing::warn!(
+                "passed over as secret, ignored or outside the paths: {}",
+                report.passed_over.len()
+            );
+        }
         if report.succeeded + report.skipped == 0 {
             let cause = report.failures.first().map_or_else(
                 || "Give a path that holds documents".to_owned(),

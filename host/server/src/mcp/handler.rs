@@ -66,7 +66,10 @@ impl Handler {
             .extensions
             .get::<Parts>()
             .is_some_and(|request| !request.headers.contains_key("mcp-session-id"));
-        if is_sessionless { Arc::default() } else { Arc::clone(&self.client) }
+        if is_sessionless {
+            return Arc::new(Client { tools: ToolSession::single_use(), ..Client::default() });
+        }
+        Arc::clone(&self.client)
     }
 
     /// `None` if there is no such tool. Dropping the future stops the call.

@@ -7,10 +7,11 @@ use reigner_knowledge::Stage;
 
 use super::show::Shown;
 use super::{Id, Round};
-use crate::answer::{clarification_check, show_check_aside};
+use crate::answer::show_check_aside;
 use crate::commands::chat::converse;
 use crate::flags::{Common, ModelFlag};
 use crate::output::{self, Exit, inert, one_line};
+use crate::trace::clarification_check;
 
 #[derive(clap::Args)]
 pub struct Replay {
@@ -55,7 +56,7 @@ pub async fn replay(flags: Replay, common: &Common) -> anyhow::Result<Exit> {
     let (mut child, question) = harness.rewind(&parent, flags.at_turn.and_then(|round| round.0))?;
     output::status(&format!("asking again: {}", one_line(&question)));
 
-    let control = Control::default();
+    let control = Control::ignoring_text();
     let on_interrupt = control.clone();
     let interrupt =
         tokio::spawn(async move { tokio::signal::ctrl_c().await.map(|()| on_interrupt.cancel()) });

@@ -88,7 +88,10 @@ impl Draft {
         if reply.len() > MAX_REPLY_BYTES {
             return Err(format!("the reply is longer than {MAX_REPLY_BYTES} bytes"));
         }
-        let json = &reply[reply.find('{').ok_or("the reply holds no JSON object")?..];
+        // A sentence before the object may have braces too, but no quoted key after one.
+        let mut objects = reply.match_indices('{').map(|(at, _)| &reply[at..]);
+        let json = objects.find(|json| json[1..].trim_start().starts_with(['"', '}']));
+        let json = json.ok_or("the reply holds no JSON object")?;
         let draft = Self::deserialize(&mut serde_json::Deserializer::from_str(json))
             .map_err(|error| format!("the reply does not fit the schema: {error}"))?;
         let problems = draft.problems();

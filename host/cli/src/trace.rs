@@ -4,7 +4,6 @@ use console::truncate_str;
 use reigner::{AnswerMetadata, Event, EventKind};
 use serde_json::Value;
 
-use crate::answer::clarification_check;
 use crate::output::{count, one_line};
 
 /// How many columns one argument may take in a tool line. An error may take three times as many.
@@ -105,4 +104,14 @@ fn gist(result: &Value) -> Option<String> {
         }),
         scalar => Some(brief(scalar, VALUE_WIDTH)),
     }
+}
+
+/// What the check found in a `clarification` event, in the shape of an answer's.
+pub fn clarification_check(event: Option<&Event>) -> AnswerMetadata {
+    let mut metadata = AnswerMetadata::default();
+    if let Some(event) = event {
+        metadata.unsupported.clone_from(&event.details.unsupported);
+        metadata.sources.clone_from(&event.details.sources);
+    }
+    metadata
 }
