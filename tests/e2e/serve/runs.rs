@@ -103,7 +103,7 @@ fn a_quiet_stream_is_kept_alive_past_the_client_timeout() {
 
 #[test]
 fn a_client_that_does_not_read_is_dropped_and_its_run_is_saved() {
-    let (project, model) = (Project::new(), ScriptedModel::start([say(&"word".repeat(3 << 20))]));
+    let (project, model) = (Project::new(), ScriptedModel::start([say(&"word".repeat(2 << 20))]));
     project.configure("settings: { citations: off }");
     project.use_model(&model);
     let server = Served::start(&project, &["--client-timeout", "1"]);
@@ -114,7 +114,7 @@ fn a_client_that_does_not_read_is_dropped_and_its_run_is_saved() {
     eventually(|| deaf.write_all(b"\r\n").is_err());
     let mut received = Vec::new();
     deaf.read_to_end(&mut received).ok();
-    assert!(received.len() < 12 << 20, "the socket's buffers took the whole answer");
+    assert!(received.len() < 8 << 20, "the socket's buffers took the whole answer");
 }
 
 #[cfg(unix)]

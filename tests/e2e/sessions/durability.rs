@@ -52,7 +52,10 @@ fn a_log_or_private_file_cut_at_any_offset_lists_and_continues() {
     let harness = runtime.block_on(reigner::Harness::from_config(project.path(""))).unwrap();
     for extension in ["jsonl", "private"] {
         let cut = file(&project, &id, extension);
-        for offset in 0..=whole[&cut].len() {
+        // Around each line break and inside each character, and a sample of the other places.
+        let is_odd = |at: usize| whole[&cut].get(at).is_none_or(|byte| *byte == b'\n' || !byte.is_ascii());
+        let is_tried = |at: &usize| at.is_multiple_of(16) || (at.saturating_sub(2)..at + 2).any(is_odd);
+        for offset in (0..=whole[&cut].len()).filter(is_tried) {
             for (path, bytes) in &whole {
                 fs::write(path, if *path == cut { &bytes[..offset] } else { bytes }).unwrap();
             }

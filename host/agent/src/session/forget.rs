@@ -291,14 +291,16 @@ impl<'a> Eraser<'a> {
             }
             EventKind::Citation(citation) => _ = self.erase_citation(citation),
             EventKind::FinalAnswer { text, metadata } => {
-                if self.erase_citations(&mut metadata.sources) {
+                let cited_it = self.erase_citations(&mut metadata.sources);
+                if cited_it {
                     *text = REMOVED.to_owned();
                     metadata.unsupported.clear();
                     metadata.calculations.clear();
                 }
             }
             EventKind::Clarification { question, candidates } => {
-                if self.erase_citations(&mut event.details.sources) {
+                let cited_it = self.erase_citations(&mut event.details.sources);
+                if cited_it {
                     *question = REMOVED.to_owned();
                     candidates.clear();
                 }

@@ -1,7 +1,6 @@
 //! What an index holds.
 
 use std::collections::BTreeSet;
-use std::ops::AddAssign;
 
 use reigner_core::files::sha256;
 use reigner_core::schema::Identifiers;
@@ -182,6 +181,13 @@ impl Totals {
         mean(self.terms[field as usize], self.passages_with[field as usize])
     }
 
+    /// Takes in the statistics of other entities.
+    pub fn merge(&mut self, mut other: Self) {
+        let languages = self.languages | other.languages;
+        self.numbers().zip(other.numbers()).for_each(|(sum, more)| *sum += *more);
+        self.languages = languages;
+    }
+
     /// Every number, in a fixed order, for an engine to store and restore.
     pub fn numbers(&mut self) -> impl Iterator<Item = &mut u64> {
         [&mut self.entities, &mut self.chunks, &mut self.own_chunks, &mut self.passages, &mut self.languages]
@@ -194,12 +200,4 @@ impl Totals {
 
 fn mean(terms: u64, count: u64) -> f32 {
     (terms as f32 / count.max(1) as f32).max(1.0)
-}
-
-impl AddAssign for Totals {
-    fn add_assign(&mut self, mut other: Self) {
-        let languages = self.languages | other.languages;
-        self.numbers().zip(other.numbers()).for_each(|(sum, more)| *sum += *more);
-        self.languages = languages;
-    }
 }

@@ -29,7 +29,7 @@ impl<'a> Difference<'a> {
         let mut kept = FxHashSet::default();
         for entity in indexed {
             if stamps.get(&entity.id) == Some(&entity.stamp) {
-                commit.totals += entity.totals;
+                commit.totals.merge(entity.totals);
                 kept.insert(entity.id);
             } else {
                 removed.push(EntityKey::of(&entity.id));
@@ -59,7 +59,7 @@ impl Changes for Difference<'_> {
         let added =
             self.added.par_iter().map_init(chunker, |chunker, (id, stamp)| chunker.write(id, *stamp, sink));
         let mut commit = self.commit.clone();
-        added.collect::<Result<Vec<_>>>()?.into_iter().for_each(|totals| commit.totals += totals);
+        added.collect::<Result<Vec<_>>>()?.into_iter().for_each(|totals| commit.totals.merge(totals));
         step()?;
         Ok(commit)
     }

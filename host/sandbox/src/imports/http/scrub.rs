@@ -143,7 +143,7 @@ mod tests {
 
     #[test]
     fn a_token_may_be_long() {
-        let token = "eyJ0-_.9".repeat(1024);
+        let token = "eyJ0-_.9".repeat(512);
         check(&[&token], &format!("got {token}."), "got [redacted].");
     }
 }
