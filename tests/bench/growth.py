@@ -51,7 +51,9 @@ def large_text(project: Path, mebibytes: int) -> None:
             file.write(f"{next(paragraphs)}.\n\n")
     large = reigner(project, "ingest")
     times = (large.mebibytes - small.mebibytes) / mebibytes
-    print(f"A text of {mebibytes} MiB: {large.mebibytes:.0f} MiB at the peak, {small.mebibytes:.0f} without it")
+    print(
+        f"A text of {mebibytes} MiB: {large.mebibytes:.0f} MiB at the peak, {small.mebibytes:.0f} without it"
+    )
     print(f"  {times:.1f} times its size")
 
 

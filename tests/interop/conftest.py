@@ -80,7 +80,8 @@ def courier() -> Path:
     subprocess.run(
         ["cargo", "build", "--release", "--locked", "--target", "wasm32-wasip2"],
         cwd=Path(__file__).parents[1] / "guests",
-        env=os.environ | {"CARGO_TARGET_DIR": str(target), "CARGO_ENCODED_RUSTFLAGS": "-Ctarget-feature=+simd128"},
+        env=os.environ
+        | {"CARGO_TARGET_DIR": str(target), "CARGO_ENCODED_RUSTFLAGS": "-Ctarget-feature=+simd128"},
         check=True,
     )
     return target / "wasm32-wasip2/release/courier.wasm"

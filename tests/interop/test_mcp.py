@@ -92,7 +92,9 @@ async def call(client: Client, name: str, fails: bool = False, **arguments: Any)
     return result.structured_content
 
 
-async def test_a_client_searches_and_cites_through_the_hooks(connect: Connect, project: Path, remembers) -> None:
+async def test_a_client_searches_and_cites_through_the_hooks(
+    connect: Connect, project: Path, remembers
+) -> None:
     configure(project, r"plugins: [{use: pii_redact, config: {patterns: ['\d{3}-\d{2}-\d{4}']}}]")
     async with connect() as client:
         tools = (await client.list_tools()).tools
@@ -104,7 +106,9 @@ async def test_a_client_searches_and_cites_through_the_hooks(connect: Connect, p
         first = await call(client, "register_citation", source=hit["path"], value="$500", quote=masked)
         second = await call(client, "register_citation", source=hit["path"], value="$900")
         again = await call(client, "register_citation", source=hit["path"], value="$900")
-        assert [cited["number"] for cited in (first, second, again)] == ([1, 2, 2] if remembers else [1, 1, 1])
+        assert [cited["number"] for cited in (first, second, again)] == (
+            [1, 2, 2] if remembers else [1, 1, 1]
+        )
         assert (second["grounding"], second["origin"]["line"]) == ("source", 5)
         assert await call(client, "calculate", expression="900 - 500") == {"value": 400}
 
@@ -116,7 +120,9 @@ async def test_a_client_searches_and_cites_through_the_hooks(connect: Connect, p
         assert "query" in (await call(client, "bm25_search", True))["error"]
 
 
-async def test_a_component_gives_tools_and_prompts(connect: Connect, project: Path, courier: Path, remembers) -> None:
+async def test_a_component_gives_tools_and_prompts(
+    connect: Connect, project: Path, courier: Path, remembers
+) -> None:
     shutil.copy(courier.with_name("medley.wasm"), project)
     configure(project, "tools: {custom: [./medley.wasm]}")
     configure(project, "role: {file: REIGNER.md, skills: [./medley.wasm]}")

@@ -16,14 +16,18 @@ def run(*command, **options):
 
 
 def take_first_steps(file, environment):
-    printed = run(sys.executable, ROOT / "dist/smoke_test.py", file, env=environment | {"PATH": "/usr/bin:/bin"})
+    printed = run(
+        sys.executable, ROOT / "dist/smoke_test.py", file, env=environment | {"PATH": "/usr/bin:/bin"}
+    )
     assert "chat: ok" in printed
 
 
 def test_the_archive_holds_a_working_binary_and_what_goes_with_it(environment, tmp_path):
     # Most of an unoptimised binary is symbols, which are slow to compress.
     run("strip", "-o", tmp_path / "reigner", os.environ["REIGNER_BIN"])
-    archive = run(sys.executable, ROOT / "dist/package.py", "--binary", tmp_path / "reigner", "--out", tmp_path)
+    archive = run(
+        sys.executable, ROOT / "dist/package.py", "--binary", tmp_path / "reigner", "--out", tmp_path
+    )
     with tarfile.open(archive.strip()) as packed:
         packed.extractall(tmp_path / "unpacked", filter="data")
     [folder] = (tmp_path / "unpacked").iterdir()
