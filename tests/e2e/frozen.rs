@@ -5,8 +5,9 @@ use std::fs;
 use std::path::{Path, PathBuf};
 
 use reigner_core::files::sha256;
-use serde_json::json;
+use serde_json::{Value, json};
 
+use crate::model::{ScriptedModel, say};
 use crate::project::Project;
 
 const ROOT: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/../..");
@@ -66,6 +67,36 @@ fn the_session_of_1_0_is_shown_verified_forked_and_continued() {
     project.run(&["session", "fork", id]).ok();
     project.run(&["session", "resume", id, "--print", "When does the oven warm up?"]).ok().prints("five");
     assert_eq!(project.run(&["session", "show", id, "--json"]).ok().json()["round_count"], 2);
+}
+
+#[test]
+fn the_paid_extraction_of_1_0_is_kept_and_its_cited_row_holds_when_the_text_is_loaded_again() {
+    let project = thaw("1.0-paid");
+    let model = ScriptedModel::with(|_| say("It was $9,340 [1]."));
+    project.use_model(&model);
+    let entity = "library/artifacts/annual-report-2025-6c8b7882/v1";
+    let manifest =
+        || serde_json::from_str::<Value>(&project.read(&format!("{entity}/extraction_meta.json"))).unwrap();
+    let extraction =
+        || ["document_summary", "metadata.json"].map(|name| project.read(&format!("{entity}/{name}")));
+    let session_holds = || {
+        assert_eq!(project.run(&["session", "verify", "368f258a", "--json"]).ok().json()["checked"], 1);
+        let resumed = project.run(&["session", "resume", "368f258a", "--print", "Again?", "--json"]).ok();
+        let metadata = &resumed.events_of("final_answer")[0]["metadata"];
+        assert_eq!(metadata["unsupported"], json!([]));
+        assert_eq!(metadata["sources"][0]["origin"]["page"], 2);
+    };
+    let paid_for = extraction();
+    assert!(manifest()["text"].is_null());
+    session_holds();
+
+    let requests = model.requests().len();
+    project.run(&["ingest"]).ok();
+    assert_eq!(model.requests().len(), requests);
+    assert!(manifest()["text"]["fingerprint"].is_string());
+    assert_eq!(manifest()["extractor"]["cost_usd"], 0.11);
+    assert_eq!(extraction(), paid_for);
+    session_holds();
 }
 
 #[test]

@@ -1,0 +1,2 @@
+extractor:
+  use: llm

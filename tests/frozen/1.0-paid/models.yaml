@@ -1,0 +1,2 @@
+models:
+  scripted: { price: { input: 1000, output: 1000 } }
