@@ -16,7 +16,7 @@ use tantivy::{DocAddress, DocId, SegmentReader, TantivyError};
 use crate::errors::{guarded, lacks};
 use crate::folder::Folder;
 use crate::query::{self, Scoring};
-use crate::schema::FIELDS;
+use crate::schema::{FIELDS, NO_TEXT};
 use crate::segment::Segment;
 use crate::vectors::{self, Vectors};
 
@@ -61,7 +61,7 @@ impl TantivySnapshot {
             let keys = segment.column(FIELDS.embedded)?;
             for doc in segment.reader.doc_ids_alive() {
                 let chunk = DocAddress::new(ordinal, doc);
-                let keys = keys.values_for_doc(doc).enumerate().filter(|(_, key)| *key != vectors::NO_TEXT);
+                let keys = keys.values_for_doc(doc).enumerate().filter(|(_, key)| *key != NO_TEXT);
                 texts.extend(keys.map(|(place, key)| EmbeddedText { key, chunk, place }));
             }
         }

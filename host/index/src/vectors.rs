@@ -16,8 +16,6 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::folder::Folder;
 
-/// The key of a text that has nothing to embed.
-pub const NO_TEXT: u64 = 0;
 /// The version of the records. It is hashed into the file's name, with the model's id.
 const FORMAT: u32 = 1;
 const SUFFIX: &str = ".vectors";
@@ -100,13 +98,6 @@ fn encode(key: u64, vector: &[f32]) -> Vec<u8> {
 fn records(bytes: &[u8]) -> impl Iterator<Item = (usize, Record<'_>)> {
     let read = |start: usize| Some((start, Record::read(&bytes[start..])?));
     std::iter::successors(read(0), move |(start, record)| read(start + record.size()))
-}
-
-pub fn key(text: &str) -> u64 {
-    if text.trim().is_empty() {
-        return NO_TEXT;
-    }
-    u64::from_str_radix(&sha256(text.as_bytes())[..16], 16).unwrap_or_default() | 1
 }
 
 fn file_name(model: &str) -> String {

@@ -4,19 +4,19 @@ use std::collections::HashMap;
 use std::fs;
 use std::path::{Path, PathBuf};
 use std::sync::{Mutex, PoisonError};
+use std::time::SystemTime;
 
 use serde::Deserialize;
 
 use crate::SourceInfo;
-use crate::store::{Stamp, file_stamp};
 
 /// The original's `documents.json`. Its manifests do not name their raw files, and this does.
 ///
 /// It is read only when such a manifest is met, and never written.
 pub struct PythonIndex {
     pub path: PathBuf,
-    /// Raw files by hit id, and the stamp of the file when they were read from it.
-    files: Mutex<(Option<Stamp>, HashMap<String, String>)>,
+    /// Raw files by hit id, and the time of the file when they were read from it.
+    files: Mutex<(Option<SystemTime>, HashMap<String, String>)>,
 }
 
 impl PythonIndex {
@@ -34,12 +34,12 @@ impl PythonIndex {
             id: Option<String>,
             source: Option<String>,
         }
-        let stamp = Some(file_stamp(&self.path.metadata().ok()?));
+        let modified = Some(self.path.metadata().ok()?.modified().ok()?);
         let mut files = self.files.lock().unwrap_or_else(PoisonError::into_inner);
-        if files.0 != stamp {
+        if files.0 != modified {
             let documents: Vec<Document> =
                 serde_json::from_slice(&fs::read(&self.path).ok()?).unwrap_or_default();
-            *files = (stamp, documents.into_iter().filter_map(|it| it.id.zip(it.source)).collect());
+            *files = (modified, documents.into_iter().filter_map(|it| it.id.zip(it.source)).collect());
         }
         let file = files.1.get(hit_id)?.replace('\\', "/");
         Some(SourceInfo { name: file.rsplit('/').next()?.to_owned(), file, ..SourceInfo::default() })
