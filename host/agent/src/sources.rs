@@ -3,6 +3,7 @@
 use std::sync::Arc;
 
 use reigner_checker::{Refusal, brief};
+use reigner_core::Input;
 use reigner_core::event::Unread;
 use reigner_core::evidence::{Evidence, Exhibit};
 
@@ -30,7 +31,7 @@ impl Sources {
                 None => "give the `path` of a search hit or of a file you read, or the name of a custom tool you called".to_owned(),
             };
             format!("the source {} does not exist; {fix}", brief(source))
-        })))
+        })).about(Input::Source))
     }
 
     pub fn digest(&self, source: &str) -> Option<String> {

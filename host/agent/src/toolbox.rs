@@ -2,12 +2,13 @@
 
 use std::sync::{Arc, OnceLock};
 
-use jsonschema::Validator;
+use jsonschema::error::ValidationErrorKind;
+use jsonschema::{ValidationError, Validator};
 use reigner_checker::{calculate_spec, register_citation_spec};
-use reigner_core::Failure;
 use reigner_core::config::ConfigError;
 use reigner_core::suggest::nearest;
 use reigner_core::tool::{CITE_TOOL, Profile, Tool, ToolSpec};
+use reigner_core::{Failure, Input};
 use serde_json::{Value, json};
 
 /// How many problems in one call's arguments are reported.
@@ -171,8 +172,11 @@ impl Entry {
     /// The arguments to call the tool with, if they fit its schema.
     pub fn validate(&self, args: &Value) -> Result<Value, Failure> {
         let ToolSpec { name, source, input_schema, .. } = &self.spec;
-        let invalid = |cause: &str| Failure::InvalidInput(format!("invalid arguments for `{name}`: {cause}"));
-        let Value::Object(given) = args else { return Err(invalid("they must be one JSON object")) };
+        let invalid =
+            |input, cause: &str| Failure::Wrong(input, format!("invalid arguments for `{name}`: {cause}"));
+        let Value::Object(given) = args else {
+            return Err(invalid(Input::Argument(None), "they must be one JSON object"));
+        };
         let validator = self
             .validator
             .get_or_init(|| jsonschema::validator_for(input_schema).map_err(|error| error.to_string()))
@@ -189,14 +193,27 @@ impl Entry {
         let mut present = given.clone();
         present.retain(|_, value| !value.is_null());
         let present = Value::Object(present);
-        let problems: Vec<_> = validator
-            .iter_errors(&present)
-            .take(MAX_PROBLEMS)
-            .map(|problem| match problem.instance_path().as_str().strip_prefix('/') {
-                Some(path) => format!("`{path}`: {problem}"),
-                None => problem.to_string(),
-            })
-            .collect();
-        if problems.is_empty() { Ok(present) } else { Err(invalid(&problems.join("; "))) }
+        let problems: Vec<_> = validator.iter_errors(&present).take(MAX_PROBLEMS).collect();
+        let describe = |problem: &ValidationError| match problem.instance_path().as_str().strip_prefix('/') {
+            Some(path) => format!("`{path}`: {problem}"),
+            None => problem.to_string(),
+        };
+        let causes: Vec<_> = problems.iter().map(describe).collect();
+        // A misspelt argument is both unknown and missing, and it helps more to name the one that is missing.
+        let inputs = problems.iter().map(wrong_input);
+        match inputs.min_by_key(|input| !matches!(input, Input::MissingArgument(_))) {
+            Some(input) => Err(invalid(input, &causes.join("; "))),
+            None => Ok(present),
+        }
+    }
+}
+
+fn wrong_input(problem: &ValidationError) -> Input {
+    match (problem.instance_path().as_str().split('/').nth(1), problem.kind()) {
+        (None, ValidationErrorKind::Required { property: Value::String(name) }) => {
+            Input::MissingArgument(name.as_str().into())
+        }
+        (None, ValidationErrorKind::AdditionalProperties { .. }) => Input::UnknownArgument,
+        (name, _) => Input::Argument(name.map(Box::from)),
     }
 }

@@ -4,9 +4,9 @@ use std::cell::OnceCell;
 use std::ops::{Range, RangeInclusive};
 
 use crate::quote::{closest, find_within, has_words, holds, without_sign};
-use reigner_core::Object;
 use reigner_core::source_map::SourceMap;
 use reigner_core::trace::leaves;
+use reigner_core::{Input, Object};
 use serde_json::Value;
 
 use crate::locator::{self, POSITIONS};
@@ -108,7 +108,7 @@ impl<'a> Searchable<'a> {
     ) -> Result<Hit, Refusal> {
         let refuse = |error: String, near: Option<Range<usize>>| {
             let near = near.or_else(|| self.nearest(quote.unwrap_or(value), locator));
-            Err(Refusal::near(error, self.text, near))
+            Refusal::near(error, self.text, near)
         };
         let shown = brief(value);
         let stated = self.stated(locator);
@@ -153,14 +153,16 @@ impl<'a> Searchable<'a> {
         let Some(first) = hits.first() else {
             let error = match quote {
                 Some(quote) if !self.holds(quote) => {
-                    format!("the quote is not in {name}; copy it word for word, with nothing left out")
+                    let error =
+                        format!("the quote is not in {name}; copy it word for word, with nothing left out");
+                    return Err(refuse(error, None).about(Input::Quote));
                 }
                 Some(_) => format!("the quote does not hold {shown}; give the value as the quote writes it"),
                 None => {
                     format!("{shown} is not in {name}; give the value as the source writes it, unrounded")
                 }
             };
-            return refuse(error, None);
+            return Err(refuse(error, None));
         };
         let is_unique = hits.iter().all(|hit| hit.quoted == first.quoted);
         match hits.iter().find(|hit| fits(hit)) {
@@ -172,7 +174,7 @@ impl<'a> Searchable<'a> {
                     if hits.len() == MAX_HITS { "at least " } else { "" },
                     hits.len()
                 );
-                refuse(error, Some(hit.quoted.clone()))
+                Err(refuse(error, Some(hit.quoted.clone())).about(Input::Locator))
             }
             None if worded && is_unique && in_field(first) => Ok(first.clone()),
             None => {
@@ -185,7 +187,8 @@ impl<'a> Searchable<'a> {
                 );
                 let own_value =
                     self.fields.into_iter().flatten().find(|(_, path)| Some(path) == field.as_ref());
-                refuse(error, Some(own_value.map_or(&first.quoted, |(range, _)| range).clone()))
+                let near = own_value.map_or(&first.quoted, |(range, _)| range).clone();
+                Err(refuse(error, Some(near)).about(Input::Locator))
             }
         }
     }

@@ -29,9 +29,7 @@ pub fn recheck(
     if digest.is_some() {
         let cited = CitedText::of(citation, exhibit).ok_or_else(changed)?;
         let place = cited.find(citation, digest).ok_or_else(changed)?;
-        return Ok(cited.original.map(|Original { file, sha256, text, map }| {
-            Origin::new(file.clone(), map.position(text, place.start), sha256.clone())
-        }));
+        return Ok(cited.original.and_then(|original| Origin::of(original, &[place])));
     }
     let today = register_again(citation, citation.quote.trim_matches('…'), exhibit)
         // The lines shown for a list need not follow one another.

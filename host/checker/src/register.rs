@@ -2,11 +2,11 @@
 
 use std::ops::Range;
 
-use reigner_core::Object;
 use reigner_core::event::{Citation, Grounding, Origin};
 use reigner_core::evidence::{Content, Exhibit, Original};
 use reigner_core::tool::Window;
 use reigner_core::trace::Trace;
+use reigner_core::{Input, Object};
 use serde_json::Value;
 
 use crate::Ledger;
@@ -45,16 +45,23 @@ pub struct Refusal {
     pub closest: Option<String>,
     /// The text around `closest`.
     pub window: Window,
+    /// The argument to correct, unless that is `value`.
+    pub wrong: Option<Input>,
 }
 
 impl Refusal {
+    #[must_use]
+    pub fn about(self, input: Input) -> Self {
+        Self { wrong: Some(input), ..self }
+    }
+
     pub fn plain(error: impl Into<String>) -> Self {
         Self::near(error.into(), "", None)
     }
 
     pub(crate) fn near(error: String, text: &str, closest: Option<Range<usize>>) -> Self {
         let (lines, window) = lines("/closest", text, closest.clone());
-        Self { error, closest: closest.map(|_| lines), window }
+        Self { error, closest: closest.map(|_| lines), window, wrong: None }
     }
 }
 
@@ -86,7 +93,8 @@ impl<'a> Request<'a> {
         if source.trim().is_empty() {
             return Err(Refusal::plain(
                 "`source` is missing; give the `path` of a search hit or of a file you read",
-            ));
+            )
+            .about(Input::Source));
         }
         if value.is_null()
             || parts.is_empty()
@@ -151,7 +159,11 @@ pub(crate) fn check(
         ([latest, earlier @ ..], _) => in_tool(&request, latest)
             .or_else(|refusal| earlier.iter().find_map(|used| in_tool(&request, used).ok()).ok_or(refusal))?,
         ([], Some(exhibit)) => in_exhibit(&request, exhibit)?,
-        ([], None) => return Err(Refusal::plain(format!("the source {} does not exist", brief(source)))),
+        ([], None) => {
+            return Err(
+                Refusal::plain(format!("the source {} does not exist", brief(source))).about(Input::Source)
+            );
+        }
     };
     let citation = &mut checked.citation;
     let earlier = |new: &Citation| {
@@ -300,8 +312,7 @@ fn trace<'w>(document: &Searchable, value: &str, wordings: impl Iterator<Item = 
 }
 
 fn origin(original: &Original, hits: &[Hit]) -> Option<Origin> {
-    let position = original.map.position(&original.text, hits.first()?.value.start);
-    Some(Origin::new(original.file.clone(), position, original.sha256.clone()))
+    Origin::of(original, &hits.iter().map(|hit| hit.value.clone()).collect::<Vec<_>>())
 }
 
 /// The lines that `places` touch, each once, and their window as the string at `pointer`.

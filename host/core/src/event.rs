@@ -2,15 +2,18 @@
 #![warn(missing_docs)]
 
 use std::fmt;
+use std::ops::Range;
 
 use chrono::{DateTime, SecondsFormat, SubsecRound, Utc};
 use serde::{Deserialize, Serialize, Serializer};
 use serde_json::Value;
 
-use crate::Object;
+use crate::evidence::Original;
 use crate::model::{StopReason, Usage};
 use crate::source_map::Position;
+use crate::table::Cell;
 use crate::tool::Profile;
+use crate::{Input, Object};
 
 /// One event in its envelope. Later releases may add fields and kinds.
 #[derive(Clone, Debug, PartialEq, Deserialize, Serialize)]
@@ -38,6 +41,17 @@ impl Event {
     #[doc(hidden)]
     pub fn new(seq: u64, session_id: String, turn: u32, kind: EventKind, details: Details) -> Self {
         Self { seq, session_id, turn, ts: Utc::now().trunc_subsecs(6), kind, details }
+    }
+
+    /// What the user typed, if this is a question or a steering message.
+    #[doc(hidden)]
+    pub fn typed(&self) -> Option<String> {
+        match &self.kind {
+            EventKind::UserQuery { query: text } | EventKind::Steering { message: text, .. } => {
+                Some(text.clone())
+            }
+            _ => None,
+        }
     }
 
     /// One line of compact JSON, with `type` as its first key. It is all ASCII, so that no reader takes a
@@ -78,6 +92,9 @@ pub struct Details {
     /// `refused_citation` or `not_run`.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub failure: Option<String>,
+    /// Beside `failure`, if the host knows which part of the call was wrong.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub wrong: Option<Input>,
     /// On `compaction`.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub kept: Option<Kept>,
@@ -150,6 +167,7 @@ pub fn timestamp<S: Serializer>(time: &DateTime<Utc>, serializer: S) -> Result<S
 #[derive(Clone, Debug, PartialEq, Deserialize, Serialize)]
 #[serde(tag = "type", rename_all = "snake_case")]
 #[non_exhaustive]
+#[allow(clippy::large_enum_variant, reason = "programs match on these fields, so none can be boxed")]
 pub enum EventKind {
     /// Starts a round.
     UserQuery {
@@ -274,13 +292,25 @@ pub struct Citation {
     /// Its place in the raw file, where that is known.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub origin: Option<Origin>,
+    /// What the value is a figure of, if it is in a table.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub cell: Option<Cell>,
 }
 
 impl Citation {
     /// One that has no number and no origin yet.
     #[doc(hidden)]
     pub fn new(source: String, locator: Object, value: Value, quote: String, grounding: Grounding) -> Self {
-        Self { source, locator, value, number: 0, quote, grounding: Some(grounding), origin: None }
+        Self {
+            source,
+            locator,
+            value,
+            number: 0,
+            quote,
+            grounding: Some(grounding),
+            origin: None,
+            cell: None,
+        }
     }
 }
 
@@ -308,12 +338,35 @@ pub struct Origin {
     pub position: Position,
     /// Of the file's bytes when it was read, in hexadecimal.
     pub sha256: String,
+    /// `[left, top, right, bottom]` of each printed line or cell that holds the value, as fractions of the page as it is
+    /// shown.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub boxes: Vec<[f64; 4]>,
+    /// The words were recognised in a picture.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub ocr: bool,
+    /// The OCR engine was not sure of a word in the value.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub doubtful: bool,
 }
 
 impl Origin {
+    /// Where `places` of the document's text were in its raw file. The first gives the position.
     #[doc(hidden)]
-    pub fn new(file: String, position: Position, sha256: String) -> Self {
-        Self { file, position, sha256 }
+    pub fn of(original: &Original, places: &[Range<usize>]) -> Option<Self> {
+        let map = &original.map;
+        let start = places.first()?.start;
+        let position = map.position(&original.text, start);
+        let is_on_page =
+            |place: &&Range<usize>| map.span_at(place.start).and_then(|it| it.page) == position.page;
+        Some(Self {
+            file: original.file.clone(),
+            sha256: original.sha256.clone(),
+            boxes: places.iter().filter(is_on_page).flat_map(|place| map.boxes(place)).collect(),
+            ocr: map.span_at(start).is_some_and(|span| span.ocr),
+            doubtful: places.iter().any(|place| map.is_doubtful(place)),
+            position,
+        })
     }
 }
 

@@ -1,11 +1,16 @@
 //! Why a tool, hook, loader or extractor failed.
 
+use serde::{Deserialize, Serialize};
+
 /// The `failure` of the plugin interface. The case tells the caller what to do next.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
 pub enum Failure {
     /// The caller's input is wrong; a model may correct it and try again.
     #[error("{0}")]
     InvalidInput(String),
+    /// As `InvalidInput`, where the host knows which part of the input is wrong.
+    #[error("{1}")]
+    Wrong(Input, String),
     /// A capability was not granted, or a hook refuses the action.
     #[error("{0}")]
     Denied(String),
@@ -20,10 +25,31 @@ impl Failure {
     /// The case's name, for reports and logs.
     pub fn kind(&self) -> &'static str {
         match self {
-            Self::InvalidInput(_) => "invalid_input",
+            Self::InvalidInput(_) | Self::Wrong(..) => "invalid_input",
             Self::Denied(_) => "denied",
             Self::Transient(_) => "transient",
             Self::Failed(_) => "failed",
         }
     }
+}
+
+/// The part of a call's input that is wrong.
+#[derive(Clone, Debug, PartialEq, Eq, Deserialize, Serialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Input {
+    /// It lacks the required argument of this name.
+    MissingArgument(Box<str>),
+    /// It has an argument that the tool does not declare.
+    UnknownArgument,
+    /// An argument, named if that is known, does not fit the tool's schema.
+    Argument(Option<Box<str>>),
+    Path,
+    Section,
+    Page,
+    /// A citation's `source`.
+    Source,
+    /// A citation's `quote`.
+    Quote,
+    /// A citation's `locator`.
+    Locator,
 }

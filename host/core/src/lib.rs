@@ -13,6 +13,7 @@ mod failure;
 pub mod files;
 pub mod hook;
 pub mod manifest;
+pub mod marks;
 pub mod model;
 pub mod net;
 pub mod protected;
@@ -23,11 +24,12 @@ pub mod skill;
 pub mod source_map;
 pub mod span;
 pub mod suggest;
+pub mod table;
 pub mod tool;
 pub mod trace;
 pub mod yaml;
 
-pub use failure::Failure;
+pub use failure::{Failure, Input};
 
 /// A JSON object, in the order of its keys as written.
 pub type Object = serde_json::Map<String, serde_json::Value>;

@@ -7,7 +7,7 @@ use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
-use crate::Failure;
+use crate::{Failure, Input};
 
 /// The tool with which a model registers a citation.
 pub const CITE_TOOL: &str = "register_citation";
@@ -143,7 +143,8 @@ impl Window {
 
 /// Reads a tool's arguments into its own type.
 pub fn arguments<T: DeserializeOwned>(args: Value) -> Result<T, Failure> {
-    serde_json::from_value(args).map_err(|error| Failure::InvalidInput(format!("invalid arguments: {error}")))
+    serde_json::from_value(args)
+        .map_err(|error| Failure::Wrong(Input::Argument(None), format!("invalid arguments: {error}")))
 }
 
 crate::keywords! {

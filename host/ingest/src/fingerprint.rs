@@ -4,6 +4,7 @@ use reigner_core::document::PluginId;
 use reigner_core::files::sha256;
 use reigner_core::manifest::ExtractorTraits;
 use reigner_core::schema::Schema;
+use reigner_core::source_map::MAP_VERSION;
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 use sha2::{Digest, Sha256};
@@ -44,7 +45,7 @@ impl RawHashes {
 
 /// The fingerprint of a text.
 pub(crate) fn of_text(raw: &RawHashes, loader: &PluginId) -> String {
-    digest(json!([raw.exact, loader.digest, loader.config]))
+    digest(json!([raw.exact, loader.digest, loader.config, MAP_VERSION]))
 }
 
 /// The fingerprint of an extraction, which is the host's part of the `extractor` block in an entity's manifest.

@@ -2,7 +2,8 @@
 //!
 //! Errors and arguments are only ever looked at here, to choose among enumerated causes and declared names.
 
-use reigner_core::event::{Event, EventKind};
+use reigner_core::Input;
+use reigner_core::event::{Details, Event, EventKind};
 use reigner_core::schema::Schema;
 use reigner_core::tool::ToolSpec;
 use serde_json::Value;
@@ -117,7 +118,12 @@ fn calls<'a>(round: &'a [Event], tools: &'a [ToolSpec]) -> Vec<Call<'a>> {
                 let failure = event.details.failure.as_deref();
                 let spec = tools.iter().find(|spec| spec.name == *name && failure != Some("unknown_tool"));
                 if failure != Some("not_run") {
-                    calls.push(Call { turn: event.turn, spec, args, fault: fault(spec, failure, result) });
+                    calls.push(Call {
+                        turn: event.turn,
+                        spec,
+                        args,
+                        fault: fault(spec, &event.details, result),
+                    });
                 }
             }
             _ => {}
@@ -126,40 +132,30 @@ fn calls<'a>(round: &'a [Event], tools: &'a [ToolSpec]) -> Vec<Call<'a>> {
     calls
 }
 
-fn fault(spec: Option<&ToolSpec>, failure: Option<&str>, result: &Value) -> Option<(Cause, Option<Name>)> {
+fn fault(spec: Option<&ToolSpec>, details: &Details, result: &Value) -> Option<(Cause, Option<Name>)> {
     let Some(spec) = spec else { return Some((Cause::UnknownTool, None)) };
-    let error = result["error"].as_str().unwrap_or_default();
-    let says = |words: &str| error.contains(words);
+    let declared = |name: &str| arguments(spec).find(|declared| declared.as_str() == name);
     let is_empty = |key: &str| result[key].as_array().is_some_and(Vec::is_empty);
-    let cause = match failure {
+    let cause = match (details.failure.as_deref(), &details.wrong) {
         // Only built-in tools count: an empty `hits` from a custom tool may not be a failure.
-        None if !spec.citable && (is_empty("hits") || is_empty("matches")) => Cause::EmptySearch,
-        None => return None,
-        Some("denied") => Cause::Denied,
-        Some("transient") => Cause::Transient,
-        Some("refused_citation") if error.starts_with("the source") || says("`source`") => Cause::CitedSource,
-        Some("refused_citation") if error.starts_with("the quote is not") => Cause::CitedQuote,
-        Some("refused_citation") if says("`locator`") => Cause::CitedPlace,
-        Some("refused_citation") => Cause::CitedValue,
-        Some("invalid_input") if error.starts_with("invalid arguments") => {
-            let named = |form: fn(&str) -> String| arguments(spec).find(|name| says(&form(name.as_str())));
-            return Some(match named(|name| format!("\"{name}\" is a required")) {
-                Some(missing) => (Cause::MissingArgument, Some(missing)),
-                None if says("Additional properties") => (Cause::UnknownArgument, None),
-                None => (Cause::BadArgument, named(|name| format!("`{name}`"))),
-            });
+        (None, _) if !spec.citable && (is_empty("hits") || is_empty("matches")) => Cause::EmptySearch,
+        (None, _) => return None,
+        (_, Some(Input::MissingArgument(name))) => return Some((Cause::MissingArgument, declared(name))),
+        (_, Some(Input::Argument(name))) => {
+            return Some((Cause::BadArgument, name.as_deref().and_then(declared)));
         }
-        Some("invalid_input") if spec.citable => Cause::Rejected,
-        Some("invalid_input") if says("does not exist") || says("is a folder") || says("is outside") => {
-            if spec.name == "get_section" {
-                Cause::UnknownSection
-            } else {
-                Cause::UnknownPath
-            }
-        }
-        Some("invalid_input") if says("has no pages") || says("no text on page") => Cause::UnknownPage,
-        Some("invalid_input") => Cause::Rejected,
-        Some(_) => Cause::Failed,
+        (_, Some(Input::UnknownArgument)) => Cause::UnknownArgument,
+        (_, Some(Input::Path)) => Cause::UnknownPath,
+        (_, Some(Input::Section)) => Cause::UnknownSection,
+        (_, Some(Input::Page)) => Cause::UnknownPage,
+        (_, Some(Input::Source)) => Cause::CitedSource,
+        (_, Some(Input::Quote)) => Cause::CitedQuote,
+        (_, Some(Input::Locator)) => Cause::CitedPlace,
+        (Some("refused_citation"), None) => Cause::CitedValue,
+        (Some("denied"), None) => Cause::Denied,
+        (Some("transient"), None) => Cause::Transient,
+        (Some("invalid_input"), None) => Cause::Rejected,
+        (Some(_), None) => Cause::Failed,
     };
     Some((cause, None))
 }

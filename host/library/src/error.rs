@@ -3,7 +3,7 @@
 use std::io;
 use std::path::{Path, PathBuf};
 
-use reigner_core::Failure;
+use reigner_core::{Failure, Input};
 
 #[derive(Debug, thiserror::Error)]
 pub enum Error {
@@ -17,6 +17,9 @@ pub enum Error {
     /// A query, path or filter that the caller can correct.
     #[error("{0}")]
     Input(String),
+    /// A path, section or page that the library does not have.
+    #[error("{1}")]
+    Missing(Input, String),
     #[error("{path} cannot be read: {cause}. `reigner ingest` loads it again, at no cost")]
     Damaged { path: String, cause: String },
     #[error(
@@ -43,6 +46,7 @@ impl From<Error> for Failure {
     fn from(error: Error) -> Self {
         match error {
             Error::Name(message) | Error::Input(message) => Self::InvalidInput(message),
+            Error::Missing(input, message) => Self::Wrong(input, message),
             Error::Locked(_) => Self::Transient(error.to_string()),
             _ => Self::Failed(error.to_string()),
         }

@@ -57,7 +57,7 @@ impl Cut<'_> {
 
 /// One span for all of a text that has no map.
 pub fn whole(text: &str) -> Vec<Span> {
-    vec![Span { start: 0, end: text.len(), page: None, headings: Vec::new(), locator: Default::default() }]
+    vec![Span { end: text.len(), ..Span::default() }]
 }
 
 /// `spans` must lie in `text`, in order.

@@ -65,7 +65,7 @@ pub(crate) fn spans(json: &str, traces: &[Trace]) -> Option<Vec<Span>> {
             Some(last) if last.page == page => last.end = end,
             last => {
                 let start = last.map_or(0, |last| last.end);
-                spans.push(Span { start, end, page, headings: Vec::new(), locator: Default::default() });
+                spans.push(Span { start, end, page, ..Span::default() });
             }
         }
     }

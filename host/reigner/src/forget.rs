@@ -5,7 +5,7 @@ use std::path::{Component, Path, PathBuf};
 
 use reigner_agent::{ForgottenDocument, SessionStore};
 use reigner_core::env::home_dir;
-use reigner_core::event::EventKind;
+use reigner_core::event::Event;
 use reigner_core::evidence::Evidence;
 use reigner_core::files::{read_text, sha256, write_privately};
 use reigner_core::schema::SOURCE_FILE;
@@ -332,12 +332,7 @@ impl Project {
         // A damaged session can be deleted too.
         let saved = store.read(id).ok();
         store.delete(id)?;
-        let typed = saved.iter().flat_map(|saved| saved.events()).filter_map(|event| match &event.kind {
-            EventKind::UserQuery { query: text } | EventKind::Steering { message: text, .. } => {
-                Some(text.clone())
-            }
-            _ => None,
-        });
+        let typed = saved.iter().flat_map(|saved| saved.events()).filter_map(Event::typed);
         rewrite_history(&self.history_file(), &typed.map(|text| (text, String::new())).collect())
     }
 }

@@ -54,6 +54,7 @@ pub use reigner_core::model::{StopReason, Usage};
 pub use reigner_core::search::{Hit, Hits};
 pub use reigner_core::skill::SkillSpec;
 pub use reigner_core::source_map::Position;
+pub use reigner_core::table::{Cell, Scale};
 pub use reigner_core::tool::{Profile, ToolSpec};
 pub use reigner_ingest::{
     Discarded, DocumentFailure, Estimate, PassedOver, PassedOverReason, Progress, Report, UntracedField,

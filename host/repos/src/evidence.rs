@@ -6,7 +6,7 @@ use encoding_rs::UTF_8;
 use reigner_core::Failure;
 use reigner_core::evidence::{Content, Evidence, Exhibit, Original};
 use reigner_core::files::sha256;
-use reigner_core::source_map::{MAP_VERSION, SourceMap, Span};
+use reigner_core::source_map::{SourceMap, Span};
 
 use crate::Repos;
 use crate::text::Text;
@@ -18,7 +18,7 @@ impl Evidence for Repos {
     fn exhibit(&self, source: &str) -> Result<Option<Exhibit>, Failure> {
         let place = match self.place(source) {
             // It names no root, so it may be another store's.
-            Err(Failure::InvalidInput(_)) => return Ok(None),
+            Err(Failure::InvalidInput(_) | Failure::Wrong(..)) => return Ok(None),
             other => other?,
         };
         let Some(metadata) = place.metadata().ok().filter(|metadata| !metadata.is_dir()) else {
@@ -37,8 +37,8 @@ impl Evidence for Repos {
         let bytes = place.root.dir.read(&place.below).map_err(|error| place.failure(&error))?;
         let text = UTF_8.decode(&bytes).0.replace("\r\n", "\n");
         let locator = [("line".to_owned(), 1.into())].into_iter().collect();
-        let whole = Span { start: 0, end: text.len(), page: None, headings: Vec::new(), locator };
-        let map = SourceMap { version: MAP_VERSION, spans: vec![whole] };
+        let whole = Span { end: text.len(), locator, ..Span::default() };
+        let map = SourceMap::new(&text, vec![whole]);
         let original = Original { file: path.clone(), sha256: sha256(&bytes), text, map };
         Ok(Some(Exhibit {
             document_path: path.clone(),

@@ -5,7 +5,7 @@ use std::path::{Component, Path, PathBuf};
 
 use cap_std::fs::Metadata;
 use reigner_core::protected::Use;
-use reigner_core::{Failure, secrets};
+use reigner_core::{Failure, Input, secrets};
 
 use crate::{Repos, Root, resolved};
 
@@ -126,9 +126,10 @@ impl Place<'_> {
     pub fn failure(&self, error: &io::Error) -> Failure {
         let name = self.name();
         match error.kind() {
-            ErrorKind::NotFound => {
-                Failure::InvalidInput(format!("`{name}` does not exist; look for it with fs_glob or fs_ls"))
-            }
+            ErrorKind::NotFound => Failure::Wrong(
+                Input::Path,
+                format!("`{name}` does not exist; look for it with fs_glob or fs_ls"),
+            ),
             ErrorKind::NotADirectory => {
                 Failure::InvalidInput(format!("a folder in the path `{name}` is a file; check it with fs_ls"))
             }

@@ -4,7 +4,7 @@ use std::io::Read;
 
 use cap_std::fs::File;
 use encoding_rs::{Decoder, UTF_8};
-use reigner_core::{Failure, secrets};
+use reigner_core::{Failure, Input, secrets};
 
 use crate::place::{Place, refusal};
 
@@ -29,7 +29,10 @@ impl<'a> Text<'a> {
         // Before opening it, because opening a pipe waits for a writer.
         let metadata = place.metadata().map_err(|error| place.failure(&error))?;
         if metadata.is_dir() {
-            return refuse("is a folder; list it with fs_ls");
+            return Err(Failure::Wrong(
+                Input::Path,
+                format!("`{}` is a folder; list it with fs_ls", place.name()),
+            ));
         }
         if !metadata.is_file() {
             return refuse("is a pipe, socket or device, not a regular file");

@@ -95,6 +95,7 @@ impl Record {
             self.remember(need);
         }
         let (Failure::InvalidInput(message)
+        | Failure::Wrong(_, message)
         | Failure::Denied(message)
         | Failure::Transient(message)
         | Failure::Failed(message)) = &mut failure;

@@ -5,11 +5,11 @@ use std::time::Instant;
 
 use futures::{StreamExt, stream};
 use reigner_checker::{Ledger, unedited};
-use reigner_core::Failure;
 use reigner_core::event::{Details, EventKind};
 use reigner_core::hook::Point;
 use reigner_core::model::ToolCall;
 use reigner_core::tool::{CallContext, Tool, Window};
+use reigner_core::{Failure, Input};
 use serde_json::{Value, json};
 
 use super::{Ending, Round};
@@ -30,6 +30,8 @@ pub(super) struct CallResult {
     pub result: Value,
     /// See [`Details::failure`].
     pub failure: Option<&'static str>,
+    /// See [`Details::wrong`].
+    pub wrong: Option<Input>,
     /// The result before the hooks, if they changed it.
     pub raw: Option<Value>,
     /// Whether a hook masked a part of the result because of the text around it.
@@ -61,10 +63,15 @@ impl CallResult {
 
 impl From<Result<Value, Failure>> for CallResult {
     fn from(result: Result<Value, Failure>) -> Self {
-        result.map_or_else(
-            |failure| Self::failed(failure.kind(), json!({ "error": failure.to_string() })),
-            Self::ok,
-        )
+        let failure = match result {
+            Ok(result) => return Self::ok(result),
+            Err(failure) => failure,
+        };
+        let failed = Self::failed(failure.kind(), json!({ "error": failure.to_string() }));
+        match failure {
+            Failure::Wrong(input, _) => Self { wrong: Some(input), ..failed },
+            _ => failed,
+        }
     }
 }
 
@@ -300,13 +307,13 @@ impl<'a> Round<'a> {
     }
 
     pub(super) fn report(&mut self, call: &ToolCall, done: CallResult) -> Result<(), SessionError> {
-        let CallResult { result, raw, failure, cached, truncated, .. } = done;
+        let CallResult { result, raw, failure, wrong, cached, truncated, .. } = done;
         if self.agent.toolbox.is_citable(&call.name) && self.agent.hooks.any_at(Point::AfterToolCall) {
             self.session.append_private(PrivateEvent::Returned {
                 unedited: raw.map(|raw| unedited(&raw, &result)),
             })?;
         }
-        let details = Details { failure: failure.map(str::to_owned), ..Details::default() };
+        let details = Details { failure: failure.map(str::to_owned), wrong, ..Details::default() };
         self.emit_with(EventKind::ToolResult { call_id: call.id.clone(), result, truncated, cached }, details)
     }
 }

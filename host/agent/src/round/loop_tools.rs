@@ -1,12 +1,12 @@
 //! The tools that act on the loop itself. They are never cached or cut, and do not count as errors.
 
 use reigner_checker::{QuoteDigest, Refusal, citation_id};
-use reigner_core::Failure;
 use reigner_core::event::{Citation, Details, EventKind, Grounding};
 use reigner_core::evidence::Exhibit;
 use reigner_core::hook::Point;
 use reigner_core::model::{StopReason, ToolCall, Turn};
 use reigner_core::tool::CitationReceipt;
+use reigner_core::{Failure, Input};
 use serde_json::{Value, json};
 
 use super::calls::CallResult;
@@ -124,7 +124,9 @@ impl Round<'_> {
 
     async fn refuse(&mut self, call: &ToolCall, refusal: Refusal) -> Result<CallResult, HookError> {
         let result = json!({ "ok": false, "error": refusal.error, "closest": refusal.closest });
-        self.show_to_hooks(call, CallResult::failed("refused_citation", result), vec![refusal.window]).await
+        let mut done = CallResult::failed("refused_citation", result);
+        done.wrong = refusal.wrong;
+        self.show_to_hooks(call, done, vec![refusal.window]).await
     }
 }
 
@@ -139,10 +141,10 @@ struct Cited {
 fn text(call: &ToolCall, key: &str) -> Result<String, Failure> {
     let given = call.args[key].as_str().filter(|text| !text.trim().is_empty());
     given.map(str::to_owned).ok_or_else(|| {
-        Failure::InvalidInput(format!(
-            "invalid arguments for `{}`: `{key}` must be a string with words in it",
-            call.name
-        ))
+        Failure::Wrong(
+            Input::Argument(Some(key.into())),
+            format!("invalid arguments for `{}`: `{key}` must be a string with words in it", call.name),
+        )
     })
 }
 

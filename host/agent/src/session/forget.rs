@@ -267,7 +267,7 @@ impl<'a> Eraser<'a> {
                 continue;
             }
             is_changed = true;
-            erased.typed.extend(typed(old).zip(typed(&event)));
+            erased.typed.extend(old.typed().zip(event.typed()));
             erased.log.extend((event.to_json() + "\n").bytes());
         }
         is_changed.then_some(erased)
@@ -404,15 +404,6 @@ fn keep_only_names(value: &mut Value) {
     let mut fields = value.as_object_mut().map(std::mem::take).unwrap_or_default();
     fields.retain(|key, _| NAMING_KEYS.contains(&key.as_str()));
     *value = fields.into();
-}
-
-fn typed(event: &Event) -> Option<String> {
-    match &event.kind {
-        EventKind::UserQuery { query: text } | EventKind::Steering { message: text, .. } => {
-            Some(text.clone())
-        }
-        _ => None,
-    }
 }
 
 /// The strings in `value`, other than the names of sources.

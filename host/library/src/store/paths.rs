@@ -1,5 +1,7 @@
 //! Paths below the library's root, which have forward slashes on every platform.
 
+use reigner_core::Input;
+
 use crate::Error;
 
 /// With its dot.
@@ -13,11 +15,14 @@ pub fn clean(path: &str) -> Result<String, Error> {
     let parts: Vec<&str> = path.split(['/', '\\']).filter(|part| !["", "."].contains(part)).collect();
     let hidden = |part: &&str| part.starts_with('.') || part.contains('\0');
     if path.starts_with(['/', '\\']) || parts.iter().any(hidden) {
-        return Err(Error::Input(format!(
-            "`{}` is outside the library. Give a relative path such as a search hit's `path`, \
+        return Err(Error::Missing(
+            Input::Path,
+            format!(
+                "`{}` is outside the library. Give a relative path such as a search hit's `path`, \
              with no part that starts with a dot.",
-            path.escape_debug()
-        )));
+                path.escape_debug()
+            ),
+        ));
     }
     Ok(parts.join("/"))
 }

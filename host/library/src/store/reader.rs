@@ -3,6 +3,7 @@
 use std::io::{self, ErrorKind};
 use std::sync::Arc;
 
+use reigner_core::Input;
 use reigner_core::document::{Artifact, Extraction};
 use reigner_core::evidence::Original;
 use reigner_core::files::{refuse_later, sha256};
@@ -148,9 +149,12 @@ impl Reader {
         let mut found: Vec<String> = below(path);
         while found.is_empty() {
             let Some(folder) = folders.next() else {
-                return Error::Input(format!(
-                    "`{path}` does not exist: the library is empty. Run `reigner ingest` to fill it."
-                ));
+                return Error::Missing(
+                    Input::Path,
+                    format!(
+                        "`{path}` does not exist: the library is empty. Run `reigner ingest` to fill it."
+                    ),
+                );
             };
             found = below(folder);
         }
@@ -158,7 +162,7 @@ impl Reader {
         let what = if is_folder { "is a folder" } else { "does not exist" };
         let guess = nearest(path, found.iter().map(String::as_str)).filter(|_| found.len() > 30);
         let guess = guess.map(|name| format!(" The nearest is `{name}`.")).unwrap_or_default();
-        Error::Input(format!("`{path}` {what}.{guess} These exist: {}.", listing(&found)))
+        Error::Missing(Input::Path, format!("`{path}` {what}.{guess} These exist: {}.", listing(&found)))
     }
 
     /// Repeats `read` until all that it read of entity `id` was of one version. Each has a manifest of its own.
@@ -227,6 +231,7 @@ impl Reader {
         if !map.fits(&text) {
             return Err(damaged(MAP_FILE, "it does not fit source.md, which has been changed"));
         }
+        let map = if map.version < MAP_VERSION { SourceMap::new(&text, map.spans) } else { map };
         Ok(Some(Original { file: source.file.clone(), sha256: source.sha256.clone(), text, map }))
     }
 

@@ -7,7 +7,7 @@ use std::sync::Arc;
 use reigner_core::evidence::Original;
 use reigner_core::schema::SOURCE_FILE;
 use reigner_core::tool::{FileAccess, Tool, ToolSpec, arguments};
-use reigner_core::{Failure, Object};
+use reigner_core::{Failure, Input, Object};
 use serde::Deserialize;
 use serde_json::{Value, json};
 
@@ -105,11 +105,15 @@ fn read_artifact_file(library: &Library, args: Value) -> Result<Value, Failure> 
         return Ok(window(&text, 0..usize::MAX, offset, limit.unwrap_or(DEFAULT_LIMIT)));
     };
 
-    let no_pages = || Error::Input(format!("`{path}` has no pages. Leave out `page`, and use `offset`."));
+    let no_pages =
+        || Error::Missing(Input::Page, format!("`{path}` has no pages. Leave out `page`, and use `offset`."));
     let original = text.original().ok_or_else(no_pages)?;
     let last = original.map.spans.iter().filter_map(|span| span.page).max().ok_or_else(no_pages)?;
     let range = page_range(original, page).ok_or_else(|| {
-        Error::Input(format!("`{path}` has no text on page {page}. Its last page with text is {last}."))
+        Error::Missing(
+            Input::Page,
+            format!("`{path}` has no text on page {page}. Its last page with text is {last}."),
+        )
     })?;
     // Offsets count from the file's start, as a hit's do. One that is too small for that counts from the page's.
     let offset = if offset < range.start { range.start + offset } else { offset };
@@ -236,7 +240,10 @@ fn get_section(library: &Library, args: Value) -> Result<Value, Failure> {
     let args: Keyed = arguments(args)?;
     let section = args.text("section")?;
     let path = join(&args.folder(library.reader.schema.entity_path.keys())?, &clean(section)?);
-    let text = Text::read(library, &path)?;
+    let text = Text::read(library, &path).map_err(|error| match error {
+        Error::Missing(_, message) => Error::Missing(Input::Section, message),
+        other => other,
+    })?;
     let mut result = window(&text, 0..usize::MAX, args.offset.unwrap_or(0), DEFAULT_LIMIT);
     result["size"] = result["total_size"].clone();
     result["section"] = section.into();

@@ -34,7 +34,9 @@ impl library::Host for Host {
         let context = self.call.context.clone().unwrap_or_default();
         match tool.call(args, &context).await {
             Ok(result) => Ok(result.to_string()),
-            Err(reigner_core::Failure::InvalidInput(message)) => Err(Failure::InvalidInput(message)),
+            Err(reigner_core::Failure::InvalidInput(message) | reigner_core::Failure::Wrong(_, message)) => {
+                Err(Failure::InvalidInput(message))
+            }
             Err(reigner_core::Failure::Denied(message)) => Err(Failure::Denied(message)),
             Err(reigner_core::Failure::Transient(message)) => Err(Failure::Transient(message)),
             Err(reigner_core::Failure::Failed(message)) => Err(Failure::Failed(message)),

@@ -52,7 +52,7 @@ pub(super) struct Expect {
 impl FailureKind {
     pub fn of(failure: &Failure) -> Self {
         match failure {
-            Failure::InvalidInput(_) => Self::InvalidInput,
+            Failure::InvalidInput(_) | Failure::Wrong(..) => Self::InvalidInput,
             Failure::Denied(_) => Self::Denied,
             Failure::Transient(_) => Self::Transient,
             Failure::Failed(_) => Self::Failed,

@@ -1,0 +1,1 @@
+//! OpenDocument, RTF and the older Office formats.

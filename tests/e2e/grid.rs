@@ -1,0 +1,1 @@
+//! `reigner grid`.

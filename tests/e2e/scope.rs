@@ -1,0 +1,1 @@
+//! Questions limited to some documents.
