@@ -2,10 +2,8 @@
 
 use hayro_cmap::BfString;
 use hayro_font::kurbo::{Rect, Size};
+use reigner_layout::{Glyph, is_rtl, smaller, to_logical};
 use unicode_normalization::char::decompose_compatible;
-
-use crate::bidi;
-use crate::glyph::{Glyph, is_rtl, smaller};
 
 /// What one instruction shows: each glyph's place, and its text if the font gives any.
 pub type Run = Vec<(Glyph, Option<BfString>)>;
@@ -70,10 +68,10 @@ impl Canvas {
         let first = place.y0 as f32 + smaller(place.height() as f32, 2.0 * LEADING) / 2.0 + 0.35 * SIZE;
         for (index, line) in text.split(['\r', '\n']).filter(|line| !line.is_empty()).enumerate() {
             let mut chars = plain_chars(line.chars());
-            bidi::to_logical(&mut chars);
+            to_logical(&mut chars);
             let width = smaller(0.5 * SIZE * chars.len() as f32, place.width() as f32);
             let (x, y) = (place.x0 as f32, first + LEADING * index as f32);
-            self.spread(Glyph { ch: ' ', x, y, width, size: SIZE, angle: 0, bold: None }, chars);
+            self.spread(Glyph { ch: ' ', x, y, width, size: SIZE, angle: 0, bold: None, mark: None }, chars);
         }
         self.run_start = self.drawing.glyphs.len();
     }
@@ -113,7 +111,7 @@ impl Canvas {
         }
         let mut chars = plain_chars(text.chars());
         // The layout takes characters in the order they are seen in, and the reordering is its own inverse.
-        bidi::to_logical(&mut chars);
+        to_logical(&mut chars);
         let on_one_line =
             drawn.iter().all(|g| g.angle == first.angle && (g.y - first.y).abs() < 0.8 * first.size);
         let inked = |ch: &char| *ch != ' ';

@@ -2,10 +2,10 @@
 
 use hayro_font::FontGlyph;
 use hayro_font::kurbo::{Affine, Point, Vec2};
+use reigner_layout::Glyph;
 
 use crate::canvas::Run;
 use crate::fonts::{Face, FaceId};
-use crate::glyph::Glyph;
 
 /// All of the graphics state that decides where text goes.
 #[derive(Clone, Copy)]
@@ -97,7 +97,7 @@ impl Pen {
                 let (x, y) = (at.x as f32, at.y as f32);
                 if size.is_normal() && (x + y + width).is_finite() {
                     let text = if is_legible { letter.text.clone() } else { None };
-                    run.push((Glyph { ch: ' ', x, y, width, size, angle, bold: None }, text));
+                    run.push((Glyph { ch: ' ', x, y, width, size, angle, bold: None, mark: None }, text));
                 }
             });
         }

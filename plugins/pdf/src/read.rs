@@ -2,14 +2,14 @@
 
 use hayro_syntax::object::Dict;
 use hayro_syntax::{DecryptionError, LoadPdfError, Pdf};
+use reigner_layout::{Layout, Page, plain_text};
+use reigner_sdk::Block;
 
-use crate::blocks::{Block, blocks};
 use crate::canvas::Drawing;
 use crate::collections::Collections;
 use crate::content::draw;
 use crate::fonts::Fonts;
 use crate::layers::Layers;
-use crate::lines::{Line, lines};
 use crate::scan::is_stamped_scan;
 
 const MAX_PAGES: usize = 5_000;
@@ -64,7 +64,7 @@ pub fn read(bytes: Vec<u8>) -> Result<Contents, String> {
         ));
     }
     let (mut collections, layers) = (Collections::default(), Layers::of(pdf.xref()));
-    let mut pages = Vec::new();
+    let mut layout = Layout::default();
     let mut losses = Vec::new();
     // Fonts are forgotten now and then, since some files embed theirs anew on every page.
     for batch in pdf.pages().chunks(128) {
@@ -73,12 +73,17 @@ pub fn read(bytes: Vec<u8>) -> Result<Contents, String> {
             let drawing = draw(page, &mut fonts, &layers);
             let loss = loss(&drawing);
             let garbled = loss == Some(Loss::Unmapped) && 2 * unmapped(&drawing) > visible(&drawing);
-            let lines = if garbled { Vec::new() } else { lines(&drawing.glyphs) };
-            losses.push(loss.or_else(|| lacks_characters(&drawing, &lines).then_some(Loss::Characters)));
-            pages.push(lines);
+            losses.push(loss.or_else(|| lacks_characters(&drawing).then_some(Loss::Characters)));
+            layout.add(Page {
+                number: losses.len() as u32,
+                width: drawing.size.width as f32,
+                height: drawing.size.height as f32,
+                glyphs: if garbled { Vec::new() } else { drawing.glyphs },
+                ..Page::default()
+            });
         }
     }
-    let blocks = blocks(&pages);
+    let blocks = layout.finish();
     let kinds = [Loss::Damaged, Loss::Unmapped, Loss::Characters, Loss::Picture, Loss::Stamped];
     let mut found = kinds.into_iter().filter(|&kind| losses.contains(&Some(kind)));
     if blocks.is_empty() {
@@ -99,10 +104,10 @@ pub fn read(bytes: Vec<u8>) -> Result<Contents, String> {
             format!("{} {verb} {what}: {}", page_list(&numbers), kind.cause())
         })
         .collect();
-    if let Some(declared) = declared_pages(&pdf).filter(|&declared| declared > pages.len()) {
+    if let Some(declared) = declared_pages(&pdf).filter(|&declared| declared > losses.len()) {
         warnings.push(format!(
             "the file is damaged: only {} of its {declared} pages were found, so page numbers may be off",
-            pages.len()
+            losses.len()
         ));
     }
     let is_unread = |loss: &Option<Loss>| loss.is_some_and(|loss| loss != Loss::Characters);
@@ -111,7 +116,7 @@ pub fn read(bytes: Vec<u8>) -> Result<Contents, String> {
     let title = metadata.title.as_deref().and_then(text_string).filter(|title| !is_placeholder(title));
     let title = title.or_else(|| blocks.iter().find_map(|block| block.headings.first().cloned()));
     let author = metadata.author.as_deref().and_then(text_string).filter(|author| !is_placeholder(author));
-    Ok(Contents { title, author, pages: pages.len(), unread_pages, blocks, warnings })
+    Ok(Contents { title, author, pages: losses.len(), unread_pages, blocks, warnings })
 }
 
 fn open(bytes: Vec<u8>) -> Result<Pdf, String> {
@@ -158,8 +163,8 @@ fn unmapped(drawing: &Drawing) -> usize {
 }
 
 /// Whether a word has a hole in it, or was dropped whole. A lone unmapped glyph is a bullet or a tick box.
-fn lacks_characters(drawing: &Drawing, lines: &[Line]) -> bool {
-    lines.iter().any(|line| line.text.contains(char::REPLACEMENT_CHARACTER))
+fn lacks_characters(drawing: &Drawing) -> bool {
+    unmapped(drawing) > 0 && plain_text(&drawing.glyphs).contains(char::REPLACEMENT_CHARACTER)
         || drawing.glyphs.windows(2).any(|pair| {
             pair.iter().all(|glyph| glyph.ch == char::REPLACEMENT_CHARACTER)
                 && (pair[1].x - pair[0].end()).abs() < 0.2 * pair[0].size

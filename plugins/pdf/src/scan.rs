@@ -3,10 +3,9 @@
 //! Pictures are never decoded, so this goes by where the text is, how much there is and how it is drawn.
 
 use hayro_font::kurbo::{Affine, Point};
+use reigner_layout::{Glyph, plain_text};
 
 use crate::canvas::Drawing;
-use crate::glyph::Glyph;
-use crate::lines::lines;
 
 /// The share of the page that a scan covers at least. One that was pasted into a document has margins around it.
 pub const MIN_COVERAGE: f64 = 0.5;
@@ -63,8 +62,8 @@ fn is_body(glyph: &Glyph, drawing: &Drawing) -> bool {
 }
 
 fn starts_with_stamp_word(glyphs: &[Glyph]) -> bool {
-    let lines = lines(glyphs);
-    let word = lines.first().and_then(|line| line.text.split(|ch: char| !ch.is_alphabetic()).next());
+    let text = plain_text(glyphs);
+    let word = text.split(|ch: char| !ch.is_alphabetic()).next();
     word.is_some_and(|word| STAMP_WORDS.contains(&word))
 }
 

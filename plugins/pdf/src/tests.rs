@@ -341,7 +341,7 @@ fn titles_are_headings_and_running_lines_are_not() {
     ];
     let contents = read(pdf("", &pages)).unwrap();
     let headings = contents.blocks.iter().filter(|block| block.text.starts_with("## "));
-    let paths: Vec<_> = headings.map(|block| (block.page, block.headings.join(" > "))).collect();
+    let paths: Vec<_> = headings.map(|block| (block.page.unwrap(), block.headings.join(" > "))).collect();
     assert_eq!(
         paths,
         [
@@ -363,7 +363,7 @@ fn unreadable_pages_are_named_and_blank_ones_are_not() {
         set("X", 10, 50.0, 100.0, "lost"),
     ];
     let contents = read(pdf("", &pages)).unwrap();
-    assert_eq!((contents.pages, texts(&contents), contents.blocks[0].page), (5, vec!["Tolls"], 4));
+    assert_eq!((contents.pages, texts(&contents), contents.blocks[0].page), (5, vec!["Tolls"], Some(4)));
     let subjects: Vec<_> = contents.warnings.iter().filter_map(|warning| warning.split(':').next()).collect();
     assert_eq!(subjects, ["page 5 has unreadable text", "pages 1-2 have no text"]);
     let document = Pdf::load(&Source::default(), pdf("", &pages)).unwrap();

@@ -1,4 +1,4 @@
-//! One character and its place on the page: all that the layout knows of a PDF.
+//! One character and its place on the page: all that the layout knows of text.
 
 /// Lengths are in points, in the frame of the glyph's own baseline: `x` grows along it and `y` towards
 /// the next line. Rotated and vertical text therefore need no cases of their own.
@@ -13,6 +13,18 @@ pub struct Glyph {
     pub angle: i16,
     /// `None` when the font does not say and the glyph's shape does not show it.
     pub bold: Option<bool>,
+    pub mark: Option<Mark>,
+}
+
+/// What a reader must know of a character besides its place.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Mark {
+    /// A line is drawn through it.
+    Struck,
+    /// The page does not show it.
+    Hidden,
+    /// An OCR engine was not sure of it.
+    Doubtful,
 }
 
 impl Glyph {
