@@ -46,13 +46,19 @@ pub struct Document {
     pub title: Option<String>,
     /// In reading order.
     pub blocks: Vec<Block>,
-    /// Front matter, author, page count.
+    /// Front matter, author, page count. `ocr_pages` lists the pages, from 1, that the host is to read by OCR.
     pub meta: Object,
     /// What could not be read, such as a page without a text layer.
     pub warnings: Vec<String>,
 }
 
 impl Document {
+    /// A loader's answer for a file that is really of another kind, such as HTML that is named `.xls`. The host gives
+    /// the same bytes to the loader of `extension`.
+    pub fn read_as(extension: &str) -> Self {
+        Self { meta: Object::from_iter([("read_as".to_owned(), extension.into())]), ..Self::default() }
+    }
+
     /// All of the text, with a blank line between blocks and a form feed between pages.
     pub fn text(&self) -> String {
         let page =

@@ -17,6 +17,9 @@
 //! | Skills | [`Skill`] values | [`export_skills!`] |
 //! | Hooks | [`Hooks`] | [`export_hooks!`] |
 //! | A loader | [`Loader`] | [`export_loader!`] |
+//! | Files inside a loader's files | [`Container`] | [`export_container!`] |
+//! | Pictures of a loader's pages | [`Renderer`] | [`export_renderer!`] |
+//! | An OCR engine | [`Ocr`] | [`export_ocr!`] |
 //! | An extractor | [`Extractor`] or [`MapReduceExtractor`] | [`export_extractor!`] or [`export_map_reduce!`] |
 //!
 //! One component may export each kind of plugin once. On other targets the macros export nothing, so
@@ -28,6 +31,7 @@
 //! Every call runs in a fresh instance, so statics do not outlive it. A panic fails that one call: its
 //! message goes to standard error, which the host reports.
 
+mod container;
 mod context;
 mod document;
 mod extractor;
@@ -40,6 +44,7 @@ pub mod library;
 mod loader;
 mod map_reduce;
 pub mod model;
+mod picture;
 mod skill;
 pub mod state;
 #[cfg(feature = "tools")]
@@ -66,6 +71,7 @@ pub mod __private {
     pub use crate::tool::{Arguments, Definition, Parameter, Plain, Returned, Tool, Tools};
 }
 
+pub use container::{Child, Children, Container};
 pub use context::{Context, context};
 pub use document::{Block, Document, Source};
 pub use extractor::{Artifact, Extraction, Extractor, Job, Overflow};
@@ -75,6 +81,7 @@ pub use hook::Hooks;
 pub use host::{Level, config, log, span};
 pub use loader::Loader;
 pub use map_reduce::{MapReduceExtractor, Sections};
+pub use picture::{Ocr, OcrOptions, Picture, RenderOptions, Renderer, Word};
 pub use reigner_sdk_macros::hooks;
 #[cfg(feature = "tools")]
 pub use reigner_sdk_macros::tool;

@@ -3,10 +3,13 @@
 //! Imports and shared types are generated once, here. Each kind of export is a module with a world of its
 //! own, so a component declares only the exports whose macros it calls.
 
+pub mod container;
 pub mod extractor;
 pub mod hooks;
 pub(crate) mod imports;
 pub mod loader;
+pub mod ocr;
+pub mod renderer;
 pub mod skills;
 #[cfg(feature = "tools")]
 pub mod tools;
@@ -33,7 +36,7 @@ wit_bindgen::generate!({
 /// Implements a generated `Guest` trait for whatever implements the public one.
 pub struct Export<T>(PhantomData<T>);
 
-/// Generates the bindings of one of the worlds in `wit/worlds.wit`, on top of the shared ones. A world
+/// Generates the bindings of one of the worlds in `wit/`, on top of the shared ones. A world
 /// that uses `documents` names it, since wit-bindgen refuses a mapping that is not used.
 macro_rules! world {
     ($name:tt $(, $documents:tt)?) => {
@@ -41,6 +44,7 @@ macro_rules! world {
             path: "../../wit",
             world: $name,
             pub_export_macro: true,
+            generate_all,
             with: {
                 "reigner:plugin/common@1.0.0": crate::__abi::reigner::plugin::common,
                 $($documents: crate::__abi::reigner::plugin::documents,)?
