@@ -9,6 +9,8 @@ use serde::{Deserialize, Serialize, Serializer};
 use serde_json::Value;
 
 use crate::evidence::Original;
+use crate::finding::Finding;
+use crate::marks::Mark;
 use crate::model::{StopReason, Usage};
 use crate::source_map::Position;
 use crate::table::Cell;
@@ -95,6 +97,9 @@ pub struct Details {
     /// Beside `failure`, if the host knows which part of the call was wrong.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub wrong: Option<Input>,
+    /// On a `tool_call` that the host made for the model: the id of the call that handed it in with an answer.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub within: Option<String>,
     /// On `compaction`.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub kept: Option<Kept>,
@@ -107,6 +112,9 @@ pub struct Details {
     /// On `clarification`: the figures and markers in it that nothing backs, as written.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub unsupported: Vec<String>,
+    /// On `clarification`: what did not pass the check, and why.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub findings: Vec<Finding>,
     /// On `clarification`: the citations that it marks; or, if it marks none, those of this round.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub sources: Vec<Citation>,
@@ -295,6 +303,9 @@ pub struct Citation {
     /// What the value is a figure of, if it is in a table.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub cell: Option<Cell>,
+    /// Set if some of the value is struck out or hidden in the document.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub mark: Option<Mark>,
 }
 
 impl Citation {
@@ -310,6 +321,7 @@ impl Citation {
             grounding: Some(grounding),
             origin: None,
             cell: None,
+            mark: None,
         }
     }
 }
@@ -417,8 +429,10 @@ pub struct AnswerMetadata {
     pub stop_reason: Option<StopReason>,
     /// `None` if a model in the round has no known price.
     pub cost_usd: Option<f64>,
-    /// The figures and `[n]` markers that nothing backs, as written.
+    /// The text of each finding, as written and without repeats. An answer that only cites nothing has none.
     pub unsupported: Vec<String>,
+    /// What did not pass the check and why, in the order of the answer.
+    pub findings: Vec<Finding>,
     /// The citations that the answer marks; or, if it marks none, those of this round.
     pub sources: Vec<Citation>,
     /// The formulas that back its derived figures.

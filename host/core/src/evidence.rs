@@ -28,6 +28,12 @@ pub trait Evidence: Send + Sync {
         Some(original.sha256.clone())
     }
 
+    /// A name that [`Self::exhibit`] takes for each document in this store. The check reads the words of these names, to
+    /// tell when a claim is about another document than the one that it cites.
+    fn documents(&self) -> Vec<String> {
+        Vec::new()
+    }
+
     /// What this store should hold and could not read, if anything.
     fn unread(&self) -> Option<Unread> {
         None

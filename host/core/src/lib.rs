@@ -11,6 +11,7 @@ pub mod event;
 pub mod evidence;
 mod failure;
 pub mod files;
+pub mod finding;
 pub mod hook;
 pub mod manifest;
 pub mod marks;

@@ -3,14 +3,15 @@
 use std::collections::BTreeMap;
 use std::num::NonZeroUsize;
 
-use serde::{Deserialize, Deserializer, Serialize};
+use serde::{Deserialize, Deserializer, Serialize, Serializer};
 
-use super::positive;
+use super::model::short_form;
+use super::{ModelSpec, positive};
 
 crate::keywords! {
-    /// What happens to an answer that still has unsupported figures after its one repair.
+    /// What happens to an answer that still has findings after its one repair.
     pub enum CitationMode {
-        /// It is shown, with the figures flagged.
+        /// It is shown, with its findings.
         Warn = "warn",
         /// It is withheld.
         Strict = "strict",
@@ -44,6 +45,9 @@ pub struct Settings {
     #[serde(deserialize_with = "positive")]
     pub timeout_seconds: u64,
     pub citations: CitationMode,
+    /// A model that reads each claim that has no figure beside its quote.
+    #[serde(deserialize_with = "short_form", serialize_with = "as_short_form")]
+    pub review: Option<ModelSpec>,
 }
 
 impl Default for Settings {
@@ -61,8 +65,13 @@ impl Default for Settings {
             parallel_reads: true,
             timeout_seconds: 120,
             citations: CitationMode::Warn,
+            review: None,
         }
     }
+}
+
+fn as_short_form<S: Serializer>(model: &Option<ModelSpec>, serializer: S) -> Result<S::Ok, S::Error> {
+    model.as_ref().map(ModelSpec::to_string).serialize(serializer)
 }
 
 fn thresholds<'de, D: Deserializer<'de>>(deserializer: D) -> Result<[f64; 3], D::Error> {

@@ -4,14 +4,16 @@ use std::ops::Range;
 
 use serde::Deserialize;
 
-use super::measure::is_year;
-use super::{Measure, Row, Scale, Table, is_figure, lines};
+use super::measure::{has_year, is_only_measure};
+use super::{Measure, Row, Scale, Table, is_amount, is_blank, lines};
 use crate::source_map::Span;
 
 const MAX_HEADER_ROWS: usize = 6;
 /// How far a caption or a note may stand from its table, in lines that are not blank.
 const LINES_ABOVE: usize = 6;
 const LINES_BELOW: usize = 2;
+/// How many lines at the top of a page may state a scale for all of its tables.
+const TOP_LINES: usize = 8;
 /// A longer line is a paragraph, of which only the last sentence can introduce a table. In bytes.
 const LONGEST_CAPTION: usize = 200;
 
@@ -30,6 +32,7 @@ pub fn find(text: &str, spans: &[Span]) -> Vec<Table> {
     let places = places(text);
     let span_at = |offset: usize| spans.get(spans.partition_point(|span| span.end <= offset));
     let mut tables: Vec<Table> = Vec::with_capacity(places.len());
+    let mut page_note: Option<(Option<u32>, Option<&str>)> = None;
     for (index, place) in places.iter().enumerate() {
         let span = span_at(place.start);
         let stated = span.and_then(|span| span.stated_table.clone()).unwrap_or_default();
@@ -42,11 +45,25 @@ pub fn find(text: &str, spans: &[Span]) -> Vec<Table> {
         let above: Vec<&str> =
             lines_upward(text, gap_above).take_while(is_on_page).take(LINES_ABOVE).map(plain).collect();
         let gap_below = place.end..places.get(index + 1).map_or(text.len(), |next| next.start);
-        let below = lines(text, gap_below).filter(|row| !row.line.trim().is_empty());
+        let below = lines(text, gap_below.clone()).filter(|row| !row.line.trim().is_empty());
         let below: Vec<&str> = below.take_while(is_on_page).take(LINES_BELOW).map(plain).collect();
 
         table.caption = stated.caption.or_else(|| caption(&above, &below).map(str::to_owned));
-        table.note = note(&table, text, &above, &below).map(str::to_owned);
+        let page = span.and_then(|span| span.page);
+        if page_note.as_ref().is_none_or(|(noted, _)| *noted != page) {
+            page_note = Some((page, note_of_page(text, spans, place.start)));
+        }
+        let of_page = page_note.and_then(|(_, note)| note);
+        // What stands just above the next table is that one's.
+        let is_last = index + 1 == places.len();
+        let notes_below = if is_last
+            || lines(text, gap_below).filter(|row| !row.line.is_empty()).nth(2 * LINES_BELOW).is_some()
+        {
+            &below[..]
+        } else {
+            &[]
+        };
+        table.note = note(&table, text, &above, notes_below).or(of_page).map(str::to_owned);
         table.measure = Measure { scale: stated.scale, unit: stated.unit }.or(table
             .note
             .as_deref()
@@ -91,21 +108,35 @@ fn places(text: &str) -> Vec<Range<usize>> {
     places
 }
 
-/// Markdown has one header row. The rows below it are headings too if it leaves columns without a name of their own,
-/// and they have no figures, in a table that has some.
+/// Markdown has one header row. In a table of figures, the rows between it and the first figure are headings too if
+/// they have no label, give years or units, or name columns that have no name of their own yet.
 fn header_rows(table: &Table, text: &str) -> usize {
-    let rows: Vec<Vec<&str>> = table.rows(text).take(MAX_HEADER_ROWS + 1).map(Row::texts).collect();
-    let has_figure = |row: &Vec<&str>| row.iter().skip(1).any(|cell| is_figure(cell) && !is_year(cell));
-    let Some(first_figures) = rows.iter().position(has_figure) else { return 1 };
-    let is_unfinished = |count: usize| {
+    let rows: Vec<Row> = table.rows(text).take(2 * MAX_HEADER_ROWS).collect();
+    let has_data = |row: &Row| row.cells().skip(1).any(|(_, cell)| is_amount(cell) || is_blank(cell));
+    let Some(first_data) = rows.iter().skip(1).position(has_data) else { return 1 };
+    let mut count = 1;
+    for (at, row) in rows.iter().enumerate().take(MAX_HEADER_ROWS.min(first_data + 1)).skip(1) {
+        if row.section().is_some() {
+            continue;
+        }
+        let cells = row.texts();
         let columns = Table { header_rows: count, ..table.clone() }.columns(text);
-        columns.iter().skip(1).any(Vec::is_empty) || columns.windows(2).any(|pair| pair[0] == pair[1])
-    };
-    let names_columns = |row: &Vec<&str>| row.iter().skip(1).any(|cell| !cell.is_empty() && *cell != row[0]);
-    (1..first_figures)
-        .find(|count| !is_unfinished(*count) || !names_columns(&rows[*count]))
-        .unwrap_or(first_figures)
-        .max(1)
+        let is_unfinished =
+            columns.iter().skip(1).any(Vec::is_empty) || columns.windows(2).any(|pair| pair[0] == pair[1]);
+        let has_label = cells.first().is_some_and(|label| {
+            !label.is_empty()
+                && !is_only_measure(label)
+                && columns.first().is_none_or(|it| !it.contains(label))
+        });
+        let is_heading = |cell: &&str| cell.is_empty() || has_year(cell) || is_only_measure(cell);
+        let are_years_again = columns.iter().flatten().any(|heading| has_year(heading))
+            && cells.iter().any(|cell| has_year(cell));
+        if has_label && !is_unfinished && (are_years_again || !cells.iter().skip(1).all(is_heading)) {
+            break;
+        }
+        count = at + 1;
+    }
+    count
 }
 
 fn lines_upward(text: &str, range: Range<usize>) -> impl Iterator<Item = Row<'_>> {
@@ -120,7 +151,14 @@ fn lines_upward(text: &str, range: Range<usize>) -> impl Iterator<Item = Row<'_>
 /// A line without the marks of a heading, or the last sentence of a paragraph.
 fn plain(row: Row<'_>) -> &str {
     let line = row.line.trim_start_matches(['#', '*']).trim_end_matches('*').trim();
-    if line.len() <= LONGEST_CAPTION { line } else { line.rsplit(". ").next().unwrap_or(line) }
+    if line.len() <= LONGEST_CAPTION {
+        return line;
+    }
+    // The stop of "U.S. dollars" ends no sentence.
+    let starts = line.rmatch_indices(". ").map(|(at, _)| at + 2);
+    let mut starts =
+        starts.filter(|at| line[*at..].starts_with(char::is_uppercase) && !line[..*at].ends_with(".S. "));
+    &line[starts.next().unwrap_or(0)..]
 }
 
 /// `above` has the nearest line first.
@@ -141,21 +179,40 @@ fn caption<'a>(above: &[&'a str], below: &[&'a str]) -> Option<&'a str> {
 
 /// The words that give the table's scale, or else its unit.
 fn note<'a>(table: &Table, text: &'a str, above: &[&'a str], below: &[&'a str]) -> Option<&'a str> {
-    // A heading over only some of the columns speaks for those alone.
+    let has_scale = |words: &&str| Measure::stated_in(words).scale.is_some();
+    let header_end = table.header(text).end;
+    // A heading over only some of the columns speaks for those alone, unless it is a note that stands by itself.
     let in_header = table.rows(text).take(table.header_rows + 1).filter_map(|row| {
         let cells = row.texts();
-        let mut others = cells.iter().skip(1).filter(|cell| !cell.is_empty());
-        let shared = others.next().filter(|first| others.all(|cell| cell == *first) && cells.len() > 2);
-        let is_header = row.start < table.header(text).end;
-        let corner = cells.first().filter(|_| is_header || cells.iter().skip(1).all(|cell| cell.is_empty()));
-        corner.into_iter().chain(shared).copied().find(|cell| Measure::stated_in(cell).scale.is_some())
+        let mut others: Vec<&str> = cells.iter().skip(1).copied().filter(|cell| !cell.is_empty()).collect();
+        let is_everywhere = others.len() > 1 && others.len() + 1 == cells.len();
+        others.dedup();
+        let is_note = |cell: &str| {
+            cell.starts_with('(') && cell.ends_with(')') || cell.to_lowercase().starts_with("in ")
+        };
+        let shared = others.first().filter(|cell| others.len() == 1 && (is_everywhere || is_note(cell)));
+        let corner = cells.first().filter(|_| row.start < header_end || row.section().is_some());
+        corner.into_iter().chain(shared).copied().find(has_scale)
     });
     let around = || above.iter().chain(below).copied().filter(|line| line.len() <= 2 * LONGEST_CAPTION);
     let is_bracketed = |line: &&str| line.starts_with('(') && line.ends_with(')');
     in_header
-        .chain(around().filter(|line| Measure::stated_in(line).scale.is_some()))
+        .chain(above.iter().copied().filter(|line| line.len() <= 4 * LONGEST_CAPTION).filter(has_scale))
+        .chain(below.iter().copied().filter(|line| line.len() <= LONGEST_CAPTION).filter(has_scale))
         .chain(around().filter(is_bracketed).filter(|line| Measure::stated_in(line).unit.is_some()))
         .next()
+}
+
+/// A scale that the first lines of the page that holds `offset` state for all that follows. A line that leads up to one
+/// table does not. In a document without pages, nor does a note in brackets on a line of its own.
+fn note_of_page<'a>(text: &'a str, spans: &[Span], offset: usize) -> Option<&'a str> {
+    let before = &spans[..spans.partition_point(|span| span.start <= offset)];
+    let page = before.last().and_then(|span| span.page);
+    let top = before.iter().rev().take_while(|span| span.page == page).last().map_or(0, |span| span.start);
+    let rows = lines(text, top..offset).filter(|row| !row.line.trim().is_empty());
+    let is_general = |line: &&str| !line.ends_with(':') && (page.is_some() || !line.starts_with('('));
+    let lines = rows.take(TOP_LINES).map(plain).filter(|line| line.len() <= LONGEST_CAPTION);
+    lines.filter(is_general).find(|line| Measure::stated_in(line).scale.is_some())
 }
 
 fn has_header_of(table: &Table, other: &Table, text: &str) -> bool {

@@ -1,6 +1,7 @@
 //! The Markdown tables of a document: their rows and cells, and what the page says about them.
 
 mod find;
+mod grid;
 mod measure;
 #[cfg(test)]
 mod tests;
@@ -12,7 +13,12 @@ use serde::{Deserialize, Serialize};
 
 pub use self::find::Stated;
 pub(crate) use self::find::{continues, find};
-pub use self::measure::{Measure, Scale};
+pub use self::grid::{Grid, GridRow, Reading};
+pub use self::measure::{Measure, Scale, currency, may_be_same_currency};
+use self::measure::{has_year, is_year};
+
+/// How far above a cell its section's row and its column's currency sign are looked for, in rows.
+const REACH: usize = 100;
 
 /// Where one table lies in its text, in bytes, and how its figures are to be read.
 #[derive(Clone, Debug, Default, PartialEq, Deserialize, Serialize)]
@@ -45,6 +51,9 @@ pub struct Row<'a> {
 #[serde(default)]
 #[non_exhaustive]
 pub struct Cell {
+    /// The rows that head its section, if its label is one word or is not the only one like it.
+    #[serde(skip_serializing_if = "String::is_empty")]
+    pub section: String,
     /// The row's label.
     pub row: String,
     /// The column's headings, from the top down.
@@ -53,12 +62,33 @@ pub struct Cell {
     pub scale: Option<Scale>,
     /// A currency, `%` or another unit, where the page states it.
     pub unit: Option<String>,
+    /// The cell as it is printed, such as `(1,577)`.
+    #[serde(skip_serializing_if = "String::is_empty")]
+    pub text: String,
 }
 
+impl Cell {
+    /// The labels and the cell: "Purchases · 2018 · millions: (1,577)".
+    pub fn with_text(&self) -> String {
+        let labels = self.to_string();
+        if labels.is_empty() { self.text.clone() } else { format!("{labels}: {}", self.text) }
+    }
+
+    /// The parts of it that are a document's words.
+    #[doc(hidden)]
+    pub fn words_mut(&mut self) -> impl Iterator<Item = &mut String> {
+        [&mut self.section, &mut self.row, &mut self.column, &mut self.text].into_iter().chain(&mut self.unit)
+    }
+}
+
+/// The labels: "Purchases · 2018 · millions".
 impl fmt::Display for Cell {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let parts = [self.row.as_str(), &self.column, self.scale.map_or("", Scale::as_str)];
-        f.write_str(&parts.into_iter().filter(|part| !part.is_empty()).collect::<Vec<_>>().join(" · "))
+        let join = |parts: &[&str], between: &str| {
+            parts.iter().copied().filter(|part| !part.is_empty()).collect::<Vec<_>>().join(between)
+        };
+        let row = join(&[&self.section, &self.row], " › ");
+        f.write_str(&join(&[&row, &self.column, self.scale.map_or("", Scale::as_str)], " · "))
     }
 }
 
@@ -85,12 +115,24 @@ impl<'a> Row<'a> {
 
     /// The words that name the row: its cells before the first figure, or else its first cell.
     pub fn label(self) -> String {
+        self.labels().join(" ")
+    }
+
+    fn labels(self) -> Vec<&'a str> {
         let mut cells = self.texts();
-        cells.retain(|cell| !cell.is_empty());
-        let named = cells.iter().position(|cell| is_figure(cell)).unwrap_or(1).max(1);
+        let is_data = |cell: &&str| is_figure(cell) || is_amount(cell) || is_blank(cell);
+        let named = cells.iter().skip(1).position(is_data).map_or(1, |at| at + 1);
         cells.truncate(named);
+        cells.retain(|cell| !cell.is_empty());
         cells.dedup();
-        cells.join(" ")
+        cells
+    }
+
+    /// Its words, if it has nothing but a label, and so heads the rows below it.
+    pub fn section(self) -> Option<&'a str> {
+        let mut cells = self.cells().map(|(_, text)| text);
+        let label = cells.next().filter(|label| !label.is_empty() && !is_amount(label))?;
+        cells.all(|cell| cell.is_empty() || cell == label).then_some(label)
     }
 
     /// Whether this is the line of dashes below a table's first row. `| - | - |` is a row of empty figures.
@@ -122,17 +164,21 @@ impl Table {
 
     /// Each column's headings, from the top down. A merged heading is there once.
     pub fn columns<'a>(&self, text: &'a str) -> Vec<Vec<&'a str>> {
-        let mut columns: Vec<Vec<&str>> = Vec::new();
-        for row in self.rows(text).take(self.header_rows) {
-            let cells = row.texts();
-            columns.resize(columns.len().max(cells.len()), Vec::new());
-            for (headings, cell) in columns.iter_mut().zip(cells) {
-                if !cell.is_empty() && headings.last() != Some(&cell) {
-                    headings.push(cell);
-                }
+        let header = self.heading_rows(text);
+        let width = header.iter().map(Vec::len).max().unwrap_or(0);
+        (0..width).map(|column| grid::headings(&header, column)).collect()
+    }
+
+    /// The header's cells, with each heading that was written once repeated over the columns that it spans.
+    fn heading_rows<'a>(&self, text: &'a str) -> Vec<Vec<&'a str>> {
+        let mut rows: Vec<Vec<&str>> = self.rows(text).take(self.header_rows).map(Row::texts).collect();
+        for at in (1..rows.len()).rev() {
+            let (above, below) = rows.split_at_mut(at);
+            if let (Some(row), Some(below)) = (above[at - 1].get_mut(1..), below[0].get(1..)) {
+                spread(row, below);
             }
         }
-        columns
+        rows
     }
 
     /// The row that holds the byte at `offset`, unless that is in the header.
@@ -146,28 +192,69 @@ impl Table {
 
     /// The cell that holds the byte at `offset`, unless that is in the header.
     pub fn cell_at(&self, text: &str, offset: usize) -> Option<Cell> {
-        let row = self.row_at(text, offset)?;
-        let (index, (_, content)) = row.cells().enumerate().find(|(_, (place, _))| offset < place.end)?;
-        let column = self.columns(text).get(index).map(|headings| headings.join(" ")).unwrap_or_default();
-        let row = row.label();
-        let Measure { scale, unit } = self.measure_of(&row, &column, content);
-        Some(Cell { row, column, scale, unit })
+        let grid = self.grid(text, offset, REACH);
+        grid.position(offset).map(|(row, column)| grid.cell(row, column))
     }
+}
 
-    /// The nearest statement decides: the cell's own, then its row's, its column's and the table's.
-    fn measure_of(&self, row: &str, column: &str, content: &str) -> Measure {
-        let own = Measure::of_figure(content).or(Measure::stated_in(row)).or(Measure::stated_in(column));
-        if own.is_percent() {
-            return Measure { scale: None, ..own };
+/// Repeats the headings of `row` over their groups, where the row `below` shows what the groups are: it is the same
+/// for each heading, or has years under a single one.
+fn spread<'a>(row: &mut [&'a str], below: &[&str]) {
+    let filled: Vec<usize> = (0..row.len()).filter(|at| !row[*at].is_empty()).collect();
+    if row.len() != below.len() || filled.is_empty() || filled.len() == row.len() {
+        return;
+    }
+    if let [only] = filled[..] {
+        let heading = row[only];
+        let is_spanned = |at: &usize| {
+            if has_year(heading) {
+                !below.iter().any(|it| has_year(it)) && only <= row.len() / 2
+            } else {
+                has_year(below[*at]) && has_year(below[only])
+            }
+        };
+        let spanned: Vec<usize> = (0..row.len()).filter(is_spanned).collect();
+        spanned.into_iter().for_each(|at| row[at] = heading);
+        return;
+    }
+    let width = row.len() / filled.len();
+    let is_one_each = filled.iter().enumerate().all(|(group, at)| at / width == group);
+    if is_one_each && width * filled.len() == row.len() && below.chunks(width).all(|it| it == &below[..width])
+    {
+        for (group, at) in row.chunks_mut(width).zip(filled) {
+            group.fill(group[at % width]);
         }
-        let is_excepted = self.note.as_deref().is_some_and(|note| measure::excepts(note, row));
-        own.or(Measure { scale: self.measure.scale.filter(|_| !is_excepted), ..self.measure.clone() })
     }
 }
 
 /// Whether a cell holds a number and no word.
 pub fn is_figure(cell: &str) -> bool {
     cell.contains(char::is_numeric) && !cell.contains(char::is_alphabetic)
+}
+
+/// Whether a cell holds data and not a heading: one number with its unit, which is no year, date or scale.
+pub fn is_amount(cell: &str) -> bool {
+    let Some(start) = cell.find(char::is_numeric) else { return false };
+    let (before, rest) = cell.split_at(start);
+    let (digits, after) =
+        rest.split_at(rest.find(|c: char| !c.is_numeric() && !",.".contains(c)).unwrap_or(rest.len()));
+    let letters =
+        |text: &'_ str| text.split(|c: char| !c.is_alphabetic()).filter(|it| !it.is_empty()).count();
+    let is_money = Measure::of_figure(before).currency().is_some();
+    let has_unit =
+        Measure::of_figure(cell) != Measure::default() || digits.trim_end_matches('.').contains('.');
+    let is_date = after.starts_with(['/', '-', '–']) || digits.matches('.').count() == 2 && has_year(digits);
+    letters(before) <= usize::from(is_money)
+        && letters(after) <= usize::from(has_unit)
+        && digits != "000"
+        && !is_date
+        && (is_money || !is_year(digits))
+}
+
+/// Whether a cell says that it has no figure.
+fn is_blank(cell: &str) -> bool {
+    let is_dash = cell.contains(['-', '–', '—', '…', '.']) && !cell.contains(char::is_alphanumeric);
+    is_dash || cell.eq_ignore_ascii_case("n/a")
 }
 
 fn lines(text: &str, range: Range<usize>) -> impl Iterator<Item = Row<'_>> {

@@ -50,3 +50,35 @@ fn a_table_that_goes_on_overleaf_keeps_its_scale() {
     let overleaf = "| | 2024 | 2023 |\n|---|---|---|\n| Rent | 88 | 86 |";
     check(&format!("(In millions)\n\n{SALES}\x0c{overleaf}"), "86", "Rent · 2023 · millions");
 }
+
+#[test]
+fn a_row_is_read_under_its_section() {
+    let table = "(In millions, except per share data; shares in thousands)\n\n| | 2024 |\n|---|---|\n| Profit | $410 |\n\
+        | Tax | 96 |\n| Earnings per share: | |\n| Basic | 1.25 |\n| Average shares: | |\n| Basic | 328,000 |";
+    check(table, "96", "Tax · 2024 · millions $");
+    check(table, "1.25", "Earnings per share › Basic · 2024 $");
+    check(table, "328", "Average shares › Basic · 2024 · thousands");
+    let closed = "| | 2024 |\n|---|---|\n| Current: | |\n| Cash | 3 |\n| Total current | 3 |\n| Land | 88 |";
+    check(closed, "88", "Land · 2024");
+}
+
+#[test]
+fn headings_span_their_groups_and_can_change_further_down() {
+    let table = "| | 2024 | | 2023 | |\n|---|---|---|---|---|\n| | Sales | Share | Sales | Share |\n\
+        | Ely | 31 | 40% | 37 | 45% |\n| Hull | 46 | 60 | 44 | 55 |";
+    check(table, "55", "Hull · 2023 Share %");
+    check(table, "46", "Hull · 2024 Sales");
+    let units = "| | Men | Women |\n|---|---|---|\n| | thousands | thousands |\n| Ely | 31 | 37 |\n\
+        | | percent | percent |\n| Ely | 46 | 54 |";
+    check(units, "37", "Ely · Women thousands · thousands");
+    check(units, "54", "Ely · Women percent %");
+}
+
+#[test]
+fn a_scale_at_the_top_of_a_page_is_for_all_its_tables() {
+    let page = format!(
+        "Notes (amounts in thousands)\n\n{SALES}\n\nRent was as follows:\n\n| | 2024 |\n|---|---|\n| Rent | 88 |"
+    );
+    check(&page, "88", "Rent · 2024 · thousands");
+    check(&format!("We serve millions of people.\n\n{SALES}"), "410", "Sales · 2024");
+}
