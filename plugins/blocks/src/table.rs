@@ -3,21 +3,42 @@
 use std::collections::HashSet;
 use std::ops::Range;
 
-use reigner_sdk::{Failure, Result};
+use reigner_sdk::{Block, Failure, Object, Result};
 
+use crate::header::{self, MAX_HEADER_ROWS};
 use crate::one_line;
 
 /// Spans let a small file describe a vast grid.
 const MAX_COLUMNS: usize = 16_384;
 const MAX_GRID: usize = 10_000_000;
 /// A merged cell's text is repeated in each place that it covers, unless it is longer than this.
-const MAX_REPEATED_BYTES: usize = 200;
+pub(crate) const MAX_REPEATED_BYTES: usize = 200;
 
 /// A cell as a document gives it: the places that it covers are not listed again.
 pub struct Cell {
     pub text: String,
     pub columns: usize,
     pub rows: usize,
+}
+
+/// What the file itself says of a table. The host infers the rest.
+#[derive(Default)]
+pub struct Stated {
+    /// How many of its first rows are marked as headings, or 0.
+    pub header_rows: usize,
+    pub caption: Option<String>,
+}
+
+impl Stated {
+    /// Adds this to the locator of the table's first block.
+    pub(crate) fn locate(self, block: Block) -> Block {
+        let mut table = Object::new();
+        if self.header_rows > 0 {
+            table.insert("header_rows".into(), self.header_rows.into());
+        }
+        table.extend(self.caption.map(|caption| ("caption".into(), caption.into())));
+        if table.is_empty() { block } else { block.at("table", table) }
+    }
 }
 
 /// A cell with text, and where it lies.
@@ -46,32 +67,82 @@ pub fn table_row<'a>(cells: impl IntoIterator<Item = &'a str>) -> String {
 
 /// A whole table, with its first row as the header. Rows and columns that are only spacing are left out.
 pub fn table(rows: Vec<Vec<Cell>>) -> Result<String> {
-    let height = rows.len();
     let cells = join_affixes(place(rows)?);
-    let columns = needed_columns(&cells);
-    if height.saturating_mul(columns.len()) > MAX_GRID {
+    Ok(markdown(&lay_out(&cells)?))
+}
+
+/// A table as [`table`] writes it, with its header rows and its caption in the locator.
+///
+/// A title that is merged across the top is not a column's heading, so it becomes a block of its own, and the
+/// caption if none is stated. The text of a stated caption is the caller's to write.
+pub fn table_block(rows: Vec<Vec<Cell>>, stated: Stated) -> Result<Vec<Block>> {
+    let cells = join_affixes(place(rows)?);
+    let lines = lay_out(&cells)?;
+    let (titles, lines) = lines.split_at(title_rows(&lines));
+    let mut blocks: Vec<Block> = titles.iter().map(|title| Block::new(title.texts[0])).collect();
+    let caption = stated.caption.or_else(|| Some(titles.first()?.texts[0].to_owned()));
+
+    // People select a whole table and mark all of it to repeat.
+    let marked = lines.iter().take_while(|line| line.row < stated.header_rows).count();
+    let marked = if marked == lines.len() || marked > MAX_HEADER_ROWS { 0 } else { marked };
+    let texts: Vec<&[&str]> = lines.iter().take(MAX_HEADER_ROWS + 1).map(|line| &*line.texts).collect();
+    let header_rows = header::depth(&texts, marked);
+    if !lines.is_empty() {
+        blocks.push(Stated { header_rows, caption }.locate(Block::new(markdown(lines))));
+    }
+    Ok(blocks)
+}
+
+/// A row in which some cell with text starts.
+struct Line<'a> {
+    /// Its place among all the rows that were given.
+    row: usize,
+    texts: Vec<&'a str>,
+    /// One cell covers the whole width.
+    is_banner: bool,
+}
+
+fn lay_out(cells: &[Placed]) -> Result<Vec<Line<'_>>> {
+    let columns = needed_columns(cells);
+    let rows = || cells.chunk_by(|a, b| a.rows.start == b.rows.start);
+    if rows().count().saturating_mul(columns.len()) > MAX_GRID {
         return Err(too_large());
     }
-    let mut grid = vec![vec![""; columns.len()]; height];
-    let mut starts_a_cell = vec![false; height];
-    for row in cells.chunk_by(|a, b| a.rows.start == b.rows.start) {
-        for cell in row {
-            let [first, end] =
-                [cell.columns.start, cell.columns.end].map(|at| columns.partition_point(|c| *c < at));
-            starts_a_cell[cell.rows.start] = true;
-            grid[cell.rows.start][first] = &cell.text;
-            let is_title = row.len() == 1 && first == 0 && cell.rows.len() == 1;
-            if !is_title && cell.text.len() <= MAX_REPEATED_BYTES {
-                grid[cell.rows.clone()].iter_mut().for_each(|line| line[first..end].fill(&cell.text));
-            }
+    let covered =
+        |cell: &Placed| [cell.columns.start, cell.columns.end].map(|at| columns.partition_point(|c| *c < at));
+    let line = |row: &[Placed]| Line {
+        row: row[0].rows.start,
+        texts: vec![""; columns.len()],
+        is_banner: covered(&row[0]) == [0, columns.len()],
+    };
+    let mut lines: Vec<Line> = rows().map(line).collect();
+    for cell in cells {
+        let [first, end] = covered(cell);
+        let [top, bottom] =
+            [cell.rows.start, cell.rows.end].map(|at| lines.partition_point(|it| it.row < at));
+        lines[top].texts[first] = &cell.text;
+        if cell.text.len() <= MAX_REPEATED_BYTES {
+            lines[top..bottom].iter_mut().for_each(|line| line.texts[first..end].fill(&cell.text));
         }
     }
-    let kept = grid.into_iter().zip(starts_a_cell).filter(|(_, kept)| *kept);
-    let mut lines: Vec<String> = kept.map(|(line, _)| table_row(line)).collect();
-    if lines.len() > 1 {
-        lines.insert(1, table_row(columns.iter().map(|_| "---")));
+    Ok(lines)
+}
+
+/// How many banners lie above a row of headings. Above a row of figures, a banner is the only heading there is.
+fn title_rows(lines: &[Line]) -> usize {
+    let banners = lines.iter().take_while(|line| line.is_banner).count();
+    match &lines[banners..] {
+        [headings, _, ..] if !header::has_amount(&headings.texts) => banners,
+        _ => 0,
     }
-    Ok(lines.join("\n"))
+}
+
+fn markdown(lines: &[Line]) -> String {
+    let mut rows: Vec<String> = lines.iter().map(|line| table_row(line.texts.iter().copied())).collect();
+    if let Some(first) = lines.first() {
+        rows.insert(1, table_row(first.texts.iter().map(|_| "---")));
+    }
+    rows.join("\n")
 }
 
 fn too_large() -> Failure {
@@ -111,7 +182,8 @@ fn place(rows: Vec<Vec<Cell>>) -> Result<Vec<Placed>> {
 /// its figure, unless its column also holds other text, as a column of units does.
 fn join_affixes(cells: Vec<Placed>) -> Vec<Placed> {
     let only = |cell: &Placed, signs: &str| cell.text.chars().all(|c| c == ' ' || signs.contains(c));
-    let (before, after) = ("$€£¥₹(", ")%");
+    let before = "$€£¥₹(";
+    let after = ")%";
     let is_figure = |cell: &Placed| cell.text.contains(|c: char| c.is_ascii_digit()) || only(cell, "-–—");
     let with_text: HashSet<Range<usize>> = cells
         .iter()

@@ -72,7 +72,8 @@ fn a_block_ends_where_rows_cannot_be_counted_from_its_first() {
         "a,b\n1,2\n\n3,\"x\n\"\"y\"\"\"\n5,|\n\n\n7,\n",
         &[
             (1, 1, "| a | b |\n| --- | --- |"),
-            (2, 2, "| 1 | 2 |\n\n| 3 | x \"y\" |"),
+            (2, 2, "| 1 | 2 |"),
+            (4, 4, "| 3 | x \"y\" |"),
             (5, 6, "| 5 | ｜ |"),
             (8, 9, "| 7 |  |"),
         ],
@@ -80,19 +81,20 @@ fn a_block_ends_where_rows_cannot_be_counted_from_its_first() {
 }
 
 #[test]
-fn a_long_table_is_a_few_blocks_with_every_row_in_its_place() {
+fn a_long_table_is_unbroken_with_every_row_in_its_place() {
     let note = "x".repeat(200);
-    let rows: String = (1..=6_000).map(|n| format!("{},{note}\n\n", 2 * n)).collect();
+    let rows: String = (1..=20_000).map(|n| format!("{},{note}\n\n", 2 * n)).collect();
     let document = load(&format!("row,note\n{rows}")).unwrap();
-    assert_eq!(document.blocks.len(), 3);
+    assert_eq!(document.blocks.len(), 10_003);
     let mut count = 0;
     for block in &document.blocks[1..] {
+        assert!(block.text.lines().all(|line| line.starts_with('|')));
         for (row, line) in (block.locator["row"].as_u64().unwrap()..).zip(block.text.lines()).step_by(2) {
             assert_eq!(line, format!("| {row} | {note} |"));
             count += 1;
         }
     }
-    assert_eq!(count, 6_000);
+    assert_eq!(count, 20_000);
 }
 
 #[test]

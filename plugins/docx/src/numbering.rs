@@ -2,8 +2,8 @@
 
 use std::collections::{HashMap, HashSet};
 
-use reigner_blocks::one_line;
-use reigner_package::{Element, numerals};
+use reigner_blocks::{numerals, one_line};
+use reigner_package::Element;
 
 use crate::styles::Styles;
 

@@ -1,6 +1,7 @@
 //! The text inside a paragraph.
 
-use reigner_package::{Element, graphics, math, numerals};
+use reigner_blocks::numerals;
+use reigner_package::{Element, graphics, math};
 use reigner_sdk::Result;
 
 use crate::body::{Item, Place, Reader};

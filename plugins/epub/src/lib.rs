@@ -107,12 +107,11 @@ fn chapter(package: &mut Package, part: &str) -> Result<Document> {
     }
     // A chapter is XHTML whatever its name.
     let source = Source { name: "chapter.xhtml".to_owned(), ..Source::default() };
-    let html =
-        reigner_markup::parse(&source, package.bytes(part)?, encoding_rs::UTF_8).map_err(|failure| {
-            // Advice on the HTML loader's settings would not apply here.
-            let message = failure.to_string();
-            damaged(format!("{part}: {}", message.split(". ").next().unwrap_or_default()))
-        })?;
+    let html = reigner_markup::parse(&source, package.bytes(part)?, None).map_err(|failure| {
+        // Advice on the HTML loader's settings would not apply here.
+        let message = failure.to_string();
+        damaged(format!("{part}: {}", message.split(". ").next().unwrap_or_default()))
+    })?;
     // A book has no site furniture: its asides and footers are notes.
     reigner_markup::read(html.root_element(), &Page::default())
 }

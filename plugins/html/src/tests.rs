@@ -90,7 +90,8 @@ fn the_encoding_is_the_marked_or_declared_one() {
         b"<?xml version='1.0' encoding='latin1'?><head><script src='a'/></head>caf\xe9<br/>x",
         &["café\nx"],
     );
-    assert!(load(b"caf\xe9").unwrap_err().to_string().contains("UTF-8 encoding"));
+    check(b"caf\xe9 au lait", &["café au lait"]);
+    check(b"<meta charset=utf-8>caf\xc3\xa9 \x92", &["café \u{fffd}"]);
 }
 
 #[test]

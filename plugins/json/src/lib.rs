@@ -16,7 +16,7 @@ impl Loader for Json {
     const EXTENSIONS: &str = include_str!("../extensions.txt");
 
     fn load(source: &Source, bytes: Vec<u8>) -> Result<Document> {
-        let text = decode(bytes, reigner_sdk::config::<TextConfig>()?.encoding()?, "json")?;
+        let text = decode(bytes, reigner_sdk::config::<TextConfig>()?.encoding()?)?;
         let mut flat = Flat::default();
         let mut warnings = Vec::new();
         match fault(&text, 1) {

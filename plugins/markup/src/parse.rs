@@ -24,18 +24,18 @@ impl Lines {
     }
 }
 
-pub fn parse(source: &Source, bytes: Vec<u8>, default: &'static Encoding) -> Result<Html> {
+pub fn parse(source: &Source, bytes: Vec<u8>, default: Option<&'static Encoding>) -> Result<Html> {
     Ok(parse_with_lines(source, bytes, default)?.0)
 }
 
 pub fn parse_with_lines(
     source: &Source,
     bytes: Vec<u8>,
-    default: &'static Encoding,
+    default: Option<&'static Encoding>,
 ) -> Result<(Html, Lines)> {
     let content_type = source.meta.get("content_type").and_then(Value::as_str).unwrap_or_default();
-    let encoding = declared(&bytes).or_else(|| labelled(content_type, "charset")).unwrap_or(default);
-    let mut text = decode(bytes, encoding, "html")?;
+    let encoding = declared(&bytes).or_else(|| labelled(content_type, "charset")).or(default);
+    let mut text = decode(bytes, encoding)?;
     if text.starts_with("<?xml")
         || content_type.contains("xhtml")
         || source.name.to_lowercase().ends_with(".xhtml")

@@ -3,7 +3,7 @@
 mod archive;
 pub mod graphics;
 pub mod math;
-pub mod numerals;
+
 mod relations;
 mod xml;
 

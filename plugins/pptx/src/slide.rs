@@ -1,7 +1,7 @@
 //! The text of one slide, with its shapes in the order that a screen reader takes them.
 
-use reigner_blocks::{Cell, one_line};
-use reigner_package::{Element, Package, Relations, graphics, numerals};
+use reigner_blocks::{Cell, numerals, one_line};
+use reigner_package::{Element, Package, Relations, graphics};
 use reigner_sdk::Result;
 
 const LEVELS: usize = 9;

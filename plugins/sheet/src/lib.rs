@@ -1,17 +1,14 @@
 //! The loader for Excel workbooks. Each sheet is a section, and cells read as the sheet displays them.
 
 mod biff;
-mod cells;
 mod display;
 mod xls;
 mod xlsx;
 
 use std::fmt::Display;
 
-use reigner_blocks::{Builder, grid, one_line};
-use reigner_sdk::{Block, Document, Failure, Loader, Result, Source};
-
-use crate::cells::{Budget, Cells};
+use reigner_blocks::{Budget, Builder};
+use reigner_sdk::{Document, Failure, Loader, Result, Source};
 
 const COMPOUND_FILE: &[u8] = b"\xd0\xcf\x11\xe0";
 
@@ -24,18 +21,18 @@ struct Book {
 }
 
 impl Book {
-    fn add(&mut self, sheet: &calamine::Sheet, cells: Cells) -> Result<()> {
-        let blocks = grid(cells.rows())?;
-        if blocks.is_empty() {
-            return Ok(());
-        }
-        let name = sheet.name.as_str();
-        let hidden = if sheet.visible == calamine::SheetVisible::Visible { "" } else { " (hidden sheet)" };
-        self.builder.enter(1, name);
-        for block in [Block::new(format!("# {}{hidden}", one_line(name)))].into_iter().chain(blocks) {
-            self.builder.push(block.at("sheet", name));
-        }
-        Ok(())
+    fn add(
+        &mut self,
+        entry: &calamine::Sheet,
+        mut sheet: reigner_blocks::Sheet,
+        merged: &[calamine::Dimensions],
+    ) -> Result<()> {
+        sheet.is_hidden = entry.visible != calamine::SheetVisible::Visible;
+        let area = |&calamine::Dimensions { start: (top, left), end: (bottom, right) }| {
+            reigner_blocks::Area { top, left, bottom, right }
+        };
+        sheet.merged = merged.iter().map(area).collect();
+        sheet.write(&mut self.builder, &mut self.budget)
     }
 }
 

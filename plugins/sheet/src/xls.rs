@@ -4,10 +4,10 @@ use std::io::{Cursor, Read};
 
 use calamine::{Reader, SheetType, Xls, XlsError};
 use cfb::CompoundFile;
+use reigner_blocks::Sheet as Cells;
 use reigner_sdk::Result;
 
 use crate::biff::Styles;
-use crate::cells::Cells;
 use crate::display::Formats;
 use crate::{Book, damaged, locked};
 
@@ -32,13 +32,12 @@ pub fn read(bytes: &[u8], book: &mut Book) -> Result<()> {
         let range = workbook.worksheet_range(&sheet.name).map_err(damaged)?;
         let (top, left) = range.start().unwrap_or_default();
         let numbers = styles.of_numbers(&stream, index);
-        let mut cells = Cells::default();
+        let mut cells = Cells::new(&sheet.name);
         for (row, column, value) in range.used_cells() {
             let at = (top + row as u32, left + column as u32);
             cells.set(at, formats.show(value, numbers.get(&at).copied().unwrap_or(0)), &mut book.budget)?;
         }
-        cells.merge(&workbook.merge_cells_by_sheet_name(&sheet.name).map_err(damaged)?, &mut book.budget)?;
-        book.add(sheet, cells)?;
+        book.add(sheet, cells, &workbook.merge_cells_by_sheet_name(&sheet.name).map_err(damaged)?)?;
     }
     Ok(())
 }

@@ -3,10 +3,10 @@
 use std::io::{self, Cursor, Read};
 
 use calamine::{Data, Reader, Sheet, SheetType, Xlsx};
+use reigner_blocks::Sheet as Cells;
 use reigner_sdk::{Failure, Result};
 use zip::ZipArchive;
 
-use crate::cells::Cells;
 use crate::display::Formats;
 use crate::{Book, damaged};
 
@@ -29,7 +29,7 @@ pub fn read(bytes: &[u8], book: &mut Book) -> Result<()> {
             });
             Formats::new(styles, is_1904)
         });
-        let (mut cells, mut has_empty) = (Cells::default(), false);
+        let (mut cells, mut has_empty) = (Cells::new(&sheet.name), false);
         while let Some((cell, style)) = reader.next_cell_with_style_id().map_err(damaged)? {
             let value = Data::from(cell.get_value().clone());
             has_empty |= value == Data::Empty;
@@ -39,8 +39,7 @@ pub fn read(bytes: &[u8], book: &mut Book) -> Result<()> {
         if has_empty {
             add_uncalculated(&mut workbook, sheet, &mut cells, book)?;
         }
-        cells.merge(&workbook.merge_cells_by_sheet_name(&sheet.name).map_err(damaged)?, &mut book.budget)?;
-        book.add(sheet, cells)?;
+        book.add(sheet, cells, &workbook.merge_cells_by_sheet_name(&sheet.name).map_err(damaged)?)?;
     }
     Ok(())
 }

@@ -6,7 +6,7 @@ mod markdown;
 #[cfg(test)]
 mod tests;
 
-use reigner_blocks::{TextConfig, decode};
+use reigner_blocks::{TextConfig, decode, undecoded};
 use reigner_sdk::{Document, Loader, Result, Source, Value};
 
 use crate::lines::Lines;
@@ -19,8 +19,9 @@ impl Loader for Text {
     const EXTENSIONS: &str = include_str!("../extensions.txt");
 
     fn load(source: &Source, bytes: Vec<u8>) -> Result<Document> {
-        let text = decode(bytes, reigner_sdk::config::<TextConfig>()?.encoding()?, "text")?;
-        Ok(if is_markdown(source) { markdown::read(&text) } else { Lines::new(&text).finish() })
+        let text = decode(bytes, reigner_sdk::config::<TextConfig>()?.encoding()?)?;
+        let document = if is_markdown(source) { markdown::read(&text) } else { Lines::new(&text).finish() };
+        Ok(Document { warnings: Vec::from_iter(undecoded(&text)), ..document })
     }
 }
 

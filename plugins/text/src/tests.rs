@@ -70,10 +70,9 @@ fn broken_front_matter_is_only_text() {
 }
 
 #[test]
-fn other_bytes_are_refused_by_cause() {
-    for (bytes, cause) in [(&b"caf\xe9"[..], "UTF-8 encoding"), (b"\x89PNG\0\0", "binary")] {
-        assert!(load("a.txt", bytes).unwrap_err().to_string().contains(cause));
-    }
+fn only_binary_data_is_refused() {
+    assert_eq!(load("a.txt", b"caf\xe9 au lait").unwrap().blocks[0].text, "café au lait");
+    assert!(load("a.txt", b"\x89PNG\0\0").unwrap_err().to_string().contains("binary"));
 }
 
 #[test]
