@@ -6,6 +6,7 @@ mod errors;
 mod folder;
 mod query;
 mod schema;
+mod scoped;
 mod segment;
 mod snapshot;
 mod stop_words;

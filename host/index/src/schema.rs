@@ -27,6 +27,8 @@ pub struct Fields {
     pub embedded: Field,
     /// In an entity's first chunk: its id.
     pub id: Field,
+    /// In an entity's first chunk: its raw file's path below the source folder.
+    pub raw_name: Field,
     /// In an entity's first chunk: its stamp, and then its totals.
     pub summary: Field,
     /// A term for each of the entity's identifiers.
@@ -51,6 +53,7 @@ impl Fields {
             shape: schema.add_u64_field("shape", FAST),
             embedded: schema.add_u64_field("embedded", FAST),
             id: schema.add_text_field("id", FAST),
+            raw_name: schema.add_text_field("raw_name", FAST),
             summary: schema.add_u64_field("summary", FAST),
             identifiers: schema.add_text_field("identifiers", STRING),
             file: schema.add_text_field("file", STRING),
@@ -86,6 +89,7 @@ impl Fields {
         }
         if let Some(summary) = &chunk.summary {
             document.add_text(self.id, &summary.id);
+            document.add_text(self.raw_name, &summary.name);
             document.add_u64(self.summary, summary.stamp);
             summary.totals.clone().numbers().for_each(|number| document.add_u64(self.summary, *number));
         }

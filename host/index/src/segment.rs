@@ -72,24 +72,31 @@ impl Segment {
 
     /// The summaries in `docs`, each of which is the first chunk of its entity.
     pub fn summaries(&self, docs: &[DocId]) -> Result<Vec<Summary>> {
-        let Some(column) = self.reader.fast_fields().str(FIELDS.name(FIELDS.id))? else {
-            return Ok(Vec::new());
-        };
-        // Reading all the ids in their order is far quicker than looking up each.
-        let mut ids = Vec::new();
-        let mut stream = column.dictionary().stream()?;
-        while stream.advance() {
-            ids.push(String::from_utf8_lossy(stream.key()).into_owned());
-        }
+        let id_of = self.texts(FIELDS.id)?;
+        let name_of = self.texts(FIELDS.raw_name)?;
         let summaries = self.column(FIELDS.summary)?;
         let summary = |doc: &DocId| {
-            let id = ids.get(column.ords().first(*doc)? as usize)?.clone();
+            let id = id_of(*doc)?;
+            let name = name_of(*doc).unwrap_or_default();
             let mut numbers = summaries.values_for_doc(*doc);
-            let mut summary = Summary { id, stamp: numbers.next()?, totals: Totals::default() };
+            let mut summary = Summary { id, name, stamp: numbers.next()?, totals: Totals::default() };
             summary.totals.numbers().zip(numbers).for_each(|(total, number)| *total = number);
             Some(summary)
         };
         docs.iter().map(summary).collect::<Option<_>>().ok_or_else(|| lacks("an entity's summary"))
+    }
+
+    /// Looks up a chunk's text in `field`. Reading them all in their order is far quicker than finding each.
+    fn texts(&self, field: Field) -> Result<impl Fn(DocId) -> Option<String>> {
+        let column = self.reader.fast_fields().str(FIELDS.name(field))?;
+        let mut texts = Vec::new();
+        if let Some(column) = &column {
+            let mut stream = column.dictionary().stream()?;
+            while stream.advance() {
+                texts.push(String::from_utf8_lossy(stream.key()).into_owned());
+            }
+        }
+        Ok(move |doc| texts.get(column.as_ref()?.ords().first(doc)? as usize).cloned())
     }
 
     /// Describes each of `docs`, which are sorted, but for its similarities.

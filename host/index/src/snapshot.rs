@@ -5,9 +5,10 @@ use std::collections::{BTreeSet, BinaryHeap};
 use std::sync::{Arc, Mutex, PoisonError};
 
 use reigner_core::embed::Embedder;
+use reigner_library::Scope;
 use reigner_library::index::{
     Boosts, Candidates, ChunkId, Commit, Content, Field, Filter, IndexError, Query, Result, Snapshot, Spread,
-    Summary,
+    Summary, Totals,
 };
 use rustc_hash::FxHashMap;
 use tantivy::query::{AllQuery, BooleanQuery};
@@ -17,6 +18,7 @@ use crate::errors::{guarded, lacks};
 use crate::folder::Folder;
 use crate::query::{self, Scoring};
 use crate::schema::{FIELDS, NO_TEXT};
+use crate::scoped::Views;
 use crate::segment::Segment;
 use crate::vectors::{self, Vectors};
 
@@ -26,7 +28,9 @@ pub struct TantivySnapshot {
     scoring: Scoring,
     folder: Folder,
     /// Loaded by the first search that needs them.
-    vectors: Mutex<Option<Arc<Vectors>>>,
+    vectors: Arc<Mutex<Option<Arc<Vectors>>>>,
+    /// `None` if this is itself a view.
+    views: Option<Views>,
 }
 
 /// One of a chunk's texts to embed.
@@ -44,14 +48,27 @@ impl TantivySnapshot {
             return Err(TantivyError::SchemaError("it has other fields".to_owned()));
         }
         let commit: Commit = serde_json::from_str(meta.payload.as_deref().unwrap_or_default())?;
-        let segments =
-            meta.segments.into_iter().map(|meta| Segment::open(SegmentReader::open(&index.segment(meta))?));
+        let files: Vec<_> = meta.segments.into_iter().map(|meta| index.segment(meta)).collect();
+        let segments = files.iter().map(|files| Segment::open(SegmentReader::open(files)?));
         Ok(Self {
             segments: segments.collect::<tantivy::Result<_>>()?,
             scoring: Scoring::new(commit.totals.clone())?,
             commit,
             folder: folder.clone(),
-            vectors: Mutex::default(),
+            vectors: Arc::default(),
+            views: Some(Views::new(files)),
+        })
+    }
+
+    /// This commit with only some of its chunks.
+    pub fn view(&self, segments: Vec<Segment>, totals: Totals) -> tantivy::Result<Self> {
+        Ok(Self {
+            segments,
+            scoring: Scoring::new(totals.clone())?,
+            commit: Commit { totals, ..self.commit.clone() },
+            folder: self.folder.clone(),
+            vectors: self.vectors.clone(),
+            views: None,
         })
     }
 
@@ -126,6 +143,11 @@ impl TantivySnapshot {
 impl Snapshot for TantivySnapshot {
     fn commit(&self) -> &Commit {
         &self.commit
+    }
+
+    fn within(&self, scope: &Scope) -> Result<Arc<dyn Snapshot>> {
+        let Some(views) = &self.views else { unreachable!("the library narrows only a whole snapshot") };
+        Ok(views.get(self, &self.segments, scope)?)
     }
 
     fn entities(&self, filter: &Filter) -> Result<Vec<Summary>> {
@@ -219,7 +241,8 @@ impl Snapshot for TantivySnapshot {
 
     fn embed(&self, embedder: &dyn Embedder, dimensions: Option<usize>) -> Result<()> {
         let vectors = self.vectors(&embedder.id(), dimensions);
-        if vectors.is_complete.get().is_some() {
+        // A view does not know which vectors the other chunks use, so it leaves this to the whole index.
+        if vectors.is_complete.get().is_some() || self.views.is_none() {
             return Ok(());
         }
         let texts = guarded(|| self.embedded_texts())?;

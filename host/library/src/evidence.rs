@@ -14,7 +14,7 @@ use crate::{Error, Library, traces};
 
 impl Library {
     /// As [`Reader::original`], shared with the other calls that read it.
-    pub(crate) fn original(&self, id: &str) -> Result<Option<Arc<Original>>, Error> {
+    pub fn original(&self, id: &str) -> Result<Option<Arc<Original>>, Error> {
         self.originals.get(&self.reader, id)
     }
 }

@@ -14,6 +14,8 @@ mod manifest;
 mod originals;
 mod passages;
 mod python;
+mod scope;
+mod scoped;
 mod search;
 pub mod store;
 mod tools;
@@ -37,6 +39,8 @@ use crate::indexing::Indexer;
 pub use crate::manifest::{Manifest, SourceInfo, TextInfo};
 use crate::originals::Originals;
 use crate::python::PythonIndex;
+pub use crate::scope::Scope;
+use crate::scoped::ScopedIndexer;
 pub use crate::search::MAX_TOP_K;
 use crate::store::{FolderStore, Reader, Unread};
 pub use crate::traces::{Traces, Untraced};
@@ -46,7 +50,7 @@ pub use crate::traces::{Traces, Untraced};
 pub struct Library {
     pub reader: Reader,
     originals: Arc<Originals>,
-    indexer: Arc<Indexer>,
+    indexer: ScopedIndexer,
     embedder: Option<Arc<dyn Embedder>>,
 }
 
@@ -57,7 +61,7 @@ impl Library {
         // The Python original rewrites its index whenever it ingests.
         let store = FolderStore::new(artifacts, schema.entity_path.keys().len(), python_index.path.clone());
         let reader = Reader::new(Arc::new(store), schema, python_index);
-        let indexer = Arc::new(Indexer::new(reader.clone(), index));
+        let indexer = ScopedIndexer::new(Indexer::new(reader.clone(), index));
         Self { reader, originals: Arc::default(), indexer, embedder: None }
     }
 

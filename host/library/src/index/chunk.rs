@@ -150,6 +150,8 @@ fn opening_words(text: &str) -> String {
 #[derive(Clone, Debug)]
 pub struct Summary {
     pub id: String,
+    /// Its raw file's path below the source folder. Empty if that is not known.
+    pub name: String,
     /// Its stamp in the store when it was indexed.
     pub stamp: u64,
     pub totals: Totals,

@@ -21,6 +21,7 @@ pub use self::chunk::{
 pub use self::query::{
     Boosts, Candidate, Candidates, Clause, Filter, Occurrence, Query, QueryVector, Spread,
 };
+use crate::Scope;
 
 pub type Result<T, E = IndexError> = std::result::Result<T, E>;
 
@@ -101,6 +102,10 @@ pub struct Commit {
 /// One commit, open for reading. No count or result includes a chunk that has been removed.
 pub trait Snapshot: Send + Sync {
     fn commit(&self) -> &Commit;
+
+    /// This commit as it would be had every entity outside `scope` been removed, totals included. Each scoped search
+    /// calls this on the whole snapshot, so it must be cheap for a scope that was used lately.
+    fn within(&self, scope: &Scope) -> Result<Arc<dyn Snapshot>>;
 
     /// The entities that pass `filter`, in any order.
     fn entities(&self, filter: &Filter) -> Result<Vec<Summary>>;

@@ -121,7 +121,7 @@ impl<'a> Chunker<'a> {
             }
         }
         let Some(mut first) = first else { return Ok(Totals::default()) };
-        first.summary = Some(Summary { id: id.to_owned(), stamp, totals: totals.clone() });
+        first.summary = Some(Summary { id: id.to_owned(), name: raw.name, stamp, totals: totals.clone() });
         sink(&first)?;
         Ok(totals)
     }

@@ -22,6 +22,8 @@ pub(super) const GENERATION: &str = ".generation";
 pub(super) const REPLACED: &str = ".trash/replaced";
 /// An empty file in the folder of a withdrawn entity.
 pub(super) const WITHDRAWN: &str = ".withdrawn";
+/// A folder in that of an entity.
+const CACHE: &str = ".cache";
 pub(super) const UNREAD: &str = ".unread.json";
 pub(super) const UNREAD_FORMAT: u32 = 1;
 
@@ -230,6 +232,17 @@ impl Store for FolderStore {
         let mut bytes = Vec::new();
         self.at(path, open)?.into_std().read_to_end(&mut bytes)?;
         Ok(bytes)
+    }
+
+    fn cache_folder(&self, id: &str) -> Option<PathBuf> {
+        // No parent is made, so an entity that has just been removed does not come back.
+        _ = self.at(id, |dir, entity| {
+            dir.create_dir(entity.join(CACHE))?;
+            dir.write(entity.join(CACHE).join(".gitignore"), "*\n")
+        });
+        let folder = self.root.join(id).join(CACHE);
+        let has_link = folder.ancestors().take_while(|above| *above != self.root).any(Path::is_symlink);
+        (folder.is_dir() && !has_link).then_some(folder)
     }
 
     /// A list that is damaged, or of another format, is made again by the next ingest.

@@ -8,6 +8,7 @@ mod unread;
 
 use std::collections::BTreeMap;
 use std::io;
+use std::path::PathBuf;
 
 pub use self::folder::{FolderStore, file_stamp};
 pub use self::paths::{clean, is_json, join, listing, suffix};
@@ -68,6 +69,10 @@ pub trait Store: Send + Sync {
     fn is_file(&self, path: &str) -> bool;
 
     fn read(&self, path: &str) -> io::Result<Vec<u8>>;
+
+    /// A local folder for what readers derive from an entity. It goes when the entity is replaced or removed, and is
+    /// not among its files. `None` if there can be none, as in a read-only library.
+    fn cache_folder(&self, id: &str) -> Option<PathBuf>;
 
     /// What the last writer gave to [`StoreWriter::set_unread`].
     fn unread(&self) -> Vec<Unread>;

@@ -1,6 +1,7 @@
 //! Reads entities from any [`Store`]. What a reader may not see is decided here, beneath search, the tools and citations.
 
 use std::io::{self, ErrorKind};
+use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use reigner_core::Input;
@@ -11,9 +12,9 @@ use reigner_core::schema::{Identifiers, MAP_FILE, SOURCE_FILE, Schema};
 use reigner_core::source_map::{MAP_VERSION, SourceMap};
 use reigner_core::suggest::nearest;
 
-use super::{Stamp, Stamps, Store, Unread, clean, is_json, join, listing, paths, suffix};
+use super::{EntityState, Stamp, Stamps, Store, Unread, clean, is_json, join, listing, paths, suffix};
 use crate::python::{PythonIndex, spell_out};
-use crate::{Error, Manifest, SourceInfo};
+use crate::{Error, Manifest, Scope, SourceInfo};
 
 /// Its methods take paths that have been through [`clean`].
 #[derive(Clone)]
@@ -22,11 +23,20 @@ pub struct Reader {
     pub(crate) store: Arc<dyn Store>,
     python_index: Arc<PythonIndex>,
     sees_withdrawn: bool,
+    restriction: Option<Arc<Restriction>>,
+}
+
+/// The part of the library that a reader is limited to.
+struct Restriction {
+    /// An entity's own manifest says whether it is in this.
+    scope: Scope,
+    /// Lists the entities in it, more quickly than their manifests can be read.
+    ids: Box<dyn Fn() -> Result<Vec<String>, Error> + Send + Sync>,
 }
 
 impl Reader {
     pub(crate) fn new(store: Arc<dyn Store>, schema: Arc<Schema>, python_index: PythonIndex) -> Self {
-        Self { schema, store, python_index: Arc::new(python_index), sees_withdrawn: false }
+        Self { schema, store, python_index: Arc::new(python_index), sees_withdrawn: false, restriction: None }
     }
 
     /// A reader that sees withdrawn entities too, for those who maintain the library.
@@ -35,12 +45,33 @@ impl Reader {
         Self { sees_withdrawn: true, ..self.clone() }
     }
 
+    /// A reader for which nothing outside `scope` exists. `ids` lists the entities in it.
+    pub(crate) fn within(
+        &self,
+        scope: Scope,
+        ids: impl Fn() -> Result<Vec<String>, Error> + Send + Sync + 'static,
+    ) -> Self {
+        Self { restriction: Some(Arc::new(Restriction { scope, ids: Box::new(ids) })), ..self.clone() }
+    }
+
     fn sees(&self, id: &str) -> bool {
+        self.is_current(id) && self.is_in_scope(id)
+    }
+
+    fn is_current(&self, id: &str) -> bool {
         self.sees_withdrawn || !self.store.is_withdrawn(id)
     }
 
+    fn is_in_scope(&self, id: &str) -> bool {
+        self.restriction.as_ref().is_none_or(|restriction| {
+            let whole = Self { restriction: None, ..self.with_withdrawn() };
+            whole.source(id).is_some_and(|source| restriction.scope.contains(&source.name))
+        })
+    }
+
+    /// A file that belongs to no entity is in no scope.
     fn sees_file(&self, path: &str) -> bool {
-        self.split(path).is_none_or(|(id, _)| self.sees(id))
+        self.split(path).map_or(self.restriction.is_none(), |(id, _)| self.sees(id))
     }
 
     /// See [`Store::revision`].
@@ -56,18 +87,30 @@ impl Reader {
     pub fn stamps(&self) -> Result<Stamps, Error> {
         let seen =
             self.store.states()?.into_iter().filter(|(_, state)| self.sees_withdrawn || !state.is_withdrawn);
-        Ok(seen.map(|(id, state)| (id, state.stamp)).collect())
+        Ok(seen.filter(|(id, _)| self.is_in_scope(id)).map(|(id, state)| (id, state.stamp)).collect())
     }
 
     pub fn stamp(&self, id: &str) -> Option<Stamp> {
+        self.state(id).map(|state| state.stamp)
+    }
+
+    pub fn state(&self, id: &str) -> Option<EntityState> {
         self.store
             .state(id)
-            .filter(|state| self.sees_withdrawn || !state.is_withdrawn)
-            .map(|state| state.stamp)
+            .filter(|state| (self.sees_withdrawn || !state.is_withdrawn) && self.is_in_scope(id))
+    }
+
+    /// See [`Store::cache_folder`].
+    pub fn cache_folder(&self, id: &str) -> Option<PathBuf> {
+        self.sees(id).then(|| self.store.cache_folder(id))?
     }
 
     pub fn unread(&self) -> Vec<Unread> {
-        self.store.unread()
+        let mut unread = self.store.unread();
+        if let Some(restriction) = &self.restriction {
+            unread.retain(|file| restriction.scope.contains(&file.name));
+        }
+        unread
     }
 
     pub fn identifiers(&self, id: &str) -> Identifiers {
@@ -109,7 +152,13 @@ impl Reader {
 
     /// The ids of the entities at or below `folder`, sorted.
     pub fn entities_in(&self, folder: &str) -> Result<Vec<String>, Error> {
-        Ok(self.store.ids(folder)?.into_iter().filter(|id| self.sees(id)).collect())
+        let mut ids = match &self.restriction {
+            Some(restriction) => (restriction.ids)()?,
+            None => self.store.ids(folder)?,
+        };
+        ids.retain(|id| Path::new(id).starts_with(folder) && self.is_current(id));
+        ids.sort();
+        Ok(ids)
     }
 
     /// An entity's text files without its bookkeeping, `source.md` first.
@@ -158,7 +207,7 @@ impl Reader {
             };
             found = below(folder);
         }
-        let is_folder = found.iter().any(|name| std::path::Path::new(name).starts_with(path));
+        let is_folder = found.iter().any(|name| Path::new(name).starts_with(path));
         let what = if is_folder { "is a folder" } else { "does not exist" };
         let guess = nearest(path, found.iter().map(String::as_str)).filter(|_| found.len() > 30);
         let guess = guess.map(|name| format!(" The nearest is `{name}`.")).unwrap_or_default();
@@ -194,7 +243,7 @@ impl Reader {
     /// The raw file that entity `id` was made from, if that is known.
     pub fn source(&self, id: &str) -> Option<SourceInfo> {
         let recorded = self.manifest(id).ok().flatten().and_then(|manifest| manifest.source);
-        recorded.or_else(|| self.python_index.source(&self.hit_id(id)))
+        recorded.or_else(|| self.python_index.source(&self.hit_id(id)).filter(|_| self.is_in_scope(id)))
     }
 
     /// The document's own words, exactly as its loader gave them. `None` if the entity has only an extraction.
