@@ -49,6 +49,13 @@ impl Common {
 }
 
 #[derive(Args)]
+pub struct ScopeFlag {
+    /// Use only the documents whose path below the source folder matches; repeat it for more, or start with ! to leave some out
+    #[arg(long = "in", value_name = "GLOB")]
+    pub globs: Vec<String>,
+}
+
+#[derive(Args)]
 pub struct ModelFlag {
     /// The model to use: PROVIDER:NAME, ollama:NAME, or offline
     #[arg(long, value_name = "MODEL")]

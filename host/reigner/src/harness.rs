@@ -11,11 +11,13 @@ use reigner_knowledge::{AgentName, Scope, Stage};
 use serde_json::Value;
 
 use crate::knowledge::Learning;
+use crate::wiring::{Wiring, recorded_scope, usage};
 use crate::{Error, Project, Session};
 
 /// A project's agent, wired to its model and tools. It is cheap to clone, and runs any number of sessions at once.
 #[derive(Clone)]
 pub struct Harness {
+    pub(crate) wiring: Arc<Wiring>,
     pub(crate) agent: Arc<Agent>,
     pub(crate) skills: Arc<[SkillSpec]>,
     pub(crate) learning: Learning,
@@ -49,14 +51,28 @@ impl Harness {
         let knowledge = project.active_knowledge()?;
         let has_oracle = oracle.is_some();
         let learning = Learning { knowledge, scope: Scope::All, agent: None, stage: None, has_oracle };
-        let (agent, skills) = project.agent(model, oracle).await?;
+        let wiring = Wiring::new(project, model, oracle).await?;
+        let (agent, skills) = wiring.agent(&[]).await?;
         Ok(Self {
+            wiring: Arc::new(wiring),
             agent: Arc::new(agent),
             skills: skills.into(),
             learning,
             store: project.sessions(),
             auto_save: project.config.sessions.auto_save,
         })
+    }
+
+    /// This agent for only the documents whose paths below the source folder match `globs`. Its tools, its plugins and
+    /// its sessions know of no other, and a session's own scope can only narrow this. It fails if no document matches.
+    pub async fn within(&self, globs: &[String]) -> Result<Self, Error> {
+        if globs.is_empty() {
+            return Ok(self.clone());
+        }
+        let mut wiring = Wiring::clone(&self.wiring);
+        wiring.library = wiring.library.matching(globs).map_err(usage)?;
+        let (agent, _) = wiring.agent(&[]).await?;
+        Ok(Self { wiring: Arc::new(wiring), agent: Arc::new(agent), ..self.clone() })
     }
 
     /// Records its runs as part of `stage`, under the name `agent` if one is given, and learns from them.
@@ -78,10 +94,21 @@ impl Harness {
     }
 
     /// Prepares a replay of round `at_turn` of a saved session, which may be running. Returns a new session with
-    /// the earlier rounds and that round's profile, and the question to ask in it.
+    /// the earlier rounds and that round's profile and scope, and the question to ask in it.
     pub fn rewind(&self, id: &str, at_turn: Option<u32>) -> Result<(Session, String), Error> {
-        let rewound = self.store.read(id)?.rewind(at_turn)?;
-        Ok((Session::new(self.clone(), rewound.child).with_profile(rewound.profile), rewound.question))
+        self.rewind_saved(&self.store.read(id)?, at_turn)
+    }
+
+    pub(crate) fn rewind_saved(
+        &self,
+        saved: &SavedSession,
+        at_turn: Option<u32>,
+    ) -> Result<(Session, String), Error> {
+        let rewound = saved.rewind(at_turn)?;
+        // The child's events stop just before the question, which is the event that records a new scope.
+        let scope = recorded_scope(&saved.events()[..=rewound.child.events().len()]).unwrap_or_default();
+        let child = Session::new(self.clone(), rewound.child).with_profile(rewound.profile);
+        Ok((child.with_scope(scope), rewound.question))
     }
 
     /// Its saved sessions, with errors that tell one cause from another.

@@ -1,15 +1,17 @@
 //! One conversation with the agent.
 
+use std::sync::Arc;
 use std::time::Instant;
 
 use futures::channel::mpsc;
 use futures::{FutureExt, Stream, StreamExt, future, stream};
-use reigner_agent::{Control, Outcome, Update};
+use reigner_agent::{Agent, Control, Outcome, Update};
 use reigner_core::event::Event;
 use reigner_core::tool::Profile;
 use reigner_knowledge::Run;
 
 use crate::knowledge::{Learning, record};
+use crate::wiring::{recorded_scope, usage};
 use crate::{Error, Harness};
 
 /// A conversation. While it is open, no other process can add to it.
@@ -17,11 +19,44 @@ pub struct Session {
     harness: Harness,
     log: reigner_agent::Session,
     profile: Profile,
+    /// Globs. With none, it has all of the harness's documents.
+    scope: Vec<String>,
+    /// The agent for that scope, once a question has needed it.
+    scoped_agent: Option<Arc<Agent>>,
 }
 
 impl Session {
     pub(crate) fn new(harness: Harness, log: reigner_agent::Session) -> Self {
-        Self { harness, log, profile: Profile::Full }
+        let scope = recorded_scope(log.events()).unwrap_or_default();
+        Self { harness, log, profile: Profile::Full, scope, scoped_agent: None }
+    }
+
+    /// Limits its later questions to the documents whose paths below the source folder match `globs`, in place of any
+    /// scope that it had. With no globs it keeps that one. It fails if no document matches.
+    ///
+    /// The scope is saved with the next question, and holds when the session is resumed, forked or replayed.
+    pub fn within(self, globs: &[String]) -> Result<Self, Error> {
+        if globs.is_empty() {
+            return Ok(self);
+        }
+        self.harness.wiring.library.matching(globs).map_err(usage)?;
+        Ok(self.with_scope(globs.to_vec()))
+    }
+
+    pub(crate) fn with_scope(self, scope: Vec<String>) -> Self {
+        Self { scope, scoped_agent: None, ..self }
+    }
+
+    /// The globs that its questions are limited to, if any.
+    pub fn scope(&self) -> &[String] {
+        &self.scope
+    }
+
+    async fn agent(&mut self) -> Result<Arc<Agent>, Error> {
+        if self.scoped_agent.is_none() && !self.scope.is_empty() {
+            self.scoped_agent = Some(Arc::new(self.harness.wiring.agent(&self.scope).await?.0));
+        }
+        Ok(self.scoped_agent.as_ref().unwrap_or(&self.harness.agent).clone())
     }
 
     /// Limits the tools that its runs may call.
@@ -55,7 +90,8 @@ impl Session {
         if question.trim().is_empty() {
             return Err(Error::Usage("the question is empty".to_owned()));
         }
-        let Harness { agent, learning, .. } = &self.harness;
+        let agent = self.agent().await?;
+        let learning = &self.harness.learning;
         let started = Instant::now();
         let briefing = learning.brief(self.log.own_setup());
         let name = Learning::name_in(briefing.as_ref());
@@ -93,15 +129,16 @@ impl Session {
     /// A new session with rounds 1 to `at_turn` of this one, or with all of them. It calls no model.
     pub fn fork(&self, at_turn: Option<u32>) -> Result<Session, Error> {
         let child = self.log.snapshot()?.fork(at_turn)?;
-        Ok(Self::new(self.harness.clone(), child).with_profile(self.profile))
+        let child = Self::new(self.harness.clone(), child).with_profile(self.profile);
+        Ok(if at_turn.is_none() { child.with_scope(self.scope.clone()) } else { child })
     }
 
     /// Asks the question of round `at_turn` (by default the last) again, in a new session that has the rounds
     /// before it. This session is left as it is.
     pub async fn replay(&self, at_turn: Option<u32>) -> Result<(Session, Outcome), Error> {
-        let rewound = self.log.snapshot()?.rewind(at_turn)?;
-        let mut child = Self::new(self.harness.clone(), rewound.child).with_profile(self.profile);
-        let outcome = child.run(&rewound.question).await?;
+        let (child, question) = self.harness.rewind_saved(&self.log.snapshot()?, at_turn)?;
+        let mut child = child.with_profile(self.profile);
+        let outcome = child.run(&question).await?;
         Ok((child, outcome))
     }
 }

@@ -7,11 +7,13 @@ use std::time::Duration;
 use reigner_agent::{Agent, Parts};
 use reigner_core::Object;
 use reigner_core::config::{ConfigError, ModelSpec};
+use reigner_core::event::Event;
 use reigner_core::evidence::Evidence;
 use reigner_core::files::read_text;
 use reigner_core::model::Model;
 use reigner_core::skill::SkillSpec;
 use reigner_core::tool::Tool;
+use reigner_library::{Library, Scope};
 use reigner_offline::Offline;
 use reigner_repos::Repos;
 use reigner_sandbox::{Sandbox, Services};
@@ -22,22 +24,47 @@ use crate::{Error, Project};
 /// Tools that read something, and that same thing as the checker reads it.
 type Sources = (Vec<Arc<dyn Tool>>, Vec<Arc<dyn Evidence>>);
 
-impl Project {
-    pub(crate) async fn agent(
-        &self,
+/// The key under which a session's setup records the globs of its scope.
+const SCOPE_KEY: &str = "scope";
+
+/// What the agents of one harness share. Each scope has an agent of its own, whose tools, plugins and evidence are
+/// all given the same narrowed library.
+#[derive(Clone)]
+pub(crate) struct Wiring {
+    pub project: Project,
+    pub model: Arc<dyn Model>,
+    pub oracle: Option<Arc<dyn Model>>,
+    pub role: String,
+    pub library: Library,
+    sandbox: Sandbox,
+}
+
+impl Wiring {
+    pub async fn new(
+        project: &Project,
         model: Arc<dyn Model>,
         oracle: Option<Arc<dyn Model>>,
-    ) -> Result<(Agent, Vec<SkillSpec>), Error> {
-        let config = &self.config;
-        let (fs_tools, mut evidence) = self.fs_parts()?;
-        let (library_tools, library_evidence) = self.library_parts()?;
-        // The roots come first: they answer only to a file's path, and the library to looser names too.
-        evidence.extend(library_evidence);
-        let library = Some(library_tools.clone());
-        let services = Services { model: Some(model.clone()), library, ..self.services()? };
-        let sandbox = self.sandbox_for(&self.agent_components(), services).await?;
+    ) -> Result<Self, Error> {
+        let library = project.library(project.schema()?);
+        let services = Services { model: Some(model.clone()), ..project.services()? };
+        let sandbox = project.sandbox_for(&project.agent_components(), services).await?;
+        Ok(Self { project: project.clone(), model, oracle, role: project.role()?, library, sandbox })
+    }
 
-        let skills = self.skills(&sandbox).await?.map(Arc::new);
+    /// The agent for the documents that match the globs of `scope`, or for all of them if it has none.
+    pub async fn agent(&self, scope: &[String]) -> Result<(Agent, Vec<SkillSpec>), Error> {
+        let project = &self.project;
+        let config = &project.config;
+        let library = self.library.within(&Scope::new(scope).map_err(usage)?);
+        // A live folder is no document of the library, and may hold copies of any of them.
+        let (fs_tools, mut evidence) =
+            if library.is_scoped() { Sources::default() } else { project.fs_parts()? };
+        let library_tools = project.library_tools(&library);
+        // The roots come first: they answer only to a file's path, and the library to looser names too.
+        evidence.extend((!library_tools.is_empty()).then(|| Arc::new(library.clone()) as _));
+        let sandbox = self.sandbox.with_library(library_tools.clone());
+
+        let skills = project.skills(&sandbox).await?.map(Arc::new);
         let mut tools: Vec<Arc<dyn Tool>> = skills.iter().map(|skills| skills.clone() as _).collect();
         tools.extend(library_tools);
         tools.extend(fs_tools);
@@ -48,29 +75,58 @@ impl Project {
         for entry in &config.plugins {
             hooks.push(sandbox.hook(entry).await?);
         }
-        let mut role = self.role()?;
+        let mut role = self.role.clone();
         if let Some(skills) = &skills {
             role = format!("{}\n\n{}", role.trim_end(), skills.menu());
         }
 
-        let settings = config.settings.clone();
-        let provenance = self.provenance(&sandbox)?;
-        let agent = Agent::new(Parts { model, oracle, role, tools, hooks, evidence, settings, provenance })?;
-        skills.iter().try_for_each(|skills| skills.check_tools(agent.tools()))?;
-        let library = self.library(self.schema()?);
+        let mut provenance = project.provenance(&sandbox)?;
+        provenance.extend((!scope.is_empty()).then(|| (SCOPE_KEY.to_owned(), scope.into())));
+        let agent = Agent::new(Parts {
+            model: self.model.clone(),
+            oracle: self.oracle.clone(),
+            role,
+            tools,
+            hooks,
+            evidence,
+            settings: config.settings.clone(),
+            provenance,
+        })?;
+        // A skill may name a tool that a scope takes away.
+        if !library.is_scoped() {
+            skills.iter().try_for_each(|skills| skills.check_tools(agent.tools()))?;
+        }
         // A repository has no revision, and its owner may edit it between two questions.
         let has_repos = config.tools.fs.is_some();
+        // Results that were cached under one scope must not be served under the next.
+        let scope = json!(scope);
         let agent = agent.with_revision(move |round| {
-            library
-                .revision()
-                .map(|revision| if has_repos { format!("{revision} {round}") } else { revision })
+            let round = if has_repos { round } else { 0 };
+            library.revision().map(|revision| format!("{revision} {round} {scope}"))
         });
         Ok((agent, skills.iter().flat_map(|skills| skills.specs()).cloned().collect()))
     }
+}
 
-    fn library_parts(&self) -> Result<Sources, ConfigError> {
+/// The globs of the scope that the last round of `events` had. `None` if there is no round.
+pub(crate) fn recorded_scope(events: &[Event]) -> Option<Vec<String>> {
+    let setup = events.iter().rev().find_map(|event| event.details.setup.as_ref())?;
+    let globs = setup.provenance.get(SCOPE_KEY).and_then(Value::as_array).into_iter().flatten();
+    // What is not a glob becomes an empty one, which is refused.
+    Some(globs.map(|glob| glob.as_str().unwrap_or_default().to_owned()).collect())
+}
+
+/// Whoever gave a scope can mend it.
+pub(crate) fn usage(error: reigner_library::Error) -> Error {
+    match error {
+        reigner_library::Error::Input(message) => Error::Usage(message),
+        other => other.into(),
+    }
+}
+
+impl Project {
+    fn library_tools(&self, library: &Library) -> Vec<Arc<dyn Tool>> {
         let wired = &self.config.tools;
-        let library = self.library(self.schema()?);
         let mut tools = Vec::new();
         if wired.artifacts.is_some() {
             tools.extend(library.artifact_tools());
@@ -78,8 +134,7 @@ impl Project {
         if wired.search.is_some() {
             tools.extend(library.search_tools());
         }
-        let evidence = (!tools.is_empty()).then(|| Arc::new(library) as _);
-        Ok((tools, evidence.into_iter().collect()))
+        tools
     }
 
     /// Everything that a saved citation may name, in the order that an agent tries it.

@@ -68,6 +68,13 @@ impl Sandbox {
         Self { runtime: Arc::new(Runtime::new(cache_dir)), services: Arc::new(services) }
     }
 
+    /// This sandbox and its compiled code, lending its plugins other library tools.
+    #[must_use]
+    pub fn with_library(&self, tools: Vec<Arc<dyn Tool>>) -> Self {
+        let services = Services { library: Some(tools), ..Services::clone(&self.services) };
+        Self { runtime: self.runtime.clone(), services: Arc::new(services) }
+    }
+
     pub async fn tools(&self, entry: &PluginEntry) -> Result<Vec<Arc<dyn Tool>>, ConfigError> {
         let tools = WasmTool::all(self.plugin(entry, Export::Tools)?).await?;
         Ok(tools.into_iter().map(|tool| Arc::new(tool) as _).collect())

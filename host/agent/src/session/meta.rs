@@ -36,6 +36,9 @@ pub struct SessionMeta {
     pub round_count: usize,
     /// Of the latest round.
     pub model: Option<String>,
+    /// The globs that the latest round was limited to.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub scope: Vec<String>,
     /// Of every round, the inherited ones too.
     pub usage: Usage,
     /// Of every round, the inherited ones too. `None` if any tokens had no known price.
@@ -93,6 +96,14 @@ struct Entry {
 #[derive(Deserialize)]
 struct Setup {
     model: String,
+    #[serde(default)]
+    provenance: Provenance,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default)]
+struct Provenance {
+    scope: Vec<String>,
 }
 
 #[derive(Deserialize)]
@@ -117,6 +128,7 @@ impl SessionMeta {
             schema_version: identity.schema_version.unwrap_or(VERSION),
             round_count: 0,
             model: None,
+            scope: Vec::new(),
             usage: Usage::default(),
             cost_usd: Some(0.0),
             inherited: identity.inherited,
@@ -153,6 +165,7 @@ impl SessionMeta {
         }
         if let Some(setup) = entry.setup {
             self.model = Some(setup.model);
+            self.scope = setup.provenance.scope;
         }
         let spent = entry.metadata.unwrap_or(Spent { usage: entry.usage, cost_usd: entry.cost_usd });
         if let Some(usage) = spent.usage.filter(|usage| usage.total > 0) {

@@ -4,8 +4,8 @@ use reigner::{Harness, Profile, Session};
 use reigner_knowledge::{AgentName, Stage};
 
 use crate::answer::{self, Format};
-use crate::flags::{Common, ModelFlag};
-use crate::output::Exit;
+use crate::flags::{Common, ModelFlag, ScopeFlag};
+use crate::output::{self, Exit};
 use crate::repl;
 
 #[derive(clap::Args)]
@@ -26,6 +26,8 @@ pub struct Flags {
     #[arg(long, value_name = "NAME")]
     agent: Option<AgentName>,
     #[command(flatten)]
+    scope: ScopeFlag,
+    #[command(flatten)]
     model: ModelFlag,
 }
 
@@ -33,6 +35,7 @@ pub async fn run(flags: Flags, common: &Common) -> anyhow::Result<Exit> {
     let harness =
         Harness::new(&flags.model.apply(common.project()?)).await?.recording(Stage::Chat, flags.agent);
     let session = flags.session.map_or_else(|| harness.session(), |id| harness.resume(&id))?;
+    let session = session.within(&flags.scope.globs)?;
     converse(session.with_profile(flags.profile), flags.print, flags.verbose, common).await
 }
 
@@ -43,6 +46,9 @@ pub async fn converse(
     verbose: bool,
     common: &Common,
 ) -> anyhow::Result<Exit> {
+    if !session.scope().is_empty() && !common.json {
+        output::status(&format!("only in: {}", session.scope().join(", ")));
+    }
     let Some(question) = question else { return repl::run(session, verbose, common).await };
     let format = if common.json { Format::Events } else { Format::SourcesAside };
     let outcome = answer::ask(&mut session, &question, format, verbose).await?;

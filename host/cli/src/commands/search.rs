@@ -8,7 +8,7 @@ use console::style;
 use reigner::Hits;
 use reigner_core::files::read_text;
 
-use crate::flags::Common;
+use crate::flags::{Common, ScopeFlag};
 use crate::output::{self, Exit, inert, one_line, short_path};
 
 #[derive(clap::Args)]
@@ -22,6 +22,8 @@ pub struct Flags {
     /// How many hits to show
     #[arg(long, value_name = "N", default_value_t = 5, value_parser = clap::value_parser!(u8).range(1..=100))]
     top_k: u8,
+    #[command(flatten)]
+    scope: ScopeFlag,
 }
 
 pub fn run(flags: Flags, common: &Common) -> anyhow::Result<Exit> {
@@ -34,7 +36,7 @@ pub fn run(flags: Flags, common: &Common) -> anyhow::Result<Exit> {
     if text.trim().is_empty() {
         return Err(output::usage("the query is empty"));
     }
-    let searcher = common.project()?.searcher()?;
+    let searcher = common.project()?.searcher()?.within(&flags.scope.globs)?;
     for (number, query) in (1..).zip(text.lines()).filter(|(_, line)| !line.trim().is_empty()) {
         let hits = searcher.search(query, flags.top_k.into());
         let hits = match &flags.queries {

@@ -3,7 +3,7 @@
 use reigner::Harness;
 use serde_json::json;
 
-use crate::flags::Common;
+use crate::flags::{Common, ScopeFlag};
 use crate::output::{self, Exit};
 
 #[derive(clap::Subcommand)]
@@ -15,11 +15,13 @@ pub enum Command {
         /// Its arguments, as a JSON object
         #[arg(default_value = "{}", value_name = "JSON")]
         arguments: String,
+        #[command(flatten)]
+        scope: ScopeFlag,
     },
 }
 
-pub async fn run(Command::Call { name, arguments }: Command, common: &Common) -> anyhow::Result<Exit> {
-    let harness = Harness::for_tools(&common.project()?).await?;
+pub async fn run(Command::Call { name, arguments, scope }: Command, common: &Common) -> anyhow::Result<Exit> {
+    let harness = Harness::for_tools(&common.project()?).await?.within(&scope.globs).await?;
     let result = match serde_json::from_str(&arguments) {
         Ok(arguments) => harness.call_tool(&name, arguments).await,
         Err(error) => {

@@ -23,6 +23,10 @@ paths:
                   model: { type: string, description: provider/name }
                   saves_sessions: { type: boolean, description: "If false, a new session cannot be continued" }
                   profile: { $ref: "#/components/schemas/Profile" }
+                scope:
+                  type: [array, "null"]
+                  items: { type: string, minLength: 1 }
+                  description: Globs of paths below the source folder. With none, a session keeps the scope that it has.
         "400": &malformed { $ref: "#/components/responses/Malformed" }
         "403": &forbidden { $ref: "#/components/responses/Forbidden" }
   /run:
@@ -212,6 +216,7 @@ components:
         schema_version: { type: integer }
         round_count: { type: integer }
         model: { type: [string, "null"] }
+        scope: { type: array, items: { type: string }, description: The globs that its latest round was limited to. }
         usage: { $ref: "#/components/schemas/Usage" }
         cost_usd: { type: [number, "null"] }
     Citation:

@@ -11,14 +11,14 @@ use axum::http::StatusCode;
 use axum::response::sse::{self, KeepAlive, Sse};
 use axum::response::{IntoResponse, Response};
 use futures::{StreamExt, stream};
-use reigner::{Control, EventKind, Profile, Session, Update};
+use reigner::{Control, Error, EventKind, Profile, Session, Update};
 use serde_json::{Value, json};
 use tokio::sync::mpsc;
 
 use super::App;
-use super::fields::Fields;
+use super::fields::{Fields, invalid};
 use super::problem::{INTERNAL, Problem};
-use super::sessions::on_session;
+use super::sessions::{on_session, read};
 use crate::runs::{CancelOnDrop, Slot, on_own_thread};
 
 const MAX_STEERING_BYTES: usize = 64 << 10;
@@ -28,6 +28,7 @@ const STREAM_HEADERS: [(&str, &str); 2] =
 pub(super) async fn start(State(app): State<Arc<App>>, body: Bytes) -> Result<Response, Problem> {
     let fields = Fields::parse(&body)?;
     let (query, id) = (fields.words("query")?, fields.optional::<String>("session_id")?);
+    let scope = fields.optional::<Vec<String>>("scope")?.unwrap_or_default();
     let cap = app.options.profile;
     let profile = fields.optional::<Profile>("profile")?.unwrap_or(cap);
     if profile > cap {
@@ -43,6 +44,7 @@ pub(super) async fn start(State(app): State<Arc<App>>, body: Bytes) -> Result<Re
         }
         None => app.harness.session().map_err(Problem::internal)?,
     };
+    let session = if scope.is_empty() { session } else { read(&app, narrow(session, scope)).await? };
     let (id, leave) = (session.id().to_owned(), CancelOnDrop(slot.control().clone()));
     slot.name(&id);
 
@@ -57,6 +59,13 @@ pub(super) async fn start(State(app): State<Arc<App>>, body: Bytes) -> Result<Re
     let keep_alive = KeepAlive::new().interval(app.options.client_timeout / 2).text("keep-alive");
     let frames = events.map(Ok::<_, Infallible>);
     Ok((STREAM_HEADERS, Sse::new(frames).keep_alive(keep_alive)).into_response())
+}
+
+async fn narrow(session: Session, scope: Vec<String>) -> Result<Session, Problem> {
+    session.within(&scope).map_err(|error| match error {
+        Error::Usage(message) => invalid("value_error", &["body", "scope"], &message, &scope.into()),
+        other => Problem::internal(other),
+    })
 }
 
 /// Sends each event but the last, which it returns. By then the session and the slot are free, so a

@@ -114,7 +114,8 @@ pub(super) async fn on_session<T: Send + 'static, F: Future<Output = Result<T, P
     .await
 }
 
-async fn read<T: Send + 'static>(
+/// Does `work`, which may block, when it is its turn.
+pub(super) async fn read<T: Send + 'static>(
     app: &App,
     work: impl Future<Output = Result<T, Problem>> + Send + 'static,
 ) -> Result<T, Problem> {

@@ -126,6 +126,7 @@ fn heading(meta: &SessionMeta) -> Vec<String> {
         ("created", Some(meta.created.format("%Y-%m-%d %H:%M UTC").to_string())),
         ("updated", Some(meta.last_updated.format("%Y-%m-%d %H:%M UTC").to_string())),
         ("model", meta.model.clone()),
+        ("scope", (!meta.scope.is_empty()).then(|| meta.scope.join(", "))),
         ("total", Some(totals(meta.round_count, meta.usage, meta.cost_usd))),
         ("inherited", meta.inherited.map(|part| totals(part.round_count, part.usage, part.cost_usd))),
         ("imported", (meta.imported_events > 0).then(|| imported.to_owned())),
