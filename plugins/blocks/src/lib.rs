@@ -7,7 +7,9 @@ mod header;
 pub mod inline;
 mod marks;
 pub mod numerals;
+pub mod reading_order;
 mod sheet;
+mod sniff;
 pub mod symbols;
 mod table;
 
@@ -17,6 +19,7 @@ pub use grid::{Row, grid};
 pub use header::is_figure;
 pub use marks::{comment, hidden, hidden_markdown, link, struck};
 pub use sheet::{Area, Budget, Sheet};
+pub use sniff::is_html;
 pub use table::{Cell, Stated, table, table_block, table_row};
 
 /// `text` on one line, with single spaces.

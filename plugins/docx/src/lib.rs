@@ -1,6 +1,7 @@
 //! The loader for Word documents, with tracked changes accepted. A file records no pages, so blocks have none.
 
 mod body;
+mod chunks;
 mod numbering;
 mod runs;
 mod styles;
@@ -9,8 +10,8 @@ mod table;
 use std::collections::{HashMap, HashSet};
 
 use reigner_blocks::Builder;
-use reigner_package::{Element, Package};
-use reigner_sdk::{Block, Document, Failure, Loader, Result, Source};
+use reigner_package::{Element, Package, embedded};
+use reigner_sdk::{Block, Children, Container, Document, Failure, Loader, Result, Source};
 
 use crate::body::{Item, Reader};
 use crate::numbering::Numbering;
@@ -27,9 +28,15 @@ impl Loader for Docx {
         let styles = package.optional(&relations, "styles")?;
         let lists = package.optional(&relations, "numbering")?;
         let mut notes = Vec::new();
-        for kind in ["footnotes", "endnotes", "comments"] {
-            notes.extend(package.optional(&relations, kind)?.children);
+        let mut note_relations = HashMap::new();
+        for kind in ["footnote", "endnote", "comment"] {
+            let plural = format!("{kind}s");
+            notes.extend(package.optional(&relations, &plural)?.children);
+            if let Some(part) = relations.of_kind(&plural) {
+                note_relations.insert(kind, package.relations(part)?);
+            }
         }
+        let has_children = ["aFChunk", "package"].iter().any(|kind| relations.of_kind(kind).is_some());
         let styles = Styles::new(&styles);
         let mut reader = Reader {
             numbering: Numbering::new(&lists, &styles),
@@ -41,7 +48,10 @@ impl Loader for Docx {
                 .filter_map(|note| Some(((note.name().into(), note.number("id")?), note)))
                 .collect(),
             note_counts: HashMap::new(),
+            note_relations,
             cited: Vec::new(),
+            links: Vec::new(),
+            is_hidden: false,
             warnings: Vec::new(),
         };
         let mut document = assemble(reader.story(&root)?);
@@ -52,7 +62,7 @@ impl Loader for Docx {
         document.blocks.extend(margins(&footers, &mut reader, &mut seen)?);
         reader.package.describe(&mut document)?;
         reader.warnings.dedup();
-        if document.blocks.is_empty() {
+        if document.blocks.is_empty() && (!has_children || !reader.warnings.is_empty()) {
             let cause = match reader.warnings.first() {
                 Some(warning) => warning,
                 None if root.find("blip").is_empty() && root.find("imagedata").is_empty() => {
@@ -69,17 +79,29 @@ impl Loader for Docx {
     }
 }
 
+impl Container for Docx {
+    fn children(_: &Source, bytes: Vec<u8>) -> Result<Children> {
+        let Some(mut package) = embedded::open(bytes) else { return Ok(Box::new(std::iter::empty())) };
+        let chunks = chunks::children(&mut package)?;
+        Ok(Box::new(chunks.into_iter().chain(embedded::files(package)?)))
+    }
+}
+
 reigner_sdk::export_loader!(Docx);
+reigner_sdk::export_container!(Docx);
 
 /// The blocks, and the title if a paragraph is styled as one.
 fn assemble(items: Vec<Item>) -> Document {
-    let (mut builder, mut title) = (Builder::default(), None);
+    let mut builder = Builder::default();
+    let mut title = None;
     for group in items.chunk_by(|a, b| matches!((a, b), (Item::Listed(_), Item::Listed(_)))) {
         let text = group.iter().map(Item::text).collect::<Vec<_>>().join("\n");
         if let [Item::Heading(level, _)] = group {
             builder.enter((*level).max(1), &text);
             builder.push(Block::new(format!("{} {text}", "#".repeat((*level).clamp(1, 6)))));
             title = title.or((*level == 0).then_some(text));
+        } else if let [Item::Block(block)] = group {
+            builder.push(Block { locator: block.locator.clone(), ..Block::new(text) });
         } else {
             builder.push(Block::new(text));
         }

@@ -2,10 +2,11 @@
 
 use std::collections::{HashMap, HashSet};
 
+use reigner_blocks::symbols::bullet;
 use reigner_blocks::{numerals, one_line};
 use reigner_package::Element;
 
-use crate::styles::Styles;
+use crate::styles::{Look, Styles};
 
 const LEVELS: usize = 9;
 /// Every item repeats its pattern.
@@ -29,7 +30,8 @@ impl<'a> Numbering<'a> {
         let index = |name, key| -> HashMap<&str, &Element> {
             root.all(name).filter_map(|element| Some((element.attr(key)?, element))).collect()
         };
-        let (definitions, uses) = (index("abstractNum", "abstractNumId"), index("num", "numId"));
+        let definitions = index("abstractNum", "abstractNumId");
+        let uses = index("num", "numId");
         let list = |list: &'a Element| {
             let own = list.value("abstractNumId")?;
             let style = styles.chain(definitions.get(own)?.value("numStyleLink")).next();
@@ -50,7 +52,7 @@ impl<'a> Numbering<'a> {
         Self { lists, counts: HashMap::new(), begun: HashSet::new() }
     }
 
-    /// Counts `paragraph` if it is in a list, and gives its depth and its label. Every bullet is `-`.
+    /// Counts `paragraph` if it is in a list, and gives its depth and its label. A bullet's starts with `-`.
     pub fn next(&mut self, paragraph: &Element, styles: &Styles) -> Option<(usize, String)> {
         let style = paragraph.value("pPr/pStyle");
         let property =
@@ -83,7 +85,7 @@ impl<'a> Numbering<'a> {
             }
         }
         if rule.value("numFmt") == Some("bullet") {
-            return Some((depth, "-".to_owned()));
+            return Some((depth, bullet(Look::of(rule).font(), rule.value("lvlText").unwrap_or_default())));
         }
         let mut label: String =
             rule.value("lvlText").unwrap_or_default().chars().take(MAX_PATTERN_CHARS).collect();

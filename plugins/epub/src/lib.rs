@@ -9,6 +9,8 @@ use reigner_sdk::{Document, Failure, Loader, Result, Source};
 
 const CONTAINER: &str = "META-INF/container.xml";
 const ENCRYPTION: &str = "META-INF/encryption.xml";
+/// For one chapter, which could link to the same sheet any number of times.
+const MAX_STYLE_SHEETS: usize = 16;
 
 struct Epub;
 
@@ -29,8 +31,9 @@ impl Loader for Epub {
 
         let mut document = described(&book);
         let mut pictures = Vec::new();
+        let mut style_sheets = HashMap::new();
         for (at, part) in chapters.iter().enumerate() {
-            let read = chapter(&mut package, part)?;
+            let read = chapter(&mut package, part, &mut style_sheets)?;
             // The first is usually the cover.
             if read.blocks.is_empty() && at > 0 {
                 pictures.push(&**part);
@@ -57,7 +60,8 @@ reigner_sdk::export_loader!(Epub);
 /// The chapters' parts, each once.
 fn spine(book: &Element, path: &str) -> Result<Vec<String>> {
     let items: HashMap<_, _> = book.find("item").into_iter().map(|item| (item.attr("id"), item)).collect();
-    let (mut parts, mut seen) = (Vec::new(), HashSet::new());
+    let mut parts = Vec::new();
+    let mut seen = HashSet::new();
     for id in book.find("itemref").into_iter().map(|entry| entry.attr("idref")) {
         let item = items.get(&id).map(|item| {
             item.attr("fallback")
@@ -101,17 +105,32 @@ fn described(book: &Element) -> Document {
     Document { title: field("title"), meta, ..Document::default() }
 }
 
-fn chapter(package: &mut Package, part: &str) -> Result<Document> {
+/// `style_sheets` are those that have been read, by part. Chapters share them.
+fn chapter(
+    package: &mut Package,
+    part: &str,
+    style_sheets: &mut HashMap<String, String>,
+) -> Result<Document> {
     if [".jpg", ".jpeg", ".png", ".gif", ".webp"].iter().any(|end| part.to_lowercase().ends_with(end)) {
         return Ok(Document::default());
     }
     // A chapter is XHTML whatever its name.
     let source = Source { name: "chapter.xhtml".to_owned(), ..Source::default() };
     let html = reigner_markup::parse(&source, package.bytes(part)?, None).map_err(|failure| {
-        // Advice on the HTML loader's settings would not apply here.
+        // Advice on how to save a page would not apply here.
         let message = failure.to_string();
         damaged(format!("{part}: {}", message.split(". ").next().unwrap_or_default()))
     })?;
+    let root = html.root_element();
+    let mut linked = Vec::new();
+    let links = root.descendent_elements().filter(|element| element.attr("rel") == Some("stylesheet"));
+    for link in links.take(MAX_STYLE_SHEETS) {
+        let name = resolve(part, link.attr("href").unwrap_or_default());
+        if !style_sheets.contains_key(&name) && package.has(&name) {
+            style_sheets.insert(name.clone(), String::from_utf8_lossy(&package.bytes(&name)?).into_owned());
+        }
+        linked.extend(style_sheets.get(&name).cloned());
+    }
     // A book has no site furniture: its asides and footers are notes.
-    reigner_markup::read(html.root_element(), &Page::default())
+    reigner_markup::read(root, &Page::with_style_sheets(linked))
 }

@@ -1,6 +1,6 @@
-//! The loader for web pages. Blocks hold the words that a reader sees: no link targets, emphasis or escapes.
+//! The loader for web pages. Blocks hold the words that a reader sees: no emphasis or escapes.
 //!
-//! Style sheets are not read and scripts are not run.
+//! Linked style sheets are not read, and scripts are not run.
 
 #[cfg(test)]
 mod tests;

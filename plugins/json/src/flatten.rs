@@ -3,6 +3,8 @@
 
 use reigner_sdk::{Block, Failure, Result};
 
+use crate::tokens::{Tokens, is_comment};
+
 const MAX_DEPTH: usize = 256;
 /// Paths are repeated for each value, so the text can be far larger than the file.
 const MAX_TEXT_MIB: usize = 128;
@@ -28,13 +30,13 @@ struct Level {
 }
 
 impl Flat {
-    /// Adds `rest`, which must be valid JSON and starts on `line`.
-    pub fn json(&mut self, mut rest: &str, mut line: u64) -> Result<()> {
-        let (mut path, mut open) = (String::new(), Vec::<Level>::new());
+    /// Adds `text`, which must be valid JSON but for what [`Tokens`] allows, and starts on `line`.
+    pub fn json(&mut self, text: &str, mut line: u64) -> Result<()> {
+        let mut path = String::new();
+        let mut open = Vec::<Level>::new();
         let mut limit = SHORT_LINE;
-        while let Some(first) = rest.chars().next() {
-            let token;
-            (token, rest) = rest.split_at(token_length(rest));
+        let mut tokens = Tokens(text);
+        while let Some(token) = tokens.next() {
             match token {
                 "\n" => line += 1,
                 " " | "\t" | ":" => {}
@@ -44,11 +46,11 @@ impl Flat {
                     )));
                 }
                 "{" | "[" => {
-                    if rest.trim_start().starts_with(['}', ']']) {
-                        self.value(&path, if first == '{' { "{}" } else { "[]" }, line, limit)?;
+                    if matches!(tokens.peek(), "}" | "]") {
+                        self.value(&path, if token == "{" { "{}" } else { "[]" }, line, limit)?;
                     }
-                    open.push(Level { path: path.len(), index: (first == '[').then_some(0) });
-                    path.push_str(if first == '[' { "[0]" } else { "" });
+                    open.push(Level { path: path.len(), index: (token == "[").then_some(0) });
+                    path.push_str(if token == "[" { "[0]" } else { "" });
                     limit = SHORT_LINE;
                 }
                 "}" | "]" => drop(open.pop()),
@@ -60,7 +62,15 @@ impl Flat {
                         path.push_str(&format!("[{index}]"));
                     }
                 }
-                _ if rest.trim_start().starts_with(':') => push_key(&mut path, &decoded(token)),
+                _ if is_comment(token) => {
+                    for (number, words) in (line..).zip(token.split('\n')) {
+                        line = number;
+                        if !words.trim().is_empty() {
+                            self.value("", words.trim(), line, LONG_LINE)?;
+                        }
+                    }
+                }
+                _ if tokens.peek() == ":" => push_key(&mut path, &decoded(token)),
                 _ => {
                     let text = decoded(token);
                     self.value(&path, if text.trim().is_empty() { "\"\"" } else { &text }, line, limit)?;
@@ -94,22 +104,10 @@ impl Flat {
             Some(block) if line == self.line + 1 => block.text.extend(["\n", &text]),
             _ => self.blocks.push(Block::new(text.as_str()).at("line", line)),
         }
-        (self.line, self.length) = (line, text.len());
+        self.line = line;
+        self.length = text.len();
         Ok(())
     }
-}
-
-fn token_length(text: &str) -> usize {
-    if !text.starts_with('"') {
-        return text.find([' ', '\t', '\n', ',', ':', '[', ']', '{', '}']).unwrap_or(text.len()).max(1);
-    }
-    let mut escaped = true;
-    let end = text.bytes().position(|byte| {
-        let ends = byte == b'"' && !escaped;
-        escaped = byte == b'\\' && !escaped;
-        ends
-    });
-    end.map_or(text.len(), |end| end + 1)
 }
 
 /// A string's text on one line. Any other token, or a string with half a surrogate pair, stays as written.

@@ -1,8 +1,9 @@
 //! The loader for JSON and JSON Lines. Each value is written after its key path, and keeps its raw line.
 
 mod flatten;
+mod tokens;
 
-use reigner_blocks::{TextConfig, decode};
+use reigner_blocks::{TextConfig, decode, undecoded};
 use reigner_sdk::{Document, Failure, Loader, Result, Source};
 use serde::de::IgnoredAny;
 
@@ -18,10 +19,10 @@ impl Loader for Json {
     fn load(source: &Source, bytes: Vec<u8>) -> Result<Document> {
         let text = decode(bytes, reigner_sdk::config::<TextConfig>()?.encoding()?)?;
         let mut flat = Flat::default();
-        let mut warnings = Vec::new();
+        let mut warnings = Vec::from_iter(undecoded(&text));
         match fault(&text, 1) {
             None => flat.json(&text, 1)?,
-            Some(_) if is_json_lines(&source.name, &text) => warnings = read_lines(&text, &mut flat)?,
+            Some(_) if is_json_lines(&source.name, &text) => warnings.extend(read_lines(&text, &mut flat)?),
             Some(fault) => return Err(Failure::InvalidInput(format!("{fault}. Correct it there."))),
         }
         Ok(Document { blocks: flat.blocks, warnings, ..Document::default() })
@@ -41,7 +42,8 @@ fn is_json_lines(name: &str, text: &str) -> bool {
 }
 
 fn read_lines(text: &str, flat: &mut Flat) -> Result<Vec<String>> {
-    let (mut warnings, mut bad) = (Vec::new(), 0);
+    let mut warnings = Vec::new();
+    let mut bad = 0;
     for (number, line) in lines(text) {
         let Some(fault) = fault(line, number) else {
             flat.json(line, number)?;
@@ -61,7 +63,9 @@ fn read_lines(text: &str, flat: &mut Flat) -> Result<Vec<String>> {
 
 /// What is wrong with `text`, which starts on `first_line`, and where.
 fn fault(text: &str, first_line: u64) -> Option<String> {
-    let error = serde_json::from_str::<IgnoredAny>(text).err()?;
+    let error_in = |text: &str| serde_json::from_str::<IgnoredAny>(text).err();
+    // Most files are strict, and need no copy.
+    let error = error_in(text).and_then(|_| error_in(&tokens::strict(text)))?;
     let down = error.line().saturating_sub(1);
     // serde_json counts bytes, and an editor counts characters.
     let line = text.lines().nth(down).unwrap_or_default();

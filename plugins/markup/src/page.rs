@@ -1,13 +1,10 @@
-//! Which parts of a page are its content, and a walk over them that does not recurse.
+//! Which parts of a page are its content, and which belong to its site.
 
 use std::collections::HashSet;
 
 use ego_tree::NodeId;
-use reigner_sdk::Result;
 use scraper::ElementRef;
 
-/// Elements whose text is not prose on the page.
-const UNSEEN: &str = "annotation annotation-xml datalist head iframe noembed noframes noscript rp rt script select style svg template title";
 const FURNITURE_ROLES: &str = "contentinfo menu menubar navigation search toolbar";
 /// Whole class names and ids only: a part of one, as in `has-navbar`, often marks the content's wrapper.
 const FURNITURE_NAMES: &str = "breadcrumb breadcrumbs catlinks cookie-banner cookie-consent cookie-notice \
@@ -16,20 +13,8 @@ const FURNITURE_NAMES: &str = "breadcrumb breadcrumbs catlinks cookie-banner coo
 /// By default, only what a browser would not show is left out.
 #[derive(Default)]
 pub struct Page {
-    furniture: HashSet<NodeId>,
-}
-
-pub enum Step<'a> {
-    Open(ElementRef<'a>),
-    Text(&'a str, NodeId),
-    Close(ElementRef<'a>),
-}
-
-/// What to do after a [`Step::Open`]. An element that is passed over gets no [`Step::Close`].
-#[derive(PartialEq)]
-pub enum Next {
-    Enter,
-    PassOver,
+    pub(crate) furniture: HashSet<NodeId>,
+    pub(crate) style_sheets: Vec<String>,
 }
 
 impl Page {
@@ -47,8 +32,9 @@ impl Page {
         // Inside these, a header, a footer or an aside is the content's own.
         let mut in_content = HashSet::new();
         for element in elements() {
-            let (id, name, role) =
-                (element.id(), element.value().name(), element.attr("role").unwrap_or_default());
+            let id = element.id();
+            let name = element.value().name();
+            let role = element.attr("role").unwrap_or_default();
             let inside = element.parent().is_some_and(|parent| in_content.contains(&parent.id()));
             if inside || is_main(element) || listed("blockquote details figure section", name) {
                 in_content.insert(id);
@@ -74,41 +60,12 @@ impl Page {
                 furniture.insert(id);
             }
         }
-        Self { furniture }
+        Self { furniture, ..Self::default() }
     }
 
-    pub fn shows(&self, element: ElementRef) -> bool {
-        !listed(UNSEEN, element.value().name())
-            && !is_hidden(element)
-            && !self.furniture.contains(&element.id())
-    }
-
-    /// Visits what is shown inside `root`, in reading order.
-    pub fn walk<'a>(
-        &self,
-        root: ElementRef<'a>,
-        mut visit: impl FnMut(Step<'a>) -> Result<Next>,
-    ) -> Result<()> {
-        let mut open = Vec::new();
-        let mut next = root.first_child();
-        loop {
-            let Some(node) = next else {
-                let Some(element) = open.pop() else { return Ok(()) };
-                visit(Step::Close(element))?;
-                next = element.next_sibling();
-                continue;
-            };
-            next = node.next_sibling();
-            if let Some(text) = node.value().as_text() {
-                visit(Step::Text(text, node.id()))?;
-            } else if let Some(element) = ElementRef::wrap(node)
-                && self.shows(element)
-                && visit(Step::Open(element))? == Next::Enter
-            {
-                open.push(element);
-                next = node.first_child();
-            }
-        }
+    /// A page with the text of the style sheets that it links to.
+    pub fn with_style_sheets(style_sheets: Vec<String>) -> Self {
+        Self { style_sheets, ..Self::default() }
     }
 }
 
@@ -159,19 +116,6 @@ fn is_edit_link(element: ElementRef) -> bool {
 
 fn is_main(element: ElementRef) -> bool {
     listed("main article", element.value().name()) || element.attr("role") == Some("main")
-}
-
-fn is_hidden(element: ElementRef) -> bool {
-    let name = element.value().name();
-    // A body is hidden only until a script has run, and a tab only until it is chosen.
-    if name == "body" || element.attr("role") == Some("tabpanel") {
-        return false;
-    }
-    let style =
-        element.attr("style").unwrap_or_default().to_ascii_lowercase().replace(char::is_whitespace, "");
-    style.split(';').any(|rule| rule.starts_with("display:none") || rule.starts_with("visibility:hidden"))
-        || element.attr("hidden").is_some_and(|value| value != "until-found")
-        || (name == "dialog" && element.attr("open").is_none())
 }
 
 /// The `elements`, and everything that holds one.

@@ -4,7 +4,7 @@ use ego_tree::NodeId;
 use encoding_rs::Encoding;
 use html5ever::driver::{ParseOpts, parse_document};
 use html5ever::tendril::TendrilSink;
-use reigner_blocks::decode;
+use reigner_blocks::{decode, undecoded};
 use reigner_sdk::{Failure, Result, Source, Value};
 use scraper::{Html, HtmlTreeSink};
 
@@ -15,15 +15,20 @@ const CHUNK: usize = 8_192;
 
 /// The nodes that were newest at the end of a line of the file, each with the first such line.
 #[derive(Default)]
-pub struct Lines(Vec<(NodeId, usize)>);
+pub struct Lines {
+    newest: Vec<(NodeId, usize)>,
+    /// A warning, if some line has bytes that could not be decoded.
+    pub(crate) undecoded: Option<String>,
+}
 
 impl Lines {
     /// The line on which the parser made `node`.
     pub(crate) fn of(&self, node: NodeId) -> Option<usize> {
-        self.0.get(self.0.partition_point(|(newest, _)| *newest < node)).map(|(_, line)| *line)
+        self.newest.get(self.newest.partition_point(|(newest, _)| *newest < node)).map(|(_, line)| *line)
     }
 }
 
+/// `default` is the encoding of a page that is not UTF-8 and declares none. Without it, that is detected.
 pub fn parse(source: &Source, bytes: Vec<u8>, default: Option<&'static Encoding>) -> Result<Html> {
     Ok(parse_with_lines(source, bytes, default)?.0)
 }
@@ -44,15 +49,16 @@ pub fn parse_with_lines(
     }
     let mut parser = parse_document(HtmlTreeSink::new(Html::new_document()), ParseOpts::default());
     let mut rest = text.as_str();
-    let (mut lines, mut line) = (Lines::default(), 1);
+    let mut lines = Lines { newest: Vec::new(), undecoded: undecoded(&text) };
+    let mut line = 1;
     while !rest.is_empty() {
         let (chunk, after) = rest.split_at(rest.floor_char_boundary(CHUNK));
         for piece in chunk.split_inclusive('\n') {
             parser.process(piece.into());
             let newest = parser.tokenizer.sink.sink.0.borrow().tree.nodes().next_back().map(|node| node.id());
-            let is_new = |id: &NodeId| lines.0.last().is_none_or(|(last, _)| last != id);
+            let is_new = |id: &NodeId| lines.newest.last().is_none_or(|(last, _)| last != id);
             let newest = newest.filter(is_new);
-            lines.0.extend(newest.map(|id| (id, line)));
+            lines.newest.extend(newest.map(|id| (id, line)));
             line += usize::from(piece.ends_with('\n'));
         }
         rest = after;

@@ -1,9 +1,12 @@
 //! Gathers text as a browser spaces it.
 
+use reigner_blocks::inline::{Line, Style};
+use reigner_blocks::symbols;
 use reigner_sdk::Result;
 use scraper::ElementRef;
 
-use crate::page::{Next, Page, Step, listed};
+use crate::page::listed;
+use crate::view::{Look, Next, Step, View};
 
 const BLOCKS: &str = "address article aside blockquote body caption center dd details dialog dir div dl dt \
     fieldset figcaption figure footer form h1 h2 h3 h4 h5 h6 header hgroup hr legend li main menu nav ol p pre \
@@ -16,50 +19,63 @@ pub fn is_block(element: ElementRef) -> bool {
 /// A run of inline content, before its white space is collapsed.
 #[derive(Default)]
 pub struct Run {
-    text: String,
+    line: Line,
     /// Stands in for the text when there is none. Within a sentence it would break a quote.
-    pictures: String,
-    /// A superscript or subscript has just opened, and this marks it.
-    script: Option<char>,
+    pictures: Line,
 }
 
 impl Run {
-    pub fn push(&mut self, text: &str) {
-        // Otherwise 1,577 with footnote 2 would read as 15,772.
-        let digit = |c: char| c.is_ascii_digit();
-        if let Some(mark) =
-            self.script.take().filter(|_| self.text.ends_with(digit) && text.starts_with(digit))
-        {
-            self.text.push(mark);
-        }
-        // Soft hyphens and zero-width spaces only say where a line may break.
-        self.text.extend(text.chars().filter(|c| !matches!(c, '\u{ad}' | '\u{200b}' | '\u{feff}')));
+    /// Adds the text of a node, in which a line end is only a space.
+    pub fn push(&mut self, text: &str, look: Look) {
+        self.line.push(&symbols::decode(look.font, &text.replace('\n', " ")), look.style);
     }
 
-    pub fn open(&mut self, element: ElementRef) {
+    /// Adds text that is already written out.
+    pub fn push_plain(&mut self, text: &str) {
+        self.line.push(text, Style::default());
+    }
+
+    pub fn open(&mut self, element: ElementRef, view: &View) {
+        let style = view.look(element).style;
         match element.value().name() {
-            "sup" => self.script = Some('^'),
-            "sub" => self.script = Some('_'),
-            "img" => self.pictures.extend([element.attr("alt").unwrap_or_default(), " "]),
-            "button" | "textarea" => self.text.push(' '),
+            "img" => self.pictures.push(&format!("{} ", element.attr("alt").unwrap_or_default()), style),
+            "input" => self.line.push(&format!(" {} ", value(element)), style),
+            "button" | "textarea" | "option" => self.push_plain(" "),
             _ => {}
         }
     }
 
     pub fn finish(self) -> String {
-        if self.text.trim().is_empty() { self.pictures } else { self.text }
+        if self.line.is_blank() { self.pictures.finish() } else { self.line.finish() }
+    }
+}
+
+/// What a form's field shows.
+fn value(input: ElementRef<'_>) -> &str {
+    match &*input.attr("type").unwrap_or_default().to_ascii_lowercase() {
+        // Sites make menus out of check boxes.
+        _ if input.attr("role") == Some("button") => "",
+        "checkbox" | "radio" => symbols::check_box(input.attr("checked").is_some()),
+        "" | "text" | "number" | "date" | "time" | "email" | "tel" | "url" => {
+            input.attr("value").unwrap_or_default()
+        }
+        _ => "",
     }
 }
 
 /// All the text inside `root`, with a line end at each break or block.
-pub fn inside(root: ElementRef, page: &Page) -> Result<String> {
+pub fn inside(root: ElementRef, view: &View) -> Result<String> {
+    let keeps_line_ends = root.value().name() == "pre";
     let mut run = Run::default();
-    page.walk(root, |step| {
+    view.walk(root, |step| {
         match step {
-            Step::Text(text, _) => run.push(text),
-            Step::Open(element) if element.value().name() == "br" => run.push("\n"),
-            Step::Open(element) | Step::Close(element) if is_block(element) => run.push("\n"),
-            Step::Open(element) => run.open(element),
+            Step::Text(text, node) if keeps_line_ends => {
+                run.line.push(text, view.look_inside(node.parent()).style)
+            }
+            Step::Text(text, node) => run.push(text, view.look_inside(node.parent())),
+            Step::Open(element) if element.value().name() == "br" => run.push_plain("\n"),
+            Step::Open(element) | Step::Close(element) if is_block(element) => run.push_plain("\n"),
+            Step::Open(element) => run.open(element, view),
             Step::Close(_) => {}
         }
         Ok(Next::Enter)

@@ -18,7 +18,8 @@ pub struct Package {
     archive: ZipArchive<Cursor<Vec<u8>>>,
     /// By name in lower case, since writers are careless about it.
     entries: HashMap<String, usize>,
-    bytes_left: usize,
+    limit_mib: usize,
+    unpacked: usize,
     /// What the file should be, as in "a Word document".
     kind: &'static str,
 }
@@ -27,7 +28,7 @@ pub fn damaged(cause: impl Display) -> Failure {
     Failure::InvalidInput(format!("it is damaged ({cause}). Save it again, or get another copy."))
 }
 
-fn locked() -> Failure {
+pub fn locked() -> Failure {
     Failure::InvalidInput("it is encrypted with a password or DRM. Save a copy without protection.".into())
 }
 
@@ -58,7 +59,18 @@ impl Package {
         }
         let names = archive.file_names_raw().map(|name| key(&String::from_utf8_lossy(name)));
         let entries = names.zip(0..).collect();
-        Ok(Self { archive, entries, bytes_left: MAX_UNPACKED_MIB << 20, kind })
+        Ok(Self { archive, entries, limit_mib: MAX_UNPACKED_MIB, unpacked: 0, kind })
+    }
+
+    /// Allows this much to be unpacked, for a reader that uses [`Self::stream`].
+    #[must_use]
+    pub fn with_limit(self, limit_mib: usize) -> Self {
+        Self { limit_mib, ..self }
+    }
+
+    /// The names of its parts, in the archive's order.
+    pub fn parts(&self) -> Vec<String> {
+        self.archive.file_names_raw().map(|name| String::from_utf8_lossy(name).replace('\\', "/")).collect()
     }
 
     /// The failure for a sound archive that holds something else.
@@ -82,20 +94,46 @@ impl Package {
     }
 
     pub fn bytes(&mut self, part: &str) -> Result<Vec<u8>> {
+        self.read(part, |entry| {
+            let mut bytes = Vec::new();
+            entry.read_to_end(&mut bytes).map_err(|error| damaged(format!("{part}: {error}")))?;
+            Ok(bytes)
+        })
+    }
+
+    /// As [`Self::xml`], for a part too large to hold. Each element called `name` is given to `visit`, and not kept.
+    pub fn stream(
+        &mut self,
+        part: &str,
+        name: &str,
+        mut visit: impl FnMut(&Element) -> Result<()>,
+    ) -> Result<Element> {
+        self.read(part, |entry| xml::stream(entry, part, name, &mut visit))
+    }
+
+    fn read<T>(&mut self, part: &str, read: impl FnOnce(&mut dyn Read) -> Result<T>) -> Result<T> {
         let index = *self.entries.get(&key(part)).ok_or_else(|| damaged(format!("{part} is missing")))?;
         if self.archive.by_index_raw(index).is_ok_and(|entry| entry.encrypted()) {
             return Err(locked());
         }
         let entry = self.archive.by_index(index).map_err(|error| damaged(format!("{part}: {error}")))?;
-        let mut bytes = Vec::new();
-        let read = entry.take(self.bytes_left as u64 + 1).read_to_end(&mut bytes);
-        self.bytes_left = self.bytes_left.checked_sub(bytes.len()).ok_or_else(|| {
-            Failure::InvalidInput(format!(
-                "it unpacks to more than {MAX_UNPACKED_MIB} MiB of text. Split it."
-            ))
-        })?;
-        read.map_err(|error| damaged(format!("{part}: {error}")))?;
-        Ok(bytes)
+        let limit_mib = self.limit_mib;
+        let too_large =
+            || Failure::InvalidInput(format!("it unpacks to more than {limit_mib} MiB of text. Split it."));
+        let left = (limit_mib << 20).saturating_sub(self.unpacked) as u64;
+        if entry.size() > left {
+            return Err(too_large());
+        }
+        // The size that it states may be false.
+        let mut entry = entry.take(left + 1);
+        let result = read(&mut entry);
+        self.unpacked += (left + 1 - entry.limit()) as usize;
+        if entry.limit() == 0 { Err(too_large()) } else { result }
+    }
+
+    /// As [`Self::xml`], for a part in VML, in which Office leaves `<br>` unclosed.
+    pub fn vml(&mut self, part: &str) -> Result<Element> {
+        xml::parse(&String::from_utf8_lossy(&self.bytes(part)?).replace("<br>", " "), part)
     }
 
     /// The root element of `part`.

@@ -1,36 +1,42 @@
 //! The text of drawings: shapes' paragraphs, charts and SmartArt.
 
-use std::collections::BTreeMap;
+use reigner_blocks::inline::{Line, Script, Style};
+use reigner_blocks::symbols::{self, SymbolFont};
+use reigner_blocks::{link, one_line};
+use reigner_sdk::{Block, Result};
 
-use reigner_blocks::{one_line, table_row};
-use reigner_sdk::Result;
+use crate::{Element, Package, Relations, chart, math};
 
-use crate::{Element, Package, Relations, math};
-
-/// The text of one paragraph of a drawing.
-pub fn paragraph(element: &Element) -> String {
-    let mut text = String::new();
+/// The text of one paragraph of a drawing. `defaults` are the run properties that it inherits, the nearest first.
+pub fn paragraph(element: &Element, defaults: &[&Element]) -> String {
+    let mut line = Line::default();
     for child in &element.children {
         match child.name() {
-            "br" => text.push('\n'),
-            "m" => text += &math::text(child),
-            _ => {
-                let Some(run) = child.at("t") else { continue };
-                let shift = child.at("rPr").and_then(|style| style.attr("baseline")).unwrap_or("0");
-                let script =
-                    (!matches!(shift, "0" | "0%")).then_some(if shift.starts_with('-') { '_' } else { '^' });
-                append(&mut text, &run.text, script);
-            }
+            "br" => line.push("\n", Style::default()),
+            "m" => line.push(&math::text(child), Style::default()),
+            _ => push_run(&mut line, child, defaults),
         }
     }
-    tidy(&text)
+    tidy(&line.finish())
 }
 
-/// Adds `run` to `text`. The `script` mark keeps 10 with a raised 3 from reading as 103.
-pub fn append(text: &mut String, run: &str, script: Option<char>) {
-    let digit = |c: char| c.is_ascii_digit();
-    text.extend(script.filter(|_| text.ends_with(digit) && run.starts_with(digit)));
-    text.extend(run.chars().filter(|c| !matches!(c, '\u{ad}' | '\u{200b}' | '\u{feff}')));
+fn push_run(line: &mut Line, run: &Element, defaults: &[&Element]) {
+    let Some(text) = run.text_at("t") else { return };
+    let properties = || run.at("rPr").into_iter().chain(defaults.iter().copied());
+    let attribute = |name| properties().find_map(|properties| properties.attr(name));
+    let font = |name| SymbolFont::named(properties().find_map(|it| it.at(name)?.attr("typeface"))?);
+    let script = match attribute("baseline") {
+        None | Some("0" | "0%") => None,
+        Some(shift) if shift.starts_with('-') => Some(Script::Sub),
+        Some(_) => Some(Script::Super),
+    };
+    let struck = attribute("strike").is_some_and(|strike| strike != "noStrike");
+    // The font `sym` draws only the private use area.
+    let symbol_font = font("sym");
+    let draw =
+        |stored| symbol_font.filter(|_| stored >= '\u{f000}').map_or(stored, |font| font.glyph(stored));
+    let text: String = text.chars().map(draw).collect();
+    line.push(&symbols::decode(font("latin"), &text), Style { struck, hidden: false, script });
 }
 
 /// `text` with single spaces and no blank lines.
@@ -40,7 +46,27 @@ pub fn tidy(text: &str) -> String {
 
 /// All the paragraphs inside `element`, a line each.
 pub fn lines(element: &Element) -> String {
-    tidy(&element.find("p").into_iter().map(paragraph).collect::<Vec<_>>().join("\n"))
+    tidy(&element.find("p").into_iter().map(|it| paragraph(it, &[])).collect::<Vec<_>>().join("\n"))
+}
+
+/// Where the links in the text inside `element` lead.
+pub fn links(element: &Element, relations: &Relations) -> Vec<Block> {
+    let target = |run: &Element| relations.link(run.at("rPr/hlinkClick")?.relation());
+    let mut blocks = Vec::new();
+    for paragraph in element.find("p") {
+        for runs in paragraph.children.chunk_by(|a, b| target(a) == target(b)) {
+            let Some(target) = target(&runs[0]) else { continue };
+            let mut words = Line::default();
+            runs.iter().for_each(|run| push_run(&mut words, run, &[]));
+            blocks.extend(link(&words.finish(), target));
+        }
+    }
+    blocks
+}
+
+/// Whether the shape, group or frame `element` is set not to show.
+pub fn is_hidden(element: &Element) -> bool {
+    element.children.iter().take(1).filter_map(|first| first.at("cNvPr")).any(|own| own.is_set("hidden"))
 }
 
 /// The text of the chart or diagram that `pointer`, a `chart` or `relIds` element, stands for.
@@ -49,44 +75,5 @@ pub fn linked(pointer: &Element, package: &mut Package, relations: &Relations) -
         return Ok(String::new());
     };
     let root = package.xml(part)?;
-    let mut text = vec![lines(&root)];
-    let mut categories = None;
-    for series in root.find("ser") {
-        let side =
-            |names: [&str; 2]| names.iter().find_map(|name| series.at(name)).map(points).unwrap_or_default();
-        let (labels, values) = (side(["cat", "xVal"]), side(["val", "yVal"]));
-        let name = series.at("tx").and_then(|name| name.find("v").pop()).map_or("", |name| &name.text);
-        let mut places: Vec<usize> = labels.keys().chain(values.keys()).copied().collect();
-        places.sort_unstable();
-        places.dedup();
-        let row = |first: &str, cells: &BTreeMap<usize, String>| {
-            table_row(
-                [first].into_iter().chain(places.iter().map(|at| cells.get(at).map_or("", |cell| cell))),
-            )
-        };
-        let header = Some(row("", &labels));
-        if header != categories {
-            text.extend(header.clone());
-            text.push(table_row(vec!["---"; places.len() + 1]));
-            categories = header;
-        }
-        text.push(row(name, &values));
-    }
-    Ok(text.join("\n").trim().to_owned())
-}
-
-/// The values that a chart has kept from its workbook, by position.
-fn points(side: &Element) -> BTreeMap<usize, String> {
-    let mut points: BTreeMap<usize, String> = BTreeMap::new();
-    for point in side.find("pt") {
-        if let (Some(at), Some(value)) = (point.number("idx"), point.at("v")) {
-            // Office stores 4.4 as 4.4000000000000004.
-            let long =
-                value.text.parse::<f64>().ok().filter(|_| value.text.len() > 16 && value.text.contains('.'));
-            let cell = points.entry(at).or_default();
-            cell.push(' ');
-            cell.push_str(&long.map_or_else(|| value.text.clone(), |number| number.to_string()));
-        }
-    }
-    points
+    Ok(format!("{}\n{}", lines(&root), chart::tables(&root)).trim().to_owned())
 }

@@ -1,12 +1,14 @@
 //! What the loaders of zipped XML share: bounded unpacking, a tree of elements, and Office's common parts.
 
 mod archive;
+mod chart;
+pub mod embedded;
 pub mod graphics;
 pub mod math;
-
+pub mod numbers;
 mod relations;
 mod xml;
 
-pub use archive::{Package, damaged};
+pub use archive::{Package, damaged, locked};
 pub use relations::{Relations, resolve};
-pub use xml::Element;
+pub use xml::{Element, parse as parse_xml};

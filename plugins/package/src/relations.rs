@@ -7,17 +7,30 @@ use reigner_sdk::{Document, Result};
 
 use crate::{Element, Package};
 
-/// From an id to the kind and the name of a part. Links to anything outside the file are left out.
+/// What one part points to, by id.
 #[derive(Default)]
-pub struct Relations(BTreeMap<String, (String, String)>);
+pub struct Relations {
+    /// The kind and the name of each part.
+    parts: BTreeMap<String, (String, String)>,
+    /// Addresses outside the file.
+    links: BTreeMap<String, String>,
+}
 
 impl Relations {
     pub fn part(&self, id: Option<&str>) -> Option<&str> {
-        self.0.get(id?).map(|(_, part)| &**part)
+        self.parts.get(id?).map(|(_, part)| &**part)
+    }
+
+    pub fn link(&self, id: Option<&str>) -> Option<&str> {
+        self.links.get(id?).map(String::as_str)
     }
 
     pub fn of_kind(&self, wanted: &str) -> Option<&str> {
-        self.0.values().find(|(kind, _)| kind == wanted).map(|(_, part)| &**part)
+        self.all_of_kind(wanted).first().copied()
+    }
+
+    pub fn all_of_kind(&self, wanted: &str) -> Vec<&str> {
+        self.parts.values().filter(|(kind, _)| kind == wanted).map(|(_, part)| &**part).collect()
     }
 }
 
@@ -28,14 +41,22 @@ impl Package {
         if !self.has(&list) {
             return Ok(Relations::default());
         }
-        let list = self.xml(&list)?;
-        let inner = list.children.iter().filter(|link| link.attr("TargetMode") != Some("External"));
-        let read = |link: &Element| {
-            let (kind, target) = (link.attr("Type")?.rsplit('/').next()?, link.attr("Target")?);
+        let mut relations = Relations::default();
+        for link in &self.xml(&list)?.children {
+            let (Some(id), Some(kind), Some(target)) =
+                (link.attr("Id"), link.attr("Type"), link.attr("Target"))
+            else {
+                continue;
+            };
+            if link.attr("TargetMode") == Some("External") {
+                relations.links.insert(id.to_owned(), target.to_owned());
+                continue;
+            }
+            let kind = kind.rsplit('/').next().unwrap_or(kind);
             let name = if self.has(&join(part, target)) { join(part, target) } else { resolve(part, target) };
-            Some((link.attr("Id")?.to_owned(), (kind.to_owned(), name)))
-        };
-        Ok(Relations(inner.filter_map(read).collect()))
+            relations.parts.insert(id.to_owned(), (kind.to_owned(), name));
+        }
+        Ok(relations)
     }
 
     /// The main part, whose root must be called `root`, and what it points to.

@@ -3,9 +3,11 @@
 //! Entities that a document declares are never expanded or fetched.
 
 use std::collections::HashSet;
+use std::io::{BufReader, Read};
 use std::rc::Rc;
 use std::str::FromStr;
 
+use quick_xml::encoding::DecodingReader;
 use quick_xml::escape::unescape;
 use quick_xml::events::{BytesStart, Event};
 use quick_xml::{Reader, XmlVersion};
@@ -24,6 +26,8 @@ pub struct Element {
     pub children: Vec<Element>,
     /// The text directly inside.
     pub text: String,
+    /// How much of its parent's text comes before it.
+    pub offset: usize,
 }
 
 impl Element {
@@ -33,7 +37,14 @@ impl Element {
 
     pub fn attr(&self, local: &str) -> Option<&str> {
         let mut attributes = self.attributes.iter();
-        attributes.find(|(name, _)| name.rsplit(':').next() == Some(local)).map(|(_, value)| &**value)
+        let is_named =
+            |name: &str| name.strip_suffix(local).is_some_and(|rest| rest.is_empty() || rest.ends_with(':'));
+        attributes.find(|(name, _)| is_named(name)).map(|(_, value)| &**value)
+    }
+
+    /// The text directly inside the element at `path`.
+    pub fn text_at(&self, path: &str) -> Option<&str> {
+        self.at(path).map(|element| &*element.text)
     }
 
     /// The `r:id` attribute, which may stand beside a plain `id`.
@@ -87,8 +98,14 @@ impl Element {
         found
     }
 
+    /// How many elements it is, with those inside it.
+    fn size(&self) -> usize {
+        1 + self.children.iter().map(Self::size).sum::<usize>()
+    }
+
     fn adopt(&mut self, mut child: Self) {
         child.children.shrink_to_fit();
+        child.offset = self.text.len();
         if child.name() != "AlternateContent" {
             return self.children.push(child);
         }
@@ -125,32 +142,41 @@ impl Names {
         }
         attributes.shrink_to_fit();
         let name = self.share(tag.local_name().as_ref());
-        Ok(Element { name, attributes, children: Vec::new(), text: String::new() })
+        Ok(Element { name, attributes, children: Vec::new(), text: String::new(), offset: 0 })
     }
 }
 
-pub fn parse(text: &str, part: &str) -> Result<Element> {
-    let broken = |error: quick_xml::Error| damaged(format!("{part}: {error}"));
-    let past =
-        |limit: String| Failure::InvalidInput(format!("{part} in it has {limit}. Split or simplify it."));
-    let mut reader = Reader::from_str(text);
-    reader.config_mut().expand_empty_elements = true;
-    let (mut names, mut open, mut elements) = (Names::default(), Vec::new(), 0);
-    loop {
-        match (reader.read_event().map_err(broken)?, open.last_mut()) {
+/// A tree as far as its events have been read.
+struct Tree<'a> {
+    part: &'a str,
+    names: Names,
+    open: Vec<Element>,
+    /// How many elements are held.
+    count: usize,
+}
+
+impl<'a> Tree<'a> {
+    fn new(part: &'a str) -> Self {
+        Self { part, names: Names::default(), open: Vec::new(), count: 0 }
+    }
+
+    /// Takes the next event, and gives the element that it closes, if any.
+    fn accept(&mut self, event: quick_xml::Result<Event>) -> Result<Option<Element>> {
+        let part = self.part;
+        let broken = |error: quick_xml::Error| damaged(format!("{part}: {error}"));
+        let past =
+            |limit: String| Failure::InvalidInput(format!("{part} in it has {limit}. Split or simplify it."));
+        match (event.map_err(broken)?, self.open.last_mut()) {
             (Event::Start(tag), _) => {
-                elements += 1;
-                if open.len() == MAX_DEPTH {
+                self.count += 1;
+                if self.open.len() == MAX_DEPTH {
                     return Err(past(format!("elements nested more than {MAX_DEPTH} deep")));
-                } else if elements > MAX_ELEMENTS {
+                } else if self.count > MAX_ELEMENTS {
                     return Err(past(format!("more than {MAX_ELEMENTS} elements")));
                 }
-                open.push(names.element(&tag).map_err(broken)?);
+                self.open.push(self.names.element(&tag).map_err(broken)?);
             }
-            (Event::End(_), _) => match (open.pop(), open.last_mut()) {
-                (Some(closed), Some(parent)) => parent.adopt(closed),
-                (root, _) => return Ok(root.unwrap_or_default()),
-            },
+            (Event::End(_), _) => return Ok(Some(self.open.pop().unwrap_or_default())),
             (Event::Text(text), Some(parent)) => parent.text.push_str(&text),
             (Event::CData(text), Some(parent)) => parent.text.push_str(&text),
             (Event::GeneralRef(name), Some(parent)) => {
@@ -159,6 +185,46 @@ pub fn parse(text: &str, part: &str) -> Result<Element> {
             }
             (Event::Eof, _) => return Err(damaged(format!("{part} is cut short"))),
             _ => {}
+        }
+        Ok(None)
+    }
+}
+
+/// The root element of `text`. `part` names it in messages.
+pub fn parse(text: &str, part: &str) -> Result<Element> {
+    let mut reader = Reader::from_str(text);
+    reader.config_mut().expand_empty_elements = true;
+    let mut tree = Tree::new(part);
+    loop {
+        let Some(closed) = tree.accept(reader.read_event())? else { continue };
+        match tree.open.last_mut() {
+            Some(parent) => parent.adopt(closed),
+            None => return Ok(closed),
+        }
+    }
+}
+
+/// As [`parse`], but each element called `name` is given to `visit` and left out of the tree.
+pub fn stream(
+    bytes: impl Read,
+    part: &str,
+    name: &str,
+    visit: &mut dyn FnMut(&Element) -> Result<()>,
+) -> Result<Element> {
+    let mut reader = Reader::from_reader(DecodingReader::new(BufReader::new(bytes)));
+    reader.config_mut().expand_empty_elements = true;
+    let mut tree = Tree::new(part);
+    let mut buffer = Vec::new();
+    loop {
+        buffer.clear();
+        let Some(closed) = tree.accept(reader.read_event_into(&mut buffer))? else { continue };
+        match tree.open.last_mut() {
+            Some(_) if closed.name() == name => {
+                visit(&closed)?;
+                tree.count -= closed.size();
+            }
+            Some(parent) => parent.adopt(closed),
+            None => return Ok(closed),
         }
     }
 }

@@ -1,12 +1,19 @@
 //! The loader for PowerPoint presentations. A block's page is its slide's place in the show.
 
+mod comments;
+mod layout;
 mod slide;
+mod text;
 
 use std::collections::HashSet;
 
-use reigner_blocks::Builder;
-use reigner_package::{Package, damaged};
-use reigner_sdk::{Block, Document, Failure, Loader, Result, Source};
+use reigner_blocks::{Builder, hidden};
+use reigner_package::{Package, damaged, embedded};
+use reigner_sdk::{Block, Children, Container, Document, Failure, Loader, Result, Source};
+
+use crate::comments::Authors;
+use crate::layout::Layouts;
+use crate::slide::{Reader, Slide};
 
 struct Pptx;
 
@@ -17,24 +24,25 @@ impl Loader for Pptx {
         let mut package = Package::open(bytes, "a PowerPoint presentation")?;
         let (root, relations) = package.main("presentation")?;
         let entries = root.at("sldIdLst").map(|list| list.find("sldId")).unwrap_or_default();
-        let (mut document, mut footers, mut pictures) = (Document::default(), HashSet::new(), Vec::new());
+        let size = root.at("sldSz").and_then(|size| size.number("cx").zip(size.number("cy")));
+        let authors = Authors::read(&mut package, &relations)?;
+        let mut layouts = Layouts::default();
+        let mut document = Document::default();
+        let mut footers = HashSet::new();
+        let mut pictures = Vec::new();
         for (number, entry) in (1u32..).zip(&entries) {
             let part = relations
                 .part(entry.relation())
                 .ok_or_else(|| damaged(format!("slide {number} is missing")))?;
-            let slide = slide::read(&mut package, part)?;
-            if slide.has_picture && slide.title.is_empty() && slide.texts.is_empty() {
+            let relations = &package.relations(part)?;
+            let layout = &*layouts.of(&mut package, relations)?;
+            let mut slide = Reader { package: &mut package, relations, layout, size }.read(part)?;
+            if slide.has_picture && slide.title.is_empty() && slide.body.is_empty() {
                 pictures.push(number);
             }
-            let mut builder = Builder::default();
-            builder.enter(1, &slide.title);
-            let title = (!slide.title.is_empty()).then(|| format!("# {}", slide.title));
-            let notes = (!slide.notes.is_empty()).then(|| format!("Speaker notes: {}", slide.notes));
-            let new_footers = slide.footers.into_iter().filter(|footer| footers.insert(footer.clone()));
-            for text in title.into_iter().chain(slide.texts).chain(new_footers).chain(notes) {
-                builder.push(Block { page: Some(number), ..Block::new(text) }.at("slide", number));
-            }
-            let read = builder.finish();
+            slide.footers.retain(|footer| !footers.contains(footer));
+            footers.extend(slide.footers.iter().filter(|_| !slide.is_hidden).cloned());
+            let read = write(slide, authors.comments(&mut package, relations)?, number);
             document.title = document.title.or(read.title);
             document.blocks.extend(read.blocks);
         }
@@ -60,4 +68,33 @@ impl Loader for Pptx {
     }
 }
 
+impl Container for Pptx {
+    fn children(_: &Source, bytes: Vec<u8>) -> Result<Children> {
+        embedded::children(bytes)
+    }
+}
+
 reigner_sdk::export_loader!(Pptx);
+reigner_sdk::export_container!(Pptx);
+
+/// One slide as a section.
+fn write(slide: Slide, comments: Vec<Block>, number: u32) -> Document {
+    let title = match slide.title.as_str() {
+        "" if slide.is_hidden => "(hidden slide)".to_owned(),
+        title if slide.is_hidden => format!("{} (hidden slide)", hidden(title)),
+        title => title.to_owned(),
+    };
+    let heading = (!title.is_empty()).then(|| Block::new(format!("# {title}")));
+    let notes = (!slide.notes.is_empty()).then(|| Block::new(format!("Speaker notes: {}", slide.notes)));
+    let footers = slide.footers.into_iter().map(Block::new);
+    let rest = slide.body.into_iter().chain(footers).chain(notes).chain(slide.links).chain(comments);
+    let rest = rest.map(|block| if slide.is_hidden { slide::hide(block) } else { block });
+
+    let mut builder = Builder::default();
+    builder.enter(1, &slide.title);
+    for block in heading.into_iter().chain(rest) {
+        builder.push(Block { page: Some(number), ..block }.at("slide", number));
+    }
+    let read = builder.finish();
+    Document { title: read.title.filter(|_| !slide.is_hidden), ..read }
+}

@@ -1,123 +1,113 @@
-//! The text of one slide, with its shapes in the order that a screen reader takes them.
+//! The text of one slide, with its shapes in the order in which a person reads them.
 
-use reigner_blocks::{Cell, numerals, one_line};
+use reigner_blocks::reading_order::{self, Frame};
+use reigner_blocks::{hidden_markdown, one_line};
 use reigner_package::{Element, Package, Relations, graphics};
-use reigner_sdk::Result;
+use reigner_sdk::{Block, Result};
 
-const LEVELS: usize = 9;
+use crate::layout::{self, Layout, role};
+use crate::text;
 
 #[derive(Default)]
 pub struct Slide {
     pub title: String,
-    pub texts: Vec<String>,
+    pub body: Vec<Block>,
     pub footers: Vec<String>,
+    pub links: Vec<Block>,
     pub notes: String,
     pub has_picture: bool,
+    /// The show passes over it.
+    pub is_hidden: bool,
 }
 
-pub fn read(package: &mut Package, part: &str) -> Result<Slide> {
-    let (root, relations) = (package.xml(part)?, package.relations(part)?);
-    let mut slide = Slide { has_picture: !root.find("blip").is_empty(), ..Slide::default() };
-    slide.add(&root, package, &relations)?;
-    slide.texts.retain(|text| !text.is_empty());
-    let notes = package.optional(&relations, "notesSlide")?;
-    let shapes =
-        notes.find("sp").into_iter().filter(|shape| matches!(role(shape), None | Some("body" | "obj")));
-    slide.notes = shapes.map(text).collect::<Vec<_>>().join("\n").trim().to_owned();
-    Ok(slide)
+pub struct Reader<'a> {
+    pub package: &'a mut Package,
+    pub relations: &'a Relations,
+    pub layout: &'a Layout,
+    /// The width and the height of every slide.
+    pub size: Option<(i64, i64)>,
 }
 
-impl Slide {
-    fn add(&mut self, element: &Element, package: &mut Package, relations: &Relations) -> Result<()> {
-        if element
-            .children
-            .first()
-            .and_then(|first| first.at("cNvPr"))
-            .is_some_and(|own| own.is_set("hidden"))
-        {
-            return Ok(());
-        }
-        match element.name() {
-            "sp" => match role(element) {
-                Some("title" | "ctrTitle") if self.title.is_empty() => {
-                    self.title = one_line(&graphics::lines(element))
-                }
-                Some("sldNum") => {}
-                Some("ftr" | "hdr" | "dt") => self.footers.push(text(element)),
-                _ => self.texts.push(text(element)),
-            },
-            "tbl" => self.texts.push(table(element)?),
-            "chart" | "relIds" => self.texts.push(graphics::linked(element, package, relations)?),
-            _ => element.children.iter().try_for_each(|child| self.add(child, package, relations))?,
-        }
-        Ok(())
-    }
-}
-
-/// The kind of placeholder that `shape` fills.
-fn role(shape: &Element) -> Option<&str> {
-    shape.at("nvSpPr/nvPr/ph").map(|placeholder| placeholder.attr("type").unwrap_or("obj"))
-}
-
-fn text(shape: &Element) -> String {
-    let mut counts: [Option<(&str, usize)>; LEVELS] = [None; LEVELS];
-    let mut lines = Vec::new();
-    for paragraph in shape.find("p") {
-        let text = graphics::paragraph(paragraph);
-        if text.is_empty() {
-            continue;
-        }
-        let depth = paragraph.at("pPr").and_then(|style| style.number("lvl")).unwrap_or(0).min(LEVELS - 1);
-        let styles = [paragraph.at("pPr"), shape.at(&format!("txBody/lstStyle/lvl{}pPr", depth + 1))];
-        let mut properties = styles.into_iter().flatten().flat_map(|style| &style.children);
-        let bullet =
-            properties.find(|rule| matches!(rule.name(), "buNone" | "buAutoNum" | "buChar" | "buBlip"));
-        let last = counts[depth];
-        counts[depth..].fill(None);
-        let marker = match bullet {
-            Some(rule) if rule.name() == "buAutoNum" => {
-                let scheme = rule.attr("type").unwrap_or_default();
-                let next = last.filter(|(last, _)| *last == scheme).map(|(_, last)| last.saturating_add(1));
-                let number = next.or(rule.number("startAt")).unwrap_or(1);
-                counts[depth] = Some((scheme, number));
-                label(number, scheme)
-            }
-            Some(rule) if rule.name() != "buNone" => "- ".to_owned(),
-            None if role(shape) == Some("obj") => "- ".to_owned(),
-            _ => String::new(),
+impl Reader<'_> {
+    pub fn read(&mut self, part: &str) -> Result<Slide> {
+        let root = self.package.xml(part)?;
+        let mut slide = Slide {
+            has_picture: !root.find("blip").is_empty(),
+            is_hidden: matches!(root.attr("show"), Some("0" | "false")),
+            ..Slide::default()
         };
-        lines.push(format!("{}{marker}{text}", "  ".repeat(depth)));
+        // People park shapes beside the slide, where the show leaves them out.
+        let size = self.size;
+        let is_outside = |frame: Frame| {
+            let is_beyond = |(width, height)| frame.left >= width || frame.top >= height;
+            frame.right < 0 || frame.bottom < 0 || size.is_some_and(is_beyond)
+        };
+        slide.body = self.group(layout::shapes(&root), &is_outside, &mut slide)?;
+        let notes = self.package.optional(self.relations, "notesSlide")?;
+        let shapes =
+            notes.find("sp").into_iter().filter(|shape| matches!(role(shape), None | Some("body" | "obj")));
+        slide.notes = shapes.map(|it| text::shape(it, &[])).collect::<Vec<_>>().join("\n").trim().to_owned();
+        Ok(slide)
     }
-    lines.join("\n")
+
+    /// The blocks of `shapes`. A title and footers go straight to `slide`.
+    fn group<'e>(
+        &mut self,
+        shapes: impl Iterator<Item = &'e Element>,
+        is_outside: &dyn Fn(Frame) -> bool,
+        slide: &mut Slide,
+    ) -> Result<Vec<Block>> {
+        let mut read: Vec<(Option<Frame>, Vec<Block>)> = Vec::new();
+        for shape in shapes {
+            let inherited = self.layout.inherited(shape);
+            let frame = [shape].into_iter().chain(inherited.iter().copied()).find_map(layout::frame);
+            let mut blocks = if graphics::is_hidden(shape) || frame.is_some_and(is_outside) {
+                let mut unshown = Slide::default();
+                let blocks = self.shape(shape, &inherited, &mut unshown)?;
+                let others = [unshown.title].into_iter().chain(unshown.footers).map(Block::new);
+                others.chain(blocks).map(hide).collect()
+            } else {
+                self.shape(shape, &inherited, slide)?
+            };
+            blocks.retain(|block| !block.text.is_empty());
+            if !blocks.is_empty() {
+                read.push((frame, blocks));
+            }
+        }
+        let (mut placed, unplaced): (Vec<_>, Vec<_>) =
+            read.into_iter().partition(|(frame, _)| frame.is_some());
+        let order =
+            reading_order::sort(placed.iter().map(|(frame, it)| (frame.unwrap_or_default(), &*it[0].text)));
+        let in_order = order.into_iter().flat_map(|at| std::mem::take(&mut placed[at].1));
+        Ok(in_order.chain(unplaced.into_iter().flat_map(|(_, blocks)| blocks)).collect())
+    }
+
+    fn shape(&mut self, shape: &Element, inherited: &[&Element], slide: &mut Slide) -> Result<Vec<Block>> {
+        if matches!(shape.name(), "sp" | "tbl") {
+            slide.links.extend(graphics::links(shape, self.relations));
+        }
+        let text = match shape.name() {
+            "sp" => match role(shape) {
+                Some("title" | "ctrTitle") if slide.title.is_empty() => {
+                    slide.title = one_line(&graphics::lines(shape));
+                    String::new()
+                }
+                Some("sldNum") => String::new(),
+                Some("ftr" | "hdr" | "dt") => {
+                    slide.footers.push(text::shape(shape, inherited));
+                    String::new()
+                }
+                _ => text::shape(shape, inherited),
+            },
+            "tbl" => return text::table(shape),
+            "chart" | "relIds" => graphics::linked(shape, self.package, self.relations)?,
+            // A group's shapes have coordinates of their own.
+            _ => return self.group(shape.children.iter(), &|_| false, slide),
+        };
+        Ok(vec![Block::new(text)])
+    }
 }
 
-/// `number` in a `scheme` such as `alphaLcParenR`.
-fn label(number: usize, scheme: &str) -> String {
-    let formats = [
-        ("alphaLc", "lowerLetter"),
-        ("alphaUc", "upperLetter"),
-        ("romanLc", "lowerRoman"),
-        ("romanUc", "upperRoman"),
-    ];
-    let format =
-        formats.iter().find(|(start, _)| scheme.starts_with(start)).map_or("decimal", |(_, format)| format);
-    let number = numerals::write(number, format);
-    match scheme {
-        _ if scheme.ends_with("ParenBoth") => format!("({number}) "),
-        _ if scheme.ends_with("ParenR") => format!("{number}) "),
-        _ if scheme.ends_with("Plain") => format!("{number} "),
-        _ => format!("{number}. "),
-    }
-}
-
-fn table(element: &Element) -> Result<String> {
-    let cell = |cell: &Element| Cell {
-        text: graphics::lines(cell),
-        columns: cell.number("gridSpan").unwrap_or(1),
-        rows: cell.number("rowSpan").unwrap_or(1),
-    };
-    let is_shown = |cell: &&Element| !cell.is_set("hMerge") && !cell.is_set("vMerge");
-    reigner_blocks::table(
-        element.all("tr").map(|row| row.all("tc").filter(is_shown).map(cell).collect()).collect(),
-    )
+pub fn hide(block: Block) -> Block {
+    Block { text: hidden_markdown(&block.text), ..block }
 }

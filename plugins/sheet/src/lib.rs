@@ -1,14 +1,12 @@
 //! The loader for Excel workbooks. Each sheet is a section, and cells read as the sheet displays them.
 
-mod biff;
-mod display;
+mod style;
 mod xls;
 mod xlsx;
 
-use std::fmt::Display;
-
-use reigner_blocks::{Budget, Builder};
-use reigner_sdk::{Document, Failure, Loader, Result, Source};
+use reigner_blocks::{Budget, Builder, Sheet, is_html};
+use reigner_package::embedded;
+use reigner_sdk::{Children, Container, Document, Failure, Loader, Result, Source};
 
 const COMPOUND_FILE: &[u8] = b"\xd0\xcf\x11\xe0";
 
@@ -21,17 +19,17 @@ struct Book {
 }
 
 impl Book {
-    fn add(
-        &mut self,
-        entry: &calamine::Sheet,
-        mut sheet: reigner_blocks::Sheet,
-        merged: &[calamine::Dimensions],
-    ) -> Result<()> {
-        sheet.is_hidden = entry.visible != calamine::SheetVisible::Visible;
-        let area = |&calamine::Dimensions { start: (top, left), end: (bottom, right) }| {
-            reigner_blocks::Area { top, left, bottom, right }
-        };
-        sheet.merged = merged.iter().map(area).collect();
+    /// `uncalculated` has the row of each formula that shows itself for want of a value.
+    fn add(&mut self, sheet: Sheet, uncalculated: &[u32]) -> Result<()> {
+        if let Some(first) = uncalculated.first() {
+            self.warnings.push(format!(
+                "sheet `{}` has formulas with no saved value ({}, the first in row {}), so the formulas are shown. \
+                 Open the workbook in Excel and save it to calculate them.",
+                sheet.name,
+                uncalculated.len(),
+                u64::from(*first) + 1
+            ));
+        }
         sheet.write(&mut self.builder, &mut self.budget)
     }
 }
@@ -46,11 +44,13 @@ impl Loader for Workbook {
         if bytes.starts_with(COMPOUND_FILE) {
             xls::read(&bytes, &mut book)?;
         } else if bytes.starts_with(b"PK") {
-            xlsx::read(&bytes, &mut book)?;
+            xlsx::read(bytes, &mut book)?;
+        } else if is_html(&bytes) {
+            return Ok(Document::read_as("html"));
         } else {
             return Err(Failure::InvalidInput(
-                "it is damaged, or is not an Excel workbook. If it is an HTML or CSV export, give it that \
-                 extension. Otherwise open it and save it as .xlsx."
+                "it is damaged, or is not an Excel workbook. If it is a CSV export, give it that extension. \
+                 Otherwise open it and save it as .xlsx."
                     .to_owned(),
             ));
         }
@@ -59,14 +59,11 @@ impl Loader for Workbook {
     }
 }
 
+impl Container for Workbook {
+    fn children(_: &Source, bytes: Vec<u8>) -> Result<Children> {
+        embedded::children(bytes)
+    }
+}
+
 reigner_sdk::export_loader!(Workbook);
-
-fn damaged(cause: impl Display) -> Failure {
-    Failure::InvalidInput(format!("the workbook is damaged ({cause}). Open it and save it again as .xlsx."))
-}
-
-fn locked() -> Failure {
-    Failure::InvalidInput(
-        "it is encrypted and needs a password. Save a copy without the password.".to_owned(),
-    )
-}
+reigner_sdk::export_container!(Workbook);

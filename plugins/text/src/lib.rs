@@ -1,8 +1,9 @@
-//! The loader for Markdown and plain text. Blocks are the file's own lines, unchanged.
+//! The loader for Markdown and plain text. Blocks are the file's own lines.
 
 mod front_matter;
 mod lines;
 mod markdown;
+mod marks;
 #[cfg(test)]
 mod tests;
 

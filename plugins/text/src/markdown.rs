@@ -8,11 +8,12 @@ use reigner_sdk::{Document, Object, Value};
 
 use crate::front_matter::{self, FrontMatter};
 use crate::lines::Lines;
+use crate::marks;
 
 /// The parser's tree can be tens of times the size of its text, so it is given this much at a time.
 const WINDOW_BYTES: usize = 1 << 20;
 
-/// A heading or a code block that is inside no other block.
+/// A heading, a code block or an HTML comment that is inside no other block.
 #[derive(Debug, PartialEq)]
 struct Landmark {
     range: Range<usize>,
@@ -51,7 +52,8 @@ pub fn read(text: &str) -> Document {
         }
         _ => {}
     });
-    let document = lines.finish();
+    let mut document = lines.finish();
+    document.blocks.iter_mut().for_each(|block| marks::rewrite(&mut block.text));
     Document { title: title(&meta).or(document.title), meta, ..document }
 }
 
@@ -98,7 +100,8 @@ fn parse(text: &str, part: Range<usize>) -> Window {
                 window.landmarks.push(Landmark { range, heading: Some((level as usize, words)) });
             }
             Event::Start(tag) => {
-                if depth == 0 && matches!(tag, Tag::CodeBlock(_)) {
+                let is_comment = tag == Tag::HtmlBlock && text[range.clone()].starts_with("<!--");
+                if depth == 0 && (is_comment || matches!(tag, Tag::CodeBlock(_))) {
                     window.landmarks.push(Landmark { range, heading: None });
                 }
                 depth += 1;
@@ -164,7 +167,7 @@ mod tests {
         ];
         let text = parts.concat().repeat(2);
         let whole = parse(&text, 0..text.len()).landmarks;
-        assert_eq!(whole.len(), 8);
+        assert_eq!(whole.len(), 10);
         for window_bytes in 40..400 {
             let mut found = Vec::new();
             for_each_landmark(&text, 0, window_bytes, |landmark| found.push(landmark));

@@ -100,6 +100,8 @@ impl Sheet {
         if !context.is_empty() {
             subject += &format!(" ({})", context.join(": "));
         }
+        // Excel starts a note with its author's name.
+        let text = author.and_then(|author| text.strip_prefix(author)?.strip_prefix(':')).unwrap_or(text);
         if !text.trim().is_empty() {
             self.annotations.push(comment(Some(&subject), author, text).at("row", u64::from(place.0) + 1));
         }
@@ -191,6 +193,7 @@ impl Sheet {
 
 /// Puts each text box before the table that it lies above or beside, where the host looks for a table's scale.
 fn with_text_boxes(writer: Writer, mut text_boxes: Vec<(Place, String)>) -> Vec<Block> {
+    text_boxes.retain(|(_, text)| !text.trim().is_empty());
     text_boxes.sort_by_key(|(place, _)| *place);
     let mut before: BTreeMap<usize, Vec<Block>> = BTreeMap::new();
     for ((row, column), text) in text_boxes {

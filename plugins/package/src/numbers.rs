@@ -1,25 +1,40 @@
-//! Writes a cell's value as its number format displays it.
+//! Writes a number as its format displays it, in a cell or a chart.
 
-use calamine::Data;
 use ssfmt::{DateSystem, FormatOptions, NumberFormat};
 
-/// A workbook's number formats, by the index of the cell style.
-pub struct Formats {
-    styles: Vec<Option<Format>>,
-    options: FormatOptions,
-}
-
-struct Format {
-    parsed: NumberFormat,
+/// By default, the format General.
+#[derive(Default)]
+pub struct Format {
+    parsed: Option<NumberFormat>,
     /// It shows thousands or millions, as `#,##0,` does.
     is_scaled: bool,
+    /// It is `;;;`, which people use to hide a cell.
+    pub shows_nothing: bool,
 }
 
 impl Format {
-    fn parse(code: &str) -> Option<Self> {
+    /// The format with this `code`, or else the built-in one with this `id`.
+    pub fn new(id: Option<u32>, code: Option<&str>) -> Self {
+        let Some(code) = format_code(id.unwrap_or(0), code) else { return Self::default() };
         let is_digit = |c| "0#?".contains(c);
         let scales = |(at, _)| code[..at].ends_with(is_digit) && !code[at + 1..].starts_with(is_digit);
-        Some(Self { parsed: NumberFormat::parse(code).ok()?, is_scaled: code.match_indices(',').any(scales) })
+        Self {
+            parsed: NumberFormat::parse(code).ok(),
+            is_scaled: code.match_indices(',').any(scales),
+            shows_nothing: code == ";;;",
+        }
+    }
+
+    /// `is_1904` says whether the file counts its dates from that year.
+    pub fn show(&self, number: f64, is_1904: bool) -> String {
+        let date_system = if is_1904 { DateSystem::Date1904 } else { DateSystem::Date1900 };
+        let shown = self.parsed.as_ref().and_then(|parsed| {
+            parsed
+                .try_format(self.nudge(number), &FormatOptions { date_system, ..FormatOptions::default() })
+                .ok()
+        });
+        // A format can hide a value, or fail to show it.
+        shown.filter(|text| !text.trim().is_empty()).unwrap_or_else(|| general(number))
     }
 
     /// Excel rounds a half away from zero, in decimal. ssfmt rounds the binary value, which for 1.005 is just
@@ -30,30 +45,6 @@ impl Format {
             return number;
         }
         number.abs().next_up().next_up().copysign(number)
-    }
-}
-
-impl Formats {
-    /// `styles` gives each style's format id, and its code if the workbook has one.
-    pub fn new<'a>(styles: impl Iterator<Item = (u32, Option<&'a str>)>, is_1904: bool) -> Self {
-        let styles = styles.map(|(id, code)| Format::parse(format_code(id, code)?)).collect();
-        let date_system = if is_1904 { DateSystem::Date1904 } else { DateSystem::Date1900 };
-        Self { styles, options: FormatOptions { date_system, ..FormatOptions::default() } }
-    }
-
-    pub fn show(&self, value: &Data, style: usize) -> String {
-        let number = match value {
-            Data::Float(number) => *number,
-            Data::Int(number) => *number as f64,
-            Data::DateTime(date) => date.as_f64(),
-            Data::Bool(truth) => return truth.to_string().to_uppercase(),
-            other => return other.to_string(),
-        };
-        let format = self.styles.get(style).and_then(Option::as_ref);
-        let shown =
-            format.and_then(|format| format.parsed.try_format(format.nudge(number), &self.options).ok());
-        // A format can hide a value, or fail to show it.
-        shown.filter(|text| !text.trim().is_empty()).unwrap_or_else(|| general(number))
     }
 }
 
@@ -89,8 +80,7 @@ mod tests {
 
     #[track_caller]
     fn check(number: f64, code: &str, expected: &str) {
-        let formats = Formats::new([(164, Some(code))].into_iter(), false);
-        assert_eq!(formats.show(&Data::Float(number), 0), expected, "{number} as {code}");
+        assert_eq!(Format::new(None, Some(code)).show(number, false), expected, "{number} as {code}");
     }
 
     #[test]
