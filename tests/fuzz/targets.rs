@@ -10,7 +10,7 @@ use reigner_checker::figure::{Spacing, figures};
 use reigner_core::config::Provider;
 use reigner_core::document::Block;
 use reigner_core::event::EventKind;
-use reigner_core::evidence::{Content, Exhibit, Original};
+use reigner_core::evidence::{Content, Evidence, Exhibit, Original};
 use reigner_core::manifest::Manifest;
 use reigner_core::model::Request;
 use reigner_core::source_map::SourceMap;
@@ -72,7 +72,17 @@ fn citations(data: &[u8]) {
     if let Ok(checked) = ledger.check_citation(&args, Some(&exhibit)) {
         ledger.observe(&EventKind::Citation(checked.into_parts().0), |_| false);
     }
-    assert!(ledger.check_answer(answer).findings.iter().all(|finding| !finding.text.is_empty()));
+    assert!(
+        ledger.check_answer(answer, &Only(exhibit)).findings.iter().all(|finding| !finding.text.is_empty())
+    );
+}
+
+struct Only(Exhibit);
+
+impl Evidence for Only {
+    fn exhibit(&self, _: &str) -> Result<Option<Exhibit>, reigner_core::Failure> {
+        Ok(Some(self.0.clone()))
+    }
 }
 
 fn calculate(data: &[u8]) {

@@ -68,6 +68,7 @@ pub enum Outcome {
 pub struct Agent {
     pub(crate) model: Arc<dyn Model>,
     pub(crate) oracle: Option<Arc<dyn Model>>,
+    pub(crate) reviewer: Option<Arc<dyn Model>>,
     pub(crate) system: String,
     pub(crate) toolbox: Toolbox,
     pub(crate) hooks: Hooks,
@@ -91,6 +92,7 @@ impl Agent {
             revision: Box::new(|_| Some(String::new())),
             model,
             oracle,
+            reviewer: None,
             sources: Sources(evidence),
             settings,
             role,
@@ -102,6 +104,17 @@ impl Agent {
     #[must_use]
     pub fn with_revision(self, revision: impl Fn(u32) -> Option<String> + Send + Sync + 'static) -> Self {
         Self { revision: Box::new(revision), ..self }
+    }
+
+    /// Has `reviewer` read each claim that has no figure beside its quote.
+    #[must_use]
+    pub fn with_reviewer(self, reviewer: Option<Arc<dyn Model>>) -> Self {
+        Self { reviewer, ..self }
+    }
+
+    /// The documents that citations may name.
+    pub fn evidence(&self) -> &dyn Evidence {
+        &self.sources
     }
 
     /// Every tool, in the order that the model sees them.

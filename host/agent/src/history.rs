@@ -105,7 +105,8 @@ impl History {
                 self.question = self.messages.len() - 1;
             }
             EventKind::Steering { message, .. } => self.start(Message::User(message.clone())),
-            EventKind::ToolCall { name, args, call_id } => {
+            // The model sees only the call that it made, and not those that the host made for it.
+            EventKind::ToolCall { name, args, call_id } if event.details.within.is_none() => {
                 self.add_call(
                     event.turn,
                     ToolCall { id: call_id.clone(), name: name.clone(), args: args.clone() },

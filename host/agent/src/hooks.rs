@@ -4,8 +4,9 @@ use std::sync::Arc;
 
 use reigner_core::Failure;
 use reigner_core::event::{Citation, Event};
+use reigner_core::finding::{Finding, FindingKind};
 use reigner_core::hook::{Hook, Point};
-use reigner_core::tool::{CallContext, Window};
+use reigner_core::tool::{CITE_TOOL, CallContext, Window};
 use serde_json::{Value, json};
 
 use crate::windows::Contexts;
@@ -87,17 +88,78 @@ impl Hooks {
         mut citation: Citation,
         context: &CallContext,
     ) -> Result<Citation, HookError> {
+        let quote = std::mem::take(&mut citation.quote);
+        (citation.value, citation.quote) = self.show_cited(citation.value.take(), &quote, context).await?;
+        // What a hook hid of the quote must not come back as the words of its cell.
+        let is_hidden = |part: &str| quote.contains(part) && !citation.quote.contains(part);
+        let cell = citation.cell.take();
+        citation.cell = cell.filter(|cell| !cell.text.split("; ").chain(cell.row.split(' ')).any(is_hidden));
+        if let Some(cell) = &mut citation.cell
+            && !self.show_lines(cell.words_mut().collect(), context).await?
+        {
+            citation.cell = None;
+        }
+        self.drop_unseen_words(&mut citation);
+        Ok(citation)
+    }
+
+    async fn show_cited(
+        &self,
+        value: Value,
+        quote: &str,
+        context: &CallContext,
+    ) -> Result<(Value, String), HookError> {
         let merge = |shown: &mut Value, new: Value| {
             let (value, quote) = new.get("value").zip(new["quote"].as_str()).ok_or("`{value, quote}`")?;
             *shown = json!({ "value": value, "quote": quote });
             Ok(())
         };
-        let shown = json!({ "value": citation.value, "quote": citation.quote });
+        let shown = json!({ "value": value, "quote": quote });
         let mut shown = self.transform(Point::OnCitation, shown, context, merge).await?;
-        citation.quote = shown["quote"].as_str().unwrap_or_default().to_owned();
-        citation.value = shown["value"].take();
-        self.drop_unseen_words(&mut citation);
-        Ok(citation)
+        Ok((shown["value"].take(), shown["quote"].as_str().unwrap_or_default().to_owned()))
+    }
+
+    /// Shows a document's words to `on_citation` as the lines of a quote, and changes them as it does. Returns false if
+    /// it changed how many lines there are, so that they cannot be told apart.
+    async fn show_lines(&self, lines: Vec<&mut String>, context: &CallContext) -> Result<bool, HookError> {
+        let quote = lines.iter().map(|line| line.replace('\n', " ")).collect::<Vec<_>>().join("\n");
+        let (_, shown) = self.show_cited("".into(), &quote, context).await?;
+        let are_all_there = shown.split('\n').count() == lines.len();
+        lines.into_iter().zip(shown.split('\n')).for_each(|(line, shown)| shown.clone_into(line));
+        Ok(are_all_there)
+    }
+
+    /// Whether some hook may hide a document's words.
+    pub fn may_hide_sources(&self) -> bool {
+        self.any_at(Point::AfterToolCall) || self.any_at(Point::OnCitation)
+    }
+
+    /// The reasons of findings have a document's words, so they pass the hooks as a refused citation and a quote would.
+    pub async fn on_findings(
+        &self,
+        findings: &mut [Finding],
+        context: &CallContext,
+    ) -> Result<(), HookError> {
+        const HIDDEN: &str = "it does not match its source";
+        let mut findings: Vec<&mut Finding> =
+            findings.iter_mut().filter(|it| it.kind != FindingKind::Uncited).collect();
+        if findings.is_empty() || !self.may_hide_sources() {
+            return Ok(());
+        }
+        let reasons: Vec<&str> = findings.iter().map(|finding| finding.reason.as_str()).collect();
+        let call = json!({
+            "id": "check", "name": CITE_TOOL, "args": {}, "result": { "ok": false, "reasons": reasons },
+            "truncated": false, "cached": false, "duration_ms": 0,
+        });
+        let (shown, _) = self.after_tool_call(call, Vec::new(), context).await?;
+        for (at, finding) in findings.iter_mut().enumerate() {
+            shown["reasons"][at].as_str().unwrap_or(HIDDEN).clone_into(&mut finding.reason);
+        }
+        if !self.show_lines(findings.iter_mut().map(|finding| &mut finding.reason).collect(), context).await?
+        {
+            findings.iter_mut().for_each(|finding| HIDDEN.clone_into(&mut finding.reason));
+        }
+        Ok(())
     }
 
     /// The headings in an origin are the document's words too, and `on_citation` has no way to mask them.

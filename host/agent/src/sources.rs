@@ -3,9 +3,9 @@
 use std::sync::Arc;
 
 use reigner_checker::{Refusal, brief};
-use reigner_core::Input;
 use reigner_core::event::Unread;
 use reigner_core::evidence::{Evidence, Exhibit};
+use reigner_core::{Failure, Input};
 
 pub(crate) struct Sources(pub Vec<Arc<dyn Evidence>>);
 
@@ -33,12 +33,22 @@ impl Sources {
             format!("the source {} does not exist; {fix}", brief(source))
         })).about(Input::Source))
     }
+}
 
-    pub fn digest(&self, source: &str) -> Option<String> {
+impl Evidence for Sources {
+    fn exhibit(&self, source: &str) -> Result<Option<Exhibit>, Failure> {
+        Ok(self.get(source))
+    }
+
+    fn digest(&self, source: &str) -> Option<String> {
         self.0.iter().find_map(|store| store.digest(source))
     }
 
-    pub fn unread(&self) -> Option<Unread> {
+    fn documents(&self) -> Vec<String> {
+        self.0.iter().flat_map(|store| store.documents()).collect()
+    }
+
+    fn unread(&self) -> Option<Unread> {
         let each = self.0.iter().filter_map(|store| store.unread());
         each.reduce(|a, b| Unread { files: a.files + b.files, pages: a.pages + b.pages })
     }

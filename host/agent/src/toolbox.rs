@@ -4,7 +4,7 @@ use std::sync::{Arc, OnceLock};
 
 use jsonschema::error::ValidationErrorKind;
 use jsonschema::{ValidationError, Validator};
-use reigner_checker::{calculate_spec, register_citation_spec};
+use reigner_checker::{SUBMIT_TOOL, calculate_spec, register_citation_spec, submit_answer_spec};
 use reigner_core::config::ConfigError;
 use reigner_core::suggest::nearest;
 use reigner_core::tool::{CITE_TOOL, Profile, Tool, ToolSpec};
@@ -21,11 +21,13 @@ pub(crate) enum LoopTool {
     Clarify,
     Stop,
     Cite,
+    Submit,
     Escalate,
 }
 
 impl LoopTool {
-    pub const ALL: [Self; 5] = [Self::SaveNote, Self::Clarify, Self::Stop, Self::Cite, Self::Escalate];
+    pub const ALL: [Self; 6] =
+        [Self::SaveNote, Self::Clarify, Self::Stop, Self::Cite, Self::Submit, Self::Escalate];
 
     pub fn name(self) -> &'static str {
         match self {
@@ -33,6 +35,7 @@ impl LoopTool {
             Self::Clarify => "request_clarification",
             Self::Stop => "stop",
             Self::Cite => CITE_TOOL,
+            Self::Submit => SUBMIT_TOOL,
             Self::Escalate => "escalate_to_oracle",
         }
     }
@@ -45,6 +48,7 @@ impl LoopTool {
         let text = json!({ "type": "string" });
         let (description, properties) = match self {
             Self::Cite => return register_citation_spec(),
+            Self::Submit => return submit_answer_spec(),
             Self::SaveNote => (
                 "Keep a short note of a finding. Notes stay when older turns are dropped to save space.",
                 json!({ "text": text }),

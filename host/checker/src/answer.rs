@@ -1,241 +1,234 @@
-//! The check of a finished answer: every marker exists, and every figure is backed.
+//! The check of a finished answer: its figures, its markers and its quotations, and that it cites anything at all.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeSet, HashMap};
 use std::ops::Range;
-use std::sync::LazyLock;
 
-use crate::figure::{Figure, Spacing, figures, scale_of, short_scale_of};
-use crate::quote::{find, has_words};
-use regex::Regex;
-use reigner_core::event::{Calculation, Citation, Grounding};
+use reigner_core::event::{Citation, Grounding};
+use reigner_core::evidence::{Evidence, Exhibit};
+use reigner_core::finding::{Finding, FindingKind};
+use reigner_core::marks;
 
-use crate::arithmetic::{is_given, is_result};
-use crate::backing::{CitedFigure, Claim, magnitude, same};
-use crate::labels::{self, Label, Labels, Mask, pattern};
+use crate::contradiction::document::Documents;
+use crate::contradiction::speaks_of_removal;
+use crate::derived::Derived;
+use crate::figures_check::FigureCheck;
+use crate::labels::{self, Mask};
 use crate::markers::Markers;
-use crate::wording::Wording;
-use crate::{Finding, FindingKind, Ledger, Verdict};
+use crate::quotation::{self, quotations};
+use crate::recheck::CitedText;
+use crate::support::Support;
+use crate::verdict::{Assertion, Verdict};
+use crate::words::{terms, words};
+use crate::{Ledger, quote};
 
-/// A citation, and what it vouches for in one answer.
-struct Support<'a> {
-    citation: &'a Citation,
-    cited_figures: Vec<CitedFigure>,
-    /// Where the answer repeats its value word for word.
-    repeats: Vec<Range<usize>>,
-    /// The document's words around its value.
-    line: Option<Wording>,
+/// How many citations of earlier questions are looked up in their documents when the answer does not mark them.
+const MAX_UNMARKED: usize = 50;
+
+/// An answer, ready to be checked.
+pub(crate) struct Answer<'a> {
+    pub text: &'a str,
+    /// The text with spaces in place of its markers, its code and its emphasis.
+    pub prose: String,
+    pub markers: Markers,
+    /// The markers and the code.
+    pub skipped: Mask,
+    pub ledger: &'a Ledger,
+    pub supports: &'a [Support<'a>],
+    pub documents: Documents<'a>,
 }
 
-impl Support<'_> {
-    fn backs(&self, claim: &Claim) -> bool {
-        let span = &claim.figure.span;
-        let repeat = self.repeats.get(self.repeats.partition_point(|repeat| repeat.end < span.end));
-        // A tool's words may hold an echo of its arguments, which only `cited_figures` leaves out.
-        let is_repeated = repeat.is_some_and(|repeat| repeat.start <= span.start)
-            && self.citation.grounding != Some(Grounding::Tool);
-        is_repeated || self.cited_figures.iter().any(|cited| cited.backs(claim))
-    }
-
-    fn gives_any(&self, operands: &[Figure]) -> bool {
-        let known: Vec<Figure> = self.cited_figures.iter().map(|cited| cited.figure.clone()).collect();
-        operands.iter().any(|operand| is_given(operand, &known, &[]))
-    }
-}
-
-pub(crate) fn check(ledger: &Ledger, text: &str) -> Verdict {
-    let supports = supports(ledger, text);
+pub(crate) fn check(ledger: &Ledger, text: &str, evidence: &dyn Evidence) -> Verdict {
     let code = labels::code(text);
+    let mentioned = Markers::of(text, &Mask::new(text, code.iter().cloned())).numbers();
+    let recent = ledger.citations.len().saturating_sub(MAX_UNMARKED);
+    let mut exhibits: HashMap<&str, Option<Exhibit>> = HashMap::new();
+    let is_opened = |at: usize, citation: &Citation| {
+        citation.grounding != Some(Grounding::Tool) && (at >= recent || mentioned.contains(&citation.number))
+    };
+    for (_, citation) in ledger.citations.iter().enumerate().filter(|(at, it)| is_opened(*at, it)) {
+        exhibits.entry(&citation.source).or_insert_with(|| evidence.exhibit(&citation.source).ok().flatten());
+    }
+    let cited_text = |(at, citation): (usize, &Citation)| {
+        let exhibit = exhibits.get(citation.source.as_str()).filter(|_| is_opened(at, citation))?;
+        CitedText::of(citation, exhibit.as_ref()?)
+    };
+    let texts: Vec<Option<CitedText>> = ledger.citations.iter().enumerate().map(cited_text).collect();
+    let supports: Vec<Support> = (ledger.citations.iter().zip(&texts))
+        .map(|(citation, cited)| Support::of(ledger, citation, cited.as_ref(), text))
+        .collect();
+
     let repeats = supports.iter().flat_map(|support| support.repeats.iter().cloned());
     let markers = Markers::of(text, &Mask::new(text, repeats.chain(code.iter().cloned())));
-    let skipped = Mask::new(text, markers.all.iter().map(|marker| marker.span.clone()).chain(code));
-    let calculations = ledger.calculations();
-    let results: Vec<Option<CitedFigure>> =
-        calculations.iter().map(|result| CitedFigure::of_result(result.value)).collect();
-    let given = Given::of(ledger);
-    let wording = Wording::of(text, &skipped);
+    let skipped: Vec<Range<usize>> =
+        markers.all.iter().map(|marker| marker.span.clone()).chain(code).collect();
+    let skipped = Mask::new(text, skipped);
+    let prose = prose(text, &skipped);
+    Answer { text, prose, markers, skipped, ledger, supports: &supports, documents: Documents::new(evidence) }
+        .check()
+}
 
-    let mut used = BTreeSet::new();
-    let mut is_backed = |claim: &Claim| {
-        let marked: Vec<&Support> = (markers.after(claim.figure.span.end))
-            .filter_map(|number| supports.iter().find(|support| support.citation.number == number))
-            .collect();
-        // A figure that has a citation of its own must be marked with that one.
-        let is_own = |cited: &CitedFigure| cited.figure.numeral.canonical == claim.figure.numeral.canonical;
-        let is_label = !supports.iter().flat_map(|support| &support.cited_figures).any(is_own);
-        let is_repeated = |line: &Wording| is_label && wording.repeats(claim.figure.span.start, line);
-        let backs =
-            |support: &Support| support.backs(claim) || support.line.as_ref().is_some_and(is_repeated);
-        let is_cited =
-            if marked.is_empty() { supports.iter().any(backs) } else { marked.iter().copied().any(backs) };
-        if is_cited || given.has(&claim.figure, &text[claim.figure.span.clone()]) {
-            return true;
-        }
-        let beside = markers.beside(text, claim.figure.span.end);
-        let result = (0..results.len()).rev().find(|at| {
-            results[*at].as_ref().is_some_and(|result| result.backs(claim))
-                && !is_mismarked(&with_their_steps(&calculations, [*at].into()), &beside, &supports)
-        });
-        used.extend(result);
-        result.is_some()
-    };
-
-    // `1 577` is one figure if that is backed, and otherwise two.
-    let is_spaced = |claim: &Claim| text[claim.figure.numeral.span.clone()].contains(' ');
-    let spaced = claims(text, Spacing::Loose, &skipped)
-        .into_iter()
-        .filter(|claim| is_spaced(claim) && is_backed(claim));
-    let spaced = Mask::new(text, spaced.map(|claim| claim.figure.span));
-    let mut findings = Vec::new();
-    for claim in claims(text, Spacing::Tight, &skipped) {
-        if !spaced.covers(&claim.figure.span) && !is_backed(&claim) {
-            let Range { start, end } = claim.figure.span;
-            let times = text[end..].starts_with('x') && !text[end + 1..].starts_with(char::is_alphanumeric);
-            let text = text[start..end + usize::from(times)].to_owned();
-            findings.push(Finding { kind: FindingKind::UnbackedFigure, text, offset: start });
+fn prose(text: &str, skipped: &Mask) -> String {
+    let mut prose = String::with_capacity(text.len());
+    for (at, c) in text.char_indices() {
+        let is_bold = c == '*' && (text[at + 1..].starts_with('*') || text[..at].ends_with('*'));
+        if c != '\n' && (is_bold || skipped.covers(&(at..at + 1))) {
+            prose.extend(std::iter::repeat_n(' ', c.len_utf8()));
+        } else {
+            prose.push(c);
         }
     }
-    let mut marked = BTreeSet::new();
-    for marker in &markers.all {
-        for number in &marker.numbers {
-            if ledger.citation(*number).is_some() {
-                marked.insert(*number);
-                continue;
+    prose
+}
+
+impl<'a> Answer<'a> {
+    fn check(&self) -> Verdict {
+        let evaluations = self.ledger.backed_evaluations();
+        let derived = Derived::all(&evaluations, self.supports);
+        let figures = FigureCheck::run(self, &derived);
+
+        let mut numbers = self.markers.numbers();
+        numbers.retain(|number| self.ledger.citation(*number).is_some());
+        let marks_sources = !numbers.is_empty();
+        if !marks_sources {
+            numbers.extend(self.ledger.this_round.iter().chain(&figures.cited));
+        }
+        let sources: Vec<&Support> = numbers.iter().filter_map(|number| self.support(*number)).collect();
+
+        let mut findings = figures.findings;
+        findings.extend(self.marker_findings());
+        findings.extend(self.quotation_findings(&sources));
+        let mut assertions = Vec::new();
+        for sentence in &self.markers.sentences {
+            let has_figure = figures.amounts.iter().any(|amount| sentence.contains(&amount.start));
+            if !has_figure {
+                findings.extend(self.sentence_finding(sentence));
+                assertions.extend(self.assertion(sentence, &numbers));
             }
-            let kind = if ledger.stale.contains(number) {
-                FindingKind::StaleMarker
-            } else {
-                FindingKind::UnknownMarker
-            };
-            findings.push(Finding { kind, text: format!("[{number}]"), offset: marker.span.start });
         }
-    }
-    let marks_sources = !marked.is_empty();
-    if !marks_sources {
-        marked.extend(&ledger.this_round);
-    }
-    findings.sort_by_key(|finding| finding.offset);
-    Verdict {
-        findings,
-        sources: marked.into_iter().filter_map(|number| ledger.citation(number)).cloned().collect(),
-        marks_sources,
-        calculations: with_their_steps(&calculations, used),
-    }
-}
-
-fn supports<'a>(ledger: &'a Ledger, text: &str) -> Vec<Support<'a>> {
-    let support = |citation: &'a Citation| {
-        let passage =
-            ledger.checked_value(citation).as_str().filter(|value| has_words(value) || value.contains('|'));
-        let repeats = passage.map(|passage| find(text, passage)).unwrap_or_default();
-        // A tool's line may echo its arguments, and a hook's words are no evidence.
-        let is_own =
-            citation.grounding != Some(Grounding::Tool) && !ledger.rewritten.contains(&citation.number);
-        let line = is_own.then(|| Wording::of(&citation.quote, &Mask::new(&citation.quote, [])));
-        Support { citation, cited_figures: ledger.cited_figures(citation), repeats, line }
-    };
-    ledger.citations.iter().map(support).collect()
-}
-
-/// Whether a result is marked with citations of other figures, and with none that its `steps` start from.
-fn is_mismarked(steps: &[Calculation], marked: &[u32], supports: &[Support]) -> bool {
-    let operands: Vec<Figure> =
-        steps.iter().flat_map(|step| figures(&step.expression, Spacing::Tight)).collect();
-    let is_marked = |support: &&Support| marked.contains(&support.citation.number);
-    let (sources, others): (Vec<_>, Vec<_>) = supports.iter().partition(|it| it.gives_any(&operands));
-    !sources.is_empty()
-        && !sources.iter().any(is_marked)
-        && others.into_iter().filter(is_marked).any(|support| !support.cited_figures.is_empty())
-}
-
-/// The calculations at the `used` positions, and the earlier ones whose results they take as operands.
-fn with_their_steps(calculations: &[Calculation], mut used: BTreeSet<usize>) -> Vec<Calculation> {
-    for (at, calculation) in calculations.iter().enumerate().rev() {
-        if used.contains(&at) {
-            let operands = figures(&calculation.expression, Spacing::Tight);
-            let feeds =
-                |earlier: &usize| operands.iter().any(|operand| is_result(operand, &calculations[*earlier]));
-            used.extend((0..at).filter(feeds));
-        }
-    }
-    used.into_iter().map(|at| calculations[at].clone()).collect()
-}
-
-/// The quantities that `text` states outside `skipped`.
-fn claims(text: &str, spacing: Spacing, skipped: &Mask) -> Vec<Claim> {
-    static HEDGE: LazyLock<Regex> = LazyLock::new(|| {
-        let words = r"about|around|roughly|approx\.?|approximately|nearly|almost|some|circa|close to|over|under|more than|less than|etwa|rund|environ";
-        pattern(&format!(r"(?i)(?:\b(?:{words})|[~≈约約])(?:[\s*_(−-]|negative|minus)*$"))
-    });
-    let labels = Labels::of(text);
-    let all = figures(text, spacing);
-    let headed = heading_scales(text, &all);
-    let is_claim = |figure: &Figure| !skipped.covers(&figure.numeral.span) && labels.label(figure).is_none();
-    let claim = |(at, figure): (usize, &Figure)| {
-        let start = figure.span.start;
-        let joins = |next: &&Figure| {
-            matches!(text[figure.span.end..next.span.start].trim(), "-" | "–" | "—" | "to" | "and" | "or")
+        findings.sort_by_key(|finding| finding.start);
+        let shown = |support: &&Support| {
+            let mut citation = support.citation.clone();
+            citation.cell = figures.cells.get(&citation.number).cloned().or(citation.cell);
+            citation
         };
-        let range_end = all.get(at + 1).filter(joins).map(|next| next.scale).filter(|scale| *scale > 0);
-        Claim {
-            figure: figure.clone(),
-            hedged: HEDGE.is_match(&text[text.ceil_char_boundary(start.saturating_sub(32))..start]),
-            implied_scales: headed.iter().copied().chain(range_end).collect(),
+        let steps: BTreeSet<usize> =
+            figures.results.iter().flat_map(|at| derived[*at].steps.iter().chain([at])).copied().collect();
+        Verdict {
+            findings,
+            sources: sources.iter().map(shown).collect(),
+            marks_sources,
+            cites_nothing: !marks_sources && figures.cited.is_empty() && steps.is_empty(),
+            calculations: steps.into_iter().map(|at| evaluations[at].calculation.clone()).collect(),
+            assertions,
         }
-    };
-    all.iter().enumerate().filter(|(_, figure)| is_claim(figure)).map(claim).collect()
-}
+    }
 
-/// The scales that the text names apart from any figure, as a table's heading does: "in millions", "($B)".
-fn heading_scales(text: &str, figures: &[Figure]) -> BTreeSet<i32> {
-    static WORD: LazyLock<Regex> = LazyLock::new(|| pattern(r"([$€£(] ?)?([A-Za-z]+)"));
-    let in_figure = Mask::new(text, figures.iter().map(|figure| figure.span.clone()));
-    let scales = WORD.captures_iter(text).filter_map(|found| {
-        let word = found.get(2).filter(|word| !in_figure.covers(&word.range()))?.as_str();
-        scale_of(word).or_else(|| found.get(1).and_then(|_| short_scale_of(word)))
-    });
-    scales.filter(|scale| *scale >= 3).collect()
-}
+    pub fn support(&self, number: u32) -> Option<&'a Support<'a>> {
+        self.supports.iter().find(|support| support.citation.number == number)
+    }
 
-/// What an answer may repeat without citing it: the user's own figures, and names such as `3M`.
-struct Given {
-    figures: Vec<Figure>,
-    names: BTreeSet<String>,
-}
+    /// The citations that are marked from `offset` to the end of its sentence.
+    pub fn marked_after(&self, offset: usize) -> Vec<&'a Support<'a>> {
+        self.markers.after(offset).filter_map(|number| self.support(number)).collect()
+    }
 
-impl Given {
-    fn of(ledger: &Ledger) -> Self {
-        let sources = ledger.citations.iter().flat_map(|citation| {
-            [Some(&citation.source), citation.origin.as_ref().map(|origin| &origin.file)]
-                .into_iter()
-                .flatten()
-        });
-        let words = ledger
-            .questions
-            .iter()
-            .chain(sources)
-            .flat_map(|text| text.split(|c: char| !c.is_ascii_alphanumeric()));
-        let names = words
-            .filter(|word| word.ends_with(|c: char| c.is_ascii_alphabetic()))
-            .map(str::to_ascii_lowercase);
-        let mut asked = Vec::new();
-        for question in &ledger.questions {
-            let labels = Labels::of(question);
-            // To ask about 3M, Q3 or May 3 is not to give the figure three.
-            let is_quantity = |figure: &Figure| {
-                let is_name = figure.scale != 0 && figure.span.len() == 2;
-                !is_name
-                    && labels.label(figure).is_none_or(|label| label == Label::Name && figure.value >= 100.0)
+    fn marker_findings(&self) -> impl Iterator<Item = Finding> {
+        let numbered =
+            self.markers.all.iter().flat_map(|marker| marker.numbers.iter().map(move |it| (marker, it)));
+        numbered.filter(|(_, number)| self.ledger.citation(**number).is_none()).map(|(marker, number)| {
+            let (kind, reason) = if self.ledger.stale.contains(number) {
+                (FindingKind::StaleMarker, "its source has changed or gone since it was cited")
+            } else {
+                (FindingKind::UnknownMarker, "no accepted citation has this number")
             };
-            let written =
-                [Spacing::Tight, Spacing::Loose].into_iter().flat_map(|spacing| figures(question, spacing));
-            asked.extend(written.filter(is_quantity));
-        }
-        Self { figures: asked, names: names.collect() }
+            let mut finding = Finding::new(kind, self.text, marker.span.clone(), reason.to_owned());
+            finding.text = format!("[{number}]");
+            finding
+        })
     }
 
-    fn has(&self, figure: &Figure, written: &str) -> bool {
-        let is_same =
-            |given: &Figure| given.percent == figure.percent && same(magnitude(given), magnitude(figure));
-        self.names.contains(&written.to_ascii_lowercase()) || self.figures.iter().any(is_same)
+    fn quotation_findings(&self, sources: &[&Support]) -> Vec<Finding> {
+        let finding = |place: Range<usize>| {
+            let words = &self.prose[place.clone()];
+            let marked = self.marked_after(place.start);
+            // With no marker, a few words in quotation marks are a term, or what the model searched for.
+            let is_term = words.split_whitespace().count() < 3 || self.ledger.was_looked_up(words);
+            let texts = sources
+                .iter()
+                .flat_map(|it| [it.citation.quote.as_str(), it.text, it.original.map_or("", |it| &it.file)]);
+            let mut texts = texts.chain(self.ledger.questions.iter().map(String::as_str));
+            if marked.is_empty() && is_term || texts.any(|text| quotation::is_in(text, words)) {
+                return None;
+            }
+            let reason = match marked.first() {
+                Some(support) => format!(
+                    "no cited source has these words; [{}] has “{}”",
+                    support.citation.number, support.citation.quote
+                ),
+                None => "no cited source has these words".to_owned(),
+            };
+            Some(Finding::new(FindingKind::Quotation, self.text, place, reason))
+        };
+        quotations(&self.prose).filter_map(finding).collect()
     }
+
+    /// What speaks against a sentence that has markers and no figure: it names another document, or rests on words
+    /// that are struck out.
+    fn sentence_finding(&self, sentence: &Range<usize>) -> Option<Finding> {
+        let text = &self.prose[sentence.clone()];
+        let marked = self.marked_after(sentence.start);
+        let clause = crate::claim::Clause { lead: text, ..Default::default() };
+        let objections = marked.iter().map(|support| {
+            let not_in_force = || {
+                let mark = support.citation.mark.filter(|_| rests_on_marked_words(text, support))?;
+                let reason = format!("the cited words are {mark} in the source, so they are not in force");
+                Some(crate::contradiction::Objection::new(FindingKind::NotInForce, reason))
+            };
+            not_in_force().or_else(|| self.documents.against(&clause, support))
+        });
+        let objections: Vec<_> = objections.collect();
+        let is_unanimous = objections.iter().all(Option::is_some);
+        let objection =
+            objections.into_iter().flatten().find(|it| is_unanimous || it.kind == FindingKind::NotInForce)?;
+        Some(Finding::new(objection.kind, self.text, self.trimmed(sentence), objection.reason))
+    }
+
+    /// A sentence for a reviewer to read beside its citations, or beside all of `sources` if it marks none.
+    fn assertion(&self, sentence: &Range<usize>, sources: &BTreeSet<u32>) -> Option<Assertion> {
+        let place = self.trimmed(sentence);
+        let marked: Vec<u32> = self.markers.after(sentence.start).filter(|it| sources.contains(it)).collect();
+        let numbers = if marked.is_empty() { sources.iter().copied().collect() } else { marked };
+        let says_something = words(&self.prose[place.clone()]).iter().any(|word| word.is_content());
+        (says_something && !numbers.is_empty()).then_some(Assertion { place, numbers })
+    }
+
+    /// A sentence without the marks, the markers and the stop at its ends.
+    fn trimmed(&self, sentence: &Range<usize>) -> Range<usize> {
+        let text = &self.prose[sentence.clone()];
+        let is_edge = |c: char| c.is_whitespace() || "-*>#|.,".contains(c);
+        let start = sentence.end - text.trim_start_matches(is_edge).len();
+        start..start + text.trim_matches(is_edge).len()
+    }
+}
+
+/// Whether `sentence` states as fact what is struck out or hidden in a citation's quote: it has words that only the
+/// marked part has, or the citation's value is all marked.
+fn rests_on_marked_words(sentence: &str, support: &Support) -> bool {
+    let mut marked = String::new();
+    let mut in_force = String::new();
+    for line in support.places.iter().map(|place| &support.text[place.clone()]) {
+        let mut at = 0;
+        for (part, _) in marks::in_line(line) {
+            in_force += line.get(at..part.start).unwrap_or_default();
+            marked += &line[part.clone()];
+            at = at.max(part.end);
+        }
+        in_force += &line[at..];
+    }
+    let said = terms(sentence);
+    let kept = terms(&in_force);
+    let mut only_marked = terms(&marked).into_iter().filter(|term| term != "hidden" && !kept.contains(term));
+    let value = crate::passage::parts(&support.citation.value).join(" ");
+    !speaks_of_removal(sentence)
+        && (quote::holds(&marked, &value) || only_marked.any(|term| said.contains(&term)))
 }

@@ -23,7 +23,41 @@ const CONSTANTS: [f64; 22] = [
 #[derive(Clone)]
 pub(crate) struct Evaluation {
     pub calculation: Calculation,
-    operands: Vec<Figure>,
+    pub operands: Vec<Figure>,
+    pub expression: Expression,
+}
+
+#[derive(Clone)]
+pub(crate) enum Expression {
+    /// The operand at this index.
+    Operand(usize),
+    Negated(Box<Self>),
+    Absolute(Box<Self>),
+    /// One of `+ - * / ^`, and its two sides.
+    Binary(char, Box<Self>, Box<Self>),
+}
+
+impl Expression {
+    fn value(&self, operands: &[Figure]) -> Result<f64, String> {
+        let value = match self {
+            Self::Operand(at) => worth(&operands[*at]),
+            Self::Negated(inner) => -inner.value(operands)?,
+            Self::Absolute(inner) => inner.value(operands)?.abs(),
+            Self::Binary(operator, left, right) => {
+                let left = left.value(operands)?;
+                let right = right.value(operands)?;
+                match operator {
+                    '+' => left + right,
+                    '-' => left - right,
+                    '*' => left * right,
+                    '/' if right == 0.0 => return Err("division by zero".to_owned()),
+                    '/' => left / right,
+                    _ => left.powf(right),
+                }
+            }
+        };
+        if value.is_finite() { Ok(value) } else { Err("the result is not a finite number".to_owned()) }
+    }
 }
 
 impl Evaluation {
@@ -42,13 +76,14 @@ impl Evaluation {
         }
         let (tokens, operands) = tokenize(expression)?;
         let mut parser = Parser { tokens: tokens.into_iter().peekable() };
-        let value = parser.sum(0)?;
+        let tree = parser.sum(0)?;
         if parser.tokens.next().is_some() {
             return Err("an operator or an opening bracket is missing".to_owned());
         }
+        let value = tree.value(&operands)?;
         // Fifteen digits are all that a float holds; the rest would show 0.1 + 0.2 as 0.30000000000000004.
         let tidy = format!("{value:.14e}").parse().ok().filter(|_| value.fract() != 0.0).unwrap_or(value);
-        Ok(Self { calculation: Calculation::new(expression.to_owned(), tidy), operands })
+        Ok(Self { calculation: Calculation::new(expression.to_owned(), tidy), operands, expression: tree })
     }
 
     /// The value, as an integer if it is one.
@@ -63,24 +98,47 @@ impl Evaluation {
         self.operands.len() > 1 && self.operands.iter().any(|operand| is_given(operand, known, earlier))
     }
 
+    /// Whether a minus sign stands before an operand with these digits.
+    pub fn subtracts(&self, figure: &Figure) -> bool {
+        self.operands.iter().filter(|operand| same(operand.value, figure.value)).any(|operand| {
+            self.calculation.expression[..operand.span.start]
+                .trim_end_matches([' ', '('])
+                .ends_with(['-', '−', '–'])
+        })
+    }
+
     /// The operands, as written, that are none of `known`, no earlier result and no constant.
     pub fn unbacked(&self, known: &[Figure], earlier: &[Calculation]) -> Vec<&str> {
-        let is_backed =
-            |operand: &Figure| CONSTANTS.contains(&worth(operand)) || is_given(operand, known, earlier);
+        let is_backed = |operand: &Figure| is_constant(operand) || is_given(operand, known, earlier);
         let unbacked = self.operands.iter().filter(|operand| !is_backed(operand));
         unbacked.map(|operand| &self.calculation.expression[operand.span.clone()]).collect()
     }
 }
 
+pub(crate) fn is_constant(operand: &Figure) -> bool {
+    CONSTANTS.contains(&worth(operand))
+}
+
 /// Whether `operand` is one of `known`, or an earlier result.
-pub(crate) fn is_given(operand: &Figure, known: &[Figure], earlier: &[Calculation]) -> bool {
+fn is_given(operand: &Figure, known: &[Figure], earlier: &[Calculation]) -> bool {
+    known.iter().any(|figure| power_of_ten_between(operand, figure).is_some())
+        || earlier.iter().any(|result| is_result(operand, result))
+}
+
+/// If `operand` stands for `figure`, by how many places it has moved the figure's digits: 3 for 5200 and `5.2 billion`.
+pub(crate) fn power_of_ten_between(operand: &Figure, figure: &Figure) -> Option<i32> {
     let value = worth(operand);
-    let is_known = |figure: &Figure| {
-        let in_full = !figure.percent && (1..=4).any(|k| same(value, figure.value * 1000f64.powi(k)));
-        let is_factor = figure.percent && ((value - 1.0).abs() - worth(figure)).abs() < 1e-12;
-        same(operand.value, figure.value) || same(value, worth(figure)) || in_full || is_factor
-    };
-    known.iter().any(is_known) || earlier.iter().any(|result| is_result(operand, result))
+    if figure.percent {
+        let is_factor = ((value - 1.0).abs() - worth(figure)).abs() < 1e-12;
+        return (same(operand.value, figure.value) || same(value, worth(figure)) || is_factor).then_some(0);
+    }
+    if same(operand.value, figure.value) {
+        return Some(operand.scale);
+    }
+    // Only an operand with decimals can have been moved down: 1.577 for 1,577.
+    let mut powers =
+        [figure.scale, 3, 6, 9, 12].into_iter().chain((operand.numeral.decimals > 0).then_some(-3));
+    powers.find(|power| same(value, figure.value * 10f64.powi(*power)))
 }
 
 /// Whether `operand` is the value of an `earlier` calculation, or its percentage, to as many places as it has.
@@ -90,13 +148,14 @@ pub(crate) fn is_result(operand: &Figure, earlier: &Calculation) -> bool {
 }
 
 /// What a figure stands for in a formula: `5%` is 0.05.
-fn worth(figure: &Figure) -> f64 {
+pub(crate) fn worth(figure: &Figure) -> f64 {
     if figure.percent { magnitude(figure) / 100.0 } else { magnitude(figure) }
 }
 
 #[derive(Clone, Copy, PartialEq)]
 enum Token {
-    Number(f64),
+    /// The operand at this index.
+    Number(usize),
     Symbol(char),
     Abs,
 }
@@ -115,7 +174,7 @@ fn tokenize(expression: &str) -> Result<(Vec<Token>, Vec<Figure>), String> {
                 while figures.next_if(|next| next.span.start < figure.span.end).is_some() {}
             }
             at = figure.span.end;
-            tokens.push(Token::Number(worth(&figure)));
+            tokens.push(Token::Number(operands.len()));
             operands.push(figure);
             continue;
         }
@@ -149,6 +208,8 @@ fn exponent(rest: &str) -> Option<(usize, i32)> {
     Some((rest.len() - after.len(), signed[..signed.len() - after.len()].parse().ok()?))
 }
 
+type Term = fn(&mut Parser, usize) -> Result<Expression, String>;
+
 struct Parser {
     tokens: Peekable<IntoIter<Token>>,
 }
@@ -158,62 +219,49 @@ impl Parser {
         self.tokens.next_if_eq(&Token::Symbol(symbol)).is_some()
     }
 
-    fn sum(&mut self, depth: usize) -> Result<f64, String> {
-        let mut value = self.product(depth)?;
-        loop {
-            if self.eat('+') {
-                value += self.product(depth)?;
-            } else if self.eat('-') {
-                value -= self.product(depth)?;
-            } else {
-                return finite(value);
-            }
-        }
+    fn sum(&mut self, depth: usize) -> Result<Expression, String> {
+        self.chain(['+', '-'], Self::product, depth)
     }
 
-    fn product(&mut self, depth: usize) -> Result<f64, String> {
-        let mut value = self.power(depth)?;
-        loop {
-            if self.eat('*') {
-                value *= self.power(depth)?;
-            } else if self.eat('/') {
-                let divisor = self.power(depth)?;
-                if divisor == 0.0 {
-                    return Err("division by zero".to_owned());
-                }
-                value /= divisor;
-            } else {
-                return finite(value);
-            }
+    fn product(&mut self, depth: usize) -> Result<Expression, String> {
+        self.chain(['*', '/'], Self::power, depth)
+    }
+
+    /// One or more of what `term` reads, with `operators` between them.
+    fn chain(&mut self, operators: [char; 2], term: Term, depth: usize) -> Result<Expression, String> {
+        let mut left = term(self, depth)?;
+        while let Some(operator) = operators.into_iter().find(|operator| self.eat(*operator)) {
+            left = Expression::Binary(operator, left.into(), term(self, depth)?.into());
         }
+        Ok(left)
     }
 
     /// As in mathematics, `-2^2` is −4 and `2^3^2` is 512.
-    fn power(&mut self, depth: usize) -> Result<f64, String> {
+    fn power(&mut self, depth: usize) -> Result<Expression, String> {
         if depth > MAX_DEPTH {
             return Err(format!("the expression nests more than {MAX_DEPTH} deep; work it out in steps"));
         }
         if self.eat('-') {
-            return Ok(-self.power(depth + 1)?);
+            return Ok(Expression::Negated(self.power(depth + 1)?.into()));
         }
         if self.eat('+') {
             return self.power(depth + 1);
         }
         let base = match self.tokens.next() {
-            Some(Token::Number(value)) => finite(value)?,
+            Some(Token::Number(at)) => Expression::Operand(at),
             Some(Token::Symbol('(')) => self.bracketed(depth)?,
-            Some(Token::Abs) if self.eat('(') => self.bracketed(depth)?.abs(),
+            Some(Token::Abs) if self.eat('(') => Expression::Absolute(self.bracketed(depth)?.into()),
             _ => return Err("a number or an opening bracket is missing".to_owned()),
         };
-        if self.eat('^') { finite(base.powf(self.power(depth + 1)?)) } else { Ok(base) }
+        Ok(if self.eat('^') {
+            Expression::Binary('^', base.into(), self.power(depth + 1)?.into())
+        } else {
+            base
+        })
     }
 
-    fn bracketed(&mut self, depth: usize) -> Result<f64, String> {
-        let value = self.sum(depth + 1)?;
-        if self.eat(')') { Ok(value) } else { Err("an operator or a closing bracket is missing".to_owned()) }
+    fn bracketed(&mut self, depth: usize) -> Result<Expression, String> {
+        let inner = self.sum(depth + 1)?;
+        if self.eat(')') { Ok(inner) } else { Err("an operator or a closing bracket is missing".to_owned()) }
     }
-}
-
-fn finite(value: f64) -> Result<f64, String> {
-    if value.is_finite() { Ok(value) } else { Err("the result is not a finite number".to_owned()) }
 }

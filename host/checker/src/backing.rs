@@ -1,33 +1,32 @@
 //! When one figure backs another: the rules of scale and rounding.
 
-use std::sync::LazyLock;
-
+use crate::claim::{Claim, claims};
 use crate::figure::{Figure, Spacing, figures};
-use regex::Regex;
-
-use crate::labels::{Label, Labels, pattern};
-
-/// A figure that an answer states.
-pub(crate) struct Claim {
-    pub figure: Figure,
-    /// It follows a word such as "about", so its last zeros may be rounding.
-    pub hedged: bool,
-    /// Powers of ten that it may carry unwritten: from "in millions", or from the other end of its range.
-    pub implied_scales: Vec<i32>,
-}
+use crate::labels::{Label, Labels, Mask};
+use crate::spelled;
 
 /// A figure that a citation or a calculation vouches for.
+#[derive(Clone)]
 pub(crate) struct CitedFigure {
     pub figure: Figure,
     /// It is a year, a name or a word, so it backs the same number and no rounding or multiple of it.
-    is_label: bool,
+    pub is_label: bool,
+    /// It is known to have no scale. Otherwise a figure with none may be in thousands or millions.
+    pub is_unscaled: bool,
 }
 
 impl CitedFigure {
+    fn new(figure: Figure, is_label: bool) -> Self {
+        Self { figure, is_label, is_unscaled: false }
+    }
+
+    pub fn has_digits_of(&self, other: &Self) -> bool {
+        self.figure.numeral.canonical == other.figure.numeral.canonical
+    }
+
     pub fn is_same(&self, other: &Self) -> bool {
-        let (a, b) = (&self.figure, &other.figure);
-        (&a.numeral.canonical, a.scale, a.percent, self.is_label)
-            == (&b.numeral.canonical, b.scale, b.percent, other.is_label)
+        let kind = |it: &Self| (it.figure.scale, it.figure.percent, it.is_label);
+        self.has_digits_of(other) && kind(self) == kind(other)
     }
 
     /// The figures in a cited value. Days of the month, times and footnote marks back nothing.
@@ -43,18 +42,25 @@ impl CitedFigure {
             let label = labels.label(&figure);
             let is_alone = span.len() == text.len();
             (!is_footnote && label != Some(Label::Date))
-                .then(|| Self { figure, is_label: label.is_some() && !is_alone })
+                .then(|| Self::new(figure, label.is_some() && !is_alone))
         });
-        written.chain(spelled_out(text).map(|figure| Self { is_label: figure.is_plain(), figure })).collect()
+        written
+            .chain(spelled::figures(text).into_iter().map(|figure| Self {
+                figure,
+                is_label: false,
+                is_unscaled: true,
+            }))
+            .collect()
     }
 
     pub fn of_result(value: f64) -> Option<Self> {
         let figure = figures(&value.abs().to_string(), Spacing::Tight).pop()?;
-        Some(Self { figure, is_label: false })
+        Some(Self::new(figure, false))
     }
 
     pub fn backs(&self, claim: &Claim) -> bool {
-        let (cited, stated) = (&self.figure, &claim.figure);
+        let cited = &self.figure;
+        let stated = &claim.figure;
         let same_digits = cited.numeral.canonical == stated.numeral.canonical;
         // A float cannot tell two long account numbers apart.
         if self.is_label || (stated.numeral.decimals == 0 && stated.numeral.canonical.len() > 15) {
@@ -68,7 +74,8 @@ impl CitedFigure {
     /// The powers of ten by which the cited digits may be moved to give the claim's.
     fn shifts(&self, claim: &Claim) -> Vec<i32> {
         const TABLE_UNITS: [i32; 5] = [0, 3, 6, 9, 12];
-        let (cited, stated) = (&self.figure, &claim.figure);
+        let cited = &self.figure;
+        let stated = &claim.figure;
         match (cited.percent, stated.percent) {
             (true, true) => return vec![cited.scale - stated.scale],
             (false, true) if cited.scale == 0 => return vec![0, -stated.scale, 2 - stated.scale],
@@ -78,7 +85,7 @@ impl CitedFigure {
         }
         // A cited number with no scale word may come from a table in thousands or millions.
         let shifts_at = |scale: i32| match cited.scale {
-            0 => TABLE_UNITS.iter().map(|unit| unit - scale).chain([0]).collect(),
+            0 if !self.is_unscaled => TABLE_UNITS.iter().map(|unit| unit - scale).chain([0]).collect(),
             known => vec![known - scale],
         };
         if stated.scale != 0 {
@@ -89,7 +96,6 @@ impl CitedFigure {
         if stated.numeral.canonical.ends_with(if cited.numeral.decimals > 0 { "0" } else { "000" }) {
             shifts.extend(shifts_at(0));
         }
-        shifts.extend(TABLE_UNITS.iter().filter(|unit| **unit < cited.scale && stated.value >= 1000.0));
         shifts.extend(claim.implied_scales.iter().flat_map(|scale| shifts_at(*scale)));
         shifts
     }
@@ -131,20 +137,9 @@ pub(crate) fn magnitude(figure: &Figure) -> f64 {
     figure.value * 10f64.powi(figure.scale)
 }
 
-/// English number words below a hundred, so that "twelve weeks" backs "12 weeks".
-fn spelled_out(text: &str) -> impl Iterator<Item = Figure> {
-    const SMALL: &str = "zero|one|two|three|four|five|six|seven|eight|nine|ten|eleven|twelve|thirteen|fourteen|\
-        fifteen|sixteen|seventeen|eighteen|nineteen";
-    const TENS: &str = "twenty|thirty|forty|fifty|sixty|seventy|eighty|ninety";
-    static WORDS: LazyLock<Regex> =
-        LazyLock::new(|| pattern(&format!(r"(?i)\b(?:(?:{TENS})(?:[- ](?:{SMALL}))?|{SMALL})\b")));
-    let worth = |word: &str| {
-        let among = |words: &str| words.split('|').position(|known| known.eq_ignore_ascii_case(word));
-        among(SMALL).or_else(|| among(TENS).map(|at| 20 + 10 * at)).unwrap_or(0)
-    };
-    WORDS.find_iter(text).filter_map(move |words| {
-        let value: usize = words.as_str().split(['-', ' ']).map(worth).sum();
-        let after = &text[words.end()..text.floor_char_boundary(words.end() + 24)];
-        figures(&format!("{value}{after}"), Spacing::Tight).into_iter().next()
-    })
+/// Whether some figure in `text` is `exact`, or `exact` rounded or at another scale.
+pub fn rounds_to_any(exact: &str, text: &str) -> bool {
+    let cited = CitedFigure::all_in(exact);
+    let stated = [Spacing::Tight, Spacing::Loose].map(|spacing| claims(text, spacing, &Mask::new(text, [])));
+    stated.iter().flatten().any(|claim| cited.iter().any(|cited| cited.backs(claim)))
 }

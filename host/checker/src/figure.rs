@@ -1,9 +1,11 @@
 //! Reading the figures in a text: their digits in any script, and the currency, scale and percent sign around them.
 //!
 //! A numeral has one reading. `1,577` is 1577 and `1.577` is a little over one and a half; a comma is a decimal
-//! mark only where it cannot be a thousands separator (`12,5`, `0,125`, `1.234,56`). Signs are not read.
+//! mark only where it cannot be a thousands separator (`12,5`, `0,125`, `1.234,56`). [`crate::notation`] reads signs.
 
 use std::ops::Range;
+
+use reigner_core::table::currency;
 
 /// Whether a plain space may separate thousands. `102 326` is as often two columns as one number.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -251,20 +253,21 @@ fn is_gap(c: char) -> bool {
 
 /// How many bytes at the end of `before` are a currency's sign or code.
 fn currency_before(before: &str) -> usize {
-    const CODES: [&str; 20] = [
-        "USD", "EUR", "GBP", "JPY", "CNY", "RMB", "INR", "CHF", "CAD", "AUD", "NZD", "SEK", "NOK", "DKK",
-        "BRL", "HKD", "SGD", "KRW", "Rs.", "Rs",
-    ];
     let near = before.strip_suffix(is_gap).unwrap_or(before);
-    let code = || {
-        let rest = CODES.iter().find_map(|code| near.strip_suffix(code))?;
-        (!rest.ends_with(is_spaced_letter)).then_some(rest)
-    };
-    near.strip_suffix(is_currency_sign).or_else(code).map_or(0, |rest| before.len() - rest.len())
+    let unsigned = near.strip_suffix(is_currency_sign);
+    let rest = unsigned
+        .or(near.strip_suffix('.'))
+        .unwrap_or(near)
+        .trim_end_matches(|c: char| c.is_ascii_alphabetic());
+    let code = &near[rest.len()..];
+    // A code has a capital and is short, unlike "euro" in "per euro 5".
+    let is_code = code.len() <= 4 && code.starts_with(char::is_uppercase) && code != "Euro";
+    let is_known = currency(code).is_some() || code == "Rs.";
+    Some(rest).filter(|_| is_code && is_known).or(unsigned).map_or(0, |rest| before.len() - rest.len())
 }
 
 /// The length in bytes of the scale word or percent sign that opens `after`, its scale, and whether it is a percentage.
-fn suffix(after: &str, is_money: bool) -> (usize, i32, bool) {
+pub(crate) fn suffix(after: &str, is_money: bool) -> (usize, i32, bool) {
     const SIGNS: [(&str, i32); 17] = [
         ("百万", 6),
         ("百萬", 6),

@@ -6,6 +6,9 @@ use unicode_normalization::char::decompose_compatible;
 
 use crate::figure::{Spacing, digit, is_spaced_letter, numerals};
 
+/// Opens a stretch of hidden text. Like the marks of struck text, it is not among the words that are quoted.
+const HIDDEN: &str = "⟦hidden:";
+
 /// A folded text. It takes about ten times the memory of the original, so fold only a block at a time.
 pub(crate) struct Folded<'a> {
     original: &'a str,
@@ -57,7 +60,15 @@ impl<'a> Folded<'a> {
     }
 
     fn push_words(&mut self, range: Range<usize>) {
-        for (at, c) in self.original[range.clone()].char_indices().filter(|(_, c)| !is_ignored(*c)) {
+        let words = &self.original[range.clone()];
+        let mut label_end = 0;
+        for (at, c) in words.char_indices() {
+            if c == '⟦' && words[at..].starts_with(HIDDEN) {
+                label_end = at + HIDDEN.len();
+            }
+            if at < label_end || is_ignored(c) {
+                continue;
+            }
             fold(c, |folded| self.text.push(folded));
             self.came_from(range.start + at..range.start + at + c.len_utf8());
         }
@@ -72,7 +83,7 @@ impl<'a> Folded<'a> {
 /// folding, and a text that lacks the skeleton of a quote cannot hold the quote.
 pub(crate) fn skeleton(text: &str) -> String {
     let mut kept = String::with_capacity(text.len());
-    for c in text.chars() {
+    for c in text.split(HIDDEN).flat_map(str::chars) {
         match c {
             'a'..='z' | '1'..='9' => kept.push(c),
             'A'..='Z' => kept.push(c.to_ascii_lowercase()),
@@ -115,7 +126,7 @@ fn is_ignored(c: char) -> bool {
     let is_quote =
         matches!(c, '\'' | '"' | '´' | '«' | '»' | '‹' | '›' | 'ʼ' | '′' | '″' | '\u{2018}'..='\u{201f}');
     let is_dash = matches!(c, '-' | '−' | '\u{2010}'..='\u{2015}');
-    let is_markdown = matches!(c, '*' | '_' | '`' | '\\' | '|' | '>' | '#');
+    let is_markdown = matches!(c, '*' | '_' | '`' | '\\' | '|' | '>' | '#' | '^' | '~' | '⟦' | '⟧');
     let is_invisible = matches!(c, '\u{ad}' | '\u{200b}'..='\u{200f}' | '\u{202a}'..='\u{202e}' | '\u{2060}'..='\u{2069}' | '\u{feff}');
     c.is_whitespace() || c.is_control() || is_quote || is_dash || is_markdown || is_invisible
 }

@@ -1,11 +1,22 @@
-//! Digits that state no quantity: dates, times, list numbers, references, identifiers, addresses and code.
+//! Digits that state no quantity. There are four kinds: dates and times, parts of a word or an address, numbers that
+//! name something, and the numbers of a list.
 
 use std::ops::Range;
 use std::sync::LazyLock;
 
-use crate::figure::{Figure, is_spaced_letter};
 use pulldown_cmark::{Event, Parser, Tag};
 use regex::Regex;
+use reigner_core::table::currency;
+
+use crate::figure::{Figure, is_spaced_letter};
+use crate::words::{month, words};
+
+/// Words that a number names a part of a document after, even in lower case.
+const PARTS: &str = "page p pp line section sec chapter item note table figure fig exhibit appendix article clause \
+    paragraph part step slide row column sheet rule form version phase tier level option footnote schedule question \
+    quarter no";
+/// How much text on each side of a figure decides what it is, in bytes.
+const NEAR: usize = 48;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Label {
@@ -32,128 +43,154 @@ impl Mask {
     }
 }
 
-/// Compiles one of this module's own patterns. `\b` is ASCII's, so that it also falls between a digit and CJK text.
+/// Compiles one of this crate's own patterns. `\b` is ASCII's, so that it also falls between a digit and CJK text.
 pub(crate) fn pattern(source: &str) -> Regex {
     Regex::new(&source.replace(r"\b", r"(?-u:\b)")).expect("the checker's patterns are constants, and valid")
 }
 
+/// Dates and times that are written in digits.
 static DATES: LazyLock<Regex> = LazyLock::new(|| {
-    // "May" and "March" are also verbs, so they need their capital.
-    let month = "(?:May|MAY|March|MARCH|Mar|MAR|(?i:jan(?:uary?|vier)?|feb(?:ruary?|rero)?|apr(?:il)?|jun[eio]?|\
-        jul[yi]?|aug(?:ust)?|sept?(?:ember|embre|iembre)?|o[ck]t(?:ober|obre|ubre)?|nov(?:ember|embre|iembre)?|\
-        de[cz](?:ember)?|märz|mai|février|mars|avril|juin|juillet|août|décembre|enero|marzo|abril|mayo|junio|\
-        julio|agosto|diciembre))";
-    let day = "(?:3[01]|[12][0-9]|0?[1-9])";
-    let number = "(?:1[0-2]|0?[1-9])";
-    let year = "(?:19|20)[0-9]{2}";
-    let dash = "[-‐‑‒–—]";
-    let days = format!(r"{day}(?:st|nd|rd|th|er)?(?:\s?(?:{dash}|to|and)\s?{day}(?:st|nd|rd|th)?)?");
     let forms = [
-        format!(r"\b[0-9]{{4}}(?:{dash}|/){number}(?:{dash}|/){day}(?:T|\b)"),
-        format!(r"\b{day}(?:{dash}|/){day}(?:{dash}|/)(?:{year}|[0-9]{{2}})\b"),
-        format!(r"\b{day}[-/]{month}(?:[-/][0-9]{{2,4}})?\b"),
-        format!(r"\b{days}\.?\s(?:of |de )?{month}\b"),
-        format!(r"\b{month}\.?(?:\s(?:the )?{days}|-[0-9]{{2}})\b"),
-        format!(r"(?:\b|FY){year}(?:{dash}|/)[0-9]{{2}}\b"),
-        format!(r"\b{number}/{year}\b"),
-        format!(r"\b(?i:on|by|until|due|since) {day}/{day}\b"),
-        r"(?:\b(?:FY|CY) ?|\s['’])[0-9]{2}\b".to_owned(),
-        r"\d{4}\s?[年년]|\d{1,2}\s?[月월](?:\s?\d{1,2}\s?[日号일])?".to_owned(),
-        r"[0-9]{1,2}:[0-5][0-9](?::[0-5][0-9](?:\.[0-9]+)?)?|\b(?:UTC|GMT) ?[-+−][0-9]{1,2}\b".to_owned(),
-        format!(
-            r"\b(?:{number} ?(?:{dash}|to) ?)?{number}(?:\.[0-5][0-9])?\s?(?i:[ap]\.m\.|[ap]m\b|o'clock)"
-        ),
+        r"\b[0-9]{1,4}[-‐‑–/][0-9]{1,2}[-‐‑–/][0-9]{1,4}(?:T|\b)",
+        r"(?:\b|FY)(?:19|20)[0-9]{2}[-‐‑–—/][0-9]{2}\b|\b[0-9]{1,2}/(?:19|20)[0-9]{2}\b|\b24/7\b",
+        r"\d{4}\s?[年년]|\d{1,2}\s?[月월](?:\s?\d{1,2}\s?[日号일])?",
+        r"[0-9]{1,2}(?::[0-5][0-9]){1,2}|\b(?:[0-9]{1,2} ?(?:[-–]|to) ?)?[0-9.]{1,5} ?(?i:[ap]\.m\.|[ap]m\b|o'clock)",
     ];
     pattern(&forms.join("|"))
 });
 
-static NAMES: LazyLock<Regex> = LazyLock::new(|| {
-    let part = "page|line|section|chapter|item|note|table|figure|exhibit|appendix|article|clause|paragraph|part|\
-        step|slide|row|column|sheet|rule|form|version|release|phase|tier|level|option|footnote|schedule|\
-        week|question|seite";
-    let standard = "ISO|IEC|IEEE|RFC|ASC|ASU|IFRS|IAS|SFAS|SOC|Topic|S&P|Fortune|FTSE|HTTP|TLS|Python|Java|Windows|\
-        Microsoft|Office|iPhone|iOS|Android|Ubuntu";
-    let id = "[0-9]+(?:[.:][0-9]+)*[A-Za-z]?";
-    let run = format!(r"{id}(?:[-–]{id})?");
-    let forms = [
-        format!(r"(?:\b(?i:(?:{part})s|pp\.)|§§)\s?{run}(?:(?:, | and |, and | to | - | – ){run})*"),
-        format!(r"(?:\b(?i:{part}|p\.|fig\.|sec\.|ch\.|art\.|no\.|v\.)|\b(?:{standard})|[§¶#№])\s?{run}"),
-        r"\b(?:page|line)(?:=|: )[0-9]+|第\s?\d+|\d+\s?(?:ページ|頁)".to_owned(),
-        r"(?m:^)#+ [0-9]{1,2}(?:\.[0-9]+)+ |(?:[:;,]|\band|\bor) \(?[1-9]\) [A-Za-z]".to_owned(),
-        r"\b[0-9]+(?:st|nd|rd|th)\b|\b[0-9]+[-‑][A-Z]\b|\b[0-9]+\([a-z]\)(?:\([0-9]\))?|\b24/7\b|\b(?i:quarter) [1-4]\b".to_owned(),
-        r"\b(?i:in|since|until) 1[0-8][0-9]{2}(?:[.,;)]|$)".to_owned(),
-    ];
-    pattern(&forms.join("|"))
-});
-
-/// The number of a list item. Some text must follow it, so that the answer `42. [1]` is still a figure.
-static LIST_NUMBERS: LazyLock<Regex> =
-    LazyLock::new(|| pattern(r"(?m:^)[ \t>#*_+-]*\(?[0-9]{1,3}(?:\.[0-9]+)*[.)][*_]*[ \t]+[^\s\[]"));
-
-/// Addresses, file names, and words that run letters and digits together.
-static IDENTIFIERS: LazyLock<Regex> = LazyLock::new(|| {
-    let forms = [
-        r"(?:\b[a-z]+://|\bwww\.)[!#-(*-;=?-Z\\^-~]+",
-        r"\]\([^)\s]*\)",
-        r"[A-Za-z0-9._+-]+@[A-Za-z][A-Za-z0-9.-]+",
-        r"[A-Za-z0-9_./-]+\.(?i:md|pdf|txt|jsonl?|html?|csv|tsv|docx?|xlsx?|pptx?|epub|ya?ml|toml|rs|py|[jt]s|go|java|[ch])\b(?::[0-9-]+)?",
-        r"[A-Za-z0-9]+(?:_[A-Za-z0-9]+)+",
-        r"\b(?:[A-Z]{2,}[0-9]*|[A-Z])(?:[-‑][0-9]+(?:\.[0-9]+)?[A-Za-z]*)+",
-        r"\b[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}\b",
-    ];
-    pattern(&forms.join("|"))
-});
-
-/// What follows a count: `2000 employees` has no year in it, nor `per week 40 hours` a week's number.
-static COUNTED: LazyLock<Regex> = LazyLock::new(|| {
+/// The number of a list item or a heading. Some text must follow it, so that the answer `42. [1]` is still a figure.
+static LIST_NUMBERS: LazyLock<Regex> = LazyLock::new(|| {
     pattern(
-        r"^ ?[€円元人]|^ (?:employees|people|staff|workers|users|customers|units|shares|stores|items|requests|tokens|words|dollars|euros|pounds|USD|EUR|GBP|years|days|hours|minutes|seconds|ms|kg|km|miles|tons|tonnes|[KMGT]B)\b",
+        r"(?m:^)(?:[ \t>#*_+-]*\(?[0-9]{1,3}(?:\.[0-9]+)*[.)][*_]*[ \t]+[^\s\[]|#+ [0-9.]+ )|[^0-9$] ?\([1-9]\) ?[A-Za-z,:]",
     )
 });
-
-/// What leads up to a year, whatever follows it.
-static DATING: LazyLock<Regex> =
-    LazyLock::new(|| pattern(r"(?i)(?:\b(?:in|fiscal|year|the|its|since|during)|\b[0-9]{1,2},) $"));
 
 /// The parts of one text whose digits are labels.
 pub(crate) struct Labels<'a> {
     text: &'a str,
     dates: Mask,
-    names: Mask,
-    identifiers: Mask,
+    list_numbers: Mask,
 }
 
 impl<'a> Labels<'a> {
     pub fn of(text: &'a str) -> Self {
-        let mask = |regex: &Regex| Mask::new(text, regex.find_iter(text).map(|found| found.range()));
-        let names = NAMES.find_iter(text).chain(LIST_NUMBERS.find_iter(text)).map(|found| found.range());
-        let names = Mask::new(text, names.chain(row_numbers(text)));
-        Self { text, dates: mask(&DATES), names, identifiers: mask(&IDENTIFIERS) }
+        let found = |regex: &'static Regex| regex.find_iter(text).map(|found| found.range());
+        let list_numbers = Mask::new(text, found(&LIST_NUMBERS).chain(row_numbers(text)));
+        Self { text, dates: Mask::new(text, found(&DATES)), list_numbers }
     }
 
     /// What `figure` is, if it is not a quantity.
     pub fn label(&self, figure: &Figure) -> Option<Label> {
-        let span = &figure.span;
-        let (before, after) = (&self.text[..span.start], &self.text[span.end..]);
-        if self.identifiers.covers(span) {
+        let Range { start, end } = figure.span;
+        let before = &self.text[self.text.ceil_char_boundary(start.saturating_sub(4 * NEAR))..start];
+        let after = &self.text[end..self.text.floor_char_boundary(end + 4 * NEAR)];
+        let written = &self.text[start..end];
+        if is_in_address(before, after) {
             return Some(Label::Name);
         }
         if figure.currency || figure.percent {
             return None;
         }
-        let is_count = COUNTED.is_match(after)
-            && !DATING.is_match(&before[before.ceil_char_boundary(before.len().saturating_sub(12))..]);
-        let is_year = figure.is_plain()
-            && self.text[span.clone()].chars().count() == 4
-            && (1900.0..2100.0).contains(&figure.value);
-        if is_count && !is_in_word(before, after) {
-            return None;
+        let before = &before[before.ceil_char_boundary(before.len().saturating_sub(NEAR))..];
+        let after = &after[..after.floor_char_boundary(NEAR)];
+        if figure.is_plain() && written.chars().count() == 4 && (1900.0..2100.0).contains(&figure.value) {
+            return (!is_count(before, after)).then_some(Label::Name);
         }
-        if !is_year && self.dates.covers(span) {
+        if self.dates.covers(&figure.span) || written.len() <= 2 && is_beside_month(before, after) {
             return Some(Label::Date);
         }
-        (is_year || self.names.covers(span) || is_in_word(before, after)).then_some(Label::Name)
+        let is_name = is_in_word(before, after)
+            || self.list_numbers.covers(&figure.span)
+            || figure.is_plain() && !written.contains(',') && follows_name(before, after);
+        is_name.then_some(Label::Name)
     }
+}
+
+/// Whether the digits between these are in a URL, a mail address, a file's name or a name with underscores.
+fn is_in_address(before: &str, after: &str) -> bool {
+    let is_outside = |c: char| !c.is_ascii_graphic() || "|[*".contains(c);
+    let head = before.rsplit(is_outside).next().unwrap_or_default();
+    let rest = after.split(is_outside).next().unwrap_or_default();
+    let whole = format!("{head}0{rest}");
+    let joins = |part: &[u8]| match part {
+        [left, b'_' | b'@', right] => left.is_ascii_alphanumeric() && right.is_ascii_alphanumeric(),
+        [left, b'.', right] => left.is_ascii_alphanumeric() && right.is_ascii_lowercase(),
+        _ => false,
+    };
+    head.contains("://")
+        || head.contains("](")
+        || whole.as_bytes().windows(3).any(joins) && !rest.starts_with(['a', 'p'])
+}
+
+/// Whether the digits between these are part of a word (`Q3`, `5G`, `10-K`, `3rd`, `#12`), unlike those of `500mg`.
+fn is_in_word(before: &str, after: &str) -> bool {
+    let is_times = |rest: &str| rest.strip_suffix('x').is_some_and(|rest| !rest.ends_with(is_spaced_letter));
+    let head = before.trim_end_matches(|c: char| c.is_ascii_digit() || "-‑".contains(c));
+    let suffix = &after[..after.bytes().take(12).take_while(u8::is_ascii_alphabetic).count()];
+    let digits_follow =
+        !matches!(suffix, "" | "x") && after[suffix.len()..].starts_with(|c: char| c.is_ascii_digit());
+    let has_letter_after = match after.as_bytes() {
+        [b'(', letter, b')', ..] => letter.is_ascii_lowercase(),
+        _ => after.strip_prefix(['-', '‑']).is_some_and(|rest| {
+            rest.starts_with(char::is_uppercase) && !rest.chars().nth(1).is_some_and(char::is_alphabetic)
+        }),
+    };
+    (before.ends_with(is_spaced_letter) && !is_times(before))
+        || (before.ends_with(['-', '‑']) && head.ends_with(char::is_uppercase))
+        || before.trim_end().ends_with(['§', '¶', '№', '第'])
+        || before.ends_with('#')
+        || before.ends_with("^(") && after.starts_with([')', ','])
+        || before.strip_suffix('^').is_some_and(|rest| rest.ends_with(char::is_alphabetic))
+        || (before.ends_with(['\'', '’']) && !after.starts_with(['\'', '’']))
+        || digits_follow
+        || has_letter_after
+        || matches!(suffix, "D" | "G" | "H" | "Q" | "FA" | "st" | "nd" | "rd" | "th")
+}
+
+/// Whether the digits between these are a day or a short year: "May 9", "28th of Sept.", "Sep 28-30", "28-Sep-24".
+fn is_beside_month(before: &str, after: &str) -> bool {
+    static BEFORE: LazyLock<Regex> =
+        LazyLock::new(|| pattern(r"(\p{L}+)\.?[ -](?:the )?(?:[0-9]{1,2} ?(?:[-–]|to|and) ?)?$"));
+    static AFTER: LazyLock<Regex> =
+        LazyLock::new(|| pattern(r"^[a-z.]{0,2}(?: ?(?:[-–]|to|and) ?[0-9]{1,2})?[ /-](?:of |de )?(\p{L}+)"));
+    [BEFORE.captures(before), AFTER.captures(after)].iter().flatten().any(|found| month(&found[1]).is_some())
+}
+
+/// Whether the number between these names something: it follows a word such as "page", or a proper name, as in
+/// "Python 3.12". A marker straight after it shows that it is a claim after all.
+fn follows_name(before: &str, after: &str) -> bool {
+    static NAME: LazyLock<Regex> = LazyLock::new(|| {
+        pattern(r"([\p{L}&]+)(\.? |=|: )(?:[0-9.]+[A-Za-z]?(?:[-–]|, | and |, and | to ))*$")
+    });
+    let Some(found) = NAME.captures(before) else { return false };
+    let name = &found[1];
+    let is_first = found.get(2).is_some_and(|gap| gap.end() == before.len());
+    if words(name).first().is_some_and(|word| word.is_in(PARTS)) {
+        let is_spaced = &found[2] == " " && name != "no" || found[2].starts_with('.') && name.len() <= 3;
+        let is_key = matches!(name, "page" | "line") && !found[2].starts_with('.');
+        return (is_spaced || is_key)
+            && (is_first || name.ends_with('s') || name == "pp" || before.ends_with(['-', '–']));
+    }
+    let lead = before[..found.get_match().start()].trim_end_matches([' ', '*', '_']);
+    let opens_sentence = lead.is_empty() || lead.ends_with(['.', '!', '?', ':', '\n', '|', '-', '>', '#']);
+    let is_proper = name.chars().skip(usize::from(opens_sentence)).any(char::is_uppercase);
+    let is_marked = after.trim_start_matches([' ', '*', '.']).starts_with('[');
+    is_proper && is_first && &found[2] == " " && !is_marked
+}
+
+/// Whether a number that could be a year counts something: "2000 euros", "has 2000 employees".
+fn is_count(before: &str, after: &str) -> bool {
+    let next = words(after);
+    let previous = words(before).pop();
+    let Some(noun) = next.first().filter(|noun| noun.span.start <= 1) else {
+        return after.trim_start().starts_with('€');
+    };
+    let is_plural = noun.written.ends_with('s') && !next.get(1).is_some_and(|word| word.is_in("of"));
+    let follows = |list: &str| previous.as_ref().is_some_and(|word| word.is_in(list));
+    let is_unit = currency(noun.written).is_some() || noun.is_in("days hours minutes seconds km kg 円 元 人");
+    is_unit && !follows("in fiscal year the")
+        || is_plural && follows("has have employs about approximately nearly")
 }
 
 /// The first cells of a table's rows, while they count 1, 2, 3.
@@ -172,17 +209,6 @@ fn row_numbers(text: &str) -> Vec<Range<usize>> {
         at += line.len();
     }
     cells
-}
-
-/// Whether the digits between these are part of a name (`Q3`, `5G`, `4Q18`), unlike those of `500mg` or `2x4`.
-fn is_in_word(before: &str, after: &str) -> bool {
-    let is_times = |rest: &str| rest.strip_suffix('x').is_some_and(|rest| !rest.ends_with(is_spaced_letter));
-    let suffix = &after[..after.bytes().take(12).take_while(u8::is_ascii_alphabetic).count()];
-    let digits_follow =
-        !matches!(suffix, "" | "x") && after[suffix.len()..].starts_with(|c: char| c.is_ascii_digit());
-    (before.ends_with(is_spaced_letter) && !is_times(before))
-        || digits_follow
-        || matches!(suffix, "D" | "G" | "H" | "Q" | "FA")
 }
 
 /// The fenced blocks and the spans of code in Markdown. An indented block, or a span that runs over a line's end, is

@@ -4,7 +4,7 @@ use std::collections::{HashMap, HashSet};
 
 use reigner_core::Failure;
 use reigner_core::event::{Calculation, Citation, EventKind, Grounding};
-use reigner_core::evidence::Exhibit;
+use reigner_core::evidence::{Evidence, Exhibit};
 use reigner_core::tool::CITE_TOOL;
 use serde_json::{Value, json};
 
@@ -14,7 +14,8 @@ use crate::figure::{Figure, Spacing, figures};
 use crate::recheck::is_at;
 use crate::tool_use::ToolUse;
 use crate::{
-    CALCULATE_TOOL, CheckedCitation, Masks, Refusal, Verdict, answer, citation_id, edited, passage, register,
+    CALCULATE_TOOL, CheckedCitation, Masks, QuoteDigest, Refusal, Verdict, answer, citation_id, edited,
+    passage, register,
 };
 
 /// How many citations [`Ledger::absorb`] keeps, and how many results of custom tools and of `calculate`.
@@ -30,8 +31,12 @@ pub struct Ledger {
     pub(crate) stale: HashSet<u32>,
     /// The value that the host checked, by number. The citation's own is as the hooks left it, and backs nothing.
     checked: HashMap<u32, Value>,
-    /// The numbers of those whose line a hook may have changed.
-    pub(crate) rewritten: HashSet<u32>,
+    /// The numbers of those whose line a hook may have changed, each with the digest that finds the line, if known.
+    pub(crate) rewritten: HashMap<u32, Option<QuoteDigest>>,
+    /// A hook may be hiding parts of the documents, so a finding shows nothing of them that was not cited but labels.
+    pub(crate) is_hooked: bool,
+    /// The words that this round's calls asked for.
+    looked_up: Vec<String>,
     /// The value in the latest call, if that was to `register_citation`. No hook sees that call.
     registering: Option<Value>,
     /// The numbers registered since the last question.
@@ -51,6 +56,7 @@ impl Ledger {
             EventKind::UserQuery { query } => {
                 self.questions.push(query.clone());
                 self.this_round.clear();
+                self.looked_up.clear();
             }
             EventKind::Steering { message, .. } => self.questions.push(message.clone()),
             // A citation with no grounding is from a log that nothing checked.
@@ -64,6 +70,7 @@ impl Ledger {
             }
             EventKind::ToolCall { name, args, call_id } => {
                 self.registering = (name == CITE_TOOL).then(|| args["value"].clone());
+                self.looked_up.extend(args["query"].as_str().map(str::to_owned));
                 if name == CALCULATE_TOOL || citable(name) {
                     self.pending.insert(call_id.clone(), (name.clone(), args.clone()));
                 } else {
@@ -85,9 +92,25 @@ impl Ledger {
         self.stale.extend(stale.map(|citation| citation.number));
     }
 
-    /// Marks the citations whose quote a hook changed. Only their values back anything, and not the rest of the quote.
-    pub fn mark_rewritten(&mut self, is_rewritten: impl Fn(&Citation) -> bool) {
-        self.rewritten = self.citations.iter().filter(|it| is_rewritten(it)).map(|it| it.number).collect();
+    /// Says that there are hooks, and which citations' quotes they changed. Of those only the values back anything.
+    pub fn mark_hooked(&mut self, rewritten: HashMap<u32, Option<QuoteDigest>>) {
+        self.is_hooked = true;
+        self.rewritten = rewritten;
+    }
+
+    /// Whether a citation has, or once had, this number.
+    pub fn has_number(&self, number: u32) -> bool {
+        self.citation(number).is_some() || self.stale.contains(&number)
+    }
+
+    /// A number above all that have been given out.
+    pub fn next_number(&self) -> u32 {
+        let taken = self.citations.iter().map(|old| old.number).chain(self.stale.iter().copied());
+        taken.max().unwrap_or(0).saturating_add(1)
+    }
+
+    pub(crate) fn was_looked_up(&self, words: &str) -> bool {
+        self.looked_up.iter().any(|query| crate::quote::holds(query, words))
     }
 
     /// Adds what `later` holds, and forgets the oldest entries: an outside client may stay connected for months.
@@ -176,7 +199,7 @@ impl Ledger {
     pub fn calculate(&self, args: &Value) -> Result<Value, Failure> {
         let evaluation = Evaluation::of(args)?;
         let mut result = json!({ "value": evaluation.to_json() });
-        let unbacked = evaluation.unbacked(&self.operands(), &self.calculations());
+        let unbacked = evaluation.unbacked(&self.operands(), &calculations(&self.backed_evaluations()));
         if !unbacked.is_empty() {
             result["note"] = json!(format!(
                 "This result backs nothing yet, because no citation, question or earlier result gives {}. \
@@ -187,9 +210,10 @@ impl Ledger {
         Ok(result)
     }
 
-    /// Checks that each `[n]` in an answer exists and that each of its figures is backed.
-    pub fn check_answer(&self, text: &str) -> Verdict {
-        answer::check(self, text)
+    /// Checks an answer against its citations. `evidence` has the documents that they name: without those, a
+    /// figure is compared only with its quote.
+    pub fn check_answer(&self, text: &str, evidence: &dyn Evidence) -> Verdict {
+        answer::check(self, text, evidence)
     }
 
     pub(crate) fn citation(&self, number: u32) -> Option<&Citation> {
@@ -225,18 +249,22 @@ impl Ledger {
     }
 
     /// The calculations whose operands are all backed by now, in whichever order they were cited.
-    pub(crate) fn calculations(&self) -> Vec<Calculation> {
+    pub(crate) fn backed_evaluations(&self) -> Vec<&Evaluation> {
         let operands = self.operands();
         let mut backed = Vec::new();
         for evaluation in &self.evaluations {
-            let calculation = &evaluation.calculation;
-            if evaluation.derives(&operands, &backed)
-                && !backed.contains(calculation)
-                && evaluation.unbacked(&operands, &backed).is_empty()
+            let earlier = calculations(&backed);
+            if evaluation.derives(&operands, &earlier)
+                && !earlier.contains(&evaluation.calculation)
+                && evaluation.unbacked(&operands, &earlier).is_empty()
             {
-                backed.push(calculation.clone());
+                backed.push(evaluation);
             }
         }
         backed
     }
+}
+
+fn calculations(evaluations: &[&Evaluation]) -> Vec<Calculation> {
+    evaluations.iter().map(|evaluation| evaluation.calculation.clone()).collect()
 }

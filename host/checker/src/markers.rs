@@ -1,11 +1,12 @@
 //! The `[n]` markers in an answer, and which of them speak for a figure.
 
+use std::collections::BTreeSet;
 use std::ops::Range;
 use std::sync::LazyLock;
 
 use regex::Regex;
 
-use crate::labels::{Mask, pattern};
+use crate::labels::{self, Mask, pattern};
 
 /// One pair of brackets: `[1]`, `[1, 2]` or `[1-3]`.
 pub(crate) struct Marker {
@@ -15,8 +16,8 @@ pub(crate) struct Marker {
 
 pub(crate) struct Markers {
     pub all: Vec<Marker>,
-    /// Where each sentence, list item or table row ends, with the markers that trail it.
-    ends: Vec<usize>,
+    /// Each sentence, list item or table row, with the markers that trail it.
+    pub sentences: Vec<Range<usize>>,
 }
 
 impl Markers {
@@ -31,13 +32,17 @@ impl Markers {
         let found = MARKER.find_iter(text).filter(|found| !literal.covers(&(found.start()..found.end() - 1)));
         let all: Vec<Marker> =
             found.map(|found| Marker { span: found.range(), numbers: numbers(found.as_str()) }).collect();
-        Self { ends: sentence_ends(text, &all), all }
+        Self { sentences: sentences(text, &all), all }
+    }
+
+    pub fn numbers(&self) -> BTreeSet<u32> {
+        self.all.iter().flat_map(|marker| marker.numbers.iter().copied()).collect()
     }
 
     /// The numbers of the markers from `offset` to the end of its sentence.
     pub fn after(&self, offset: usize) -> impl Iterator<Item = u32> {
-        let end =
-            self.ends.get(self.ends.partition_point(|end| *end < offset)).copied().unwrap_or(usize::MAX);
+        let sentence = self.sentences.get(self.sentences.partition_point(|sentence| sentence.end < offset));
+        let end = sentence.map_or(usize::MAX, |sentence| sentence.end);
         let later = &self.all[self.all.partition_point(|marker| marker.span.start < offset)..];
         later
             .iter()
@@ -56,6 +61,27 @@ impl Markers {
     }
 }
 
+/// `text` with each marker's numbers changed by `new`.
+pub fn renumbered(text: &str, new: impl Fn(u32) -> u32) -> String {
+    let mut text = text.to_owned();
+    for marker in Markers::of(&text, &Mask::new(&text, labels::code(&text))).all.into_iter().rev() {
+        if marker.numbers.iter().any(|number| new(*number) != *number) {
+            let markers: String = marker.numbers.iter().map(|number| format!("[{}]", new(*number))).collect();
+            text.replace_range(marker.span, &markers);
+        }
+    }
+    text
+}
+
+/// `text` with a space in place of each marker.
+pub fn without_markers(text: &str) -> String {
+    let mut text = text.to_owned();
+    for marker in Markers::of(&text, &Mask::new(&text, [])).all.into_iter().rev() {
+        text.replace_range(marker.span, " ");
+    }
+    text
+}
+
 fn numbers(marker: &str) -> Vec<u32> {
     let mut numbers = Vec::new();
     for item in marker.split([',', ';', '，', '、']) {
@@ -67,6 +93,17 @@ fn numbers(marker: &str) -> Vec<u32> {
         }
     }
     numbers
+}
+
+/// The sentences of `text`, in order. The line break or the space before one is not part of it.
+pub(crate) fn sentences(text: &str, markers: &[Marker]) -> Vec<Range<usize>> {
+    let mut start = 0;
+    let all = sentence_ends(text, markers).into_iter().chain([text.len()]).filter_map(|end| {
+        let sentence = text.get(start..end)?.trim_start();
+        start = end;
+        (!sentence.is_empty()).then(|| end - sentence.len()..end)
+    });
+    all.collect()
 }
 
 fn sentence_ends(text: &str, markers: &[Marker]) -> Vec<usize> {
@@ -102,10 +139,12 @@ fn sentence_ends(text: &str, markers: &[Marker]) -> Vec<usize> {
 
 fn ends_in_abbreviation(before: &str) -> bool {
     const SHORT: [&str; 16] = [
-        "vs", "approx", "inc", "corp", "co", "ltd", "no", "p", "pp", "fig", "dec", "u.s", "e.g", "i.e", "mr",
+        "vs", "approx", "inc", "corp", "co", "ltd", "no", "p", "pp", "fig", "u.k", "u.s", "e.g", "i.e", "mr",
         "dr",
     ];
     let length =
         before.bytes().rev().take(8).take_while(|byte| byte.is_ascii_alphabetic() || *byte == b'.').count();
-    SHORT.iter().any(|short| short.eq_ignore_ascii_case(&before[before.len() - length..]))
+    let word = &before[before.len() - length..];
+    SHORT.iter().any(|short| short.eq_ignore_ascii_case(word))
+        || word.len() == 3 && word != "May" && crate::words::month(word).is_some()
 }

@@ -6,7 +6,7 @@ use std::ops::{Range, RangeInclusive};
 use crate::quote::{closest, find_within, has_words, holds, without_sign};
 use reigner_core::source_map::SourceMap;
 use reigner_core::trace::leaves;
-use reigner_core::{Input, Object};
+use reigner_core::{Input, Object, marks};
 use serde_json::Value;
 
 use crate::locator::{self, POSITIONS};
@@ -132,10 +132,13 @@ impl<'a> Searchable<'a> {
             for region in self.regions(&stated) {
                 let around = region.start.saturating_sub(reach)..self.text.len().min(region.end + reach);
                 let touches = |hit: &Hit| hit.quoted.start < region.end && region.start < hit.quoted.end;
-                if let Some(hit) =
-                    self.hits_within(around, value, quote).find(|hit| touches(hit) && fits(hit))
-                {
-                    return Ok(hit);
+                let mut hits = self.hits_within(around, value, quote).filter(|hit| touches(hit) && fits(hit));
+                // Words that are in force come before the same words struck out.
+                let is_in_force = |hit: &Hit| marks::over(self.text, hit.value.clone()).is_none();
+                match hits.next() {
+                    Some(first) if is_in_force(&first) => return Ok(first),
+                    Some(first) => return Ok(hits.take(MAX_HITS).find(is_in_force).unwrap_or(first)),
+                    None => {}
                 }
             }
         }

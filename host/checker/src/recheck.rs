@@ -6,13 +6,15 @@ use std::ops::Range;
 use reigner_core::event::{Citation, Grounding, Origin};
 use reigner_core::evidence::{Content, Exhibit, Original};
 use reigner_core::files::sha256;
-use reigner_core::source_map::Position;
+use reigner_core::source_map::{Position, Span};
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
+use crate::figure::{Spacing, numerals};
 use crate::passage::{Listing, parts};
-use crate::quote::{find_within, holds};
+use crate::quote::{closest, find_within, holds, without_sign};
 use crate::register::{Request, in_exhibit};
+use crate::words::terms;
 
 /// How many places that read alike are compared with the citation's position.
 const MAX_PLACES: usize = 1000;
@@ -26,15 +28,34 @@ pub fn recheck(
     exhibit: &Exhibit,
 ) -> Result<Option<Origin>, String> {
     let changed = || format!("{} has changed, and no longer says this", exhibit.path);
-    if digest.is_some() {
+    let find_quote = || {
         let cited = CitedText::of(citation, exhibit).ok_or_else(changed)?;
-        let place = cited.find(citation, digest).ok_or_else(changed)?;
-        return Ok(cited.original.and_then(|original| Origin::of(original, &[place])));
+        let place = match digest {
+            Some(_) => cited.find(citation, digest),
+            None => cited.find_reworded(citation),
+        };
+        let place = place.ok_or_else(changed)?;
+        Ok(cited.original.and_then(|original| Origin::of(original, &[place])))
+    };
+    if digest.is_some() {
+        return find_quote();
     }
     let today = register_again(citation, citation.quote.trim_matches('…'), exhibit)
         // The lines shown for a list need not follow one another.
-        .or_else(|| register_again(citation, "", exhibit).filter(|_| parts(&citation.value).len() > 1))
-        .ok_or_else(changed)?;
+        .or_else(|| register_again(citation, "", exhibit).filter(|_| parts(&citation.value).len() > 1));
+    let Some(today) = today else { return find_quote() };
+    let is_same_file = today
+        .origin
+        .as_ref()
+        .zip(citation.origin.as_ref())
+        .is_some_and(|(now, then)| now.sha256 == then.sha256);
+    if let Some(mark) = today.mark.filter(|_| citation.mark.is_none() && !is_same_file) {
+        return Err(format!("{} has changed, and this is now {mark}", exhibit.path));
+    }
+    let heading = |citation: &Citation| citation.cell.as_ref().map(|cell| (cell.column.clone(), cell.scale));
+    if !is_same_file && heading(citation).is_some_and(|then| heading(&today).is_some_and(|now| now != then)) {
+        return Err(format!("{} has changed, and this figure is now under other headings", exhibit.path));
+    }
     if citation.grounding == Some(Grounding::Source) && today.grounding != citation.grounding {
         let path = &exhibit.path;
         return Err(format!(
@@ -45,12 +66,13 @@ pub fn recheck(
 }
 
 /// Registers a stranger's `claim` afresh, so that its file, page and grounding are the host's findings too. The quote
-/// stays as it was claimed and found, since a new one would not have passed the hooks.
+/// and the cell stay as they were claimed and found, since new ones would not have passed the hooks.
 pub fn confirm(claim: &Citation, exhibit: &Exhibit) -> Option<Citation> {
     let mut found = register_again(claim, claim.quote.trim_matches('…'), exhibit)
         .or_else(|| register_again(claim, "", exhibit).filter(|found| found.quote == claim.quote))?;
     found.number = claim.number;
     found.quote.clone_from(&claim.quote);
+    found.cell = found.cell.filter(|cell| claim.cell.as_ref() == Some(cell));
     Some(found)
 }
 
@@ -65,6 +87,14 @@ pub(crate) fn is_at(origin: &Origin, position: &Position) -> bool {
     let saved = &origin.position;
     (saved.page, saved.line, &saved.locator) == (position.page, position.line, &position.locator)
         && (saved.headings.is_empty() || saved.headings == position.headings)
+}
+
+/// The document that `exhibit` is, or was written from.
+pub(crate) fn document_of(exhibit: &Exhibit) -> Option<&Original> {
+    match &exhibit.content {
+        Content::Original(original) => Some(original),
+        Content::Section { original, .. } | Content::Fields { original, .. } => original.as_deref(),
+    }
 }
 
 /// The text that a citation's quote was taken from.
@@ -95,17 +125,95 @@ impl<'a> CitedText<'a> {
     /// Where the quote is: at the cited position, if the text has it more than once. The lines shown for a list need
     /// not follow one another; if they do not, all must be there, and the place is that of the first.
     pub fn find(&self, citation: &Citation, digest: Option<&QuoteDigest>) -> Option<Range<usize>> {
-        let text = &*self.text;
-        let unmasked: Option<Vec<&str>> = match digest {
-            Some(digest) => Some(digest.lines.iter().map(|line| line.find_in(text)).collect::<Option<_>>()?),
-            None => None,
-        };
-        let lines = unmasked.unwrap_or_else(|| quoted_lines(&citation.quote).collect());
-        self.find_words(citation, lines.join("\n").as_str()).or_else(|| {
-            let first =
-                lines.first().filter(|_| lines.len() > 1 && lines.iter().all(|line| holds(text, line)))?;
-            self.find_words(citation, first)
+        let lines = self.words_of(citation, digest);
+        let found = lines.and_then(|lines| {
+            self.find_words(citation, &lines.join("\n")).or_else(|| {
+                let are_all_there = lines.len() > 1 && lines.iter().all(|line| holds(&self.text, line));
+                self.find_words(citation, lines.first().filter(|_| are_all_there)?)
+            })
+        });
+        found.or_else(|| self.find_reworded(citation))
+    }
+
+    /// Where each line of the quote is.
+    pub(crate) fn lines(
+        &self,
+        citation: &Citation,
+        digest: Option<&QuoteDigest>,
+    ) -> Option<Vec<Range<usize>>> {
+        let found = self.find(citation, digest)?;
+        let mut start = found.start;
+        let mut places: Vec<Range<usize>> = Vec::new();
+        for line in self.text[found].split('\n') {
+            places.push(start..start + line.len());
+            start += line.len() + 1;
+        }
+        let apart = self.words_of(citation, digest).unwrap_or_default().into_iter().skip(places.len());
+        places.extend(apart.filter_map(|line| self.find_words(citation, line)));
+        places.retain(|place| !place.is_empty());
+        Some(places)
+    }
+
+    /// The lines of the quote, with anything that a hook masked put back.
+    fn words_of<'w>(&'w self, citation: &'w Citation, digest: Option<&QuoteDigest>) -> Option<Vec<&'w str>> {
+        match digest {
+            Some(digest) => digest.lines.iter().map(|line| line.find_in(&self.text)).collect(),
+            None => Some(quoted_lines(&citation.quote).collect()),
+        }
+    }
+
+    /// The line that a quote has become, if the raw file is the same and a loader has since set its text out in another
+    /// way. It is the line most like the quote at the cited place, and it must still have the value's figures and most
+    /// of its words.
+    fn find_reworded(&self, citation: &Citation) -> Option<Range<usize>> {
+        let original = self
+            .original
+            .filter(|now| citation.origin.as_ref().is_some_and(|then| then.sha256 == now.sha256))?;
+        let text = &original.text;
+        let value = parts(&citation.value);
+        let numbers: Vec<String> =
+            value.iter().flat_map(|part| numerals(part, Spacing::Tight)).map(|it| it.canonical).collect();
+        [self.region(citation), Some(0..text.len())].into_iter().flatten().find_map(|region| {
+            let near = closest(&text[region.clone()], &citation.quote)?;
+            let start = text[..region.start + near.start].rfind('\n').map_or(0, |at| at + 1);
+            let end = text[region.start + near.end..]
+                .find('\n')
+                .map_or(text.len(), |at| region.start + near.end + at);
+            // A row's words may now be in its table's header, and a line's in the lines next to it.
+            let header = original.map.table_at(start).map_or("", |table| &text[table.header(text)]);
+            let reach = if header.is_empty() { citation.quote.len() } else { 0 };
+            let around = &text
+                [text.ceil_char_boundary(start.saturating_sub(reach))..text.floor_char_boundary(end + reach)];
+            let known = terms(&format!("{header} {around}"));
+            let wanted = terms(&citation.quote);
+            let has_words = 2 * wanted.iter().filter(|term| known.contains(term)).count() > wanted.len();
+            let has_value = value.iter().all(|part| holds(around, without_sign(part)))
+                || !numbers.is_empty() && numbers.iter().all(|number| holds(around, number))
+                || numbers.is_empty()
+                    && value.iter().flat_map(|part| terms(part)).all(|term| known.contains(&term));
+            (has_words && has_value).then_some(start..end)
         })
+    }
+
+    /// The part of the document that the citation's page, line or row is in.
+    fn region(&self, citation: &Citation) -> Option<Range<usize>> {
+        let spans = &self.original?.map.spans;
+        let cited = &citation.origin.as_ref()?.position;
+        if cited.page.is_some() {
+            let mut on_page = spans.iter().filter(|span| span.page == cited.page);
+            let first = on_page.next()?;
+            return Some(first.start..on_page.next_back().unwrap_or(first).end);
+        }
+        let (key, wanted) = cited.line.map(|line| ("line", line)).or(cited
+            .locator
+            .get("row")
+            .and_then(Value::as_u64)
+            .map(|row| ("row", row)))?;
+        let starts_before = |span: &&Span| {
+            span.locator.get("sheet") == cited.locator.get("sheet")
+                && span.locator.get(key).and_then(Value::as_u64).is_some_and(|first| first <= wanted)
+        };
+        spans.iter().rfind(starts_before).map(|span| span.start..span.end)
     }
 
     fn find_words(&self, citation: &Citation, words: &str) -> Option<Range<usize>> {
@@ -115,9 +223,12 @@ impl<'a> CitedText<'a> {
             let later_lines = text[place.clone()].match_indices('\n').map(|(at, _)| place.start + at + 1);
             later_lines.chain([place.start]).any(|at| is_at(origin, &original.map.position(text, at)))
         };
-        let mut places = find_within(text, 0..text.len(), words).take(MAX_PLACES).peekable();
-        let first = places.peek()?.clone();
-        let place = places.find(is_cited).unwrap_or(first);
+        let in_region = |region| find_within(text, region, words).take(MAX_PLACES).find(is_cited);
+        let place = self.region(citation).and_then(in_region).or_else(|| {
+            let mut places = find_within(text, 0..text.len(), words).take(MAX_PLACES).peekable();
+            let first = places.peek()?.clone();
+            Some(places.find(is_cited).unwrap_or(first))
+        })?;
         // A search leaves out the punctuation at either end.
         let start = words.find(&text[place.clone()]).and_then(|lead| place.start.checked_sub(lead));
         let whole = start.map(|start| start..start + words.len());

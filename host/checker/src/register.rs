@@ -4,17 +4,19 @@ use std::ops::Range;
 
 use reigner_core::event::{Citation, Grounding, Origin};
 use reigner_core::evidence::{Content, Exhibit, Original};
+use reigner_core::marks;
+use reigner_core::table::is_amount;
 use reigner_core::tool::Window;
 use reigner_core::trace::Trace;
 use reigner_core::{Input, Object};
 use serde_json::Value;
 
-use crate::Ledger;
 use crate::locator::{self, POSITIONS, citation_id};
 use crate::passage::{Hit, Listing, Searchable, parts};
 use crate::quote::{excerpt, excerpt_parts, has_words};
 use crate::recheck::is_at;
 use crate::tool_use::ToolUse;
+use crate::{Ledger, cell};
 
 /// The most characters in a value or a quote, and the most items in a list of values.
 const MAX_LENGTH: usize = 10_000;
@@ -180,8 +182,7 @@ pub(crate) fn check(
     if earlier(citation).is_some_and(is_elsewhere) {
         citation.locator.entry("line").or_insert(checked.line.into());
     }
-    let taken = ledger.citations.iter().map(|old| old.number).chain(ledger.stale.iter().copied());
-    citation.number = earlier(citation).map_or(taken.max().unwrap_or(0).saturating_add(1), |old| old.number);
+    citation.number = earlier(citation).map_or(ledger.next_number(), |old| old.number);
     Ok(checked)
 }
 
@@ -205,7 +206,7 @@ pub(crate) fn in_exhibit(request: &Request, exhibit: &Exhibit) -> Result<Checked
             let text = Searchable::text(&original.text, Some(&original.map));
             let hits = request.locate(&exhibit.path, &text, request.quote)?;
             let mut found = request.found(&exhibit.path, Grounding::Source, &text, &hits);
-            found.citation.origin = origin(original, &hits);
+            place_in(&mut found.citation, original, &hits);
             Ok(found)
         }
         Content::Section { text, original } => in_artifact(
@@ -286,7 +287,7 @@ fn in_artifact(
         citation.grounding = Some(Grounding::Source);
         (citation.quote, found.window) =
             lines("/quote", document.text, traced.iter().map(|hit| hit.quoted.clone()));
-        citation.origin = origin(original, &traced);
+        place_in(citation, original, &traced);
     }
     Ok(found)
 }
@@ -311,8 +312,24 @@ fn trace<'w>(document: &Searchable, value: &str, wordings: impl Iterator<Item = 
     })
 }
 
-fn origin(original: &Original, hits: &[Hit]) -> Option<Origin> {
-    Origin::of(original, &hits.iter().map(|hit| hit.value.clone()).collect::<Vec<_>>())
+/// Records where in its document a citation's value is: the page, the cell, and any mark over it.
+fn place_in(citation: &mut Citation, original: &Original, hits: &[Hit]) {
+    let mut places: Vec<Range<usize>> = hits.iter().map(|hit| hit.value.clone()).collect();
+    citation.origin = Origin::of(original, &places);
+    citation.mark = places.iter().find_map(|place| marks::over(&original.text, place.clone()));
+    // A row may have one figure in two columns, and nothing says which is meant.
+    if let ([hit], Some(table)) = (hits, original.map.table_at(hits[0].value.start))
+        && let Some(row) = table.row_at(&original.text, hit.value.start)
+    {
+        let own = row.cells().find(|(place, _)| place.contains(&hit.value.start));
+        let digits = |cell: &str| cell.replace(|c: char| !c.is_numeric() && !"(-.%".contains(c), "");
+        let is_alike = |cell: &str| {
+            own.as_ref()
+                .is_some_and(|(_, own)| is_amount(own) && is_amount(cell) && digits(own) == digits(cell))
+        };
+        places.extend(row.cells().filter(|(_, cell)| is_alike(cell)).map(|(place, _)| place));
+    }
+    citation.cell = cell::at(original, &places);
 }
 
 /// The lines that `places` touch, each once, and their window as the string at `pointer`.

@@ -34,6 +34,12 @@ impl Wording {
         Self(tokens)
     }
 
+    /// Whether it has these digits anywhere.
+    pub fn has(&self, figure: &Figure) -> bool {
+        let is_same = |digits: &String| *digits == figure.numeral.canonical;
+        self.0.iter().any(|(_, token)| matches!(token, Token::Figure { digits, .. } if is_same(digits)))
+    }
+
     /// Whether `line` has the figure that starts at `offset` here, among the same words.
     pub fn repeats(&self, offset: usize, line: &Self) -> bool {
         let Ok(here) = self.0.binary_search_by_key(&offset, |(start, _)| *start) else { return false };

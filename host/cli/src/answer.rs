@@ -4,6 +4,7 @@ use console::Style;
 use reigner::{
     AnswerMetadata, Calculation, Citation, Control, Grounding, Outcome, Position, Session, Update,
 };
+use reigner_core::finding::{Finding, FindingKind};
 use serde_json::Value;
 
 use crate::output::{self, Exit, inert, one_line, short_path};
@@ -67,14 +68,14 @@ pub fn show(session: &Session, outcome: &Outcome, format: Format) -> anyhow::Res
         _ if format == Format::Events => {}
         Outcome::Answer { text, metadata } => {
             output::line(inert(text.trim_end()))?;
-            show_check(metadata, format)?;
+            show_check(text, metadata, format)?;
         }
         Outcome::Clarification { question, candidates } => {
             output::line(inert(question))?;
             candidates
                 .iter()
                 .try_for_each(|candidate| output::line(format_args!("  - {}", one_line(candidate))))?;
-            show_check(&clarification_check(session.events().last()), format)?;
+            show_check(question, &clarification_check(session.events().last()), format)?;
         }
     }
     Ok(match outcome {
@@ -85,20 +86,20 @@ pub fn show(session: &Session, outcome: &Outcome, format: Format) -> anyhow::Res
     })
 }
 
-fn show_check(metadata: &AnswerMetadata, format: Format) -> anyhow::Result<()> {
+fn show_check(text: &str, metadata: &AnswerMetadata, format: Format) -> anyhow::Result<()> {
     if format == Format::WithSources {
         sources(metadata, &Style::new()).iter().try_for_each(output::line)?;
-        caution(metadata).iter().for_each(|caution| output::warning(caution));
+        caution(text, metadata).iter().for_each(|caution| output::warning(caution));
     } else {
-        show_check_aside(metadata);
+        show_check_aside(text, metadata);
     }
     Ok(())
 }
 
 /// Shows the sources and any caution on stderr.
-pub fn show_check_aside(metadata: &AnswerMetadata) {
+pub fn show_check_aside(text: &str, metadata: &AnswerMetadata) {
     sources(metadata, &Style::new().for_stderr()).iter().for_each(output::aside);
-    caution(metadata).iter().for_each(|caution| output::warning(caution));
+    caution(text, metadata).iter().for_each(|caution| output::warning(caution));
 }
 
 async fn cancel_on_interrupt(control: Control) {
@@ -116,6 +117,7 @@ pub fn sources(metadata: &AnswerMetadata, base: &Style) -> Vec<String> {
     for citation in &metadata.sources {
         let marker = base.clone().yellow().apply_to(format!("[{}]", citation.number));
         lines.push(format!("  {marker} {}", describe(citation)));
+        lines.extend(cell(citation).map(|cell| format!("      {cell}")));
         lines.push(format!(
             "      {}",
             base.clone().dim().apply_to(format!("“{}”", one_line(&citation.quote)))
@@ -129,17 +131,40 @@ pub fn formula(calculation: &Calculation) -> String {
     format!("calculated: {} = {}", one_line(&calculation.expression), calculation.value)
 }
 
-/// What the reader must be told about an answer: what failed its check, and what could not be searched.
-pub fn caution(metadata: &AnswerMetadata) -> Option<String> {
-    let failed = match metadata.unsupported.as_slice() {
-        [] if metadata.no_progress => Some("the model gave no answer".to_owned()),
-        [] => None,
-        unsupported => Some(format!("unsupported by any citation: {}", unsupported.join(", "))),
+/// What the reader must be told about the answer `text`: what failed its check, and what could not be searched.
+pub fn caution(text: &str, metadata: &AnswerMetadata) -> Option<String> {
+    let mut lines =
+        findings(Some(text).filter(|_| !metadata.withheld), &metadata.unsupported, &metadata.findings);
+    lines.extend(metadata.no_progress.then(|| "the model gave no answer".to_owned()));
+    lines.extend(metadata.unread.map(|unread| unread.to_string()));
+    (!lines.is_empty()).then(|| lines.join("\n"))
+}
+
+/// A line that lists what is unsupported, then one for each finding, with its place in `text`.
+pub fn findings(text: Option<&str>, unsupported: &[String], findings: &[Finding]) -> Vec<String> {
+    let is_opinion =
+        |words: &str| findings.iter().any(|it| it.kind == FindingKind::Review && it.text == words);
+    let listed: Vec<&str> =
+        unsupported.iter().map(String::as_str).filter(|words| !is_opinion(words)).collect();
+    let summary = (!listed.is_empty())
+        .then(|| format!("unsupported by any citation: {}", one_line(&listed.join(", "))));
+    let line = |finding: &Finding| {
+        let Some(before) = text.and_then(|text| Some(&text[..finding.place(text)?.start])) else {
+            return one_line(&finding.to_string());
+        };
+        let column = before.rsplit('\n').next().unwrap_or_default().chars().count() + 1;
+        format!(
+            "line {}, column {column}: {}",
+            before.matches('\n').count() + 1,
+            one_line(&finding.to_string())
+        )
     };
-    failed
-        .into_iter()
-        .chain(metadata.unread.map(|unread| unread.to_string()))
-        .reduce(|a, b| format!("{a}; {b}"))
+    summary.into_iter().chain(findings.iter().map(line)).collect()
+}
+
+/// "Purchases · 2018 · millions: (1,577)", if the citation is of a table.
+pub fn cell(citation: &Citation) -> Option<String> {
+    citation.cell.as_ref().map(|cell| one_line(&cell.with_text()))
 }
 
 /// Where a citation points, and what the host found there.
@@ -154,13 +179,13 @@ pub fn describe(citation: &Citation) -> String {
         Some(Grounding::Tool) => "quote found in the tool's result",
         _ => "not checked",
     };
-    format!("{place} ({finding})")
+    format!("{place} ({})", [vec![finding.to_owned()], citation.caveats()].concat().join("; "))
 }
 
 /// `report.pdf, page 4`, as a person would cite it.
 fn place(file: &str, position: &Position) -> String {
     let mut parts = vec![short_path(file)];
-    parts.extend(position.page.map(|page| format!("page {page}")));
+    parts.extend(position.page_in_words().map(|page| one_line(&page)));
     for key in ["sheet", "row"] {
         parts.extend(position.locator.get(key).map(|value| match value {
             Value::String(name) => format!("{key} {}", one_line(name)),

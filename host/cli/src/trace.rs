@@ -111,6 +111,7 @@ pub fn clarification_check(event: Option<&Event>) -> AnswerMetadata {
     let mut metadata = AnswerMetadata::default();
     if let Some(event) = event {
         metadata.unsupported.clone_from(&event.details.unsupported);
+        metadata.findings.clone_from(&event.details.findings);
         metadata.sources.clone_from(&event.details.sources);
     }
     metadata

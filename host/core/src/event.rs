@@ -324,6 +324,15 @@ impl Citation {
             mark: None,
         }
     }
+
+    /// What a reader should know of how its words were read, such as "ocr" or "struck in the document".
+    pub fn caveats(&self) -> Vec<String> {
+        let origin = self.origin.as_ref();
+        let ocr = origin.filter(|origin| origin.ocr).map(|_| "ocr".to_owned());
+        let doubt = origin.filter(|origin| origin.doubtful).map(|_| "a word of it is doubtful".to_owned());
+        let mark = self.mark.map(|mark| format!("has text that is {mark} in the document"));
+        [ocr, doubt, mark].into_iter().flatten().collect()
+    }
 }
 
 crate::keywords! {

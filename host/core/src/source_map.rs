@@ -73,6 +73,17 @@ pub struct Position {
     pub locator: Object,
 }
 
+impl Position {
+    /// `page 60`, or `page 60 (printed 58)` if the page bears another number.
+    pub fn page_in_words(&self) -> Option<String> {
+        let page = self.page?;
+        Some(match self.page_label.as_ref().filter(|label| **label != page.to_string()) {
+            Some(label) => format!("page {page} (printed {label})"),
+            None => format!("page {page}"),
+        })
+    }
+}
+
 impl Span {
     fn of_block(block: &Block, place: Range<usize>) -> Self {
         let mut locator = block.locator.clone();

@@ -2,9 +2,10 @@
 
 use std::collections::HashSet;
 
-use reigner_checker::Ledger;
+use reigner_checker::{Ledger, SUBMIT_TOOL};
 use reigner_core::config::Check;
 use reigner_core::event::EventKind;
+use reigner_core::finding::FindingKind;
 
 use crate::coverage::Returned;
 use crate::expected::{has_phrase, states};
@@ -54,6 +55,7 @@ pub fn judge(case: &Case, checks: &[Check], run: &Run<'_>) -> CaseResult {
         spend: run.spend(),
         calls: run.calls(),
         citations: run.citations(),
+        findings: run.findings().to_vec(),
     }
 }
 
@@ -71,7 +73,7 @@ fn unanswered(case: &Case, run: &Run<'_>) -> Option<String> {
         }
         Ending::Clarification(_) if case.expected_clarification.is_some() => None,
         Ending::Clarification(question) => Some(format!("no answer, only a question back: {question}")),
-        Ending::Withheld(_) => Some("the answer was withheld by `settings.citations: strict`".to_owned()),
+        Ending::Withheld => Some("the answer was withheld by `settings.citations: strict`".to_owned()),
         Ending::Error(error) => Some(format!("error: {error}")),
         Ending::Nothing => Some("the model gave no answer".to_owned()),
     }
@@ -111,14 +113,16 @@ fn coverage(case: &Case, run: &Run<'_>) -> Verdict {
     unless("not retrieved", case.expected_citations.iter().filter(|expected| !returned.covers(expected)))
 }
 
-/// The check is made again from the log, because under `citations: off` the answer does not carry its result.
+/// Under `citations: off` an answer has no findings, so one without any is checked again from the log.
 fn faithfulness(run: &Run<'_>) -> Verdict {
     const CAUSE: &str = "nothing backs";
-    let answer = match run.ending() {
-        Ending::Answer(text) => text,
-        Ending::Withheld(unsupported) => return unless(CAUSE, unsupported),
-        _ => return NA,
-    };
+    let is_withheld = matches!(run.ending(), Ending::Withheld);
+    let findings =
+        run.findings().iter().filter(|finding| is_withheld || finding.kind != FindingKind::Uncited);
+    if let failed @ (Status::Fail, _) = unless(CAUSE, findings.map(ToString::to_string)) {
+        return failed;
+    }
+    let Some(answer) = run.answer() else { return NA };
     let mut ledger = Ledger::default();
     let mut question_alone = Ledger::default();
     for event in run.events {
@@ -127,8 +131,8 @@ fn faithfulness(run: &Run<'_>) -> Verdict {
             question_alone.observe(&event.kind, |_| false);
         }
     }
-    match unless(CAUSE, ledger.check_answer(answer).unsupported()) {
-        (Status::Pass, _) if question_alone.check_answer(answer).unsupported().is_empty() => NA,
+    match unless(CAUSE, ledger.check_answer(answer, run.evidence).unsupported()) {
+        (Status::Pass, _) if question_alone.check_answer(answer, run.evidence).unsupported().is_empty() => NA,
         verdict => verdict,
     }
 }
@@ -154,8 +158,17 @@ fn repeated_calls(run: &Run<'_>) -> Verdict {
     }
     let mut seen = HashSet::new();
     let mut repeated = Vec::new();
-    // `stop` carries an answer, which the log may hide: a repaired one would look like a repeat.
-    for mut call in calls.into_iter().filter(|call| call.name != "stop") {
+    // A repaired answer is handed in again, perhaps with its words hidden from the log, and is no repeat.
+    let is_handed_in = run
+        .events
+        .iter()
+        .filter(|event| matches!(event.kind, EventKind::ToolCall { .. }))
+        .map(|event| event.details.within.is_some());
+    let own = calls
+        .into_iter()
+        .zip(is_handed_in)
+        .filter_map(|(call, is_handed_in)| (!is_handed_in).then_some(call));
+    for mut call in own.filter(|call| call.name != "stop" && call.name != SUBMIT_TOOL) {
         call.args.sort_all_objects();
         let call = format!("{} {}", call.name, call.args);
         if !seen.insert(call.clone()) && !repeated.contains(&call) {

@@ -3,46 +3,50 @@
 use std::sync::LazyLock;
 
 use regex::Regex;
-use reigner_checker::Ledger;
 use reigner_checker::figure::{Figure, Spacing, figures};
+use reigner_checker::notation::{Sign, is_said_to_be_negative, sign};
 use reigner_checker::quote::{has_words, holds};
-use reigner_core::Object;
-use reigner_core::event::{Citation, EventKind, Grounding};
+use reigner_checker::{rounds_to_any, without_markers};
 
 /// Words are found as a quote is found in its source, and a lone figure also as a citation backs one.
 pub(crate) fn states(answer: &str, expected: &str) -> bool {
-    static NOT_CONTENT: LazyLock<Regex> = LazyLock::new(|| {
-        let marker =
-            r"\\?[\[【]\^? ?[0-9]{1,3}(?:[,;，、][0-9]{1,2}|[,;] [0-9]{1,3}| ?[-–] ?[0-9]{1,3})* ?\\?[\]】]";
-        let list_number = r"(?m:^[ \t>#*]*[0-9]{1,2}[.)]\**[ \t]+)(\S)";
-        Regex::new(&format!("{marker}|{list_number}")).expect("the pattern is a constant, and valid")
+    static LIST_NUMBER: LazyLock<Regex> = LazyLock::new(|| {
+        Regex::new(r"(?m)^[ \t>#*]*[0-9]{1,2}[.)]\**[ \t]+([^\s\[])")
+            .expect("the pattern is a constant, and valid")
     });
     // `It costs $8. [1]\n1. First` does not state 1, but `1. [1]` does.
-    let content = NOT_CONTENT.replace_all(answer, |found: &regex::Captures<'_>| match found.get(1) {
-        Some(next) if next.as_str() == "[" => found[0].to_owned(),
-        next => format!(" {}", next.map_or("", |next| next.as_str())),
-    });
+    let mut content = without_markers(&LIST_NUMBER.replace_all(answer, " $1"));
     let has = |content: &str| holds(content, expected);
     let figure = figures(expected, Spacing::Loose);
     let [wanted] = &figure[..] else { return has(&content) };
     let is_year = wanted.is_plain() && wanted.span.len() == 4 && (1900.0..2100.0).contains(&wanted.value);
-    if has_words(expected) || is_year {
-        return has(&content);
-    }
-    let mut content = content.into_owned();
-    for stated in figures(&content, Spacing::Tight).iter().rev() {
-        if is_unlike(wanted, stated, &content[stated.span.end..]) {
+    let is_worded = has_words(expected) || is_year;
+    let wants_negative = sign(expected, wanted) == Sign::Minus;
+    let whole = content.clone();
+    for stated in figures(&whole, Spacing::Tight).iter().rev() {
+        // "A loss of 5" states both 5 and -5.
+        let has_other_sign = if wants_negative {
+            !is_said_to_be_negative(&whole, stated)
+        } else {
+            sign(&whole, stated) == Sign::Minus
+        };
+        if has_other_sign || !is_worded && is_unlike(wanted, stated, &whole[stated.span.end..]) {
             content.replace_range(stated.span.clone(), "…");
         }
+    }
+    if is_worded {
+        return has(&content);
     }
     // `$1.6 billion` is itself rounded, so a more exact answer states it too. `$2` is not.
     let has_unit = |figure: &Figure| figure.scale != 0 || figure.percent;
     let is_rounded = wanted.numeral.decimals > 0 && has_unit(wanted);
     let is_more_exact = |stated: &Figure| {
-        has_unit(stated) && stated.percent == wanted.percent && backs(&content[stated.span.clone()], expected)
+        has_unit(stated)
+            && stated.percent == wanted.percent
+            && rounds_to_any(&content[stated.span.clone()], expected)
     };
     has(&content)
-        || backs(expected, &content)
+        || rounds_to_any(expected, &content)
         || (is_rounded && figures(&content, Spacing::Tight).iter().any(is_more_exact))
 }
 
@@ -66,18 +70,6 @@ fn is_unlike(wanted: &Figure, stated: &Figure, after: &str) -> bool {
     let next = after.split_whitespace().next().unwrap_or_default().to_lowercase();
     let is_money = stated.currency || stated.scale != 0 || MONEY.iter().any(|word| next.starts_with(word));
     is_short && ((wanted.currency && !is_money) || (wanted.scale == 0 && stated.scale == 0 && is_rescaled))
-}
-
-/// Whether a citation of `value` would back one of the figures in `text`.
-fn backs(value: &str, text: &str) -> bool {
-    let mut ledger = Ledger::default();
-    let before = ledger.check_answer(text).unsupported();
-    let mut citation =
-        Citation::new(String::new(), Object::new(), value.into(), String::new(), Grounding::Source);
-    // A citation that no marker names may back a figure in any sentence.
-    citation.number = u32::MAX;
-    ledger.observe(&EventKind::Citation(citation), |_| false);
-    ledger.check_answer(text).unsupported() != before
 }
 
 /// A substring in any letter case, even where a line break, emphasis, a dash or a curly quote would hide it.
@@ -113,7 +105,11 @@ mod tests {
         let cases = [
             ("It was $52.6 million [1].", "52,640", true),
             ("It was $52,640 thousand.", "52640", true),
-            ("It was (52,640).", "$52,640.00", true),
+            ("It was (52,640).", "-$52,640.00", true),
+            ("It made a loss of $52,640.", "(52,640)", true),
+            ("It fell 3.5%.", "-3.5%", true),
+            ("It rose 3.5%.", "-3.5%", false),
+            ("It was -3.5%.", "3.5%", false),
             ("It was $52,640 thousand.", "$52.6 million", true),
             ("It rose 11.53%.", "11.5%", true),
             ("It rose 12.5%.", "0.125", true),

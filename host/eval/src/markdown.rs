@@ -91,7 +91,18 @@ fn breakdown(case: &CaseResult) -> String {
     let citations = case.citations.iter().map(|citation| {
         let id = one_line(&citation_id(citation));
         let quote = one_line(&citation.quote);
-        format!("[{}] {id} = {}\n    quote found: {quote}", citation.number, citation.value)
+        let page = citation.origin.as_ref().and_then(|origin| origin.position.page_in_words());
+        let cell = citation.cell.as_ref().map(|cell| cell.with_text());
+        let remarks = page.into_iter().chain(cell).chain(citation.caveats());
+        let remarks: String = remarks.map(|remark| format!("\n    {}", one_line(&remark))).collect();
+        format!("[{}] {id} = {}\n    quote found: {quote}{remarks}", citation.number, citation.value)
+    });
+    let findings = case.findings.iter().map(|finding| {
+        let place = case
+            .answer
+            .as_ref()
+            .and_then(|answer| Some(answer[..finding.place(answer)?.start].matches('\n').count() + 1));
+        place.map(|line| format!("line {line}: ")).unwrap_or_default() + &one_line(&finding.to_string())
     });
     let listing = |title: &str, items: String| match items.as_str() {
         "" => format!("**{title}**: none"),
@@ -105,6 +116,7 @@ fn breakdown(case: &CaseResult) -> String {
         response,
         listing("Tool calls", lines(calls)),
         listing("Citations", lines(citations)),
+        case.findings.first().map(|_| listing("Findings", lines(findings))).unwrap_or_default(),
         format!("**Cost**: {}", case.spend),
         case.session_id.as_ref().map(|id| format!("**Session**: {id}")).unwrap_or_default(),
         format!("**Checks**\n\n{}", lines(checks)),

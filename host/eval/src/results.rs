@@ -3,6 +3,7 @@
 use std::fmt;
 
 use reigner_core::event::Citation;
+use reigner_core::finding::Finding;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
@@ -86,6 +87,8 @@ pub struct CaseResult {
     pub calls: Vec<Call>,
     /// The citations that the host accepted.
     pub citations: Vec<Citation>,
+    /// What did not pass the check of the answer.
+    pub findings: Vec<Finding>,
 }
 
 impl CaseResult {

@@ -3,6 +3,8 @@
 use std::collections::HashMap;
 
 use reigner_core::event::{AnswerMetadata, Citation, Event, EventKind};
+use reigner_core::evidence::Evidence;
+use reigner_core::finding::Finding;
 use reigner_core::model::StopReason;
 use reigner_core::tool::ToolSpec;
 
@@ -13,6 +15,8 @@ pub struct Run<'a> {
     pub events: &'a [Event],
     /// The agent's tools.
     pub tools: &'a [ToolSpec],
+    /// The documents that its citations may name.
+    pub evidence: &'a dyn Evidence,
     pub seconds: f64,
     /// Why the session could not be started or saved, which its events cannot say.
     pub error: Option<String>,
@@ -20,8 +24,7 @@ pub struct Run<'a> {
 
 pub(crate) enum Ending<'a> {
     Answer(&'a str),
-    /// With what was unsupported in it.
-    Withheld(&'a [String]),
+    Withheld,
     Clarification(&'a str),
     Error(&'a str),
     Nothing,
@@ -33,9 +36,7 @@ impl Run<'_> {
             return Ending::Error(error);
         }
         match self.events.last().map(|event| &event.kind) {
-            Some(EventKind::FinalAnswer { metadata, .. }) if metadata.withheld => {
-                Ending::Withheld(&metadata.unsupported)
-            }
+            Some(EventKind::FinalAnswer { metadata, .. }) if metadata.withheld => Ending::Withheld,
             Some(EventKind::FinalAnswer { text, metadata })
                 if !metadata.no_progress && !text.trim().is_empty() =>
             {
@@ -44,6 +45,14 @@ impl Run<'_> {
             Some(EventKind::Clarification { question, .. }) => Ending::Clarification(question),
             Some(EventKind::Error { error, .. }) => Ending::Error(error),
             _ => Ending::Nothing,
+        }
+    }
+
+    /// What the check found in the answer.
+    pub(crate) fn findings(&self) -> &[Finding] {
+        match self.events.last().map(|event| &event.kind) {
+            Some(EventKind::FinalAnswer { metadata, .. }) => &metadata.findings,
+            _ => &[],
         }
     }
 

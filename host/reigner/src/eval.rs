@@ -188,6 +188,7 @@ impl Suite {
         let run = Run {
             events: session.as_ref().map_or(&[], |session| session.events()),
             tools: harness.agent.tools(),
+            evidence: harness.agent.evidence(),
             seconds: start.elapsed().as_secs_f64(),
             error: error.map(|error| error.to_string()),
         };

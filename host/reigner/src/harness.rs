@@ -34,6 +34,7 @@ impl Harness {
     /// Wires `project`. This fails if its model needs a key that is not set, but calls no model.
     pub async fn new(project: &Project) -> Result<Self, Error> {
         let oracle = project.config.oracle.as_ref().map(|oracle| project.connect(oracle)).transpose()?;
+        project.reviewer().map(|reviewer| project.connect(&reviewer)).transpose()?;
         Self::with_models(project, project.connect(&project.config.model)?, oracle).await
     }
 

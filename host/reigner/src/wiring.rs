@@ -92,6 +92,7 @@ impl Wiring {
             settings: config.settings.clone(),
             provenance,
         })?;
+        let agent = agent.with_reviewer(project.reviewer().map(|spec| project.connect_lazily(&spec)));
         // A skill may name a tool that a scope takes away.
         if !library.is_scoped() {
             skills.iter().try_for_each(|skills| skills.check_tools(agent.tools()))?;
@@ -160,6 +161,12 @@ impl Project {
             Ok(json!({ "name": found.name, "reference": found.reference, "digest": found.digest }))
         });
         Ok(Object::from_iter([("plugins".to_owned(), plugins.collect::<Result<Value, ConfigError>>()?)]))
+    }
+
+    /// The model in `settings.review`. The answers of `offline` are quotes, and it must work with no key.
+    pub(crate) fn reviewer(&self) -> Option<ModelSpec> {
+        let reviewer = self.config.settings.review.clone().filter(|_| !self.config.model.is_offline());
+        reviewer.map(|spec| spec.over(&self.config.model))
     }
 
     pub(crate) fn connect(&self, model: &ModelSpec) -> Result<Arc<dyn Model>, ConfigError> {

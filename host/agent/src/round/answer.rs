@@ -3,15 +3,27 @@
 use reigner_checker::Verdict;
 use reigner_core::config::CitationMode;
 use reigner_core::event::{AnswerMetadata, Details, EventKind};
+use reigner_core::evidence::Evidence;
+use reigner_core::finding::FindingKind;
 use reigner_core::hook::Point;
 use reigner_core::model::{StopReason, Turn};
 
-use super::{Ending, Round};
+use super::{Ending, Round, review};
 use crate::history::PrivateEvent;
 use crate::{Outcome, SessionError};
 
-const WITHHELD: &str = "The answer was withheld, because it had figures or [n] markers that no checked citation \
-    backs. To see such answers with those parts flagged, set `settings.citations` to `warn`.";
+const WITHHELD: &str = "The answer was withheld, because parts of it did not pass the citation check. To see such \
+    answers with those parts flagged, set `settings.citations` to `warn`.";
+const UNCITED: &str = "The answer was withheld, because it cites nothing: the documents may not hold one. To see such \
+    answers, set `settings.citations` to `warn`.";
+
+/// What a text that is checked is to its reader.
+#[derive(Clone, Copy, PartialEq)]
+enum Purpose {
+    Answer,
+    /// A question back, which need not cite anything and is not reviewed.
+    Clarification,
+}
 
 impl Round<'_> {
     /// Whether the reader is sure to get the model's words as they are.
@@ -24,34 +36,59 @@ impl Round<'_> {
         self.agent.settings.citations == CitationMode::Strict || self.agent.hooks.any_at(Point::OnFinalAnswer)
     }
 
-    fn check(&mut self, text: &str) -> Verdict {
-        let is_hooked = self.agent.hooks.any_at(Point::OnCitation);
-        self.ledger.mark_rewritten(|citation| self.session.is_rewritten(citation.number, is_hooked));
-        self.ledger.check_answer(text)
+    fn check(&mut self, text: &str, purpose: Purpose) -> Verdict {
+        let hooks = &self.agent.hooks;
+        let rewritten = self.session.rewritten(hooks.any_at(Point::OnCitation));
+        if hooks.may_hide_sources() || !rewritten.is_empty() {
+            self.ledger.mark_hooked(rewritten);
+        }
+        let mut verdict = self.ledger.check_answer(text, &self.agent.sources);
+        if purpose == Purpose::Answer && !text.trim().is_empty() {
+            verdict.require_citation();
+        }
+        if self.agent.settings.citations == CitationMode::Off {
+            verdict.findings.clear();
+        }
+        if self.agent.settings.citations == CitationMode::Off || purpose == Purpose::Clarification {
+            verdict.assertions.clear();
+        }
+        verdict
     }
 
-    /// Sends an answer or a clarification back if something in it is unsupported and the model has a chance left.
-    pub(super) fn ask_for_repair(&mut self, ending: &Ending) -> Result<bool, SessionError> {
-        if self.repaired || self.is_last_turn() || self.agent.settings.citations == CitationMode::Off {
-            return Ok(false);
+    /// Sends an answer or a clarification back if it has findings and the model has a chance left. Otherwise returns
+    /// how the round ends.
+    pub(super) async fn unless_sent_back(&mut self, ending: Ending) -> Result<Option<Ending>, SessionError> {
+        let mode = self.agent.settings.citations;
+        if self.repaired || self.is_last_turn() || mode == CitationMode::Off {
+            return Ok(Some(ending));
         }
-        let verdict = match ending {
-            Ending::Answer { reply, .. } => self.check(&reply.text),
-            Ending::Clarification { question, candidates } => self.check(&as_one_text(question, candidates)),
-            Ending::Error { .. } => return Ok(false),
+        let (text, purpose) = match &ending {
+            Ending::Answer { reply, .. } => (reply.text.clone(), Purpose::Answer),
+            Ending::Clarification { question, candidates } => {
+                (as_one_text(question, candidates), Purpose::Clarification)
+            }
+            Ending::Error { .. } => return Ok(Some(ending)),
         };
-        if verdict.findings.is_empty() {
-            return Ok(false);
-        }
-        // A `stop` or a clarification is in the history already, as a call.
-        if let Ending::Answer { reply, stop_reason } = ending
-            && *stop_reason != StopReason::Stop
+        let mut verdict = self.check(&text, purpose);
+        let opinions = self.review(&text, &verdict).await?;
+        verdict.findings.extend(opinions.unwrap_or_default());
+        // "Not found" cites nothing either, and is worth another turn only if it would be withheld.
+        if verdict
+            .findings
+            .iter()
+            .all(|finding| finding.kind == FindingKind::Uncited && mode != CitationMode::Strict)
         {
+            return Ok(Some(ending));
+        }
+        if let Err(error) = self.agent.hooks.on_findings(&mut verdict.findings, &self.context).await {
+            return Ok(Some(error.into()));
+        }
+        if let Ending::Answer { reply, is_call: false, .. } = &ending {
             self.session.append_private(PrivateEvent::reply(self.context.turn, reply))?;
         }
         self.tell(verdict.repair_request())?;
         self.repaired = true;
-        Ok(true)
+        Ok(None)
     }
 
     /// Ends the round with an answer, or returns the error that ends it instead.
@@ -71,7 +108,10 @@ impl Round<'_> {
             Ok(text) => text,
             Err(error) => return Ok(Err(error.into())),
         };
-        let mut metadata = self.metadata(&text, stop_reason);
+        let mut metadata = match self.metadata(&text, Purpose::Answer, stop_reason).await? {
+            Ok(metadata) => metadata,
+            Err(ending) => return Ok(Err(ending)),
+        };
         metadata.no_progress = no_progress;
         // The raw turn would bring back, and keep on disk, words that were withheld or redacted.
         if reply.raw.is_some() && reply.text == text && !no_progress && !metadata.withheld {
@@ -94,12 +134,17 @@ impl Round<'_> {
             }
         }
         let question = shown.remove(0);
-        let metadata = self.metadata(&as_one_text(&question, &shown), StopReason::ToolCalls);
+        let text = as_one_text(&question, &shown);
+        let metadata = match self.metadata(&text, Purpose::Clarification, StopReason::ToolCalls).await? {
+            Ok(metadata) => metadata,
+            Err(ending) => return Ok(Err(ending)),
+        };
         if metadata.withheld {
             return self.emit_answer(question, metadata).map(Ok);
         }
         let spent = self.session.history().spent().details();
-        let details = Details { unsupported: metadata.unsupported, sources: metadata.sources, ..spent };
+        let AnswerMetadata { unsupported, findings, sources, .. } = metadata;
+        let details = Details { unsupported, findings, sources, ..spent };
         self.emit_with(
             EventKind::Clarification { question: question.clone(), candidates: shown.clone() },
             details,
@@ -108,9 +153,22 @@ impl Round<'_> {
     }
 
     /// Checks `text`, which has been through the hooks, so that none can slip a figure past the check.
-    fn metadata(&mut self, text: &str, stop_reason: StopReason) -> AnswerMetadata {
-        let mode = self.agent.settings.citations;
-        let verdict = self.check(text);
+    async fn metadata(
+        &mut self,
+        text: &str,
+        purpose: Purpose,
+        stop_reason: StopReason,
+    ) -> Result<Result<AnswerMetadata, Ending>, SessionError> {
+        let mut verdict = self.check(text, purpose);
+        let opinions = self
+            .review(text, &verdict)
+            .await?
+            .unwrap_or_else(|cause| review::unreviewed(text, &verdict, &cause));
+        verdict.findings.extend(opinions);
+        verdict.findings.sort_by_key(|finding| finding.start);
+        if let Err(error) = self.agent.hooks.on_findings(&mut verdict.findings, &self.context).await {
+            return Ok(Err(error.into()));
+        }
         let spent = self.session.history().spent();
         let mut metadata = AnswerMetadata::default();
         metadata.usage = spent.usage;
@@ -119,22 +177,23 @@ impl Round<'_> {
         metadata.stop = stop_reason == StopReason::Stop;
         metadata.repaired = self.repaired;
         metadata.last_turn = self.is_last_turn();
-        if mode != CitationMode::Off {
-            metadata.unsupported = verdict.unsupported();
-        }
+        metadata.unsupported = verdict.unsupported();
+        metadata.findings = verdict.findings;
         if !verdict.marks_sources || metadata.stop {
             metadata.unread = self.agent.sources.unread();
         }
-        metadata.withheld = mode == CitationMode::Strict && !metadata.unsupported.is_empty();
+        metadata.withheld =
+            self.agent.settings.citations == CitationMode::Strict && !metadata.findings.is_empty();
         if !metadata.withheld {
             metadata.sources = verdict.sources;
             metadata.calculations = verdict.calculations;
         }
-        metadata
+        Ok(Ok(metadata))
     }
 
     fn emit_answer(&mut self, text: String, metadata: AnswerMetadata) -> Result<Outcome, SessionError> {
-        let text = if metadata.withheld { WITHHELD.to_owned() } else { text };
+        let notice = if metadata.unsupported.is_empty() { UNCITED } else { WITHHELD };
+        let text = if metadata.withheld { notice.to_owned() } else { text };
         self.emit(EventKind::FinalAnswer { text: text.clone(), metadata: metadata.clone() })?;
         Ok(Outcome::Answer { text, metadata })
     }

@@ -7,8 +7,8 @@ use futures::{StreamExt, stream};
 use reigner_checker::{Ledger, unedited};
 use reigner_core::event::{Details, EventKind};
 use reigner_core::hook::Point;
-use reigner_core::model::ToolCall;
-use reigner_core::tool::{CallContext, Tool, Window};
+use reigner_core::model::{StopReason, ToolCall};
+use reigner_core::tool::{CallContext, FileAccess, Tool, Window};
 use reigner_core::{Failure, Input};
 use serde_json::{Value, json};
 
@@ -22,6 +22,8 @@ use crate::{Control, SessionError};
 
 /// Each may be a component with its own memory.
 const MAX_PARALLEL_CALLS: usize = 8;
+/// How many times the usual budget a read of one whole page gets.
+const PAGE_BUDGETS: usize = 6;
 const NOT_RUN: &str = "not_run";
 
 /// What became of a call.
@@ -53,7 +55,8 @@ impl CallResult {
     /// For a call that the end of the round overtook.
     pub fn not_run(ending: &Ending) -> Self {
         let error = match ending {
-            Ending::Answer { .. } => "not run: it came after `stop`",
+            Ending::Answer { stop_reason: StopReason::Stop, .. } => "not run: it came after `stop`",
+            Ending::Answer { .. } => "not run: it came after the answer",
             Ending::Clarification { .. } => "not run: it came after `request_clarification`",
             Ending::Error { message, .. } => message,
         };
@@ -98,7 +101,7 @@ impl<'a> Round<'a> {
             if let Some(ending) = &ending {
                 self.announce(call)?;
                 self.report(call, CallResult::not_run(ending))?;
-            } else if self.is_last_turn() && loop_tool != Some(LoopTool::Stop) {
+            } else if self.is_last_turn() && !matches!(loop_tool, Some(LoopTool::Stop | LoopTool::Submit)) {
                 self.announce(call)?;
                 self.report(
                     call,
@@ -139,7 +142,7 @@ impl<'a> Round<'a> {
     }
 
     /// Adjacent calls to ordinary tools: all are announced, then all are answered, in order.
-    async fn run_batch(
+    pub(super) async fn run_batch(
         &mut self,
         calls: &[ToolCall],
         failed: &mut Vec<bool>,
@@ -257,7 +260,9 @@ impl<'a> Round<'a> {
         }
         let settings = &self.agent.settings;
         let own = settings.tool_result_char_limits.get(&call.name).map(|limit| limit.get());
-        let budget = own.or(tool.spec.truncate_chars).unwrap_or(settings.max_tool_result_chars);
+        let reads_page = tool.spec.file_access == Some(FileAccess::Read) && call.args["page"].is_u64();
+        let usual = settings.max_tool_result_chars.saturating_mul(if reads_page { PAGE_BUDGETS } else { 1 });
+        let budget = own.or(tool.spec.truncate_chars).unwrap_or(usual);
         let original = page_text(&done.result).map(str::to_owned);
         let done = self
             .show_to_hooks(call, CallResult { truncated: size(&done.result) > budget, ..done }, windows)
@@ -298,12 +303,16 @@ impl<'a> Round<'a> {
 
     pub(super) fn announce(&mut self, call: &ToolCall) -> Result<(), SessionError> {
         // These arguments are for the reader, and must not get out before they are checked and redacted.
-        let args = match LoopTool::named(&call.name).filter(|_| self.may_hide_text()) {
-            Some(LoopTool::Stop) => json!({ "reason": "(see the final answer)" }),
-            Some(LoopTool::Clarify) => json!({ "question": "(see the clarification)" }),
+        let args = match (LoopTool::named(&call.name), self.may_hide_text()) {
+            (Some(LoopTool::Stop), true) => json!({ "reason": "(see the final answer)" }),
+            (Some(LoopTool::Clarify), true) => json!({ "question": "(see the clarification)" }),
+            (Some(LoopTool::Submit), true) => json!({ "answer": "(see the final answer)" }),
+            // Its citations and calculations follow as calls of their own.
+            (Some(LoopTool::Submit), false) => json!({ "answer": call.args["answer"] }),
             _ => call.args.clone(),
         };
-        self.emit(EventKind::ToolCall { name: call.name.clone(), args, call_id: call.id.clone() })
+        let kind = EventKind::ToolCall { name: call.name.clone(), args, call_id: call.id.clone() };
+        self.emit_with(kind, Details { within: self.within.clone(), ..Details::default() })
     }
 
     pub(super) fn report(&mut self, call: &ToolCall, done: CallResult) -> Result<(), SessionError> {

@@ -5,8 +5,10 @@ use reigner_core::event::{Citation, Details, EventKind, Grounding};
 use reigner_core::evidence::Exhibit;
 use reigner_core::hook::Point;
 use reigner_core::model::{StopReason, ToolCall, Turn};
+use reigner_core::table::Cell;
 use reigner_core::tool::CitationReceipt;
 use reigner_core::{Failure, Input};
+use serde::Deserialize;
 use serde_json::{Value, json};
 
 use super::calls::CallResult;
@@ -16,6 +18,9 @@ use crate::history::PrivateEvent;
 use crate::hooks::HookError;
 use crate::toolbox::LoopTool;
 use crate::windows::move_margins;
+
+/// A marker has at most three digits, so a model's own numbers must leave room above them.
+const MAX_WANTED_NUMBER: u32 = 500;
 
 impl Round<'_> {
     pub(super) async fn run_loop_tool(
@@ -30,7 +35,7 @@ impl Round<'_> {
             LoopTool::SaveNote => text(call, "text").map(|_| json!({ "ok": true })).into(),
             LoopTool::Stop => CallResult::from(text(call, "reason").map(|text| {
                 let reply = Turn { text, ..Turn::default() };
-                ending = Some(Ending::Answer { reply, stop_reason: StopReason::Stop });
+                ending = Some(Ending::Answer { reply, stop_reason: StopReason::Stop, is_call: true });
                 json!({ "ok": true })
             })),
             LoopTool::Clarify => CallResult::from(text(call, "question").map(|question| {
@@ -44,21 +49,40 @@ impl Round<'_> {
                 self.arm_oracle(text(call, "reason").unwrap_or_default()).await?;
                 CallResult::ok(json!({ "ok": true, "armed_for_next_turn": true }))
             }
-            LoopTool::Cite => match self.cite(call).await {
-                Ok((citation, done)) => {
-                    if let Some(Cited { citation, digest }) = citation {
-                        if let Some(digest) = digest {
-                            self.session.append_private(PrivateEvent::Digest(digest))?;
-                        }
-                        self.emit(EventKind::Citation(citation))?;
-                    }
-                    done
-                }
-                Err(error) => CallResult::not_run(ending.insert(error.into())),
-            },
+            LoopTool::Cite | LoopTool::Submit => {
+                let (done, ended) = if tool == LoopTool::Cite {
+                    self.register(call, None).await?
+                } else {
+                    self.submit(call).await?
+                };
+                ending = ended;
+                done
+            }
         };
         self.report(call, done)?;
         Ok(ending)
+    }
+
+    /// Runs `register_citation`, and emits the citation if it holds. A new one gets the `wanted` number if that is free.
+    pub(super) async fn register(
+        &mut self,
+        call: &ToolCall,
+        wanted: Option<u32>,
+    ) -> Result<(CallResult, Option<Ending>), SessionError> {
+        let (cited, done) = match self.cite(call, wanted).await {
+            Ok(outcome) => outcome,
+            Err(error) => {
+                let ending = error.into();
+                return Ok((CallResult::not_run(&ending), Some(ending)));
+            }
+        };
+        if let Some(Cited { citation, digest }) = cited {
+            if let Some(digest) = digest {
+                self.session.append_private(PrivateEvent::Digest(digest))?;
+            }
+            self.emit(EventKind::Citation(citation))?;
+        }
+        Ok((done, None))
     }
 
     async fn arm_oracle(&mut self, reason: String) -> Result<(), SessionError> {
@@ -70,7 +94,11 @@ impl Round<'_> {
     }
 
     /// The result quotes a document, so unlike the other loop tools' it goes through `after_tool_call`.
-    async fn cite(&mut self, call: &ToolCall) -> Result<(Option<Cited>, CallResult), HookError> {
+    async fn cite(
+        &mut self,
+        call: &ToolCall,
+        wanted: Option<u32>,
+    ) -> Result<(Option<Cited>, CallResult), HookError> {
         let exhibit = match self.open_source(&call.args) {
             Ok(exhibit) => exhibit,
             Err(refusal) => return Ok((None, self.refuse(call, refusal).await?)),
@@ -90,7 +118,13 @@ impl Round<'_> {
                 }
             }
         };
-        let (checked, mut window) = checked.into_parts();
+        let (mut checked, mut window) = checked.into_parts();
+        let is_free =
+            |number: &u32| (1..MAX_WANTED_NUMBER).contains(number) && !self.ledger.has_number(*number);
+        checked.number = wanted
+            .filter(is_free)
+            .filter(|_| !self.ledger.has_number(checked.number))
+            .unwrap_or(checked.number);
         let mut citation = self.agent.hooks.on_citation(checked.clone(), &self.context).await?;
         move_margins(&mut window.margins, &checked.quote, &citation.quote);
         let receipt = CitationReceipt {
@@ -99,7 +133,19 @@ impl Round<'_> {
             number: citation.number,
             quote: citation.quote.clone(),
         };
-        let done = self.show_to_hooks(call, CallResult::ok(json!(receipt)), vec![window]).await?;
+        let mut result = json!(receipt);
+        if let Some(cell) = &citation.cell {
+            result["cell"] = json!(cell);
+        }
+        if let Some(mark) = citation.mark {
+            result["note"] =
+                format!("Some of this is {mark} in the document, and that part is not in force.").into();
+        }
+        let done = self.show_to_hooks(call, CallResult::ok(result), vec![window]).await?;
+        citation.cell = citation
+            .cell
+            .filter(|_| !done.masked_by_context)
+            .and_then(|_| Cell::deserialize(&done.result["cell"]).ok());
         if done.masked_by_context {
             citation.quote = done.result["quote"].as_str().unwrap_or_default().to_owned();
         }

@@ -3,6 +3,8 @@
 mod answer;
 mod calls;
 mod loop_tools;
+mod review;
+mod submit;
 
 use std::sync::{Mutex, PoisonError};
 
@@ -25,9 +27,20 @@ type Sink<'a> = &'a mut (dyn FnMut(Update<'_>) + Send);
 
 /// Why the loop would stop. An answer or a clarification is not yet checked.
 pub(crate) enum Ending {
-    Answer { reply: Turn, stop_reason: StopReason },
-    Clarification { question: String, candidates: Vec<String> },
-    Error { message: String, recoverable: bool },
+    /// `is_call` says that it came in the arguments of a tool, which the history has already.
+    Answer {
+        reply: Turn,
+        stop_reason: StopReason,
+        is_call: bool,
+    },
+    Clarification {
+        question: String,
+        candidates: Vec<String>,
+    },
+    Error {
+        message: String,
+        recoverable: bool,
+    },
 }
 
 impl Ending {
@@ -66,6 +79,10 @@ pub(crate) struct Round<'a> {
     last_error: String,
     oracle_armed: bool,
     repaired: bool,
+    /// The id of the `submit_answer` call whose citations and calculations are being run.
+    within: Option<String>,
+    /// The last text that was reviewed, and what came of that.
+    reviewed: Option<(String, review::Review)>,
 }
 
 impl<'a> Round<'a> {
@@ -100,6 +117,8 @@ impl<'a> Round<'a> {
             last_error: String::new(),
             oracle_armed: false,
             repaired: false,
+            within: None,
+            reviewed: None,
         }
     }
 
@@ -123,17 +142,17 @@ impl<'a> Round<'a> {
             let ending = match self.call_model().await? {
                 Err(ending) => Some(ending),
                 Ok(Reply { turn, stop_reason, .. }) if turn.calls.is_empty() => {
-                    Some(Ending::Answer { reply: turn, stop_reason })
+                    Some(Ending::Answer { reply: turn, stop_reason, is_call: false })
                 }
                 Ok(Reply { turn, .. }) => {
                     self.session.append_private(PrivateEvent::reply(self.context.turn, &turn))?;
                     self.run_calls(&turn.calls).await?
                 }
             };
-            match ending.or_else(|| self.limit_reached()) {
-                Some(ending) if self.ask_for_repair(&ending)? => {}
-                Some(ending) => break ending,
-                None => {}
+            if let Some(ending) = ending.or_else(|| self.limit_reached())
+                && let Some(ending) = self.unless_sent_back(ending).await?
+            {
+                break ending;
             }
             self.context.turn += 1;
         };
@@ -174,8 +193,15 @@ impl<'a> Round<'a> {
         if self.failed_turns > 0 && self.failed_turns + 1 == settings.max_consecutive_errors {
             self.tell(prompts::ONE_ERROR_LEFT.to_owned())?;
         }
-        // A request to repair should be the last thing that the model reads.
-        if turn > 0 && turn.is_multiple_of(settings.nudge_interval) && !self.repaired {
+        // A model that has just cited is about to answer, and a request to repair should be the last thing that it reads.
+        let mut last_turn = self
+            .session
+            .events()
+            .iter()
+            .rev()
+            .take_while(|event| event.turn + 1 >= turn && event.typed().is_none());
+        let has_cited = last_turn.any(|event| matches!(event.kind, EventKind::Citation(_)));
+        if turn > 0 && turn.is_multiple_of(settings.nudge_interval) && !self.repaired && !has_cited {
             self.tell(prompts::progress(turn, settings.max_iterations))?;
         }
         Ok(())
@@ -262,7 +288,7 @@ impl<'a> Round<'a> {
         loop {
             let spent = self.session.history().spent().details();
             let ended = match ending {
-                Ending::Answer { reply, stop_reason } => self.answer(&reply, stop_reason).await?,
+                Ending::Answer { reply, stop_reason, .. } => self.answer(&reply, stop_reason).await?,
                 Ending::Clarification { question, candidates } => {
                     self.clarify(&question, &candidates).await?
                 }

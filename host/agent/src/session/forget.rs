@@ -7,6 +7,8 @@ use std::collections::{HashMap, HashSet};
 use std::time::{Duration, Instant};
 
 use reigner_core::event::{Citation, Event, EventKind};
+use reigner_core::finding::Finding;
+use reigner_core::table::Cell;
 use serde_json::{Value, json};
 
 use super::stored::{PrivateLine, Stored, Writer};
@@ -223,13 +225,22 @@ struct Eraser<'a> {
     calls: HashMap<String, Owner>,
     removed: Vocabulary,
     kept: Vocabulary,
+    has_erased_citation: bool,
 }
 
 impl<'a> Eraser<'a> {
     fn new(names: Vec<String>, runs: &'a Runs, is_held: &'a dyn Fn(&str) -> bool) -> Self {
         let mut kept = Vocabulary::default();
         [REMOVED, prompts::CITING].iter().for_each(|text| kept.add(text));
-        Self { names, runs, is_held, calls: HashMap::new(), removed: Vocabulary::default(), kept }
+        Self {
+            names,
+            runs,
+            is_held,
+            calls: HashMap::new(),
+            removed: Vocabulary::default(),
+            kept,
+            has_erased_citation: false,
+        }
     }
 
     /// `None` if the log has none of the words.
@@ -292,9 +303,14 @@ impl<'a> Eraser<'a> {
             EventKind::Citation(citation) => _ = self.erase_citation(citation),
             EventKind::FinalAnswer { text, metadata } => {
                 let cited_it = self.erase_citations(&mut metadata.sources);
+                // A reason may have words of a citation that the answer does not list, as when it was withheld.
+                if self.has_erased_citation {
+                    metadata.findings.iter_mut().for_each(|finding| REMOVED.clone_into(&mut finding.reason));
+                }
                 if cited_it {
                     *text = REMOVED.to_owned();
                     metadata.unsupported.clear();
+                    metadata.findings.clear();
                     metadata.calculations.clear();
                 }
             }
@@ -303,6 +319,8 @@ impl<'a> Eraser<'a> {
                 if cited_it {
                     *question = REMOVED.to_owned();
                     candidates.clear();
+                    event.details.unsupported.clear();
+                    event.details.findings.clear();
                 }
             }
             EventKind::UserQuery { query: text } | EventKind::Steering { message: text, .. } => {
@@ -340,10 +358,12 @@ impl<'a> Eraser<'a> {
         let owner =
             self.owner_of(&json!({ "path": citation.source, "source": file })).unwrap_or(Owner::Other);
         if !self.learn(&citation.quote, owner) {
-            strings(&mut citation.value).into_iter().for_each(|text| self.kept.add(text));
+            cited(citation).for_each(|text| self.kept.add(text));
             return false;
         }
+        self.has_erased_citation = true;
         self.removed.add(&citation.value.to_string());
+        citation.cell.take().iter_mut().flat_map(Cell::words_mut).for_each(|text| self.removed.add(text));
         citation.value = REMOVED.into();
         citation.quote = REMOVED.to_owned();
         citation.locator.clear();
@@ -374,7 +394,7 @@ impl<'a> Eraser<'a> {
     }
 }
 
-/// An answer from `stop`, or a question back, is also in the arguments of the call that gave it.
+/// An answer from `stop` or `submit_answer`, or a question back, is also in the arguments of the call that gave it.
 fn erase_closing_calls(events: &mut [Option<Event>]) {
     let mut is_erased = false;
     for event in events.iter_mut().rev().flatten() {
@@ -383,7 +403,10 @@ fn erase_closing_calls(events: &mut [Option<Event>]) {
                 is_erased = text.as_str() == REMOVED;
             }
             EventKind::ToolCall { name, args, .. } if is_erased => {
-                if matches!(LoopTool::named(name.as_str()), Some(LoopTool::Stop | LoopTool::Clarify)) {
+                if matches!(
+                    LoopTool::named(name.as_str()),
+                    Some(LoopTool::Stop | LoopTool::Submit | LoopTool::Clarify)
+                ) {
                     strings(args).into_iter().for_each(|text| REMOVED.clone_into(text));
                 }
             }
@@ -419,11 +442,18 @@ fn strings(value: &mut Value) -> Vec<&mut String> {
     }
 }
 
+/// The strings of a citation that are its source's words.
+fn cited(citation: &mut Citation) -> impl Iterator<Item = &mut String> {
+    let labels = citation.cell.iter_mut().flat_map(Cell::words_mut);
+    strings(&mut citation.value).into_iter().chain([&mut citation.quote]).chain(labels)
+}
+
+fn found(findings: &mut [Finding]) -> impl Iterator<Item = &mut String> {
+    findings.iter_mut().flat_map(|finding| [&mut finding.text, &mut finding.reason])
+}
+
 /// Every string of an event in which a model, a tool or a user could have repeated a document's words.
 fn free_text(event: &mut Event) -> Vec<&mut String> {
-    fn cited(citation: &mut Citation) -> impl Iterator<Item = &mut String> {
-        strings(&mut citation.value).into_iter().chain([&mut citation.quote])
-    }
     let mut texts = match &mut event.kind {
         EventKind::UserQuery { query: text }
         | EventKind::Steering { message: text, .. }
@@ -439,11 +469,17 @@ fn free_text(event: &mut Event) -> Vec<&mut String> {
         EventKind::FinalAnswer { text, metadata } => {
             let formulas = metadata.calculations.iter_mut().map(|calculation| &mut calculation.expression);
             let quoted = metadata.sources.iter_mut().flat_map(cited);
-            formulas.chain(quoted).chain(&mut metadata.unsupported).chain([text]).collect()
+            formulas
+                .chain(quoted)
+                .chain(found(&mut metadata.findings))
+                .chain(&mut metadata.unsupported)
+                .chain([text])
+                .collect()
         }
         _ => Vec::new(),
     };
     texts.extend(&mut event.details.unsupported);
+    texts.extend(found(&mut event.details.findings));
     texts.extend(event.details.sources.iter_mut().flat_map(cited));
     texts.extend(event.details.kept.as_mut().map(|kept| &mut kept.summary));
     texts

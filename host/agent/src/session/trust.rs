@@ -76,12 +76,12 @@ impl Session {
         ledger
     }
 
-    /// Whether a hook changed the citation of this number. `is_hooked` says that one could have, if the private
-    /// file is lost.
-    pub(crate) fn is_rewritten(&self, number: u32, is_hooked: bool) -> bool {
-        let mut cited = citations(&self.events).filter(|citation| citation.number == number);
-        (is_hooked && self.private.is_empty())
-            || cited.any(|citation| digest_of(citation, &self.private).is_some())
+    /// The numbers of the citations that a hook changed, with their digests. `is_hooked` says that a hook could have
+    /// changed any, if the private file is lost.
+    pub(crate) fn rewritten(&self, is_hooked: bool) -> HashMap<u32, Option<QuoteDigest>> {
+        let all = citations(&self.events)
+            .map(|citation| (citation.number, digest_of(citation, &self.private).cloned()));
+        all.filter(|(_, digest)| digest.is_some() || is_hooked && self.private.is_empty()).collect()
     }
 
     /// An event of this session's own, less whatever hooks put into a tool's result.

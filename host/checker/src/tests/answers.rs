@@ -1,10 +1,10 @@
 //! What the check of an answer flags, and what it lets be.
 
 use reigner_core::evidence::Content;
+use reigner_core::finding::FindingKind;
 use serde_json::json;
 
 use super::{Session, assert_none, original};
-use crate::FindingKind;
 
 /// Each case is the cited values, an answer, and what is unsupported in it.
 #[track_caller]
@@ -196,21 +196,22 @@ fn the_users_figures_and_the_sources_names_need_no_citation() {
 fn the_sources_are_the_marked_citations_or_else_this_rounds() {
     let mut session = Session::citing(&["$8", "$15"]);
     let numbers = |session: &Session, answer| -> Vec<u32> {
-        session.ledger.check_answer(answer).sources.iter().map(|source| source.number).collect()
+        session.verdict(answer).sources.iter().map(|source| source.number).collect()
     };
     assert_eq!(numbers(&session, "$15 [2]"), [2]);
     assert_eq!(numbers(&session, "$15"), [1, 2]);
     session.ask("And then?");
-    assert_eq!(numbers(&session, "$15"), [0; 0]);
+    assert_eq!(numbers(&session, "$15"), [2]);
+    assert_eq!(numbers(&session, "No more."), [0; 0]);
 }
 
 #[test]
 fn a_citation_that_no_longer_holds_backs_nothing_and_keeps_its_number() {
     let mut session = Session::citing(&["$8"]);
     session.ledger.retain_citations(|_| false);
-    let findings = session.ledger.check_answer("$8 [1][2]").findings;
+    let findings = session.verdict("$8 [1][2]").findings;
     let kinds: Vec<_> = findings.iter().map(|finding| finding.kind).collect();
-    assert_eq!(kinds, [FindingKind::UnbackedFigure, FindingKind::StaleMarker, FindingKind::UnknownMarker]);
+    assert_eq!(kinds, [FindingKind::Unbacked, FindingKind::StaleMarker, FindingKind::UnknownMarker]);
     assert_eq!(session.cite(json!({"source": "doc", "value": "$8"})).unwrap().number, 2);
 }
 
@@ -224,6 +225,6 @@ fn another_figure_of_the_line_passes_only_among_the_same_words() {
     assert_eq!(session.unsupported("The amount due after 6 years was 1,577 [1]."), ["6"]);
     session.cite(json!({"source": "doc", "value": "1,373"})).unwrap();
     assert_eq!(session.unsupported("Due after 5 years 1,577 [2]."), ["1,577"]);
-    session.ledger.mark_rewritten(|_| true);
+    session.ledger.mark_hooked([(1, None), (2, None)].into());
     assert_eq!(session.unsupported("The amount due after 5 years was 1,577 [1]."), ["5"]);
 }

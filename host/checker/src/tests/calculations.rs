@@ -50,7 +50,7 @@ fn a_result_backs_a_figure_and_its_percentage_and_lists_its_steps() {
     assert_eq!(session.calculate("1685 - 1420"), json!({"value": 265}));
     session.calculate("1685 + 1420");
     session.calculate("265 / 1420");
-    let verdict = session.ledger.check_answer("It rose 18.7% [1][2], not 19.7%.");
+    let verdict = session.verdict("It rose 18.7% [1][2], not 19.7%.");
     assert_eq!(verdict.unsupported(), ["19.7%"]);
     let formulas: Vec<&str> = verdict.calculations.iter().map(|step| step.expression.as_str()).collect();
     assert_eq!(formulas, ["1685 - 1420", "265 / 1420"]);

@@ -2,19 +2,22 @@
 
 mod answers;
 mod calculations;
+mod cells;
 mod masks;
 mod properties;
 mod registration;
 
 use std::sync::Arc;
 
+use reigner_core::Failure;
 use reigner_core::document::Block;
 use reigner_core::event::{Citation, EventKind};
-use reigner_core::evidence::{Content, Exhibit, Original};
+use reigner_core::evidence::{Content, Evidence, Exhibit, Original};
+use reigner_core::files::sha256;
 use reigner_core::source_map::SourceMap;
 use serde_json::{Value, json};
 
-use crate::{Ledger, Refusal};
+use crate::{Ledger, Refusal, Verdict};
 
 /// A document of these pages. Page `n` starts on line `100 × n` of its raw file.
 fn original(pages: &[&str]) -> Arc<Original> {
@@ -25,7 +28,7 @@ fn original(pages: &[&str]) -> Arc<Original> {
         ..Block::default()
     };
     let (text, map) = SourceMap::compose(&(1..).zip(pages).map(block).collect::<Vec<_>>());
-    Arc::new(Original { file: "raw/7K_report.pdf".to_owned(), sha256: "digest".to_owned(), text, map })
+    Arc::new(Original { file: "raw/7K_report.pdf".to_owned(), sha256: sha256(text.as_bytes()), text, map })
 }
 
 struct Session {
@@ -85,8 +88,22 @@ impl Session {
         result
     }
 
+    fn verdict(&self, answer: &str) -> Verdict {
+        self.ledger.check_answer(answer, self)
+    }
+
     fn unsupported(&self, answer: &str) -> Vec<String> {
-        self.ledger.check_answer(answer).unsupported()
+        self.verdict(answer).unsupported()
+    }
+}
+
+impl Evidence for Session {
+    fn exhibit(&self, source: &str) -> Result<Option<Exhibit>, Failure> {
+        Ok(self.exhibits.iter().find(|exhibit| exhibit.path == source).cloned())
+    }
+
+    fn documents(&self) -> Vec<String> {
+        self.exhibits.iter().map(|exhibit| exhibit.path.clone()).collect()
     }
 }
 

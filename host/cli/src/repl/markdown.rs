@@ -5,18 +5,23 @@ use std::mem::take;
 use console::{Style, measure_text_width as width_of, style};
 use pulldown_cmark::{Event, LinkType, Options, Parser, Tag, TagEnd, TextMergeWithOffset};
 
+use reigner_core::finding::Finding;
+
 use super::table::Table;
 use super::text::Text;
 
-/// `unsupported` holds the figures and markers to flag, as they are written.
-pub fn render(markdown: &str, unsupported: &[String], width: usize) -> Vec<String> {
-    let source = without_definitions(markdown);
-    let mut page = Page { width, unsupported, ..Page::default() };
+/// These two characters, which no text has a use for, are put around each finding so that its place outlives parsing.
+const FLAG: [char; 2] = ['\u{fdd0}', '\u{fdd1}'];
+
+pub fn render(markdown: &str, findings: &[Finding], width: usize) -> Vec<String> {
+    let source = without_definitions(&with_flags(markdown, findings));
+    let mut page = Page { width, ..Page::default() };
     let parser = Parser::new_ext(&source, Options::ENABLE_TABLES);
     for (event, span) in TextMergeWithOffset::new(parser.into_offset_iter()) {
         // The stars of 2*3*4 are not emphasis, and without them it would read as 234.
-        let product = source[..span.start].ends_with(|c: char| c.is_ascii_digit() || c == ')')
-            && source[span.start..].starts_with('*');
+        let product =
+            source[..span.start].trim_end_matches(FLAG).ends_with(|c: char| c.is_ascii_digit() || c == ')')
+                && source[span.start..].starts_with('*');
         match event {
             Event::Start(Tag::Emphasis) | Event::End(TagEnd::Emphasis) if product => page.write("*"),
             Event::Start(Tag::Strong) | Event::End(TagEnd::Strong) if product => page.write("**"),
@@ -38,6 +43,19 @@ pub fn render(markdown: &str, unsupported: &[String], width: usize) -> Vec<Strin
     page.rows
 }
 
+fn with_flags(markdown: &str, findings: &[Finding]) -> String {
+    let mut source = String::new();
+    let mut was_flagged = false;
+    for (at, c) in markdown.chars().enumerate() {
+        let is_flagged = findings.iter().any(|finding| (finding.start..finding.end).contains(&at));
+        if is_flagged != std::mem::replace(&mut was_flagged, is_flagged) {
+            source.push(FLAG[usize::from(!is_flagged)]);
+        }
+        source.extend(Some(c).filter(|c| !FLAG.contains(c)));
+    }
+    source
+}
+
 /// Escapes each line such as `[1]: faq.md`, which as a link definition would vanish and take the brackets off `[1]`.
 fn without_definitions(markdown: &str) -> String {
     let parser = Parser::new(markdown);
@@ -55,9 +73,10 @@ struct Margin {
 }
 
 #[derive(Default)]
-struct Page<'a> {
+struct Page {
     width: usize,
-    unsupported: &'a [String],
+    /// Whether the text being read is that of a finding.
+    is_flagged: bool,
     rows: Vec<String>,
     /// The paragraph or cell being read.
     text: Text,
@@ -72,7 +91,7 @@ struct Page<'a> {
     needs_gap: bool,
 }
 
-impl Page<'_> {
+impl Page {
     fn open(&mut self, tag: Tag<'_>) {
         match tag {
             Tag::Paragraph | Tag::HtmlBlock => self.gap(),
@@ -116,7 +135,11 @@ impl Page<'_> {
             Tag::Strong => self.styles.push(self.style().bold()),
             Tag::Link { link_type, dest_url, .. } | Tag::Image { link_type, dest_url, .. } => {
                 let bare = matches!(link_type, LinkType::Autolink | LinkType::Email);
-                self.targets.push(if bare { String::new() } else { format!(" ({dest_url})") });
+                self.targets.push(if bare {
+                    String::new()
+                } else {
+                    format!(" ({})", dest_url.replace(FLAG, ""))
+                });
                 self.styles.push(self.style().underlined());
             }
             _ => {}
@@ -168,18 +191,29 @@ impl Page<'_> {
         self.write_in(text, &self.style());
     }
 
-    /// Writes `text`, picking out `[n]` markers and whatever is unsupported.
+    /// Writes `text`, picking out findings.
     fn write_in(&mut self, text: &str, base: &Style) {
+        for piece in text.split_inclusive(FLAG) {
+            let words = piece.trim_end_matches(FLAG);
+            if self.is_flagged {
+                self.text.push(words, &base.clone().red().underlined());
+            } else {
+                self.write_markers(words, base);
+            }
+            if words.len() < piece.len() {
+                self.is_flagged = piece.ends_with(FLAG[0]);
+            }
+        }
+    }
+
+    /// Writes `text`, picking out `[n]` markers.
+    fn write_markers(&mut self, text: &str, base: &Style) {
         let mut written = 0;
-        for (at, _) in text.char_indices() {
-            let flagged = self.unsupported.iter().find(|figure| stands_at(text, at, figure));
-            let found = flagged
-                .map(|figure| (figure.len(), base.clone().red().underlined()))
-                .or_else(|| Some((marker_length(&text[at..])?, base.clone().yellow())));
-            if let Some((length, accent)) = found.filter(|_| at >= written) {
+        for (at, _) in text.match_indices('[') {
+            if let Some(length) = marker_length(&text[at..]) {
                 self.text.push(&text[written..at], base);
                 written = at + length;
-                self.text.push(&text[at..written], &accent);
+                self.text.push(&text[at..written], &base.clone().yellow());
             }
         }
         self.text.push(&text[written..], base);
@@ -222,16 +256,6 @@ impl Page<'_> {
     fn room(&self) -> usize {
         self.width - self.margins[..self.depth()].iter().map(|margin| width_of(&margin.rest)).sum::<usize>()
     }
-}
-
-/// Whether `figure` is at `at`, and not as part of a longer number.
-fn stands_at(text: &str, at: usize, figure: &str) -> bool {
-    let digit = |c: char| c.is_ascii_digit();
-    text[at..].strip_prefix(figure).is_some_and(|after| {
-        let goes_on = after.strip_prefix([',', '.']).unwrap_or(after).starts_with(digit);
-        let is_tail = figure.starts_with(digit) && text[..at].trim_end_matches([',', '.']).ends_with(digit);
-        !goes_on && !is_tail
-    })
 }
 
 /// The length of the `[12]` that `text` starts with.

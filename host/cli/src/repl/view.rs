@@ -4,6 +4,7 @@ use std::time::Duration;
 
 use console::{Alignment, Style, measure_text_width as width_of, pad_str, style};
 use reigner::{AnswerMetadata, Outcome};
+use reigner_core::finding::Finding;
 
 use super::markdown;
 use super::text::Text;
@@ -63,22 +64,22 @@ impl View {
                 retrieved(),
                 self.sources(metadata),
                 self.panel("Answer", &Style::new().dim(), |width| {
-                    markdown::render(text, &metadata.unsupported, width)
+                    markdown::render(text, flagged(metadata), width)
                 }),
-                self.caution(metadata),
+                self.caution(text, metadata),
             ],
             Outcome::Clarification { question, candidates } => vec![
                 retrieved(),
                 self.sources(&trace.clarification),
                 self.panel("Question", &Style::new().cyan(), |width| {
-                    let mut rows = markdown::render(question, &trace.clarification.unsupported, width);
+                    let mut rows = markdown::render(question, &trace.clarification.findings, width);
                     rows.extend(candidates.first().map(|_| String::new()));
                     for (number, candidate) in (1..).zip(candidates) {
                         rows.extend(Text::plain(candidate).hang(&format!("{number}. "), width));
                     }
                     rows
                 }),
-                self.caution(&trace.clarification),
+                self.caution(question, &trace.clarification),
             ],
             Outcome::Error { message } if message.starts_with("cancelled:") => {
                 vec![self.recap(&style("✗ Cancelled").yellow().to_string(), trace, elapsed)]
@@ -118,8 +119,8 @@ impl View {
         rows
     }
 
-    fn caution(self, metadata: &AnswerMetadata) -> Vec<String> {
-        let Some(caution) = answer::caution(metadata) else { return Vec::new() };
+    fn caution(self, text: &str, metadata: &AnswerMetadata) -> Vec<String> {
+        let Some(caution) = answer::caution(text, metadata) else { return Vec::new() };
         let lead = format!("{INDENT}{} ", style("!").red().bold());
         Text::new(&caution, &Style::new().red()).hang(&lead, self.width)
     }
@@ -131,6 +132,7 @@ impl View {
         let mut rows = vec![format!("{INDENT}{}", style("Sources").bold())];
         for citation in &metadata.sources {
             let mut text = Text::plain(&answer::describe(citation));
+            answer::cell(citation).iter().for_each(|cell| text.push(&format!("\n{cell}"), &Style::new()));
             text.push(&format!("\n“{}”", one_line(&citation.quote)), &Style::new().dim());
             let marker = style(format!("[{}]", citation.number)).yellow();
             rows.extend(text.hang(&format!("{INDENT}{INDENT}{marker} "), self.width));
@@ -158,6 +160,11 @@ impl View {
         rows.push(format!("{INDENT}{}", edge.apply_to(format!("╰{}╯", "─".repeat(between)))));
         rows
     }
+}
+
+/// The findings that have a place in the text that is shown.
+fn flagged(metadata: &AnswerMetadata) -> &[Finding] {
+    if metadata.withheld { &[] } else { &metadata.findings }
 }
 
 fn tokens(number: u64) -> String {

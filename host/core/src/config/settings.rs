@@ -3,9 +3,11 @@
 use std::collections::BTreeMap;
 use std::num::NonZeroUsize;
 
-use serde::{Deserialize, Deserializer, Serialize, Serializer};
+use serde::de::value::MapAccessDeserializer;
+use serde::de::{Error, MapAccess, Visitor};
+use serde::{Deserialize, Deserializer, Serialize};
 
-use super::model::short_form;
+use super::model::main_block;
 use super::{ModelSpec, positive};
 
 crate::keywords! {
@@ -46,7 +48,7 @@ pub struct Settings {
     pub timeout_seconds: u64,
     pub citations: CitationMode,
     /// A model that reads each claim that has no figure beside its quote.
-    #[serde(deserialize_with = "short_form", serialize_with = "as_short_form")]
+    #[serde(deserialize_with = "reviewer")]
     pub review: Option<ModelSpec>,
 }
 
@@ -70,14 +72,43 @@ impl Default for Settings {
     }
 }
 
-fn as_short_form<S: Serializer>(model: &Option<ModelSpec>, serializer: S) -> Result<S::Ok, S::Error> {
-    model.as_ref().map(ModelSpec::to_string).serialize(serializer)
+/// `PROVIDER:NAME`, or a block like that of `model`.
+fn reviewer<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Option<ModelSpec>, D::Error> {
+    struct Either;
+
+    impl<'de> Visitor<'de> for Either {
+        type Value = Option<ModelSpec>;
+
+        fn expecting(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+            f.write_str("a model, as PROVIDER:NAME or as a block with `provider` and `name`")
+        }
+
+        fn visit_unit<E>(self) -> Result<Self::Value, E> {
+            Ok(None)
+        }
+
+        fn visit_str<E: Error>(self, text: &str) -> Result<Self::Value, E> {
+            text.parse().map(Some).map_err(E::custom)
+        }
+
+        fn visit_map<A: MapAccess<'de>>(self, block: A) -> Result<Self::Value, A::Error> {
+            let block = serde_json::Value::deserialize(MapAccessDeserializer::new(block))?;
+            main_block(block).map(Some).map_err(Error::custom)
+        }
+    }
+
+    match deserializer.deserialize_any(Either)? {
+        Some(model) if model.is_offline() => {
+            Err(Error::custom("`review` needs a real model, and `offline` only quotes"))
+        }
+        model => Ok(model),
+    }
 }
 
 fn thresholds<'de, D: Deserializer<'de>>(deserializer: D) -> Result<[f64; 3], D::Error> {
     match Vec::<f64>::deserialize(deserializer)?[..] {
         [a, b, c] if 0.0 < a && a < b && b < c && c < 1.0 => Ok([a, b, c]),
-        _ => Err(serde::de::Error::custom(
+        _ => Err(Error::custom(
             "`compaction_thresholds` takes three increasing numbers between 0 and 1, such as [0.80, 0.90, 0.95]",
         )),
     }

@@ -40,13 +40,20 @@ pub fn find(text: &str, spans: &[Span]) -> Vec<Table> {
         table.header_rows = stated.header_rows.unwrap_or_else(|| header_rows(&table, text));
 
         let is_on_page = |row: &Row| span_at(row.start).map(|it| it.page) == span.map(|it| it.page);
+        // A comment on one cell does not speak for the table.
+        let is_text = |row: &Row| span_at(row.start).is_none_or(|it| !it.locator.contains_key("annotation"));
         let previous = tables.last();
         let gap_above = previous.map_or(0, |table| table.end)..place.start;
-        let above: Vec<&str> =
-            lines_upward(text, gap_above).take_while(is_on_page).take(LINES_ABOVE).map(plain).collect();
+        let above: Vec<&str> = lines_upward(text, gap_above)
+            .take_while(is_on_page)
+            .filter(is_text)
+            .take(LINES_ABOVE)
+            .map(plain)
+            .collect();
         let gap_below = place.end..places.get(index + 1).map_or(text.len(), |next| next.start);
         let below = lines(text, gap_below.clone()).filter(|row| !row.line.trim().is_empty());
-        let below: Vec<&str> = below.take_while(is_on_page).take(LINES_BELOW).map(plain).collect();
+        let below: Vec<&str> =
+            below.take_while(is_on_page).filter(is_text).take(LINES_BELOW).map(plain).collect();
 
         table.caption = stated.caption.or_else(|| caption(&above, &below).map(str::to_owned));
         let page = span.and_then(|span| span.page);

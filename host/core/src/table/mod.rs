@@ -199,7 +199,7 @@ impl Table {
 
 /// Repeats the headings of `row` over their groups, where the row `below` shows what the groups are: it is the same
 /// for each heading, or has years under a single one.
-fn spread<'a>(row: &mut [&'a str], below: &[&str]) {
+fn spread(row: &mut [&str], below: &[&str]) {
     let filled: Vec<usize> = (0..row.len()).filter(|at| !row[*at].is_empty()).collect();
     if row.len() != below.len() || filled.is_empty() || filled.len() == row.len() {
         return;
@@ -234,6 +234,8 @@ pub fn is_figure(cell: &str) -> bool {
 
 /// Whether a cell holds data and not a heading: one number with its unit, which is no year, date or scale.
 pub fn is_amount(cell: &str) -> bool {
+    // What is raised is a footnote's mark.
+    let cell = cell.split('^').next().unwrap_or(cell);
     let Some(start) = cell.find(char::is_numeric) else { return false };
     let (before, rest) = cell.split_at(start);
     let (digits, after) =

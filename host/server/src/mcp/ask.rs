@@ -41,6 +41,8 @@ struct Source<'a> {
     quote: &'a str,
     #[serde(flatten)]
     place: Place<'a>,
+    #[serde(skip)]
+    caveats: Vec<String>,
 }
 
 impl<'a> Source<'a> {
@@ -51,6 +53,7 @@ impl<'a> Source<'a> {
             value: &citation.value,
             quote: &citation.quote,
             place: Place::of(citation),
+            caveats: citation.caveats(),
         }
     }
 }
@@ -136,7 +139,8 @@ fn report(outcome: &Outcome, last: Option<Event>, session_id: &str) -> CallToolR
             let sources: Vec<_> = metadata.sources.iter().map(Source::of).collect();
             let fields = json!({
                 "answer": text, "sources": sources, "calculations": metadata.calculations,
-                "unsupported": metadata.unsupported, "unread": metadata.unread, "withheld": metadata.withheld,
+                "unsupported": metadata.unsupported, "findings": metadata.findings,
+                "unread": metadata.unread, "withheld": metadata.withheld,
                 "cut_off": is_cut_off(metadata), "last_turn": metadata.last_turn,
                 "usage": metadata.usage, "cost_usd": metadata.cost_usd,
             });
@@ -148,10 +152,11 @@ fn report(outcome: &Outcome, last: Option<Event>, session_id: &str) -> CallToolR
             let sources: Vec<_> = details.sources.iter().map(Source::of).collect();
             let mut metadata = AnswerMetadata::default();
             metadata.unsupported.clone_from(&details.unsupported);
+            metadata.findings.clone_from(&details.findings);
             let asked = in_words(&format!("{question}{options}"), &sources, &metadata);
             let fields = json!({
                 "clarification": question, "candidates": candidates,
-                "sources": sources, "unsupported": details.unsupported,
+                "sources": sources, "unsupported": details.unsupported, "findings": details.findings,
             });
             (format!("{asked}\n\nReply by calling `{NAME}` again with this session_id."), fields, false)
         }
@@ -169,20 +174,27 @@ fn in_words(answer: &str, sources: &[Source<'_>], metadata: &AnswerMetadata) -> 
     if !sources.is_empty() || !metadata.calculations.is_empty() {
         text += "\n\nSources";
     }
-    for Source { number, source, quote, place, .. } in sources {
+    for Source { number, source, quote, place, caveats, .. } in sources {
         let caveat = match place.grounding {
             Some(Grounding::Artifact) => " (found only in extracted text, not in the document)",
             Some(Grounding::Tool) => " (found in the tool's result)",
             _ => "",
         };
+        let caveats: String = caveats.iter().map(|caveat| format!(" ({caveat})")).collect();
+        let cell = place.cell.map(|cell| format!("{}, in ", cell.with_text())).unwrap_or_default();
         let place = place.in_words().unwrap_or_else(|| (*source).to_owned());
-        _ = write!(text, "\n[{number}] {place}{caveat}: “{}”", quote.replace('\n', " "));
+        _ = write!(text, "\n[{number}] {place}{caveat}{caveats}: {cell}“{}”", quote.replace('\n', " "));
     }
     for calculation in &metadata.calculations {
         _ = write!(text, "\ncalculated: {} = {}", calculation.expression, calculation.value);
     }
     if !metadata.unsupported.is_empty() {
         _ = write!(text, "\n\nUnsupported by any citation: {}", metadata.unsupported.join(", "));
+    }
+    for finding in &metadata.findings {
+        let place = finding.place(answer).filter(|_| !metadata.withheld);
+        let line = place.map(|place| format!("line {}: ", answer[..place.start].matches('\n').count() + 1));
+        _ = write!(text, "\n- {}{finding}", line.unwrap_or_default());
     }
     if let Some(unread) = metadata.unread {
         _ = write!(text, "\n\n{unread}. `list_documents` names them.");

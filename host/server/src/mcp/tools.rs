@@ -1,7 +1,8 @@
 //! The agent's tools and their results, in the protocol's shapes.
 
-use reigner::Citation;
+use reigner::{Cell, Citation, Position};
 use reigner_agent::ToolOutcome;
+use reigner_core::marks::Mark;
 use reigner_core::tool::ToolSpec;
 use rmcp::model::{CallToolResult, ContentBlock, Tool, ToolAnnotations};
 use serde::Serialize;
@@ -22,6 +23,10 @@ pub(super) struct Place<'a> {
     pub grounding: Option<reigner::Grounding>,
     #[serde(skip_serializing_if = "Option::is_none")]
     origin: Option<Origin<'a>>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub cell: Option<&'a Cell>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    mark: Option<Mark>,
 }
 
 /// Without the headings, which are a document's words that no hook has seen.
@@ -31,6 +36,16 @@ struct Origin<'a> {
     page: Option<u32>,
     line: Option<u64>,
     sha256: &'a str,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    page_label: Option<&'a str>,
+    #[serde(skip_serializing_if = "<[_]>::is_empty")]
+    boxes: &'a [[f64; 4]],
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    ocr: bool,
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    doubtful: bool,
+    #[serde(skip)]
+    position: &'a Position,
 }
 
 impl<'a> Place<'a> {
@@ -40,16 +55,23 @@ impl<'a> Place<'a> {
             page: origin.position.page,
             line: origin.position.line,
             sha256: &origin.sha256,
+            page_label: origin.position.page_label.as_deref(),
+            boxes: &origin.boxes,
+            ocr: origin.ocr,
+            doubtful: origin.doubtful,
+            position: &origin.position,
         });
-        Self { grounding: citation.grounding, origin }
+        Self { grounding: citation.grounding, origin, cell: citation.cell.as_ref(), mark: citation.mark }
     }
 
     /// `report.pdf, page 4`, if it is in a file.
     pub fn in_words(&self) -> Option<String> {
-        self.origin.as_ref().map(|Origin { file, page, line, .. }| match (page, line) {
-            (Some(page), _) => format!("{file}, page {page}"),
-            (None, Some(line)) => format!("{file}, line {line}"),
-            (None, None) => (*file).to_owned(),
+        self.origin.as_ref().map(|Origin { file, position, line, .. }| {
+            match (position.page_in_words(), line) {
+                (Some(page), _) => format!("{file}, {page}"),
+                (None, Some(line)) => format!("{file}, line {line}"),
+                (None, None) => (*file).to_owned(),
+            }
         })
     }
 }

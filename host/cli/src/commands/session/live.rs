@@ -68,11 +68,11 @@ pub async fn replay(flags: Replay, common: &Common) -> anyhow::Result<Exit> {
         _ if common.json => {}
         Outcome::Clarification { question, .. } => {
             output::aside(inert(&format!("asked back: {question}")));
-            show_check_aside(&clarification_check(child.events().last()));
+            show_check_aside(question, &clarification_check(child.events().last()));
         }
         Outcome::Answer { text, metadata } => {
             output::aside(inert(text.trim_end()));
-            show_check_aside(metadata);
+            show_check_aside(text, metadata);
         }
     }
     if common.json { output::json(&Shown::of(&store.read(child.id())?)) } else { output::line(child.id()) }?;

@@ -3,10 +3,11 @@
 use console::style;
 use reigner::{Citation, Event, EventKind, SavedSession, SessionMeta, Usage};
 use reigner_core::event::Unread;
+use reigner_core::finding::Finding;
 use serde::Serialize;
 
 use super::{dollars, store};
-use crate::answer::describe;
+use crate::answer::{cell, describe, findings};
 use crate::flags::Common;
 use crate::output::{self, Exit, count, inert, one_line};
 
@@ -26,6 +27,9 @@ struct Round<'a> {
     /// Those citations in full, and any earlier ones that the answer marks.
     sources: Vec<&'a Citation>,
     unsupported: &'a [String],
+    findings: &'a [Finding],
+    #[serde(skip)]
+    is_withheld: bool,
     #[serde(skip_serializing_if = "Option::is_none")]
     unread: Option<Unread>,
     clarification: Option<&'a str>,
@@ -56,6 +60,8 @@ impl<'a> Round<'a> {
                 EventKind::FinalAnswer { text, metadata } => {
                     round.final_answer = Some(text);
                     round.unsupported = &metadata.unsupported;
+                    round.findings = &metadata.findings;
+                    round.is_withheld = metadata.withheld;
                     round.unread = metadata.unread;
                     (round.usage, round.cost_usd) = (metadata.usage, metadata.cost_usd);
                     metadata.sources.iter().for_each(|citation| round.add_source(citation));
@@ -63,6 +69,7 @@ impl<'a> Round<'a> {
                 EventKind::Clarification { question, .. } => {
                     round.clarification = Some(question);
                     round.unsupported = &event.details.unsupported;
+                    round.findings = &event.details.findings;
                     event.details.sources.iter().for_each(|citation| round.add_source(citation));
                 }
                 EventKind::Error { error, .. } => round.error = Some(error),
@@ -90,12 +97,12 @@ impl<'a> Round<'a> {
         });
         for citation in &self.sources {
             lines.push(format!("    {} {}", style(marker(citation)).yellow(), describe(citation)));
+            lines.extend(cell(citation).map(|cell| format!("        {cell}")));
             lines.push(format!("        {}", style(quoted(citation)).dim()));
         }
-        if !self.unsupported.is_empty() {
-            lines
-                .push(format!("    unsupported by any citation: {}", one_line(&self.unsupported.join(", "))));
-        }
+        let text = self.final_answer.or(self.clarification).filter(|_| !self.is_withheld);
+        lines
+            .extend(findings(text, self.unsupported, self.findings).iter().map(|line| format!("    {line}")));
         lines.extend(self.unread.map(|unread| format!("    {unread}")));
         if self.usage.total > 0 {
             lines.push(format!("    {}", style(spent(self.usage, self.cost_usd)).dim()));

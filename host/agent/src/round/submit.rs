@@ -1,0 +1,133 @@
+//! `submit_answer`: an answer with its citations and calculations, in one call.
+//!
+//! The host makes a `register_citation` or `calculate` call for each of those, so that the checks, the hooks and the
+//! events are the same as if the model had.
+
+use std::collections::HashMap;
+
+use reigner_checker::{CALCULATE_TOOL, renumbered};
+use reigner_core::event::EventKind;
+use reigner_core::model::{StopReason, ToolCall, Turn};
+use reigner_core::tool::{CITE_TOOL, arguments};
+use reigner_core::{Failure, Input, Object};
+use serde::Deserialize;
+use serde_json::{Value, json};
+
+use super::calls::CallResult;
+use super::{Ending, Round};
+use crate::SessionError;
+
+/// The most citations and calculations that one call may have.
+const MAX_ITEMS: usize = 200;
+
+#[derive(Deserialize)]
+struct Submission {
+    answer: String,
+    citations: Option<Vec<Object>>,
+    calculations: Option<Vec<Value>>,
+}
+
+impl Submission {
+    fn of(args: &Value) -> Result<Self, Failure> {
+        let submission: Self = arguments(args.clone())?;
+        let wrong = |name: &str, cause: String| Failure::Wrong(Input::Argument(Some(name.into())), cause);
+        if submission.answer.trim().is_empty() {
+            return Err(wrong("answer", "`answer` must be a string with words in it".to_owned()));
+        }
+        if submission.citations.iter().flatten().count() + submission.calculations.iter().flatten().count()
+            > MAX_ITEMS
+        {
+            return Err(wrong(
+                "citations",
+                format!("give at most {MAX_ITEMS} citations and calculations; one citation may cover a row"),
+            ));
+        }
+        Ok(submission)
+    }
+}
+
+impl Round<'_> {
+    /// Returns the call's result, and how the round ends unless the arguments are wrong.
+    pub(super) async fn submit(
+        &mut self,
+        call: &ToolCall,
+    ) -> Result<(CallResult, Option<Ending>), SessionError> {
+        let submission = match Submission::of(&call.args) {
+            Ok(submission) => submission,
+            Err(failure) => return Ok((Err(failure).into(), None)),
+        };
+        self.within = Some(call.id.clone());
+        let ran = self.run_submission(&call.id, submission).await;
+        self.within = None;
+        Ok(match ran? {
+            Ok((result, text)) => {
+                let reply = Turn { text, ..Turn::default() };
+                (
+                    CallResult::ok(result),
+                    Some(Ending::Answer { reply, stop_reason: StopReason::EndTurn, is_call: true }),
+                )
+            }
+            Err(ending) => (CallResult::not_run(&ending), Some(ending)),
+        })
+    }
+
+    /// Returns what became of each part, and the answer with the markers that its citations were given.
+    async fn run_submission(
+        &mut self,
+        id: &str,
+        submission: Submission,
+    ) -> Result<Result<(Value, String), Ending>, SessionError> {
+        let mut citations = Vec::new();
+        // The number that the model gave each citation, and the one that the host gave it if it was accepted.
+        let mut numbers: HashMap<u32, Option<u32>> = HashMap::new();
+        for (position, mut args) in (1..).zip(submission.citations.unwrap_or_default()) {
+            let written = args
+                .shift_remove("number")
+                .and_then(|it| it.to_string().trim_matches(['"', '[', ']']).parse().ok());
+            let written = written.unwrap_or(position);
+            if args.get("value").is_none_or(|value| value.is_null() || value == "") {
+                args.insert("value".to_owned(), args.get("quote").cloned().unwrap_or_default());
+            }
+            let inner = ToolCall {
+                id: format!("{id}_cite_{position}"),
+                name: CITE_TOOL.to_owned(),
+                args: args.into(),
+            };
+            self.announce(&inner)?;
+            let (done, ending) = self.register(&inner, Some(written)).await?;
+            let given = self.session.events().last().and_then(|event| match &event.kind {
+                EventKind::Citation(citation) => Some(citation.number),
+                _ => None,
+            });
+            citations
+                .push(json!({ "written": written, "source": inner.args["source"], "result": done.result }));
+            self.report(&inner, done)?;
+            if let Some(ending) = ending {
+                return Ok(Err(ending));
+            }
+            numbers.entry(written).or_insert(given);
+        }
+        let mut calculations = Vec::new();
+        for (position, formula) in (1..).zip(submission.calculations.unwrap_or_default()) {
+            let args = json!({ "expression": formula.get("expression").unwrap_or(&formula) });
+            let inner =
+                ToolCall { id: format!("{id}_calculate_{position}"), name: CALCULATE_TOOL.to_owned(), args };
+            if let Some(ending) = self.run_batch(&[inner], &mut Vec::new()).await? {
+                return Ok(Err(ending));
+            }
+            if let Some(EventKind::ToolResult { result, .. }) =
+                self.session.events().last().map(|event| &event.kind)
+            {
+                calculations.push(result.clone());
+            }
+        }
+        // The marker of a refused citation must not come to stand for another.
+        let unused = self.ledger.next_number();
+        let answer = renumbered(&submission.answer, |written| match numbers.get(&written) {
+            Some(Some(given)) => *given,
+            Some(None) if self.ledger.has_number(written) => unused,
+            _ => written,
+        });
+        Ok(Ok((json!({ "citations": citations, "calculations": calculations }), answer)))
+    }
+}

@@ -1,0 +1,54 @@
+//! The cells that a citation's value is in, as the reader is shown them.
+
+use std::ops::Range;
+
+use reigner_core::evidence::Original;
+use reigner_core::table::Cell;
+
+use crate::support::REACH;
+
+/// The cell that holds `places`. A value that takes in a row's label and its figures is shown as those figures.
+pub(crate) fn at(original: &Original, places: &[Range<usize>]) -> Option<Cell> {
+    let start = places.first()?.start;
+    let grid = original.map.table_at(start)?.grid(&original.text, start, REACH);
+    let mut touched = Vec::new();
+    for (row, own) in grid.rows.iter().enumerate() {
+        let is_touched =
+            |at: &Range<usize>| places.iter().any(|place| at.start < place.end && place.start < at.end);
+        let cells = own.cells.iter().enumerate().filter(|(_, (at, text))| !text.is_empty() && is_touched(at));
+        touched.extend(cells.map(|(column, (_, text))| {
+            (row, column, own.labels.contains(text) && column < own.labels.len())
+        }));
+    }
+    let has_data = touched.iter().any(|(.., is_label)| !is_label);
+    touched.retain(|(.., is_label)| !has_data || !is_label);
+    // The labels of several rows and columns would no longer say which figure is which.
+    let is_one_line =
+        touched.iter().all(|it| it.0 == touched[0].0) || touched.iter().all(|it| it.1 == touched[0].1);
+    merged(touched.into_iter().filter(|_| is_one_line).map(|(row, column, _)| grid.cell(row, column)))
+}
+
+/// Several cells of one row or column as one: "Sales · 2024; 2023 · millions: 410; 52".
+pub(crate) fn merged(cells: impl Iterator<Item = Cell>) -> Option<Cell> {
+    cells.reduce(|mut all, next| {
+        let add = |list: &mut String, item: &str| {
+            let is_new = list.split("; ").all(|known| known != item);
+            if is_new {
+                *list += &format!("; {item}");
+            }
+            is_new
+        };
+        if add(&mut all.row, &next.row) | add(&mut all.column, &next.column) {
+            all.text += &format!("; {}", next.text);
+        }
+        // A percentage beside amounts has its own sign, and does not take their scale away.
+        if next.unit.as_deref() != Some("%") {
+            all.scale = all.scale.filter(|scale| next.scale == Some(*scale));
+        }
+        all.unit = all.unit.take().filter(|unit| next.unit.as_ref() == Some(unit));
+        if all.section != next.section {
+            all.section.clear();
+        }
+        all
+    })
+}

@@ -1,0 +1,198 @@
+//! Whether a claim names another row or column of a table in place of the cited one.
+
+use std::collections::HashSet;
+use std::ops::Range;
+
+use super::Statement;
+use crate::words::{Word, terms, words};
+
+/// Words that may stand beside a label without making it another thing.
+const GENERIC: &str = "total balance expense number net";
+
+/// A row's sections and labels, or a column's headings, from the outermost in.
+pub(super) type Path<'a> = Vec<&'a str>;
+
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum Axis {
+    Row,
+    Column,
+}
+
+/// A claim's words, ready to be compared with many labels.
+pub(super) struct Naming<'a> {
+    /// The parts in which a label counts as named.
+    subjects: Vec<Subject<'a>>,
+    /// Further words that may speak for the cited label.
+    nearby: Vec<Word<'a>>,
+    /// The rest of the answer and the question, which may have made a short name clear.
+    distant: Vec<Word<'a>>,
+    /// The terms of the table's caption and headings, and of the document's name.
+    known: HashSet<String>,
+    axis: Axis,
+}
+
+struct Subject<'a> {
+    words: Vec<Word<'a>>,
+    /// It comes straight before the figure, or heads its cell.
+    is_direct: bool,
+}
+
+/// A label that a claim names.
+pub(super) struct Named {
+    /// How many terms it has.
+    pub length: usize,
+    pub is_direct: bool,
+    /// The claim also has words of the cited label.
+    pub is_excused: bool,
+}
+
+impl<'a> Naming<'a> {
+    pub fn of(statement: &Statement<'a>, axis: Axis, known: &str) -> Self {
+        let clause = &statement.clause;
+        let known: HashSet<String> = terms(known).into_iter().collect();
+        let subject = |text: &'a str, is_direct| Subject { words: words(text), is_direct };
+        let mut subjects = vec![subject(clause.lead, true)];
+        // In "Phones brought $5 of revenue", the row is the phones.
+        let has_subject = subjects[0]
+            .words
+            .iter()
+            .any(|word| is_unexplained(word, &known) && !word.written.ends_with("ed"));
+        let mut nearby = Vec::new();
+        if axis == Axis::Column || !has_subject {
+            subjects.push(subject(clause.tail, false));
+        } else {
+            nearby.extend(words(clause.tail));
+        }
+        subjects.extend(clause.headings.iter().map(|heading| subject(heading, true)));
+        let inherited = clause.inherited_subject();
+        subjects.extend(inherited.map(|text| subject(text, clause.earlier.is_empty())));
+
+        let [before, after] = clause.around;
+        nearby.extend(
+            words(&before[..before.len() - clause.lead.len()]).into_iter().filter(|_| clause.lead.is_empty()),
+        );
+        // Up to the last connective, the words after it may still be about this figure.
+        let mut rest = words(&after[clause.tail.len()..]);
+        if after.len() < clause.after.len() && !clause.tail.is_empty()
+            || rest.first().is_some_and(|it| it.is_in(", ; and while")) && after.len() < clause.after.len()
+        {
+            rest.truncate(rest.iter().rposition(|word| word.is_in(", ; and while")).unwrap_or(0));
+        }
+        nearby.extend(rest);
+        let outer =
+            clause.earlier.iter().chain(&clause.parents).copied().filter(|text| Some(*text) != inherited);
+        Self {
+            subjects,
+            nearby,
+            distant: outer.chain(statement.context).flat_map(words).collect(),
+            known,
+            axis,
+        }
+    }
+
+    /// Whether the claim names `rival`, by the part of its path that `own` does not share.
+    pub fn names(&self, rival: &Path, own: &Path) -> Option<Named> {
+        let theirs = last_difference(rival, own)?;
+        let rival_terms: Vec<String> = rival.iter().flat_map(|part| terms(part)).collect();
+        let own_terms: Vec<String> = own.iter().flat_map(|part| terms(part)).collect();
+        let ours = last_difference(own, rival).or(own.last().copied()).unwrap_or_default();
+        let spellings = spellings(theirs);
+        let (subject, place, phrase) =
+            spellings.iter().filter(|it| **it != terms(ours)).find_map(|phrase| {
+                self.subjects
+                    .iter()
+                    .enumerate()
+                    .find_map(|(at, subject)| Some((at, self.find(&subject.words, phrase)?, phrase)))
+            })?;
+        let mut telling: Vec<&String> = own_terms.iter().filter(|term| !rival_terms.contains(term)).collect();
+        let our_terms = terms(ours);
+        if our_terms.iter().all(|term| phrase.contains(term)) {
+            telling.extend(&our_terms);
+        }
+        let outside = self.subjects.iter().enumerate().flat_map(|(at, it)| {
+            let place = &place;
+            it.words.iter().enumerate().filter(move |(index, _)| at != subject || !place.contains(index))
+        });
+        let speaks_for_own = |word: &Word| {
+            telling.iter().any(|term| is_alike(&word.term, term))
+                || own.iter().any(|part| abbreviates(word, part))
+        };
+        // "Revenue" is no other row than "Product revenue" once the answer is known to be about products.
+        let is_shorter_name =
+            phrase.iter().all(|term| own_terms.contains(term)) || phrase.len() < spellings[0].len();
+        let is_excused = outside.map(|(_, word)| word).chain(&self.nearby).any(speaks_for_own)
+            || is_shorter_name && self.distant.iter().any(speaks_for_own);
+        Some(Named { length: phrase.len(), is_direct: self.subjects[subject].is_direct, is_excused })
+    }
+
+    /// Where `words` have `phrase` as a name by itself, and as what the figure is a figure of.
+    fn find(&self, words: &[Word], phrase: &[String]) -> Option<Range<usize>> {
+        let places: Vec<usize> = (0..words.len()).filter(|at| words[*at].is_term()).collect();
+        let mut found =
+            places.windows(phrase.len()).filter(|run| run.iter().map(|at| &words[*at].term).eq(phrase));
+        found.find_map(|run| {
+            let place = run[0]..run[run.len() - 1] + 1;
+            let (before, after) = (&words[..place.start], &words[place.end..]);
+            let previous = before.last();
+            let introducer = before.iter().rev().find(|word| !word.is_in("the its their with to"));
+            let is_compared = introducer.is_some_and(Word::is_comparison)
+                || matches!(before, [.., part, of] if part.is_in("% share") && of.is_in("of"))
+                || phrase == ["total"] && previous.is_some_and(|word| word.is_in("a in"));
+            let is_new = |word: &Word| is_unexplained(word, &self.known) && !word.written.ends_with("ed");
+            let is_modified = previous.is_some_and(|word| is_new(word) && !word.written.ends_with('s'))
+                || after.first().is_some_and(is_new)
+                || matches!(after, [link, word, ..] if link.is_in("of from on") && is_new(word));
+            // In "Although profit fell, capex was 5", the figure is not the profit.
+            let mut later = after.iter().skip_while(|word| !word.is_in(", ; while but"));
+            let sets_scene =
+                self.axis == Axis::Column || introducer.is_some_and(|word| word.is_in("in among for"));
+            let is_passed = !sets_scene
+                && after
+                    .iter()
+                    .take_while(|word| !word.is_in(", ;"))
+                    .any(|word| word.is_in("was were rose fell grew") || word.written.ends_with("ed"))
+                && later.any(is_new);
+            (!is_compared && !is_passed && (phrase.len() > 2 || !is_modified)).then_some(place)
+        })
+    }
+}
+
+fn is_unexplained(word: &Word, known: &HashSet<String>) -> bool {
+    word.is_content() && !word.is_in(GENERIC) && !known.contains(&word.term)
+}
+
+/// The innermost part of `path` that `other` does not have.
+fn last_difference<'a>(path: &Path<'a>, other: &Path) -> Option<&'a str> {
+    let others: Vec<Vec<String>> = other.iter().map(|part| terms(part)).collect();
+    path.iter().rev().copied().find(|part| {
+        let terms = terms(part);
+        !terms.is_empty() && !others.contains(&terms)
+    })
+}
+
+/// The terms of a label in full, then without what is in brackets, what follows a comma, and an opening "total".
+fn spellings(label: &str) -> Vec<Vec<String>> {
+    let outside: String = label.split('(').map(|part| part.rsplit(')').next().unwrap_or(part)).collect();
+    let head =
+        outside.split_once(", net").or(outside.split_once(", less")).map_or(&*outside, |(head, _)| head);
+    let short = terms(head);
+    let untotalled = short.iter().skip_while(|term| *term == "total").cloned().collect();
+    let mut all = vec![terms(label), terms(&outside), short, untotalled];
+    all.retain(|terms| !terms.is_empty());
+    all.dedup();
+    all
+}
+
+/// Whether two terms are one word, or forms of one: "operating" and "operations".
+fn is_alike(one: &str, other: &str) -> bool {
+    one == other || one.get(..5).is_some_and(|start| other.starts_with(start))
+}
+
+/// Whether `word` is made of the initials of words in `label`, as "PP&E" and "EPS" are.
+fn abbreviates(word: &Word, label: &str) -> bool {
+    let letters: Vec<char> = word.written.chars().filter(|c| c.is_alphabetic()).collect();
+    let mut initials = label.split(|c: char| !c.is_alphabetic()).filter_map(|word| word.chars().next());
+    letters.len() > 1
+        && letters.iter().all(|c| c.is_uppercase())
+        && letters.iter().all(|letter| initials.any(|initial| initial.eq_ignore_ascii_case(letter)))
+}

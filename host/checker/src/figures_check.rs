@@ -1,0 +1,361 @@
+//! The check of each figure in an answer: something must back it, and the answer must not say otherwise of it.
+
+use std::collections::{BTreeSet, HashMap};
+use std::ops::Range;
+
+use reigner_core::finding::{Finding, FindingKind};
+use reigner_core::table::Cell;
+
+use crate::answer::Answer;
+use crate::arithmetic::is_constant;
+use crate::backing::{CitedFigure, same};
+use crate::cell::merged;
+use crate::claim::{Claim, Clause, claims};
+use crate::contradiction::measure::{self, Match};
+use crate::contradiction::place::{Spot, is_dated_as};
+use crate::contradiction::{self, Objection, Statement, describe};
+use crate::derived::Derived;
+use crate::figure::{Figure, Spacing};
+use crate::given::{Given, may_be_name};
+use crate::labels::Mask;
+use crate::notation::{Sign, currency_of, sign};
+use crate::support::{SourceFigure, Support};
+use crate::wording::Wording;
+use crate::words::{Word, words};
+
+/// How much of the answer before a sentence may say what the sentence is about, in bytes.
+const CONTEXT: usize = 400;
+
+/// What the check of an answer's figures came to.
+#[derive(Default)]
+pub(crate) struct Figures {
+    pub findings: Vec<Finding>,
+    /// The places of the figures that are claims.
+    pub amounts: Vec<Range<usize>>,
+    /// The numbers of the citations that back a figure.
+    pub cited: BTreeSet<u32>,
+    /// The calculations that do.
+    pub results: BTreeSet<usize>,
+    /// For each citation that backs more cells of its row than its value has, all of those cells.
+    pub cells: HashMap<u32, Cell>,
+}
+
+pub(crate) struct FigureCheck<'a> {
+    answer: &'a Answer<'a>,
+    derived: &'a [Derived<'a>],
+    given: Given,
+    wording: Wording,
+    outcome: Figures,
+}
+
+impl<'a> FigureCheck<'a> {
+    pub fn run(answer: &'a Answer<'a>, derived: &'a [Derived<'a>]) -> Figures {
+        let wording = Wording::of(answer.text, &answer.skipped);
+        let mut check =
+            Self { answer, derived, given: Given::of(answer.ledger), wording, outcome: Figures::default() };
+        let claims = check.claims();
+        let amounts: Vec<Range<usize>> = claims.iter().map(|claim| claim.figure.span.clone()).collect();
+        for (index, claim) in claims.iter().enumerate() {
+            let statement =
+                check.statement(claim, Clause::of(&answer.prose, &amounts, index, &answer.markers.sentences));
+            if let Err(Objection { kind, reason }) = check.judge(&statement) {
+                let Range { start, end } = claim.figure.span;
+                let rest = &answer.text[end..];
+                let is_times = rest.starts_with('x') && !rest[1..].starts_with(char::is_alphanumeric);
+                check.outcome.findings.push(Finding::new(
+                    kind,
+                    answer.text,
+                    start..end + usize::from(is_times),
+                    reason,
+                ));
+            }
+        }
+        Figures { amounts, ..check.outcome }
+    }
+
+    /// The answer's figures, less those that are only part of a name or a label.
+    fn claims(&self) -> Vec<Claim> {
+        let Answer { text, skipped, .. } = self.answer;
+        // `1 577` is one figure if that is backed, and otherwise two.
+        let is_backed = |claim: &Claim| {
+            let cited =
+                self.answer.supports.iter().flat_map(|support| &support.figures).map(|it| it.cited.clone());
+            let results =
+                self.derived.iter().filter_map(|it| CitedFigure::of_result(it.evaluation.calculation.value));
+            self.given.has_figure(&claim.figure) || cited.chain(results).any(|cited| cited.backs(claim))
+        };
+        let mut all = claims(text, Spacing::Loose, skipped);
+        all.retain(|claim| {
+            !self.is_spelled(claim)
+                && text[claim.figure.numeral.span.clone()].contains(' ')
+                && is_backed(claim)
+        });
+        let spaced = Mask::new(text, all.iter().map(|claim| claim.figure.span.clone()));
+        all.extend(
+            claims(text, Spacing::Tight, skipped).into_iter().filter(|it| !spaced.covers(&it.figure.span)),
+        );
+        all.sort_by_key(|claim| claim.figure.span.start);
+        all.retain(|claim| {
+            !self.is_name(claim) && !self.is_in_label(claim) && !self.is_manner_of_speech(claim)
+        });
+        all
+    }
+
+    fn is_spelled(&self, claim: &Claim) -> bool {
+        self.answer.text[claim.figure.numeral.span.clone()].starts_with(char::is_alphabetic)
+    }
+
+    fn is_name(&self, claim: &Claim) -> bool {
+        let written = &self.answer.text[claim.figure.span.clone()];
+        !self.is_spelled(claim) && self.given.has_name(written)
+            || may_be_name(&claim.figure) && self.answer.documents.have_name(written)
+    }
+
+    /// Whether it is a number in the labels of a cited table, as in "aged 15 to 24".
+    fn is_in_label(&self, claim: &Claim) -> bool {
+        let figure = &claim.figure;
+        let is_marked = !self.answer.markers.beside(self.answer.text, figure.span.end).is_empty();
+        let is_cited =
+            || self.candidates(claim).iter().flat_map(|it| it.values()).any(|it| it.cited.backs(claim));
+        let mut labels = self.answer.supports.iter().filter_map(|support| support.labels.as_ref());
+        labels.any(|labels| {
+            let is_repeated = self.wording.repeats(figure.span.start, labels);
+            is_repeated && !(is_marked && is_cited())
+                || figure.is_plain() && !is_marked && labels.has(figure) && !is_cited()
+        })
+    }
+
+    /// Whether it is a small number in words that states no fact, as in "one of" and "the three segments". It does state
+    /// one if it is a length of time, or if its source counts the same thing.
+    fn is_manner_of_speech(&self, claim: &Claim) -> bool {
+        let figure = &claim.figure;
+        let text = &self.answer.prose;
+        let after = &text[figure.span.end..text.floor_char_boundary(figure.span.end + 40)];
+        let next = words(after);
+        let is_money = currency_of(text, figure).is_some();
+        if !self.is_spelled(claim) || !figure.is_plain() || figure.value > 12.0 || is_money {
+            return false;
+        }
+        let marked = self.answer.marked_after(figure.span.end);
+        let before = &text[text.ceil_char_boundary(figure.span.start.saturating_sub(20))..figure.span.start];
+        let is_definite = words(before)
+            .last()
+            .is_some_and(|word| word.is_in("the these those all both last past first next"));
+        let Some(noun) = next.first().filter(|noun| noun.span.start <= 1 && !marked.is_empty()) else {
+            return true;
+        };
+        let counts_in = |support: &Support, is_same: bool| {
+            let counts = |pair: &[Word]| {
+                pair[1].term == noun.term
+                    && pair[0].is_number()
+                    && !pair[0].is_year()
+                    && (pair[0].term == figure.numeral.canonical) == is_same
+            };
+            words(&support.citation.quote).windows(2).any(counts)
+        };
+        let is_time = noun.is_in("minute hour day week month year business working")
+            && after.starts_with(' ')
+            && !next.get(1).is_some_and(|word| word.is_in("ended ending earlier later ago"));
+        let is_counted =
+            (noun.is_content() || noun.is_time()) && marked.iter().any(|it| counts_in(it, false));
+        let is_cited = marked.iter().flat_map(|it| it.values()).any(|it| it.cited.backs(claim));
+        !is_cited && (marked.iter().any(|it| counts_in(it, true)) || !(is_counted || is_time && !is_definite))
+    }
+
+    /// The citations that may back a claim: those that it is marked with, or else any.
+    fn candidates(&self, claim: &Claim) -> Vec<&'a Support<'a>> {
+        let marked = self.answer.marked_after(claim.figure.span.end);
+        if marked.is_empty() { self.answer.supports.iter().rev().collect() } else { marked }
+    }
+
+    fn statement<'s>(&self, claim: &'s Claim, clause: Clause<'s>) -> Statement<'s>
+    where
+        'a: 's,
+    {
+        let prose = &self.answer.prose;
+        let figure = &claim.figure;
+        let start = figure.span.start - clause.before.len();
+        let question = self.answer.ledger.questions.last().map_or("", String::as_str);
+        // A list that works out a total shows what it takes away with a minus sign.
+        let is_subtracted = || self.derived.iter().any(|it| it.evaluation.subtracts(figure));
+        let sign = Some(sign(prose, figure)).filter(|sign| {
+            *sign != Sign::Minus || clause.parents.is_empty() && !clause.is_cell || !is_subtracted()
+        });
+        Statement {
+            claim,
+            sign: sign.unwrap_or(Sign::Unclear),
+            currency: currency_of(prose, figure),
+            context: [question, &prose[prose.ceil_char_boundary(start.saturating_sub(CONTEXT))..start]],
+            may_disclose: !self.answer.ledger.is_hooked,
+            clause,
+        }
+    }
+
+    fn judge(&mut self, statement: &Statement) -> Result<(), Objection> {
+        let claim = statement.claim;
+        let candidates = self.candidates(claim);
+        // Each objection, and whether the figure that it is about has the claim's very digits.
+        let mut objections: Vec<(bool, Objection)> = Vec::new();
+        for support in &candidates {
+            for figure in &support.figures {
+                match self.judge_by(statement, support, figure) {
+                    Some(Ok(())) => {
+                        self.record(support, figure);
+                        return Ok(());
+                    }
+                    Some(Err(objection)) => {
+                        objections.push((same(figure.cited.figure.value, claim.figure.value), objection))
+                    }
+                    None => {}
+                }
+            }
+        }
+        let beside = self.answer.markers.beside(self.answer.text, claim.figure.span.end);
+        for (at, derived) in
+            self.derived.iter().enumerate().rev().filter(|(_, it)| !self.is_mismarked(it, &beside))
+        {
+            let Some(verdict) = derived.judge(statement) else { continue };
+            let documents: Option<Vec<Objection>> =
+                derived.supports().map(|it| self.answer.documents.against(&statement.clause, it)).collect();
+            match verdict.err().or(documents.and_then(|mut all| all.pop())) {
+                Some(objection) => objections.push((true, objection)),
+                None => {
+                    self.outcome.results.insert(at);
+                    return Ok(());
+                }
+            }
+        }
+        if self.is_constant_of_formula(statement) {
+            return Ok(());
+        }
+        let exact = objections.iter().position(|(is_exact, _)| *is_exact);
+        if exact.is_none() && (self.given.has_figure(&claim.figure) || self.is_repeated(claim, &candidates)) {
+            return Ok(());
+        }
+        let objection = objections.into_iter().nth(exact.unwrap_or(0));
+        Err(objection.map_or_else(|| self.unbacked(claim), |(_, objection)| objection))
+    }
+
+    /// `None` if `figure` is not the one that the claim means.
+    fn judge_by(
+        &self,
+        statement: &Statement,
+        support: &Support,
+        figure: &SourceFigure,
+    ) -> Option<Result<(), Objection>> {
+        let matched = measure::compare(statement, figure);
+        if matches!(matched, Match::Unrelated) {
+            return None;
+        }
+        // Another cell of the cited row backs a claim that gives its year, or that copies the row.
+        if figure.is_beside {
+            let is_dated =
+                !self.answer.ledger.is_hooked && is_dated_as(statement, Spot::of(support, figure)?);
+            let is_copied = support
+                .line
+                .as_ref()
+                .is_some_and(|line| self.wording.repeats(statement.claim.figure.span.start, line));
+            (is_dated || is_copied).then_some(())?;
+        }
+        let objection = match matched {
+            Match::Differs(kind) => Some(measure::objection(kind, figure, &describe(support, figure))),
+            _ => self
+                .answer
+                .documents
+                .against(&statement.clause, support)
+                .or_else(|| contradiction::against(statement, support, figure)),
+        };
+        Some(objection.map_or(Ok(()), Err))
+    }
+
+    fn record(&mut self, support: &Support, figure: &SourceFigure) {
+        let number = support.citation.number;
+        self.outcome.cited.insert(number);
+        if let Some(Spot { grid, row, column }) =
+            Spot::of(support, figure).filter(|_| figure.is_beside && !self.answer.ledger.is_hooked)
+        {
+            let shown = self.outcome.cells.remove(&number).or(support.citation.cell.clone());
+            self.outcome
+                .cells
+                .extend(merged(shown.into_iter().chain([grid.cell(row, column)])).map(|cell| (number, cell)));
+        }
+    }
+
+    /// Whether the answer repeats a cited passage there, or the words around another figure of the cited line.
+    fn is_repeated(&self, claim: &Claim, candidates: &[&Support]) -> bool {
+        let span = &claim.figure.span;
+        // A figure that has a citation of its own must be marked with that one.
+        let is_own = |it: &SourceFigure| it.cited.figure.numeral.canonical == claim.figure.numeral.canonical;
+        let has_citation = self.answer.supports.iter().flat_map(Support::values).any(is_own);
+        candidates.iter().any(|support| {
+            let is_among_words = !has_citation
+                && support.line.as_ref().is_some_and(|line| self.wording.repeats(span.start, line));
+            let is_in_force = support.citation.mark.is_none() && !support.citation.quote.contains(['~', '⟦']);
+            is_among_words && is_in_force
+                || support.repeats.iter().any(|repeat| repeat.start <= span.start && span.end <= repeat.end)
+        })
+    }
+
+    /// Whether it is a constant of a calculation, in a formula that is written out or in words such as "3-year".
+    fn is_constant_of_formula(&self, statement: &Statement) -> bool {
+        let figure = &statement.claim.figure;
+        let clause = &statement.clause;
+        let is_in_words = figure.is_plain()
+            && (words(clause.after)
+                .first()
+                .is_some_and(|word| word.is_in("day week month year quarter period"))
+                || words(clause.before).last().is_some_and(|word| {
+                    word.is_in("by times") && clause.before.contains(['/', '×', '='])
+                        || word.is_in("by") && clause.before.contains("ied by")
+                        || clause.before.trim_end().ends_with("ided by")
+                }));
+        let beside_operator = clause.before.trim_end_matches([' ', '(']).ends_with(['/', '×', '*', '÷', '^'])
+            || clause.after.trim_start_matches([' ', ')']).starts_with(['/', '×', '*', '÷', '^']);
+        let is_operand = |operand: &Figure| is_constant(operand) && same(operand.value, figure.value);
+        (clause.is_operand || beside_operator || is_in_words)
+            && self.derived.iter().any(|it| it.evaluation.operands.iter().any(is_operand))
+    }
+
+    /// Whether a result is marked with citations of other figures, and with none that it starts from.
+    fn is_mismarked(&self, derived: &Derived, marked: &[u32]) -> bool {
+        let operands = derived
+            .steps
+            .iter()
+            .map(|step| &self.derived[*step])
+            .chain([derived])
+            .flat_map(|it| &it.evaluation.operands);
+        let operands: Vec<&Figure> = operands.collect();
+        let gives_any = |support: &&Support| {
+            support.values().any(|it| {
+                operands.iter().any(|operand| {
+                    crate::arithmetic::power_of_ten_between(operand, &it.cited.figure).is_some()
+                })
+            })
+        };
+        let is_marked = |support: &&Support| marked.contains(&support.citation.number);
+        let (sources, others): (Vec<_>, Vec<_>) = self.answer.supports.iter().partition(gives_any);
+        !sources.is_empty()
+            && !sources.iter().any(is_marked)
+            && others.into_iter().filter(is_marked).any(|it| it.values().next().is_some())
+    }
+
+    fn unbacked(&self, claim: &Claim) -> Objection {
+        let marked = self.answer.marked_after(claim.figure.span.end);
+        let elsewhere = self.answer.supports.iter().find(|it| it.values().any(|it| it.cited.backs(claim)));
+        let reason = match (elsewhere, &marked[..]) {
+            (Some(support), [_, ..]) => format!(
+                "it is marked with another citation than [{}], which gives it",
+                support.citation.number
+            ),
+            (_, [support])
+                if support.values().count() == 1
+                    && !self.answer.ledger.rewritten.contains_key(&support.citation.number) =>
+            {
+                let cited = support.values().map(|figure| describe(support, figure)).collect::<String>();
+                format!("no citation or calculation gives it; [{}] has {cited}", support.citation.number)
+            }
+            _ => "no citation or calculation gives it".to_owned(),
+        };
+        Objection::new(FindingKind::Unbacked, reason)
+    }
+}

@@ -1,0 +1,123 @@
+//! Claims that contradict their source, and true ones in other words.
+
+use reigner_core::evidence::Content;
+use serde_json::json;
+
+use super::{Session, assert_none, original};
+
+const ACME: &str = "# Statements\n\n(Dollars in millions, except per share amounts)\n\n\
+    | | 2024 | 2023 | Change |\n|---|---|---|---|\n\
+    | Revenue | $8,140 | $7,215 | 13% |\n| Cost of revenue | 4,906 | 5,120 | (4)% |\n\
+    | Net income (loss) | 611 | (253) | |\n| Purchases of property, plant and equipment | (1,685) | (1,420) | |\n\
+    | Notes due 2031 | 750 | 745 | |\n| Notes due 2035 | 930 | 925 | |\n\
+    | Earnings per share: | | | |\n| Basic | 2.45 | (1.02) | |\n| Average shares: | | | |\n| Basic | 249 | 247 | |";
+const NOTES: &str = "Grants were $5.2 million in 2024 and $4.1 million in 2023. Freight fell 7%.\n\n\
+    Invoices are due in ~~30~~ sixty days, and a refund takes two weeks.\n\n~~Pets are welcome.~~\n\n\
+    (In thousands)\n\n| | January 28, 2023 | January 29, 2022 |\n|---|---|---|\n| Leases | €3,310 | €2,870 |";
+
+/// Each case is the values to cite, the formulas to work out, an answer, and the kinds of its findings.
+#[track_caller]
+fn check(cases: &[(&[&str], &[&str], &str, &str)]) {
+    assert_none(cases.iter().filter_map(|(values, formulas, answer, expected)| {
+        let mut session = Session::over([
+            ("acme", Content::Original(original(&[ACME, NOTES]))),
+            ("birchco", Content::Original(original(&["| | 2024 |\n|---|---|\n| Revenue | 17 |"]))),
+        ]);
+        for value in *values {
+            session.cite(json!({"source": "acme", "value": value})).unwrap();
+        }
+        formulas.iter().for_each(|formula| _ = session.calculate(formula));
+        let findings = session.verdict(answer).findings;
+        let kinds: Vec<&str> = findings.iter().map(|finding| finding.kind.as_str()).collect();
+        (kinds.join(" ") != *expected).then(|| format!("{answer:?}: {findings:?}, not {expected:?}"))
+    }));
+}
+
+#[test]
+fn a_claim_must_not_name_another_period() {
+    let both = &["7,215", "8,140"][..];
+    check(&[
+        (both, &[], "Revenue rose from $7,215 million in 2023 to $8,140 million in FY24 [1][2].", ""),
+        (both, &[], "In 2024 revenue was $8.1 billion [2], up from $7.2 billion [1].", ""),
+        (both, &[], "Against 2023, revenue rose to $8,140 million [2].", ""),
+        (both, &[], "Revenue was 8,140 and 7,215 in 2024 and 2023, respectively [1][2].", ""),
+        (both, &[], "The 2024 report gives $7,215 million for the prior year [1].", ""),
+        (both, &[], "Revenue was 7,215 and 8,140 in 2024 and 2023, respectively [1][2].", "column column"),
+        (both, &[], "It went from $8,140 million in 2023 to $7,215 million in 2024 [1][2].", "column column"),
+        (both, &[], "Revenue in 2021 was $7,215 million [1].", "column"),
+        (both, &[], "For 2024:\n- Revenue: $7,215 million [1]", "column"),
+        (both, &[], "| | 2024 | 2023 |\n|---|---|---|\n| Revenue | 7,215 [1] | 7,215 [1] |", "column"),
+        (&["8,140"], &[], "Revenue was 8,140 in 2024 and 7,215 in 2023 [1].", ""),
+        (&["8,140"], &[], "Revenue was 7,215 in 2024 [1].", "unbacked"),
+        (&["3,310"], &[], "Leases were €3.3 million in FY2022 [1].", ""),
+        (&["3,310"], &[], "Leases were €3.3 million at January 29, 2022 [1].", "column"),
+        (&["$4.1 million"], &[], "Grants came to $4.1 million in 2024 [1].", "column"),
+    ]);
+}
+
+#[test]
+fn a_claim_must_not_name_another_row_or_document() {
+    check(&[
+        (&["1,685"], &[], "Capex was $1,685 million [1].", ""),
+        (&["1,685"], &[], "Although revenue rose, capex was only $1,685 million [1].", ""),
+        (&["4,906"], &[], "COGS was $4,906 million [1].", ""),
+        (&["4,906"], &[], "Revenue was $4,906 million [1].", "row"),
+        (&["8,140"], &[], "Cost of revenue was $8,140 million [1].", "row"),
+        (&["750"], &[], "The notes due 2035 stood at $750 million in 2024 [1].", "row"),
+        (&["2.45"], &[], "Basic EPS was $2.45 [1].", ""),
+        (&["249"], &[], "Basic earnings per share were 249 [1].", "row"),
+        (&["8,140"], &[], "Acme's revenue, unlike Birchco's, was $8,140 million [1].", ""),
+        (&["8,140"], &[], "Birchco had revenue of $8,140 million [1].", "document"),
+    ]);
+}
+
+#[test]
+fn a_claim_must_keep_the_sign_scale_and_unit() {
+    check(&[
+        (&["253"], &[], "It made a loss of $253 million [1], or -$0.25 billion [1].", ""),
+        (&["253"], &[], "It made a profit of $253 million [1].", "sign"),
+        (&["253"], &[], "Net income was $253 million [1].", "sign"),
+        (&["611"], &[], "Net income ($611 million) recovered [1].", ""),
+        (&["611"], &[], "Net income was ($611 million) [1].", "sign"),
+        (&["(4)%"], &[], "Cost of revenue rose 4% [1].", "sign"),
+        (&["7%"], &[], "Freight rose by 7% [1].", "sign"),
+        (&["5.2"], &[], "Grants were $5.2 billion [1].", "scale"),
+        (&["8,140"], &[], "Revenue was $8,140 thousand [1], or $8,140,000 [1].", "scale scale"),
+        (&["8,140"], &[], "| | $ billions |\n|---|---|\n| Revenue | 8,140 [1] |", "scale"),
+        (&["2.45"], &[], "Basic EPS was $2.45 million [1].", "scale"),
+        (&["4,906"], &[], "Cost of revenue was 4,906 million euros [1].", "currency"),
+        (&["611"], &[], "Net income was 611% [1].", "percent"),
+        (&["13%"], &[], "Revenue grew $13 million [1].", "percent"),
+    ]);
+}
+
+#[test]
+fn a_result_is_held_to_its_operands() {
+    let both = &["8,140", "7,215"][..];
+    let change = &["8140 - 7215"][..];
+    check(&[
+        (both, change, "Revenue rose by $925 million from 2023 to 2024 [1][2].", ""),
+        (both, &["(8140 + 7215) / 2"], "The mean is (8,140 + 7,215) / 2 = $7,677.5 million [1][2].", ""),
+        (both, change, "Revenue fell by $925 million [1][2].", "sign"),
+        (both, change, "Revenue rose by $925 billion [1][2].", "scale"),
+        (both, change, "Cost of revenue rose by $925 million [1][2].", "row"),
+        (&["4,906", "7,215"], &["4906 / 7215"], "Costs took 68% in 2024 [1][2].", "column"),
+        (&["611", "253"], &["611 - 253"], "Net income rose by $358 million [1][2].", "sign"),
+        (&["750", "$5.2 million"], &["750 + 5.2"], "Together, $755.2 million [1][2].", ""),
+        (&["750", "3,310"], &["750 + 3310"], "Together, 4,060 million [1][2].", "scale"),
+    ]);
+}
+
+#[test]
+fn words_are_checked_too() {
+    check(&[
+        (&["sixty days"], &[], "Invoices are due in 60 days [1], that is sixty days [1].", ""),
+        (&["sixty days"], &[], "Invoices are due in ninety days [1].", "unbacked"),
+        (&["two weeks"], &[], "One of the terms is that a refund takes three weeks [1].", "unbacked"),
+        (&["two weeks"], &[], "It says “a refund takes … weeks” [1].", ""),
+        (&["two weeks"], &[], "It says \"refunds are prompt\" [1].", "quotation"),
+        (&["30"], &[], "Invoices are due in 30 days [1].", "not_in_force"),
+        (&["30"], &[], "The term of 30 days was struck out [1].", ""),
+        (&["Pets are welcome"], &[], "You may bring a dog [1].", "not_in_force"),
+    ]);
+}
