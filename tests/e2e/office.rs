@@ -20,8 +20,11 @@ pub fn zip(parts: &[(&str, &str)]) -> Vec<u8> {
 }
 
 /// Relationships of these kinds. Each one's id is its target.
-fn links(targets: &[(&str, &str)]) -> String {
-    let link = |(kind, to): &(&str, &str)| format!("<Relationship Id='{to}' Type='x/{kind}' Target='{to}'/>");
+pub fn links(targets: &[(&str, &str)]) -> String {
+    let link = |(kind, to): &(&str, &str)| {
+        let mode = if to.contains("://") { "External" } else { "Internal" };
+        format!("<Relationship Id='{to}' Type='x/{kind}' Target='{to}' TargetMode='{mode}'/>")
+    };
     format!("<Relationships>{}</Relationships>", targets.iter().map(link).collect::<String>())
 }
 
@@ -47,7 +50,11 @@ fn epub(more: &[(&str, &str)]) -> Vec<u8> {
             "<package><manifest><item id='a' href='a.html'/><item id='z' href='z%20z.html'/></manifest>\
              <spine><itemref idref='z'/><itemref idref='a'/></spine></package>",
         ),
-        ("b/a.html", "<h1>Ebb</h1><footer>Mud.</footer>"),
+        (
+            "b/a.html",
+            "<link rel='stylesheet' href='a.css'/><h1>Ebb</h1><footer>Mud.<i class='x'>Sand.</i></footer>",
+        ),
+        ("b/a.css", ".x { text-decoration: line-through }"),
         ("b/z z.html", "<head><title/></head><h1>Flood</h1>"),
     ];
     zip(&[&book, more].concat())
@@ -57,15 +64,19 @@ fn encrypted(part: &str) -> Vec<u8> {
     epub(&[("META-INF/encryption.xml", &format!("<encryption><CipherReference URI='{part}'/></encryption>"))])
 }
 
+/// A file of the project's only entity.
+fn artifact(project: &Project, name: &str) -> String {
+    let entities = project.path("library/artifacts").read_dir().unwrap();
+    let file = entities.map(|entity| entity.unwrap().path().join("v1").join(name)).find(|file| file.exists());
+    std::fs::read_to_string(file.unwrap()).unwrap()
+}
+
 #[track_caller]
-fn check(extension: &str, bytes: Vec<u8>, expected: &str) -> Project {
+pub fn check(extension: &str, bytes: Vec<u8>, expected: &str) -> Project {
     let project = Project::new();
     project.write(&format!("library/raw/a.{extension}"), bytes);
     project.run(&["ingest"]).ok();
-    let entities = project.path("library/artifacts").read_dir().unwrap();
-    let source =
-        entities.map(|entity| entity.unwrap().path().join("v1/source.md")).find(|file| file.exists());
-    let text = std::fs::read_to_string(source.unwrap()).unwrap().replace('\x0c', "\n");
+    let text = artifact(&project, "source.md").replace('\x0c', "\n");
     assert_eq!(text.lines().filter(|line| !line.is_empty()).collect::<Vec<_>>().join("\n"), expected);
     project
 }
@@ -120,6 +131,91 @@ fn a_document_reads_as_word_shows_it() {
 }
 
 #[test]
+fn formatting_that_changes_a_documents_meaning_is_kept() {
+    let run = |properties: &str, text: &str| format!("<r><rPr>{properties}</rPr><t>{text}</t></r>");
+    let row = |properties: &str, cells: [&str; 2]| {
+        let cells = cells.map(|text| format!("<tc>{}</tc>", paragraph("", text)));
+        format!("<tr><trPr>{properties}</trPr>{}</tr>", cells.concat())
+    };
+    let body = [
+        format!("<p>{}{}", run("<dstrike/>", "30"), run("", "60 days, 10")),
+        format!("{}{}</p>", run("<rStyle val='Up'/>", "6"), run("<rFonts ascii='Symbol'/>", " m")),
+        paragraph("<pStyle val='Draft'/>", "Ask for 90."),
+        format!("<p><sdt><sdtPr><showingPlcHdr/></sdtPr><sdtContent>{}</sdtContent></sdt>", run("", "Name")),
+        "<r><sym font='Wingdings 2' char='F052'/></r>".to_owned(),
+        format!(
+            "<r><fldSimple instr='HYPERLINK https://quay.example'>{}</fldSimple></r></p>",
+            run("", " Chart")
+        ),
+        paragraph("<pStyle val='Under'/>", "Berths."),
+        format!("<tbl>{}{}", row("<tblHeader/>", ["Boat", "Berth"]), row("<tblHeader/>", ["name", "side"])),
+        format!("{}</tbl><altChunk r:id='annex'/>", row("", ["Tern", "north"])),
+    ];
+    let styles = "<styles><style styleId='Up'><rPr><vertAlign val='superscript'/></rPr></style>\
+        <style styleId='Unseen'><rPr><vanish/></rPr></style><style styleId='Draft'><basedOn val='Unseen'/></style>\
+        <style styleId='Under'><name val='caption'/></style></styles>";
+    let parts = [("styles", styles), ("annex", "<html><h2>Annex</h2><s>Closed</s>")];
+    let expected = "~~30~~60 days, 10^6 μ\n⟦hidden: Ask for 90.⟧\n⟦hidden: Name⟧☑ Chart\n\
+                    [Chart]: https://quay.example\nBerths.\n| Boat | Berth |\n| --- | --- |\n| name | side |\n\
+                    | Tern | north |\n## Annex\n~~Closed~~";
+    let project = check("docx", docx(&body.concat(), &parts), expected);
+    let map: serde_json::Value = serde_json::from_str(&artifact(&project, "source.map.json")).unwrap();
+    assert_eq!(map["tables"][0]["header_rows"], 2);
+    assert_eq!(map["tables"][0]["caption"], "Berths.");
+}
+
+#[test]
+fn an_embedded_file_is_read_by_its_own_loader() {
+    let project = Project::new();
+    let embedded = [("word/embeddings/dues.csv", "boat,dues\nTern,40\n")];
+    project.write("library/raw/a.docx", docx(&paragraph("", "Rope"), &embedded));
+    project.write("library/raw/b.xls", "<html><table><tr><th>boat<th>dues<tr><td>Petrel<td>7</table>");
+    project.run(&["ingest"]).ok();
+    assert_eq!(project.search("tern")[0]["source"], "library/raw/a.docx/dues.csv");
+    assert_eq!(project.search("petrel")[0]["source"], "library/raw/b.xls");
+}
+
+#[test]
+fn a_slide_reads_as_the_audience_sees_it() {
+    let shape = |top: u32, run: &str| {
+        format!(
+            "<sp><spPr><xfrm><off x='0' y='{top}'/><ext cx='90' cy='9'/></xfrm></spPr><p><r>{run}</r></p></sp>"
+        )
+    };
+    let points = |code: &str, value: &str| {
+        format!(
+            "<numRef><numCache><formatCode>{code}</formatCode><pt idx='0'><v>{value}</v></pt></numCache></numRef>"
+        )
+    };
+    let shown = [
+        shape(40, "<rPr><hlinkClick r:id='https://quay.example'/></rPr><t>Ebb</t>"),
+        shape(0, "<rPr strike='sngStrike'/><t>Flood</t>"),
+        "<chart r:id='chart'/>".to_owned(),
+    ];
+    let chart = format!(
+        "<c><ser><cat>{}</cat><val>{}</val></ser></c>",
+        points("mmm yyyy", "45292"),
+        points("0%", "0.4")
+    );
+    let deck = zip(&[
+        ("_rels/.rels", &links(&[("officeDocument", "main")])),
+        ("_rels/main.rels", &links(&[("slide", "a"), ("slide", "b")])),
+        (
+            "_rels/a.rels",
+            &links(&[("chart", "chart"), ("comments", "c"), ("hyperlink", "https://quay.example")]),
+        ),
+        ("main", "<presentation><sldIdLst><sldId r:id='a'/><sldId r:id='b'/></sldIdLst></presentation>"),
+        ("a", &format!("<sld>{}</sld>", shown.concat())),
+        ("b", &format!("<sld show='0'>{}</sld>", shape(0, "<t>Neap</t>"))),
+        ("c", "<cmLst><cm><text>Too slow?</text></cm></cmLst>"),
+        ("chart", &chart),
+    ]);
+    let expected = "~~Flood~~\nEbb\n|  | Jan 2024 |\n| --- | --- |\n|  | 40% |\n[Ebb]: https://quay.example\n\
+                    Comment: Too slow?\n# (hidden slide)\n⟦hidden: Neap⟧";
+    check("pptx", deck, expected);
+}
+
+#[test]
 fn slides_are_numbered_in_the_order_of_the_show() {
     let shape =
         |role: &str, text| format!("<sp><nvSpPr><nvPr>{role}</nvPr></nvSpPr>{}</sp>", paragraph("", text));
@@ -156,7 +252,7 @@ fn slides_are_numbered_in_the_order_of_the_show() {
 
 #[test]
 fn a_book_follows_its_spine_though_its_fonts_are_scrambled() {
-    check("epub", encrypted("b/font.otf"), "# Flood\n# Ebb\nMud.");
+    check("epub", encrypted("b/font.otf"), "# Flood\n# Ebb\nMud.~~Sand.~~");
 }
 
 #[test]

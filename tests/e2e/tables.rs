@@ -3,7 +3,7 @@
 use serde_json::{Value, json};
 
 use crate::model::{ScriptedModel, call, say};
-use crate::office::zip;
+use crate::office::{check, links, zip};
 use crate::project::Project;
 
 /// Where the host finds `value` in the raw file `name`.
@@ -67,19 +67,13 @@ fn a_workbooks_cells_read_as_displayed_and_are_cited_by_sheet_and_row() {
         "<worksheet><sheetData><row r='1'>{header}</row><row r='4'>{}</row></sheetData></worksheet>",
         row.concat()
     );
-    let link = |kind: &str, to: &str| {
-        format!(
-            "<Relationships><Relationship Id='r1' Target='{to}' \
-             Type='http://schemas.openxmlformats.org/officeDocument/2006/relationships/{kind}'/></Relationships>"
-        )
-    };
     let workbook = zip(&[
-        ("_rels/.rels", &link("officeDocument", "xl/workbook.xml")),
-        ("xl/_rels/workbook.xml.rels", &link("worksheet", "worksheets/sheet1.xml")),
+        ("_rels/.rels", &links(&[("officeDocument", "xl/workbook.xml")])),
+        ("xl/_rels/workbook.xml.rels", &links(&[("worksheet", "worksheets/sheet1.xml")])),
         (
             "xl/workbook.xml",
             "<workbook xmlns:r='http://schemas.openxmlformats.org/officeDocument/2006/relationships'>\
-             <sheets><sheet name='Spring' sheetId='1' r:id='r1'/></sheets></workbook>",
+             <sheets><sheet name='Spring' sheetId='1' r:id='worksheets/sheet1.xml'/></sheets></workbook>",
         ),
         (
             "xl/styles.xml",
@@ -91,10 +85,59 @@ fn a_workbooks_cells_read_as_displayed_and_are_cited_by_sheet_and_row() {
     let project = Project::new();
     project.write("library/raw/seeds.xlsx", &workbook);
     project.write("library/raw/torn.xlsx", &workbook[..workbook.len() / 2]);
-    project.run(&["ingest"]).exits(1).says("torn.xlsx: the workbook is damaged");
+    project.run(&["ingest"]).exits(1).says("torn.xlsx: it is damaged");
     let citation = cited(&project, "seeds.xlsx", "65%");
     assert_eq!(citation["quote"], "| vetch | 65% | €1,204.50 | 2024-01-01 |");
     assert_eq!(citation["origin"]["locator"], json!({ "row": 4, "sheet": "Spring" }));
+}
+
+#[test]
+fn a_workbook_keeps_what_changes_the_meaning_of_its_cells() {
+    let text = |text: &str| format!("<c t='inlineStr'><is><t>{text}</t></is></c>");
+    let rows = [
+        format!("<row>{}{}</row>", text("seed"), text("sacks")),
+        format!("<row hidden='1'>{}<c><v>3</v></c></row>", text("rye")),
+        "<row><c t='s'><v>0</v></c><c s='1'><v>4</v></c></row>".to_owned(),
+        format!("<row>{}<c><f>B2+B3</f><v>0</v></c></row>", text("all")),
+    ];
+    let workbook = zip(&[
+        ("_rels/.rels", &links(&[("officeDocument", "book")])),
+        (
+            "_rels/book.rels",
+            &links(&[("worksheet", "sheet"), ("styles", "styles"), ("sharedStrings", "words")]),
+        ),
+        ("_rels/sheet.rels", &links(&[("comments", "notes"), ("drawing", "drawing")])),
+        ("book", "<workbook><sheet name='Store' r:id='sheet'/><calcPr fullCalcOnLoad='1'/></workbook>"),
+        (
+            "styles",
+            "<s><fonts><font/><font><strike/></font></fonts><cellXfs><xf/><xf fontId='1'/></cellXfs></s>",
+        ),
+        ("words", "<sst><si><t>oats</t><r><rPr><vertAlign val='superscript'/></rPr><t>1</t></r></si></sst>"),
+        ("sheet", &format!("<worksheet><sheetData>{}</sheetData></worksheet>", rows.concat())),
+        ("notes", "<comments><comment ref='B3'><text><t>Damp</t></text></comment></comments>"),
+        ("drawing", "<wsDr><anchor><sp><p><r><t>In thousands</t></r></p></sp></anchor></wsDr>"),
+    ]);
+    let expected = "# Store\nIn thousands\n| seed | sacks |\n| --- | --- |\n| ⟦hidden: rye⟧ | ⟦hidden: 3⟧ |\n\
+                    | oats^1 | ~~4~~ |\n| all | =B2+B3 |\nComment on B3 (oats^1: ~~4~~): Damp";
+    check("xlsx", workbook, expected);
+}
+
+#[test]
+fn files_in_several_encodings_share_a_folder() {
+    let project = Project::new();
+    project.write("library/raw/a.csv", b"seed,price\r\nvetch,\xa34\r\n");
+    project.write(
+        "library/raw/b.csv",
+        b"seed,note\r\nrice,\x82\xb1\x82\xea\x82\xcd\x95\xc4\x82\xc5\x82\xb7\r\n",
+    );
+    project.write("library/raw/c.csv", "seed,price\népeautre,€7\n");
+    project.run(&["ingest"]).ok();
+    for (query, row) in
+        [("vetch", "| vetch | £4 |"), ("rice", "| rice | これは米です |"), ("épeautre", "| épeautre | €7 |")]
+    {
+        let hits = project.search(query);
+        assert!(hits[0]["snippet"].as_str().unwrap().contains(row), "{hits:?}");
+    }
 }
 
 #[test]

@@ -165,8 +165,8 @@ fn stated_header(sample: &[Row], hints: &Hints) -> Option<(usize, usize)> {
     let titles = header::titles(sample);
     let frozen = sample.iter().take_while(|row| row.number <= hints.frozen).count();
     let rows = sample.get(titles..frozen).filter(|_| frozen < sample.len())?;
-    // People also freeze a total, or their first rows of data.
-    let marked = 1 + rows.get(1..)?.iter().take_while(|row| !row.has_amount()).count();
+    // People also freeze a total, a section's label or their first rows of data.
+    let marked = 1 + rows.get(1..)?.iter().take_while(|row| row.cells.len() > 1 && !row.has_amount()).count();
     (marked <= MAX_HEADER_ROWS).then_some((titles, marked))
 }
 

@@ -31,31 +31,34 @@ pub fn titles(sample: &[Row]) -> usize {
     sample.windows(2).take_while(is_title).count()
 }
 
-/// How many of `rows` are the header: those that the file has `marked`, and any that divide a merged heading above
+/// How many of `rows` are the header: those that the file has `marked`, and any that add to the headings above
 /// them. It is 0 if neither shows, and then the host judges.
 pub fn depth(rows: &[&[&str]], marked: usize) -> usize {
+    let first_amounts = (1..rows.len()).find(|at| has_amount(rows[*at])).unwrap_or(0);
     let mut depth = marked.max(1);
     // The last row is never a heading.
-    while depth + 1 < rows.len() && continues(rows[depth - 1], rows[depth], depth > 1) {
+    while depth + 1 < rows.len() {
+        let [upper, lower] = [rows[depth - 1], rows[depth]];
+        let is_divided = |at: usize| {
+            let is_merged = !upper[at].is_empty() && upper[at] == upper[at - 1];
+            is_merged && lower[at] != lower[at - 1] && !lower[at].is_empty() && !lower[at - 1].is_empty()
+        };
+        // A row of data has a label of its own.
+        let has_no_label = lower[0].is_empty() || lower[0] == upper[0];
+        let is_above_amounts = depth < first_amounts;
+        let is_heading = if (1..upper.len()).any(is_divided) {
+            let names_first_column = upper[0].is_empty() || (is_divided(1) && upper.len() > 2);
+            has_no_label || (names_first_column && is_above_amounts)
+        } else {
+            // Such as a row of units.
+            has_no_label && is_above_amounts
+        };
+        if !is_heading {
+            break;
+        }
         depth += 1;
     }
     if depth > 1 { depth } else { marked }
-}
-
-/// Whether `lower` has more headings for the columns of the header row `upper`.
-fn continues(upper: &[&str], lower: &[&str], is_stacked: bool) -> bool {
-    let is_divided = |at: usize| {
-        let is_merged = !upper[at].is_empty() && upper[at] == upper[at - 1];
-        is_merged && lower[at] != lower[at - 1] && !lower[at].is_empty() && !lower[at - 1].is_empty()
-    };
-    // A row of data has a label of its own.
-    let has_no_label = lower[0].is_empty() || lower[0] == upper[0];
-    if !(1..upper.len()).any(is_divided) {
-        // Such as a row of units.
-        return is_stacked && has_no_label && !has_amount(lower);
-    }
-    let names_first_column = upper[0].is_empty() || is_divided(1);
-    has_no_label || (names_first_column && !has_amount(lower))
 }
 
 /// Fills in the headings of `upper` where a merge was lost, as in a CSV file: `2024, , 2025, ` over `Plan, Actual, Plan,
@@ -151,9 +154,10 @@ fn has_figure(row: &Row) -> bool {
     row.cells.iter().any(|(_, text)| is_figure(text))
 }
 
-/// Whether any of `cells` is a figure that is not a year.
+/// Whether any of `cells` is a figure that is neither a year nor a scale such as `£'000`.
 pub fn has_amount(cells: &[&str]) -> bool {
-    cells.iter().any(|text| is_figure(text) && !is_year(text))
+    let is_scale = |text: &str| text.trim_matches(|c: char| !c.is_numeric()) == "000";
+    cells.iter().any(|text| is_figure(text) && !is_year(text) && !is_scale(text))
 }
 
 /// Whether `text` is a number with no word, or a formula that stands for one.

@@ -78,7 +78,7 @@ pub fn table(rows: Vec<Vec<Cell>>) -> Result<String> {
 pub fn table_block(rows: Vec<Vec<Cell>>, stated: Stated) -> Result<Vec<Block>> {
     let cells = join_affixes(place(rows)?);
     let lines = lay_out(&cells)?;
-    let (titles, lines) = lines.split_at(title_rows(&lines));
+    let (titles, lines) = lines.split_at(title_rows(&lines, stated.header_rows));
     let mut blocks: Vec<Block> = titles.iter().map(|title| Block::new(title.texts[0])).collect();
     let caption = stated.caption.or_else(|| Some(titles.first()?.texts[0].to_owned()));
 
@@ -128,11 +128,14 @@ fn lay_out(cells: &[Placed]) -> Result<Vec<Line<'_>>> {
     Ok(lines)
 }
 
-/// How many banners lie above a row of headings. Above a row of figures, a banner is the only heading there is.
-fn title_rows(lines: &[Line]) -> usize {
+/// How many banners lie above a row of headings. Above figures, or above pairs of a label and a value, a banner is the
+/// only heading there is.
+fn title_rows(lines: &[Line], marked: usize) -> usize {
     let banners = lines.iter().take_while(|line| line.is_banner).count();
     match &lines[banners..] {
-        [headings, _, ..] if !header::has_amount(&headings.texts) => banners,
+        [next, _, ..] if next.row < marked || (next.texts.len() > 2 && !header::has_amount(&next.texts)) => {
+            banners
+        }
         _ => 0,
     }
 }

@@ -17,9 +17,9 @@ pub struct Paragraph {
     pub floating: Vec<Item>,
     /// What its style gives to every run.
     pub look: Look,
-    /// The style and the font of the run being read.
+    /// The run being read, and its style with whatever hides it from outside.
+    run: Look,
     style: Style,
-    font: Option<SymbolFont>,
     /// The open fields, outermost first.
     fields: Vec<Field>,
     /// The target and the words of the link being read.
@@ -52,7 +52,7 @@ impl Reader<'_> {
             "fldChar" => self.field(element, paragraph),
             "instrText" => paragraph.fields.last_mut().into_iter().for_each(|it| it.code += &element.text),
             "t" if paragraph.is_in_code() => {}
-            "t" => paragraph.push(&symbols::decode(paragraph.font, &element.text.replace(['\r', '\n'], " "))),
+            "t" => paragraph.push(&paragraph.run.draw(&element.text.replace(['\r', '\n'], " "))),
             "tab" | "ptab" => paragraph.push(" "),
             "br" | "cr" => paragraph.push("\n"),
             "noBreakHyphen" => paragraph.push("-"),
@@ -73,7 +73,7 @@ impl Reader<'_> {
             "r" => {
                 let look = self.styles.run(element, paragraph.look);
                 paragraph.style = Style { hidden: self.is_hidden || look.style().hidden, ..look.style() };
-                paragraph.font = look.font();
+                paragraph.run = look;
                 self.hiding(paragraph.style.hidden, |reader| reader.children(element, paragraph, place))?;
             }
             "hyperlink" | "fldSimple" => {

@@ -21,7 +21,8 @@ pub struct Look {
     is_double_struck: Option<bool>,
     is_hidden: Option<bool>,
     script: Option<Option<Script>>,
-    font: Option<Option<SymbolFont>>,
+    ascii_font: Option<Option<SymbolFont>>,
+    other_font: Option<Option<SymbolFont>>,
 }
 
 impl Look {
@@ -35,15 +36,17 @@ impl Look {
         });
         let raised =
             properties.at("position").and_then(|it| it.number::<i32>("val")).filter(|by| *by >= RAISED);
-        let font = properties
-            .at("rFonts")
-            .and_then(|fonts| ["asciiTheme", "ascii", "hAnsi"].iter().find_map(|name| fonts.attr(name)));
+        let font = |names: [&str; 2]| {
+            let fonts = properties.at("rFonts")?;
+            names.iter().find_map(|name| fonts.attr(name)).map(SymbolFont::named)
+        };
         Self {
             is_struck: properties.switch("strike"),
             is_double_struck: properties.switch("dstrike"),
             is_hidden: properties.switch("vanish"),
             script: aligned.or(raised.map(|_| Some(Script::Super))),
-            font: font.map(SymbolFont::named),
+            ascii_font: font(["asciiTheme", "ascii"]),
+            other_font: font(["hAnsiTheme", "hAnsi"]),
         }
     }
 
@@ -55,7 +58,8 @@ impl Look {
             is_double_struck: self.is_double_struck.or(inherited.is_double_struck),
             is_hidden: self.is_hidden.or(inherited.is_hidden),
             script: self.script.or(inherited.script),
-            font: self.font.or(inherited.font),
+            ascii_font: self.ascii_font.or(inherited.ascii_font),
+            other_font: self.other_font.or(inherited.other_font),
         }
     }
 
@@ -67,8 +71,13 @@ impl Look {
         }
     }
 
-    pub fn font(self) -> Option<SymbolFont> {
-        self.font.flatten()
+    /// `text` as its fonts draw it. Word has one font for ASCII, and another for the rest.
+    pub fn draw(self, text: &str) -> String {
+        let glyph = |stored: char| {
+            let font = if stored.is_ascii() { self.ascii_font } else { self.other_font.or(self.ascii_font) };
+            font.flatten().map_or(stored, |font| font.glyph(stored))
+        };
+        text.chars().map(glyph).collect()
     }
 }
 

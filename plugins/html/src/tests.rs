@@ -119,3 +119,52 @@ fn skip_links_and_edit_links_are_furniture() {
         &["## Mühle", "Rad"],
     );
 }
+
+#[test]
+fn marks_come_from_tags_and_from_css() {
+    check(
+        "<style>/* } */ .old td, .was {text-decoration: line-through} @media print {p {display: none}}\
+         .up {vertical-align: super} .gone {display: none}</style>\
+         <p>In <del>30\ndays</del> or <i class=was>45</i>, 6<b class=up>1</b> at 2 <font face=Symbol>m</font>g\
+         <p class=gone>Draft<p><input type=checkbox checked>Yes<select><option>a<option selected>b</select>\
+         <table><tr><th>a<th>b<tr class=old><td>c<td>d</table>",
+        &[
+            "In ~~30 days~~ or ~~45~~, 6^1 at 2 μg",
+            "⟦hidden: Draft⟧",
+            "☒ Yes b",
+            "| a | b |\n| --- | --- |\n| ~~c~~ | ~~d~~ |",
+        ],
+    );
+}
+
+#[test]
+fn content_that_a_click_opens_is_read() {
+    check(
+        "<style>.body {display: none} .open .body {display: block}</style><p class=body>a</p><p hidden>no</p>\
+         <p id=x hidden>b</p><i aria-controls=x></i><h2><button>Why?</button></h2><p style=display:none>c",
+        &["a", "b", "## Why?", "c"],
+    );
+}
+
+#[test]
+fn a_list_counts_as_it_is_shown() {
+    check(
+        "<ol type=a><li>x<ol style='list-style: upper-roman' start=4><li>y</ol><li>z</ol><ol reversed><li>p<li>q",
+        &["a. x\n  IV. y\nb. z", "2. p\n1. q"],
+    );
+}
+
+#[test]
+fn a_links_address_follows_its_paragraph() {
+    check(
+        "<p>The <a href=https://mill.example/f>form</a>, or <a href=mailto:a@mill.example>a@mill.example</a>.",
+        &["The form, or a@mill.example.", "[form]: https://mill.example/f"],
+    );
+}
+
+#[test]
+fn a_table_states_its_header_and_caption() {
+    let page = "<table><caption>Fares</caption><thead><tr><td>a<td>b<tr><td>c<td>d</thead><tr><th>e<td>f";
+    let stated = &load(page).unwrap().blocks[1].locator["table"];
+    assert_eq!(*stated, reigner_sdk::json!({"header_rows": 2, "caption": "Fares"}));
+}

@@ -1,6 +1,8 @@
 //! The loader for JSON and JSON Lines. Each value is written after its key path, and keeps its raw line.
 
 mod flatten;
+#[cfg(test)]
+mod tests;
 mod tokens;
 
 use reigner_blocks::{TextConfig, decode, undecoded};

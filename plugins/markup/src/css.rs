@@ -146,10 +146,12 @@ impl StyleSheet {
 /// A name that every element which `selector` matches must have: `.class`, `#id` or else its tag.
 fn subject(selector: &str) -> String {
     let last = selector.trim().rsplit([' ', '\n', '\t', '>', '+', '~']).next().unwrap_or_default();
-    let last = last.split([':', '[']).next().unwrap_or_default();
+    // A class may have a colon in its name, as in `md\:block`.
+    let is_end = |(at, c): &(usize, char)| matches!(c, ':' | '[') && !last[..*at].ends_with('\\');
+    let last = &last[..last.char_indices().find(is_end).map_or(last.len(), |(at, _)| at)];
     let Some(start) = last.find(['.', '#']) else { return last.to_ascii_lowercase() };
     let end = last[start + 1..].find(['.', '#']).map_or(last.len(), |length| start + 1 + length);
-    last[start..end].to_owned()
+    last[start..end].replace('\\', "")
 }
 
 /// Office also wraps its style sheets in an HTML comment, which CSS allows.

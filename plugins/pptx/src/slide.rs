@@ -1,5 +1,7 @@
 //! The text of one slide, with its shapes in the order in which a person reads them.
 
+use std::mem::take;
+
 use reigner_blocks::reading_order::{self, Frame};
 use reigner_blocks::{hidden_markdown, one_line};
 use reigner_package::{Element, Package, Relations, graphics};
@@ -57,29 +59,28 @@ impl Reader<'_> {
         is_outside: &dyn Fn(Frame) -> bool,
         slide: &mut Slide,
     ) -> Result<Vec<Block>> {
-        let mut read: Vec<(Option<Frame>, Vec<Block>)> = Vec::new();
+        let mut placed: Vec<(Frame, Vec<Block>)> = Vec::new();
+        // Those that have no place on the slide come last.
+        let mut others = Vec::new();
         for shape in shapes {
             let inherited = self.layout.inherited(shape);
             let frame = [shape].into_iter().chain(inherited.iter().copied()).find_map(layout::frame);
-            let mut blocks = if graphics::is_hidden(shape) || frame.is_some_and(is_outside) {
+            if graphics::is_hidden(shape) || frame.is_some_and(is_outside) {
                 let mut unshown = Slide::default();
                 let blocks = self.shape(shape, &inherited, &mut unshown)?;
-                let others = [unshown.title].into_iter().chain(unshown.footers).map(Block::new);
-                others.chain(blocks).map(hide).collect()
-            } else {
-                self.shape(shape, &inherited, slide)?
-            };
-            blocks.retain(|block| !block.text.is_empty());
-            if !blocks.is_empty() {
-                read.push((frame, blocks));
+                let lines = [unshown.title].into_iter().chain(unshown.footers).map(Block::new);
+                others.extend(lines.chain(blocks).filter(has_text).map(hide));
+                continue;
+            }
+            let mut blocks = self.shape(shape, &inherited, slide)?;
+            blocks.retain(has_text);
+            match frame {
+                Some(frame) if !blocks.is_empty() => placed.push((frame, blocks)),
+                _ => others.extend(blocks),
             }
         }
-        let (mut placed, unplaced): (Vec<_>, Vec<_>) =
-            read.into_iter().partition(|(frame, _)| frame.is_some());
-        let order =
-            reading_order::sort(placed.iter().map(|(frame, it)| (frame.unwrap_or_default(), &*it[0].text)));
-        let in_order = order.into_iter().flat_map(|at| std::mem::take(&mut placed[at].1));
-        Ok(in_order.chain(unplaced.into_iter().flat_map(|(_, blocks)| blocks)).collect())
+        let order = reading_order::sort(placed.iter().map(|(frame, blocks)| (*frame, &*blocks[0].text)));
+        Ok(order.into_iter().flat_map(|at| take(&mut placed[at].1)).chain(others).collect())
     }
 
     fn shape(&mut self, shape: &Element, inherited: &[&Element], slide: &mut Slide) -> Result<Vec<Block>> {
@@ -106,6 +107,10 @@ impl Reader<'_> {
         };
         Ok(vec![Block::new(text)])
     }
+}
+
+fn has_text(block: &Block) -> bool {
+    !block.text.is_empty()
 }
 
 pub fn hide(block: Block) -> Block {

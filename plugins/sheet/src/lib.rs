@@ -1,6 +1,8 @@
 //! The loader for Excel workbooks. Each sheet is a section, and cells read as the sheet displays them.
 
 mod style;
+#[cfg(test)]
+mod tests;
 mod xls;
 mod xlsx;
 
@@ -39,7 +41,9 @@ struct Workbook;
 impl Loader for Workbook {
     const EXTENSIONS: &str = include_str!("../extensions.txt");
 
-    fn load(_: &Source, bytes: Vec<u8>) -> Result<Document> {
+    fn load(source: &Source, bytes: Vec<u8>) -> Result<Document> {
+        // Exports of HTML and of text with tabs are often given this extension, so that Excel opens them.
+        let is_xls = source.name.to_lowercase().ends_with(".xls");
         let mut book = Book::default();
         if bytes.starts_with(COMPOUND_FILE) {
             xls::read(&bytes, &mut book)?;
@@ -47,6 +51,8 @@ impl Loader for Workbook {
             xlsx::read(bytes, &mut book)?;
         } else if is_html(&bytes) {
             return Ok(Document::read_as("html"));
+        } else if bytes.iter().take_while(|byte| **byte != b'\n').any(|byte| *byte == b'\t') && is_xls {
+            return Ok(Document::read_as("tsv"));
         } else {
             return Err(Failure::InvalidInput(
                 "it is damaged, or is not an Excel workbook. If it is a CSV export, give it that extension. \

@@ -99,3 +99,12 @@ fn a_large_file_is_few_blocks_with_every_line_in_its_place() {
         assert!(blocks.iter().flat_map(|block| block.text.split_whitespace()).eq(text.split_whitespace()));
     }
 }
+
+#[test]
+fn struck_text_and_comments_are_marked_on_their_own_lines() {
+    check(
+        "a.md",
+        "<del>30</del> `<s>a</s>` ~~b\nc~~\n\n<!--\nDraft\n\n-->",
+        &[(1, "", "~~30~~ `<s>a</s>` ~~b~~\n~~c~~"), (4, "", "<!--\n⟦hidden: Draft⟧\n\n-->")],
+    );
+}

@@ -152,11 +152,11 @@ fn anchor(drawing: &[u8]) -> Option<Place> {
 }
 
 fn kind(object: &[u8]) -> Option<Kind> {
-    const CHECK_BOX_STATE: &[u8] = b"\x12\0\x08\0";
+    // Excel saves a box's state in the first of these fields, and LibreOffice only in the second.
+    let state =
+        || [b"\x12\0\x08\0", b"\x0a\0\x0c\0"].iter().find_map(|field| word(after(object, *field)?, 0));
     Some(match word(object, 4)? {
-        0x0b | 0x0c => Kind::CheckBox {
-            is_checked: after(object, CHECK_BOX_STATE).and_then(|it| word(it, 0)) == Some(1),
-        },
+        0x0b | 0x0c => Kind::CheckBox { is_checked: state() == Some(1) },
         0x19 => Kind::Comment,
         _ => Kind::Shape,
     })

@@ -14,7 +14,7 @@ pub struct Shared {
     pub strings: Vec<Box<[Run]>>,
     pub styles: Vec<CellStyle>,
     pub is_1904: bool,
-    /// It asks to be calculated when it is opened. Programs that cannot calculate do that, and save 0 for each formula.
+    /// A program that cannot calculate may have written it, and saved 0 for each formula.
     pub is_uncalculated: bool,
 }
 

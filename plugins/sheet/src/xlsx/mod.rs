@@ -19,7 +19,8 @@ pub fn read(bytes: Vec<u8>, book: &mut Book) -> Result<()> {
     let package = &mut Package::open(bytes, "an Excel workbook")?.with_limit(MAX_UNPACKED_MIB);
     let (workbook, relations) = package.main("workbook")?;
     let mut strings = Vec::new();
-    // Some programs do not list this part.
+    // Some programs do not list these two parts.
+    let styles = relations.of_kind("styles").unwrap_or("xl/styles.xml");
     let part = relations.of_kind("sharedStrings").unwrap_or("xl/sharedStrings.xml");
     if package.has(part) {
         package.stream(part, "si", |string| {
@@ -29,11 +30,9 @@ pub fn read(bytes: Vec<u8>, book: &mut Book) -> Result<()> {
     }
     let shared = Shared {
         strings,
-        styles: styles::read(&package.optional(&relations, "styles")?),
+        styles: if package.has(styles) { styles::read(&package.xml(styles)?) } else { Vec::new() },
         is_1904: workbook.at("workbookPr").is_some_and(|properties| properties.is_set("date1904")),
-        is_uncalculated: workbook
-            .at("calcPr")
-            .is_some_and(|it| it.is_set("fullCalcOnLoad") || it.attr("calcOnSave") == Some("0")),
+        is_uncalculated: workbook.at("calcPr").is_some_and(is_uncalculated),
     };
     let people = package.optional(&relations, "person")?;
 
@@ -51,6 +50,13 @@ pub fn read(bytes: Vec<u8>, book: &mut Book) -> Result<()> {
         book.add(sheet, &rows.uncalculated)?;
     }
     Ok(())
+}
+
+/// Whether the workbook asks to be calculated when it is opened. XlsxWriter leaves that out if calculation is manual,
+/// and is then known by the version of Excel that it names.
+fn is_uncalculated(settings: &Element) -> bool {
+    settings.is_set("fullCalcOnLoad")
+        || (settings.attr("calcOnSave") == Some("0") && settings.attr("calcId") == Some("124519"))
 }
 
 /// Notes which cells are merged, hidden and frozen.

@@ -10,7 +10,7 @@ use super::{area, place, styles};
 use crate::style::CellStyle;
 
 /// The usual height of a row, in pixels.
-const ROW_PIXELS: u32 = 20;
+const ROW_PIXELS: i32 = 20;
 
 /// Adds all that the sheet in `part` points to. `people` lists the authors of threaded comments.
 pub fn add(
@@ -28,15 +28,8 @@ pub fn add(
         let range = table.attr("ref").filter(|_| table.attr("headerRowCount") != Some("0"));
         sheet.tables.extend(range.and_then(area));
     }
-    if let Some(part) = relations.part(root.at("legacyDrawing").and_then(Element::relation)) {
-        // It is often not well-formed, and then holds little but the frames of comments.
-        for (at, text) in
-            package.vml(part).unwrap_or_default().find("shape").into_iter().filter_map(check_box)
-        {
-            sheet.set(at, format!("{text} {}", sheet.text(at)), budget)?;
-        }
-    }
-    drawing(package, &relations, sheet)?;
+    check_boxes(package, &relations, root, sheet, budget)?;
+    drawing(package, &relations, root, sheet)?;
     comments(package, &relations, people, sheet)?;
     for link in root.find("hyperlink") {
         if let (Some(cells), Some(target)) =
@@ -48,33 +41,66 @@ pub fn add(
     Ok(())
 }
 
-/// The cell under the middle of a check box or an option button, and its state and label.
-fn check_box(shape: &Element) -> Option<((u32, u32), String)> {
-    let data = shape
-        .at("ClientData")
-        .filter(|data| matches!(data.attr("ObjectType"), Some("Checkbox" | "Radio")))?;
-    let anchor: Vec<u32> =
-        data.text_at("Anchor")?.split(',').filter_map(|it| it.trim().parse().ok()).collect();
-    let [column, _, top, below_top, _, _, bottom, below_bottom] = anchor[..] else { return None };
+/// Puts each check box and option button, with its label, in the cell under its middle.
+fn check_boxes(
+    package: &mut Package,
+    relations: &Relations,
+    root: &Element,
+    sheet: &mut Sheet,
+    budget: &mut Budget,
+) -> Result<()> {
+    let is_box = |kind: &str| kind.eq_ignore_ascii_case("checkbox") || kind == "Radio";
+    let Some(part) = relations.part(root.at("legacyDrawing").and_then(Element::relation)) else {
+        return Ok(());
+    };
+    // It is often not well-formed, and then holds little but the frames of comments.
+    let drawing = package.vml(part).unwrap_or_default();
+    // Each control has a part of its own too, in the same order. LibreOffice saves the state only there.
+    let parts = root.find("control").into_iter().filter_map(|control| relations.part(control.relation()));
+    let controls: Vec<Element> = parts.filter_map(|part| package.xml(part).ok()).collect();
+    let mut controls = controls.iter().filter(|control| control.attr("objectType").is_some_and(is_box));
+    for shape in drawing.find("shape") {
+        let Some(data) = shape.at("ClientData").filter(|it| it.attr("ObjectType").is_some_and(is_box)) else {
+            continue;
+        };
+        let state = controls.next().and_then(|control| control.attr("checked"));
+        let state = data.text_at("Checked").or(state).unwrap_or_default();
+        let sign = symbols::check_box(matches!(state.trim(), "1" | "Checked"));
+        let label = shape.at("textbox").map(all_text).unwrap_or_default();
+        if let Some(at) = data.text_at("Anchor").and_then(middle) {
+            sheet.set(at, format!("{sign} {label} {}", sheet.text(at)), budget)?;
+        }
+    }
+    Ok(())
+}
+
+/// The middle row and the first column of an `anchor`, which gives each side as a cell and pixels into it.
+fn middle(anchor: &str) -> Option<(u32, u32)> {
+    let numbers: Vec<i32> = anchor.split(',').filter_map(|number| number.trim().parse().ok()).collect();
+    let [column, _, top, into_top, _, _, bottom, into_bottom] = numbers[..] else { return None };
     let pixels =
-        |row: u32, offset: u32| row.saturating_mul(ROW_PIXELS).saturating_add(offset.min(ROW_PIXELS));
-    let row = pixels(top, below_top).midpoint(pixels(bottom, below_bottom)) / ROW_PIXELS;
-    let sign = symbols::check_box(data.text_at("Checked").is_some_and(|state| state.trim() == "1"));
-    Some(((row, column), format!("{sign} {}", shape.at("textbox").map(all_text).unwrap_or_default())))
+        |row: i32, offset: i32| row.saturating_mul(ROW_PIXELS).saturating_add(offset.min(ROW_PIXELS));
+    let row = pixels(top, into_top).midpoint(pixels(bottom, into_bottom)) / ROW_PIXELS;
+    row.try_into().ok().zip(column.try_into().ok())
 }
 
 fn all_text(element: &Element) -> String {
     element.children.iter().map(all_text).fold(element.text.clone(), |text, more| text + &more)
 }
 
-fn drawing(package: &mut Package, of_sheet: &Relations, sheet: &mut Sheet) -> Result<()> {
+fn drawing(package: &mut Package, of_sheet: &Relations, root: &Element, sheet: &mut Sheet) -> Result<()> {
     let Some(part) = of_sheet.of_kind("drawing").filter(|part| package.has(part)) else { return Ok(()) };
     let relations = package.relations(part)?;
+    // A control is drawn here too, as a copy of its shape in VML.
+    let controls: HashSet<&str> =
+        root.find("control").into_iter().filter_map(|it| it.attr("shapeId")).collect();
+    let is_control = |shape: &Element| {
+        shape.at("nvSpPr/cNvPr").and_then(|it| it.attr("id")).is_some_and(|id| controls.contains(id))
+    };
     for anchor in &package.xml(part)?.children {
         let index = |path| anchor.text_at(path).and_then(|index| index.trim().parse().ok()).unwrap_or(0);
         let at = (index("from/row"), index("from/col"));
-        // A control is drawn here too, as a copy of its shape in VML.
-        for shape in anchor.find("sp").into_iter().filter(|shape| shape.find("compatExt").is_empty()) {
+        for shape in anchor.find("sp").into_iter().filter(|shape| !is_control(shape)) {
             let text = graphics::lines(shape);
             sheet.text_boxes.push((at, if graphics::is_hidden(shape) { hidden(&text) } else { text }));
             sheet.annotations.extend(graphics::links(shape, &relations));
