@@ -1,34 +1,126 @@
-//! Turns the lines of every page into headings, paragraphs and tables.
+//! Turns the lines and tables of every page into blocks, each under its headings.
 
-use reigner_sdk::Block;
+use reigner_blocks::comment;
+use reigner_sdk::{Block, json};
 
 use crate::headings::{Path, Typography};
 use crate::hyphens::Spelling;
-use crate::lines::{CELL_BREAK, Line};
-use crate::paragraphs::{join, paragraphs};
+use crate::labels::labels;
+use crate::lines::Line;
+use crate::located::Located;
+use crate::paragraphs::paragraphs;
+use crate::sheet::Sheet;
+use crate::table::{Header, Table};
 
-pub fn blocks(numbers: &[u32], pages: &[Vec<Line>]) -> Vec<Block> {
-    let (typography, spelling) = (Typography::of(pages), Spelling::of(pages));
-    let mut path = Path::default();
-    let mut blocks = Vec::new();
-    for (&page, lines) in numbers.iter().zip(pages) {
-        let mut at = 0;
-        while at < lines.len() {
-            let next = (at..lines.len()).find_map(|start| Some((start, typography.heading(lines, start)?)));
-            for text in paragraphs(&lines[at..next.map_or(lines.len(), |(start, _)| start)], &spelling) {
-                path.pass_text();
-                blocks.push(Block { page: Some(page), headings: path.titles(), ..Block::new(text) });
-            }
-            let Some((start, (count, rank))) = next else { break };
-            at = start + count;
-            let mut title = lines[start].text.replace(CELL_BREAK, " ");
-            lines[start + 1..at].iter().for_each(|line| join(&mut title, &line.text, &spelling));
-            spelling.mend_heading(&mut title);
-            let text = format!("## {title}");
-            path.enter(rank, title);
-            blocks.push(Block { page: Some(page), headings: path.titles(), ..Block::new(text) });
+/// The share of a page's height, at its top and at its foot, that holds only headers and footers.
+const MARGIN: f32 = 0.07;
+
+pub fn blocks(sheets: &[Sheet]) -> Vec<Block> {
+    let mut writer = Writer {
+        typography: Typography::of(sheets),
+        spelling: Spelling::of(sheets),
+        path: Path::default(),
+        open: None,
+        blocks: Vec::new(),
+    };
+    for (sheet, label) in sheets.iter().zip(labels(sheets)) {
+        let first = writer.blocks.len();
+        writer.sheet(sheet);
+        for block in &mut writer.blocks[first..] {
+            block.page = Some(sheet.number);
+            block.locator.extend(label.map(|label| ("page_label".to_owned(), label.into())));
         }
-        path.turn_page(&typography);
     }
-    blocks
+    writer.blocks
+}
+
+struct Writer {
+    typography: Typography,
+    spelling: Spelling,
+    path: Path,
+    /// The header of the latest table and its page, while nothing but page furniture has come after it.
+    open: Option<(u32, Header)>,
+    blocks: Vec<Block>,
+}
+
+impl Writer {
+    fn sheet(&mut self, sheet: &Sheet) {
+        let mut at = 0;
+        for (before, table) in &sheet.tables {
+            self.text(sheet, &sheet.lines[at..*before], Some(table));
+            self.table(sheet, table);
+            at = *before;
+        }
+        self.text(sheet, &sheet.lines[at..], None);
+        for note in &sheet.comments {
+            let written = comment(note.subject.as_deref(), note.author.as_deref(), &note.text);
+            let located = Located { text: written.text, boxes: vec![(0, note.place)], ..Located::default() };
+            let mut block = located.into_block(&sheet.view);
+            block.locator.extend(written.locator);
+            self.push(block);
+        }
+        self.path.turn_page(&self.typography);
+    }
+
+    /// Writes the lines that come before `table`, or at the end of the page.
+    fn text(&mut self, sheet: &Sheet, lines: &[Line], table: Option<&Table>) {
+        if self.open.is_some() && !lines.iter().all(|line| self.is_furniture(sheet, line)) {
+            self.open = None;
+        }
+        let opens_page = sheet.lines.first().zip(lines.first()).is_some_and(|(a, b)| std::ptr::eq(a, b));
+        let headings = self.typography.headings(lines, table.filter(|_| opens_page));
+        let mut at = 0;
+        for (taken, rank) in headings {
+            self.paragraphs(sheet, &lines[at..taken.start]);
+            at = taken.end;
+            let mut heading = Located::default();
+            for line in &lines[taken] {
+                heading.join(&line.without_cells(), &self.spelling);
+            }
+            heading.end_line();
+            self.spelling.mend_heading(&mut heading.text);
+            self.path.enter(rank, heading.text.clone());
+            heading.prefix("## ");
+            self.push(heading.into_block(&sheet.view));
+        }
+        self.paragraphs(sheet, &lines[at..]);
+    }
+
+    fn paragraphs(&mut self, sheet: &Sheet, lines: &[Line]) {
+        for paragraph in paragraphs(lines, &self.spelling) {
+            self.path.pass_text(&paragraph.text);
+            self.push(paragraph.into_block(&sheet.view));
+        }
+    }
+
+    fn table(&mut self, sheet: &Sheet, table: &Table) {
+        let carried = self.open.take().filter(|(page, _)| page + 1 == sheet.number).map(|(_, header)| header);
+        let (located, header) = table.write(carried, &self.spelling);
+        self.path.pass_table();
+        self.push(located.into_block(&sheet.view).at("table", json!({ "header_rows": header.rows.len() })));
+        self.open = Some((sheet.number, header));
+    }
+
+    /// Whether a line may stand between the two parts of a table that a page's end cuts.
+    fn is_furniture(&self, sheet: &Sheet, line: &Line) -> bool {
+        let place = sheet.view.fractions(&line.place());
+        let is_footnote = sheet
+            .tables
+            .last()
+            .is_some_and(|(_, table)| line.y > table.place.bottom && line.size < 0.95 * table.size);
+        line.aside
+            || is_footnote
+            || place.bottom < MARGIN
+            || place.top > 1.0 - MARGIN
+            || !line.text.contains(char::is_alphabetic)
+            || self.typography.is_running(line)
+            || line.text.len() < 120
+                && ["continued", "cont'd", "cont’d", "cont.)"]
+                    .iter()
+                    .any(|word| line.text.to_lowercase().contains(word))
+    }
+
+    fn push(&mut self, block: Block) {
+        self.blocks.push(Block { headings: self.path.titles(), ..block });
+    }
 }

@@ -13,11 +13,13 @@ const GUTTER: f32 = 0.8;
 /// Bounds on the search, for pages such as maps that are all scattered text.
 const MAX_GUTTERS: usize = 8;
 const MAX_DEPTH: usize = 12;
+/// More lines than this, drawn together, are a column and not a cell.
+const MAX_CELL_LINES: usize = 10;
 
 /// The page as stretches of rows, each to be read from top to bottom.
-pub fn columns(words: Vec<Word<'_>>) -> Vec<Vec<Row<'_>>> {
+pub fn columns(rows: Vec<Row<'_>>) -> Vec<Vec<Row<'_>>> {
     let mut found = Vec::new();
-    divide(rows(words), MAX_DEPTH, &mut found);
+    divide(rows, MAX_DEPTH, &mut found);
     found
 }
 
@@ -70,9 +72,13 @@ fn band(region: &[Row<'_>], x: f32) -> Option<Range<usize>> {
     let mut start = 0;
     for run in region.split(crosses) {
         if run.len() >= 2 {
-            let drawn_apart =
-                passes(run).into_iter().find(|pass| Sides::of(&run[pass.clone()], x).drawn_as_columns());
-            let found = drawn_apart.or_else(|| Sides::of(run, x).read_as_columns().then_some(0..run.len()));
+            let passes = passes(run.iter().map(Vec::as_slice));
+            let rows_of_table = passes.iter().filter(|pass| is_table_row(run, pass, x)).count();
+            let drawn_apart = passes.into_iter().find(|pass| {
+                !is_table_row(run, pass, x) && Sides::of(&run[pass.clone()], x).drawn_as_columns()
+            });
+            let is_prose = || rows_of_table < 2 && Sides::of(run, x).read_as_columns();
+            let found = drawn_apart.or_else(|| is_prose().then_some(0..run.len()));
             if let Some(found) = found {
                 return Some(start + found.start..start + found.end);
             }
@@ -82,11 +88,21 @@ fn band(region: &[Row<'_>], x: f32) -> Option<Range<usize>> {
     None
 }
 
+/// Whether a pass is a few lines of cells side by side, with another row of the same table just above or below.
+fn is_table_row(run: &[Row<'_>], pass: &Range<usize>, x: f32) -> bool {
+    let is_two_sided = |row: &Row<'_>| row[0].left < x && x < row[row.len() - 1].left;
+    let is_near = |a: &Row<'_>, b: &Row<'_>| b[0].y - a[0].y < 3.0 * a[0].size;
+    let mut above = run[..pass.start].iter().rev().take(MAX_CELL_LINES);
+    pass.len() <= MAX_CELL_LINES
+        && (pass.start > 0 && is_near(&run[pass.start - 1], &run[pass.start]) && above.any(is_two_sided)
+            || run.get(pass.end).is_some_and(|next| is_two_sided(next) && is_near(&run[pass.end - 1], next)))
+}
+
 /// Splits rows wherever all that is above was drawn before all that is below. Columns drawn one after
 /// the other make one pass; a table drawn row by row makes a pass of each row.
-pub fn passes(run: &[Row<'_>]) -> Vec<Range<usize>> {
+pub fn passes<'g>(run: impl Iterator<Item = &'g [Word<'g>]>) -> Vec<Range<usize>> {
     let mut passes: Vec<(Range<usize>, usize)> = Vec::new();
-    for (index, row) in run.iter().enumerate() {
+    for (index, row) in run.enumerate() {
         let earliest = row.iter().map(|word| word.order).min().unwrap_or(0);
         let mut latest = row.iter().map(|word| word.order).max().unwrap_or(0);
         let mut start = index;

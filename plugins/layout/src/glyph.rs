@@ -1,5 +1,7 @@
 //! One character and its place on the page: all that the layout knows of text.
 
+use crate::page::Rect;
+
 /// Lengths are in points, in the frame of the glyph's own baseline: `x` grows along it and `y` towards
 /// the next line. Rotated and vertical text therefore need no cases of their own.
 #[derive(Clone, Copy, Debug)]
@@ -23,6 +25,8 @@ pub enum Mark {
     Struck,
     /// The page does not show it.
     Hidden,
+    /// It is printed across the page's own text, and is no part of it.
+    Watermark,
     /// An OCR engine was not sure of it.
     Doubtful,
 }
@@ -30,6 +34,16 @@ pub enum Mark {
 impl Glyph {
     pub fn end(&self) -> f32 {
         self.x + self.width
+    }
+
+    /// About where a letter's ink is, in the frame of its baseline.
+    pub fn ink(&self) -> Rect {
+        Rect { left: self.x, top: self.y - 0.7 * self.size, right: self.end(), bottom: self.y }
+    }
+
+    /// As [`Self::ink`], on the page.
+    pub fn place(&self) -> Rect {
+        self.ink().rotated(self.angle)
     }
 
     /// Whether this is `other` drawn again, as fake bold and shadows do.

@@ -2,14 +2,14 @@
 
 use std::collections::{HashMap, HashSet};
 
-use crate::lines::Line;
+use crate::sheet::Sheet;
 
 /// The halves of each word that a line's end cuts in two.
 pub struct BrokenWords(HashSet<(String, String)>);
 
 impl BrokenWords {
-    pub fn of(pages: &[Vec<Line>]) -> Self {
-        let pairs = pages.iter().flat_map(|lines| lines.windows(2));
+    pub fn of(pages: &[Sheet]) -> Self {
+        let pairs = pages.iter().flat_map(|page| page.lines.windows(2));
         let breaks: Vec<_> =
             pairs.filter_map(|pair| Some((halves(&pair[0].text, &pair[1].text)?, pair[0].trailed))).collect();
         // Where the producer draws the space that ends a line, its absence decides. Elsewhere spelling does.
@@ -31,9 +31,9 @@ impl BrokenWords {
 }
 
 /// For two syllables, how much more often they meet within a word than across a space.
-fn votes(pages: &[Vec<Line>]) -> HashMap<(char, char), i32> {
+fn votes(pages: &[Sheet]) -> HashMap<(char, char), i32> {
     let mut votes = HashMap::new();
-    for line in pages.iter().flatten() {
+    for line in pages.iter().flat_map(|page| &page.lines) {
         let chars: Vec<char> = line.text.chars().collect();
         for at in (0..chars.len()).filter(|&at| is_hangul(chars[at])) {
             match chars[at..] {

@@ -1,9 +1,12 @@
 //! Recognises headings by size, weight and position, and tracks which ones enclose the text.
 
 use std::collections::{BTreeMap, HashMap};
+use std::ops::Range;
 
 use crate::lines::Line;
 use crate::paragraphs::wraps;
+use crate::sheet::Sheet;
+use crate::table::Table;
 
 const MAX_LINES: usize = 3;
 const MAX_CHARS: usize = 160;
@@ -41,18 +44,19 @@ fn is_capitals(line: &Line) -> bool {
 }
 
 impl Typography {
-    pub fn of(pages: &[Vec<Line>]) -> Self {
+    pub fn of(pages: &[Sheet]) -> Self {
         let mut amounts: BTreeMap<u32, usize> = BTreeMap::new();
         let mut size_pages = BTreeMap::new();
         let (mut bold, mut all) = (0, 0);
-        for lines in pages {
+        for Sheet { lines, tables, .. } in pages {
             let mut sizes: Vec<u32> = lines.iter().map(half_points).collect();
             sizes.sort_unstable();
             sizes.dedup();
             sizes.into_iter().for_each(|size| *size_pages.entry(size).or_default() += 1);
-            for line in lines {
+            let cells = tables.iter().flat_map(|(_, table)| table.lines()).map(|line| (line, true));
+            for (line, is_cell) in lines.iter().map(|line| (line, line.is_row())).chain(cells) {
                 // Tables are often set smaller than the prose, and may outweigh it.
-                let amount = if line.is_row() { line.text.len() / 4 } else { line.text.len() };
+                let amount = if is_cell { line.text.len().div_ceil(4) } else { line.text.len() };
                 *amounts.entry(half_points(line)).or_default() += amount;
                 all += line.text.len();
                 bold += if line.bold { line.text.len() } else { 0 };
@@ -66,7 +70,7 @@ impl Typography {
             size_pages,
             pages: pages.len(),
         };
-        for lines in pages {
+        for Sheet { lines, .. } in pages {
             let mut by_height: Vec<&Line> = lines.iter().filter(|line| !line.aside).collect();
             by_height.sort_by(|a, b| a.y.total_cmp(&b.y));
             for (index, line) in by_height.iter().enumerate() {
@@ -84,7 +88,8 @@ impl Typography {
         (line.text.chars().filter(|ch| large || !ch.is_numeric()).collect(), (line.y / 4.0).round() as i32)
     }
 
-    fn is_running(&self, line: &Line) -> bool {
+    /// Whether a line is a header or footer that many pages have.
+    pub fn is_running(&self, line: &Line) -> bool {
         let (text, y) = self.running_key(line);
         let pages: usize = (y.saturating_sub(1)..=y.saturating_add(1))
             .filter_map(|y| self.repeats.get(&(text.clone(), y)))
@@ -99,8 +104,22 @@ impl Typography {
         distinct && !line.aside && !line.is_row() && !self.is_running(line)
     }
 
-    /// If a heading starts at line `at` of a page, how many lines it takes, and its rank.
-    pub fn heading(&self, page: &[Line], at: usize) -> Option<(usize, Rank)> {
+    /// The headings among `lines`, which have no table between them. `table` follows them, if they open their page.
+    pub fn headings(&self, lines: &[Line], table: Option<&Table>) -> Vec<(Range<usize>, Rank)> {
+        let mut found = Vec::new();
+        let mut at = 0;
+        while at < lines.len() {
+            let heading = self.heading(lines, at);
+            let count = heading.map_or(1, |(count, _)| count);
+            found.extend(heading.map(|(_, rank)| (at..at + count, rank)));
+            at += count;
+        }
+        let _ = table;
+        found
+    }
+
+    /// If a heading starts at line `at`, how many lines it takes, and its rank.
+    fn heading(&self, page: &[Line], at: usize) -> Option<(usize, Rank)> {
         let first = page.get(at).filter(|line| self.stands_out(line))?;
         let close = |above: &Line, line: &Line| (0.0..1.6).contains(&line.drop_from(above));
         let alike =
@@ -187,7 +206,11 @@ impl Path {
         self.stacked += 1;
     }
 
-    pub fn pass_text(&mut self) {
+    pub fn pass_table(&mut self) {
+        self.pass_text("");
+    }
+
+    pub fn pass_text(&mut self, _text: &str) {
         self.passed += 1;
         self.stacked = 0;
     }

@@ -3,31 +3,38 @@
 use rustc_hash::FxHashSet;
 
 use crate::hangul::BrokenWords;
-use crate::lines::Line;
+use crate::sheet::Sheet;
+
+/// Endings that are not words, so a hyphen before one only breaks a word.
+const ENDINGS: [&str; 24] = [
+    "al", "ance", "ble", "cal", "ed", "ence", "er", "ful", "ical", "ing", "ity", "ive", "keit", "lich", "ly",
+    "ment", "ness", "ous", "sion", "tial", "tion", "tive", "ture", "ung",
+];
 
 pub struct Spelling {
     words: FxHashSet<String>,
-    /// Whether the document breaks words at all. Where it does not, a doubtful hyphen is a real one.
+    /// Whether the document is seen to break words. Where it is not, a doubtful hyphen is a real one.
     hyphenates: bool,
     pub korean: BrokenWords,
 }
 
 impl Spelling {
-    pub fn of(pages: &[Vec<Line>]) -> Self {
-        let pairs = pages.iter().flat_map(|lines| lines.windows(2));
+    pub fn of(pages: &[Sheet]) -> Self {
+        let pairs = pages.iter().flat_map(|page| page.lines.windows(2));
         let breaks: Vec<_> = pairs.filter_map(|pair| halves(&pair[0].text, &pair[1].text)).collect();
         let mut spelling =
             Self { words: FxHashSet::default(), hyphenates: true, korean: BrokenWords::of(pages) };
         let mut whole = FxHashSet::default();
         let mut broken = false;
-        for line in pages.iter().flatten() {
+        let cells = pages.iter().flat_map(|page| &page.tables).flat_map(|(_, table)| table.lines());
+        for line in pages.iter().flat_map(|page| &page.lines).chain(cells) {
             let words = line.text.split(|ch: char| !ch.is_alphabetic() && ch != '-');
             whole.extend(words.skip(usize::from(broken)));
             broken = line.text.ends_with('-');
         }
         spelling.words = whole.into_iter().map(str::to_lowercase).collect();
         let votes = breaks.iter().filter_map(|(head, tail)| spelling.evidence(head, tail));
-        spelling.hyphenates = votes.map(|soft| if soft { 1 } else { -1 }).sum::<i32>() >= 0;
+        spelling.hyphenates = votes.map(|soft| if soft { 1 } else { -1 }).sum::<i32>() > 0;
         spelling
     }
 
@@ -59,7 +66,9 @@ impl Spelling {
         {
             Some(false)
         } else {
-            None
+            ENDINGS
+                .contains(&tail.strip_suffix('s').filter(|_| !ENDINGS.contains(&tail)).unwrap_or(tail))
+                .then_some(true)
         }
     }
 }

@@ -1,18 +1,18 @@
-//! Spells out a page's rows as lines of text.
+//! Spells out a row of words as a line of text.
 
-use std::collections::BTreeMap;
+use std::borrow::Cow;
 use std::sync::LazyLock;
 
 use memchr::memmem::Finder;
+use reigner_blocks::inline::{self, Script, Style};
 use unicode_normalization::UnicodeNormalization;
 
 use crate::bidi;
-use crate::cells::{Strip, strips};
-use crate::columns::columns;
-use crate::glyph::{Glyph, is_rtl, is_unspaced, larger, smaller};
-use crate::words::{WORD_GAP, Word, words};
+use crate::glyph::{Glyph, Mark, is_rtl, is_unspaced, larger, smaller};
+use crate::page::Rect;
+use crate::words::{WORD_GAP, Word};
 
-/// Parts the cells of a table row. It is white space so that a quote of the row need not repeat it.
+/// Stands for a wide gap in a line that is in no table. It is white space so that a quote need not repeat it.
 pub const CELL_BREAK: &str = "  ";
 /// A gap wider than this many ems parts two cells. A typesetter's quad is exactly one, which rounding must not decide.
 const CELL_GAP: f32 = 1.002;
@@ -26,14 +26,18 @@ pub struct Line {
     pub right: f32,
     pub y: f32,
     pub size: f32,
+    /// The direction of its baseline, in whose frame its lengths are.
+    pub angle: i16,
     pub bold: bool,
     pub rtl: bool,
     /// Whether a space character was drawn at its right end.
     pub trailed: bool,
-    /// Whether it runs in another direction than most of the page, as stamps and axis labels do.
+    /// Whether it is apart from the page's own text: hidden, a watermark, or in another direction.
     pub aside: bool,
     /// The left and right edges of its column.
     pub margins: (f32, f32),
+    /// The words that an OCR engine was not sure of.
+    pub doubtful: Vec<String>,
 }
 
 impl Line {
@@ -52,15 +56,17 @@ impl Line {
         }
     }
 
-    fn followed_by(mut self, next: Line, gap: &str) -> Line {
-        let hyphenated = gap != CELL_BREAK && self.text.ends_with('-');
-        self.text.push_str(if hyphenated { "" } else { gap });
-        self.text.push_str(&next.text);
-        Line {
-            left: self.left.min(next.left),
-            right: self.right.max(next.right),
-            y: self.y.max(next.y),
-            ..self
+    /// Where it is on the page.
+    pub fn place(&self) -> Rect {
+        let Self { left, right, y, size, .. } = *self;
+        Rect { left, top: y - 0.85 * size, right, bottom: y + 0.25 * size }.rotated(self.angle)
+    }
+
+    /// With single spaces for its wide gaps.
+    pub fn without_cells(&self) -> Cow<'_, Self> {
+        match first_cell(&self.text) {
+            Some(_) => Cow::Owned(Self { text: self.text.replace(CELL_BREAK, " "), ..self.clone() }),
+            None => Cow::Borrowed(self),
         }
     }
 
@@ -89,82 +95,156 @@ fn first_cell(text: &str) -> Option<(&str, &str)> {
     BREAK.find(text.as_bytes()).map(|at| (&text[..at], &text[at + CELL_BREAK.len()..]))
 }
 
-/// The lines of a page in reading order, the main direction first.
-pub fn lines(glyphs: &[Glyph]) -> Vec<Line> {
-    let mut directions: BTreeMap<i16, Vec<Glyph>> = BTreeMap::new();
-    for run in glyphs.chunk_by(|a, b| a.angle == b.angle) {
-        directions.entry(run[0].angle).or_default().extend(run);
-    }
-    let mut directions: Vec<_> = directions.into_values().collect();
-    directions.sort_by_key(|glyphs| std::cmp::Reverse(glyphs.len()));
-    let mut lines = Vec::new();
-    for (index, glyphs) in directions.iter().enumerate() {
-        for column in columns(words(glyphs)) {
-            let edges = |(left, right): (f32, f32), word: &Word<'_>| {
-                (smaller(left, word.left), larger(right, word.right))
-            };
-            let margins = column.iter().flatten().fold((f32::MAX, f32::MIN), edges);
-            lines.extend(strips(column).iter().filter_map(|strip| {
-                let spell = |row: &Vec<Word<'_>>| spell(row, margins, index > 0);
-                match strip {
-                    Strip::Plain(row) => spell(row),
-                    Strip::Wrapped(cells) => {
-                        let cells = cells
-                            .iter()
-                            .map(|cell| cell.iter().filter_map(spell).reduce(|a, b| a.followed_by(b, " ")));
-                        cells.flatten().reduce(|a, b| a.followed_by(b, CELL_BREAK))
-                    }
-                }
-            }));
-        }
-    }
-    lines
-}
-
-fn spell(row: &[Word<'_>], margins: (f32, f32), aside: bool) -> Option<Line> {
-    let justified = is_justified(row);
-    let length = row.iter().map(|word| word.glyphs.len() + 2).sum();
-    let mut kept: Vec<Glyph> = Vec::with_capacity(length);
-    let mut chars: Vec<char> = Vec::with_capacity(length);
+/// `None` if nothing in the row is readable. The line's margins are its own edges.
+pub fn spell(row: &[Word<'_>]) -> Option<Line> {
+    let mut is_prose = None;
+    let mut chars: Vec<char> = Vec::with_capacity(row.iter().map(|word| word.glyphs.len() + 2).sum());
+    // Where in `chars` each change of style is.
+    let mut changes: Vec<(usize, Style)> = Vec::new();
+    let mut style = Style::default();
+    let mut weights = [0, 0];
+    let mut last: Option<&Glyph> = None;
     let mut right = f32::MIN;
-    for word in row {
+    for (at, word) in row.iter().enumerate() {
+        let script = script(row, at, style.script);
         for (index, glyph) in word.glyphs.iter().enumerate() {
-            // The copy of a glyph is at most a word back.
-            if glyph.x < right - 0.4 * glyph.width && kept.iter().rev().take(80).any(|old| glyph.repeats(old))
-            {
+            if glyph.x < right - 0.4 * glyph.width && is_copy(glyph, &row[..at], &word.glyphs[..index]) {
                 continue;
             }
-            if let Some(last) = kept.last() {
-                if index == 0 {
-                    let spaces = spaces(last, word, right).min(if justified { 1 } else { 2 });
-                    chars.extend(std::iter::repeat_n(' ', spaces));
-                }
-                if let Some(accented) = accented(last, glyph).filter(|_| chars.last() == Some(&last.ch)) {
-                    chars.pop();
-                    chars.extend(accented);
-                    right = larger(right, glyph.end());
-                    kept.push(*glyph);
-                    continue;
-                }
+            let before = last.replace(glyph);
+            if let Some(before) = before.filter(|_| index == 0) {
+                let count = spaces(before, word, right, script != style.script);
+                let is_stretched =
+                    count > 1 && !word.is_led && *is_prose.get_or_insert_with(|| is_justified(row));
+                chars.extend(std::iter::repeat_n(' ', count - usize::from(is_stretched)));
+            }
+            right = larger(right, glyph.end());
+            let own = Style {
+                struck: glyph.mark == Some(Mark::Struck),
+                hidden: glyph.mark == Some(Mark::Hidden),
+                script,
+            };
+            if let Some(accented) =
+                before.and_then(|it| accented(it, glyph).filter(|_| chars.last() == Some(&it.ch)))
+            {
+                chars.pop();
+                chars.extend(accented);
+                continue;
+            }
+            if own != style {
+                style = own;
+                changes.push((chars.len(), style));
             }
             chars.push(glyph.ch);
-            right = larger(right, glyph.end());
-            kept.push(*glyph);
+            if let Some(is_bold) = glyph.bold {
+                weights[usize::from(is_bold)] += 1;
+            }
         }
     }
-    let rtl = bidi::to_logical(&mut chars);
-    let text = tidy(&chars);
-    let count = |weight: bool| kept.iter().filter(|glyph| glyph.bold == Some(weight)).count();
-    let bold = count(true) > 9 * count(false);
-    let (left, middle) = (kept.first()?.x, kept.len() / 2);
-    let (_, typical, _) = kept.select_nth_unstable_by(middle, |a, b| a.size.total_cmp(&b.size));
-    let Glyph { y, size, .. } = *typical;
-    let trailed = row.last()?.trailed;
-    (!text.is_empty()).then_some(Line { text, trailed, left, right, y, size, bold, rtl, aside, margins })
+    let (mut text, rtl) = if changes.is_empty() {
+        let rtl = bidi::to_logical(&mut chars);
+        (tidy(&chars), rtl)
+    } else {
+        styled(&chars, &changes)
+    };
+    if text.trim().len() < text.len() {
+        text = text.trim().to_owned();
+    }
+    let Glyph { y, size, angle, .. } = *typical(row)?;
+    let left = row[0].left;
+    let is_doubtful = |word: &&Word<'_>| word.glyphs[0].mark == Some(Mark::Doubtful);
+    let doubtful = row.iter().filter(is_doubtful).map(|word| {
+        let mut chars: Vec<char> = word.chars().collect();
+        bidi::to_logical(&mut chars);
+        tidy(&chars)
+    });
+    (!text.is_empty()).then(|| Line {
+        text,
+        left,
+        right,
+        y,
+        size,
+        angle,
+        bold: weights[1] > 9 * weights[0],
+        rtl,
+        trailed: row[row.len() - 1].trailed,
+        aside: false,
+        margins: (left, right),
+        doubtful: doubtful.filter(|word| !word.is_empty()).collect(),
+    })
+}
+
+/// A glyph of the row's median size.
+fn typical<'g>(row: &[Word<'g>]) -> Option<&'g Glyph> {
+    let middle = row.get(row.len() / 2)?;
+    let mut glyphs = row.iter().flat_map(|word| word.glyphs);
+    if glyphs.all(|glyph| glyph.size == middle.size) {
+        return middle.glyphs.first();
+    }
+    let mut glyphs: Vec<&Glyph> = row.iter().flat_map(|word| word.glyphs).collect();
+    let middle = glyphs.len() / 2;
+    Some(*glyphs.select_nth_unstable_by(middle, |a, b| a.size.total_cmp(&b.size)).1)
+}
+
+/// Whether `glyph` was drawn before. Its first copy is at most a word back.
+fn is_copy(glyph: &Glyph, words: &[Word<'_>], own: &[Glyph]) -> bool {
+    words.iter().flat_map(|word| word.glyphs).chain(own).rev().take(80).any(|old| glyph.repeats(old))
+}
+
+/// Whether the word `at` is set above or below the word that it touches. `previous` is the script of the word before.
+fn script(row: &[Word<'_>], at: usize, previous: Option<Script>) -> Option<Script> {
+    let word = &row[at];
+    let beside = |base: &Word<'_>, gap: f32| {
+        let rise = (base.y - word.y) / base.size;
+        let is_smaller = word.size < 0.92 * base.size;
+        if gap > 0.6 * base.size || word.size < 0.4 * base.size {
+            None
+        } else if rise > 0.15 && is_smaller {
+            Some(Script::Super)
+        } else {
+            (rise < -0.08 && is_smaller).then_some(Script::Sub)
+        }
+    };
+    let Some(before) = at.checked_sub(1).map(|at| &row[at]) else {
+        let after = row.get(1).filter(|_| word.glyphs.len() <= 4)?;
+        return beside(after, after.left - word.right).filter(|script| *script == Script::Super);
+    };
+    let gap = word.left - before.right;
+    if word.y == before.y {
+        return previous.filter(|_| gap < word.size && word.size <= 1.1 * before.size);
+    }
+    // Some producers raise an exponent without making it smaller.
+    let is_raised = previous.is_none()
+        && gap.abs() < WORD_GAP * word.size
+        && before.y - word.y > 0.25 * before.size
+        && word.size <= before.size
+        && before.glyphs[before.glyphs.len() - 1].ch.is_alphanumeric()
+        && word.glyphs.len() <= 3;
+    beside(before, gap).or(is_raised.then_some(Script::Super))
+}
+
+/// The text with the marks for its styles, and whether it runs from right to left.
+fn styled(chars: &[char], changes: &[(usize, Style)]) -> (String, bool) {
+    let rtl = bidi::to_logical(&mut chars.to_vec());
+    let starts = [(0, Style::default())].into_iter().chain(changes.iter().copied());
+    let ends = changes.iter().map(|(at, _)| *at).chain([chars.len()]);
+    let mut runs: Vec<_> =
+        starts.zip(ends).map(|((start, style), end)| (chars[start..end].to_vec(), style)).collect();
+    if rtl {
+        runs.reverse();
+    }
+    let mut line = inline::Line::default();
+    for (mut run, style) in runs {
+        bidi::to_logical(&mut run);
+        line.push(&tidy(&run), style);
+    }
+    let mut text = line.finish();
+    text.extend(chars.last().filter(|&&last| last == SOFT_HYPHEN));
+    (text, rtl)
 }
 
 /// Whether the row is prose whose spaces were all stretched alike, which are then not gaps between cells.
-fn is_justified(row: &[Word<'_>]) -> bool {
+pub fn is_justified(row: &[Word<'_>]) -> bool {
     let gaps = row.windows(2).map(|pair| {
         // Some typesetters stretch the space after punctuation up to three times as far.
         let pauses = pair[0].glyphs.last().is_some_and(|glyph| ".,:;?!".contains(glyph.ch));
@@ -178,7 +258,7 @@ fn is_justified(row: &[Word<'_>]) -> bool {
 }
 
 /// How many spaces go between the text so far, which ends with `last` and reaches `right`, and `word`.
-fn spaces(last: &Glyph, word: &Word<'_>, right: f32) -> usize {
+fn spaces(last: &Glyph, word: &Word<'_>, right: f32, is_script: bool) -> usize {
     let next = word.glyphs[0].ch;
     let gap = (word.left - right) / larger(last.size, word.size);
     let figures = last.ch.is_numeric() && next.is_numeric();
@@ -186,13 +266,13 @@ fn spaces(last: &Glyph, word: &Word<'_>, right: f32) -> usize {
     if last.ch.is_numeric() && next == ')' && word.glyphs.len() <= 2 {
         // Tables hang a negative figure's closing bracket in a cell of its own.
         0
-    } else if gap > CELL_GAP {
+    } else if gap > CELL_GAP || word.is_led {
         2
     } else if is_unspaced(last.ch) && is_unspaced(next) {
         usize::from(word.spaced || gap > 0.5)
     } else {
-        // A footnote mark, or a label that overruns its cell, must not become part of a figure.
-        let collides = figures && shifted || gap < -0.6 && next.is_numeric();
+        // A figure on another baseline, or a label that overruns its cell, must not become part of a figure.
+        let collides = figures && shifted && !is_script || gap < -0.6 && next.is_numeric();
         let changes_script =
             last.ch.is_alphabetic() && next.is_alphabetic() && is_rtl(last.ch) != is_rtl(next);
         usize::from(word.spaced || gap > WORD_GAP || collides || changes_script)
@@ -220,22 +300,20 @@ fn accented(a: &Glyph, b: &Glyph) -> Option<[char; 2]> {
     })
 }
 
-/// Turns dot leaders into cell breaks, drops words that are mostly unreadable and composes accents.
+/// Drops words that are mostly unreadable, and composes accents.
 fn tidy(chars: &[char]) -> String {
     let mut text = String::with_capacity(chars.len());
-    let filler = |ch: &char| matches!(ch, '.' | ' ');
-    for run in chars.chunk_by(|a, b| filler(a) == filler(b)) {
-        if filler(&run[0]) && run.iter().filter(|&&ch| ch == '.').count() > 4 {
-            text.push_str(CELL_BREAK);
-            // The point of a figure such as `.25` is not part of the leader.
-            text.extend(run.ends_with(&[' ', ' ', '.']).then_some('.'));
-        } else if 2 * run.iter().filter(|&&ch| ch == char::REPLACEMENT_CHARACTER).count() <= run.len() {
-            text.extend(run);
-        }
+    if chars.contains(&char::REPLACEMENT_CHARACTER) {
+        let filler = |ch: &char| matches!(ch, '.' | ' ');
+        let is_readable = |run: &&[char]| {
+            2 * run.iter().filter(|&&ch| ch == char::REPLACEMENT_CHARACTER).count() <= run.len()
+        };
+        text.extend(chars.chunk_by(|a, b| filler(a) == filler(b)).filter(is_readable).flatten());
+    } else {
+        text.extend(chars);
     }
-    let text = text.trim();
     if text.is_ascii() {
-        return text.to_owned();
+        return text;
     }
     // Within a line a soft hyphen was drawn, so it is an ordinary one.
     let body = text.trim_end_matches(SOFT_HYPHEN);

@@ -1,15 +1,18 @@
-//! Gathers lines into paragraphs and tables, and re-flows wrapped prose.
+//! Gathers lines into paragraphs, and re-flows wrapped prose.
 
 use crate::glyph::is_unspaced;
 use crate::hyphens::Spelling;
 use crate::lines::{CELL_BREAK, Line, SOFT_HYPHEN};
+use crate::located::Located;
 
-/// The text of each paragraph or table among `lines`, which hold no heading.
-pub fn paragraphs(lines: &[Line], spelling: &Spelling) -> Vec<String> {
+/// The paragraphs among `lines`, which hold no heading.
+pub fn paragraphs(lines: &[Line], spelling: &Spelling) -> Vec<Located> {
     let leading = leading(lines);
     let together = |above: &Line, line: &Line| {
         let drop = line.drop_from(above);
-        if above.is_row() || line.is_row() {
+        if above.aside != line.aside {
+            false
+        } else if above.is_row() || line.is_row() {
             (0.0..3.0).contains(&drop)
         } else if drop < 0.0 {
             // A sentence may run on into the next column.
@@ -31,38 +34,25 @@ fn leading(lines: &[Line]) -> f32 {
     drops.get(drops.len() / 3).copied().unwrap_or(1.3)
 }
 
-fn flow(lines: &[Line], spelling: &Spelling) -> String {
-    let mut text = String::new();
+fn flow(lines: &[Line], spelling: &Spelling) -> Located {
+    let mut paragraph = Located::default();
     let mut above: Option<&Line> = None;
     for line in lines {
         if above.is_some_and(|above| wraps(above, line)) {
-            join(&mut text, &line.text, spelling);
+            paragraph.join(line, spelling);
         } else {
-            text.extend(above.map(|_| '\n'));
-            // The document's own `# ` must not be taken for a Markdown heading.
-            if line.text.starts_with('#') && line.text.trim_start_matches('#').starts_with(' ') {
-                text.push('\\');
+            paragraph.end_line();
+            paragraph.text.extend(above.map(|_| '\n'));
+            // The document's own `# ` or `|` must not be taken for a Markdown heading or table.
+            let is_heading = line.text.starts_with('#') && line.text.trim_start_matches('#').starts_with(' ');
+            if is_heading || line.text.starts_with('|') {
+                paragraph.text.push('\\');
             }
-            text.push_str(&line.text);
+            paragraph.push(line);
         }
         above = Some(line);
     }
-    if text.contains(SOFT_HYPHEN) { text.replace(SOFT_HYPHEN, "-") } else { text }
-}
-
-/// Appends the next line of the same sentence.
-pub fn join(text: &mut String, next: &str, spelling: &Spelling) {
-    if text.ends_with(SOFT_HYPHEN) || spelling.is_soft(text, next) {
-        text.pop();
-    } else {
-        let hyphenated =
-            text.strip_suffix(['-', '\u{2010}']).is_some_and(|word| word.ends_with(char::is_alphanumeric));
-        let unspaced = text.ends_with(is_unspaced) && next.starts_with(is_unspaced);
-        if !(hyphenated || unspaced || spelling.korean.has(text, next)) {
-            text.push(' ');
-        }
-    }
-    text.push_str(next);
+    paragraph
 }
 
 /// Whether `line` is on a line of its own only because `above` had no more room.

@@ -5,7 +5,7 @@
 
 use crate::bidi;
 use crate::glyph::{Glyph, Mark};
-use crate::page::{Page, Rect};
+use crate::page::{Page, Rect, Straightening};
 
 /// The size in points that a scan's usual type is scaled to, so that its resolution does not matter.
 const BODY_SIZE: f32 = 10.0;
@@ -81,6 +81,8 @@ impl From<Scan> for Page {
             height: scan.height * scale,
             glyphs,
             rules: rules.collect(),
+            straightening: Some(Straightening { slope, turned: scan.turned }),
+            ..Self::default()
         }
     }
 }

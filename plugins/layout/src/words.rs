@@ -4,6 +4,8 @@ use crate::glyph::{Glyph, larger, smaller};
 
 /// A gap wider than this many ems parts two words.
 pub const WORD_GAP: f32 = 0.14;
+/// Stands for a row of dots that leads the eye from a label to its figure.
+const LEADER: char = '\t';
 
 /// Glyphs drawn one after another, left to right, with no gap. Never empty.
 #[derive(Clone, Copy, Debug)]
@@ -19,36 +21,82 @@ pub struct Word<'g> {
     pub spaced: bool,
     /// Whether one was drawn just after it, on its baseline.
     pub trailed: bool,
+    /// Whether a row of dots leads to it.
+    pub is_led: bool,
+}
+
+impl<'g> Word<'g> {
+    pub fn new(glyphs: &'g [Glyph], order: usize) -> Self {
+        let Glyph { x, y, size, .. } = glyphs[0];
+        let right = glyphs.iter().map(Glyph::end).fold(x, larger);
+        Self { glyphs, left: x, right, y, size, order, spaced: false, trailed: false, is_led: false }
+    }
+
+    pub fn chars(&self) -> impl DoubleEndedIterator<Item = char> + use<'g> {
+        self.glyphs.iter().map(|glyph| glyph.ch)
+    }
 }
 
 /// Words on one baseline, left to right. Never empty.
 pub type Row<'g> = Vec<Word<'g>>;
 
+/// Puts one [`LEADER`] in place of each row of dots.
+pub fn close_leaders(glyphs: &mut Vec<Glyph>) {
+    let dots = |glyph: &Glyph| match glyph.ch {
+        '.' | '·' => 1,
+        '…' => 3,
+        _ => 0,
+    };
+    let mut leaders = Vec::new();
+    let mut at = 0;
+    while let Some(skipped) = glyphs[at..].iter().position(|glyph| dots(glyph) > 0) {
+        let start = at + skipped;
+        let follows = |pair: &&[Glyph]| {
+            (pair[1].ch == ' ' || dots(&pair[1]) > 0)
+                && (pair[1].y - pair[0].y).abs() < 0.15 * pair[0].size
+                && (pair[1].x - pair[0].end()).abs() < pair[0].size
+        };
+        at = start + 1 + glyphs[start..].windows(2).take_while(follows).count();
+        if glyphs[start..at].iter().map(dots).sum::<usize>() > 4 {
+            // The point of a figure such as `.25` is not part of the leader.
+            let is_point = matches!(&glyphs[start..at], [.., a, b, c] if c.ch == '.' && b.ch == ' ' && (a.ch == ' ' || glyphs[start + 2].ch == '.' && glyphs[start + 1].ch == '.'));
+            leaders.push(start..at - usize::from(is_point));
+        }
+    }
+    if leaders.is_empty() {
+        return;
+    }
+    let mut kept = Vec::with_capacity(glyphs.len());
+    let mut from = 0;
+    for leader in leaders {
+        kept.extend(&glyphs[from..leader.start]);
+        kept.push(Glyph { ch: LEADER, ..glyphs[leader.start] });
+        from = leader.end;
+    }
+    kept.extend(&glyphs[from..]);
+    *glyphs = kept;
+}
+
 pub fn words(glyphs: &[Glyph]) -> Vec<Word<'_>> {
     let mut space: Option<&Glyph> = None;
-    let mut words: Vec<Word<'_>> = Vec::new();
+    let mut leader: Option<&Glyph> = None;
+    let mut words: Vec<Word<'_>> = Vec::with_capacity(glyphs.len() / 5);
     for glyphs in glyphs.chunk_by(continues) {
         let first = &glyphs[0];
-        if first.ch == ' ' {
+        if first.ch == LEADER {
+            leader = Some(first);
+        } else if first.ch == ' ' {
             if let Some(word) = words.last_mut() {
                 word.trailed |= (first.y - word.y).abs() < 0.15 * word.size;
             }
             space = Some(first);
-            continue;
+        } else {
+            let spaced =
+                space.take().zip(words.last()).is_some_and(|(space, before)| parts(before, space, glyphs));
+            let is_led =
+                leader.take().is_some_and(|dots| dots.x < first.x && (dots.y - first.y).abs() < first.size);
+            words.push(Word { spaced, is_led, ..Word::new(glyphs, words.len()) });
         }
-        words.push(Word {
-            glyphs,
-            left: first.x,
-            right: glyphs.iter().map(Glyph::end).fold(first.x, larger),
-            y: first.y,
-            size: first.size,
-            order: words.len(),
-            trailed: false,
-            spaced: space
-                .take()
-                .zip(words.last())
-                .is_some_and(|(space, before)| parts(before, space, glyphs)),
-        });
     }
     words
 }
@@ -65,9 +113,11 @@ fn parts(before: &Word<'_>, space: &Glyph, after: &[Glyph]) -> bool {
 }
 
 fn continues(a: &Glyph, b: &Glyph) -> bool {
-    a.ch != ' '
-        && b.ch != ' '
-        && (b.y - a.y).abs() < 0.15 * a.size
+    // Smaller type only a little off the baseline is a subscript or a superscript, which is a word of its own.
+    let drift = if a.size == b.size { 0.15 } else { 0.08 };
+    a.ch > ' '
+        && b.ch > ' '
+        && (b.y - a.y).abs() < drift * a.size
         && b.x > a.x - 0.3 * a.size
         && b.x - a.end() < WORD_GAP * larger(a.size, b.size)
 }

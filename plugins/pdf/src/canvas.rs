@@ -1,9 +1,11 @@
 //! Gathers a page's glyphs as the characters that they stand for.
 
 use hayro_cmap::BfString;
-use hayro_font::kurbo::{Rect, Size};
-use reigner_layout::{Glyph, is_rtl, smaller, to_logical};
+use hayro_font::kurbo::Size;
+use reigner_layout::{Comment, Glyph, Rect, is_rtl, smaller, to_logical};
 use unicode_normalization::char::decompose_compatible;
+
+use crate::path::Graphics;
 
 /// What one instruction shows: each glyph's place, and its text if the font gives any.
 pub type Run = Vec<(Glyph, Option<BfString>)>;
@@ -17,8 +19,10 @@ pub struct Drawing {
     pub annotations_start: usize,
     /// How many glyphs were drawn before a picture of most of the page.
     pub covered: usize,
-    /// How many glyphs are neither filled nor stroked.
-    pub invisible: usize,
+    /// How many glyphs are an OCR program's invisible reading of the page.
+    pub recognised: usize,
+    pub graphics: Graphics,
+    pub comments: Vec<Comment>,
     /// The page as it is seen, in points.
     pub size: Size,
     /// Whether one picture of most of the page has one bit for each pixel, as scanners and fax machines make.
@@ -29,6 +33,12 @@ pub struct Drawing {
     pub segments: usize,
     /// Whether some of its instructions could not be reached.
     pub is_damaged: bool,
+}
+
+impl Drawing {
+    pub fn page(&self) -> Rect {
+        Rect { left: 0.0, top: 0.0, right: self.size.width as f32, bottom: self.size.height as f32 }
+    }
 }
 
 #[derive(Default)]
@@ -50,7 +60,10 @@ impl Canvas {
         // Stroking a run that was just filled is another way to embolden it.
         let filled = &mut before[self.run_start..];
         if is_stroke && filled.len() == drawn.len() && filled.iter().zip(drawn).all(|(a, b)| a.repeats(b)) {
-            filled.iter_mut().for_each(|glyph| glyph.bold = Some(true));
+            for glyph in filled {
+                glyph.bold = Some(true);
+                glyph.mark = None;
+            }
             self.drawing.glyphs.truncate(start);
         } else {
             self.run_start = start;
@@ -61,16 +74,17 @@ impl Canvas {
     pub fn fill(&mut self, place: Rect, text: &str) {
         const SIZE: f32 = 10.0;
         const LEADING: f32 = 1.2 * SIZE;
-        if place.is_zero_area() || !place.is_finite() {
+        if !(place.width() * place.height()).is_normal() {
             return;
         }
         // A low box centres its one line, and a tall one is filled from the top.
-        let first = place.y0 as f32 + smaller(place.height() as f32, 2.0 * LEADING) / 2.0 + 0.35 * SIZE;
+        let first = place.top + smaller(place.height(), 2.0 * LEADING) / 2.0 + 0.35 * SIZE;
         for (index, line) in text.split(['\r', '\n']).filter(|line| !line.is_empty()).enumerate() {
             let mut chars = plain_chars(line.chars());
             to_logical(&mut chars);
-            let width = smaller(0.5 * SIZE * chars.len() as f32, place.width() as f32);
-            let (x, y) = (place.x0 as f32, first + LEADING * index as f32);
+            let width = smaller(0.5 * SIZE * chars.len() as f32, place.width());
+            let x = place.left;
+            let y = first + LEADING * index as f32;
             self.spread(Glyph { ch: ' ', x, y, width, size: SIZE, angle: 0, bold: None, mark: None }, chars);
         }
         self.run_start = self.drawing.glyphs.len();

@@ -1,23 +1,27 @@
 //! Follows a page's instructions, and those of its forms and annotations, as far as they bear on text.
 //!
-//! A renderer's interpreter would also build every colour and path, which takes longer than the text does.
+//! A renderer's interpreter would also build every colour, picture and outline, which takes longer than the text does.
 
 use std::iter::once;
 
-use hayro_font::kurbo::{Affine, Size};
+use hayro_font::kurbo::{self, Affine, Size};
 use hayro_syntax::content::TypedIter;
 use hayro_syntax::content::ops::TypedInstruction as Op;
 use hayro_syntax::object::{self, Array, Dict, Name, Number, Object, ObjectIdentifier, Stream};
 use hayro_syntax::page::{Page, Resources};
+use reigner_layout::{Comment, Glyph, Mark, plain_text};
 use rustc_hash::FxHashMap;
 
 use crate::annotations::{self, Annotation};
 use crate::canvas::{Canvas, Drawing, Run};
 use crate::fonts::{EM, FaceId, Fonts};
 use crate::layers::Layers;
+use crate::paint::{Colour, Paint, Transparency, is_plain_space};
+use crate::path::{Backdrop, Figure, Path, Small, rect};
 use crate::pen::{Pen, Piece};
 use crate::read::decode_string;
 use crate::scan::MIN_COVERAGE;
+use crate::{ticks, unseen};
 
 const MAX_FORM_DEPTH: usize = 50;
 /// Put after the last instruction, since the parser gives nothing both at the end and at one that is malformed.
@@ -27,17 +31,19 @@ const MAX_MALFORMED: usize = 1_000;
 
 pub fn draw<'a>(page: &Page<'a>, fonts: &mut Fonts<'a, '_>, layers: &Layers) -> Drawing {
     let (width, height) = page.render_dimensions();
-    let pen = Pen::new(Affine::new(page.initial_transform(true).as_coeffs()));
     let mut reader = Reader {
         fonts,
         layers,
         page: page.resources(),
         canvas: Canvas::default(),
         run: Run::new(),
+        path: Path::default(),
         forms: Vec::new(),
         hidden: Vec::new(),
     };
     reader.canvas.drawing.size = Size::new(width.into(), height.into());
+    let to_page = Affine::new(page.initial_transform(true).as_coeffs());
+    let pen = Pen::new(to_page, Paint::new(reader.canvas.drawing.page()));
     match page.page_stream() {
         Some(content) => reader.follow(content, page.resources(), pen),
         None => {
@@ -46,8 +52,17 @@ pub fn draw<'a>(page: &Page<'a>, fonts: &mut Fonts<'a, '_>, layers: &Layers) -> 
         }
     }
     reader.canvas.drawing.annotations_start = reader.canvas.drawing.glyphs.len();
-    annotations::shown(page, layers).iter().for_each(|it| reader.annotation(it, pen.page));
-    reader.canvas.drawing
+    unseen::mark_covered(&mut reader.canvas.drawing);
+    unseen::reveal_ocr_layer(&mut reader.canvas.drawing);
+    annotations::shown(page, layers).iter().for_each(|it| reader.annotation(it, &pen));
+    let mut drawing = reader.canvas.drawing;
+    ticks::add(&mut drawing.glyphs, &drawing.graphics.small);
+    drawing
+}
+
+enum Ink {
+    Fill,
+    Stroke,
 }
 
 struct Reader<'r, 'a, 'c> {
@@ -56,6 +71,7 @@ struct Reader<'r, 'a, 'c> {
     page: &'r Resources<'a>,
     canvas: Canvas,
     run: Run,
+    path: Path,
     /// The forms that are being drawn, outermost first.
     forms: Vec<ObjectIdentifier>,
     /// For each open stretch of marked content, whether it is on or within a hidden layer.
@@ -66,7 +82,9 @@ impl<'a> Reader<'_, 'a, '_> {
     fn follow(&mut self, content: &[u8], resources: &Resources<'a>, mut pen: Pen) {
         let content = [content, b"\n", END].concat();
         let (mut ops, mut saved, mut malformed) = (TypedIter::new(&content), Vec::new(), 0);
-        let (mut faces, mut states) = (FxHashMap::default(), FxHashMap::default());
+        let mut faces = FxHashMap::default();
+        let mut states = FxHashMap::default();
+        let mut spaces = FxHashMap::default();
         while malformed < MAX_MALFORMED {
             let Some(op) = ops.next() else {
                 malformed += 1;
@@ -79,9 +97,11 @@ impl<'a> Reader<'_, 'a, '_> {
                 Op::RestoreState(_) => pen = saved.pop().unwrap_or(pen),
                 Op::Transform(m) => pen.page *= matrix([m.0, m.1, m.2, m.3, m.4, m.5]),
                 Op::SetGraphicsState(state) => {
-                    let font = remembered(&mut states, state.0, || {
-                        self.font_of(&resources.get_ext_g_state(state.0)?)
+                    let (font, transparency) = remembered(&mut states, state.0, || {
+                        let state = resources.get_ext_g_state(state.0).unwrap_or_default();
+                        (self.font_of(&state), Transparency::of(&state))
                     });
+                    pen.paint.apply(transparency);
                     (pen.face, pen.size) = font.unwrap_or((pen.face, pen.size));
                 }
                 Op::TextFont(font) => {
@@ -133,26 +153,127 @@ impl<'a> Reader<'_, 'a, '_> {
                     resources.get_x_object(name.0).iter().for_each(|it| self.object(it, resources, pen))
                 }
                 Op::InlineImage(image) if !self.is_hidden() => self.picture(image.0.dict(), &pen),
-                Op::LineTo(_) | Op::CubicTo(_) | Op::CubicStartTo(_) | Op::CubicEndTo(_) => {
-                    self.canvas.drawing.segments += 1;
+                Op::ColorSpaceNonStroke(space) => {
+                    let is_plain = || is_plain_space(space.0, resources.get_color_space(space.0));
+                    pen.paint.has_plain_space = remembered(&mut spaces, space.0, is_plain);
+                    pen.paint.fill = pen.paint.has_plain_space.then_some(Colour::BLACK);
                 }
-                _ => {}
+                op => self.paint(&op, &mut pen),
             }
         }
         self.canvas.drawing.is_damaged = true;
     }
 
-    fn annotation(&mut self, annotation: &Annotation<'a>, to_page: Affine) {
-        let drawn = self.canvas.drawing.glyphs.len();
+    /// Follows an instruction for a colour or a path.
+    fn paint(&mut self, op: &Op<'_, '_>, pen: &mut Pen) {
+        let paint = &mut pen.paint;
+        match op {
+            Op::NonStrokeColorDeviceGray(it) => paint.fill_with(&[it.0]),
+            Op::NonStrokeColorDeviceRgb(it) => paint.fill_with(&[it.0, it.1, it.2]),
+            Op::NonStrokeColorCmyk(it) => paint.fill_with(&[it.0, it.1, it.2, it.3]),
+            Op::NonStrokeColor(it) if paint.has_plain_space => paint.fill_with(&it.0),
+            Op::NonStrokeColorNamed(it) if paint.has_plain_space => paint.fill_with(&it.0),
+            Op::StrokeColorDeviceGray(it) => paint.stroke = Colour::new(&[it.0]),
+            Op::StrokeColorDeviceRgb(it) => paint.stroke = Colour::new(&[it.0, it.1, it.2]),
+            Op::StrokeColorCmyk(it) => paint.stroke = Colour::new(&[it.0, it.1, it.2, it.3]),
+            Op::StrokeColor(_) | Op::StrokeColorNamed(_) => paint.stroke = None,
+            Op::LineWidth(width) => paint.line_width = width.0.as_f64(),
+
+            Op::MoveTo(to) => self.path.move_to(pen.page, to.0.as_f64(), to.1.as_f64()),
+            Op::LineTo(to) => self.path.line_to(pen.page, to.0.as_f64(), to.1.as_f64()),
+            Op::CubicTo(to) => self.path.curve_to(pen.page, floats([to.0, to.1, to.2, to.3, to.4, to.5])),
+            Op::CubicStartTo(to) => {
+                self.path.curve_to(pen.page, floats([to.0, to.1, to.0, to.1, to.2, to.3]))
+            }
+            Op::CubicEndTo(to) => self.path.curve_to(pen.page, floats([to.0, to.1, to.0, to.1, to.2, to.3])),
+            Op::RectPath(it) => self.path.rectangle(pen.page, floats([it.0, it.1, it.2, it.3])),
+            Op::ClosePath(_) => self.path.close(),
+            Op::ClipNonZero(_) | Op::ClipEvenOdd(_) => self.path.clips = true,
+
+            Op::EndPath(_) => self.path.end(paint),
+            Op::StrokePath(_) => self.draw_path(pen, &[Ink::Stroke]),
+            Op::FillPathNonZero(_) | Op::FillPathNonZeroCompatibility(_) | Op::FillPathEvenOdd(_) => {
+                self.draw_path(pen, &[Ink::Fill]);
+            }
+            Op::FillAndStrokeNonZero(_) | Op::FillAndStrokeEvenOdd(_) => {
+                self.draw_path(pen, &[Ink::Fill, Ink::Stroke])
+            }
+            Op::CloseAndStrokePath(_) => {
+                self.path.close();
+                self.draw_path(pen, &[Ink::Stroke]);
+            }
+            Op::CloseFillAndStrokeNonZero(_) | Op::CloseFillAndStrokeEvenOdd(_) => {
+                self.path.close();
+                self.draw_path(pen, &[Ink::Fill, Ink::Stroke]);
+            }
+            Op::Shading(_) => {
+                let Drawing { graphics, glyphs, .. } = &mut self.canvas.drawing;
+                graphics.back(Backdrop {
+                    place: paint.clip,
+                    solid: None,
+                    is_picture: false,
+                    glyphs: glyphs.len(),
+                });
+            }
+            _ => {}
+        }
+        if matches!(op, Op::LineTo(_) | Op::CubicTo(_) | Op::CubicStartTo(_) | Op::CubicEndTo(_)) {
+            self.canvas.drawing.segments += 1;
+        }
+    }
+
+    fn draw_path(&mut self, pen: &mut Pen, inks: &[Ink]) {
+        let is_shown = !self.is_hidden();
+        let Drawing { graphics, glyphs, .. } = &mut self.canvas.drawing;
+        for ink in inks.iter().filter(|_| is_shown) {
+            match ink {
+                Ink::Fill => graphics.fill(&self.path, &pen.paint, glyphs.len()),
+                Ink::Stroke => graphics.stroke(&self.path, &pen.paint, pen.page, glyphs.len()),
+            }
+        }
+        self.path.end(&mut pen.paint);
+    }
+
+    /// `pen` is as the page starts.
+    fn annotation(&mut self, annotation: &Annotation<'a>, pen: &Pen) {
+        let place = rect(pen.page.transform_rect_bbox(annotation.place));
+        let drawing = &mut self.canvas.drawing;
+        if let Some(is_checked) = annotation.is_checked() {
+            return drawing.graphics.small.push(Small { place, figure: Figure::Field { is_checked } });
+        }
+        let marks_text = annotation.is(&[b"Highlight", b"Underline", b"Squiggly", b"StrikeOut"]);
+        let passages = annotation.passages().into_iter().filter(|_| marks_text);
+        let passages: Vec<_> = passages.map(|passage| rect(pen.page.transform_rect_bbox(passage))).collect();
+        let is_marked = |glyph: &Glyph| {
+            glyph.mark != Some(Mark::Hidden) && passages.iter().any(|it| it.has(glyph.place().centre()))
+        };
+        if annotation.is(&[b"StrikeOut"]) {
+            drawing
+                .glyphs
+                .iter_mut()
+                .filter(|glyph| is_marked(glyph))
+                .for_each(|glyph| glyph.mark = Some(Mark::Struck));
+        }
+        if let Some((text, author)) = annotation.comment() {
+            let marked: Vec<Glyph> =
+                drawing.glyphs.iter().filter(|glyph| is_marked(glyph)).copied().collect();
+            let subject = (!marked.is_empty()).then(|| format!("“{}”", plain_text(&marked).trim()));
+            drawing.comments.push(Comment { text, subject, author, place });
+        }
+        // The icon of a note is not the page's text.
+        if marks_text || annotation.is(&[b"Text", b"FileAttachment"]) {
+            return;
+        }
+        let drawn = drawing.glyphs.len();
         if let Some((form, fit)) = annotation.appearance() {
             if self.layers.hide(form.dict(), b"OC") {
                 return;
             }
-            self.form(&form, self.page, Pen::new(to_page * fit));
+            self.form(&form, self.page, Pen::new(pen.page * fit, pen.paint));
         }
         let is_blank = self.canvas.drawing.glyphs.iter().skip(drawn).all(|glyph| glyph.ch == ' ');
         if is_blank && let Some(text) = annotation.typed() {
-            self.canvas.fill(to_page.transform_rect_bbox(annotation.place), &text);
+            self.canvas.fill(place, &text);
         }
     }
 
@@ -169,9 +290,11 @@ impl<'a> Reader<'_, 'a, '_> {
     fn show<S: AsRef<[u8]>>(&mut self, pen: &mut Pen, pieces: impl Iterator<Item = Piece<S>>) {
         let Some(face) = pen.face.or_else(|| self.fonts.find(None)) else { return };
         pen.set(self.fonts.face(face), pieces, &mut self.run);
-        if !self.is_hidden() && !self.run.is_empty() {
-            if pen.render_mode == 3 {
-                self.canvas.drawing.invisible += self.run.len();
+        if let Some(((first, _), (last, _))) =
+            self.run.first().zip(self.run.last()).filter(|_| !self.is_hidden())
+        {
+            if let Some(mark) = unseen::mark(first, last, pen, &self.canvas.drawing.graphics) {
+                self.run.iter_mut().for_each(|(glyph, _)| glyph.mark = Some(mark));
             }
             self.canvas.draw(&mut self.run, pen.render_mode % 4 == 1);
         }
@@ -205,6 +328,13 @@ impl<'a> Reader<'_, 'a, '_> {
         let drawing = &mut self.canvas.drawing;
         let share = pen.page.determinant().abs() / drawing.size.area();
         drawing.pictured += share;
+        let place = rect(pen.page.transform_rect_bbox(kurbo::Rect::new(0.0, 0.0, 1.0, 1.0)));
+        drawing.graphics.back(Backdrop {
+            place,
+            solid: None,
+            is_picture: true,
+            glyphs: drawing.glyphs.len(),
+        });
         if share > MIN_COVERAGE {
             drawing.covered = drawing.glyphs.len();
             // An inline image may abbreviate its keys.
@@ -223,6 +353,11 @@ impl<'a> Reader<'_, 'a, '_> {
         };
         let own = form.dict().get(b"Resources").map(Resources::new);
         pen.page *= form_matrix(form);
+        pen.paint.enter_form();
+        if let Some([x0, y0, x1, y1]) = form.dict().get::<[f64; 4]>(b"BBox") {
+            let place = rect(pen.page.transform_rect_bbox(kurbo::Rect::new(x0, y0, x1, y1)));
+            pen.paint.clip = pen.paint.clip.intersection(&place);
+        }
         self.forms.push(form.obj_id());
         self.follow(&content, own.as_ref().unwrap_or(outer), pen);
         self.forms.pop();
@@ -243,7 +378,11 @@ fn piece(item: Object<'_>) -> Option<Piece<object::String<'_>>> {
 }
 
 fn matrix(numbers: [Number; 6]) -> Affine {
-    Affine::new(numbers.map(|number| number.as_f64()))
+    Affine::new(floats(numbers))
+}
+
+fn floats<const N: usize>(numbers: [Number; N]) -> [f64; N] {
+    numbers.map(|number| number.as_f64())
 }
 
 pub fn form_matrix(form: &Stream<'_>) -> Affine {

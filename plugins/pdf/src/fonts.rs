@@ -6,7 +6,8 @@ use std::sync::Arc;
 
 use hayro_cmap::{BfString, load_embedded};
 use hayro_font::{CMapResolverFn, Font, FontCache, FontGlyph, FontQuery, FontResolverFn, StandardFont};
-use hayro_syntax::object::Dict;
+use hayro_syntax::object::{Dict, Name};
+use reigner_blocks::symbols::SymbolFont;
 use rustc_hash::FxHashMap;
 
 use crate::collections::{Collection, Collections};
@@ -34,6 +35,7 @@ pub struct Face<'a> {
     /// Whether this is Helvetica in place of a font that is missing or damaged.
     pub is_guess: bool,
     collection: Option<Rc<Collection>>,
+    symbols: Option<SymbolFont>,
     /// By code and its length in bytes.
     letters: FxHashMap<(u32, usize), Letter<'a>>,
     /// The length of the latest code.
@@ -68,7 +70,15 @@ impl<'a, 'c> Fonts<'a, 'c> {
             let font =
                 own.or_else(|| self.cache.standard_font(StandardFont::Helvetica, &self.substitutes))?;
             let collection = dict.filter(|_| !is_guess).and_then(|dict| self.collections.of(dict));
-            self.faces.push(Face { font, is_guess, collection, letters: FxHashMap::default(), usual: 1 });
+            let symbols = dict.and_then(symbol_font);
+            self.faces.push(Face {
+                font,
+                is_guess,
+                collection,
+                symbols,
+                letters: FxHashMap::default(),
+                usual: 1,
+            });
             Some(FaceId(self.faces.len() - 1))
         })
     }
@@ -102,9 +112,10 @@ impl<'a> Face<'a> {
                 FontGlyph::Outline(glyph) => (glyph.as_unicode(), glyph.advance_width()),
                 FontGlyph::Type3(glyph) => (glyph.as_unicode(), Some(glyph.advance_width())),
             };
+            let symbol = self.symbols.and_then(|font| symbol(font, text.as_ref(), code, length));
             let advance = self.font.code_advance(code);
             Letter {
-                text: text.or_else(|| self.collection.as_ref()?.unicode(code)),
+                text: symbol.or(text).or_else(|| self.collection.as_ref()?.unicode(code)),
                 advance: if self.font.is_horizontal() { advance.x } else { advance.y } / EM,
                 width: width.map_or(0.5, |width| f64::from(width.abs()) / EM),
                 is_space: (code, length) == (32, 1),
@@ -113,6 +124,25 @@ impl<'a> Face<'a> {
             }
         })
     }
+}
+
+fn symbol_font(dict: &Dict<'_>) -> Option<SymbolFont> {
+    let name = dict.get::<Name<'_>>(b"BaseFont")?;
+    // A subset has a tag before its name, and a style may come after it.
+    SymbolFont::named(std::str::from_utf8(&name).ok()?.rsplit('+').next()?.split(',').next()?)
+}
+
+/// What a symbol font draws, where the file gives only the letter on the same key, a private code or nothing.
+fn symbol(font: SymbolFont, text: Option<&BfString>, code: u32, length: usize) -> Option<BfString> {
+    let stored = match text {
+        Some(&BfString::Char(ch)) if ch.is_ascii() || u32::from(ch) == code && length == 1 => ch,
+        Some(&BfString::Char(ch @ '\u{f020}'..='\u{f0ff}')) => ch,
+        // Symbol has these itself, at other codes.
+        Some(&BfString::Char(ch @ '\u{a1}'..='\u{ff}')) if !"µ×÷¬®©·".contains(ch) => ch,
+        None if length == 1 => char::from_u32(code)?,
+        _ => return None,
+    };
+    Some(BfString::Char(font.glyph(stored)))
 }
 
 impl Letter<'_> {

@@ -6,8 +6,9 @@ use reigner_layout::Glyph;
 
 use crate::canvas::Run;
 use crate::fonts::{Face, FaceId};
+use crate::paint::Paint;
 
-/// All of the graphics state that decides where text goes.
+/// All of the graphics state that decides where text goes, and whether it is seen.
 #[derive(Clone, Copy)]
 pub struct Pen {
     /// From user space to the page as it is seen.
@@ -23,6 +24,7 @@ pub struct Pen {
     pub leading: f64,
     pub rise: f64,
     pub render_mode: i64,
+    pub paint: Paint,
 }
 
 /// A part of what one instruction shows.
@@ -33,7 +35,7 @@ pub enum Piece<S> {
 }
 
 impl Pen {
-    pub fn new(page: Affine) -> Self {
+    pub fn new(page: Affine, paint: Paint) -> Self {
         Self {
             page,
             text: Affine::IDENTITY,
@@ -46,6 +48,7 @@ impl Pen {
             leading: 0.0,
             rise: 0.0,
             render_mode: 0,
+            paint,
         }
     }
 

@@ -1,26 +1,39 @@
 //! Opens a PDF and reads its pages, saying what could not be read and why.
 
-use hayro_syntax::object::Dict;
+use std::iter::once;
+use std::sync::Arc;
+
 use hayro_syntax::{DecryptionError, LoadPdfError, Pdf};
-use reigner_layout::{Layout, Page, plain_text};
+use reigner_layout::{Glyph, Layout, Page, plain_text};
 use reigner_sdk::Block;
 
 use crate::canvas::Drawing;
+use crate::catalog;
 use crate::collections::Collections;
 use crate::content::draw;
 use crate::fonts::Fonts;
 use crate::layers::Layers;
 use crate::scan::is_stamped_scan;
+use crate::unseen::MANY_SEGMENTS;
 
 const MAX_PAGES: usize = 5_000;
+/// The environment variable that holds a password, or several with one on each line.
+const PASSWORDS: &str = "REIGNER_PDF_PASSWORD";
+const DAMAGED: &str = "the content is damaged; get a fresh copy of the file";
+const UNMAPPED: &str = "a font does not map some glyphs to Unicode, so they are left out or shown as \u{fffd}; \
+    if they matter, export it again or run OCR on it";
+const DYNAMIC_FORM: &str = "it is a dynamic XFA form, whose contents are not on its pages; \
+    open it in Adobe Reader and print it to a new PDF";
 
 #[derive(Debug)]
 pub struct Contents {
     pub title: Option<String>,
     pub author: Option<String>,
     pub pages: usize,
-    /// The pages, from 1, that lack more than a few characters.
+    /// The pages, from 1, that are damaged.
     pub unread_pages: Vec<usize>,
+    /// The pages whose words can only be read from their picture. The host reads them, or says that it could not.
+    pub ocr_pages: Vec<usize>,
     pub blocks: Vec<Block>,
     pub warnings: Vec<String>,
 }
@@ -29,97 +42,96 @@ pub struct Contents {
 #[derive(Clone, Copy, PartialEq)]
 enum Loss {
     Damaged,
-    Unmapped,
-    /// As `Unmapped`, for a few characters of a page that is otherwise read.
+    /// It is a picture, perhaps with a stamp on it, or its fonts do not say what their glyphs stand for.
+    NeedsOcr,
+    /// A font does not say so for a few characters of a page that is otherwise read.
     Characters,
-    Picture,
-    /// As `Picture`, but for a few words that were added to it, which are kept.
-    Stamped,
-}
-
-impl Loss {
-    fn cause(self) -> &'static str {
-        match self {
-            Self::Damaged => "the content is damaged; get a fresh copy of the file",
-            Self::Unmapped => {
-                "the fonts do not map their glyphs to Unicode; export it again or run OCR on it"
-            }
-            Self::Characters => {
-                "a font does not map some glyphs to Unicode, so they are left out or shown as \u{fffd}; \
-                 if they matter, export it again or run OCR on it"
-            }
-            Self::Picture => "no text layer, probably a scan; it needs OCR",
-            Self::Stamped => "the rest is a picture, probably a scan; it needs OCR",
-        }
-    }
 }
 
 /// The error is a message for the user, without the file's name.
 pub fn read(bytes: Vec<u8>) -> Result<Contents, String> {
     let pdf = open(bytes)?;
-    if pdf.pages().len() > MAX_PAGES {
+    let pages = pdf.pages().len();
+    if pages > MAX_PAGES {
         return Err(format!(
-            "it has {} pages, and the limit is {MAX_PAGES}; split it into smaller files",
-            pdf.pages().len()
+            "it has {pages} pages, and the limit is {MAX_PAGES}; split it into smaller files"
         ));
     }
-    let (mut collections, layers) = (Collections::default(), Layers::of(pdf.xref()));
+    let is_dynamic_form = catalog::is_dynamic_form(&pdf);
+    if is_dynamic_form && pages == 1 {
+        return Err(DYNAMIC_FORM.into());
+    }
+    let is_only_a_cover = pages == 1 && catalog::is_portfolio(&pdf);
+    let (blocks, losses) = lay_out(&pdf);
+    let with_loss = |loss: Loss| -> Vec<usize> {
+        (1..)
+            .zip(&losses)
+            .filter(|(_, it)| **it == Some(loss) && !is_only_a_cover)
+            .map(|(number, _)| number)
+            .collect()
+    };
+    let ocr_pages = with_loss(Loss::NeedsOcr);
+    let unread_pages = with_loss(Loss::Damaged);
+    if blocks.is_empty() && ocr_pages.is_empty() && catalog::attachments(&pdf).is_empty() {
+        let cause = if unread_pages.is_empty() {
+            "the pages are blank, so there is nothing for OCR to read either"
+        } else {
+            DAMAGED
+        };
+        return Err(format!("no text on any page: {cause}"));
+    }
+    let mut warnings = Vec::new();
+    warnings.extend(warning(&unread_pages, "unreadable text", DAMAGED));
+    warnings.extend(warning(&with_loss(Loss::Characters), "a few unreadable characters", UNMAPPED));
+    warnings.extend(is_dynamic_form.then(|| DYNAMIC_FORM.to_owned()));
+    if let Some(declared) = catalog::declared_pages(&pdf).filter(|&declared| declared > pages) {
+        warnings.push(format!(
+            "the file is damaged: only {pages} of its {declared} pages were found, so page numbers may be off"
+        ));
+    }
+    let metadata = pdf.metadata();
+    let title = metadata.title.as_deref().and_then(text_string).filter(|title| !is_placeholder(title));
+    let title = title.or_else(|| blocks.iter().find_map(|block| block.headings.first().cloned()));
+    let author = metadata.author.as_deref().and_then(text_string).filter(|author| !is_placeholder(author));
+    Ok(Contents { title, author, pages, unread_pages, ocr_pages, blocks, warnings })
+}
+
+/// The document's blocks, and what each page lacks.
+fn lay_out(pdf: &Pdf) -> (Vec<Block>, Vec<Option<Loss>>) {
+    let mut collections = Collections::default();
+    let layers = Layers::of(pdf.xref());
+    let mut labels = catalog::page_labels(pdf).into_iter();
     let mut layout = Layout::default();
     let mut losses = Vec::new();
     // Fonts are forgotten now and then, since some files embed theirs anew on every page.
     for batch in pdf.pages().chunks(128) {
         let mut fonts = Fonts::new(&mut collections);
         for page in batch {
-            let drawing = draw(page, &mut fonts, &layers);
-            let loss = loss(&drawing);
-            let garbled = loss == Some(Loss::Unmapped) && 2 * unmapped(&drawing) > visible(&drawing);
-            losses.push(loss.or_else(|| lacks_characters(&drawing).then_some(Loss::Characters)));
+            let mut drawing = draw(page, &mut fonts, &layers);
+            let unmapped =
+                drawing.glyphs.iter().filter(|glyph| glyph.ch == char::REPLACEMENT_CHARACTER).count();
+            let inked = drawing.glyphs.iter().filter(|glyph| glyph.ch != ' ').count();
+            losses.push(loss(&drawing, inked, unmapped));
+            if 2 * unmapped > inked {
+                drawing.glyphs.clear();
+            }
             layout.add(Page {
                 number: losses.len() as u32,
+                label: labels.next().flatten(),
                 width: drawing.size.width as f32,
                 height: drawing.size.height as f32,
-                glyphs: if garbled { Vec::new() } else { drawing.glyphs },
-                ..Page::default()
+                glyphs: drawing.glyphs,
+                rules: drawing.graphics.take_rules(),
+                shades: drawing.graphics.shades,
+                comments: drawing.comments,
+                straightening: None,
             });
         }
     }
-    let blocks = layout.finish();
-    let kinds = [Loss::Damaged, Loss::Unmapped, Loss::Characters, Loss::Picture, Loss::Stamped];
-    let mut found = kinds.into_iter().filter(|&kind| losses.contains(&Some(kind)));
-    if blocks.is_empty() {
-        let blank = "the pages are blank or have no text layer; a scan needs OCR";
-        return Err(format!("no text on any page: {}", found.next().map_or(blank, Loss::cause)));
-    }
-    let mut warnings: Vec<String> = found
-        .map(|kind| {
-            let numbers: Vec<usize> =
-                (1..).zip(&losses).filter(|(_, loss)| **loss == Some(kind)).map(|(n, _)| n).collect();
-            let what = match kind {
-                Loss::Picture => "no text",
-                Loss::Stamped => "no text but a stamp, header or footer",
-                Loss::Characters => "a few unreadable characters",
-                Loss::Damaged | Loss::Unmapped => "unreadable text",
-            };
-            let verb = if numbers.len() == 1 { "has" } else { "have" };
-            format!("{} {verb} {what}: {}", page_list(&numbers), kind.cause())
-        })
-        .collect();
-    if let Some(declared) = declared_pages(&pdf).filter(|&declared| declared > losses.len()) {
-        warnings.push(format!(
-            "the file is damaged: only {} of its {declared} pages were found, so page numbers may be off",
-            losses.len()
-        ));
-    }
-    let is_unread = |loss: &Option<Loss>| loss.is_some_and(|loss| loss != Loss::Characters);
-    let unread_pages = (1..).zip(&losses).filter(|(_, loss)| is_unread(loss)).map(|(n, _)| n).collect();
-    let metadata = pdf.metadata();
-    let title = metadata.title.as_deref().and_then(text_string).filter(|title| !is_placeholder(title));
-    let title = title.or_else(|| blocks.iter().find_map(|block| block.headings.first().cloned()));
-    let author = metadata.author.as_deref().and_then(text_string).filter(|author| !is_placeholder(author));
-    Ok(Contents { title, author, pages: losses.len(), unread_pages, blocks, warnings })
+    (layout.finish(), losses)
 }
 
-fn open(bytes: Vec<u8>) -> Result<Pdf, String> {
+pub fn open(bytes: Vec<u8>) -> Result<Pdf, String> {
     let last = |bytes: &[u8], word: &[u8]| bytes.windows(word.len()).rposition(|window| window == word);
     if bytes.trim_ascii().is_empty() {
         return Err("the file is empty".into());
@@ -134,12 +146,24 @@ fn open(bytes: Vec<u8>) -> Result<Pdf, String> {
     if trailer.is_none_or(|at| last(&bytes[at..], b" obj").is_some()) {
         return Err("the PDF is damaged: it is truncated, as by a broken download; get a fresh copy".into());
     }
-    match Pdf::new(bytes) {
+    let bytes = Arc::new(bytes);
+    let is_locked = |opened: &Result<Pdf, LoadPdfError>| {
+        matches!(opened, Err(LoadPdfError::Decryption(DecryptionError::PasswordProtected)))
+    };
+    let mut opened = Pdf::new(bytes.clone());
+    if is_locked(&opened) {
+        let Some(passwords) = std::env::var(PASSWORDS).ok().filter(|passwords| !passwords.is_empty()) else {
+            return Err(format!("the PDF is encrypted and needs a password; put it in {PASSWORDS}"));
+        };
+        let mut tries =
+            once(&*passwords).chain(passwords.lines()).map(|it| Pdf::new_with_password(bytes.clone(), it));
+        opened = tries
+            .find(|it| !is_locked(it))
+            .ok_or(format!("the PDF is encrypted, and no password in {PASSWORDS} opens it"))?;
+    }
+    match opened {
         Ok(pdf) if pdf.pages().is_empty() => Err("the PDF is empty or damaged: it has no pages".into()),
         Ok(pdf) => Ok(pdf),
-        Err(LoadPdfError::Decryption(DecryptionError::PasswordProtected)) => {
-            Err("the PDF is encrypted and needs a password; save a copy without one".into())
-        }
         Err(LoadPdfError::Decryption(_)) => {
             Err("the PDF is encrypted in a way that cannot be read; save a copy without encryption".into())
         }
@@ -149,48 +173,39 @@ fn open(bytes: Vec<u8>) -> Result<Pdf, String> {
     }
 }
 
-fn declared_pages(pdf: &Pdf) -> Option<usize> {
-    let root: Dict<'_> = pdf.xref().get(pdf.xref().root_id())?;
-    root.get::<Dict<'_>>(b"Pages")?.get(b"Count")
-}
-
-fn visible(drawing: &Drawing) -> usize {
-    drawing.glyphs.iter().filter(|glyph| glyph.ch != ' ').count()
-}
-
-fn unmapped(drawing: &Drawing) -> usize {
-    drawing.glyphs.iter().filter(|glyph| glyph.ch == char::REPLACEMENT_CHARACTER).count()
+/// `inked` counts the page's glyphs that are not spaces, and `unmapped` those of them whose meaning is unknown.
+fn loss(drawing: &Drawing, inked: usize, unmapped: usize) -> Option<Loss> {
+    let is_pictured = drawing.pictured > 0.0 || drawing.segments > MANY_SEGMENTS;
+    if drawing.is_damaged {
+        Some(Loss::Damaged)
+    } else if 10 * unmapped > inked || inked == 0 && is_pictured || is_stamped_scan(drawing) {
+        Some(Loss::NeedsOcr)
+    } else {
+        (unmapped > 0 && lacks_characters(&drawing.glyphs)).then_some(Loss::Characters)
+    }
 }
 
 /// Whether a word has a hole in it, or was dropped whole. A lone unmapped glyph is a bullet or a tick box.
-fn lacks_characters(drawing: &Drawing) -> bool {
-    unmapped(drawing) > 0 && plain_text(&drawing.glyphs).contains(char::REPLACEMENT_CHARACTER)
-        || drawing.glyphs.windows(2).any(|pair| {
+fn lacks_characters(glyphs: &[Glyph]) -> bool {
+    plain_text(glyphs).contains(char::REPLACEMENT_CHARACTER)
+        || glyphs.windows(2).any(|pair| {
             pair.iter().all(|glyph| glyph.ch == char::REPLACEMENT_CHARACTER)
                 && (pair[1].x - pair[0].end()).abs() < 0.2 * pair[0].size
         })
 }
 
-fn loss(drawing: &Drawing) -> Option<Loss> {
-    let visible = visible(drawing);
-    if drawing.is_damaged {
-        Some(Loss::Damaged)
-    } else if 10 * unmapped(drawing) > visible {
-        Some(Loss::Unmapped)
-    } else if visible == 0 {
-        (drawing.pictured > 0.0 || drawing.segments > 200).then_some(Loss::Picture)
-    } else {
-        is_stamped_scan(drawing).then_some(Loss::Stamped)
-    }
-}
-
-/// Such as `pages 2, 5-7`.
-fn page_list(numbers: &[usize]) -> String {
-    let ranges = numbers.chunk_by(|a, b| a + 1 == *b).map(|run| match run {
+/// Such as `pages 2, 5-7 have WHAT: CAUSE`.
+fn warning(pages: &[usize], what: &str, cause: &str) -> Option<String> {
+    let ranges = pages.chunk_by(|a, b| a + 1 == *b).map(|run| match run {
         [first, .., last] => format!("{first}-{last}"),
         _ => run[0].to_string(),
     });
-    format!("page{} {}", if numbers.len() == 1 { "" } else { "s" }, ranges.collect::<Vec<_>>().join(", "))
+    let list = ranges.collect::<Vec<_>>().join(", ");
+    match pages {
+        [] => None,
+        [_] => Some(format!("page {list} has {what}: {cause}")),
+        _ => Some(format!("pages {list} have {what}: {cause}")),
+    }
 }
 
 /// Decodes a string that is text in itself, not codes of a font.

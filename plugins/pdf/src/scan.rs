@@ -2,7 +2,6 @@
 //!
 //! Pictures are never decoded, so this goes by where the text is, how much there is and how it is drawn.
 
-use hayro_font::kurbo::{Affine, Point};
 use reigner_layout::{Glyph, plain_text};
 
 use crate::canvas::Drawing;
@@ -17,7 +16,7 @@ const MARGIN: f64 = 0.1;
 /// Fewer characters than this are a page number, however they are drawn.
 const MIN_TEXT_CHARS: usize = 10;
 /// The most characters that a stamp has outside the margins.
-const MAX_STAMP_CHARS: usize = 100;
+pub const MAX_STAMP_CHARS: usize = 100;
 /// In points. A cover or a slide has type of at least this size.
 const TITLE_SIZE: f32 = 16.0;
 /// Office stamps can be as large as a title, so they are known by their first word.
@@ -49,14 +48,13 @@ pub fn is_stamped_scan(drawing: &Drawing) -> bool {
 /// OCR programs draw their text invisibly, or draw it first and lay the scan over it.
 fn has_ocr_layer(drawing: &Drawing) -> bool {
     let covered = drawing.glyphs.iter().take(drawing.covered).filter(|glyph| is_body(glyph, drawing));
-    drawing.invisible + covered.count() >= MIN_TEXT_CHARS
+    drawing.recognised + covered.count() >= MIN_TEXT_CHARS
 }
 
 /// Whether a glyph is neither slanted, as a watermark is, nor small type in a margin.
-fn is_body(glyph: &Glyph, drawing: &Drawing) -> bool {
-    let to_page = Affine::rotate(f64::from(glyph.angle).to_radians());
-    let place = to_page * Point::new(glyph.x.into(), glyph.y.into());
-    let shares = [place.x / drawing.size.width, place.y / drawing.size.height];
+pub fn is_body(glyph: &Glyph, drawing: &Drawing) -> bool {
+    let (x, y) = glyph.place().centre();
+    let shares = [f64::from(x) / drawing.size.width, f64::from(y) / drawing.size.height];
     let is_inside = shares.iter().all(|share| (MARGIN..=1.0 - MARGIN).contains(share));
     glyph.angle % 90 == 0 && (is_inside || glyph.size >= TITLE_SIZE)
 }

@@ -1,0 +1,140 @@
+//! Finds the grids among a page's ruled lines, and the cells that each encloses.
+
+use std::ops::Range;
+
+use super::MAX_COLUMNS;
+use crate::glyph::{larger, smaller};
+use crate::page::Rect;
+use crate::rules::{Rule, Rules};
+
+/// Lines that come this many points near each other meet.
+const REACH: f32 = 2.5;
+/// Parallel lines nearer than this are one double border.
+const DOUBLE: f32 = 4.0;
+/// A page with more lines than this in one direction is a drawing.
+const MAX_RULES: usize = 2_000;
+
+pub struct Grid {
+    /// The borders of its columns and of its rows, in order, with the outer ones.
+    pub xs: Vec<f32>,
+    pub ys: Vec<f32>,
+    /// From the top left, row by row. Where a border is missing, a cell covers several places.
+    pub cells: Vec<Area>,
+    /// For each place, row by row, which of `cells` covers it.
+    owners: Vec<usize>,
+}
+
+#[derive(Clone)]
+pub struct Area {
+    pub rows: Range<usize>,
+    pub columns: Range<usize>,
+}
+
+/// The smallest first, so that a table is found before the frame around it.
+pub fn grids(rules: &Rules) -> Vec<Grid> {
+    let level = &rules.level.0;
+    let upright = &rules.upright.0;
+    if upright.is_empty() || level.len().max(upright.len()) > MAX_RULES {
+        return Vec::new();
+    }
+    // Each line points towards the first line that it is connected with. The level ones are numbered first.
+    let mut parents: Vec<usize> = (0..level.len() + upright.len()).collect();
+    for (index, rule) in upright.iter().enumerate() {
+        let first = level.partition_point(|other| other.at < rule.from - REACH);
+        for (other, across) in (first..).zip(rules.level.between(rule.from - REACH, rule.to + REACH)) {
+            if across.from - REACH <= rule.at && rule.at <= across.to + REACH {
+                let roots = [other, level.len() + index].map(|line| root(&mut parents, line));
+                parents[roots[0].max(roots[1])] = roots[0].min(roots[1]);
+            }
+        }
+    }
+    let mut lines: Vec<(usize, usize)> =
+        (0..parents.len()).map(|line| (root(&mut parents, line), line)).collect();
+    lines.sort_unstable();
+    let connected = lines.chunk_by(|a, b| a.0 == b.0).filter(|lines| lines.len() > 2);
+    let mut grids: Vec<Grid> = connected
+        .filter_map(|lines| {
+            let (across, down) = lines.split_at(lines.partition_point(|(_, line)| *line < level.len()));
+            let across: Vec<Rule> = across.iter().map(|(_, line)| level[*line]).collect();
+            let down: Vec<Rule> = down.iter().map(|(_, line)| upright[line - level.len()]).collect();
+            Grid::new(borders(&down, &across), borders(&across, &down), rules)
+        })
+        .collect();
+    grids.sort_by(|a, b| {
+        (a.place().width() * a.place().height()).total_cmp(&(b.place().width() * b.place().height()))
+    });
+    grids
+}
+
+fn root(parents: &mut [usize], mut line: usize) -> usize {
+    while parents[line] != line {
+        parents[line] = parents[parents[line]];
+        line = parents[line];
+    }
+    line
+}
+
+/// The places of `lines`, and the ends of the `crossing` lines, which close a table that has no frame.
+fn borders(lines: &[Rule], crossing: &[Rule]) -> Vec<f32> {
+    let from = crossing.iter().map(|rule| rule.from).fold(f32::MAX, smaller);
+    let to = crossing.iter().map(|rule| rule.to).fold(f32::MIN, larger);
+    let mut places: Vec<f32> = lines.iter().map(|rule| rule.at).chain([from, to]).collect();
+    places.sort_by(f32::total_cmp);
+    places.dedup_by(|later, kept| *later - *kept < DOUBLE);
+    places
+}
+
+impl Grid {
+    fn new(xs: Vec<f32>, ys: Vec<f32>, rules: &Rules) -> Option<Self> {
+        let width = xs.len() - 1;
+        let height = ys.len() - 1;
+        if !(2..=MAX_COLUMNS).contains(&width) || height == 0 {
+            return None;
+        }
+        let middle = |borders: &[f32], at: usize| (borders[at] + borders[at + 1]) / 2.0;
+        let has_left = |row: usize, column: usize| {
+            rules.upright.crosses(xs[column] - 0.1, xs[column] + DOUBLE, middle(&ys, row))
+        };
+        let has_top = |row: usize, column: usize| {
+            rules.level.crosses(ys[row] - 0.1, ys[row] + DOUBLE, middle(&xs, column))
+        };
+        let mut owners = vec![usize::MAX; width * height];
+        let mut cells = Vec::new();
+        for place in 0..owners.len() {
+            if owners[place] != usize::MAX {
+                continue;
+            }
+            let row = place / width;
+            let column = place % width;
+            let is_open = |&next: &usize| owners[row * width + next] == usize::MAX && !has_left(row, next);
+            let columns = column..column + 1 + (column + 1..width).take_while(is_open).count();
+            let is_open = |&next: &usize| {
+                columns.clone().all(|at| !has_top(next, at) && (at == column || !has_left(next, at)))
+            };
+            let rows = row..row + 1 + (row + 1..height).take_while(is_open).count();
+            rows.clone().for_each(|row| owners[row * width..][columns.clone()].fill(cells.len()));
+            cells.push(Area { rows, columns });
+        }
+        Some(Self { xs, ys, cells, owners })
+    }
+
+    pub fn place(&self) -> Rect {
+        Rect {
+            left: self.xs[0],
+            top: self.ys[0],
+            right: self.xs[self.xs.len() - 1],
+            bottom: self.ys[self.ys.len() - 1],
+        }
+    }
+
+    /// Which of its cells has this point.
+    pub fn cell_at(&self, (x, y): (f32, f32)) -> Option<usize> {
+        let index = |borders: &[f32], at: f32| {
+            borders
+                .partition_point(|&border| border < at)
+                .checked_sub(1)
+                .filter(|index| index + 1 < borders.len())
+        };
+        Some(self.owners[index(&self.ys, y)? * (self.xs.len() - 1) + index(&self.xs, x)?])
+    }
+}
