@@ -2,6 +2,7 @@
 //!
 //! This crate finds candidates and keeps vectors. The library makes the terms and does the ranking.
 
+mod best;
 mod errors;
 mod folder;
 mod query;

@@ -1,18 +1,18 @@
 //! One commit of the index, open for reading. A search takes no lock, so a read-only folder can be searched.
 
-use std::cmp::Reverse;
-use std::collections::{BTreeSet, BinaryHeap};
+use std::collections::BTreeSet;
 use std::sync::{Arc, Mutex, PoisonError};
 
 use reigner_core::embed::Embedder;
 use reigner_library::index::{
-    Boosts, Candidates, ChunkId, Commit, Content, Field, Filter, IndexError, Query, Result, Snapshot, Spread,
+    Candidates, ChunkId, Commit, Content, Field, Filter, IndexError, Query, Result, Snapshot, Spread,
     Summary,
 };
 use rustc_hash::FxHashMap;
 use tantivy::query::{AllQuery, BooleanQuery};
 use tantivy::{DocAddress, DocId, SegmentReader, TantivyError};
 
+use crate::best::Best;
 use crate::errors::{guarded, lacks};
 use crate::folder::Folder;
 use crate::query::{self, Scoring};
@@ -226,12 +226,13 @@ impl Snapshot for TantivySnapshot {
         let used = texts.iter().map(|text| text.key).collect();
         let mut missing: Vec<EmbeddedText> =
             texts.into_iter().filter(|text| !vectors.has(text.key)).collect();
+        let shape = |text: &EmbeddedText| guarded(|| self.segment(text.chunk).shape(text.chunk.doc_id));
+        if !embedder.embeds_pages() {
+            missing.retain(|text| shape(text).is_ok_and(|shape| !shape.is_page));
+        }
         // A model that knows only English would misplace text in other languages.
         if !missing.is_empty() && !embedder.is_multilingual().map_err(IndexError::Embedding)? {
-            let is_english = |chunk: DocAddress| {
-                guarded(|| self.segment(chunk).shape(chunk.doc_id)).map(|it| it.is_english)
-            };
-            missing.retain(|text| is_english(text.chunk).unwrap_or(false));
+            missing.retain(|text| shape(text).is_ok_and(|shape| shape.is_english));
         }
         if missing.is_empty() {
             vectors.is_complete.get_or_init(|| ());
@@ -253,39 +254,3 @@ impl Snapshot for TantivySnapshot {
     }
 }
 
-/// The chunks with the highest boosted scores so far. Ties go by id, so that the choice does not depend on segments.
-struct Best<'a> {
-    boosts: &'a Boosts,
-    limit: usize,
-    /// The worst is on top. Scores are positive, so their bits are in the same order as they are.
-    heap: BinaryHeap<(Reverse<u32>, ChunkId, DocAddress)>,
-    /// The least score that can still get in.
-    threshold: f32,
-}
-
-impl<'a> Best<'a> {
-    fn new(query: &Query<'a>) -> Self {
-        Self { boosts: query.boosts, limit: query.limit, heap: BinaryHeap::new(), threshold: 0.0 }
-    }
-
-    fn offer(&mut self, score: f32, segment: &Segment, chunk: DocAddress) {
-        // No boost raises a score, so most chunks are turned away before their entity is read.
-        if score < self.threshold {
-            return;
-        }
-        let id = segment.id(chunk.doc_id);
-        let score = score * self.boosts.of(id.entity);
-        if score >= self.threshold {
-            self.heap.push((Reverse(score.to_bits()), id, chunk));
-        }
-        if self.heap.len() > self.limit
-            && let Some((Reverse(worst), ..)) = self.heap.pop()
-        {
-            self.threshold = f32::from_bits(worst);
-        }
-    }
-
-    fn into_chunks(self) -> Vec<DocAddress> {
-        self.heap.into_iter().map(|(.., chunk)| chunk).collect()
-    }
-}

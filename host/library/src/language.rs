@@ -7,28 +7,30 @@ use whatlang::{Detector, Lang, Script};
 
 use crate::index::StopWords;
 
-/// The index stores a language by its place here, so new ones go at the end.
-const STEMMED: [(Lang, Algorithm); 18] = {
+/// The languages, with their stemmers. The index stores one by its place here, so new ones go at the end.
+const KNOWN: [(Lang, Option<Algorithm>); 20] = {
     use Algorithm::*;
     [
-        (Lang::Eng, English),
-        (Lang::Ara, Arabic),
-        (Lang::Dan, Danish),
-        (Lang::Nld, Dutch),
-        (Lang::Fin, Finnish),
-        (Lang::Fra, French),
-        (Lang::Deu, German),
-        (Lang::Ell, Greek),
-        (Lang::Hun, Hungarian),
-        (Lang::Ita, Italian),
-        (Lang::Nob, Norwegian),
-        (Lang::Por, Portuguese),
-        (Lang::Ron, Romanian),
-        (Lang::Rus, Russian),
-        (Lang::Spa, Spanish),
-        (Lang::Swe, Swedish),
-        (Lang::Tam, Tamil),
-        (Lang::Tur, Turkish),
+        (Lang::Eng, Some(English)),
+        (Lang::Ara, Some(Arabic)),
+        (Lang::Dan, Some(Danish)),
+        (Lang::Nld, Some(Dutch)),
+        (Lang::Fin, Some(Finnish)),
+        (Lang::Fra, Some(French)),
+        (Lang::Deu, Some(German)),
+        (Lang::Ell, Some(Greek)),
+        (Lang::Hun, Some(Hungarian)),
+        (Lang::Ita, Some(Italian)),
+        (Lang::Nob, Some(Norwegian)),
+        (Lang::Por, Some(Portuguese)),
+        (Lang::Ron, Some(Romanian)),
+        (Lang::Rus, Some(Russian)),
+        (Lang::Spa, Some(Spanish)),
+        (Lang::Swe, Some(Swedish)),
+        (Lang::Tam, Some(Tamil)),
+        (Lang::Tur, Some(Turkish)),
+        (Lang::Hin, Some(Hindi)),
+        (Lang::Vie, None),
     ]
 };
 /// How many bytes are looked at, at each of three places in a document.
@@ -44,9 +46,12 @@ const ENGLISH_STOP_WORDS: &[&str] = &[
     "these", "they", "this", "those", "to", "was", "we", "were", "what", "when", "where", "whether", "which",
     "who", "whom", "whose", "why", "will", "with", "would", "you", "your",
 ];
-/// The engines' lists have none for Arabic.
+/// The engines' lists have none for Arabic, Hindi or Vietnamese.
 const ARABIC_STOP_WORDS: &str =
     "أن أو أي أين إلى التي الذي الذين على عن في كان كانت كم كيف لماذا ما ماذا متى مع من هذا هذه هل هو هي و";
+const HINDI_STOP_WORDS: &str = "इस उस एक और कब कहां का कितना कितनी कितने किया किस किसका किसकी किसके किसने किसे की के \
+    कैसे को कौन क्या क्यों गई गए गया जाता जाती जाते तो था थी थे ने पर भी में यह या ये लिए वह वे सा सी से ही है हैं होता होती होते";
+const VIETNAMESE_STOP_WORDS: &str = "ai các của đã đang đâu được gì là mấy nào này nhiêu những ở sẽ thì và với";
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct Language(u8);
@@ -59,7 +64,7 @@ impl Language {
     /// English unless there is good reason to think otherwise.
     pub fn of(text: &str, lists: StopWords) -> Self {
         static DETECTOR: LazyLock<Detector> =
-            LazyLock::new(|| Detector::with_allowlist(STEMMED.map(|(lang, _)| lang).into()));
+            LazyLock::new(|| Detector::with_allowlist(KNOWN.map(|(lang, _)| lang).into()));
         let part = |third: usize| {
             let start = text.floor_char_boundary(text.len() / 3 * third);
             &text[start..text.floor_char_boundary(start + SAMPLE)]
@@ -79,7 +84,7 @@ impl Language {
             return Self::ENGLISH;
         }
         let found = DETECTOR.detect(&sample).and_then(|info| {
-            Some((Self(STEMMED.iter().position(|(lang, _)| *lang == info.lang())? as u8), info))
+            Some((Self(KNOWN.iter().position(|(lang, _)| *lang == info.lang())? as u8), info))
         });
         match (whatlang::detect_script(&sample), found) {
             (Some(Script::Latin), Some((language, info))) => {
@@ -105,29 +110,37 @@ impl Language {
         self == Self::ENGLISH || self == Self::OTHER
     }
 
+    /// Whether its words go through a stemmer that is not the English one.
+    pub fn has_own_stemmer(self) -> bool {
+        !self.is_stemmed_as_english() && self.entry().1.is_some()
+    }
+
     /// The index term for a word whose stem is `stem`.
     ///
     /// Outside English it ends in the language's code, so that German's `die` never finds English's.
     pub fn term(self, stem: String) -> String {
-        if self.is_stemmed_as_english() { stem } else { format!("{stem}@{}", self.stemmed_as().0.code()) }
+        if self.is_stemmed_as_english() { stem } else { format!("{stem}@{}", self.entry().0.code()) }
     }
 
     /// `word` is in lower case.
     pub fn stem(self, word: &str) -> String {
-        Stemmer::new(self.stemmed_as().1).stem(word).into_owned()
+        self.entry().1.map_or_else(|| word.to_owned(), |stemmer| Stemmer::new(stemmer).stem(word).into_owned())
     }
 
     /// `word` is in lower case.
     pub fn is_stop_word(self, word: &str, lists: StopWords) -> bool {
-        match self.stemmed_as().0 {
+        let is_in = |list: &str| list.split(' ').any(|listed| listed == word);
+        match self.entry().0 {
             Lang::Eng => ENGLISH_STOP_WORDS.binary_search(&word).is_ok(),
-            Lang::Ara => ARABIC_STOP_WORDS.split(' ').any(|listed| listed == word),
+            Lang::Ara => is_in(ARABIC_STOP_WORDS),
+            Lang::Hin => is_in(HINDI_STOP_WORDS),
+            Lang::Vie => is_in(VIETNAMESE_STOP_WORDS),
             other => lists(other.code(), word),
         }
     }
 
-    fn stemmed_as(self) -> (Lang, Algorithm) {
-        *STEMMED.get(usize::from(self.0)).unwrap_or(&STEMMED[0])
+    fn entry(self) -> (Lang, Option<Algorithm>) {
+        *KNOWN.get(usize::from(self.0)).unwrap_or(&KNOWN[0])
     }
 }
 
@@ -145,12 +158,14 @@ mod tests {
             ("Les chevaux sont nourris deux fois par jour dans les écuries.", Some(Lang::Fra)),
             ("Книги выдаются читателям на две недели.", Some(Lang::Rus)),
             ("تفتح المكتبة أبوابها في الصباح", Some(Lang::Ara)),
+            ("पुस्तकालय सुबह नौ बजे खुलता है।", Some(Lang::Hin)),
+            ("Thư viện mở cửa lúc chín giờ sáng.", Some(Lang::Vie)),
             ("图书馆每天早上九点开门。", None),
             ("Invoice 2024, total 9,340", Some(Lang::Eng)),
             ("", Some(Lang::Eng)),
         ] {
             assert_eq!(
-                STEMMED.get(usize::from(Language::of(text, lists).0)).map(|(lang, _)| *lang),
+                KNOWN.get(usize::from(Language::of(text, lists).0)).map(|(lang, _)| *lang),
                 lang,
                 "{text}"
             );

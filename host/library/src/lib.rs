@@ -24,7 +24,7 @@ pub mod writer;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use reigner_core::embed::Embedder;
+use reigner_core::embed::{Embedder, Reranker};
 use reigner_core::schema::Schema;
 use reigner_core::search::Hits;
 use reigner_core::tool::Tool;
@@ -48,6 +48,7 @@ pub struct Library {
     originals: Arc<Originals>,
     indexer: Arc<Indexer>,
     embedder: Option<Arc<dyn Embedder>>,
+    reranker: Option<Arc<dyn Reranker>>,
 }
 
 impl Library {
@@ -58,13 +59,19 @@ impl Library {
         let store = FolderStore::new(artifacts, schema.entity_path.keys().len(), python_index.path.clone());
         let reader = Reader::new(Arc::new(store), schema, python_index);
         let indexer = Arc::new(Indexer::new(reader.clone(), index));
-        Self { reader, originals: Arc::default(), indexer, embedder: None }
+        Self { reader, originals: Arc::default(), indexer, embedder: None, reranker: None }
     }
 
     /// Searches by meaning too.
     #[must_use]
     pub fn with_embedder(self, embedder: Arc<dyn Embedder>) -> Self {
         Self { embedder: Some(embedder), ..self }
+    }
+
+    /// Has a model order the best passages of each search.
+    #[must_use]
+    pub fn with_reranker(self, reranker: Arc<dyn Reranker>) -> Self {
+        Self { reranker: Some(reranker), ..self }
     }
 
     pub fn artifact_tools(&self) -> Vec<Arc<dyn Tool>> {

@@ -26,7 +26,7 @@ use reigner_core::model::Model;
 
 use crate::catalog::{Catalog, Facts};
 use crate::chat::ollama::{self, Ollama};
-pub use crate::embeddings::embedder;
+pub use crate::embeddings::{embedder, reranker};
 use crate::endpoint::Endpoint;
 use crate::remote::{Remote, Wire};
 

@@ -51,7 +51,7 @@ pub use reigner_core::event::{
     AnswerMetadata, Calculation, Citation, Event, EventKind, Grounding, Origin, Unread,
 };
 pub use reigner_core::model::{StopReason, Usage};
-pub use reigner_core::search::{Hit, Hits};
+pub use reigner_core::search::{Hit, HitTable, Hits, Part};
 pub use reigner_core::skill::SkillSpec;
 pub use reigner_core::source_map::Position;
 pub use reigner_core::table::{Cell, Scale};

@@ -5,15 +5,15 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use reigner_agent::SessionStore;
-use reigner_core::config::{CONFIG_FILE, Config, ConfigError, ModelSpec, PluginEntry, SearchKind};
-use reigner_core::embed::Embedder;
+use reigner_core::config::{CONFIG_FILE, Config, ConfigError, ModelSpec, PluginEntry};
+use reigner_core::embed::{Embedder, Reranker};
 use reigner_core::env::{Env, cache_dir, resolve_path};
 use reigner_core::schema::Schema;
 use reigner_core::yaml;
 use reigner_index::TantivyIndex;
 use reigner_knowledge::Knowledge;
 use reigner_library::Library;
-use reigner_models::{Options, embedder};
+use reigner_models::{Options, embedder, reranker};
 use reigner_sandbox::{Export, Sandbox, Services};
 
 use crate::{Error, spans};
@@ -34,6 +34,8 @@ pub struct Project {
     pub(crate) borrowed_knowledge: Option<Knowledge>,
     /// For a hybrid search. It is loaded once, on its first use.
     pub(crate) embedder: Option<Arc<dyn Embedder>>,
+    /// The same.
+    reranker: Option<Arc<dyn Reranker>>,
 }
 
 impl Project {
@@ -45,13 +47,14 @@ impl Project {
         let folder = file.parent().filter(|folder| !folder.as_os_str().is_empty()).unwrap_or(Path::new("."));
         let root = absolute(folder)?;
         let env = Env::of_project(&root)?;
-        let hybrid = config.tools.search.as_ref().filter(|search| search.kind == SearchKind::Hybrid);
+        let search = config.tools.search.clone().unwrap_or_default();
         let options = Options {
             timeout: Duration::from_secs(config.settings.timeout_seconds),
             project_root: root.clone(),
         };
         Ok(Self {
-            embedder: hybrid.map(|search| embedder(&search.embeddings, &env, &options)).transpose()?,
+            embedder: embedder(&search, &env, &options)?,
+            reranker: reranker(&search, &env, &options)?,
             env,
             root,
             file: absolute(&file)?,
@@ -137,6 +140,7 @@ impl Project {
         let index_path = self.index_path();
         let index = Arc::new(TantivyIndex::new(&index_path));
         let library = Library::new(self.artifacts_path(), &index_path, schema, index);
+        let library = self.reranker.iter().cloned().fold(library, Library::with_reranker);
         self.embedder.iter().cloned().fold(library, Library::with_embedder)
     }
 

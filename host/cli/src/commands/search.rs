@@ -60,9 +60,11 @@ fn show(found: &Hits) -> io::Result<()> {
     }
     for (rank, hit) in (1..).zip(&found.hits) {
         let page = hit.page.map(|page| format!(", page {page}")).unwrap_or_default();
-        let place = style(format!("{rank}. {}{page}", short_path(&hit.source))).bold();
+        let label = hit.page_label.as_ref().filter(|label| label.parse().ok() != hit.page);
+        let label = label.map(|label| format!(" (printed {})", one_line(label))).unwrap_or_default();
+        let place = style(format!("{rank}. {}{page}{label}", short_path(&hit.source))).bold();
         output::line(format_args!("{place}  {}", style(one_line(&hit.headings.join(" › "))).cyan()))?;
-        inert(&hit.snippet).lines().try_for_each(|line| output::line(format!("   {line}").trim_end()))?;
+        inert(hit.snippet.trim_start_matches('\n')).lines().try_for_each(|line| output::line(format!("   {line}").trim_end()))?;
         output::line("")?;
     }
     Ok(())

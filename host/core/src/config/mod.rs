@@ -19,7 +19,7 @@ pub use model::{Effort, ModelSpec, Provider};
 pub use pipeline::{Case, Identifiers, OnError, Pipeline, Writer};
 pub use plugin::{Grant, HttpGrant, Limits, ModelGrant, Origin, PluginEntry, PluginRef, SecretGrant, Trust};
 pub use settings::{CitationMode, Settings};
-pub use tools::{Artifacts, Embeddings, Fs, FsRoots, Search, SearchKind, Tools};
+pub use tools::{Artifacts, Embeddings, Fs, FsRoots, Reranker, Search, SearchKind, Tools};
 
 /// The file that marks a project's folder.
 pub const CONFIG_FILE: &str = "reigner.yaml";

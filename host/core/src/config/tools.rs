@@ -45,10 +45,50 @@ pub struct Search {
     pub kind: SearchKind,
     /// A folder, or a `.json` file beside which the index lives.
     pub index_path: PathBuf,
-    pub embeddings: Embeddings,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub embeddings: Option<Embeddings>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub reranker: Option<Reranker>,
 }
 
-/// The model of a `hybrid` search.
+impl Search {
+    /// Whether it is `hybrid` and names no model. It then has both of the default ones.
+    pub fn has_default_models(&self) -> bool {
+        self.kind == SearchKind::Hybrid && self.embeddings.is_none() && self.reranker.is_none()
+    }
+
+    /// The embedding model that it uses.
+    pub fn embedding_model(&self) -> Option<Embeddings> {
+        self.model(self.embeddings.as_ref())
+    }
+
+    /// The reranker that it uses.
+    pub fn reranking_model(&self) -> Option<Reranker> {
+        self.model(self.reranker.as_ref())
+    }
+
+    fn model<T: Clone + Default>(&self, named: Option<&T>) -> Option<T> {
+        let named = named.filter(|_| self.kind == SearchKind::Hybrid).cloned();
+        named.or_else(|| self.has_default_models().then(T::default))
+    }
+}
+
+/// The cross-encoder that orders the best candidates of a `hybrid` search.
+#[derive(Clone, Debug, Deserialize, Serialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct Reranker {
+    /// A name on Hugging Face, or a folder.
+    #[serde(deserialize_with = "super::non_empty")]
+    pub model: String,
+}
+
+impl Default for Reranker {
+    fn default() -> Self {
+        Self { model: "cross-encoder/ms-marco-MiniLM-L6-v2".to_owned() }
+    }
+}
+
+/// The embedding model of a `hybrid` search.
 #[derive(Clone, Debug, Deserialize, Serialize)]
 #[serde(default, deny_unknown_fields)]
 pub struct Embeddings {
@@ -70,7 +110,8 @@ impl Default for Search {
         Self {
             kind: SearchKind::Bm25,
             index_path: "search-index/documents.json".into(),
-            embeddings: Embeddings::default(),
+            embeddings: None,
+            reranker: None,
         }
     }
 }

@@ -1,9 +1,11 @@
 //! What an index holds.
 
 use std::collections::BTreeSet;
+use std::ops::Range;
 
 use reigner_core::files::sha256;
 use reigner_core::schema::Identifiers;
+use reigner_core::search::HitTable;
 use serde::{Deserialize, Serialize};
 
 /// A document of at least this many chunks is long enough to have words that recur through it.
@@ -15,7 +17,7 @@ const EMBEDDED_OF_A_PAGE: usize = 600;
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Field {
     Words,
-    /// Two neighbouring words.
+    /// Two neighbouring words, or all the parts of an identifier.
     Pairs,
     /// The words and pairs of the headings on a page.
     PageHeadings,
@@ -105,32 +107,57 @@ pub struct Content {
     /// The entity's stamp in the store when it was indexed.
     pub stamp: u64,
     pub page: Option<u32>,
+    pub page_label: Option<String>,
     pub passages: Vec<Passage>,
     /// In an entity's first chunk: the terms of each name that the document goes by.
     pub aliases: Vec<BTreeSet<String>>,
 }
 
-/// The fields mean what they do in a hit.
+/// What is matched and shown as a whole.
 #[derive(Clone, Debug, Default, Deserialize, Serialize)]
+#[serde(default)]
 pub struct Passage {
-    pub snippet: String,
-    pub gaps: usize,
-    pub offset: usize,
-    pub line: usize,
-    pub header_line: Option<usize>,
+    pub body: Excerpt,
+    /// What is needed to read it: its page's opening, and each table's caption and header.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub leads: Vec<Excerpt>,
     pub headings: Vec<String>,
+    /// The tables that it has rows of, and the characters of the artifact that each takes up.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub tables: Vec<(HitTable, Range<usize>)>,
+    /// Whether it starts inside a paragraph or a table.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub starts_inside: bool,
+    /// Whether it ends inside one.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub ends_inside: bool,
+}
+
+/// Some of an artifact's text.
+#[derive(Clone, Debug, Default, Deserialize, Serialize)]
+pub struct Excerpt {
+    /// With the white space after it, so that it touches an excerpt that follows.
+    pub text: String,
+    /// Where it starts, in characters.
+    pub offset: usize,
+    /// The line that it starts on, from 1.
+    pub line: usize,
 }
 
 impl Content {
     /// The texts to embed for one of a document's own chunks: one for a page, or else one for each passage.
     pub fn texts_to_embed(&self) -> Vec<String> {
-        let with_title = |passage: &Passage| match passage.headings.last() {
-            Some(title) if !passage.snippet.contains(title) => format!("{title}\n{}", passage.snippet),
-            _ => passage.snippet.clone(),
+        let with_context = |passage: &Passage| {
+            let excerpts = passage.leads.iter().chain([&passage.body]);
+            let text = Vec::from_iter(excerpts.map(|excerpt| excerpt.text.trim_end())).join("\n");
+            match passage.headings.last() {
+                Some(title) if !text.contains(title) => format!("{title}\n{text}"),
+                _ => text,
+            }
         };
         match self.page {
-            Some(_) => self.passages.iter().take(1).map(|first| opening_words(&first.snippet)).collect(),
-            None => self.passages.iter().map(with_title).collect(),
+            Some(_) => self.passages.iter().take(1).map(|first| opening_words(&first.body.text)).collect(),
+            None => self.passages.iter().map(with_context).collect(),
         }
     }
 }
@@ -161,6 +188,8 @@ pub struct Totals {
     pub entities: u64,
     pub chunks: u64,
     pub own_chunks: u64,
+    /// How many of those are pages.
+    pub own_pages: u64,
     pub passages: u64,
     /// A bit for each language that a document is in.
     pub languages: u64,
@@ -190,7 +219,7 @@ impl Totals {
 
     /// Every number, in a fixed order, for an engine to store and restore.
     pub fn numbers(&mut self) -> impl Iterator<Item = &mut u64> {
-        [&mut self.entities, &mut self.chunks, &mut self.own_chunks, &mut self.passages, &mut self.languages]
+        [&mut self.entities, &mut self.chunks, &mut self.own_chunks, &mut self.own_pages, &mut self.passages, &mut self.languages]
             .into_iter()
             .chain(&mut self.terms)
             .chain(&mut self.chunks_with)

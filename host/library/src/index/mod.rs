@@ -16,7 +16,7 @@ use reigner_core::embed::Embedder;
 use serde::{Deserialize, Serialize};
 
 pub use self::chunk::{
-    Chunk, ChunkId, Content, EntityKey, Field, LONG_DOCUMENT, Passage, Shape, Summary, Totals,
+    Chunk, ChunkId, Content, EntityKey, Excerpt, Field, LONG_DOCUMENT, Passage, Shape, Summary, Totals,
 };
 pub use self::query::{
     Boosts, Candidate, Candidates, Clause, Filter, Occurrence, Query, QueryVector, Spread,

@@ -17,7 +17,8 @@ pub struct Filter {
 
 /// Asks for the `limit` chunks with the best BM25 over the clauses, times their entity's boost.
 ///
-/// With a vector, it also asks for the `limit` chunks that are nearest to that, boosted in the same way.
+/// It also asks for the `unboosted_limit` best without the boosts. With a vector, it asks in the same way for the
+/// chunks that are nearest to that.
 #[derive(Clone, Copy, Debug)]
 pub struct Query<'a> {
     pub clauses: &'a [Clause],
@@ -25,6 +26,7 @@ pub struct Query<'a> {
     pub boosts: &'a Boosts,
     pub vector: Option<&'a QueryVector>,
     pub limit: usize,
+    pub unboosted_limit: usize,
 }
 
 /// One word or pair of a query, in one field.
@@ -81,6 +83,13 @@ pub struct Candidate {
     pub occurrences: Vec<Occurrence>,
     /// The cosine of the query's vector with that of each of the chunk's texts to embed, where both exist.
     pub similarities: Vec<Option<f32>>,
+}
+
+impl Candidate {
+    /// Whether a clause's term occurs in a passage. Both are given by their places.
+    pub fn has(&self, clause: usize, passage: usize) -> bool {
+        self.occurrences.binary_search(&Occurrence { clause, passage }).is_ok()
+    }
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]

@@ -3,8 +3,7 @@
 use std::collections::{BTreeSet, HashMap, HashSet};
 
 use reigner_core::schema::SOURCE_FILE;
-use reigner_core::search::GAP;
-use reigner_core::source_map::Span;
+use reigner_core::source_map::{SourceMap, Span};
 use rustc_hash::FxHashMap;
 
 use super::names::Names;
@@ -13,15 +12,11 @@ use crate::index::{
     Summary, Totals,
 };
 use crate::language::Language;
-use crate::passages::{self, Cut};
+use crate::passages::{self, Context, Cut};
 use crate::store::{Reader, Stamp, is_json, join};
 use crate::traces;
 use crate::words::{Analyzer, Kind, Token, pairs};
 
-/// How many enclosing headings a passage keeps.
-const MOST_HEADINGS: usize = 4;
-/// In characters.
-const LONGEST_HEADING: usize = 120;
 /// A section of no more passages than this is one chunk, as a page is.
 const SHORT_SECTION: usize = 3;
 /// A page of more passages than this is several chunks.
@@ -37,7 +32,7 @@ pub struct Chunker<'a> {
 struct Text {
     name: String,
     text: String,
-    spans: Vec<Span>,
+    map: SourceMap,
     /// Whether it is the document's own words.
     is_source: bool,
 }
@@ -56,15 +51,14 @@ impl<'a> Chunker<'a> {
         let analyzer =
             self.analyzers.entry(language).or_insert_with(|| Analyzer::new(language, self.stop_words));
 
-        let cuts: Vec<Vec<Cut>> = texts.iter().map(|text| passages::cut(&text.text, &text.spans)).collect();
+        let cuts: Vec<Vec<Cut>> = texts.iter().map(|text| passages::cut(&text.text, &text.map)).collect();
         let running = cuts.first().map(|cuts| running_headers(&texts[0].text, cuts)).unwrap_or_default();
-        let groups: Vec<(&Text, Vec<&Cut>)> = texts
-            .iter()
-            .zip(&cuts)
-            .flat_map(|(text, cuts)| group(cuts).into_iter().map(move |cuts| (text, cuts)))
-            .collect();
+        let contexts: Vec<Context> =
+            texts.iter().zip(&cuts).map(|(text, cuts)| Context::new(&text.text, &text.map, cuts)).collect();
+        let groups: Vec<(usize, Vec<&Cut>)> =
+            (0..texts.len()).flat_map(|file| group(&cuts[file]).into_iter().map(move |cuts| (file, cuts))).collect();
         // An entity of the Python original has no source, so what its extractor wrote stands for one.
-        let own_chunks = match groups.iter().filter(|(text, _)| text.is_source).count() {
+        let own_chunks = match groups.iter().filter(|(file, _)| texts[*file].is_source).count() {
             0 => groups.len() as u32,
             count => count as u32,
         };
@@ -82,8 +76,10 @@ impl<'a> Chunker<'a> {
             ..Totals::default()
         };
         let mut first = None;
-        for (number, (text, cuts)) in (0..).zip(groups) {
-            let page = cuts[0].page;
+        for (number, (file, cuts)) in (0..).zip(groups) {
+            let text = &texts[file];
+            let page = cuts[0].span.page;
+            totals.own_pages += u64::from(number < own_chunks && page.is_some());
             let is_english = language == Language::ENGLISH;
             let mut chunk = Chunk {
                 id: ChunkId { entity, number },
@@ -95,14 +91,19 @@ impl<'a> Chunker<'a> {
                     source: raw.file.clone(),
                     stamp,
                     page,
+                    page_label: cuts[0].span.page_label.clone(),
                     ..Content::default()
                 },
                 ..Chunk::default()
             };
             for cut in cuts {
-                begin_passage(&mut chunk, &text.text, cut);
+                begin_passage(&mut chunk, contexts[file].passage(cut));
                 if text.is_source {
-                    copied.mark(&add_source(&mut chunk, &text.text, cut, analyzer));
+                    copied.mark(&add_source(&mut chunk, &text.text[cut.range.clone()], analyzer));
+                    // On a page, a table's caption and header are in the same chunk already.
+                    if let Some(lead) = contexts[file].table_lead(cut).filter(|_| page.is_none()) {
+                        add_words(&mut chunk, Field::Words, &analyzer.tokens(&text.text[lead]));
+                    }
                     add_headings(&mut chunk, &text.text[cut.range.clone()], &running, analyzer);
                 } else {
                     add_artifact(&mut chunk, text, cut, &copied, analyzer);
@@ -139,14 +140,14 @@ fn read_texts(reader: &Reader, id: &str) -> Vec<Text> {
     let source = original.ok().flatten().map(|original| Text {
         name: SOURCE_FILE.to_owned(),
         text: original.text,
-        spans: original.map.spans,
+        map: original.map,
         is_source: true,
     });
     let artifacts = names.into_iter().filter_map(|name| {
         let text = reader.read(&join(id, &name)).inspect_err(report).ok()?;
         let traced = if is_json(&name) { traces::holding(reader, id, &name, &text) } else { Vec::new() };
-        let spans = traces::spans(&text, &traced).unwrap_or_else(|| passages::whole(&text));
-        Some(Text { name, text, spans, is_source: false })
+        let map = passages::map_of(&text, traces::spans(&text, &traced));
+        Some(Text { name, text, map, is_source: false })
     });
     source.into_iter().chain(artifacts).collect()
 }
@@ -156,8 +157,9 @@ fn group<'c>(cuts: &'c [Cut<'c>]) -> Vec<Vec<&'c Cut<'c>>> {
     let mut groups: Vec<Vec<&Cut>> = Vec::new();
     // The fields of a JSON artifact may come back to an earlier page.
     let mut pages = HashMap::new();
-    for run in cuts.chunk_by(|a, b| a.page == b.page && (a.page.is_some() || a.headings == b.headings)) {
-        match run[0].page {
+    let is_with = |a: &Span, b: &Span| a.page == b.page && (a.page.is_some() || a.headings == b.headings);
+    for run in cuts.chunk_by(|a, b| is_with(a.span, b.span)) {
+        match run[0].span.page {
             Some(page) => {
                 let at = *pages.entry(page).or_insert(groups.len());
                 groups.resize_with(groups.len().max(at + 1), Vec::new);
@@ -171,55 +173,51 @@ fn group<'c>(cuts: &'c [Cut<'c>]) -> Vec<Vec<&'c Cut<'c>>> {
 }
 
 /// Adds a passage to `chunk`. The terms that are added next belong to it.
-fn begin_passage(chunk: &mut Chunk, text: &str, cut: &Cut) {
+fn begin_passage(chunk: &mut Chunk, passage: Passage) {
     if !chunk.content.passages.is_empty() {
         chunk.terms.iter_mut().for_each(|terms| terms.push('\n'));
     }
     chunk.shape.lengths.push([0; Field::COUNT]);
-    let snippet = cut.snippet(text);
-    let innermost = &cut.headings[cut.headings.len().saturating_sub(MOST_HEADINGS)..];
-    chunk.content.passages.push(Passage {
-        gaps: snippet[..snippet.len() - cut.range.len()].matches(GAP).count(),
-        snippet,
-        offset: cut.offset,
-        line: cut.line,
-        header_line: cut.header.as_ref().map(|header| header.line),
-        headings: innermost.iter().map(|heading| heading.chars().take(LONGEST_HEADING).collect()).collect(),
-    });
+    chunk.content.passages.push(passage);
 }
 
 fn add_term(chunk: &mut Chunk, field: Field, parts: &[&str]) {
-    let terms = &mut chunk.terms[field as usize];
-    parts.iter().for_each(|part| terms.push_str(part));
-    terms.push(' ');
+    add_variant(chunk, field, parts);
     if let Some(lengths) = chunk.shape.lengths.last_mut() {
         lengths[field as usize] += 1;
     }
 }
 
+/// Adds a term that says again what another does, and so makes the passage no longer.
+fn add_variant(chunk: &mut Chunk, field: Field, parts: &[&str]) {
+    let terms = &mut chunk.terms[field as usize];
+    parts.iter().for_each(|part| terms.push_str(part));
+    terms.push(' ');
+}
+
 fn add_words<'t>(chunk: &mut Chunk, field: Field, tokens: impl IntoIterator<Item = &'t Token>) {
     for token in tokens {
-        add_term(chunk, field, &[&token.term]);
-        if let Some(unaccented) = &token.unaccented {
-            add_term(chunk, field, &[unaccented]);
+        match token.kind {
+            Kind::Identifier => {}
+            Kind::Joined => add_variant(chunk, field, &[&token.term]),
+            _ => add_term(chunk, field, &[&token.term]),
         }
+        token.variants().iter().for_each(|variant| add_variant(chunk, field, &[variant]));
     }
 }
 
 fn add_pairs(chunk: &mut Chunk, field: Field, tokens: &[Token]) {
     pairs(tokens).for_each(|pair| add_term(chunk, field, &pair.parts()));
+    let identifiers = tokens.iter().filter(|token| token.kind == Kind::Identifier);
+    identifiers.for_each(|token| add_variant(chunk, field, &[&token.term]));
 }
 
 /// Adds the terms of a passage of the document, and returns its tokens.
-fn add_source(chunk: &mut Chunk, text: &str, cut: &Cut, analyzer: &mut Analyzer) -> Vec<Token> {
-    let tokens = analyzer.tokens(&text[cut.range.clone()]);
+fn add_source(chunk: &mut Chunk, body: &str, analyzer: &mut Analyzer) -> Vec<Token> {
+    let tokens = analyzer.tokens(body);
     add_words(chunk, Field::Words, &tokens);
     add_pairs(chunk, Field::Pairs, &tokens);
     chunk.shape.numbers += tokens.iter().filter(|token| token.kind == Kind::Number).count() as u32;
-    // On a page, the table's header is already in the same chunk.
-    if let (Some(header), None) = (&cut.header, cut.page) {
-        add_words(chunk, Field::Words, &analyzer.tokens(&text[header.range.clone()]));
-    }
     tokens
 }
 
@@ -324,12 +322,12 @@ fn heading(line: &str, page: Option<u32>) -> Option<&str> {
 /// Headings that are on so many pages that they tell none apart.
 fn running_headers<'a>(text: &'a str, cuts: &[Cut]) -> HashSet<&'a str> {
     let mut pages: HashMap<&str, HashSet<u32>> = HashMap::new();
-    for cut in cuts.iter().filter(|cut| cut.page.is_some()) {
-        for heading in text[cut.range.clone()].lines().filter_map(|line| heading(line, cut.page)) {
-            pages.entry(heading).or_default().extend(cut.page);
+    for cut in cuts.iter().filter(|cut| cut.span.page.is_some()) {
+        for heading in text[cut.range.clone()].lines().filter_map(|line| heading(line, cut.span.page)) {
+            pages.entry(heading).or_default().extend(cut.span.page);
         }
     }
-    let last = cuts.iter().filter_map(|cut| cut.page).max().unwrap_or(0) as usize;
+    let last = cuts.iter().filter_map(|cut| cut.span.page).max().unwrap_or(0) as usize;
     pages.into_iter().filter(|(_, on)| on.len() > (last / 4).max(3)).map(|(heading, _)| heading).collect()
 }
 

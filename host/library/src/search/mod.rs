@@ -1,9 +1,11 @@
 //! A search from end to end: plan the query, ask the index for candidates, rank them, and fetch the hits.
 
 mod bm25;
+mod exact;
 mod plan;
 mod question;
 mod rank;
+mod rerank;
 mod route;
 
 use std::collections::{BTreeSet, HashSet};
@@ -14,9 +16,9 @@ use reigner_core::search::{Hit, Hits};
 use reigner_core::suggest::advice;
 
 use self::plan::Plan;
-use self::question::Question;
-use self::rank::{Ranked, rank};
-use crate::index::{self, Boosts, Content, EntityKey, Filter, IndexError, Query, QueryVector, Snapshot};
+use self::rank::{Ranked, passages_to_show, rank};
+use crate::index::{self, Content, EntityKey, Filter, IndexError, Query, QueryVector, Snapshot};
+use crate::passages::show;
 use crate::store::{join, listing};
 use crate::{Error, Library};
 
@@ -39,8 +41,8 @@ struct Results {
 
 struct Fetched {
     content: Content,
-    /// The passage's place in the chunk.
-    passage: usize,
+    /// The places in the chunk of the passages to show, best first.
+    passages: Vec<usize>,
     score: f32,
 }
 
@@ -63,25 +65,27 @@ pub fn passages(library: &Library, text: &str, filter: &Filter, top_k: usize) ->
         if totals.entities == 0 {
             return Ok(Results::default());
         }
-        let question = Question::new(text, totals.languages, library.indexer.index.stop_words());
-        let plan = Plan::new(snapshot, &question, filter)?;
+        let plan = Plan::new(snapshot, text, library.indexer.index.stop_words(), filter)?;
         // What an extractor wrote has no vectors.
-        let has_vectors = filter.file.as_ref().is_none_or(|name| name == SOURCE_FILE);
-        let embedder = library.embedder.as_deref().filter(|_| has_vectors);
+        let is_of_source = filter.file.as_ref().is_none_or(|name| name == SOURCE_FILE);
+        let has_vectors =
+            |it: &&dyn Embedder| is_of_source && (it.embeds_pages() || totals.own_pages < totals.own_chunks);
+        let embedder = library.embedder.as_deref().filter(has_vectors);
         let vector = embedder.and_then(|embedder| embed(library, snapshot, embedder, text));
-        let boosts = &plan.route.boosts;
-        let query =
-            Query { clauses: &plan.clauses, filter, boosts, vector: vector.as_ref(), limit: CANDIDATES };
-
-        let mut candidates = snapshot.candidates(&query)?;
-        if plan.route.favours_any && candidates.best.len() >= CANDIDATES {
-            let unboosted = Query { boosts: &Boosts::default(), limit: UNBOOSTED_CANDIDATES, ..query };
-            candidates.best.extend(snapshot.candidates(&unboosted)?.best);
-            candidates.best.sort_by_key(|candidate| candidate.id);
-            candidates.best.dedup_by_key(|candidate| candidate.id);
+        let candidates = snapshot.candidates(&Query {
+            clauses: &plan.clauses,
+            filter,
+            boosts: &plan.route.boosts,
+            vector: vector.as_ref(),
+            limit: CANDIDATES,
+            unboosted_limit: if plan.route.favours_any { UNBOOSTED_CANDIDATES } else { 0 },
+        })?;
+        let mut ranked = rank(&plan, totals, &candidates.best);
+        if let Some(reranker) = &library.reranker {
+            rerank::rerank(snapshot, &**reranker, text, &mut ranked)?;
         }
-        let ranked = rank(&plan, totals, &candidates.best);
-        let mut results = fetch(snapshot, &ranked, if top_k == 0 { DEFAULT_TOP_K } else { top_k })?;
+        exact::promote(snapshot, &plan, &mut ranked)?;
+        let mut results = fetch(snapshot, &plan, &ranked, if top_k == 0 { DEFAULT_TOP_K } else { top_k })?;
         let matching = candidates.best.iter().filter(|candidate| !candidate.occurrences.is_empty());
         results.total += candidates.matches.saturating_sub(matching.count());
         Ok(results)
@@ -95,7 +99,7 @@ pub fn entities(library: &Library, filter: &Filter, top_k: usize) -> Result<Hits
         let opening = |id: &String| {
             Ok(Fetched {
                 content: snapshot.content(EntityKey::of(id).first_chunk())?,
-                passage: 0,
+                passages: vec![0],
                 score: 0.0,
             })
         };
@@ -131,7 +135,7 @@ fn embed(
 }
 
 /// Reads the first `limit` of `ranked` from the index. Those that tie go in order of entity and place.
-fn fetch(snapshot: &dyn Snapshot, ranked: &[Ranked], limit: usize) -> index::Result<Results> {
+fn fetch(snapshot: &dyn Snapshot, plan: &Plan, ranked: &[Ranked], limit: usize) -> index::Result<Results> {
     let mut results = Results { best: Vec::new(), total: ranked.len() };
     let mut pages = HashSet::new();
     for tied in ranked.chunk_by(|a, b| a.score == b.score) {
@@ -140,8 +144,8 @@ fn fetch(snapshot: &dyn Snapshot, ranked: &[Ranked], limit: usize) -> index::Res
         }
         let read = |it: &Ranked| {
             Ok::<_, IndexError>(Fetched {
-                content: snapshot.content(it.chunk)?,
-                passage: it.passage,
+                content: snapshot.content(it.candidate.id)?,
+                passages: passages_to_show(plan, it),
                 score: it.score,
             })
         };
@@ -180,26 +184,21 @@ fn run(
     hits.total_matches = results.total;
     hits.has_more = results.total > results.best.len();
     hits.hits = results.best.into_iter().map(|fetched| to_hit(library, fetched)).collect();
+    hits.truncated = hits.hits.iter().any(|hit| hit.truncated);
     hits.note = if results.total == 0 { explain(library, filter)? } else { None };
     hits.unread = library.unread_note();
     Ok(hits)
 }
 
-fn to_hit(library: &Library, Fetched { mut content, passage, score }: Fetched) -> Hit {
-    let passage = content.passages.swap_remove(passage);
-    let mut hit = Hit::default();
+fn to_hit(library: &Library, Fetched { content, passages, score }: Fetched) -> Hit {
+    let mut hit = show(&content.passages, &passages);
     hit.id = library.reader.hit_id(&content.entity);
     hit.score = (f64::from(score) * 1e6).round() / 1e6;
     hit.identifiers = library.reader.identifiers(&content.entity);
     hit.source = content.source;
     hit.path = join(&content.entity, &content.file);
-    hit.offset = passage.offset;
-    hit.line = passage.line;
-    hit.header_line = passage.header_line;
     hit.page = content.page;
-    hit.headings = passage.headings;
-    hit.snippet = passage.snippet;
-    hit.gaps = passage.gaps;
+    hit.page_label = content.page_label;
     hit
 }
 

@@ -2,7 +2,7 @@
 
 use crate::index::StopWords;
 use crate::language::Language;
-use crate::words::{Analyzer, Kind, Pair, Token, split_camel_case};
+use crate::words::{Analyzer, Kind, Pair, Token, identifier_parts, split_camel_case};
 
 /// Why, what, how many, how long, which, who, how and when.
 const CHINESE_QUESTION_WORDS: [&str; 13] =
@@ -21,6 +21,10 @@ pub struct Question {
     pub pairs: Vec<(Terms, [usize; 2])>,
     /// The words, and their other spellings in a file's name.
     pub names: Vec<Terms>,
+    /// The other spellings of the words, and their parts. None of these is among `words`.
+    pub variants: Vec<Terms>,
+    /// Part numbers, versions, addresses and the like. Each has one term.
+    pub identifiers: Vec<Terms>,
 }
 
 /// One text's tokens in each language. The text's own language is first.
@@ -29,6 +33,11 @@ struct Readings(Vec<Vec<Token>>);
 impl Terms {
     pub fn is_number(&self) -> bool {
         self.0.iter().all(|term| term.chars().all(char::is_numeric))
+    }
+
+    /// The words and numbers that an identifier is made of.
+    pub fn parts(&self) -> Vec<&str> {
+        self.0.iter().flat_map(|term| identifier_parts(term)).collect()
     }
 
     /// Whether it is one Chinese character.
@@ -57,7 +66,12 @@ impl Question {
                 [two[0], two[1]].map(|at| words.binary_search(&plain.word(at)).unwrap_or(0)),
             )
         };
+        let spellings = plain.places(Token::is_significant).into_iter().flat_map(|at| plain.variants(at));
+        let variants = spellings.chain(plain.words_of_kind(Kind::Joined));
+        let is_new = |variant: &Terms| !words.iter().any(|word| word.0.contains(&variant.0[0]));
         Self {
+            variants: sorted(variants.filter(is_new)),
+            identifiers: sorted(plain.words_of_kind(Kind::Identifier)),
             pairs: plain.places(Token::is_paired).windows(2).map(pair).collect(),
             names: sorted(plain.words().chain(split.words()).chain(joined.words_of_kind(Kind::Word))),
             words,
@@ -99,13 +113,17 @@ impl Readings {
         Terms(sorted(readings.map(|tokens| tokens[at].term.to_string())))
     }
 
+    fn variants(&self, at: usize) -> impl Iterator<Item = Terms> {
+        self.0.iter().flat_map(move |tokens| tokens[at].variants()).map(|term| Terms(vec![term.clone()]))
+    }
+
     fn words_of_kind(&self, kind: Kind) -> impl Iterator<Item = Terms> {
         self.places(|token| token.kind == kind).into_iter().map(|at| self.word(at))
     }
 
     /// Those that are worth searching for or, if none is, all.
     fn words(&self) -> impl Iterator<Item = Terms> {
-        let worthy = self.places(|token| !matches!(token.kind, Kind::Stop | Kind::Character));
+        let worthy = self.places(Token::is_significant);
         let places = if worthy.is_empty() { self.places(|_| true) } else { worthy };
         places.into_iter().map(|at| self.word(at))
     }

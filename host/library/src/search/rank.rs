@@ -4,7 +4,7 @@ use rustc_hash::FxHashSet;
 
 use super::bm25::saturated;
 use super::plan::{NAMES, PAIRS, Plan};
-use crate::index::{Candidate, ChunkId, Field, Occurrence, Totals};
+use crate::index::{Candidate, Field, Occurrence, Totals};
 
 /// The share of a word's or a pair's weight that goes by the whole chunk. The rest goes by the passage.
 const CHUNK: f32 = 0.5;
@@ -21,22 +21,23 @@ const MEANING: f32 = 0.5;
 const MEANING_OF_A_PAGE: f32 = 0.3;
 /// A passage with none of the query's words is a hit only from this cosine up.
 const LEAST_SIMILARITY: f32 = 0.3;
+/// How many passages of one page a hit may show.
+const MOST_SHOWN: usize = 4;
 
 /// A passage that can be a hit.
 #[derive(Clone, Copy, Debug)]
-pub struct Ranked {
-    pub chunk: ChunkId,
+pub struct Ranked<'a> {
+    pub candidate: &'a Candidate,
     /// Its place in the chunk.
     pub passage: usize,
     pub score: f32,
     /// The score before its document's boost.
     unboosted: f32,
     similarity: Option<f32>,
-    is_page: bool,
 }
 
 /// The best passage of each page, and each passage that has no page, best first.
-pub fn rank(plan: &Plan, totals: &Totals, candidates: &[Candidate]) -> Vec<Ranked> {
+pub fn rank<'a>(plan: &Plan, totals: &Totals, candidates: &'a [Candidate]) -> Vec<Ranked<'a>> {
     let is_text = |occurrence: &Occurrence| plan.clauses[occurrence.clause].field != Field::Names;
     let matched: FxHashSet<_> = candidates
         .iter()
@@ -54,23 +55,47 @@ pub fn rank(plan: &Plan, totals: &Totals, candidates: &[Candidate]) -> Vec<Ranke
         let best = (0..scores.len()).fold(0, |best, at| if scores[at] > scores[best] { at } else { best });
         let passages = if is_page { best..best + 1 } else { 0..scores.len() };
         ranked.extend(passages.map(|passage| Ranked {
-            chunk: candidate.id,
+            candidate,
             passage,
             score: 0.0,
             unboosted: scores[passage],
             similarity: candidate.similarities.get(if is_page { 0 } else { passage }).copied().flatten(),
-            is_page,
         }));
     }
-    let boost = |passage: &Ranked| plan.route.boosts.of(passage.chunk.entity);
+    let boost = |passage: &Ranked| plan.route.boosts.of(passage.candidate.id.entity);
     add_meaning(&mut ranked, boost);
     ranked.retain(|passage| passage.unboosted > 0.0);
     ranked.iter_mut().for_each(|passage| passage.score = passage.unboosted * boost(passage));
-    ranked.sort_by(|a, b| b.score.total_cmp(&a.score).then((a.chunk, a.passage).cmp(&(b.chunk, b.passage))));
+    sort(&mut ranked);
     if plan.route.favours_any {
         keep_clear_winner(plan, &mut ranked);
     }
     ranked
+}
+
+/// Best first, and in the same order on every engine.
+pub fn sort(ranked: &mut [Ranked]) {
+    let place = |hit: &Ranked| (hit.candidate.id, hit.passage);
+    ranked.sort_by(|a, b| b.score.total_cmp(&a.score).then(place(a).cmp(&place(b))));
+}
+
+/// The passages that a hit is best shown by: its own and, on a page, each other one that adds some of the query.
+pub fn passages_to_show(plan: &Plan, hit: &Ranked) -> Vec<usize> {
+    let candidate = hit.candidate;
+    let mut shown = vec![hit.passage];
+    let in_text = |clause: &usize| matches!(plan.clauses[*clause].field, Field::Words | Field::Pairs);
+    let mut lacking: Vec<usize> = (0..plan.clauses.len()).filter(in_text).collect();
+    while candidate.shape.is_page && shown.len() < MOST_SHOWN {
+        lacking.retain(|clause| !shown.iter().any(|passage| candidate.has(*clause, *passage)));
+        let gain = |passage: usize| {
+            let added = lacking.iter().filter(|clause| candidate.has(**clause, passage));
+            (passage, added.map(|clause| plan.clauses[*clause].weight).sum::<f32>())
+        };
+        let gains = (0..candidate.shape.lengths.len()).rev().map(gain).filter(|(_, gain)| *gain > 0.0);
+        let Some((best, _)) = gains.max_by(|a, b| a.1.total_cmp(&b.1)) else { break };
+        shown.push(best);
+    }
+    shown
 }
 
 fn is_extracted(candidate: &Candidate) -> bool {
@@ -126,11 +151,11 @@ fn chunk_factor(plan: &Plan, candidate: &Candidate) -> f32 {
 
 /// Rewards a passage's best run of the query's consecutive pairs, which is most likely the phrase itself.
 fn phrase_score(plan: &Plan, candidate: &Candidate, passage: usize) -> f32 {
-    let is_absent =
-        |&clause: &usize| candidate.occurrences.binary_search(&Occurrence { clause, passage }).is_err();
-    let weight = |run: &[usize]| run.iter().map(|clause| plan.clauses[*clause].weight / PAIRS).sum::<f32>();
+    let is_absent = |clause: &Option<usize>| !clause.is_some_and(|clause| candidate.has(clause, passage));
+    let weight =
+        |run: &[Option<usize>]| run.iter().flatten().map(|clause| plan.clauses[*clause].weight / PAIRS).sum::<f32>();
     // Three words in a row are often a fixed term. From four on, they are a quotation.
-    let value = |run: &[usize]| match run.len() {
+    let value = |run: &[Option<usize>]| match run.len() {
         0 | 1 => 0.0,
         2 => 0.25 * weight(run),
         _ => weight(run),
@@ -151,7 +176,7 @@ fn add_meaning(ranked: &mut [Ranked], boost: impl Fn(&Ranked) -> f32) {
         if let Some(similarity) = passage.similarity
             && (passage.unboosted > 0.0 || similarity >= LEAST_SIMILARITY)
         {
-            let share = if passage.is_page { MEANING_OF_A_PAGE } else { MEANING };
+            let share = if passage.candidate.shape.is_page { MEANING_OF_A_PAGE } else { MEANING };
             passage.unboosted += share * (scale * similarity.max(0.0) - passage.unboosted);
         }
     }
@@ -162,7 +187,7 @@ fn add_meaning(ranked: &mut [Ranked], boost: impl Fn(&Ranked) -> f32) {
 fn keep_clear_winner(plan: &Plan, ranked: &mut [Ranked]) {
     let by_unboosted = |a: &usize, b: &usize| ranked[*b].unboosted.total_cmp(&ranked[*a].unboosted);
     let Some(winner) = (0..ranked.len()).min_by(by_unboosted) else { return };
-    let favoured = ranked[0].unboosted + plan.route.name_score(ranked[0].chunk.entity);
+    let favoured = ranked[0].unboosted + plan.route.name_score(ranked[0].candidate.id.entity);
     let place = match ranked[winner].unboosted / favoured {
         2.0.. => 0,
         1.25.. => 2,
@@ -183,7 +208,7 @@ mod tests {
     fn plan() -> Plan {
         let fields = [Field::Words, Field::Words, Field::Pairs, Field::Pairs, Field::Pairs];
         let clauses = fields.map(|field| Clause { field, terms: Vec::new(), weight: 1.0 }).into();
-        Plan { clauses, phrase: vec![2, 3, 4], ..Plan::default() }
+        Plan { clauses, phrase: vec![Some(2), Some(3), Some(4)], ..Plan::default() }
     }
 
     /// A page of two passages. Each occurrence is a clause and a passage.
@@ -207,7 +232,7 @@ mod tests {
     #[track_caller]
     fn check(plan: &Plan, candidates: &[Candidate], expected: &[(u64, usize)]) {
         let ranked = rank(plan, &Totals::default(), candidates);
-        assert_eq!(Vec::from_iter(ranked.iter().map(|it| (it.chunk.entity.0, it.passage))), expected);
+        assert_eq!(Vec::from_iter(ranked.iter().map(|it| (it.candidate.id.entity.0, it.passage))), expected);
     }
 
     #[test]

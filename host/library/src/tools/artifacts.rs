@@ -20,7 +20,7 @@ use crate::{Error, Library};
 /// How many characters a read returns unless told otherwise.
 const DEFAULT_LIMIT: usize = 4000;
 /// A whole page is worth more than the default: a table cut in two is easily misread.
-const PAGE_LIMIT: usize = 12_000;
+const PAGE_LIMIT: usize = 20_000;
 /// How many characters of JSON one listing of entities may take, so that it fits the default budget whole.
 const LISTING_CHARS: usize = 3400;
 

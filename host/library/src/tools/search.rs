@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
-use reigner_core::search::SEARCH_TOOL;
+use reigner_core::search::{OPENINGS_TOOL, SEARCH_TOOL};
 use reigner_core::tool::{Tool, ToolSpec, arguments};
 use reigner_core::{Failure, Object};
 use serde::Deserialize;
@@ -12,16 +12,16 @@ use serde_json::{Value, json};
 use super::{parameters, tool};
 use crate::Library;
 use crate::index::Filter;
-use crate::passages::{LONGEST, LONGEST_LEAD};
+use crate::passages::ROOM;
 use crate::search::{self, DEFAULT_TOP_K};
 
 const MAX_TOP_K: usize = 20;
-/// Five of the longest snippets, each with room for its other fields and for JSON's escapes.
-const BUDGET: usize = DEFAULT_TOP_K * (LONGEST + 2 * LONGEST_LEAD + 900);
+/// Five of the longest snippets, each with room for its leads, its other fields and JSON's escapes.
+const BUDGET: usize = DEFAULT_TOP_K * (ROOM + 2500);
 
 pub fn tools(library: &Library) -> Vec<Arc<dyn Tool>> {
     let keys = library.reader.schema.entity_path.keys().join(", ");
-    let query = json!({ "type": "string", "description": "Plain words. There are no operators." });
+    let query = json!({ "type": "string", "description": "Plain words. Put a phrase in double quotes to have exact matches first. There are no operators." });
     let top_k =
         json!({ "type": "integer", "default": DEFAULT_TOP_K, "description": "How many hits, at most 20." });
     let filters = json!({
@@ -41,12 +41,12 @@ pub fn tools(library: &Library) -> Vec<Arc<dyn Tool>> {
         "Finds the passages that best match some words, in all documents. Start here. Use the words that the \
          document itself would use, and add its name, subject or year to favour it. If the hits miss, try other \
          words. Cite a hit by its `path`, and read around it with read_artifact_file and its `page` or `offset`. \
-         In a snippet, a line of only … marks text left out.",
+         In a snippet, a line of only … marks text left out. A table is whole unless its hit is `truncated`.",
         json!({ "query": query, "filters": filters, "top_k": top_k }),
         &["query"],
     );
     let filtered = spec(
-        "filtered_search",
+        OPENINGS_TOOL,
         "Shows the opening passage of each document whose identifiers match, in order of id and unranked. \
          To look for words in those documents, give the same filters to bm25_search.",
         json!({ "filters": filters, "top_k": top_k }),

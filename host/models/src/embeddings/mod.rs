@@ -1,4 +1,4 @@
-//! The models of a hybrid search: one that runs here, or an endpoint.
+//! The models of a hybrid search: embeddings, made here or at an endpoint, and a reranker that runs here.
 
 #[cfg(feature = "local-embeddings")]
 mod local;
@@ -6,28 +6,50 @@ mod remote;
 
 use std::sync::Arc;
 
-use reigner_core::config::{ConfigError, Embeddings};
-use reigner_core::embed::Embedder;
+use reigner_core::config::{ConfigError, Search};
+use reigner_core::embed::{Embedder, Reranker};
 use reigner_core::env::Env;
 use reqwest::blocking::RequestBuilder;
 
 use crate::Options;
 use crate::remote::{ApiError, RequestError, retry};
 
-/// Nothing is downloaded, loaded or sent until it is used.
-pub fn embedder(config: &Embeddings, env: &Env, options: &Options) -> Result<Arc<dyn Embedder>, ConfigError> {
-    Ok(match config.base_url {
-        Some(_) => Arc::new(remote::Remote::new(config, env, options)),
+/// The embedding model of `search`, if it has one. Nothing is downloaded, loaded or sent until it is used.
+pub fn embedder(search: &Search, env: &Env, options: &Options) -> Result<Option<Arc<dyn Embedder>>, ConfigError> {
+    let Some(config) = search.embedding_model() else { return Ok(None) };
+    Ok(Some(match config.base_url {
+        Some(_) => Arc::new(remote::Remote::new(&config, env, options)),
         #[cfg(feature = "local-embeddings")]
-        None => Arc::new(local::Local::new(&config.model, env, &options.project_root)?),
-        #[cfg(not(feature = "local-embeddings"))]
         None => {
-            return Err(ConfigError::new(
-                "this is the quick build of reigner, which cannot run an embedding model. Install the full one with \
-                 `cargo install --locked --path host/cli`, or set tools.search.embeddings.base_url",
-            ));
+            let mut model = local::Local::new(&config.model, env, &options.project_root)?;
+            // Beside a reranker, the vectors of pages take long to make and find nothing more.
+            model.embeds_pages = !search.has_default_models();
+            Arc::new(model)
         }
-    })
+        #[cfg(not(feature = "local-embeddings"))]
+        None => return Err(needs_full_build("an embedding model", "set tools.search.embeddings.base_url")),
+    }))
+}
+
+/// The reranker of `search`, if it has one. Nothing is downloaded or loaded until it is used.
+#[cfg(feature = "local-embeddings")]
+pub fn reranker(search: &Search, env: &Env, options: &Options) -> Result<Option<Arc<dyn Reranker>>, ConfigError> {
+    let Some(config) = search.reranking_model() else { return Ok(None) };
+    Ok(Some(Arc::new(local::CrossEncoder::new(&config.model, env, &options.project_root)?)))
+}
+
+/// Fails if `search` has a reranker.
+#[cfg(not(feature = "local-embeddings"))]
+pub fn reranker(search: &Search, _: &Env, _: &Options) -> Result<Option<Arc<dyn Reranker>>, ConfigError> {
+    search.reranking_model().map_or(Ok(None), |_| Err(needs_full_build("a reranker", "remove tools.search.reranker")))
+}
+
+#[cfg(not(feature = "local-embeddings"))]
+fn needs_full_build(model: &str, otherwise: &str) -> ConfigError {
+    ConfigError::new(format!(
+        "this is the quick build of reigner, which cannot run {model}. Install the full one with \
+         `cargo install --locked --path host/cli`, or {otherwise}"
+    ))
 }
 
 /// Runs `work` on a thread of its own, because a blocking HTTP client cannot run on one of tokio's.

@@ -3,8 +3,12 @@
 use candle_core::{DType, Device, Module, Result, Tensor};
 use candle_nn::{LayerNorm, VarBuilder, layer_norm};
 use serde::Deserialize;
+use tokenizers::Encoding;
 
 use super::kernels::{each_row, gelu, softmax};
+
+/// A vocabulary of one language has about 30,000 tokens, and one of many over 100,000.
+const MULTILINGUAL_VOCABULARY: usize = 100_000;
 
 /// The part of a model's `config.json` that matters here.
 #[derive(Deserialize)]
@@ -40,12 +44,20 @@ pub enum Pooling {
 
 pub struct Bert {
     words: Tensor,
-    /// Each has the first segment's embedding added already, because every text is a single segment.
     positions: Tensor,
+    /// Tells a query from the text that it is paired with.
+    segments: Tensor,
     norm: LayerNorm,
     layers: Vec<Layer>,
     heads: usize,
     pooling: Pooling,
+}
+
+/// BERT with a head that gives a pair of texts one number.
+pub struct Classifier {
+    pub bert: Bert,
+    pooler: Linear,
+    output: Linear,
 }
 
 struct Layer {
@@ -84,6 +96,23 @@ fn sum(a: &Tensor, b: &Tensor) -> Result<Tensor> {
     Tensor::from_vec(values, a.shape(), &Device::Cpu)
 }
 
+impl Classifier {
+    pub fn load(config: &Config, safetensors: &[u8]) -> Result<Self> {
+        let width = config.hidden_size;
+        let weights = VarBuilder::from_slice_safetensors(safetensors, DType::F32, &Device::Cpu)?;
+        Ok(Self {
+            output: linear(width, 1, weights.pp("classifier"))?,
+            pooler: linear(width, width, weights.pp("bert.pooler.dense"))?,
+            bert: Bert::load(config, Pooling::First, safetensors)?,
+        })
+    }
+
+    pub fn score(&self, pairs: &[Encoding]) -> Result<Vec<f32>> {
+        let pooled = self.pooler.forward(&Tensor::new(self.bert.embed(pairs)?, &Device::Cpu)?, f32::tanh)?;
+        self.output.forward(&pooled, |x| x)?.flatten_all()?.to_vec1()
+    }
+}
+
 impl Bert {
     pub fn load(config: &Config, pooling: Pooling, safetensors: &[u8]) -> Result<Self> {
         let Config { hidden_size: width, intermediate_size: wide, num_attention_heads: heads, .. } = *config;
@@ -109,10 +138,10 @@ impl Bert {
         let table = |name: &str, rows: usize| {
             weights.get((rows, width), &format!("embeddings.{name}_embeddings.weight"))
         };
-        let segment = table("token_type", config.type_vocab_size)?.get(0)?;
         Ok(Self {
             words: table("word", config.vocab_size)?,
-            positions: table("position", config.max_position_embeddings)?.broadcast_add(&segment)?,
+            positions: table("position", config.max_position_embeddings)?,
+            segments: table("token_type", config.type_vocab_size)?,
             norm: norm(&weights.pp("embeddings"))?,
             layers: (0..config.num_hidden_layers).map(layer).collect::<Result<_>>()?,
             heads,
@@ -120,17 +149,19 @@ impl Bert {
         })
     }
 
-    pub fn vocabulary_size(&self) -> usize {
-        self.words.dims()[0]
+    pub fn is_multilingual(&self) -> bool {
+        self.words.dims()[0] > MULTILINGUAL_VOCABULARY
     }
 
     /// One vector for each text, which is given as its tokens.
-    pub fn embed(&self, texts: &[Vec<u32>]) -> Result<Vec<Vec<f32>>> {
-        let positions: Vec<u32> = texts.iter().flat_map(|text| 0..text.len() as u32).collect();
-        let pick = |table: &Tensor, rows: Vec<u32>| table.index_select(&Tensor::new(rows, &Device::Cpu)?, 0);
-        let mut state = self
-            .norm
-            .forward(&sum(&pick(&self.words, texts.concat())?, &pick(&self.positions, positions)?)?)?;
+    pub fn embed(&self, texts: &[Encoding]) -> Result<Vec<Vec<f32>>> {
+        let pick = |table: &Tensor, rows: fn(&Encoding) -> Vec<u32>| {
+            table.index_select(&Tensor::new(Vec::from_iter(texts.iter().flat_map(rows)), &Device::Cpu)?, 0)
+        };
+        let words = pick(&self.words, |text| text.get_ids().to_vec())?;
+        let positions = pick(&self.positions, |text| (0..text.len() as u32).collect())?;
+        let segments = pick(&self.segments, |text| text.get_type_ids().to_vec())?;
+        let mut state = self.norm.forward(&sum(&words, &sum(&positions, &segments)?)?)?;
         let ends =
             texts.iter().scan(0, |end, text| Some((std::mem::replace(end, *end + text.len()), text.len())));
         let spans: Vec<(usize, usize)> = ends.collect();

@@ -24,6 +24,13 @@ const REQUIRED: [&str; 3] = [CONFIG, TOKENIZER, WEIGHTS];
 /// The cache keeps this in place of a file that the model does not have, so the hub is asked only once.
 const ABSENT: &[u8] = b"null";
 
+/// What a model is for.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Kind {
+    Embedder,
+    Reranker,
+}
+
 pub struct Files {
     folder: PathBuf,
     /// The model's name on the hub and the variables to download it with, if `folder` is reigner's to fill.
@@ -31,22 +38,27 @@ pub struct Files {
 }
 
 impl Files {
-    pub fn find(model: &str, env: &Env, root: &Path) -> Result<Self, ConfigError> {
+    pub fn find(model: &str, kind: Kind, env: &Env, root: &Path) -> Result<Self, ConfigError> {
         let own = resolve_path(root, Path::new(model));
         if own.is_dir() {
             return Ok(Self { folder: own, download: None });
         }
         if !hub::is_name(model) {
+            let (key, advice) = match kind {
+                Kind::Embedder => {
+                    ("embeddings", "sentence-transformers/all-MiniLM-L6-v2. For a model at an endpoint, add `base_url`")
+                }
+                Kind::Reranker => ("reranker", "cross-encoder/ms-marco-MiniLM-L6-v2"),
+            };
             return Err(ConfigError::new(format!(
-                "tools.search.embeddings.model: `{model}` is neither a folder nor a name on Hugging Face, such as \
-                 sentence-transformers/all-MiniLM-L6-v2. For a model at an endpoint, add `base_url`"
+                "tools.search.{key}.model: `{model}` is neither a folder nor a name on Hugging Face, such as {advice}"
             )));
         }
         let cached = cache_dir()?.join("models").join(model);
         let has_model = |folder: &Path| REQUIRED.iter().all(|file| folder.join(file).is_file());
         // A program other than sentence-transformers fetches the weights without the files that say how to pool.
         let is_whole =
-            |folder: &PathBuf| has_model(folder) && (folder.join(MODULES).is_file() || hub::is_offline());
+            |folder: &PathBuf| has_model(folder) && (kind == Kind::Reranker || folder.join(MODULES).is_file() || hub::is_offline());
         Ok(match hub::snapshot(model).filter(|folder| is_whole(folder) && !has_model(&cached)) {
             Some(folder) => Self { folder, download: None },
             None => Self { folder: cached, download: Some((model.to_owned(), env.clone())) },

@@ -4,6 +4,7 @@ mod bert;
 mod files;
 mod hub;
 mod kernels;
+mod reranker;
 mod settings;
 
 use std::path::Path;
@@ -16,11 +17,9 @@ use reigner_core::env::Env;
 use tokenizers::{Tokenizer, TruncationParams};
 
 use self::bert::{Bert, Config};
-use self::files::{CONFIG, Files, TOKENIZER, WEIGHTS};
+use self::files::{CONFIG, Files, Kind, TOKENIZER, WEIGHTS};
+pub use self::reranker::CrossEncoder;
 use self::settings::Settings;
-
-/// A vocabulary of one language has about 30,000 tokens, and one of many over 100,000.
-const MULTILINGUAL_VOCABULARY: usize = 100_000;
 
 /// How many texts one thread takes at a time. Fewer would repeat the set-up of each matrix product too often, and
 /// more would not fit the processor's cache.
@@ -29,6 +28,7 @@ const BATCH: usize = 4;
 pub struct Local {
     name: String,
     files: Files,
+    pub embeds_pages: bool,
     loaded: OnceLock<Result<Loaded, String>>,
 }
 
@@ -40,7 +40,8 @@ struct Loaded {
 
 impl Local {
     pub fn new(name: &str, env: &Env, root: &Path) -> Result<Self, ConfigError> {
-        Ok(Self { name: name.to_owned(), files: Files::find(name, env, root)?, loaded: OnceLock::new() })
+        let files = Files::find(name, Kind::Embedder, env, root)?;
+        Ok(Self { name: name.to_owned(), files, embeds_pages: true, loaded: OnceLock::new() })
     }
 
     fn model(&self) -> Result<&Loaded, String> {
@@ -58,12 +59,18 @@ impl Local {
         let settings = Settings::read(&self.name, &self.files)?;
         let max_length =
             settings.input.max_seq_length.unwrap_or(usize::MAX).min(config.max_position_embeddings);
-        let mut tokenizer = self.files.read(TOKENIZER, |bytes| Tokenizer::from_bytes(bytes))?;
-        let truncation = TruncationParams { max_length, ..TruncationParams::default() };
-        tokenizer.with_padding(None).with_truncation(Some(truncation)).map_err(|error| error.to_string())?;
+        let tokenizer = read_tokenizer(&self.files, max_length)?;
         let bert = self.files.read(WEIGHTS, |bytes| Bert::load(&config, settings.pooling, bytes))?;
         Ok(Loaded { tokenizer, bert, settings })
     }
+}
+
+/// The model's tokenizer, which pads nothing and keeps at most `max_length` tokens.
+fn read_tokenizer(files: &Files, max_length: usize) -> Result<Tokenizer, String> {
+    let mut tokenizer = files.read(TOKENIZER, |bytes| Tokenizer::from_bytes(bytes))?;
+    let truncation = TruncationParams { max_length, ..TruncationParams::default() };
+    tokenizer.with_padding(None).with_truncation(Some(truncation)).map_err(|error| error.to_string())?;
+    Ok(tokenizer)
 }
 
 impl Embedder for Local {
@@ -75,8 +82,12 @@ impl Embedder for Local {
         format!("{} {}", self.name, self.files.version())
     }
 
+    fn embeds_pages(&self) -> bool {
+        self.embeds_pages
+    }
+
     fn is_multilingual(&self) -> Result<bool, String> {
-        Ok(self.model()?.bert.vocabulary_size() > MULTILINGUAL_VOCABULARY)
+        Ok(self.model()?.bert.is_multilingual())
     }
 
     fn embed(&self, texts: &[String], purpose: Purpose) -> Result<Vec<Vec<f32>>, String> {
@@ -88,7 +99,7 @@ impl Embedder for Local {
         let tokens = |text: &String| {
             let text = format!("{prompt}{text}");
             let text = if settings.input.do_lower_case { text.to_lowercase() } else { text };
-            Ok(tokenizer.encode_fast(text, true)?.get_ids().to_vec())
+            tokenizer.encode_fast(text, true)
         };
         let embed = |texts: &[String]| {
             Ok(bert.embed(&texts.iter().map(tokens).collect::<tokenizers::Result<Vec<_>>>()?)?)
