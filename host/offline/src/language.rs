@@ -118,6 +118,7 @@ pub const RELATED_WORDS: &[&str] = &[
     "long length",
     "wide width",
     "fast speed",
+    "fly flew flown flight",
     "build built",
     "write wrote written author",
     "win won winner",
@@ -140,6 +141,32 @@ pub const BOUND_WORDS: &str = "limit maximum minimum max cap deadline duration p
 
 /// A sum of money answers these, even with none of them beside it.
 pub const PRICE_WORDS: &str = "cost price fee charge expensive";
+
+/// Words that only link the others of a label.
+pub const LINKING_WORDS: &str = "a an and as at by for from in of on or s the to with";
+
+/// Function words that make a label another label.
+pub const QUALIFIERS: &str = "other before after per";
+
+/// Words that say that a figure is of the whole.
+pub const WHOLE_WORDS: &str = "total overall combined consolidated";
+
+/// Words that say that a figure is of one part of an organisation.
+pub const PART_WORDS: &str = "segment subsidiary division affiliate branch department region venture parent";
+
+/// The word before one of these is part of a firm's name.
+pub const LEGAL_FORMS: &str = "ltd limited llc llp lp inc plc gmbh ag bv nv sa sarl pty";
+
+/// Words that say which year is meant, and no more.
+pub const PERIOD_WORDS: &str = "fy fiscal year years end ended ending";
+
+/// Words of a column's heading that say how it is counted or dated, and not what of.
+pub const HEADING_WORDS: &str = "amount amounts value dollars euros thousands millions billions twelve months weeks \
+    january february march april may june july august september october november december \
+    jan feb mar apr jun jul aug sep sept oct nov dec";
+
+/// Words of a column's heading that make it less than a year.
+pub const SHORTER_PERIODS: &str = "quarter quarters q half h three six nine";
 
 /// Quantities that are written without digits.
 pub const FIGURE_WORDS: &str = "no none zero one two three four five six seven eight nine ten eleven twelve fifteen \

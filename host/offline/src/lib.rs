@@ -1,33 +1,38 @@
-//! A provider with no model behind it: it searches, cites the sentences that match best, and shows them. Internal.
+//! A provider with no model behind it: it searches, cites the cell or the sentences that match best, and shows them. Internal.
 //!
 //! It keeps no state. Each turn is worked out from the calls and results since the last question.
 
+mod answer;
+mod clauses;
+mod excerpt;
 mod language;
+mod lookup;
 mod nearness;
 mod passage;
 mod prose;
 mod question;
 mod rank;
 mod round;
+mod tables;
 #[cfg(test)]
 mod tests;
 mod words;
 
 use async_trait::async_trait;
-use reigner_core::Object;
 use reigner_core::model::{Model, ModelError, Reply, Request, StopReason, TextSink, ToolCall, Turn, Usage};
-use reigner_core::search::{Hit, SEARCH_TOOL};
+use reigner_core::search::{Hit, OPENINGS_TOOL, SEARCH_TOOL};
 use reigner_core::tool::CITE_TOOL;
 use serde_json::{Value, json};
 
-use self::passage::Excerpt;
-use self::question::Question;
-use self::rank::Quote;
+use self::answer::Finding;
+use self::lookup::{Lookup, look_up};
+use self::question::{Kind, Question};
 use self::round::Round;
 
 const HITS: u32 = 10;
+/// How many documents have their opening read, to see whose they are.
+const MOST_OPENINGS: usize = 3;
 
-const OPENING: &str = "No model is in use. These quotes from the documents match the question best:";
 const NO_SEARCH: &str = "The answer was not found, because the offline answerer needs the `bm25_search` tool and \
     this project has none. Add `tools.search` to reigner.yaml and run `reigner ingest`, or choose a model with --model.";
 const ONLY_CODE: &str = "The answer was not found, because exploring code takes a model. Choose one with --model, or \
@@ -38,6 +43,8 @@ const NO_LIBRARY: &str = "The answer was not found, because the library is empty
     and run `reigner ingest`.";
 const NO_MATCH: &str = "The answer was not found in the documents. With no model, only words are matched, so try \
     the words that the documents would use, or choose a model with --model.";
+const NO_SINGLE_CELL: &str = "The answer was not found, because several cells fit the question and they differ. \
+    Name the document, the table or the column too, or choose a model with --model.";
 const NO_CITATION: &str = "A quote that could be checked was not found. Try `reigner search` to see the passages \
     that match.";
 
@@ -47,7 +54,7 @@ pub struct Offline {
 }
 
 enum Step {
-    Call(&'static str, Vec<Value>),
+    Call(Vec<(&'static str, Value)>),
     Say(String),
 }
 
@@ -69,9 +76,9 @@ impl Model for Offline {
                 on_text(&text);
                 (Turn { text, ..Turn::default() }, StopReason::EndTurn)
             }
-            Step::Call(name, all) => {
+            Step::Call(all) => {
                 let id = |at| format!("offline_{}_{at}", request.messages.len());
-                let calls = all.into_iter().enumerate().map(|(at, args)| ToolCall {
+                let calls = all.into_iter().enumerate().map(|(at, (name, args))| ToolCall {
                     id: id(at),
                     name: name.into(),
                     args,
@@ -88,99 +95,81 @@ impl Model for Offline {
 }
 
 impl Offline {
-    /// A round is at most two searches, one turn of citations and the answer.
+    /// A round is at most two turns of searches, one of citations and the answer.
     fn next_step(&self, request: &Request<'_>) -> Step {
         let say = |text: &str| Step::Say(text.to_owned());
-        let search = |query: &str| Step::Call(SEARCH_TOOL, vec![json!({"query": query, "top_k": HITS})]);
         let has = |name: &str| request.tools.iter().any(|tool| tool.name == name);
         let round = Round::last_of(request.messages);
         let question = Question::parse(round.question);
-        let quotes = rank::choose(&question, &round.hits);
         let may_call = !request.forbid_tools;
-        let has_synonyms = question.terms.iter().any(|term| !term.related.is_empty() && term.weight >= 1.0);
+        let found = find(&question, &round.hits, &round.openings);
 
         if round.has_cited {
-            Step::Say(answer(&quotes, &round))
+            let answer = found.ok().and_then(|finding| finding.answer(|citation| round.number_of(citation)));
+            return Step::Say(answer.unwrap_or_else(|| NO_CITATION.to_owned()));
         } else if !has(SEARCH_TOOL) {
-            say(if self.has_repos { ONLY_CODE } else { NO_SEARCH })
+            return say(if self.has_repos { ONLY_CODE } else { NO_SEARCH });
         } else if question.terms.is_empty() {
-            say(NO_MATCH)
-        } else if !may_call && (round.searches == 0 || !quotes.is_empty()) {
-            say(NO_TURNS)
-        } else if round.searches == 0 {
-            search(&question.text)
-        } else if !quotes.is_empty() {
-            if has(CITE_TOOL) { Step::Call(CITE_TOOL, citations(&quotes)) } else { say(NO_CITATION) }
-        } else if let Some(error) = round.failure {
-            // As code, so that a number in the error is not taken for a claim.
-            let error = error.replace(['`', '\n'], " ");
-            Step::Say(format!("The answer was not found, because the search failed: `{error}`"))
-        } else if round.library_is_empty {
-            say(NO_LIBRARY)
-        } else if round.searches == 1 && has_synonyms && may_call {
-            search(&question.reworded())
-        } else {
-            say(NO_MATCH)
+            return say(NO_MATCH);
+        } else if !may_call && (round.search_turns == 0 || found.is_ok()) {
+            return say(NO_TURNS);
+        } else if round.search_turns == 0 {
+            return Step::Call(vec![search(&question.text)]);
+        }
+        // A sentence is only the second-best answer to a look-up.
+        let is_settled = found.as_ref().is_ok_and(|it| matches!(it, Finding::Cell(_)) || !question.is_lookup);
+        if !is_settled && round.search_turns == 1 && may_call && round.failure.is_none() && !round.library_is_empty {
+            let mut calls = second_searches(&question, &round.hits);
+            calls.retain(|(tool, _)| has(tool));
+            if !calls.is_empty() {
+                return Step::Call(calls);
+            }
+        }
+        match (found, round.failure) {
+            (Ok(_), _) if !has(CITE_TOOL) => say(NO_CITATION),
+            (Ok(finding), _) => Step::Call(finding.citations().into_iter().map(|args| (CITE_TOOL, args)).collect()),
+            (Err(_), Some(error)) => {
+                // As code, so that a number in the error is not taken for a claim.
+                let error = error.replace(['`', '\n'], " ");
+                Step::Say(format!("The answer was not found, because the search failed: `{error}`"))
+            }
+            (Err(_), None) if round.library_is_empty => say(NO_LIBRARY),
+            (Err(reason), None) => say(reason),
         }
     }
 }
 
-/// A paragraph of the answer: a text to cite, and the words that introduce it.
-struct Paragraph<'a> {
-    introduction: &'static str,
-    hit: &'a Hit,
-    excerpt: &'a Excerpt,
-}
-
-impl<'a> Paragraph<'a> {
-    fn of(quote: &'a Quote<'_>) -> Self {
-        Self { introduction: "> ", hit: quote.hit, excerpt: &quote.excerpt }
-    }
-
-    /// The arguments that cite it. With its line, words that a document repeats are cited where they were found.
-    fn citation(&self) -> Value {
-        let Excerpt { text, line } = self.excerpt;
-        // A table's header may be on the page before its row.
-        let page = self.hit.page.filter(|_| line.is_none_or(|line| line >= self.hit.line));
-        let mut locator = Object::new();
-        locator.extend(page.map(|page| ("page".to_owned(), page.into())));
-        locator.extend(line.map(|line| ("line".to_owned(), line.into())));
-        json!({"source": self.hit.path, "locator": locator, "value": text, "quote": text})
-    }
-}
-
-/// In reading order: each quote, and after a table's last row the header that its rows are read by.
-fn paragraphs<'a>(quotes: &'a [Quote<'_>]) -> Vec<Paragraph<'a>> {
-    let mut paragraphs = Vec::new();
-    for table in quotes.chunk_by(|one, next| one.hit.path == next.hit.path && one.header == next.header) {
-        paragraphs.extend(table.iter().map(Paragraph::of));
-        let Quote { hit, header, .. } = &table[0];
-        let introduction = "The table's columns are: ";
-        paragraphs.extend(header.as_ref().map(|excerpt| Paragraph { introduction, hit, excerpt }));
-    }
-    paragraphs
-}
-
-/// The host numbers the citations in this order.
-fn citations(quotes: &[Quote<'_>]) -> Vec<Value> {
-    let mut citations = Vec::new();
-    for citation in paragraphs(quotes).iter().map(Paragraph::citation) {
-        if !citations.contains(&citation) {
-            citations.push(citation);
+/// What answers `question` in `hits`, or else the answer that says why nothing does.
+fn find<'a>(question: &Question, hits: &'a [Hit], openings: &[Hit]) -> Result<Finding<'a>, &'static str> {
+    match look_up(question, hits, openings) {
+        Lookup::Found(cell) => Ok(Finding::Cell(cell)),
+        Lookup::Ambiguous if question.is_lookup => Err(NO_SINGLE_CELL),
+        Lookup::Ambiguous | Lookup::Nothing => {
+            Some(rank::choose(question, hits)).filter(|quotes| !quotes.is_empty()).map(Finding::Quotes).ok_or(NO_MATCH)
         }
     }
-    citations
 }
 
-fn answer(quotes: &[Quote<'_>], round: &Round<'_>) -> String {
-    let number = |paragraph: &Paragraph<'_>| round.number_of(&paragraph.citation());
-    let accepted: Vec<_> =
-        quotes.iter().filter(|quote| number(&Paragraph::of(quote)).is_some()).cloned().collect();
-    if accepted.is_empty() {
-        return NO_CITATION.to_owned();
+fn search(query: &str) -> (&'static str, Value) {
+    (SEARCH_TOOL, json!({"query": query, "top_k": HITS}))
+}
+
+/// The calls that could find what the first search did not.
+fn second_searches(question: &Question, hits: &[Hit]) -> Vec<(&'static str, Value)> {
+    let mut calls = Vec::new();
+    if question.terms.iter().any(|term| !term.related.is_empty() && term.weight >= 1.0) {
+        calls.push(search(&question.reworded()));
     }
-    let marked = |paragraph: &Paragraph<'_>| {
-        Some(format!("\n\n{}{} [{}]", paragraph.introduction, paragraph.excerpt.text, number(paragraph)?))
-    };
-    OPENING.to_owned() + &paragraphs(&accepted).iter().filter_map(marked).collect::<String>()
+    // A table seldom says whose it is, and a file's name may not. The start of its document does.
+    if question.terms.iter().any(|term| term.kind == Kind::Name && !question.is_year(term)) {
+        let mut openings = Vec::new();
+        for hit in hits.iter().filter(|hit| !hit.tables.is_empty()) {
+            let call = (OPENINGS_TOOL, json!({"filters": hit.identifiers}));
+            if openings.len() < MOST_OPENINGS && !openings.contains(&call) {
+                openings.push(call);
+            }
+        }
+        calls.extend(openings);
+    }
+    calls
 }

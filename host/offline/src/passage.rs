@@ -1,17 +1,15 @@
 //! Cuts a search hit into the sentences and table rows that could be quoted.
 
+use std::ops::Range;
+
 use reigner_core::search::Hit;
 use reigner_core::tool::CUT_MARK;
 
+use super::clauses::{Numbering, split_number};
+use super::excerpt::{Excerpt, in_force};
 use super::prose::{self, Line};
-
-/// Some of a document's words, with runs of white space closed up.
-#[derive(Clone, Debug, PartialEq)]
-pub struct Excerpt {
-    pub text: String,
-    /// The artifact's line on which they start, if that is known.
-    pub line: Option<usize>,
-}
+use super::tables::ShownTable;
+use super::words::is_year;
 
 /// A sentence or a row.
 #[derive(Debug, PartialEq)]
@@ -20,10 +18,28 @@ pub struct Unit {
     /// The headings above it, a question that it answers, and the line that introduces its list.
     pub labels: String,
     /// For a row, the header of its table.
-    pub header: Option<Excerpt>,
-    pub is_row: bool,
+    pub header: Vec<Excerpt>,
+    pub kind: UnitKind,
     /// Units of one paragraph have the same number.
     pub paragraph: usize,
+    pub clause: Numbering,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum UnitKind {
+    Sentence,
+    /// A sentence that ends in a colon. It is no answer by itself.
+    LeadIn,
+    /// Of one of the hit's tables.
+    TableRow,
+    /// A line of plain text that ends in columns of figures.
+    PrintedRow,
+}
+
+impl Unit {
+    pub fn is_row(&self) -> bool {
+        matches!(self.kind, UnitKind::TableRow | UnitKind::PrintedRow)
+    }
 }
 
 /// The raw file's name and folder, which say what a document is about.
@@ -32,36 +48,42 @@ pub fn file_name(hit: &Hit) -> String {
     stem.rsplit(['/', '\\']).take(2).collect::<Vec<_>>().join(" ")
 }
 
+/// The parts of a hit that are only there to read it by.
+pub fn leads(hit: &Hit) -> String {
+    let leads = hit.placed_parts().unwrap_or_default().into_iter().filter(|(part, _)| part.lead);
+    Vec::from_iter(leads.map(|(_, place)| &hit.snippet[place])).join("\n")
+}
+
 pub fn units(hit: &Hit) -> Vec<Unit> {
-    let (lead, passage) = hit.parts();
-    let mut reader = Reader {
-        first_line: (hit.line > 0).then_some(hit.line),
-        header: header_before(hit, lead),
-        headings: hit.headings.clone(),
-        ..Reader::default()
-    };
-    let uncut = passage.strip_suffix(CUT_MARK);
-    reader.read(uncut.unwrap_or(passage));
+    let mut reader = Reader { headings: hit.headings.clone(), ..Reader::default() };
+    let text = hit.snippet.strip_suffix(CUT_MARK).unwrap_or(&hit.snippet);
+    match hit.placed_parts() {
+        Some(parts) => {
+            for (part, place) in parts {
+                let before = reader.units.len();
+                reader.first_line = Some(part.line);
+                reader.read(&without_tables(hit, &text[place.start..place.end.min(text.len())], part.line));
+                if part.lead {
+                    reader.units.truncate(before);
+                    reader.topic.clear();
+                    reader.lead_in.clear();
+                }
+                // What is left out between two parts may start other clauses.
+                reader.clause = Numbering::default();
+            }
+        }
+        None => reader.read(text),
+    }
     // A result that was cut to fit ends in the middle of a sentence.
-    reader.units.pop_if(|_| uncut.is_some());
+    reader.units.pop_if(|_| text.len() < hit.snippet.len());
+    ShownTable::all_of(hit).iter().for_each(|table| reader.read_table(table));
     reader.units
 }
 
-/// The header of the table that the passage starts inside, from the text that the search put before it.
-fn header_before(hit: &Hit, lead: &str) -> Option<Excerpt> {
-    let mut reader = Reader::default();
-    reader.read(lead);
-    let header = reader.header?;
-    match hit.header_line {
-        // Years may head the columns from a row below the table's first, whose line is not known.
-        Some(line) => Some(Excerpt { line: (!reader.header_is_years).then_some(line), ..header }),
-        // The passage starts in no Markdown table, so one that opens the page is another table.
-        None => (!is_markdown(&header)).then_some(header),
-    }
-}
-
-fn is_markdown(header: &Excerpt) -> bool {
-    header.text.starts_with('|')
+/// `text`, which starts on the artifact's line `first`, with the lines of the hit's tables blank.
+fn without_tables(hit: &Hit, text: &str, first: usize) -> String {
+    let is_row = |line: usize| hit.tables.iter().any(|table| (table.line..=table.last_line).contains(&line));
+    Vec::from_iter((first..).zip(text.lines()).map(|(line, text)| if is_row(line) { "" } else { text })).join("\n")
 }
 
 #[derive(Default)]
@@ -73,9 +95,10 @@ struct Reader {
     /// A question, or a heading that is not marked as one.
     topic: String,
     lead_in: String,
-    header: Option<Excerpt>,
-    header_is_years: bool,
+    /// The line of years above a printed table.
+    years: Option<Excerpt>,
     paragraph: usize,
+    clause: Numbering,
 }
 
 impl Reader {
@@ -86,37 +109,26 @@ impl Reader {
         for (at, line) in lines.iter().enumerate() {
             let text = line.text.as_str();
             let next = lines.get(at + 1).map_or("", |next| &next.text);
-            let has_words = text.contains(char::is_alphanumeric);
             // A short line among others like it is an entry, and does not head those below.
             let in_column = at > 0 && is_entry(&lines[at - 1].text) && is_entry(next);
             self.paragraph += 1;
-            // A Markdown table ends at the first line of prose. A printed one has such lines among its rows.
-            self.header.take_if(|header| is_markdown(header) && has_words && !text.contains('|'));
             if prose::is_fence(text) {
                 in_code = !in_code;
-            } else if !in_code && text.contains('|') && prose::is_rule(next) {
-                self.header = has_words.then(|| self.excerpt(line, text));
-                self.header_is_years = false;
-            } else if !has_words {
+            } else if !text.contains(char::is_alphanumeric) {
                 // A blank line, or a rule.
             } else if in_code {
-                self.push(line, text, false);
+                self.push(line, 0..text.len(), UnitKind::Sentence);
             } else if let Some((level, title)) = prose::heading(text) {
-                if !self.headings.iter().any(|known| known == title) {
-                    self.headings.truncate(level - 1);
-                    self.headings.push(title.to_owned());
-                }
-                self.topic.clear();
-                self.lead_in.clear();
-                self.header = None;
+                self.enter_section(level, title);
             } else if names_years(text) {
-                self.header = Some(self.excerpt(line, text));
-                self.header_is_years = true;
+                self.years = Some(self.excerpt(line, 0..text.len()));
             } else if prose::is_row(text) {
-                self.push(line, text, true);
+                self.push(line, 0..text.len(), UnitKind::PrintedRow);
             } else if let Some(item) = prose::list_item(text) {
                 in_list = true;
-                self.sentences(line, item);
+                let unbulleted = text.strip_prefix("- ").unwrap_or(text);
+                split_number(unbulleted).inspect(|(number, _)| self.clause.enter(number));
+                self.sentences(line, text.len() - item.len());
             } else if prose::is_title(text)
                 && !in_column
                 && lines[at + 1..].iter().any(|later| !later.text.is_empty())
@@ -128,39 +140,78 @@ impl Reader {
                 if std::mem::take(&mut in_list) {
                     self.lead_in.clear();
                 }
-                let introduced = self.units.len();
-                self.sentences(line, text);
-                if self.units.len() > introduced && !text.ends_with([':', '：']) {
+                self.sentences(line, 0);
+                if self.units.last().is_some_and(|last| last.kind != UnitKind::LeadIn) {
                     self.lead_in.clear();
                 }
             }
         }
     }
 
-    fn sentences(&mut self, line: &Line, paragraph: &str) {
-        for sentence in prose::sentences(paragraph) {
+    fn enter_section(&mut self, level: usize, title: &str) {
+        if !self.headings.iter().any(|known| known == title) {
+            self.headings.truncate(level - 1);
+            self.headings.push(title.to_owned());
+        }
+        self.topic.clear();
+        self.lead_in.clear();
+        self.years = None;
+        self.clause = Numbering::default();
+        if let Some(number) = title.split(' ').take(2).find(|word| word.starts_with(char::is_numeric)) {
+            self.clause.enter(number);
+        }
+    }
+
+    /// Reads `line` from its byte `start`.
+    fn sentences(&mut self, line: &Line, mut start: usize) {
+        for sentence in prose::sentences(&line.text[start..]) {
+            start += line.text[start..].find(sentence).unwrap_or_default();
+            let place = start..start + sentence.len();
+            start = place.end;
             match sentence.trim_end_matches(['*', '_']).chars().next_back() {
-                Some('?' | '？' | '؟') => sentence.clone_into(&mut self.topic),
-                Some(':' | '：') => sentence.clone_into(&mut self.lead_in),
-                _ => self.push(line, sentence, false),
+                Some('?' | '？' | '؟') => self.topic = self.excerpt(line, place).words(),
+                Some(':' | '：') => {
+                    self.push(line, place.clone(), UnitKind::LeadIn);
+                    self.lead_in = self.excerpt(line, place).words();
+                }
+                _ => self.push(line, place, UnitKind::Sentence),
             }
         }
     }
 
-    /// `text` is a part of `line`.
-    fn excerpt(&self, line: &Line, text: &str) -> Excerpt {
-        Excerpt { text: text.to_owned(), line: self.first_line.map(|first| first + line.index_of(text)) }
+    fn excerpt(&self, line: &Line, place: Range<usize>) -> Excerpt {
+        let number = self.first_line.map(|first| first + line.index_at(place.start));
+        Excerpt::of(&line.text, place, number)
     }
 
-    fn push(&mut self, line: &Line, text: &str, is_row: bool) {
+    fn push(&mut self, line: &Line, place: Range<usize>, kind: UnitKind) {
+        let excerpt = self.excerpt(line, place);
         // A bare number, such as a page's, says nothing.
-        if text.contains(char::is_alphabetic) || text.starts_with('|') {
+        if excerpt.words().contains(char::is_alphabetic) {
             self.units.push(Unit {
-                excerpt: self.excerpt(line, text),
-                labels: format!("{}\n{}\n{}", self.headings.join("\n"), self.topic, self.lead_in),
-                header: self.header.clone().filter(|_| is_row),
-                is_row,
+                excerpt,
+                labels: in_force(&format!("{}\n{}\n{}", self.headings.join("\n"), self.topic, self.lead_in)),
+                header: self.years.iter().filter(|_| kind == UnitKind::PrintedRow).cloned().collect(),
+                kind,
                 paragraph: self.paragraph,
+                clause: self.clause.clone(),
+            });
+        }
+    }
+
+    fn read_table(&mut self, table: &ShownTable<'_>) {
+        let caption = table.described.caption.as_deref().unwrap_or_default();
+        let labels = in_force(&format!("{}\n{caption}", table.headings().join("\n")));
+        let header = table.header();
+        for excerpt in table.body().filter(|row| !row.in_force.is_empty()) {
+            self.paragraph += 1;
+            self.units.push(Unit {
+                excerpt,
+                labels: labels.clone(),
+                header: header.clone(),
+                kind: UnitKind::TableRow,
+                paragraph: self.paragraph,
+                clause: Numbering::default(),
             });
         }
     }
@@ -175,7 +226,5 @@ fn is_entry(line: &str) -> bool {
 
 /// Whether the line heads columns with years, as a printed table does with no rule under it.
 fn names_years(line: &str) -> bool {
-    let is_year = |cell: &&str| cell.parse::<u16>().is_ok_and(|year| (1900..2100).contains(&year));
-    let cells = line.split([' ', '|']).filter(|cell| !cell.is_empty());
-    cells.rev().take_while(is_year).count() >= 2
+    line.split(' ').rev().take_while(|word| is_year(word)).count() >= 2
 }

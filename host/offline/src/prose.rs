@@ -2,6 +2,7 @@
 
 use unicode_segmentation::UnicodeSegmentation;
 
+use super::clauses::split_number;
 use super::language::{ABBREVIATIONS, is_listed};
 use super::words::Script;
 
@@ -22,9 +23,8 @@ pub struct Line {
 }
 
 impl Line {
-    /// The index, in the original text, of the line on which `part` starts.
-    pub fn index_of(&self, part: &str) -> usize {
-        let start = self.text.find(part).unwrap_or_default();
+    /// The index, in the original text, of the line that has the byte `start` of this one.
+    pub fn index_at(&self, start: usize) -> usize {
         self.first + self.joins.partition_point(|join| *join <= start)
     }
 }
@@ -57,7 +57,7 @@ fn runs_on(line: &str, next: &str) -> bool {
     if stands_alone(line)
         || stands_alone(next)
         || list_item(next).is_some()
-        || (is_field(line) && is_field(next))
+        || (field_value(line).is_some() && field_value(next).is_some())
     {
         return false;
     }
@@ -69,9 +69,10 @@ fn runs_on(line: &str, next: &str) -> bool {
         || (width >= NARROWEST_COLUMN && !(closed && is_title(next)))
 }
 
-/// `Name: value`.
-fn is_field(line: &str) -> bool {
-    line.split_once(": ").or(line.split_once('：')).is_some_and(|(name, _)| name.split(' ').count() <= 4)
+/// The value of a line such as `Name: value`.
+pub fn field_value(line: &str) -> Option<&str> {
+    let (name, value) = line.split_once(": ").or(line.split_once(":** ")).or(line.split_once('：'))?;
+    (name.split(' ').count() <= 4 && value.contains(char::is_alphanumeric)).then(|| value.trim())
 }
 
 pub fn is_fence(line: &str) -> bool {
@@ -100,9 +101,9 @@ pub fn heading(line: &str) -> Option<(usize, &str)> {
 
 /// A list item without its bullet or number.
 pub fn list_item(line: &str) -> Option<&str> {
-    let (mark, item) = line.split_once(' ')?;
-    let numbered = mark.strip_suffix(['.', ')']).is_some_and(|number| number.parse::<u8>().is_ok());
-    (numbered || is_listed("- * + • · ◦ ▪ ●", mark)).then_some(item)
+    let bulleted = line.split_once(' ').filter(|(mark, _)| is_listed("- * + • · ◦ ▪ ●", mark));
+    let item = bulleted.map(|(_, item)| item);
+    split_number(item.unwrap_or(line)).map(|(_, item)| item).or(item)
 }
 
 /// A heading that is not marked as one: a few words that state nothing.

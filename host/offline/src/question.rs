@@ -3,6 +3,7 @@
 use frostem::Stemmer;
 use unicode_normalization::UnicodeNormalization;
 
+use super::clauses;
 use super::language::{self, Language, is_listed};
 use super::words::{self, Script, Token};
 
@@ -15,6 +16,11 @@ pub struct Question {
     pub terms: Vec<Term>,
     pub wants: Wants,
     pub stemmer: Stemmer,
+    pub years: Vec<u16>,
+    /// Whether it asks what something was in one year.
+    pub is_lookup: bool,
+    /// The number of the clause that it asks for.
+    pub clause: Option<Vec<String>>,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -38,6 +44,8 @@ pub struct Term {
     pub weight: f64,
     /// It comes straight after the term before, as "plan" does in "the team plan".
     pub continues: bool,
+    /// It is what the asker would do, as "fly" is in "Can I fly business class?".
+    pub is_action: bool,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -63,7 +71,24 @@ impl Question {
         let language = language::of(&lower);
         let stemmer = Stemmer::new(language.stemmer);
         let wants = wants(&text, &lower, language);
-        Self { terms: terms(&tokens, &lower, language), text, wants, stemmer }
+        let years = words::years(&text);
+        let asks_what = lower.first().is_some_and(|first| {
+            is_listed("what whats", first) || wants == Wants::Count || !is_listed(language::ENGLISH.function_words, first)
+        });
+        Self {
+            terms: terms(&tokens, &lower, language),
+            is_lookup: years.len() == 1 && asks_what && language.stemmer == language::ENGLISH.stemmer,
+            clause: clauses::asked(&text),
+            text,
+            wants,
+            stemmer,
+            years,
+        }
+    }
+
+    /// Whether `term` is one of its years, in four digits or in two.
+    pub fn is_year(&self, term: &Term) -> bool {
+        term.word.parse().is_ok_and(|number: u16| self.years.iter().any(|year| [*year, year % 100].contains(&number)))
     }
 
     /// The question's subject words and those related to them, for a second search.
@@ -144,7 +169,8 @@ fn terms(tokens: &[Token], lower: &[String], language: &Language) -> Vec<Term> {
         let related =
             groups.flat_map(|group| group.split_whitespace()).filter(|other| other != word).collect();
         let weight = if kind == Kind::Light { LIGHT_WEIGHT } else { 1.0 };
-        terms.push(Term { word: word.clone(), keys: vec![key], related, kind, weight, continues });
+        let is_action = at > 1 && is_listed("can may could should must do", &lower[at - 2]) && is_listed("i we you", &lower[at - 1]);
+        terms.push(Term { word: word.clone(), keys: vec![key], related, kind, weight, continues, is_action });
         continues = kind != Kind::Light;
     }
     // With no other subject, as in "What are the rules?", the light words are the subject.
@@ -165,6 +191,7 @@ fn terms(tokens: &[Token], lower: &[String], language: &Language) -> Vec<Term> {
             kind: Kind::Price,
             weight: LIGHT_WEIGHT,
             continues: false,
+            is_action: false,
         });
     }
     terms
@@ -188,6 +215,7 @@ fn characters(token: &Token, gram: usize) -> Vec<Term> {
         kind,
         weight,
         continues: false,
+        is_action: false,
     };
     (0..chars.len()).map(term).collect()
 }

@@ -4,12 +4,16 @@ use std::collections::HashSet;
 
 use reigner_core::search::Hit;
 
+use super::excerpt::{Excerpt, in_force};
 use super::language::{self, is_listed};
-use super::passage::{self, Excerpt, Unit};
+use super::lookup::{Asked, is_of_a_part};
+use super::passage::{self, Unit, UnitKind};
 use super::question::{Kind, Question, Term, Wants};
 use super::{nearness, words};
 
 const MAX_QUOTES: usize = 3;
+/// How many sentences of a clause are quoted.
+const MAX_OF_A_CLAUSE: usize = 8;
 /// A question with no more content words than this is short.
 const SHORT: usize = 3;
 /// A further quote must score this share of the best one's score.
@@ -29,7 +33,7 @@ const FOUND: f64 = 0.75;
 pub struct Quote<'a> {
     pub hit: &'a Hit,
     pub excerpt: Excerpt,
-    pub header: Option<Excerpt>,
+    pub header: Vec<Excerpt>,
 }
 
 /// How much of each of the question's terms some text has, from 0 to 1.
@@ -53,10 +57,15 @@ struct Candidate<'a> {
 
 /// The best quotes, best first; none if the hits do not cover the question.
 pub fn choose<'a>(question: &Question, hits: &'a [Hit]) -> Vec<Quote<'a>> {
-    let all: Vec<_> =
+    let mut all: Vec<_> =
         hits.iter().enumerate().flat_map(|(rank, hit)| candidates(question, hit, rank)).collect();
+    if let Some(clause) = question.clause.as_ref().and_then(|number| clause(question, number, &all)) {
+        return clause;
+    }
+    all.retain(|candidate| candidate.unit.kind != UnitKind::LeadIn);
     let idf = idf(question, &all);
-    let covering = all.iter().filter(|candidate| candidate.covers(question));
+    let asked = Asked::new(question);
+    let covering = all.iter().filter(|it| it.covers(question) && (!question.is_lookup || it.states(&asked)));
     let mut scored: Vec<_> = covering.map(|candidate| (candidate.score(question, &idf), candidate)).collect();
     scored.sort_by(|a, b| b.0.total_cmp(&a.0));
     let Some(&(top, best)) = scored.first() else { return Vec::new() };
@@ -67,39 +76,43 @@ pub fn choose<'a>(question: &Question, hits: &'a [Hit]) -> Vec<Quote<'a>> {
             .iter()
             .any(|quote| quote.excerpt.text.contains(text) || text.contains(&quote.excerpt.text));
         if quotes.len() < MAX_QUOTES && !repeats && next.may_accompany(best, question) {
-            quotes.push(Quote {
-                hit: next.hit,
-                excerpt: next.unit.excerpt.clone(),
-                header: next.unit.header.clone(),
-            });
+            quotes.push(next.quote());
         }
     }
     quotes
+}
+
+/// The sentences of the clause with this `number`, in the first hit that has it and the question's names.
+fn clause<'a>(question: &Question, number: &[String], all: &[Candidate<'a>]) -> Option<Vec<Quote<'a>>> {
+    let is_other_name = |term: &Term| term.kind == Kind::Name && !number.contains(&term.word);
+    let has_names = |it: &Candidate<'_>| question.terms.iter().zip(&it.credit).all(|(term, credit)| !is_other_name(term) || *credit > 0.0);
+    let within = || all.iter().filter(|it| it.unit.clause.is_within(number));
+    let first = within().find(|it| has_names(it))?;
+    Some(within().filter(|it| it.rank == first.rank).take(MAX_OF_A_CLAUSE).map(Candidate::quote).collect())
 }
 
 fn candidates<'a>(question: &Question, hit: &'a Hit, rank: usize) -> Vec<Candidate<'a>> {
     let credit = |text: &str| credit(question, text);
     let subject =
         credit(&format!("{} {}", passage::file_name(hit), hit.headings.first().map_or("", String::as_str)));
-    let (opening, passage) = hit.parts();
-    let opening = credit(opening);
-    let passage = credit(passage);
+    let opening = credit(&in_force(&passage::leads(hit)));
+    let passage = credit(&in_force(&hit.snippet));
     let names_in_opening: Credit = opening
         .iter()
         .zip(&question.terms)
         .map(|(found, term)| if term.kind == Kind::Name { *found } else { 0.0 })
         .collect();
     let units = passage::units(hit);
-    let own: Vec<Credit> = units.iter().map(|unit| credit(&unit.excerpt.text)).collect();
+    let own: Vec<Credit> = units.iter().map(|unit| credit(&unit.excerpt.words())).collect();
     let paragraphs: Vec<usize> = units.iter().map(|unit| unit.paragraph).collect();
     let candidate = |(at, unit): (usize, Unit)| {
-        let labelled =
-            credit(&format!("{} {}", unit.labels, unit.header.as_ref().map_or("", |header| &header.text)));
+        let header = Vec::from_iter(unit.header.iter().map(Excerpt::words)).join(" ");
+        let labelled = credit(&format!("{} {header}", unit.labels));
         let mut sources =
             vec![(1.0, &own[at]), (IN_LABEL, &subject), (IN_LABEL, &labelled), (IN_PASSAGE, &passage)];
-        sources.push((if unit.is_row { IN_PARAGRAPH } else { IN_PASSAGE }, &opening));
+        sources.push((if unit.is_row() { IN_PARAGRAPH } else { IN_PASSAGE }, &opening));
         // The top of a table's page says whose figures they are, and for when.
-        sources.extend(unit.is_row.then_some((IN_ANTECEDENT, &names_in_opening)));
+        sources.extend(unit.is_row().then_some((IN_ANTECEDENT, &names_in_opening)));
         let neighbours = own.iter().zip(&paragraphs).filter(|(_, paragraph)| **paragraph == unit.paragraph);
         sources.extend(neighbours.map(|(other, _)| (IN_PARAGRAPH, other)));
         let first_word = unit.excerpt.text.split(' ').next().unwrap_or_default().to_lowercase();
@@ -108,11 +121,23 @@ fn candidates<'a>(question: &Question, hit: &'a Hit, rank: usize) -> Vec<Candida
             sources.push((IN_ANTECEDENT, &own[at - 1]));
         }
         let best = |term: usize| sources.iter().map(|(worth, found)| worth * found[term]).fold(0.0, f64::max);
-        let credit = (0..question.terms.len()).map(best).collect();
-        let keys = words::keys(&unit.excerpt.text, question.stemmer);
+        let mut credit: Credit = (0..question.terms.len()).map(best).collect();
+        let keys = words::keys(&unit.excerpt.words(), question.stemmer);
+        if let Some(action) = implied_action(question, &keys) {
+            credit[action] = credit[action].max(FOUND);
+        }
         Candidate { hit, rank, unit, keys, own: own[at].clone(), subject: subject.clone(), labelled, credit }
     };
     units.into_iter().enumerate().map(candidate).collect()
+}
+
+/// The place of the question's verb, if `keys` have the whole phrase that follows it. A rule about "business class"
+/// need not say "fly".
+fn implied_action(question: &Question, keys: &[String]) -> Option<usize> {
+    let action = question.terms.iter().position(|term| term.is_action)?;
+    let object = &question.terms[action + 1..];
+    let is_object = |run: &[String]| object.iter().zip(run).all(|(term, key)| term.keys.contains(key));
+    (object.len() > 1 && keys.windows(object.len()).any(is_object)).then_some(action)
 }
 
 fn credit(question: &Question, text: &str) -> Credit {
@@ -160,7 +185,34 @@ fn idf(question: &Question, all: &[Candidate<'_>]) -> Vec<f64> {
     question.terms.iter().enumerate().map(of_term).collect()
 }
 
-impl Candidate<'_> {
+impl<'a> Candidate<'a> {
+    fn quote(&self) -> Quote<'a> {
+        Quote { hit: self.hit, excerpt: self.unit.excerpt.clone(), header: self.unit.header.clone() }
+    }
+
+    /// Whether it is safe to give for a look-up: it has every word, is about nothing narrower, and is no table's row,
+    /// since no cell of that was found to fit.
+    fn states(&self, asked: &Asked<'_>) -> bool {
+        let terms = &asked.question.terms;
+        let text = self.unit.excerpt.words();
+        let words: Vec<String> = words::tokens(&text).iter().map(|token| token.text.to_lowercase()).collect();
+        let is_subject = |word: &String| {
+            let key = words::key(word, asked.question.stemmer);
+            terms.iter().any(|term| matches!(term.kind, Kind::Word | Kind::Price) && term.keys.contains(&key))
+        };
+        // "Online sales" and "cost of sales" are not sales.
+        let is_narrowed = words.iter().position(is_subject).is_some_and(|first| {
+            let is_plain = |word: &&String| is_listed(language::LINKING_WORDS, word) || is_listed(language::WHOLE_WORDS, word);
+            let before = words[..first].iter().rfind(|word| !is_plain(word));
+            before.is_some_and(|word| !asked.has(word) && !is_listed(language::ENGLISH.function_words, word))
+        });
+        self.unit.kind != UnitKind::TableRow
+            && terms.iter().zip(&self.credit).all(|(term, credit)| term.kind == Kind::Light || *credit >= FOUND)
+            && (!is_narrowed || asked.question.wants == Wants::Count)
+            && !is_of_a_part(asked, &text)
+            && !is_of_a_part(asked, &self.unit.labels)
+    }
+
     /// Whether it has enough of the question's terms to be quoted at all.
     fn covers(&self, question: &Question) -> bool {
         let terms = &question.terms;
@@ -219,7 +271,7 @@ impl Candidate<'_> {
         let unlabelled: Vec<&Term> = unlabelled.map(|at| &question.terms[*at]).collect();
         content.iter().all(|at| self.credit[*at] >= FOUND)
             && (content.len() < 2
-                || nearness::holds_together(question, &unlabelled, &self.unit.excerpt.text, self.unit.is_row))
+                || nearness::holds_together(question, &unlabelled, &self.unit.excerpt.words(), self.unit.is_row()))
     }
 
     fn score(&self, question: &Question, idf: &[f64]) -> f64 {
@@ -243,7 +295,7 @@ impl Candidate<'_> {
         let is = |term: Option<&Term>, key: &String| term.is_some_and(|term| term.keys.contains(key));
         // So is a row whose label has only the question's words.
         let mut label = self.keys.iter().filter(|key| !key.starts_with(char::is_numeric));
-        if self.unit.is_row && label.all(|key| question.terms.iter().any(|term| term.keys.contains(key))) {
+        if self.unit.is_row() && label.all(|key| question.terms.iter().any(|term| term.keys.contains(key))) {
             return self.own.iter().any(|found| *found > 0.0);
         }
         let asks_what = question.text.to_lowercase().starts_with("what");
@@ -266,7 +318,7 @@ impl Candidate<'_> {
                 token.text.contains(['一', '二', '两', '三', '四', '五', '六', '七', '八', '九', '十', '百'])
             }
         };
-        words::tokens(&self.unit.excerpt.text).iter().any(is_figure)
+        words::tokens(&self.unit.excerpt.words()).iter().any(is_figure)
     }
 
     /// A runner-up must not be about another file's subject, miss a word that the best quote has, or only mention

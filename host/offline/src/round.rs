@@ -1,7 +1,7 @@
 //! Reads back from a conversation what has been done about its last question.
 
 use reigner_core::model::{Message, ToolCall};
-use reigner_core::search::{Hit, Hits, SEARCH_TOOL};
+use reigner_core::search::{Hit, Hits, OPENINGS_TOOL, SEARCH_TOOL};
 use reigner_core::tool::{CITE_TOOL, CitationReceipt};
 use serde::Deserialize;
 use serde_json::Value;
@@ -9,8 +9,11 @@ use serde_json::Value;
 #[derive(Default)]
 pub struct Round<'a> {
     pub question: &'a str,
-    pub searches: usize,
+    /// How many turns have searched.
+    pub search_turns: usize,
     pub hits: Vec<Hit>,
+    /// The first passages of some of their documents.
+    pub openings: Vec<Hit>,
     pub library_is_empty: bool,
     /// Why a search failed.
     pub failure: Option<&'a str>,
@@ -31,7 +34,8 @@ impl<'a> Round<'a> {
                 Message::Notice(_) => {}
                 Message::Assistant(turn) => {
                     calls = &turn.calls;
-                    round.searches += calls.iter().filter(|call| call.name == SEARCH_TOOL).count();
+                    let searches = |call: &ToolCall| [SEARCH_TOOL, OPENINGS_TOOL].contains(&call.name.as_str());
+                    round.search_turns += usize::from(calls.iter().any(searches));
                     round.has_cited |= calls.iter().any(|call| call.name == CITE_TOOL);
                 }
                 Message::ToolResult { call_id, result, is_error, .. } => {
@@ -41,6 +45,9 @@ impl<'a> Round<'a> {
                                 result["error"].as_str().or(result.as_str()).or(Some("no cause was given"));
                         }
                         Some(call) if call.name == SEARCH_TOOL => round.take_hits(result),
+                        Some(call) if call.name == OPENINGS_TOOL => {
+                            round.openings.extend(Hits::deserialize(result).unwrap_or_default().hits);
+                        }
                         Some(call) if call.name == CITE_TOOL => {
                             let receipt = CitationReceipt::deserialize(result).ok();
                             round.accepted.extend(receipt.map(|receipt| (&call.args, receipt)));

@@ -1,25 +1,45 @@
 //! What is quoted from a passage, and how a round ends when things go wrong.
 
 use reigner_core::model::Message;
-use reigner_core::search::GAP;
-use reigner_core::tool::ToolSpec;
+use reigner_core::search::{HitTable, Part};
+use reigner_core::source_map::SourceMap;
+use reigner_core::tool::{CUT_MARK, ToolSpec};
 
 use super::*;
 
-fn hit(source: &str, snippet: &str) -> Value {
-    let gaps = snippet.matches(GAP).count();
-    let header_line = (gaps > 0 && snippet.starts_with('|')).then_some(3);
-    json!({
-        "path": "doc/v1/source.md", "source": source, "snippet": snippet,
-        "page": 4, "line": 20, "gaps": gaps, "header_line": header_line,
-    })
+/// A hit that has all of `snippet`, from the artifact's line 20.
+fn hit(source: &str, snippet: &str) -> Hit {
+    let line_of = |byte: usize| 20 + snippet[..byte].matches('\n').count();
+    let mut part = Part::default();
+    part.line = 20;
+    part.lines = snippet.split('\n').count() + usize::from(snippet.ends_with(CUT_MARK));
+    let mut hit = Hit::default();
+    hit.source = source.to_owned();
+    hit.page = Some(4);
+    hit.snippet = snippet.to_owned();
+    hit.parts = vec![part];
+    for table in SourceMap::new(snippet, Vec::new()).tables {
+        let mut described = HitTable::default();
+        described.line = line_of(table.start);
+        described.last_line = line_of(table.end);
+        described.header_rows = table.header_rows;
+        described.caption = table.caption;
+        described.measure = table.measure;
+        hit.tables.push(described);
+    }
+    hit
+}
+
+/// The `field` of each citation that the question gets.
+fn cited(snippet: &str, question: &str, field: &str) -> Value {
+    let hits = [hit("raw/kestrel.md", snippet)];
+    let citations = find(&Question::parse(question), &hits, &[]).map(|finding| finding.citations());
+    citations.unwrap_or_default().iter().map(|citation| citation[field].clone()).collect()
 }
 
 #[track_caller]
 fn check(snippet: &str, question: &str, expected: &[&str]) {
-    let hits = [serde_json::from_value(hit("raw/kestrel.md", snippet)).unwrap()];
-    let quotes = rank::choose(&Question::parse(question), &hits);
-    assert_eq!(quotes.iter().map(|quote| quote.excerpt.text.as_str()).collect::<Vec<_>>(), expected);
+    assert_eq!(cited(snippet, question, "value"), json!(expected), "{question}");
 }
 
 const FAQ: &str = "# Kestrel\n\n## Pricing\n\nKestrel is $12 per seat. Invoices are sent by post.\n\n\
@@ -82,25 +102,93 @@ fn sentences_are_whole() {
         "What items to bring?",
         &["a torch", "a map"],
     );
-    check("Owner: Facilities team\nReview date: 3 May", "When is the review?", &["Review date: 3 May"]);
+    check("Owner: Facilities team\nReview date: 3 May", "When is the review?", &["3 May"]);
     check("Doors lock at night. The alarm code is 41... [truncated]", "What is the alarm code?", &[]);
 }
 
 #[test]
-fn a_header_supplies_a_rows_words() {
-    let table = "| Model | Weight |\n|---|---|\n…\n| Wren | 2 kg |\n| Heron | 9 kg |";
-    check(table, "What does the Heron weigh?", &["| Heron | 9 kg |"]);
-    let printed = "(Thousands) 2031 2030\n…\nSales of land 14 9\nPurchases of land (71) (65)\nOther 3 2";
-    check(printed, "What were Kestrel's land purchases in 2031?", &["Purchases of land (71) (65)"]);
-    check(printed, "What were Kestrel's land purchases in 2024?", &[]);
+fn a_printed_row_is_read_by_the_years_above_it() {
+    let years = "(Thousands) 2031 2030";
+    let printed = format!("{years}\nSales of land 14 9\nPurchases of land (71) (65)\nOther 3 2");
+    check(&printed, "What were Kestrel's land purchases in 2031?", &["Purchases of land (71) (65)", years]);
+    check(&printed, "What were Kestrel's land purchases in 2024?", &[]);
 }
 
-/// `expected` has the locator of each citation that the question gets.
-#[track_caller]
-fn check_places(snippet: &str, question: &str, expected: Value) {
-    let hits = [serde_json::from_value(hit("raw/kestrel.md", snippet)).unwrap()];
-    let citations = citations(&rank::choose(&Question::parse(question), &hits));
-    assert_eq!(citations.iter().map(|citation| citation["locator"].clone()).collect::<Value>(), expected);
+const ACCOUNTS: &str = "\
+## Kestrel Boats Ltd
+
+| | 2031 | 2030 |
+|---|---|---|
+| Revenue | 70 | 60 |
+| Moorings | 8 | 7 |
+
+## Results
+
+| | 2031 | 2030 |
+|---|---|---|
+| Total revenue | 900 | 800 |
+| Cost of revenue | (500) | ~~(400)~~ (450) |
+| Other costs | 12 | ⟦hidden: 11⟧ |
+| Stock, net of losses of $4 | 33 | 30 |
+
+## Retail segment
+
+| | 2031 |
+|---|---|
+| Rent | 5 |
+
+Online orders were 40 in 2031.";
+
+#[test]
+fn a_look_up_gets_its_cell_or_nothing() {
+    for (question, expected) in [
+        ("What was Kestrel's revenue in 2031?", &["900"][..]),
+        ("kestrel revenue FY30", &["800"]),
+        ("What was Kestrel's revenue?", &["900"]),
+        ("What was the revenue of Kestrel Boats in 2030?", &["60"]),
+        ("What was the cost of revenue in 2030?", &["(450)"]),
+        ("How much stock was there in 2031?", &["33"]),
+        ("What was the Retail segment's rent in 2031?", &["5"]),
+        ("What was Kestrel's revenue in 2029?", &[]),
+        ("What was Falcon's revenue in 2031?", &[]),
+        ("What were Kestrel's moorings in 2031?", &[]),
+        ("What was Kestrel's rent in 2031?", &[]),
+        ("What were costs in 2031?", &[]),
+        ("What were other costs in 2030?", &[]),
+        ("What were orders in 2031?", &[]),
+    ] {
+        check(ACCOUNTS, question, expected);
+    }
+    let birds = "| No. | Model | Weight | Colour |\n|---|---|---|---|\n| 1 | Wren | 2 kg | Red |\n| 2 | Heron | 9 kg | Grey |";
+    check(birds, "What does the Heron weigh?", &["9 kg"]);
+    let plan = "| | 2031 | 2031 |\n|---|---|---|\n| | Budget | Actual |\n| Rent | 5 | 6 |";
+    check(plan, "What was actual rent in 2031?", &["6"]);
+    check(plan, "What was rent in 2031?", &[]);
+}
+
+#[test]
+fn struck_and_hidden_words_are_not_in_force() {
+    check("~~Pets are allowed. Bikes are allowed.~~", "Are bikes allowed?", &[]);
+    check("⟦hidden: The alarm code is 41.⟧", "What is the alarm code?", &[]);
+    let values = cited("The deposit is ~~400~~ 650 euros.", "What is the deposit?", "value");
+    assert_eq!(values, json!([["The deposit is", "650 euros."]]));
+}
+
+#[test]
+fn a_clause_is_found_by_its_number() {
+    let terms = "7.1 We send:\n(a) parcels; and\n(b) letters.\n7.2 We refuse:\n(a) fuel; and\n(b) food that is:\n(i) raw.";
+    check(terms, "What does clause 7.1(b) say?", &["letters."]);
+    check(terms, "What is in section 7.2 (b)?", &["food that is:", "raw."]);
+    check(terms, "What does clause 7.3 say?", &[]);
+}
+
+#[test]
+fn a_phrase_is_found_without_the_askers_verb_and_a_name_by_its_signs() {
+    let rule = "Business class needs the approval of a director.";
+    check(rule, "Can I fly business class?", &[rule]);
+    check("Orders ship on Mondays.", "Can I cancel an order?", &[]);
+    check("The till is written in C#.", "What is written in C++?", &[]);
+    check("The Wi-Fi code is on the door.", "Where is the wifi code?", &["The Wi-Fi code is on the door."]);
 }
 
 #[test]
@@ -108,17 +196,10 @@ fn quotes_and_headers_are_cited_at_their_own_lines() {
     let at = |line: usize| json!({"page": 4, "line": line});
     let wrapped =
         "Visitors sign in at the desk before they go up, and\r\nwait there. Reyes keeps\r\nthe master key.";
-    check_places(wrapped, "Who keeps the master key?", json!([at(21)]));
-
-    let question = "What does the Heron weigh?";
-    let header = "| Bird | Weight |\n|---|---|\n";
-    let row = "| Heron weight | 9 kg |";
-    check_places(&format!("{header}…\n{row}"), question, json!([at(20), {"line": 3}]));
-    check_places(&format!("{header}\n{header}{row}"), question, json!([at(25), at(23)]));
-    // These rows are of a table with no header, so the one before it is not theirs.
-    check_places(&format!("{header}\n| | |\n|---|---|\n{row}"), question, json!([at(25)]));
-    check_places(&format!("{header}\nIt ends.\n\n{row}"), question, json!([at(25)]));
-    check_places(&format!("Birds\n{header}…\n{row}"), question, json!([at(20)]));
+    assert_eq!(cited(wrapped, "Who keeps the master key?", "locator"), json!([at(21)]));
+    let header = "| Bird | Weight | Span |\n|---|---|---|\n";
+    let tables = format!("{header}\n{header}| Heron | 9 kg | 2 m |");
+    assert_eq!(cited(&tables, "What about the heron?", "locator"), json!([at(25), at(23)]));
 }
 
 #[test]

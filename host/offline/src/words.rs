@@ -1,5 +1,7 @@
 //! Turns text into the keys that a question and a sentence are compared by.
 
+use std::collections::BTreeSet;
+
 use frostem::Stemmer;
 use unicode_normalization::UnicodeNormalization;
 use unicode_normalization::char::is_combining_mark;
@@ -56,6 +58,10 @@ pub fn tokens(text: &str) -> Vec<Token> {
         match (script, tokens.last_mut()) {
             (Some(_), Some(token)) if script == previous => token.text.push(c),
             (Some(script), _) => tokens.push(Token { text: c.into(), script, attached: previous.is_some() }),
+            // `C++` and `F#` are not the letters that they start with.
+            (None, Some(token)) if previous == Some(Script::Letters) && "+#".contains(c) && token.text.len() == 1 => {
+                token.text.push(c);
+            }
             (None, _) => {}
         }
         previous = script;
@@ -68,7 +74,7 @@ pub fn key(word: &str, stemmer: Stemmer) -> String {
     stemmer.stem(&word.to_lowercase()).nfd().filter(|c| !('\u{300}'..='\u{36f}').contains(c)).collect()
 }
 
-/// The keys of `text`, in order. A script without spaces gives every short run of its characters.
+/// The keys of `text` in order, and then those of its hyphenated words. A script without spaces gives every short run of its characters.
 pub fn keys(text: &str, stemmer: Stemmer) -> Vec<String> {
     let mut keys = Vec::new();
     for token in tokens(text) {
@@ -80,5 +86,23 @@ pub fn keys(text: &str, stemmer: Stemmer) -> Vec<String> {
             }
         }
     }
+    // "Wi-Fi" is also typed "wifi".
+    let hyphenated = text.split(|c: char| !c.is_alphabetic() && c != '-').filter_map(|word| word.split_once('-'));
+    keys.extend(hyphenated.map(|(first, rest)| key(&format!("{first}{rest}"), stemmer)));
     keys
+}
+
+pub fn is_year(word: &str) -> bool {
+    word.parse::<u16>().is_ok_and(|year| (1900..2100).contains(&year))
+}
+
+/// The years that `text` names, each once. `FY23` is 2023.
+pub fn years(text: &str) -> Vec<u16> {
+    let tokens = tokens(text);
+    let year = |(at, token): (usize, &Token)| {
+        let number: u16 = token.text.parse().ok()?;
+        let is_short = token.text.len() == 2 && at > 0 && tokens[at - 1].text.eq_ignore_ascii_case("fy");
+        if is_short { Some(2000 + number) } else { is_year(&token.text).then_some(number) }
+    };
+    Vec::from_iter(tokens.iter().enumerate().filter_map(year).collect::<BTreeSet<_>>())
 }

@@ -1,0 +1,118 @@
+//! Compares the words of a label or a heading with those of a question.
+
+use std::collections::HashSet;
+
+use crate::excerpt::in_force;
+use crate::language::{self, is_listed};
+use crate::question::{Kind, Question};
+use crate::words::{self, Script};
+
+/// A question as a set of words. Unlike its terms, these include "other" and "before", which tell rows apart.
+pub struct Asked<'a> {
+    pub question: &'a Question,
+    keys: HashSet<String>,
+    /// For each word that an answer must account for, the keys that do.
+    pub required: Vec<Required>,
+}
+
+pub struct Required {
+    keys: Vec<String>,
+    pub is_name: bool,
+}
+
+/// How well the question accounts for a label.
+#[derive(Clone, Copy, Default)]
+pub struct Fit {
+    /// How many of its words the question has.
+    pub shared: usize,
+    /// How many it lacks that could be left out: "total", "net" and what is in brackets.
+    pub optional: usize,
+    /// How many others it lacks.
+    pub lacking: usize,
+}
+
+impl<'a> Asked<'a> {
+    pub fn new(question: &'a Question) -> Self {
+        let key = |word: &str| words::key(word, question.stemmer);
+        let mut keys: HashSet<String> = words::keys(&question.text, question.stemmer).into_iter().collect();
+        let mut required = Vec::new();
+        for term in question.terms.iter().filter(|term| !question.is_year(term)) {
+            let related: Vec<String> = term.related.iter().map(|word| key(word)).collect();
+            keys.extend(related.iter().cloned());
+            if term.kind != Kind::Light && !is_listed(language::PERIOD_WORDS, &term.word) {
+                required.push(Required { keys: [&term.keys[..], &related].concat(), is_name: term.kind == Kind::Name });
+            }
+        }
+        let qualifiers = language::QUALIFIERS.split(' ').map(key).filter(|it| keys.contains(it));
+        required.extend(qualifiers.map(|key| Required { keys: vec![key], is_name: false }));
+        Self { question, keys, required }
+    }
+
+    /// Whether the question has `word`, in any form.
+    pub fn has(&self, word: &str) -> bool {
+        self.keys.contains(&words::key(word, self.question.stemmer))
+    }
+
+    /// For each required word, whether `text` has it.
+    pub fn found_in(&self, text: &str) -> Vec<bool> {
+        let keys: HashSet<String> = words::keys(&in_force(text), self.question.stemmer).into_iter().collect();
+        let mut found: Vec<bool> = self.required.iter().map(|it| it.keys.iter().any(|key| keys.contains(key))).collect();
+        // "Best Buy" is `bestbuy` in a file's name.
+        for (at, two) in self.required.windows(2).enumerate() {
+            if keys.iter().any(|key| is_joined(key, two)) {
+                found[at..=at + 1].fill(true);
+            }
+        }
+        found
+    }
+
+    /// `ignored` lists the words that say nothing in this kind of label.
+    pub fn fit(&self, label: &str, ignored: &str) -> Fit {
+        let label = in_force(label);
+        let mut fit = Fit::default();
+        for (stretch, is_aside) in stretches(&label) {
+            for token in words::tokens(stretch) {
+                let word = token.text.to_lowercase();
+                let is_asked = match token.script.gram() {
+                    Some(_) => self.question.text.contains(&token.text),
+                    None => self.has(&word),
+                };
+                let is_footnote_mark = is_aside && word.chars().count() == 1;
+                if is_listed(language::LINKING_WORDS, &word) || is_footnote_mark {
+                    continue;
+                } else if is_asked {
+                    fit.shared += 1;
+                } else if is_listed(ignored, &word) || (token.script == Script::Digits && !ignored.is_empty()) {
+                    continue;
+                } else if is_aside || is_listed(language::WHOLE_WORDS, &word) || word == "net" {
+                    fit.optional += 1;
+                } else {
+                    fit.lacking += 1;
+                }
+            }
+        }
+        fit
+    }
+}
+
+/// Whether `key` is two words run together. Only the second was stemmed, so the first may be longer than its key.
+fn is_joined(key: &str, two: &[Required]) -> bool {
+    let [first, second] = [0, 1].map(|at| two[at].keys.first().map_or("\0", String::as_str));
+    key.strip_prefix(first).and_then(|rest| rest.strip_suffix(second)).is_some_and(|between| between.len() <= 3)
+}
+
+/// The stretches of a label, and whether each is an aside: in brackets, or a remark such as ", net of $12".
+fn stretches(label: &str) -> Vec<(&str, bool)> {
+    let is_remark = |rest: &str| rest.contains(char::is_numeric) || rest.trim_start().to_lowercase().starts_with("net");
+    let remark = label.find([',', '—', '–']).filter(|at| {
+        label[*at..].split_once([',', '—', '–']).is_some_and(|(_, rest)| rest.starts_with(' ') && is_remark(rest))
+    });
+    let (name, remark) = label.split_at(remark.unwrap_or(label.len()));
+    let mut is_aside = false;
+    let mut stretches = vec![(remark, true)];
+    for stretch in name.split_inclusive(['(', ')', '[', ']']) {
+        stretches.push((stretch, is_aside));
+        is_aside = stretch.ends_with(['(', '[']);
+    }
+    stretches
+}
