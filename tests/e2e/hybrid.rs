@@ -108,6 +108,17 @@ fn a_model_that_is_no_folder_and_no_name_is_refused() {
 }
 
 #[test]
+fn a_reranker_needs_nothing_at_ingest_and_a_search_goes_on_without_it() {
+    let project = Project::new();
+    project.edit("reigner.yaml", "type: bm25", "type: hybrid\n    reranker: { model: ./broken }");
+    project.write("broken/config.json", "{}");
+    project.write("library/raw/yard.md", "Park in the yard.");
+    project.write("library/raw/lane.md", "Do not park in the lane.");
+    project.run(&["ingest"]).ok();
+    project.run(&["search", "park"]).ok().says("tools.search.reranker.model").prints("yard.md");
+}
+
+#[test]
 fn a_missing_key_stops_an_ingest_before_it_starts() {
     let project = Project::new();
     let embeddings = "embeddings: { model: m, base_url: 'http://localhost:1', api_key_env: REIGNER_UNSET }";

@@ -43,17 +43,17 @@ fn a_filter_or_a_name_reaches_past_more_matches_than_are_ranked() {
 #[test]
 fn a_hit_gives_its_own_line_and_that_of_its_tables_header() {
     let table = |name: &str| {
-        let rows: String = (0..150).map(|row| format!("| {name} {row} | shelf |\n")).collect();
+        let rows: String = (0..400).map(|row| format!("| {name} {row} | shelf |\n")).collect();
         format!("# {name}\n\n| {name} | place |\n|---|---|\n{rows}\n")
     };
     let project = Project::with_documents(&[("stock.md", &(table("bolt") + &table("rivet")))]);
     let hit: reigner::Hit = serde_json::from_value(project.search("rivet 140").remove(0)).unwrap();
     let text = project.read("library/artifacts/stock/v1/source.md");
     let line = |number: usize| text.lines().nth(number - 1);
-    let (lead, passage) = hit.parts();
+    let [lead, passage] = [0, 1].map(|at| &hit.snippet[hit.placed_parts().unwrap()[at].1.clone()]);
     assert_eq!(line(hit.line), passage.lines().next());
-    assert_eq!(line(hit.header_line.unwrap()), Some("| rivet | place |"));
-    assert_eq!(lead, "| rivet | place |\n|---|---|");
+    assert_eq!(line(hit.tables[0].line), Some("| rivet | place |"));
+    assert_eq!(lead, "# rivet\n\n| rivet | place |\n|---|---|");
 }
 
 #[test]

@@ -53,8 +53,9 @@ fn a_hit_leads_to_its_passage_and_shows_its_tables_header() {
     let project =
         Project::with_documents(&[("stock.md", &format!("# Stock\n\n| part | place |\n|---|---|\n{rows}"))]);
     let hit = &project.search("pièce 250")[0];
-    let (header, passage) = hit["snippet"].as_str().unwrap().split_once("\n…\n").unwrap();
-    assert_eq!(header, "| part | place |\n|---|---|");
+    let parts: Vec<&str> = hit["snippet"].as_str().unwrap().split("\n…\n").collect();
+    let [header, passage, ..] = parts[..] else { panic!("{hit}") };
+    assert_eq!(header, "# Stock\n\n| part | place |\n|---|---|");
     assert!(passage.contains("| pièce 250 |"));
     assert_eq!((&hit["page"], &hit["headings"]), (&Value::Null, &json!(["Stock"])));
     let read = call(&project, "read_artifact_file", json!({ "path": hit["path"], "offset": hit["offset"] }));

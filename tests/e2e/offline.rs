@@ -63,11 +63,9 @@ fn covered_questions_get_checked_quotes() {
         "How long is a snapshot kept?",
         &["Snapshots are taken every night [9] and kept in a second region for 35 days."],
     );
-    check(
-        &project,
-        "How much storage does Studio have?",
-        &["| Studio | 40 | 750 GB |", "| Plan | Projects | Storage |"],
-    );
+    let cell = check(&project, "How much storage does Studio have?", &["750 GB"]);
+    assert!(cell.contains("row `Studio`, column `Storage`, table `Plans`"), "{cell}");
+    check(&project, "What about Studio?", &["| Studio | 40 | 750 GB |", "| Plan | Projects | Storage |"]);
     check(&project, "借书期限是多久？", &["借书期限是三十天。"]);
     check(&project, "สมาชิกยืมหนังสือได้กี่เล่ม", &["สมาชิกยืมหนังสือได้ครั้งละห้าเล่ม"]);
 }
@@ -99,14 +97,37 @@ fn repeated_words_are_cited_where_the_hit_is() {
     let depots =
         "# Depots\n\n## Harbour\n\nThe gate closes at dusk.\n\n## Quarry\n\nThe gate closes at dusk.\n";
     let header = "| Item | Count |\n|---|---|\n";
-    let filler: String = (0..150).map(|number| format!("| Bolt {number} | 1 |\n")).collect();
+    let filler: String = (0..400).map(|number| format!("| Bolt {number} | 1 |\n")).collect();
     let stock = format!(
         "## North\n\n{header}| Nail | 3 |\n\n## South\n\n{header}| Rope | 40 |\n{filler}| Tar | 9 |\n"
     );
     let project = Project::with_documents(&[("depots.md", depots), ("stock.md", &stock)]);
     assert_eq!(cited_lines(&project, "When does the quarry gate close?"), [9]);
-    assert_eq!(cited_lines(&project, "How much rope?"), [11, 9]);
-    assert_eq!(cited_lines(&project, "How much tar?"), [162, 9]);
+    assert_eq!(cited_lines(&project, "How much rope?"), [11]);
+    assert_eq!(cited_lines(&project, "How much tar?"), [412]);
+}
+
+#[test]
+fn a_look_up_is_of_the_firm_that_a_document_opens_with_and_struck_words_are_left_out() {
+    let report = "Heron Ferries, report for 2031\n\n## Results\n\n(in thousands)\n\n\
+        | | 2031 | 2030 |\n|---|---|---|\n| Fares | 9,120 | 8,450 |\n\n## Island subsidiary\n\n\
+        | | 2031 | 2030 |\n|---|---|---|\n| Fares | 310 | 290 |\n| Fuel | 77 | 70 |\n\n\
+        ## Terms\n\nThe deposit is ~~400~~ 650 euros.\n";
+    let project = Project::with_documents(&[("scan7.md", report)]);
+    let answer = |question: &str| {
+        let answer = project.chat(question).ok().events_of("final_answer").remove(0);
+        assert_eq!(answer["metadata"]["unsupported"], serde_json::json!([]), "{answer}");
+        answer["text"].as_str().unwrap().to_owned()
+    };
+    for (question, expected) in [
+        ("What were Heron's fares in 2030?", "8,450 (in thousands) [1]"),
+        ("What were the Island subsidiary's fares in 2030?", "290 [1]"),
+        ("What was Heron's fuel in 2031?", "not found"),
+        ("What is the deposit?", "> The deposit is […] 650 euros. [1]"),
+    ] {
+        let text = answer(question);
+        assert!(text.contains(expected), "{question}: {text}");
+    }
 }
 
 #[test]

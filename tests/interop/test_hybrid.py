@@ -32,3 +32,20 @@ def test_a_local_model_finds_a_passage_with_none_of_the_words(reigner, project, 
     config.write_text(config.read_text().replace("type: hybrid", own))
     assert "Embedding with" in reigner("ingest", cwd=project).stderr
     assert first("sick employees") == ["leave.md"]
+
+
+def test_the_reranker_puts_the_answer_above_a_passage_with_more_of_the_words(reigner, project):
+    (project / "library/raw/a.md").write_text("People ask how many people live in Tarn. Tarn people are kind.")
+    (project / "library/raw/b.md").write_text("Tarn has a population of 3,500 people, by the last census.")
+
+    def first():
+        done = reigner("search", "--json", "number of people in Tarn", cwd=project)
+        assert "not reranked" not in done.stderr
+        return Path(json.loads(done.stdout)["hits"][0]["source"]).name
+
+    reigner("ingest", cwd=project)
+    assert first() == "a.md"
+    config = project / "reigner.yaml"
+    config.write_text(config.read_text().replace("type: bm25", "type: hybrid\n    reranker: {}"))
+    assert "Embedding with" not in reigner("ingest", cwd=project).stderr
+    assert first() == "b.md"

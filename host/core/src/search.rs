@@ -123,7 +123,8 @@ impl Hit {
         let mut start = if self.snippet.starts_with(GAP) { GAP.len() } else { 0 };
         for part in &self.parts {
             let rest = self.snippet.get(start..)?;
-            let length = rest.match_indices('\n').nth(part.lines.checked_sub(1)?).map_or(rest.len(), |(at, _)| at);
+            let length =
+                rest.match_indices('\n').nth(part.lines.checked_sub(1)?).map_or(rest.len(), |(at, _)| at);
             placed.push((part, start..start + length));
             let (text, after) = rest.split_at(length);
             if after.is_empty() && text.ends_with(CUT_MARK) {

@@ -26,7 +26,11 @@ struct Top {
 
 impl<'a> Best<'a> {
     pub fn new(query: &Query<'a>) -> Self {
-        Self { boosts: query.boosts, boosted: Top::new(query.limit), unboosted: Top::new(query.unboosted_limit) }
+        Self {
+            boosts: query.boosts,
+            boosted: Top::new(query.limit),
+            unboosted: Top::new(query.unboosted_limit),
+        }
     }
 
     pub fn offer(&mut self, score: f32, segment: &Segment, chunk: DocAddress) {

@@ -276,4 +276,3 @@ impl Snapshot for TantivySnapshot {
         added
     }
 }
-

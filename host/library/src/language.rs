@@ -51,7 +51,8 @@ const ARABIC_STOP_WORDS: &str =
     "أن أو أي أين إلى التي الذي الذين على عن في كان كانت كم كيف لماذا ما ماذا متى مع من هذا هذه هل هو هي و";
 const HINDI_STOP_WORDS: &str = "इस उस एक और कब कहां का कितना कितनी कितने किया किस किसका किसकी किसके किसने किसे की के \
     कैसे को कौन क्या क्यों गई गए गया जाता जाती जाते तो था थी थे ने पर भी में यह या ये लिए वह वे सा सी से ही है हैं होता होती होते";
-const VIETNAMESE_STOP_WORDS: &str = "ai các của đã đang đâu được gì là mấy nào này nhiêu những ở sẽ thì và với";
+const VIETNAMESE_STOP_WORDS: &str =
+    "ai các của đã đang đâu được gì là mấy nào này nhiêu những ở sẽ thì và với";
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct Language(u8);
@@ -124,7 +125,9 @@ impl Language {
 
     /// `word` is in lower case.
     pub fn stem(self, word: &str) -> String {
-        self.entry().1.map_or_else(|| word.to_owned(), |stemmer| Stemmer::new(stemmer).stem(word).into_owned())
+        self.entry()
+            .1
+            .map_or_else(|| word.to_owned(), |stemmer| Stemmer::new(stemmer).stem(word).into_owned())
     }
 
     /// `word` is in lower case.

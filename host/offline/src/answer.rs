@@ -45,7 +45,9 @@ impl Finding<'_> {
     pub fn answer(&self, number_of: impl Fn(&Value) -> Option<u32>) -> Option<String> {
         let marked = |it: &Paragraph| Some(format!("\n\n{} [{}]", it.text, number_of(&it.citation)?));
         match self {
-            Self::Cell(found) => Some(format!("{CELL}{}\n\n{}", marked(&cell_paragraph(found))?, place_of(found))),
+            Self::Cell(found) => {
+                Some(format!("{CELL}{}\n\n{}", marked(&cell_paragraph(found))?, place_of(found)))
+            }
             Self::Quotes(quotes) => {
                 let is_accepted = |quote: &&Quote<'_>| number_of(&quote_paragraph(quote).citation).is_some();
                 let accepted: Vec<Quote<'_>> = quotes.iter().filter(is_accepted).cloned().collect();
@@ -88,7 +90,8 @@ fn cell_paragraph(FoundCell { hit, row, cell, .. }: &FoundCell<'_>) -> Paragraph
 
 /// A sentence that names the cell's row, column, table and section.
 fn place_of(FoundCell { cell, caption, headings, .. }: &FoundCell<'_>) -> String {
-    let row = if cell.section.is_empty() { cell.row.clone() } else { format!("{} › {}", cell.section, cell.row) };
+    let row =
+        if cell.section.is_empty() { cell.row.clone() } else { format!("{} › {}", cell.section, cell.row) };
     let section = headings.iter().rfind(|heading| *heading != caption).map_or("", String::as_str);
     let places = [("row", &*row), ("column", &cell.column), ("table", caption), ("section", section)];
     // As code, so that the document's words stay text and a number among them is not taken for a claim.

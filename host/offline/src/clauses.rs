@@ -7,7 +7,8 @@ const CLAUSE_WORDS: [&str; 8] = ["clause", "section", "paragraph", "article", "r
 pub fn asked(question: &str) -> Option<Vec<String>> {
     let question = question.to_lowercase().replace('§', "§ ").replace(" (", "(");
     let words: Vec<&str> = question.split_whitespace().collect();
-    let named = words.windows(2).find(|two| CLAUSE_WORDS.contains(&two[0]) && two[1].starts_with(char::is_numeric));
+    let named =
+        words.windows(2).find(|two| CLAUSE_WORDS.contains(&two[0]) && two[1].starts_with(char::is_numeric));
     named.map(|two| levels(two[1]))
 }
 

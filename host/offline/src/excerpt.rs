@@ -26,7 +26,11 @@ impl Excerpt {
         }
         stretches.extend(text.get(start..part.end));
         let in_force = stretches.into_iter().filter(|it| it.contains(char::is_alphanumeric));
-        Self { text: text[part].to_owned(), in_force: in_force.map(|it| it.trim().to_owned()).collect(), line }
+        Self {
+            text: text[part].to_owned(),
+            in_force: in_force.map(|it| it.trim().to_owned()).collect(),
+            line,
+        }
     }
 
     pub fn of_line(text: &str, line: Option<usize>) -> Self {

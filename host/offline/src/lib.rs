@@ -42,11 +42,10 @@ const NO_TURNS: &str = "The answer was not found before the limit on turns was r
 const NO_LIBRARY: &str = "The answer was not found, because the library is empty. Put documents in `library/raw` \
     and run `reigner ingest`.";
 const NO_MATCH: &str = "The answer was not found in the documents. With no model, only words are matched, so try \
-    the words that the documents would use, or choose a model with --model.";
+    the words that the documents would use.";
 const NO_SINGLE_CELL: &str = "The answer was not found, because several cells fit the question and they differ. \
-    Name the document, the table or the column too, or choose a model with --model.";
-const NO_CITATION: &str = "A quote that could be checked was not found. Try `reigner search` to see the passages \
-    that match.";
+    Name the document, the table or the column too.";
+const NO_CITATION: &str = "A quote that could be checked was not found.";
 
 pub struct Offline {
     /// The project has folders of code, so the advice for a project with no search tool is about those.
@@ -118,7 +117,12 @@ impl Offline {
         }
         // A sentence is only the second-best answer to a look-up.
         let is_settled = found.as_ref().is_ok_and(|it| matches!(it, Finding::Cell(_)) || !question.is_lookup);
-        if !is_settled && round.search_turns == 1 && may_call && round.failure.is_none() && !round.library_is_empty {
+        if !is_settled
+            && round.search_turns == 1
+            && may_call
+            && round.failure.is_none()
+            && !round.library_is_empty
+        {
             let mut calls = second_searches(&question, &round.hits);
             calls.retain(|(tool, _)| has(tool));
             if !calls.is_empty() {
@@ -127,7 +131,9 @@ impl Offline {
         }
         match (found, round.failure) {
             (Ok(_), _) if !has(CITE_TOOL) => say(NO_CITATION),
-            (Ok(finding), _) => Step::Call(finding.citations().into_iter().map(|args| (CITE_TOOL, args)).collect()),
+            (Ok(finding), _) => {
+                Step::Call(finding.citations().into_iter().map(|args| (CITE_TOOL, args)).collect())
+            }
             (Err(_), Some(error)) => {
                 // As code, so that a number in the error is not taken for a claim.
                 let error = error.replace(['`', '\n'], " ");
@@ -144,9 +150,10 @@ fn find<'a>(question: &Question, hits: &'a [Hit], openings: &[Hit]) -> Result<Fi
     match look_up(question, hits, openings) {
         Lookup::Found(cell) => Ok(Finding::Cell(cell)),
         Lookup::Ambiguous if question.is_lookup => Err(NO_SINGLE_CELL),
-        Lookup::Ambiguous | Lookup::Nothing => {
-            Some(rank::choose(question, hits)).filter(|quotes| !quotes.is_empty()).map(Finding::Quotes).ok_or(NO_MATCH)
-        }
+        Lookup::Ambiguous | Lookup::Nothing => Some(rank::choose(question, hits))
+            .filter(|quotes| !quotes.is_empty())
+            .map(Finding::Quotes)
+            .ok_or(NO_MATCH),
     }
 }
 

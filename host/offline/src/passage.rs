@@ -83,7 +83,8 @@ pub fn units(hit: &Hit) -> Vec<Unit> {
 /// `text`, which starts on the artifact's line `first`, with the lines of the hit's tables blank.
 fn without_tables(hit: &Hit, text: &str, first: usize) -> String {
     let is_row = |line: usize| hit.tables.iter().any(|table| (table.line..=table.last_line).contains(&line));
-    Vec::from_iter((first..).zip(text.lines()).map(|(line, text)| if is_row(line) { "" } else { text })).join("\n")
+    Vec::from_iter((first..).zip(text.lines()).map(|(line, text)| if is_row(line) { "" } else { text }))
+        .join("\n")
 }
 
 #[derive(Default)]

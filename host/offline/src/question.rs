@@ -73,7 +73,9 @@ impl Question {
         let wants = wants(&text, &lower, language);
         let years = words::years(&text);
         let asks_what = lower.first().is_some_and(|first| {
-            is_listed("what whats", first) || wants == Wants::Count || !is_listed(language::ENGLISH.function_words, first)
+            is_listed("what whats", first)
+                || wants == Wants::Count
+                || !is_listed(language::ENGLISH.function_words, first)
         });
         Self {
             terms: terms(&tokens, &lower, language),
@@ -88,7 +90,9 @@ impl Question {
 
     /// Whether `term` is one of its years, in four digits or in two.
     pub fn is_year(&self, term: &Term) -> bool {
-        term.word.parse().is_ok_and(|number: u16| self.years.iter().any(|year| [*year, year % 100].contains(&number)))
+        term.word
+            .parse()
+            .is_ok_and(|number: u16| self.years.iter().any(|year| [*year, year % 100].contains(&number)))
     }
 
     /// The question's subject words and those related to them, for a second search.
@@ -169,7 +173,9 @@ fn terms(tokens: &[Token], lower: &[String], language: &Language) -> Vec<Term> {
         let related =
             groups.flat_map(|group| group.split_whitespace()).filter(|other| other != word).collect();
         let weight = if kind == Kind::Light { LIGHT_WEIGHT } else { 1.0 };
-        let is_action = at > 1 && is_listed("can may could should must do", &lower[at - 2]) && is_listed("i we you", &lower[at - 1]);
+        let is_action = at > 1
+            && is_listed("can may could should must do", &lower[at - 2])
+            && is_listed("i we you", &lower[at - 1]);
         terms.push(Term { word: word.clone(), keys: vec![key], related, kind, weight, continues, is_action });
         continues = kind != Kind::Light;
     }

@@ -85,7 +85,9 @@ pub fn choose<'a>(question: &Question, hits: &'a [Hit]) -> Vec<Quote<'a>> {
 /// The sentences of the clause with this `number`, in the first hit that has it and the question's names.
 fn clause<'a>(question: &Question, number: &[String], all: &[Candidate<'a>]) -> Option<Vec<Quote<'a>>> {
     let is_other_name = |term: &Term| term.kind == Kind::Name && !number.contains(&term.word);
-    let has_names = |it: &Candidate<'_>| question.terms.iter().zip(&it.credit).all(|(term, credit)| !is_other_name(term) || *credit > 0.0);
+    let has_names = |it: &Candidate<'_>| {
+        question.terms.iter().zip(&it.credit).all(|(term, credit)| !is_other_name(term) || *credit > 0.0)
+    };
     let within = || all.iter().filter(|it| it.unit.clause.is_within(number));
     let first = within().find(|it| has_names(it))?;
     Some(within().filter(|it| it.rank == first.rank).take(MAX_OF_A_CLAUSE).map(Candidate::quote).collect())
@@ -202,12 +204,17 @@ impl<'a> Candidate<'a> {
         };
         // "Online sales" and "cost of sales" are not sales.
         let is_narrowed = words.iter().position(is_subject).is_some_and(|first| {
-            let is_plain = |word: &&String| is_listed(language::LINKING_WORDS, word) || is_listed(language::WHOLE_WORDS, word);
+            let is_plain = |word: &&String| {
+                is_listed(language::LINKING_WORDS, word) || is_listed(language::WHOLE_WORDS, word)
+            };
             let before = words[..first].iter().rfind(|word| !is_plain(word));
             before.is_some_and(|word| !asked.has(word) && !is_listed(language::ENGLISH.function_words, word))
         });
         self.unit.kind != UnitKind::TableRow
-            && terms.iter().zip(&self.credit).all(|(term, credit)| term.kind == Kind::Light || *credit >= FOUND)
+            && terms
+                .iter()
+                .zip(&self.credit)
+                .all(|(term, credit)| term.kind == Kind::Light || *credit >= FOUND)
             && (!is_narrowed || asked.question.wants == Wants::Count)
             && !is_of_a_part(asked, &text)
             && !is_of_a_part(asked, &self.unit.labels)
@@ -271,7 +278,12 @@ impl<'a> Candidate<'a> {
         let unlabelled: Vec<&Term> = unlabelled.map(|at| &question.terms[*at]).collect();
         content.iter().all(|at| self.credit[*at] >= FOUND)
             && (content.len() < 2
-                || nearness::holds_together(question, &unlabelled, &self.unit.excerpt.words(), self.unit.is_row()))
+                || nearness::holds_together(
+                    question,
+                    &unlabelled,
+                    &self.unit.excerpt.words(),
+                    self.unit.is_row(),
+                ))
     }
 
     fn score(&self, question: &Question, idf: &[f64]) -> f64 {

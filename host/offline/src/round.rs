@@ -34,7 +34,8 @@ impl<'a> Round<'a> {
                 Message::Notice(_) => {}
                 Message::Assistant(turn) => {
                     calls = &turn.calls;
-                    let searches = |call: &ToolCall| [SEARCH_TOOL, OPENINGS_TOOL].contains(&call.name.as_str());
+                    let searches =
+                        |call: &ToolCall| [SEARCH_TOOL, OPENINGS_TOOL].contains(&call.name.as_str());
                     round.search_turns += usize::from(calls.iter().any(searches));
                     round.has_cited |= calls.iter().any(|call| call.name == CITE_TOOL);
                 }

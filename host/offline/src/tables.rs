@@ -34,7 +34,8 @@ impl<'a> ShownTable<'a> {
                 note: described.note.clone(),
             };
             // The rule below the first row is a line too.
-            let has_header = lines.get(described.header_rows) == Some(&(described.line + described.header_rows));
+            let has_header =
+                lines.get(described.header_rows) == Some(&(described.line + described.header_rows));
             has_header.then_some(Self { hit, described, text, table, lines })
         };
         hit.tables.iter().filter_map(rebuild).collect()

@@ -59,7 +59,9 @@ pub fn tokens(text: &str) -> Vec<Token> {
             (Some(_), Some(token)) if script == previous => token.text.push(c),
             (Some(script), _) => tokens.push(Token { text: c.into(), script, attached: previous.is_some() }),
             // `C++` and `F#` are not the letters that they start with.
-            (None, Some(token)) if previous == Some(Script::Letters) && "+#".contains(c) && token.text.len() == 1 => {
+            (None, Some(token))
+                if previous == Some(Script::Letters) && "+#".contains(c) && token.text.len() == 1 =>
+            {
                 token.text.push(c);
             }
             (None, _) => {}
@@ -87,7 +89,8 @@ pub fn keys(text: &str, stemmer: Stemmer) -> Vec<String> {
         }
     }
     // "Wi-Fi" is also typed "wifi".
-    let hyphenated = text.split(|c: char| !c.is_alphabetic() && c != '-').filter_map(|word| word.split_once('-'));
+    let hyphenated =
+        text.split(|c: char| !c.is_alphabetic() && c != '-').filter_map(|word| word.split_once('-'));
     keys.extend(hyphenated.map(|(first, rest)| key(&format!("{first}{rest}"), stemmer)));
     keys
 }

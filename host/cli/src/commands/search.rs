@@ -66,7 +66,9 @@ fn show(found: &Hits) -> io::Result<()> {
         let label = label.map(|label| format!(" (printed {})", one_line(label))).unwrap_or_default();
         let place = style(format!("{rank}. {}{page}{label}", short_path(&hit.source))).bold();
         output::line(format_args!("{place}  {}", style(one_line(&hit.headings.join(" › "))).cyan()))?;
-        inert(hit.snippet.trim_start_matches('\n')).lines().try_for_each(|line| output::line(format!("   {line}").trim_end()))?;
+        inert(hit.snippet.trim_start_matches('\n'))
+            .lines()
+            .try_for_each(|line| output::line(format!("   {line}").trim_end()))?;
         output::line("")?;
     }
     Ok(())

@@ -221,11 +221,18 @@ impl Totals {
 
     /// Every number, in a fixed order, for an engine to store and restore.
     pub fn numbers(&mut self) -> impl Iterator<Item = &mut u64> {
-        [&mut self.entities, &mut self.chunks, &mut self.own_chunks, &mut self.own_pages, &mut self.passages, &mut self.languages]
-            .into_iter()
-            .chain(&mut self.terms)
-            .chain(&mut self.chunks_with)
-            .chain(&mut self.passages_with)
+        [
+            &mut self.entities,
+            &mut self.chunks,
+            &mut self.own_chunks,
+            &mut self.own_pages,
+            &mut self.passages,
+            &mut self.languages,
+        ]
+        .into_iter()
+        .chain(&mut self.terms)
+        .chain(&mut self.chunks_with)
+        .chain(&mut self.passages_with)
     }
 }
 

@@ -55,8 +55,9 @@ impl<'a> Chunker<'a> {
         let running = cuts.first().map(|cuts| running_headers(&texts[0].text, cuts)).unwrap_or_default();
         let contexts: Vec<Context> =
             texts.iter().zip(&cuts).map(|(text, cuts)| Context::new(&text.text, &text.map, cuts)).collect();
-        let groups: Vec<(usize, Vec<&Cut>)> =
-            (0..texts.len()).flat_map(|file| group(&cuts[file]).into_iter().map(move |cuts| (file, cuts))).collect();
+        let groups: Vec<(usize, Vec<&Cut>)> = (0..texts.len())
+            .flat_map(|file| group(&cuts[file]).into_iter().map(move |cuts| (file, cuts)))
+            .collect();
         // An entity of the Python original has no source, so what its extractor wrote stands for one.
         let own_chunks = match groups.iter().filter(|(file, _)| texts[*file].is_source).count() {
             0 => groups.len() as u32,

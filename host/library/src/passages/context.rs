@@ -37,7 +37,8 @@ struct Place {
 
 impl<'a> Context<'a> {
     pub fn new(text: &'a str, map: &'a SourceMap, cuts: &'a [Cut<'a>]) -> Self {
-        let of_tables = map.tables.iter().flat_map(|table| [caption_start(text, map, table), table.start, table.end]);
+        let of_tables =
+            map.tables.iter().flat_map(|table| [caption_start(text, map, table), table.start, table.end]);
         let mut bytes: Vec<usize> = cuts.iter().map(|cut| cut.range.start).chain(of_tables).collect();
         bytes.sort_unstable();
         let mut place = Place { byte: 0, offset: 0, line: 1 };

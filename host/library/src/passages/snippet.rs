@@ -46,10 +46,12 @@ pub fn show(passages: &[Passage], wanted: &[usize]) -> Hit {
         hit.snippet.push_str(GAP);
     }
 
-    let mut tables: Vec<&(HitTable, Range<usize>)> = shown.iter().flat_map(|passage| &passage.tables).collect();
+    let mut tables: Vec<&(HitTable, Range<usize>)> =
+        shown.iter().flat_map(|passage| &passage.tables).collect();
     tables.dedup();
     for (table, place) in tables {
-        hit.truncated |= !parts.iter().any(|part| part.place.start <= place.start && place.end <= part.place.end);
+        hit.truncated |=
+            !parts.iter().any(|part| part.place.start <= place.start && place.end <= part.place.end);
         let mut table = table.clone();
         table.headings.take_if(|headings| *headings == best.headings);
         hit.tables.push(table);
@@ -60,7 +62,8 @@ pub fn show(passages: &[Passage], wanted: &[usize]) -> Hit {
 /// The passages and their leads, in order.
 fn join(passages: &[&Passage]) -> Vec<Joined> {
     let leads = passages.iter().flat_map(|passage| &passage.leads).map(|lead| (lead, true));
-    let mut excerpts: Vec<(&Excerpt, bool)> = leads.chain(passages.iter().map(|it| (&it.body, false))).collect();
+    let mut excerpts: Vec<(&Excerpt, bool)> =
+        leads.chain(passages.iter().map(|it| (&it.body, false))).collect();
     excerpts.sort_by_key(|(excerpt, _)| excerpt.offset);
     let mut parts: Vec<Joined> = Vec::new();
     for (Excerpt { text, offset, line }, is_lead) in excerpts {

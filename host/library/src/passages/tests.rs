@@ -43,7 +43,8 @@ fn long_blocks_are_cut_at_the_coarsest_boundary_and_each_cut_is_marked() {
 fn a_table_is_whole_if_it_fits_and_truncated_if_not() {
     for (rows, truncated) in [(300, false), (600, true)] {
         let table = format!("| part | count |\n|---|---|\n{}", "| bolt | 4 |\n".repeat(rows));
-        let (_, passages) = passages(&[(Some(1), table), (Some(1), "1".into()), (Some(2), "Page 2 of 2".into())]);
+        let (_, passages) =
+            passages(&[(Some(1), table), (Some(1), "1".into()), (Some(2), "Page 2 of 2".into())]);
         let hit = show(&passages, &[passages.len() - 1]);
         assert_eq!((hit.truncated, hit.snippet.matches("bolt").count() < rows), (truncated, truncated));
         assert!(hit.snippet.ends_with("| 4 |\n\n1"), "a page's number is no passage: {}", hit.snippet);

@@ -87,7 +87,11 @@ impl Plan {
     /// Adds a clause for `terms`, which `frequency` of all `chunks` have, and returns its place.
     fn add(&mut self, field: Field, terms: &Terms, share: f32, frequency: u64, chunks: u64) -> Option<usize> {
         (frequency > 0).then(|| {
-            self.clauses.push(Clause { field, terms: terms.0.clone(), weight: share * idf(frequency, chunks) });
+            self.clauses.push(Clause {
+                field,
+                terms: terms.0.clone(),
+                weight: share * idf(frequency, chunks),
+            });
             self.clauses.len() - 1
         })
     }
@@ -113,10 +117,13 @@ impl Plan {
     /// Looks in headings for each word and pair so far. Any word is rare there, so it keeps the IDF that it has in text.
     fn add_headings(&mut self, snapshot: &dyn Snapshot) {
         let in_text = self.clauses.clone();
-        for (field, share) in [(Field::PageHeadings, PAGE_HEADINGS), (Field::SectionHeadings, SECTION_HEADINGS)] {
+        for (field, share) in
+            [(Field::PageHeadings, PAGE_HEADINGS), (Field::SectionHeadings, SECTION_HEADINGS)]
+        {
             if snapshot.commit().totals.terms[field as usize] > 0 {
                 self.clauses.extend(in_text.iter().map(|clause| {
-                    let weight = if clause.field == Field::Pairs { clause.weight / PAIRS } else { clause.weight };
+                    let weight =
+                        if clause.field == Field::Pairs { clause.weight / PAIRS } else { clause.weight };
                     Clause { field, terms: clause.terms.clone(), weight: share * weight }
                 }));
             }
@@ -126,7 +133,8 @@ impl Plan {
     fn add_identifiers(&mut self, snapshot: &dyn Snapshot, question: &Question) -> Result<()> {
         for identifier in &question.identifiers {
             let frequency = frequency(snapshot, Field::Pairs, &identifier.0)?;
-            let clause = self.add(Field::Pairs, identifier, IDENTIFIERS, frequency, snapshot.commit().totals.chunks);
+            let clause =
+                self.add(Field::Pairs, identifier, IDENTIFIERS, frequency, snapshot.commit().totals.chunks);
             let parts = identifier.parts();
             if let Some(clause) = clause
                 && frequency <= RARE_IDENTIFIER
@@ -142,7 +150,11 @@ impl Plan {
     fn add_names(&mut self) {
         let share = self.share_of_name_alone();
         for name in &self.route.names {
-            self.clauses.push(Clause { field: Field::Names, terms: name.terms.0.clone(), weight: share * name.weight });
+            self.clauses.push(Clause {
+                field: Field::Names,
+                terms: name.terms.0.clone(),
+                weight: share * name.weight,
+            });
         }
     }
 
@@ -156,7 +168,9 @@ impl Plan {
     fn exactly(&self, text: &str, phrase: &Question) -> Option<Exact> {
         let words = phrase.words.iter().map(|word| self.place_of(Field::Words, word));
         let together = phrase.pairs.iter().map(|(pair, _)| pair).chain(&phrase.identifiers);
-        let clauses = words.chain(together.map(|terms| self.place_of(Field::Pairs, terms))).collect::<Option<Vec<_>>>()?;
+        let clauses = words
+            .chain(together.map(|terms| self.place_of(Field::Pairs, terms)))
+            .collect::<Option<Vec<_>>>()?;
         (!clauses.is_empty()).then(|| Exact { wording: wording(text), clauses })
     }
 }
@@ -170,7 +184,8 @@ fn quoted(text: &str) -> impl Iterator<Item = &str> {
 fn is_specific(parts: &[&str]) -> bool {
     let is_number = |part: &&str| part.starts_with(char::is_numeric);
     let is_year = |part: &&str| part.parse().is_ok_and(|year: u16| (1900..2100).contains(&year));
-    let is_serial = !parts.iter().all(is_number) && parts.iter().any(|part| is_number(part) && part.len() > 2);
+    let is_serial =
+        !parts.iter().all(is_number) && parts.iter().any(|part| is_number(part) && part.len() > 2);
     let is_period = parts.iter().any(is_year) && parts.iter().all(|part| is_year(part) || !is_number(part));
     (parts.len() > 2 || is_serial) && !is_period
 }

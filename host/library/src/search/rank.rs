@@ -152,8 +152,9 @@ fn chunk_factor(plan: &Plan, candidate: &Candidate) -> f32 {
 /// Rewards a passage's best run of the query's consecutive pairs, which is most likely the phrase itself.
 fn phrase_score(plan: &Plan, candidate: &Candidate, passage: usize) -> f32 {
     let is_absent = |clause: &Option<usize>| !clause.is_some_and(|clause| candidate.has(clause, passage));
-    let weight =
-        |run: &[Option<usize>]| run.iter().flatten().map(|clause| plan.clauses[*clause].weight / PAIRS).sum::<f32>();
+    let weight = |run: &[Option<usize>]| {
+        run.iter().flatten().map(|clause| plan.clauses[*clause].weight / PAIRS).sum::<f32>()
+    };
     // Three words in a row are often a fixed term. From four on, they are a quotation.
     let value = |run: &[Option<usize>]| match run.len() {
         0 | 1 => 0.0,

@@ -11,7 +11,12 @@ const RERANKED: usize = 30;
 const STRENGTH: f32 = 0.15;
 
 /// If the model fails, this warns and leaves the order as it is.
-pub fn rerank(snapshot: &dyn Snapshot, model: &dyn Reranker, query: &str, ranked: &mut [Ranked]) -> Result<()> {
+pub fn rerank(
+    snapshot: &dyn Snapshot,
+    model: &dyn Reranker,
+    query: &str,
+    ranked: &mut [Ranked],
+) -> Result<()> {
     if ranked.len() < 2 {
         return Ok(());
     }

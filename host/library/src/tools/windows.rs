@@ -35,7 +35,8 @@ pub fn of(library: &Library, args: &Value, result: &Value) -> Result<Vec<Window>
     for (at, found) in each("hits") {
         let hit: Hit = arguments(found.clone())?;
         let text = Text::read(library, &clean(&hit.path)?)?;
-        windows.extend(of_hit(&format!("/hits/{at}"), &hit, &text).ok_or_else(|| Window::changed(&hit.path))?);
+        windows
+            .extend(of_hit(&format!("/hits/{at}"), &hit, &text).ok_or_else(|| Window::changed(&hit.path))?);
     }
     Ok(windows)
 }

@@ -29,7 +29,8 @@ pub fn is_accent(c: char) -> bool {
 
 /// `mühle` as `muehle`.
 pub fn with_digraphs(word: &str) -> String {
-    let digraphs = [('ä', "ae"), ('æ', "ae"), ('å', "aa"), ('ö', "oe"), ('ø', "oe"), ('œ', "oe"), ('ü', "ue")];
+    let digraphs =
+        [('ä', "ae"), ('æ', "ae"), ('å', "aa"), ('ö', "oe"), ('ø', "oe"), ('œ', "oe"), ('ü', "ue")];
     digraphs.into_iter().fold(word.to_owned(), |word, (letter, digraph)| word.replace(letter, digraph))
 }
 

@@ -15,7 +15,11 @@ use crate::Options;
 use crate::remote::{ApiError, RequestError, retry};
 
 /// The embedding model of `search`, if it has one. Nothing is downloaded, loaded or sent until it is used.
-pub fn embedder(search: &Search, env: &Env, options: &Options) -> Result<Option<Arc<dyn Embedder>>, ConfigError> {
+pub fn embedder(
+    search: &Search,
+    env: &Env,
+    options: &Options,
+) -> Result<Option<Arc<dyn Embedder>>, ConfigError> {
     let Some(config) = search.embedding_model() else { return Ok(None) };
     Ok(Some(match config.base_url {
         Some(_) => Arc::new(remote::Remote::new(&config, env, options)),
@@ -33,7 +37,11 @@ pub fn embedder(search: &Search, env: &Env, options: &Options) -> Result<Option<
 
 /// The reranker of `search`, if it has one. Nothing is downloaded or loaded until it is used.
 #[cfg(feature = "local-embeddings")]
-pub fn reranker(search: &Search, env: &Env, options: &Options) -> Result<Option<Arc<dyn Reranker>>, ConfigError> {
+pub fn reranker(
+    search: &Search,
+    env: &Env,
+    options: &Options,
+) -> Result<Option<Arc<dyn Reranker>>, ConfigError> {
     let Some(config) = search.reranking_model() else { return Ok(None) };
     Ok(Some(Arc::new(local::CrossEncoder::new(&config.model, env, &options.project_root)?)))
 }
@@ -41,7 +49,9 @@ pub fn reranker(search: &Search, env: &Env, options: &Options) -> Result<Option<
 /// Fails if `search` has a reranker.
 #[cfg(not(feature = "local-embeddings"))]
 pub fn reranker(search: &Search, _: &Env, _: &Options) -> Result<Option<Arc<dyn Reranker>>, ConfigError> {
-    search.reranking_model().map_or(Ok(None), |_| Err(needs_full_build("a reranker", "remove tools.search.reranker")))
+    search
+        .reranking_model()
+        .map_or(Ok(None), |_| Err(needs_full_build("a reranker", "remove tools.search.reranker")))
 }
 
 #[cfg(not(feature = "local-embeddings"))]

@@ -44,7 +44,12 @@ struct Surroundings {
     support: f64,
 }
 
-pub fn candidates<'a>(asked: &Asked<'_>, table: &ShownTable<'a>, opening: &str, rank: usize) -> Vec<Candidate<'a>> {
+pub fn candidates<'a>(
+    asked: &Asked<'_>,
+    table: &ShownTable<'a>,
+    opening: &str,
+    rank: usize,
+) -> Vec<Candidate<'a>> {
     let caption = in_force(table.described.caption.as_deref().unwrap_or_default());
     let Some(around) = Surroundings::of(asked, table, &caption, opening, rank) else { return Vec::new() };
     let grid = table.grid();
@@ -55,7 +60,9 @@ pub fn candidates<'a>(asked: &Asked<'_>, table: &ShownTable<'a>, opening: &str, 
         let is_open = |column: &usize| !named.columns.contains(column) && !grid.text(row, *column).is_empty();
         let open: Vec<usize> = columns.filter(is_open).collect();
         for &column in &open {
-            let Some((closeness, support)) = judge(asked, &around, &grid, &named, column, open.len()) else { continue };
+            let Some((closeness, support)) = judge(asked, &around, &grid, &named, column, open.len()) else {
+                continue;
+            };
             let excerpt = table.row_at(grid.rows[row].cells[column].0.start);
             let Some(cell) = cell_in_force(grid.cell(row, column)) else { continue };
             found.push(Candidate {
@@ -87,15 +94,23 @@ fn cell_in_force(mut cell: Cell) -> Option<Cell> {
 
 impl Surroundings {
     /// `None` if the table is about something else than the question is.
-    fn of(asked: &Asked<'_>, table: &ShownTable<'_>, caption: &str, opening: &str, rank: usize) -> Option<Self> {
+    fn of(
+        asked: &Asked<'_>,
+        table: &ShownTable<'_>,
+        caption: &str,
+        opening: &str,
+        rank: usize,
+    ) -> Option<Self> {
         let headings = table.headings();
-        let titles: Vec<&str> = [caption].into_iter().chain(headings.iter().rev().map(String::as_str)).collect();
+        let titles: Vec<&str> =
+            [caption].into_iter().chain(headings.iter().rev().map(String::as_str)).collect();
         if titles.iter().any(|title| is_of_a_part(asked, title)) {
             return None;
         }
         let file = passage::file_name(table.hit);
         let named_at_top = asked.found_in(&format!("{opening}\n{}", passage::leads(table.hit)));
-        let mut in_document = asked.found_in(&format!("{file}\n{}", headings.first().map_or("", String::as_str)));
+        let mut in_document =
+            asked.found_in(&format!("{file}\n{}", headings.first().map_or("", String::as_str)));
         for (at, required) in asked.required.iter().enumerate() {
             in_document[at] |= required.is_name && named_at_top[at];
         }
@@ -197,7 +212,11 @@ fn judge(
             return None;
         }
         // A name in a table's title tells it from the tables of others. The document's own name does not.
-        let counts = if required.is_name { !around.in_document[at] && (is_own || around.in_titles[at]) } else { is_own };
+        let counts = if required.is_name {
+            !around.in_document[at] && (is_own || around.in_titles[at])
+        } else {
+            is_own
+        };
         words += usize::from(counts);
     }
     let is_asked_at_all = named.found.iter().chain(&in_heading).any(|found| *found);

@@ -44,7 +44,8 @@ pub fn look_up<'a>(question: &Question, hits: &'a [Hit], openings: &[Hit]) -> Lo
     let asked = Asked::new(question);
     let mut candidates: Vec<Candidate<'a>> = Vec::new();
     for (rank, hit) in hits.iter().enumerate() {
-        let opening = openings.iter().find(|opening| opening.id == hit.id).map_or("", |opening| &opening.snippet);
+        let opening =
+            openings.iter().find(|opening| opening.id == hit.id).map_or("", |opening| &opening.snippet);
         for table in ShownTable::all_of(hit) {
             candidates.extend(cells::candidates(&asked, &table, opening, rank));
         }
@@ -60,7 +61,8 @@ pub fn look_up<'a>(question: &Question, hits: &'a [Hit], openings: &[Hit]) -> Lo
         let agreeing = candidates.iter().filter(|candidate| candidate.value == value);
         agreeing.enumerate().map(|(at, candidate)| candidate.support / (1.0 + at as f64).powi(2)).sum::<f64>()
     };
-    let mut values: Vec<(f64, &Candidate<'a>)> = candidates.iter().map(|it| (support(&it.value), it)).collect();
+    let mut values: Vec<(f64, &Candidate<'a>)> =
+        candidates.iter().map(|it| (support(&it.value), it)).collect();
     values.sort_by(|a, b| b.0.total_cmp(&a.0));
     let (most, best) = values[0];
     let rival = values.iter().find(|(_, other)| other.value != best.value);

@@ -11,7 +11,8 @@ pub fn is_of_a_part(asked: &Asked<'_>, title: &str) -> bool {
     let is_part_word = |at: &usize| {
         let singular = lower[*at].replace("ies", "y");
         // "Acme and Subsidiaries" is the whole.
-        is_listed(language::PART_WORDS, singular.trim_end_matches('s')) && (*at == 0 || lower[at - 1] != "and")
+        is_listed(language::PART_WORDS, singular.trim_end_matches('s'))
+            && (*at == 0 || lower[at - 1] != "and")
     };
     let is_firm = |at: &usize| *at > 0 && is_listed(language::LEGAL_FORMS, &lower[*at]);
     let is_unasked = |at: &usize| !asked.has(&lower[*at]);
@@ -24,7 +25,8 @@ pub fn is_of_a_part(asked: &Asked<'_>, title: &str) -> bool {
         let mut names = asked.required.iter().zip(asked.found_in(title));
         names.any(|(required, is_found)| required.is_name && is_found)
     };
-    names_another_firm || ((0..tokens.len()).filter(is_part_word).any(|at| is_unasked(&at)) && !is_the_asked_part())
+    names_another_firm
+        || ((0..tokens.len()).filter(is_part_word).any(|at| is_unasked(&at)) && !is_the_asked_part())
 }
 
 /// Whether a heading or a caption says that its figures are of the whole.

@@ -40,7 +40,10 @@ impl<'a> Asked<'a> {
             let related: Vec<String> = term.related.iter().map(|word| key(word)).collect();
             keys.extend(related.iter().cloned());
             if term.kind != Kind::Light && !is_listed(language::PERIOD_WORDS, &term.word) {
-                required.push(Required { keys: [&term.keys[..], &related].concat(), is_name: term.kind == Kind::Name });
+                required.push(Required {
+                    keys: [&term.keys[..], &related].concat(),
+                    is_name: term.kind == Kind::Name,
+                });
             }
         }
         let qualifiers = language::QUALIFIERS.split(' ').map(key).filter(|it| keys.contains(it));
@@ -56,7 +59,8 @@ impl<'a> Asked<'a> {
     /// For each required word, whether `text` has it.
     pub fn found_in(&self, text: &str) -> Vec<bool> {
         let keys: HashSet<String> = words::keys(&in_force(text), self.question.stemmer).into_iter().collect();
-        let mut found: Vec<bool> = self.required.iter().map(|it| it.keys.iter().any(|key| keys.contains(key))).collect();
+        let mut found: Vec<bool> =
+            self.required.iter().map(|it| it.keys.iter().any(|key| keys.contains(key))).collect();
         // "Best Buy" is `bestbuy` in a file's name.
         for (at, two) in self.required.windows(2).enumerate() {
             if keys.iter().any(|key| is_joined(key, two)) {
@@ -82,7 +86,8 @@ impl<'a> Asked<'a> {
                     continue;
                 } else if is_asked {
                     fit.shared += 1;
-                } else if is_listed(ignored, &word) || (token.script == Script::Digits && !ignored.is_empty()) {
+                } else if is_listed(ignored, &word) || (token.script == Script::Digits && !ignored.is_empty())
+                {
                     continue;
                 } else if is_aside || is_listed(language::WHOLE_WORDS, &word) || word == "net" {
                     fit.optional += 1;
@@ -98,14 +103,19 @@ impl<'a> Asked<'a> {
 /// Whether `key` is two words run together. Only the second was stemmed, so the first may be longer than its key.
 fn is_joined(key: &str, two: &[Required]) -> bool {
     let [first, second] = [0, 1].map(|at| two[at].keys.first().map_or("\0", String::as_str));
-    key.strip_prefix(first).and_then(|rest| rest.strip_suffix(second)).is_some_and(|between| between.len() <= 3)
+    key.strip_prefix(first)
+        .and_then(|rest| rest.strip_suffix(second))
+        .is_some_and(|between| between.len() <= 3)
 }
 
 /// The stretches of a label, and whether each is an aside: in brackets, or a remark such as ", net of $12".
 fn stretches(label: &str) -> Vec<(&str, bool)> {
-    let is_remark = |rest: &str| rest.contains(char::is_numeric) || rest.trim_start().to_lowercase().starts_with("net");
+    let is_remark =
+        |rest: &str| rest.contains(char::is_numeric) || rest.trim_start().to_lowercase().starts_with("net");
     let remark = label.find([',', '—', '–']).filter(|at| {
-        label[*at..].split_once([',', '—', '–']).is_some_and(|(_, rest)| rest.starts_with(' ') && is_remark(rest))
+        label[*at..]
+            .split_once([',', '—', '–'])
+            .is_some_and(|(_, rest)| rest.starts_with(' ') && is_remark(rest))
     });
     let (name, remark) = label.split_at(remark.unwrap_or(label.len()));
     let mut is_aside = false;

@@ -45,9 +45,10 @@ impl Files {
         }
         if !hub::is_name(model) {
             let (key, advice) = match kind {
-                Kind::Embedder => {
-                    ("embeddings", "sentence-transformers/all-MiniLM-L6-v2. For a model at an endpoint, add `base_url`")
-                }
+                Kind::Embedder => (
+                    "embeddings",
+                    "sentence-transformers/all-MiniLM-L6-v2. For a model at an endpoint, add `base_url`",
+                ),
                 Kind::Reranker => ("reranker", "cross-encoder/ms-marco-MiniLM-L6-v2"),
             };
             return Err(ConfigError::new(format!(
@@ -57,8 +58,10 @@ impl Files {
         let cached = cache_dir()?.join("models").join(model);
         let has_model = |folder: &Path| REQUIRED.iter().all(|file| folder.join(file).is_file());
         // A program other than sentence-transformers fetches the weights without the files that say how to pool.
-        let is_whole =
-            |folder: &PathBuf| has_model(folder) && (kind == Kind::Reranker || folder.join(MODULES).is_file() || hub::is_offline());
+        let is_whole = |folder: &PathBuf| {
+            has_model(folder)
+                && (kind == Kind::Reranker || folder.join(MODULES).is_file() || hub::is_offline())
+        };
         Ok(match hub::snapshot(model).filter(|folder| is_whole(folder) && !has_model(&cached)) {
             Some(folder) => Self { folder, download: None },
             None => Self { folder: cached, download: Some((model.to_owned(), env.clone())) },
