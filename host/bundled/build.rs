@@ -1,7 +1,8 @@
 //! Builds the bundled components from source, and writes the table that embeds them.
 //!
 //! Each folder `plugins/NAME` with a `plugin.toml` is one, built from the package `reigner-plugin-NAME`.
-//! A loader also has `extensions.txt`, so that the host can choose it without compiling it.
+//! A loader also has `extensions.txt`, and a renderer by itself has `renders.txt`, so that the host can choose
+//! them without compiling them.
 
 use std::error::Error;
 use std::fmt::Write;
@@ -47,13 +48,12 @@ fn main() -> Result<()> {
         let file = out.join(format!("{name}.wasm"));
         fs::write(&file, bytes)?;
 
-        let list = plugins.join(name).join("extensions.txt");
-        let list = if list.exists() { String::from_utf8(read(&list)?)? } else { String::new() };
-        let extensions: Vec<&str> = list.split_whitespace().collect();
+        let extensions = words(&plugins.join(name).join("extensions.txt"))?;
+        let renders = words(&plugins.join(name).join("renders.txt"))?;
         writeln!(
             table,
             "Bundled {{ name: {name:?}, digest: \"sha256:{digest}\", extensions: &{extensions:?}, \
-             bytes: include_bytes!({file:?}) }},"
+             renders: &{renders:?}, bytes: include_bytes!({file:?}) }},"
         )?;
     }
     Ok(fs::write(out.join("bundled.rs"), table + "]")?)
@@ -61,6 +61,12 @@ fn main() -> Result<()> {
 
 fn read(path: &Path) -> Result<Vec<u8>> {
     Ok(fs::read(path).map_err(|error| format!("{}: {error}", path.display()))?)
+}
+
+/// None if there is no such file.
+fn words(path: &Path) -> Result<Vec<String>> {
+    let text = if path.exists() { String::from_utf8(read(path)?)? } else { String::new() };
+    Ok(text.split_whitespace().map(str::to_owned).collect())
 }
 
 fn children(folder: &Path) -> Result<Vec<PathBuf>> {

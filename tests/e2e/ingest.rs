@@ -46,10 +46,9 @@ fn each_bad_file_is_named_with_its_cause_and_costs_only_itself() {
         "/Encrypt << /Filter /Standard /V 1 /R 2 /P -4 /O <{0}> /U <{0}> >> /ID [<00> <00>]",
         "ab".repeat(32)
     );
-    let bad: [(&str, Vec<u8>, &str); 6] = [
+    let bad: [(&str, Vec<u8>, &str); 5] = [
         ("empty.md", vec![], "empty"),
         ("blank.txt", b" \n\n".to_vec(), "no readable text"),
-        ("latin.txt", b"caf\xe9 au lait\n".to_vec(), "encoding"),
         ("damaged.pdf", REPORT_PDF.as_bytes()[..60].to_vec(), "damaged"),
         ("locked.pdf", REPORT_PDF.replace("/Root", &format!("{lock} /Root")).into_bytes(), "encrypted"),
         ("scan.pdf", REPORT_PDF.replace(" Tj ", " n  ").into_bytes(), "OCR"),
@@ -59,7 +58,7 @@ fn each_bad_file_is_named_with_its_cause_and_costs_only_itself() {
     project.write("library/raw/photo.xyz", "x");
     bad.iter().for_each(|(name, bytes, _)| project.write(&format!("library/raw/{name}"), bytes));
 
-    let run = project.run(&["ingest"]).exits(1).prints("1 document ingested, 6 failed").says("photo.xyz");
+    let run = project.run(&["ingest"]).exits(1).prints("1 document ingested, 5 failed").says("photo.xyz");
     for (name, _, cause) in bad {
         assert!(
             run.stderr.lines().any(|line| line.contains(name) && line.contains(cause)),

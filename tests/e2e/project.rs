@@ -117,6 +117,8 @@ impl Project {
         }
         // All tests share one cache, so that each component is compiled once.
         command.env("XDG_CACHE_HOME", Path::new(env!("CARGO_TARGET_TMPDIR")).join("cache"));
+        // No test may depend on whether Tesseract is installed.
+        command.env("REIGNER_TESSERACT", self.home().join("no-tesseract"));
         command.env("DOCKER_CONFIG", self.home().join("docker"));
         command.env("REIGNER_HOME", self.home()).envs(self.env.iter().cloned());
         command.args(args).current_dir(self.path("")).stdin(Stdio::null());

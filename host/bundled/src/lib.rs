@@ -8,6 +8,8 @@ pub struct Bundled {
     pub digest: &'static str,
     /// Empty unless it is a loader.
     pub extensions: &'static [&'static str],
+    /// The extensions whose pages it draws for loaders that have no renderer of their own.
+    pub renders: &'static [&'static str],
     pub bytes: &'static [u8],
 }
 

@@ -1,7 +1,7 @@
 //! Shows a running ingest: a bar and messages for people, or events for programs.
 
 use std::io;
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
 use reigner::{Event, EventKind, Progress, Report};
@@ -10,17 +10,28 @@ use serde_json::{Value, json};
 
 use crate::output::{self, BARS, count, short_path};
 
+const LOG_EVERY: Duration = Duration::from_secs(5);
+
 /// A progress bar on a terminal, with each failure and warning printed as it happens.
 pub fn for_people() -> impl FnMut(Progress<'_>) + Send {
     let style = ProgressStyle::with_template("{spinner} {bar:24} {pos}/{len} {wide_msg}");
     let bar = BARS.add(ProgressBar::no_length()).with_finish(ProgressFinish::AndClear);
     bar.set_style(style.unwrap_or_else(|_| ProgressStyle::default_bar()));
+    let mut last_line = Instant::now();
     move |progress| match progress {
         Progress::Started(total) => {
             bar.set_length(total as u64);
             bar.enable_steady_tick(Duration::from_millis(120));
         }
-        Progress::Compiled(file) | Progress::Skipped(file) => {
+        Progress::Scanned { source, done, total } => {
+            bar.set_message(scanned(source, done, total));
+            // A log gets a line now and then, so that a long wait is explained.
+            if bar.is_hidden() && last_line.elapsed() > LOG_EVERY {
+                output::status(&scanned(source, done, total));
+                last_line = Instant::now();
+            }
+        }
+        Progress::Compiled(file) | Progress::Skipped(file) | Progress::Wordless(file) => {
             bar.set_message(short_path(file));
             bar.inc(1);
         }
@@ -36,6 +47,10 @@ pub fn for_people() -> impl FnMut(Progress<'_>) + Send {
     }
 }
 
+fn scanned(source: &str, done: usize, total: usize) -> String {
+    format!("{}: OCR has read {done} of {}", short_path(source), count(total, "page"))
+}
+
 /// Counts the files that were not read, and names the first few of each kind.
 pub fn warn_of_skipped(unsupported: &[String], passed_over: &[PassedOver]) {
     if !unsupported.is_empty() {
@@ -45,10 +60,11 @@ pub fn warn_of_skipped(unsupported: &[String], passed_over: &[PassedOver]) {
             first_few(unsupported)
         ));
     }
-    let kinds: [(_, _, fn(&str)); 3] = [
+    let kinds: [(_, _, fn(&str)); 4] = [
         (PassedOverReason::Secret, "secret file", output::warning),
         (PassedOverReason::LinkOutside, "outward link", output::warning),
         (PassedOverReason::Ignored, "ignored path", output::status),
+        (PassedOverReason::NoWords, "wordless picture", output::status),
     ];
     for (reason, noun, show) in kinds {
         let files: Vec<_> =
@@ -88,6 +104,11 @@ impl Events {
             Progress::Started(total) => self.status(format!("found {}", count(total, "document")), json!({})),
             Progress::Compiled(file) => self.status(format!("ingested {file}"), json!({ "source": file })),
             Progress::Skipped(file) => self.status(format!("skipped {file}"), json!({ "source": file })),
+            Progress::Wordless(file) => self.status(format!("no words in {file}"), json!({ "source": file })),
+            Progress::Scanned { source, done, total } => {
+                let more = json!({ "source": source, "pages_done": done, "pages": total });
+                self.status(scanned(source, done, total), more)
+            }
             Progress::Warned(warning) => {
                 let message = format!("warning: {}: {}", warning.source, warning.message);
                 self.status(message, json!({ "source": warning.source }))

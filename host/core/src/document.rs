@@ -1,5 +1,6 @@
 //! Documents on their way into the library, and the plugins that read and compile them.
 
+use std::ops::ControlFlow;
 use std::sync::Arc;
 
 use async_trait::async_trait;
@@ -7,6 +8,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::manifest::Manifest;
 use crate::model::Model;
+use crate::picture::{Picture, RenderOptions};
 use crate::schema::{Identifiers, Schema};
 use crate::{Failure, Object};
 
@@ -46,6 +48,17 @@ impl Document {
     pub const PAGE_COUNTS: [&str; 2] = ["pages", "page_count"];
     /// The key of `meta` under which it lists the pages that it could not read.
     pub const UNREAD_PAGES: &str = "unread_pages";
+    /// The key of `meta` under which it lists the pages that the host is to read by OCR.
+    pub const OCR_PAGES: &str = "ocr_pages";
+    /// The key of `meta` under which it gives the extension of what the file really is, in place of any text.
+    pub const READ_AS: &str = "read_as";
+
+    /// Whether it has no text, and does not say where else its text is.
+    pub fn is_blank(&self) -> bool {
+        let mut elsewhere = [Self::OCR_PAGES, Self::READ_AS].iter().filter_map(|key| self.meta.get(*key));
+        self.blocks.iter().all(|block| block.text.trim().is_empty())
+            && elsewhere.all(|value| value.as_array().is_some_and(Vec::is_empty))
+    }
 
     /// Blank pages at the end have no blocks, so the loader's own count is used too.
     pub fn pages(&self) -> Option<u32> {
@@ -83,13 +96,36 @@ pub struct PluginId {
     pub bundled: bool,
 }
 
+/// A file inside another. Its name is a stranger's text.
+pub struct Child {
+    pub name: String,
+    /// The error is why it alone could not be unpacked.
+    pub content: Result<Vec<u8>, String>,
+}
+
+/// Takes a container's children one at a time, for as long as it wants more.
+pub type ChildSink = Box<dyn Fn(Child) -> ControlFlow<()> + Send>;
+
 /// Turns a file's bytes into located text.
 #[async_trait]
 pub trait Loader: Send + Sync {
     fn id(&self) -> &PluginId;
+    fn manifest(&self) -> Option<&Manifest>;
     /// In lower case, without the dot.
     fn extensions(&self) -> &[String];
     async fn load(&self, source: &Source, bytes: &[u8]) -> Result<Document, Failure>;
+    /// Whether its files may hold others.
+    fn holds_files(&self) -> bool;
+    /// Only for a loader that [`Self::holds_files`]. After a failure, the children that came before it are good.
+    async fn unpack(&self, source: &Source, bytes: Vec<u8>, sink: ChildSink) -> Result<(), Failure>;
+    /// Draws a page, which counts from 1, as a viewer shows it.
+    async fn render(
+        &self,
+        source: &Source,
+        bytes: Arc<Vec<u8>>,
+        page: u32,
+        options: RenderOptions,
+    ) -> Result<Picture, Failure>;
 }
 
 /// What an extractor works from.

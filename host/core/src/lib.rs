@@ -17,6 +17,7 @@ pub mod manifest;
 pub mod marks;
 pub mod model;
 pub mod net;
+pub mod picture;
 pub mod protected;
 pub mod schema;
 pub mod search;

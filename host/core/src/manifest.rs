@@ -25,6 +25,16 @@ pub struct Manifest {
     pub requests: Requests,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub extractor: Option<ExtractorTraits>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub loader: Option<LoaderTraits>,
+}
+
+/// What a loader says of itself.
+#[derive(Clone, Debug, Default, PartialEq, Deserialize, Serialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct LoaderTraits {
+    /// Its files have no text but what OCR finds, and may be photographs. One with no words is not a failure.
+    pub only_pictures: bool,
 }
 
 /// What an extractor says of itself, so that an ingest does no work twice. Each default is the cautious choice.

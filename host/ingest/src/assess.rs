@@ -4,7 +4,7 @@ use unicode_normalization::UnicodeNormalization;
 
 use crate::decide::{Action, Comparison, decide};
 use crate::fetch::{Planned, Raw};
-use crate::fingerprint::{self, Fingerprint};
+use crate::fingerprint::Fingerprint;
 use crate::pipeline::Pipeline;
 use crate::record::Record;
 use crate::report::{Discarded, Step, StepError};
@@ -26,6 +26,8 @@ pub(crate) struct Assessment {
     pub warning: Option<String>,
     /// A model's work on these very bytes, which `--force` or an extractor with no model would replace.
     pub discards: Discarded,
+    /// The hash of the file that the entity was made from, if there is an entity.
+    pub earlier_hash: Option<String>,
 }
 
 impl Pipeline {
@@ -51,6 +53,8 @@ impl Pipeline {
             return Err(Step::Write.failed(cause));
         }
 
+        let earlier_hash =
+            own.as_ref().and_then(|own| Some(own.record.manifest.source.as_ref()?.sha256.clone()));
         let action = decide(comparison, self.force);
         let paid = own.as_ref().map(|own| &own.record).filter(|record| record.is_paid());
         let lacks_paid_work = paid.is_none() || matches!(action, Action::Extract | Action::Refuse);
@@ -58,7 +62,12 @@ impl Pipeline {
             let comparison = Comparison { same_text: false, ..self.compare(&mut moved, document, raw) };
             if decide(Some(comparison), self.force) == Action::Load {
                 let warning = protection(&moved.record, comparison);
-                return Ok(Assessment { work: Work::Reuse(moved), warning, discards: Discarded::default() });
+                return Ok(Assessment {
+                    work: Work::Reuse(moved),
+                    warning,
+                    discards: Discarded::default(),
+                    earlier_hash,
+                });
             }
         }
 
@@ -73,7 +82,7 @@ impl Pipeline {
             }
             _ => (Work::Extract, None),
         };
-        Ok(Assessment { work, warning, discards: discards.unwrap_or_default() })
+        Ok(Assessment { work, warning, discards: discards.unwrap_or_default(), earlier_hash })
     }
 
     pub(crate) fn fingerprint(&self, raw: &Raw) -> Fingerprint {
@@ -90,14 +99,20 @@ impl Pipeline {
         let Record { entity, manifest, fingerprint, bill, .. } = &stored.record;
         let same_model = !fingerprint.names_extractor()
             || bill.model.as_ref().is_none_or(|model| model == self.model.id());
-        let text_fingerprint = fingerprint::of_text(&raw.hashes, raw.loader.id());
+        let is_same_file = manifest.source.as_ref().is_some_and(|source| source.sha256 == raw.hashes.exact);
+        let is_current = manifest.text.as_ref().is_some_and(|text| {
+            let ocr = text.ocr.as_deref();
+            let same_loader = text.fingerprint == self.text_fingerprint(raw, text.read_as.as_deref());
+            // A better loader is not worth the loss of the scanned pages.
+            (same_loader && self.scanner.is_settled(ocr)) || (is_same_file && self.scanner.cannot_repeat(ocr))
+        });
         Comparison {
             same_bytes: fingerprint.is_of(&raw.hashes),
             same_recipe: fits_name && same_model && fingerprint.has_recipe_of(&self.fingerprint(raw)),
             is_whole: stored.is_whole(),
             same_text: has_name
                 && other_file(&stored.record, document).is_none()
-                && manifest.text.as_ref().is_some_and(|text| text.fingerprint == text_fingerprint)
+                && is_current
                 && self.library.reader.with_withdrawn().original(entity).is_ok(),
             is_protected: stored.record.is_paid() && self.traits.only_copies,
         }

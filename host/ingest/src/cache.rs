@@ -14,6 +14,8 @@ use reigner_library::Library;
 use reigner_library::store::{EntityState, Stamp, file_stamp};
 use serde::{Deserialize, Serialize};
 
+use crate::unpack::Contents;
+
 const FORMAT: u32 = 1;
 
 #[derive(Default, Deserialize, Serialize)]
@@ -23,6 +25,16 @@ pub(crate) struct Cache {
     pub lacks_raw_files: bool,
     /// By the raw file, as the library records it.
     pub files: BTreeMap<String, Entry>,
+    /// The files on disk that hold others.
+    #[serde(default)]
+    pub containers: BTreeMap<String, Listed>,
+}
+
+#[derive(Clone, Default, Deserialize, Serialize)]
+pub(crate) struct Listed {
+    /// From [`stamp`]. `None` if the file must be opened again.
+    pub stamp: Option<Stamp>,
+    pub contents: Contents,
 }
 
 #[derive(Clone, Default, Deserialize, Serialize)]
@@ -30,6 +42,7 @@ pub(crate) struct Cache {
 pub(crate) struct Entry {
     /// From [`stamp`]. `None` if the file must be read again.
     pub stamp: Option<Stamp>,
+    /// Empty for a picture that has no words.
     pub entity: String,
     pub entity_stamp: Stamp,
     /// Of the raw file.
@@ -41,13 +54,20 @@ pub(crate) struct Entry {
     pub warnings: Vec<String>,
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub unread_pages: Vec<u32>,
+    /// As in the entity's manifest.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub ocr: Option<String>,
 }
 
 impl Entry {
     pub fn holds(&self, stamp: Option<Stamp>, entity: Option<EntityState>) -> bool {
-        stamp.is_some()
-            && stamp == self.stamp
-            && entity.is_some_and(|entity| !entity.is_withdrawn && entity.strict_stamp == self.entity_stamp)
+        let is_as_left =
+            |entity: EntityState| !entity.is_withdrawn && entity.strict_stamp == self.entity_stamp;
+        stamp.is_some() && stamp == self.stamp && (self.is_wordless() || entity.is_some_and(is_as_left))
+    }
+
+    pub fn is_wordless(&self) -> bool {
+        self.entity.is_empty()
     }
 }
 
@@ -80,4 +100,9 @@ pub(crate) fn stamp(pipeline: &str, name: &str, file: &Metadata, listed_at: Syst
     let is_fresh = listed_at.duration_since(modified).is_ok_and(|age| age < tick);
     let hasher = BuildHasherDefault::<DefaultHasher>::default();
     (!is_fresh).then(|| hasher.hash_one((pipeline, name, file_stamp(file))))
+}
+
+/// As [`stamp`], for a file inside another, which is known by the hash of its bytes.
+pub(crate) fn stamp_of_child(pipeline: &str, name: &str, sha256: &str) -> Stamp {
+    BuildHasherDefault::<DefaultHasher>::default().hash_one((pipeline, name, sha256))
 }

@@ -13,12 +13,14 @@ use serde_json::{Value, json};
 use crate::assess::{Assessment, Work};
 use crate::cache::Entry;
 use crate::fetch::{Planned, Raw};
+use crate::load::Loaded;
 use crate::meter::Meter;
 use crate::pipeline::Pipeline;
 use crate::record::{KEPT_NAME, URL_LIST};
 use crate::report::{Discarded, Step, StepError, UntracedField};
 use crate::reuse::Stored;
-use crate::{fingerprint, trace, validate};
+use crate::scan::Scan;
+use crate::{trace, validate};
 
 /// In the `extractor` block: what a reader should know of the extraction.
 const WARNINGS: &str = "warnings";
@@ -46,10 +48,12 @@ pub(crate) enum Change {
     Extraction,
 }
 
-/// A document's text, as the loader gave it.
-pub(crate) struct Loaded {
-    pub document: Document,
-    unread_pages: Vec<u32>,
+/// What a document is compiled with, besides its file.
+pub(crate) struct Means<'a> {
+    pub writer: Arc<Writer>,
+    pub meter: &'a Arc<Meter>,
+    /// See [`Scan::on_page`].
+    pub on_page: &'a (dyn Fn(usize, usize) + Sync),
 }
 
 impl Pipeline {
@@ -58,23 +62,47 @@ impl Pipeline {
         planned: &Planned,
         raw: &Raw,
         assessment: Assessment,
-        writer: Arc<Writer>,
-        meter: &Arc<Meter>,
+        Means { writer, meter, on_page }: Means<'_>,
     ) -> Result<Outcome, StepError> {
+        let earlier_hash = assessment.earlier_hash.as_deref();
+        let read = || self.read(planned, Scan { file: &planned.file, raw, earlier_hash, on_page });
         let mut outcome = match assessment.work {
             Work::Keep(own) => {
                 let source = own.record.manifest.source.unwrap_or_default();
-                Outcome { entry: entry(planned, &source, &own.extraction.meta), ..Outcome::default() }
+                let ocr = own.record.manifest.text.and_then(|text| text.ocr);
+                Outcome { entry: entry(planned, &source, ocr, &own.extraction.meta), ..Outcome::default() }
             }
-            Work::Load(own) => self.load_again(planned, raw, own, writer, meter).await?,
-            Work::Reuse(moved) => {
-                write(planned, raw, load(raw).await?, moved.extraction, None, writer).await?
-            }
-            Work::Extract => {
-                let loaded = load(raw).await?;
-                let extraction = self.extract(raw, &loaded.document, meter).await?;
-                write(planned, raw, loaded, extraction, None, writer).await?
-            }
+            work => match (read().await, work) {
+                // An entity that has never had a text is no worse off than before.
+                (Err(error), Work::Load(own)) if own.record.manifest.source.is_none() => {
+                    let warnings = vec![format!("kept with no source.md: {}", error.message)];
+                    let entry = Entry { entity: planned.entity.clone(), warnings, ..Entry::default() };
+                    Outcome { entry, ..Outcome::default() }
+                }
+                (Err(error), _) => return Err(error),
+                (Ok(loaded), _) if loaded.document.is_blank() => {
+                    let entry = Entry {
+                        // One that may be writing in another language stays in each ingest's report.
+                        stamp: planned.stamp.filter(|_| loaded.unread_pages.is_empty()),
+                        sha256: raw.hashes.exact.clone(),
+                        warnings: loaded.document.warnings,
+                        unread_pages: loaded.unread_pages,
+                        ocr: loaded.ocr,
+                        ..Entry::default()
+                    };
+                    return Ok(Outcome { entry, ..Outcome::default() });
+                }
+                (Ok(loaded), Work::Load(own)) => {
+                    self.load_again(planned, raw, loaded, own, writer, meter).await?
+                }
+                (Ok(loaded), Work::Reuse(moved)) => {
+                    self.write(planned, raw, loaded, moved.extraction, None, writer).await?
+                }
+                (Ok(loaded), _) => {
+                    let extraction = self.extract(raw, &loaded.document, meter).await?;
+                    self.write(planned, raw, loaded, extraction, None, writer).await?
+                }
+            },
         };
         outcome.entry.warnings.extend(assessment.warning);
         Ok(Outcome { discarded: assessment.discards, ..outcome })
@@ -84,20 +112,12 @@ impl Pipeline {
         &self,
         planned: &Planned,
         raw: &Raw,
+        loaded: Loaded,
         own: Stored,
         writer: Arc<Writer>,
         meter: &Arc<Meter>,
     ) -> Result<Outcome, StepError> {
         let has_text = own.record.manifest.source.is_some();
-        let loaded = match load(raw).await {
-            // An entity that has never had a text is no worse off than before.
-            Err(error) if !has_text => {
-                let warnings = vec![format!("kept with no source.md: {}", error.message)];
-                let entry = Entry { entity: planned.entity.clone(), warnings, ..Entry::default() };
-                return Ok(Outcome { entry, ..Outcome::default() });
-            }
-            loaded => loaded?,
-        };
         let digest = sha256(SourceMap::compose(&loaded.document.blocks).0.as_bytes());
         let stored = self.library.reader.with_withdrawn().original(&planned.entity).ok().flatten();
         let stored = stored.map(|original| sha256(original.text.as_bytes()));
@@ -106,9 +126,10 @@ impl Pipeline {
         if self.traits.only_copies && !own.record.is_paid() && extracted_from.is_some_and(|old| old != digest)
         {
             let extraction = self.extract(raw, &loaded.document, meter).await?;
-            return write(planned, raw, loaded, extraction, None, writer).await;
+            return self.write(planned, raw, loaded, extraction, None, writer).await;
         }
-        let outcome = write(planned, raw, loaded, own.extraction, Some(own.record.entity), writer).await?;
+        let outcome =
+            self.write(planned, raw, loaded, own.extraction, Some(own.record.entity), writer).await?;
         let change = if has_text && stored != Some(digest) { Change::Text } else { Change::None };
         Ok(Outcome { change, untraced: Vec::new(), ..outcome })
     }
@@ -122,7 +143,7 @@ impl Pipeline {
     ) -> Result<Extraction, StepError> {
         let job = Job {
             source: &raw.source,
-            raw: if self.traits.ignores_raw { &[] } else { &raw.bytes },
+            raw: if self.traits.ignores_raw { &[] } else { &raw.bytes[..] },
             document,
             schema: &self.schema,
             model: Some(meter.clone()),
@@ -152,69 +173,62 @@ impl Pipeline {
         }
         Ok(extraction)
     }
-}
 
-pub(crate) async fn load(raw: &Raw) -> Result<Loaded, StepError> {
-    let mut document = raw.loader.load(&raw.source, &raw.bytes).await.map_err(|it| Step::Load.failed(it))?;
-    if document.blocks.iter().all(|block| block.text.trim().is_empty()) {
-        let causes = document.warnings.iter().map(|warning| format!("; {warning}")).collect::<String>();
-        return Err(Step::Load.failed(format!("there is no readable text in it{causes}")));
+    /// Traces the extraction in the text, and hands both to the writer. See [`NewEntity::carries_from`].
+    async fn write(
+        &self,
+        planned: &Planned,
+        raw: &Raw,
+        loaded: Loaded,
+        mut extraction: Extraction,
+        carries_from: Option<String>,
+        writer: Arc<Writer>,
+    ) -> Result<Outcome, StepError> {
+        let Loaded { document, unread_pages, read_as, ocr, .. } = loaded;
+        extraction.meta.retain(|key, _| key != KEPT_NAME && key != URL_LIST);
+        extraction.meta.extend(planned.keeps_name.then(|| (KEPT_NAME.to_owned(), json!(true))));
+        extraction.meta.extend(planned.url_list().map(|list| (URL_LIST.to_owned(), json!(list))));
+        let source = SourceInfo {
+            file: planned.file.clone(),
+            name: planned.source.name.clone(),
+            container: planned.container().map(str::to_owned),
+            sha256: raw.hashes.exact.clone(),
+            pages: document.pages(),
+            title: document.title,
+            warnings: document.warnings,
+            unread_pages,
+        };
+        let entry = entry(planned, &source, ocr.clone(), &extraction.meta);
+        let mut entity = NewEntity {
+            identifiers: planned.identifiers.clone(),
+            source,
+            text_fingerprint: self.text_fingerprint(raw, read_as.as_deref()),
+            read_as,
+            ocr,
+            extraction,
+            carries_from,
+            ..NewEntity::default()
+        };
+        let written = tokio::task::spawn_blocking(move || {
+            (entity.text, entity.map) = SourceMap::compose(&document.blocks);
+            drop(document.blocks);
+            let untraced = trace::attach(&mut entity, &document.meta);
+            writer.put(entity).map(|()| untraced)
+        });
+        let written = written.await.map_err(|error| Step::Write.failed(error))?;
+        let untraced = written.map_err(|error| Step::Write.failed(error))?;
+        Ok(Outcome {
+            change: Change::Extraction,
+            is_written: true,
+            entry,
+            untraced,
+            discarded: Discarded::default(),
+        })
     }
-    let listed = document.meta.shift_remove(Document::UNREAD_PAGES);
-    let unread_pages = listed.and_then(|pages| serde_json::from_value(pages).ok()).unwrap_or_default();
-    Ok(Loaded { document, unread_pages })
-}
-
-/// Traces the extraction in the text, and hands both to the writer. See [`NewEntity::carries_from`].
-async fn write(
-    planned: &Planned,
-    raw: &Raw,
-    loaded: Loaded,
-    mut extraction: Extraction,
-    carries_from: Option<String>,
-    writer: Arc<Writer>,
-) -> Result<Outcome, StepError> {
-    let Loaded { document, unread_pages } = loaded;
-    extraction.meta.retain(|key, _| key != KEPT_NAME && key != URL_LIST);
-    extraction.meta.extend(planned.keeps_name.then(|| (KEPT_NAME.to_owned(), json!(true))));
-    extraction.meta.extend(planned.url_list().map(|list| (URL_LIST.to_owned(), json!(list))));
-    let source = SourceInfo {
-        file: planned.file.clone(),
-        name: planned.source.name.clone(),
-        sha256: raw.hashes.exact.clone(),
-        pages: document.pages(),
-        title: document.title,
-        warnings: document.warnings,
-        unread_pages,
-    };
-    let entry = entry(planned, &source, &extraction.meta);
-    let mut entity = NewEntity {
-        identifiers: planned.identifiers.clone(),
-        source,
-        text_fingerprint: fingerprint::of_text(&raw.hashes, raw.loader.id()),
-        extraction,
-        carries_from,
-        ..NewEntity::default()
-    };
-    let written = tokio::task::spawn_blocking(move || {
-        (entity.text, entity.map) = SourceMap::compose(&document.blocks);
-        drop(document.blocks);
-        let untraced = trace::attach(&mut entity, &document.meta);
-        writer.put(entity).map(|()| untraced)
-    });
-    let written = written.await.map_err(|error| Step::Write.failed(error))?;
-    let untraced = written.map_err(|error| Step::Write.failed(error))?;
-    Ok(Outcome {
-        change: Change::Extraction,
-        is_written: true,
-        entry,
-        untraced,
-        discarded: Discarded::default(),
-    })
 }
 
 /// `block` is the manifest's `extractor` block.
-fn entry(planned: &Planned, source: &SourceInfo, block: &Object) -> Entry {
+fn entry(planned: &Planned, source: &SourceInfo, ocr: Option<String>, block: &Object) -> Entry {
     Entry {
         stamp: planned.stamp,
         entity: planned.entity.clone(),
@@ -223,6 +237,7 @@ fn entry(planned: &Planned, source: &SourceInfo, block: &Object) -> Entry {
         is_paid: block.get("model").is_some_and(Value::is_string),
         warnings: source.warnings.iter().cloned().chain(warnings(block)).collect(),
         unread_pages: source.unread_pages.clone(),
+        ocr,
     }
 }
 

@@ -76,7 +76,7 @@ pub(crate) fn write(
     fs::write(folder.join(ERROR), format!("{error:#}\n"))?;
     if let Some(raw) = raw {
         let extension = Path::new(&raw.source.name).extension().unwrap_or("bin".as_ref());
-        fs::write(folder.join("raw").with_extension(extension), &raw.bytes)?;
+        fs::write(folder.join("raw").with_extension(extension), &*raw.bytes)?;
     }
     if let Some(Extraction { sections, json_artifacts, .. }) = extraction {
         let text = |artifact: &Artifact| (artifact.name.clone(), json!(artifact.content));

@@ -6,15 +6,17 @@ use reigner_core::model::{Usage, estimate_tokens};
 use serde::Serialize;
 
 use crate::assess::Work;
-use crate::compile::load;
 use crate::fetch::Planned;
 use crate::orphans::Cause;
 use crate::pipeline::Pipeline;
 use crate::plan::Plan;
 use crate::report::Discarded;
+use crate::unpack::Cursor;
 
 /// The instructions and schema that go with a document.
 const PROMPT_TOKENS: u64 = 500;
+/// What a scanned page is taken to hold, since reading it would take too long.
+const SCANNED_PAGE_TOKENS: u64 = 600;
 /// What a section with no `max_chars` is taken to hold, and a JSON artifact.
 const ARTIFACT_CHARS: usize = 2000;
 
@@ -62,6 +64,7 @@ impl Pipeline {
         let mut estimate = Estimate { cost_usd, ..Estimate::default() };
         let mut paid_hashes = Vec::new();
         let mut taken = 0;
+        let mut cursor = Cursor::default();
         for document in &plan.documents {
             let forecast = match &document.unchanged {
                 Some(it) => {
@@ -69,7 +72,7 @@ impl Pipeline {
                 }
                 None if self.limit.is_some_and(|limit| taken >= limit) => Forecast::of("leave"),
                 None if document.url_list().is_some() => Forecast::of("fetch"),
-                None => self.forecast(document, plan).await.unwrap_or(Forecast::of("fail")),
+                None => self.forecast(document, plan, &mut cursor).await.unwrap_or(Forecast::of("fail")),
             };
             taken += usize::from(matches!(forecast.action, "ingest" | "reuse" | "fetch"));
             if forecast.tokens > 0 {
@@ -86,7 +89,9 @@ impl Pipeline {
         }
         let paid_hashes: HashSet<&str> = paid_hashes.iter().map(String::as_str).collect();
         let would_prune = self.prune && !estimate.actions.contains(&"leave");
-        for orphan in plan.orphans.iter().filter(|orphan| orphan.cause != Cause::Offline) {
+        for orphan in
+            plan.orphans.iter().filter(|orphan| !matches!(orphan.cause, Cause::Offline | Cause::Broken))
+        {
             if would_prune && orphan.record.is_paid() && !orphan.is_among(&paid_hashes) {
                 estimate.discarded += Discarded::one(orphan.record.bill.cost_usd);
             }
@@ -95,8 +100,8 @@ impl Pipeline {
     }
 
     /// `None` if it would fail.
-    async fn forecast(&self, document: &Planned, plan: &Plan) -> Option<Forecast> {
-        let raw = self.fetch(document).await.ok()?;
+    async fn forecast(&self, document: &Planned, plan: &Plan, cursor: &mut Cursor) -> Option<Forecast> {
+        let raw = self.fetch(document, cursor).await.ok()?;
         let assessment = self.assess(document, &raw, &plan.sources, &plan.reusable).ok()?;
         let (action, is_paid) = match &assessment.work {
             Work::Keep(own) => ("skip", own.record.is_paid()),
@@ -106,8 +111,17 @@ impl Pipeline {
         };
         let mut tokens = 0;
         if matches!(assessment.work, Work::Extract) && self.calls_model {
-            let blocks = load(&raw).await.ok()?.document.blocks;
-            tokens = blocks.iter().map(|block| estimate_tokens(&block.text) as u64).sum();
+            let loaded = self.load(&raw).await.ok()?;
+            let scans = loaded.ocr_pages.len() as u64;
+            tokens = loaded.document.blocks.iter().map(|block| estimate_tokens(&block.text) as u64).sum();
+            if scans > 0 && self.scanner.obstacle().is_none() {
+                tokens += scans * SCANNED_PAGE_TOKENS;
+            }
+            if tokens == 0 {
+                return None;
+            }
+        } else if document.unpack_failure.is_some() && action == "ingest" {
+            self.load(&raw).await.ok().filter(|loaded| !loaded.document.is_blank())?;
         }
         let paid_hash = is_paid.then_some(raw.hashes.exact);
         Some(Forecast { action, tokens, paid_hash, discards: assessment.discards })

@@ -20,6 +20,7 @@ use url::{Host, Url};
 use crate::cache::Entry;
 use crate::fingerprint::RawHashes;
 use crate::pipeline::Pipeline;
+use crate::unpack::{Cursor, Slot};
 
 /// A file is copied into a guest's 32-bit memory, with room left to work in.
 const MAX_FILE_MIB: u64 = 256;
@@ -38,6 +39,10 @@ pub struct Planned {
     pub(crate) identifiers: Identifiers,
     /// Whether `entity` is a name that it had before, and not the one that the pipeline would give it.
     pub(crate) keeps_name: bool,
+    /// Of a file, in bytes.
+    pub(crate) size: u64,
+    /// Why the files inside it could not be unpacked, or not all of them.
+    pub(crate) unpack_failure: Option<String>,
     /// For the cache.
     pub(crate) stamp: Option<Stamp>,
     /// Its entry in the cache, if that still holds. It then needs no work, and has no `identifiers` or `source.meta`.
@@ -46,12 +51,24 @@ pub struct Planned {
 
 /// Where a document's bytes are. A `url` may hold credentials, so it is never stored or shown.
 pub(crate) enum Origin {
-    File { path: PathBuf, loader: Arc<dyn Loader> },
-    Url { url: Url, list: String },
+    File {
+        path: PathBuf,
+        loader: Arc<dyn Loader>,
+    },
+    /// `on_disk` is the outermost of its containers, as the library records it.
+    Child {
+        slot: Slot,
+        loader: Arc<dyn Loader>,
+        on_disk: String,
+    },
+    Url {
+        url: Url,
+        list: String,
+    },
 }
 
 pub(crate) struct Raw {
-    pub bytes: Vec<u8>,
+    pub bytes: Arc<Vec<u8>>,
     pub hashes: RawHashes,
     pub loader: Arc<dyn Loader>,
     pub source: Source,
@@ -82,6 +99,8 @@ impl Planned {
             source: Source { name, meta: Object::new() },
             identifiers: Identifiers::new(),
             keeps_name: false,
+            size: 0,
+            unpack_failure: None,
             stamp: None,
             unchanged: None,
         }
@@ -96,29 +115,46 @@ impl Planned {
     /// The name of the loader that takes it. A URL's is not known until it is fetched.
     pub fn loader(&self) -> &str {
         match &self.origin {
-            Origin::File { loader, .. } => &loader.id().name,
+            Origin::File { loader, .. } | Origin::Child { loader, .. } => &loader.id().name,
             Origin::Url { .. } => "url",
         }
     }
 
     pub(crate) fn url_list(&self) -> Option<&str> {
         match &self.origin {
-            Origin::File { .. } => None,
+            Origin::File { .. } | Origin::Child { .. } => None,
             Origin::Url { list, .. } => Some(list),
         }
+    }
+
+    /// The file on disk that it is inside, if it is inside one.
+    pub(crate) fn container(&self) -> Option<&str> {
+        match &self.origin {
+            Origin::Child { on_disk, .. } => Some(on_disk),
+            Origin::File { .. } | Origin::Url { .. } => None,
+        }
+    }
+
+    pub(crate) fn unpack_warning(&self) -> Option<String> {
+        self.unpack_failure.as_ref().map(|cause| format!("files inside it were not read: {cause}"))
+    }
+
+    pub(crate) fn is_picture(&self) -> bool {
+        let (Origin::File { loader, .. } | Origin::Child { loader, .. }) = &self.origin else { return false };
+        loader.manifest().and_then(|it| it.loader.as_ref()).is_some_and(|traits| traits.only_pictures)
     }
 }
 
 impl Pipeline {
-    pub(crate) async fn fetch(&self, document: &Planned) -> Result<Raw, FetchError> {
+    /// A child's bytes are quick to get only in the order of the plan, through one `cursor`.
+    pub(crate) async fn fetch(&self, document: &Planned, cursor: &mut Cursor) -> Result<Raw, FetchError> {
         let source = document.source.clone();
-        match &document.origin {
-            Origin::File { path, loader } => {
-                let bytes = read(path).await?;
-                Ok(Raw { hashes: RawHashes::of(&bytes), bytes, loader: loader.clone(), source })
-            }
-            Origin::Url { url, .. } => self.download(url, source).await,
-        }
+        let (bytes, loader) = match &document.origin {
+            Origin::File { path, loader } => (read(path).await?, loader),
+            Origin::Child { slot, loader, .. } => (cursor.read(self, slot).await?, loader),
+            Origin::Url { url, .. } => return self.download(url, source).await,
+        };
+        Ok(Raw { hashes: RawHashes::of(&bytes), bytes: Arc::new(bytes), loader: loader.clone(), source })
     }
 
     async fn download(&self, url: &Url, mut source: Source) -> Result<Raw, FetchError> {
@@ -169,7 +205,7 @@ impl Pipeline {
         ]);
         source.name = named(source.name);
         let bytes = kind.as_ref().and_then(|kind| as_marked_utf8(&bytes, kind)).unwrap_or(bytes);
-        Ok(Raw { hashes: RawHashes::of(&bytes), bytes, loader, source })
+        Ok(Raw { hashes: RawHashes::of(&bytes), bytes: Arc::new(bytes), loader, source })
     }
 }
 
@@ -256,14 +292,28 @@ fn explain(error: reqwest::Error) -> String {
 
 pub(crate) async fn read(path: &Path) -> Result<Vec<u8>, FetchError> {
     let unreadable = |error| FetchError::Unreachable(format!("cannot be read: {error}"));
-    match tokio::fs::metadata(path).await.map_err(unreadable)?.len() {
+    check_size(tokio::fs::metadata(path).await.map_err(unreadable)?.len())?;
+    tokio::fs::read(path).await.map_err(unreadable)
+}
+
+pub(crate) fn check_size(bytes: u64) -> Result<(), FetchError> {
+    match bytes {
         0 => Err(FetchError::Unusable("the file is empty".to_owned())),
         size if size > MAX_FILE_MIB << 20 => Err(FetchError::Unusable(format!(
             "it is {} MiB, over the limit of {MAX_FILE_MIB} MiB; split it",
             size.div_ceil(1 << 20)
         ))),
-        _ => tokio::fs::read(path).await.map_err(unreadable),
+        _ => Ok(()),
     }
+}
+
+/// What plugins are told of a file.
+pub(crate) fn describe(name: &str, bytes: u64) -> Object {
+    Object::from_iter([
+        ("filename".to_owned(), json!(name.rsplit('/').next())),
+        ("size_bytes".to_owned(), json!(bytes)),
+        ("content_type".to_owned(), json!(mime_guess::from_path(name).first_or_octet_stream().essence_str())),
+    ])
 }
 
 /// Addresses are only parsed. Nothing is looked up or connected to.

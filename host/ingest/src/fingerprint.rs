@@ -9,6 +9,9 @@ use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 use sha2::{Digest, Sha256};
 
+use crate::fetch::Raw;
+use crate::pipeline::Pipeline;
+
 /// The SHA-256 of a raw file as it is, and as it would be with either kind of line ending.
 #[derive(Clone)]
 pub(crate) struct RawHashes {
@@ -43,9 +46,17 @@ impl RawHashes {
     }
 }
 
-/// The fingerprint of a text.
-pub(crate) fn of_text(raw: &RawHashes, loader: &PluginId) -> String {
-    digest(json!([raw.exact, loader.digest, loader.config, MAP_VERSION]))
+impl Pipeline {
+    /// The fingerprint of a text. `read_as` is the extension whose loader the file's own handed it to.
+    pub(crate) fn text_fingerprint(&self, raw: &Raw, read_as: Option<&str>) -> String {
+        let other = read_as.and_then(|extension| self.loader_for(&format!(".{extension}")));
+        let mut parts = vec![json!(raw.hashes.exact)];
+        for loader in std::iter::once(&raw.loader).chain(&other) {
+            parts.extend([json!(loader.id().digest), json!(loader.id().config)]);
+        }
+        parts.push(json!(MAP_VERSION));
+        digest(parts.into())
+    }
 }
 
 /// The fingerprint of an extraction, which is the host's part of the `extractor` block in an entity's manifest.

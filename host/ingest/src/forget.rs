@@ -8,6 +8,7 @@ use reigner_library::{Error, Library};
 use crate::cache::Cache;
 use crate::dead_letter;
 use crate::record::Record;
+use crate::scan::PageStore;
 
 /// An entity, and the raw file that it was made from.
 #[derive(Clone, Debug)]
@@ -15,6 +16,8 @@ pub struct StoredDocument {
     pub entity: String,
     /// As the library records it. Empty if that is not known.
     pub file: String,
+    /// The file on disk: `file`, or the one that it is inside.
+    pub on_disk: String,
     /// The hashes by which its raw file is known.
     pub hashes: Vec<String>,
     pub is_withdrawn: bool,
@@ -32,10 +35,13 @@ pub fn stored_documents(library: &Library) -> Result<Vec<StoredDocument>, Error>
         let hashes = hashes.map(str::to_owned).collect();
         let cached_file =
             || cache.files.iter().find(|(_, it)| it.entity == entity).map(|(file, _)| file.clone());
+        let file =
+            record.as_ref().and_then(|record| record.file.clone()).or_else(cached_file).unwrap_or_default();
         StoredDocument {
             hashes,
             is_paid: record.as_ref().is_some_and(Record::is_paid),
-            file: record.and_then(|record| record.file).or_else(cached_file).unwrap_or_default(),
+            on_disk: record.as_ref().and_then(Record::on_disk).unwrap_or(&file).to_owned(),
+            file,
             entity,
             is_withdrawn,
         }
@@ -59,9 +65,32 @@ pub fn forget(
     unread.retain(|unread| !is_named(&unread.file));
     writer.set_unread(&unread)?;
     let mut cache = Cache::load(library);
-    cache.files.retain(|file, entry| !is_named(file) && !entities.contains(&*entry.entity));
+    let forgotten = Vec::from_iter(
+        cache.files.extract_if(.., |file, entry| is_named(file) || entities.contains(&*entry.entity)),
+    );
+    // A container's list has its children's names, which may be the subjects of mails. An empty list with no stamp
+    // has it opened again.
+    for (file, _) in &forgotten {
+        for above in Path::new(file).ancestors().skip(1).filter_map(Path::to_str) {
+            cache.containers.get_mut(above).map(std::mem::take);
+        }
+    }
+    cache.containers.retain(|file, _| !is_named(file));
     let failed = |path: &Path, cause| Error::Io { action: "write to", path: path.to_owned(), cause };
     cache.save(library).map_err(|cause| failed(library.index_folder(), cause))?;
     writer.purge_index()?;
     dead_letter::delete_where(dead_letters, &is_named).map_err(|cause| failed(dead_letters, cause))
+}
+
+/// Deletes what OCR read, in the project at `root`, of each raw file that `is_named` or has one of `hashes`. Returns
+/// those files.
+pub fn forget_scans(
+    root: &Path,
+    hashes: &HashSet<&str>,
+    is_named: impl Fn(&str) -> bool,
+) -> Result<Vec<String>, Error> {
+    let is_unwanted =
+        |hash: &str, files: &[&str]| hashes.contains(hash) || files.iter().copied().any(&is_named);
+    let deleted = PageStore::of_project(root).delete_where(is_unwanted);
+    deleted.map_err(|cause| Error::Io { action: "delete what OCR read in", path: root.to_owned(), cause })
 }

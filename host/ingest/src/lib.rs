@@ -14,8 +14,11 @@ mod estimate;
 mod fetch;
 mod fingerprint;
 mod forget;
+mod intake;
+mod load;
 mod meter;
 mod naming;
+mod original;
 mod orphans;
 mod pipeline;
 mod plan;
@@ -24,20 +27,23 @@ mod record;
 mod report;
 mod reuse;
 mod run;
+mod scan;
 mod sources;
 mod trace;
+mod unpack;
 mod urls;
 mod validate;
 
 pub use estimate::Estimate;
 pub use fetch::Planned;
-pub use forget::{StoredDocument, forget, stored_documents};
+pub use forget::{StoredDocument, forget, forget_scans, stored_documents};
 pub use naming::Naming;
 pub use pipeline::Pipeline;
 pub use plan::Plan;
 pub use report::{
     Discarded, DocumentFailure, PassedOver, PassedOverReason, Progress, Report, UntracedField, Warning,
 };
+pub use scan::{Scanner, Tesseract};
 pub use sources::Sources;
 pub use urls::recorded_url;
 pub use validate::problems as schema_problems;

@@ -1,6 +1,6 @@
 //! Gives each file its entity's identifiers.
 
-use regex::Regex;
+use regex::{Captures, Regex};
 use reigner_core::config::{self, Case};
 use reigner_core::files::sha256;
 use reigner_core::schema::{EntityPath, Identifiers};
@@ -38,13 +38,30 @@ impl Naming {
 
     /// The identifiers of the file at the relative path `name`.
     pub fn identify(&self, name: &str) -> Result<Identifiers, String> {
-        let missed = |pattern| format!("`identifiers.pattern` ({pattern}) does not match its path, {name}");
-        let found = self.pattern.as_ref().map(|pattern| {
-            // A pattern anchored with `^` is usually written for the file's own name.
-            let file_name = name.rsplit('/').next().unwrap_or(name);
-            pattern.captures(name).or_else(|| pattern.captures(file_name)).ok_or_else(|| missed(pattern))
-        });
-        let found = found.transpose()?;
+        let found = self.find(name, name);
+        match &self.pattern {
+            Some(pattern) if found.is_none() => {
+                Err(format!("`identifiers.pattern` ({pattern}) does not match its path, {name}"))
+            }
+            _ => Ok(self.identifiers(name, found)),
+        }
+    }
+
+    /// As [`Self::identify`], for a file that nobody named to suit the pattern, such as a logo or an attachment. It gets
+    /// the default identifiers unless a match reaches into `own`, the end of `name` that is not its container's.
+    pub(crate) fn identify_or_default(&self, name: &str, own: &str) -> Identifiers {
+        self.identifiers(name, self.find(name, own))
+    }
+
+    fn find<'a>(&self, name: &'a str, own: &str) -> Option<Captures<'a>> {
+        let pattern = self.pattern.as_ref()?;
+        let reaches_own = |found: &Captures<'_>| found.get_match().end() + own.len() > name.len();
+        // A pattern anchored with `^` is usually written for the file's own name.
+        let file_name = name.rsplit('/').next().unwrap_or(name);
+        pattern.captures(name).filter(reaches_own).or_else(|| pattern.captures(file_name))
+    }
+
+    fn identifiers(&self, name: &str, found: Option<Captures<'_>>) -> Identifiers {
         let values = self.keys.iter().enumerate().map(|(depth, key)| {
             let value = match found.as_ref().and_then(|groups| groups.name(key)) {
                 Some(group) => match self.case {
@@ -57,7 +74,7 @@ impl Naming {
             };
             (key.clone(), value)
         });
-        Ok(values.collect())
+        values.collect()
     }
 }
 

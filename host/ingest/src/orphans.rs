@@ -4,9 +4,9 @@ use std::collections::{HashMap, HashSet};
 use std::path::Path;
 
 use crate::cache::Cache;
-use crate::fetch::Planned;
+use crate::plan::Plan;
 use crate::record::Record;
-use crate::sources::{Listing, Sources};
+use crate::sources::Listing;
 
 /// An entity that was made from the sources of this ingest, and that none of its documents has.
 pub(crate) struct Orphan {
@@ -22,18 +22,16 @@ pub(crate) enum Cause {
     Offline,
     /// Its file is now ignored, or known to be secret.
     PassedOver,
+    /// Its file is inside another, and can no longer be unpacked.
+    Broken,
     /// This file, which is its own, now has another entity.
     Superseded(String),
 }
 
-/// The orphans among `unclaimed`. `url_list` is the list that is being ingested, if one is.
-pub(crate) fn find(
-    unclaimed: Vec<Record>,
-    documents: &[Planned],
-    listing: &Listing,
-    sources: &Sources,
-    url_list: Option<&str>,
-) -> Vec<Orphan> {
+/// The orphans among `unclaimed`.
+pub(crate) fn find(unclaimed: Vec<Record>, plan: &Plan) -> Vec<Orphan> {
+    let Plan { documents, listing, sources, broken, .. } = plan;
+    let url_list = plan.url_list.as_deref();
     if unclaimed.is_empty() {
         return Vec::new();
     }
@@ -53,6 +51,11 @@ pub(crate) fn find(
             Some(Cause::PassedOver)
         } else if record.url_list().is_some() || sources.are_loose() {
             Some(Cause::Gone)
+        } else if Path::new(file).ancestors().filter_map(Path::to_str).any(|path| broken.contains(path)) {
+            Some(Cause::Broken)
+        } else if plan.containers.contains_key(file) {
+            // It is still there, but now has only children.
+            Some(Cause::Gone)
         } else {
             absence(&sources.locate(file))
         }
@@ -60,9 +63,10 @@ pub(crate) fn find(
     unclaimed.into_iter().filter_map(|record| Some(Orphan { cause: cause(&record)?, record })).collect()
 }
 
-/// Whether `file`, or a folder above it, could not be looked at.
+/// Whether `file`, or a folder above it, could not be looked at or was deferred.
 pub(crate) fn has_failed(file: &str, listing: &Listing) -> bool {
-    listing.failures.iter().any(|failure| Path::new(file).starts_with(&failure.source))
+    let failed = listing.failures.iter().map(|failure| &failure.source);
+    failed.chain(&listing.deferred).any(|unseen| Path::new(file).starts_with(unseen))
 }
 
 /// Why there is no file at `path`, or `None` if there may be one.

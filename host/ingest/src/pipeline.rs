@@ -11,11 +11,13 @@ use reigner_core::schema::Schema;
 use reigner_library::Library;
 
 use crate::naming::Naming;
+use crate::scan::Scanner;
 
 /// A pipeline with its plugins loaded.
 pub struct Pipeline {
     /// The first that takes a file's extension loads it.
     pub loaders: Vec<Arc<dyn Loader>>,
+    pub scanner: Scanner,
     pub extractor: Arc<dyn Extractor>,
     /// From the extractor's manifest.
     pub traits: ExtractorTraits,

@@ -1,33 +1,40 @@
 //! Decides each file's loader and entity before anything is loaded, so that a naming mistake costs nothing.
 
-use std::collections::{HashMap, HashSet};
+use std::collections::{BTreeMap, HashMap, HashSet};
 use std::path::Path;
 use std::time::SystemTime;
 
 use reigner_core::Object;
 use reigner_core::config::ConfigError;
 use reigner_core::document::Source;
-use reigner_core::files::sha256;
-use reigner_core::secrets;
+use reigner_core::schema::Identifiers;
 use reigner_library::writer::Catalog;
 use serde_json::json;
 
-use crate::cache::{self, Cache};
-use crate::fetch::{self, Origin, Planned};
+use crate::cache::{Cache, Listed};
+use crate::fetch::{self, Origin, Planned, describe};
 use crate::fingerprint::RawHashes;
 use crate::orphans::{self, Cause, Orphan};
 use crate::pipeline::Pipeline;
 use crate::record::Record;
-use crate::report::{DocumentFailure, PassedOver, PassedOverReason, Step};
+use crate::report::{DocumentFailure, PassedOver, Step};
 use crate::reuse::Reusable;
-use crate::sources::{Listing, RawFile, Sources, holds_key};
+use crate::sources::{Listing, Sources};
 use crate::{python, urls};
 
 /// What an ingest would do.
 pub struct Plan {
     pub documents: Vec<Planned>,
-    /// Files that no loader takes.
+    /// Files that no loader takes, and those `awaiting_ocr`.
     pub unsupported: Vec<String>,
+    /// Pictures that are not read, because there is no OCR engine.
+    pub(crate) awaiting_ocr: Vec<String>,
+    /// The files on disk that hold others, for the cache.
+    pub(crate) containers: BTreeMap<String, Listed>,
+    /// The children that could not be unpacked.
+    pub(crate) not_unpacked: Vec<DocumentFailure>,
+    /// Those, and the containers that failed. What was at or below them is missing, but has not been deleted.
+    pub(crate) broken: HashSet<String>,
     /// What has failed or is passed over already. Its files have become `documents`.
     pub(crate) listing: Listing,
     pub(crate) sources: Sources,
@@ -44,6 +51,16 @@ impl Plan {
     pub fn passed_over(&self) -> &[PassedOver] {
         &self.listing.passed_over
     }
+
+    /// What is known to fail before anything is loaded.
+    pub fn failures(&self) -> impl Iterator<Item = &DocumentFailure> {
+        self.listing.failures.iter().chain(&self.not_unpacked)
+    }
+
+    /// Whether a project's source has nothing to read, as when it is a share that is not mounted.
+    pub(crate) fn is_empty(&self) -> bool {
+        self.documents.is_empty() && self.containers.is_empty() && !self.sources.are_loose()
+    }
 }
 
 impl Pipeline {
@@ -56,6 +73,10 @@ impl Pipeline {
         let mut plan = Plan {
             documents: Vec::new(),
             unsupported: Vec::new(),
+            awaiting_ocr: Vec::new(),
+            containers: BTreeMap::new(),
+            not_unpacked: Vec::new(),
+            broken: HashSet::new(),
             listing: if urls.is_some() { Listing::default() } else { sources.list()? },
             sources,
             url_list: None,
@@ -64,7 +85,7 @@ impl Pipeline {
             orphans: Vec::new(),
             reusable: Reusable::default(),
         };
-        self.add_files(&mut plan, listed_at);
+        self.add_files(&mut plan, listed_at).await?;
         if let Some((list, urls)) = urls {
             for url in urls {
                 let shown = urls::shown(&url);
@@ -77,6 +98,7 @@ impl Pipeline {
             plan.url_list = Some(list);
         }
         self.name_entities(&mut plan).await?;
+        self.set_pictures_aside(&mut plan);
         self.find_orphans(&mut plan).await?;
         if !self.force {
             self.find_reusable(&mut plan).await;
@@ -84,45 +106,28 @@ impl Pipeline {
         Ok(plan)
     }
 
-    /// Gives each listed file its loader, and notes which the cache knows to be unchanged.
-    fn add_files(&self, plan: &mut Plan, listed_at: SystemTime) {
-        let loaders: Vec<_> = self.loaders.iter().map(|loader| (loader.id(), loader.extensions())).collect();
-        let parts =
-            json!([env!("CARGO_PKG_VERSION"), loaders, self.extractor.id(), self.model.id(), self.schema]);
-        let pipeline = sha256(format!("{parts} {:?}", self.naming).as_bytes());
-        for RawFile { path, name, file, metadata } in std::mem::take(&mut plan.listing.files) {
-            let Some(loader) = self.loader_for(&name) else {
-                plan.unsupported.push(file);
-                continue;
-            };
-            let mut stamp = cache::stamp(&pipeline, &name, &metadata, listed_at);
-            let entry = plan.cache.files.get(&file).filter(|_| !self.force);
-            let entry = entry.filter(|it| it.holds(stamp, plan.catalog.states.get(&it.entity).copied()));
-            let is_secret = || {
-                holds_key(&path) || path.file_name().and_then(|it| it.to_str()).is_some_and(secrets::is_named)
-            };
-            if entry.is_none() && is_secret() {
-                if !plan.sources.paths.contains(&path) {
-                    plan.listing
-                        .passed_over
-                        .push(PassedOver { source: file, reason: PassedOverReason::Secret });
-                    continue;
-                }
-                tracing::warn!("{file} seems to hold a secret. It is read because it was named.");
-                // The next ingest may come by it in its folder, and must then test it again.
-                stamp = None;
+    /// The pipeline's own name for a document.
+    fn identify(&self, document: &Planned) -> Result<Identifiers, String> {
+        let name = &document.source.name;
+        match &document.origin {
+            Origin::Child { slot, .. } => {
+                Ok(self.naming.identify_or_default(name, &name[slot.container.source.name.len()..]))
             }
-            let mut document = Planned::new(file, name, Origin::File { path, loader });
-            document.stamp = stamp;
-            if let Some(entry) = entry {
-                document.entity = entry.entity.clone();
-                document.unchanged = Some(entry.clone());
-            } else {
-                document.source.meta = describe(&document.source.name, metadata.len());
+            // A damaged archive has no text to name, and must not stop the other files.
+            _ if document.is_picture() || document.unpack_failure.is_some() => {
+                Ok(self.naming.identify_or_default(name, name))
             }
-            plan.documents.push(document);
+            _ => self.naming.identify(name),
         }
-        plan.listing.passed_over.sort_by(|a, b| a.source.cmp(&b.source));
+    }
+
+    /// With no OCR engine, a new picture is like a file that no loader takes.
+    fn set_pictures_aside(&self, plan: &mut Plan) {
+        let is_new = |it: &Planned| it.is_picture() && !plan.catalog.states.contains_key(&it.entity);
+        if plan.documents.iter().any(is_new) && self.scanner.obstacle().is_some() {
+            plan.awaiting_ocr = plan.documents.extract_if(.., |it| is_new(it)).map(|it| it.file).collect();
+            plan.unsupported.extend(plan.awaiting_ocr.iter().cloned());
+        }
     }
 
     async fn name_entities(&self, plan: &mut Plan) -> Result<(), ConfigError> {
@@ -135,7 +140,7 @@ impl Pipeline {
             if document.unchanged.is_none() {
                 let identifiers = match self.extractor.identify(&document.source).await {
                     Ok(Some(identifiers)) => identifiers,
-                    Ok(None) => self.naming.identify(&document.source.name).map_err(misnamed)?,
+                    Ok(None) => self.identify(&document).map_err(misnamed)?,
                     Err(failure) => {
                         let failure = DocumentFailure::new(document.file, Step::Extract, failure.to_string());
                         plan.listing.failures.push(failure);
@@ -191,11 +196,10 @@ impl Pipeline {
         unclaimed.retain(|it| entity_path.folder(&it.manifest.identifiers).is_ok_and(|id| id == it.entity));
         let exists = |entity: &str| plan.catalog.states.contains_key(entity);
         python::keep_names(&mut plan.documents, &mut unclaimed, exists).await;
-        let url_list = plan.url_list.as_deref();
-        plan.orphans = orphans::find(unclaimed, &plan.documents, &plan.listing, &plan.sources, url_list);
+        plan.orphans = orphans::find(unclaimed, plan);
 
         let gone = plan.orphans.iter().filter(|it| matches!(it.cause, Cause::Gone | Cause::Offline)).count();
-        if self.prune && gone > 0 && plan.documents.is_empty() && !plan.sources.are_loose() {
+        if self.prune && gone > 0 && plan.is_empty() {
             let source = plan.sources.shown(&plan.sources.paths[0]);
             let cause = format!(
                 "it is empty of documents, so --prune would delete all {gone} that came from it. If it is a share, \
@@ -213,38 +217,31 @@ impl Pipeline {
         }
         // A file may have moved and left its name to another.
         for document in plan.documents.iter().filter(|document| document.unchanged.is_none()) {
-            if let Origin::File { path, .. } = &document.origin
-                && plan.catalog.states.contains_key(&document.entity)
+            if plan.catalog.states.contains_key(&document.entity)
                 && let Ok(Some(record)) = Record::read(reader, &document.entity)
                 && record.is_paid()
-                && !fetch::read(path)
-                    .await
-                    .is_ok_and(|bytes| record.fingerprint.is_of(&RawHashes::of(&bytes)))
+                && has_other_bytes(document, &record).await
             {
                 plan.reusable.add(reader, &record);
             }
         }
         // An unchanged file with a free extraction may have a paid one waiting under its old name.
         for document in &mut plan.documents {
-            if let Origin::File { path, .. } = &document.origin
-                && document
-                    .unchanged
-                    .take_if(|it| !it.is_paid && plan.reusable.contains(&it.sha256))
-                    .is_some()
-            {
-                document.source.meta =
-                    describe(&document.source.name, path.metadata().map_or(0, |it| it.len()));
+            if document.unchanged.take_if(|it| !it.is_paid && plan.reusable.contains(&it.sha256)).is_some() {
+                document.source.meta = describe(&document.source.name, document.size);
                 document.name(document.entity.clone(), reader.identifiers(&document.entity));
             }
         }
     }
 }
 
-/// What plugins are told of a file.
-fn describe(name: &str, bytes: u64) -> Object {
-    Object::from_iter([
-        ("filename".to_owned(), json!(name.rsplit('/').next())),
-        ("size_bytes".to_owned(), json!(bytes)),
-        ("content_type".to_owned(), json!(mime_guess::from_path(name).first_or_octet_stream().essence_str())),
-    ])
+/// Whether a file is known to differ from the one that `record` was made of.
+async fn has_other_bytes(document: &Planned, record: &Record) -> bool {
+    match &document.origin {
+        Origin::File { path, .. } => {
+            !fetch::read(path).await.is_ok_and(|bytes| record.fingerprint.is_of(&RawHashes::of(&bytes)))
+        }
+        Origin::Child { slot, .. } => !record.hashes().any(|hash| hash == slot.sha256),
+        Origin::Url { .. } => false,
+    }
 }

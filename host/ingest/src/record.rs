@@ -51,6 +51,11 @@ impl Record {
         self.manifest.extractor.as_ref()?.get(key)
     }
 
+    /// The file on disk that it was made from: its own, or the one that its own is inside.
+    pub fn on_disk(&self) -> Option<&str> {
+        self.manifest.source.as_ref().and_then(|it| it.container.as_deref()).or(self.file.as_deref())
+    }
+
     pub fn url_list(&self) -> Option<&str> {
         self.get(URL_LIST)?.as_str()
     }

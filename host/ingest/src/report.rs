@@ -19,8 +19,10 @@ pub struct Report {
     pub skipped: usize,
     /// The model's input and output, for the documents that failed too.
     pub total_tokens: u64,
-    /// What those tokens cost; 0 if the model's price is not known.
+    /// What those tokens cost, leaving out `unpriced_tokens`.
     pub total_cost_usd: f64,
+    /// The tokens whose price is not known. If there are any, the cost of the ingest is not known either.
+    pub unpriced_tokens: u64,
     /// How long it all took.
     pub wall_clock_seconds: f64,
     /// Why each failure happened, in order of file.
@@ -31,7 +33,7 @@ pub struct Report {
     pub warnings: Vec<Warning>,
     /// Extracted values that were not found in the documents that were compiled, in order of file.
     pub untraced: Vec<UntracedField>,
-    /// Files that no loader takes.
+    /// Files that no loader takes, and pictures while there is no OCR engine.
     pub unsupported: Vec<String>,
     /// Files and folders that were not read on purpose.
     pub passed_over: Vec<PassedOver>,
@@ -118,6 +120,8 @@ pub enum PassedOverReason {
     Ignored,
     /// It is a link that leads out of the loose files and folders that were given.
     LinkOutside,
+    /// It is a picture in which OCR found no words.
+    NoWords,
 }
 
 /// Extractions that a model wrote, and that are thrown away.
@@ -163,6 +167,17 @@ pub enum Progress<'a> {
     Compiled(&'a str),
     /// This file's entity was up to date.
     Skipped(&'a str),
+    /// This file is a picture in which OCR found no words.
+    Wordless(&'a str),
+    /// OCR has read one more of a file's scanned pages.
+    Scanned {
+        /// The raw file.
+        source: &'a str,
+        /// How many of its scanned pages are done.
+        done: usize,
+        /// How many it has.
+        total: usize,
+    },
     /// A file failed.
     Failed(&'a DocumentFailure),
     /// A file has a warning.

@@ -28,6 +28,8 @@ pub struct Sources {
     pub project: Option<PathBuf>,
     /// Folders that reigner writes, which are never read as documents.
     pub excluded: Vec<PathBuf>,
+    /// Files that are left for a later ingest. They are not read, and what the library has of them stays as it is.
+    pub deferred: Vec<PathBuf>,
 }
 
 pub(crate) struct RawFile {
@@ -46,6 +48,8 @@ pub(crate) struct Listing {
     /// Files and folders that could not be looked at.
     pub failures: Vec<DocumentFailure>,
     pub passed_over: Vec<PassedOver>,
+    /// [`Sources::deferred`], as the library records them.
+    pub deferred: Vec<String>,
 }
 
 impl Sources {
@@ -65,6 +69,8 @@ impl Sources {
         let mut listing = walk.listing;
         listing.files.sort_by(|a, b| (&a.name, &a.path).cmp(&(&b.name, &b.path)));
         listing.files.dedup_by(|a, b| a.path == b.path);
+        listing.files.retain(|file| !self.deferred.contains(&file.path));
+        listing.deferred = self.deferred.iter().map(|path| self.shown(path)).collect();
         listing.passed_over.retain(|it| !self.paths.contains(&self.locate(&it.source)));
         Ok(listing)
     }
@@ -99,7 +105,7 @@ impl Sources {
     }
 
     /// The rules of the folders above `root`, up to the base or, for loose files, to the top of their repository.
-    fn rules_above(&self, root: &Path) -> Result<Vec<Gitignore>, ConfigError> {
+    pub(crate) fn rules_above(&self, root: &Path) -> Result<Vec<Gitignore>, ConfigError> {
         let repository = root.ancestors().find(|folder| self.are_loose() && folder.join(".git").exists());
         let top = repository.unwrap_or(&self.base);
         let mut rules = Vec::new();
@@ -240,7 +246,17 @@ fn is_hidden(entry: &DirEntry) -> bool {
 pub(crate) fn holds_key(path: &Path) -> bool {
     let mut head = Vec::new();
     let _ = File::open(path).and_then(|file| file.take(secrets::HEAD_BYTES as u64).read_to_end(&mut head));
-    secrets::is_key(&encoding_rs::UTF_8.decode(&head).0)
+    is_key(&head)
+}
+
+pub(crate) fn is_key(bytes: &[u8]) -> bool {
+    secrets::is_key(&encoding_rs::UTF_8.decode(&bytes[..bytes.len().min(secrets::HEAD_BYTES)]).0)
+}
+
+/// Whether `rules`, which are those of the folders above it, ignore a file inside a container.
+pub(crate) fn is_ignored(rules: &[Gitignore], child: &Path) -> bool {
+    let mut matches = rules.iter().rev().map(|rules| rules.matched_path_or_any_parents(child, false));
+    matches.find(|found| !found.is_none()).is_some_and(|found| found.is_ignore())
 }
 
 fn slashed(path: &Path) -> String {

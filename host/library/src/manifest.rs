@@ -42,6 +42,9 @@ pub struct SourceInfo {
     pub file: String,
     /// Its path below the ingested folder.
     pub name: String,
+    /// If it is inside another file, the one of those that is on disk, in the form of `file`.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub container: Option<String>,
     pub sha256: String,
     pub title: Option<String>,
     pub pages: Option<u32>,
@@ -57,6 +60,12 @@ pub struct SourceInfo {
 pub struct TextInfo {
     /// A digest of the raw file, the loader's code and its config.
     pub fingerprint: String,
+    /// The extension whose loader read the file, if that is not the file's own.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub read_as: Option<String>,
+    /// If it has scanned pages, a digest of what read them, or a mark that some are still to be read.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub ocr: Option<String>,
     pub sha256: String,
     pub map_sha256: String,
 }

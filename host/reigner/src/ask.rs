@@ -74,12 +74,14 @@ impl LooseFiles {
             base: base.unwrap_or(Path::new("")).to_owned(),
             project: None,
             excluded: vec![cache_dir()?, home_dir()?],
+            deferred: Vec::new(),
         };
         let outline_only = self.project.clone().with_model(ModelSpec::offline());
         let options = IngestOptions { prune: true, ..IngestOptions::default() };
         let report = outline_only.plan_sources(sources, &options).await?.run(observer).await?;
-        self.cached.note_usage(&self.paths, report.succeeded > 0 || !report.pruned.is_empty());
-        ask_cache::trim()?;
+        if self.cached.note_usage(&self.paths, report.succeeded > 0 || !report.pruned.is_empty()) {
+            ask_cache::trim()?;
+        }
         match report.index_error {
             Some(cause) => Err(Error::Failed(cause)),
             None => Ok(report),

@@ -8,6 +8,7 @@ use reigner_core::env::home_dir;
 use reigner_core::event::Event;
 use reigner_core::evidence::Evidence;
 use reigner_core::files::{read_text, sha256, write_privately};
+use reigner_core::protected::real_path;
 use reigner_core::schema::SOURCE_FILE;
 use reigner_ingest::{Naming, StoredDocument, recorded_url, stored_documents};
 use reigner_library::Library;
@@ -36,6 +37,8 @@ pub struct Forgotten {
     pub cached: Vec<String>,
     /// Those whose dead letters were deleted.
     pub dead_letters: Vec<String>,
+    /// Those whose pages, as OCR read them, were deleted.
+    pub scans: Vec<String>,
     /// How many results were deleted from the map cache.
     pub map_cache: usize,
     /// The ids of the sessions that were rewritten.
@@ -95,6 +98,11 @@ impl Forget {
             });
         }
         let own = stored.first().filter(|holder| !holder.is_cache);
+        let known = own
+            .iter()
+            .flat_map(|own| own.documents.iter().flat_map(|it| spellings_of(&own.project, &it.file)));
+        let known: Vec<PathBuf> = known.collect();
+        let own = own.map(|own| (&own.project, &known[..]));
         let targets: Vec<Target> =
             paths.iter().map(|path| Target::find(path, own)).collect::<Result<_, _>>()?;
         let mut holders: Vec<Holder> = stored.into_iter().map(|holder| holder.narrow(&targets)).collect();
@@ -127,15 +135,17 @@ impl Forget {
         }
         forget_sessions(&SessionStore::new(home_dir()?.join("sessions")), &all, &|_| false, &mut report)?;
 
+        let mut touched = Vec::new();
+        for Holder { project, documents, .. } in &self.holders {
+            let files = documents.iter().map(|it| &it.file).chain(&report.dead_letters).chain(&report.scans);
+            touched.extend(files.flat_map(|file| spellings_of(project, file)));
+        }
         let is_known = |target: &&Target| {
             let is_of = |document: &StoredDocument| {
                 document.entity == target.given
                     || target.sha256.as_ref().is_some_and(|hash| document.hashes.contains(hash))
             };
-            self.holders.iter().any(|holder| {
-                let mut files = holder.documents.iter().map(|it| &it.file).chain(&report.dead_letters);
-                files.any(|file| target.names(&holder.project, file)) || holder.documents.iter().any(is_of)
-            })
+            target.covers(&touched) || self.holders.iter().flat_map(|holder| &holder.documents).any(is_of)
         };
         // A session does not say which path it was rewritten for.
         if report.sessions.is_empty() && report.busy_sessions.is_empty() {
@@ -161,7 +171,8 @@ impl Forget {
 
 impl Target {
     /// A path from the current folder. If nothing is known there, it may start at the project or at its source folder.
-    fn find(given: &str, own: Option<&Holder>) -> Result<Self, Error> {
+    /// `own` is the user's project, and the spellings of all its raw files.
+    fn find(given: &str, own: Option<(&Project, &[PathBuf])>) -> Result<Self, Error> {
         if given.trim().is_empty() {
             return Err(Error::Usage("an empty path names no document".to_owned()));
         }
@@ -173,11 +184,10 @@ impl Target {
             Self { given: given.to_owned(), spellings: spellings(&path), sha256: bytes.map(|it| sha256(&it)) }
         };
         let here = at(std::path::absolute(given).map_err(|error| Error::io(Path::new(given), error))?);
-        let Some(Holder { project, documents, .. }) = own.filter(|_| !Path::new(given).exists()) else {
+        let Some((project, stored)) = own.filter(|_| !Path::new(given).exists()) else {
             return Ok(here);
         };
-        let is_stored =
-            |target: &Self| documents.iter().any(|document| target.names(project, &document.file));
+        let is_stored = |target: &Self| target.covers(stored);
         if is_stored(&here) {
             return Ok(here);
         }
@@ -186,14 +196,9 @@ impl Target {
         Ok(others.find(|target| is_stored(target) || target.spellings[0].exists()).unwrap_or(here))
     }
 
-    /// Whether a raw file, as the library of `project` records it, is this path or lies below it.
-    fn names(&self, project: &Project, file: &str) -> bool {
-        let paths = if recorded_url(file).is_some() {
-            vec![file.into()]
-        } else {
-            spellings(&project.root.join(file))
-        };
-        !file.is_empty() && paths.iter().any(|path| self.spellings.iter().any(|own| path.starts_with(own)))
+    /// Whether a file with these spellings is this path or lies below it.
+    fn covers(&self, spellings: &[PathBuf]) -> bool {
+        spellings.iter().any(|path| self.spellings.iter().any(|own| path.starts_with(own)))
     }
 }
 
@@ -219,12 +224,12 @@ impl Content {
 impl Holder {
     /// Keeps the documents that `targets` name.
     fn narrow(mut self, targets: &[Target]) -> Self {
-        let is_named = |document: &StoredDocument| {
+        let is_wanted = |document: &StoredDocument| {
             let is_entity = |target: &Target| !self.is_cache && target.given == document.entity;
-            targets.iter().any(|target| is_entity(target) || target.names(&self.project, &document.file))
+            targets.iter().any(is_entity) || is_named(targets, &self.project, &document.file)
         };
         let (documents, others): (Vec<_>, Vec<_>) =
-            std::mem::take(&mut self.documents).into_iter().partition(is_named);
+            std::mem::take(&mut self.documents).into_iter().partition(is_wanted);
         Self { documents, others, ..self }
     }
 
@@ -247,7 +252,7 @@ impl Holder {
     }
 
     fn is_gone(&self, document: &StoredDocument) -> bool {
-        recorded_url(&document.file).is_none() && !self.project.root.join(&document.file).exists()
+        recorded_url(&document.file).is_none() && !self.project.root.join(&document.on_disk).exists()
     }
 
     fn text(&self, document: &StoredDocument) -> String {
@@ -288,7 +293,11 @@ impl Holder {
     /// Everything but the sessions.
     fn forget_stored(&self, targets: &[Target], report: &mut Forgotten) -> Result<(), Error> {
         let Self { project, library, documents, .. } = self;
-        let is_named = |file: &str| targets.iter().any(|target| target.names(project, file));
+        let is_named = |file: &str| is_named(targets, project, file);
+        let hashes =
+            documents.iter().flat_map(|it| &it.hashes).chain(targets.iter().flat_map(|it| &it.sha256));
+        let hashes = hashes.map(String::as_str).collect();
+        report.scans.extend(reigner_ingest::forget_scans(&project.root, &hashes, is_named)?);
         // `ask` may have read the project's artifacts, which are gone by now.
         let stale = self.others.iter().filter(|document| self.is_cache && self.is_gone(document));
         let entities: HashSet<&str> = documents.iter().chain(stale).map(|it| &*it.entity).collect();
@@ -372,7 +381,7 @@ fn rewrite_history(file: &Path, typed: &HashMap<String, String>) -> Result<(), E
         .map_err(|cause| Error::io(file, cause))
 }
 
-/// A full path without `..`, and the same with links resolved as far as it exists.
+/// A full path without `..`, and the same with links resolved.
 fn spellings(path: &Path) -> Vec<PathBuf> {
     let mut plain = PathBuf::new();
     for part in path.components() {
@@ -382,8 +391,20 @@ fn spellings(path: &Path) -> Vec<PathBuf> {
             plain.push(part);
         }
     }
-    let resolve = |above: &Path| Some(dunce::canonicalize(above).ok()?.join(plain.strip_prefix(above).ok()?));
-    // Collecting the parts drops the slash that joining an empty path leaves.
-    let resolved = plain.ancestors().find_map(resolve).map(|path| path.components().collect());
-    [plain.clone()].into_iter().chain(resolved).collect()
+    vec![plain, real_path(path)]
+}
+
+/// The spellings of a raw file, as the library of `project` records it. There are none if it is not known.
+fn spellings_of(project: &Project, file: &str) -> Vec<PathBuf> {
+    match file {
+        "" => Vec::new(),
+        url if recorded_url(url).is_some() => vec![url.into()],
+        path => spellings(&project.root.join(path)),
+    }
+}
+
+/// Whether a raw file is one of `targets` or lies below one. Its path is resolved once for them all.
+fn is_named(targets: &[Target], project: &Project, file: &str) -> bool {
+    let paths = spellings_of(project, file);
+    targets.iter().any(|target| target.covers(&paths))
 }

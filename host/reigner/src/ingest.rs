@@ -6,15 +6,19 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use async_trait::async_trait;
-use reigner_core::config::{self, ConfigError, ModelSpec, OnError, Provider, Writer};
+use reigner_core::config::{self, ConfigError, ModelSpec, OcrChoice, OnError, Provider, Writer};
 use reigner_core::event::Briefing;
 use reigner_core::model::{Model, ModelError, Reply, Request, TextSink, Usage};
+use reigner_core::picture::OcrEngine;
 use reigner_core::yaml;
-use reigner_ingest::{Estimate, Naming, PassedOver, Pipeline, Plan, Progress, Report, Sources};
+use reigner_ingest::{
+    DocumentFailure, Estimate, Naming, PassedOver, Pipeline, Plan, Progress, Report, Scanner, Sources,
+    Tesseract,
+};
 use reigner_knowledge::{AgentName, IngestFailure, Knowledge, Run, Scope};
-use reigner_sandbox::Export;
 
 use crate::knowledge::{Briefed, record};
+use crate::plugins::components_of;
 use crate::project::absolute;
 use crate::{Error, Project};
 
@@ -40,6 +44,9 @@ pub struct IngestOptions {
     pub limit: Option<NonZeroUsize>,
     /// Stop when the model has cost this many US dollars.
     pub max_cost: Option<f64>,
+    /// Files to leave for a later ingest, such as those still being copied, by their full paths. They are neither read
+    /// nor withdrawn.
+    pub leave: Vec<PathBuf>,
 }
 
 /// An ingest that is planned. Nothing has been written yet.
@@ -83,6 +90,11 @@ impl Ingest {
     /// The files and folders that are not read on purpose.
     pub fn passed_over(&self) -> &[PassedOver] {
         self.plan.passed_over()
+    }
+
+    /// The files that are already known to fail, such as an encrypted one in an archive.
+    pub fn failures(&self) -> impl Iterator<Item = &DocumentFailure> {
+        self.plan.failures()
     }
 
     /// Whether a run is expected to call a model that has a price.
@@ -141,8 +153,13 @@ impl Project {
         }
         // A file keeps its name whether it is ingested alone or with the rest of `library/raw`.
         let base = if source.starts_with(&raw) { raw } else { enclosing_folder(&source).to_owned() };
-        let sources =
-            Sources { paths: vec![source], base, project: Some(self.root.clone()), excluded: Vec::new() };
+        let sources = Sources {
+            paths: vec![source],
+            base,
+            project: Some(self.root.clone()),
+            excluded: Vec::new(),
+            deferred: options.leave.clone(),
+        };
         let knowledge = self.active_knowledge()?;
         let mut ingest = self.plan_sources(sources, options).await?;
         ingest.knowledge = knowledge.map(|knowledge| {
@@ -198,7 +215,10 @@ impl Project {
     }
 
     /// The pipeline, and why its model cannot be used if its extractor requests one.
-    async fn pipeline(&self, options: &IngestOptions) -> Result<(Pipeline, Option<ConfigError>), Error> {
+    pub(crate) async fn pipeline(
+        &self,
+        options: &IngestOptions,
+    ) -> Result<(Pipeline, Option<ConfigError>), Error> {
         let (file, mut written) = self.written_pipeline(options.pipeline.as_deref())?;
         if self.chosen_model.as_ref().is_some_and(|model| model.is_offline()) {
             written.extractor = config::Pipeline::default().extractor;
@@ -220,15 +240,18 @@ impl Project {
         let cause = "during an ingest only an extractor's `extract` can call the model; a loader or `identify` cannot";
         services.model =
             Some(Arc::new(Unavailable { id: "none".to_owned(), cause: cause.to_owned(), priced_as: None }));
-        let mut entries: Vec<_> =
-            written.loaders.iter().map(|entry| (Export::Loader, entry.clone())).collect();
-        entries.push((Export::Extractor, written.extractor.clone()));
-        let sandbox = self.sandbox_for(&entries, services).await?;
+        let sandbox = self.sandbox_for(&components_of(&written), services).await?;
         let mut loaders = Vec::new();
         for entry in &written.loaders {
             loaders.push(sandbox.loader(entry).await?);
         }
         loaders.extend(sandbox.bundled_loaders()?);
+        let languages = written.ocr.languages(&self.env);
+        let engine: Option<Arc<dyn OcrEngine>> = match &written.ocr.engine {
+            OcrChoice::Tesseract => Some(Arc::new(Tesseract::new(languages))),
+            OcrChoice::None => None,
+            OcrChoice::Plugin(entry) => Some(sandbox.ocr(entry, languages)?),
+        };
         let spec = match (&self.chosen_model, written.model) {
             (None, Some(named)) => named.over(&self.config.model),
             _ => self.config.model.clone(),
@@ -257,6 +280,7 @@ impl Project {
         let pipeline = Pipeline {
             model,
             calls_model,
+            scanner: Scanner::new(engine, &loaders, &self.root),
             loaders,
             extractor,
             traits,

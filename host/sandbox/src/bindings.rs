@@ -13,6 +13,9 @@ wasmtime::component::bindgen!({
             export reigner:plugin/hooks@1.0.0;
             export reigner:plugin/loader@1.0.0;
             export reigner:plugin/extractor@1.0.0;
+            export reigner:reading/container@1.0.0;
+            export reigner:reading/renderer@1.0.0;
+            export reigner:reading/ocr@1.0.0;
         }
     ",
     world: "reigner:sandbox/any-plugin",
@@ -21,4 +24,6 @@ wasmtime::component::bindgen!({
 });
 
 pub use self::exports::reigner::plugin::{extractor, hooks, loader, skills, tools};
+pub use self::exports::reigner::reading::{container, ocr, renderer};
 pub use self::reigner::plugin::{common, documents, host, library, model, state};
+pub use self::reigner::reading::pictures;

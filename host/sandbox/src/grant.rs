@@ -37,7 +37,9 @@ pub fn granted(written: &Grant, export: Option<Export>) -> Result<Grant, String>
 /// What the component gets of `granted`.
 pub fn effective(code: &Code, granted: &Grant, export: Option<Export>) -> Grant {
     if is_bundled_loader(code.bundled.is_some(), export) {
-        return Grant::default();
+        // The variables that these ask for are reigner's own, such as the password of PDFs.
+        let env = code.manifest.iter().flat_map(|manifest| manifest.requests.env.clone()).collect();
+        return Grant { env, ..Grant::default() };
     }
     overlap(code.manifest.as_ref().map(|manifest| &manifest.requests), granted)
 }

@@ -62,7 +62,10 @@ impl Inspection {
             let in_use = |kind: &&Export| state || export.is_none_or(|export| export == **kind);
             let by_export = self.exports.iter().filter(in_use).find_map(|kind| match kind {
                 Export::Hooks => Some("is a hook, which sees tool results and answers"),
-                Export::Loader => Some("is a loader, which sees your files"),
+                Export::Loader | Export::Container | Export::Renderer => {
+                    Some("is a loader, which sees your files")
+                }
+                Export::Ocr => Some("is an OCR engine, which sees your scans"),
                 Export::Extractor => Some("is an extractor, which sees your files"),
                 Export::Tools | Export::Skills => None,
             });
@@ -97,7 +100,13 @@ impl Inspection {
         };
         let warn =
             |name| format!("sees the value of {name}. If that is a credential, grant it under `secrets`.");
-        self.effective.env.iter().filter(is_key).map(warn).collect()
+        self.effective
+            .env
+            .iter()
+            .filter(|name| self.granted.env.contains(name))
+            .filter(is_key)
+            .map(warn)
+            .collect()
     }
 
     /// The parts of what the project wrote that have no effect.
@@ -133,7 +142,7 @@ impl Inspection {
         for name in &granted.env {
             warn(!effective.env.contains(name), format!("`env` {name}"), unasked);
         }
-        let ingesting = matches!(export, Some(Export::Loader | Export::Extractor));
+        let ingesting = export.is_some_and(Export::is_for_ingest);
         let reason = if ingesting { "the library is closed during an ingest" } else { unasked };
         warn(granted.library && (ingesting || !effective.library), "`library`".to_owned(), reason);
         warn(granted.state && !effective.state, "`state`".to_owned(), unasked);

@@ -36,6 +36,7 @@ use std::sync::Arc;
 use reigner_core::config::{ConfigError, PluginEntry, PluginRef};
 use reigner_core::document::{Extractor, Loader};
 use reigner_core::hook::Hook;
+use reigner_core::picture::OcrEngine;
 use reigner_core::skill::Skill;
 use reigner_core::tool::Tool;
 
@@ -47,7 +48,7 @@ pub use crate::outline::Outline;
 pub use crate::services::{Pinned, Services};
 
 use crate::entry::Entry;
-use crate::exports::{WasmExtractor, WasmHook, WasmLoader, WasmSkill, WasmTool};
+use crate::exports::{WasmExtractor, WasmHook, WasmLoader, WasmOcr, WasmSkill, WasmTool};
 use crate::plugin::Plugin;
 use crate::runtime::Runtime;
 
@@ -106,6 +107,15 @@ impl Sandbox {
     /// A bundled extractor is compiled when it is first called.
     pub async fn extractor(&self, entry: &PluginEntry) -> Result<Arc<dyn Extractor>, ConfigError> {
         Ok(Arc::new(WasmExtractor::new(self.plugin(entry, Export::Extractor)?).await?))
+    }
+
+    /// It is compiled when it is first given a page.
+    pub fn ocr(
+        &self,
+        entry: &PluginEntry,
+        languages: Vec<String>,
+    ) -> Result<Arc<dyn OcrEngine>, ConfigError> {
+        Ok(Arc::new(WasmOcr { plugin: self.plugin(entry, Export::Ocr)?, languages }))
     }
 
     /// What `entry` is and could do, if listed as `export`. It compiles and runs nothing.

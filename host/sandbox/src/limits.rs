@@ -31,6 +31,15 @@ impl Budget {
         Self { memory_mb, timeout: Duration::from_secs(120 + megabytes as u64) }
     }
 
+    /// For drawing or reading one page. A large photograph takes several copies of some hundred megabytes.
+    pub const PICTURE: Self = Self { memory_mb: 2048, timeout: Duration::from_secs(300) };
+
+    /// For handing back all the children of a file of this size. One of them may be as large as any file.
+    pub fn for_unpacking(bytes: usize) -> Self {
+        let document = Self::for_document(bytes);
+        Self { memory_mb: document.memory_mb.max(2304), timeout: document.timeout * 2 }
+    }
+
     /// These defaults, under an entry's `limits`.
     pub fn with(self, limits: Limits) -> Self {
         let timeout = limits.timeout_seconds.and_then(|seconds| Duration::try_from_secs_f64(seconds).ok());

@@ -110,8 +110,6 @@ impl Need {
 
     /// Why no grant would help, if none would.
     fn ungrantable(&self, entry: &Entry, access: Access) -> Option<&'static str> {
-        use crate::exports::Export::{Extractor, Loader};
-
         let read_only = "The tool is read-only, so it cannot write files or state, whatever its grant. Its author \
                          must drop `readonly` from the tool.";
         Some(match self {
@@ -124,7 +122,7 @@ impl Need {
             }
             Self::Write(_) if access == Access::ReadOnly => read_only,
             Self::State if access == Access::ReadOnly && entry.grant.state => read_only,
-            Self::Library if matches!(entry.export, Loader | Extractor) => {
+            Self::Library if entry.export.is_for_ingest() => {
                 "The library is closed during an ingest, whatever the grant, as it is being written."
             }
             Self::Library if entry.grant.library => "This run has no library.",

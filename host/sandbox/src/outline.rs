@@ -58,7 +58,7 @@ impl Outline {
 
     /// Whether it has `export`, in any version that is compatible with the host's.
     pub fn has(&self, export: Export) -> bool {
-        let prefix = format!("reigner:plugin/{}@1.", export.as_str());
+        let prefix = format!("{}/{export}@1.", export.package());
         self.exports.iter().any(|name| name.starts_with(&prefix))
     }
 }

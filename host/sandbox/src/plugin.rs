@@ -8,7 +8,7 @@ use std::time::Instant;
 use futures::FutureExt;
 use reigner_bundled::Bundled;
 use reigner_core::Failure;
-use reigner_core::config::ConfigError;
+use reigner_core::config::{ConfigError, PluginEntry, PluginRef};
 use reigner_core::document::PluginId;
 use reigner_core::manifest::Manifest;
 use serde::Serialize;
@@ -22,11 +22,12 @@ use crate::cache::Key;
 use crate::call::{Access, Call};
 use crate::deadline::Deadline;
 use crate::entry::Entry;
+use crate::exports::Export;
 use crate::fault::Fault;
 use crate::imports::Host;
 use crate::limits::Budget;
 use crate::record::Record;
-use crate::resolve::Code;
+use crate::resolve::{self, Code};
 use crate::runtime::{Prepared, Runtime};
 use crate::text;
 
@@ -55,6 +56,20 @@ impl Plugin {
 
     pub fn bundled(&self) -> Option<&'static Bundled> {
         self.code.bundled
+    }
+
+    pub fn exports(&self, export: Export) -> bool {
+        self.code.offers(Some(export))
+    }
+
+    /// The bundled component `name`, to do a part of this plugin's work. It runs under this entry's limits, and so a
+    /// message about them names this entry.
+    pub fn helper(&self, name: &str) -> Result<Self, Failure> {
+        let code = resolve::from_bundle(name, None).map_err(Failure::Failed)?;
+        let reference = self.id().reference.parse().map_err(Failure::Failed)?;
+        let written = PluginEntry { limits: self.entry.limits, ..PluginRef::into(reference) };
+        let entry = Entry::resolve(&code, &written, self.entry.export, &self.entry.services);
+        Ok(Self::new(&self.runtime, code, entry.map_err(|error| Failure::Failed(error.to_string()))?))
     }
 
     /// Runs `work` on a new instance, which is then thrown away. Dropping the future stops the guest.

@@ -42,7 +42,7 @@ pub fn awakened(new: &Requests, old: &Requests, written: &Grant, export: Export)
 
 /// Leaves out of a grant what a plugin listed as `export` cannot use, or has without it.
 pub fn fitted(mut grant: Grant, export: Export) -> Grant {
-    if is_ingesting(export) {
+    if export.is_for_ingest() {
         grant.library = false;
         grant.model = None;
     }
@@ -82,16 +82,12 @@ pub fn lacking(requests: &Requests, granted: &Grant, export: Export) -> Vec<Stri
     add("read", folders(&requests.read, readable), map);
     add("write", folders(&requests.write, granted.write.keys().collect()), map);
     let switches = [
-        ("library", requests.library && !granted.library && !is_ingesting(export)),
+        ("library", requests.library && !granted.library && !export.is_for_ingest()),
         ("state", requests.state && !granted.state),
-        ("model", requests.model && granted.model.is_none() && !is_ingesting(export)),
+        ("model", requests.model && granted.model.is_none() && !export.is_for_ingest()),
     ];
     lines.extend(switches.iter().filter(|(_, lacks)| *lacks).map(|(key, _)| format!("{key}: true")));
     lines
-}
-
-fn is_ingesting(export: Export) -> bool {
-    matches!(export, Export::Loader | Export::Extractor)
 }
 
 #[cfg(test)]

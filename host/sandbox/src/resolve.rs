@@ -57,7 +57,7 @@ impl Code {
         Ok(Self { name, digest, manifest, exports, bundled, path: path.to_owned() })
     }
 
-    fn offers(&self, wanted: Option<Export>) -> bool {
+    pub fn offers(&self, wanted: Option<Export>) -> bool {
         wanted.is_none_or(|export| self.exports.contains(&export))
     }
 }
@@ -91,7 +91,7 @@ pub fn resolve(
     )))
 }
 
-fn from_bundle(name: &str, wanted: Option<Export>) -> Result<Code, String> {
+pub fn from_bundle(name: &str, wanted: Option<Export>) -> Result<Code, String> {
     let code = |bundled: &'static Bundled| {
         Code::new(&Outline::read(bundled.bytes)?, bundled.digest.to_owned(), Path::new(""), Some(bundled))
     };

@@ -55,7 +55,7 @@ fn every_export_is_wired_in_and_taken_out_again() {
     team.project
         .write("extractors/pipeline.yaml", "extractor: { use: llm, config: { prompt: Be brief. } }\n");
     let reference = team.publish("medley", "1.0.0", "");
-    team.plugin(&["add", &reference, "--yes"]).ok().prints("the extractor llm").prints("as a comment");
+    team.plugin(&["add", &reference, "--yes"]).ok().prints("settings of llm").prints("as a comment");
     let kept = "# extractor: { use: llm, config: { prompt: Be brief. } }";
     assert!(team.project.read("extractors/pipeline.yaml").contains(kept));
     let listed = team.plugin(&["list", "--json"]).ok().json();

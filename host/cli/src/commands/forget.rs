@@ -57,6 +57,7 @@ fn in_words(forgotten: &Forgotten) -> String {
     let files = [
         (&forgotten.documents, "the library and its index"),
         (&forgotten.cached, "the cache of `ask`"),
+        (&forgotten.scans, "the pages that OCR read"),
         (&forgotten.dead_letters, "the dead letters"),
     ];
     let mut lines = Vec::new();

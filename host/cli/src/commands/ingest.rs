@@ -121,7 +121,7 @@ fn show_plan(ingest: &Ingest, estimate: &Estimate, common: &Common) -> io::Resul
             .collect();
         let plan = json!({
             "documents": documents, "unsupported": ingest.unsupported(), "passed_over": ingest.passed_over(),
-            "estimate": estimate,
+            "failures": ingest.failures().collect::<Vec<_>>(), "estimate": estimate,
         });
         return Events::new().status("dry run".to_owned(), plan);
     }
@@ -143,6 +143,13 @@ fn show_plan(ingest: &Ingest, estimate: &Estimate, common: &Common) -> io::Resul
             short_path(file.source),
             inert(file.loader),
             inert(file.entity)
+        ))?;
+    }
+    for failure in ingest.failures() {
+        output::line(format_args!(
+            "  {} (would fail: {})",
+            short_path(&failure.source),
+            inert(&failure.message)
         ))?;
     }
     if estimate.tokens_in > 0 {
@@ -221,6 +228,7 @@ async fn run_for_people(ingest: Ingest) -> anyhow::Result<Report> {
     let spent = match (report.total_tokens, report.total_cost_usd) {
         (0, _) => String::new(),
         (tokens, cost) if cost > 0.0 => format!(" · {tokens} tokens · {}", dollars(cost)),
+        (tokens, _) if report.unpriced_tokens > 0 => format!(" · {tokens} tokens · cost not known"),
         (tokens, _) => format!(" · {tokens} tokens"),
     };
     let mark = if is_done(&report) { style("✓").green() } else { style("✗").red() };

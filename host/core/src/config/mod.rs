@@ -16,7 +16,7 @@ use serde::{Deserialize, Deserializer, Serialize};
 
 pub use knowledge::{Injection, Knowledge};
 pub use model::{Effort, ModelSpec, Provider};
-pub use pipeline::{Case, Identifiers, OnError, Pipeline, Writer};
+pub use pipeline::{Case, Identifiers, Ocr, OcrChoice, OnError, Pipeline, Writer};
 pub use plugin::{Grant, HttpGrant, Limits, ModelGrant, Origin, PluginEntry, PluginRef, SecretGrant, Trust};
 pub use settings::{CitationMode, Settings};
 pub use tools::{Artifacts, Embeddings, Fs, FsRoots, Search, SearchKind, Tools};

@@ -2,9 +2,10 @@
 
 use std::path::PathBuf;
 
-use serde::Deserialize;
+use serde::{Deserialize, Deserializer};
 
 use super::{ModelSpec, PluginEntry, PluginRef, model, positive};
+use crate::env::Env;
 
 crate::keywords! {
     /// What a failed document does to the rest of an ingest.
@@ -37,6 +38,7 @@ pub struct Pipeline {
     #[serde(deserialize_with = "model::short_form")]
     pub model: Option<ModelSpec>,
     pub identifiers: Option<Identifiers>,
+    pub ocr: Ocr,
     pub writers: Vec<Writer>,
     #[serde(deserialize_with = "positive")]
     pub concurrency: usize,
@@ -56,12 +58,70 @@ impl Default for Pipeline {
             extractor: PluginRef::Name("outline".to_owned()).into(),
             model: None,
             identifiers: None,
+            ocr: Ocr::default(),
             writers: vec![Writer::Artifacts, Writer::Index],
             concurrency: 4,
             on_error: OnError::Skip,
             dead_letter_path: "dead/".into(),
         }
     }
+}
+
+/// How scans are read.
+#[derive(Clone, Debug, Default, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct Ocr {
+    pub engine: OcrChoice,
+    /// In the engine's codes. One item may join several, as in `eng+deu`.
+    #[serde(deserialize_with = "one_or_many")]
+    languages: Vec<String>,
+}
+
+#[derive(Clone, Debug, Default, Deserialize)]
+#[serde(from = "PluginEntry")]
+pub enum OcrChoice {
+    #[default]
+    Tesseract,
+    None,
+    Plugin(Box<PluginEntry>),
+}
+
+impl From<PluginEntry> for OcrChoice {
+    fn from(entry: PluginEntry) -> Self {
+        match &entry.reference {
+            PluginRef::Name(name) if name == "tesseract" => Self::Tesseract,
+            PluginRef::Name(name) if name == "none" => Self::None,
+            _ => Self::Plugin(Box::new(entry)),
+        }
+    }
+}
+
+impl Ocr {
+    /// Gives the languages where no pipeline does, as for `ask`.
+    const LANGUAGES: &str = "REIGNER_OCR_LANGUAGES";
+
+    pub fn languages(&self, env: &Env) -> Vec<String> {
+        let written = [Some(self.languages.join("+")), env.get(Self::LANGUAGES)];
+        let split = |all: String| -> Vec<String> {
+            all.split(['+', ',', ' ']).filter(|code| !code.is_empty()).map(str::to_owned).collect()
+        };
+        let chosen = written.into_iter().flatten().map(split).find(|codes| !codes.is_empty());
+        chosen.unwrap_or_else(|| vec!["eng".to_owned()])
+    }
+}
+
+fn one_or_many<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Vec<String>, D::Error> {
+    #[derive(Deserialize)]
+    #[serde(untagged, expecting = "expected a list of languages, such as [eng, deu]")]
+    enum Written {
+        One(String),
+        Many(Vec<String>),
+    }
+
+    Ok(match Written::deserialize(deserializer)? {
+        Written::One(item) => vec![item],
+        Written::Many(items) => items,
+    })
 }
 
 #[derive(Clone, Debug, Deserialize)]

@@ -19,8 +19,10 @@ pub struct NewEntity {
     /// `source.md`.
     pub text: String,
     pub map: SourceMap,
-    /// See [`TextInfo::fingerprint`].
+    /// See [`TextInfo`] for these three.
     pub text_fingerprint: String,
+    pub read_as: Option<String>,
+    pub ocr: Option<String>,
     /// Its `meta` becomes the manifest's `extractor` block.
     pub extraction: Extraction,
     pub traces: Option<Traces>,
@@ -37,6 +39,8 @@ pub fn lay_out(schema: &Schema, entity: NewEntity) -> Result<Vec<StoredFile>, Er
     let map = entity.map.to_json();
     let text = TextInfo {
         fingerprint: entity.text_fingerprint,
+        read_as: entity.read_as,
+        ocr: entity.ocr,
         sha256: sha256(entity.text.as_bytes()),
         map_sha256: sha256(map.as_bytes()),
     };

@@ -7,7 +7,7 @@ mod supply;
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
-use reigner_core::config::{ConfigError, Pipeline, PluginEntry, PluginRef};
+use reigner_core::config::{ConfigError, OcrChoice, Pipeline, PluginEntry, PluginRef};
 use reigner_core::yaml;
 use reigner_packages::{Lock, Reference};
 use reigner_sandbox::{Export, Inspection, Pinned};
@@ -67,6 +67,17 @@ pub fn written(reference: &Reference) -> PluginRef {
     PluginRef::Oci(reference.to_string().trim_start_matches("oci://").to_owned())
 }
 
+/// The components of a pipeline, each with what it is listed as.
+pub(crate) fn components_of(pipeline: &Pipeline) -> Vec<(Export, PluginEntry)> {
+    let mut components: Vec<_> =
+        pipeline.loaders.iter().map(|entry| (Export::Loader, entry.clone())).collect();
+    if let OcrChoice::Plugin(entry) = &pipeline.ocr.engine {
+        components.push((Export::Ocr, PluginEntry::clone(entry)));
+    }
+    components.push((Export::Extractor, pipeline.extractor.clone()));
+    components
+}
+
 impl Project {
     /// The components that the agent runs, each with what it is listed as.
     pub(crate) fn agent_components(&self) -> Vec<(Export, PluginEntry)> {
@@ -96,9 +107,7 @@ impl Project {
         if !file.exists() {
             return Ok(Vec::new());
         }
-        let Pipeline { loaders, extractor, .. } = yaml::load::<Option<Pipeline>>(&file)?.unwrap_or_default();
-        let loaders = loaders.into_iter().map(|entry| (Export::Loader, entry));
-        Ok(loaders.chain([(Export::Extractor, extractor)]).collect())
+        Ok(components_of(&yaml::load::<Option<Pipeline>>(&file)?.unwrap_or_default()))
     }
 
     /// The checked bytes of each registry plugin among `references`. Only one that is not on this machine is fetched.

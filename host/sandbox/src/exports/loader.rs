@@ -1,14 +1,18 @@
 //! A component that turns a file's bytes into located text.
 
+use std::sync::Arc;
+
 use async_trait::async_trait;
 use reigner_bundled::Bundled;
 use reigner_core::Failure;
 use reigner_core::config::ConfigError;
-use reigner_core::document::{Document, Loader, PluginId, Source};
+use reigner_core::document::{ChildSink, Document, Loader, PluginId, Source};
+use reigner_core::manifest::Manifest;
+use reigner_core::picture::{Picture, RenderOptions};
 use wasmtime::Store;
 use wasmtime::component::Instance;
 
-use super::convert;
+use super::{Export, container, convert, renderer};
 use crate::bindings::loader::{Guest, GuestIndices};
 use crate::call::Call;
 use crate::imports::Host;
@@ -43,6 +47,10 @@ impl Loader for WasmLoader {
         self.plugin.id()
     }
 
+    fn manifest(&self) -> Option<&Manifest> {
+        self.plugin.manifest()
+    }
+
     fn extensions(&self) -> &[String] {
         &self.extensions
     }
@@ -55,6 +63,32 @@ impl Loader for WasmLoader {
             Box::pin(async move { guest(store, instance)?.call_load(store, &source, &bytes).await })
         });
         convert::document(loaded.await?).map_err(|cause| self.plugin.failed(&cause))
+    }
+
+    fn holds_files(&self) -> bool {
+        self.plugin.exports(Export::Container)
+    }
+
+    async fn unpack(&self, source: &Source, bytes: Vec<u8>, sink: ChildSink) -> Result<(), Failure> {
+        container::unpack(&self.plugin, source, bytes, sink).await
+    }
+
+    /// With its own renderer, or else the bundled one for the file's extension.
+    async fn render(
+        &self,
+        source: &Source,
+        bytes: Arc<Vec<u8>>,
+        page: u32,
+        options: RenderOptions,
+    ) -> Result<Picture, Failure> {
+        if self.plugin.exports(Export::Renderer) {
+            return renderer::render(&self.plugin, source, bytes, page, options).await;
+        }
+        let extension = source.name.rsplit('.').next().unwrap_or_default().to_lowercase();
+        let bundled = reigner_bundled::ALL.iter().find(|bundled| bundled.renders.contains(&&*extension));
+        let bundled =
+            bundled.ok_or_else(|| self.plugin.failed("has no `renderer` export to draw the page"))?;
+        renderer::render(&self.plugin.helper(bundled.name)?, source, bytes, page, options).await
     }
 }
 

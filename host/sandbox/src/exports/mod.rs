@@ -1,9 +1,12 @@
 //! What a plugin can be: one file for each exported interface, which implements core's trait for it.
 
+mod container;
 mod convert;
 mod extractor;
 mod hooks;
 mod loader;
+mod ocr;
+mod renderer;
 mod skills;
 mod tools;
 
@@ -12,22 +15,58 @@ use reigner_core::config::{CONFIG_FILE, Pipeline};
 pub use extractor::WasmExtractor;
 pub use hooks::WasmHook;
 pub use loader::WasmLoader;
+pub use ocr::WasmOcr;
 pub use skills::WasmSkill;
 pub use tools::WasmTool;
 
 reigner_core::keywords! {
-    /// An interface of `wit/exports.wit`, by its name there.
+    /// An interface of `wit/` that a plugin may export, by its name there.
     pub enum Export {
         Tools = "tools",
         Skills = "skills",
         Hooks = "hooks",
         Loader = "loader",
         Extractor = "extractor",
+        Container = "container",
+        Renderer = "renderer",
+        Ocr = "ocr",
     }
 }
 
 impl Export {
-    pub const ALL: [Self; 5] = [Self::Tools, Self::Skills, Self::Hooks, Self::Loader, Self::Extractor];
+    pub const ALL: [Self; 8] = [
+        Self::Tools,
+        Self::Skills,
+        Self::Hooks,
+        Self::Loader,
+        Self::Extractor,
+        Self::Container,
+        Self::Renderer,
+        Self::Ocr,
+    ];
+
+    /// The package of `wit/` that declares it.
+    pub(crate) fn package(self) -> &'static str {
+        match self {
+            Self::Tools | Self::Skills | Self::Hooks | Self::Loader | Self::Extractor => "reigner:plugin",
+            Self::Container | Self::Renderer | Self::Ocr => "reigner:reading",
+        }
+    }
+
+    /// Whether it is part of a loader, and so has no entry of its own in a project.
+    pub fn extends_loader(self) -> bool {
+        matches!(self, Self::Container | Self::Renderer)
+    }
+
+    /// Whether it runs during an ingest, and not in the agent's loop.
+    pub fn is_for_ingest(self) -> bool {
+        !matches!(self, Self::Tools | Self::Skills | Self::Hooks)
+    }
+
+    /// Whether a project has one plugin of this kind, and not a list.
+    pub fn is_single(self) -> bool {
+        matches!(self, Self::Extractor | Self::Ocr)
+    }
 
     /// The file that lists plugins of this kind, and the keys that lead to them.
     pub fn place(self) -> (&'static str, &'static [&'static str]) {
@@ -35,8 +74,9 @@ impl Export {
             Self::Tools => (CONFIG_FILE, &["tools", "custom"]),
             Self::Skills => (CONFIG_FILE, &["role", "skills"]),
             Self::Hooks => (CONFIG_FILE, &["plugins"]),
-            Self::Loader => (Pipeline::FILE, &["loaders"]),
+            Self::Loader | Self::Container | Self::Renderer => (Pipeline::FILE, &["loaders"]),
             Self::Extractor => (Pipeline::FILE, &["extractor"]),
+            Self::Ocr => (Pipeline::FILE, &["ocr", "engine"]),
         }
     }
 
@@ -53,7 +93,7 @@ impl Export {
             yaml += &format!("\n{indent}{key}:");
             indent += "  ";
         }
-        let (first, next) = if self == Self::Extractor { ("", "") } else { ("- ", "  ") };
+        let (first, next) = if self.is_single() { ("", "") } else { ("- ", "  ") };
         yaml += &format!("\n{indent}{first}use: {reference}");
         yaml.extend(setting.lines().map(|line| format!("\n{indent}{next}{line}")));
         yaml

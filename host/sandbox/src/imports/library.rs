@@ -8,7 +8,6 @@ use super::Host;
 use crate::bindings::common::Failure;
 use crate::bindings::library;
 use crate::call::Access;
-use crate::exports::Export;
 use crate::need::Need;
 use crate::text;
 
@@ -16,7 +15,7 @@ const MAX_ARGUMENT_BYTES: usize = 64 << 10;
 
 impl library::Host for Host {
     async fn query(&mut self, name: String, args: String) -> Result<String, Failure> {
-        let ingesting = matches!(self.entry.export, Export::Loader | Export::Extractor);
+        let ingesting = self.entry.export.is_for_ingest();
         let allowed = self.entry.grant.library && !ingesting && self.call.access != Access::Describe;
         let Some(tools) = self.entry.services.library.as_ref().filter(|_| allowed) else {
             return Err(self.record.denied(Need::Library));

@@ -20,7 +20,7 @@ use wasmtime_wasi::p2::bindings::{cli, filesystem};
 use wasmtime_wasi::{WasiCtx, WasiCtxView, WasiView};
 
 pub use self::folders::Mount;
-use crate::bindings::{AnyPlugin, common, documents};
+use crate::bindings::{AnyPlugin, common, documents, pictures};
 use crate::call::Call;
 use crate::deadline::Clock;
 use crate::entry::Entry;
@@ -101,3 +101,4 @@ impl WasiView for Host {
 // These two interfaces hold only types.
 impl common::Host for Host {}
 impl documents::Host for Host {}
+impl pictures::Host for Host {}

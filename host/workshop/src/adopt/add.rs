@@ -1,6 +1,6 @@
 //! `plugin add`: an offer to look at, and what accepting it writes.
 
-use reigner::plugins::{Fetched, Supply, remote};
+use reigner::plugins::{Fetched, Listing, Supply, remote};
 use reigner::{Error, Harness, Project};
 use reigner_core::config::{Grant, ModelGrant, PluginEntry, PluginRef, SecretGrant};
 use reigner_core::manifest::{HttpRequest, Requests};
@@ -64,7 +64,7 @@ impl Packages {
         }
         let sandbox = sandbox(services)?;
         let plugin = sandbox.inspect(&reference.clone().into(), None)?;
-        if plugin.exports.is_empty() {
+        if plugin.exports.iter().all(|export| export.extends_loader()) {
             return Err(Error::Usage(format!(
                 "{reference}: plugin `{}` exports no tool, skill, hook, loader or extractor, so no project can use it",
                 plugin.name
@@ -75,11 +75,16 @@ impl Packages {
                 .iter()
                 .any(|it| it.export == *export && self.is_same(&it.entry.reference, &reference))
         };
-        let places: Vec<_> = plugin.exports.iter().copied().filter(|export| !has(export)).collect();
-        let extractor = self.listings.iter().find(|listing| {
-            listing.export == Export::Extractor && listing.file == self.file_for(Export::Extractor)
-        });
-        let replaces = extractor.filter(|_| places.contains(&Export::Extractor)).map(|it| it.entry.clone());
+        let places: Vec<_> = plugin
+            .exports
+            .iter()
+            .copied()
+            .filter(|export| !export.extends_loader() && !has(export))
+            .collect();
+        let is_taken = |it: &&Listing| {
+            it.export.is_single() && places.contains(&it.export) && it.file == self.file_for(it.export)
+        };
+        let replaces = self.listings.iter().rfind(is_taken).map(|it| it.entry.clone());
         Ok(Offer { packages: self, sandbox, reference, fetched, plugin, places, replaces })
     }
 }
@@ -137,7 +142,7 @@ impl Offer {
         for export in &self.places {
             let grant = requests::fitted(grant.clone(), *export);
             let entry = PluginEntry { grant, ..self.reference.clone().into() };
-            let place = if *export == Export::Extractor { edit::set } else { edit::append };
+            let place = if export.is_single() { edit::set } else { edit::append };
             transaction
                 .edit(&self.packages.file_for(*export), |text| place(text, export.place().1, &entry))?;
         }
@@ -169,7 +174,7 @@ impl Offer {
     /// Starts the project as it now is. A plugin may need settings that only its user can give, so a failure is a
     /// warning.
     async fn new_tools(&self) -> Vec<String> {
-        if self.places.iter().all(|export| matches!(export, Export::Loader | Export::Extractor)) {
+        if self.places.iter().all(|export| export.is_for_ingest()) {
             return Vec::new();
         }
         let start = async { Harness::for_tools(&Project::open(self.packages.project.config_file())?).await };

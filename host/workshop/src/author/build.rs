@@ -94,7 +94,11 @@ async fn start(sandbox: &Sandbox, entry: &PluginEntry, export: Export) -> Result
         Export::Tools => sandbox.tools(entry).await.map(drop),
         Export::Skills => sandbox.skills(entry).await.map(drop),
         Export::Hooks => sandbox.hook(entry).await.map(drop),
-        Export::Loader => sandbox.loader(entry).await.map(drop),
+        Export::Loader | Export::Container | Export::Renderer => sandbox.loader(entry).await.map(drop),
+        Export::Ocr => {
+            sandbox.ocr(entry, Vec::new())?;
+            sandbox.compile(&entry.reference).await
+        }
         Export::Extractor => sandbox.extractor(entry).await.map(drop),
     }
 }

@@ -119,10 +119,7 @@ fn proposal(offer: &Offer, grant: &Grant) -> anyhow::Result<String> {
         let (file, keys) = export.place();
         format!("`{}` in {file}", keys.join("."))
     });
-    let replaces = offer
-        .replaces
-        .iter()
-        .flat_map(|old| row("replaces", vec![format!("the extractor {}", old.reference)]));
+    let replaces = offer.replaces.iter().flat_map(|old| row("replaces", vec![old.reference.to_string()]));
     let mut warnings = offer.under(grant)?.warnings;
     warnings.retain(|warning| !offer.plugin.warnings.contains(warning));
     let rows = [
@@ -145,7 +142,7 @@ fn summary(added: &Added) -> String {
         && *old != PluginEntry::from(old.reference.clone())
     {
         let old = one_line(&old.reference.to_string());
-        lines.push(format!("The settings of the extractor {old} are kept in the pipeline, as a comment."));
+        lines.push(format!("The settings of {old} are kept in the pipeline, as a comment."));
     }
     lines.push(match added.tools.as_slice() {
         [] => ticked(format_args!("Added {name}")),

@@ -1,13 +1,15 @@
 //! Makes a case's one call as the agent or an ingest would, and gives what came back as JSON.
 
+use std::ops::ControlFlow;
 use std::path::Path;
-use std::sync::Arc;
+use std::sync::{Arc, mpsc};
 
 use reigner::Error;
 use reigner_core::config::{ConfigError, PluginEntry};
-use reigner_core::document::{Artifact, Document, Job, Loader, Source};
+use reigner_core::document::{Artifact, Child, Document, Job, Loader, Source};
 use reigner_core::hook::Point;
 use reigner_core::model::Model;
+use reigner_core::picture::RenderOptions;
 use reigner_core::schema::Schema;
 use reigner_core::tool::CallContext;
 use reigner_core::{Failure, Object, suggest};
@@ -17,10 +19,22 @@ use serde_json::{Value, json};
 use super::expect::{FailureKind, Outcome};
 
 pub(super) enum Call {
-    Tool { name: String, args: Object },
-    Skill { name: String },
-    Hook { point: Point, payload: Object },
+    Tool {
+        name: String,
+        args: Object,
+    },
+    Skill {
+        name: String,
+    },
+    Hook {
+        point: Point,
+        payload: Object,
+    },
     Load(Input),
+    Unpack(Input),
+    /// The first page of a file, as its loader draws it.
+    Render(Input),
+    Recognize(Input),
     Identify(Input),
     Extract(Input, Schema),
 }
@@ -66,6 +80,9 @@ impl Call {
             Self::Skill { .. } => Export::Skills,
             Self::Hook { .. } => Export::Hooks,
             Self::Load(_) => Export::Loader,
+            Self::Unpack(_) => Export::Container,
+            Self::Render(_) => Export::Renderer,
+            Self::Recognize(_) => Export::Ocr,
             Self::Identify(_) | Self::Extract(..) => Export::Extractor,
         }
     }
@@ -78,6 +95,9 @@ impl Caller<'_> {
             Call::Skill { name } => self.skill(name).await,
             Call::Hook { point, payload } => self.hook(*point, payload).await,
             Call::Load(input) => self.load(input).await,
+            Call::Unpack(input) => self.unpack(input).await,
+            Call::Render(input) => self.render(input).await,
+            Call::Recognize(input) => self.recognize(input).await,
             Call::Identify(input) => self.identify(input).await,
             Call::Extract(input, schema) => self.extract(input, schema).await,
         };
@@ -113,15 +133,52 @@ impl Caller<'_> {
 
     async fn load(&self, input: &Input) -> Result<Value, Stop> {
         let (source, bytes) = self.read(input)?;
+        Ok(json!(self.own_loader(&source).await?.load(&source, &bytes).await?))
+    }
+
+    async fn unpack(&self, input: &Input) -> Result<Value, Stop> {
+        let (source, bytes) = self.read(input)?;
+        let (sender, children) = mpsc::channel();
+        let sink = move |Child { name, content }| {
+            _ = sender.send(match content {
+                Ok(bytes) => {
+                    json!({ "name": name, "size": bytes.len(), "text": str::from_utf8(&bytes).ok() })
+                }
+                Err(cause) => json!({ "name": name, "error": cause }),
+            });
+            ControlFlow::Continue(())
+        };
+        self.own_loader(&source).await?.unpack(&source, bytes, Box::new(sink)).await?;
+        Ok(json!({ "children": children.try_iter().collect::<Value>() }))
+    }
+
+    async fn render(&self, input: &Input) -> Result<Value, Stop> {
+        let (source, bytes) = self.read(input)?;
+        let picture =
+            self.own_loader(&source).await?.render(&source, bytes.into(), 1, RenderOptions::FOR_OCR).await?;
+        Ok(json!({ "width": picture.width, "height": picture.height, "dpi": picture.dpi }))
+    }
+
+    async fn recognize(&self, input: &Input) -> Result<Value, Stop> {
+        let (source, bytes) = self.read(input)?;
+        let drawn =
+            self.any_loader(&source).await?.render(&source, bytes.into(), 1, RenderOptions::FOR_OCR).await;
+        let picture =
+            drawn.map_err(|failure| Stop::Mistake(format!("{} cannot be drawn: {failure}", source.name)))?;
+        let lines = self.sandbox.ocr(&self.entry, vec!["eng".to_owned()])?.recognize(&picture).await?;
+        Ok(json!({ "lines": lines }))
+    }
+
+    async fn own_loader(&self, source: &Source) -> Result<Arc<dyn Loader>, Stop> {
         let loader = self.sandbox.loader(&self.entry).await?;
-        if !reads(&*loader, &source) {
+        if !reads(&*loader, source) {
             let extensions = loader.extensions().join(", ");
             return Err(Stop::Mistake(format!(
                 "the loader would not be given {}: it reads {extensions}",
-                input.name
+                source.name
             )));
         }
-        Ok(json!(loader.load(&source, &bytes).await?))
+        Ok(loader)
     }
 
     async fn identify(&self, input: &Input) -> Result<Value, Stop> {
@@ -153,20 +210,24 @@ impl Caller<'_> {
         }))
     }
 
-    /// What an extractor is given, from the plugin's own loader or a bundled one.
+    /// What an extractor is given.
     async fn document(&self, source: &Source, raw: &[u8]) -> Result<Document, Stop> {
+        let loaded = self.any_loader(source).await?.load(source, raw).await;
+        loaded.map_err(|failure| Stop::Mistake(format!("{} cannot be loaded: {failure}", source.name)))
+    }
+
+    /// The plugin's own loader or a bundled one.
+    async fn any_loader(&self, source: &Source) -> Result<Arc<dyn Loader>, Stop> {
         let mut loaders = self.sandbox.bundled_loaders()?;
         if self.exports.contains(&Export::Loader) {
             loaders.insert(0, self.sandbox.loader(&self.entry).await?);
         }
-        let loader = loaders.iter().find(|loader| reads(&***loader, source)).ok_or_else(|| {
+        loaders.into_iter().find(|loader| reads(&**loader, source)).ok_or_else(|| {
             Stop::Mistake(format!(
                 "no loader reads {}. Give it an extension such as .md or .txt.",
                 source.name
             ))
-        })?;
-        let loaded = loader.load(source, raw).await;
-        loaded.map_err(|failure| Stop::Mistake(format!("{} cannot be loaded: {failure}", source.name)))
+        })
     }
 
     fn read(&self, Input { name, text }: &Input) -> Result<(Source, Vec<u8>), Stop> {

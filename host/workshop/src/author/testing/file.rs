@@ -43,6 +43,9 @@ struct Written {
     hook: Option<Point>,
     payload: Option<Object>,
     load: Option<String>,
+    unpack: Option<String>,
+    render: Option<String>,
+    recognize: Option<String>,
     extract: Option<String>,
     identify: Option<String>,
     text: Option<String>,
@@ -138,6 +141,9 @@ impl Written {
             self.skill.take().map(|name| Call::Skill { name }),
             self.hook.map(|point| Call::Hook { point, payload: self.payload.take().unwrap_or_default() }),
             self.load.take().map(|name| Call::Load(input(name))),
+            self.unpack.take().map(|name| Call::Unpack(input(name))),
+            self.render.take().map(|name| Call::Render(input(name))),
+            self.recognize.take().map(|name| Call::Recognize(input(name))),
             self.identify.take().map(|name| Call::Identify(input(name))),
             self.extract.take().map(|name| {
                 let schema = self.schema.take().or_else(|| file.schema.clone());
@@ -147,13 +153,13 @@ impl Written {
         let mut calls = calls.into_iter().flatten();
         let (Some(call), None) = (calls.next(), calls.next()) else {
             return Err(
-                "must have exactly one of `tool`, `skill`, `hook`, `load`, `extract` and `identify`".into()
+                "must have exactly one of `tool`, `skill`, `hook`, `load`, `unpack`, `render`, `recognize`, `extract` and `identify`".into()
             );
         };
         let strays = [
             (self.args.is_some(), "`args`, which goes with `tool`"),
             (self.payload.is_some(), "`payload`, which goes with `hook`"),
-            (self.text.is_some(), "`text`, which goes with `load`, `extract` or `identify`"),
+            (self.text.is_some(), "`text`, which goes with a call that takes a file"),
             (self.schema.is_some(), "`schema`, which goes with `extract`"),
         ];
         match strays.into_iter().find(|(stray, _)| *stray) {

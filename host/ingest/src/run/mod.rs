@@ -1,27 +1,32 @@
 //! Runs a plan: several documents at a time, under the library's one writer.
 
-use std::collections::{BTreeMap, HashSet, VecDeque};
+mod settle;
+
+use std::collections::{BTreeMap, VecDeque};
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use reigner_core::config::OnError;
+use reigner_core::model::Usage;
 use reigner_library::Error;
-use reigner_library::store::{Unread, UnreadStatus};
 use reigner_library::writer::Writer;
+use tokio::sync::mpsc;
 use tokio::task::JoinSet;
 
 use crate::assess::other_file;
 use crate::budget::Budget;
-use crate::cache::{Cache, Entry};
-use crate::compile::{Change, Outcome};
+use crate::cache::Entry;
+use crate::compile::{Change, Means, Outcome};
 use crate::dead_letter;
 use crate::fetch::{FetchError, Planned, Raw};
 use crate::meter::Meter;
-use crate::orphans::{Cause, Orphan, has_failed};
 use crate::pipeline::Pipeline;
 use crate::plan::Plan;
 use crate::record::Record;
-use crate::report::{Discarded, DocumentFailure, Progress, Report, Step, StepError, Warning};
+use crate::report::{
+    DocumentFailure, PassedOver, PassedOverReason, Progress, Report, Step, StepError, Warning,
+};
+use crate::unpack::Cursor;
 
 /// Free work is committed after this many documents or this long, since each commit waits for the disk.
 const BATCH_DOCUMENTS: usize = 1000;
@@ -72,8 +77,9 @@ impl Pipeline {
             done: BTreeMap::new(),
             failed_hashes: Vec::new(),
         };
-        (run.observer)(Progress::Started(plan.documents.len() + plan.listing.failures.len()));
-        plan.listing.failures.iter().for_each(|failure| run.fail(failure.clone()));
+        (run.observer)(Progress::Started(plan.documents.len() + plan.failures().count()));
+        plan.failures().for_each(|failure| run.fail(failure.clone()));
+        run.warn_of_pictures();
         run.compile_all(&plan.documents).await?;
         let lacks_raw_files = run.settle_orphans(&cache)?;
         run.list_unread()?;
@@ -85,30 +91,36 @@ impl Pipeline {
             report.index_error = blocking(|| writer.finish()).await.err().map(|error| error.to_string());
         }
         report.failures.sort_by(|a, b| a.source.cmp(&b.source));
+        report.passed_over.sort_by(|a, b| a.source.cmp(&b.source));
         report.warnings.sort_by(|a, b| a.source.cmp(&b.source));
         report.untraced.sort_by(|a, b| a.source.cmp(&b.source));
         report.wall_clock_seconds = started.elapsed().as_secs_f64();
         Ok(report)
     }
 
+    /// `fetched` is the document's file, if that has been fetched already.
     async fn process(
         &self,
         document: &Planned,
+        fetched: Option<Result<Raw, FetchError>>,
         plan: &Plan,
-        writer: Arc<Writer>,
-        meter: &Arc<Meter>,
+        means: Means<'_>,
     ) -> Result<Outcome, Box<Failed>> {
         let is_outdated = |raw: Option<&Raw>| {
             let record = Record::read(&self.library.reader, &document.entity).ok().flatten();
             let own = record.filter(|record| other_file(record, document).is_none());
             own.is_some_and(|own| raw.is_none_or(|raw| !own.fingerprint.is_of(&raw.hashes)))
         };
-        let raw = self.fetch(document).await.map_err(|error| {
+        let fetched = match fetched {
+            Some(fetched) => fetched,
+            None => self.fetch(document, &mut Cursor::default()).await,
+        };
+        let raw = fetched.map_err(|error| {
             let is_outdated = matches!(error, FetchError::Unusable(_)) && is_outdated(None);
             Box::new(Failed { error: Step::Read.failed(error), raw: None, is_outdated })
         })?;
         let outcome = match self.assess(document, &raw, &plan.sources, &plan.reusable) {
-            Ok(assessment) => self.compile(document, &raw, assessment, writer, meter).await,
+            Ok(assessment) => self.compile(document, &raw, assessment, means).await,
             Err(error) => Err(error),
         };
         outcome
@@ -126,7 +138,10 @@ impl<'a> Run<'a> {
             }
         }
         let budget = self.pipeline.max_cost.map(|limit| Arc::new(Budget::new(limit)));
+        let is_priced = self.pipeline.model.cost(&Usage::default()).is_some();
         let mut running = JoinSet::new();
+        let mut cursor = Cursor::default();
+        let (page_sender, mut pages) = mpsc::unbounded_channel();
         // Any running document may turn out to need work, so each holds a place under the limit.
         let mut places = self.pipeline.limit.unwrap_or(usize::MAX);
         let mut uncommitted = 0;
@@ -140,17 +155,37 @@ impl<'a> Run<'a> {
                 let pipeline = self.pipeline.clone();
                 let plan = self.plan.clone();
                 let writer = self.writer.clone();
+                let page_sender = page_sender.clone();
+                // Children are fetched here, in order, so that each container is unpacked once.
+                let fetched = match documents[at].container() {
+                    Some(_) => Some(pipeline.fetch(&documents[at], &mut cursor).await),
+                    None => None,
+                };
                 running.spawn(async move {
-                    (pipeline.process(&plan.documents[at], &plan, writer, &meter).await, at, meter)
+                    let on_page = move |done, total| _ = page_sender.send((at, done, total));
+                    let means = Means { writer, meter: &meter, on_page: &on_page };
+                    (pipeline.process(&plan.documents[at], fetched, &plan, means).await, at, meter)
                 });
             }
-            let Some(joined) = running.join_next().await else { break };
+            let joined = tokio::select! {
+                biased;
+                Some((at, done, total)) = pages.recv() => {
+                    let document: &Planned = &documents[at];
+                    (self.observer)(Progress::Scanned { source: &document.file, done, total });
+                    continue;
+                }
+                joined = running.join_next() => joined,
+            };
+            let Some(joined) = joined else { break };
             let (result, at, meter) =
                 joined.unwrap_or_else(|error| std::panic::resume_unwind(error.into_panic()));
             let bill = meter.bill();
             let tokens = bill.tokens_in.saturating_add(bill.tokens_out);
             self.report.total_tokens = self.report.total_tokens.saturating_add(tokens);
             self.report.total_cost_usd += bill.cost_usd;
+            if !is_priced {
+                self.report.unpriced_tokens = self.report.total_tokens;
+            }
             // A failure that cost nothing takes no place, or a damaged file would hold up every later one.
             let is_compiled = result.as_ref().is_ok_and(|outcome| outcome.change != Change::None);
             places -= usize::from(tokens > 0 || is_compiled);
@@ -161,6 +196,9 @@ impl<'a> Run<'a> {
                 committed_at = Instant::now();
             }
             match result {
+                Ok(outcome) if outcome.entry.is_wordless() => {
+                    self.pass_over(&documents[at], outcome.entry)?
+                }
                 Ok(outcome) => self.succeed(&documents[at], outcome)?,
                 Err(_) if meter.was_refused() => self.report.not_reached += 1,
                 Err(failed) => self.fail_document(&documents[at], &failed)?,
@@ -187,6 +225,30 @@ impl<'a> Run<'a> {
         Ok(())
     }
 
+    /// For a picture that has no words.
+    fn pass_over(&mut self, document: &'a Planned, entry: Entry) -> Result<(), Error> {
+        (self.observer)(Progress::Wordless(&document.file));
+        let passed_over = PassedOver { source: document.file.clone(), reason: PassedOverReason::NoWords };
+        self.report.passed_over.push(passed_over);
+        dead_letter::clear(&self.pipeline.dead_letter_path, document);
+        entry.warnings.iter().for_each(|message| self.warn(&document.file, message.clone()));
+        self.done.insert(&document.file, entry);
+        self.withdraw(&document.entity)
+    }
+
+    /// One warning stands for them all, since a folder may have thousands.
+    fn warn_of_pictures(&mut self) {
+        let plan = self.plan.clone();
+        let Some((first, others)) = plan.awaiting_ocr.split_first() else { return };
+        let who = match others.len() {
+            0 => "it needs".to_owned(),
+            1 => "it and 1 other picture need".to_owned(),
+            more => format!("it and {more} other pictures need"),
+        };
+        let message = format!("{who} OCR, but {}", self.pipeline.scanner.obstacle().unwrap_or_default());
+        self.warn(first, message);
+    }
+
     fn announce(&mut self, document: &Planned, change: Change, warnings: &[String]) {
         if change == Change::None {
             self.report.skipped += 1;
@@ -196,7 +258,9 @@ impl<'a> Run<'a> {
             self.report.reloaded += usize::from(change == Change::Text);
             (self.observer)(Progress::Compiled(&document.file));
         }
-        warnings.iter().for_each(|message| self.warn(&document.file, message.clone()));
+        for message in warnings.iter().cloned().chain(document.unpack_warning()) {
+            self.warn(&document.file, message);
+        }
     }
 
     fn warn(&mut self, source: &str, message: String) {
@@ -245,143 +309,6 @@ impl<'a> Run<'a> {
             self.report.withdrawn.push(entity.to_owned());
         }
         Ok(())
-    }
-
-    /// What is known of `document`, if it is up to date.
-    fn entry<'b>(&'b self, document: &'b Planned) -> Option<&'b Entry> {
-        document.unchanged.as_ref().or_else(|| self.done.get(&*document.file))
-    }
-
-    /// Withdraws or prunes the orphans. Returns whether this copy of the project came without its raw files.
-    fn settle_orphans(&mut self, cache: &Cache) -> Result<bool, Error> {
-        let plan = self.plan.clone();
-        if plan.orphans.is_empty() {
-            return Ok(false);
-        }
-        let current: Vec<(&str, Entry)> =
-            plan.documents.iter().filter_map(|it| Some((&*it.file, self.entry(it)?.clone()))).collect();
-        let current_files: HashSet<&str> = current.iter().map(|(file, _)| *file).collect();
-        let hashes: HashSet<&str> = current.iter().map(|(_, entry)| &*entry.sha256).collect();
-        let paid_hashes = current.iter().filter(|(_, it)| it.is_paid).map(|(_, it)| &*it.sha256).collect();
-        let failed_hashes = std::mem::take(&mut self.failed_hashes);
-        let failed_hashes = failed_hashes.iter().map(String::as_str).collect();
-
-        let is_foreign = |orphan: &Orphan| orphan.was_never_here(cache) && !orphan.is_among(&hashes);
-        let visible = || plan.orphans.iter().filter(|it| self.is_visible(&it.record.entity));
-        // If any entity that is new to this copy came with its file, then the missing files were deleted.
-        let came_with_file = |it: &Planned| {
-            plan.catalog.states.contains_key(&it.entity) && !cache.files.contains_key(&it.file)
-        };
-        let lacks_raw_files = !self.pipeline.prune
-            && visible().any(is_foreign)
-            && (cache.lacks_raw_files || !plan.documents.iter().any(came_with_file));
-        // Several files that vanish together and leave nothing look like an unmounted share. One was just deleted.
-        let is_unmounted = plan.documents.is_empty()
-            && !plan.sources.are_loose()
-            && visible().filter(|it| it.cause == Cause::Gone).count() > 1;
-        let is_out_of_reach = |orphan: &Orphan| {
-            orphan.cause == Cause::Offline
-                || (is_unmounted && orphan.cause == Cause::Gone)
-                || (lacks_raw_files && is_foreign(orphan))
-        };
-        // A document that was not reached may be an orphan under a new name.
-        let may_prune = self.pipeline.prune && self.report.not_reached == 0 && !self.report.aborted;
-
-        let mut spared = 0;
-        for orphan in &plan.orphans {
-            let entity = &orphan.record.entity;
-            let is_waiting =
-                matches!(&orphan.cause, Cause::Superseded(file) if !current_files.contains(&**file));
-            // Another ingest may have given the entity to another file since the plan was made.
-            if is_waiting || self.writer.state(entity).as_ref() != plan.catalog.states.get(entity) {
-                continue;
-            } else if is_out_of_reach(orphan) {
-                spared += usize::from(self.is_visible(entity));
-            } else if may_prune && !(orphan.record.is_paid() && orphan.is_among(&failed_hashes)) {
-                self.writer.remove(entity)?;
-                self.report.pruned.push(entity.clone());
-                if orphan.record.is_paid() && !orphan.is_among(&paid_hashes) {
-                    self.report.discarded += Discarded::one(orphan.record.bill.cost_usd);
-                }
-            } else {
-                self.withdraw(entity)?;
-                self.report.orphans.push(entity.clone());
-            }
-        }
-        if spared > 0 {
-            let message = format!(
-                "it lacks the raw files of {spared} of the library's documents, as a clone without them or an \
-                 unmounted share would, so those stay as they are. `reigner forget` removes a document"
-            );
-            self.warn(&plan.sources.shown(&plan.sources.paths[0]), message);
-        }
-        Ok(lacks_raw_files)
-    }
-
-    /// Stores which files and pages the library lacks. What this ingest could not look at stays as it was listed.
-    fn list_unread(&mut self) -> Result<(), Error> {
-        let Plan { documents, unsupported, listing, sources, url_list, orphans, .. } = &*self.plan;
-        let mut all = BTreeMap::new();
-        let mut add = |file: &str, status, reason: &str, pages: &[u32]| {
-            let name = if url_list.is_some() { file.to_owned() } else { sources.name(&sources.locate(file)) };
-            let unread = Unread {
-                file: file.to_owned(),
-                name,
-                status,
-                reason: reason.to_owned(),
-                pages: pages.to_vec(),
-                url_list: url_list.clone(),
-            };
-            all.insert(file.to_owned(), unread);
-        };
-        unsupported.iter().for_each(|file| add(file, UnreadStatus::Unsupported, "no loader takes it", &[]));
-        listing.failures.iter().for_each(|it| add(&it.source, UnreadStatus::Failed, &it.message, &[]));
-        let failures: BTreeMap<_, _> =
-            self.report.failures.iter().map(|it| (&it.source, &*it.message)).collect();
-        let mut as_before = HashSet::new();
-        for document in documents {
-            match self.entry(document) {
-                Some(entry) if entry.unread_pages.is_empty() => {}
-                Some(it) => {
-                    add(&document.file, UnreadStatus::Partial, &it.warnings.join("; "), &it.unread_pages)
-                }
-                None if self.is_visible(&document.entity) => _ = as_before.insert(&document.file),
-                None => {
-                    let reason = failures.get(&document.file).unwrap_or(&"the ingest stopped before it");
-                    add(&document.file, UnreadStatus::Failed, reason, &[]);
-                }
-            }
-        }
-        let spared = orphans.iter().filter(|it| self.is_visible(&it.record.entity));
-        as_before.extend(spared.filter_map(|it| it.record.file.as_ref()));
-        for old in self.pipeline.library.unread() {
-            let is_covered = old.url_list == *url_list && (url_list.is_some() || sources.covers(&old.file));
-            let is_out_of_sight = has_failed(&old.file, listing) && !sources.are_loose();
-            if !is_covered || as_before.contains(&old.file) || is_out_of_sight {
-                all.entry(old.file.clone()).or_insert(old);
-            }
-        }
-        self.writer.set_unread(&Vec::from_iter(all.into_values()))
-    }
-
-    fn update_cache(&mut self, mut cache: Cache, lacks_raw_files: bool) {
-        let before = (cache.files.len(), cache.lacks_raw_files);
-        let mut has_changed = !self.done.is_empty();
-        for failure in &self.report.failures {
-            has_changed |=
-                cache.files.get_mut(&failure.source).and_then(|entry| entry.stamp.take()).is_some();
-        }
-        for (file, mut entry) in std::mem::take(&mut self.done) {
-            entry.entity_stamp = self.writer.state(&entry.entity).unwrap_or_default().strict_stamp;
-            cache.files.insert(file.to_owned(), entry);
-        }
-        cache.files.retain(|_, entry| self.writer.state(&entry.entity).is_some());
-        cache.lacks_raw_files |= lacks_raw_files;
-        if (has_changed || before != (cache.files.len(), cache.lacks_raw_files))
-            && let Err(error) = cache.save(&self.pipeline.library)
-        {
-            tracing::debug!(target: "library", "the next ingest will read every file: {error}");
-        }
     }
 }
 
