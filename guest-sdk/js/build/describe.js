@@ -20,6 +20,8 @@ import { BuildError, SDK } from "./setup.js";
 
 /** Exports that are an interface of the same name. */
 const INTERFACES = ["skills", "hooks", "loader", "extractor"];
+/** As those, unless they are functions, which are tools. */
+export const READING = ["container", "ocr"];
 const EXPECTED = "Export a function for each tool, or `skills`, `hooks`, `loader` or `extractor`.";
 
 /**
@@ -62,7 +64,9 @@ export function describe(ts, file) {
     )
       continue;
     try {
-      if (!INTERFACES.includes(name)) plugin.tools.push(tool({ ts, checker }, name, symbol));
+      const isFunction = checker.getTypeOfSymbol(symbol).getCallSignatures().length > 0;
+      const isInterface = INTERFACES.includes(name) || (READING.includes(name) && !isFunction);
+      if (!isInterface) plugin.tools.push(tool({ ts, checker }, name, symbol));
       else if (symbol.flags & (ts.SymbolFlags.Class | ts.SymbolFlags.Function)) {
         throw new Unsupported("must be an object. For a class, export an instance of it.");
       } else plugin.interfaces.push(name);

@@ -5,7 +5,7 @@ import { tmpdir } from "node:os";
 import { join } from "node:path";
 
 import { bundle } from "./bundle.js";
-import { describe } from "./describe.js";
+import { describe, READING } from "./describe.js";
 import { BuildError, loadPackages, PackagesMissing, SDK } from "./setup.js";
 
 try {
@@ -55,7 +55,7 @@ function writeWorld(folder, imports, interfaces) {
   cpSync(join(SDK, "../../wit"), join(folder, "deps/reigner"), { recursive: true });
   const items = [
     ...imports.map((name) => `import ${name};`),
-    ...interfaces.map((name) => `export reigner:plugin/${name}@1.0.0;`),
+    ...interfaces.map((name) => `export reigner:${READING.includes(name) ? "reading" : "plugin"}/${name}@1.0.0;`),
   ];
   writeFileSync(join(folder, "world.wit"), `package local:plugin;\nworld plugin {\n${items.join("\n")}\n}\n`);
 }

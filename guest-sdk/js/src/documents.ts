@@ -39,3 +39,12 @@ export interface Loader {
   extensions: string[];
   load(bytes: Uint8Array, source: Source): Awaitable<Document>;
 }
+
+/** A file inside another: its bytes, or why it alone cannot be unpacked. Its name's extension chooses its loader. */
+export type Child = { name: string; content: Uint8Array } | { name: string; error: string };
+
+/** Hands back the files inside the loader's files. Export one as `container`, beside `loader`. */
+export interface Container {
+  /** The same bytes must give the same children in the same order. A generator keeps one in memory. */
+  children(bytes: Uint8Array, source: Source): Awaitable<Iterable<Child>>;
+}

@@ -8,13 +8,13 @@
         return {"text": text.upper()}
 
 Save that as `plugin.py` and run `reigner plugin build`. The component exports what the module holds:
-`@tool` functions, and subclasses of `Skill`, `Plugin`, `Loader` and `Extractor`.
+`@tool` functions, and subclasses of `Skill`, `Plugin`, `Loader`, `Container`, `OcrEngine` and `Extractor`.
 
 The names here, and in `reigner_sdk.testing`, are the stable API. Any other may change.
 '''
 
 from . import http, library, model, state
-from .documents import Block, Document, Loader, Source
+from .documents import Block, Child, Container, Document, Loader, Source
 from .errors import (
     ContractError,
     DeniedError,
@@ -30,13 +30,16 @@ from .extractors import ExtractionResult, Extractor, LLMExtractor
 from .hooks import Answer, Citation, Event, Plugin, ToolCall
 from .host import Context, config, span
 from .map_reduce import MapReduceExtractor
+from .ocr import OcrEngine, Picture, Word
 from .skills import Skill
 from .tools import ToolResult, tool
 
 __all__ = [
     "Answer",
     "Block",
+    "Child",
     "Citation",
+    "Container",
     "Context",
     "ContractError",
     "DeniedError",
@@ -51,6 +54,8 @@ __all__ = [
     "LLMExtractor",
     "Loader",
     "MapReduceExtractor",
+    "OcrEngine",
+    "Picture",
     "Plugin",
     "PluginError",
     "Skill",
@@ -59,6 +64,7 @@ __all__ = [
     "ToolResult",
     "TransientError",
     "ValidationError",
+    "Word",
     "config",
     "http",
     "library",

@@ -8,9 +8,10 @@ from types import ModuleType
 from typing import Any, Generic, TypeVar
 
 from . import hooks
-from .documents import Loader
+from .documents import Container, Loader
 from .errors import ContractError
 from .extractors import Extractor
+from .ocr import OcrEngine
 from .skills import Skill
 from .tools import spec_of
 
@@ -39,6 +40,8 @@ class Contents:
     hooks: Part[hooks.Plugin] | None
     loader: Part[Loader] | None
     extractor: Part[Extractor] | None
+    container: Part[Container] | None
+    ocr: Part[OcrEngine] | None
 
     @property
     def exports(self) -> list[str]:
@@ -55,6 +58,8 @@ def contents_of(module: ModuleType) -> Contents:
         hooks=_only(values, hooks.Plugin),
         loader=_only(values, Loader),  # type: ignore[type-abstract]
         extractor=_only(values, Extractor),  # type: ignore[type-abstract]
+        container=_only(values, Container),  # type: ignore[type-abstract]
+        ocr=_only(values, OcrEngine),  # type: ignore[type-abstract]
     )
     if contents.hooks:
         _check_hooks(contents.hooks.kind)

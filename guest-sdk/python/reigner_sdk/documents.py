@@ -1,7 +1,7 @@
 """What a loader produces and an extractor reads."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from typing import ClassVar
 
@@ -63,3 +63,26 @@ class Loader(ABC):
     @abstractmethod
     def load(self, raw: bytes, source: Source) -> MaybeAwaitable[Document]:
         """Reads one file. Raise `InvalidInputError` if it cannot be read."""
+
+
+@dataclass
+class Child:
+    """A file inside another."""
+
+    #: Its path in the container. Its extension chooses its loader.
+    name: str
+    content: bytes = b""
+    #: Why it alone cannot be unpacked. It is then reported as unread.
+    error: str | None = None
+
+
+class Container(Loader):
+    """A loader whose files hold other files, each of which the host gives to its own loader."""
+
+    def load(self, raw: bytes, source: Source) -> MaybeAwaitable[Document]:
+        """The container's own text. By default it has none."""
+        return Document()
+
+    @abstractmethod
+    def children(self, raw: bytes, source: Source) -> MaybeAwaitable[Iterable[Child]]:
+        """The same bytes must give the same children in the same order. A generator keeps one in memory."""

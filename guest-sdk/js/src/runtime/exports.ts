@@ -1,10 +1,11 @@
-// The five interfaces, each made from what the plugin exports. The build's entry module picks among them.
+// The interfaces, each made from what the plugin exports. The build's entry module picks among them.
 
-import type { Block, Document, Loader, Source } from "../documents.ts";
+import type { Block, Child, Container, Document, Loader, Source } from "../documents.ts";
 import { Failed, InvalidInput } from "../errors.ts";
 import type { Extractor, Schema } from "../extractor.ts";
 import type { Hooks } from "../hooks.ts";
 import { config } from "../host.ts";
+import type { OcrEngine, Picture, Word } from "../ocr.ts";
 import type { Skill } from "../skills.ts";
 import type { JsonObject } from "../types.ts";
 import { answer } from "./call.ts";
@@ -16,6 +17,8 @@ interface Plugin {
   skills: Skill[];
   hooks: Hooks;
   loader: Loader;
+  container: Container;
+  ocr: OcrEngine;
   extractor: Extractor;
 }
 
@@ -124,6 +127,35 @@ export function loader(plugin: Plugin) {
   };
 }
 
+export function container(plugin: Plugin) {
+  let children: Iterator<Child> | undefined;
+  return {
+    open: (origin: WireSource, bytes: Uint8Array) => {
+      answer(async () => {
+        await plugin.checkConfig?.();
+        children = (await plugin.container.children(bytes, liftSource(origin)))[Symbol.iterator]();
+      });
+    },
+    next: () =>
+      answer(() => {
+        const step = children?.next();
+        return step && !step.done ? lowerChild(step.value) : null;
+      }),
+  };
+}
+
+export function ocr(plugin: Plugin) {
+  return {
+    recognize: (page: Omit<Picture, "dpi"> & { dpi: number | null }, options: string) =>
+      answer(async () => {
+        await plugin.checkConfig?.();
+        const picture = { ...page, dpi: page.dpi ?? undefined };
+        const lines = await plugin.ocr.recognize(picture, parse(options).languages as string[]);
+        return lines.map((line) => line.map(lowerWord));
+      }),
+  };
+}
+
 export function extractor(plugin: Plugin) {
   const configured = async (): Promise<Extractor> => {
     await plugin.checkConfig?.();
@@ -220,6 +252,25 @@ function lowerDocument(document: Document): WireDocument {
     })),
     meta: json(document.meta ?? {}),
     warnings: texts(document.warnings, "a warning"),
+  };
+}
+
+function lowerChild(child: Child) {
+  const name = text(child.name, "a child's name");
+  if ("error" in child) return { name, content: { tag: "err", val: text(child.error, "a child's error") } };
+  if (!(child.content instanceof Uint8Array)) throw new TypeError("a child's content must be a Uint8Array");
+  return { name, content: { tag: "ok", val: child.content } };
+}
+
+function lowerWord(word: Word): Word {
+  const side = (value: number) => Math.max(0, Math.round(value)) >>> 0;
+  return {
+    text: text(word.text, "a word's text"),
+    left: side(word.left),
+    top: side(word.top),
+    right: side(word.right),
+    bottom: side(word.bottom),
+    confidence: Math.min(1, word.confidence),
   };
 }
 

@@ -13,6 +13,7 @@ import {
   type Job,
 } from "reigner-sdk";
 import { library, type Loader, MapReduceExtractor, type Skill, state } from "reigner-sdk";
+import type { Container, OcrEngine } from "reigner-sdk";
 
 export function checkConfig(): void {
   if ("colour" in config()) throw new Failed("`colour` is not a setting");
@@ -92,6 +93,21 @@ export const loader: Loader = {
       .split("---")
       .map((text, at) => ({ text: text.trim(), page: at + 1 })),
   }),
+};
+
+export const container: Container = {
+  *children(bytes) {
+    if (bytes[0] !== "+".charCodeAt(0)) return;
+    yield { name: "card.txt", content: bytes.slice(1) };
+    yield { name: "lost.txt", error: "it is torn" };
+  },
+};
+
+export const ocr: OcrEngine = {
+  recognize: ({ width, height, pixels }, languages) => {
+    const text = [languages[0], pixels.length].join(":");
+    return [[{ text, left: 0, top: 0, right: width, bottom: height, confidence: 0.5 }]];
+  },
 };
 
 class Memos extends MapReduceExtractor {

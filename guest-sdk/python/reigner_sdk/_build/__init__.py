@@ -16,6 +16,8 @@ from .reach import Reach, reach
 _SDK = Path(__file__).parents[2]
 _WIT = _SDK.parents[1] / "wit"
 _APP = "reigner_app"
+#: The package of each interface that is not in `reigner:plugin`.
+_PACKAGES = {"container": "reading", "ocr": "reading"}
 
 
 def main(folder: Path, componentize: str, output: Path) -> None:
@@ -60,7 +62,7 @@ def _write_wit(folder: Path, exports: list[str]) -> None:
     shutil.copytree(_SDK / "wit", folder / "deps")
     shutil.copytree(_WIT, folder / "deps" / "reigner")
     items = ["include reigner:plugin/services@1.0.0;", "import wasi:http/outgoing-handler@0.2.12;"]
-    items += [f"export reigner:plugin/{name}@1.0.0;" for name in exports]
+    items += [f"export reigner:{_PACKAGES.get(name, 'plugin')}/{name}@1.0.0;" for name in exports]
     world = f"package reigner:python;\nworld plugin {{ {' '.join(items)} }}\n"
     (folder / "world.wit").write_text(world, encoding="utf-8")
 

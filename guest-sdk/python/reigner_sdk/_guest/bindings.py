@@ -16,3 +16,4 @@ _types: Any = import_module("componentize_py_types")
 #: The error case of a `result`, with its payload in `value`. It is frozen, so it must not pass
 #: through a `contextlib.contextmanager`, which assigns to an exception's traceback.
 Err = _types.Err
+Ok = _types.Ok

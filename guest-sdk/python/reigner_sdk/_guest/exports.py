@@ -1,11 +1,11 @@
-"""The five interfaces, as the classes that componentize-py looks for. Importing this imports the plugin."""
+"""The interfaces, as the classes that componentize-py looks for. Importing this imports the plugin."""
 
 import functools
 import inspect
 import json
 import logging
 import sys
-from collections.abc import Callable, Coroutine
+from collections.abc import Callable, Coroutine, Iterator
 from importlib import import_module
 from typing import Any, ParamSpec, TypeVar
 
@@ -14,11 +14,12 @@ from .._awaiting import settled
 from .._contents import Part, contents_of
 from .._failure import describe
 from .._json import dumps
-from ..documents import Block, Document, Source
+from ..documents import Block, Child, Document, Source
 from ..errors import FailedError, InvalidInputError
 from ..host import Context
+from ..ocr import Picture, Word
 from . import loop, wire
-from .bindings import Err, exported, imported
+from .bindings import Err, Ok, exported, imported
 from .imports import CASES, LogHandler, Sandbox
 
 P = ParamSpec("P")
@@ -28,7 +29,8 @@ T = TypeVar("T")
 logging.root.setLevel(logging.DEBUG)
 logging.getLogger("asyncio").setLevel(logging.WARNING)
 _contents = contents_of(import_module("plugin"))
-_wit = {name: exported(name) for name in ("tools", "skills", "extractor") if name in _contents.exports}
+_WITH_TYPES = ("tools", "skills", "extractor", "container", "ocr")
+_wit = {name: exported(name) for name in _WITH_TYPES if name in _contents.exports}
 _documents: Any = imported("documents") if _contents.loader else None
 
 
@@ -121,6 +123,31 @@ class Loader:
         return _documents.Document(title, blocks, _json(document.meta), _texts(document.warnings))
 
 
+class Container:
+    #: On the class, because each call is made on a new object.
+    _children: Iterator[Child] = iter(())
+
+    @_export
+    async def open(self, origin: Any, raw: bytes) -> None:
+        children = await settled(_instance(_contents.container).children(raw, _source(origin)))
+        Container._children = iter(children)
+
+    @_export
+    async def next(self) -> Any:
+        for child in Container._children:
+            content = Ok(wire.octets(child.content)) if child.error is None else Err(wire.text(child.error))
+            return _wit["container"].Child(wire.text(child.name), content)
+        return None
+
+
+class Ocr:
+    @_export
+    async def recognize(self, page: Any, options: str) -> list[list[Any]]:
+        picture = Picture(page.width, page.height, page.pixels, page.dpi)
+        lines = await settled(_instance(_contents.ocr).recognize(picture, json.loads(options)["languages"]))
+        return [[_word(word) for word in line] for line in lines]
+
+
 class Extractor:
     @_export
     async def identify(self, origin: Any) -> str | None:
@@ -139,6 +166,11 @@ class Extractor:
             [wit.Artifact(wire.text(name), _json(value)) for name, value in result.json_artifacts.items()],
             _json(result.meta),
         )
+
+
+def _word(word: Word) -> Any:
+    sides = (max(0, round(side)) for side in (word.left, word.top, word.right, word.bottom))
+    return _wit["ocr"].Word(wire.text(word.text), *sides, float(word.confidence))
 
 
 def _named(items: dict[str, T], name: str) -> T:
