@@ -12,9 +12,9 @@ sections: [{ name: document_summary, required: true }]
 json_artifacts: [{ name: metadata.json, fields: { entity_id: str } }]
 ";
 /// Each scripted reply costs $1.
-const PRICES: &str = "models: { scripted: { price: { input: 0, output: 100000 } } }";
+pub const PRICES: &str = "models: { scripted: { price: { input: 0, output: 100000 } } }";
 
-fn paid(names: &[&str]) -> (Project, ScriptedModel) {
+pub fn paid(names: &[&str]) -> (Project, ScriptedModel) {
     let reply =
         json!({ "sections": { "document_summary": "Trees." }, "json_artifacts": { "metadata.json": {} } });
     let model = ScriptedModel::with(move |_| say(&reply.to_string()));

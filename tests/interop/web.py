@@ -1,5 +1,6 @@
 """Chromium on the page that `reigner serve --http` serves, for a project of the sample documents."""
 
+import os
 import shutil
 import subprocess
 from collections.abc import Iterator
@@ -47,6 +48,21 @@ class Site:
         expect(self.button("Ask")).to_be_visible()
         return latest
 
+    def download(self, button: str) -> bytes:
+        with self.page.expect_download() as download:
+            self.button(button).click()
+        return download.value.path().read_bytes()
+
+    def clipboard(self) -> tuple[str, str]:
+        """Its plain text and its HTML."""
+        self.page.context.grant_permissions(["clipboard-read"])
+        read = "async type => (await (await navigator.clipboard.read())[0].getType(type)).text()"
+        return self.page.evaluate(read, "text/plain"), self.page.evaluate(read, "text/html")
+
+    def photograph(self, name: str) -> None:
+        if folder := os.environ.get("REIGNER_TEST_SCREENSHOTS"):
+            self.page.screenshot(path=Path(folder, f"{name}.png"))
+
 
 @contextmanager
 def chromium() -> Iterator[Browser]:
@@ -57,17 +73,18 @@ def chromium() -> Iterator[Browser]:
 
 
 @contextmanager
-def visiting(browser: Browser, project: Path, environment: dict[str, str]) -> Iterator[Site]:
+def visiting(browser: Browser, project: Path, environment: dict[str, str], *flags: str) -> Iterator[Site]:
     """Fails at the end if the page threw, broke its own policy, or asked anything of another server."""
     with (
-        served(project, environment) as server,
+        served(project, environment, *flags) as server,
         browser.new_context(viewport={"width": 1360, "height": 900}, locale="en-US") as context,
     ):
         faults: list[str] = []
         page = context.new_page()
         page.on("pageerror", lambda error: faults.append(str(error)))
         page.on("console", lambda line: faults.append(line.text) if "Policy" in line.text else None)
-        page.on("request", lambda sent: None if sent.url.startswith(server.url) else faults.append(sent.url))
+        own = (server.url, f"blob:{server.url}")
+        page.on("request", lambda sent: None if sent.url.startswith(own) else faults.append(sent.url))
         page.goto(server.url)
         yield Site(page, server.process)
         assert faults == []

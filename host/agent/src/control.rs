@@ -48,6 +48,12 @@ impl Control {
         self.cancelled.is_cancelled()
     }
 
+    /// Waits until [`Self::cancel`] is called.
+    #[doc(hidden)]
+    pub async fn cancelled(&self) {
+        self.cancelled.cancelled().await;
+    }
+
     /// `None` if the run is cancelled first.
     pub(crate) async fn unless_cancelled<T>(&self, work: impl Future<Output = T>) -> Option<T> {
         tokio::select! {

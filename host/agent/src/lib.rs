@@ -26,6 +26,6 @@ pub use session::{
     ForgetReport, ForgottenDocument, Inherited, Part, Recheck, Rewound, SavedSession, Session, SessionError,
     SessionLog, SessionMeta, SessionStore, SessionWriter,
 };
-pub use surroundings::{SourceStatus, Surroundings};
+pub use surroundings::{CitedDocument, ExcerptRow, SourceStatus, Surroundings, TableExcerpt};
 pub use tool_session::{ToolOutcome, ToolSession};
 pub use toolbox::check_arguments;

@@ -1,46 +1,67 @@
 //! A saved citation amid its source's text, for a reader who wants to see more than the line.
-//!
-//! The text is more than the session was shown. So if there are hooks, it is fetched by a real call to the tool that
-//! reads the source, which they may deny or mask as they would for the model.
+
+mod screen;
+mod table;
 
 use std::ops::Range;
 
 use reigner_checker::{CitedText, QuoteDigest};
-use reigner_core::event::{Citation, Event, EventKind, Grounding};
+use reigner_core::event::{Citation, Event, EventKind, Grounding, Origin};
+use reigner_core::evidence::Original;
 use reigner_core::hook::Point;
-use reigner_core::tool::{CallContext, FileAccess};
 use serde::Serialize;
-use serde_json::{Value, json};
+use serde_json::Value;
 
-use crate::align::change_at;
-use crate::cut::page_text;
-use crate::hooks::HookError;
+use self::screen::Screen;
+pub use self::table::{ExcerptRow, TableExcerpt};
 use crate::{Agent, SavedSession};
 
 /// The most that is shown on each side of the quote, in bytes.
 const CONTEXT: usize = 800;
-/// How much is read on each side. It is more than is shown, because `on_citation` sees nothing beyond it.
-const READ: usize = 3 * CONTEXT;
 
 /// `before`, `match` and `after` run on from one another. With no place to show, `match` is the saved quote.
 #[derive(Debug, Serialize)]
 pub struct Surroundings {
     #[serde(flatten)]
     pub citation: Citation,
-    pub status: SourceStatus,
+    status: SourceStatus,
     /// What `status` means, for the reader.
-    pub note: Option<&'static str>,
+    note: Option<&'static str>,
     pub before: String,
     pub r#match: String,
     pub after: String,
+    /// The table that the quote is in.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub table: Option<TableExcerpt>,
+    /// The words of the quote that the OCR engine was not sure of.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub doubtful_words: Vec<String>,
+    /// Set if the quote was found in a document's own words.
+    #[serde(skip)]
+    pub document: Option<CitedDocument>,
 }
 
-/// How a citation stands to its source today. Only the first two come with surroundings.
+/// The document that has a citation's quote today.
+#[derive(Debug)]
+pub struct CitedDocument {
+    /// The path of its text.
+    pub path: String,
+    /// Where the cited value is now. It has not been through the hooks.
+    pub origin: Origin,
+    /// Whether a hook may hide any of it. Its pages and its raw file, which no hook can mask, must then not be shown.
+    pub is_masked: bool,
+}
+
+/// How a citation stands to its source today. Only the first four come with surroundings.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
 #[serde(rename_all = "snake_case")]
 pub enum SourceStatus {
     Current,
     Edited,
+    /// The library has the quote, but the raw file has changed since it was ingested.
+    FileChanged,
+    /// The library has the quote, but the raw file is not there.
+    FileGone,
     Changed,
     Gone,
     Withheld,
@@ -54,6 +75,12 @@ impl SourceStatus {
             Self::Edited => {
                 "The file has changed since it was cited. It still says this, perhaps on another page or line."
             }
+            Self::FileChanged => {
+                "The file has changed since it was read, and may no longer say this. This is its earlier text."
+            }
+            Self::FileGone => {
+                "The file is gone, or cannot be opened. This is the text that was read from it."
+            }
             Self::Changed => "The source has changed, and no longer says this.",
             Self::Gone => "The source is gone, or can no longer be read.",
             Self::Withheld => {
@@ -64,7 +91,34 @@ impl SourceStatus {
     }
 }
 
+impl Surroundings {
+    fn of_quote(citation: &Citation, status: SourceStatus) -> Self {
+        Self {
+            citation: citation.clone(),
+            status,
+            note: status.note(),
+            before: String::new(),
+            r#match: citation.quote.clone(),
+            after: String::new(),
+            table: None,
+            doubtful_words: Vec::new(),
+            document: None,
+        }
+    }
+
+    /// Sets the status, and the note that goes with it.
+    pub fn set_status(&mut self, status: SourceStatus) {
+        self.status = status;
+        self.note = status.note();
+    }
+}
+
 impl Agent {
+    /// Whether it has a hook that can change what a citation quotes.
+    pub fn masks_citations(&self) -> bool {
+        self.hooks.any_at(Point::OnCitation)
+    }
+
     /// `None` if the session has no citation of this number.
     pub async fn surroundings(&self, session: &SavedSession, number: u32) -> Option<Surroundings> {
         let (at, citation) =
@@ -74,16 +128,7 @@ impl Agent {
             })?;
         let opened =
             self.open(citation, session.digest_of(citation).as_ref(), &session.events()[..=at]).await;
-        let (status, [before, found, after]) =
-            opened.unwrap_or_else(|status| (status, [String::new(), citation.quote.clone(), String::new()]));
-        Some(Surroundings {
-            citation: citation.clone(),
-            status,
-            note: status.note(),
-            before,
-            r#match: found,
-            after,
-        })
+        Some(opened.unwrap_or_else(|status| Surroundings::of_quote(citation, status)))
     }
 
     /// `events` end with the citation's own.
@@ -92,7 +137,7 @@ impl Agent {
         citation: &Citation,
         digest: Option<&QuoteDigest>,
         events: &[Event],
-    ) -> Result<(SourceStatus, [String; 3]), SourceStatus> {
+    ) -> Result<Surroundings, SourceStatus> {
         if citation.grounding.is_none_or(|grounding| grounding == Grounding::Tool) {
             return Err(SourceStatus::QuoteOnly);
         }
@@ -104,26 +149,36 @@ impl Agent {
         let is_edited =
             cited.original.zip(citation.origin.as_ref()).is_some_and(|(now, then)| now.sha256 != then.sha256);
         // A masked quote cannot be found without its digest, which an imported session lacks.
-        let may_be_masked = !is_edited && digest.is_none() && self.hooks.any_at(Point::OnCitation);
+        let may_be_masked = !is_edited && digest.is_none() && self.masks_citations();
         let place = cited.find(citation, digest).ok_or(if may_be_masked {
             SourceStatus::Withheld
         } else {
             SourceStatus::Changed
         })?;
 
-        let text = &*cited.text;
-        let start = text.ceil_char_boundary(place.start.saturating_sub(READ));
-        let raw = &text[start..text.floor_char_boundary(place.end + READ)];
         let path = if cited.original.is_some() { &exhibit.document_path } else { &exhibit.path };
-        let shown = self.screen(path, &text[..start], raw, citation, events).await;
-        let shown = shown
-            .inspect_err(|error| tracing::warn!("{error}"))
-            .ok()
-            .flatten()
-            .ok_or(SourceStatus::Withheld)?;
-        let first = change_at(raw, &shown, place.start - start).to.start;
-        let place = first..change_at(raw, &shown, place.end - start).to.end.max(first);
-        Ok((if is_edited { SourceStatus::Edited } else { SourceStatus::Current }, split(&shown, place)))
+        let screen = Screen::new(self, path, &cited.text, citation, events);
+        let (shown, [start, end]) =
+            screen.around([place.start, place.end]).await.ok_or(SourceStatus::Withheld)?;
+        let [before, found, after] = split(&shown, start..end);
+        let status = if is_edited { SourceStatus::Edited } else { SourceStatus::Current };
+        let mut opened =
+            Surroundings { before, r#match: found, after, ..Surroundings::of_quote(citation, status) };
+        let Some(original) = cited.original else { return Ok(opened) };
+
+        opened.doubtful_words = doubtful_words(original, &place, &opened.r#match);
+        let (table, cells) = table::excerpt(&screen, original, &place, citation).await.unzip();
+        opened.table = table;
+        // The saved boxes are those of the value alone, where the quote may be a whole paragraph.
+        let saved = citation.origin.clone().filter(|origin| !is_edited && !origin.boxes.is_empty());
+        let places = cells.filter(|cells| !cells.is_empty()).unwrap_or_else(|| vec![place]);
+        if let Some(mut origin) = saved.or_else(|| Origin::of(original, &places)) {
+            // An imported log can claim any file.
+            origin.file.clone_from(&original.file);
+            let is_masked = !screen.hides_nothing().await;
+            opened.document = Some(CitedDocument { path: path.clone(), origin, is_masked });
+        }
+        Ok(opened)
     }
 
     /// False if the round ran with a plugin that is no longer here to hide what it hid then.
@@ -141,57 +196,18 @@ impl Agent {
         let now = names(self.provenance.get("plugins"));
         names(then).iter().all(|name| now.contains(name))
     }
+}
 
-    /// `text`, which follows `before` in the file at `path`, as the hooks let the agent read it and quote it.
-    /// `None` if they do not let it.
-    async fn screen(
-        &self,
-        path: &str,
-        before: &str,
-        text: &str,
-        citation: &Citation,
-        events: &[Event],
-    ) -> Result<Option<String>, HookError> {
-        let context = events.last().map_or_else(CallContext::default, |event| CallContext {
-            session_id: event.session_id.clone(),
-            round: u32::try_from(crate::session::rounds(events)).unwrap_or(u32::MAX),
-            turn: event.turn,
-        });
-        let mut widened = citation.clone();
-        widened.quote = text.to_owned();
-        if self.hooks.any_at(Point::BeforeToolCall) || self.hooks.any_at(Point::AfterToolCall) {
-            let args =
-                json!({ "path": path, "offset": before.chars().count(), "limit": text.chars().count() });
-            let Some(shown) = self.read_through_hooks(args, text, &context).await? else { return Ok(None) };
-            widened.quote = shown;
-        }
-        Ok(Some(self.hooks.on_citation(widened, &context).await?.quote))
-    }
-
-    /// Calls the reading tool that gives `text` for `args`, and returns what the hooks leave of it.
-    async fn read_through_hooks(
-        &self,
-        args: Value,
-        text: &str,
-        context: &CallContext,
-    ) -> Result<Option<String>, HookError> {
-        for tool in self.toolbox.tools().filter(|tool| tool.spec().file_access == Some(FileAccess::Read)) {
-            let Ok(result) = tool.call(args.clone(), context).await else { continue };
-            if page_text(&result) != Some(text) {
-                continue;
-            }
-            let Ok(windows) = tool.windows(&args, &result).await else { continue };
-            let mut call = json!({ "id": "passage", "name": tool.spec().name, "args": args });
-            if self.hooks.before_tool_call(call.clone(), context).await?["path"] != args["path"] {
-                return Ok(None);
-            }
-            call["result"] = result;
-            (call["truncated"], call["cached"], call["duration_ms"]) = (false.into(), false.into(), 0.into());
-            let (shown, _) = self.hooks.after_tool_call(call, windows, context).await?;
-            return Ok(shown["content"].as_str().map(str::to_owned));
-        }
-        Ok(None)
-    }
+/// The doubtful words at `place`, as far as the hooks have left them in `shown`.
+fn doubtful_words(original: &Original, place: &Range<usize>, shown: &str) -> Vec<String> {
+    let spans = original.map.spans.iter().filter(|span| span.start < place.end && place.start < span.end);
+    let words = spans.flat_map(|span| {
+        span.doubtful
+            .iter()
+            .map(|(start, end)| span.start.saturating_add(*start)..span.start.saturating_add(*end))
+    });
+    let words = words.filter(|word| place.contains(&word.start)).filter_map(|word| original.text.get(word));
+    words.filter(|word| shown.contains(word)).map(str::to_owned).collect()
 }
 
 /// What comes before `place`, what is in it and what comes after. A side is cut at a line if it has one to

@@ -118,6 +118,8 @@ pub trait Loader: Send + Sync {
     fn holds_files(&self) -> bool;
     /// Only for a loader that [`Self::holds_files`]. After a failure, the children that came before it are good.
     async fn unpack(&self, source: &Source, bytes: Vec<u8>, sink: ChildSink) -> Result<(), Failure>;
+    /// Whether [`Self::render`] can draw the pages of a file with this name.
+    fn draws(&self, name: &str) -> bool;
     /// Draws a page, which counts from 1, as a viewer shows it.
     async fn render(
         &self,

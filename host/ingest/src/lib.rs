@@ -41,9 +41,9 @@ pub use naming::Naming;
 pub use pipeline::Pipeline;
 pub use plan::Plan;
 pub use report::{
-    Discarded, DocumentFailure, PassedOver, PassedOverReason, Progress, Report, UntracedField, Warning,
+    Discarded, DocumentFailure, PassedOver, PassedOverReason, Progress, Report, Step, UntracedField, Warning,
 };
 pub use scan::{Scanner, Tesseract};
-pub use sources::Sources;
+pub use sources::{Deferral, Sources};
 pub use urls::recorded_url;
 pub use validate::problems as schema_problems;

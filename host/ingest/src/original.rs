@@ -41,6 +41,11 @@ impl Pipeline {
         Cursor::default().read(self, &slot).await.map_err(|error| error.to_string())
     }
 
+    /// Whether [`Self::render`] can draw the pages of a file with this name.
+    pub fn can_render(&self, name: &str) -> bool {
+        self.loader_for(name).is_some_and(|loader| loader.draws(name))
+    }
+
     /// Draws a page, from 1, of the file `name`. The error is a message for the user.
     pub async fn render(
         &self,

@@ -3,6 +3,7 @@
 use std::fs::{self, DirEntry, File, Metadata};
 use std::io::{self, Read};
 use std::path::{Component, Path, PathBuf};
+use std::sync::Arc;
 
 use ignore::gitignore::{Gitignore, GitignoreBuilder};
 use reigner_core::config::ConfigError;
@@ -15,7 +16,7 @@ use crate::report::{DocumentFailure, PassedOver, PassedOverReason, Step};
 const IGNORE_FILE: &str = ".reignerignore";
 
 /// Where the raw files are. Every path is absolute.
-#[derive(Clone, Debug)]
+#[derive(Clone)]
 pub struct Sources {
     /// Files and folders. A file that is named here is read even if it is ignored or secret.
     pub paths: Vec<PathBuf>,
@@ -28,8 +29,25 @@ pub struct Sources {
     pub project: Option<PathBuf>,
     /// Folders that reigner writes, which are never read as documents.
     pub excluded: Vec<PathBuf>,
-    /// Files that are left for a later ingest. They are not read, and what the library has of them stays as it is.
-    pub deferred: Vec<PathBuf>,
+    pub deferral: Deferral,
+}
+
+/// Says which files are left for a later ingest. They are not read, and what the library has of them stays as it is.
+/// The default leaves none.
+#[derive(Clone, Default)]
+pub struct Deferral(Option<Arc<PathTest>>);
+
+type PathTest = dyn Fn(&Path) -> bool + Send + Sync;
+
+impl Deferral {
+    /// `must_wait` is asked when a file is listed, and again just before it is read.
+    pub fn when(must_wait: impl Fn(&Path) -> bool + Send + Sync + 'static) -> Self {
+        Self(Some(Arc::new(must_wait)))
+    }
+
+    pub(crate) fn applies_to(&self, path: &Path) -> bool {
+        self.0.as_ref().is_some_and(|must_wait| must_wait(path))
+    }
 }
 
 pub(crate) struct RawFile {
@@ -48,7 +66,7 @@ pub(crate) struct Listing {
     /// Files and folders that could not be looked at.
     pub failures: Vec<DocumentFailure>,
     pub passed_over: Vec<PassedOver>,
-    /// [`Sources::deferred`], as the library records them.
+    /// The files that [`Sources::deferral`] leaves, as the library records them.
     pub deferred: Vec<String>,
 }
 
@@ -69,8 +87,8 @@ impl Sources {
         let mut listing = walk.listing;
         listing.files.sort_by(|a, b| (&a.name, &a.path).cmp(&(&b.name, &b.path)));
         listing.files.dedup_by(|a, b| a.path == b.path);
-        listing.files.retain(|file| !self.deferred.contains(&file.path));
-        listing.deferred = self.deferred.iter().map(|path| self.shown(path)).collect();
+        let deferred = listing.files.extract_if(.., |file| self.deferral.applies_to(&file.path));
+        listing.deferred = deferred.map(|file| file.file).collect();
         listing.passed_over.retain(|it| !self.paths.contains(&self.locate(&it.source)));
         Ok(listing)
     }

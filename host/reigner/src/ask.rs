@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 
 use reigner_core::config::{ModelSpec, Sessions};
 use reigner_core::env::{Env, cache_dir, home_dir};
-use reigner_ingest::{Progress, Report, Sources};
+use reigner_ingest::{Deferral, Progress, Report, Sources};
 
 use crate::ask_cache::{self, CachedProject};
 use crate::ingest::enclosing_folder;
@@ -74,7 +74,7 @@ impl LooseFiles {
             base: base.unwrap_or(Path::new("")).to_owned(),
             project: None,
             excluded: vec![cache_dir()?, home_dir()?],
-            deferred: Vec::new(),
+            deferral: Deferral::default(),
         };
         let outline_only = self.project.clone().with_model(ModelSpec::offline());
         let options = IngestOptions { prune: true, ..IngestOptions::default() };

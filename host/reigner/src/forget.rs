@@ -3,7 +3,7 @@
 use std::collections::{HashMap, HashSet};
 use std::path::{Component, Path, PathBuf};
 
-use reigner_agent::{ForgottenDocument, SessionStore};
+use reigner_agent::{ForgottenDocument, SavedSession, SessionStore};
 use reigner_core::env::home_dir;
 use reigner_core::event::Event;
 use reigner_core::evidence::Evidence;
@@ -341,7 +341,13 @@ impl Project {
         // A damaged session can be deleted too.
         let saved = store.read(id).ok();
         store.delete(id)?;
-        let typed = saved.iter().flat_map(|saved| saved.events()).filter_map(Event::typed);
+        saved.iter().try_for_each(|saved| self.forget_typed(saved))
+    }
+
+    /// Takes a session's questions out of the chat's history.
+    #[doc(hidden)]
+    pub fn forget_typed(&self, session: &SavedSession) -> Result<(), Error> {
+        let typed = session.events().iter().filter_map(Event::typed);
         rewrite_history(&self.history_file(), &typed.map(|text| (text, String::new())).collect())
     }
 }

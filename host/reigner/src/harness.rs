@@ -3,7 +3,7 @@
 use std::path::Path;
 use std::sync::Arc;
 
-use reigner_agent::{Agent, Control, SavedSession, SessionStore, Surroundings, ToolOutcome, ToolSession};
+use reigner_agent::{Agent, Control, SavedSession, SessionStore, ToolOutcome, ToolSession};
 use reigner_core::model::Model;
 use reigner_core::skill::SkillSpec;
 use reigner_core::tool::ToolSpec;
@@ -122,12 +122,6 @@ impl Harness {
     #[doc(hidden)]
     pub fn continuing(&self, log: reigner_agent::Session) -> Session {
         Session::new(self.clone(), log)
-    }
-
-    /// A session's citation `[number]` amid its source's text, as today's hooks let it be seen.
-    #[doc(hidden)]
-    pub async fn surroundings(&self, session: &SavedSession, number: u32) -> Option<Surroundings> {
-        self.agent.surroundings(session, number).await
     }
 
     /// Runs one tool as the agent would. A failure is a JSON object with an `error` key.

@@ -12,8 +12,8 @@ use reigner_core::model::{Model, ModelError, Reply, Request, TextSink, Usage};
 use reigner_core::picture::OcrEngine;
 use reigner_core::yaml;
 use reigner_ingest::{
-    DocumentFailure, Estimate, Naming, PassedOver, Pipeline, Plan, Progress, Report, Scanner, Sources,
-    Tesseract,
+    Deferral, DocumentFailure, Estimate, Naming, PassedOver, Pipeline, Plan, Progress, Report, Scanner,
+    Sources, Tesseract,
 };
 use reigner_knowledge::{AgentName, IngestFailure, Knowledge, Run, Scope};
 
@@ -44,9 +44,6 @@ pub struct IngestOptions {
     pub limit: Option<NonZeroUsize>,
     /// Stop when the model has cost this many US dollars.
     pub max_cost: Option<f64>,
-    /// Files to leave for a later ingest, such as those still being copied, by their full paths. They are neither read
-    /// nor withdrawn.
-    pub leave: Vec<PathBuf>,
 }
 
 /// An ingest that is planned. Nothing has been written yet.
@@ -110,6 +107,11 @@ impl Ingest {
         *force || *prune || !(*calls_model || traits.only_copies)
     }
 
+    /// In place of [`IngestOptions::max_cost`].
+    pub(crate) fn set_budget(&mut self, max_cost: f64) {
+        self.pipeline.max_cost = Some(max_cost);
+    }
+
     /// What a run would do and cost. This reads the files, but calls no model, fetches nothing and writes nothing.
     pub async fn estimate(&self) -> Estimate {
         self.pipeline.estimate(&self.plan).await
@@ -145,6 +147,14 @@ impl Ingest {
 impl Project {
     /// Finds the documents, and names their entities.
     pub async fn plan_ingest(&self, options: &IngestOptions) -> Result<Ingest, Error> {
+        self.plan_ingest_with(options, Deferral::default()).await
+    }
+
+    pub(crate) async fn plan_ingest_with(
+        &self,
+        options: &IngestOptions,
+        deferral: Deferral,
+    ) -> Result<Ingest, Error> {
         let raw = self.path(RAW_FOLDER);
         let source = options.source.as_deref().map(absolute).transpose()?.unwrap_or_else(|| raw.clone());
         if options.source.is_none() && !raw.exists() {
@@ -158,7 +168,7 @@ impl Project {
             base,
             project: Some(self.root.clone()),
             excluded: Vec::new(),
-            deferred: options.leave.clone(),
+            deferral,
         };
         let knowledge = self.active_knowledge()?;
         let mut ingest = self.plan_sources(sources, options).await?;

@@ -37,6 +37,10 @@ mod session;
 mod sessions;
 mod skills;
 mod spans;
+#[doc(hidden)]
+pub mod updater;
+#[doc(hidden)]
+pub mod viewer;
 mod wiring;
 
 pub use error::Error;

@@ -5,7 +5,8 @@ use axum::http::header;
 use axum::routing::get;
 
 /// The page reaches only this server, runs only its own files, and cannot turn a string into markup.
-const POLICY: &str = "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self'; \
+/// A page's picture is shown from a blob, because an `<img>` cannot send the token.
+const POLICY: &str = "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self' blob:; \
     connect-src 'self'; base-uri 'none'; form-action 'none'; frame-ancestors 'none'; \
     require-trusted-types-for 'script'; trusted-types 'none'";
 
@@ -30,20 +31,38 @@ macro_rules! asset {
 
 const FILES: &[File] = &[
     File { path: "/", content_type: "text/html; charset=utf-8", text: include_str!("../web/index.html") },
+    asset!("answer.js", SCRIPT),
     asset!("api.js", SCRIPT),
     asset!("app.js", SCRIPT),
+    asset!("catalog.js", SCRIPT),
+    asset!("chat.js", SCRIPT),
+    asset!("citation.js", SCRIPT),
     asset!("claims.js", SCRIPT),
     asset!("conversation.js", SCRIPT),
+    asset!("copy.js", SCRIPT),
     asset!("dom.js", SCRIPT),
+    asset!("download.js", SCRIPT),
+    asset!("drafts.js", SCRIPT),
+    asset!("excerpt.js", SCRIPT),
+    asset!("feedback.js", SCRIPT),
+    asset!("grid.js", SCRIPT),
     asset!("icon.svg", "image/svg+xml"),
     asset!("inline.js", SCRIPT),
     asset!("layout.css", STYLE),
+    asset!("library.css", STYLE),
+    asset!("library.js", SCRIPT),
     asset!("markdown.js", SCRIPT),
+    asset!("picture.js", SCRIPT),
     asset!("round.css", STYLE),
     asset!("round.js", SCRIPT),
+    asset!("route.js", SCRIPT),
+    asset!("scope.js", SCRIPT),
     asset!("sessions.js", SCRIPT),
+    asset!("source.css", STYLE),
     asset!("source.js", SCRIPT),
+    asset!("steps.js", SCRIPT),
     asset!("token.js", SCRIPT),
+    asset!("uploads.js", SCRIPT),
 ];
 
 /// `/` and `/assets/*`.

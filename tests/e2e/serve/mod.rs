@@ -1,5 +1,6 @@
 //! `serve --http`: a running server, and a client that checks each reply against the server's OpenAPI document.
 
+mod documents;
 mod guard;
 mod passages;
 mod runs;
@@ -66,7 +67,8 @@ impl Served {
         let reply = Reply { status: response.status().as_u16(), body: response.json().unwrap() };
         let fits = |template: &str| {
             let parts = || template.split('/').zip(path.split('/'));
-            template.split('/').count() == path.split('/').count()
+            (template.split('/').count() == path.split('/').count()
+                || (template.ends_with("{path}") && path.matches('/').count() > 2))
                 && parts().all(|(wanted, given)| wanted == given || wanted.starts_with('{'))
         };
         let route = self.openapi["paths"].as_object().unwrap().iter().find(|(template, _)| fits(template));
@@ -93,6 +95,11 @@ impl Served {
     #[track_caller]
     fn get(&self, path: &str) -> Reply {
         self.send(self.request("GET", path))
+    }
+
+    #[track_caller]
+    fn delete(&self, path: &str) -> Reply {
+        self.send(self.request("DELETE", path))
     }
 
     #[track_caller]

@@ -93,3 +93,70 @@ fn what_a_hook_hid_from_the_session_stays_hidden() {
     let passage = Served::start(&project, &[]).get(&route).is(200);
     assert_eq!((&passage["status"], text(&passage)), (&json!("withheld"), ["", quote, ""]));
 }
+
+#[test]
+fn a_cell_opens_under_its_header_however_far_down_it_is() {
+    let rows: String = (0..200).map(|row| format!("Part {row},{},{0}\n", 7000 + row)).collect();
+    let project = Project::with_documents(&[("parts.csv", &format!("Item,Cost,Price\n{rows}"))]);
+    let source = project.search("Part 100")[0]["path"].clone();
+    let route = cite(&project, &[json!({ "source": source, "value": "7100" })]) + "/1";
+    let table = Served::start(&project, &[]).get(&route).is(200)["table"].take();
+    assert_eq!(table["header"], json!([["Item", "Cost", "Price"]]));
+    let rows = table["rows"].as_array().unwrap();
+    let at = rows.iter().position(|row| row.get("cited").is_some()).unwrap();
+    assert_eq!(rows[at]["cells"], json!(["Part 100", "7100", "7100"]));
+    assert_eq!(rows[at]["cited"][0], 1);
+    assert_eq!([&table["rows_above"], &table["rows_below"]], [100 - at, 100 + at - rows.len()]);
+
+    project.configure("plugins: [{ use: pii_redact, config: { patterns: [Price, '7101'] } }]");
+    let table = Served::start(&project, &[]).get(&route).is(200)["table"].take();
+    assert_eq!([&table["header"][0][2], &table["rows"][at + 1]["cells"][1]], ["[REDACTED]"; 2]);
+}
+
+#[test]
+fn a_page_and_its_file_are_served_only_as_they_were_read_and_where_nothing_is_masked() {
+    let project = Project::empty();
+    project.run(&["init", ".", "--recipe", "document_qa", "--sample", "--model", "offline"]).ok();
+    project.run(&["ingest"]).ok();
+    // This hook sees every read, and changes none.
+    project.configure("plugins: [metrics]");
+    let source = project.search("spent on new tools")[0]["path"].take();
+    let route = cite(&project, &[json!({ "source": source, "value": "9,340" })]) + "/1";
+    let server = Served::start(&project, &[]);
+    let fetch = |rest: &str| server.request("GET", &format!("{route}/{rest}")).send().unwrap();
+    let refuses = |server: &Served, status, words| {
+        for rest in ["page.png", "original"] {
+            server.get(&format!("{route}/{rest}")).refuses(status, words);
+        }
+        assert_eq!(server.get(&route).is(200).get("original"), None);
+    };
+
+    let original = server.get(&route).is(200)["original"].take();
+    assert_eq!((&original["page"], original["boxes"].as_array().unwrap().len()), (&json!(2), 1));
+    let picture = fetch("page.png").bytes().unwrap();
+    assert!(picture.starts_with(b"\x89PNG"));
+    assert_eq!(fetch("page.png?page=2").bytes().unwrap(), picture);
+    assert_ne!(fetch("page.png?page=1").bytes().unwrap(), picture);
+    server.get(&format!("{route}/page.png?page=9")).refuses(404, "no page 9");
+    let raw = project.path("library/raw/annual-report-2025.pdf");
+    let bytes = std::fs::read(&raw).unwrap();
+    let download = fetch("original");
+    assert_eq!(download.headers()["content-type"], "application/octet-stream");
+    assert!(download.headers()["content-disposition"].to_str().unwrap().starts_with("attachment"));
+    assert_eq!(download.bytes().unwrap(), bytes);
+
+    project.configure("plugins: [metrics, { use: pii_redact, config: { patterns: [rent] } }]");
+    refuses(&Served::start(&project, &[]), 403, "may hide");
+    std::fs::write(&raw, [&bytes[..], b"\n"].concat()).unwrap();
+    refuses(&server, 404, "changed");
+    assert_eq!(server.get(&route).is(200)["status"], "file_changed");
+    std::fs::remove_file(&raw).unwrap();
+    refuses(&server, 404, "gone");
+    assert_eq!(server.get(&route).is(200)["status"], "file_gone");
+
+    let entity = source.as_str().unwrap().trim_end_matches("source.md");
+    let cache = project.path(&format!("library/artifacts/{entity}.cache"));
+    assert!(cache.read_dir().unwrap().any(|file| std::fs::read(file.unwrap().path()).unwrap() == picture));
+    project.run(&["forget", "library/raw/annual-report-2025.pdf", "--yes"]).ok();
+    assert!(!cache.exists());
+}

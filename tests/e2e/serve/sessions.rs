@@ -57,3 +57,25 @@ fn serving_a_folder_does_not_list_what_was_asked_of_others() {
     let server = Served::start(&project, &["--mcp", "public"]);
     assert_eq!(server.get("/sessions").is(200)["sessions"], json!([]));
 }
+
+#[test]
+fn a_session_is_found_by_anything_said_in_it_renamed_and_deleted() {
+    let project = Project::new();
+    let model = ScriptedModel::with(|_| say("Ask in the Küche."));
+    project.use_model(&model);
+    let server = Served::start(&project, &[]);
+    let id = id_of(&server.ask(json!({ "query": "One?" }))[0]);
+    let route = format!("/sessions/{id}");
+    let rename = |title: &str| server.send(server.request("PATCH", &route).json(&json!({ "title": title })));
+    rename(" ").is(422);
+    rename("Tea\nrules").is(200);
+    server.ask(json!({ "query": "Where is the kettle?", "session_id": id }));
+
+    let found = |words: &str| server.get(&format!("/sessions?q={words}")).is(200)["sessions"].take();
+    assert_eq!(found("tea")[0]["title"], "Tea rules");
+    assert_eq!(found("KETTLE KÜCHE tea")[0]["excerpt"], "Where is the kettle?");
+    assert_eq!([found("kettle toaster"), found("user_query")], [json!([]), json!([])]);
+    server.delete(&route).is(200);
+    server.delete(&route).is(404);
+    assert_eq!(found(""), json!([]));
+}

@@ -6,6 +6,7 @@ mod lines;
 mod log;
 mod meta;
 mod saved;
+mod search;
 mod store;
 mod stored;
 mod transfer;

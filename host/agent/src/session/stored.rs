@@ -280,6 +280,11 @@ impl Writer {
             .map_err(self.stored.failure(Part::Private))
     }
 
+    pub fn set_title(&mut self, title: String) -> Result<(), SessionError> {
+        self.meta.title = Some(title);
+        self.write_meta()
+    }
+
     pub fn write_meta(&mut self) -> Result<(), SessionError> {
         self.lock.replace(Part::Meta, self.meta.to_file().as_bytes()).map_err(self.stored.failure(Part::Meta))
     }

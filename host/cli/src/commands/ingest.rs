@@ -5,6 +5,7 @@ use std::num::NonZeroUsize;
 use std::path::PathBuf;
 
 use console::style;
+use reigner::updater::Updater;
 use reigner::{Discarded, Estimate, Ingest, IngestOptions, OnError, Report};
 use serde_json::json;
 
@@ -47,6 +48,9 @@ pub struct Flags {
     /// Stop when the model has cost this many US dollars
     #[arg(long, value_name = "USD")]
     max_cost: Option<f64>,
+    /// Go on ingesting as files are added, changed and deleted; --max-cost is then for the whole time [default: 1]
+    #[arg(long, conflicts_with_all = ["dry_run", "force", "prune", "limit"])]
+    watch: bool,
     /// Do not ask before a run that is estimated to cost over $1, or that discards paid work
     #[arg(long, short)]
     yes: bool,
@@ -64,7 +68,11 @@ pub async fn run(flags: Flags, common: &Common) -> anyhow::Result<Exit> {
     options.prune = flags.prune;
     options.limit = flags.limit;
     options.max_cost = flags.max_cost;
-    let ingest = flags.model.apply(common.project()?).plan_ingest(&options).await?;
+    let project = flags.model.apply(common.project()?);
+    if flags.watch {
+        return super::watch::run(&Updater::open(project, options).await?, common).await;
+    }
+    let ingest = project.plan_ingest(&options).await?;
     if flags.dry_run {
         show_plan(&ingest, &ingest.estimate().await, common)?;
         return Ok(Exit::Done);
@@ -109,7 +117,7 @@ fn in_words(estimate: &Estimate) -> String {
     format!("about {} tokens in and {} out{cost}", estimate.tokens_in, estimate.tokens_out)
 }
 
-fn dollars(amount: f64) -> String {
+pub(super) fn dollars(amount: f64) -> String {
     if amount < 1.0 { format!("${amount:.4}") } else { format!("${amount:.2}") }
 }
 
@@ -236,7 +244,7 @@ async fn run_for_people(ingest: Ingest) -> anyhow::Result<Report> {
     Ok(report)
 }
 
-fn summary(report: &Report) -> String {
+pub(super) fn summary(report: &Report) -> String {
     let others = [
         (report.reloaded, "of them only loaded again"),
         (report.skipped, "skipped as unchanged"),

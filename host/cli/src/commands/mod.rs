@@ -18,6 +18,7 @@ mod session;
 mod status;
 mod tool;
 mod version;
+mod watch;
 
 use clap::{CommandFactory, Parser, Subcommand};
 

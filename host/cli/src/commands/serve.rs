@@ -2,13 +2,16 @@
 
 use std::num::NonZeroUsize;
 use std::path::PathBuf;
+use std::sync::Arc;
 use std::time::Duration;
 
 use reigner::ask::LooseFiles;
-use reigner::{Harness, Profile, Project};
+use reigner::updater::Updater;
+use reigner::{Harness, IngestOptions, Profile, Project};
 use reigner_server::{HostName, McpSource, Options, Server, serve_mcp_stdio};
 use serde_json::json;
 
+use super::watch;
 use crate::flags::{Common, ModelFlag};
 use crate::ingest_view;
 use crate::output::{self, Exit};
@@ -38,6 +41,25 @@ pub struct Flags {
     model: ModelFlag,
     #[command(flatten)]
     listen: Listen,
+    #[command(flatten)]
+    upkeep: Upkeep,
+}
+
+#[derive(clap::Args)]
+#[command(next_help_heading = "Library options")]
+struct Upkeep {
+    /// Keep the library current as files in library/raw are added, changed and deleted
+    #[arg(long, conflicts_with = "paths")]
+    watch: bool,
+    /// Let clients add files to library/raw, and remove them
+    #[arg(long, conflicts_with = "paths")]
+    allow_upload: bool,
+    /// The largest file that may be uploaded
+    #[arg(long, value_name = "MIB", default_value_t = 100, requires = "allow_upload", value_parser = clap::value_parser!(u16).range(1..=256))]
+    max_upload: u16,
+    /// The most US dollars that extracting new and changed files may cost while it runs [default: 1]
+    #[arg(long, value_name = "USD")]
+    max_cost: Option<f64>,
 }
 
 #[derive(clap::Args)]
@@ -61,10 +83,15 @@ struct Listen {
 }
 
 pub async fn run(flags: Flags, common: &Common) -> anyhow::Result<Exit> {
-    let Flags { http, mcp, paths, profile, max_runs, model, listen } = flags;
+    let Flags { http, mcp, paths, profile, max_runs, model, listen, upkeep } = flags;
     if mcp && !http && (listen.host != HOST || listen.port != PORT || !listen.allow_host.is_empty()) {
         return Err(output::usage(
             "--mcp alone serves on stdin and stdout. To listen on an address, add --http",
+        ));
+    }
+    if mcp && !http && (upkeep.watch || upkeep.allow_upload) {
+        return Err(output::usage(
+            "--watch and --allow-upload need --http. Beside --mcp alone, run `reigner ingest --watch`",
         ));
     }
     if !paths.is_empty() && common.config.is_some() {
@@ -72,6 +99,7 @@ pub async fn run(flags: Flags, common: &Common) -> anyhow::Result<Exit> {
     }
     let files = (!paths.is_empty()).then(|| LooseFiles::open(&paths, model.model.clone())).transpose()?;
     let files = if http { files.map(LooseFiles::with_own_sessions) } else { files };
+    let updater = upkeep.updater(&model, common).await?;
     let project = match &files {
         Some(files) => files.project().clone(),
         None => model.apply(common.project()?),
@@ -87,20 +115,39 @@ pub async fn run(flags: Flags, common: &Common) -> anyhow::Result<Exit> {
         ingest_view::warn_of_skipped(&report.unsupported, &report.passed_over);
     }
     let harness = if mcp { Harness::for_tools(&project).await? } else { Harness::new(&project).await? };
-    serve_http(project, harness, listen.options(profile, max_runs), common).await
+    let options = Options {
+        host: listen.host,
+        port: listen.port,
+        profile,
+        allowed_hosts: listen.allow_host,
+        max_runs,
+        client_timeout: Duration::from_secs(listen.client_timeout.into()),
+        grace: Duration::from_secs(listen.grace.into()),
+        updater,
+        max_upload_bytes: upkeep.allow_upload.then_some(u64::from(upkeep.max_upload) << 20),
+    };
+    serve_http(project, harness, options, common).await
 }
 
-impl Listen {
-    fn options(self, profile: Profile, max_runs: NonZeroUsize) -> Options {
-        Options {
-            host: self.host,
-            port: self.port,
-            profile,
-            allowed_hosts: self.allow_host,
-            max_runs,
-            client_timeout: Duration::from_secs(self.client_timeout.into()),
-            grace: Duration::from_secs(self.grace.into()),
+impl Upkeep {
+    async fn updater(&self, model: &ModelFlag, common: &Common) -> anyhow::Result<Option<Arc<Updater>>> {
+        if !self.watch && !self.allow_upload {
+            return match self.max_cost {
+                Some(_) => Err(output::usage(
+                    "--max-cost is the budget of --watch and --allow-upload. Give one of them",
+                )),
+                None => Ok(None),
+            };
         }
+        // The model that answers must not become the one that extracts, or every document would be paid for again.
+        let offline = ModelFlag { model: model.model.clone().filter(|model| model.is_offline()) };
+        let mut options = IngestOptions::default();
+        options.max_cost = self.max_cost;
+        let updater = Updater::open(offline.apply(common.project()?), options).await?;
+        if self.watch {
+            updater.watch()?;
+        }
+        Ok(Some(Arc::new(updater)))
     }
 }
 
@@ -114,6 +161,7 @@ async fn serve_http(
     if let Err(error) = rlimit::increase_nofile_limit(u64::MAX) {
         output::warning(&format!("cannot raise the limit on open files: {error}"));
     }
+    let updater = options.updater.clone();
     let server = Server::bind(project, harness, options).await?;
     // Before the address is out, so that a signal sent on seeing it is caught.
     let signals = stop_signals()?;
@@ -124,6 +172,14 @@ async fn serve_http(
     } else {
         output::line(format!("· listening on {url}  (POST /run · GET /health · /mcp · the page at /)"))?;
     }
-    server.run(signals).await;
+    // An ingest blocks its thread at times, so it keeps this one, and the server moves to the runtime's workers.
+    let serving = tokio::spawn(server.run(signals));
+    match updater {
+        Some(updater) => tokio::select! {
+            served = serving => served?,
+            never = watch::beside_server(&updater) => match never {},
+        },
+        None => serving.await?,
+    }
     Ok(Exit::Done)
 }

@@ -2,7 +2,7 @@
 
 mod settle;
 
-use std::collections::{BTreeMap, VecDeque};
+use std::collections::{BTreeMap, HashSet, VecDeque};
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
@@ -18,7 +18,7 @@ use crate::budget::Budget;
 use crate::cache::Entry;
 use crate::compile::{Change, Means, Outcome};
 use crate::dead_letter;
-use crate::fetch::{FetchError, Planned, Raw};
+use crate::fetch::{FetchError, Origin, Planned, Raw};
 use crate::meter::Meter;
 use crate::pipeline::Pipeline;
 use crate::plan::Plan;
@@ -53,6 +53,8 @@ struct Run<'a> {
     done: BTreeMap<&'a str, Entry>,
     /// The hashes of the files that failed.
     failed_hashes: Vec<String>,
+    /// The files that were deferred after the plan was made.
+    deferred: HashSet<&'a str>,
 }
 
 impl Pipeline {
@@ -76,6 +78,7 @@ impl Pipeline {
             report,
             done: BTreeMap::new(),
             failed_hashes: Vec::new(),
+            deferred: HashSet::new(),
         };
         (run.observer)(Progress::Started(plan.documents.len() + plan.failures().count()));
         plan.failures().for_each(|failure| run.fail(failure.clone()));
@@ -151,6 +154,12 @@ impl<'a> Run<'a> {
             let may_start = !self.report.aborted && !self.report.over_budget;
             while may_start && running.len() < self.pipeline.concurrency.min(places) {
                 let Some(at) = waiting.pop_front() else { break };
+                if let Origin::File { path, .. } = &documents[at].origin
+                    && self.plan.sources.deferral.applies_to(path)
+                {
+                    self.deferred.insert(&documents[at].file);
+                    continue;
+                }
                 let meter = Meter::new(&self.pipeline.model, budget.clone());
                 let pipeline = self.pipeline.clone();
                 let plan = self.plan.clone();

@@ -121,7 +121,9 @@ impl Run<'_> {
                 Some(it) => {
                     add(&document.file, UnreadStatus::Partial, &it.warnings.join("; "), &it.unread_pages)
                 }
-                None if self.is_visible(&document.entity) => _ = as_before.insert(&document.file),
+                None if self.is_visible(&document.entity) || self.deferred.contains(&*document.file) => {
+                    _ = as_before.insert(&document.file)
+                }
                 None => {
                     let reason = failures.get(&document.file).unwrap_or(&"the ingest stopped before it");
                     add(&document.file, UnreadStatus::Failed, reason, &[]);

@@ -54,6 +54,16 @@ impl Reader {
         Self { restriction: Some(Arc::new(Restriction { scope, ids: Box::new(ids) })), ..self.clone() }
     }
 
+    /// Whether the raw file with this path below the source folder is in its scope.
+    pub fn admits(&self, name: &str) -> bool {
+        self.restriction.as_ref().is_none_or(|restriction| restriction.scope.contains(name))
+    }
+
+    /// A reader of every entity, withdrawn or not, whatever its scope.
+    pub(crate) fn unrestricted(&self) -> Self {
+        Self { restriction: None, ..self.with_withdrawn() }
+    }
+
     fn sees(&self, id: &str) -> bool {
         self.is_current(id) && self.is_in_scope(id)
     }
@@ -64,8 +74,7 @@ impl Reader {
 
     fn is_in_scope(&self, id: &str) -> bool {
         self.restriction.as_ref().is_none_or(|restriction| {
-            let whole = Self { restriction: None, ..self.with_withdrawn() };
-            whole.source(id).is_some_and(|source| restriction.scope.contains(&source.name))
+            self.unrestricted().source(id).is_some_and(|source| restriction.scope.contains(&source.name))
         })
     }
 

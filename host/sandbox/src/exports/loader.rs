@@ -74,6 +74,10 @@ impl Loader for WasmLoader {
     }
 
     /// With its own renderer, or else the bundled one for the file's extension.
+    fn draws(&self, name: &str) -> bool {
+        self.plugin.exports(Export::Renderer) || bundled_renderer(name).is_some()
+    }
+
     async fn render(
         &self,
         source: &Source,
@@ -84,12 +88,17 @@ impl Loader for WasmLoader {
         if self.plugin.exports(Export::Renderer) {
             return renderer::render(&self.plugin, source, bytes, page, options).await;
         }
-        let extension = source.name.rsplit('.').next().unwrap_or_default().to_lowercase();
-        let bundled = reigner_bundled::ALL.iter().find(|bundled| bundled.renders.contains(&&*extension));
-        let bundled =
-            bundled.ok_or_else(|| self.plugin.failed("has no `renderer` export to draw the page"))?;
-        renderer::render(&self.plugin.helper(bundled.name)?, source, bytes, page, options).await
+        let bundled = bundled_renderer(&source.name)
+            .ok_or_else(|| self.plugin.failed("has no `renderer` export to draw the page"))?;
+        renderer::render(&self.plugin.helper(bundled)?, source, bytes, page, options).await
     }
+}
+
+/// The name of the bundled component that draws files such as `name`.
+fn bundled_renderer(name: &str) -> Option<&'static str> {
+    let extension = name.rsplit('.').next().unwrap_or_default().to_lowercase();
+    let bundled = reigner_bundled::ALL.iter().find(|bundled| bundled.renders.contains(&&*extension));
+    bundled.map(|bundled| bundled.name)
 }
 
 fn extensions(store: &mut Store<Host>, instance: Instance) -> Work<'_, Vec<String>> {

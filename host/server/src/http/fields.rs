@@ -1,5 +1,6 @@
 //! Reads a request's fields. Each fault is a 422 that names the field, in the shape that FastAPI's clients know.
 
+use axum::extract::rejection::QueryRejection;
 use axum::http::StatusCode;
 use serde::de::DeserializeOwned;
 use serde_json::{Map, Value, json};
@@ -39,6 +40,10 @@ impl Fields {
         };
         Err(invalid(kind, &["body", key], &format!("`{key}` {fault}"), &input))
     }
+}
+
+pub(super) fn wrong_query(rejection: QueryRejection) -> Problem {
+    invalid("value_error", &["query"], &rejection.body_text(), &Value::Null)
 }
 
 pub(super) fn invalid(kind: &str, place: &[&str], message: &str, input: &Value) -> Problem {

@@ -7,7 +7,7 @@ use std::sync::Arc;
 use axum::body::{Body, HttpBody};
 use axum::extract::{Request, State};
 use axum::http::uri::Authority;
-use axum::http::{HeaderMap, HeaderValue, StatusCode, header};
+use axum::http::{HeaderMap, HeaderValue, Method, StatusCode, header};
 use axum::middleware::Next;
 use axum::response::{IntoResponse, Response};
 use http_body_util::{BodyExt, LengthLimitError, Limited};
@@ -119,7 +119,7 @@ pub(super) async fn admit_site(State(app): State<Arc<App>>, request: Request, ne
     response
 }
 
-/// For all but the open routes: checks the token, and only then reads the body.
+/// For all but the open routes: checks the token, before anything reads the body.
 pub(super) async fn admit_caller(
     State(app): State<Arc<App>>,
     request: Request,
@@ -128,6 +128,18 @@ pub(super) async fn admit_caller(
     if !app.guard.knows(request.headers()) {
         let detail = format!("send the server's {TOKEN_VARIABLE} as `Authorization: Bearer TOKEN`");
         return Err(Problem::new(StatusCode::UNAUTHORIZED, detail));
+    }
+    Ok(next.run(request).await)
+}
+
+/// Reads the whole body, within its limits. An upload is left to its route, which writes it to disk as it comes.
+pub(super) async fn read_body(
+    State(app): State<Arc<App>>,
+    request: Request,
+    next: Next,
+) -> Result<Response, Problem> {
+    if request.method() == Method::PUT && request.uri().path().starts_with("/documents/") {
+        return Ok(next.run(request).await);
     }
     let too_large = || {
         let detail = format!("the body is over the limit of {MAX_BODY_BYTES} bytes");
@@ -141,13 +153,8 @@ pub(super) async fn admit_caller(
     let body = match tokio::time::timeout(timeout, Limited::new(body, MAX_BODY_BYTES).collect()).await {
         Ok(Ok(body)) => body.to_bytes(),
         Ok(Err(error)) if error.is::<LengthLimitError>() => return Err(too_large()),
-        Ok(Err(error)) => {
-            return Err(Problem::new(StatusCode::BAD_REQUEST, format!("cannot read the body: {error}")));
-        }
-        Err(_) => {
-            let detail = format!("the body did not arrive within {timeout:?} (--client-timeout)");
-            return Err(Problem::new(StatusCode::REQUEST_TIMEOUT, detail));
-        }
+        Ok(Err(error)) => return Err(Problem::broken_body(error)),
+        Err(_) => return Err(Problem::slow(timeout)),
     };
     Ok(next.run(Request::from_parts(head, Body::from(body))).await)
 }

@@ -1,7 +1,10 @@
 //! The HTTP server: what it is set up with, and its routes.
 
+mod citations;
 mod connections;
+mod documents;
 mod fields;
+mod grid;
 mod guard;
 mod openapi;
 mod problem;
@@ -15,9 +18,11 @@ use std::time::Duration;
 
 use axum::extract::State;
 use axum::http::{HeaderMap, StatusCode};
-use axum::routing::{MethodRouter, get, post};
+use axum::routing::{MethodRouter, get, patch, post, put};
 use axum::{Json, Router, middleware};
 use futures::Stream;
+use reigner::updater::Updater;
+use reigner::viewer::Viewer;
 use reigner::{Error, Harness, Profile, Project};
 use serde_json::{Value, json};
 use tokio::net::TcpListener;
@@ -44,6 +49,10 @@ pub struct Options {
     pub client_timeout: Duration,
     /// How long a shutdown waits for the runs under way.
     pub grace: Duration,
+    /// What keeps the library current, if anything does. Its owner runs it.
+    pub updater: Option<Arc<Updater>>,
+    /// With this and an updater, documents can be uploaded and removed.
+    pub max_upload_bytes: Option<u64>,
 }
 
 /// What the routes share.
@@ -53,6 +62,7 @@ pub(crate) struct App {
     pub options: Options,
     pub runs: Runs,
     guard: Guard,
+    viewer: Viewer,
     /// Turns at reading saved sessions and cited documents.
     readers: Arc<Semaphore>,
 }
@@ -71,7 +81,8 @@ impl Server {
         let (listener, address) = connections::listen(&options, &guard).await?;
         let runs = Runs::new(options.max_runs);
         let readers = Arc::new(Semaphore::new(sessions::MAX_READERS));
-        Ok(Self { listener, address, app: Arc::new(App { project, harness, options, runs, guard, readers }) })
+        let app = App { project, harness, options, runs, guard, viewer: Viewer::default(), readers };
+        Ok(Self { listener, address, app: Arc::new(app) })
     }
 
     pub fn address(&self) -> SocketAddr {
@@ -85,15 +96,22 @@ impl Server {
 }
 
 /// The routes that `openapi.yaml` describes, apart from `/health`.
-fn api() -> [(&'static str, MethodRouter<Arc<App>>); 8] {
+fn api() -> [(&'static str, MethodRouter<Arc<App>>); 15] {
     [
         ("/run", post(run::start)),
         ("/sessions", get(sessions::list)),
+        ("/sessions/{id}", patch(sessions::rename).delete(sessions::delete)),
         ("/sessions/{id}/events", get(sessions::events)),
         ("/sessions/{id}/fork", post(sessions::fork)),
         ("/sessions/{id}/steer", post(run::steer)),
         ("/sessions/{id}/cancel", post(run::cancel)),
-        ("/sessions/{id}/citations/{n}", get(sessions::citation)),
+        ("/sessions/{id}/citations/{n}", get(citations::passage)),
+        ("/sessions/{id}/citations/{n}/page.png", get(citations::picture)),
+        ("/sessions/{id}/citations/{n}/original", get(citations::original)),
+        ("/documents", get(documents::list)),
+        ("/documents/{*path}", put(documents::upload).delete(documents::remove)),
+        ("/ingest", get(documents::status)),
+        ("/grid", post(grid::start)),
         ("/openapi.json", get(openapi::document)),
     ]
 }
@@ -105,6 +123,7 @@ fn router(app: &Arc<App>) -> Router {
     private
         .route_service("/mcp", mcp::service(app.harness.clone(), app.options.profile, app.runs.clone()))
         .fallback(async || Problem::new(StatusCode::NOT_FOUND, "no such route; /openapi.json lists them"))
+        .layer(middleware::from_fn_with_state(app.clone(), guard::read_body))
         .layer(middleware::from_fn_with_state(app.clone(), guard::admit_caller))
         .merge(open)
         .method_not_allowed_fallback(async || {
@@ -122,6 +141,6 @@ async fn health(State(app): State<Arc<App>>, headers: HeaderMap) -> Json<Value> 
     let model = format!("{}/{}", config.model.provider, config.model.name);
     Json(json!({
         "status": "ok", "name": config.name, "model": model, "profile": app.options.profile,
-        "saves_sessions": config.sessions.auto_save,
+        "saves_sessions": config.sessions.auto_save, "max_upload_bytes": app.options.max_upload_bytes,
     }))
 }

@@ -20,9 +20,12 @@ mod tests {
     #[tokio::test]
     async fn it_has_each_route_and_no_other() {
         let document = super::document().await.ok().unwrap();
-        let described: Vec<_> = document["paths"].as_object().unwrap().keys().collect();
-        let routed: Vec<_> =
-            ["/health"].into_iter().chain(crate::http::api().map(|(path, _)| path)).collect();
+        let described: Vec<_> = document["paths"].as_object().unwrap().keys().cloned().collect();
+        let routed: Vec<_> = ["/health"]
+            .into_iter()
+            .chain(crate::http::api().map(|(path, _)| path))
+            .map(|path| path.replace('*', ""))
+            .collect();
         assert_eq!(described, routed);
     }
 }

@@ -1,7 +1,7 @@
 openapi: 3.1.0
 info:
   title: reigner
-  description: Asks a project's agent, and reads its sessions. Fields and event types may be added.
+  description: Asks a project's agent, and reads its sessions and documents. Fields and event types may be added.
 security: [{ token: [] }, {}]
 
 paths:
@@ -23,10 +23,7 @@ paths:
                   model: { type: string, description: provider/name }
                   saves_sessions: { type: boolean, description: "If false, a new session cannot be continued" }
                   profile: { $ref: "#/components/schemas/Profile" }
-                scope:
-                  type: [array, "null"]
-                  items: { type: string, minLength: 1 }
-                  description: Globs of paths below the source folder. With none, a session keeps the scope that it has.
+                  max_upload_bytes: { type: [integer, "null"], description: Null if uploads are not allowed. }
         "400": &malformed { $ref: "#/components/responses/Malformed" }
         "403": &forbidden { $ref: "#/components/responses/Forbidden" }
   /run:
@@ -44,6 +41,10 @@ paths:
                 query: { type: string, minLength: 1 }
                 session_id: { type: [string, "null"], description: The whole id of a session to continue. }
                 profile: { $ref: "#/components/schemas/Profile" }
+                scope:
+                  type: [array, "null"]
+                  items: { type: string, minLength: 1 }
+                  description: Globs of paths below the source folder. With none, a session keeps the scope that it has.
       responses:
         "200":
           description: >-
@@ -60,16 +61,18 @@ paths:
           "413": { $ref: "#/components/responses/TooLarge" }
           "500": { $ref: "#/components/responses/Internal" }
         "404": &missing { $ref: "#/components/responses/NotFound" }
-        "409":
+        "409": &busy
           description: The session is in use by another run.
           content: &problem { application/json: { schema: { $ref: "#/components/schemas/Problem" } } }
         "422": &invalid { $ref: "#/components/responses/Invalid" }
-        "429": { description: The server is at its limit of runs., content: *problem }
-        "503": { description: The server is shutting down., content: *problem }
+        "429": &full { description: The server is at its limit of runs., content: *problem }
+        "503": &closing { description: The server is shutting down., content: *problem }
   /sessions:
     get:
       operationId: listSessions
       summary: Every saved session, in the order of their ids
+      parameters:
+        - { name: q, in: query, description: "Only those with all of these words in their title, questions or answers.", schema: { type: string } }
       responses:
         "200":
           description: The sessions.
@@ -81,12 +84,43 @@ paths:
                 properties:
                   sessions: { type: array, items: { $ref: "#/components/schemas/Session" } }
         <<: *refusals
+        "422": *invalid
+  /sessions/{id}:
+    patch:
+      operationId: renameSession
+      summary: Give a session another title
+      parameters:
+        - &id { name: id, in: path, required: true, description: A session's whole id., schema: { type: string } }
+      requestBody:
+        required: true
+        content:
+          application/json:
+            schema: { type: object, required: [title], properties: { title: { type: string, minLength: 1 } } }
+      responses:
+        "200":
+          description: The session.
+          content: { application/json: { schema: { $ref: "#/components/schemas/Session" } } }
+        <<: *refusals
+        "404": *missing
+        "409": *busy
+        "422": *invalid
+    delete:
+      operationId: deleteSession
+      summary: Delete a session. Its forks stay
+      parameters: [*id]
+      responses:
+        "200": &done
+          description: It is done.
+          content: &ok { application/json: { schema: { type: object, required: [ok], properties: { ok: { const: true } } } } }
+        <<: *refusals
+        "404": *missing
+        "409": *busy
   /sessions/{id}/events:
     get:
       operationId: listEvents
       summary: A session's events, even while it runs
       parameters:
-        - &id { name: id, in: path, required: true, description: A session's whole id., schema: { type: string } }
+        - *id
         - { name: limit, in: query, description: Only the last so many., schema: { type: integer, minimum: 1 } }
       responses:
         "200":
@@ -136,7 +170,7 @@ paths:
       responses:
         "202": &accepted
           description: The run has been told.
-          content: { application/json: { schema: { type: object, required: [ok], properties: { ok: { const: true } } } } }
+          content: *ok
         <<: *refusals
         "404": *missing
         "409": &idle { description: The session is not running on this server., content: *problem }
@@ -151,7 +185,7 @@ paths:
     get:
       operationId: openCitation
       summary: The passage that [n] cites, split around the quote
-      parameters: [*id, { name: "n", in: path, required: true, schema: { type: integer, minimum: 1 } }]
+      parameters: [*id, &number { name: "n", in: path, required: true, schema: { type: integer, minimum: 1 } }]
       responses:
         "200":
           description: The citation, and its source as it is today.
@@ -159,6 +193,114 @@ paths:
         <<: *refusals
         "404": *missing
         "422": *invalid
+  /sessions/{id}/citations/{n}/page.png:
+    get:
+      operationId: pagePicture
+      summary: The cited page as it is shown. It is 403 where a hook may mask text, and 404 if the file has changed
+      parameters:
+        - *id
+        - *number
+        - { name: page, in: query, description: Another page of the same file., schema: { type: integer, minimum: 1 } }
+        - { name: detail, in: query, description: 144 or 288 dots to the inch., schema: { enum: [normal, high] } }
+      responses:
+        "200": { description: The page., content: { image/png: {} } }
+        <<: *refusals
+        "404": *missing
+        "422": *invalid
+  /sessions/{id}/citations/{n}/original:
+    get:
+      operationId: originalFile
+      summary: The cited raw file, as an attachment. It is refused as the page is
+      parameters: [*id, *number]
+      responses:
+        "200": { description: The file., content: { application/octet-stream: {} } }
+        <<: *refusals
+        "404": *missing
+        "422": *invalid
+  /documents:
+    get:
+      operationId: listDocuments
+      summary: Every raw file that an ingest has seen, read or not, in the order of their paths
+      responses:
+        "200":
+          description: The documents.
+          content:
+            application/json:
+              schema:
+                type: object
+                required: [documents]
+                properties:
+                  documents: { type: array, items: { $ref: "#/components/schemas/Document" } }
+        <<: *refusals
+  /documents/{path}:
+    put:
+      operationId: uploadDocument
+      summary: Save a file in the source folder, and then read it. It needs --allow-upload
+      parameters:
+        - &path { name: path, in: path, required: true, description: "Below the source folder; it may have slashes.", schema: { type: string } }
+        - { name: replace, in: query, schema: { type: boolean, default: false } }
+      requestBody: { required: true, content: { application/octet-stream: {} } }
+      responses:
+        "200":
+          description: It has replaced another file.
+          content: &saved
+            application/json:
+              schema: { type: object, required: [name, bytes], properties: { name: { type: string }, bytes: { type: integer } } }
+        "201": { description: It is saved., content: *saved }
+        <<: *refusals
+        "404": *missing
+        "409": { description: "There is such a file, and replace was not asked for.", content: *problem }
+        "422": *invalid
+    delete:
+      operationId: removeDocument
+      summary: Delete a file from the source folder and the library. It needs --allow-upload
+      parameters: [*path]
+      responses: { "200": *done, <<: *refusals, "404": *missing, "422": *invalid }
+  /ingest:
+    get:
+      operationId: ingestStatus
+      summary: What --watch and --allow-upload are reading
+      responses:
+        "200":
+          description: The state of the library.
+          content:
+            application/json:
+              schema:
+                type: object
+                required: [revision, waiting, passed_over, progress, stopped]
+                properties:
+                  revision: { type: [string, "null"], description: It changes when the library does. Null during any ingest. }
+                  waiting: { type: array, items: { type: string }, description: The uploads that have yet to be read. }
+                  passed_over: { type: array, items: { type: string }, description: The uploads that are ignored or secret. }
+                  progress: { type: [object, "null"], required: [done, total, scanned_pages], additionalProperties: { type: integer } }
+                  stopped: { enum: [over_budget, failed, null] }
+        <<: *refusals
+  /grid:
+    post:
+      operationId: grid
+      summary: Ask each question of each document, and stream the cells. Those that were answered before are not asked again
+      requestBody:
+        required: true
+        content:
+          application/json:
+            schema:
+              type: object
+              required: [questions]
+              properties:
+                questions: { type: array, minItems: 1, maxItems: 50, items: { type: string, minLength: 1 } }
+                scope: { type: [array, "null"], items: { type: string, minLength: 1 } }
+                max_cost: { type: [number, "null"], minimum: 0, description: In US dollars. }
+                dry_run: { type: [boolean, "null"], description: Ask nothing. }
+      responses:
+        "200":
+          description: >-
+            Server-sent events: grid, with the table so far and an estimate; cell, for each as it ends; and last done,
+            with cost_usd, over_budget and the files xlsx and csv in base64, or else error. Closing the stream stops it.
+          content: { text/event-stream: { schema: { type: object, required: [type] } } }
+        <<: *refusals
+        "422": *invalid
+        "429": *full
+        "503": *closing
   /openapi.json:
     get:
       operationId: openapi
@@ -171,13 +313,13 @@ components:
   securitySchemes:
     token: { type: http, scheme: bearer, description: "REIGNER_SERVER_TOKEN, if the server has one." }
   responses:
-    Malformed: { description: "The Host header, or the body, cannot be read.", content: *problem }
+    Malformed: { description: "The Host header or the body cannot be read, or no document can have this path.", content: *problem }
     NoToken: { description: The token is missing or wrong., content: *problem }
-    Forbidden: { description: "The host, the origin or the profile is not allowed.", content: *problem }
-    NotFound: { description: There is no such session or citation., content: *problem }
+    Forbidden: { description: "The host, the origin, the profile, an upload or a masked file is not allowed.", content: *problem }
+    NotFound: { description: "There is no such session, citation, page or document.", content: *problem }
     Slow: { description: The body did not arrive in time., content: *problem }
-    TooLarge: { description: "The body is over 1 MiB, or over 64 KiB of steering would be waiting.", content: *problem }
-    Invalid: { description: "A field is wrong, or the session's log cannot be used.", content: *problem }
+    TooLarge: { description: "The body is over 1 MiB, the file over --max-upload, or over 64 KiB of steering would be waiting.", content: *problem }
+    Invalid: { description: "A field is wrong, or the session's log, the page or the path cannot be used.", content: *problem }
     Internal: { description: The server failed. Its log says why., content: *problem }
   schemas:
     Profile:
@@ -219,6 +361,17 @@ components:
         scope: { type: array, items: { type: string }, description: The globs that its latest round was limited to. }
         usage: { $ref: "#/components/schemas/Usage" }
         cost_usd: { type: [number, "null"] }
+        excerpt: { type: string, description: Where the words of a search were found. }
+    Document:
+      type: object
+      required: [source, name, status, pages, warnings]
+      properties:
+        source: { type: string, description: The raw file. }
+        name: { type: string, description: Its path below the source folder. }
+        container: { type: string, description: The name of the file on disk that it is inside. }
+        status: { enum: [ready, failed, unsupported, withdrawn] }
+        pages: { type: [integer, "null"] }
+        warnings: { type: array, items: { type: string }, description: "What was not read, and why." }
     Citation:
       type: object
       required: [source, locator, value]
@@ -241,15 +394,38 @@ components:
             sha256: { type: string }
     Passage:
       allOf: [{ $ref: "#/components/schemas/Citation" }]
-      required: [number, quote, grounding, status, note, before, match, after]
+      required: [number, quote, grounding, status, note, before, match, after, masked]
       properties:
         status:
-          description: Only current and edited have surroundings. With the others, match is the saved quote.
-          enum: [current, edited, changed, gone, withheld, quote_only]
+          description: Only the first four have surroundings. With the others, match is the saved quote.
+          enum: [current, edited, file_changed, file_gone, changed, gone, withheld, quote_only]
         note: { type: [string, "null"], description: "What the status means, for a reader." }
         before: { type: string }
         match: { type: string }
         after: { type: string }
+        table:
+          description: The rows around a quote that is in a table, and the text above and below that.
+          type: object
+          required: [before, header, rows_above, rows, rows_below, after]
+          properties:
+            header: { type: array, items: &cells { type: array, items: { type: string } } }
+            rows:
+              type: array
+              items:
+                type: object
+                required: [cells]
+                properties:
+                  cells: *cells
+                  cited: { type: array, items: { type: integer }, description: "On a quoted row: the value's columns." }
+        doubtful_words: { type: array, items: { type: string } }
+        masked: { type: boolean, description: "A hook may hide some of the document, so there is no original." }
+        original:
+          description: Present if the raw file can be downloaded.
+          type: object
+          required: [name, page, pages, boxes]
+          properties:
+            page: { type: [integer, "null"], description: "The value's page today, if it can be drawn." }
+            boxes: { type: array, items: { type: array, items: { type: number } } }
     Event:
       description: Each field after ts belongs to the types that its description names.
       type: object

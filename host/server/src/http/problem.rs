@@ -1,5 +1,7 @@
 //! A refused request, as `{"detail": …}`.
 
+use std::time::Duration;
+
 use axum::Json;
 use axum::extract::rejection::PathRejection;
 use axum::http::{HeaderValue, StatusCode, header};
@@ -25,6 +27,15 @@ impl Problem {
     pub fn internal(cause: impl std::fmt::Display) -> Self {
         tracing::error!("{cause}");
         Self::new(StatusCode::INTERNAL_SERVER_ERROR, INTERNAL)
+    }
+
+    pub fn slow(timeout: Duration) -> Self {
+        let detail = format!("the body did not arrive within {timeout:?} (--client-timeout)");
+        Self::new(StatusCode::REQUEST_TIMEOUT, detail)
+    }
+
+    pub fn broken_body(cause: impl std::fmt::Display) -> Self {
+        Self::new(StatusCode::BAD_REQUEST, format!("cannot read the body: {cause}"))
     }
 
     pub fn no_session(id: &str) -> Self {
@@ -75,9 +86,9 @@ impl From<Refused> for Problem {
 impl IntoResponse for Problem {
     fn into_response(self) -> Response {
         let mut response = (self.status, Json(json!({ "detail": self.detail }))).into_response();
-        // The guard refuses with these before it has read the body, and hyper may then drop the connection.
+        // These can refuse a request before its body is read, and hyper may then drop the connection.
         // Unless told, a client would send its next request there, and lose it.
-        if matches!(self.status.as_u16(), 400 | 401 | 403 | 408 | 413) {
+        if matches!(self.status.as_u16(), 400 | 401 | 403 | 408 | 409 | 413) {
             response.headers_mut().insert(header::CONNECTION, HeaderValue::from_static("close"));
         }
         let (name, value) = match self.status {

@@ -22,7 +22,7 @@ use super::sessions::{on_session, read};
 use crate::runs::{CancelOnDrop, Slot, on_own_thread};
 
 const MAX_STEERING_BYTES: usize = 64 << 10;
-const STREAM_HEADERS: [(&str, &str); 2] =
+pub(super) const STREAM_HEADERS: [(&str, &str); 2] =
     [("content-type", "text/event-stream; charset=utf-8"), ("x-accel-buffering", "no")];
 
 pub(super) async fn start(State(app): State<Arc<App>>, body: Bytes) -> Result<Response, Problem> {

@@ -1,4 +1,4 @@
-//! Reading and forking saved sessions, and opening their citations.
+//! Finding, reading, forking, renaming and deleting saved sessions.
 
 use std::num::NonZeroUsize;
 use std::sync::Arc;
@@ -7,16 +7,14 @@ use axum::Json;
 use axum::body::Bytes;
 use axum::extract::rejection::{PathRejection, QueryRejection};
 use axum::extract::{Path, Query, State};
-use axum::http::StatusCode;
 use axum::response::{IntoResponse, Response};
 use reigner::{Harness, SessionMeta};
-use reigner_agent::Surroundings;
 use serde::{Deserialize, Serialize};
-use serde_json::Value;
 use serde_json::value::RawValue;
+use serde_json::{Value, json};
 
 use super::App;
-use super::fields::{Fields, invalid};
+use super::fields::{Fields, invalid, wrong_query};
 use super::problem::Problem;
 use crate::runs::on_own_thread;
 
@@ -25,7 +23,21 @@ pub(super) const MAX_READERS: usize = 8;
 
 #[derive(Serialize)]
 struct Listing {
-    sessions: Vec<SessionMeta>,
+    sessions: Vec<Listed>,
+}
+
+#[derive(Serialize)]
+struct Listed {
+    #[serde(flatten)]
+    meta: SessionMeta,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    excerpt: Option<String>,
+}
+
+#[derive(Deserialize)]
+pub(super) struct Search {
+    #[serde(default)]
+    q: String,
 }
 
 #[derive(Deserialize)]
@@ -41,9 +53,18 @@ struct Events<'a> {
     events: Vec<&'a RawValue>,
 }
 
-pub(super) async fn list(State(app): State<Arc<App>>) -> Result<Response, Problem> {
+pub(super) async fn list(
+    State(app): State<Arc<App>>,
+    search: Result<Query<Search>, QueryRejection>,
+) -> Result<Response, Problem> {
+    let Query(Search { q }) = search.map_err(wrong_query)?;
     let harness = app.harness.clone();
-    read(&app, async move { Ok(Json(Listing { sessions: harness.store().list()? }).into_response()) }).await
+    read(&app, async move {
+        let sessions =
+            harness.store().search(&q)?.into_iter().map(|(meta, excerpt)| Listed { meta, excerpt });
+        Ok(Json(Listing { sessions: sessions.collect() }).into_response())
+    })
+    .await
 }
 
 pub(super) async fn events(
@@ -84,16 +105,25 @@ pub(super) async fn fork(
     .await
 }
 
-pub(super) async fn citation(
+pub(super) async fn rename(
     State(app): State<Arc<App>>,
-    path: Result<Path<(String, u32)>, PathRejection>,
-) -> Result<Json<Surroundings>, Problem> {
-    let Path((id, number)) = path?;
-    on_session(&app, id, async move |harness, id| {
-        let found = harness.surroundings(&harness.store().read(&id)?, number).await;
-        let missing =
-            || Problem::new(StatusCode::NOT_FOUND, format!("session `{id}` has no citation [{number}]"));
-        found.map(Json).ok_or_else(missing)
+    id: Result<Path<String>, PathRejection>,
+    body: Bytes,
+) -> Result<Json<SessionMeta>, Problem> {
+    let title = Fields::parse(&body)?.words("title")?;
+    on_session(&app, id?.0, async move |harness, id| Ok(Json(harness.store().rename(&id, &title)?))).await
+}
+
+pub(super) async fn delete(
+    State(app): State<Arc<App>>,
+    id: Result<Path<String>, PathRejection>,
+) -> Result<Json<Value>, Problem> {
+    on_session(&app.clone(), id?.0, async move |harness, id| {
+        // A damaged session can be deleted too.
+        let saved = harness.store().read(&id).ok();
+        harness.store().delete(&id)?;
+        saved.iter().try_for_each(|saved| app.project.forget_typed(saved)).map_err(Problem::internal)?;
+        Ok(Json(json!({ "ok": true })))
     })
     .await
 }
@@ -124,5 +154,5 @@ pub(super) async fn read<T: Send + 'static>(
         let _until_done = turn;
         work.await
     });
-    done.await.map_err(|_| Problem::internal("a thread that was reading sessions failed"))?
+    done.await.map_err(|_| Problem::internal("a thread that was reading failed"))?
 }

@@ -3,40 +3,53 @@
 import * as api from "./api.js";
 import { element } from "./dom.js";
 import { Round } from "./round.js";
+import { describe, isNarrow } from "./scope.js";
 
-/** @typedef {{reply: (text: string) => void, fork: (id: string, rounds: number) => void}} Actions */
+/**
+ * @typedef {object} Actions
+ * @property {(conversation: Conversation, text: string) => void} reply
+ * @property {(id: string) => Promise<void>} forked
+ */
 
 export class Conversation {
   node = element("div");
-  /** Unset until the server has named a new session. @type {string | undefined} */
-  id;
+  /** The globs that its latest round was limited to. @type {string[]} */
+  scope = [];
   /** @type {Round[]} */
   #rounds = [];
+  /** Of the latest event that is shown. */
+  #seq = -1;
   /** @type {{abort: AbortController, hasStarted: boolean} | undefined} */
   #run;
   /** Steering messages that the agent has not read yet. @type {HTMLElement[]} */
   #unread = [];
   #actions;
-  #wasSaved = false;
+  #wasLoaded = false;
 
-  /** @param {Actions} actions */
-  constructor(actions) {
+  /** @param {string} id @param {Actions} actions */
+  constructor(id, actions) {
+    /** Empty until the server has named a new session. */
+    this.id = id;
     this.#actions = actions;
+    /** Settles when its saved rounds are shown. */
+    this.loaded = id ? this.#load() : Promise.resolve();
   }
 
   get isRunning() {
     return this.#run !== undefined;
   }
 
+  get isSaved() {
+    return this.#wasLoaded || (this.#rounds.length > 0 && !document.body.classList.contains("unsaved"));
+  }
+
   get outcome() {
     return this.#rounds.at(-1)?.outcome;
   }
 
-  /** @param {string} id */
-  async load(id) {
-    for (const event of await api.events(id)) this.#add(event);
-    this.id = id;
-    this.#wasSaved = true;
+  async #load() {
+    for (const event of await api.events(this.id)) this.#add(event);
+    this.#wasLoaded = true;
     this.#rounds
       .at(-1)
       ?.fail("plain", "This round has not ended. It is running elsewhere, or was interrupted.");
@@ -44,32 +57,46 @@ export class Conversation {
 
   /**
    * Runs a round, and throws if it could not start.
-   * @param {string} question
+   * @param {string} query
+   * @param {string[]} scope With no globs, the session keeps the scope that it has.
    * @param {(event: RunEvent) => void} observe
    * @returns {Promise<string[]>} What the agent never read: late steering, or a question that was stopped at once.
    */
-  async ask(question, observe) {
+  async ask(query, scope, observe) {
     const run = { abort: new AbortController(), hasStarted: false };
     this.#run = run;
+    const body = this.isSaved
+      ? { query, scope, session_id: this.id }
+      : { query, scope: scope[0] ? scope : this.scope };
     try {
-      const isKept = this.#wasSaved || !document.body.classList.contains("unsaved");
-      for await (const event of api.run(question, isKept ? this.id : undefined, run.abort.signal)) {
-        if (event.type === "user_query") run.hasStarted = true;
-        else if (event.type === "error" && !run.hasStarted) throw new Error(event.error);
+      for await (const event of api.run(body, run.abort.signal)) {
+        if (event.type === "error" && !run.hasStarted) throw new api.Refusal(500, undefined);
+        if (event.type === "user_query") await this.#catchUp(event);
+        run.hasStarted = true;
         this.id = event.session_id;
         this.#add(event);
         observe(event);
       }
       if (!run.hasStarted) throw new Error("The connection was lost before the run began.");
     } catch (error) {
-      if (run.abort.signal.aborted) return [question];
+      if (run.abort.signal.aborted) return [query];
       throw error;
     } finally {
       this.#run = undefined;
     }
-    this.#rounds.at(-1)?.fail("bad", "The connection was lost, which stops the run. Ask again to go on.");
+    this.#rounds.at(-1)?.fail("bad", "The connection was lost, which stops the run.");
     for (const note of this.#unread) note.remove();
     return this.#unread.splice(0).map((note) => note.textContent);
+  }
+
+  /** Shows the rounds that another tab has added, since the model sees them too. @param {RunEvent} next */
+  async #catchUp({ seq }) {
+    if (!this.isSaved || seq === this.#seq + 1) return;
+    const events = await api.events(this.id).catch(() => undefined);
+    if (!events) return;
+    this.#rounds = [];
+    this.node.replaceChildren();
+    for (const event of events) if (event.seq < seq) this.#add(event);
   }
 
   /** @param {string} message */
@@ -102,15 +129,24 @@ export class Conversation {
 
   /** @param {RunEvent} event */
   #add(event) {
+    this.#seq = Math.max(this.#seq, event.seq);
     // A hook may have changed the words, so messages are matched by their order.
     if (event.type === "steering") this.#unread.shift()?.remove();
     if (event.type !== "user_query") return this.#rounds.at(-1)?.add(event);
     this.#rounds.at(-1)?.fail("plain", "This round was interrupted.");
-    const number = this.#rounds.length + 1;
-    const fork = () => this.#actions.fork(event.session_id, number);
-    const round = new Round(event.session_id, event.query, { reply: this.#actions.reply, fork });
+    if (event.setup) this.scope = event.setup.provenance?.scope ?? [];
+    const round = new Round(event.session_id, event.query, isNarrow(this.scope) ? describe(this.scope) : "", {
+      reply: (text) => this.#actions.reply(this, text),
+      fork: () => this.#fork(event),
+    });
     this.#rounds.push(round);
     this.node.append(round.node);
+  }
+
+  /** The round's number comes from the log, which may have rounds that this tab lacks. @param {RunEvent} asked */
+  async #fork({ session_id: id, seq }) {
+    const rounds = (await api.events(id)).filter((event) => event.type === "user_query" && event.seq <= seq);
+    await this.#actions.forked((await api.fork(id, rounds.length)).session_id);
   }
 }
 

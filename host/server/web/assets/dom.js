@@ -26,6 +26,10 @@ export function find(id, kind) {
   throw new Error(`the page has no ${kind.name} #${id}`);
 }
 
+/** @param {string} label @param {() => unknown} onclick @param {Partial<HTMLButtonElement>} [properties] */
+export const button = (label, onclick, properties = {}) =>
+  element("button", { type: "button", className: "subtle", onclick, ...properties }, [label]);
+
 /** @param {"plain" | "warn" | "bad"} tone @param {string} text */
 export const notice = (tone, text) => element("p", { className: `notice ${tone}` }, [text]);
 
@@ -34,3 +38,7 @@ export const messageOf = (error) => (error instanceof Error ? error.message : St
 
 /** @param {number} count @param {string} noun */
 export const counted = (count, noun) => `${count.toLocaleString("en")} ${noun}${count === 1 ? "" : "s"}`;
+
+/** A message that was written to follow a file's name, as a sentence. @param {string} text */
+export const sentence = (text) =>
+  text.replace(/^\p{Ll}/u, (first) => first.toUpperCase()).replace(/[^.?!]$/, "$&.");

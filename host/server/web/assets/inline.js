@@ -16,6 +16,7 @@ const SPAN = new RegExp(
     /(?<![\d*])\*(?<em>[^\s*].{0,2000}?)(?<![\s\\*])\*(?![\d*])/,
     /(?<![\p{L}\p{N}_])_(?<emToo>[^\s_].{0,2000}?)(?<![\s\\])_(?![\p{L}\p{N}])/u,
     /~~(?<struck>\S.{0,2000}?)~~/,
+    /⟦hidden: (?<hidden>[^⟦⟧]{1,2000})⟧/,
   ]
     .map((pattern) => pattern.source)
     .join("|"),
@@ -34,7 +35,7 @@ export function inline(text) {
 }
 
 /** @param {Record<string, string | undefined>} found */
-function span({ escaped, code, label = "", address, both, strong, strongToo, em, emToo, struck }) {
+function span({ escaped, code, label = "", address, both, strong, strongToo, em, emToo, struck, hidden }) {
   if (escaped) return escaped;
   if (code) return element("code", {}, [code]);
   if (address) {
@@ -44,6 +45,7 @@ function span({ escaped, code, label = "", address, both, strong, strongToo, em,
   }
   if (both) return element("strong", {}, [element("em", {}, inline(both))]);
   if (struck) return element("del", {}, inline(struck));
+  if (hidden) return element("span", { className: "concealed" }, inline(hidden));
   const [bold, slanted] = [strong ?? strongToo, em ?? emToo];
   if (bold) return element("strong", {}, inline(bold));
   return slanted ? element("em", {}, inline(slanted)) : element("br");

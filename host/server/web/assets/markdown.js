@@ -8,7 +8,7 @@ const HEADING = /^ {0,3}(#{1,6}) +(.*)/;
 const RULE = /^ {0,3}([-*_])(?: *\1){2,} *$/;
 const QUOTE = /^ {0,3}> ?/;
 const ITEM = /^( *)(?:[-*+]|(\d{1,9})[.)]) +/;
-const DIVIDER = /^:?-+:?$/;
+export const DIVIDER = /^:?-+:?$/;
 /** Lists and quotes nested deeper than this are shown as text. */
 const MAX_DEPTH = 12;
 
@@ -97,7 +97,7 @@ function table(lines) {
 }
 
 /** @param {string} row */
-function cells(row) {
+export function cells(row) {
   const inner = row.trim().replace(/^\||(?<!\\)\|$/g, "");
   return inner.split(/(?<!\\)\|/).map((cell) => cell.trim().replaceAll("\\|", "|"));
 }

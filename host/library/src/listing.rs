@@ -1,0 +1,112 @@
+//! Every raw file that the library knows of, read or not, for people to look through.
+
+use std::collections::{BTreeMap, HashMap, HashSet};
+use std::sync::{Arc, Mutex, PoisonError};
+
+use rayon::prelude::*;
+use serde::Serialize;
+
+use crate::store::{Stamp, UnreadStatus};
+use crate::{Error, Library, SourceInfo};
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+#[serde(rename_all = "snake_case")]
+pub enum DocumentStatus {
+    Ready,
+    Failed,
+    Unsupported,
+    /// Its file is gone, so nothing finds or cites it.
+    Withdrawn,
+}
+
+#[derive(Clone, Debug, Serialize)]
+pub struct ListedDocument {
+    /// The raw file, as a search hit names it.
+    pub source: String,
+    /// Its path below the source folder, which is what a scope matches.
+    pub name: String,
+    /// If it is inside another file, the `name` of the one that is on disk.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub container: Option<String>,
+    pub status: DocumentStatus,
+    pub pages: Option<u32>,
+    /// What was not read of it, or why none of it was.
+    pub warnings: Vec<String>,
+}
+
+/// What earlier listings read, so that the next reads only the manifests that have changed.
+#[derive(Default)]
+pub struct ListingCache(Mutex<Cached>);
+
+#[derive(Default)]
+struct Cached {
+    /// The library's revision when `entities` were listed. `None` if it was being written.
+    revision: Option<String>,
+    entities: HashMap<String, Entity>,
+}
+
+struct Entity {
+    stamp: Stamp,
+    is_withdrawn: bool,
+    source: Arc<SourceInfo>,
+}
+
+impl Library {
+    /// The documents in its scope, in order of their raw files.
+    pub fn listing(&self, cache: &ListingCache) -> Result<Vec<ListedDocument>, Error> {
+        let mut cached = cache.0.lock().unwrap_or_else(PoisonError::into_inner);
+        self.refresh(&mut cached)?;
+        let entities = cached.entities.values().filter(|it| self.reader.admits(&it.source.name));
+        let (withdrawn, ready): (Vec<_>, Vec<_>) = entities.partition(|it| it.is_withdrawn);
+        let ready_files: HashSet<&str> = ready.iter().map(|it| &*it.source.file).collect();
+        let unread = self.unread().into_iter().filter_map(|file| {
+            let status = match file.status {
+                UnreadStatus::Failed => DocumentStatus::Failed,
+                UnreadStatus::Unsupported => DocumentStatus::Unsupported,
+                UnreadStatus::Partial => return None,
+            };
+            let listed = ListedDocument {
+                source: file.file,
+                name: file.name,
+                container: None,
+                status,
+                pages: None,
+                warnings: vec![file.reason],
+            };
+            (!ready_files.contains(&*listed.source)).then_some(listed)
+        });
+        // A file that changed and then failed has a withdrawn entity too. The later entry replaces the earlier.
+        let all =
+            withdrawn.into_iter().map(Entity::listed).chain(unread).chain(ready.iter().map(|it| it.listed()));
+        let by_file: BTreeMap<_, _> = all.map(|listed| (listed.source.clone(), listed)).collect();
+        Ok(by_file.into_values().collect())
+    }
+
+    /// The cache is of the whole library, so that every scope can share it.
+    fn refresh(&self, cached: &mut Cached) -> Result<(), Error> {
+        if cached.revision.is_some() && cached.revision == self.revision() {
+            return Ok(());
+        }
+        let revision = self.revision();
+        let reader = self.reader.unrestricted();
+        let entities = reader.store.states()?.into_par_iter().map(|(id, state)| {
+            let known = cached.entities.get(&id).filter(|known| known.stamp == state.stamp);
+            let unnamed = || SourceInfo { file: id.clone(), ..SourceInfo::default() };
+            let read = || Arc::new(reader.source(&id).unwrap_or_else(unnamed));
+            let source = known.map_or_else(read, |known| known.source.clone());
+            (id, Entity { stamp: state.stamp, is_withdrawn: state.is_withdrawn, source })
+        });
+        *cached = Cached { revision, entities: entities.collect() };
+        Ok(())
+    }
+}
+
+impl Entity {
+    fn listed(&self) -> ListedDocument {
+        let SourceInfo { file, name, container, pages, warnings, .. } = SourceInfo::clone(&self.source);
+        let status = if self.is_withdrawn { DocumentStatus::Withdrawn } else { DocumentStatus::Ready };
+        let container =
+            container.and_then(|outer| Some(name.strip_suffix(file.strip_prefix(&outer)?)?.to_owned()));
+        ListedDocument { source: file, name, container, status, pages, warnings }
+    }
+}

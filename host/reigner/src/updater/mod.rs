@@ -1,0 +1,176 @@
+//! Keeps a library current while a process runs: it ingests again whenever files are uploaded, or change on disk.
+
+mod changes;
+mod uploads;
+
+use std::collections::BTreeSet;
+use std::path::{Path, PathBuf};
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+
+use reigner_ingest::{Deferral, Progress, Report, Step};
+use reigner_library::Library;
+use serde::Serialize;
+
+use self::changes::{Changes, Watch};
+pub use self::uploads::{Upload, UploadError};
+use crate::ingest::RAW_FOLDER;
+use crate::project::absolute;
+use crate::{Error, IngestOptions, Project};
+
+/// In US dollars. Nobody is there to agree to a cost, so there is always a budget.
+const DEFAULT_BUDGET: f64 = 1.0;
+
+/// Call [`Self::due`] and [`Self::update`] in turn, for as long as the library should be kept current.
+pub struct Updater {
+    project: Project,
+    library: Library,
+    /// Its `max_cost` is for all of the updates together.
+    options: IngestOptions,
+    changes: Arc<Changes>,
+    watch: Mutex<Option<Watch>>,
+    /// What the updates have cost so far. Whoever writes to the library holds this lock.
+    spent: tokio::sync::Mutex<f64>,
+    activity: Mutex<Activity>,
+}
+
+/// What an [`Updater`] is doing.
+#[derive(Clone, Debug, Default, Serialize)]
+pub struct Activity {
+    /// The uploads that have yet to be read, by their paths below the source folder.
+    pub waiting: BTreeSet<String>,
+    /// The uploads that are not read on purpose, because they are ignored or hold a secret.
+    pub passed_over: BTreeSet<String>,
+    /// Set while an update is under way.
+    pub progress: Option<Count>,
+    /// Why the last update did not finish.
+    pub stopped: Option<Stopped>,
+}
+
+/// Of the documents that need reading.
+#[derive(Clone, Copy, Debug, Default, Serialize)]
+pub struct Count {
+    done: usize,
+    total: usize,
+    /// The pages that OCR has read, which can take long for one document.
+    scanned_pages: usize,
+}
+
+#[derive(Clone, Copy, Debug, Serialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Stopped {
+    OverBudget,
+    Failed,
+}
+
+impl Updater {
+    /// Fails if the pipeline is wrong or lacks its key. It then does nothing until a file is uploaded, or
+    /// [`Self::watch`] is called.
+    pub async fn open(project: Project, options: IngestOptions) -> Result<Self, Error> {
+        if let (_, Some(missing_model)) = project.pipeline(&options).await? {
+            return Err(missing_model.into());
+        }
+        Ok(Self {
+            library: project.library(project.schema()?),
+            project,
+            options,
+            changes: Arc::default(),
+            watch: Mutex::default(),
+            spent: tokio::sync::Mutex::default(),
+            activity: Mutex::default(),
+        })
+    }
+
+    /// Follows the source from now on, and makes a first update due. Returns the source's path.
+    pub fn watch(&self) -> Result<PathBuf, Error> {
+        let Self { project, options, library, .. } = self;
+        let source = options.source.as_deref().map_or_else(|| Ok(project.path(RAW_FOLDER)), absolute)?;
+        let (_, pipeline) = project.written_pipeline(options.pipeline.as_deref())?;
+        let written = vec![
+            project.artifacts_path(),
+            project.index_path(),
+            library.index_folder().to_owned(),
+            project.path(&pipeline.dead_letter_path),
+        ];
+        *lock(&self.watch) = Some(Watch::start(&source, written, self.changes.clone())?);
+        self.changes.request();
+        Ok(source)
+    }
+
+    /// Waits until there is something to read. While nothing changes, nothing runs.
+    pub async fn due(&self) {
+        self.changes.settled().await;
+        if let Some(watch) = lock(&self.watch).as_mut() {
+            watch.renew();
+        }
+    }
+
+    /// Ingests what has changed, but for files that are still being written.
+    pub async fn update(&self, observer: impl FnMut(Progress<'_>) + Send) -> Result<Report, Error> {
+        let mut spent = self.spent.lock().await;
+        let uploads = {
+            let mut activity = lock(&self.activity);
+            activity.progress = Some(Count::default());
+            activity.waiting.clone()
+        };
+        let done = self.ingest(*spent, observer).await;
+        let mut activity = lock(&self.activity);
+        activity.progress = None;
+        match &done {
+            Ok(report) => {
+                *spent += report.total_cost_usd;
+                activity.waiting.retain(|name| !uploads.contains(name));
+                let is_passed_over = |name: &String| {
+                    report
+                        .passed_over
+                        .iter()
+                        .any(|it| Path::new(RAW_FOLDER).join(name).starts_with(&it.source))
+                };
+                activity.passed_over.extend(uploads);
+                activity.passed_over.retain(is_passed_over);
+                activity.stopped = report.over_budget.then_some(Stopped::OverBudget);
+                // These would fail in the same way each time, and perhaps be paid for each time.
+                let is_final = |step: &str| [Step::Load.as_str(), Step::Validate.as_str()].contains(&step);
+                let failures = report.failures.iter().filter(|failure| is_final(failure.error_type));
+                self.changes.conclude(failures.map(|failure| self.project.root.join(&failure.source)));
+            }
+            Err(_) if self.library.reader.is_being_written() => self.changes.retry(),
+            Err(_) => activity.stopped = Some(Stopped::Failed),
+        }
+        done
+    }
+
+    pub fn activity(&self) -> Activity {
+        lock(&self.activity).clone()
+    }
+
+    async fn ingest(
+        &self,
+        spent: f64,
+        mut observer: impl FnMut(Progress<'_>) + Send,
+    ) -> Result<Report, Error> {
+        let changes = self.changes.clone();
+        let deferral = Deferral::when(move |path| changes.must_wait(path));
+        let mut ingest = self.project.plan_ingest_with(&self.options, deferral).await?;
+        if let Some(budget) = self.options.max_cost.or(ingest.may_cost().then_some(DEFAULT_BUDGET)) {
+            ingest.set_budget((budget - spent).max(0.0));
+        }
+        let counting = |progress: Progress<'_>| {
+            if let Some(count) = &mut lock(&self.activity).progress {
+                match progress {
+                    Progress::Started(total) => count.total = total,
+                    Progress::Skipped(_) => count.total = count.total.saturating_sub(1),
+                    Progress::Compiled(_) | Progress::Wordless(_) | Progress::Failed(_) => count.done += 1,
+                    Progress::Scanned { done, .. } => count.scanned_pages += usize::from(done > 0),
+                    _ => {}
+                }
+                count.total = count.total.max(count.done);
+            }
+            observer(progress);
+        };
+        ingest.run(counting).await
+    }
+}
+
+fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
+    mutex.lock().unwrap_or_else(PoisonError::into_inner)
+}
