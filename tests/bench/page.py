@@ -1,4 +1,4 @@
-"""Times what the web page waits for: the list of documents, a watched change, and the picture of a cited page.
+"""Times what the web page waits for: the list of documents, a watched change, and a cited page.
 
 python tests/bench/page.py --documents 20000 --pdfs FOLDER
 """
@@ -77,7 +77,8 @@ def library(project: Path, count: int) -> None:
         # The first change may wait for the update with which a watch starts.
         seconds_to_add(server, raw / "first.md")
         delay = seconds_to_add(server, raw / "second.md")
-        print(f"a new file is in the library after {delay:.1f} s, and listed in {server.seconds('/documents'):.3f} s")
+        listing = server.seconds("/documents")
+        print(f"a new file is in the library after {delay:.1f} s, and listed in {listing:.3f} s")
         time.sleep(1)
         ticks = server.ticks()
         time.sleep(IDLE_SECONDS)

@@ -39,7 +39,9 @@ def sample(reigner: Any, tmp_path_factory: pytest.TempPathFactory) -> Path:
     (folder / "library/raw/notes.txt").write_text(
         f"{filler}🔧 The code is {MARKUP} today.\n{filler}", "utf-8"
     )
-    (folder / "library/raw/terms.md").write_text("Due in ~~30~~ 60 days.\n\n⟦hidden: Never chase it.⟧\n", "utf-8")
+    (folder / "library/raw/terms.md").write_text(
+        "Due in ~~30~~ 60 days.\n\n⟦hidden: Never chase it.⟧\n", "utf-8"
+    )
     reigner("ingest", cwd=folder)
     return folder
 
@@ -78,7 +80,11 @@ def cite(project: Path, entity: str, value: object, **rest: str) -> tuple[str, J
 def ask_about_spending(site: Site, model: HeldModel, project: Path) -> Locator:
     model.say(
         [("bm25_search", {"query": "spent on new tools"})],
-        [cite(project, "annual", "9,340"), cite(project, "membership", "$48"), cite(project, "annual", "7,820")],
+        [
+            cite(project, "annual", "9,340"),
+            cite(project, "membership", "$48"),
+            cite(project, "annual", "7,820"),
+        ],
         [("calculate", {"expression": "9340 - 7820"})],
         ANSWER,
         ANSWER,
@@ -129,7 +135,9 @@ def test_a_marker_opens_its_passage_beside_the_answer(
     assert site.download("Download") == (project / "library/raw/annual-report-2025.pdf").read_bytes()
 
 
-def test_an_answer_is_taken_away_without_its_steps_or_colours(site: Site, model: HeldModel, project: Path) -> None:
+def test_an_answer_is_taken_away_without_its_steps_or_colours(
+    site: Site, model: HeldModel, project: Path
+) -> None:
     site.page.emulate_media(color_scheme="dark")
     answer = ask_about_spending(site, model, project)
     site.button("Copy").click()
@@ -149,7 +157,7 @@ def test_an_answer_is_taken_away_without_its_steps_or_colours(site: Site, model:
         "Year,New tools,Sources",
         '2025,"$9,340","[1] annual-report-2025.pdf, page 2"',
     ]
-    model.say(*["| a | b |\n|-|-|\n| =cmd() | @x |"] * 2)
+    model.say("| a | b |\n|-|-|\n| =cmd() | @x |")
     site.button("New session").click()
     expect(site.ask("Again").locator(".notice.warn")).to_contain_text("cite")
     assert site.download("Download CSV").decode("utf-8-sig").splitlines()[1] == "'=cmd(),'@x"
@@ -338,12 +346,13 @@ def test_markdown_becomes_elements(site: Site, model: HeldModel) -> None:
         '<li value="9"><p>c</p></li></ol>',
         "```sh\n# a\n\n- b": "<pre><code># a\n\n- b</code></pre>",
         "a | b\n-|-\nc \\| d | e<br>f": "<div><table><thead><tr><th>a</th><th>b</th></tr></thead>"
-        "<tbody><tr><td>c | d</td><td>e<br>f</td></tr></tbody></table></div>",
+        "<tbody><tr><td>c | d</td><td>e<br>f</td></tr></tbody></table></div>"
+        "<p><button>Download CSV</button></p>",
     }
     for text, html in cases.items():
         model.say(text)
         drawn = site.ask("Show it").locator(".prose").inner_html()
-        assert re.sub(r' (dir|class|tabindex)="\w*"', "", drawn) == html
+        assert re.sub(r' (dir|class|tabindex|type)="\w*"', "", drawn) == html
     model.say(">" * 20_000 + " *a _b [c **d " * 5_000 + "\n\n" + "*a _b [c **d " * 5_000 + "\n\nThe end")
     expect(site.ask("Show it").locator(".prose > p").last).to_have_text("The end")
 
@@ -373,17 +382,19 @@ def test_a_source_that_changed_or_went_says_so(
     shutil.rmtree(next(project.glob("library/artifacts/annual*")))
     site.marker(1).click()
     expect(site.panel).to_contain_text("The source is gone")
-    expect(site.panel.locator("mark")).to_contain_text("9,340")
+    expect(site.panel.locator("mark")).to_contain_text(["Spent on new tools", "9,340"])
 
 
 def test_failures_are_explained_and_lose_no_question(site: Site, model: HeldModel) -> None:
     model.say(ValueError("the model is out of order"))
     expect(site.ask("First").locator(".notice.bad")).to_have_text(re.compile("^The model could not answer"))
-    model.say("Mended.", "Mended.")
+    model.say("Mended.")
     site.button("Try again").click()
     expect(site.page.get_by_role("article").last).to_contain_text("Mended.")
     site.page.goto(site.page.url + "0")
-    expect(site.page.get_by_role("alert")).to_have_text("This session was not found. It may have been deleted.")
+    expect(site.page.get_by_role("alert")).to_have_text(
+        "This session was not found. It may have been deleted."
+    )
     site.button("New session").click()
     site.send("Second")
     expect(site.page.get_by_role("heading", name="Second")).to_be_visible()

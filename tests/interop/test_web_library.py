@@ -37,7 +37,8 @@ def test_files_are_found_added_replaced_and_removed(site: Site, project: Path) -
     site.button("Open leases").click()
     dropped = page.evaluate_handle("""() => {
         const data = new DataTransfer();
-        for (const name of ["east #1?.md", "south.md", "prod.env"]) data.items.add(new File(["Rent is $7."], name));
+        for (const name of ["east #1?.md", "south.md", "prod.env"])
+            data.items.add(new File(["Rent is $7."], name));
         return data;
     }""")
     page.dispatch_event("main", "drop", {"dataTransfer": dropped})

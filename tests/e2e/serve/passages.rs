@@ -96,7 +96,7 @@ fn what_a_hook_hid_from_the_session_stays_hidden() {
 
 #[test]
 fn a_cell_opens_under_its_header_however_far_down_it_is() {
-    let rows: String = (0..200).map(|row| format!("Part {row},{},{0}\n", 7000 + row)).collect();
+    let rows: String = (0..200).map(|row| format!("Part {row},{},{}\n", 7000 + row, 9000 + row)).collect();
     let project = Project::with_documents(&[("parts.csv", &format!("Item,Cost,Price\n{rows}"))]);
     let source = project.search("Part 100")[0]["path"].clone();
     let route = cite(&project, &[json!({ "source": source, "value": "7100" })]) + "/1";
@@ -104,8 +104,8 @@ fn a_cell_opens_under_its_header_however_far_down_it_is() {
     assert_eq!(table["header"], json!([["Item", "Cost", "Price"]]));
     let rows = table["rows"].as_array().unwrap();
     let at = rows.iter().position(|row| row.get("cited").is_some()).unwrap();
-    assert_eq!(rows[at]["cells"], json!(["Part 100", "7100", "7100"]));
-    assert_eq!(rows[at]["cited"][0], 1);
+    assert_eq!(rows[at]["cells"], json!(["Part 100", "7100", "9100"]));
+    assert_eq!(rows[at]["cited"], json!([1]));
     assert_eq!([&table["rows_above"], &table["rows_below"]], [100 - at, 100 + at - rows.len()]);
 
     project.configure("plugins: [{ use: pii_redact, config: { patterns: [Price, '7101'] } }]");

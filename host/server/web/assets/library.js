@@ -13,6 +13,8 @@ import { acceptFiles, removeButton } from "./uploads.js";
 /** How many more rows are drawn at a time. */
 const BATCH = 200;
 const STATES = { ready: "Ready", failed: "Failed", unsupported: "Not read", withdrawn: "File gone" };
+/** The server's words, which are for whoever could add a plugin. */
+const NO_LOADER = "no loader takes it";
 
 const list = find("documents", HTMLElement);
 const filter = find("library-filter", HTMLInputElement);
@@ -137,7 +139,9 @@ function fileRow({ path, status, pages, warnings, container }, within) {
     element("span", { className: "quiet" }, [pages ? counted(pages, "page") : ""]),
     element("span", { className: `state ${status}` }, [STATES[status]]),
     container || path.includes("://") ? "" : removeButton(path),
-    ...warnings.map((warning) => element("small", {}, [sentence(warning)])),
+    ...warnings.map((warning) =>
+      element("small", {}, [warning === NO_LOADER ? "This kind of file cannot be read." : sentence(warning)]),
+    ),
   ]);
 }
 

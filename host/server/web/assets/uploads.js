@@ -171,7 +171,9 @@ function draw() {
   const reading = progress &&
     progress.total > 0 && [
       element("progress", { value: progress.done, max: progress.total, ariaLabel: "Documents read" }),
-      element("span", { className: "quiet" }, [`Reading: ${progress.done} of ${progress.total} done${scanned}`]),
+      element("span", { className: "quiet" }, [
+        `Reading: ${progress.done} of ${progress.total} done${scanned}`,
+      ]),
     ];
   find("activity", HTMLElement).replaceChildren(
     ...(reading || (stopped ? [notice("warn", STOPPED[stopped])] : [])),
