@@ -84,7 +84,7 @@ impl Reader<'_> {
     pub fn items(&mut self, parent: &Element, place: Place) -> Result<Vec<Item>> {
         let mut items = Vec::new();
         let mut paragraph = Paragraph::default();
-        // Where in `items` the last caption that belongs to a table is.
+        // Where in `items` the last table's caption is, if that is below the table.
         let mut claimed = None;
         let elements = shown(parent, &["p", "tbl", "altChunk", "oMathPara"]);
         for (at, &Shown { element, is_placeholder }) in elements.iter().enumerate() {
@@ -99,13 +99,12 @@ impl Reader<'_> {
                             }
                             _ => None,
                         };
-                        let then = elements.get(at + 2).map(|then| then.element.name());
-                        let below =
-                            next.filter(|_| above.is_none() && (then != Some("tbl") || claimed.is_some()));
-                        let below = below.and_then(|next| self.caption(next));
-                        let has_caption_below = below.is_some();
+                        let below = self
+                            .caption_below(&elements[at + 1..], claimed.is_some())
+                            .filter(|_| above.is_none());
+                        let is_claimed = below.is_some();
                         items.extend(grid.write(above.or(below))?.into_iter().map(Item::Block));
-                        claimed = has_caption_below.then_some(items.len());
+                        claimed = is_claimed.then_some(items.len());
                     }
                 },
                 "altChunk" => items.extend(self.chunk(element.relation())?),
@@ -134,8 +133,7 @@ impl Reader<'_> {
         let mut items = Vec::new();
         for Note { label, element, is_hidden } in take(&mut self.cited) {
             // A note's links and charts are listed with the part that the note is in.
-            let own = self.note_relations.remove_entry(element.name());
-            let (kind, own) = own.unwrap_or_default();
+            let (kind, own) = self.note_relations.remove_entry(element.name()).unwrap_or_default();
             let outer = replace(&mut self.relations, own);
             let text = self.hiding(is_hidden, |reader| reader.flat(element))?;
             self.note_relations.insert(kind, replace(&mut self.relations, outer));
@@ -148,10 +146,14 @@ impl Reader<'_> {
         Ok(items)
     }
 
-    /// The words of `paragraph`, which has not been read yet, if it is a table's caption.
-    fn caption(&self, paragraph: &Element) -> Option<String> {
+    /// The words of a caption that starts `following`, the elements after a table. One that stands between two tables is
+    /// the second's, unless the table before had its caption below.
+    fn caption_below(&self, following: &[Shown], was_below: bool) -> Option<String> {
+        let paragraph = following.first()?.element;
+        let is_between = following.get(1).is_some_and(|next| next.element.name() == "tbl");
         let text = one_line(&paragraph.find("t").into_iter().map(|run| &*run.text).collect::<String>());
-        (!text.is_empty() && self.styles.is_table_caption(paragraph, &text)).then_some(text)
+        let is_caption = !text.is_empty() && self.styles.is_table_caption(paragraph, &text);
+        (is_caption && (was_below || !is_between)).then_some(text)
     }
 
     /// Everything inside `parent`, on one line.

@@ -85,7 +85,10 @@ impl<'a> Numbering<'a> {
             }
         }
         if rule.value("numFmt") == Some("bullet") {
-            return Some((depth, bullet(None, &Look::of(rule).draw(rule.value("lvlText").unwrap_or_default()))));
+            return Some((
+                depth,
+                bullet(None, &Look::of(rule).draw(rule.value("lvlText").unwrap_or_default())),
+            ));
         }
         let mut label: String =
             rule.value("lvlText").unwrap_or_default().chars().take(MAX_PATTERN_CHARS).collect();

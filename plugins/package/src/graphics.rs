@@ -49,10 +49,11 @@ pub fn lines(element: &Element) -> String {
     tidy(&element.find("p").into_iter().map(|it| paragraph(it, &[])).collect::<Vec<_>>().join("\n"))
 }
 
-/// Where the links in the text inside `element` lead.
+/// Where the links lead that are on the shape `element`, or in the text inside it.
 pub fn links(element: &Element, relations: &Relations) -> Vec<Block> {
     let target = |run: &Element| relations.link(run.at("rPr/hlinkClick")?.relation());
-    let mut blocks = Vec::new();
+    let of_shape = element.at("nvSpPr/cNvPr/hlinkClick").and_then(|click| relations.link(click.relation()));
+    let mut blocks = Vec::from_iter(of_shape.and_then(|target| link(&lines(element), target)));
     for paragraph in element.find("p") {
         for runs in paragraph.children.chunk_by(|a, b| target(a) == target(b)) {
             let Some(target) = target(&runs[0]) else { continue };

@@ -103,15 +103,27 @@ impl Sheet {
         // Excel starts a note with its author's name.
         let text = author.and_then(|author| text.strip_prefix(author)?.strip_prefix(':')).unwrap_or(text);
         if !text.trim().is_empty() {
-            self.annotations.push(comment(Some(&subject), author, text).at("row", u64::from(place.0) + 1));
+            let mut block = comment(Some(&subject), author, text).at("row", u64::from(place.0) + 1);
+            if self.is_hidden_at(place) {
+                block.text = hidden(&block.text);
+            }
+            self.annotations.push(block);
         }
     }
 
-    /// Adds where a cell's link leads, once the cells are set.
+    /// Adds where a cell's link leads, once that cell is set.
     pub fn link(&mut self, place: Place, target: &str) {
+        if self.is_hidden_at(place) {
+            return;
+        }
         let words = Some(self.text(place)).filter(|text| text.len() <= MAX_REPEATED_BYTES);
         let block = link(words.unwrap_or(&address(place)), target);
         self.annotations.extend(block.map(|block| block.at("row", u64::from(place.0) + 1)));
+    }
+
+    fn is_hidden_at(&self, (row, column): Place) -> bool {
+        self.hidden_rows.contains(&row)
+            || self.hidden_columns.iter().any(|(first, last)| (*first..=*last).contains(&column))
     }
 
     /// Writes it as a section, unless it is empty.

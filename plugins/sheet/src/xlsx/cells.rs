@@ -53,6 +53,12 @@ impl<'a> Rows<'a> {
                 None => self.value(cell, style)?,
             };
             sheet.set(at, text, budget)?;
+            let linked = cell.text_at("f").and_then(|formula| formula.strip_prefix("HYPERLINK(\""));
+            if let Some((target, _)) =
+                linked.and_then(|it| it.split_once("\",")).filter(|(it, _)| !it.contains(['"', '#']))
+            {
+                sheet.link(at, target);
+            }
         }
         Ok(())
     }
