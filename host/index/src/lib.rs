@@ -2,10 +2,12 @@
 //!
 //! This crate finds candidates and keeps vectors. The library makes the terms and does the ranking.
 
+mod best;
 mod errors;
 mod folder;
 mod query;
 mod schema;
+mod scoped;
 mod segment;
 mod snapshot;
 mod stop_words;

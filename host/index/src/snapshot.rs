@@ -1,22 +1,24 @@
 //! One commit of the index, open for reading. A search takes no lock, so a read-only folder can be searched.
 
-use std::cmp::Reverse;
-use std::collections::{BTreeSet, BinaryHeap};
+use std::collections::BTreeSet;
 use std::sync::{Arc, Mutex, PoisonError};
 
 use reigner_core::embed::Embedder;
+use reigner_library::Scope;
 use reigner_library::index::{
-    Boosts, Candidates, ChunkId, Commit, Content, Field, Filter, IndexError, Query, Result, Snapshot, Spread,
-    Summary,
+    Candidates, ChunkId, Commit, Content, Field, Filter, IndexError, Query, Result, Snapshot, Spread,
+    Summary, Totals,
 };
 use rustc_hash::FxHashMap;
 use tantivy::query::{AllQuery, BooleanQuery};
 use tantivy::{DocAddress, DocId, SegmentReader, TantivyError};
 
+use crate::best::Best;
 use crate::errors::{guarded, lacks};
 use crate::folder::Folder;
 use crate::query::{self, Scoring};
 use crate::schema::{FIELDS, NO_TEXT};
+use crate::scoped::Views;
 use crate::segment::Segment;
 use crate::vectors::{self, Vectors};
 
@@ -26,7 +28,9 @@ pub struct TantivySnapshot {
     scoring: Scoring,
     folder: Folder,
     /// Loaded by the first search that needs them.
-    vectors: Mutex<Option<Arc<Vectors>>>,
+    vectors: Arc<Mutex<Option<Arc<Vectors>>>>,
+    /// `None` if this is itself a view.
+    views: Option<Views>,
 }
 
 /// One of a chunk's texts to embed.
@@ -44,14 +48,27 @@ impl TantivySnapshot {
             return Err(TantivyError::SchemaError("it has other fields".to_owned()));
         }
         let commit: Commit = serde_json::from_str(meta.payload.as_deref().unwrap_or_default())?;
-        let segments =
-            meta.segments.into_iter().map(|meta| Segment::open(SegmentReader::open(&index.segment(meta))?));
+        let files: Vec<_> = meta.segments.into_iter().map(|meta| index.segment(meta)).collect();
+        let segments = files.iter().map(|files| Segment::open(SegmentReader::open(files)?));
         Ok(Self {
             segments: segments.collect::<tantivy::Result<_>>()?,
             scoring: Scoring::new(commit.totals.clone())?,
             commit,
             folder: folder.clone(),
-            vectors: Mutex::default(),
+            vectors: Arc::default(),
+            views: Some(Views::new(files)),
+        })
+    }
+
+    /// This commit with only some of its chunks.
+    pub fn view(&self, segments: Vec<Segment>, totals: Totals) -> tantivy::Result<Self> {
+        Ok(Self {
+            segments,
+            scoring: Scoring::new(totals.clone())?,
+            commit: Commit { totals, ..self.commit.clone() },
+            folder: self.folder.clone(),
+            vectors: self.vectors.clone(),
+            views: None,
         })
     }
 
@@ -126,6 +143,11 @@ impl TantivySnapshot {
 impl Snapshot for TantivySnapshot {
     fn commit(&self) -> &Commit {
         &self.commit
+    }
+
+    fn within(&self, scope: &Scope) -> Result<Arc<dyn Snapshot>> {
+        let Some(views) = &self.views else { unreachable!("the library narrows only a whole snapshot") };
+        Ok(views.get(self, &self.segments, scope)?)
     }
 
     fn entities(&self, filter: &Filter) -> Result<Vec<Summary>> {
@@ -219,19 +241,21 @@ impl Snapshot for TantivySnapshot {
 
     fn embed(&self, embedder: &dyn Embedder, dimensions: Option<usize>) -> Result<()> {
         let vectors = self.vectors(&embedder.id(), dimensions);
-        if vectors.is_complete.get().is_some() {
+        // A view does not know which vectors the other chunks use, so it leaves this to the whole index.
+        if vectors.is_complete.get().is_some() || self.views.is_none() {
             return Ok(());
         }
         let texts = guarded(|| self.embedded_texts())?;
         let used = texts.iter().map(|text| text.key).collect();
         let mut missing: Vec<EmbeddedText> =
             texts.into_iter().filter(|text| !vectors.has(text.key)).collect();
+        let shape = |text: &EmbeddedText| guarded(|| self.segment(text.chunk).shape(text.chunk.doc_id));
+        if !embedder.embeds_pages() {
+            missing.retain(|text| shape(text).is_ok_and(|shape| !shape.is_page));
+        }
         // A model that knows only English would misplace text in other languages.
         if !missing.is_empty() && !embedder.is_multilingual().map_err(IndexError::Embedding)? {
-            let is_english = |chunk: DocAddress| {
-                guarded(|| self.segment(chunk).shape(chunk.doc_id)).map(|it| it.is_english)
-            };
-            missing.retain(|text| is_english(text.chunk).unwrap_or(false));
+            missing.retain(|text| shape(text).is_ok_and(|shape| shape.is_english));
         }
         if missing.is_empty() {
             vectors.is_complete.get_or_init(|| ());
@@ -250,42 +274,5 @@ impl Snapshot for TantivySnapshot {
         let added = vectors::add(&self.folder, embedder, dimensions, &used, missing);
         *self.vectors.lock().unwrap_or_else(PoisonError::into_inner) = None;
         added
-    }
-}
-
-/// The chunks with the highest boosted scores so far. Ties go by id, so that the choice does not depend on segments.
-struct Best<'a> {
-    boosts: &'a Boosts,
-    limit: usize,
-    /// The worst is on top. Scores are positive, so their bits are in the same order as they are.
-    heap: BinaryHeap<(Reverse<u32>, ChunkId, DocAddress)>,
-    /// The least score that can still get in.
-    threshold: f32,
-}
-
-impl<'a> Best<'a> {
-    fn new(query: &Query<'a>) -> Self {
-        Self { boosts: query.boosts, limit: query.limit, heap: BinaryHeap::new(), threshold: 0.0 }
-    }
-
-    fn offer(&mut self, score: f32, segment: &Segment, chunk: DocAddress) {
-        // No boost raises a score, so most chunks are turned away before their entity is read.
-        if score < self.threshold {
-            return;
-        }
-        let id = segment.id(chunk.doc_id);
-        let score = score * self.boosts.of(id.entity);
-        if score >= self.threshold {
-            self.heap.push((Reverse(score.to_bits()), id, chunk));
-        }
-        if self.heap.len() > self.limit
-            && let Some((Reverse(worst), ..)) = self.heap.pop()
-        {
-            self.threshold = f32::from_bits(worst);
-        }
-    }
-
-    fn into_chunks(self) -> Vec<DocAddress> {
-        self.heap.into_iter().map(|(.., chunk)| chunk).collect()
     }
 }

@@ -14,6 +14,8 @@ mod manifest;
 mod originals;
 mod passages;
 mod python;
+mod scope;
+mod scoped;
 mod search;
 pub mod store;
 mod tools;
@@ -24,7 +26,7 @@ pub mod writer;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use reigner_core::embed::Embedder;
+use reigner_core::embed::{Embedder, Reranker};
 use reigner_core::schema::Schema;
 use reigner_core::search::Hits;
 use reigner_core::tool::Tool;
@@ -37,6 +39,8 @@ use crate::indexing::Indexer;
 pub use crate::manifest::{Manifest, SourceInfo, TextInfo};
 use crate::originals::Originals;
 use crate::python::PythonIndex;
+pub use crate::scope::Scope;
+use crate::scoped::ScopedIndexer;
 pub use crate::search::MAX_TOP_K;
 use crate::store::{FolderStore, Reader, Unread};
 pub use crate::traces::{Traces, Untraced};
@@ -46,8 +50,9 @@ pub use crate::traces::{Traces, Untraced};
 pub struct Library {
     pub reader: Reader,
     originals: Arc<Originals>,
-    indexer: Arc<Indexer>,
+    indexer: ScopedIndexer,
     embedder: Option<Arc<dyn Embedder>>,
+    reranker: Option<Arc<dyn Reranker>>,
 }
 
 impl Library {
@@ -57,14 +62,20 @@ impl Library {
         // The Python original rewrites its index whenever it ingests.
         let store = FolderStore::new(artifacts, schema.entity_path.keys().len(), python_index.path.clone());
         let reader = Reader::new(Arc::new(store), schema, python_index);
-        let indexer = Arc::new(Indexer::new(reader.clone(), index));
-        Self { reader, originals: Arc::default(), indexer, embedder: None }
+        let indexer = ScopedIndexer::new(Indexer::new(reader.clone(), index));
+        Self { reader, originals: Arc::default(), indexer, embedder: None, reranker: None }
     }
 
     /// Searches by meaning too.
     #[must_use]
     pub fn with_embedder(self, embedder: Arc<dyn Embedder>) -> Self {
         Self { embedder: Some(embedder), ..self }
+    }
+
+    /// Has a model order the best passages of each search.
+    #[must_use]
+    pub fn with_reranker(self, reranker: Arc<dyn Reranker>) -> Self {
+        Self { reranker: Some(reranker), ..self }
     }
 
     pub fn artifact_tools(&self) -> Vec<Arc<dyn Tool>> {

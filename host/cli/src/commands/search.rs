@@ -8,7 +8,7 @@ use console::style;
 use reigner::Hits;
 use reigner_core::files::read_text;
 
-use crate::flags::Common;
+use crate::flags::{Common, ScopeFlag};
 use crate::output::{self, Exit, inert, one_line, short_path};
 
 #[derive(clap::Args)]
@@ -22,6 +22,8 @@ pub struct Flags {
     /// How many hits to show
     #[arg(long, value_name = "N", default_value_t = 5, value_parser = clap::value_parser!(u8).range(1..=100))]
     top_k: u8,
+    #[command(flatten)]
+    scope: ScopeFlag,
 }
 
 pub fn run(flags: Flags, common: &Common) -> anyhow::Result<Exit> {
@@ -34,7 +36,7 @@ pub fn run(flags: Flags, common: &Common) -> anyhow::Result<Exit> {
     if text.trim().is_empty() {
         return Err(output::usage("the query is empty"));
     }
-    let searcher = common.project()?.searcher()?;
+    let searcher = common.project()?.searcher()?.within(&flags.scope.globs)?;
     for (number, query) in (1..).zip(text.lines()).filter(|(_, line)| !line.trim().is_empty()) {
         let hits = searcher.search(query, flags.top_k.into());
         let hits = match &flags.queries {
@@ -60,9 +62,13 @@ fn show(found: &Hits) -> io::Result<()> {
     }
     for (rank, hit) in (1..).zip(&found.hits) {
         let page = hit.page.map(|page| format!(", page {page}")).unwrap_or_default();
-        let place = style(format!("{rank}. {}{page}", short_path(&hit.source))).bold();
+        let label = hit.page_label.as_ref().filter(|label| label.parse().ok() != hit.page);
+        let label = label.map(|label| format!(" (printed {})", one_line(label))).unwrap_or_default();
+        let place = style(format!("{rank}. {}{page}{label}", short_path(&hit.source))).bold();
         output::line(format_args!("{place}  {}", style(one_line(&hit.headings.join(" › "))).cyan()))?;
-        inert(&hit.snippet).lines().try_for_each(|line| output::line(format!("   {line}").trim_end()))?;
+        inert(hit.snippet.trim_start_matches('\n'))
+            .lines()
+            .try_for_each(|line| output::line(format!("   {line}").trim_end()))?;
         output::line("")?;
     }
     Ok(())

@@ -16,11 +16,12 @@ use reigner_core::embed::Embedder;
 use serde::{Deserialize, Serialize};
 
 pub use self::chunk::{
-    Chunk, ChunkId, Content, EntityKey, Field, LONG_DOCUMENT, Passage, Shape, Summary, Totals,
+    Chunk, ChunkId, Content, EntityKey, Excerpt, Field, LONG_DOCUMENT, Passage, Shape, Summary, Totals,
 };
 pub use self::query::{
     Boosts, Candidate, Candidates, Clause, Filter, Occurrence, Query, QueryVector, Spread,
 };
+use crate::Scope;
 
 pub type Result<T, E = IndexError> = std::result::Result<T, E>;
 
@@ -101,6 +102,10 @@ pub struct Commit {
 /// One commit, open for reading. No count or result includes a chunk that has been removed.
 pub trait Snapshot: Send + Sync {
     fn commit(&self) -> &Commit;
+
+    /// This commit as it would be had every entity outside `scope` been removed, totals included. Each scoped search
+    /// calls this on the whole snapshot, so it must be cheap for a scope that was used lately.
+    fn within(&self, scope: &Scope) -> Result<Arc<dyn Snapshot>>;
 
     /// The entities that pass `filter`, in any order.
     fn entities(&self, filter: &Filter) -> Result<Vec<Summary>>;
