@@ -20,7 +20,7 @@ pub use header::is_figure;
 pub use marks::{comment, hidden, hidden_markdown, link, struck};
 pub use sheet::{Area, Budget, Sheet};
 pub use sniff::is_html;
-pub use table::{Cell, Stated, table, table_block, table_row};
+pub use table::{Cell, Stated, table_block, table_row};
 
 /// `text` on one line, with single spaces.
 pub fn one_line(text: &str) -> String {

@@ -65,13 +65,7 @@ pub fn table_row<'a>(cells: impl IntoIterator<Item = &'a str>) -> String {
     line
 }
 
-/// A whole table, with its first row as the header. Rows and columns that are only spacing are left out.
-pub fn table(rows: Vec<Vec<Cell>>) -> Result<String> {
-    let cells = join_affixes(place(rows)?);
-    Ok(markdown(&lay_out(&cells)?))
-}
-
-/// A table as [`table`] writes it, with its header rows and its caption in the locator.
+/// A whole table, with its header rows and its caption in the locator. Rows and columns that are only spacing are left out.
 ///
 /// A title that is merged across the top is not a column's heading, so it becomes a block of its own, and the
 /// caption if none is stated. The text of a stated caption is the caller's to write.

@@ -75,6 +75,7 @@ fn a_statement_loses_its_spacing_cells() {
 
 #[test]
 fn a_layout_table_is_running_text() {
+    check("<table><tr><td><td>Hi,<tr><td>&nbsp;<td>Welcome.</table>", &["Hi,", "Welcome."]);
     check(
         "<table><tr><td>Open:<td>daily<tr><td>Side<td><h2>Rates</h2><table><tr><td>a<td>1<tr><td>b<td>2</table></table>",
         &["Open: daily", "Side", "## Rates", "| a | 1 |\n| --- | --- |\n| b | 2 |"],

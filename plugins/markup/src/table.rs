@@ -21,7 +21,8 @@ pub fn children<'a>(parent: ElementRef<'a>, names: &str, view: &View) -> Vec<Ele
         .collect()
 }
 
-/// The cells of a table of data and the number of rows that are marked as its header, or `None` for a table that is to be read as running text.
+/// The cells of a table of data, and how many rows are marked as its header. `None` is a table that is to be read as
+/// running text.
 pub fn data(table: ElementRef, view: &View) -> Result<Option<(Vec<Vec<Cell>>, usize)>> {
     // Each row's cells, and how many rows its group has left: no cell spans beyond them.
     let mut rows = Vec::new();
@@ -52,7 +53,10 @@ pub fn data(table: ElementRef, view: &View) -> Result<Option<(Vec<Vec<Cell>>, us
         children(table, "thead", view).into_iter().map(|head| children(head, "tr", view).len()).sum();
     let header_rows = rows.iter().take_while(|(cells, _)| is_header(cells)).count().max(in_thead);
     let grid = rows.iter().map(|(cells, left)| cells.iter().map(|cell| read(cell, *left)).collect());
-    Ok(Some((grid.collect::<Result<_>>()?, header_rows)))
+    let grid: Vec<Vec<Cell>> = grid.collect::<Result<_>>()?;
+    // Mail sets one column of text between empty cells, for its margins.
+    let has_pair = |row: &Vec<Cell>| row.iter().filter(|cell| !cell.text.trim().is_empty()).count() > 1;
+    Ok((has_headers || grid.iter().any(has_pair)).then_some((grid, header_rows)))
 }
 
 /// Whether `cell` would lose nothing by being written on one line.

@@ -11,4 +11,4 @@ mod xml;
 
 pub use archive::{Package, damaged, locked};
 pub use relations::{Relations, resolve};
-pub use xml::{Element, parse as parse_xml};
+pub use xml::Element;

@@ -2,25 +2,14 @@
 
 use std::mem::take;
 
+use reigner_blocks::hidden_markdown;
 use reigner_blocks::reading_order::{self, Frame};
-use reigner_blocks::{hidden_markdown, one_line};
 use reigner_package::{Element, Package, Relations, graphics};
+use reigner_prose::{Item, Slide, flatten};
 use reigner_sdk::{Block, Result};
 
 use crate::layout::{self, Layout, role};
 use crate::text;
-
-#[derive(Default)]
-pub struct Slide {
-    pub title: String,
-    pub body: Vec<Block>,
-    pub footers: Vec<String>,
-    pub links: Vec<Block>,
-    pub notes: String,
-    pub has_picture: bool,
-    /// The show passes over it.
-    pub is_hidden: bool,
-}
 
 pub struct Reader<'a> {
     pub package: &'a mut Package,
@@ -33,26 +22,26 @@ pub struct Reader<'a> {
 impl Reader<'_> {
     pub fn read(&mut self, part: &str) -> Result<Slide> {
         let root = self.package.xml(part)?;
-        let mut slide = Slide {
-            has_picture: !root.find("blip").is_empty(),
-            is_hidden: matches!(root.attr("show"), Some("0" | "false")),
-            ..Slide::default()
-        };
+        let mut slide =
+            Slide { is_hidden: matches!(root.attr("show"), Some("0" | "false")), ..Slide::default() };
+        slide.unread.pictures = !root.find("blip").is_empty();
         // People park shapes beside the slide, where the show leaves them out.
         let size = self.size;
         let is_outside = |frame: Frame| {
             let is_beyond = |(width, height)| frame.left >= width || frame.top >= height;
             frame.right < 0 || frame.bottom < 0 || size.is_some_and(is_beyond)
         };
-        slide.body = self.group(layout::shapes(&root), &is_outside, &mut slide)?;
+        // Groups and tables are already written and in order, so the deck takes them as one shape.
+        let body = self.group(layout::shapes(&root), &is_outside, &mut slide)?;
+        slide.shapes = vec![(Frame::default(), body.into_iter().map(Item::Note).collect())];
         let notes = self.package.optional(self.relations, "notesSlide")?;
         let shapes =
             notes.find("sp").into_iter().filter(|shape| matches!(role(shape), None | Some("body" | "obj")));
-        slide.notes = shapes.map(|it| text::shape(it, &[])).collect::<Vec<_>>().join("\n").trim().to_owned();
+        slide.speaker_notes = shapes.map(|shape| Item::Text(text::shape(shape, &[]))).collect();
         Ok(slide)
     }
 
-    /// The blocks of `shapes`. A title and footers go straight to `slide`.
+    /// The blocks of `shapes`. A title, footers and links go straight to `slide`.
     fn group<'e>(
         &mut self,
         shapes: impl Iterator<Item = &'e Element>,
@@ -68,7 +57,10 @@ impl Reader<'_> {
             if graphics::is_hidden(shape) || frame.is_some_and(is_outside) {
                 let mut unshown = Slide::default();
                 let blocks = self.shape(shape, &inherited, &mut unshown)?;
-                let lines = [unshown.title].into_iter().chain(unshown.footers).map(Block::new);
+                let lines = [flatten(unshown.title, &mut Vec::new())]
+                    .into_iter()
+                    .chain(unshown.footers)
+                    .map(Block::new);
                 others.extend(lines.chain(blocks).filter(has_text).map(hide));
                 continue;
             }
@@ -85,12 +77,13 @@ impl Reader<'_> {
 
     fn shape(&mut self, shape: &Element, inherited: &[&Element], slide: &mut Slide) -> Result<Vec<Block>> {
         if matches!(shape.name(), "sp" | "tbl") {
-            slide.links.extend(graphics::links(shape, self.relations));
+            slide.comments.extend(graphics::links(shape, self.relations));
         }
         let text = match shape.name() {
             "sp" => match role(shape) {
                 Some("title" | "ctrTitle") if slide.title.is_empty() => {
-                    slide.title = one_line(&graphics::lines(shape));
+                    let title = graphics::lines(shape);
+                    slide.title.extend((!title.is_empty()).then_some(Item::Text(title)));
                     String::new()
                 }
                 Some("sldNum") => String::new(),
@@ -113,6 +106,6 @@ fn has_text(block: &Block) -> bool {
     !block.text.is_empty()
 }
 
-pub fn hide(block: Block) -> Block {
+fn hide(block: Block) -> Block {
     Block { text: hidden_markdown(&block.text), ..block }
 }
