@@ -3,17 +3,20 @@
 use reigner_blocks::comment;
 use reigner_sdk::{Block, json};
 
-use crate::headings::{Path, Typography};
+use crate::headings::{Typography, is_short};
 use crate::hyphens::Spelling;
 use crate::labels::labels;
 use crate::lines::Line;
 use crate::located::Located;
+use crate::outline::Path;
 use crate::paragraphs::paragraphs;
 use crate::sheet::Sheet;
 use crate::table::{Header, Table};
 
 /// The share of a page's height, at its top and at its foot, that holds only headers and footers.
 const MARGIN: f32 = 0.07;
+/// The most titles between two sections of a table.
+const MAX_LABELS: usize = 2;
 
 pub fn blocks(sheets: &[Sheet]) -> Vec<Block> {
     let mut writer = Writer {
@@ -38,9 +41,16 @@ struct Writer {
     typography: Typography,
     spelling: Spelling,
     path: Path,
-    /// The header of the latest table and its page, while nothing but page furniture has come after it.
-    open: Option<(u32, Header)>,
+    open: Option<Open>,
     blocks: Vec<Block>,
+}
+
+/// The latest table, while it may yet go on.
+struct Open {
+    page: u32,
+    header: Header,
+    /// How many lines have come after it, besides headers, footers and footnotes. All are short.
+    labels: usize,
 }
 
 impl Writer {
@@ -64,11 +74,16 @@ impl Writer {
 
     /// Writes the lines that come before `table`, or at the end of the page.
     fn text(&mut self, sheet: &Sheet, lines: &[Line], table: Option<&Table>) {
-        if self.open.is_some() && !lines.iter().all(|line| self.is_furniture(sheet, line)) {
-            self.open = None;
-        }
-        let opens_page = sheet.lines.first().zip(lines.first()).is_some_and(|(a, b)| std::ptr::eq(a, b));
-        let headings = self.typography.headings(lines, table.filter(|_| opens_page));
+        self.open = self.open.take().and_then(|mut open| {
+            for line in lines.iter().filter(|line| !self.is_furniture(sheet, line)) {
+                open.labels += 1;
+                if open.labels > MAX_LABELS || !is_short(line) {
+                    return None;
+                }
+            }
+            Some(open)
+        });
+        let headings = self.typography.headings(lines, table, self.path.is_at_top());
         let mut at = 0;
         for (taken, rank) in headings {
             self.paragraphs(sheet, &lines[at..taken.start]);
@@ -88,17 +103,22 @@ impl Writer {
 
     fn paragraphs(&mut self, sheet: &Sheet, lines: &[Line]) {
         for paragraph in paragraphs(lines, &self.spelling) {
-            self.path.pass_text(&paragraph.text);
+            self.path.pass_text(paragraph.text.len());
             self.push(paragraph.into_block(&sheet.view));
         }
     }
 
     fn table(&mut self, sheet: &Sheet, table: &Table) {
-        let carried = self.open.take().filter(|(page, _)| page + 1 == sheet.number).map(|(_, header)| header);
+        let goes_on = |open: &Open| match sheet.number.wrapping_sub(open.page) {
+            0 => table.is_section_of(&open.header),
+            1 => open.labels == 0 || table.is_section_of(&open.header),
+            _ => false,
+        };
+        let carried = self.open.take().filter(goes_on).map(|open| open.header);
         let (located, header) = table.write(carried, &self.spelling);
-        self.path.pass_table();
+        self.path.pass_table(located.text.len());
         self.push(located.into_block(&sheet.view).at("table", json!({ "header_rows": header.rows.len() })));
-        self.open = Some((sheet.number, header));
+        self.open = Some(Open { page: sheet.number, header, labels: 0 });
     }
 
     /// Whether a line may stand between the two parts of a table that a page's end cuts.

@@ -73,10 +73,11 @@ fn band(region: &[Row<'_>], x: f32) -> Option<Range<usize>> {
     for run in region.split(crosses) {
         if run.len() >= 2 {
             let passes = passes(run.iter().map(Vec::as_slice));
-            let rows_of_table = passes.iter().filter(|pass| is_table_row(run, pass, x)).count();
-            let drawn_apart = passes.into_iter().find(|pass| {
-                !is_table_row(run, pass, x) && Sides::of(&run[pass.clone()], x).drawn_as_columns()
-            });
+            let is_row = |pass: &Range<usize>| is_table_row(region, start + pass.start..start + pass.end, x);
+            let rows_of_table = passes.iter().filter(|pass| is_row(pass)).count();
+            let drawn_apart = passes
+                .into_iter()
+                .find(|pass| !is_row(pass) && Sides::of(&run[pass.clone()], x).drawn_as_columns());
             let is_prose = || rows_of_table < 2 && Sides::of(run, x).read_as_columns();
             let found = drawn_apart.or_else(|| is_prose().then_some(0..run.len()));
             if let Some(found) = found {
@@ -89,8 +90,9 @@ fn band(region: &[Row<'_>], x: f32) -> Option<Range<usize>> {
 }
 
 /// Whether a pass is a few lines of cells side by side, with another row of the same table just above or below.
-fn is_table_row(run: &[Row<'_>], pass: &Range<usize>, x: f32) -> bool {
-    let is_two_sided = |row: &Row<'_>| row[0].left < x && x < row[row.len() - 1].left;
+fn is_table_row(run: &[Row<'_>], pass: Range<usize>, x: f32) -> bool {
+    let is_two_sided =
+        |row: &Row<'_>| row[0].left < x && x < row[row.len() - 1].left && phrases(row).nth(1).is_some();
     let is_near = |a: &Row<'_>, b: &Row<'_>| b[0].y - a[0].y < 3.0 * a[0].size;
     let mut above = run[..pass.start].iter().rev().take(MAX_CELL_LINES);
     pass.len() <= MAX_CELL_LINES

@@ -1,4 +1,4 @@
-//! Recognises headings by size, weight and position, and tracks which ones enclose the text.
+//! Recognises headings by size, weight and position.
 
 use std::collections::{BTreeMap, HashMap};
 use std::ops::Range;
@@ -8,8 +8,10 @@ use crate::paragraphs::wraps;
 use crate::sheet::Sheet;
 use crate::table::Table;
 
-const MAX_LINES: usize = 3;
+pub const MAX_LINES: usize = 3;
 const MAX_CHARS: usize = 160;
+/// The most lines above a table that are its title, with the page's header, the owner, the period and the scale.
+const MAX_TITLE_LINES: usize = 7;
 /// Type this many times the size of the body is a heading even when it is not bold.
 const LARGER: f32 = 1.15;
 
@@ -28,11 +30,34 @@ pub struct Typography {
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub struct Rank {
     /// False for a label that divides a table, which must not displace the table's title.
-    free: bool,
-    size: u32,
-    centred: bool,
-    capitals: bool,
-    bold: bool,
+    pub free: bool,
+    pub size: u32,
+    pub centred: bool,
+    pub capitals: bool,
+    pub bold: bool,
+}
+
+/// Where lines are, which decides how much it takes to be a heading.
+#[derive(Clone, Copy, PartialEq)]
+enum Setting {
+    Text,
+    /// Alone above a table, at the top of a page.
+    OverTable,
+    /// As `OverTable`, where no line is larger or bolder than the others.
+    PlainOverTable,
+}
+
+/// Whether a line could be a title or a label, and not part of a paragraph.
+pub fn is_short(line: &Line) -> bool {
+    line.text.len() <= 100 && !(line.text.ends_with('.') && line.text.len() > 50)
+        || line.text.starts_with('(')
+}
+
+fn is_title_case(line: &Line) -> bool {
+    let mut words = line.text.split(' ').filter(|word| word.len() > 4);
+    line.text.contains(' ')
+        && !line.text.ends_with([':', '.'])
+        && !words.any(|word| word.starts_with(char::is_lowercase))
 }
 
 fn half_points(line: &Line) -> u32 {
@@ -90,40 +115,70 @@ impl Typography {
 
     /// Whether a line is a header or footer that many pages have.
     pub fn is_running(&self, line: &Line) -> bool {
-        let (text, y) = self.running_key(line);
-        let pages: usize = (y.saturating_sub(1)..=y.saturating_add(1))
-            .filter_map(|y| self.repeats.get(&(text.clone(), y)))
-            .sum();
-        pages >= self.pages.clamp(2, 3)
+        self.repeats(line) >= self.pages.clamp(2, 3)
     }
 
-    fn stands_out(&self, line: &Line) -> bool {
+    fn repeats(&self, line: &Line) -> usize {
+        let (text, y) = self.running_key(line);
+        (y.saturating_sub(1)..=y.saturating_add(1)).filter_map(|y| self.repeats.get(&(text.clone(), y))).sum()
+    }
+
+    fn stands_out(&self, line: &Line, setting: Setting) -> bool {
         let bold = line.bold && !self.body_is_bold;
         let distinct = line.size >= LARGER * self.body_size
             || line.size >= 0.78 * self.body_size && (bold || is_capitals(line) && line.is_centred());
-        distinct && !line.aside && !line.is_row() && !self.is_running(line)
+        let is_running = || match setting {
+            Setting::Text => self.is_running(line),
+            // A statement of several pages has its title on each.
+            Setting::OverTable | Setting::PlainOverTable => {
+                self.repeats(line) >= self.pages.clamp(2, 3).max(self.pages / 8)
+            }
+        };
+        (distinct || setting == Setting::PlainOverTable && is_title_case(line))
+            && !line.aside
+            && !line.is_row()
+            && !is_running()
     }
 
-    /// The headings among `lines`, which have no table between them. `table` follows them, if they open their page.
-    pub fn headings(&self, lines: &[Line], table: Option<&Table>) -> Vec<(Range<usize>, Rank)> {
-        let mut found = Vec::new();
-        let mut at = 0;
-        while at < lines.len() {
-            let heading = self.heading(lines, at);
-            let count = heading.map_or(1, |(count, _)| count);
-            found.extend(heading.map(|(_, rank)| (at..at + count, rank)));
-            at += count;
+    /// The headings among `lines`, which `table` or the page's end follows. `is_at_top` if they open their page.
+    pub fn headings(
+        &self,
+        lines: &[Line],
+        table: Option<&Table>,
+        is_at_top: bool,
+    ) -> Vec<(Range<usize>, Rank)> {
+        let find = |setting: Setting| {
+            let mut found = Vec::new();
+            let mut at = 0;
+            while at < lines.len() {
+                let heading = self.heading(lines, at, setting);
+                let count = heading.map_or(1, |(count, _)| count);
+                found.extend(heading.map(|(_, rank)| (at..at + count, rank)));
+                at += count;
+            }
+            found
+        };
+        let is_title_block = is_at_top
+            && table.is_some_and(Table::has_header)
+            && lines.len() <= MAX_TITLE_LINES
+            && lines.iter().all(is_short);
+        let mut found = find(if is_title_block { Setting::OverTable } else { Setting::Text });
+        if found.is_empty() && is_title_block {
+            found = find(Setting::PlainOverTable);
         }
-        let _ = table;
+        if let Some((taken, rank)) = found.last_mut() {
+            rank.free = is_at_top || taken.end < lines.len() || table.is_none_or(Table::has_header);
+        }
         found
     }
 
     /// If a heading starts at line `at`, how many lines it takes, and its rank.
-    fn heading(&self, page: &[Line], at: usize) -> Option<(usize, Rank)> {
-        let first = page.get(at).filter(|line| self.stands_out(line))?;
+    fn heading(&self, page: &[Line], at: usize, setting: Setting) -> Option<(usize, Rank)> {
+        let first = page.get(at).filter(|line| self.stands_out(line, setting))?;
         let close = |above: &Line, line: &Line| (0.0..1.6).contains(&line.drop_from(above));
-        let alike =
-            |line: &Line| line.is_sized_like(first) && line.bold == first.bold && self.stands_out(line);
+        let alike = |line: &Line| {
+            line.is_sized_like(first) && line.bold == first.bold && self.stands_out(line, setting)
+        };
         let runs_on = |above: &Line, line: &Line| close(above, line) && wraps(above, line);
         let large = first.size >= LARGER * self.body_size;
         let above = at.checked_sub(1).map(|index| &page[index]);
@@ -151,77 +206,18 @@ impl Typography {
             && !(last.text.ends_with(['.', '。']) && length > 90);
         let opens_sentence =
             below.is_some_and(|below| runs_on(last, below) && below.text.starts_with(char::is_lowercase));
-        // A bold label among rows, or over one column of them, is part of the table.
-        let near_row = |line: Option<&Line>, reach: f32| {
-            line.is_some_and(|line| line.is_row() && line.drop_from(first).abs() < reach)
-        };
-        let off_centre =
-            first.left > (first.margins.0 + first.margins.1) / 2.0 - 4.0 * first.size && !first.rtl;
-        let in_table = near_row(above, 1.6)
-            || near_row(below, 1.7) && near_row(above, 2.7) && !first.is_centred()
-            || near_row(below, 3.0) && off_centre && !first.is_centred();
-        let mut before = page[..at].iter().rev().take(3);
-        let among_rows = before.any(|line| near_row(Some(line), 5.0))
-            && page[at..].iter().take(4).any(|line| near_row(Some(line), 4.0));
-        let free = large || first.is_centred() || !among_rows;
         let rank = Rank {
-            free,
+            free: true,
             size: half_points(first),
             centred: first.is_centred(),
             capitals: is_capitals(first),
             bold: first.bold,
         };
-        (is_title && !opens_sentence && (large || !in_table)).then_some((lines.len(), rank))
+        (is_title && !opens_sentence).then_some((lines.len(), rank))
     }
 
     /// Type used on very few pages of a long document is a cover's or a figure's, not a chapter's.
-    fn is_local(&self, rank: Rank) -> bool {
+    pub fn is_local(&self, rank: Rank) -> bool {
         self.pages > 10 && self.size_pages.get(&rank.size).is_none_or(|&pages| pages < 2)
-    }
-}
-
-/// The headings that enclose the current place, outermost first.
-#[derive(Default)]
-pub struct Path {
-    open: Vec<(Rank, String)>,
-    /// How many of the last headings have had no text under them yet.
-    stacked: usize,
-    /// How many paragraphs and tables the page has had.
-    passed: usize,
-}
-
-impl Path {
-    /// Lines stacked into one title, such as an owner, a subject and a period, all stay in the path.
-    pub fn enter(&mut self, rank: Rank, title: String) {
-        let stacks = (1..=MAX_LINES).contains(&self.stacked)
-            && self.open.last().is_some_and(|(open, _)| open.size >= rank.size);
-        if !stacks {
-            self.stacked = 0;
-            // At the top of a page, a heading also ends a centred one of its own size.
-            let bar = Rank { centred: rank.centred || self.passed < 3, ..rank };
-            let enclosing = self.open.iter().take_while(|(open, _)| *open > bar).count();
-            self.open.truncate(enclosing);
-        }
-        self.open.push((rank, title));
-        self.stacked += 1;
-    }
-
-    pub fn pass_table(&mut self) {
-        self.pass_text("");
-    }
-
-    pub fn pass_text(&mut self, _text: &str) {
-        self.passed += 1;
-        self.stacked = 0;
-    }
-
-    pub fn turn_page(&mut self, typography: &Typography) {
-        self.open.retain(|&(rank, _)| !typography.is_local(rank));
-        self.passed = 0;
-        self.stacked = 0;
-    }
-
-    pub fn titles(&self) -> Vec<String> {
-        self.open.iter().map(|(_, title)| title.clone()).collect()
     }
 }

@@ -12,6 +12,7 @@ const ENDINGS: [&str; 24] = [
 ];
 
 pub struct Spelling {
+    /// Of the words that decide something, those that the document uses, in lower case.
     words: FxHashSet<String>,
     /// Whether the document is seen to break words. Where it is not, a doubtful hyphen is a real one.
     hyphenates: bool,
@@ -20,19 +21,16 @@ pub struct Spelling {
 
 impl Spelling {
     pub fn of(pages: &[Sheet]) -> Self {
-        let pairs = pages.iter().flat_map(|page| page.lines.windows(2));
-        let breaks: Vec<_> = pairs.filter_map(|pair| halves(&pair[0].text, &pair[1].text)).collect();
+        let cells = || pages.iter().flat_map(|page| &page.tables).flat_map(|(_, table)| table.lines());
+        let lines: Vec<&str> =
+            pages.iter().flat_map(|page| &page.lines).chain(cells()).map(|line| &*line.text).collect();
+        let breaks: Vec<_> = lines.windows(2).filter_map(|pair| halves(pair[0], pair[1])).collect();
+        let asked = breaks.iter().flat_map(|(head, tail)| {
+            [format!("{head}{tail}"), format!("{head}-{tail}"), head.clone(), tail.clone()]
+        });
+        let asked = asked.chain(lines.iter().filter_map(|line| mended(line))).collect();
         let mut spelling =
-            Self { words: FxHashSet::default(), hyphenates: true, korean: BrokenWords::of(pages) };
-        let mut whole = FxHashSet::default();
-        let mut broken = false;
-        let cells = pages.iter().flat_map(|page| &page.tables).flat_map(|(_, table)| table.lines());
-        for line in pages.iter().flat_map(|page| &page.lines).chain(cells) {
-            let words = line.text.split(|ch: char| !ch.is_alphabetic() && ch != '-');
-            whole.extend(words.skip(usize::from(broken)));
-            broken = line.text.ends_with('-');
-        }
-        spelling.words = whole.into_iter().map(str::to_lowercase).collect();
+            Self { words: used(&asked, &lines), hyphenates: true, korean: BrokenWords::of(pages) };
         let votes = breaks.iter().filter_map(|(head, tail)| spelling.evidence(head, tail));
         spelling.hyphenates = votes.map(|soft| if soft { 1 } else { -1 }).sum::<i32>() > 0;
         spelling
@@ -44,13 +42,9 @@ impl Spelling {
             .is_some_and(|(head, tail)| self.evidence(&head, &tail).unwrap_or(self.hyphenates))
     }
 
-    /// Converters of web pages draw a space where an anchor falls inside a heading's last word. A lone `a` or `s`
-    /// stays apart, since it turns too many words into others.
+    /// Converters of web pages draw a space where an anchor falls inside a heading's last word.
     pub fn mend_heading(&self, title: &mut String) {
-        let mut words = title.rsplit(' ');
-        let (Some(tail), Some(head)) = (words.next(), words.next()) else { return };
-        let is_stray = matches!(tail.as_bytes(), [b'b'..=b'r' | b't'..=b'z']) && head.len() > 3;
-        if is_stray && self.words.contains(&format!("{head}{tail}").to_lowercase()) {
+        if mended(title).is_some_and(|word| self.words.contains(&word)) {
             title.remove(title.len() - 2);
         }
     }
@@ -71,6 +65,37 @@ impl Spelling {
                 .then_some(true)
         }
     }
+}
+
+/// Which of the `asked` words are in `lines`. The part of a word that starts a line does not count.
+fn used(asked: &FxHashSet<String>, lines: &[&str]) -> FxHashSet<String> {
+    // Nearly every word is told from those asked about by its first letter and its length, which is far quicker.
+    let key = |word: &str| usize::from(word.bytes().next().unwrap_or(0) % 32) * 32 + word.len() % 32;
+    let mut is_asked = [false; 32 * 32];
+    asked.iter().for_each(|word| is_asked[key(word)] = true);
+    let mut found = FxHashSet::default();
+    let mut lower = String::new();
+    let mut is_broken = false;
+    for line in lines.iter().filter(|_| !asked.is_empty()) {
+        let words = line.split(|ch: char| !ch.is_alphabetic() && ch != '-').skip(usize::from(is_broken));
+        for word in words.filter(|word| is_asked[key(word)] || !word.is_ascii()) {
+            lower.clear();
+            lower.extend(word.chars().flat_map(char::to_lowercase));
+            if asked.contains(&lower) && !found.contains(&lower) {
+                found.insert(lower.clone());
+            }
+        }
+        is_broken = line.ends_with('-');
+    }
+    found
+}
+
+/// The last word with the stray letter that follows it, in lower case. A lone `a` or `s` stays apart, since it turns
+/// too many words into others.
+fn mended(title: &str) -> Option<String> {
+    let [.., b' ', tail @ (b'b'..=b'r' | b't'..=b'z')] = *title.as_bytes() else { return None };
+    let head = title[..title.len() - 2].rsplit(' ').next().filter(|head| head.len() > 3)?;
+    Some(format!("{head}{}", char::from(tail)).to_lowercase())
 }
 
 /// The two parts of what may be a broken word, in lower case.

@@ -18,12 +18,15 @@ mod line_numbers;
 mod lines;
 mod located;
 mod marks;
+mod outline;
 mod page;
 mod paragraphs;
 mod rules;
 mod scan;
 mod sheet;
 mod table;
+#[cfg(test)]
+mod tests;
 mod words;
 
 use reigner_sdk::Block;

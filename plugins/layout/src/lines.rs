@@ -16,6 +16,8 @@ use crate::words::{WORD_GAP, Word};
 pub const CELL_BREAK: &str = "  ";
 /// A gap wider than this many ems parts two cells. A typesetter's quad is exactly one, which rounding must not decide.
 const CELL_GAP: f32 = 1.002;
+/// What opens and closes struck text, and hidden text.
+pub const MARKS: [(&str, &str); 2] = [("~~", "~~"), ("⟦hidden: ", "⟧")];
 pub const SOFT_HYPHEN: char = '\u{ad}';
 
 #[derive(Clone, Debug)]
@@ -54,6 +56,14 @@ impl Line {
             }
             _ => &self.text,
         }
+    }
+
+    /// The text without the mark that strikes or hides its first words, or its last.
+    pub fn bare(&self) -> &str {
+        MARKS.iter().fold(&self.text, |text: &str, (open, close)| {
+            let text = text.strip_prefix(open).unwrap_or(text);
+            text.strip_suffix(close).unwrap_or(text)
+        })
     }
 
     /// Where it is on the page.
@@ -141,7 +151,11 @@ pub fn spell(row: &[Word<'_>]) -> Option<Line> {
             }
         }
     }
-    let (mut text, rtl) = if changes.is_empty() {
+    let (mut text, rtl) = if changes.is_empty() && chars.iter().all(is_simple) {
+ let mut text = String::with_capacity(chars.len() + 4);
+ text.extend(&chars);
+ (text, false)
+} else if changes.is_empty() {
         let rtl = bidi::to_logical(&mut chars);
         (tidy(&chars), rtl)
     } else {
@@ -172,6 +186,11 @@ pub fn spell(row: &[Word<'_>]) -> Option<Line> {
         margins: (left, right),
         doubtful: doubtful.filter(|word| !word.is_empty()).collect(),
     })
+}
+
+/// Whether a character needs no reordering or composing. Most lines have only these, which saves several passes.
+fn is_simple(ch: &char) -> bool {
+ matches!(ch, '\0'..='\u{ac}' | '\u{ae}'..='\u{2ff}' | '\u{2010}'..='\u{2027}')
 }
 
 /// A glyph of the row's median size.
@@ -311,9 +330,6 @@ fn tidy(chars: &[char]) -> String {
         text.extend(chars.chunk_by(|a, b| filler(a) == filler(b)).filter(is_readable).flatten());
     } else {
         text.extend(chars);
-    }
-    if text.is_ascii() {
-        return text;
     }
     // Within a line a soft hyphen was drawn, so it is an ordinary one.
     let body = text.trim_end_matches(SOFT_HYPHEN);

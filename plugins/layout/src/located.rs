@@ -4,7 +4,7 @@ use reigner_sdk::{Block, json};
 
 use crate::glyph::is_unspaced;
 use crate::hyphens::Spelling;
-use crate::lines::{Line, SOFT_HYPHEN};
+use crate::lines::{Line, MARKS, SOFT_HYPHEN};
 use crate::page::{Rect, View};
 
 /// The width and the height of a page, in the numbers of the locator's `boxes`.
@@ -36,6 +36,13 @@ impl Located {
 
     /// Appends the next line of the same sentence.
     pub fn join(&mut self, line: &Line, spelling: &Spelling) {
+        // One mark runs on over the end of a line, so that its words can be found together.
+        for (open, close) in MARKS {
+            if let Some(rest) = line.text.strip_prefix(open).filter(|_| self.text.ends_with(close)) {
+                self.text.truncate(self.text.len() - close.len());
+                return self.join(&Line { text: rest.to_owned(), ..line.clone() }, spelling);
+            }
+        }
         let text = &mut self.text;
         if text.ends_with(SOFT_HYPHEN) || spelling.is_soft(text, &line.text) {
             text.pop();

@@ -60,13 +60,15 @@ pub fn wraps(above: &Line, line: &Line) -> bool {
     if above.is_row() || !line.is_sized_like(above) {
         return false;
     }
-    let first = line.text.split(' ').next().unwrap_or_default();
+    let first = line.bare().split(' ').next().unwrap_or_default();
     let is_item = line.unlabelled().len() < line.text.len()
-        || first.chars().all(|ch| matches!(ch, '•' | '·' | '●' | '▪' | '◦' | '-' | '–' | '*'))
+        || first.chars().all(|ch| {
+            matches!(ch, '•' | '·' | '●' | '▪' | '⚫' | '◼' | '⮚' | '☐' | '☑' | '☒' | '◦' | '-' | '–' | '*')
+        })
         || first.len() <= 4
             && first.ends_with(['.', ')'])
             && first.starts_with(|ch: char| ch == '(' || ch.is_numeric());
-    let carries_on = first.starts_with(char::is_lowercase) && !above.text.ends_with([':', ';', '.']);
+    let carries_on = first.starts_with(char::is_lowercase) && !above.bare().ends_with([':', ';', '.']);
     if line.is_row() {
         // The end of a wrapped label, with the row's figures.
         let label = line.text.split(CELL_BREAK).next().unwrap_or_default();

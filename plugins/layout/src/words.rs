@@ -161,7 +161,7 @@ pub fn level(rows: Vec<Row<'_>>) -> Vec<Row<'_>> {
             let next = above.partition_point(|other| other.right <= word.left + 0.1 * word.size);
             above.get(next).is_none_or(|other| other.left >= word.right - 0.1 * word.size)
         };
-        (ems < 0.85 && size.max(lower_size) < 1.7 * size.min(lower_size) && below.iter().all(clear))
+        (ems < 0.85 && size < 1.7 * lower_size && lower_size < 2.2 * size && below.iter().all(clear))
             .then_some(ems)
     };
     let mut levelled: Vec<Row<'_>> = Vec::new();

@@ -5,7 +5,7 @@ use hayro_font::kurbo::Size;
 use reigner_layout::{Comment, Glyph, Rect, is_rtl, smaller, to_logical};
 use unicode_normalization::char::decompose_compatible;
 
-use crate::path::Graphics;
+use crate::graphics::Graphics;
 
 /// What one instruction shows: each glyph's place, and its text if the font gives any.
 pub type Run = Vec<(Glyph, Option<BfString>)>;
@@ -171,8 +171,6 @@ fn plain_chars(text: impl IntoIterator<Item = char>) -> Vec<char> {
             '\u{fb00}'..='\u{fdff}' | '\u{fe70}'..='\u{fefc}' | '\u{2e80}'..='\u{2fdf}' => {
                 decompose_compatible(ch, |part| chars.push(part));
             }
-            // Word processors leave the bullets of Symbol and Wingdings at these private codes.
-            '\u{f0b7}' | '\u{f0a7}' => chars.push('•'),
             '\u{e000}'..='\u{f8ff}' | '\u{f0000}'.. => chars.push(char::REPLACEMENT_CHARACTER),
             _ if ch.is_whitespace() => chars.push(' '),
             _ if ch.is_control() => chars.push(char::REPLACEMENT_CHARACTER),

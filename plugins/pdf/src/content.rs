@@ -2,6 +2,9 @@
 //!
 //! A renderer's interpreter would also build every colour, picture and outline, which takes longer than the text does.
 
+mod overlay;
+mod painting;
+
 use std::iter::once;
 
 use hayro_font::kurbo::{self, Affine, Size};
@@ -9,20 +12,22 @@ use hayro_syntax::content::TypedIter;
 use hayro_syntax::content::ops::TypedInstruction as Op;
 use hayro_syntax::object::{self, Array, Dict, Name, Number, Object, ObjectIdentifier, Stream};
 use hayro_syntax::page::{Page, Resources};
-use reigner_layout::{Comment, Glyph, Mark, plain_text};
 use rustc_hash::FxHashMap;
 
-use crate::annotations::{self, Annotation};
+use crate::annotations;
 use crate::canvas::{Canvas, Drawing, Run};
 use crate::fonts::{EM, FaceId, Fonts};
+use crate::graphics::Backdrop;
 use crate::layers::Layers;
 use crate::paint::{Colour, Paint, Transparency, is_plain_space};
-use crate::path::{Backdrop, Figure, Path, Small, rect};
+use crate::path::{Path, rect};
 use crate::pen::{Pen, Piece};
 use crate::read::decode_string;
 use crate::scan::MIN_COVERAGE;
 use crate::{ticks, unseen};
 
+/// About as many as a full page has.
+const USUAL_GLYPHS: usize = 6_000;
 const MAX_FORM_DEPTH: usize = 50;
 /// Put after the last instruction, since the parser gives nothing both at the end and at one that is malformed.
 const END: &[u8] = b"EndOfContent";
@@ -41,6 +46,7 @@ pub fn draw<'a>(page: &Page<'a>, fonts: &mut Fonts<'a, '_>, layers: &Layers) -> 
         forms: Vec::new(),
         hidden: Vec::new(),
     };
+    reader.canvas.drawing.glyphs.reserve(USUAL_GLYPHS);
     reader.canvas.drawing.size = Size::new(width.into(), height.into());
     let to_page = Affine::new(page.initial_transform(true).as_coeffs());
     let pen = Pen::new(to_page, Paint::new(reader.canvas.drawing.page()));
@@ -58,11 +64,6 @@ pub fn draw<'a>(page: &Page<'a>, fonts: &mut Fonts<'a, '_>, layers: &Layers) -> 
     let mut drawing = reader.canvas.drawing;
     ticks::add(&mut drawing.glyphs, &drawing.graphics.small);
     drawing
-}
-
-enum Ink {
-    Fill,
-    Stroke,
 }
 
 struct Reader<'r, 'a, 'c> {
@@ -164,119 +165,6 @@ impl<'a> Reader<'_, 'a, '_> {
         self.canvas.drawing.is_damaged = true;
     }
 
-    /// Follows an instruction for a colour or a path.
-    fn paint(&mut self, op: &Op<'_, '_>, pen: &mut Pen) {
-        let paint = &mut pen.paint;
-        match op {
-            Op::NonStrokeColorDeviceGray(it) => paint.fill_with(&[it.0]),
-            Op::NonStrokeColorDeviceRgb(it) => paint.fill_with(&[it.0, it.1, it.2]),
-            Op::NonStrokeColorCmyk(it) => paint.fill_with(&[it.0, it.1, it.2, it.3]),
-            Op::NonStrokeColor(it) if paint.has_plain_space => paint.fill_with(&it.0),
-            Op::NonStrokeColorNamed(it) if paint.has_plain_space => paint.fill_with(&it.0),
-            Op::StrokeColorDeviceGray(it) => paint.stroke = Colour::new(&[it.0]),
-            Op::StrokeColorDeviceRgb(it) => paint.stroke = Colour::new(&[it.0, it.1, it.2]),
-            Op::StrokeColorCmyk(it) => paint.stroke = Colour::new(&[it.0, it.1, it.2, it.3]),
-            Op::StrokeColor(_) | Op::StrokeColorNamed(_) => paint.stroke = None,
-            Op::LineWidth(width) => paint.line_width = width.0.as_f64(),
-
-            Op::MoveTo(to) => self.path.move_to(pen.page, to.0.as_f64(), to.1.as_f64()),
-            Op::LineTo(to) => self.path.line_to(pen.page, to.0.as_f64(), to.1.as_f64()),
-            Op::CubicTo(to) => self.path.curve_to(pen.page, floats([to.0, to.1, to.2, to.3, to.4, to.5])),
-            Op::CubicStartTo(to) => {
-                self.path.curve_to(pen.page, floats([to.0, to.1, to.0, to.1, to.2, to.3]))
-            }
-            Op::CubicEndTo(to) => self.path.curve_to(pen.page, floats([to.0, to.1, to.0, to.1, to.2, to.3])),
-            Op::RectPath(it) => self.path.rectangle(pen.page, floats([it.0, it.1, it.2, it.3])),
-            Op::ClosePath(_) => self.path.close(),
-            Op::ClipNonZero(_) | Op::ClipEvenOdd(_) => self.path.clips = true,
-
-            Op::EndPath(_) => self.path.end(paint),
-            Op::StrokePath(_) => self.draw_path(pen, &[Ink::Stroke]),
-            Op::FillPathNonZero(_) | Op::FillPathNonZeroCompatibility(_) | Op::FillPathEvenOdd(_) => {
-                self.draw_path(pen, &[Ink::Fill]);
-            }
-            Op::FillAndStrokeNonZero(_) | Op::FillAndStrokeEvenOdd(_) => {
-                self.draw_path(pen, &[Ink::Fill, Ink::Stroke])
-            }
-            Op::CloseAndStrokePath(_) => {
-                self.path.close();
-                self.draw_path(pen, &[Ink::Stroke]);
-            }
-            Op::CloseFillAndStrokeNonZero(_) | Op::CloseFillAndStrokeEvenOdd(_) => {
-                self.path.close();
-                self.draw_path(pen, &[Ink::Fill, Ink::Stroke]);
-            }
-            Op::Shading(_) => {
-                let Drawing { graphics, glyphs, .. } = &mut self.canvas.drawing;
-                graphics.back(Backdrop {
-                    place: paint.clip,
-                    solid: None,
-                    is_picture: false,
-                    glyphs: glyphs.len(),
-                });
-            }
-            _ => {}
-        }
-        if matches!(op, Op::LineTo(_) | Op::CubicTo(_) | Op::CubicStartTo(_) | Op::CubicEndTo(_)) {
-            self.canvas.drawing.segments += 1;
-        }
-    }
-
-    fn draw_path(&mut self, pen: &mut Pen, inks: &[Ink]) {
-        let is_shown = !self.is_hidden();
-        let Drawing { graphics, glyphs, .. } = &mut self.canvas.drawing;
-        for ink in inks.iter().filter(|_| is_shown) {
-            match ink {
-                Ink::Fill => graphics.fill(&self.path, &pen.paint, glyphs.len()),
-                Ink::Stroke => graphics.stroke(&self.path, &pen.paint, pen.page, glyphs.len()),
-            }
-        }
-        self.path.end(&mut pen.paint);
-    }
-
-    /// `pen` is as the page starts.
-    fn annotation(&mut self, annotation: &Annotation<'a>, pen: &Pen) {
-        let place = rect(pen.page.transform_rect_bbox(annotation.place));
-        let drawing = &mut self.canvas.drawing;
-        if let Some(is_checked) = annotation.is_checked() {
-            return drawing.graphics.small.push(Small { place, figure: Figure::Field { is_checked } });
-        }
-        let marks_text = annotation.is(&[b"Highlight", b"Underline", b"Squiggly", b"StrikeOut"]);
-        let passages = annotation.passages().into_iter().filter(|_| marks_text);
-        let passages: Vec<_> = passages.map(|passage| rect(pen.page.transform_rect_bbox(passage))).collect();
-        let is_marked = |glyph: &Glyph| {
-            glyph.mark != Some(Mark::Hidden) && passages.iter().any(|it| it.has(glyph.place().centre()))
-        };
-        if annotation.is(&[b"StrikeOut"]) {
-            drawing
-                .glyphs
-                .iter_mut()
-                .filter(|glyph| is_marked(glyph))
-                .for_each(|glyph| glyph.mark = Some(Mark::Struck));
-        }
-        if let Some((text, author)) = annotation.comment() {
-            let marked: Vec<Glyph> =
-                drawing.glyphs.iter().filter(|glyph| is_marked(glyph)).copied().collect();
-            let subject = (!marked.is_empty()).then(|| format!("“{}”", plain_text(&marked).trim()));
-            drawing.comments.push(Comment { text, subject, author, place });
-        }
-        // The icon of a note is not the page's text.
-        if marks_text || annotation.is(&[b"Text", b"FileAttachment"]) {
-            return;
-        }
-        let drawn = drawing.glyphs.len();
-        if let Some((form, fit)) = annotation.appearance() {
-            if self.layers.hide(form.dict(), b"OC") {
-                return;
-            }
-            self.form(&form, self.page, Pen::new(pen.page * fit, pen.paint));
-        }
-        let is_blank = self.canvas.drawing.glyphs.iter().skip(drawn).all(|glyph| glyph.ch == ' ');
-        if is_blank && let Some(text) = annotation.typed() {
-            self.canvas.fill(place, &text);
-        }
-    }
-
     fn is_hidden(&self) -> bool {
         self.hidden.last() == Some(&true)
     }
@@ -293,7 +181,7 @@ impl<'a> Reader<'_, 'a, '_> {
         if let Some(((first, _), (last, _))) =
             self.run.first().zip(self.run.last()).filter(|_| !self.is_hidden())
         {
-            if let Some(mark) = unseen::mark(first, last, pen, &self.canvas.drawing.graphics) {
+            if let Some(mark) = unseen::mark(first, last, pen, &mut self.canvas.drawing.graphics) {
                 self.run.iter_mut().for_each(|(glyph, _)| glyph.mark = Some(mark));
             }
             self.canvas.draw(&mut self.run, pen.render_mode % 4 == 1);

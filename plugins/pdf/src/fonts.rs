@@ -7,11 +7,10 @@ use std::sync::Arc;
 use hayro_cmap::{BfString, load_embedded};
 use hayro_font::{CMapResolverFn, Font, FontCache, FontGlyph, FontQuery, FontResolverFn, StandardFont};
 use hayro_syntax::object::{Dict, Name};
-use reigner_blocks::symbols::SymbolFont;
 use rustc_hash::FxHashMap;
 
 use crate::collections::{Collection, Collections};
-use crate::weight;
+use crate::{symbols, weight};
 
 /// Glyphs are measured in thousandths of an em.
 pub const EM: f64 = 1000.0;
@@ -35,7 +34,8 @@ pub struct Face<'a> {
     /// Whether this is Helvetica in place of a font that is missing or damaged.
     pub is_guess: bool,
     collection: Option<Rc<Collection>>,
-    symbols: Option<SymbolFont>,
+    /// Without the tag of a subset, or a style.
+    name: String,
     /// By code and its length in bytes.
     letters: FxHashMap<(u32, usize), Letter<'a>>,
     /// The length of the latest code.
@@ -70,12 +70,12 @@ impl<'a, 'c> Fonts<'a, 'c> {
             let font =
                 own.or_else(|| self.cache.standard_font(StandardFont::Helvetica, &self.substitutes))?;
             let collection = dict.filter(|_| !is_guess).and_then(|dict| self.collections.of(dict));
-            let symbols = dict.and_then(symbol_font);
+            let name = dict.and_then(family).unwrap_or_default();
             self.faces.push(Face {
                 font,
                 is_guess,
                 collection,
-                symbols,
+                name,
                 letters: FxHashMap::default(),
                 usual: 1,
             });
@@ -112,12 +112,13 @@ impl<'a> Face<'a> {
                 FontGlyph::Outline(glyph) => (glyph.as_unicode(), glyph.advance_width()),
                 FontGlyph::Type3(glyph) => (glyph.as_unicode(), Some(glyph.advance_width())),
             };
-            let symbol = self.symbols.and_then(|font| symbol(font, text.as_ref(), code, length));
+            let width = width.map_or(0.5, |width| f64::from(width.abs()) / EM);
+            let symbol = symbols::meaning(&self.name, text.as_ref(), (length == 1).then_some(code), width);
             let advance = self.font.code_advance(code);
             Letter {
-                text: symbol.or(text).or_else(|| self.collection.as_ref()?.unicode(code)),
+                text: symbol.map(BfString::Char).or(text).or_else(|| self.collection.as_ref()?.unicode(code)),
                 advance: if self.font.is_horizontal() { advance.x } else { advance.y } / EM,
-                width: width.map_or(0.5, |width| f64::from(width.abs()) / EM),
+                width,
                 is_space: (code, length) == (32, 1),
                 glyph,
                 bold: OnceCell::new(),
@@ -126,23 +127,9 @@ impl<'a> Face<'a> {
     }
 }
 
-fn symbol_font(dict: &Dict<'_>) -> Option<SymbolFont> {
+fn family(dict: &Dict<'_>) -> Option<String> {
     let name = dict.get::<Name<'_>>(b"BaseFont")?;
-    // A subset has a tag before its name, and a style may come after it.
-    SymbolFont::named(std::str::from_utf8(&name).ok()?.rsplit('+').next()?.split(',').next()?)
-}
-
-/// What a symbol font draws, where the file gives only the letter on the same key, a private code or nothing.
-fn symbol(font: SymbolFont, text: Option<&BfString>, code: u32, length: usize) -> Option<BfString> {
-    let stored = match text {
-        Some(&BfString::Char(ch)) if ch.is_ascii() || u32::from(ch) == code && length == 1 => ch,
-        Some(&BfString::Char(ch @ '\u{f020}'..='\u{f0ff}')) => ch,
-        // Symbol has these itself, at other codes.
-        Some(&BfString::Char(ch @ '\u{a1}'..='\u{ff}')) if !"µ×÷¬®©·".contains(ch) => ch,
-        None if length == 1 => char::from_u32(code)?,
-        _ => return None,
-    };
-    Some(BfString::Char(font.glyph(stored)))
+    Some(std::str::from_utf8(&name).ok()?.rsplit('+').next()?.split(',').next()?.to_owned())
 }
 
 impl Letter<'_> {

@@ -1,18 +1,22 @@
-//! The loader for PDF. A page goes from its instructions (`content`) to glyphs (`canvas`) and lines (`path`), which
+//! The loader for PDF. A page goes from its instructions (`content`) to glyphs (`canvas`) and lines (`graphics`), which
 //! `reigner_layout` turns into blocks.
 
+#[cfg(all(test, feature = "agreement"))]
+mod agreement;
 mod annotations;
 mod canvas;
 mod catalog;
 mod collections;
 mod content;
 mod fonts;
+mod graphics;
 mod layers;
 mod paint;
 mod path;
 mod pen;
 mod read;
 mod scan;
+mod symbols;
 #[cfg(test)]
 mod tests;
 mod ticks;

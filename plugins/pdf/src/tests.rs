@@ -1,5 +1,8 @@
 //! Generates tiny PDFs and checks what is read from them.
 
+mod marks;
+mod tables;
+
 use hayro_font::StandardFont;
 use reigner_sdk::{Loader, Source, json};
 
@@ -110,7 +113,8 @@ fn a_table_drawn_by_columns_keeps_its_rows() {
             column(300.0, 100.0, &["1,204", "(96)", "3.5"]),
         ],
         &[
-            "Proceeds from the sale of barges  1,204  7\nless repairs to the lock gates  (96)  (8)\nless dredging of the basin  3.5  9",
+            "|  |  |  |\n| --- | --- | --- |\n| Proceeds from the sale of barges | 1,204 | 7 |\n\
+             | less repairs to the lock gates | (96) | (8) |\n| less dredging of the basin | 3.5 | 9 |",
         ],
     );
 }
@@ -118,7 +122,7 @@ fn a_table_drawn_by_columns_keeps_its_rows() {
 #[test]
 fn figures_stay_whole_and_apart() {
     check(&[at(50.0, 100.0, "Tolls"), at(200.0, 100.0, "(412"), at(223.0, 100.0, ")")], &["Tolls  (412)"]);
-    check(&[at(50.0, 100.0, "412"), set("R", 6, 66.7, 96.0, "1")], &["412 1"]);
+    check(&[at(50.0, 100.0, "412"), set("R", 6, 66.7, 96.0, "1")], &["412^1"]);
     check(&[at(50.0, 100.0, "Tolls.............. 412")], &["Tolls  412"]);
     check(&[at(50.0, 100.0, "Tolls"), at(200.0, 107.0, "412")], &["Tolls  412"]);
 }
@@ -128,22 +132,6 @@ fn a_wrapped_label_joins_its_figures() {
     check(
         &[column(50.0, 100.0, &["Cash paid for moorings and", "winter storage"]), at(300.0, 106.0, "88")],
         &["Cash paid for moorings and winter storage  88"],
-    );
-}
-
-#[test]
-fn cells_of_text_stay_in_their_rows() {
-    let duties = ["Opens the gates at dawn and", "keeps the toll book"];
-    check(
-        &[at(50.0, 112.0, "Keeper"), column(150.0, 100.0, &duties), at(400.0, 112.0, "12")],
-        &["Keeper  Opens the gates at dawn and keeps the toll book  12"],
-    );
-    check(
-        &[
-            column(50.0, 100.0, &["Northern pumping station"; 3]),
-            column(300.0, 100.0, &["Awaiting inspection"; 3]),
-        ],
-        &[&["Northern pumping station  Awaiting inspection"; 3].join("\n")],
     );
 }
 
@@ -188,7 +176,6 @@ fn only_soft_hyphens_are_mended() {
 #[test]
 fn ways_of_drawing_do_not_change_the_text() {
     check(&[at(50.0, 100.0, "Mill 1100"), at(50.3, 100.2, "Mill 1100")], &["Mill 1100"]);
-    check(&["3 Tr ".into(), at(50.0, 100.0, "Read by OCR")], &["Read by OCR"]);
     check(&["2 Tc ".into(), at(50.0, 100.0, "Spaced out")], &["Spaced out"]);
     check(&[set("U", 10, 50.0, 100.0, "o\u{fb03}ce")], &["office"]);
     check(&[at(50.0, 100.0, "# of locks")], &["\\# of locks"]);
@@ -280,7 +267,8 @@ fn hidden_layers_are_left_out() {
 #[test]
 fn a_missing_font_is_guessed_only_for_ascii() {
     check(&["BT /Lost 10 Tf 50 700 Td (Tolls) Tj ET".into()], &["Tolls"]);
-    check_failure(pdf("", &["BT /Lost 10 Tf 50 700 Td <8a41e2> Tj ET".into()]), "Unicode");
+    let contents = read(pdf("", &["BT /Lost 10 Tf 50 700 Td <8a41e2> Tj ET".into()])).unwrap();
+assert_eq!((contents.blocks.len(), contents.ocr_pages), (0, vec![1]));
 }
 
 #[test]
@@ -354,7 +342,7 @@ fn titles_are_headings_and_running_lines_are_not() {
 }
 
 #[test]
-fn unreadable_pages_are_named_and_blank_ones_are_not() {
+fn unreadable_pages_go_to_ocr_and_blank_ones_do_not() {
     let pages = [
         PICTURE.into(),
         PICTURE.into(),
@@ -364,10 +352,8 @@ fn unreadable_pages_are_named_and_blank_ones_are_not() {
     ];
     let contents = read(pdf("", &pages)).unwrap();
     assert_eq!((contents.pages, texts(&contents), contents.blocks[0].page), (5, vec!["Tolls"], Some(4)));
-    let subjects: Vec<_> = contents.warnings.iter().filter_map(|warning| warning.split(':').next()).collect();
-    assert_eq!(subjects, ["page 5 has unreadable text", "pages 1-2 have no text"]);
     let document = Pdf::load(&Source::default(), pdf("", &pages)).unwrap();
-    assert_eq!(document.meta["unread_pages"], json!([1, 2, 5]));
+    assert_eq!(document.meta["ocr_pages"], json!([1, 2, 5]));
 }
 
 #[test]
@@ -390,8 +376,7 @@ fn a_stamped_scan_is_unread_and_keeps_its_stamp() {
         for entries in ["", "/Rotate 90"] {
             let contents =
                 read(pdf(entries, &[at(50.0, 100.0, "Tolls"), format!("{picture} {stamp}")])).unwrap();
-            assert_eq!(contents.unread_pages, [2], "{words}");
-            assert!(contents.warnings[0].starts_with("page 2 has no text but a stamp"), "{words}");
+            assert_eq!(contents.ocr_pages, [2], "{words}");
             assert!(texts(&contents)[1].ends_with(words), "{words}");
         }
     }
@@ -401,7 +386,7 @@ fn a_stamped_scan_is_unread_and_keeps_its_stamp() {
 fn a_remark_typed_on_a_scan_does_not_make_it_read() {
     let remark = "Ask the keeper about this. ".repeat(8);
     let entries = format!("/Annots[<</Subtype/FreeText/Contents({remark})/Rect[100 400 500 420]>>]");
-    assert_eq!(read(pdf(&entries, &[PICTURE.into()])).unwrap().unread_pages, [1]);
+    assert_eq!(read(pdf(&entries, &[PICTURE.into()])).unwrap().ocr_pages, [1]);
 }
 
 #[test]
@@ -423,7 +408,7 @@ fn a_page_with_a_picture_and_its_own_text_is_read() {
         footer.clone(),
     ] {
         let contents = read(pdf("", std::slice::from_ref(&page))).unwrap();
-        assert!(contents.unread_pages.is_empty() && contents.warnings.is_empty(), "{page}");
+        assert!(contents.ocr_pages.is_empty() && contents.warnings.is_empty(), "{page}");
     }
 }
 
@@ -431,8 +416,7 @@ fn a_page_with_a_picture_and_its_own_text_is_read() {
 fn failures_name_their_cause() {
     check_failure(Vec::new(), "empty");
     check_failure(b"<html>".into(), "not a PDF");
-    check_failure(pdf("", &[PICTURE.into()]), "OCR");
-    check_failure(pdf("", &[set("X", 10, 50.0, 100.0, "lost")]), "Unicode");
+    check_failure(pdf("", &[String::new()]), "blank");
     let whole = pdf("", &[at(50.0, 100.0, "One"), at(50.0, 100.0, "Two")]);
     for length in (10..whole.len() - 30).step_by(97) {
         check_failure(whole[..length].into(), "truncated");

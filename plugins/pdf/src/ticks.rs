@@ -2,7 +2,8 @@
 
 use reigner_layout::{Glyph, Mark, Rect};
 
-use crate::path::{Figure, Small};
+use crate::graphics::Small;
+use crate::path::Figure;
 
 /// A page with more small shapes than this is a chart or a map, and only its fields are read.
 const MAX_SHAPES: usize = 1_000;
@@ -28,7 +29,9 @@ pub fn add(glyphs: &mut Vec<Glyph>, shapes: &[Small]) {
             place.has(it.place.centre()) && !it.place.grown(0.6).contains(place)
                 || it.figure == Figure::Tick && place.meets(&it.place)
         };
-        drawn.iter().any(|it| matches!(it.figure, Figure::Tick | Figure::Other) && is_within(it))
+        drawn
+            .iter()
+            .any(|it| matches!(it.figure, Figure::Tick | Figure::Block | Figure::Other) && is_within(it))
     };
 
     let printed: Vec<Glyph> = glyphs.iter().filter(|glyph| is_box(glyph)).take(MAX_SHAPES).copied().collect();
@@ -51,7 +54,7 @@ pub fn add(glyphs: &mut Vec<Glyph>, shapes: &[Small]) {
         let is_joined =
             outlines().any(|it| it.place.grown(1.0).meets(&place) && !it.place.has(place.centre()));
         let is_filled = drawn.iter().any(|it| {
-            it.figure == Figure::Other
+            matches!(it.figure, Figure::Block | Figure::Other)
                 && it.place.grown(0.6).contains(&place)
                 && place.grown(0.6).contains(&it.place)
         });
@@ -71,6 +74,16 @@ pub fn add(glyphs: &mut Vec<Glyph>, shapes: &[Small]) {
         // A ring by itself is a bullet, and a square with no words beside it is part of a drawing.
         let is_labelled = outline.figure == Figure::Square && distance < MAX_DISTANCE;
         signs.extend((is_labelled || is_used(outline.figure) && distance.is_finite()).then_some(sign));
+    }
+    // Among empty boxes, the chosen one may be blacked in.
+    for block in drawn.iter().filter(|it| it.figure == Figure::Block) {
+        let is_twin = |(it, _): &(&Small, bool)| {
+            (it.place.width() - block.place.width()).abs() < 1.5 && !it.place.meets(&block.place)
+        };
+        if boxes.iter().any(is_twin) {
+            let (sign, distance) = set('■', &block.place, glyphs);
+            signs.extend((distance < MAX_DISTANCE).then_some(sign));
+        }
     }
     for tick in drawn.iter().filter(|it| it.figure == Figure::Tick) {
         let mut places = boxes.iter().map(|(it, _)| it.place).chain(printed.iter().map(Glyph::place));
@@ -104,7 +117,7 @@ fn set(ch: char, place: &Rect, glyphs: &[Glyph]) -> (Glyph, f32) {
     let distance = |glyph: &Glyph| {
         let own = place.rotated(-glyph.angle);
         let is_level = (own.centre().1 - glyph.ink().centre().1).abs() < 0.6 * glyph.size.max(own.height());
-        let is_text = glyph.ch.is_alphanumeric() && glyph.mark.is_none();
+        let is_text = glyph.ch.is_alphabetic() && glyph.mark.is_none();
         (is_level && is_text).then(|| (own.left - glyph.end()).max(glyph.x - own.right) / glyph.size)
     };
     let nearest =

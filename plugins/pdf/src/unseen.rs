@@ -3,8 +3,8 @@
 use reigner_layout::{Glyph, Mark, Rect};
 
 use crate::canvas::Drawing;
+use crate::graphics::Graphics;
 use crate::paint::Colour;
-use crate::path::Graphics;
 use crate::pen::Pen;
 use crate::scan::{MAX_STAMP_CHARS, is_body};
 
@@ -17,21 +17,22 @@ const MAX_PAIRS: usize = 2_000_000;
 pub const MANY_SEGMENTS: usize = 200;
 
 /// The mark of glyphs, from `first` to `last`, that `pen` is about to draw.
-pub fn mark(first: &Glyph, last: &Glyph, pen: &Pen, graphics: &Graphics) -> Option<Mark> {
+pub fn mark(first: &Glyph, last: &Glyph, pen: &Pen, graphics: &mut Graphics) -> Option<Mark> {
     let paint = &pen.paint;
-    let place = || first.place().union(&last.place());
+    let place = first.ink().union(&last.ink()).rotated(first.angle);
     let is_only_filled = pen.render_mode == 0;
-    let is_hidden = pen.render_mode == 3
+    // A browser draws a bold face that it lacks as shapes, and lays transparent text over them.
+    let is_transparent = pen.render_mode == 3 || is_only_filled && paint.opacity < 0.02;
+    let is_hidden = is_transparent && !graphics.take_lettering(&place)
         || first.size < MIN_SIZE
-        || !paint.clip.meets(&place())
-        || is_only_filled && paint.opacity < 0.02
+        || !paint.clip.meets(&place)
         || is_only_filled && paint.fill.is_some_and(|colour| graphics.swallows(colour, place));
     if is_hidden {
         return Some(Mark::Hidden);
     }
     let is_on_paper = || {
         let is_paper = |solid: Option<Colour>| solid.is_some_and(|colour| colour.is_like(Colour::WHITE));
-        graphics.backdrops.iter().all(|it| is_paper(it.solid) || !it.place.contains(&place()))
+        graphics.backdrops.iter().all(|it| is_paper(it.solid) || !it.place.contains(&place))
     };
     let is_pale =
         || paint.opacity < 0.6 || paint.fill.is_some_and(|it| it.lightness() > 0.72) && is_on_paper();

@@ -8,6 +8,7 @@ use super::body::Body;
 use super::columns::{Column, columns, is_label, nearest};
 use super::header::{self, Extent};
 use super::phrases::{Kind, Phrase, Strip};
+use super::verdict::Support;
 use super::{MAX_COLUMNS, MAX_HEADER_LINES, Surroundings, Table, median, spans, verdict};
 use crate::glyph::{larger, smaller};
 use crate::page::Rect;
@@ -23,7 +24,8 @@ const MAX_LEADING: f32 = 1.6;
 
 /// The tables among `rows`, from the top down, each with the rows that it takes.
 pub fn find_aligned(rows: &[Row<'_>], around: &mut Surroundings<'_>) -> Vec<(Range<usize>, Table)> {
-    let strips: Vec<Strip<'_>> = rows.iter().map(|row| Strip::new(row, around.rules)).collect();
+    let mut strips: Vec<Strip<'_>> = rows.iter().map(|row| Strip::new(row, around.rules)).collect();
+    adopt_items(&mut strips);
     let mut found: Vec<(Range<usize>, Table)> = Vec::new();
     let mut at = 0;
     while let Some(start) = (at..strips.len()).find(|&index| strips[index].has_cells()) {
@@ -36,6 +38,30 @@ pub fn find_aligned(rows: &[Row<'_>], around: &mut Surroundings<'_>) -> Vec<(Ran
         }
     }
     found
+}
+
+/// What looks like an item of a list, such as `404  Not found`, is a row if it lines up with a row of two cells above it.
+fn adopt_items(strips: &mut [Strip<'_>]) {
+    let mut above: Option<[Phrase<'_>; 2]> = None;
+    for strip in strips {
+        let slack = 0.5 * strip.size;
+        let is_under = |it: &Phrase<'_>, cell: &Phrase<'_>| {
+            (it.left - cell.left).abs() < slack || (it.centre() - cell.centre()).abs() < slack
+        };
+        above = match (&strip.phrases[..], above) {
+            (&[first, second], _) if !strip.is_item => Some([first, second]),
+            (&[first, second], Some([_, cell]))
+                if is_under(&second, &cell)
+                    && first.right < cell.left
+                    && second.words[0].y - cell.words[0].y < 12.0 * strip.size =>
+            {
+                strip.is_item = false;
+                Some([first, second])
+            }
+            ([only], Some([_, cell])) if only.left > cell.left - slack || only.right < cell.left => above,
+            _ => None,
+        };
+    }
 }
 
 /// Where the run of rows with cells that begins at `start` ends.
@@ -146,10 +172,14 @@ fn is_new_header(
     let are_periods =
         cells.len() > 1 && cells.iter().all(|it| it.chars().filter(|ch| ch.is_numeric()).count() >= 4);
     let usual = after.map_or(1.3, |after| after.drop_from(next)).clamp(1.3, 1.8);
-    are_periods
-        || next.is_bold() && !last.is_bold()
-        || drop > 1.4 * usual
-        || lacks_label && drop > MAX_LEADING
+    let leads_figures = after.is_some_and(|after| {
+        after.drop_from(next) < MAX_DROP && after.right() < next.right() + 4.0 * next.size
+    });
+    leads_figures
+        && (next.is_bold() && !last.is_bold()
+            || drop > 1.4 * usual
+            || lacks_label && (are_periods || drop > MAX_LEADING)
+            || are_periods && drop > usual)
 }
 
 /// Reads the table whose rows with cells are `run`. It may take rows above them, as far as `floor`, and below.
@@ -197,7 +227,7 @@ fn read(
             .rev()
             .take_while(|strip| strip.y > highest + 0.5 * size && fits(strip, &columns));
         let own = if extent.is_guess { 0 } else { extent.lines };
-        extent = Extent { lines: own + beside.clone().count(), is_guess: false };
+        extent = Extent { lines: own + beside.clone().count(), is_guess: false, is_styled: true };
         top -= beside.count();
     } else if extent.lines == 0 {
         let wrapped = (floor..top).rev().take(2).take_while(|&at| {
@@ -222,13 +252,20 @@ fn read(
     )?;
     let taken =
         if extent.lines == 0 { first_row + body.strips().start } else { top }..first_row + body.strips().end;
-    let has_header = extent.lines > 0 || !turned.is_empty();
+
     let is_rest_of_open = open.is_some_and(|open| {
-        columns.iter().all(|column| {
-            open.columns.iter().any(|(left, right)| *left < column.right && column.left < *right)
-        })
+        2 * columns.len() > open.columns.len()
+            && columns.iter().all(|column| {
+                open.columns.iter().any(|(left, right)| *left < column.right && column.left < *right)
+            })
     });
-    if !verdict::is_table(&body, &strips[top..first_row], has_header && !extent.is_guess, is_rest_of_open) {
+    let support = match extent {
+        _ if is_rest_of_open => Support::Continuation,
+        Extent { is_styled: true, .. } => Support::StyledHeader,
+        Extent { lines: 1.., is_guess: false, .. } => Support::Header,
+        _ => Support::None,
+    };
+    if !verdict::is_table(&body, &strips[top..first_row], support) {
         return None;
     }
 

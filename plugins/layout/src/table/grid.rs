@@ -6,6 +6,7 @@ use super::MAX_COLUMNS;
 use crate::glyph::{larger, smaller};
 use crate::page::Rect;
 use crate::rules::{Rule, Rules};
+use crate::words::{Row, Word};
 
 /// Lines that come this many points near each other meet.
 const REACH: f32 = 2.5;
@@ -57,7 +58,15 @@ pub fn grids(rules: &Rules) -> Vec<Grid> {
             let (across, down) = lines.split_at(lines.partition_point(|(_, line)| *line < level.len()));
             let across: Vec<Rule> = across.iter().map(|(_, line)| level[*line]).collect();
             let down: Vec<Rule> = down.iter().map(|(_, line)| upright[line - level.len()]).collect();
-            Grid::new(borders(&down, &across), borders(&across, &down), rules)
+            let xs = borders(&down, &across);
+            // Shading may part rows that have no line between them.
+            let ys = borders(&across, &down);
+            let is_wide = |edge: &&Rule| {
+                edge.to.min(xs[xs.len() - 1]) - edge.from.max(xs[0]) > 0.6 * (xs[xs.len() - 1] - xs[0])
+            };
+            let shaded = rules.shade_edges.between(ys[0], ys[ys.len() - 1]).iter().filter(is_wide);
+            let across: Vec<Rule> = across.iter().chain(shaded).copied().collect();
+            Grid::new(xs, borders(&across, &down), rules)
         })
         .collect();
     grids.sort_by(|a, b| {
@@ -96,7 +105,9 @@ impl Grid {
             rules.upright.crosses(xs[column] - 0.1, xs[column] + DOUBLE, middle(&ys, row))
         };
         let has_top = |row: usize, column: usize| {
-            rules.level.crosses(ys[row] - 0.1, ys[row] + DOUBLE, middle(&xs, column))
+            [&rules.level, &rules.shade_edges]
+                .iter()
+                .any(|lines| lines.crosses(ys[row] - 0.1, ys[row] + DOUBLE, middle(&xs, column)))
         };
         let mut owners = vec![usize::MAX; width * height];
         let mut cells = Vec::new();
@@ -127,6 +138,15 @@ impl Grid {
         }
     }
 
+    pub fn place_of(&self, Area { rows, columns }: &Area) -> Rect {
+        Rect {
+            left: self.xs[columns.start],
+            top: self.ys[rows.start],
+            right: self.xs[columns.end],
+            bottom: self.ys[rows.end],
+        }
+    }
+
     /// Which of its cells has this point.
     pub fn cell_at(&self, (x, y): (f32, f32)) -> Option<usize> {
         let index = |borders: &[f32], at: f32| {
@@ -137,4 +157,55 @@ impl Grid {
         };
         Some(self.owners[index(&self.ys, y)? * (self.xs.len() - 1) + index(&self.xs, x)?])
     }
+}
+
+/// Parts a box that spans columns, if it has a wide gap in its text where a column's border would be. A shaded header
+/// often has no lines between its headings.
+pub fn part_columns<'g>(area: &Area, mut words: Vec<Word<'g>>, xs: &[f32]) -> Vec<(Area, Vec<Word<'g>>)> {
+    let gap = |words: &[Word<'_>], x: f32| {
+        let before =
+            words.iter().filter(|word| word.left < x).map(|word| word.right + 0.4 * word.size).reduce(larger);
+        let after = words
+            .iter()
+            .filter(|word| word.left >= x)
+            .map(|word| word.left - 0.4 * word.size)
+            .reduce(smaller);
+        before.zip(after).map(|(before, after)| before < after && before < x + 5.0)
+    };
+    let inner = area.columns.start + 1..area.columns.end;
+    let is_parted = inner.clone().any(|border| gap(&words, xs[border]) == Some(true));
+    let mut parts = Vec::new();
+    let mut start = area.columns.start;
+    for border in inner.filter(|_| is_parted) {
+        let x = xs[border];
+        if gap(&words, x).unwrap_or_else(|| words.iter().all(|word| word.right < x || word.left > x)) {
+            parts.push((
+                Area { columns: start..border, ..area.clone() },
+                words.extract_if(.., |word| word.left < x).collect(),
+            ));
+            start = border;
+        }
+    }
+    parts.push((Area { columns: start..area.columns.end, ..area.clone() }, words));
+    parts
+}
+
+/// Parts a box that spans rows wherever its text starts again, after blank lines, in a later row.
+pub fn part_rows<'g>(mut area: Area, lines: Vec<Row<'g>>, ys: &[f32]) -> Vec<(Area, Vec<Row<'g>>)> {
+    let mut parts = Vec::new();
+    let mut part: Vec<Row<'g>> = Vec::new();
+    for line in lines {
+        let row_of =
+            |line: &Row<'_>| ys.partition_point(|&y| y < line[0].y - 0.3 * line[0].size).saturating_sub(1);
+        let row = row_of(&line);
+        if part.last().is_some_and(|above| line[0].y - above[0].y > 2.4 * line[0].size && row_of(above) < row)
+            && area.rows.contains(&row)
+        {
+            parts.push((Area { rows: area.rows.start..row, ..area.clone() }, std::mem::take(&mut part)));
+            area.rows.start = row;
+        }
+        part.push(line);
+    }
+    parts.push((area, part));
+    parts
 }

@@ -16,6 +16,17 @@ pub struct Header {
 }
 
 impl Table {
+    /// Whether it has no header, and its figures are in exactly the columns of `earlier`, as those of a further section are.
+    pub fn is_section_of(&self, earlier: &Header) -> bool {
+        let is_same = |(own, other): (&(f32, f32), &(f32, f32))| {
+            own.0 < other.1 && other.0 < own.1 && (own.1 - other.1).abs() < 1.5 * self.size
+        };
+        !self.has_header()
+            && self.columns.len() == earlier.columns.len()
+            && self.columns.len() > 2
+            && self.columns.iter().zip(&earlier.columns).skip(1).all(is_same)
+    }
+
     /// `earlier` is the header of the table that the previous page ends with, if nothing comes between the two.
     pub fn write(&self, earlier: Option<Header>, spelling: &Spelling) -> (Located, Header) {
         let texts: Vec<Located> = self.cells.iter().map(|cell| cell.text(spelling)).collect();

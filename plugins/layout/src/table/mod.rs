@@ -11,6 +11,7 @@ mod phrases;
 mod ruled;
 mod spans;
 mod verdict;
+mod wrapping;
 
 use std::ops::Range;
 
@@ -60,6 +61,10 @@ pub struct Surroundings<'a> {
 }
 
 impl Table {
+    pub fn has_header(&self) -> bool {
+        self.header_rows > 0
+    }
+
     /// The lines of all its cells.
     pub fn lines(&self) -> impl Iterator<Item = &Line> {
         self.cells.iter().flat_map(|cell| &cell.lines)

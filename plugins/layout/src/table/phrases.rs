@@ -7,7 +7,7 @@ use crate::words::Word;
 
 pub const CURRENCIES: &str = "$€£¥₹₩₽₪¢";
 pub const SUFFIXES: &str = "%)‰";
-const BULLETS: &str = "•·●▪◦○■□➢►▶‣◆❖";
+const BULLETS: &str = "•·●⚫▪◼◦○■□➢⮚►▶‣◆❖";
 /// The narrowest gap between two cells, in ems, and that between two figures.
 const CELL_GAP: f32 = 0.8;
 const FIGURE_GAP: f32 = 0.45;
@@ -42,16 +42,13 @@ pub struct Strip<'a> {
     pub phrases: Vec<Phrase<'a>>,
     pub y: f32,
     pub size: f32,
+    /// Whether it is a number or a name and then text, as an item of a list or a caption is.
+    pub is_item: bool,
 }
 
 impl<'a> Phrase<'a> {
     pub fn new(words: &'a [Word<'a>]) -> Self {
-        let mut core = words;
-        while let [rest @ .., before, last] = core
-            && (is_footnote_mark(before, last) || is_only(last, SUFFIXES))
-        {
-            core = &core[..rest.len() + 1];
-        }
+        let mut core = without_marks(words);
         if let [sign, rest @ ..] = core
             && !rest.is_empty()
             && is_prefix(sign)
@@ -114,7 +111,7 @@ impl<'a> Phrase<'a> {
         let letters = self.chars().filter(|ch| ch.is_alphabetic()).count();
         match self.words {
             [word] if word.glyphs.len() <= 8 && self.kind != Kind::Period => {
-                letters == 0 || self.ends_with(".):") && letters <= 4 || self.ends_with(":")
+                letters == 0 || word.glyphs.len() == 1 || self.ends_with(".):") && letters <= 4 || self.ends_with(":")
             }
             [_, _] if self.is_numbered_title() => true,
             _ => self.words.len() <= 2 && self.ends_with(":"),
@@ -126,7 +123,7 @@ impl<'a> Strip<'a> {
     pub fn new(words: &'a [Word<'a>], rules: &Rules) -> Self {
         let main =
             words.iter().fold(&words[0], |main, word| if word.size > 1.1 * main.size { word } else { main });
-        let mut strip = Self { words, phrases: Vec::new(), y: main.y, size: main.size };
+        let mut strip = Self { words, phrases: Vec::new(), y: main.y, size: main.size, is_item: false };
         if words.iter().all(|word| word.glyphs.len() > 3 && is_only(word, "-_=─")) {
             return strip;
         }
@@ -144,6 +141,8 @@ impl<'a> Strip<'a> {
             }
         }
         strip.phrases.push(Phrase::new(&words[start..]));
+        strip.is_item =
+            matches!(&strip.phrases[..], [marker, text] if text.kind == Kind::Text && marker.is_marker());
         strip
     }
 
@@ -155,13 +154,8 @@ impl<'a> Strip<'a> {
         self.words[self.words.len() - 1].right
     }
 
-    /// Whether it has several cells. An item of a list, or a caption, does not.
     pub fn has_cells(&self) -> bool {
-        match &self.phrases[..] {
-            [] | [_] => false,
-            [marker, text] => text.kind != Kind::Text || !marker.is_marker(),
-            _ => true,
-        }
+        self.phrases.len() > 1 && !self.is_item
     }
 
     pub fn has_figure(&self) -> bool {
@@ -189,6 +183,14 @@ impl<'a> Strip<'a> {
     pub fn space_from(&self, above: &Self) -> (f32, f32) {
         (above.y, self.y - 0.5 * self.size)
     }
+}
+
+/// Without the footnote marks and the signs, such as `%`, that hang at their end.
+pub fn without_marks<'a>(mut words: &'a [Word<'a>]) -> &'a [Word<'a>] {
+    while let [.., before, last] = words && (is_footnote_mark(before, last) || is_only(last, SUFFIXES)) {
+        words = &words[..words.len() - 1];
+    }
+    words
 }
 
 enum Gap {
@@ -220,7 +222,7 @@ fn gap(words: &[Word<'_>], at: usize, rules: &Rules) -> Gap {
     };
     let starts_figure =
         |at: usize| is_prefix(&words[at]) && words.get(at + 1).is_some_and(is_value) && !is_suffix(at);
-    let is_bullet = is_only(before, BULLETS) && ems < 4.0 || is_only(before, "☐☑☒") && ems < 1.5;
+    let is_bullet = is_only(before, BULLETS) && ems < 4.0 || is_only(before, "☐☑☒■") && ems < 1.5;
     if starts_figure(at - 1)
         || is_only(word, SUFFIXES) && ems < 1.5 && is_value(before)
         || is_footnote_mark(before, word) && ems < 1.5
@@ -269,7 +271,8 @@ fn kind(word: &Word<'_>) -> Kind {
     match (count(char::is_numeric), count(char::is_alphabetic)) {
         (0, 0) => Kind::Nil,
         (0, _) | (_, 3..) => Kind::Text,
-        (4.., _) if is_period(word) => Kind::Period,
+        (_, 2) if ["st", "nd", "rd", "th"].iter().any(|end| word.chars().rev().take(2).eq(end.chars().rev())) => Kind::Text,
+(4.., _) if is_period(word) => Kind::Period,
         _ => Kind::Figure,
     }
 }
@@ -281,7 +284,7 @@ fn is_period(word: &Word<'_>) -> bool {
         && at(3).is_ascii_digit()
         && !(at(4).is_ascii_digit() || matches!(at(4), '.' | ',') && at(5).is_ascii_digit());
     let parts = |separator: char| word.chars().filter(|&ch| ch == separator).count();
-    is_year || parts('/') == 2 || parts('.') == 2 && at(2) == '.' && at(5) == '.'
+    is_year || parts('/') == 2 || parts('.') == 2 && at(2) == '.' && at(5) == '.' && at(7).is_ascii_digit()
 }
 
 fn is_only(word: &Word<'_>, chars: &str) -> bool {

@@ -2,16 +2,19 @@
 
 use std::ops::Range;
 
-use super::grid::{Area, Grid, grids};
+use super::grid::{Area, Grid, grids, part_columns, part_rows};
 use super::phrases::{CURRENCIES, Kind, Phrase, SUFFIXES, Strip};
 use super::{Cell, MAX_HEADER_LINES, Surroundings, Table, median};
 use crate::lines::{Line, spell};
 use crate::page::Rect;
 use crate::rules::Rules;
-use crate::words::{Row, Word, rows};
+use crate::words::{Word, rows};
 
 /// A box with more lines than this is a frame around a page's text.
 const MAX_CELL_LINES: usize = 45;
+
+/// The most words in a page's header, above the rest of a table from the previous page.
+const MAX_WORDS_ABOVE: usize = 40;
 
 /// A cell of a grid that has text.
 struct Filled<'a> {
@@ -49,10 +52,22 @@ fn take(grid: &Grid, words: &mut Vec<Word<'_>>, around: &mut Surroundings<'_>) -
     for word in words.iter() {
         grid.cell_at(centre(word)).into_iter().for_each(|cell| inside[cell].push(*word));
     }
-    let lines: Vec<Vec<Row<'_>>> = inside.into_iter().map(rows).collect();
+    let mut areas = Vec::new();
+    let mut lines = Vec::new();
+    for (area, words) in grid.cells.iter().zip(inside) {
+        let parts = part_columns(area, words, &grid.xs);
+        // Headings with no lines between them may each span several columns, which only their places can tell.
+        if area.rows.start < 3 && parts.len() > 1 && parts[1..].iter().any(|(_, words)| words.is_empty()) {
+            return None;
+        }
+        for (area, rows) in parts.into_iter().flat_map(|(area, words)| part_rows(area, rows(words), &grid.ys))
+        {
+            areas.push(area);
+            lines.push(rows);
+        }
+    }
     let unruled = Rules::default();
-    let mut cells: Vec<Filled<'_>> = grid
-        .cells
+    let mut cells: Vec<Filled<'_>> = areas
         .iter()
         .zip(&lines)
         .map(|(area, rows)| Filled {
@@ -62,11 +77,15 @@ fn take(grid: &Grid, words: &mut Vec<Word<'_>>, around: &mut Surroundings<'_>) -
         })
         .collect();
     for (index, line) in around.turned.iter().enumerate() {
-        grid.cell_at(line.place().rotated(-around.angle).centre())
-            .into_iter()
-            .for_each(|cell| cells[cell].turned.push(index));
+        let centre = line.place().rotated(-around.angle).centre();
+        if grid.place().has(centre)
+            && let Some(cell) = cells.iter_mut().find(|cell| grid.place_of(&cell.area).has(centre))
+        {
+            cell.turned.push(index);
+        }
     }
     cells.retain(|cell| !cell.strips.is_empty() || !cell.turned.is_empty());
+    cells.sort_by_key(|cell| (cell.area.rows.start, cell.area.columns.start));
 
     // A title or a note in a box across the whole table is left on the page.
     let width = grid.xs.len() - 1;
@@ -76,7 +95,16 @@ fn take(grid: &Grid, words: &mut Vec<Word<'_>>, around: &mut Surroundings<'_>) -
     let first_row = cells.first()?.area.rows.start;
     let last_row = cells.iter().map(|cell| cell.area.rows.end).max()?;
     let place = Rect { top: grid.ys[first_row], bottom: grid.ys[last_row], ..grid.place() };
-    let may_continue = around.open.is_some_and(|open| open.columns.len() == width);
+    let is_as_wide = |open: &Table| {
+        open.columns.len() == width
+            && open
+                .columns
+                .iter()
+                .zip(grid.xs.windows(2))
+                .all(|((left, right), own)| ((right - left) - (own[1] - own[0])).abs() < 3.0)
+    };
+    let may_continue = around.open.is_some_and(is_as_wide)
+        && words.iter().filter(|word| word.y < place.top).count() < MAX_WORDS_ABOVE;
     if !is_table(grid, &cells, may_continue) || is_partly_ruled(&cells) {
         return None;
     }

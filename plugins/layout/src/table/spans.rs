@@ -6,7 +6,7 @@ use std::ops::Range;
 
 use super::Cell;
 use super::columns::{Column, is_label, nearest, under};
-use super::phrases::{Kind, Phrase, Strip};
+use super::phrases::{Kind, Phrase, Strip, without_marks};
 use crate::glyph::{larger, smaller};
 use crate::lines::spell;
 use crate::rules::Rules;
@@ -53,10 +53,18 @@ fn split<'a>(phrase: &Phrase<'a>, columns: &[Column]) -> Vec<Phrase<'a>> {
         is_aligned || part.left <= column.left + slack && part.right >= column.right - slack
     };
     let is_wide_apart = |pair: &[Phrase<'_>]| pair[1].left - pair[0].right > 1.3 * slack;
-    let is_clear = parts.len() > 2
-        || parts.windows(2).all(is_wide_apart)
-        || parts.iter().all(|part| part.chars().any(char::is_numeric) && part.kind == parts[0].kind);
-    if is_clear && parts.iter().all(lines_up) { parts } else { vec![*phrase] }
+    // Where a file draws the spaces between words, it draws none between cells.
+let draws_spaces = parts.iter().flat_map(|part| &part.words[1..]).any(|word| word.spaced);
+let is_drawn_apart = |pair: &[Phrase<'_>]| !pair[0].is_drawn_before(&pair[1]) || draws_spaces && !pair[1].words[0].spaced;
+    let with_digits = parts.iter().filter(|part| part.chars().any(char::is_numeric)).count();
+    let are_alike = 2 * with_digits > parts.len()
+        && (parts.len() > 2 || parts.iter().all(|part| part.kind == parts[0].kind));
+    let is_clear = are_alike || parts.windows(2).all(is_wide_apart);
+    if is_clear && parts.iter().all(lines_up) || parts.windows(2).all(is_drawn_apart) {
+        parts
+    } else {
+        vec![*phrase]
+    }
 }
 
 /// Widens each column to the lowest heading that is its own, and adds the columns that have only a heading.
@@ -186,7 +194,7 @@ fn widen(line: &mut [Heading<'_>], lower: &[Vec<Heading<'_>>], columns: &[Column
         return;
     }
     if let Some(groups) = repeated_groups(&line[first..], lower, columns) {
-        for heading in line.iter_mut().filter(|heading| !heading.is_ruled) {
+        for heading in line.iter_mut().filter(|heading| !heading.is_ruled || heading.columns.len() == 1) {
             let own = nearest(columns, &heading.phrase);
             heading.columns =
                 groups.iter().find(|group| group.contains(&own)).unwrap_or(&heading.columns).clone();
@@ -240,7 +248,14 @@ fn widen(line: &mut [Heading<'_>], lower: &[Vec<Heading<'_>>], columns: &[Column
     let tile = groups.len() > 1
         && groups.iter().all(|it| it.columns.len() > 1 && below(it.columns.start).is_some())
         && groups.windows(2).all(|pair| pair[0].columns.end == pair[1].columns.start);
-    if tile && !line[first..].iter().any(is_wrapped) {
+    let is_stacked = |heading: &Heading<'_>| {
+        let is_tight = |it: &Heading<'_>| {
+            it.phrase.kind == Kind::Text
+                && it.phrase.words[0].y - heading.phrase.words[0].y < 1.3 * it.phrase.words[0].size
+        };
+        is_wrapped(heading) || !heading.straddles && below(heading.columns.start).is_some_and(is_tight)
+    };
+    if tile && !line[first..].iter().any(is_stacked) {
         line.clone_from_slice(&centred);
     }
 }
@@ -254,7 +269,7 @@ fn repeated_groups(
 ) -> Option<Vec<Range<usize>>> {
     let name = |column: usize| {
         let stack = lower.iter().flatten().filter(|it| it.columns.contains(&column));
-        stack.flat_map(|it| it.phrase.chars()).collect::<String>()
+        stack.flat_map(|it| without_marks(it.phrase.words)).flat_map(Word::chars).collect::<String>()
     };
     let owns: Vec<usize> = line.iter().map(|heading| nearest(columns, &heading.phrase)).collect();
     let is_distinct =
@@ -278,7 +293,8 @@ fn repeated_groups(
         let ends = starts[1..].iter().copied().chain([columns.len().min(starts[starts.len() - 1] + width)]);
         let groups: Vec<_> = starts.iter().zip(ends).map(|(&from, to)| from..to).collect();
         let has_one = |group: &Range<usize>| owns.iter().filter(|own| group.contains(own)).count() == 1;
-        (width > 1 && groups.iter().all(has_one)).then_some(groups)
+        let repeats = |group: &Range<usize>| group.len() > 1 && names[group.start + 1] == names[start + 1];
+groups.iter().all(|group| repeats(group) && has_one(group)).then_some(groups)
     })
 }
 
