@@ -24,7 +24,8 @@ fn a_table_reaches_the_map_with_its_header_boxes_and_page_label() {
     let project = Project::with_documents(&[("tolls.pdf", &file)]);
     let text = project.read("library/artifacts/tolls/v1/source.md");
     assert!(text.contains("| Heron | 410 |  |\n| Otter |  | 275 |"), "{text}");
-    let map: Value = serde_json::from_str(&project.read("library/artifacts/tolls/v1/source.map.json")).unwrap();
+    let map: Value =
+        serde_json::from_str(&project.read("library/artifacts/tolls/v1/source.map.json")).unwrap();
     assert_eq!(map["tables"][0]["header_rows"], 1);
     assert_eq!(map["spans"][0]["page_label"], "A-1");
     assert_eq!(map["spans"][0]["boxes"].as_str().unwrap().split(',').count(), 7);

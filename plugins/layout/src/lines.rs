@@ -152,10 +152,10 @@ pub fn spell(row: &[Word<'_>]) -> Option<Line> {
         }
     }
     let (mut text, rtl) = if changes.is_empty() && chars.iter().all(is_simple) {
- let mut text = String::with_capacity(chars.len() + 4);
- text.extend(&chars);
- (text, false)
-} else if changes.is_empty() {
+        let mut text = String::with_capacity(chars.len() + 4);
+        text.extend(&chars);
+        (text, false)
+    } else if changes.is_empty() {
         let rtl = bidi::to_logical(&mut chars);
         (tidy(&chars), rtl)
     } else {
@@ -190,7 +190,7 @@ pub fn spell(row: &[Word<'_>]) -> Option<Line> {
 
 /// Whether a character needs no reordering or composing. Most lines have only these, which saves several passes.
 fn is_simple(ch: &char) -> bool {
- matches!(ch, '\0'..='\u{ac}' | '\u{ae}'..='\u{2ff}' | '\u{2010}'..='\u{2027}')
+    matches!(ch, '\0'..='\u{ac}' | '\u{ae}'..='\u{2ff}' | '\u{2010}'..='\u{2027}')
 }
 
 /// A glyph of the row's median size.

@@ -16,7 +16,8 @@ fn a_crooked_sideways_scan_of_a_table_has_cells_boxes_and_doubts() {
     };
     let lines = (0..4).map(|row| (0..3).filter_map(|column| word(row, column)).collect()).collect();
     let mut layout = Layout::default();
-    layout.add(Scan { number: 3, width: 2000.0, height: 1000.0, turned: 90, lines, rules: Vec::new() }.into());
+    layout
+        .add(Scan { number: 3, width: 2000.0, height: 1000.0, turned: 90, lines, rules: Vec::new() }.into());
     let [block] = &layout.finish()[..] else { panic!("it is not one block") };
 
     let table = "| Boat | Tolls | Rents |\n| --- | --- | --- |\n| Heron | 410 |  |\n| Otter |  | 275 |\n| Vole | 55 | 60 |";
@@ -25,5 +26,8 @@ fn a_crooked_sideways_scan_of_a_table_has_cells_boxes_and_doubts() {
     assert_eq!([&block.locator["ocr"], &block.locator["doubtful"]], [&json!(true), &json!([[at, at + 3]])]);
     // The first word is at the upright picture's top left, which is the bottom left of the page as it is shown.
     let first = block.locator["boxes"].as_str().unwrap().split(',').next().unwrap().split(' ');
-    assert_eq!(first.map(|it| (it.parse::<u32>().unwrap() + 50) / 100).collect::<Vec<_>>(), [0, 27, 86, 32, 90]);
+    assert_eq!(
+        first.map(|it| (it.parse::<u32>().unwrap() + 50) / 100).collect::<Vec<_>>(),
+        [0, 27, 86, 32, 90]
+    );
 }

@@ -36,7 +36,9 @@ struct Recorder(Vec<(Point, Option<char>)>);
 impl Device<'_> for Recorder {
     fn draw_glyph_run(&mut self, run: &GlyphRun<'_, '_>, props: DrawProps<'_>, _: &DrawMode) {
         for glyph in run.glyphs() {
-            let ch = glyph.as_unicode().and_then(|text| if let BfString::Char(ch) = text { Some(ch) } else { None });
+            let ch = glyph
+                .as_unicode()
+                .and_then(|text| if let BfString::Char(ch) = text { Some(ch) } else { None });
             self.0.push((props.transform * glyph.transform() * Point::ZERO, ch));
         }
     }
@@ -59,7 +61,9 @@ struct Tally {
 
 impl Tally {
     fn add(&mut self, mut theirs: Vec<(Point, Option<char>)>, glyphs: &[Glyph]) {
-        let origin = |glyph: &Glyph| Affine::rotate(f64::from(glyph.angle).to_radians()) * Point::new(glyph.x.into(), glyph.y.into());
+        let origin = |glyph: &Glyph| {
+            Affine::rotate(f64::from(glyph.angle).to_radians()) * Point::new(glyph.x.into(), glyph.y.into())
+        };
         let mut ours: Vec<_> = glyphs.iter().map(|glyph| (origin(glyph), Some(glyph.ch))).collect();
         for list in [&mut ours, &mut theirs] {
             list.sort_by(|a, b| a.0.x.total_cmp(&b.0.x));
@@ -75,8 +79,11 @@ impl Tally {
             }
         }
         // The later letters of a ligature have no glyph of their own.
-        let is_in_ligature = |place: Point| near(&theirs, place, 12.0).any(|ch| ch.is_none_or(|ch| ch >= '\u{fb00}'));
-        let is_extra = |(place, _): &&(Point, _)| near(&theirs, *place, TOLERANCE).next().is_none() && !is_in_ligature(*place);
+        let is_in_ligature =
+            |place: Point| near(&theirs, place, 12.0).any(|ch| ch.is_none_or(|ch| ch >= '\u{fb00}'));
+        let is_extra = |(place, _): &&(Point, _)| {
+            near(&theirs, *place, TOLERANCE).next().is_none() && !is_in_ligature(*place)
+        };
         self.only_ours += ours.iter().filter(is_inked).filter(is_extra).count();
     }
 }
@@ -113,13 +120,19 @@ fn both_interpreters_draw_the_same_glyphs() {
             let (width, height) = page.render_dimensions();
             let to_page = Affine::new(page.initial_transform(true).as_coeffs());
             let bounds = Rect::new(0.0, 0.0, width.into(), height.into());
-            let mut context = Context::new(to_page, bounds, &cache, pdf.xref(), InterpreterSettings::default());
+            let mut context =
+                Context::new(to_page, bounds, &cache, pdf.xref(), InterpreterSettings::default());
             let mut recorder = Recorder::default();
             interpret_page(page, &mut context, &mut recorder);
             total.add(recorder.0, &draw(page, &mut fonts, &layers).glyphs);
         }
         if before != (total.only_hayro, total.only_ours) {
-            println!("{}: {} only hayro's, {} only ours", path.display(), total.only_hayro - before.0, total.only_ours - before.1);
+            println!(
+                "{}: {} only hayro's, {} only ours",
+                path.display(),
+                total.only_hayro - before.0,
+                total.only_ours - before.1
+            );
         }
     }
     println!("{total:?}");

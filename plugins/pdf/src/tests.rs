@@ -112,10 +112,8 @@ fn a_table_drawn_by_columns_keeps_its_rows() {
             column(50.0, 100.0, &labels),
             column(300.0, 100.0, &["1,204", "(96)", "3.5"]),
         ],
-        &[
-            "|  |  |  |\n| --- | --- | --- |\n| Proceeds from the sale of barges | 1,204 | 7 |\n\
-             | less repairs to the lock gates | (96) | (8) |\n| less dredging of the basin | 3.5 | 9 |",
-        ],
+        &["|  |  |  |\n| --- | --- | --- |\n| Proceeds from the sale of barges | 1,204 | 7 |\n\
+             | less repairs to the lock gates | (96) | (8) |\n| less dredging of the basin | 3.5 | 9 |"],
     );
 }
 
@@ -268,7 +266,7 @@ fn hidden_layers_are_left_out() {
 fn a_missing_font_is_guessed_only_for_ascii() {
     check(&["BT /Lost 10 Tf 50 700 Td (Tolls) Tj ET".into()], &["Tolls"]);
     let contents = read(pdf("", &["BT /Lost 10 Tf 50 700 Td <8a41e2> Tj ET".into()])).unwrap();
-assert_eq!((contents.blocks.len(), contents.ocr_pages), (0, vec![1]));
+    assert_eq!((contents.blocks.len(), contents.ocr_pages), (0, vec![1]));
 }
 
 #[test]

@@ -28,8 +28,11 @@ pub fn top(strips: &[Strip<'_>], floor: usize, start: usize, columns: &[Column],
             .between(low, high)
             .iter()
             .any(|rule| rule.covers(phrase.centre()) && rule.from > columns[0].centre());
-        let is_stacked = strips[at + 1].drop_from(strip) < 1.4 && strips[at + 1].has_cells() && strips[at + 1].phrases.iter().any(|below| (below.centre() - phrase.centre()).abs() < size) && under(columns, phrase).is_none_or(|range| range.len() == 1);
-let is_centred = (phrase.centre() - centre).abs() < size && phrase.words.len() > 1 && !is_stacked;
+        let is_stacked = strips[at + 1].drop_from(strip) < 1.4
+            && strips[at + 1].has_cells()
+            && strips[at + 1].phrases.iter().any(|below| (below.centre() - phrase.centre()).abs() < size)
+            && under(columns, phrase).is_none_or(|range| range.len() == 1);
+        let is_centred = (phrase.centre() - centre).abs() < size && phrase.words.len() > 1 && !is_stacked;
         let is_title = is_centred
             || phrase.is_numbered_title()
             || strip.size > 1.15 * size
@@ -79,8 +82,10 @@ pub fn extent(strips: &[Strip<'_>], columns: &[Column], rules: &Rules) -> Extent
         }
     }
     let Some(last) = header.lines.checked_sub(1) else { return Extent::default() };
-    let heads_figures = is_numeric || columns[0].is_numeric && strips[0].phrases.first().is_some_and(|it| it.kind == Kind::Text);
-let is_guess = last == 0 && !heads_figures
+    let heads_figures = is_numeric
+        || columns[0].is_numeric && strips[0].phrases.first().is_some_and(|it| it.kind == Kind::Text);
+    let is_guess = last == 0
+        && !heads_figures
         && header.has_corner()
         && !header.ends_bold(last)
         && !header.ends_ruled(last);

@@ -111,7 +111,10 @@ impl<'a> Phrase<'a> {
         let letters = self.chars().filter(|ch| ch.is_alphabetic()).count();
         match self.words {
             [word] if word.glyphs.len() <= 8 && self.kind != Kind::Period => {
-                letters == 0 || word.glyphs.len() == 1 || self.ends_with(".):") && letters <= 4 || self.ends_with(":")
+                letters == 0
+                    || word.glyphs.len() == 1
+                    || self.ends_with(".):") && letters <= 4
+                    || self.ends_with(":")
             }
             [_, _] if self.is_numbered_title() => true,
             _ => self.words.len() <= 2 && self.ends_with(":"),
@@ -187,7 +190,9 @@ impl<'a> Strip<'a> {
 
 /// Without the footnote marks and the signs, such as `%`, that hang at their end.
 pub fn without_marks<'a>(mut words: &'a [Word<'a>]) -> &'a [Word<'a>] {
-    while let [.., before, last] = words && (is_footnote_mark(before, last) || is_only(last, SUFFIXES)) {
+    while let [.., before, last] = words
+        && (is_footnote_mark(before, last) || is_only(last, SUFFIXES))
+    {
         words = &words[..words.len() - 1];
     }
     words
@@ -271,8 +276,14 @@ fn kind(word: &Word<'_>) -> Kind {
     match (count(char::is_numeric), count(char::is_alphabetic)) {
         (0, 0) => Kind::Nil,
         (0, _) | (_, 3..) => Kind::Text,
-        (_, 2) if ["st", "nd", "rd", "th"].iter().any(|end| word.chars().rev().take(2).eq(end.chars().rev())) => Kind::Text,
-(4.., _) if is_period(word) => Kind::Period,
+        (_, 2)
+            if ["st", "nd", "rd", "th"]
+                .iter()
+                .any(|end| word.chars().rev().take(2).eq(end.chars().rev())) =>
+        {
+            Kind::Text
+        }
+        (4.., _) if is_period(word) => Kind::Period,
         _ => Kind::Figure,
     }
 }

@@ -54,8 +54,9 @@ fn split<'a>(phrase: &Phrase<'a>, columns: &[Column]) -> Vec<Phrase<'a>> {
     };
     let is_wide_apart = |pair: &[Phrase<'_>]| pair[1].left - pair[0].right > 1.3 * slack;
     // Where a file draws the spaces between words, it draws none between cells.
-let draws_spaces = parts.iter().flat_map(|part| &part.words[1..]).any(|word| word.spaced);
-let is_drawn_apart = |pair: &[Phrase<'_>]| !pair[0].is_drawn_before(&pair[1]) || draws_spaces && !pair[1].words[0].spaced;
+    let draws_spaces = parts.iter().flat_map(|part| &part.words[1..]).any(|word| word.spaced);
+    let is_drawn_apart =
+        |pair: &[Phrase<'_>]| !pair[0].is_drawn_before(&pair[1]) || draws_spaces && !pair[1].words[0].spaced;
     let with_digits = parts.iter().filter(|part| part.chars().any(char::is_numeric)).count();
     let are_alike = 2 * with_digits > parts.len()
         && (parts.len() > 2 || parts.iter().all(|part| part.kind == parts[0].kind));
@@ -294,7 +295,7 @@ fn repeated_groups(
         let groups: Vec<_> = starts.iter().zip(ends).map(|(&from, to)| from..to).collect();
         let has_one = |group: &Range<usize>| owns.iter().filter(|own| group.contains(own)).count() == 1;
         let repeats = |group: &Range<usize>| group.len() > 1 && names[group.start + 1] == names[start + 1];
-groups.iter().all(|group| repeats(group) && has_one(group)).then_some(groups)
+        groups.iter().all(|group| repeats(group) && has_one(group)).then_some(groups)
     })
 }
 

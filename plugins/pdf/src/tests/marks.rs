@@ -55,13 +55,19 @@ fn annotations_strike_tick_and_comment() {
 
 #[test]
 fn symbol_fonts_are_read_as_they_are_drawn() {
-    let fonts = "/Resources<</Font<</W<</Subtype/TrueType/BaseFont/ABCDEF+Wingdings/Encoding/WinAnsiEncoding>>>>>>";
+    let fonts =
+        "/Resources<</Font<</W<</Subtype/TrueType/BaseFont/ABCDEF+Wingdings/Encoding/WinAnsiEncoding>>>>>>";
     assert_eq!(texts(&read(pdf(fonts, &["BT /W 10 Tf 50 700 Td <fe> Tj ET".into()])).unwrap()), ["☑"]);
 }
 
 #[test]
 fn line_numbers_watermarks_and_real_hyphens_leave_a_sentence_whole() {
-    let lines = ["The keeper shall mend the gate on a long-", "term lease and shall do so within the next", "30 days of being told of the fault in writing", "by the owner of the canal."];
+    let lines = [
+        "The keeper shall mend the gate on a long-",
+        "term lease and shall do so within the next",
+        "30 days of being told of the fault in writing",
+        "by the owner of the canal.",
+    ];
     let sentence = "The keeper shall mend the gate on a long-term lease and shall do so within the next 30 days of being told of the fault in writing by the owner of the canal.";
     let text = column(80.0, 100.0, &lines);
     check(&[column(50.0, 100.0, &["1", "2", "3", "4"]), text.clone()], &[&sentence]);
@@ -78,7 +84,8 @@ fn a_page_has_its_given_label_or_else_the_printed_one() {
     ] {
         let file = file.replace("/Catalog", &format!("/Catalog/PageLabels<</Nums[{labels}]>>"));
         let blocks = read(file.into()).unwrap().blocks;
-        let found: Vec<_> = blocks.iter().filter(|it| it.text == "Tolls").map(|it| it.locator.get("page_label")).collect();
+        let found: Vec<_> =
+            blocks.iter().filter(|it| it.text == "Tolls").map(|it| it.locator.get("page_label")).collect();
         assert_eq!(json!(found), expected);
     }
 }

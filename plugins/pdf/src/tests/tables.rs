@@ -9,7 +9,9 @@ fn table(y: f32, rows: &[&str], is_ruled: bool) -> String {
     let mut top = y;
     for row in rows {
         let height = 6.0 + 12.0 * row.split('|').map(|cell| cell.split('/').count()).max().unwrap() as f32;
-        let line = |x0: f32, y0: f32, x1: f32, y1: f32| if is_ruled { format!("{x0} {} m {x1} {} l S ", 800.0 - y0, 800.0 - y1) } else { String::new() };
+        let line = |x0: f32, y0: f32, x1: f32, y1: f32| {
+            if is_ruled { format!("{x0} {} m {x1} {} l S ", 800.0 - y0, 800.0 - y1) } else { String::new() }
+        };
         let mut left = 50.0;
         for cell in row.split('|') {
             if !matches!(cell, "<" | "^") {
@@ -31,7 +33,8 @@ fn tables(pages: &[String]) -> Vec<(Vec<String>, u64)> {
     let blocks = read(pdf("", pages)).unwrap().blocks;
     let tables = blocks.iter().filter_map(|block| {
         let rows = block.text.lines().filter(|row| !row.contains("---"));
-        let rows = rows.map(|row| row[1..row.len() - 1].split('|').map(str::trim).collect::<Vec<_>>().join("|"));
+        let rows =
+            rows.map(|row| row[1..row.len() - 1].split('|').map(str::trim).collect::<Vec<_>>().join("|"));
         Some((block.locator.get("table")?["header_rows"].as_u64()?, rows))
     });
     tables.map(|(header_rows, rows)| (rows.collect(), header_rows)).collect()
@@ -51,8 +54,18 @@ fn a_table_reads_the_same_with_and_without_lines() {
             1,
         ),
         (
-            &["|2031|<|2030|<", "|Boats|Tolls|Boats|Tolls", "North|12|$  1,200|9|$  900", "South|3|40 %|7|(70 )"],
-            &["|2031|2031|2030|2030", "|Boats|Tolls|Boats|Tolls", "North|12|$1,200|9|$900", "South|3|40%|7|(70)"],
+            &[
+                "|2031|<|2030|<",
+                "|Boats|Tolls|Boats|Tolls",
+                "North|12|$  1,200|9|$  900",
+                "South|3|40 %|7|(70 )",
+            ],
+            &[
+                "|2031|2031|2030|2030",
+                "|Boats|Tolls|Boats|Tolls",
+                "North|12|$1,200|9|$900",
+                "South|3|40%|7|(70)",
+            ],
             2,
         ),
         (
@@ -64,21 +77,28 @@ fn a_table_reads_the_same_with_and_without_lines() {
     ];
     for (drawn, rows, header_rows) in cases {
         for is_ruled in [true, false] {
-            assert_eq!(tables(&[table(100.0, drawn, is_ruled)]), [(owned(rows), header_rows)], "ruled: {is_ruled}");
+            assert_eq!(
+                tables(&[table(100.0, drawn, is_ruled)]),
+                [(owned(rows), header_rows)],
+                "ruled: {is_ruled}"
+            );
         }
     }
 }
 
 #[test]
 fn a_merged_cell_is_repeated() {
-    let drawn = table(100.0, &["Site|Craft|Count", "North|Barges|17", "^|Skiffs|31", "South|Barges|52"], true);
+    let drawn =
+        table(100.0, &["Site|Craft|Count", "North|Barges|17", "^|Skiffs|31", "South|Barges|52"], true);
     assert_eq!(tables(&[drawn])[0].0[2], "North|Skiffs|31");
 }
 
 #[test]
 fn turned_headings_are_in_place() {
     let turned = |x: u32, text: &str| format!("BT /R 10 Tf 0 1 -1 0 {x} 686 Tm ({text}) Tj ET ");
-    let page = table(100.0, &["Wharf||", "North|510|480", "South|330|325"], false) + &turned(165, "Landed") + &turned(265, "Sent on");
+    let page = table(100.0, &["Wharf||", "North|510|480", "South|330|325"], false)
+        + &turned(165, "Landed")
+        + &turned(265, "Sent on");
     assert_eq!(tables(&[page]), [(owned(&["Wharf|Landed|Sent on", "North|510|480", "South|330|325"]), 1)]);
 }
 
@@ -108,9 +128,11 @@ fn lists_and_contents_are_not_tables() {
 fn a_full_page_table_is_under_its_own_title_alone() {
     let rows = table(120.0, &["|2031|2030", "Tolls|410|390", "Rents|275|260"], false);
     let page = |font: &str, size: u32, title: &str| set(font, size, 50.0, 100.0, title) + &rows;
-    let pages = [page("B", 16, "Balance Sheet"), page("B", 11, "Cash Flows"), page("R", 10, "Statement of Reserves")];
+    let pages =
+        [page("B", 16, "Balance Sheet"), page("B", 11, "Cash Flows"), page("R", 10, "Statement of Reserves")];
     let blocks = read(pdf("", &pages)).unwrap().blocks;
-    let paths: Vec<_> = blocks.iter().filter(|it| it.text.starts_with('|')).map(|it| it.headings.join(" > ")).collect();
+    let paths: Vec<_> =
+        blocks.iter().filter(|it| it.text.starts_with('|')).map(|it| it.headings.join(" > ")).collect();
     assert_eq!(paths, ["Balance Sheet", "Cash Flows", "Statement of Reserves"]);
 }
 
@@ -123,7 +145,12 @@ fn boxes_are_on_the_page_as_it_is_shown() {
         ("/Rotate 90", [8718, 833, 8856, 1185]),
     ] {
         let blocks = read(pdf(entries, &[at(50.0, 100.0, "Tolls")])).unwrap().blocks;
-        let numbers = blocks[0].locator["boxes"].as_str().unwrap().split(' ').map(|it| it.parse::<i32>().unwrap());
-        assert!(numbers.skip(1).zip(sides).all(|(a, b)| (a - b).abs() < 3), "{entries}: {:?}", blocks[0].locator);
+        let numbers =
+            blocks[0].locator["boxes"].as_str().unwrap().split(' ').map(|it| it.parse::<i32>().unwrap());
+        assert!(
+            numbers.skip(1).zip(sides).all(|(a, b)| (a - b).abs() < 3),
+            "{entries}: {:?}",
+            blocks[0].locator
+        );
     }
 }
