@@ -38,11 +38,6 @@ impl Compound {
         entries.map(|entry| entry.name().to_owned()).collect()
     }
 
-    /// That of the stream at `path`, if there is one.
-    pub fn length(&self, path: &str) -> Option<u64> {
-        Some(self.file.entry(path).ok()?.len())
-    }
-
     /// Each stream may be read once.
     pub fn stream(&mut self, path: &str) -> Result<Vec<u8>> {
         let mut stream = self.file.open_stream(path).map_err(damaged)?;

@@ -1,9 +1,10 @@
 //! What a message's children are called, and which pictures are not worth being one.
 
+use imagesize::ImageSize;
 use reigner_blocks::one_line;
 
-/// A picture in the body that is smaller than this is taken for a logo or an icon. A larger one may be a pasted scan.
-const MIN_PASTED_PICTURE_BYTES: usize = 32 << 10;
+/// A picture in the body that is smaller than this is taken for a logo or an icon. A larger one may be a screenshot.
+const MIN_CONTENT_PIXELS: usize = 100_000;
 const MAX_SUBJECT_CHARS: usize = 80;
 
 /// For an attachment whose name has none.
@@ -22,10 +23,15 @@ const EXTENSIONS: [(&str, &str); 12] = [
     ("text/plain", "txt"),
 ];
 
-/// Whether a part that is shown in the body, if `is_inline`, is only decoration or a signature of the message.
-pub fn is_decoration(media_type: &str, is_inline: bool, length: usize) -> bool {
-    let is_logo = is_inline && media_type.starts_with("image/") && length < MIN_PASTED_PICTURE_BYTES;
-    is_logo || ["pkcs7-signature", "pgp-signature", "/applefile"].iter().any(|end| media_type.ends_with(end))
+/// Whether a part that the body shows is only decoration. So is a picture in a format that scans do not come in.
+pub fn is_decoration(media_type: &str, bytes: &[u8]) -> bool {
+    let is_small = |size: ImageSize| size.width.saturating_mul(size.height) < MIN_CONTENT_PIXELS;
+    imagesize::blob_size(bytes).map_or(media_type.starts_with("image/"), is_small)
+}
+
+/// Whether a part only says something of another, as a digital signature does.
+pub fn is_metadata(media_type: &str) -> bool {
+    ["pkcs7-signature", "pgp-signature", "/applefile"].iter().any(|end| media_type.ends_with(end))
 }
 
 /// The `given` name, without the sender's folders, and with an extension if its type implies one.

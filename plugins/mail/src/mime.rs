@@ -9,7 +9,7 @@ use reigner_blocks::decode;
 use reigner_package::damaged;
 use reigner_sdk::{Child, Document, Failure, Result};
 
-use crate::attachment::{file_name, is_decoration, message_name};
+use crate::attachment::{file_name, is_decoration, is_metadata, message_name};
 use crate::message::{self, ENCRYPTED, Message};
 
 /// The file without what editors and shells do to one: a byte-order mark, UTF-16, blank first lines, or CR alone.
@@ -138,8 +138,8 @@ fn attached<'a>(part: &'a ParsedMail<'a>, is_related: bool) -> Vec<&'a ParsedMai
     }
     let is_inline =
         is_related || (!is_attachment(part) && part.headers.get_first_header("Content-ID").is_some());
-    // Base64 takes four bytes for three.
-    let is_file = !is_body(part) && !is_decoration(media_type, is_inline, part.raw_bytes.len() / 4 * 3);
+    let is_logo = || is_inline && content(part).is_ok_and(|bytes| is_decoration(media_type, &bytes));
+    let is_file = !is_body(part) && !is_metadata(media_type) && !is_logo();
     is_file.then_some(part).into_iter().collect()
 }
 

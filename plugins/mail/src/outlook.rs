@@ -60,9 +60,7 @@ pub fn message(bytes: Vec<u8>) -> Result<Message> {
         message.warnings.push(ENCRYPTED.into());
         return Ok(message);
     }
-    for storage in properties.storages("__attach") {
-        message.attachments.extend(attachment_name(&mut properties.enter(&storage)));
-    }
+    message.attachments = attached(&mut properties).into_iter().map(|child| child.name).collect();
     add_body(&mut properties, &mut message);
     if class.starts_with("ipm.appointment") || class.starts_with("ipm.schedule") {
         for (label, id) in MEETING_TIMES {
@@ -75,20 +73,7 @@ pub fn message(bytes: Vec<u8>) -> Result<Message> {
 }
 
 pub fn attachments(bytes: Vec<u8>) -> Result<Vec<Child>> {
-    let mut compound = open(bytes)?;
-    let mut properties = Properties::of_message(&mut compound)?;
-    let mut children = Vec::new();
-    for storage in properties.storages("__attach") {
-        let mut attachment = properties.enter(&storage);
-        let Some(name) = attachment_name(&mut attachment) else { continue };
-        let content = if attachment.is_message(CONTENT) {
-            attachment.message(CONTENT)
-        } else {
-            attachment.bytes(CONTENT)
-        };
-        children.push(Child { name, content: content.map_err(|failure| failure.to_string()) });
-    }
-    Ok(children)
+    Ok(attached(&mut Properties::of_message(&mut open(bytes)?)?))
 }
 
 fn open(bytes: Vec<u8>) -> Result<Compound> {
@@ -126,20 +111,27 @@ fn date(properties: &mut Properties) -> String {
     TIMES.iter().find_map(|id| properties.fixed(*id)).map(header_of).unwrap_or_default()
 }
 
+fn attached(message: &mut Properties) -> Vec<Child> {
+    let storages = message.storages("__attach");
+    storages.iter().filter_map(|storage| attachment(&mut message.enter(storage))).collect()
+}
+
 /// `None` for what is not a file: a logo, a link to a file elsewhere, or an object drawn in the body.
-fn attachment_name(attachment: &mut Properties) -> Option<String> {
-    let name = attachment.first_text(&FILE_NAMES, |name| !name.is_empty());
-    if attachment.is_message(CONTENT) {
-        return Some(message_name(&name, "msg"));
+fn attachment(properties: &mut Properties) -> Option<Child> {
+    let child =
+        |name, content: Result<Vec<u8>>| Child { name, content: content.map_err(|it| it.to_string()) };
+    let name = properties.first_text(&FILE_NAMES, |name| !name.is_empty());
+    if properties.is_message(CONTENT) {
+        return Some(child(message_name(&name, "msg"), properties.message(CONTENT)));
     }
-    let length = attachment.length(CONTENT)?;
-    let media_type = attachment.text(MEDIA_TYPE).unwrap_or_default().to_lowercase();
-    let is_inline = attachment.fixed(IS_HIDDEN).is_some_and(|switch| switch & 1 != 0)
-        || attachment.fixed(ATTACHMENT_FLAGS).is_some_and(|flags| flags & IS_SHOWN_IN_HTML != 0);
-    match &*media_type {
+    let media_type = properties.text(MEDIA_TYPE).unwrap_or_default().to_lowercase();
+    let is_inline = properties.fixed(IS_HIDDEN).is_some_and(|switch| switch & 1 != 0)
+        || properties.fixed(ATTACHMENT_FLAGS).is_some_and(|flags| flags & IS_SHOWN_IN_HTML != 0);
+    match properties.bytes(CONTENT) {
+        Ok(bytes) if bytes.is_empty() || (is_inline && is_decoration(&media_type, &bytes)) => None,
         // Outlook keeps a signed message whole, with its attachments inside.
-        "multipart/signed" => Some(message_name("signed message", "eml")),
-        _ => (!is_decoration(&media_type, is_inline, length as usize)).then(|| file_name(&name, &media_type)),
+        content if media_type == "multipart/signed" => Some(child("signed message.eml".into(), content)),
+        content => Some(child(file_name(&name, &media_type), content)),
     }
 }
 

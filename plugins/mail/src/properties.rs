@@ -68,11 +68,6 @@ impl<'a> Properties<'a> {
         self.compound.optional(&self.stream(id, "0102"))
     }
 
-    /// How many bytes [`Self::bytes`] would give, if the property is there.
-    pub fn length(&self, id: u16) -> Option<u64> {
-        self.compound.length(&self.stream(id, "0102"))
-    }
-
     /// Whether the property is a whole message.
     pub fn is_message(&self, id: u16) -> bool {
         self.compound.has(&format!("{}/{FIXED}", self.stream(id, "000D")))

@@ -10,20 +10,8 @@ use crate::forms;
 use crate::lists::Lists;
 use crate::styles::{Format, Styles};
 
-/// Elements whose text is not on the page: descriptions, data, templates for an index, and the record of changes.
-pub const UNSHOWN: [&str; 11] = [
-    "binary-data",
-    "change-info",
-    "desc",
-    "event-listeners",
-    "forms",
-    "index-title-template",
-    "number",
-    "ruby-text",
-    "script",
-    "title",
-    "tracked-changes",
-];
+/// Elements that hold text which is not on the page: a shape's or a chart's descriptions, and the record of changes.
+const UNSHOWN: [&str; 4] = ["annotation", "desc", "title", "tracked-changes"];
 
 pub struct Reader<'a> {
     pub styles: &'a Styles<'a>,
@@ -82,7 +70,6 @@ impl<'a> Reader<'a> {
                 self.track(element);
                 Ok(Vec::new())
             }
-            "annotation" => Ok(Vec::new()),
             name if UNSHOWN.contains(&name) => Ok(Vec::new()),
             name => {
                 self.unread.pictures |= name == "image";

@@ -35,10 +35,11 @@ impl Loader for OpenDocument {
         let common = optional(&mut package, "styles.xml")?;
         let body = content.at("body").and_then(|body| body.children.first());
         let body = body.ok_or_else(|| damaged("it has no body"))?;
+        let settings = optional(&mut package, "settings.xml").unwrap_or_default();
         let styles = Styles::new(&common, &content);
         let mut reader = Reader::new(&styles, body, Some(&mut package));
         let mut document = match body.name() {
-            "spreadsheet" => reader.workbook(body)?,
+            "spreadsheet" => reader.workbook(body, &settings)?,
             "presentation" | "drawing" => reader.deck(body)?,
             _ => text(reader, body, &common)?,
         };

@@ -5,7 +5,7 @@ use reigner_package::Element;
 use reigner_prose::{Item, Paragraph};
 use reigner_sdk::Result;
 
-use crate::body::{Reader, UNSHOWN};
+use crate::body::Reader;
 use crate::forms;
 use crate::styles::Format;
 
@@ -55,7 +55,9 @@ impl Reader<'_> {
                 self.runs(element, format, paragraph)?;
                 paragraph.end_link();
             }
-            name if self.is_deleted || UNSHOWN.contains(&name) => {}
+            _ if self.is_deleted => {}
+            // A copy of a list item's number, a word's pronunciation, and a macro.
+            "number" | "ruby-text" | "script" => {}
             "s" | "tab" => paragraph.push(" ", format.style),
             "line-break" => paragraph.push("\n", format.style),
             "note" => {

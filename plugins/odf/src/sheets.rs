@@ -1,5 +1,8 @@
 //! The sheets of a spreadsheet. The file stores each cell's text as it is displayed.
 
+use std::collections::HashMap;
+use std::ops::Range;
+
 use reigner_blocks::{Area, Budget, Builder, Sheet};
 use reigner_package::Element;
 use reigner_prose::{Item, blocks, flatten};
@@ -14,6 +17,9 @@ use crate::table::{members, repeats};
 /// Where a program that writes no displayed text has put a cell's value.
 const VALUES: [&str; 5] = ["string-value", "date-value", "time-value", "boolean-value", "value"];
 
+/// The mode of a split that does not move.
+const FROZEN: u32 = 2;
+
 /// A sheet as far as it has been read.
 struct Grid<'a> {
     sheet: Sheet,
@@ -24,12 +30,14 @@ struct Grid<'a> {
 }
 
 impl Reader<'_> {
-    pub fn workbook(&mut self, body: &Element) -> Result<Document> {
+    pub fn workbook(&mut self, body: &Element, settings: &Element) -> Result<Document> {
+        let frozen_rows = frozen_rows(settings);
         let mut builder = Builder::default();
         let mut budget = Budget::default();
         let mut warnings = Vec::new();
         for table in body.all("table") {
             let mut sheet = Sheet::new(table.attr("name").unwrap_or_default());
+            sheet.frozen_rows = frozen_rows.get(&*sheet.name).copied().unwrap_or(0);
             sheet.is_hidden =
                 self.styles.property("table", table, "table-properties", "display") == Some("false");
             let mut grid =
@@ -60,7 +68,7 @@ impl Reader<'_> {
     }
 
     /// Reads a row, which is repeated at each of `rows`.
-    fn row(&mut self, row: &Element, rows: std::ops::Range<u32>, grid: &mut Grid) -> Result<()> {
+    fn row(&mut self, row: &Element, rows: Range<u32>, grid: &mut Grid) -> Result<()> {
         let mut end = 0_u32;
         let mut has_text = false;
         for cell in &row.children {
@@ -155,6 +163,17 @@ impl<'a> Grid<'a> {
             self.sheet.merged.push(Area { top, left, bottom, right });
         }
     }
+}
+
+/// How many rows stay in view, by the name of the sheet.
+fn frozen_rows(settings: &Element) -> HashMap<&str, u32> {
+    let views = settings.find("config-item-map-named").into_iter().flat_map(|sheets| &sheets.children);
+    let frozen = |view: &Element| {
+        let number =
+            |name| view.children.iter().find(|item| item.attr("name") == Some(name))?.text.parse().ok();
+        number("VerticalSplitPosition").filter(|_| number("VerticalSplitMode") == Some(FROZEN))
+    };
+    views.filter_map(|view| Some((view.attr("name")?, frozen(view)?))).collect()
 }
 
 fn is_hidden(row_or_column: &Element) -> bool {
