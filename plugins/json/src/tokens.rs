@@ -49,8 +49,13 @@ pub fn is_comment(token: &str) -> bool {
 pub fn strict(text: &str) -> String {
     let mut strict = String::with_capacity(text.len());
     let mut tokens = Tokens(text);
+    let mut follows_value = false;
     while let Some(token) = tokens.next() {
-        if is_comment(token) || (token == "," && matches!(tokens.peek(), "]" | "}")) {
+        let is_trailing_comma = token == "," && follows_value && matches!(tokens.peek(), "]" | "}");
+        if !token.trim().is_empty() && !is_comment(token) {
+            follows_value = !matches!(token, ":" | "," | "[" | "{");
+        }
+        if is_comment(token) || is_trailing_comma {
             strict.extend(token.bytes().map(|byte| if byte == b'\n' { '\n' } else { ' ' }));
         } else if NOT_FINITE.contains(&token) {
             strict += &"1".repeat(token.len());
