@@ -230,7 +230,7 @@ impl Ledger {
         let parts = passage::parts(self.checked_value(citation));
         let mut cited_figures: Vec<CitedFigure> =
             parts.iter().flat_map(|part| CitedFigure::all_in(part)).collect();
-        if citation.grounding == Some(Grounding::Tool) {
+        if citation.grounding == Some(Grounding::Tool) && citation.query.is_none() {
             let uses = || self.tool_uses.iter().filter(|used| used.name == citation.source);
             cited_figures.retain(|cited| uses().any(|used| used.produced(&cited.figure)));
         }

@@ -16,7 +16,7 @@ use crate::passage::{Hit, Listing, Searchable, parts};
 use crate::quote::{excerpt, excerpt_parts, has_words};
 use crate::recheck::is_at;
 use crate::tool_use::ToolUse;
-use crate::{Ledger, cell};
+use crate::{Ledger, cell, query};
 
 /// The most characters in a value or a quote, and the most items in a list of values.
 const MAX_LENGTH: usize = 10_000;
@@ -157,10 +157,15 @@ pub(crate) fn check(
 ) -> Result<CheckedCitation, Refusal> {
     let source = args["source"].as_str().unwrap_or_default();
     let request = Request::new(source, &args["locator"], &args["value"], args["quote"].as_str())?;
-    let mut checked = match (&ledger.uses_of(request.source)[..], exhibit) {
+    let found = exhibit.map(|exhibit| in_exhibit(&request, exhibit));
+    let queried = if matches!(found, Some(Ok(_))) { None } else { query::cite(ledger, args) };
+    let mut checked = match (&ledger.uses_of(request.source)[..], found) {
+        (_, found) if let Some(queried) = queried => {
+            queried.or_else(|refusal| found.unwrap_or(Err(refusal)))?
+        }
         ([latest, earlier @ ..], _) => in_tool(&request, latest)
             .or_else(|refusal| earlier.iter().find_map(|used| in_tool(&request, used).ok()).ok_or(refusal))?,
-        ([], Some(exhibit)) => in_exhibit(&request, exhibit)?,
+        ([], Some(found)) => found?,
         ([], None) => {
             return Err(
                 Refusal::plain(format!("the source {} does not exist", brief(source))).about(Input::Source)

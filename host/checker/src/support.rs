@@ -140,6 +140,13 @@ impl<'a> Support<'a> {
                 support.figures.push(SourceFigure::bare(value.clone()));
             }
         }
+        // The result of a query is kept only as the citation's own cell.
+        if let Some(cell) = citation.cell.as_ref().filter(|_| citation.query.is_some()) {
+            for figure in support.figures.iter_mut().map(|figure| &mut figure.cited.figure) {
+                figure.percent |= cell.unit.as_deref() == Some("%");
+                figure.scale = cell.scale.map_or(figure.scale, |scale| scale.exponent());
+            }
+        }
         if is_own {
             let is_other_cell = |own: &SourceFigure| {
                 matches!(own.place, Place::Cell { .. })

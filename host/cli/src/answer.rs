@@ -173,6 +173,9 @@ pub fn describe(citation: &Citation) -> String {
         Some(origin) => place(&origin.file, &origin.position),
         None => one_line(&citation.source),
     };
+    if let Some(query) = &citation.query {
+        return format!("{place} (found in the result of a query {})", one_line(&query.to_string()));
+    }
     let finding = match citation.grounding {
         Some(Grounding::Source) => "quote found",
         Some(Grounding::Artifact) => "quote found only in extracted text",

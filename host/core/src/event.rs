@@ -12,6 +12,7 @@ use crate::evidence::Original;
 use crate::finding::Finding;
 use crate::marks::Mark;
 use crate::model::{StopReason, Usage};
+use crate::query::Query;
 use crate::source_map::Position;
 use crate::table::Cell;
 use crate::tool::Profile;
@@ -306,6 +307,9 @@ pub struct Citation {
     /// Set if some of the value is struck out or hidden in the document.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub mark: Option<Mark>,
+    /// The query over a table of `source` that gave the value, if one did.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub query: Option<Query>,
 }
 
 impl Citation {
@@ -322,6 +326,7 @@ impl Citation {
             origin: None,
             cell: None,
             mark: None,
+            query: None,
         }
     }
 

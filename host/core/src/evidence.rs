@@ -3,6 +3,7 @@
 use std::sync::Arc;
 
 use crate::event::Unread;
+use crate::query::{Query, QueryResult};
 use crate::source_map::SourceMap;
 use crate::trace::Trace;
 use crate::{Failure, Object};
@@ -32,6 +33,11 @@ pub trait Evidence: Send + Sync {
     /// tell when a claim is about another document than the one that it cites.
     fn documents(&self) -> Vec<String> {
         Vec::new()
+    }
+
+    /// What `query` gives today over a table of `source`. `None` if this store runs no queries.
+    fn rerun(&self, _source: &str, _query: &Query) -> Option<Result<QueryResult, Failure>> {
+        None
     }
 
     /// What this store should hold and could not read, if anything.

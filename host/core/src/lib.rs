@@ -19,6 +19,7 @@ pub mod model;
 pub mod net;
 pub mod picture;
 pub mod protected;
+pub mod query;
 pub mod schema;
 pub mod search;
 pub mod secrets;

@@ -17,6 +17,27 @@ impl Library {
     pub fn original(&self, id: &str) -> Result<Option<Arc<Original>>, Error> {
         self.originals.get(&self.reader, id)
     }
+
+    /// The one entity that `name` stands for: any of its files, its folder, a hit's `id`, or its raw file.
+    pub fn entity_named(&self, name: &str) -> Result<String, Error> {
+        let reader = &self.reader;
+        let name = name.trim();
+        let file = clean(name).ok().filter(|path| reader.is_file(path));
+        if let Some((id, _)) = file.as_deref().and_then(|path| reader.split(path)) {
+            return Ok(id.to_owned());
+        }
+        match entities_named(reader, name)?.as_slice() {
+            [] => Err(reader.missing(&clean(name)?)),
+            [id] => Ok(id.clone()),
+            several => {
+                let paths: Vec<String> = several.iter().map(|id| join(id, SOURCE_FILE)).collect();
+                Err(Error::Input(format!(
+                    "`{name}` names several documents. Give one of: {}.",
+                    listing(&paths)
+                )))
+            }
+        }
+    }
 }
 
 impl Evidence for Library {
@@ -43,6 +64,10 @@ impl Evidence for Library {
     fn digest(&self, source: &str) -> Option<String> {
         let path = clean(source).ok().filter(|path| self.reader.is_file(path))?;
         Some(self.reader.source(self.reader.split(&path)?.0)?.sha256)
+    }
+
+    fn documents(&self) -> Vec<String> {
+        Library::documents(self).unwrap_or_default().into_iter().map(|document| document.id).collect()
     }
 
     fn unread(&self) -> Option<Unread> {

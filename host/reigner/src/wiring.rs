@@ -10,6 +10,7 @@ use reigner_core::config::{ConfigError, ModelSpec};
 use reigner_core::event::Event;
 use reigner_core::evidence::Evidence;
 use reigner_core::files::read_text;
+use reigner_core::hook::Hook;
 use reigner_core::model::Model;
 use reigner_core::skill::SkillSpec;
 use reigner_core::tool::Tool;
@@ -17,6 +18,7 @@ use reigner_library::{Library, Scope};
 use reigner_offline::Offline;
 use reigner_repos::Repos;
 use reigner_sandbox::{Sandbox, Services};
+use reigner_sql::Tables;
 use serde_json::{Value, json};
 
 use crate::{Error, Project};
@@ -34,6 +36,7 @@ pub(crate) struct Wiring {
     pub project: Project,
     pub model: Arc<dyn Model>,
     pub oracle: Option<Arc<dyn Model>>,
+    pub reviewer: Option<Arc<dyn Model>>,
     pub role: String,
     pub library: Library,
     sandbox: Sandbox,
@@ -48,7 +51,26 @@ impl Wiring {
         let library = project.library(project.schema()?);
         let services = Services { model: Some(model.clone()), ..project.services()? };
         let sandbox = project.sandbox_for(&project.agent_components(), services).await?;
-        Ok(Self { project: project.clone(), model, oracle, role: project.role()?, library, sandbox })
+        let reviewer = project.reviewer().map(|spec| project.connect_lazily(&spec));
+        Ok(Self {
+            project: project.clone(),
+            model,
+            oracle,
+            reviewer,
+            role: project.role()?,
+            library,
+            sandbox,
+        })
+    }
+
+    /// What an answer depends on, besides its question and its documents.
+    pub fn fingerprint(&self) -> Result<Value, Error> {
+        let project = &self.project;
+        let configs: Vec<Object> =
+            project.agent_components().into_iter().map(|(_, entry)| entry.config).collect();
+        let plugins = project.provenance(&self.sandbox)?;
+        let reviewer = self.reviewer.as_ref().map(|reviewer| reviewer.id());
+        Ok(json!([self.model.id(), reviewer, self.role, plugins, configs, project.config.settings.citations]))
     }
 
     /// The agent for the documents that match the globs of `scope`, or for all of them if it has none.
@@ -62,18 +84,26 @@ impl Wiring {
         let library_tools = project.library_tools(&library);
         // The roots come first: they answer only to a file's path, and the library to looser names too.
         evidence.extend((!library_tools.is_empty()).then(|| Arc::new(library.clone()) as _));
-        let sandbox = self.sandbox.with_library(library_tools.clone());
+        let tables = |hooks: &[Arc<dyn Hook>]| {
+            config.tools.artifacts.as_ref().map(|_| Arc::new(Tables::new(library.clone(), hooks)))
+        };
+        // What a plugin asks of the library passes no hook.
+        let lent = library_tools.iter().cloned().chain(tables(&[]).map(|tables| tables as _));
+        let sandbox = self.sandbox.with_library(lent.collect());
+        let mut hooks = Vec::new();
+        for entry in &config.plugins {
+            hooks.push(sandbox.hook(entry).await?);
+        }
+        let tables = tables(&hooks);
+        evidence.extend(tables.clone().map(|tables| tables as _));
 
         let skills = project.skills(&sandbox).await?.map(Arc::new);
         let mut tools: Vec<Arc<dyn Tool>> = skills.iter().map(|skills| skills.clone() as _).collect();
         tools.extend(library_tools);
+        tools.extend(tables.map(|tables| tables as _));
         tools.extend(fs_tools);
         for entry in &config.tools.custom {
             tools.extend(sandbox.tools(entry).await?);
-        }
-        let mut hooks = Vec::new();
-        for entry in &config.plugins {
-            hooks.push(sandbox.hook(entry).await?);
         }
         let mut role = self.role.clone();
         if let Some(skills) = &skills {
@@ -92,7 +122,7 @@ impl Wiring {
             settings: config.settings.clone(),
             provenance,
         })?;
-        let agent = agent.with_reviewer(project.reviewer().map(|spec| project.connect_lazily(&spec)));
+        let agent = agent.with_reviewer(self.reviewer.clone());
         // A skill may name a tool that a scope takes away.
         if !library.is_scoped() {
             skills.iter().try_for_each(|skills| skills.check_tools(agent.tools()))?;
@@ -141,7 +171,9 @@ impl Project {
     /// Everything that a saved citation may name, in the order that an agent tries it.
     pub(crate) fn evidence(&self) -> Result<Vec<Arc<dyn Evidence>>, ConfigError> {
         let (_, mut evidence) = self.fs_parts()?;
-        evidence.push(Arc::new(self.library(self.schema()?)));
+        let library = self.library(self.schema()?);
+        evidence.push(Arc::new(library.clone()));
+        evidence.push(Arc::new(Tables::new(library, &[])));
         Ok(evidence)
     }
 

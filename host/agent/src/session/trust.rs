@@ -7,7 +7,7 @@ use std::borrow::Cow;
 use std::collections::HashMap;
 use std::sync::Arc;
 
-use reigner_checker::{CALCULATE_TOOL, Ledger, QuoteDigest, confirm, recheck};
+use reigner_checker::{CALCULATE_TOOL, Ledger, QuoteDigest, confirm, recheck, recheck_query};
 use reigner_core::event::{Citation, Event, EventKind, Grounding, Origin};
 use reigner_core::evidence::Evidence;
 use reigner_core::hook::Point;
@@ -131,6 +131,11 @@ fn origin_today(
     private: &[PrivateLine],
     sources: &Sources,
 ) -> Result<Option<Origin>, String> {
+    if let Some(query) = &citation.query {
+        let today = sources.0.iter().find_map(|store| store.rerun(&citation.source, query));
+        let today = today.ok_or("this project runs no queries")?;
+        return recheck_query(citation, &today.map_err(|error| format!("the query now fails: {error}"))?);
+    }
     if citation.grounding == Some(Grounding::Tool) {
         return Ok(None);
     }
@@ -157,7 +162,7 @@ impl SavedSession {
                     let mut reason = origin_today(citation, &private, &sources).err();
                     if index < self.meta().imported_events {
                         reason = match citation.grounding {
-                            Some(Grounding::Tool) => {
+                            Some(Grounding::Tool) if citation.query.is_none() => {
                                 Some("only the imported log says that the tool returned this".to_owned())
                             }
                             _ => reason.map(|reason| {

@@ -21,7 +21,7 @@ pub(super) const GENERATION: &str = ".generation";
 /// Where an entity waits, under its own id, between leaving its place and its successor's arrival.
 pub(super) const REPLACED: &str = ".trash/replaced";
 /// An empty file in the folder of a withdrawn entity.
-pub(super) const WITHDRAWN: &str = ".withdrawn";
+pub const WITHDRAWN: &str = ".withdrawn";
 /// A folder in that of an entity.
 const CACHE: &str = ".cache";
 pub(super) const UNREAD: &str = ".unread.json";

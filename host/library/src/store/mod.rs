@@ -10,7 +10,7 @@ use std::collections::BTreeMap;
 use std::io;
 use std::path::PathBuf;
 
-pub use self::folder::{FolderStore, file_stamp};
+pub use self::folder::{FolderStore, WITHDRAWN, file_stamp};
 pub use self::paths::{clean, is_json, join, listing, suffix};
 pub use self::reader::Reader;
 pub use self::unread::{Unread, UnreadStatus};

@@ -49,6 +49,10 @@ pub fn verify(id: &str, common: &Common) -> anyhow::Result<Exit> {
         output::line(format_args!("    {}", style(quoted(citation)).dim()))?;
         if let Some(reason) = &check.reason {
             output::line(format_args!("    {}", one_line(reason)))?;
+        } else if let Some(query) = &citation.query {
+            let how =
+                if query.masked { "not compared, as a plugin had masked its table" } else { "run again" };
+            output::line(format_args!("    the query was {how}: {}", one_line(&query.sql)))?;
         } else if citation.grounding == Some(Grounding::Tool) {
             output::line("    as the tool returned it then; the tool was not run again")?;
         }
