@@ -301,7 +301,7 @@ impl Project {
     }
 
     /// A price goes by the model's name, so a local model of that name, which needs no key, knows it. It is never called.
-    fn price_list(&self, spec: &ModelSpec) -> Option<Arc<dyn Model>> {
+    pub(crate) fn price_list(&self, spec: &ModelSpec) -> Option<Arc<dyn Model>> {
         let mut local = ModelSpec::new(Provider::OpenAiCompatible, &spec.name);
         local.base_url = "http://localhost".parse().ok();
         self.connect(&local).ok()

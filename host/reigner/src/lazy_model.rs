@@ -10,6 +10,8 @@ use crate::Project;
 
 struct LazyModel<F> {
     id: String,
+    /// Knows the price, if the model itself cannot be connected.
+    priced_as: Box<dyn Fn() -> Option<Arc<dyn Model>> + Send + Sync>,
     model: LazyLock<Result<Arc<dyn Model>, ConfigError>, F>,
 }
 
@@ -19,7 +21,12 @@ impl Project {
         let project = self.clone();
         let id = spec.to_string();
         let spec = spec.clone();
-        Arc::new(LazyModel { id, model: LazyLock::new(move || project.connect(&spec)) })
+        let priced_as = Box::new({
+            let project = project.clone();
+            let spec = spec.clone();
+            move || project.price_list(&spec)
+        });
+        Arc::new(LazyModel { id, priced_as, model: LazyLock::new(move || project.connect(&spec)) })
     }
 }
 
@@ -35,7 +42,7 @@ impl<F: FnOnce() -> Result<Arc<dyn Model>, ConfigError> + Send> Model for LazyMo
     }
 
     fn cost(&self, usage: &Usage) -> Option<f64> {
-        self.model.as_ref().ok()?.cost(usage)
+        self.model.as_ref().ok().cloned().or_else(&self.priced_as)?.cost(usage)
     }
 
     fn context_window(&self) -> Option<usize> {

@@ -22,6 +22,7 @@ mod error;
 pub mod eval;
 #[doc(hidden)]
 pub mod forget;
+pub mod grid;
 mod harness;
 mod ingest;
 #[doc(hidden)]
@@ -50,7 +51,10 @@ pub use reigner_core::config::{ModelSpec, OnError};
 pub use reigner_core::event::{
     AnswerMetadata, Calculation, Citation, Event, EventKind, Grounding, Origin, Unread,
 };
+pub use reigner_core::finding::{Finding, FindingKind};
+pub use reigner_core::marks::Mark;
 pub use reigner_core::model::{StopReason, Usage};
+pub use reigner_core::query::Query;
 pub use reigner_core::search::{Hit, HitTable, Hits, Part};
 pub use reigner_core::skill::SkillSpec;
 pub use reigner_core::source_map::Position;

@@ -14,7 +14,7 @@ use serde_json::{Value, json};
 use super::stored::{PrivateLine, Stored, Writer};
 use super::trust::citations;
 use super::vocabulary::{Runs, Vocabulary};
-use super::{SessionError, SessionMeta, SessionStore, lines};
+use super::{Part, SessionError, SessionMeta, SessionStore, lines};
 use crate::history::PrivateEvent;
 use crate::prompts;
 use crate::toolbox::LoopTool;
@@ -165,6 +165,11 @@ fn forget_in(
         }
     };
     let Some(erased) = erase(&stored.read_events()?) else { return Ok(None) };
+    // A later grid would take what is left for the document's answer.
+    if stored.id.starts_with(SessionStore::GRID_PREFIX) {
+        lock.delete().map_err(stored.failure(Part::Events))?;
+        return Ok(Some(erased.typed));
+    }
     let mut identity = stored.identity()?;
     // With no title, the first question gives a new one.
     identity.title.take_if(|title| erased.secret.mask(title, REMOVED) != *title);
@@ -368,6 +373,7 @@ impl<'a> Eraser<'a> {
         citation.quote = REMOVED.to_owned();
         citation.locator.clear();
         citation.origin = None;
+        citation.query = None;
         true
     }
 

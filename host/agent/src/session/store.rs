@@ -20,6 +20,9 @@ pub struct SessionStore {
 }
 
 impl SessionStore {
+    /// Starts the id of a session that is one cell of a grid. There may be thousands, so they are not listed.
+    pub const GRID_PREFIX: &str = "grid-";
+
     /// The sessions in `folder`, which need not exist yet.
     pub fn new(folder: PathBuf) -> Self {
         Self::on(Arc::new(FileLog::new(folder)))
@@ -35,6 +38,16 @@ impl SessionStore {
         Ok(Session { stored: Some(self.stored(&session.id)), ..session })
     }
 
+    /// As [`Self::create`], under an `id` that no session has. It is locked at once.
+    pub fn create_as(&self, id: &str) -> Result<Session, SessionError> {
+        let stored = self.stored(id);
+        let writer = Writer::create(&stored)?;
+        if self.has(id) {
+            return Err(SessionError::Busy { id: id.to_owned() });
+        }
+        Ok(Session { id: id.to_owned(), stored: Some(stored), writer: Some(writer), ..Session::unsaved() })
+    }
+
     /// Opens a session to continue it. An exact id wins over a longer one that starts with it.
     pub fn open(&self, id_or_prefix: &str) -> Result<Session, SessionError> {
         let stored = self.resolve(id_or_prefix)?;
@@ -47,9 +60,11 @@ impl SessionStore {
         SavedSession::read(self.resolve(id_or_prefix)?)
     }
 
-    /// Every session, in the order of their ids. One that cannot be read is left out, with a warning.
+    /// Every session but the cells of grids, in the order of their ids. One that cannot be read is left out, with a warning.
     pub fn list(&self) -> Result<Vec<SessionMeta>, SessionError> {
-        Ok(self.ids()?.par_iter().filter_map(|id| self.listed(id)).collect())
+        let mut ids = self.ids()?;
+        ids.retain(|id| !id.starts_with(Self::GRID_PREFIX));
+        Ok(ids.par_iter().filter_map(|id| self.listed(id)).collect())
     }
 
     /// Deletes a session, whatever state it is in, unless a run has it open. Its forks stay.

@@ -6,6 +6,7 @@ mod chat;
 mod completions;
 mod eval;
 mod forget;
+mod grid;
 mod ingest;
 mod init;
 mod inspect;
@@ -52,6 +53,8 @@ enum Command {
     Forget(forget::Flags),
     /// Ask the project's agent
     Chat(chat::Flags),
+    /// Ask the same questions of each document, into a spreadsheet
+    Grid(grid::Flags),
     /// List, read, fork, replay and move saved sessions
     #[command(subcommand)]
     Session(session::Command),
@@ -94,6 +97,7 @@ pub async fn run(Cli { command, common }: Cli) -> anyhow::Result<Exit> {
         Command::Ingest(flags) => ingest::run(flags, common).await,
         Command::Forget(flags) => forget::run(&flags, common),
         Command::Chat(flags) => chat::run(flags, common).await,
+        Command::Grid(flags) => grid::run(flags, common).await,
         Command::Session(command) => session::run(command, common).await,
         Command::Serve(flags) => serve::run(flags, common).await,
         Command::Eval(flags) => eval::run(flags, common).await,
