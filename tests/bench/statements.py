@@ -27,6 +27,7 @@ TITLE = re.compile(
 )
 FIGURE = re.compile(r"[$(]*-?\d[\d,]*\.?\d*[)%]*")
 YEAR = re.compile(r"(19|20)\d\d\D{0,4}")
+FOOTNOTE = re.compile(r"\(\w\)")
 SIGNS = re.compile(r"[$()%—–-]+")
 
 
@@ -85,10 +86,12 @@ def rows_of(lines: list[list[Word]]) -> Iterator[Row]:
 
     edge = min((split(line)[1][0].left for line in lines if is_data(line) and len(split(line)[1]) > 1), default=0)
     headings: list[Word] = []
-    for line in lines:
+    # The last line is the page's footer.
+    for line in lines[:-1]:
         label, figures = split(line)
         over_figures = [phrase for phrase in phrases(line) if phrase[0].left > edge - 60 and phrase[-1].right > edge - 20]
-        names = [Word(p[0].left, p[-1].right, plain(p[-1].text)) for p in over_figures if plain(p[-1].text)]
+        unmarked = [[word for word in phrase if not FOOTNOTE.fullmatch(word.text)] for phrase in over_figures]
+        names = [Word(p[0].left, p[-1].right, plain(p[-1].text)) for p in unmarked if p and plain(p[-1].text)]
         if len(names) > 1 and not any(FIGURE.fullmatch(p[0].text) and not YEAR.fullmatch(p[0].text) for p in over_figures):
             headings = names
         elif headings and is_data(line) and (len(figures) > 1 or figures[0].right < headings[-1].right + 20):
@@ -111,7 +114,8 @@ def statements(pdf: Path) -> Iterator[tuple[int, list[Row]]]:
         lines = lines_of(page)
         if any(TITLE.fullmatch(plain("".join(word.text for word in line))) for line in lines[:7]):
             rows = list(rows_of(lines))
-            if len(rows) >= 5:
+            # A contents page lists the titles too, with one number each.
+            if sum(len(row.figures) > 1 for row in rows) >= 5:
                 yield number, rows
 
 
@@ -126,7 +130,8 @@ def table_rows(markdown: str, header_rows: int) -> Iterator[tuple[list[str], lis
 def is_right(row: Row, cells: list[str], headings: list[str]) -> bool:
     # A footnote's mark is no part of a figure.
     values = [(plain(cell.split("^")[0]), at) for at, cell in enumerate(cells) if at and re.search(r"\d", cell.split("^")[0])]
-    if row.label not in plain(cells[0]) or [value for value, _ in values] != [figure for figure, _, _ in row.figures]:
+    label = plain("".join(cells[: values[0][1]])) if values else ""
+    if row.label not in label or [value for value, _ in values] != [figure for figure, _, _ in row.figures]:
         return False
     for (_, word, earlier), (_, at) in zip(row.figures, values, strict=True):
         columns = [i for i, heading in enumerate(headings) if i and word in map(plain, heading.split())]

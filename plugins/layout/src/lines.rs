@@ -216,7 +216,9 @@ fn script(row: &[Word<'_>], at: usize, previous: Option<Script>) -> Option<Scrip
     let beside = |base: &Word<'_>, gap: f32| {
         let rise = (base.y - word.y) / base.size;
         let is_smaller = word.size < 0.92 * base.size;
-        if gap > 0.6 * base.size || word.size < 0.4 * base.size {
+        // A table may give a footnote's mark a narrow cell of its own.
+        let reach = if at + 1 == row.len() && word.glyphs.len() <= 3 { 1.5 } else { 0.6 };
+        if gap > reach * base.size || word.size < 0.4 * base.size {
             None
         } else if rise > 0.15 && is_smaller {
             Some(Script::Super)

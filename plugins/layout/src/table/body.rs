@@ -158,9 +158,28 @@ impl<'s, 'a> Body<'s, 'a> {
     }
 }
 
+/// Parts a figure from a label that comes right up to it, if the figure is where its column's figures are.
+fn part_overrun<'a>(phrase: &Phrase<'a>, strip: &Strip<'a>, columns: &[Column]) -> Option<[Phrase<'a>; 2]> {
+    let is_free = |column: &&Column| strip.phrases.iter().filter(|it| column.overlap(it) > 0.0).count() == 1;
+    let ends_it =
+        |column: &&Column| column.is_numeric && (column.right - phrase.right).abs() < 0.5 * strip.size;
+    let column = columns[1..]
+        .iter()
+        .filter(|_| phrase.kind == Kind::Text && strip.has_figure())
+        .find(ends_it)
+        .filter(is_free)?;
+    let at = phrase.words.iter().position(|word| word.right > column.left).filter(|&at| at > 0)?;
+    let parts = [&phrase.words[..at], &phrase.words[at..]].map(Phrase::new);
+    (parts[1].kind == Kind::Figure).then_some(parts)
+}
+
 fn place<'a>(strip: &Strip<'a>, columns: &[Column]) -> Vec<Placed<'a>> {
     let mut placed: Vec<Placed<'a>> = Vec::with_capacity(strip.phrases.len());
-    for (index, phrase) in strip.phrases.iter().enumerate() {
+    let mut phrases = strip.phrases.clone();
+    if let Some(parts) = phrases.first().and_then(|first| part_overrun(first, strip, columns)) {
+        phrases.splice(..1, parts);
+    }
+    for (index, phrase) in phrases.iter().enumerate() {
         let own = nearest(columns, phrase);
         let range = if index == 0 && is_label(columns, phrase)
             || !strip.has_cells()
@@ -174,7 +193,7 @@ fn place<'a>(strip: &Strip<'a>, columns: &[Column]) -> Vec<Placed<'a>> {
             under(columns, phrase).filter(|range| range.len() > 1 && phrase.kind == Kind::Text)
         {
             let low = placed.last().map_or(0, |last| last.columns.end);
-            let high = strip.phrases.get(index + 1).map_or(columns.len(), |next| nearest(columns, next));
+            let high = phrases.get(index + 1).map_or(columns.len(), |next| nearest(columns, next));
             range.start.max(low.min(own))..range.end.min(high.max(own + 1))
         } else {
             own..own + 1

@@ -105,9 +105,14 @@ impl Grid {
             rules.upright.crosses(xs[column] - 0.1, xs[column] + DOUBLE, middle(&ys, row))
         };
         let has_top = |row: usize, column: usize| {
-            [&rules.level, &rules.shade_edges]
+            // A merged cell may be shaded a row at a time, so shading counts only where there is no line.
+            let is_ruled = rules
+                .level
+                .between(ys[row] - 0.1, ys[row] + DOUBLE)
                 .iter()
-                .any(|lines| lines.crosses(ys[row] - 0.1, ys[row] + DOUBLE, middle(&xs, column)))
+                .any(|it| it.from < xs[width] && xs[0] < it.to);
+            let lines = if is_ruled { &rules.level } else { &rules.shade_edges };
+            lines.crosses(ys[row] - 0.1, ys[row] + DOUBLE, middle(&xs, column))
         };
         let mut owners = vec![usize::MAX; width * height];
         let mut cells = Vec::new();
