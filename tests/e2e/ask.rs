@@ -117,3 +117,13 @@ fn document_and_model_text_cannot_drive_the_terminal() {
         assert!(!(run.stdout + &run.stderr).contains(['\u{1b}', '\u{9b}', '\u{7}']), "{args:?}");
     }
 }
+
+#[test]
+fn ask_passes_over_the_withdrawn_text_of_a_library() {
+    let project =
+        Project::with_documents(&[("a.md", "The fee is due in May."), ("b.md", "The fee is due in June.")]);
+    fs::remove_file(project.path("library/raw/a.md")).unwrap();
+    project.run(&["ingest"]).ok().says("withdrawn");
+    let run = project.run(&["ask", "When is the fee due?", "library/artifacts", "--json"]);
+    assert!(run.stdout.contains("in June") && !run.stdout.contains("in May"), "{run:?}");
+}

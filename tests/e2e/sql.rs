@@ -48,6 +48,7 @@ fn tables_are_read_as_people_write_them() {
             "",
         ),
         ("d;n / 3/4/2024;1 / 5/6/2024;2", "min(d)", json!([["3/4/2024"]]), "day or the month"),
+        ("a;b / x;9 / y;#DIV/0! / z;10", "max(b)", json!([[10]]), "#DIV/0!"),
         ("a;year;b / x;2020; / y;2021;5", "count(year)", json!([[2]]), ""),
         (";n;N / x;1;2", "column_1, n, n_2", json!([["x", 1, 2]]), ""),
         (";Plan;Plan / Site;2024;2025 / Ely;31;37", "\"Plan 2025\"", json!([[37]]), ""),

@@ -8,6 +8,7 @@ use ignore::gitignore::{Gitignore, GitignoreBuilder};
 use reigner_core::config::ConfigError;
 use reigner_core::files::read_text;
 use reigner_core::secrets;
+use reigner_library::store::WITHDRAWN;
 use unicode_normalization::UnicodeNormalization;
 
 use crate::report::{DocumentFailure, PassedOver, PassedOverReason, Step};
@@ -150,6 +151,10 @@ impl Walk<'_> {
     fn folder(&mut self, path: &Path, real: PathBuf) -> Result<(), ConfigError> {
         // A link back to a folder above leads only to files that are found anyway.
         if self.open.contains(&real) || self.sources.excluded.iter().any(|it| it == path || *it == real) {
+            return Ok(());
+        }
+        // Loose files may include a project's library, whose withdrawn text nothing may quote.
+        if self.sources.are_loose() && path.join(WITHDRAWN).exists() {
             return Ok(());
         }
         self.rules.push(self.sources.rules_in(path)?);

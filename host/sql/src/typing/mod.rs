@@ -16,6 +16,9 @@ use crate::sheet::Column;
 /// What people write where a number or a date is missing.
 const BLANKS: [&str; 13] = ["-", "–", "—", "−", "--", "..", "...", "…", "n/a", "na", "n.a.", "null", "nan"];
 
+/// How many cells of words a column may have before its survey stops early.
+const ALWAYS_SURVEYED: usize = 1000;
+
 #[derive(Clone, Debug, PartialEq)]
 pub enum Cell<'a> {
     Null,
@@ -142,9 +145,14 @@ struct Survey {
 }
 
 impl Survey {
-    fn of<'a>(cells: impl Iterator<Item = &'a str>) -> Self {
+    /// `cells` are those of `rows` that are not empty.
+    fn of<'a>(cells: impl Iterator<Item = &'a str>, rows: usize) -> Self {
         let mut survey = Self::default();
         for cell in cells.filter(|cell| !is_blank(cell)) {
+            // Once most of a long column has been neither a number nor a date, the rest cannot change its kind.
+            if survey.filled - survey.numbers.all - survey.dates.all > ALWAYS_SURVEYED.max(rows / 2) {
+                break;
+            }
             survey.filled += 1;
             if let Some(number) = number::parse(cell) {
                 let ambiguous = survey.numbers.ambiguous;
@@ -160,7 +168,8 @@ impl Survey {
             } else if let Some(date) = date::parse(cell) {
                 survey.dates.add(&date);
             } else {
-                survey.has_codes |= cell.contains(|c: char| c.is_ascii_digit()) && !cell.contains(' ');
+                survey.has_codes |= cell.contains(|c: char| c.is_ascii_digit())
+                    && cell.chars().all(|c| c.is_alphanumeric() || "-_".contains(c));
             }
         }
         survey
@@ -188,7 +197,7 @@ impl Survey {
 
 /// Types the cells of `rows`, which are all text, and describes their columns. `stated` is the table's measure.
 pub fn convert(rows: &mut [Vec<Cell>], names: Vec<String>, stated: &Measure) -> Vec<Column> {
-    let survey = |at: usize| Survey::of(rows.iter().filter_map(|row| row[at].text()));
+    let survey = |at: usize| Survey::of(rows.iter().filter_map(|row| row[at].text()), rows.len());
     let surveys: Vec<Survey> = (0..names.len()).map(survey).collect();
     let usage_of_table = |kind: Kind| {
         let mut all = Votes::default();
@@ -244,9 +253,9 @@ fn describe(name: String, survey: &Survey, usage: Option<Usage>, stated: &Measur
             measure = Measure { scale: None, unit }.or(Measure::stated_in(&name)).or(stated.clone());
             measure.scale = measure.scale.filter(|_| !measure.is_percent());
         }
-        Kind::Text if survey.numbers.all > 0 && survey.has_formatting => {
+        Kind::Text if survey.numbers.all > 0 => {
             notes.push(format!(
-                "\"{name}\" is text, though some cells are figures. Arithmetic on it is unreliable."
+                "\"{name}\" is text, though some cells are figures. It sorts and compares as text."
             ));
         }
         _ => {}

@@ -17,6 +17,10 @@ pub struct Number<'a> {
 }
 
 pub fn parse(cell: &str) -> Option<Number<'_>> {
+    if !cell.is_empty() && is_digits(cell) {
+        let value = numeral(cell, '.', 0);
+        return Some(Number { readings: Readings::new(value, value)?, unit: None });
+    }
     let cell = without_footnote(cell);
     let first = cell.find(|c: char| c.is_ascii_digit())?;
     let end = cell.rfind(|c: char| c.is_ascii_digit())? + 1;
