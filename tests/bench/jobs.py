@@ -1,6 +1,7 @@
 """Times `query_table` on a large CSV file, and scoped searches of many documents. It needs GNU time.
 
-Each time is that of a whole process. It exits 1 if a sum is wrong, or misses 2 s at first or 200 ms when asked again.
+Each time is that of a whole process. It exits 1 if a sum is wrong, or misses 2 s at first or 200 ms when
+asked again.
 """
 
 import argparse
@@ -28,7 +29,8 @@ def sums(project: Path, rows: int) -> bool:
     for number, amount in enumerate(cents):
         date = f"{rng.randint(1, 28)}/{rng.randint(1, 12)}/2024"
         customer = f"Customer {rng.randrange(5000)}"
-        lines.append(f'{number:07},{date},{rng.choice(REGIONS)},{customer},{rng.randint(1, 40)},"${amount / 100:,.2f}"')
+        money = f'"${amount / 100:,.2f}"'
+        lines.append(f"{number:07},{date},{rng.choice(REGIONS)},{customer},{rng.randint(1, 40)},{money}")
     (new_project(project) / "orders.csv").write_text("\n".join(lines))
     reigner(project, "ingest")
 
@@ -38,7 +40,8 @@ def sums(project: Path, rows: int) -> bool:
     total = call("SELECT sum(Amount) FROM t")
     first = reigner(project, *total)
     again = median_seconds(project, *total)
-    grouped = median_seconds(project, *call("SELECT Region, sum(Amount) FROM t WHERE Date >= '2024-07' GROUP BY 1"))
+    by_region = call("SELECT Region, sum(Amount) FROM t WHERE Date >= '2024-07' GROUP BY 1")
+    grouped = median_seconds(project, *by_region)
     print(f"{rows:,} rows: first sum {first.seconds:.3f} s in {first.mebibytes:.0f} MiB, again {again:.3f} s")
     print(f"  another query, filtered and grouped: {grouped:.3f} s")
     is_right: bool = json.loads(first.stdout)["rows"] == [[sum(cents) / 100]]
@@ -55,7 +58,7 @@ def scopes(project: Path, documents: int) -> None:
         file.parent.mkdir(exist_ok=True)
         file.write_text("The weir " + " ".join(f"word{rng.randrange(2000)}" for _ in range(60)))
     reigner(project, "ingest")
-    for name, flags in [("no scope", []), ("1% in scope", ["--in", "team-7"]), ("99%", ["--in", "!team-7/**"])]:
+    for name, flags in [("no scope", []), ("1%", ["--in", "team-7"]), ("99%", ["--in", "!team-7/**"])]:
         search = median_seconds(project, "search", "weir word7", *flags)
         listing = median_seconds(project, "tool", "call", "list_documents", *flags)
         print(f"{documents:,} documents, {name}: search {search:.3f} s, list_documents {listing:.3f} s")
