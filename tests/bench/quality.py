@@ -32,8 +32,36 @@ def name(hit: dict[str, Any]) -> str:
     return Path(hit["source"]).name
 
 
-def filings(data: Path, project: Path, kind: str, renamed: bool) -> float:
-    """The share of questions with an evidence page among the first ten hits."""
+def terms(text: str) -> set[str]:
+    """Its figures without their commas, and its words of four letters or more."""
+    return set(re.findall(r"\d+(?:\.\d+)?|[a-z]{4,}", re.sub(r"(?<=\d),(?=\d)", "", text.lower())))
+
+
+def page_text(artifact: Path, page: int) -> str:
+    spans = json.loads(artifact.with_name("source.map.json").read_text())["spans"]
+    on_page = [span for span in spans if span.get("page") == page]
+    return artifact.read_bytes()[on_page[0]["start"] : on_page[-1]["end"]].decode()
+
+
+def holds_evidence(project: Path, case: dict[str, Any], hits: Hits) -> bool:
+    """A proxy for "a model could answer from these hits", which are those on evidence pages.
+
+    Every evidence page is there. Of the question's and the answer's terms that such a page has, its snippet has
+    every figure and nine words in ten.
+    """
+    wanted = terms(f"{case['question']} {case['answer']}")
+
+    def shows_enough(hit: dict[str, Any]) -> bool:
+        on_page = wanted & terms(page_text(project / "library/artifacts" / hit["path"], hit["page"]))
+        lacking = on_page - terms(hit["snippet"])
+        return len(lacking) <= len(on_page) / 10 and not any(term[0].isdigit() for term in lacking)
+
+    shown = {hit["page"] for hit in hits if hit["path"].endswith("/source.md") and shows_enough(hit)}
+    return shown == set(case["evidence_pages"])
+
+
+def filings(data: Path, project: Path, kind: str, renamed: bool) -> Iterator[tuple[str, float]]:
+    """Settings are chosen on the questions of the file's odd lines. Those of its even lines are held out."""
     raw, files = new_project(project), sorted((data / "filings/pdfs").iterdir())
     names = {file.name: f"doc{n:03}.pdf" if renamed else file.name for n, file in enumerate(files, 1)}
     for file in files:
@@ -41,10 +69,19 @@ def filings(data: Path, project: Path, kind: str, renamed: bool) -> float:
             shutil.copy(file, raw / names[file.name])
     cases = records(data / "filings/questions.jsonl")
     results = search(project, kind, [case["question"] for case in cases], 10)
-    return sum(
-        any(name(hit) == names[case["doc"]] and hit["page"] in case["evidence_pages"] for hit in hits)
+    evidence = [
+        [hit for hit in hits if name(hit) == names[case["doc"]] and hit["page"] in case["evidence_pages"]]
         for case, hits in zip(cases, results, strict=True)
-    ) / len(cases)
+    ]
+    measures = {
+        "an evidence page in the top 10": [bool(hits) for hits in evidence],
+        "all the evidence in the top 10's snippets (a proxy)": [
+            holds_evidence(project, case, hits) for case, hits in zip(cases, evidence, strict=True)
+        ],
+    }
+    for measure, passed in measures.items():
+        for half, part in [("tuning half", passed[0::2]), ("held-out half", passed[1::2]), ("all", passed)]:
+            yield f"Filings{', renamed' if renamed else ''}, {measure}: {half}", sum(part) / len(part)
 
 
 def scifact(data: Path, project: Path, kind: str) -> float:
@@ -79,9 +116,9 @@ def xquad(file: Path, project: Path, kind: str) -> float:
 
 def scores(data: Path, work: Path, kind: str, sets: list[str]) -> Iterator[tuple[str, float]]:
     if "filings" in sets:
-        yield "Filings, evidence page in the top 10", filings(data, work / "filings", kind, renamed=False)
+        yield from filings(data, work / "filings", kind, renamed=False)
     if "renamed" in sets:
-        yield "The same, renamed", filings(data, work / "renamed", kind, renamed=True)
+        yield from filings(data, work / "renamed", kind, renamed=True)
     if "scifact" in sets:
         yield "SciFact, nDCG@10", scifact(data, work / "scifact", kind)
     for file in sorted((data / "xquad").glob("xquad.*.json")) if "xquad" in sets else []:
