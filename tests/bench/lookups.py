@@ -69,10 +69,10 @@ def rows(page: pymupdf.Page, year: str) -> Iterator[tuple[str, str | None]]:
     if not any(STATEMENT.fullmatch("".join(line)) for line in printed[:7]):
         return
     years: list[str] = []
-    previous, is_change = "", False
+    previous, is_change, has_rows = "", False, False
     for line in printed:
         named = [word for word in map(digits, line) if re.fullmatch(r"20\d\d", word)]
-        if not years and len(named) > 1:
+        if not has_rows and len(named) > 1:
             years = named
         elif year in years:
             label, figures = " ".join(line[: -len(years)]), line[-len(years) :]
@@ -83,6 +83,7 @@ def rows(page: pymupdf.Page, year: str) -> Iterator[tuple[str, str | None]]:
             # A label that wraps is not all on this line.
             is_whole = label[:1].isupper() and not re.search(r"\b(and|of|to|in|for)$|,$", previous)
             if is_row:
+                has_rows = True
                 yield label, digits(figures[years.index(year)]) if is_whole and not is_change else None
             previous = "" if is_row else text
 

@@ -121,17 +121,20 @@ fn vector_key(text: &str) -> u64 {
 }
 
 fn encode_shape(shape: &Shape) -> impl Iterator<Item = u32> {
-    [shape.is_page.into(), shape.is_english.into(), shape.numbers].into_iter().chain(shape.lengths.concat())
+    [shape.is_page.into(), shape.is_english.into(), shape.numbers, shape.recurrences]
+        .into_iter()
+        .chain(shape.lengths.concat())
 }
 
 pub fn decode_shape(own_chunks: u32, numbers: &[u32]) -> Option<Shape> {
-    let ([is_page, is_english, numbers], lengths) = numbers.split_first_chunk()?;
+    let ([is_page, is_english, numbers, recurrences], lengths) = numbers.split_first_chunk()?;
     let lengths = lengths.as_chunks().0.to_vec();
     let shape = Shape {
         own_chunks,
         is_page: *is_page == 1,
         is_english: *is_english == 1,
         numbers: *numbers,
+        recurrences: *recurrences,
         lengths,
     };
     Some(shape).filter(|shape| !shape.lengths.is_empty())

@@ -45,6 +45,17 @@ impl Segment {
         ChunkId { entity: EntityKey(self.entities.get_val(doc)), number: self.numbers.get_val(doc) as u32 }
     }
 
+    /// The id of each of `docs`. This is quicker than asking for one at a time.
+    pub fn ids(&self, docs: &[DocId]) -> impl Iterator<Item = ChunkId> + use<> {
+        let [entities, numbers] = [&self.entities, &self.numbers].map(|column| {
+            let mut values = vec![0; docs.len()];
+            column.get_vals(docs, &mut values);
+            values
+        });
+        let id = |(entity, number)| ChunkId { entity: EntityKey(entity), number: number as u32 };
+        entities.into_iter().zip(numbers).map(id)
+    }
+
     pub fn own_chunks(&self, doc: DocId) -> u32 {
         self.own_chunks.get_val(doc) as u32
     }

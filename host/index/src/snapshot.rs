@@ -182,8 +182,8 @@ impl Snapshot for TantivySnapshot {
             let weight = query::unscored(&*query::filtered(any_term, filter))?;
             let mut spreads = FxHashMap::default();
             for segment in &self.segments {
-                for doc in segment.matching(&*weight)? {
-                    let ChunkId { entity, number } = segment.id(doc);
+                let docs = segment.matching(&*weight)?;
+                for (&doc, ChunkId { entity, number }) in docs.iter().zip(segment.ids(&docs)) {
                     let blank =
                         || Spread { entity, own_chunks: segment.own_chunks(doc), ..Spread::default() };
                     let spread = spreads.entry(entity).or_insert_with(blank);

@@ -157,6 +157,17 @@ pub const PART_WORDS: &str = "segment subsidiary division affiliate branch depar
 /// The word before one of these is part of a firm's name.
 pub const LEGAL_FORMS: &str = "ltd limited llc llp lp inc plc gmbh ag bv nv sa sarl pty";
 
+/// Words that ask for a figure as it stands, unlike "repay" or "average".
+pub const STATING_WORDS: &str = "report reported record recorded state stated post posted hold held get got make made \
+    total amount number figure approximately exactly tell show give list find";
+
+/// Words that can come straight before a subject without narrowing it.
+pub const SUBJECT_OPENERS: &str = "a an our its their s had has have reported";
+
+/// Words that can come straight after a subject, and lead to its figure.
+pub const SUBJECT_CLOSERS: &str = "is are was were of in for at totaled totalled amounted reached stood came rose fell \
+    grew increased decreased";
+
 /// Words that say which year is meant, and no more.
 pub const PERIOD_WORDS: &str = "fy fiscal year years end ended ending";
 
@@ -165,8 +176,8 @@ pub const HEADING_WORDS: &str = "amount amounts value dollars euros thousands mi
     january february march april may june july august september october november december \
     jan feb mar apr jun jul aug sep sept oct nov dec";
 
-/// Words of a column's heading that make it less than a year.
-pub const SHORTER_PERIODS: &str = "quarter quarters q half h three six nine";
+/// Words that make a period less than a year.
+pub const SHORTER_PERIODS: &str = "quarter quarters quarterly q half h";
 
 /// Quantities that are written without digits.
 pub const FIGURE_WORDS: &str = "no none zero one two three four five six seven eight nine ten eleven twelve fifteen \

@@ -150,7 +150,7 @@ fn find<'a>(question: &Question, hits: &'a [Hit], openings: &[Hit]) -> Result<Fi
     match look_up(question, hits, openings) {
         Lookup::Found(cell) => Ok(Finding::Cell(cell)),
         Lookup::Ambiguous if question.is_lookup => Err(NO_SINGLE_CELL),
-        Lookup::Ambiguous | Lookup::Nothing => Some(rank::choose(question, hits))
+        Lookup::Ambiguous | Lookup::Nothing => Some(rank::choose(question, hits, openings))
             .filter(|quotes| !quotes.is_empty())
             .map(Finding::Quotes)
             .ok_or(NO_MATCH),
@@ -170,7 +170,7 @@ fn second_searches(question: &Question, hits: &[Hit]) -> Vec<(&'static str, Valu
     // A table seldom says whose it is, and a file's name may not. The start of its document does.
     if question.terms.iter().any(|term| term.kind == Kind::Name && !question.is_year(term)) {
         let mut openings = Vec::new();
-        for hit in hits.iter().filter(|hit| !hit.tables.is_empty()) {
+        for hit in hits.iter().filter(|hit| question.is_lookup || !hit.tables.is_empty()) {
             let call = (OPENINGS_TOOL, json!({"filters": hit.identifiers}));
             if openings.len() < MOST_OPENINGS && !openings.contains(&call) {
                 openings.push(call);

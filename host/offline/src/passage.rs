@@ -62,13 +62,19 @@ pub fn units(hit: &Hit) -> Vec<Unit> {
             for (part, place) in parts {
                 let before = reader.units.len();
                 reader.first_line = Some(part.line);
-                reader.read(&without_tables(hit, &text[place.start..place.end.min(text.len())], part.line));
+                let text = &text[place.start..place.end.min(text.len())];
+                // The hit's headings are those of its best passage. Its other parts may be in other sections.
+                let known = hit.headings.iter().take(if part.offset == hit.offset { usize::MAX } else { 1 });
+                let is_above =
+                    |title: &&String| !text.lines().filter_map(prose::heading).any(|(_, it)| it == *title);
+                reader.headings = known.take_while(is_above).cloned().collect();
+                reader.read(&without_tables(hit, text, part.line));
                 if part.lead {
                     reader.units.truncate(before);
-                    reader.topic.clear();
-                    reader.lead_in.clear();
                 }
-                // What is left out between two parts may start other clauses.
+                // What is left out before the next part may start other topics and clauses.
+                reader.topic.clear();
+                reader.lead_in.clear();
                 reader.clause = Numbering::default();
             }
         }
@@ -191,7 +197,10 @@ impl Reader {
         if excerpt.words().contains(char::is_alphabetic) {
             self.units.push(Unit {
                 excerpt,
-                labels: in_force(&format!("{}\n{}\n{}", self.headings.join("\n"), self.topic, self.lead_in)),
+                labels: Vec::from_iter(
+                    self.headings.iter().chain([&self.topic, &self.lead_in]).map(|it| in_force(it)),
+                )
+                .join("\n"),
                 header: self.years.iter().filter(|_| kind == UnitKind::PrintedRow).cloned().collect(),
                 kind,
                 paragraph: self.paragraph,

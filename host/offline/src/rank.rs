@@ -6,7 +6,7 @@ use reigner_core::search::Hit;
 
 use super::excerpt::{Excerpt, in_force};
 use super::language::{self, is_listed};
-use super::lookup::{Asked, is_of_a_part};
+use super::lookup::{Asked, is_about, opening_of};
 use super::passage::{self, Unit, UnitKind};
 use super::question::{Kind, Question, Term, Wants};
 use super::{nearness, words};
@@ -56,7 +56,7 @@ struct Candidate<'a> {
 }
 
 /// The best quotes, best first; none if the hits do not cover the question.
-pub fn choose<'a>(question: &Question, hits: &'a [Hit]) -> Vec<Quote<'a>> {
+pub fn choose<'a>(question: &Question, hits: &'a [Hit], openings: &[Hit]) -> Vec<Quote<'a>> {
     let mut all: Vec<_> =
         hits.iter().enumerate().flat_map(|(rank, hit)| candidates(question, hit, rank)).collect();
     if let Some(clause) = question.clause.as_ref().and_then(|number| clause(question, number, &all)) {
@@ -65,7 +65,9 @@ pub fn choose<'a>(question: &Question, hits: &'a [Hit]) -> Vec<Quote<'a>> {
     all.retain(|candidate| candidate.unit.kind != UnitKind::LeadIn);
     let idf = idf(question, &all);
     let asked = Asked::new(question);
-    let covering = all.iter().filter(|it| it.covers(question) && (!question.is_lookup || it.states(&asked)));
+    let covering = all.iter().filter(|it| {
+        it.covers(question) && (!question.is_lookup || it.states(&asked, opening_of(it.hit, openings)))
+    });
     let mut scored: Vec<_> = covering.map(|candidate| (candidate.score(question, &idf), candidate)).collect();
     scored.sort_by(|a, b| b.0.total_cmp(&a.0));
     let Some(&(top, best)) = scored.first() else { return Vec::new() };
@@ -192,32 +194,14 @@ impl<'a> Candidate<'a> {
         Quote { hit: self.hit, excerpt: self.unit.excerpt.clone(), header: self.unit.header.clone() }
     }
 
-    /// Whether it is safe to give for a look-up: it has every word, is about nothing narrower, and is no table's row,
-    /// since no cell of that was found to fit.
-    fn states(&self, asked: &Asked<'_>) -> bool {
-        let terms = &asked.question.terms;
-        let text = self.unit.excerpt.words();
-        let words: Vec<String> = words::tokens(&text).iter().map(|token| token.text.to_lowercase()).collect();
-        let is_subject = |word: &String| {
-            let key = words::key(word, asked.question.stemmer);
-            terms.iter().any(|term| matches!(term.kind, Kind::Word | Kind::Price) && term.keys.contains(&key))
-        };
-        // "Online sales" and "cost of sales" are not sales.
-        let is_narrowed = words.iter().position(is_subject).is_some_and(|first| {
-            let is_plain = |word: &&String| {
-                is_listed(language::LINKING_WORDS, word) || is_listed(language::WHOLE_WORDS, word)
-            };
-            let before = words[..first].iter().rfind(|word| !is_plain(word));
-            before.is_some_and(|word| !asked.has(word) && !is_listed(language::ENGLISH.function_words, word))
-        });
+    /// Whether it is safe to give for a look-up. A table's row is not, since no cell of it was found to fit.
+    fn states(&self, asked: &Asked<'_>, opening: &str) -> bool {
+        let question = asked.question;
+        let has_names = |(term, credit): (&Term, &f64)| term.kind != Kind::Name || *credit >= FOUND;
         self.unit.kind != UnitKind::TableRow
-            && terms
-                .iter()
-                .zip(&self.credit)
-                .all(|(term, credit)| term.kind == Kind::Light || *credit >= FOUND)
-            && (!is_narrowed || asked.question.wants == Wants::Count)
-            && !is_of_a_part(asked, &text)
-            && !is_of_a_part(asked, &self.unit.labels)
+            && question.terms.iter().zip(&self.credit).all(has_names)
+            && (self.has_figure(question) || self.is_direct(question))
+            && is_about(asked, &self.unit.excerpt.words(), &self.unit.labels, opening)
     }
 
     /// Whether it has enough of the question's terms to be quoted at all.
@@ -313,18 +297,21 @@ impl<'a> Candidate<'a> {
         let asks_what = question.text.to_lowercase().starts_with("what");
         self.keys.windows(2).any(|pair| match question.wants {
             Wants::Count => pair[0].starts_with(char::is_numeric) && is(question.terms.first(), &pair[1]),
-            _ => asks_what && is(question.terms.last(), &pair[0]) && is_listed("is are", &pair[1]),
+            _ => asks_what && is(question.terms.last(), &pair[0]) && is_listed("is are was were", &pair[1]),
         })
     }
 
     /// Whether it has a figure that the question did not supply.
     fn has_figure(&self, question: &Question) -> bool {
         let is_figure = |token: &words::Token| match token.script {
+            words::Script::Digits if question.is_lookup && words::is_year(&token.text) => false,
             words::Script::Digits => !question.terms.iter().any(|term| term.word == token.text),
             words::Script::Letters => {
                 let word = token.text.to_lowercase();
                 is_listed(language::FIGURE_WORDS, &word)
-                    || (question.wants != Wants::Count && is_listed(language::TIME_WORDS, &word))
+                    || (question.wants != Wants::Count
+                        && !question.is_lookup
+                        && is_listed(language::TIME_WORDS, &word))
             }
             _ => {
                 token.text.contains(['一', '二', '两', '三', '四', '五', '六', '七', '八', '九', '十', '百'])

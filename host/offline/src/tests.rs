@@ -129,6 +129,7 @@ const ACCOUNTS: &str = "\
 | Total revenue | 900 | 800 |
 | Cost of revenue | (500) | ~~(400)~~ (450) |
 | Other costs | 12 | ⟦hidden: 11⟧ |
+| Receivables^(a) | 21 | 20 |
 | Stock, net of losses of $4 | 33 | 30 |
 
 ## Retail segment
@@ -137,7 +138,9 @@ const ACCOUNTS: &str = "\
 |---|---|
 | Rent | 5 |
 
-Online orders were 40 in 2031.";
+## Trade
+
+Online orders were 40 in 2031. Sales tax was $3 in 2031. We had 12 shops in 2031.";
 
 #[test]
 fn a_look_up_gets_its_cell_or_nothing() {
@@ -147,6 +150,8 @@ fn a_look_up_gets_its_cell_or_nothing() {
         ("What was Kestrel's revenue?", &["900"]),
         ("What was the revenue of Kestrel Boats in 2030?", &["60"]),
         ("What was the cost of revenue in 2030?", &["(450)"]),
+        ("What were Kestrel's receivables in 2031?", &["21"]),
+        ("What were stock options in 2031?", &[]),
         ("How much stock was there in 2031?", &["33"]),
         ("What was the Retail segment's rent in 2031?", &["5"]),
         ("What was Kestrel's revenue in 2029?", &[]),
@@ -156,6 +161,8 @@ fn a_look_up_gets_its_cell_or_nothing() {
         ("What were costs in 2031?", &[]),
         ("What were other costs in 2030?", &[]),
         ("What were orders in 2031?", &[]),
+        ("What were Kestrel's sales in 2031?", &[]),
+        ("How many shops were there in 2031?", &["We had 12 shops in 2031."]),
     ] {
         check(ACCOUNTS, question, expected);
     }

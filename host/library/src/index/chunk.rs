@@ -85,6 +85,8 @@ pub struct Shape {
     pub is_english: bool,
     /// How many of its words are numbers.
     pub numbers: u32,
+    /// For a page, how many times the figures of its tables are on other pages of its document.
+    pub recurrences: u32,
     /// For each passage, how many terms each field has.
     pub lengths: Vec<[u32; Field::COUNT]>,
 }

@@ -7,6 +7,7 @@ use reigner_core::source_map::{SourceMap, Span};
 use rustc_hash::FxHashMap;
 
 use super::names::Names;
+use super::recurrence::recurrences;
 use crate::index::{
     Chunk, ChunkId, Content, EntityKey, Field, LONG_DOCUMENT, Passage, Result, Shape, Sink, StopWords,
     Summary, Totals,
@@ -53,6 +54,8 @@ impl<'a> Chunker<'a> {
 
         let cuts: Vec<Vec<Cut>> = texts.iter().map(|text| passages::cut(&text.text, &text.map)).collect();
         let running = cuts.first().map(|cuts| running_headers(&texts[0].text, cuts)).unwrap_or_default();
+        let source = texts.first().filter(|text| text.is_source);
+        let recurrences = source.map(|source| recurrences(&source.text, &source.map)).unwrap_or_default();
         let contexts: Vec<Context> =
             texts.iter().zip(&cuts).map(|(text, cuts)| Context::new(&text.text, &text.map, cuts)).collect();
         let groups: Vec<(usize, Vec<&Cut>)> = (0..texts.len())
@@ -65,7 +68,7 @@ impl<'a> Chunker<'a> {
         };
 
         let mut copied = Copied::among(&texts, analyzer);
-        if texts.iter().any(|text| text.is_source) {
+        if source.is_some() {
             // An artifact that repeats the file's name adds nothing by that.
             copied.mark(&analyzer.tokens(&raw.name));
         }
@@ -82,10 +85,17 @@ impl<'a> Chunker<'a> {
             let page = cuts[0].span.page;
             totals.own_pages += u64::from(number < own_chunks && page.is_some());
             let is_english = language == Language::ENGLISH;
+            let recurrences = page.and_then(|page| recurrences.get(&page)).copied().unwrap_or(0);
             let mut chunk = Chunk {
                 id: ChunkId { entity, number },
                 identifiers: self.reader.identifiers(id),
-                shape: Shape { own_chunks, is_page: page.is_some(), is_english, ..Shape::default() },
+                shape: Shape {
+                    own_chunks,
+                    is_page: page.is_some(),
+                    is_english,
+                    recurrences,
+                    ..Shape::default()
+                },
                 content: Content {
                     entity: id.to_owned(),
                     file: text.name.clone(),
@@ -111,7 +121,8 @@ impl<'a> Chunker<'a> {
                 }
             }
             if number == 0 {
-                let names = Names::of(id, &raw, own_chunks >= LONG_DOCUMENT, analyzer);
+                let opening = &chunk.content.passages[0].body.text;
+                let names = Names::of(id, &raw, opening, own_chunks >= LONG_DOCUMENT, analyzer);
                 names.terms.iter().for_each(|term| add_term(&mut chunk, Field::Names, &[term]));
                 chunk.content.aliases = names.aliases;
             }

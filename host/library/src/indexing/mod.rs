@@ -3,6 +3,7 @@
 mod changes;
 mod chunker;
 mod names;
+mod recurrence;
 
 use std::sync::{Arc, Mutex, PoisonError};
 
@@ -15,7 +16,7 @@ use crate::index::{Commit, Filter, Index, IndexError, Result, Snapshot, Summary,
 use crate::store::{Reader, Stamps};
 
 /// Raise this with any change to the fields, the terms or the passages. Older indexes are then built again.
-const FORMAT: u32 = 6;
+const FORMAT: u32 = 8;
 
 pub struct Indexer {
     reader: Reader,

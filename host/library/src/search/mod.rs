@@ -29,6 +29,8 @@ pub const DEFAULT_TOP_K: usize = 5;
 const CANDIDATES: usize = 200;
 /// When a query favours some documents, this many more are ranked from the whole library.
 const UNBOOSTED_CANDIDATES: usize = 20;
+/// This many of the first hits show as much of their page as fits, since they are the likeliest to be read.
+const WHOLE_PAGES: usize = 3;
 /// In characters. Each word of a query costs a pass over its postings.
 const LONGEST_QUERY: usize = 10_000;
 
@@ -44,6 +46,16 @@ struct Fetched {
     /// The places in the chunk of the passages to show, best first.
     passages: Vec<usize>,
     score: f32,
+}
+
+impl Fetched {
+    /// The nearest to the best passage come first.
+    fn add_rest_of_page(&mut self) {
+        let mut rest: Vec<usize> =
+            (0..self.content.passages.len()).filter(|at| !self.passages.contains(at)).collect();
+        rest.sort_by_key(|at| at.abs_diff(self.passages[0]));
+        self.passages.extend(rest);
+    }
 }
 
 /// Whether the value of a filter matches an identifier's `value`.
@@ -151,7 +163,10 @@ fn fetch(snapshot: &dyn Snapshot, plan: &Plan, ranked: &[Ranked], limit: usize) 
         };
         let mut tied = tied.iter().map(read).collect::<Result<Vec<_>, _>>()?;
         tied.sort_by(|a, b| a.content.entity.cmp(&b.content.entity));
-        for fetched in tied {
+        for mut fetched in tied {
+            if results.best.len() < WHOLE_PAGES && fetched.content.page.is_some() {
+                fetched.add_rest_of_page();
+            }
             // A page may come twice: as the document's words, and as a field that was traced to them.
             if fetched.content.page.is_none_or(|page| pages.insert((fetched.content.entity.clone(), page))) {
                 results.best.push(fetched);

@@ -6,7 +6,7 @@ use super::bm25::{frequency, idf};
 use super::question::{Question, Terms};
 use super::route::Route;
 use crate::index::{Clause, Field, Filter, Result, Snapshot, StopWords};
-use crate::words::wording;
+use crate::words::{period, wording};
 
 /// The weight of each kind of clause, where a word's is 1.
 pub const PAIRS: f32 = 0.3;
@@ -68,9 +68,11 @@ impl Plan {
         plan.add_pairs(snapshot, &question)?;
         plan.add_headings(snapshot);
         plan.add_identifiers(snapshot, &question)?;
-        let phrases = quoted(text).take(MOST_EXACT).chain(plan.is_a_phrase(text, &question).then_some(text));
-        let exact: Vec<Exact> = phrases.filter_map(|phrase| plan.exactly(phrase, &parse(phrase))).collect();
-        plan.exact.extend(exact);
+        let quotations =
+            quoted(text).take(MOST_EXACT).filter_map(|phrase| plan.exactly(phrase, &parse(phrase)));
+        let whole = plan.is_a_phrase(text, &question).then(|| plan.exactly(text, &question)).flatten();
+        let phrases: Vec<Exact> = quotations.chain(whole).collect();
+        plan.exact.extend(phrases);
         plan.add_names();
         Ok(plan)
     }
@@ -183,7 +185,7 @@ fn quoted(text: &str) -> impl Iterator<Item = &str> {
 /// Whether an identifier of these parts names one thing, unlike `4.5`, `10-K` or a range of years.
 fn is_specific(parts: &[&str]) -> bool {
     let is_number = |part: &&str| part.starts_with(char::is_numeric);
-    let is_year = |part: &&str| part.parse().is_ok_and(|year: u16| (1900..2100).contains(&year));
+    let is_year = |part: &&str| period::is_year(part);
     let is_serial =
         !parts.iter().all(is_number) && parts.iter().any(|part| is_number(part) && part.len() > 2);
     let is_period = parts.iter().any(is_year) && parts.iter().all(|part| is_year(part) || !is_number(part));

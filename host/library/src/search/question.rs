@@ -1,8 +1,10 @@
 //! A query's words and pairs, as each language of the library spells them.
 
+use std::collections::BTreeSet;
+
 use crate::index::StopWords;
 use crate::language::Language;
-use crate::words::{Analyzer, Kind, Pair, Token, identifier_parts, split_camel_case};
+use crate::words::{Analyzer, Kind, Pair, Token, abbreviations, identifier_parts, period, split_camel_case};
 
 /// Why, what, how many, how long, which, who, how and when.
 const CHINESE_QUESTION_WORDS: [&str; 13] =
@@ -25,6 +27,7 @@ pub struct Question {
     pub variants: Vec<Terms>,
     /// Part numbers, versions, addresses and the like. Each has one term.
     pub identifiers: Vec<Terms>,
+    pub years: BTreeSet<u16>,
 }
 
 /// One text's tokens in each language. The text's own language is first.
@@ -53,7 +56,8 @@ impl Question {
         let mut analyzers: Vec<_> =
             Language::all_in(languages).map(|language| Analyzer::new(language, stop_words)).collect();
         let plain = Readings::new(&mut analyzers, |analyzer| analyzer.tokens(text));
-        let split = Readings::new(&mut analyzers, |analyzer| analyzer.tokens(&split_camel_case(text)));
+        let respelled = [split_camel_case(text), abbreviations(text), period::respelled(text)].join(" ");
+        let split = Readings::new(&mut analyzers, |analyzer| analyzer.tokens(&respelled));
         let joined = Readings::new(&mut analyzers, |analyzer| analyzer.compounds(text));
 
         // Most Chinese characters mean something alone, unlike the letters of Thai or the syllables of kana.
@@ -70,6 +74,7 @@ impl Question {
         let variants = spellings.chain(plain.words_of_kind(Kind::Joined));
         let is_new = |variant: &Terms| !words.iter().any(|word| word.0.contains(&variant.0[0]));
         Self {
+            years: period::years(text),
             variants: sorted(variants.filter(is_new)),
             identifiers: sorted(plain.words_of_kind(Kind::Identifier)),
             pairs: plain.places(Token::is_paired).windows(2).map(pair).collect(),
@@ -130,5 +135,5 @@ impl Readings {
 }
 
 fn sorted<T: Ord>(items: impl Iterator<Item = T>) -> Vec<T> {
-    items.collect::<std::collections::BTreeSet<T>>().into_iter().collect()
+    items.collect::<BTreeSet<T>>().into_iter().collect()
 }

@@ -16,6 +16,8 @@ const EXTRACTED: f32 = 0.5;
 /// for the share of its words that are numbers, up to the share that a table has.
 const NUMBERS: f32 = 1.5;
 const NUMBERS_IN_A_TABLE: f32 = 0.4;
+/// A page with this many recurrences of its figures holds a main table, and its score is doubled.
+const RECURRENCES_OF_A_MAIN_TABLE: f32 = 120.0;
 /// The share of a score that meaning has, for a passage that was embedded whole and for a page.
 const MEANING: f32 = 0.5;
 const MEANING_OF_A_PAGE: f32 = 0.3;
@@ -140,13 +142,12 @@ fn word_scores(plan: &Plan, totals: &Totals, candidate: &Candidate) -> Vec<f32> 
 fn chunk_factor(plan: &Plan, candidate: &Candidate) -> f32 {
     let shape = &candidate.shape;
     if is_extracted(candidate) {
-        EXTRACTED
-    } else if plan.has_number && shape.is_page {
-        let numbers = shape.numbers as f32 / shape.length(Field::Words).max(1) as f32;
-        1.0 + NUMBERS * numbers.min(NUMBERS_IN_A_TABLE)
-    } else {
-        1.0
+        return EXTRACTED;
     }
+    let numbers = shape.numbers as f32 / shape.length(Field::Words).max(1) as f32;
+    let for_numbers =
+        if plan.has_number && shape.is_page { NUMBERS * numbers.min(NUMBERS_IN_A_TABLE) } else { 0.0 };
+    (1.0 + for_numbers) * (1.0 + (shape.recurrences as f32 / RECURRENCES_OF_A_MAIN_TABLE).min(1.0))
 }
 
 /// Rewards a passage's best run of the query's consecutive pairs, which is most likely the phrase itself.

@@ -1,4 +1,4 @@
-//! Which documents a query is about: those that it names, and those that its words run all through.
+//! Which documents a query is about: those that it names, those that its words run all through, and those of its year.
 
 use std::collections::BTreeSet;
 
@@ -7,6 +7,7 @@ use rustc_hash::FxHashMap;
 use super::bm25::{frequency, idf};
 use super::question::{Question, Terms};
 use crate::index::{Boosts, EntityKey, Field, Filter, LONG_DOCUMENT, Result, Snapshot, Spread};
+use crate::words::period::{DATED, year_term};
 
 /// For its names, and again for its words, a document's scores are divided by at most e to this power.
 const STRENGTH: f32 = 3.0;
@@ -22,6 +23,9 @@ const LEAST_DIVERGENCE: f32 = 0.15;
 const SUBJECT_DIVERGENCE: f32 = 0.25;
 /// A document that lacks a word is taken to have this part of the greatest share of it.
 const FLOOR: f32 = 0.1;
+/// A document of another year than the query's latest has its scores divided by e to this power. The power is half for
+/// the query's other years, for the year before, which looks ahead to it, and for the two after, which look back.
+const OTHER_YEAR: f32 = 1.2;
 
 #[derive(Default)]
 pub struct Route {
@@ -52,6 +56,8 @@ struct Relevance {
     name_pairs: f32,
     /// The log of how much likelier it is to be meant, by its text, than one that has none of the words.
     likelihood: f32,
+    /// How far its year is from the query's, from 0 to 1.
+    year_distance: f32,
 }
 
 impl Route {
@@ -78,6 +84,7 @@ impl Route {
             }
         }
         route.names = words.into_iter().chain(pairs).collect();
+        route.weigh_years(snapshot, &question.years, filter)?;
 
         let own_chunks = snapshot.commit().totals.own_chunks.max(1) as f32;
         let mut subjects = Vec::new();
@@ -120,6 +127,18 @@ impl Route {
         entities.any(|spread| spread.entity == entity && is_long(spread))
     }
 
+    fn weigh_years(&mut self, snapshot: &dyn Snapshot, years: &BTreeSet<u16>, filter: &Filter) -> Result<()> {
+        let Some(&latest) = years.last() else { return Ok(()) };
+        let near = years.iter().copied().chain(latest - 1..=latest + 2).map(year_term).collect();
+        for (terms, distance) in [(vec![DATED.to_owned()], 1.0), (near, 0.5), (vec![year_term(latest)], 0.0)]
+        {
+            for spread in snapshot.spreads(Field::Names, &terms, filter)? {
+                self.relevance_of(&spread).year_distance = distance;
+            }
+        }
+        Ok(())
+    }
+
     /// Adds what one word says of each document, and returns the long ones whose subject it is.
     ///
     /// A company's name or a report's year is on many pages of a few documents, and usually on their first. `overall` is
@@ -145,15 +164,18 @@ impl Route {
     fn set_boosts(&mut self) -> Option<EntityKey> {
         let best_name = self.names_a_document.then(|| self.greatest(|relevance| relevance.name_words));
         let best_likelihood = self.greatest(|relevance| relevance.likelihood).max(0.0);
-        self.favours_any = self.names_a_document || best_likelihood > 0.0;
+        self.favours_any =
+            self.names_a_document || best_likelihood > 0.0 || self.greatest(|it| it.year_distance) > 0.0;
         if !self.favours_any {
             return None;
         }
         let log_boost = |relevance: &Relevance| {
             let by_name = best_name.map_or(0.0, |best| STRENGTH * (relevance.name_words / best - 1.0));
-            by_name + (relevance.likelihood - best_likelihood).max(-STRENGTH)
+            // A wrong year in a name has counted against it already.
+            let by_name_or_year = by_name.min(-OTHER_YEAR * relevance.year_distance);
+            by_name_or_year + (relevance.likelihood - best_likelihood).max(-STRENGTH)
         };
-        let best = self.greatest(log_boost);
+        let best = self.greatest(log_boost).max(log_boost(&Relevance::default()));
         let boost = |relevance: &Relevance| (log_boost(relevance) - best).exp();
         self.boosts = Boosts {
             entities: self.relevance.iter().map(|(entity, relevance)| (*entity, boost(relevance))).collect(),

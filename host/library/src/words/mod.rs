@@ -1,5 +1,6 @@
 //! Text to index terms. Documents and queries go through the same steps, so they meet.
 
+pub mod period;
 mod runs;
 mod spelling;
 
@@ -9,7 +10,7 @@ use std::rc::Rc;
 use rustc_hash::{FxBuildHasher, FxHashMap};
 
 use self::runs::{JOINT, Run, runs};
-pub use self::spelling::split_camel_case;
+pub use self::spelling::{abbreviations, split_camel_case, with_initials};
 use self::spelling::{camel_case_parts, indic_prefix, is_accent, unaccented, with_digraphs};
 use crate::index::StopWords;
 use crate::language::Language;

@@ -56,6 +56,23 @@ pub fn camel_case_parts(word: &str) -> Vec<String> {
     parts.map(str::to_lowercase).collect()
 }
 
+/// `name` with the words that it starts with cut to their initials: `PTO 2024` for `paid-time-off-2024`.
+pub fn with_initials(name: &str) -> Option<String> {
+    let (words, rest) = name.split_at(name.find(char::is_numeric).unwrap_or(name.len()));
+    let initials: String =
+        words.split(|c: char| !c.is_alphabetic()).filter_map(|word| word.chars().next()).collect();
+    (initials.len() > 1 && initials.is_ascii()).then(|| format!("{} {rest}", initials.to_uppercase()))
+}
+
+/// The initials in each word of `text` that joins some with another letter or a sign: `RD` for `R&D` or `RnD`.
+pub fn abbreviations(text: &str) -> String {
+    let initials = |word: &str| {
+        let capitals: String = word.chars().filter(char::is_ascii_uppercase).collect();
+        (capitals.len() > 1 && word.len() == capitals.len() + 1).then_some(capitals)
+    };
+    Vec::from_iter(text.split(|c: char| !c.is_alphabetic() && c != '&').filter_map(initials)).join(" ")
+}
+
 /// The first letters of a word in one of the scripts of India and Sri Lanka, without the last one's vowel sign.
 ///
 /// Their languages join many endings to a word, and most have no stemmer.

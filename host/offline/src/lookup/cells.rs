@@ -13,6 +13,9 @@ use crate::passage;
 use crate::tables::ShownTable;
 use crate::words::{tokens, years};
 
+/// A caption of more words is a sentence.
+const LONGEST_TITLE: usize = 10;
+
 pub struct Candidate<'a> {
     pub found: FoundCell<'a>,
     /// The cell's letters and digits. Tables that agree may still differ in its sign and currency.
@@ -27,6 +30,8 @@ pub struct Candidate<'a> {
 pub struct Closeness {
     /// How many of the question's words are in its own labels, and not only around its table.
     words: usize,
+    /// How many are in its row's label.
+    in_label: usize,
     /// How many words of its column's headings the question lacks.
     unasked: Reverse<usize>,
     /// The year that it is for. With none asked for, the latest is meant.
@@ -55,7 +60,7 @@ pub fn candidates<'a>(
     let grid = table.grid();
     let mut found = Vec::new();
     for row in 0..grid.rows.len() {
-        let Some(named) = NamedRow::of(asked, &grid, row) else { continue };
+        let Some(named) = NamedRow::of(asked, &grid, row, opening) else { continue };
         let columns = 0..grid.rows[row].cells.len();
         let is_open = |column: &usize| !named.columns.contains(column) && !grid.text(row, *column).is_empty();
         let open: Vec<usize> = columns.filter(is_open).collect();
@@ -104,33 +109,57 @@ impl Surroundings {
         let headings = table.headings();
         let titles: Vec<&str> =
             [caption].into_iter().chain(headings.iter().rev().map(String::as_str)).collect();
-        if titles.iter().any(|title| is_of_a_part(asked, title)) {
+        if titles.iter().any(|title| is_of_a_part(asked, title, opening)) {
+            return None;
+        }
+        // A heading that only gives the date names no table.
+        let section =
+            titles[1..].iter().copied().find(|heading| years(heading).is_empty()).unwrap_or_default();
+        let is_title = |text: &&str| text.split_whitespace().count() <= LONGEST_TITLE && !text.ends_with(':');
+        let mut names = [caption, section].into_iter().filter(is_title);
+        if names.clone().any(|name| is_of_a_shorter_period(asked, name)) {
             return None;
         }
         let file = passage::file_name(table.hit);
-        let named_at_top = asked.found_in(&format!("{opening}\n{}", passage::leads(table.hit)));
         let mut in_document =
             asked.found_in(&format!("{file}\n{}", headings.first().map_or("", String::as_str)));
-        for (at, required) in asked.required.iter().enumerate() {
-            in_document[at] |= required.is_name && named_at_top[at];
-        }
+        asked.add_names(&mut in_document, &format!("{opening}\n{}", passage::leads(table.hit)));
         let stated = titles.iter().take(2).chain([&&*file]).map(|text| years(text)).find(|it| !it.is_empty());
 
         let mut support = 1.0 / (1.0 + 0.1 * rank as f64);
-        if titles.iter().take(2).any(|title| is_of_the_whole(title)) {
+        if names.any(is_of_the_whole) {
             support *= 3.0;
+        }
+        // A table that a sentence introduces goes into some detail.
+        if !is_title(&caption) {
+            support *= 0.7;
+        }
+        if is_of_a_shorter_period(asked, &file) {
+            support *= 0.3;
         }
         // A later report may restate a figure. The question most likely means the report of its year.
         if asked.question.years.iter().any(|year| years(&file).contains(year)) {
             support *= 2.0;
         }
-        Some(Self {
-            in_titles: asked.found_in(&titles.join("\n")),
-            in_document,
-            years: stated.unwrap_or_default(),
-            support,
-        })
+        // For a look-up, a title completes a row's label only if the question has nearly all of it.
+        let completes =
+            |title: &&str| !asked.question.is_lookup || asked.fit(title, HEADING_WORDS).lacking <= 1;
+        let mut in_titles =
+            asked.found_in(&Vec::from_iter(titles.iter().copied().filter(completes)).join("\n"));
+        asked.add_names(&mut in_titles, &titles.join("\n"));
+        Some(Self { in_titles, in_document, years: stated.unwrap_or_default(), support })
     }
+}
+
+/// Whether `text` names a quarter or a half, where the question asks for a year.
+fn is_of_a_shorter_period(asked: &Asked<'_>, text: &str) -> bool {
+    let names_one = |text: &str| {
+        let words: Vec<String> = tokens(text).iter().map(|token| token.text.to_lowercase()).collect();
+        let counts_months =
+            words.windows(2).any(|two| two[1] == "months" && !is_listed("twelve 12", &two[0]));
+        counts_months || words.iter().any(|word| is_listed(SHORTER_PERIODS, word))
+    };
+    !asked.question.years.is_empty() && names_one(text) && !names_one(&asked.question.text)
 }
 
 /// A row that the question names.
@@ -140,12 +169,14 @@ struct NamedRow {
     columns: Vec<usize>,
     /// For each required word, whether those cells, their headings or the row's section have it.
     found: Vec<bool>,
+    /// How many of the question's words those cells have.
+    in_label: usize,
     years: Vec<u16>,
     support: f64,
 }
 
 impl NamedRow {
-    fn of(asked: &Asked<'_>, grid: &Grid<'_>, row: usize) -> Option<Self> {
+    fn of(asked: &Asked<'_>, grid: &Grid<'_>, row: usize, opening: &str) -> Option<Self> {
         let own = &grid.rows[row];
         let is_named = |column: &usize| {
             let text = grid.text(row, *column);
@@ -155,21 +186,31 @@ impl NamedRow {
         let columns: Vec<usize> = (0..own.cells.len()).filter(is_named).collect();
         let first = *columns.first()?;
         let mut labels: Vec<&str> = columns.iter().map(|column| grid.text(row, *column)).collect();
-        let mut support = 0.8_f64.powi(asked.fit(&labels.join(" "), "").optional.min(2) as i32);
+        let fit = asked.fit(&labels.join(" "), "");
+        // "Total assets" says what it is the total of, whatever section it follows.
+        let stands_alone = is_of_the_whole(labels[0]) && labels[0].contains(' ');
+        let mut support = 0.8_f64.powi(fit.optional.min(2) as i32);
         let mut years = years(&labels.join(" "));
         for section in &own.sections {
-            if is_of_a_part(asked, section) {
+            if is_of_a_part(asked, section, opening) {
                 return None;
             }
             years.extend(crate::words::years(section));
             if asked.fit(section, HEADING_WORDS).lacking == 0 {
-                labels.push(section);
+                labels.extend((!stands_alone).then_some(section));
             } else {
                 support *= 0.7;
             }
         }
         labels.extend(grid.headings(row, first).into_iter().filter(|it| asked.fit(it, "").lacking == 0));
-        Some(Self { row, found: asked.found_in(&labels.join("\n")), columns, years, support })
+        Some(Self {
+            row,
+            found: asked.found_in(&labels.join("\n")),
+            in_label: fit.shared,
+            columns,
+            years,
+            support,
+        })
     }
 }
 
@@ -190,18 +231,17 @@ fn judge(
     }
 
     let is_dated = |column: usize| grid.headings(named.row, column).iter().any(|it| !years(it).is_empty());
-    let has_dated_columns = (1..grid.rows[named.row].cells.len()).any(is_dated);
+    let has_dated_rows = grid.rows.iter().any(|row| row.labels.iter().any(|label| !years(label).is_empty()));
+    let is_table_dated = has_dated_rows || (1..grid.rows[named.row].cells.len()).any(is_dated);
     let stated = [&own_years, &named.years].into_iter().find(|years| !years.is_empty());
-    let year = match stated.or((!has_dated_columns).then_some(&around.years)).map(Vec::as_slice) {
+    let year = match stated.or((!is_table_dated).then_some(&around.years)).map(Vec::as_slice) {
         Some([only]) => Some(*only),
         _ => None,
     };
-    if let [wanted] = asked.question.years[..] {
-        let words: Vec<String> = tokens(&heading).iter().map(|token| token.text.to_lowercase()).collect();
-        let is_shorter = words.iter().any(|word| is_listed(SHORTER_PERIODS, word) && !asked.has(word));
-        if year != Some(wanted) || is_shorter {
-            return None;
-        }
+    if asked.question.years.iter().any(|wanted| year != Some(*wanted))
+        || is_of_a_shorter_period(asked, &heading)
+    {
+        return None;
     }
 
     let in_heading = asked.found_in(&heading);
@@ -221,6 +261,11 @@ fn judge(
     }
     let is_asked_at_all = named.found.iter().chain(&in_heading).any(|found| *found);
     let unasked = Reverse(if choices > 1 { fit.lacking } else { 0 });
-    let closeness = Closeness { words, unasked, year: year.filter(|_| stated.is_some()) };
-    is_asked_at_all.then_some((closeness, around.support * named.support))
+    let closeness =
+        Closeness { words, in_label: named.in_label, unasked, year: year.filter(|_| stated.is_some()) };
+    // A second column under one heading has the first's share or change, and so has a percentage among amounts.
+    let is_second = column > 1 && grid.headings(named.row, column - 1) == grid.headings(named.row, column);
+    let is_share = grid.reading(named.row, column).measure.is_percent();
+    let support = around.support * named.support * if is_second || is_share { 0.4 } else { 1.0 };
+    is_asked_at_all.then_some((closeness, support))
 }

@@ -11,7 +11,7 @@ use reigner_core::search::Hit;
 use reigner_core::table::Cell;
 
 use self::cells::Candidate;
-pub use self::whose::is_of_a_part;
+pub use self::whose::is_about;
 pub use self::wording::Asked;
 use crate::excerpt::Excerpt;
 use crate::question::Question;
@@ -36,6 +36,11 @@ pub enum Lookup<'a> {
     Nothing,
 }
 
+/// The start of the document of `hit`, if it is among `openings`.
+pub fn opening_of<'a>(hit: &Hit, openings: &'a [Hit]) -> &'a str {
+    openings.iter().find(|opening| opening.id == hit.id).map_or("", |opening| &opening.snippet)
+}
+
 /// `openings` has the start of some of the documents of `hits`, which says whose they are.
 pub fn look_up<'a>(question: &Question, hits: &'a [Hit], openings: &[Hit]) -> Lookup<'a> {
     if question.years.len() > 1 {
@@ -44,8 +49,7 @@ pub fn look_up<'a>(question: &Question, hits: &'a [Hit], openings: &[Hit]) -> Lo
     let asked = Asked::new(question);
     let mut candidates: Vec<Candidate<'a>> = Vec::new();
     for (rank, hit) in hits.iter().enumerate() {
-        let opening =
-            openings.iter().find(|opening| opening.id == hit.id).map_or("", |opening| &opening.snippet);
+        let opening = opening_of(hit, openings);
         for table in ShownTable::all_of(hit) {
             candidates.extend(cells::candidates(&asked, &table, opening, rank));
         }

@@ -4,29 +4,63 @@ use super::wording::Asked;
 use crate::language::{self, is_listed};
 use crate::words;
 
-/// Whether a heading or a caption gives its figures to a part that the question does not ask about.
-pub fn is_of_a_part(asked: &Asked<'_>, title: &str) -> bool {
+/// Whether a sentence under the headings `labels` speaks of just what is asked, and of nothing narrower.
+pub fn is_about(asked: &Asked<'_>, sentence: &str, labels: &str, opening: &str) -> bool {
+    let has_all =
+        asked.required.iter().zip(asked.found_in(sentence)).all(|(it, is_found)| it.is_name || is_found);
+    let words: Vec<String> = words::tokens(sentence).iter().map(|token| token.text.to_lowercase()).collect();
+    let is_required = |word: &str, is_name: bool| {
+        asked
+            .required
+            .iter()
+            .zip(asked.found_in(word))
+            .any(|(it, is_found)| is_found && it.is_name == is_name)
+    };
+    let is_subject = |word: &String| is_required(word, false);
+    let is_number = |word: &String| word.starts_with(char::is_numeric);
+    let (Some(first), Some(last)) = (words.iter().position(is_subject), words.iter().rposition(is_subject))
+    else {
+        return false;
+    };
+    // "Online sales", "the cost of sales" and "sales tax" are not sales. "We had sales of" and "40 stores" are.
+    let is_plain = |word: &&String| is_listed("of the", word) || is_listed(language::WHOLE_WORDS, word);
+    let before = words[..first].iter().rfind(|word| !is_plain(word));
+    let opens = |word: &String| {
+        is_required(word, true) || is_number(word) || is_listed(language::SUBJECT_OPENERS, word)
+    };
+    let closes = |word: &String| is_number(word) || is_listed(language::SUBJECT_CLOSERS, word);
+    has_all
+        && before.is_none_or(opens)
+        && words.get(last + 1).is_none_or(closes)
+        && !is_of_a_part(asked, sentence, opening)
+        && !labels.lines().any(|label| is_of_a_part(asked, label, opening))
+}
+
+/// Whether a heading or a caption gives its figures to a part, or to another firm, that the question does not ask
+/// about. `opening` is the start of the document, which names the firm that it is of.
+pub fn is_of_a_part(asked: &Asked<'_>, title: &str, opening: &str) -> bool {
+    let lower =
+        |text: &str| Vec::from_iter(words::tokens(text).iter().map(|token| token.text.to_lowercase()));
+    let words = lower(title);
+    let is_part = |at: usize| {
+        let singular = words[at].replace("ies", "y");
+        is_listed(language::PART_WORDS, singular.trim_end_matches('s')) && !asked.has(&words[at])
+    };
+    if let Some(at) = (0..words.len()).find(|at| is_part(*at)) {
+        // "Acme and Subsidiaries" is the whole, and "the Retail segment" is what "Retail" asks for.
+        let before = at.checked_sub(1).map(|before| &*words[before]);
+        let is_asked = |word: &str| asked.found_in(word).contains(&true);
+        return !before.is_some_and(|word| word == "and" || is_asked(word));
+    }
     let tokens = words::tokens(title);
-    let lower: Vec<String> = tokens.iter().map(|token| token.text.to_lowercase()).collect();
-    let is_part_word = |at: &usize| {
-        let singular = lower[*at].replace("ies", "y");
-        // "Acme and Subsidiaries" is the whole.
-        is_listed(language::PART_WORDS, singular.trim_end_matches('s'))
-            && (*at == 0 || lower[at - 1] != "and")
+    let is_another_firm = |form: usize| {
+        let start =
+            (0..form).rfind(|at| !tokens[*at].text.starts_with(char::is_uppercase)).map_or(0, |at| at + 1);
+        let name = &words[start..form];
+        !name.iter().all(|word| asked.has(word)) && !lower(opening).windows(name.len()).any(|run| run == name)
     };
-    let is_firm = |at: &usize| *at > 0 && is_listed(language::LEGAL_FORMS, &lower[*at]);
-    let is_unasked = |at: &usize| !asked.has(&lower[*at]);
-    let is_capital = |at: &usize| tokens[*at].text.starts_with(char::is_uppercase);
-    let names_another_firm = (0..tokens.len()).filter(is_firm).any(|form| {
-        let name: Vec<usize> = (0..form).rev().take_while(is_capital).collect();
-        asked.required.iter().any(|it| it.is_name) && name.iter().any(is_unasked)
-    });
-    let is_the_asked_part = || {
-        let mut names = asked.required.iter().zip(asked.found_in(title));
-        names.any(|(required, is_found)| required.is_name && is_found)
-    };
-    names_another_firm
-        || ((0..tokens.len()).filter(is_part_word).any(|at| is_unasked(&at)) && !is_the_asked_part())
+    asked.required.iter().any(|it| it.is_name)
+        && (0..words.len()).any(|at| is_listed(language::LEGAL_FORMS, &words[at]) && is_another_firm(at))
 }
 
 /// Whether a heading or a caption says that its figures are of the whole.

@@ -7,6 +7,8 @@ use crate::language::{self, is_listed};
 use crate::question::{Kind, Question};
 use crate::words::{self, Script};
 
+const SUPERSCRIPTS: [char; 10] = ['⁰', '¹', '²', '³', '⁴', '⁵', '⁶', '⁷', '⁸', '⁹'];
+
 /// A question as a set of words. Unlike its terms, these include "other" and "before", which tell rows apart.
 pub struct Asked<'a> {
     pub question: &'a Question,
@@ -23,9 +25,9 @@ pub struct Required {
 /// How well the question accounts for a label.
 #[derive(Clone, Copy, Default)]
 pub struct Fit {
-    /// How many of its words the question has.
+    /// How many different words of it the question has.
     pub shared: usize,
-    /// How many it lacks that could be left out: "total", "net" and what is in brackets.
+    /// How many it lacks that could be left out: "net", and what is in brackets.
     pub optional: usize,
     /// How many others it lacks.
     pub lacking: usize,
@@ -39,7 +41,11 @@ impl<'a> Asked<'a> {
         for term in question.terms.iter().filter(|term| !question.is_year(term)) {
             let related: Vec<String> = term.related.iter().map(|word| key(word)).collect();
             keys.extend(related.iter().cloned());
-            if term.kind != Kind::Light && !is_listed(language::PERIOD_WORDS, &term.word) {
+            // "Receivables" and "options" are light words in a sentence, but not in a row's label.
+            let is_light = term.kind == Kind::Light && !question.is_lookup;
+            let is_phrasing =
+                [language::PERIOD_WORDS, language::STATING_WORDS].iter().any(|it| is_listed(it, &term.word));
+            if !is_light && !is_phrasing && !term.keys.is_empty() {
                 required.push(Required {
                     keys: [&term.keys[..], &related].concat(),
                     is_name: term.kind == Kind::Name,
@@ -70,10 +76,18 @@ impl<'a> Asked<'a> {
         found
     }
 
+    /// Marks in `found` the names that `text` has.
+    pub fn add_names(&self, found: &mut [bool], text: &str) {
+        for ((found, required), is_in_text) in found.iter_mut().zip(&self.required).zip(self.found_in(text)) {
+            *found |= required.is_name && is_in_text;
+        }
+    }
+
     /// `ignored` lists the words that say nothing in this kind of label.
     pub fn fit(&self, label: &str, ignored: &str) -> Fit {
-        let label = in_force(label);
+        let label = in_force(label).replace(SUPERSCRIPTS, "");
         let mut fit = Fit::default();
+        let mut shared = HashSet::new();
         for (stretch, is_aside) in stretches(&label) {
             for token in words::tokens(stretch) {
                 let word = token.text.to_lowercase();
@@ -85,11 +99,13 @@ impl<'a> Asked<'a> {
                 if is_listed(language::LINKING_WORDS, &word) || is_footnote_mark {
                     continue;
                 } else if is_asked {
-                    fit.shared += 1;
-                } else if is_listed(ignored, &word) || (token.script == Script::Digits && !ignored.is_empty())
+                    fit.shared += usize::from(shared.insert(words::key(&word, self.question.stemmer)));
+                } else if is_listed(language::WHOLE_WORDS, &word)
+                    || is_listed(ignored, &word)
+                    || (token.script == Script::Digits && !ignored.is_empty())
                 {
                     continue;
-                } else if is_aside || is_listed(language::WHOLE_WORDS, &word) || word == "net" {
+                } else if is_aside || word == "net" {
                     fit.optional += 1;
                 } else {
                     fit.lacking += 1;
@@ -108,10 +124,12 @@ fn is_joined(key: &str, two: &[Required]) -> bool {
         .is_some_and(|between| between.len() <= 3)
 }
 
-/// The stretches of a label, and whether each is an aside: in brackets, or a remark such as ", net of $12".
+/// The stretches of a label, and whether each is an aside: in brackets, a footnote's mark, or a remark such as ", net of $12".
 fn stretches(label: &str) -> Vec<(&str, bool)> {
-    let is_remark =
-        |rest: &str| rest.contains(char::is_numeric) || rest.trim_start().to_lowercase().starts_with("net");
+    let is_remark = |rest: &str| {
+        rest.split(['(', '^']).next().is_some_and(|it| it.contains(char::is_numeric))
+            || rest.trim_start().to_lowercase().starts_with("net")
+    };
     let remark = label.find([',', '—', '–']).filter(|at| {
         label[*at..]
             .split_once([',', '—', '–'])
@@ -120,9 +138,9 @@ fn stretches(label: &str) -> Vec<(&str, bool)> {
     let (name, remark) = label.split_at(remark.unwrap_or(label.len()));
     let mut is_aside = false;
     let mut stretches = vec![(remark, true)];
-    for stretch in name.split_inclusive(['(', ')', '[', ']']) {
+    for stretch in name.split_inclusive(['(', ')', '[', ']', '^']) {
         stretches.push((stretch, is_aside));
-        is_aside = stretch.ends_with(['(', '[']);
+        is_aside = stretch.ends_with(['(', '[', '^']);
     }
     stretches
 }
