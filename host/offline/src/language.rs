@@ -149,10 +149,14 @@ pub const LINKING_WORDS: &str = "a an and as at by for from in of on or s the to
 pub const QUALIFIERS: &str = "other before after per";
 
 /// Words that say that a figure is of the whole.
-pub const WHOLE_WORDS: &str = "total overall combined consolidated";
+pub const WHOLE_WORDS: &str = "total overall combined consolidated group";
 
 /// Words that say that a figure is of one part of an organisation.
 pub const PART_WORDS: &str = "segment subsidiary division affiliate branch department region venture parent";
+
+/// Words that give a short title's figures to one part of the world.
+pub const REGION_WORDS: &str = "north south east west northern southern eastern western domestic international \
+    overseas africa america americas asia pacific europe emea apac";
 
 /// The word before one of these is part of a firm's name.
 pub const LEGAL_FORMS: &str = "ltd limited llc llp lp inc plc gmbh ag bv nv sa sarl pty";

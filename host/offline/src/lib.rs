@@ -168,7 +168,7 @@ fn second_searches(question: &Question, hits: &[Hit]) -> Vec<(&'static str, Valu
         calls.push(search(&question.reworded()));
     }
     // A table seldom says whose it is, and a file's name may not. The start of its document does.
-    if question.terms.iter().any(|term| term.kind == Kind::Name && !question.is_year(term)) {
+    if question.is_lookup || question.terms.iter().any(|term| term.kind == Kind::Name) {
         let mut openings = Vec::new();
         for hit in hits.iter().filter(|hit| question.is_lookup || !hit.tables.is_empty()) {
             let call = (OPENINGS_TOOL, json!({"filters": hit.identifiers}));

@@ -138,6 +138,12 @@ const ACCOUNTS: &str = "\
 |---|---|
 | Rent | 5 |
 
+## Asia Pacific
+
+| | 2031 |
+|---|---|
+| Fuel | 3 |
+
 ## Trade
 
 Online orders were 40 in 2031. Sales tax was $3 in 2031. We had 12 shops in 2031.";
@@ -158,6 +164,9 @@ fn a_look_up_gets_its_cell_or_nothing() {
         ("What was Falcon's revenue in 2031?", &[]),
         ("What were Kestrel's moorings in 2031?", &[]),
         ("What was Kestrel's rent in 2031?", &[]),
+        ("What was Kestrel's fuel in 2031?", &[]),
+        ("What was Kestrel's fuel in Asia in 2031?", &["3"]),
+        ("How much stock does Kestrel take?", &[]),
         ("What were costs in 2031?", &[]),
         ("What were other costs in 2030?", &[]),
         ("What were orders in 2031?", &[]),

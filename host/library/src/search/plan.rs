@@ -67,7 +67,7 @@ impl Plan {
         }
         plan.add_pairs(snapshot, &question)?;
         plan.add_headings(snapshot);
-        plan.add_identifiers(snapshot, &question)?;
+        plan.add_identifiers(snapshot, text, &question)?;
         let quotations =
             quoted(text).take(MOST_EXACT).filter_map(|phrase| plan.exactly(phrase, &parse(phrase)));
         let whole = plan.is_a_phrase(text, &question).then(|| plan.exactly(text, &question)).flatten();
@@ -132,7 +132,7 @@ impl Plan {
         }
     }
 
-    fn add_identifiers(&mut self, snapshot: &dyn Snapshot, question: &Question) -> Result<()> {
+    fn add_identifiers(&mut self, snapshot: &dyn Snapshot, text: &str, question: &Question) -> Result<()> {
         for identifier in &question.identifiers {
             let frequency = frequency(snapshot, Field::Pairs, &identifier.0)?;
             let clause =
@@ -140,7 +140,7 @@ impl Plan {
             let parts = identifier.parts();
             if let Some(clause) = clause
                 && frequency <= RARE_IDENTIFIER
-                && is_specific(&parts)
+                && is_specific(&parts, text)
                 && self.exact.len() < MOST_EXACT
             {
                 self.exact.push(Exact { wording: wording(&parts.join(" ")), clauses: vec![clause] });
@@ -177,17 +177,19 @@ impl Plan {
     }
 }
 
-/// The parts of `text` that are in double quotation marks.
+/// The parts of `text` that are in double quotation marks. In a question those only set off a title.
 fn quoted(text: &str) -> impl Iterator<Item = &str> {
-    text.split(['"', '“', '”', '„', '«', '»']).skip(1).step_by(2)
+    let is_question = text.trim_end().ends_with(['?', '؟', '？']);
+    text.split(['"', '“', '”', '„', '«', '»']).skip(1).step_by(2).filter(move |_| !is_question)
 }
 
-/// Whether an identifier of these parts names one thing, unlike `4.5`, `10-K` or a range of years.
-fn is_specific(parts: &[&str]) -> bool {
+/// Whether an identifier of these parts names one thing, unlike `4.5`, `10-K`, `H2O` or a range of years.
+fn is_specific(parts: &[&str], query: &str) -> bool {
     let is_number = |part: &&str| part.starts_with(char::is_numeric);
     let is_year = |part: &&str| period::is_year(part);
     let is_serial =
         !parts.iter().all(is_number) && parts.iter().any(|part| is_number(part) && part.len() > 2);
     let is_period = parts.iter().any(is_year) && parts.iter().all(|part| is_year(part) || !is_number(part));
-    (parts.len() > 2 || is_serial) && !is_period
+    let is_punctuated = parts.len() > 2 && !query.to_lowercase().contains(&parts.concat());
+    (is_punctuated || is_serial) && !is_period
 }

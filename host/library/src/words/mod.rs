@@ -248,7 +248,7 @@ mod tests {
     fn a_word_is_also_known_by_its_other_spellings_and_an_identifier_as_a_whole() {
         for (text, expected) in [
             ("Wi-Fi in the U.S.", "wifi us"),
-            ("(KX-4410-B), kx4410b, 3.10.2. FY2018", "kx=4410=b kx=4410=b 3=10=2"),
+            ("(KX-4410-B), kx4410b, v3.10.2. FY2018", "kx=4410=b kx=4410=b 3=10=2"),
             ("<jo.b@example.com> year-on-year", "jo=b=example=com"),
             ("maxRetryLimit HTTPServer iPhone PDFs", "limit max retri http server phone"),
             ("Mühlheim", "muehlheim mühlheim"),

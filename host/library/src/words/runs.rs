@@ -142,7 +142,9 @@ impl Compound {
             if is_initials || (is_hyphenated && self.runs == 2) {
                 found(&self.text.replace(JOINT, ""), Run::Joined);
             } else if !is_hyphenated {
-                found(&self.text, Run::Identifier);
+                // `v3.10.2` is the version `3.10.2`.
+                let is_version = !is_words && matches!(self.text.split_once(JOINT), Some(("v" | "V", _)));
+                found(&self.text[if is_version { 2 } else { 0 }..], Run::Identifier);
             }
         }
         self.text.clear();

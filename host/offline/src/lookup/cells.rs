@@ -244,6 +244,14 @@ fn judge(
         return None;
     }
 
+    // "What does it cost?" asks what holds now, and a year's figure is no answer to that.
+    if asked.question.years.is_empty()
+        && stated.is_some()
+        && ["do", "does", "can"].iter().any(|it| asked.has(it))
+    {
+        return None;
+    }
+
     let in_heading = asked.found_in(&heading);
     let mut words = 0;
     for (at, required) in asked.required.iter().enumerate() {

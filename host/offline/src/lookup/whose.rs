@@ -4,6 +4,9 @@ use super::wording::Asked;
 use crate::language::{self, is_listed};
 use crate::words;
 
+/// A title of more words that has "north" or "Europe" in it is about something else.
+const LONGEST_REGION: usize = 4;
+
 /// Whether a sentence under the headings `labels` speaks of just what is asked, and of nothing narrower.
 pub fn is_about(asked: &Asked<'_>, sentence: &str, labels: &str, opening: &str) -> bool {
     let has_all =
@@ -47,10 +50,10 @@ pub fn is_of_a_part(asked: &Asked<'_>, title: &str, opening: &str) -> bool {
         is_listed(language::PART_WORDS, singular.trim_end_matches('s')) && !asked.has(&words[at])
     };
     if let Some(at) = (0..words.len()).find(|at| is_part(*at)) {
-        // "Acme and Subsidiaries" is the whole, and "the Retail segment" is what "Retail" asks for.
+        // "Acme and Subsidiaries" and "Sales by region" have the whole, and "the Retail segment" is what "Retail" asks for.
         let before = at.checked_sub(1).map(|before| &*words[before]);
         let is_asked = |word: &str| asked.found_in(word).contains(&true);
-        return !before.is_some_and(|word| word == "and" || is_asked(word));
+        return !before.is_some_and(|word| is_listed("and by per each", word) || is_asked(word));
     }
     let tokens = words::tokens(title);
     let is_another_firm = |form: usize| {
@@ -59,8 +62,14 @@ pub fn is_of_a_part(asked: &Asked<'_>, title: &str, opening: &str) -> bool {
         let name = &words[start..form];
         !name.iter().all(|word| asked.has(word)) && !lower(opening).windows(name.len()).any(|run| run == name)
     };
-    asked.required.iter().any(|it| it.is_name)
-        && (0..words.len()).any(|at| is_listed(language::LEGAL_FORMS, &words[at]) && is_another_firm(at))
+    let is_region = |word: &String| is_listed(language::REGION_WORDS, word);
+    let is_another_region = words.len() <= LONGEST_REGION
+        && words.iter().any(is_region)
+        && !words.iter().any(|word| is_region(word) && asked.has(word))
+        && !lower(opening).starts_with(&words);
+    let names_a_firm = |at: usize| is_listed(language::LEGAL_FORMS, &words[at]) && is_another_firm(at);
+    (asked.question.is_lookup || asked.required.iter().any(|it| it.is_name))
+        && (is_another_region || (0..words.len()).any(names_a_firm))
 }
 
 /// Whether a heading or a caption says that its figures are of the whole.
