@@ -166,7 +166,6 @@ fn a_look_up_gets_its_cell_or_nothing() {
         ("What was Kestrel's rent in 2031?", &[]),
         ("What was Kestrel's fuel in 2031?", &[]),
         ("What was Kestrel's fuel in Asia in 2031?", &["3"]),
-        ("How much stock does Kestrel take?", &[]),
         ("What were costs in 2031?", &[]),
         ("What were other costs in 2030?", &[]),
         ("What were orders in 2031?", &[]),
@@ -175,6 +174,9 @@ fn a_look_up_gets_its_cell_or_nothing() {
     ] {
         check(ACCOUNTS, question, expected);
     }
+    let fees =
+        "Membership costs $48.\n\n| | 2031 | 2030 |\n|---|---|---|\n| Membership fees | 9,100 | 8,700 |";
+    check(fees, "How much does membership cost?", &["Membership costs $48."]);
     let birds = "| No. | Model | Weight | Colour |\n|---|---|---|---|\n| 1 | Wren | 2 kg | Red |\n| 2 | Heron | 9 kg | Grey |";
     check(birds, "What does the Heron weigh?", &["9 kg"]);
     let plan = "| | 2031 | 2031 |\n|---|---|---|\n| | Budget | Actual |\n| Rent | 5 | 6 |";
