@@ -55,7 +55,7 @@ pub fn leads(hit: &Hit) -> String {
 }
 
 pub fn units(hit: &Hit) -> Vec<Unit> {
-    let mut reader = Reader { headings: hit.headings.clone(), ..Reader::default() };
+    let mut reader = Reader { headings: (1..).zip(hit.headings.clone()).collect(), ..Reader::default() };
     let text = hit.snippet.strip_suffix(CUT_MARK).unwrap_or(&hit.snippet);
     match hit.placed_parts() {
         Some(parts) => {
@@ -67,7 +67,7 @@ pub fn units(hit: &Hit) -> Vec<Unit> {
                 let known = hit.headings.iter().take(if part.offset == hit.offset { usize::MAX } else { 1 });
                 let is_above =
                     |title: &&String| !text.lines().filter_map(prose::heading).any(|(_, it)| it == *title);
-                reader.headings = known.take_while(is_above).cloned().collect();
+                reader.headings = (1..).zip(known.take_while(is_above).cloned()).collect();
                 reader.read(&without_tables(hit, text, part.line));
                 if part.lead {
                     reader.units.truncate(before);
@@ -98,7 +98,8 @@ struct Reader {
     /// The artifact's line on which the text starts.
     first_line: Option<usize>,
     units: Vec<Unit>,
-    headings: Vec<String>,
+    /// Each with its level, outermost first.
+    headings: Vec<(usize, String)>,
     /// A question, or a heading that is not marked as one.
     topic: String,
     lead_in: String,
@@ -156,10 +157,8 @@ impl Reader {
     }
 
     fn enter_section(&mut self, level: usize, title: &str) {
-        if !self.headings.iter().any(|known| known == title) {
-            self.headings.truncate(level - 1);
-            self.headings.push(title.to_owned());
-        }
+        self.headings.retain(|(outer, _)| *outer < level);
+        self.headings.push((level, title.to_owned()));
         self.topic.clear();
         self.lead_in.clear();
         self.years = None;
@@ -198,7 +197,11 @@ impl Reader {
             self.units.push(Unit {
                 excerpt,
                 labels: Vec::from_iter(
-                    self.headings.iter().chain([&self.topic, &self.lead_in]).map(|it| in_force(it)),
+                    self.headings
+                        .iter()
+                        .map(|(_, title)| title)
+                        .chain([&self.topic, &self.lead_in])
+                        .map(|it| in_force(it)),
                 )
                 .join("\n"),
                 header: self.years.iter().filter(|_| kind == UnitKind::PrintedRow).cloned().collect(),
