@@ -100,7 +100,7 @@ fn the_model_is_told_what_to_repair_and_only_the_repair_is_shown() {
     let steps = vec![say("A crate costs $4,250."), orchard.cite("$8"), say("A crate costs $8 [1].")];
     let (run, messages) = orchard.chat(steps);
 
-    assert!(messages.to_string().contains("Nothing backs these figures: $4,250."), "{messages}");
+    assert!(messages.to_string().contains("$4,250: no citation or calculation gives it."), "{messages}");
     assert_eq!(run.events_of("final_answer").len(), 1);
     assert_eq!(answer(&run)["text"], "A crate costs $8 [1].");
     assert_eq!(answer(&run)["metadata"]["unsupported"], json!([]));

@@ -121,7 +121,7 @@ impl<'a> FigureCheck<'a> {
         labels.any(|labels| {
             let is_repeated = self.wording.repeats(figure.span.start, labels);
             is_repeated && !(is_marked && is_cited())
-                || figure.is_plain() && !is_marked && labels.has(figure) && !is_cited()
+                || !figure.currency && !is_marked && labels.has(figure) && !is_cited()
         })
     }
 

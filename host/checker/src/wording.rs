@@ -34,10 +34,11 @@ impl Wording {
         Self(tokens)
     }
 
-    /// Whether it has these digits anywhere.
+    /// Whether it has this figure anywhere.
     pub fn has(&self, figure: &Figure) -> bool {
-        let is_same = |digits: &String| *digits == figure.numeral.canonical;
-        self.0.iter().any(|(_, token)| matches!(token, Token::Figure { digits, .. } if is_same(digits)))
+        let Figure { numeral, scale, percent, .. } = figure.clone();
+        let wanted = Token::Figure { digits: numeral.canonical, scale, percent };
+        self.0.iter().any(|(_, token)| *token == wanted)
     }
 
     /// Whether `line` has the figure that starts at `offset` here, among the same words.

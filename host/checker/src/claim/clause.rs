@@ -60,6 +60,13 @@ impl<'a> Clause<'a> {
         let is_joined =
             |at: &usize| words(gap(*at)).iter().all(|word| word.is_in(", and or ( ) negative about"));
         let start = (1..=index).rev().find(|at| !is_joined(at)).unwrap_or(0);
+        // The result of a formula that is written out has the words that lead up to the formula.
+        let is_result = |at: usize| gap(at).contains(['=', '≈']) && !words(gap(at)).iter().any(Word::is_content);
+        let opening = if start > 0 && is_result(start) {
+            (1..start).rev().find(|at| !is_operator(gap(*at)) && !is_result(*at)).unwrap_or(0)
+        } else {
+            start
+        };
         let end = (index + 1..amounts.len()).find(|at| !is_joined(at)).unwrap_or(amounts.len());
         let tail = match split(gap(end)) {
             _ if end - start > 1 && end == amounts.len() => gap(end),
@@ -72,10 +79,10 @@ impl<'a> Clause<'a> {
         Self {
             before,
             after,
-            lead: lead_of(start),
+            lead: lead_of(opening),
             tail,
-            around: [gap(start), gap(end)],
-            earlier: (0..start).rev().take(16).map(lead_of).collect(),
+            around: [gap(opening), gap(end)],
+            earlier: (0..opening).rev().take(16).map(lead_of).collect(),
             headings,
             parents,
             listed: (index - start, end - start),

@@ -4,6 +4,7 @@ use std::collections::HashSet;
 use std::ops::Range;
 
 use super::Statement;
+use super::sign::is_change;
 use crate::words::{Word, terms, words};
 
 /// Words that may stand beside a label without making it another thing.
@@ -16,6 +17,12 @@ pub(super) type Path<'a> = Vec<&'a str>;
 pub(super) enum Axis {
     Row,
     Column,
+}
+
+impl Axis {
+    pub fn across(self) -> Self {
+        if self == Self::Row { Self::Column } else { Self::Row }
+    }
 }
 
 /// A claim's words, ready to be compared with many labels.
@@ -59,7 +66,10 @@ impl<'a> Naming<'a> {
             .any(|word| is_unexplained(word, &known) && !word.written.ends_with("ed"));
         let mut nearby = Vec::new();
         if axis == Axis::Column || !has_subject {
-            subjects.push(subject(clause.tail, false));
+            // In "5 acres were in Kent", the figure is not said to be Kent's own.
+            let mut tail = words(clause.tail);
+            nearby.extend(tail.split_off(tail.iter().position(|word| word.is_in("was were is are")).unwrap_or(tail.len())));
+            subjects.push(Subject { words: tail, is_direct: false });
         } else {
             nearby.extend(words(clause.tail));
         }
@@ -91,12 +101,14 @@ impl<'a> Naming<'a> {
     }
 
     /// Whether the claim names `rival`, by the part of its path that `own` does not share.
-    pub fn names(&self, rival: &Path, own: &Path) -> Option<Named> {
+    /// `crossing` is the terms of the cited cell's other axis, which name no rival.
+    pub fn names(&self, rival: &Path, own: &Path, crossing: &[String]) -> Option<Named> {
         let theirs = last_difference(rival, own)?;
         let rival_terms: Vec<String> = rival.iter().flat_map(|part| terms(part)).collect();
         let own_terms: Vec<String> = own.iter().flat_map(|part| terms(part)).collect();
         let ours = last_difference(own, rival).or(own.last().copied()).unwrap_or_default();
-        let spellings = spellings(theirs);
+        let mut spellings = spellings(theirs);
+        spellings.retain(|phrase| !phrase.iter().all(|term| crossing.contains(term) || term == "number"));
         let (subject, place, phrase) =
             spellings.iter().filter(|it| **it != terms(ours)).find_map(|phrase| {
                 self.subjects
@@ -114,7 +126,7 @@ impl<'a> Naming<'a> {
             it.words.iter().enumerate().filter(move |(index, _)| at != subject || !place.contains(index))
         });
         let speaks_for_own = |word: &Word| {
-            telling.iter().any(|term| is_alike(&word.term, term))
+            telling.iter().any(|term| is_alike(&word.term, term) || *term == "change" && is_change(word))
                 || own.iter().any(|part| abbreviates(word, part))
         };
         // "Revenue" is no other row than "Product revenue" once the answer is known to be about products.
@@ -135,7 +147,9 @@ impl<'a> Naming<'a> {
             let (before, after) = (&words[..place.start], &words[place.end..]);
             let previous = before.last();
             let introducer = before.iter().rev().find(|word| !word.is_in("the its their with to"));
-            let is_compared = introducer.is_some_and(Word::is_comparison)
+            // "Sales from pears" compares nothing, unlike "up from".
+            let is_origin = matches!(before, [.., noun, from] if from.is_in("from") && noun.is_content());
+            let is_compared = introducer.is_some_and(|word| word.is_comparison() && !is_origin)
                 || matches!(before, [.., part, of] if part.is_in("% share") && of.is_in("of"))
                 || phrase == ["total"] && previous.is_some_and(|word| word.is_in("a in"));
             let is_new = |word: &Word| is_unexplained(word, &self.known) && !word.written.ends_with("ed");
@@ -170,13 +184,13 @@ fn last_difference<'a>(path: &Path<'a>, other: &Path) -> Option<&'a str> {
     })
 }
 
-/// The terms of a label in full, then without what is in brackets, what follows a comma, and an opening "total".
+/// The terms of a label in full, then without what is in brackets, what follows a comma, and an opening "total" or "less".
 fn spellings(label: &str) -> Vec<Vec<String>> {
     let outside: String = label.split('(').map(|part| part.rsplit(')').next().unwrap_or(part)).collect();
     let head =
         outside.split_once(", net").or(outside.split_once(", less")).map_or(&*outside, |(head, _)| head);
     let short = terms(head);
-    let untotalled = short.iter().skip_while(|term| *term == "total").cloned().collect();
+    let untotalled = short.iter().skip_while(|term| matches!(term.as_str(), "total" | "less")).cloned().collect();
     let mut all = vec![terms(label), terms(&outside), short, untotalled];
     all.retain(|terms| !terms.is_empty());
     all.dedup();

@@ -8,7 +8,7 @@ use super::{Objection, Statement, describe};
 use crate::backing::CitedFigure;
 use crate::period::{Dating, Year, lengths, years, years_of_heading};
 use crate::support::{Place, SourceFigure, Support};
-use crate::words::{Word, words};
+use crate::words::{Word, terms, words};
 
 /// One cell of a cited table.
 #[derive(Clone, Copy)]
@@ -125,11 +125,10 @@ fn is_only_time(text: &str) -> bool {
 }
 
 fn other_year(statement: &Statement, spot: Spot, axis: Axis, name: &str) -> Option<(FindingKind, String)> {
-    let across = if axis == Axis::Row { Axis::Column } else { Axis::Row };
     let caption = spot.grid.table.caption.as_deref().unwrap_or_default();
     let rivals: Vec<(Spot, Vec<Year>)> =
         spot.rivals(axis).into_iter().map(|rival| (rival, years_of_heading(&rival.path(axis)))).collect();
-    let crossing = years_of_heading(&spot.path(across));
+    let crossing = years_of_heading(&spot.path(axis.across()));
     let mut own = years_of_heading(&spot.path(axis));
     let is_undated =
         own.is_empty() && crossing.is_empty() && rivals.iter().all(|(_, years)| years.is_empty());
@@ -173,9 +172,9 @@ fn other_year(statement: &Statement, spot: Spot, axis: Axis, name: &str) -> Opti
     let mut named = said.iter().filter(|year| !year.is_aside);
     if let Some(alike) = named.clone().map(rival_of).find(|alike| !alike.is_empty()) {
         // Of several columns of that year, the one that is otherwise like the cited one.
-        let own_terms = crate::words::terms(&spot.path(axis).join(" "));
+        let own_terms = terms(&spot.path(axis).join(" "));
         let like =
-            alike.iter().find(|(rival, _)| crate::words::terms(&rival.path(axis).join(" ")) == own_terms);
+            alike.iter().find(|(rival, _)| terms(&rival.path(axis).join(" ")) == own_terms);
         let (rival, _) = like.unwrap_or(&alike[0]);
         return (!rival.also_backs(statement)).then(|| (kind, rival.as_named(statement)));
     }
@@ -216,9 +215,10 @@ fn other_label(
         Vec::from_iter(spot.grid.table.caption.as_deref()),
     ];
     let naming = Naming::of(statement, axis, &known.concat().join(" "));
+    let crossing = terms(&spot.path(axis.across()).join(" "));
     let mut named = Vec::new();
     for rival in spot.rivals(axis) {
-        let Some(found) = naming.names(&rival.path(axis), &own) else { continue };
+        let Some(found) = naming.names(&rival.path(axis), &own, &crossing) else { continue };
         // In "Profit was 5, or 12%", the percentage is not the profit.
         let is_alike = rival.grid.reading(rival.row, rival.column).measure.is_percent()
             == spot.grid.reading(spot.row, spot.column).measure.is_percent();

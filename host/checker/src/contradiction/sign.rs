@@ -134,6 +134,10 @@ fn of_prose(clause: &Clause, figure: &SourceFigure) -> Signs {
     }
 }
 
+pub(super) fn is_change(word: &Word) -> bool {
+    word.is_in(RISES) || word.is_in(FALLS)
+}
+
 fn is_negative_word(word: &Word) -> bool {
     word.is_in(LOSSES) || word.is_in(FALLS) || word.is_in("less negative negatively unfavorable unfavourable")
 }

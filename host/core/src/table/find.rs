@@ -32,14 +32,14 @@ pub fn find(text: &str, spans: &[Span]) -> Vec<Table> {
     let places = places(text);
     let span_at = |offset: usize| spans.get(spans.partition_point(|span| span.end <= offset));
     let mut tables: Vec<Table> = Vec::with_capacity(places.len());
-    let mut page_note: Option<(Option<u32>, Option<&str>)> = None;
+    let mut page_note: Option<(Page, Option<&str>)> = None;
     for (index, place) in places.iter().enumerate() {
         let span = span_at(place.start);
         let stated = span.and_then(|span| span.stated_table.clone()).unwrap_or_default();
         let mut table = Table { start: place.start, end: place.end, ..Table::default() };
         table.header_rows = stated.header_rows.unwrap_or_else(|| header_rows(&table, text));
 
-        let is_on_page = |row: &Row| span_at(row.start).map(|it| it.page) == span.map(|it| it.page);
+        let is_on_page = |row: &Row| page_of(span_at(row.start)) == page_of(span);
         // A comment on one cell does not speak for the table.
         let is_text = |row: &Row| span_at(row.start).is_none_or(|it| !it.locator.contains_key("annotation"));
         let previous = tables.last();
@@ -56,11 +56,14 @@ pub fn find(text: &str, spans: &[Span]) -> Vec<Table> {
             below.take_while(is_on_page).filter(is_text).take(LINES_BELOW).map(plain).collect();
 
         table.caption = stated.caption.or_else(|| caption(&above, &below).map(str::to_owned));
-        let page = span.and_then(|span| span.page);
-        if page_note.as_ref().is_none_or(|(noted, _)| *noted != page) {
+        let page = page_of(span);
+        let is_first_on_page = page_note.is_none_or(|(noted, _)| noted != page);
+        if is_first_on_page {
             page_note = Some((page, note_of_page(text, spans, place.start)));
         }
-        let of_page = page_note.and_then(|(_, note)| note);
+        // Without pages there is no telling how far a note reaches, unless it says so.
+        let reaches = |note: &&str| is_first_on_page || page.0.is_some() || is_for_all(note);
+        let of_page = page_note.and_then(|(_, note)| note).filter(reaches);
         // What stands just above the next table is that one's.
         let is_last = index + 1 == places.len();
         let notes_below = if is_last
@@ -77,7 +80,7 @@ pub fn find(text: &str, spans: &[Span]) -> Vec<Table> {
             .map(Measure::stated_in)
             .unwrap_or_default());
         if let Some(previous) =
-            previous.filter(|previous| above.is_empty() && has_header_of(&table, previous, text))
+            previous.filter(|previous| above.len() <= usize::from(is_first_on_page) && page_of(span_at(previous.start)).1 == page.1 && has_header_of(&table, previous, text))
         {
             table.caption = table.caption.or_else(|| previous.caption.clone());
             table.note = table.note.or_else(|| previous.note.clone());
@@ -138,7 +141,9 @@ fn header_rows(table: &Table, text: &str) -> usize {
         let is_heading = |cell: &&str| cell.is_empty() || has_year(cell) || is_only_measure(cell);
         let are_years_again = columns.iter().flatten().any(|heading| has_year(heading))
             && cells.iter().any(|cell| has_year(cell));
-        if has_label && !is_unfinished && (are_years_again || !cells.iter().skip(1).all(is_heading)) {
+        // One year in a row is data.
+        let has_one_year = cells.iter().filter(|cell| has_year(cell)).count() == 1;
+        if has_label && !is_unfinished && (are_years_again || has_one_year || !cells.iter().skip(1).all(is_heading)) {
             break;
         }
         count = at + 1;
@@ -210,16 +215,26 @@ fn note<'a>(table: &Table, text: &'a str, above: &[&'a str], below: &[&'a str]) 
         .next()
 }
 
-/// A scale that the first lines of the page that holds `offset` state for all that follows. A line that leads up to one
-/// table does not. In a document without pages, nor does a note in brackets on a line of its own.
+/// A page's number, and a sheet's name.
+type Page<'a> = (Option<u32>, Option<&'a str>);
+
+fn page_of(span: Option<&Span>) -> Page<'_> {
+    span.map_or((None, None), |span| (span.page, span.locator.get("sheet").and_then(|sheet| sheet.as_str())))
+}
+
+/// A scale that the first lines of the page that holds `offset` state. A line that leads up to one table is not that.
 fn note_of_page<'a>(text: &'a str, spans: &[Span], offset: usize) -> Option<&'a str> {
     let before = &spans[..spans.partition_point(|span| span.start <= offset)];
-    let page = before.last().and_then(|span| span.page);
-    let top = before.iter().rev().take_while(|span| span.page == page).last().map_or(0, |span| span.start);
+    let on_page = before.iter().rev().take_while(|span| page_of(Some(span)) == page_of(before.last()));
+    let top = on_page.last().map_or(0, |span| span.start);
     let rows = lines(text, top..offset).filter(|row| !row.line.trim().is_empty());
-    let is_general = |line: &&str| !line.ends_with(':') && (page.is_some() || !line.starts_with('('));
-    let lines = rows.take(TOP_LINES).map(plain).filter(|line| line.len() <= LONGEST_CAPTION);
-    lines.filter(is_general).find(|line| Measure::stated_in(line).scale.is_some())
+    let mut lines = rows.take(TOP_LINES).map(plain).filter(|line| line.len() <= LONGEST_CAPTION);
+    lines.find(|line| !line.ends_with(':') && Measure::stated_in(line).scale.is_some())
+}
+
+fn is_for_all(note: &str) -> bool {
+    let note = note.to_lowercase();
+    note.split(|c: char| !c.is_alphabetic()).any(|word| matches!(word, "all" | "unless" | "tabular" | "columnar"))
 }
 
 fn has_header_of(table: &Table, other: &Table, text: &str) -> bool {

@@ -183,7 +183,8 @@ pub(super) fn exception(note: &str, label: &str) -> Exception {
     let note = note.to_lowercase();
     let note = words(&note);
     let label = label.to_lowercase();
-    let label = words(&label);
+    // A heading may have the note itself in it.
+    let label = words(label.split("except").next().unwrap_or_default());
     let has = |word: &str| label.contains(&word);
     let excepted = &note[note.iter().position(|word| word.starts_with("except")).unwrap_or(note.len())..];
     let is_count = label.windows(2).any(|pair| pair == ["number", "of"]) || has("number") && label.len() == 1;

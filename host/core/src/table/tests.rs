@@ -19,6 +19,7 @@ const SALES: &str =
 fn a_cell_has_its_row_and_column() {
     check(SALES, "52", "Sales · 2023");
     check(SALES, "2023", "");
+    check("| name | year | sum |\n|---|---|---|\n| Ann | 2020 | |\n| Cy | 2022 | 57 |", "57", "Cy · sum");
     check("Item | Count\n--- | ---\nBolt \\| nut | 4", "4", "Bolt \\| nut · Count");
     check(
         "| | Plan | Plan |\n|---|---|---|\n| Site | 2024 | 2025 |\n| Ely | 31 | 37 |",

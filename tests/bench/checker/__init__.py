@@ -1,0 +1,1 @@
+"""The parts of the citation checker's benchmark, which `claims.py` runs."""
