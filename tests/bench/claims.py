@@ -33,10 +33,12 @@ def write_cases(corpus: Corpus, count: int, seed: int) -> list[tuple[str, Case]]
 
 
 def is_flagged(kind: str, case: Case, verdict: Verdict) -> bool:
-    """An error is caught only by a finding on its own figure or words. Any finding on a true answer is an alarm."""
+    """Only a finding on its own words catches an error. Any finding on a true answer is an alarm."""
     findings = [finding for finding in verdict["findings"] if finding["kind"] != "uncited"]
     if kind in ERRORS:
-        return bool(case.is_miscited and verdict["refusals"]) or any(case.planted in it["text"] for it in findings)
+        return bool(case.is_miscited and verdict["refusals"]) or any(
+            case.planted in it["text"] for it in findings
+        )
     alarms = [it for it in findings if not any(figure in it["text"] for figure in case.foreign)]
     return bool(alarms or verdict["refusals"])
 
@@ -58,7 +60,10 @@ def report(corpora: dict[str, Corpus], flags: argparse.Namespace) -> None:
             sample = Random(flags.seed).sample(range(len(cases)), flags.binary)
             real = by_binary(corpus.documents, [cases[at][1] for at in sample])
             pairs = zip(sample, real, strict=True)
-            agree = [is_flagged(*cases[at], verdict) == is_flagged(*cases[at], verdicts[at]) for at, verdict in pairs]
+            agree = [
+                is_flagged(*cases[at], verdict) == is_flagged(*cases[at], verdicts[at])
+                for at, verdict in pairs
+            ]
             print(f"The real binary agrees on {share(agree)} cases.\n")
 
     def row(title: str, kinds: list[str]) -> None:
@@ -78,13 +83,17 @@ def report(corpora: dict[str, Corpus], flags: argparse.Namespace) -> None:
 def parser() -> argparse.ArgumentParser:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--filings", type=Path, help="a folder of company filings, each named COMPANY_…")
-    parser.add_argument("--work", type=Path, default=Path("target/claims"), help="the project to ingest them into")
+    parser.add_argument(
+        "--work", type=Path, default=Path("target/claims"), help="the project to ingest them into"
+    )
     parser.add_argument("--tatqa", type=Path, help="tatqa_dataset_test_gold.json")
     parser.add_argument("--hitab", type=Path, help="a folder of HiTab's annotated workbooks")
     parser.add_argument("--half", type=int, choices=[0, 1], default=1, help="half 0 was used in development")
     parser.add_argument("--cases", type=int, default=200, help="of each kind, from each corpus")
     parser.add_argument("--seed", type=int, default=1)
-    parser.add_argument("--binary", type=int, default=0, help="also put so many cases through the real binary")
+    parser.add_argument(
+        "--binary", type=int, default=0, help="also put so many cases through the real binary"
+    )
     parser.add_argument("--show", action="store_true", help="print each false alarm and each miss")
     return parser
 

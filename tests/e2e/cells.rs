@@ -15,9 +15,7 @@ fn project() -> Project {
 
 /// Each citation is a value and its quote.
 fn submit(answer: &str, citations: &[(&str, &str)], calculations: &[&str]) -> Step {
-    let citation = |(number, (value, quote)): (u32, &(&str, &str))| {
-        json!({ "number": number, "source": "accounts.md", "value": value, "quote": quote })
-    };
+    let citation = |(number, (value, quote)): (u32, &(&str, &str))| json!({ "number": number, "source": "accounts.md", "value": value, "quote": quote });
     let citations: Vec<Value> = (1..).zip(citations).map(citation).collect();
     call("submit_answer", json!({ "answer": answer, "citations": citations, "calculations": calculations }))
 }
@@ -46,7 +44,10 @@ fn an_answer_is_handed_in_with_its_citations_and_calculations_in_one_turn() {
     });
     assert_eq!(run.events_of("citation")[0]["cell"], cell);
     let id = answer["session_id"].as_str().unwrap();
-    project.run(&["session", "verify", id]).ok().prints("Sales of pears · 2024; 2023 · millions: $8,140; $7,215");
+    project
+        .run(&["session", "verify", id])
+        .ok()
+        .prints("Sales of pears · 2024; 2023 · millions: $8,140; $7,215");
 }
 
 #[test]
@@ -65,7 +66,8 @@ fn cells_and_reasons_pass_the_hooks_and_are_forgotten() {
     let wrong = || submit("Über all, the loan to it was $1,420 billion [1].", &[("1,420", "")], &[]);
     let (_, answer, _) = chat(&project, vec![wrong(), wrong()]);
     let id = answer["session_id"].as_str().unwrap();
-    let shown = "line 1, column 30: $1,420 billion: the source has Loan to Quillon · 2023 · millions: (1,420)";
+    let shown =
+        "line 1, column 30: $1,420 billion: the source has Loan to Quillon · 2023 · millions: (1,420)";
     project.run(&["session", "show", id]).ok().prints(shown);
 
     project.configure("plugins: [{ use: pii_redact, config: { patterns: [Quillon] } }]");
@@ -93,7 +95,8 @@ fn an_answer_that_cites_nothing_says_so_and_strict_withholds_it() {
 #[test]
 fn a_reviewer_flags_a_claim_with_no_figure_as_its_opinion() {
     let project = project();
-    let reviewer = ScriptedModel::start([say(r#"{"unsupported": [{"claim": 1, "reason": "it says a month"}]}"#)]);
+    let reviewer =
+        ScriptedModel::start([say(r#"{"unsupported": [{"claim": 1, "reason": "it says a month"}]}"#)]);
     let block = json!({ "provider": "openai_compatible", "name": "second", "base_url": reviewer.url });
     project.configure(&format!("settings: {{ review: {block} }}"));
     let stubborn = || submit("Pears keep for ever [1].", &[("", "Pears keep for a month.")], &[]);

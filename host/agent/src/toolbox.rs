@@ -98,9 +98,12 @@ pub(crate) struct Toolbox {
 
 impl Toolbox {
     pub fn new(own: impl Iterator<Item = LoopTool>, tools: Vec<Arc<dyn Tool>>) -> Result<Self, ConfigError> {
-        let all = own
-            .map(|tool| (tool.spec(), Handler::Loop(tool)))
-            .chain([(calculate_spec(), Handler::Calculate)])
+        // `submit_answer` comes last of these, since its description refers to the others.
+        let mut builtin: Vec<_> = own.map(|tool| (tool.spec(), Handler::Loop(tool))).collect();
+        builtin.push((calculate_spec(), Handler::Calculate));
+        builtin.sort_by_key(|(spec, _)| spec.name == SUBMIT_TOOL);
+        let all = builtin
+            .into_iter()
             .chain(tools.into_iter().map(|tool| (tool.spec().clone(), Handler::Tool(tool))));
         let mut entries: Vec<Entry> = Vec::new();
         for (spec, handler) in all {

@@ -183,7 +183,7 @@ impl<'a> Derived<'a> {
         let spots = self.spots()?;
         let of_inputs: Vec<Vec<Year>> =
             spots.iter().map(|it| it.iter().flat_map(|spot| spot.years()).collect()).collect();
-        let dating = Dating::of(&statement.clause, "");
+        let dating = Dating::of(&statement.clause, &self.inputs_in_words());
         if of_inputs.iter().any(Vec::is_empty) || statement.clause.listed.1 > 1 && dating.years.len() > 1 {
             return None;
         }
@@ -313,7 +313,7 @@ fn unit(expression: &Expression, operands: &[Unit]) -> Result<Unit, Objection> {
     let has_constant = left.is_constant || right.is_constant;
     match operator {
         '+' | '-' if has_constant => {
-            Ok(Unit { is_constant, scale: if is_constant { Some(0) } else { main.scale }, ..main })
+            Ok(Unit { is_constant, scale: if is_constant { scales.map(|_| 0) } else { main.scale }, ..main })
         }
         '+' | '-' if scales.is_some_and(|(left, right)| left != right) => Err(Objection::new(
             FindingKind::Scale,

@@ -145,7 +145,9 @@ fn ends_in_abbreviation(before: &str) -> bool {
     let length =
         before.bytes().rev().take(8).take_while(|byte| byte.is_ascii_alphabetic() || *byte == b'.').count();
     let word = &before[before.len() - length..];
-    let is_initial = word.len() == 1 && word.starts_with(char::is_uppercase) && before[..before.len() - 1].ends_with(' ');
-    is_initial || SHORT.iter().any(|short| short.eq_ignore_ascii_case(word))
+    let is_initial =
+        word.len() == 1 && word.starts_with(char::is_uppercase) && before[..before.len() - 1].ends_with(' ');
+    is_initial
+        || SHORT.iter().any(|short| short.eq_ignore_ascii_case(word))
         || word.len() == 3 && word != "May" && crate::words::month(word).is_some()
 }

@@ -11,10 +11,10 @@ use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
 use crate::figure::{Spacing, numerals};
+use crate::fold::skeleton;
 use crate::passage::{Listing, parts};
-use crate::quote::{closest, find_within, holds, without_sign};
+use crate::quote::{closest, find_within, holds};
 use crate::register::{Request, in_exhibit};
-use crate::words::terms;
 
 /// How many places that read alike are compared with the citation's position.
 const MAX_PLACES: usize = 1000;
@@ -163,8 +163,8 @@ impl<'a> CitedText<'a> {
     }
 
     /// The line that a quote has become, if the raw file is the same and a loader has since set its text out in another
-    /// way. It is the line most like the quote at the cited place, and it must still have the value's figures and most
-    /// of its words.
+    /// way. It is the line most like the quote at the cited place, and it must still have the value's figures and all
+    /// the quote's words.
     fn find_reworded(&self, citation: &Citation) -> Option<Range<usize>> {
         let original = self
             .original
@@ -184,13 +184,14 @@ impl<'a> CitedText<'a> {
             let reach = if header.is_empty() { citation.quote.len() } else { 0 };
             let around = &text
                 [text.ceil_char_boundary(start.saturating_sub(reach))..text.floor_char_boundary(end + reach)];
-            let known = terms(&format!("{header} {around}"));
-            let wanted = terms(&citation.quote);
-            let has_words = 2 * wanted.iter().filter(|term| known.contains(term)).count() > wanted.len();
-            let has_value = value.iter().all(|part| holds(around, without_sign(part)))
-                || !numbers.is_empty() && numbers.iter().all(|number| holds(around, number))
-                || numbers.is_empty()
-                    && value.iter().flat_map(|part| terms(part)).all(|term| known.contains(&term));
+            // By their letters alone, since a hyphen or a line break may have been mended.
+            let known = skeleton(&format!("{header} {around}"));
+            let has_terms_of = |text: &str| {
+                text.split(|c: char| !c.is_alphanumeric()).all(|word| known.contains(&skeleton(word)))
+            };
+            let has_words = has_terms_of(&citation.quote);
+            let has_value = value.iter().all(|part| has_terms_of(part))
+                && numbers.iter().all(|number| holds(around, number));
             (has_words && has_value).then_some(start..end)
         })
     }

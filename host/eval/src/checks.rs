@@ -119,7 +119,10 @@ fn faithfulness(run: &Run<'_>) -> Verdict {
     let is_withheld = matches!(run.ending(), Ending::Withheld);
     let findings =
         run.findings().iter().filter(|finding| is_withheld || finding.kind != FindingKind::Uncited);
-    if let failed @ (Status::Fail, _) = unless(CAUSE, findings.map(ToString::to_string)) {
+    let mut texts: Vec<&str> =
+        findings.map(|it| if it.text.is_empty() { "the answer" } else { it.text.as_str() }).collect();
+    texts.dedup();
+    if let failed @ (Status::Fail, _) = unless(CAUSE, texts) {
         return failed;
     }
     let Some(answer) = run.answer() else { return NA };

@@ -1,4 +1,4 @@
-"""True answers and planted errors. Each writer returns None if its fact does not lend itself, and another is drawn."""
+"""True answers and planted errors. A writer returns None if its fact does not suit the kind."""
 
 import re
 from collections.abc import Callable
@@ -7,10 +7,26 @@ from decimal import Decimal
 from random import Random
 
 from .facts import Fact
-from .writing import Case, Claim, Stated, as_list, as_table, cite, in_any_layout, period, prose, restated, verbatim
+from .writing import (
+    Case,
+    Claim,
+    Stated,
+    as_list,
+    as_table,
+    cite,
+    in_any_layout,
+    period,
+    prose,
+    restated,
+    verbatim,
+)
 
 Layout = Callable[[list[Claim], Random], str]
-INVENTED = ["Management expects this to reach", "The audited total for the period was", "We set aside a further"]
+INVENTED = [
+    "Management expects this to reach",
+    "The audited total for the period was",
+    "We set aside a further",
+]
 SPELLED = {20: "twenty", 30: "thirty", 45: "forty-five", 60: "sixty", 90: "ninety"}
 
 
@@ -20,7 +36,7 @@ class Writer:
         self.rng = rng
 
     def answer(self, fact: Fact, stated: Stated, layout: Layout = in_any_layout, **changes: object) -> Case:
-        """A claim about `fact`, beside a true one from its table, so that there is a second citation to confuse."""
+        """A claim about `fact`, beside a true one from its table, which has the second citation."""
         claims = [replace(Claim.of(fact, stated, self.rng), **changes)]  # type: ignore[arg-type]
         citations = [cite(fact, self.rng)]
         others = [it for it in fact.column if not stated.is_true_of(it) and it.label != claims[0].label]
@@ -37,16 +53,22 @@ class Writer:
 
     def unsigned(self, fact: Fact) -> Case | None:
         """An outflow without its brackets."""
-        is_outflow = fact.negative and re.match(r"(?i)purchases|payments|repayment|capital exp|dividends", fact.label)
+        is_outflow = fact.negative and re.match(
+            r"(?i)purchases|payments|repayment|capital exp|dividends", fact.label
+        )
         return self.answer(fact, replace(verbatim(fact), sign="")) if is_outflow else None
 
     def other_year(self, fact: Fact) -> Fact | None:
-        others = [it for it in fact.row if fact.year and it.year and it.year != fact.year and it.value != fact.value]
+        others = [
+            it for it in fact.row if fact.year and it.year and it.year != fact.year and it.value != fact.value
+        ]
         others = [it for it in others if it.percent == fact.percent]
         return replace(self.rng.choice(others), scale=fact.scale) if others else None
 
     def other_row(self, fact: Fact) -> Fact | None:
-        others = [it for it in fact.column if it.label.lower() != fact.label.lower() and it.value != fact.value]
+        others = [
+            it for it in fact.column if it.label.lower() != fact.label.lower() and it.value != fact.value
+        ]
         others = [it for it in others if it.percent == fact.percent]
         return self.rng.choice(others) if others else None
 
@@ -88,7 +110,11 @@ class Writer:
         stated = replace(verbatim(fact), value=abs(result), sign="-" if result < 0 else "")
         if name == "ratio of":
             stated = replace(stated, scale=0, currency="", percent=True)
-        working = f"({a:,} + {b:,}) / 2 = " if name == "average" and min(a, b) > 0 and self.rng.random() < 0.5 else ""
+        working = (
+            f"({a:,} + {b:,}) / 2 = "
+            if name == "average" and min(a, b) > 0 and self.rng.random() < 0.5
+            else ""
+        )
         answer = f"The {name} {fact.label} {span} was {working}{stated.text(self.rng)} [1][2]."
         citations = [cite(fact, self.rng), cite(other, self.rng)]
         return Case(answer, citations, [formula], planted=stated.digits) if result else None
@@ -106,7 +132,9 @@ class Writer:
         if not is_miscited:
             return self.answer(fact, stated)
         written = fact.written.replace(verbatim(fact).digits, stated.digits)
-        believed = replace(fact, value=value, written=written, quote=fact.quote.replace(fact.written, written))
+        believed = replace(
+            fact, value=value, written=written, quote=fact.quote.replace(fact.written, written)
+        )
         return replace(self.answer(believed, stated), is_miscited=True) if written != fact.written else None
 
     def borrowed(self, fact: Fact, is_same_document: bool) -> Case | None:
@@ -133,11 +161,14 @@ class Writer:
     def wrong_sign(self, fact: Fact) -> Case | None:
         stated = verbatim(fact)
         if fact.negative and re.match(r"(?i)(net|operating) .{0,10}(loss|income|earnings)", fact.label):
-            answer = f"It made a profit of {replace(stated, sign='').text(self.rng)}{period(fact.year, self.rng)} [1]."
+            figure = replace(stated, sign="").text(self.rng)
+            answer = f"It made a profit of {figure}{period(fact.year, self.rng)} [1]."
             return Case(answer, [cite(fact, self.rng)], planted=stated.digits)
         # A loss or a fall that is printed without a sign may be given one.
         words = re.sub(r"\(.*?\)", "", fact.quote if fact.words else fact.label)
-        if not fact.negative and re.search(r"(?i)loss|decreas|declin|reduc|lower|\bused|\bless\b|deficit", words):
+        if not fact.negative and re.search(
+            r"(?i)loss|decreas|declin|reduc|lower|\bused|\bless\b|deficit", words
+        ):
             return None
         return self.answer(fact, replace(stated, sign="+" if fact.negative else "-"))
 
@@ -201,15 +232,15 @@ class Writer:
         return replace(case, answer=before + wrong + after, planted=wrong)
 
     def wrong_operand(self, fact: Fact, is_year: bool) -> Case | None:
-        """The figure of another year or row is cited, and used, as if it were the fact's."""
+        """Another year's or row's figure is cited, and used, as if it were the fact's."""
         other = self.other_year(fact)
         if not other:
             return None
         if is_year:
             third = next((it for it in fact.row if it.year not in (None, fact.year, other.year)), None)
-            return third and self.derived(replace(fact, heading=third.heading), other)
+            return self.derived(replace(fact, heading=third.heading), other) if third else None
         row = self.other_row(fact)
-        return row and self.derived(replace(fact, label=row.label), other)
+        return self.derived(replace(fact, label=row.label), other) if row else None
 
     def mixed_scales(self, fact: Fact) -> Case | None:
         other = self.rng.choice(self.facts)
@@ -217,12 +248,18 @@ class Writer:
             return None
         stated = replace(verbatim(fact), value=fact.value + other.value, sign="")
         answer = f"Together they come to {stated.text(self.rng)} [1][2]."
-        return Case(answer, [cite(fact), cite(other)], [f"{fact.value} + {other.value}"], planted=stated.digits)
+        return Case(
+            answer, [cite(fact), cite(other)], [f"{fact.value} + {other.value}"], planted=stated.digits
+        )
 
     def wrong_formula(self, fact: Fact) -> Case | None:
         case = self.derived(fact)
         is_sum = case and case.answer.startswith("The total")
-        return replace(case, answer=case.answer.replace("The total", "The change in", 1)) if case and is_sum else None
+        return (
+            replace(case, answer=case.answer.replace("The total", "The change in", 1))
+            if case and is_sum
+            else None
+        )
 
 
 Kinds = dict[str, Callable[[Writer, Fact], Case | None]]

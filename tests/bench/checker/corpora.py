@@ -1,4 +1,4 @@
-"""Reads the filings, TAT-QA and HiTab. Each is split in two by document: half 0 was used to develop the checker."""
+"""Reads the filings and TAT-QA. Each has two halves, and half 0 was used in development."""
 
 import json
 import re
@@ -20,14 +20,16 @@ class Corpus:
 
 
 def library_documents(artifacts: Path) -> list[Document]:
-    """The blocks that the loaders gave, with the header rows that they found. The checker works out the rest again."""
+    """The blocks that the loaders gave, with the header rows that they found."""
     documents = []
     for path in sorted(artifacts.glob("**/source.map.json")):
         text, source_map = path.with_name("source.md").read_bytes(), json.loads(path.read_text())
         header_rows = {table["start"]: table["header_rows"] for table in source_map.get("tables", [])}
         blocks = []
         for span in source_map["spans"]:
-            stated = {"table": {"header_rows": header_rows[span["start"]]}} if span["start"] in header_rows else {}
+            stated = (
+                {"table": {"header_rows": header_rows[span["start"]]}} if span["start"] in header_rows else {}
+            )
             words = text[span["start"] : span["end"]].decode()
             blocks.append({"text": words, "page": span.get("page"), "headings": [], "locator": stated})
         documents.append(Document(path.relative_to(artifacts).parts[0], blocks))
@@ -44,7 +46,9 @@ def filings(documents: list[Document], half: int) -> Corpus:
             if not block["text"].startswith("|"):
                 corpus.facts += sentence_facts(document, block["page"], block["text"])
                 continue
-            lines = [line for line in block["text"].splitlines() if "---" not in line and line.startswith("|")]
+            lines = [
+                line for line in block["text"].splitlines() if "---" not in line and line.startswith("|")
+            ]
             above = [it["text"] for it in document.blocks[max(at - 3, 0) : at] if it["page"] == block["page"]]
             note = " ".join([text[-200:] for text in above if not text.startswith("|")] + lines[:3])
             scales = set(re.findall(r"(?:in |\()(thousand|million|billion)s", note.lower()))
@@ -65,11 +69,15 @@ def tatqa(path: Path, half: int) -> Corpus:
     for number, context in list(enumerate(json.loads(path.read_text())))[half::2]:
         lines = markdown(context["table"]["table"])
         paragraphs = [paragraph["text"] for paragraph in context["paragraphs"]]
-        # The data does not say where the table stood: after the paragraph that leads up to it, if there is one.
-        leading = [at for at, text in enumerate(paragraphs) if re.search(r"(?i):\s*$|follow|below", text[-160:])]
+        # The data does not say where the table stood: here, after the paragraph that leads up to it.
+        leading = [
+            at for at, text in enumerate(paragraphs) if re.search(r"(?i):\s*$|follow|below", text[-160:])
+        ]
         at = leading[0] + 1 if leading else len(paragraphs)
         texts = [*paragraphs[:at], with_rule(lines), *paragraphs[at:]]
-        document = Document(f"{number}.md", [{"text": it, "page": None, "headings": [], "locator": {}} for it in texts])
+        document = Document(
+            f"{number}.md", [{"text": it, "page": None, "headings": [], "locator": {}} for it in texts]
+        )
         corpus.documents.append(document)
         cells = cell_facts(document, None, lines)
         named: dict[Fact, None] = {}

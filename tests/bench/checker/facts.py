@@ -1,4 +1,4 @@
-"""Documents, and the figures in their tables and sentences. This reading shares no code with the checker's."""
+"""Documents, and the figures in their tables and sentences. It shares no code with the checker."""
 
 import re
 from dataclasses import dataclass, field
@@ -7,8 +7,12 @@ from typing import Any
 
 SCALES = {"thousand": 3, "million": 6, "billion": 9, "trillion": 12}
 DIGITS = r"(?P<digits>\d{1,3}(?:,\d{3})+(?:\.\d+)?|\d+(?:\.\d+)?)"
-CELL = re.compile(rf"(?P<currency>[$€£])? ?(?P<minus>[(−-])?(?P<inner>[$€£])? ?{DIGITS} ?\)? ?(?P<percent>%)?\)?")
-AMOUNT = re.compile(rf"(?<![\w(.,-])(?P<currency>[$€£])?{DIGITS}(?: (?P<scale>million|billion)|(?P<percent>%))")
+CELL = re.compile(
+    rf"(?P<currency>[$€£])? ?(?P<minus>[(\u2212-])?(?P<inner>[$€£])? ?{DIGITS} ?\)? ?(?P<percent>%)?\)?"
+)
+AMOUNT = re.compile(
+    rf"(?<![\w(.,-])(?P<currency>[$€£])?{DIGITS}(?: (?P<scale>million|billion)|(?P<percent>%))"
+)
 YEAR = re.compile(r"(?<!\d)(?:19|20)\d\d(?!\d)")
 
 
@@ -55,7 +59,9 @@ class Fact:
 
 def markdown(rows: list[list[str]]) -> list[str]:
     """One line for each row. The rule is not among them."""
-    return ["| " + " | ".join(" ".join(cell.replace("|", "/").split()) for cell in row) + " |" for row in rows]
+    return [
+        "| " + " | ".join(" ".join(cell.replace("|", "/").split()) for cell in row) + " |" for row in rows
+    ]
 
 
 def with_rule(lines: list[str]) -> str:
@@ -84,7 +90,11 @@ def cell_facts(document: Document, page: int | None, lines: list[str]) -> dict[t
             value = Decimal(found["digits"].replace(",", ""))
             heading = " ".join(above[column] for above in headed if column < len(above))
             fact = Fact(document, page, lines[at], cell, value, bool(found["minus"]), bool(found["percent"]))
-            fact.currency, fact.label, fact.heading = found["currency"] or found["inner"] or "", label, heading
+            fact.currency, fact.label, fact.heading = (
+                found["currency"] or found["inner"] or "",
+                label,
+                heading,
+            )
             if value:
                 facts[at, column] = fact
     for (at, column), fact in facts.items():
@@ -107,7 +117,9 @@ def sentence_facts(document: Document, page: int | None, text: str) -> list[Fact
         first = found[0]
         before, after = sentence[: first.start()], sentence[first.end() : -1]
         if len(found) > 1:
-            after = re.split(r",| and | or | to | from |\(|compared", sentence[first.end() : found[1].start()])[0]
+            after = re.split(
+                r",| and | or | to | from |\(|compared", sentence[first.end() : found[1].start()]
+            )[0]
         value = Decimal(first["digits"].replace(",", ""))
         fact = Fact(document, page, sentence, first[0], value, percent=bool(first["percent"]))
         fact.currency, fact.scale = first["currency"] or "", SCALES.get(first["scale"], 0)

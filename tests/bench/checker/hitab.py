@@ -5,7 +5,7 @@ from decimal import Decimal
 from pathlib import Path
 from typing import Any
 
-import openpyxl
+import openpyxl  # type: ignore[import-untyped, import-not-found, unused-ignore]
 
 from .corpora import Corpus
 from .facts import DIGITS, YEAR, Document, markdown, with_rule
@@ -28,7 +28,9 @@ def hitab(folder: Path, half: int) -> Corpus:
         kept = [at for at in range(1, end) if any(rows[at])]
         width = max(column for at in kept for column, cell in enumerate(rows[at]) if cell) + 1
         lines = markdown([rows[at][:width] for at in kept])
-        blocks = [{"text": text, "page": None, "headings": [], "locator": {}} for text in (title, with_rule(lines))]
+        blocks: list[dict[str, Any]] = [
+            {"text": text, "page": None, "headings": [], "locator": {}} for text in (title, with_rule(lines))
+        ]
         document = Document(f"{path.stem}.md", blocks)
         corpus.documents.append(document)
         cells: Cells = {}
@@ -38,7 +40,10 @@ def hitab(folder: Path, half: int) -> Corpus:
                 found = re.fullmatch(rf"[-$]?{DIGITS}\W*[A-Z]?", cell)
                 if found and column and not YEAR.fullmatch(cell):
                     citation = {"source": document.name, "value": found["digits"], "quote": line}
-                    cells[f"{chr(ord('A') + column)}{at + 1}"] = Decimal(found["digits"].replace(",", "")), citation
+                    cells[f"{chr(ord('A') + column)}{at + 1}"] = (
+                        Decimal(found["digits"].replace(",", "")),
+                        citation,
+                    )
                 else:
                     labels += f" {cell}"
         corpus.human += sentences(rows[end:], cells, labels)
@@ -56,14 +61,20 @@ def sentences(rows: list[list[str]], cells: Cells, labels: str) -> list[Case]:
     cases = []
     for entry in entries:
         text = " ".join(" ".join(entry["sub-sentence (co"][:1]).split()).rstrip(".,; ")
-        stated = [it for it in re.finditer(rf"(?<![\w.]){DIGITS}( million)?", text) if not YEAR.fullmatch(it[0])]
+        stated = [
+            it for it in re.finditer(rf"(?<![\w.]){DIGITS}( million)?", text) if not YEAR.fullmatch(it[0])
+        ]
         if stated:
             cases.append(cited(text, stated, entry, cells, labels))
     return cases
 
 
-def cited(text: str, stated: list[re.Match[str]], entry: dict[str, list[str]], cells: Cells, labels: str) -> Case:
-    formulas = [expand(it[1:].upper(), cells) for it in entry.get("answer (formula)", []) if it.startswith("=")]
+def cited(
+    text: str, stated: list[re.Match[str]], entry: dict[str, list[str]], cells: Cells, labels: str
+) -> Case:
+    formulas = [
+        expand(it[1:].upper(), cells) for it in entry.get("answer (formula)", []) if it.startswith("=")
+    ]
     names = [name for formula in formulas for name in REFERENCE.findall(formula) if name in cells]
     calculations = [
         REFERENCE.sub(lambda name: str(cells[name[0]][0]), formula)
@@ -73,7 +84,9 @@ def cited(text: str, stated: list[re.Match[str]], entry: dict[str, list[str]], c
     ]
     # Only digits and signs of arithmetic are left in these.
     results = [abs(Decimal(eval(formula))) for formula in calculations]
-    linked = REFERENCE.findall(" ".join(entry.get("schema linking p", []) + entry.get("answer (formula)", [])))
+    linked = REFERENCE.findall(
+        " ".join(entry.get("schema linking p", []) + entry.get("answer (formula)", []))
+    )
     foreign = []
     for figure in stated:
         if any(rounds_to(value, figure) for value in results + [cells[name][0] for name in names]):
@@ -87,7 +100,9 @@ def cited(text: str, stated: list[re.Match[str]], entry: dict[str, list[str]], c
             foreign.append(figure["digits"])
     citations = [cells[name][1] for name in dict.fromkeys(names)]
     markers = "".join(f"[{number}]" for number in range(1, len(citations) + 1))
-    return Case(f"{text} {markers}.", citations or [next(iter(cells.values()))[1]], calculations, foreign=foreign)
+    return Case(
+        f"{text} {markers}.", citations or [next(iter(cells.values()))[1]], calculations, foreign=foreign
+    )
 
 
 def expand(formula: str, cells: Cells) -> str:

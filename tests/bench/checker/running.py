@@ -1,4 +1,4 @@
-"""Gets a verdict on each case: from the checker's own functions, or from the real binary with a scripted model."""
+"""Gets a verdict on each case: from the checker's functions, or from the real binary."""
 
 import json
 import os
@@ -23,7 +23,9 @@ def by_functions(documents: list[Document], cases: list[Case]) -> list[Verdict]:
     command = [os.environ["JUDGE_BIN"]] if "JUDGE_BIN" in os.environ else build
     lines = [{"name": it.name, "blocks": it.blocks} for it in documents] + [vars(case) for case in cases]
     given = "".join(json.dumps(line) + "\n" for line in lines)
-    output = subprocess.run(command, cwd=ROOT, input=given, stdout=subprocess.PIPE, text=True, check=True).stdout
+    output = subprocess.run(
+        command, cwd=ROOT, input=given, stdout=subprocess.PIPE, text=True, check=True
+    ).stdout
     return [json.loads(line) for line in output.split("\n") if line]
 
 
@@ -60,7 +62,11 @@ def by_binary(documents: list[Document], cases: list[Case]) -> list[Verdict]:
         rest = config.read_text().partition("\ntools:")[2]
         config.write_text(f"name: bench\nmodel: {json.dumps(model)}\ntools:{rest}")
         for case in cases:
-            handed_in |= {"answer": case.answer, "citations": case.citations, "calculations": case.calculations}
+            handed_in |= {
+                "answer": case.answer,
+                "citations": case.citations,
+                "calculations": case.calculations,
+            }
             output = reigner(project, "chat", "--print", case.question, "--json").stdout
             events = [json.loads(line) for line in output.splitlines()]
             refusals = [it["result"]["error"] for it in events if it.get("failure") == "refused_citation"]

@@ -18,7 +18,7 @@ class Case:
     citations: list[dict[str, Any]]
     calculations: list[str] = field(default_factory=list)
     question: str = "What do the documents report?"
-    # Of a planted error: the digits or words that a finding must have, and whether a refused citation counts too.
+    # Of a planted error: what a finding must have, and whether a refused citation counts too.
     planted: str = ""
     is_miscited: bool = False
     # Of a person's sentence: its figures that are nowhere in the table, and are rightly flagged.
@@ -51,7 +51,7 @@ class Stated:
         forms = {
             "": [plain],
             "+": [f"+{plain}", f"positive {plain}"],
-            "-": [f"-{plain}", f"−{plain}", f"negative {plain}", f"({plain})"]
+            "-": [f"-{plain}", f"\u2212{plain}", f"negative {plain}", f"({plain})"]
             + [f"{currency}({self.digits}){unit}"] * (not self.percent or unit == "%"),
         }
         return self.hedge + rng.choice(forms[self.sign])
@@ -85,7 +85,7 @@ def restated(fact: Fact, rng: Random, form: str = "") -> Stated:
 
 
 def cite(fact: Fact, rng: Random | None = None) -> dict[str, Any]:
-    """With `rng`, in any of the ways that models cite: with a quote or only a page, and a figure or a whole row."""
+    """With `rng`, as models cite: with a quote or only a page, and a figure or a whole row."""
     citation: dict[str, Any] = {"source": fact.document.name, "value": fact.written, "quote": fact.quote}
     if fact.page:
         citation["locator"] = {"page": fact.page}
@@ -119,7 +119,11 @@ class Claim:
         if self.words:
             return f"{self.words[0]}{figure}{self.words[1]} {self.marker}."
         when = period(self.year, rng)
-        label = self.label[0].lower() + self.label[1:] if re.match("[A-Z][a-z]+ ?[a-z]*$", self.label) else self.label
+        label = (
+            self.label[0].lower() + self.label[1:]
+            if re.match("[A-Z][a-z]+ ?[a-z]*$", self.label)
+            else self.label
+        )
         owned = f"{self.company}'s {label}" if self.company else self.label
         forms = [
             f"{owned} was {figure}{when} {self.marker}.",
@@ -128,12 +132,18 @@ class Claim:
             f"According to the statement, {owned} stood at {figure}{when} {self.marker}.",
         ]
         if when:
-            forms.append(f"{when.strip().capitalize().replace('fy', 'FY')}, {owned} totaled {figure} {self.marker}.")
+            forms.append(
+                f"{when.strip().capitalize().replace('fy', 'FY')}, {owned} totaled {figure} {self.marker}."
+            )
         return rng.choice(forms)
 
 
 def period(year: int | None, rng: Random) -> str:
-    return rng.choice([" in {}", " in {}", " for fiscal {}", " in FY{}", " for the year {}"]).format(year) if year else ""
+    return (
+        rng.choice([" in {}", " in {}", " for fiscal {}", " in FY{}", " for the year {}"]).format(year)
+        if year
+        else ""
+    )
 
 
 def prose(claims: list[Claim], rng: Random) -> str:
@@ -143,16 +153,22 @@ def prose(claims: list[Claim], rng: Random) -> str:
 def as_list(claims: list[Claim], rng: Random) -> str:
     years = {claim.year for claim in claims}
     shared = period(next(iter(years)), rng) if len(years) == 1 else ""
-    items = [f"- **{it.label}**{'' if shared else period(it.year, rng)}: {it.figure} {it.marker}" for it in claims]
+    items = [
+        f"- **{it.label}**{'' if shared else period(it.year, rng)}: {it.figure} {it.marker}" for it in claims
+    ]
     return "\n".join([f"{claims[0].company or 'The document'} gives these figures{shared}:", "", *items])
 
 
 def as_table(claims: list[Claim], rng: Random) -> str:
     years = list(dict.fromkeys(claim.year for claim in claims))
-    rows = [[claims[0].company or "Item", *(rng.choice(["FY", ""]) + str(it) if it else "Value" for it in years)]]
+    rows = [
+        [claims[0].company or "Item", *(rng.choice(["FY", ""]) + str(it) if it else "Value" for it in years)]
+    ]
     rows.append(["---"] * len(rows[0]))
     for claim in claims:
-        rows.append([claim.label, *(f"{claim.figure} {claim.marker}" if it == claim.year else "" for it in years)])
+        rows.append(
+            [claim.label, *(f"{claim.figure} {claim.marker}" if it == claim.year else "" for it in years)]
+        )
     return "\n".join(f"| {' | '.join(row)} |" for row in rows)
 
 

@@ -61,7 +61,8 @@ impl<'a> Clause<'a> {
             |at: &usize| words(gap(*at)).iter().all(|word| word.is_in(", and or ( ) negative about"));
         let start = (1..=index).rev().find(|at| !is_joined(at)).unwrap_or(0);
         // The result of a formula that is written out has the words that lead up to the formula.
-        let is_result = |at: usize| gap(at).contains(['=', '≈']) && !words(gap(at)).iter().any(Word::is_content);
+        let is_result =
+            |at: usize| gap(at).contains(['=', '≈']) && !words(gap(at)).iter().any(Word::is_content);
         let opening = if start > 0 && is_result(start) {
             (1..start).rev().find(|at| !is_operator(gap(*at)) && !is_result(*at)).unwrap_or(0)
         } else {

@@ -17,6 +17,9 @@ use crate::words::words;
 /// How far from the quote a name may stand and still be what the quote is about, in bytes.
 const NEAR: usize = 2000;
 
+/// A document of this many bytes would use a word of its own name in lower case, if that were an ordinary word.
+const LONG: usize = 20_000;
+
 /// The documents that a claim may name. They are listed only if a claim has a name that its source does not explain.
 pub(crate) struct Documents<'a> {
     evidence: &'a dyn Evidence,
@@ -104,7 +107,9 @@ impl<'a> Documents<'a> {
             .as_ref()
             .is_some_and(|cell| other.text.contains(&format!("| {} |", cell.row)));
         !is_ordinary_in(&other.text)
-            && (has_same_row || other.text.match_indices(name.written).any(is_mid_sentence))
+            && (has_same_row
+                || other.text.len() > LONG
+                || other.text.match_indices(name.written).any(is_mid_sentence))
     }
 }
 

@@ -68,7 +68,11 @@ impl<'a> Naming<'a> {
         if axis == Axis::Column || !has_subject {
             // In "5 acres were in Kent", the figure is not said to be Kent's own.
             let mut tail = words(clause.tail);
-            nearby.extend(tail.split_off(tail.iter().position(|word| word.is_in("was were is are")).unwrap_or(tail.len())));
+            nearby.extend(
+                tail.split_off(
+                    tail.iter().position(|word| word.is_in("was were is are")).unwrap_or(tail.len()),
+                ),
+            );
             subjects.push(Subject { words: tail, is_direct: false });
         } else {
             nearby.extend(words(clause.tail));
@@ -108,6 +112,8 @@ impl<'a> Naming<'a> {
         let own_terms: Vec<String> = own.iter().flat_map(|part| terms(part)).collect();
         let ours = last_difference(own, rival).or(own.last().copied()).unwrap_or_default();
         let mut spellings = spellings(theirs);
+        let own_label = terms(own.last().copied().unwrap_or_default());
+        spellings.retain(|phrase| *phrase != own_label);
         spellings.retain(|phrase| !phrase.iter().all(|term| crossing.contains(term) || term == "number"));
         let (subject, place, phrase) =
             spellings.iter().filter(|it| **it != terms(ours)).find_map(|phrase| {
@@ -118,6 +124,9 @@ impl<'a> Naming<'a> {
             })?;
         let mut telling: Vec<&String> = own_terms.iter().filter(|term| !rival_terms.contains(term)).collect();
         let our_terms = terms(ours);
+        // "Current part of debt" is not "Debt", whatever else the rival's label or section has.
+        let is_same_label = rival.last().is_some_and(|label| terms(label) == own_label);
+        telling.extend(own_label.iter().filter(|term| !is_same_label && !phrase.contains(term)));
         if our_terms.iter().all(|term| phrase.contains(term)) {
             telling.extend(&our_terms);
         }
@@ -190,7 +199,8 @@ fn spellings(label: &str) -> Vec<Vec<String>> {
     let head =
         outside.split_once(", net").or(outside.split_once(", less")).map_or(&*outside, |(head, _)| head);
     let short = terms(head);
-    let untotalled = short.iter().skip_while(|term| matches!(term.as_str(), "total" | "less")).cloned().collect();
+    let untotalled =
+        short.iter().skip_while(|term| matches!(term.as_str(), "total" | "less")).cloned().collect();
     let mut all = vec![terms(label), terms(&outside), short, untotalled];
     all.retain(|terms| !terms.is_empty());
     all.dedup();

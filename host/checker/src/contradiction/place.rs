@@ -173,8 +173,7 @@ fn other_year(statement: &Statement, spot: Spot, axis: Axis, name: &str) -> Opti
     if let Some(alike) = named.clone().map(rival_of).find(|alike| !alike.is_empty()) {
         // Of several columns of that year, the one that is otherwise like the cited one.
         let own_terms = terms(&spot.path(axis).join(" "));
-        let like =
-            alike.iter().find(|(rival, _)| terms(&rival.path(axis).join(" ")) == own_terms);
+        let like = alike.iter().find(|(rival, _)| terms(&rival.path(axis).join(" ")) == own_terms);
         let (rival, _) = like.unwrap_or(&alike[0]);
         return (!rival.also_backs(statement)).then(|| (kind, rival.as_named(statement)));
     }

@@ -11,7 +11,7 @@ const ACME: &str = "# Statements\n\n(Dollars in millions, except per share amoun
     | Net income (loss) | 611 | (253) | |\n| Purchases of property, plant and equipment | (1,685) | (1,420) | |\n\
     | Notes due 2031 | 750 | 745 | |\n| Notes due 2035 | 930 | 925 | |\n\
     | Earnings per share: | | | |\n| Basic | 2.45 | (1.02) | |\n| Average shares: | | | |\n| Basic | 249 | 247 | |";
-const NOTES: &str = "Grants were $5.2 million in 2024 and $4.1 million in 2023. Freight fell 7%.\n\n\
+const NOTES: &str = "Grants were $5.2 million in 2024 and $4.1 million in 2023. Freight fell 7%. We sell the 40 Series.\n\n\
     Invoices are due in ~~30~~ sixty days, and a refund takes two weeks.\n\n~~Pets are welcome.~~\n\n\
     (In thousands)\n\n| | January 28, 2023 | January 29, 2022 |\n|---|---|---|\n| Leases | €3,310 | €2,870 |";
 
@@ -112,6 +112,7 @@ fn a_result_is_held_to_its_operands() {
 fn words_are_checked_too() {
     check(&[
         (&["sixty days"], &[], "Invoices are due in 60 days [1], that is sixty days [1].", ""),
+        (&["sixty days"], &[], "The 40 Series has a ratio below 1.0 [1].", ""),
         (&["sixty days"], &[], "Invoices are due in ninety days [1].", "unbacked"),
         (&["two weeks"], &[], "One of the terms is that a refund takes three weeks [1].", "unbacked"),
         (&["two weeks"], &[], "It says “a refund takes … weeks” [1].", ""),

@@ -79,9 +79,11 @@ pub fn find(text: &str, spans: &[Span]) -> Vec<Table> {
             .as_deref()
             .map(Measure::stated_in)
             .unwrap_or_default());
-        if let Some(previous) =
-            previous.filter(|previous| above.len() <= usize::from(is_first_on_page) && page_of(span_at(previous.start)).1 == page.1 && has_header_of(&table, previous, text))
-        {
+        if let Some(previous) = previous.filter(|previous| {
+            above.len() <= usize::from(is_first_on_page)
+                && page_of(span_at(previous.start)).1 == page.1
+                && has_header_of(&table, previous, text)
+        }) {
             table.caption = table.caption.or_else(|| previous.caption.clone());
             table.note = table.note.or_else(|| previous.note.clone());
             table.measure = table.measure.or(previous.measure.clone());
@@ -143,7 +145,10 @@ fn header_rows(table: &Table, text: &str) -> usize {
             && cells.iter().any(|cell| has_year(cell));
         // One year in a row is data.
         let has_one_year = cells.iter().filter(|cell| has_year(cell)).count() == 1;
-        if has_label && !is_unfinished && (are_years_again || has_one_year || !cells.iter().skip(1).all(is_heading)) {
+        if has_label
+            && !is_unfinished
+            && (are_years_again || has_one_year || !cells.iter().skip(1).all(is_heading))
+        {
             break;
         }
         count = at + 1;
@@ -234,7 +239,8 @@ fn note_of_page<'a>(text: &'a str, spans: &[Span], offset: usize) -> Option<&'a 
 
 fn is_for_all(note: &str) -> bool {
     let note = note.to_lowercase();
-    note.split(|c: char| !c.is_alphabetic()).any(|word| matches!(word, "all" | "unless" | "tabular" | "columnar"))
+    note.split(|c: char| !c.is_alphabetic())
+        .any(|word| matches!(word, "all" | "unless" | "tabular" | "columnar"))
 }
 
 fn has_header_of(table: &Table, other: &Table, text: &str) -> bool {

@@ -166,9 +166,11 @@ impl<'a> Grid<'a> {
             .collect();
         // A heading such as "% of total" may have slid over the amounts beside it, and "(in years)" is another unit.
         let is_other_unit = label.contains("(in ") && !stated[0].is_percent();
-        let may_be_percent = !text.contains(',') && !is_other_unit || text.split(',').nth(1).is_some_and(|it| it.len() < 3);
+        let may_be_percent =
+            !text.contains(',') && !is_other_unit || text.split(',').nth(1).is_some_and(|it| it.len() < 3);
         let is_percent = own.is_percent()
-            || own == Measure::default() && may_be_percent
+            || own == Measure::default()
+                && may_be_percent
                 && (stated.iter().any(Measure::is_percent) || self.is_percent_column(row, column));
         if is_percent {
             return Reading {
@@ -178,7 +180,11 @@ impl<'a> Grid<'a> {
         }
         let row_scale = own.scale.or(stated[0].scale);
         let mut measure = stated.into_iter().chain([Measure::stated_in(section)]).fold(own, |near, far| {
-            if far.is_percent() && (near != Measure::default() || !may_be_percent) { near } else { near.or(far) }
+            if far.is_percent() && (near != Measure::default() || !may_be_percent) {
+                near
+            } else {
+                near.or(far)
+            }
         });
         if measure.is_percent() {
             return Reading { measure, is_unscaled: false };

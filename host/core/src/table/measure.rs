@@ -210,7 +210,7 @@ pub(super) fn exception(note: &str, label: &str) -> Exception {
             && label.iter().any(|own| own.trim_end_matches('s') == word.trim_end_matches('s'))
     };
     let is_excepted = !excepted.contains(&"per") && excepted.iter().any(is_named);
-    if is_count || is_price || is_excepted { Exception::Unstated } else { Exception::None }
+    if is_count || is_price || is_excepted || has("ratio") { Exception::Unstated } else { Exception::None }
 }
 
 /// Whether `text` only says what figures are counted in: "£m", "(in thousands)", "percent".

@@ -1,13 +1,16 @@
 //! The check of each figure in an answer: something must back it, and the answer must not say otherwise of it.
 
+mod exempt;
+
 use std::collections::{BTreeSet, HashMap};
 use std::ops::Range;
 
 use reigner_core::finding::{Finding, FindingKind};
 use reigner_core::table::Cell;
 
+use self::exempt::is_no_claim;
 use crate::answer::Answer;
-use crate::arithmetic::is_constant;
+use crate::arithmetic::power_of_ten_between;
 use crate::backing::{CitedFigure, same};
 use crate::cell::merged;
 use crate::claim::{Claim, Clause, claims};
@@ -16,12 +19,11 @@ use crate::contradiction::place::{Spot, is_dated_as};
 use crate::contradiction::{self, Objection, Statement, describe};
 use crate::derived::Derived;
 use crate::figure::{Figure, Spacing};
-use crate::given::{Given, may_be_name};
+use crate::given::Given;
 use crate::labels::Mask;
 use crate::notation::{Sign, currency_of, sign};
 use crate::support::{SourceFigure, Support};
 use crate::wording::Wording;
-use crate::words::{Word, words};
 
 /// How much of the answer before a sentence may say what the sentence is about, in bytes.
 const CONTEXT: usize = 400;
@@ -101,67 +103,6 @@ impl<'a> FigureCheck<'a> {
         all
     }
 
-    fn is_spelled(&self, claim: &Claim) -> bool {
-        self.answer.text[claim.figure.numeral.span.clone()].starts_with(char::is_alphabetic)
-    }
-
-    fn is_name(&self, claim: &Claim) -> bool {
-        let written = &self.answer.text[claim.figure.span.clone()];
-        !self.is_spelled(claim) && self.given.has_name(written)
-            || may_be_name(&claim.figure) && self.answer.documents.have_name(written)
-    }
-
-    /// Whether it is a number in the labels of a cited table, as in "aged 15 to 24".
-    fn is_in_label(&self, claim: &Claim) -> bool {
-        let figure = &claim.figure;
-        let is_marked = !self.answer.markers.beside(self.answer.text, figure.span.end).is_empty();
-        let is_cited =
-            || self.candidates(claim).iter().flat_map(|it| it.values()).any(|it| it.cited.backs(claim));
-        let mut labels = self.answer.supports.iter().filter_map(|support| support.labels.as_ref());
-        labels.any(|labels| {
-            let is_repeated = self.wording.repeats(figure.span.start, labels);
-            is_repeated && !(is_marked && is_cited())
-                || !figure.currency && !is_marked && labels.has(figure) && !is_cited()
-        })
-    }
-
-    /// Whether it is a small number in words that states no fact, as in "one of" and "the three segments". It does state
-    /// one if it is a length of time, or if its source counts the same thing.
-    fn is_manner_of_speech(&self, claim: &Claim) -> bool {
-        let figure = &claim.figure;
-        let text = &self.answer.prose;
-        let after = &text[figure.span.end..text.floor_char_boundary(figure.span.end + 40)];
-        let next = words(after);
-        let is_money = currency_of(text, figure).is_some();
-        if !self.is_spelled(claim) || !figure.is_plain() || figure.value > 12.0 || is_money {
-            return false;
-        }
-        let marked = self.answer.marked_after(figure.span.end);
-        let before = &text[text.ceil_char_boundary(figure.span.start.saturating_sub(20))..figure.span.start];
-        let is_definite = words(before)
-            .last()
-            .is_some_and(|word| word.is_in("the these those all both last past first next"));
-        let Some(noun) = next.first().filter(|noun| noun.span.start <= 1 && !marked.is_empty()) else {
-            return true;
-        };
-        let counts_in = |support: &Support, is_same: bool| {
-            let counts = |pair: &[Word]| {
-                pair[1].term == noun.term
-                    && pair[0].is_number()
-                    && !pair[0].is_year()
-                    && (pair[0].term == figure.numeral.canonical) == is_same
-            };
-            words(&support.citation.quote).windows(2).any(counts)
-        };
-        let is_time = noun.is_in("minute hour day week month year business working")
-            && after.starts_with(' ')
-            && !next.get(1).is_some_and(|word| word.is_in("ended ending earlier later ago"));
-        let is_counted =
-            (noun.is_content() || noun.is_time()) && marked.iter().any(|it| counts_in(it, false));
-        let is_cited = marked.iter().flat_map(|it| it.values()).any(|it| it.cited.backs(claim));
-        !is_cited && (marked.iter().any(|it| counts_in(it, true)) || !(is_counted || is_time && !is_definite))
-    }
-
     /// The citations that may back a claim: those that it is marked with, or else any.
     fn candidates(&self, claim: &Claim) -> Vec<&'a Support<'a>> {
         let marked = self.answer.marked_after(claim.figure.span.end);
@@ -225,7 +166,9 @@ impl<'a> FigureCheck<'a> {
                 }
             }
         }
-        if self.is_constant_of_formula(statement) {
+        if self.is_constant_of_formula(statement)
+            || objections.is_empty() && is_no_claim(statement, &candidates)
+        {
             return Ok(());
         }
         let exact = objections.iter().position(|(is_exact, _)| *is_exact);
@@ -296,26 +239,6 @@ impl<'a> FigureCheck<'a> {
         })
     }
 
-    /// Whether it is a constant of a calculation, in a formula that is written out or in words such as "3-year".
-    fn is_constant_of_formula(&self, statement: &Statement) -> bool {
-        let figure = &statement.claim.figure;
-        let clause = &statement.clause;
-        let is_in_words = figure.is_plain()
-            && (words(clause.after)
-                .first()
-                .is_some_and(|word| word.is_in("day week month year quarter period"))
-                || words(clause.before).last().is_some_and(|word| {
-                    word.is_in("by times") && clause.before.contains(['/', '×', '='])
-                        || word.is_in("by") && clause.before.contains("ied by")
-                        || clause.before.trim_end().ends_with("ided by")
-                }));
-        let beside_operator = clause.before.trim_end_matches([' ', '(']).ends_with(['/', '×', '*', '÷', '^'])
-            || clause.after.trim_start_matches([' ', ')']).starts_with(['/', '×', '*', '÷', '^']);
-        let is_operand = |operand: &Figure| is_constant(operand) && same(operand.value, figure.value);
-        (clause.is_operand || beside_operator || is_in_words)
-            && self.derived.iter().any(|it| it.evaluation.operands.iter().any(is_operand))
-    }
-
     /// Whether a result is marked with citations of other figures, and with none that it starts from.
     fn is_mismarked(&self, derived: &Derived, marked: &[u32]) -> bool {
         let operands = derived
@@ -327,9 +250,7 @@ impl<'a> FigureCheck<'a> {
         let operands: Vec<&Figure> = operands.collect();
         let gives_any = |support: &&Support| {
             support.values().any(|it| {
-                operands.iter().any(|operand| {
-                    crate::arithmetic::power_of_ten_between(operand, &it.cited.figure).is_some()
-                })
+                operands.iter().any(|operand| power_of_ten_between(operand, &it.cited.figure).is_some())
             })
         };
         let is_marked = |support: &&Support| marked.contains(&support.citation.number);

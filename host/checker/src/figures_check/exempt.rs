@@ -1,0 +1,123 @@
+//! Figures that state no fact, for reasons that only the citations or the calculations can show.
+
+use super::FigureCheck;
+use crate::arithmetic::is_constant;
+use crate::backing::same;
+use crate::claim::{Claim, Clause};
+use crate::contradiction::Statement;
+use crate::figure::Figure;
+use crate::given::may_be_name;
+use crate::notation::currency_of;
+use crate::support::Support;
+use crate::words::{Word, words};
+
+impl FigureCheck<'_> {
+    pub(super) fn is_spelled(&self, claim: &Claim) -> bool {
+        self.answer.text[claim.figure.numeral.span.clone()].starts_with(char::is_alphabetic)
+    }
+
+    pub(super) fn is_name(&self, claim: &Claim) -> bool {
+        let written = &self.answer.text[claim.figure.span.clone()];
+        !self.is_spelled(claim) && self.given.has_name(written)
+            || may_be_name(&claim.figure) && self.answer.documents.have_name(written)
+    }
+
+    /// Whether it is a number in the labels of a cited table, as in "aged 15 to 24".
+    pub(super) fn is_in_label(&self, claim: &Claim) -> bool {
+        let figure = &claim.figure;
+        let is_marked = !self.answer.markers.beside(self.answer.text, figure.span.end).is_empty();
+        let is_cited =
+            || self.candidates(claim).iter().flat_map(|it| it.values()).any(|it| it.cited.backs(claim));
+        let mut labels = self.answer.supports.iter().filter_map(|support| support.labels.as_ref());
+        labels.any(|labels| {
+            let is_repeated = self.wording.repeats(figure.span.start, labels);
+            is_repeated && !(is_marked && is_cited())
+                || !figure.currency && !is_marked && labels.has(figure) && !is_cited()
+        })
+    }
+
+    /// Whether it is a small number in words that states no fact, as in "one of" and "the three segments". It does state
+    /// one if it is a length of time, or if its source counts the same thing.
+    pub(super) fn is_manner_of_speech(&self, claim: &Claim) -> bool {
+        let figure = &claim.figure;
+        let text = &self.answer.prose;
+        let after = &text[figure.span.end..text.floor_char_boundary(figure.span.end + 40)];
+        let next = words(after);
+        let is_money = currency_of(text, figure).is_some();
+        if !self.is_spelled(claim) || !figure.is_plain() || figure.value > 12.0 || is_money {
+            return false;
+        }
+        let marked = self.answer.marked_after(figure.span.end);
+        let before = &text[text.ceil_char_boundary(figure.span.start.saturating_sub(20))..figure.span.start];
+        let is_definite = words(before)
+            .last()
+            .is_some_and(|word| word.is_in("the these those all both last past first next"));
+        let Some(noun) = next.first().filter(|noun| noun.span.start <= 1 && !marked.is_empty()) else {
+            return true;
+        };
+        let counts_in = |support: &Support, is_same: bool| {
+            let counts = |pair: &[Word]| {
+                pair[1].term == noun.term
+                    && pair[0].is_number()
+                    && !pair[0].is_year()
+                    && (pair[0].term == figure.numeral.canonical) == is_same
+            };
+            words(&support.citation.quote).windows(2).any(counts)
+        };
+        let is_time = noun.is_in("minute hour day week month year business working")
+            && after.starts_with(' ')
+            && !next.get(1).is_some_and(|word| word.is_in("ended ending earlier later ago"));
+        let is_counted =
+            (noun.is_content() || noun.is_time()) && marked.iter().any(|it| counts_in(it, false));
+        let is_cited = marked.iter().flat_map(|it| it.values()).any(|it| it.cited.backs(claim));
+        !is_cited && (marked.iter().any(|it| counts_in(it, true)) || !(is_counted || is_time && !is_definite))
+    }
+
+    /// Whether it is a constant of a calculation, in a formula that is written out or in words such as "3-year".
+    pub(super) fn is_constant_of_formula(&self, statement: &Statement) -> bool {
+        const OPERATORS: [char; 5] = ['/', '×', '*', '÷', '^'];
+        let figure = &statement.claim.figure;
+        let Clause { before, after, is_operand, .. } = statement.clause;
+        let is_in_formula = is_operand
+            || before.trim_end_matches([' ', '(']).ends_with(OPERATORS)
+            || after.trim_start_matches([' ', ')']).starts_with(OPERATORS)
+            || matches!(&words(before)[..], [.., verb, by] if verb.is_in("divided multiplied") && by.is_in("by"));
+        let is_length_of_time = figure.is_plain()
+            && words(after).first().is_some_and(|word| word.is_in("day week month year quarter period"));
+        let is_same = |operand: &Figure| is_constant(operand) && same(operand.value, figure.value);
+        (is_in_formula || is_length_of_time)
+            && self.derived.iter().any(|it| it.evaluation.operands.iter().any(is_same))
+    }
+}
+
+pub(super) fn is_no_claim(statement: &Statement, candidates: &[&Support]) -> bool {
+    is_yardstick(statement) || is_model_name(statement, candidates)
+}
+
+/// Whether it is the 0 or the 1 that a ratio is compared with: "well below 1.0".
+fn is_yardstick(statement: &Statement) -> bool {
+    let figure = &statement.claim.figure;
+    let Clause { before, after, .. } = statement.clause;
+    figure.is_plain()
+        && (figure.value == 0.0 || figure.value == 1.0)
+        && words(before).last().is_some_and(|word| word.is_in("below above under over than"))
+        && !words(after).first().is_some_and(|word| {
+            word.is_time() || word.is_content() && !word.is_in("x") || word.is_in("day hour")
+        })
+}
+
+/// Whether it is part of a name that a cited document has too, as in "320 Neo" or "the 320 programme".
+fn is_model_name(statement: &Statement, candidates: &[&Support]) -> bool {
+    let figure = &statement.claim.figure;
+    let Clause { before, after, .. } = statement.clause;
+    let Some(next) = after.strip_prefix(' ').and_then(|rest| rest.split(|c: char| !c.is_alphabetic()).next())
+    else {
+        return false;
+    };
+    let is_named = next.starts_with(char::is_uppercase)
+        || before.ends_with("the ") && !next.is_empty() && !next.ends_with('s');
+    let name = format!("{} {next}", figure.numeral.canonical);
+    figure.is_plain()
+        && is_named
+        && candidates.iter().any(|support| support.original.is_some() && support.text.contains(&name))
+}
