@@ -183,7 +183,8 @@ pub(super) fn exception(note: &str, label: &str) -> Exception {
     let note = note.to_lowercase();
     let note = words(&note);
     let label = label.to_lowercase();
-    let label = words(&label);
+    // A heading may have the note itself in it.
+    let label = words(label.split("except").next().unwrap_or_default());
     let has = |word: &str| label.contains(&word);
     let excepted = &note[note.iter().position(|word| word.starts_with("except")).unwrap_or(note.len())..];
     let is_count = label.windows(2).any(|pair| pair == ["number", "of"]) || has("number") && label.len() == 1;
@@ -209,7 +210,7 @@ pub(super) fn exception(note: &str, label: &str) -> Exception {
             && label.iter().any(|own| own.trim_end_matches('s') == word.trim_end_matches('s'))
     };
     let is_excepted = !excepted.contains(&"per") && excepted.iter().any(is_named);
-    if is_count || is_price || is_excepted { Exception::Unstated } else { Exception::None }
+    if is_count || is_price || is_excepted || has("ratio") { Exception::Unstated } else { Exception::None }
 }
 
 /// Whether `text` only says what figures are counted in: "£m", "(in thousands)", "percent".
