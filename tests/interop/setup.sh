@@ -9,6 +9,7 @@ export PATH="$tools/venv/bin:$tools/bin:$tools/conda/bin:$PWD/guest-sdk/js/node_
 
 source tests/debian.sh
 need clang-16 clang-16 lld-16 wasi-libc libclang-rt-16-dev-wasm32
+need tesseract tesseract-ocr
 need tmux tmux
 need man man-db
 need chromium chromium

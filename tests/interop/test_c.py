@@ -1,8 +1,12 @@
 """The C templates, built by clang and run in the real sandbox."""
 
 import json
+import shutil
+from pathlib import Path
 
 import pytest
+
+from reading import check_reading
 
 
 @pytest.mark.parametrize("kind", ["tool", "skill", "hook", "loader", "extractor"])
@@ -31,3 +35,13 @@ def test_missing_toolchain_is_named_with_its_command(reigner, tmp_path):
     reigner("plugin", "new", tmp_path / "days", "--lang", "c", "--kind", "tool")
     done = reigner("plugin", "build", tmp_path / "days", env={"PATH": str(tmp_path)}, code=2)
     assert "cargo install wit-bindgen-cli --version 0.61.1" in done.stderr
+
+
+def test_children_and_words_reach_the_host(reigner, tmp_path):
+    folder = tmp_path / "notes"
+    reigner("plugin", "new", folder, "--lang", "c", "--kind", "loader")
+    shutil.copy(Path(__file__).parent / "c/reading.c", folder)
+    world = folder / "wit/world.wit"
+    more = "include reigner:reading/container-plugin@1.0.0; include reigner:reading/ocr-plugin@1.0.0; }"
+    world.write_text(world.read_text().replace("}", more))
+    check_reading(reigner, folder, "notes")

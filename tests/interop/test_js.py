@@ -8,6 +8,7 @@ from pathlib import Path
 
 import pytest
 
+from reading import check_reading
 from scripted import ScriptedModel
 
 SDK = Path(__file__).parents[2] / "guest-sdk/js"
@@ -48,7 +49,7 @@ def mixed(reigner, tmp_path_factory):
     reigner("plugin", "new", folder, "--lang", "js", "--kind", "tool")
     shutil.copy(SDK / "tests/mixed/plugin.ts", folder)
     (folder / "plugin.toml").write_text(
-        'name = "mixed"\nversion = "0.1.0"\ndescription = "All five exports."\n[requests]\nhttp = ["*"]\n'
+        'name = "mixed"\nversion = "0.1.0"\ndescription = "Every export."\n[requests]\nhttp = ["*"]\n'
         'env = ["COPY_NAME"]\nread = ["/in"]\nwrite = ["/out"]\nlibrary = true\nstate = true\nmodel = true\n'
     )
     reigner("plugin", "build", folder)
@@ -227,3 +228,7 @@ def test_loader_and_extractor_compile_a_document(reigner, project, call, mixed):
 
     configure(project, custom=[{"use": mixed, "grant": {"library": True}}])
     assert 2 in [hit["page"] for hit in call("look_up", query="closes")["hits"]]
+
+
+def test_children_and_words_reach_the_host(reigner, mixed):
+    check_reading(reigner, Path(mixed).parent, "memo")

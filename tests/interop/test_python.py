@@ -12,6 +12,7 @@ from pathlib import Path
 
 import pytest
 
+from reading import check_reading
 from scripted import ScriptedModel
 
 MIXED = Path(__file__).parent / "python" / "mixed"
@@ -118,7 +119,7 @@ def test_a_missing_toolchain_gets_the_pinned_command(reigner, tmp_path):
 
 
 def test_a_component_exports_all_that_it_defines(reigner, mixed):
-    assert exports(reigner, mixed) == ["extractor", "hooks", "loader", "skills", "tools"]
+    assert exports(reigner, mixed) == ["container", "extractor", "hooks", "loader", "ocr", "skills", "tools"]
 
 
 def test_arguments_arrive_typed(project, mixed, call):
@@ -236,3 +237,7 @@ def test_a_loader_and_a_map_reduce_extractor_compile_a_document(reigner, project
     }
     hits = json.loads(reigner("search", "sown spring", "--json", cwd=project).stdout)["hits"]
     assert hits[0]["page"] == 2
+
+
+def test_children_and_words_reach_the_host(reigner, mixed):
+    check_reading(reigner, Path(mixed).parent, "cards")

@@ -1,7 +1,8 @@
-"""All five exports in one component, for `test_python.py`."""
+"""Every export in one component, for `test_python.py`."""
 
 import asyncio
 import logging
+from collections.abc import Iterator
 from dataclasses import replace
 from datetime import date, datetime
 from enum import Enum
@@ -10,16 +11,20 @@ from typing import Any, Literal
 from reigner_sdk import (
     Answer,
     Block,
+    Child,
+    Container,
     Context,
     DeniedError,
     Document,
-    Loader,
     MapReduceExtractor,
+    OcrEngine,
+    Picture,
     Plugin,
     Skill,
     Source,
     ToolCall,
     TransientError,
+    Word,
     config,
     http,
     library,
@@ -120,11 +125,21 @@ class Guard(Plugin):
         return Answer(f"{answer.text} {config()['mark']}")
 
 
-class Cards(Loader):
+class Cards(Container):
     extensions = (".CARDS",)
 
     def load(self, raw: bytes, source: Source) -> Document:
         return Document([Block(text, page) for page, text in enumerate(raw.decode().split("|"), 1)])
+
+    def children(self, raw: bytes, source: Source) -> Iterator[Child]:
+        if raw.startswith(b"+"):
+            yield Child("card.txt", raw[1:])
+            yield Child("lost.txt", error="it is torn")
+
+
+class Measure(OcrEngine):
+    def recognize(self, picture: Picture, languages: list[str]) -> list[list[Word]]:
+        return [[Word(f"{languages[0]}:{len(picture.pixels)}", 0, 0, picture.width, picture.height, 0.5)]]
 
 
 class Digest(MapReduceExtractor):
