@@ -3,7 +3,7 @@
     python3 tests/bench/scans.py books FOLDER [--pages N]       each NAME.tiff has its true text in NAME.txt
     python3 tests/bench/scans.py statements FOLDER [--pages N]  FinanceBench's questions.jsonl and pdfs/
 
-Each prints its accuracy, and the time of an ingest beside that of Tesseract alone on the same pictures and cores.
+Each prints its accuracy, and an ingest's time beside Tesseract's alone, on the same pictures and cores.
 """
 
 import argparse
@@ -41,7 +41,11 @@ class Row:
 
 
 def sample(items: list[T], count: int | None) -> list[T]:
-    return items if not count or count >= len(items) else [items[at * len(items) // count] for at in range(count)]
+    return (
+        items
+        if not count or count >= len(items)
+        else [items[at * len(items) // count] for at in range(count)]
+    )
 
 
 def read(pictures: list[Path], scratch: Path, *, is_timed: bool) -> dict[str, str]:
@@ -66,7 +70,10 @@ def read(pictures: list[Path], scratch: Path, *, is_timed: bool) -> dict[str, st
         print(f"wall: {ours:.1f} s, and Tesseract alone {alone:.1f} s: {ours / alone:.2f} times")
         print(f"CPU: {our_cpu:.1f} s, and Tesseract alone {alone_cpu:.1f} s: {our_cpu / alone_cpu:.2f} times")
     manifests = (project / "library/artifacts").glob("*/*/extraction_meta.json")
-    return {json.loads(it.read_text())["source"]["name"]: it.with_name("source.md").read_text() for it in manifests}
+    return {
+        json.loads(it.read_text())["source"]["name"]: it.with_name("source.md").read_text()
+        for it in manifests
+    }
 
 
 def cpu_seconds() -> float:
@@ -80,7 +87,7 @@ def tesseract(picture: Path) -> None:
 
 def fold(text: str) -> str:
     """Without the differences of white space, quotation marks and line-end hyphens."""
-    text = re.sub(r"-\s*\n\s*", "", text).translate(str.maketrans("‘’“”", "''\"\""))
+    text = re.sub(r"-\s*\n\s*", "", text).translate(str.maketrans("\u2018\u2019\u201c\u201d", "''\"\""))
     return " ".join(text.split())
 
 
@@ -123,15 +130,18 @@ def poppler(program: str, pdf: Path, page: int, *args: str | Path) -> str:
 def true_rows(pdf: Path, page: int) -> list[Row]:
     """From the text layer, with no help from reigner: each line of a label and then two or more figures."""
     found = WORD.findall(poppler("pdftotext", pdf, page, "-bbox", "-"))
-    words = sorted((float(y), float(left), float(right), html.unescape(text)) for left, right, y, text in found)
+    words = sorted(
+        (float(y), float(left), float(right), html.unescape(text)) for left, right, y, text in found
+    )
     lines: list[list[tuple[float, float, float, str]]] = []
     for word in words:
         if not lines or word[0] - lines[-1][0][0] > ROW_SLACK:
             lines.append([])
         lines[-1].append(word)
-    rows, edges = [], []
+    rows = []
+    edges: list[float] = []
     for line in lines:
-        line = sorted((word for word in line if word[3].strip("$—–-)%")), key=lambda word: word[1])
+        line = sorted((word for word in line if word[3].strip("$\u2014\u2013-)%")), key=lambda word: word[1])
         figures = {}
         # A figure stands apart from the word before it, where a number in a label does not.
         while len(line) > 1 and FIGURE.fullmatch(figure(line[-1][3])) and line[-1][1] - line[-2][2] > 6:
@@ -152,7 +162,7 @@ def figure(cell: str) -> str:
 
 
 def figures_in_their_cells(rows: list[Row], text: str) -> int:
-    """A figure is right if it is a whole cell, in the row with its label and in the same column as its column's others."""
+    """A figure is right if it is a whole cell, in its label's row and in line with the rest of its column."""
     cells = []
     for table, block in enumerate(text.split("\n\n")):
         lines = [line for line in block.splitlines() if line.startswith("|")]
@@ -194,7 +204,9 @@ def statements(folder: Path, scratch: Path, count: int | None, *, is_timed: bool
         print(f"{picture.name}: {found} of {figures}")
         right += found
         total += figures
-    print(f"{len(pictures)} of {len(truths)} pages: {right / total:.1%} of {total} figures right, in their cells")
+    print(
+        f"{len(pictures)} of {len(truths)} pages: {right / total:.1%} of {total} figures right in their cells"
+    )
 
 
 def main() -> None:

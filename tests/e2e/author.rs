@@ -297,7 +297,7 @@ fn inspect_compiles_nothing_and_keeps_a_manifest_inert() {
     assert_eq!(run.stdout.matches("\n  requested").count(), 1);
 
     let pdf = plugin(&project, &["inspect", "pdf", "--json"]).ok();
-    assert_eq!(pdf.json()["exports"], json!(["loader"]));
+    assert_eq!(pdf.json()["exports"], json!(["loader", "container"]));
     assert!(!pdf.stderr.to_lowercase().contains("compiling") && pdf.json()["digest"].is_string());
     plugin(&project, &["inspect", "pfd"]).exits(2).says("pdf");
     plugin(&project, &["inspect", "absent.wasm"]).exits(2).says("there is no file");

@@ -72,7 +72,7 @@ fn each_bad_file_is_named_with_its_cause_and_costs_only_itself() {
 #[test]
 fn the_old_text_of_a_file_that_breaks_is_withdrawn_until_it_is_mended() {
     let project = Project::with_documents(&[("a.md", "Alder.\n")]);
-    for broken in [&b"\xff\xff\xff"[..], b""] {
+    for broken in [&b" \n"[..], b""] {
         project.write("library/raw/a.md", broken);
         project.run(&["ingest", "--prune"]).exits(1).says("withdrawn").says(".reignerignore");
         assert!(project.search("alder").is_empty());

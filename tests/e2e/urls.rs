@@ -53,7 +53,7 @@ fn a_list_is_fetched_skipped_and_pruned() {
 fn each_bad_url_is_named_with_its_cause() {
     let routes = Router::new()
         .route("/loop", get(|| async { Redirect::temporary("/loop") }))
-        .route("/photo", get(|| async { ([("content-type", "image/png")], "x") }))
+        .route("/film", get(|| async { ([("content-type", "video/mp4")], "x") }))
         .route(
             "/big.txt",
             get(|| async { Body::from_stream(Body::from(vec![b'a'; 65 << 20]).into_data_stream()) }),
@@ -62,13 +62,13 @@ fn each_bad_url_is_named_with_its_cause() {
     let project = Project::new();
     project.write(
         "web.urls",
-        ["loop", "photo", "big.txt", "gone"].map(|path| format!("{origin}/{path}\n")).concat(),
+        ["loop", "film", "big.txt", "gone"].map(|path| format!("{origin}/{path}\n")).concat(),
     );
     project
         .run(&INGEST)
         .exits(1)
         .says("redirects more")
-        .says("image/png")
+        .says("video/mp4")
         .says("64 MiB")
         .says("404 Not Found");
 }

@@ -7,7 +7,7 @@ from PIL import Image
 
 
 def check_reading(reigner, folder: Path, extension: str) -> None:
-    """The plugin in `folder` unpacks a file that starts with `+`, and reads a picture as its language and size."""
+    """The plugin unpacks a file that starts with `+`, and reads a picture as its language and size."""
     Image.new("L", (30, 20)).save(folder / "page.png")
     children = [{"name": "card.txt", "text": "Sow in May."}, {"name": "lost.txt", "error": "it is torn"}]
     word = {"text": "eng:600", "sides": [0, 0, 30, 20], "confidence": 0.5}

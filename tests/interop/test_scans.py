@@ -18,7 +18,10 @@ def page(name: str) -> Image.Image:
 
 def texts(project) -> dict[str, str]:
     manifests = (project / "library/artifacts").glob("*/*/extraction_meta.json")
-    return {json.loads(it.read_text())["source"]["name"]: it.with_name("source.md").read_text() for it in manifests}
+    return {
+        json.loads(it.read_text())["source"]["name"]: it.with_name("source.md").read_text()
+        for it in manifests
+    }
 
 
 def test_each_format_and_direction_is_read(reigner, project):

@@ -74,10 +74,12 @@ impl Pipeline {
         if !loaded.document.is_blank() || (planned.is_picture() && is_read) {
             return Ok(loaded);
         }
-        let causes =
-            loaded.document.warnings.iter().map(|warning| format!("; {warning}")).collect::<String>();
-        let cause = planned.unpack_failure.clone();
-        Err(Step::Load.failed(cause.unwrap_or_else(|| format!("there is no readable text in it{causes}"))))
+        let mut causes = loaded.document.warnings;
+        // That a picture has no text goes without saying.
+        if !planned.is_picture() || causes.is_empty() {
+            causes.insert(0, "there is no readable text in it".to_owned());
+        }
+        Err(Step::Load.failed(planned.unpack_failure.clone().unwrap_or_else(|| causes.join("; "))))
     }
 }
 

@@ -3,6 +3,7 @@
 use std::collections::BTreeSet;
 use std::fs::File;
 use std::path::{Path, PathBuf};
+use std::sync::atomic::{AtomicBool, Ordering};
 
 use reigner_core::config::{ModelSpec, Sessions};
 use reigner_core::env::{Env, cache_dir, home_dir};
@@ -19,6 +20,8 @@ pub struct LooseFiles {
     project: Project,
     paths: Vec<PathBuf>,
     cached: CachedProject,
+    /// Whether the cache has been trimmed since these were opened. A server refreshes on every call.
+    has_trimmed: AtomicBool,
 }
 
 impl LooseFiles {
@@ -40,7 +43,7 @@ impl LooseFiles {
         let (root, config) = around.map(|around| (around.root, around.config)).unwrap_or_default();
         project.borrowed_knowledge = Some(assemble(root.as_deref(), config, &project.env)?);
         project.config.sessions.store_path = home_dir()?.join("sessions");
-        Ok(Self { project, paths, cached })
+        Ok(Self { project, paths, cached, has_trimmed: AtomicBool::new(false) })
     }
 
     /// Keeps its sessions apart from those about the user's other files, which a server must not list.
@@ -79,7 +82,10 @@ impl LooseFiles {
         let outline_only = self.project.clone().with_model(ModelSpec::offline());
         let options = IngestOptions { prune: true, ..IngestOptions::default() };
         let report = outline_only.plan_sources(sources, &options).await?.run(observer).await?;
-        if self.cached.note_usage(&self.paths, report.succeeded > 0 || !report.pruned.is_empty()) {
+        let has_changed = report.succeeded > 0 || !report.pruned.is_empty();
+        self.cached.note_usage(&self.paths, has_changed);
+        // The first refresh trims too, since that is what deletes the words of other files that are gone.
+        if !self.has_trimmed.swap(true, Ordering::Relaxed) || has_changed {
             ask_cache::trim()?;
         }
         match report.index_error {

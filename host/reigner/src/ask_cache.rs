@@ -52,17 +52,15 @@ impl CachedProject {
         Ok(Self { folder, _in_use: in_use })
     }
 
-    /// Records the project's size if it `has_changed` or is not known, and returns whether it did.
-    pub fn note_usage(&self, paths: &[PathBuf], has_changed: bool) -> bool {
-        if !has_changed && usage(&self.folder).is_some() {
-            return false;
+    /// Records the project's size, which is measured only if it `has_changed` or is not known.
+    pub fn note_usage(&self, paths: &[PathBuf], has_changed: bool) {
+        if has_changed || usage(&self.folder).is_none() {
+            let usage = Usage { paths: paths.to_vec(), bytes: size(&self.folder) };
+            // A project whose usage is not recorded is evicted after this run, which loses nothing.
+            if let Ok(json) = serde_json::to_vec(&usage) {
+                _ = write_atomically(&self.folder.join(USAGE), &json);
+            }
         }
-        let usage = Usage { paths: paths.to_vec(), bytes: size(&self.folder) };
-        // A project whose usage is not recorded is evicted after this run, which loses nothing.
-        if let Ok(json) = serde_json::to_vec(&usage) {
-            _ = write_atomically(&self.folder.join(USAGE), &json);
-        }
-        true
     }
 }
 
