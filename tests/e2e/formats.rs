@@ -85,7 +85,8 @@ It silted up.
 fn texts(project: &Project) -> BTreeMap<String, String> {
     let hits = project.run(&["search", "berth", "--top-k", "100", "--json"]).ok().json()["hits"].take();
     let text = |hit: &serde_json::Value| {
-        let text = project.read(&format!("library/artifacts/{}", hit["path"].as_str().unwrap()));
+        let (entity, _) = hit["path"].as_str().unwrap().split_once("/v1/").unwrap();
+        let text = project.read(&format!("library/artifacts/{entity}/v1/source.md"));
         let lines: Vec<&str> = text.split(['\n', '\x0c']).filter(|line| !line.is_empty()).collect();
         (hit["source"].as_str().unwrap().replace("library/raw/", ""), lines.join("\n"))
     };

@@ -1,5 +1,6 @@
 //! Text to index terms. Documents and queries go through the same steps, so they meet.
 
+pub mod period;
 mod runs;
 mod spelling;
 
@@ -9,7 +10,7 @@ use std::rc::Rc;
 use rustc_hash::{FxBuildHasher, FxHashMap};
 
 use self::runs::{JOINT, Run, runs};
-pub use self::spelling::split_camel_case;
+pub use self::spelling::{abbreviations, split_camel_case, with_initials};
 use self::spelling::{camel_case_parts, indic_prefix, is_accent, unaccented, with_digraphs};
 use crate::index::StopWords;
 use crate::language::Language;
@@ -247,7 +248,7 @@ mod tests {
     fn a_word_is_also_known_by_its_other_spellings_and_an_identifier_as_a_whole() {
         for (text, expected) in [
             ("Wi-Fi in the U.S.", "wifi us"),
-            ("(KX-4410-B), kx4410b, 3.10.2. FY2018", "kx=4410=b kx=4410=b 3=10=2"),
+            ("(KX-4410-B), kx4410b, v3.10.2. FY2018", "kx=4410=b kx=4410=b 3=10=2"),
             ("<jo.b@example.com> year-on-year", "jo=b=example=com"),
             ("maxRetryLimit HTTPServer iPhone PDFs", "limit max retri http server phone"),
             ("Mühlheim", "muehlheim mühlheim"),
