@@ -98,9 +98,13 @@ fn a_document_reads_alike_in_each_format() {
     project.write("library/raw/saved.zip", SAVED);
     project.run(&["ingest"]).ok();
     let texts = texts(&project);
-    for (name, expected) in
-        [("rules.odt", RULES), ("rules.doc", RULES), ("rules.rtf", RULES), ("plan.odp", PLAN), ("fees.ods", FEES)]
-    {
+    for (name, expected) in [
+        ("rules.odt", RULES),
+        ("rules.doc", RULES),
+        ("rules.rtf", RULES),
+        ("plan.odp", PLAN),
+        ("fees.ods", FEES),
+    ] {
         assert_eq!(texts[&format!("saved.zip/{name}")], expected.replace("TABLE", TABLE), "{name}");
     }
     // A `.ppt` file cannot strike text.
@@ -130,7 +134,8 @@ fn a_file_is_read_as_what_it_is_and_a_bad_one_costs_only_itself() {
     let manifest = ("META-INF/manifest.xml", "<manifest><encryption-data/></manifest>");
     project.write("library/raw/locked.odt", zip(&[manifest]));
     let run = project.run(&["ingest"]).exits(1);
-    let run = run.says("rotten.txt").says("checksum").says("cut short").says("encrypted").says("not a PowerPoint");
+    let run =
+        run.says("rotten.txt").says("checksum").says("cut short").says("encrypted").says("not a PowerPoint");
     assert!(!run.stderr.contains("logo.png"), "{}", run.stderr);
 
     let mail = "Subject: Berth fees\nFrom: Inès <ines@port.example>\n\
@@ -147,5 +152,8 @@ fn a_file_is_read_as_what_it_is_and_a_bad_one_costs_only_itself() {
         ("twice (2).txt", "Another berth."),
         ("web.doc", "A packed berth."),
     ];
-    assert_eq!(texts(&project), expected.map(|(name, text)| (format!("a.zip/{name}"), text.to_owned())).into());
+    assert_eq!(
+        texts(&project),
+        expected.map(|(name, text)| (format!("a.zip/{name}"), text.to_owned())).into()
+    );
 }

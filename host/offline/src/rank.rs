@@ -9,7 +9,7 @@ use super::language::{self, is_listed};
 use super::lookup::{Asked, is_about, opening_of};
 use super::passage::{self, Unit, UnitKind};
 use super::question::{Kind, Question, Term, Wants};
-use super::{nearness, words};
+use super::{nearness, prose, words};
 
 const MAX_QUOTES: usize = 3;
 /// How many sentences of a clause are quoted.
@@ -62,9 +62,14 @@ pub fn choose<'a>(question: &Question, hits: &'a [Hit], openings: &[Hit]) -> Vec
     if let Some(clause) = question.clause.as_ref().and_then(|number| clause(question, number, &all)) {
         return clause;
     }
-    all.retain(|candidate| candidate.unit.kind != UnitKind::LeadIn);
-    let idf = idf(question, &all);
     let asked = Asked::new(question);
+    // "Invoice number: 41" is no answer to a question about invoice 41.
+    let repeats_question = |unit: &Unit| {
+        let value = prose::field_value(&unit.excerpt.text).filter(|it| it.contains(char::is_numeric));
+        value.is_some_and(|value| words::tokens(value).iter().all(|token| asked.has(&token.text)))
+    };
+    all.retain(|candidate| candidate.unit.kind != UnitKind::LeadIn && !repeats_question(&candidate.unit));
+    let idf = idf(question, &all);
     let covering = all.iter().filter(|it| {
         it.covers(question) && (!question.is_lookup || it.states(&asked, opening_of(it.hit, openings)))
     });

@@ -103,6 +103,10 @@ fn sentences_are_whole() {
         &["a torch", "a map"],
     );
     check("Owner: Facilities team\nReview date: 3 May", "When is the review?", &["3 May"]);
+    let invoice = "Invoice number: INV-41\nCustomer: Tern Bakery\nTotal due: $84.50";
+    let total = cited(invoice, "What is the total due on invoice INV-41?", "value");
+    assert_ne!(total[0], "INV-41");
+    check(invoice, "What is the total due?", &["$84.50"]);
     check("Doors lock at night. The alarm code is 41... [truncated]", "What is the alarm code?", &[]);
 }
 
