@@ -2,9 +2,10 @@
 
     python tests/bench/statements.py FOLDER_OF_PDFS [--every N] [--verbose]
 
-The second reading shares no code with the loader's. It takes PyMuPDF's word boxes, and gives each figure the heading
-that is nearest to it in the last line of headings above. A row is right if a Markdown table on that page has a row with
-its label and the same figures, each in a column with that heading. Needs `pip install pymupdf`.
+The second reading shares no code with the loader's. It takes PyMuPDF's word boxes, and gives each figure
+the heading that is nearest to it in the last line of headings above. A row is right if a Markdown table on
+that page has a row with its label and the same figures, each in a column with that heading. Needs `pip
+install pymupdf`.
 """
 
 import argparse
@@ -18,6 +19,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 import pymupdf
+
 from harness import new_project, reigner
 
 TITLE = re.compile(
@@ -28,7 +30,7 @@ TITLE = re.compile(
 FIGURE = re.compile(r"[$(]*-?\d[\d,]*\.?\d*[)%]*")
 YEAR = re.compile(r"(19|20)\d\d\D{0,4}")
 FOOTNOTE = re.compile(r"\(\w\)")
-SIGNS = re.compile(r"[$()%—–-]+")
+SIGNS = re.compile(r"[$()%\u2014\u2013-]+")
 
 
 @dataclass
@@ -52,7 +54,9 @@ def plain(text: str) -> str:
 def lines_of(page: pymupdf.Page) -> list[list[Word]]:
     lines: list[list[Word]] = []
     middle = float("-inf")
-    for left, top, right, bottom, text, *_ in sorted(page.get_text("words"), key=lambda word: word[1] + word[3]):
+    for left, top, right, bottom, text, *_ in sorted(
+        page.get_text("words"), key=lambda word: word[1] + word[3]
+    ):
         if (top + bottom) / 2 - middle > 0.4 * (bottom - top):
             middle = (top + bottom) / 2
             lines.append([])
@@ -84,15 +88,21 @@ def rows_of(lines: list[list[Word]]) -> Iterator[Row]:
         label, figures = split(line)
         return bool(label) and any(not YEAR.fullmatch(word.text) for word in figures)
 
-    edge = min((split(line)[1][0].left for line in lines if is_data(line) and len(split(line)[1]) > 1), default=0)
+    edge = min(
+        (split(line)[1][0].left for line in lines if is_data(line) and len(split(line)[1]) > 1), default=0
+    )
     headings: list[Word] = []
     # The last line is the page's footer.
     for line in lines[:-1]:
         label, figures = split(line)
-        over_figures = [phrase for phrase in phrases(line) if phrase[0].left > edge - 60 and phrase[-1].right > edge - 20]
+        over_figures = [
+            phrase for phrase in phrases(line) if phrase[0].left > edge - 60 and phrase[-1].right > edge - 20
+        ]
         unmarked = [[word for word in phrase if not FOOTNOTE.fullmatch(word.text)] for phrase in over_figures]
         names = [Word(p[0].left, p[-1].right, plain(p[-1].text)) for p in unmarked if p and plain(p[-1].text)]
-        if len(names) > 1 and not any(FIGURE.fullmatch(p[0].text) and not YEAR.fullmatch(p[0].text) for p in over_figures):
+        if len(names) > 1 and not any(
+            FIGURE.fullmatch(p[0].text) and not YEAR.fullmatch(p[0].text) for p in over_figures
+        ):
             headings = names
         elif headings and is_data(line) and (len(figures) > 1 or figures[0].right < headings[-1].right + 20):
             found = []
@@ -129,7 +139,11 @@ def table_rows(markdown: str, header_rows: int) -> Iterator[tuple[list[str], lis
 
 def is_right(row: Row, cells: list[str], headings: list[str]) -> bool:
     # A footnote's mark is no part of a figure.
-    values = [(plain(cell.split("^")[0]), at) for at, cell in enumerate(cells) if at and re.search(r"\d", cell.split("^")[0])]
+    values = [
+        (plain(cell.split("^")[0]), at)
+        for at, cell in enumerate(cells)
+        if at and re.search(r"\d", cell.split("^")[0])
+    ]
     label = plain("".join(cells[: values[0][1]])) if values else ""
     if row.label not in label or [value for value, _ in values] != [figure for figure, _, _ in row.figures]:
         return False
@@ -154,7 +168,9 @@ def loaded(project: Path) -> dict[str, Tables]:
         pages = {span["start"]: span["page"] for span in source_map["spans"]}
         tables: Tables = defaultdict(list)
         for table in source_map.get("tables", []):
-            tables[pages.get(table["start"], 0)] += table_rows(text[table["start"] : table["end"]].decode(), table["header_rows"])
+            tables[pages.get(table["start"], 0)] += table_rows(
+                text[table["start"] : table["end"]].decode(), table["header_rows"]
+            )
         found[re.findall(r'([^/"]+\.pdf)"', manifest.read_text())[0]] = tables
     return found
 

@@ -22,10 +22,11 @@ fn a_table_reaches_the_map_with_its_header_boxes_and_page_label() {
                    -200 -16 Td (Heron) Tj 100 0 Td (410) Tj -100 -16 Td (Otter) Tj 200 0 Td (275) Tj ET";
     let file = pdf("/PageLabels<</Nums[0<</S/D/P(A-)>>]>>", content, "");
     let project = Project::with_documents(&[("tolls.pdf", &file)]);
-    let text = project.read("library/artifacts/tolls/v1/source.md");
+    let path = project.search("Heron")[0]["path"].as_str().unwrap().to_owned();
+    let entity = format!("library/artifacts/{}", path.trim_end_matches("source.md"));
+    let text = project.read(&format!("{entity}source.md"));
     assert!(text.contains("| Heron | 410 |  |\n| Otter |  | 275 |"), "{text}");
-    let map: Value =
-        serde_json::from_str(&project.read("library/artifacts/tolls/v1/source.map.json")).unwrap();
+    let map: Value = serde_json::from_str(&project.read(&format!("{entity}source.map.json"))).unwrap();
     assert_eq!(map["tables"][0]["header_rows"], 1);
     assert_eq!(map["spans"][0]["page_label"], "A-1");
     assert_eq!(map["spans"][0]["boxes"].as_str().unwrap().split(',').count(), 7);

@@ -70,8 +70,8 @@ fn line_numbers_watermarks_and_real_hyphens_leave_a_sentence_whole() {
     ];
     let sentence = "The keeper shall mend the gate on a long-term lease and shall do so within the next 30 days of being told of the fault in writing by the owner of the canal.";
     let text = column(80.0, 100.0, &lines);
-    check(&[column(50.0, 100.0, &["1", "2", "3", "4"]), text.clone()], &[&sentence]);
-    check(&[set("R", 40, 100.0, 124.0, "DRAFT"), text], &[&sentence, "DRAFT"]);
+    check(&[column(50.0, 100.0, &["1", "2", "3", "4"]), text.clone()], &[sentence]);
+    check(&[set("R", 40, 100.0, 124.0, "DRAFT"), text], &[sentence, "DRAFT"]);
 }
 
 #[test]
