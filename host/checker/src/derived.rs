@@ -13,6 +13,7 @@ use crate::figure::Figure;
 use crate::notation::Sign;
 use crate::period::{Dating, Year};
 use crate::support::{SourceFigure, Support};
+use crate::words::words;
 
 /// A backed calculation, with the cited figures that it starts from.
 pub(crate) struct Derived<'a> {
@@ -266,7 +267,8 @@ impl<'a> Derived<'a> {
     fn against_lost_sign(&self, statement: &Statement) -> Option<Objection> {
         let [earlier, later] = self.movement()?;
         let gap = (earlier.cited.figure.value - later.cited.figure.value).abs();
-        let is_change = sign::change(&statement.clause).is_some() || statement.clause.lead.contains("change");
+        let is_change = sign::change(&statement.clause).is_some()
+            || words(statement.clause.lead).iter().any(|word| word.is_in("change"));
         let is_lost = (earlier.sign == Sign::Minus) != (later.sign == Sign::Minus)
             && (self.evaluation.calculation.value.abs() - gap).abs() <= gap * 1e-9;
         (is_change && is_lost).then(|| {

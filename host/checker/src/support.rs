@@ -247,7 +247,7 @@ impl<'a> Support<'a> {
         for grid in &self.grids {
             parts.extend(grid.table.caption.iter().chain(&grid.table.note).map(String::as_str));
             parts.push(&self.text[grid.table.header(self.text)]);
-            parts.extend(grid.rows.iter().flat_map(|row| row.sections.last().into_iter().chain(&row.labels)));
+            parts.extend(grid.rows.iter().flat_map(|row| row.sections.iter().chain(&row.labels)));
         }
         // The word between keeps the end of one label from being read with the start of the next.
         parts.join(" ǀ ")

@@ -95,12 +95,14 @@ impl Round<'_> {
             };
             self.announce(&inner)?;
             let (done, ending) = self.register(&inner, Some(written)).await?;
-            let given = self.session.events().last().and_then(|event| match &event.kind {
-                EventKind::Citation(citation) => Some(citation.number),
+            let cited = self.session.events().last().and_then(|event| match &event.kind {
+                EventKind::Citation(citation) => Some(citation),
                 _ => None,
             });
-            citations
-                .push(json!({ "written": written, "source": inner.args["source"], "result": done.result }));
+            let given = cited.map(|citation| citation.number);
+            // By its proper name, which is how `forget` knows whose words the result has.
+            let source = cited.map_or(inner.args["source"].clone(), |citation| json!(citation.source));
+            citations.push(json!({ "written": written, "source": source, "result": done.result }));
             self.report(&inner, done)?;
             if let Some(ending) = ending {
                 return Ok(Err(ending));

@@ -226,6 +226,8 @@ struct Eraser<'a> {
     removed: Vocabulary,
     kept: Vocabulary,
     has_erased_citation: bool,
+    /// The id of the latest call.
+    last_call: String,
 }
 
 impl<'a> Eraser<'a> {
@@ -240,6 +242,7 @@ impl<'a> Eraser<'a> {
             removed: Vocabulary::default(),
             kept,
             has_erased_citation: false,
+            last_call: String::new(),
         }
     }
 
@@ -293,6 +296,7 @@ impl<'a> Eraser<'a> {
             EventKind::ToolCall { args, call_id, .. } => {
                 let owner = self.owner_of(args).unwrap_or(Owner::Unnamed);
                 self.calls.insert(call_id.clone(), owner);
+                self.last_call.clone_from(call_id);
                 if owner == Owner::Forgotten {
                     keep_only_names(args);
                 }
@@ -300,7 +304,11 @@ impl<'a> Eraser<'a> {
             EventKind::ToolResult { call_id, result, .. } => {
                 self.erase_result(result, self.calls.get(call_id).copied().unwrap_or(Owner::Unnamed));
             }
-            EventKind::Citation(citation) => _ = self.erase_citation(citation),
+            // Its call may have named the document loosely, and its result has the quote and the cell.
+            EventKind::Citation(citation) => {
+                let is_erased = self.erase_citation(citation);
+                self.calls.extend(is_erased.then(|| (self.last_call.clone(), Owner::Forgotten)));
+            }
             EventKind::FinalAnswer { text, metadata } => {
                 let cited_it = self.erase_citations(&mut metadata.sources);
                 // A reason may have words of a citation that the answer does not list, as when it was withheld.
