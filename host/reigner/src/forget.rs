@@ -192,8 +192,15 @@ impl Target {
             return Ok(here);
         }
         let others = [project.path(given), project.path(RAW_FOLDER).join(given)].map(at);
-        let mut others = others.into_iter();
-        Ok(others.find(|target| is_stored(target) || target.spellings[0].exists()).unwrap_or(here))
+        let mut anywhere = here;
+        for target in others {
+            if is_stored(&target) || target.spellings[0].exists() {
+                return Ok(target);
+            }
+            anywhere.spellings.extend(target.spellings);
+        }
+        // The file has left the library, but sessions may still name it by any of these paths.
+        Ok(anywhere)
     }
 
     /// Whether a file with these spellings is this path or lies below it.

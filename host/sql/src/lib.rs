@@ -63,7 +63,7 @@ impl Tables {
                 "path": { "type": "string", "description": "The document's `path`, as in a hit." },
                 "sql": { "type": "string" },
                 "table": {
-                    "anyOf": [{ "type": "string" }, { "type": "integer" }],
+                    "type": ["string", "integer"],
                     "description": "Its number from 1, its sheet or its caption. If the document has several tables \
                         and this is left out, the error lists them."
                 }

@@ -58,12 +58,13 @@ pub fn find(text: &str, spans: &[Span]) -> Vec<Table> {
         table.caption = stated.caption.or_else(|| caption(&above, &below).map(str::to_owned));
         let page = page_of(span);
         let is_first_on_page = page_note.is_none_or(|(noted, _)| noted != page);
+        let mut of_page = page_note.and_then(|(_, note)| note);
         if is_first_on_page {
-            page_note = Some((page, note_of_page(text, spans, place.start)));
+            of_page = note_of_page(text, spans, place.start);
+            // It may be only this table's note, unless it says otherwise or is a running header.
+            let reaches = |note: &&str| is_for_all(note) || is_running_header(text, spans, place.start, note);
+            page_note = Some((page, of_page.filter(reaches)));
         }
-        // Without pages there is no telling how far a note reaches, unless it says so.
-        let reaches = |note: &&str| is_first_on_page || page.0.is_some() || is_for_all(note);
-        let of_page = page_note.and_then(|(_, note)| note).filter(reaches);
         // What stands just above the next table is that one's.
         let is_last = index + 1 == places.len();
         let notes_below = if is_last
@@ -235,6 +236,20 @@ fn note_of_page<'a>(text: &'a str, spans: &[Span], offset: usize) -> Option<&'a 
     let rows = lines(text, top..offset).filter(|row| !row.line.trim().is_empty());
     let mut lines = rows.take(TOP_LINES).map(plain).filter(|line| line.len() <= LONGEST_CAPTION);
     lines.find(|line| !line.ends_with(':') && Measure::stated_in(line).scale.is_some())
+}
+
+/// Whether the page before or after the one that holds `offset` starts with `note` too.
+fn is_running_header(text: &str, spans: &[Span], offset: usize, note: &str) -> bool {
+    let (before, after) = spans.split_at(spans.partition_point(|span| span.start <= offset));
+    let Some(page) = before.last().and_then(|span| span.page) else { return false };
+    let is_elsewhere = |span: &&Span| span.page != Some(page);
+    let previous = before.iter().rev().find(is_elsewhere);
+    let next = after
+        .iter()
+        .skip_while(|span| !is_elsewhere(span))
+        .take_while(|span| span.page == page.checked_add(1));
+    let mut ends = previous.into_iter().chain(next.last()).map(|span| span.end);
+    ends.any(|end| note_of_page(text, spans, end) == Some(note))
 }
 
 fn is_for_all(note: &str) -> bool {

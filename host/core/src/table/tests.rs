@@ -76,10 +76,12 @@ fn headings_span_their_groups_and_can_change_further_down() {
 }
 
 #[test]
-fn a_scale_at_the_top_of_a_page_is_for_all_its_tables() {
+fn a_scale_in_a_running_header_is_for_all_the_tables_of_its_page() {
     let page = format!(
         "Notes (amounts in thousands)\n\n{SALES}\n\nRent was as follows:\n\n| | 2024 |\n|---|---|\n| Rent | 88 |"
     );
-    check(&page, "88", "Rent · 2024 · thousands");
+    check(&page, "88", "Rent · 2024");
+    check(&format!("{page}\x0cNotes (amounts in thousands)\n\nMore."), "88", "Rent · 2024 · thousands");
+    check(&page.replace("(amounts", "(all amounts"), "88", "Rent · 2024 · thousands");
     check(&format!("We serve millions of people.\n\n{SALES}"), "410", "Sales · 2024");
 }

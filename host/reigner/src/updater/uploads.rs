@@ -107,6 +107,7 @@ impl Updater {
         } else if !place.exists {
             return Err(UploadError::NotFound(place.name));
         }
+        reigner_ingest::forget_scans(&project.root, &HashSet::new(), is_named).map_err(Error::from)?;
         if place.exists {
             place.folder.remove_file(&place.rest)?;
         }
