@@ -15,6 +15,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 import pymupdf
+
 from harness import new_project, reigner
 
 # Without spaces, since a title's letters are often set apart.
@@ -23,7 +24,7 @@ STATEMENT = re.compile(
     r"|(income|cashflows)statements",
     re.IGNORECASE,
 )
-FIGURE = re.compile(r"\(?\$?\(?\d[\d,]*(\.\d+)?\)?|[—–-]")
+FIGURE = re.compile(r"\(?\$?\(?\d[\d,]*(\.\d+)?\)?|[\u2014\u2013-]")
 # The names that the files run together.
 FIRMS = {
     "ACTIVISIONBLIZZARD": "Activision Blizzard",
@@ -89,7 +90,7 @@ def rows(page: pymupdf.Page, year: str) -> Iterator[tuple[str, str | None]]:
 
 
 def cases_of(file: Path) -> Iterator[Case]:
-    """A question for each row whose label, up to its first comma or bracket, has one figure in the statements."""
+    """A question for each row whose label, up to its first comma or bracket, has only one figure."""
     firm, year, _ = file.stem.rsplit("_", 2)
     firm = FIRMS.get(firm, firm.title())
     found: dict[str, list[tuple[int, str | None]]] = {}
@@ -99,16 +100,23 @@ def cases_of(file: Path) -> Iterator[Case]:
             found.setdefault(name, []).append((number, figure))
     for at, (label, places) in enumerate(found.items()):
         page, figure = places[0]
-        is_a_name = re.fullmatch(r"[a-z][a-z ,'’-]+", label) and label not in ("other", "total", "basic", "diluted")
+        is_a_name = re.fullmatch(r"[a-z][a-z ,'\u2019-]+", label) and label not in (
+            "other",
+            "total",
+            "basic",
+            "diluted",
+        )
         if figure and is_a_name and all(other == figure for _, other in places):
             question = WORDINGS[at % len(WORDINGS)].format(firm=firm, label=label, year=year)
             yield Case(question, file.name, page, figure)
 
 
 def outcome(project: Path, case: Case) -> tuple[str, str]:
-    """The answer is right if its first citation's value has the figure. Any other that cites something is wrong."""
+    """Right if the first citation's value has the figure, and wrong if the answer cites anything else."""
     printed = reigner(project, "chat", "--print", case.question, "--json").stdout
-    values = [event["value"] for event in map(json.loads, printed.splitlines()) if event["type"] == "citation"]
+    values = [
+        event["value"] for event in map(json.loads, printed.splitlines()) if event["type"] == "citation"
+    ]
     if not values:
         return "not found", ""
     figures = [digits(word).strip(".") for word in str(values[0]).split()]
@@ -121,7 +129,9 @@ def main() -> None:
     parser.add_argument("--cases", type=int, default=200, help="how many to draw from each half")
     parser.add_argument("--seed", type=int, default=1)
     parser.add_argument("--work", type=Path, help="keep the project here, so that a second run is quick")
-    parser.add_argument("--show", action="store_true", help="print each question that is not answered rightly")
+    parser.add_argument(
+        "--show", action="store_true", help="print each question that is not answered rightly"
+    )
     flags = parser.parse_args()
     files = sorted((flags.data / "filings/pdfs").iterdir())
     annual = [file for file in files if file.stem.endswith("_10K")]

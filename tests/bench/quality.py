@@ -46,8 +46,8 @@ def page_text(artifact: Path, page: int) -> str:
 def holds_evidence(project: Path, case: dict[str, Any], hits: Hits) -> bool:
     """A proxy for "a model could answer from these hits", which are those on evidence pages.
 
-    Every evidence page is there. Of the question's and the answer's terms that such a page has, its snippet has
-    every figure and nine words in ten.
+    Every evidence page is there. Of the question's and the answer's terms that such a page has, its
+    snippet has every figure and nine words in ten.
     """
     wanted = terms(f"{case['question']} {case['answer']}")
 

@@ -35,7 +35,9 @@ def test_a_local_model_finds_a_passage_with_none_of_the_words(reigner, project, 
 
 
 def test_the_reranker_puts_the_answer_above_a_passage_with_more_of_the_words(reigner, project):
-    (project / "library/raw/a.md").write_text("People ask how many people live in Tarn. Tarn people are kind.")
+    (project / "library/raw/a.md").write_text(
+        "People ask how many people live in Tarn. Tarn people are kind."
+    )
     (project / "library/raw/b.md").write_text("Tarn has a population of 3,500 people, by the last census.")
 
     def first():
