@@ -19,7 +19,7 @@ use crate::recheck::CitedText;
 use crate::support::Support;
 use crate::verdict::{Assertion, Verdict};
 use crate::words::{terms, words};
-use crate::{Ledger, quote};
+use crate::{Ledger, quote, register};
 
 /// How many citations of earlier questions are looked up in their documents when the answer does not mark them.
 const MAX_UNMARKED: usize = 50;
@@ -53,9 +53,19 @@ pub(crate) fn check(ledger: &Ledger, text: &str, evidence: &dyn Evidence) -> Ver
         CitedText::of(citation, exhibit.as_ref()?)
     };
     let texts: Vec<Option<CitedText>> = ledger.citations.iter().enumerate().map(cited_text).collect();
-    let supports: Vec<Support> = (ledger.citations.iter().zip(&texts))
-        .map(|(citation, cited)| Support::of(ledger, citation, cited.as_ref(), text))
-        .collect();
+    let alternatives_of = |(citation, cited): (&Citation, &Option<CitedText>)| {
+        // No hook has seen the other rows, so with hooks they could not be shown.
+        let is_open = ledger.unquoted.contains(&citation.number) && !ledger.is_hooked;
+        let original = cited.as_ref().and_then(|cited| cited.original).filter(|_| is_open);
+        original.map(|original| register::alternatives(citation, original)).unwrap_or_default()
+    };
+    let alternatives: Vec<Vec<Citation>> = ledger.citations.iter().zip(&texts).map(alternatives_of).collect();
+    let mut supports: Vec<Support> = Vec::new();
+    for ((citation, cited), others) in ledger.citations.iter().zip(&texts).zip(&alternatives) {
+        let support_of = |citation| Support::of(ledger, citation, cited.as_ref(), text);
+        supports
+            .push(Support { alternatives: others.iter().map(support_of).collect(), ..support_of(citation) });
+    }
 
     let repeats = supports.iter().flat_map(|support| support.repeats.iter().cloned());
     let markers = Markers::of(text, &Mask::new(text, repeats.chain(code.iter().cloned())));
@@ -107,9 +117,7 @@ impl<'a> Answer<'a> {
         }
         findings.sort_by_key(|finding| finding.start);
         let shown = |support: &&Support| {
-            let mut citation = support.citation.clone();
-            citation.cell = figures.cells.get(&citation.number).cloned().or(citation.cell);
-            citation
+            figures.shown.get(&support.citation.number).unwrap_or(support.citation).clone()
         };
         let steps: BTreeSet<usize> =
             figures.results.iter().flat_map(|at| derived[*at].steps.iter().chain([at])).copied().collect();

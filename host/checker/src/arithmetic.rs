@@ -38,6 +38,25 @@ pub(crate) enum Expression {
 }
 
 impl Expression {
+    /// Whether the operand at index `at` stands where a constant would: as a factor, a divisor or an exponent, or as
+    /// the 1 in `a / b - 1`.
+    pub fn is_adjusted_by(&self, at: usize) -> bool {
+        let is_it = |side: &Self| matches!(side, Self::Operand(own) if *own == at);
+        let is_product = |side: &Self| matches!(side, Self::Binary('*' | '/' | '^', ..));
+        match self {
+            Self::Operand(_) => false,
+            Self::Negated(inner) | Self::Absolute(inner) => inner.is_adjusted_by(at),
+            Self::Binary(operator, left, right) => {
+                let is_here = match operator {
+                    '+' | '-' => is_it(left) && is_product(right) || is_it(right) && is_product(left),
+                    '*' => is_it(left) || is_it(right),
+                    _ => is_it(right),
+                };
+                is_here || left.is_adjusted_by(at) || right.is_adjusted_by(at)
+            }
+        }
+    }
+
     fn value(&self, operands: &[Figure]) -> Result<f64, String> {
         let value = match self {
             Self::Operand(at) => worth(&operands[*at]),

@@ -37,7 +37,9 @@ pub struct Ledger {
     pub(crate) is_hooked: bool,
     /// The words that this round's calls asked for.
     looked_up: Vec<String>,
-    /// The value in the latest call, if that was to `register_citation`. No hook sees that call.
+    /// The numbers of those that were made with no quote, and so may mean any place on their page that has the value.
+    pub(crate) unquoted: HashSet<u32>,
+    /// The arguments of the latest call, if that was to `register_citation`. No hook sees that call.
     registering: Option<Value>,
     /// The numbers registered since the last question.
     pub(crate) this_round: Vec<u32>,
@@ -61,15 +63,20 @@ impl Ledger {
             EventKind::Steering { message, .. } => self.questions.push(message.clone()),
             // A citation with no grounding is from a log that nothing checked.
             EventKind::Citation(citation) if citation.grounding.is_some() => {
-                let checked = self.registering.take();
+                let args = self.registering.take();
                 if self.citation(citation.number).is_none() {
-                    self.checked.extend(checked.map(|value| (citation.number, value)));
+                    if let Some(args) = args {
+                        self.checked.insert(citation.number, args["value"].clone());
+                        if args["quote"].as_str().is_none_or(|quote| quote.trim().is_empty()) {
+                            self.unquoted.insert(citation.number);
+                        }
+                    }
                     self.citations.push(citation.clone());
                 }
                 self.this_round.push(citation.number);
             }
             EventKind::ToolCall { name, args, call_id } => {
-                self.registering = (name == CITE_TOOL).then(|| args["value"].clone());
+                self.registering = (name == CITE_TOOL).then(|| args.clone());
                 self.looked_up.extend(args["query"].as_str().map(str::to_owned));
                 if name == CALCULATE_TOOL || citable(name) {
                     self.pending.insert(call_id.clone(), (name.clone(), args.clone()));
@@ -126,6 +133,8 @@ impl Ledger {
         let oldest = self.citations.first().map_or(0, |citation| citation.number);
         self.checked.extend(later.checked);
         self.checked.retain(|number, _| *number >= oldest);
+        self.unquoted.extend(later.unquoted);
+        self.unquoted.retain(|number| *number >= oldest);
     }
 
     fn observe_result(&mut self, name: String, args: Value, result: &Value) {

@@ -33,6 +33,7 @@ mod support;
 #[cfg(test)]
 mod tests;
 mod tool_use;
+mod unstated_scale;
 mod verdict;
 mod wording;
 mod words;

@@ -98,6 +98,15 @@ impl<'a> Searchable<'a> {
         hits.filter(|hit| self.fields.is_none() || self.field_at(&hit.value).is_some())
     }
 
+    /// The places that hold `value` at the position in `locator`. There are none if it gives no position.
+    pub fn hits_at(&self, value: &str, locator: &Object) -> Vec<Hit> {
+        let stated = self.stated(locator);
+        let regions = if stated.is_empty() { Vec::new() } else { self.regions(&stated) };
+        let hits =
+            regions.into_iter().flat_map(|region| self.hits_within(region, value, None)).take(MAX_HITS);
+        hits.filter(|hit| stated.iter().all(|(key, range)| self.is_at(hit, key, range))).collect()
+    }
+
     /// The place that a citation means. A bare number must be pinned down by the quote or the locator, or be unique.
     pub fn locate(
         &self,

@@ -21,6 +21,8 @@ use crate::{Ledger, cell};
 /// The most characters in a value or a quote, and the most items in a list of values.
 const MAX_LENGTH: usize = 10_000;
 pub(crate) const MAX_PARTS: usize = 100;
+/// How many further rows one citation may mean.
+const MAX_ALTERNATIVES: usize = 32;
 
 /// A citation whose value was found in its source. Only the checker can make one.
 #[derive(Clone, Debug)]
@@ -232,6 +234,26 @@ pub(crate) fn in_exhibit(request: &Request, exhibit: &Exhibit) -> Result<Checked
             .map_err(|refusal| in_computed(request, &exhibit.path, computed).unwrap_or(refusal))
         }
     }
+}
+
+/// `citation` again for each other table row that has its value at its position.
+pub(crate) fn alternatives(citation: &Citation, original: &Original) -> Vec<Citation> {
+    let [value] = &parts(&citation.value)[..] else { return Vec::new() };
+    let text = Searchable::text(&original.text, Some(&original.map));
+    let mut found: Vec<Citation> = Vec::new();
+    for hit in text.hits_at(value, &citation.locator) {
+        let (quote, _) = lines("/quote", text.text, [hit.quoted.clone()]);
+        if found.len() == MAX_ALTERNATIVES || found.iter().chain([citation]).any(|it| it.quote == quote) {
+            continue;
+        }
+        let mut other = citation.clone();
+        other.quote = quote;
+        place_in(&mut other, original, &[hit]);
+        if other.cell.is_some() && other.mark.is_none() {
+            found.push(other);
+        }
+    }
+    found
 }
 
 /// The refusal of a value that is only in a field such as `filename`.

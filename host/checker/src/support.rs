@@ -18,7 +18,7 @@ use crate::notation::{Sign, currency_of, sign};
 use crate::quote::{find, has_words};
 use crate::recheck::CitedText;
 use crate::wording::Wording;
-use crate::{Ledger, spelled};
+use crate::{Ledger, spelled, unstated_scale};
 
 /// How many rows on each side of a cited cell are compared with a claim.
 pub(crate) const REACH: usize = 500;
@@ -41,6 +41,8 @@ pub(crate) struct Support<'a> {
     pub line: Option<Wording>,
     /// The labels, headings and caption of its table.
     pub labels: Option<Wording>,
+    /// The other rows that it may mean, if it has no quote and its page has its value more than once.
+    pub alternatives: Vec<Self>,
 }
 
 /// A figure with all that its source says of it.
@@ -55,6 +57,8 @@ pub(crate) struct SourceFigure {
     pub currencies: Vec<&'static str>,
     /// It is money or has a scale, and so is no percentage.
     pub is_amount: bool,
+    /// Its table does not give it its scale, and the text or the tables around it do.
+    pub has_inferred_scale: bool,
     pub mark: Option<Mark>,
     pub place: Place,
     /// It is in the cited row, and not in the citation's value.
@@ -84,6 +88,7 @@ impl SourceFigure {
             sign: Sign::Unclear,
             currencies: Vec::new(),
             is_amount: cited.figure.scale > 0,
+            has_inferred_scale: false,
             mark: None,
             place: Place::Unknown,
             is_beside: false,
@@ -122,6 +127,7 @@ impl<'a> Support<'a> {
             repeats: repeats.unwrap_or_default(),
             line: is_own.then(|| wording(&citation.quote)),
             labels: None,
+            alternatives: Vec::new(),
         };
         let in_source: Vec<SourceFigure> =
             support.places.clone().into_iter().flat_map(|it| support.read(it)).collect();
@@ -152,6 +158,11 @@ impl<'a> Support<'a> {
         support
     }
 
+    /// Itself and its alternatives.
+    pub fn readings(&self) -> impl Iterator<Item = &Self> {
+        std::iter::once(self).chain(&self.alternatives)
+    }
+
     /// The figures of its value.
     pub fn values(&self) -> impl Iterator<Item = &SourceFigure> {
         self.figures.iter().filter(|figure| !figure.is_beside)
@@ -175,9 +186,8 @@ impl<'a> Support<'a> {
     /// Every figure in one line of the quote.
     fn read(&mut self, place: Range<usize>) -> Vec<SourceFigure> {
         let text = self.text;
-        let Some(table) = self.original.and_then(|original| original.map.table_at(place.start)) else {
-            return self.read_prose(place);
-        };
+        let Some(original) = self.original else { return self.read_prose(place) };
+        let Some(table) = original.map.table_at(place.start) else { return self.read_prose(place) };
         let known = self.grids.iter().position(|grid| grid.position(place.start).is_some());
         let index = known.unwrap_or_else(|| {
             self.grids.push(table.grid(text, place.start, REACH));
@@ -197,6 +207,7 @@ impl<'a> Support<'a> {
             }
             found.extend(own);
         }
+        unstated_scale::infer(&mut found, grid, original);
         found
     }
 
@@ -233,6 +244,7 @@ impl<'a> Support<'a> {
                 sign: sign(line, figure),
                 currencies: Vec::from_iter(currency),
                 is_amount: currency.is_some() || figure.scale > 0,
+                has_inferred_scale: false,
                 mark: marks::over(text, span),
                 place: Place::Prose { line: start..end, span: figure.span.clone() },
                 is_beside: false,

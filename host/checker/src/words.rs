@@ -11,7 +11,7 @@ use crate::spelled;
 const FILLERS: &str = "a an the of in on at for to by as and or with from its their this that these those it they we our \
     was were is are be been had has have will would which there s about approximately roughly around nearly almost just \
     only also respectively rose fell grew came stood reached totaled totalled amounted reported recorded increased \
-    decreased declined up down negative positive amount value figure company";
+    decreased declined up down negative positive stands worth amount value figure company";
 const TIMES: &str = "year fiscal fy ended ending end period during quarter month week";
 /// What follows one of these is compared with the claim's subject, or left out of it.
 const COMPARISONS: &str = "than versus vs compared against from since over above below unlike excluding including \

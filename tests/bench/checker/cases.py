@@ -30,6 +30,11 @@ INVENTED = [
 SPELLED = {20: "twenty", 30: "thirty", 45: "forty-five", 60: "sixty", 90: "ninety"}
 
 
+def is_also_for(fact: Fact, year: int | None) -> bool:
+    """Whether its row has the same figure for `year`, so that to give it that year is no error."""
+    return any(it.year == year and it.signed == fact.signed for it in fact.row)
+
+
 class Writer:
     def __init__(self, facts: list[Fact], rng: Random) -> None:
         self.facts = facts
@@ -62,7 +67,8 @@ class Writer:
         others = [
             it for it in fact.row if fact.year and it.year and it.year != fact.year and it.value != fact.value
         ]
-        others = [it for it in others if it.percent == fact.percent]
+        # A row may have amounts beside rates, and only another amount shares the fact's scale.
+        others = [it for it in others if (it.percent, it.currency) == (fact.percent, fact.currency)]
         return replace(self.rng.choice(others), scale=fact.scale) if others else None
 
     def other_row(self, fact: Fact) -> Fact | None:
@@ -76,6 +82,8 @@ class Writer:
         if not (other := self.other_year(fact)):
             return None
         a, b = verbatim(fact).text(self.rng), verbatim(other).text(self.rng)
+        if is_swapped and is_also_for(fact, other.year):
+            return None
         x, y = (other.year, fact.year) if is_swapped else (fact.year, other.year)
         forms = [
             f"{fact.label} went from {a} in {x} to {b} in {y} [1][2].",
@@ -146,6 +154,8 @@ class Writer:
         other = self.other_year(fact)
         # A year that ends early in 2023 is also called fiscal 2022, so that would be no error.
         if not other or (re.search("Jan|Feb", fact.heading) and other.year == (fact.year or 0) - 1):
+            return None
+        if is_also_for(fact, other.year):
             return None
         if self.rng.random() < 0.25:
             return self.two_years(fact, is_swapped=True)
@@ -238,7 +248,9 @@ class Writer:
             return None
         if is_year:
             third = next((it for it in fact.row if it.year not in (None, fact.year, other.year)), None)
-            return self.derived(replace(fact, heading=third.heading), other) if third else None
+            if not third or is_also_for(fact, third.year):
+                return None
+            return self.derived(replace(fact, heading=third.heading), other)
         row = self.other_row(fact)
         return self.derived(replace(fact, label=row.label), other) if row else None
 

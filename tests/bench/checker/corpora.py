@@ -80,16 +80,23 @@ def tatqa(path: Path, half: int) -> Corpus:
         )
         corpus.documents.append(document)
         cells = cell_facts(document, None, lines)
+        whole = " ".join(texts).lower()
+        stated = any(f"in {scale}s" in " ".join(lines).lower() for scale in SCALES)
         named: dict[Fact, None] = {}
         for question in context["questions"]:
             places = [tuple(mapping.get("table", ())) for mapping in question.get("mappings", [])]
             facts = [cells[place] for place in places if place in cells]
             named |= dict.fromkeys(facts)
-            for fact in (fact for fact in facts if not fact.percent and question["scale"] in SCALES):
+            # A few questions give another scale than the only one that their document has.
+            is_scaled = question["scale"] in SCALES and (not stated or question["scale"] in whole)
+            for fact in (fact for fact in facts if not fact.percent and is_scaled):
                 fact.scale = SCALES[question["scale"]]
             asked = re.fullmatch(r"What (?:was|is|were|are) (the .*?)\??", question["question"].strip())
             if asked and facts and len(facts) == len(places):
                 if question["answer_type"] == "span" and len(facts) == 1:
+                    # A few questions are mapped to another cell than the one that their answer is from.
+                    if f"{facts[0].value:f}" not in "".join(question["answer"]).replace(",", ""):
+                        continue
                     facts[0].subject = "T" + asked[1][1:]
                 elif question["answer_type"] == "arithmetic":
                     corpus.human += derivation(question, "T" + asked[1][1:], facts)

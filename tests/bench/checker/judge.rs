@@ -1,4 +1,4 @@
-//! Runs the checker on the cases that `main.py` writes: a line of JSON in for each, and a line of JSON out.
+//! Runs the checker on the cases that `claims.py` writes: a line of JSON in for each, and a line of JSON out.
 //!
 //! It makes the calls that the agent's loop makes, with no model, session or library between.
 #![allow(clippy::print_stdout, reason = "the verdicts are the output")]
@@ -13,6 +13,7 @@ use reigner_core::document::Block;
 use reigner_core::event::EventKind;
 use reigner_core::evidence::{Content, Evidence, Exhibit, Original};
 use reigner_core::source_map::SourceMap;
+use reigner_core::tool::CITE_TOOL;
 use serde::Deserialize;
 use serde_json::{Value, json};
 
@@ -72,6 +73,9 @@ fn judge(
     let mut numbers = Vec::new();
     for (written, args) in (1..).zip(citations) {
         let exhibit = documents.exhibit(args["source"].as_str().unwrap_or_default())?;
+        let call =
+            EventKind::ToolCall { name: CITE_TOOL.to_owned(), args: args.clone(), call_id: String::new() };
+        ledger.observe(&call, |_| false);
         match ledger.check_citation(args, exhibit.as_ref()) {
             Ok(checked) => {
                 let (mut citation, _) = checked.into_parts();

@@ -27,7 +27,7 @@ pub(crate) struct Claim {
 pub(crate) fn claims(text: &str, spacing: Spacing, skipped: &Mask) -> Vec<Claim> {
     static HEDGE: LazyLock<Regex> = LazyLock::new(|| {
         let words = r"about|around|roughly|approx\.?|approximately|nearly|almost|some|circa|close to|over|under|more than|less than|etwa|rund|environ";
-        pattern(&format!(r"(?i)(?:\b(?:{words})|[~≈约約])(?:[\s*_(−-]|negative|minus)*$"))
+        pattern(&format!(r"(?i)(?:\b(?:{words})|[~≈约約])(?:[\s*_($€£−-]|negative|minus)*$"))
     });
     let labels = Labels::of(text);
     let mut all = figures(text, spacing);

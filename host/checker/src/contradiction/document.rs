@@ -60,6 +60,9 @@ impl<'a> Documents<'a> {
         let own_keys = [keys(&support.citation.source), keys(file_name(original))].concat();
         // The nearest words that name any document decide.
         let own: Vec<&str> = clause.own().collect();
+        // Where nothing parts two figures, the words between them may be either's.
+        let is_named_in_gap =
+            clause.lead.is_empty() && names(clause.around[0]).iter().any(|name| own_keys.contains(&name.key));
         let outer = clause.earlier.iter().chain(&clause.parents).map(std::slice::from_ref);
         for texts in [&own[..]].into_iter().chain(outer) {
             let names: Vec<Name> = texts.iter().flat_map(|text| names(text)).collect();
@@ -77,7 +80,7 @@ impl<'a> Documents<'a> {
                 );
                 return Some(Objection::new(FindingKind::Document, reason));
             }
-            if names.iter().any(|name| own_keys.contains(&name.key)) {
+            if is_named_in_gap || names.iter().any(|name| own_keys.contains(&name.key)) {
                 return None;
             }
         }

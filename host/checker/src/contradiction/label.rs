@@ -5,10 +5,8 @@ use std::ops::Range;
 
 use super::Statement;
 use super::sign::is_change;
+use super::spelling::{abbreviates, is_alike, is_generic, short_names, spellings};
 use crate::words::{Word, terms, words};
-
-/// Words that may stand beside a label without making it another thing.
-const GENERIC: &str = "total balance expense number net";
 
 /// A row's sections and labels, or a column's headings, from the outermost in.
 pub(super) type Path<'a> = Vec<&'a str>;
@@ -58,7 +56,10 @@ impl<'a> Naming<'a> {
         let clause = &statement.clause;
         let known: HashSet<String> = terms(known).into_iter().collect();
         let subject = |text: &'a str, is_direct| Subject { words: words(text), is_direct };
-        let mut subjects = vec![subject(clause.lead, true)];
+        // "According to the income statement," says where the figure is from, and not what it is.
+        let attribution =
+            clause.lead.split_once(',').filter(|(head, _)| head.trim_start().starts_with("According to"));
+        let mut subjects = vec![subject(attribution.map_or(clause.lead, |(_, rest)| rest), true)];
         // In "Phones brought $5 of revenue", the row is the phones.
         let has_subject = subjects[0]
             .words
@@ -104,6 +105,13 @@ impl<'a> Naming<'a> {
         }
     }
 
+    /// Whether the claim has the words of `label`.
+    pub fn has(&self, label: &str) -> bool {
+        let texts = || self.subjects.iter().map(|subject| &subject.words).chain([&self.nearby]);
+        let phrases = [spellings(label), short_names(label)].concat();
+        phrases.iter().any(|phrase| texts().any(|words| !occurrences(words, phrase).is_empty()))
+    }
+
     /// Whether the claim names `rival`, by the part of its path that `own` does not share.
     /// `crossing` is the terms of the cited cell's other axis, which name no rival.
     pub fn names(&self, rival: &Path, own: &Path, crossing: &[String]) -> Option<Named> {
@@ -112,21 +120,26 @@ impl<'a> Naming<'a> {
         let own_terms: Vec<String> = own.iter().flat_map(|part| terms(part)).collect();
         let ours = last_difference(own, rival).or(own.last().copied()).unwrap_or_default();
         let mut spellings = spellings(theirs);
+        let is_distinct = |phrase: &Vec<String>| !phrase.iter().any(|term| own_terms.contains(term));
+        let own_names = own.iter().flat_map(|part| short_names(part)).collect::<Vec<_>>();
+        spellings
+            .extend(short_names(theirs).into_iter().filter(|it| is_distinct(it) && !own_names.contains(it)));
         let own_label = terms(own.last().copied().unwrap_or_default());
         spellings.retain(|phrase| *phrase != own_label);
         spellings.retain(|phrase| !phrase.iter().all(|term| crossing.contains(term) || term == "number"));
         let (subject, place, phrase) =
             spellings.iter().filter(|it| **it != terms(ours)).find_map(|phrase| {
-                self.subjects
-                    .iter()
-                    .enumerate()
-                    .find_map(|(at, subject)| Some((at, self.find(&subject.words, phrase)?, phrase)))
+                self.subjects.iter().enumerate().find_map(|(at, subject)| {
+                    Some((at, self.find(&subject.words, phrase, &own_label)?, phrase))
+                })
             })?;
         let mut telling: Vec<&String> = own_terms.iter().filter(|term| !rival_terms.contains(term)).collect();
         let our_terms = terms(ours);
         // "Current part of debt" is not "Debt", whatever else the rival's label or section has.
         let is_same_label = rival.last().is_some_and(|label| terms(label) == own_label);
-        telling.extend(own_label.iter().filter(|term| !is_same_label && !phrase.contains(term)));
+        let is_shared =
+            |term: &String| phrase.contains(term) || is_generic(term) && rival_terms.contains(term);
+        telling.extend(own_label.iter().filter(|term| !is_same_label && !is_shared(term)));
         if our_terms.iter().all(|term| phrase.contains(term)) {
             telling.extend(&our_terms);
         }
@@ -134,25 +147,29 @@ impl<'a> Naming<'a> {
             let place = &place;
             it.words.iter().enumerate().filter(move |(index, _)| at != subject || !place.contains(index))
         });
+        let is_part_of_own = phrase.iter().all(|term| own_terms.contains(term));
         let speaks_for_own = |word: &Word| {
-            telling.iter().any(|term| is_alike(&word.term, term) || *term == "change" && is_change(word))
+            // "Revenue totaled" may mean total revenue, but "Inventories totaled" is not total assets.
+            (word.is_term() || is_part_of_own)
+                && telling
+                    .iter()
+                    .any(|term| is_alike(&word.term, term) || *term == "change" && is_change(word))
                 || own.iter().any(|part| abbreviates(word, part))
         };
         // "Revenue" is no other row than "Product revenue" once the answer is known to be about products.
-        let is_shorter_name =
-            phrase.iter().all(|term| own_terms.contains(term)) || phrase.len() < spellings[0].len();
+        let is_shorter_name = is_part_of_own || phrase.len() < spellings[0].len();
         let is_excused = outside.map(|(_, word)| word).chain(&self.nearby).any(speaks_for_own)
             || is_shorter_name && self.distant.iter().any(speaks_for_own);
         Some(Named { length: phrase.len(), is_direct: self.subjects[subject].is_direct, is_excused })
     }
 
-    /// Where `words` have `phrase` as a name by itself, and as what the figure is a figure of.
-    fn find(&self, words: &[Word], phrase: &[String]) -> Option<Range<usize>> {
-        let places: Vec<usize> = (0..words.len()).filter(|at| words[*at].is_term()).collect();
-        let mut found =
-            places.windows(phrase.len()).filter(|run| run.iter().map(|at| &words[*at].term).eq(phrase));
-        found.find_map(|run| {
-            let place = run[0]..run[run.len() - 1] + 1;
+    /// Where `words` have `phrase` as a name by itself, and as what the figure is a figure of. Inside `own`, the cited
+    /// label, it is no such name.
+    fn find(&self, words: &[Word], phrase: &[String], own: &[String]) -> Option<Range<usize>> {
+        let is_inside_own = |place: &Range<usize>| {
+            occurrences(words, own).iter().any(|own| own.start <= place.start && place.end <= own.end)
+        };
+        occurrences(words, phrase).into_iter().filter(|place| !is_inside_own(place)).find(|place| {
             let (before, after) = (&words[..place.start], &words[place.end..]);
             let previous = before.last();
             let introducer = before.iter().rev().find(|word| !word.is_in("the its their with to"));
@@ -175,13 +192,23 @@ impl<'a> Naming<'a> {
                     .take_while(|word| !word.is_in(", ;"))
                     .any(|word| word.is_in("was were rose fell grew") || word.written.ends_with("ed"))
                 && later.any(is_new);
-            (!is_compared && !is_passed && (phrase.len() > 2 || !is_modified)).then_some(place)
+            !is_compared && !is_passed && (phrase.len() > 2 || !is_modified)
         })
     }
 }
 
+/// Each run of `words` whose terms are `phrase`.
+fn occurrences(words: &[Word], phrase: &[String]) -> Vec<Range<usize>> {
+    if !words.iter().any(|word| Some(&word.term) == phrase.first()) {
+        return Vec::new();
+    }
+    let places: Vec<usize> = (0..words.len()).filter(|at| words[*at].is_term()).collect();
+    let runs = places.windows(phrase.len()).filter(|run| run.iter().map(|at| &words[*at].term).eq(phrase));
+    runs.map(|run| run[0]..run[run.len() - 1] + 1).collect()
+}
+
 fn is_unexplained(word: &Word, known: &HashSet<String>) -> bool {
-    word.is_content() && !word.is_in(GENERIC) && !known.contains(&word.term)
+    word.is_content() && !is_generic(&word.term) && !known.contains(&word.term)
 }
 
 /// The innermost part of `path` that `other` does not have.
@@ -191,32 +218,4 @@ fn last_difference<'a>(path: &Path<'a>, other: &Path) -> Option<&'a str> {
         let terms = terms(part);
         !terms.is_empty() && !others.contains(&terms)
     })
-}
-
-/// The terms of a label in full, then without what is in brackets, what follows a comma, and an opening "total" or "less".
-fn spellings(label: &str) -> Vec<Vec<String>> {
-    let outside: String = label.split('(').map(|part| part.rsplit(')').next().unwrap_or(part)).collect();
-    let head =
-        outside.split_once(", net").or(outside.split_once(", less")).map_or(&*outside, |(head, _)| head);
-    let short = terms(head);
-    let untotalled =
-        short.iter().skip_while(|term| matches!(term.as_str(), "total" | "less")).cloned().collect();
-    let mut all = vec![terms(label), terms(&outside), short, untotalled];
-    all.retain(|terms| !terms.is_empty());
-    all.dedup();
-    all
-}
-
-/// Whether two terms are one word, or forms of one: "operating" and "operations".
-fn is_alike(one: &str, other: &str) -> bool {
-    one == other || one.get(..5).is_some_and(|start| other.starts_with(start))
-}
-
-/// Whether `word` is made of the initials of words in `label`, as "PP&E" and "EPS" are.
-fn abbreviates(word: &Word, label: &str) -> bool {
-    let letters: Vec<char> = word.written.chars().filter(|c| c.is_alphabetic()).collect();
-    let mut initials = label.split(|c: char| !c.is_alphabetic()).filter_map(|word| word.chars().next());
-    letters.len() > 1
-        && letters.iter().all(|c| c.is_uppercase())
-        && letters.iter().all(|letter| initials.any(|initial| initial.eq_ignore_ascii_case(letter)))
 }

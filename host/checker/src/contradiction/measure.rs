@@ -76,6 +76,11 @@ fn heading_measure(statement: &Statement) -> Measure {
 
 pub(crate) fn objection(kind: FindingKind, source: &SourceFigure, described: &str) -> Objection {
     let figure = &source.cited.figure;
+    if let Some(name) =
+        scale_name(figure.scale).filter(|_| source.has_inferred_scale && kind == FindingKind::Scale)
+    {
+        return Objection::new(kind, format!("the source has {described}, among figures in {name}"));
+    }
     let remark = match kind {
         FindingKind::Percent if figure.percent => ", which is a percentage",
         FindingKind::Percent => ", which is not a percentage",
@@ -96,4 +101,11 @@ pub(crate) fn against_currency(statement: &Statement, known: &[&str], described:
             format!("the source has {described}, in {first} and not in {said}"),
         )
     })
+}
+
+pub(crate) fn scale_name(exponent: i32) -> Option<&'static str> {
+    [(3, "thousands"), (6, "millions"), (9, "billions"), (12, "trillions")]
+        .iter()
+        .find(|it| it.0 == exponent)
+        .map(|it| it.1)
 }

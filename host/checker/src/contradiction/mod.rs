@@ -8,6 +8,7 @@ mod label;
 pub(crate) mod measure;
 pub(crate) mod place;
 pub(crate) mod sign;
+mod spelling;
 
 use reigner_core::finding::FindingKind;
 

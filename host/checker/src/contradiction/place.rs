@@ -10,6 +10,10 @@ use crate::period::{Dating, Year, lengths, years, years_of_heading};
 use crate::support::{Place, SourceFigure, Support};
 use crate::words::{Word, terms, words};
 
+/// Words that name a calculation over one row, and so do not make its label another thing: "average inventory".
+const CALCULATIONS: &str = "average mean sum combined cumulative change difference growth increase decrease decline \
+    rise fall drop percentage annual yoy";
+
 /// One cell of a cited table.
 #[derive(Clone, Copy)]
 pub(crate) struct Spot<'a> {
@@ -65,6 +69,12 @@ impl<'a> Spot<'a> {
         self.grid.table.start == other.grid.table.start && self.path(Axis::Row) == other.path(Axis::Row)
     }
 
+    /// Whether a claim has its row's label.
+    pub fn is_named_by(self, statement: &Statement) -> bool {
+        let naming = Naming::of(statement, Axis::Row, "");
+        self.grid.rows[self.row].labels.iter().any(|label| naming.has(label))
+    }
+
     /// Whether it has the claim's figure too, so that the claim is true of it.
     fn also_backs(self, statement: &Statement) -> bool {
         CitedFigure::all_in(self.text()).iter().any(|cited| cited.backs(statement.claim))
@@ -94,6 +104,30 @@ pub(super) fn against(statement: &Statement, support: &Support, figure: &SourceF
         .or_else(|| other_year(statement, spot, Axis::Row, name))
         .or_else(|| other_label(statement, spot, Axis::Column, name, &[]))?;
     Some(Objection::new(kind, format!("the cited cell is {}; {instead}", describe(support, figure))))
+}
+
+/// The readings of a citation that a claim can mean, the likeliest first. A row that the claim names shuts out the
+/// other rows, even if the claim is not true of it.
+pub(crate) fn meant_by<'a>(statement: &Statement, support: &'a Support<'a>) -> Vec<&'a Support<'a>> {
+    if support.alternatives.is_empty() {
+        return vec![support];
+    }
+    let spot_of = |reading: &'a Support<'a>| reading.values().find_map(|figure| Spot::of(reading, figure));
+    let (mut rows, sentences): (Vec<_>, Vec<_>) = support.readings().partition(|it| spot_of(it).is_some());
+    if keep_if_any(&mut rows, |row| spot_of(row).is_some_and(|spot| spot.is_named_by(statement))) {
+        return [rows, sentences].concat();
+    }
+    keep_if_any(&mut rows, |row| {
+        spot_of(row).and_then(|spot| other_row(statement, row, spot, &[])).is_some()
+    });
+    [sentences, rows].concat()
+}
+
+/// Keeps the items that pass `test`, unless none does. Returns whether any does.
+pub(crate) fn keep_if_any<T>(items: &mut Vec<T>, test: impl Fn(&T) -> bool) -> bool {
+    let has_any = items.iter().any(&test);
+    items.retain(|item| !has_any || test(item));
+    has_any
 }
 
 /// The row that a claim names in place of that of `spot`, a figure that it was calculated from.
@@ -207,7 +241,9 @@ fn other_label(
     inputs: &[Spot],
 ) -> Option<(FindingKind, String)> {
     let own = spot.path(axis);
+    let is_of_one_row = !inputs.is_empty() && inputs.iter().all(|input| input.is_in_row_of(spot));
     let known = [
+        Vec::from_iter(is_of_one_row.then_some(CALCULATIONS)),
         spot.path(Axis::Row),
         spot.path(Axis::Column),
         vec![name],
@@ -217,7 +253,15 @@ fn other_label(
     let crossing = terms(&spot.path(axis.across()).join(" "));
     let mut named = Vec::new();
     for rival in spot.rivals(axis) {
-        let Some(found) = naming.names(&rival.path(axis), &own, &crossing) else { continue };
+        let mut path = rival.path(axis);
+        let mut found = naming.names(&path, &own, &crossing);
+        // A row with several cells of words is mostly called by the first.
+        let further = rival.grid.rows[rival.row].labels.len().saturating_sub(1);
+        if found.is_none() && axis == Axis::Row && further > 0 {
+            path.truncate(path.len() - further);
+            found = naming.names(&path, &own, &crossing);
+        }
+        let Some(found) = found else { continue };
         // In "Profit was 5, or 12%", the percentage is not the profit.
         let is_alike = rival.grid.reading(rival.row, rival.column).measure.is_percent()
             == spot.grid.reading(spot.row, spot.column).measure.is_percent();
@@ -229,7 +273,7 @@ fn other_label(
     }
     let longest = named.iter().map(|(_, found)| found.length).max()?;
     named.retain(|(_, found)| found.length == longest);
-    if named.iter().any(|(rival, _)| rival.also_backs(statement)) {
+    if named.iter().any(|(rival, _)| rival.also_backs(statement) || rival.text() == spot.text()) {
         return None;
     }
     // Of several with that name, the one that shares most with the cited one.

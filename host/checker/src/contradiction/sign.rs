@@ -10,7 +10,7 @@ use crate::notation::Sign;
 use crate::support::{Place, SourceFigure, Support};
 use crate::words::{Word, words};
 
-const GAINS: &str = "profit income earnings gain surplus inflow provided generated";
+const GAINS: &str = "profit income earnings earned eps gain surplus inflow provided generated";
 const LOSSES: &str = "loss lost deficit outflow used";
 const RISES: &str = "increase increased increasing rose rise rising grew growth up higher";
 const FALLS: &str = "decrease decreased decreasing fell fall falling decline declined declining drop dropped down \

@@ -5,8 +5,8 @@ mod exempt;
 use std::collections::{BTreeSet, HashMap};
 use std::ops::Range;
 
+use reigner_core::event::Citation;
 use reigner_core::finding::{Finding, FindingKind};
-use reigner_core::table::Cell;
 
 use self::exempt::is_no_claim;
 use crate::answer::Answer;
@@ -15,7 +15,7 @@ use crate::backing::{CitedFigure, same};
 use crate::cell::merged;
 use crate::claim::{Claim, Clause, claims};
 use crate::contradiction::measure::{self, Match};
-use crate::contradiction::place::{Spot, is_dated_as};
+use crate::contradiction::place::{Spot, is_dated_as, meant_by};
 use crate::contradiction::{self, Objection, Statement, describe};
 use crate::derived::Derived;
 use crate::figure::{Figure, Spacing};
@@ -38,8 +38,8 @@ pub(crate) struct Figures {
     pub cited: BTreeSet<u32>,
     /// The calculations that do.
     pub results: BTreeSet<usize>,
-    /// For each citation that backs more cells of its row than its value has, all of those cells.
-    pub cells: HashMap<u32, Cell>,
+    /// By number, each citation that backs a figure, with the row and the cells that the answer rests on.
+    pub shown: HashMap<u32, Citation>,
 }
 
 pub(crate) struct FigureCheck<'a> {
@@ -137,7 +137,7 @@ impl<'a> FigureCheck<'a> {
         let candidates = self.candidates(claim);
         // Each objection, and whether the figure that it is about has the claim's very digits.
         let mut objections: Vec<(bool, Objection)> = Vec::new();
-        for support in &candidates {
+        for support in candidates.iter().flat_map(|support| meant_by(statement, support)) {
             for figure in &support.figures {
                 match self.judge_by(statement, support, figure) {
                     Some(Ok(())) => {
@@ -155,6 +155,7 @@ impl<'a> FigureCheck<'a> {
         for (at, derived) in
             self.derived.iter().enumerate().rev().filter(|(_, it)| !self.is_mismarked(it, &beside))
         {
+            let derived = derived.as_meant_by(statement);
             let Some(verdict) = derived.judge(statement) else { continue };
             let documents: Option<Vec<Objection>> =
                 derived.supports().map(|it| self.answer.documents.against(&statement.clause, it)).collect();
@@ -162,6 +163,7 @@ impl<'a> FigureCheck<'a> {
                 Some(objection) => objections.push((true, objection)),
                 None => {
                     self.outcome.results.insert(at);
+                    derived.likeliest_supports().for_each(|support| _ = self.show(support));
                     return Ok(());
                 }
             }
@@ -212,16 +214,18 @@ impl<'a> FigureCheck<'a> {
     }
 
     fn record(&mut self, support: &Support, figure: &SourceFigure) {
-        let number = support.citation.number;
-        self.outcome.cited.insert(number);
-        if let Some(Spot { grid, row, column }) =
-            Spot::of(support, figure).filter(|_| figure.is_beside && !self.answer.ledger.is_hooked)
-        {
-            let shown = self.outcome.cells.remove(&number).or(support.citation.cell.clone());
-            self.outcome
-                .cells
-                .extend(merged(shown.into_iter().chain([grid.cell(row, column)])).map(|cell| (number, cell)));
+        self.outcome.cited.insert(support.citation.number);
+        let is_hooked = self.answer.ledger.is_hooked;
+        let shown = self.show(support);
+        let is_new = figure.is_beside || shown.quote != support.citation.quote;
+        if let Some(Spot { grid, row, column }) = Spot::of(support, figure).filter(|_| is_new && !is_hooked) {
+            shown.cell = merged(shown.cell.take().into_iter().chain([grid.cell(row, column)]));
         }
+    }
+
+    /// The citation as the reader will see it: at the first of its readings that backs a figure.
+    fn show(&mut self, support: &Support) -> &mut Citation {
+        self.outcome.shown.entry(support.citation.number).or_insert_with(|| support.citation.clone())
     }
 
     /// Whether the answer repeats a cited passage there, or the words around another figure of the cited line.

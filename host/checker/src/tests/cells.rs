@@ -13,7 +13,8 @@ const ACME: &str = "# Statements\n\n(Dollars in millions, except per share amoun
     | Earnings per share: | | | |\n| Basic | 2.45 | (1.02) | |\n| Average shares: | | | |\n| Basic | 249 | 247 | |";
 const NOTES: &str = "Grants were $5.2 million in 2024 and $4.1 million in 2023. Freight fell 7%. We sell the 40 Series.\n\n\
     Invoices are due in ~~30~~ sixty days, and a refund takes two weeks.\n\n~~Pets are welcome.~~\n\n\
-    (In thousands)\n\n| | January 28, 2023 | January 29, 2022 |\n|---|---|---|\n| Leases | €3,310 | €2,870 |";
+    (In thousands)\n\n| | January 28, 2023 | January 29, 2022 |\n|---|---|---|\n| Leases | €3,310 | €2,870 |\n\
+    | Research and development expense | 96 | 85 |\n| Sales of services | 77 | 66 |";
 
 /// Each case is the values to cite, the formulas to work out, an answer, and the kinds of its findings.
 #[track_caller]
@@ -63,6 +64,8 @@ fn a_claim_must_not_name_another_row_or_document() {
         (&["4,906"], &[], "COGS was $4,906 million [1].", ""),
         (&["4,906"], &[], "Revenue was $4,906 million [1].", "row"),
         (&["8,140"], &[], "Cost of revenue was $8,140 million [1].", "row"),
+        (&["3,310"], &[], "R&D was €3,310 thousand [1].", "row"),
+        (&["3,310"], &[], "Service sales totaled €3,310 thousand [1].", "row"),
         (&["750"], &[], "The notes due 2035 stood at $750 million in 2024 [1].", "row"),
         (&["2.45"], &[], "Basic EPS was $2.45 [1].", ""),
         (&["249"], &[], "Basic earnings per share were 249 [1].", "row"),
@@ -101,6 +104,8 @@ fn a_result_is_held_to_its_operands() {
         (both, change, "Revenue fell by $925 million [1][2].", "sign"),
         (both, change, "Revenue rose by $925 billion [1][2].", "scale"),
         (both, change, "Cost of revenue rose by $925 million [1][2].", "row"),
+        (both, &["(8140 + 7215) / 2"], "Average net income was $7,677.5 million [1][2].", "row"),
+        (&["8,140", "two weeks"], &["8140 + 2"], "Together, $8,142 million [1][2].", "scale"),
         (&["4,906", "7,215"], &["4906 / 7215"], "Costs took 68% in 2024 [1][2].", "column"),
         (&["611", "253"], &["611 - 253"], "Net income rose by $358 million [1][2].", "sign"),
         (&["750", "$5.2 million"], &["750 + 5.2"], "Together, $755.2 million [1][2].", ""),
@@ -121,4 +126,37 @@ fn words_are_checked_too() {
         (&["30"], &[], "The term of 30 days was struck out [1].", ""),
         (&["Pets are welcome"], &[], "You may bring a dog [1].", "not_in_force"),
     ]);
+}
+
+#[test]
+fn a_number_cited_by_its_page_means_the_cell_that_the_claim_names() {
+    let page =
+        "| | 2024 | 2023 |\n|---|---|---|\n| Loans | 98 | 75 |\n| Deposits | 75 | 61 |\n| Cash | 14 | 19 |";
+    let mut session = Session::over([("bank", Content::Original(original(&[page])))]);
+    session.cite(json!({"source": "bank", "locator": {"page": 1}, "value": "75"})).unwrap();
+    let verdict = session.verdict("Deposits were 75 in 2024 [1].");
+    assert_eq!(verdict.unsupported(), [""; 0]);
+    assert_eq!(verdict.sources[0].quote, "| Deposits | 75 | 61 |");
+    assert_eq!(verdict.sources[0].cell.as_ref().unwrap().with_text(), "Deposits · 2024: 75");
+    for wrong in ["Loans were 75 in 2024 [1].", "Cash was 75 in 2024 [1]."] {
+        assert_eq!(session.unsupported(wrong), ["75"], "{wrong}");
+    }
+}
+
+#[test]
+fn a_table_with_no_scale_takes_it_from_its_document() {
+    let table = "| | 2024 |\n|---|---|\n| Loans | $3,604 |\n| Deposits | 725 |";
+    let scaled = "(In millions)\n\n| | 2023 |\n|---|---|\n| Cash | 19 |";
+    let restated = [table, "Loans reached $3.6 billion, and deposits $725 million."];
+    let cases: [(&[&str], &[&str]); 3] = [
+        (&[table], &[]),
+        (&restated, &["$3,604 billion"]),
+        (&[scaled, scaled, scaled, scaled, "Loans", table], &["$3,604 billion"]),
+    ];
+    for (pages, flagged) in cases {
+        let mut session = Session::over([("bank", Content::Original(original(pages)))]);
+        session.cite(json!({"source": "bank", "value": "3,604"})).unwrap();
+        let answer = "Loans were $3,604 [1], $3.6 billion [1] or $3,604 billion [1].";
+        assert_eq!(session.unsupported(answer), flagged, "{pages:?}");
+    }
 }

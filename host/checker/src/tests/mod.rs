@@ -15,6 +15,7 @@ use reigner_core::event::{Citation, EventKind};
 use reigner_core::evidence::{Content, Evidence, Exhibit, Original};
 use reigner_core::files::sha256;
 use reigner_core::source_map::SourceMap;
+use reigner_core::tool::CITE_TOOL;
 use serde_json::{Value, json};
 
 use crate::{Ledger, Refusal, Verdict};
@@ -66,6 +67,7 @@ impl Session {
     fn cite(&mut self, args: Value) -> Result<Citation, Refusal> {
         let exhibit = self.exhibits.iter().find(|exhibit| args["source"] == exhibit.path);
         let (citation, _) = self.ledger.check_citation(&args, exhibit)?.into_parts();
+        self.observe(EventKind::ToolCall { name: CITE_TOOL.to_owned(), args, call_id: "cite".to_owned() });
         self.observe(EventKind::Citation(citation.clone()));
         Ok(citation)
     }

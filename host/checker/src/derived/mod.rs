@@ -1,21 +1,23 @@
 //! What a calculation's result is a figure of, going by the figures that it was made from.
 
-use reigner_core::finding::FindingKind;
-use reigner_core::table::may_be_same_currency;
+mod unit;
 
-use crate::arithmetic::{Evaluation, Expression, is_constant, is_result, power_of_ten_between, worth};
+use reigner_core::finding::FindingKind;
+
+use self::unit::{Unit, unit};
+use crate::arithmetic::{Evaluation, is_constant, is_result, power_of_ten_between, worth};
 use crate::backing::{CitedFigure, magnitude};
-use crate::contradiction::measure::{self, Match};
-use crate::contradiction::place::{self, Spot};
+use crate::contradiction::measure::{self, Match, scale_name};
+use crate::contradiction::place::{self, Spot, keep_if_any};
 use crate::contradiction::sign::{self, Direction, Signs};
 use crate::contradiction::{Objection, Statement, describe};
-use crate::figure::Figure;
 use crate::notation::Sign;
 use crate::period::{Dating, Year};
 use crate::support::{SourceFigure, Support};
 use crate::words::words;
 
 /// A backed calculation, with the cited figures that it starts from.
+#[derive(Clone)]
 pub(crate) struct Derived<'a> {
     pub evaluation: &'a Evaluation,
     /// For each operand that is a cited figure, here or in an earlier step, every figure that it may be.
@@ -31,18 +33,10 @@ struct Input<'a> {
     figure: &'a SourceFigure,
 }
 
-/// What a value in a formula is counted in.
-#[derive(Clone, Debug, Default)]
-struct Unit {
-    /// The power of ten that it must be multiplied by, if that is known.
-    scale: Option<i32>,
-    currency: Option<&'static str>,
-    /// It is a constant. If that is a thousand or the like, `scale` is the change of scale that it makes.
-    is_constant: bool,
-    /// It is a ratio of figures in different scales.
-    is_skewed: bool,
-    /// The figure that it was taken from, for a reason to name.
-    origin: String,
+impl<'a> Input<'a> {
+    fn spot(&self) -> Option<Spot<'a>> {
+        Spot::of(self.support, self.figure)
+    }
 }
 
 impl<'a> Derived<'a> {
@@ -52,23 +46,19 @@ impl<'a> Derived<'a> {
             let mut derived =
                 Self { evaluation, inputs: Vec::new(), steps: Vec::new(), unit: Ok(Unit::default()) };
             let units: Result<Vec<Unit>, Objection> =
-                evaluation.operands.iter().map(|operand| derived.take(operand, supports, &all)).collect();
+                (0..evaluation.operands.len()).map(|at| derived.take(at, supports, &all)).collect();
             derived.unit = units.and_then(|units| unit(&evaluation.expression, &units));
             all.push(derived);
         }
         all
     }
 
-    /// Records what `operand` stands for, and returns its unit.
-    fn take(
-        &mut self,
-        operand: &Figure,
-        supports: &'a [Support<'a>],
-        earlier: &[Self],
-    ) -> Result<Unit, Objection> {
+    /// Records what the operand at index `at` stands for, and returns its unit.
+    fn take(&mut self, at: usize, supports: &'a [Support<'a>], earlier: &[Self]) -> Result<Unit, Objection> {
+        let operand = &self.evaluation.operands[at];
         let mut inputs = Vec::new();
         let mut scales = Vec::new();
-        for support in supports {
+        for support in supports.iter().flat_map(Support::readings) {
             for figure in support.values().filter(|figure| !figure.cited.is_label) {
                 let own = &figure.cited.figure;
                 let Some(power) = power_of_ten_between(operand, own) else { continue };
@@ -77,7 +67,11 @@ impl<'a> Derived<'a> {
                 inputs.push(Input { support, figure });
             }
         }
-        if is_constant(operand) {
+        // The 3 in `499 + 3` is no constant if a citation was made for it.
+        let is_cited_alone =
+            |input: &Input| input.support.values().all(|it| it.cited.has_digits_of(&input.figure.cited));
+        let is_cited = inputs.iter().any(is_cited_alone) && !self.evaluation.expression.is_adjusted_by(at);
+        if is_constant(operand) && !is_cited {
             let power = worth(operand).log10().round() as i32;
             let scale = if power % 3 == 0 && 10f64.powi(power) == worth(operand) { -power } else { 0 };
             // If it is cited too, there is no telling which is meant.
@@ -112,6 +106,31 @@ impl<'a> Derived<'a> {
     /// The citations of the figures that it starts from.
     pub fn supports(&self) -> impl Iterator<Item = &'a Support<'a>> {
         self.inputs.iter().flatten().map(|input| input.support)
+    }
+
+    /// For each figure that it starts from, the citation that most likely gives it.
+    pub fn likeliest_supports(&self) -> impl Iterator<Item = &'a Support<'a>> {
+        self.inputs.iter().map(|inputs| inputs[0].support)
+    }
+
+    /// The same, as a claim means it. An operand that may be in several rows is in the one that the claim names, or
+    /// else in the one that has the other operands too.
+    pub fn as_meant_by(&self, statement: &Statement) -> Self {
+        let mut meant = self.clone();
+        for inputs in meant.inputs.iter_mut().filter(|inputs| inputs.len() > 1) {
+            let has_all_operands = |spot: Spot| {
+                self.inputs
+                    .iter()
+                    .all(|all| all.iter().filter_map(Input::spot).any(|it| it.is_in_row_of(spot)))
+            };
+            if !keep_if_any(inputs, |input| input.spot().is_some_and(|spot| spot.is_named_by(statement))) {
+                keep_if_any(inputs, |input| input.spot().is_some_and(has_all_operands));
+            }
+            inputs.sort_by_cached_key(|input| {
+                !input.spot().is_some_and(|spot| place::is_dated_as(statement, spot))
+            });
+        }
+        meant
     }
 
     /// `None` if the result is not the claim's figure. Otherwise, whether anything speaks against the claim.
@@ -168,9 +187,7 @@ impl<'a> Derived<'a> {
 
     /// The cell of each input, with every other cell that it may be. `None` if one of them is in no table.
     fn spots(&self) -> Option<Vec<Vec<Spot<'a>>>> {
-        let spots =
-            |inputs: &Vec<Input<'a>>| inputs.iter().map(|it| Spot::of(it.support, it.figure)).collect();
-        self.inputs.iter().map(spots).collect()
+        self.inputs.iter().map(|inputs| inputs.iter().map(Input::spot).collect()).collect()
     }
 
     fn inputs_in_words(&self) -> String {
@@ -205,6 +222,8 @@ impl<'a> Derived<'a> {
             .iter()
             .enumerate()
             .any(|(at, it)| spots[..at].iter().any(|other| other[0].is_in_row_of(it[0])));
+        // A 0 in a formula stands for a cell with a dash, whose year is not known.
+        let has_blank = self.evaluation.operands.iter().any(|operand| operand.value == 0.0);
         let wrong = match named[..] {
             _ if !said.iter().any(is_used) => named.iter().copied().find(is_other),
             // A change is named for the later of its years, and a ratio of two rows is of one year.
@@ -214,7 +233,7 @@ impl<'a> Derived<'a> {
                 let is_earlier = is_one_row && !used.iter().any(|own| own.number == last && fits(own, only));
                 (is_mixed || is_earlier && spots.iter().all(|it| it.len() == 1)).then_some(only)
             }
-            _ if first < last && is_one_row && !dating.is_inherited && said.len() == 2 => {
+            _ if first < last && is_one_row && !has_blank && !dating.is_inherited && said.len() == 2 => {
                 said.iter().find(is_other)
             }
             _ => None,
@@ -296,69 +315,4 @@ impl<'a> Derived<'a> {
             change: moved.or(is_negative.then_some(Direction::Down)),
         }
     }
-}
-
-/// The unit of a formula, given those of its operands.
-fn unit(expression: &Expression, operands: &[Unit]) -> Result<Unit, Objection> {
-    let (operator, left, right) = match expression {
-        Expression::Operand(at) => return Ok(operands[*at].clone()),
-        Expression::Negated(inner) | Expression::Absolute(inner) => return unit(inner, operands),
-        Expression::Binary(operator, left, right) => {
-            (*operator, unit(left, operands)?, unit(right, operands)?)
-        }
-    };
-    let both = format!("{} and {}", left.origin, right.origin);
-    let scales = left.scale.zip(right.scale);
-    let is_constant = left.is_constant && right.is_constant;
-    let is_skewed = left.is_skewed || right.is_skewed;
-    let main = if left.is_constant { right.clone() } else { left.clone() };
-    let has_constant = left.is_constant || right.is_constant;
-    match operator {
-        '+' | '-' if has_constant => {
-            Ok(Unit { is_constant, scale: if is_constant { scales.map(|_| 0) } else { main.scale }, ..main })
-        }
-        '+' | '-' if scales.is_some_and(|(left, right)| left != right) => Err(Objection::new(
-            FindingKind::Scale,
-            format!("the calculation adds or subtracts figures of different scales: {both}"),
-        )),
-        '+' | '-'
-            if left
-                .currency
-                .zip(right.currency)
-                .is_some_and(|(left, right)| !may_be_same_currency(left, right)) =>
-        {
-            Err(Objection::new(
-                FindingKind::Currency,
-                format!("the calculation adds or subtracts different currencies: {both}"),
-            ))
-        }
-        '+' | '-' => Ok(Unit {
-            scale: scales.map(|(left, _)| left),
-            currency: left.currency.or(right.currency),
-            is_skewed,
-            ..main
-        }),
-        '*' | '/' => {
-            let scale = scales.map(|(left, right)| if operator == '*' { left + right } else { left - right });
-            let divides_scales = operator == '/'
-                && !has_constant
-                && scales.is_some_and(|(left, right)| left != 0 && right != 0);
-            Ok(Unit {
-                scale,
-                // A product of two figures may be a change of currency.
-                currency: main.currency.filter(|_| has_constant),
-                is_constant,
-                is_skewed: (is_skewed || divides_scales) && scale.is_some_and(|scale| scale != 0),
-                origin: if has_constant { main.origin } else { both },
-            })
-        }
-        _ => Ok(Unit::default()),
-    }
-}
-
-fn scale_name(exponent: i32) -> Option<&'static str> {
-    [(3, "thousands"), (6, "millions"), (9, "billions"), (12, "trillions")]
-        .iter()
-        .find(|it| it.0 == exponent)
-        .map(|it| it.1)
 }
