@@ -3,6 +3,7 @@
 use std::ops::Range;
 
 use reigner_core::evidence::Original;
+use reigner_core::marks::{self, Mark};
 use reigner_core::table::Cell;
 
 use crate::support::REACH;
@@ -26,6 +27,15 @@ pub(crate) fn at(original: &Original, places: &[Range<usize>]) -> Option<Cell> {
     let is_one_line =
         touched.iter().all(|it| it.0 == touched[0].0) || touched.iter().all(|it| it.1 == touched[0].1);
     merged(touched.into_iter().filter(|_| is_one_line).map(|(row, column, _)| grid.cell(row, column)))
+}
+
+/// The mark of the table row at `offset`, if its first cell is struck out as a whole, which withdraws the row. A hidden
+/// first cell does not, since its whole column may be hidden.
+pub(crate) fn row_mark(original: &Original, offset: usize) -> Option<Mark> {
+    let row = original.map.table_at(offset)?.row_at(&original.text, offset)?;
+    let (_, label) = row.cells().next()?;
+    let is_whole = |(part, mark): &(Range<usize>, Mark)| *mark == Mark::Struck && part.len() == label.len();
+    marks::in_line(label).into_iter().find(is_whole).map(|(_, mark)| mark)
 }
 
 /// Several cells of one row or column as one: "Sales · 2024; 2023 · millions: 410; 52".

@@ -338,7 +338,9 @@ fn trace<'w>(document: &Searchable, value: &str, wordings: impl Iterator<Item = 
 fn place_in(citation: &mut Citation, original: &Original, hits: &[Hit]) {
     let mut places: Vec<Range<usize>> = hits.iter().map(|hit| hit.value.clone()).collect();
     citation.origin = Origin::of(original, &places);
-    citation.mark = places.iter().find_map(|place| marks::over(&original.text, place.clone()));
+    citation.mark = places.iter().find_map(|place| {
+        marks::over(&original.text, place.clone()).or_else(|| cell::row_mark(original, place.start))
+    });
     // A row may have one figure in two columns, and nothing says which is meant.
     if let ([hit], Some(table)) = (hits, original.map.table_at(hits[0].value.start))
         && let Some(row) = table.row_at(&original.text, hit.value.start)

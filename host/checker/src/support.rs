@@ -10,6 +10,7 @@ use reigner_core::marks::{self, Mark};
 use reigner_core::table::{Grid, Measure, is_amount};
 
 use crate::backing::CitedFigure;
+use crate::cell::row_mark;
 use crate::claim::{Clause, is_range};
 use crate::figure::{Figure, Spacing, figures};
 use crate::labels::{Label, Labels, Mask, pattern};
@@ -207,6 +208,8 @@ impl<'a> Support<'a> {
             }
             found.extend(own);
         }
+        let row_mark = row_mark(original, place.start);
+        found.iter_mut().for_each(|figure| figure.mark = figure.mark.or(row_mark));
         unstated_scale::infer(&mut found, grid, original);
         found
     }

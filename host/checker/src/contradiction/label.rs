@@ -33,6 +33,8 @@ pub(super) struct Naming<'a> {
     distant: Vec<Word<'a>>,
     /// The terms of the table's caption and headings, and of the document's name.
     known: HashSet<String>,
+    /// The terms of the document's name.
+    document: Vec<String>,
     axis: Axis,
 }
 
@@ -52,9 +54,10 @@ pub(super) struct Named {
 }
 
 impl<'a> Naming<'a> {
-    pub fn of(statement: &Statement<'a>, axis: Axis, known: &str) -> Self {
+    pub fn of(statement: &Statement<'a>, axis: Axis, known: &str, document: &str) -> Self {
         let clause = &statement.clause;
-        let known: HashSet<String> = terms(known).into_iter().collect();
+        let document = terms(document);
+        let known: HashSet<String> = terms(known).into_iter().chain(document.clone()).collect();
         let subject = |text: &'a str, is_direct| Subject { words: words(text), is_direct };
         // "According to the income statement," says where the figure is from, and not what it is.
         let attribution =
@@ -101,6 +104,7 @@ impl<'a> Naming<'a> {
             nearby,
             distant: outer.chain(statement.context).flat_map(words).collect(),
             known,
+            document,
             axis,
         }
     }
@@ -129,9 +133,8 @@ impl<'a> Naming<'a> {
         spellings.retain(|phrase| !phrase.iter().all(|term| crossing.contains(term) || term == "number"));
         let (subject, place, phrase) =
             spellings.iter().filter(|it| **it != terms(ours)).find_map(|phrase| {
-                self.subjects.iter().enumerate().find_map(|(at, subject)| {
-                    Some((at, self.find(&subject.words, phrase, &own_label)?, phrase))
-                })
+                (0..self.subjects.len())
+                    .find_map(|at| Some((at, self.find(at, phrase, &own_label, &rival_terms)?, phrase)))
             })?;
         let mut telling: Vec<&String> = own_terms.iter().filter(|term| !rival_terms.contains(term)).collect();
         let our_terms = terms(ours);
@@ -148,6 +151,8 @@ impl<'a> Naming<'a> {
             it.words.iter().enumerate().filter(move |(index, _)| at != subject || !place.contains(index))
         });
         let is_part_of_own = phrase.iter().all(|term| own_terms.contains(term));
+        // A claim has the company's name and the words of the other axis whichever label it means.
+        telling.retain(|term| is_part_of_own || !crossing.contains(term) && !self.document.contains(term));
         let speaks_for_own = |word: &Word| {
             // "Revenue totaled" may mean total revenue, but "Inventories totaled" is not total assets.
             (word.is_term() || is_part_of_own)
@@ -163,9 +168,10 @@ impl<'a> Naming<'a> {
         Some(Named { length: phrase.len(), is_direct: self.subjects[subject].is_direct, is_excused })
     }
 
-    /// Where `words` have `phrase` as a name by itself, and as what the figure is a figure of. Inside `own`, the cited
-    /// label, it is no such name.
-    fn find(&self, words: &[Word], phrase: &[String], own: &[String]) -> Option<Range<usize>> {
+    /// Where the subject at index `at` has `phrase` as a name by itself, and as what the figure is a figure of. Inside
+    /// `own`, the cited label, it is no such name. `rival` is all the terms of the row or column that it names.
+    fn find(&self, at: usize, phrase: &[String], own: &[String], rival: &[String]) -> Option<Range<usize>> {
+        let words = &self.subjects[at].words;
         let is_inside_own = |place: &Range<usize>| {
             occurrences(words, own).iter().any(|own| own.start <= place.start && place.end <= own.end)
         };
@@ -174,13 +180,20 @@ impl<'a> Naming<'a> {
             let previous = before.last();
             let introducer = before.iter().rev().find(|word| !word.is_in("the its their with to"));
             // "Sales from pears" compares nothing, unlike "up from".
-            let is_origin = matches!(before, [.., noun, from] if from.is_in("from") && noun.is_content());
+            let is_origin = matches!(without_article(before), [.., noun, from] if from.is_in("from") && noun.is_content());
             let is_compared = introducer.is_some_and(|word| word.is_comparison() && !is_origin)
                 || matches!(before, [.., part, of] if part.is_in("% share") && of.is_in("of"))
                 || phrase == ["total"] && previous.is_some_and(|word| word.is_in("a in"));
-            let is_new = |word: &Word| is_unexplained(word, &self.known) && !word.written.ends_with("ed");
+            let is_new = |word: &Word| {
+                is_unexplained(word, &self.known)
+                    && !rival.contains(&word.term)
+                    && !word.written.ends_with("ed")
+                    && !word.written.ends_with("ly")
+            };
+            // The first subject ends at the figure.
+            let is_verb_next = at == 0 && opens_with_verb(after);
             let is_modified = previous.is_some_and(|word| is_new(word) && !word.written.ends_with('s'))
-                || after.first().is_some_and(is_new)
+                || after.first().is_some_and(is_new) && !is_verb_next
                 || matches!(after, [link, word, ..] if link.is_in("of from on") && is_new(word));
             // In "Although profit fell, capex was 5", the figure is not the profit.
             let mut later = after.iter().skip_while(|word| !word.is_in(", ; while but"));
@@ -194,6 +207,22 @@ impl<'a> Naming<'a> {
                 && later.any(is_new);
             !is_compared && !is_passed && (phrase.len() > 2 || !is_modified)
         })
+    }
+}
+
+/// Whether `words`, which lead up to a figure, open with its verb: "earns", "earns a salary of", "made about".
+fn opens_with_verb(words: &[Word]) -> bool {
+    let [verb, rest @ ..] = words else { return false };
+    (verb.written.ends_with('s') || verb.is_in("made got sold spent paid took brought won held"))
+        && rest
+            .first()
+            .is_none_or(|next| next.is_in("a an about approximately roughly around nearly just only"))
+}
+
+fn without_article<'w, 'a>(words: &'w [Word<'a>]) -> &'w [Word<'a>] {
+    match words {
+        [rest @ .., last] if last.is_in("the its their") => rest,
+        _ => words,
     }
 }
 

@@ -40,6 +40,37 @@ impl<'a> Spot<'a> {
         }
     }
 
+    /// The ways to tell it from `own`, each as its path and that of `own`. A row with several cells of words may be
+    /// called by any of them, which then comes last, and a person by one word of their name.
+    fn callings(self, own: Self, axis: Axis) -> Vec<[Path<'a>; 2]> {
+        let paths = [self.path(axis), own.path(axis)];
+        let mut all = vec![paths.clone()];
+        let count = self.grid.rows[self.row].labels.len();
+        if axis == Axis::Column || count != self.grid.rows[own.row].labels.len() {
+            return all;
+        }
+        for column in 0..count {
+            let [theirs, ours] = paths.clone().map(|mut path| {
+                let label = path.remove(path.len() - count + column);
+                path.push(label);
+                path
+            });
+            if column + 1 < count {
+                all.push([theirs.clone(), ours.clone()]);
+            }
+            let headings = self.grid.headings(self.row, column);
+            if headings.iter().flat_map(|it| words(it)).any(|word| word.is_in("name employee person")) {
+                let name = words(theirs[theirs.len() - 1]);
+                let is_theirs_only =
+                    |word: &&Word| word.is_content() && ours.iter().all(|it| !it.contains(word.written));
+                let by_word =
+                    |word: &Word<'a>| [[&theirs[..theirs.len() - 1], &[word.written]].concat(), ours.clone()];
+                all.extend(name.iter().filter(is_theirs_only).map(by_word));
+            }
+        }
+        all
+    }
+
     /// The other cells of its column, or of its row.
     fn rivals(self, axis: Axis) -> Vec<Self> {
         let first = self.grid.rows[self.row].labels.len().max(1);
@@ -71,7 +102,7 @@ impl<'a> Spot<'a> {
 
     /// Whether a claim has its row's label.
     pub fn is_named_by(self, statement: &Statement) -> bool {
-        let naming = Naming::of(statement, Axis::Row, "");
+        let naming = Naming::of(statement, Axis::Row, "", "");
         self.grid.rows[self.row].labels.iter().any(|label| naming.has(label))
     }
 
@@ -246,22 +277,17 @@ fn other_label(
         Vec::from_iter(is_of_one_row.then_some(CALCULATIONS)),
         spot.path(Axis::Row),
         spot.path(Axis::Column),
-        vec![name],
+        spot.grid.headings(spot.row, 0),
         Vec::from_iter(spot.grid.table.caption.as_deref()),
     ];
-    let naming = Naming::of(statement, axis, &known.concat().join(" "));
+    let naming = Naming::of(statement, axis, &known.concat().join(" "), name);
     let crossing = terms(&spot.path(axis.across()).join(" "));
     let mut named = Vec::new();
     for rival in spot.rivals(axis) {
-        let mut path = rival.path(axis);
-        let mut found = naming.names(&path, &own, &crossing);
-        // A row with several cells of words is mostly called by the first.
-        let further = rival.grid.rows[rival.row].labels.len().saturating_sub(1);
-        if found.is_none() && axis == Axis::Row && further > 0 {
-            path.truncate(path.len() - further);
-            found = naming.names(&path, &own, &crossing);
-        }
-        let Some(found) = found else { continue };
+        let mut callings = rival.callings(spot, axis).into_iter();
+        let Some(found) = callings.find_map(|[theirs, ours]| naming.names(&theirs, &ours, &crossing)) else {
+            continue;
+        };
         // In "Profit was 5, or 12%", the percentage is not the profit.
         let is_alike = rival.grid.reading(rival.row, rival.column).measure.is_percent()
             == spot.grid.reading(spot.row, spot.column).measure.is_percent();

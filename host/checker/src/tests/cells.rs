@@ -160,3 +160,25 @@ fn a_table_with_no_scale_takes_it_from_its_document() {
         assert_eq!(session.unsupported(answer), flagged, "{pages:?}");
     }
 }
+
+#[test]
+fn a_record_is_known_by_any_of_its_cells_of_words() {
+    let page = "| Name | Dept | Salary |\n|---|---|---|\n| Alice Quoll | Sales | 5100 |\n\
+        | Bob Numbat | Sales | 4200 |\n| Cy Bilby | Legal | 3900 |\n| ~~Di Emu~~ | Legal | 500 |";
+    let cases = [
+        ("5100", "Alice earns 5100 [1], more than Bob.", ""),
+        ("5100", "The top salary in Sales is 5100 [1].", ""),
+        ("5100", "Bob Numbat's colleague Alice earns 5100 [1].", ""),
+        ("5100", "Bob Numbat's salary is 5100 [1].", "row"),
+        ("5100", "Bob Numbat in Sales has a salary of 5100 [1].", "row"),
+        ("5100", "Bob earns 5100 [1].", "row"),
+        ("5100", "The salary of Cy Bilby (Legal) is 5100 [1].", "row"),
+        ("500", "Di Emu earns 500 [1].", "not_in_force"),
+    ];
+    for (value, answer, expected) in cases {
+        let mut session = Session::over([("staff", Content::Original(original(&[page])))]);
+        session.cite(json!({"source": "staff", "value": value})).unwrap();
+        let findings = session.verdict(answer).findings;
+        assert_eq!(String::from_iter(findings.iter().map(|it| it.kind.as_str())), expected, "{answer}");
+    }
+}
