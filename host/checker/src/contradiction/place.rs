@@ -10,6 +10,10 @@ use crate::period::{Dating, Year, lengths, years, years_of_heading};
 use crate::support::{Place, SourceFigure, Support};
 use crate::words::{Word, terms, words};
 
+/// Words that name a calculation over one row, and so do not make its label another thing: "average inventory".
+const CALCULATIONS: &str = "average mean sum combined cumulative change difference growth increase decrease decline \
+    rise fall drop percentage annual yoy";
+
 /// One cell of a cited table.
 #[derive(Clone, Copy)]
 pub(crate) struct Spot<'a> {
@@ -34,6 +38,37 @@ impl<'a> Spot<'a> {
             Axis::Row => row.sections.iter().chain(&row.labels).copied().collect(),
             Axis::Column => self.grid.headings(self.row, self.column),
         }
+    }
+
+    /// The ways to tell it from `own`, each as its path and that of `own`. A row with several cells of words may be
+    /// called by any of them, which then comes last, and a person by one word of their name.
+    fn callings(self, own: Self, axis: Axis) -> Vec<[Path<'a>; 2]> {
+        let paths = [self.path(axis), own.path(axis)];
+        let mut all = vec![paths.clone()];
+        let count = self.grid.rows[self.row].labels.len();
+        if axis == Axis::Column || count != self.grid.rows[own.row].labels.len() {
+            return all;
+        }
+        for column in 0..count {
+            let [theirs, ours] = paths.clone().map(|mut path| {
+                let label = path.remove(path.len() - count + column);
+                path.push(label);
+                path
+            });
+            if column + 1 < count {
+                all.push([theirs.clone(), ours.clone()]);
+            }
+            let headings = self.grid.headings(self.row, column);
+            if headings.iter().flat_map(|it| words(it)).any(|word| word.is_in("name employee person")) {
+                let name = words(theirs[theirs.len() - 1]);
+                let is_theirs_only =
+                    |word: &&Word| word.is_content() && ours.iter().all(|it| !it.contains(word.written));
+                let by_word =
+                    |word: &Word<'a>| [[&theirs[..theirs.len() - 1], &[word.written]].concat(), ours.clone()];
+                all.extend(name.iter().filter(is_theirs_only).map(by_word));
+            }
+        }
+        all
     }
 
     /// The other cells of its column, or of its row.
@@ -65,6 +100,12 @@ impl<'a> Spot<'a> {
         self.grid.table.start == other.grid.table.start && self.path(Axis::Row) == other.path(Axis::Row)
     }
 
+    /// Whether a claim has its row's label.
+    pub fn is_named_by(self, statement: &Statement) -> bool {
+        let naming = Naming::of(statement, Axis::Row, "", "");
+        self.grid.rows[self.row].labels.iter().any(|label| naming.has(label))
+    }
+
     /// Whether it has the claim's figure too, so that the claim is true of it.
     fn also_backs(self, statement: &Statement) -> bool {
         CitedFigure::all_in(self.text()).iter().any(|cited| cited.backs(statement.claim))
@@ -94,6 +135,30 @@ pub(super) fn against(statement: &Statement, support: &Support, figure: &SourceF
         .or_else(|| other_year(statement, spot, Axis::Row, name))
         .or_else(|| other_label(statement, spot, Axis::Column, name, &[]))?;
     Some(Objection::new(kind, format!("the cited cell is {}; {instead}", describe(support, figure))))
+}
+
+/// The readings of a citation that a claim can mean, the likeliest first. A row that the claim names shuts out the
+/// other rows, even if the claim is not true of it.
+pub(crate) fn meant_by<'a>(statement: &Statement, support: &'a Support<'a>) -> Vec<&'a Support<'a>> {
+    if support.alternatives.is_empty() {
+        return vec![support];
+    }
+    let spot_of = |reading: &'a Support<'a>| reading.values().find_map(|figure| Spot::of(reading, figure));
+    let (mut rows, sentences): (Vec<_>, Vec<_>) = support.readings().partition(|it| spot_of(it).is_some());
+    if keep_if_any(&mut rows, |row| spot_of(row).is_some_and(|spot| spot.is_named_by(statement))) {
+        return [rows, sentences].concat();
+    }
+    keep_if_any(&mut rows, |row| {
+        spot_of(row).and_then(|spot| other_row(statement, row, spot, &[])).is_some()
+    });
+    [sentences, rows].concat()
+}
+
+/// Keeps the items that pass `test`, unless none does. Returns whether any does.
+pub(crate) fn keep_if_any<T>(items: &mut Vec<T>, test: impl Fn(&T) -> bool) -> bool {
+    let has_any = items.iter().any(&test);
+    items.retain(|item| !has_any || test(item));
+    has_any
 }
 
 /// The row that a claim names in place of that of `spot`, a figure that it was calculated from.
@@ -207,17 +272,22 @@ fn other_label(
     inputs: &[Spot],
 ) -> Option<(FindingKind, String)> {
     let own = spot.path(axis);
+    let is_of_one_row = !inputs.is_empty() && inputs.iter().all(|input| input.is_in_row_of(spot));
     let known = [
+        Vec::from_iter(is_of_one_row.then_some(CALCULATIONS)),
         spot.path(Axis::Row),
         spot.path(Axis::Column),
-        vec![name],
+        spot.grid.headings(spot.row, 0),
         Vec::from_iter(spot.grid.table.caption.as_deref()),
     ];
-    let naming = Naming::of(statement, axis, &known.concat().join(" "));
+    let naming = Naming::of(statement, axis, &known.concat().join(" "), name);
     let crossing = terms(&spot.path(axis.across()).join(" "));
     let mut named = Vec::new();
     for rival in spot.rivals(axis) {
-        let Some(found) = naming.names(&rival.path(axis), &own, &crossing) else { continue };
+        let mut callings = rival.callings(spot, axis).into_iter();
+        let Some(found) = callings.find_map(|[theirs, ours]| naming.names(&theirs, &ours, &crossing)) else {
+            continue;
+        };
         // In "Profit was 5, or 12%", the percentage is not the profit.
         let is_alike = rival.grid.reading(rival.row, rival.column).measure.is_percent()
             == spot.grid.reading(spot.row, spot.column).measure.is_percent();
@@ -229,7 +299,7 @@ fn other_label(
     }
     let longest = named.iter().map(|(_, found)| found.length).max()?;
     named.retain(|(_, found)| found.length == longest);
-    if named.iter().any(|(rival, _)| rival.also_backs(statement)) {
+    if named.iter().any(|(rival, _)| rival.also_backs(statement) || rival.text() == spot.text()) {
         return None;
     }
     // Of several with that name, the one that shares most with the cited one.
