@@ -21,6 +21,8 @@ use crate::{Ledger, cell, query};
 /// The most characters in a value or a quote, and the most items in a list of values.
 const MAX_LENGTH: usize = 10_000;
 pub(crate) const MAX_PARTS: usize = 100;
+/// How many further rows one citation may mean.
+const MAX_ALTERNATIVES: usize = 32;
 
 /// A citation whose value was found in its source. Only the checker can make one.
 #[derive(Clone, Debug)]
@@ -239,6 +241,26 @@ pub(crate) fn in_exhibit(request: &Request, exhibit: &Exhibit) -> Result<Checked
     }
 }
 
+/// `citation` again for each other table row that has its value at its position.
+pub(crate) fn alternatives(citation: &Citation, original: &Original) -> Vec<Citation> {
+    let [value] = &parts(&citation.value)[..] else { return Vec::new() };
+    let text = Searchable::text(&original.text, Some(&original.map));
+    let mut found: Vec<Citation> = Vec::new();
+    for hit in text.hits_at(value, &citation.locator) {
+        let (quote, _) = lines("/quote", text.text, [hit.quoted.clone()]);
+        if found.len() == MAX_ALTERNATIVES || found.iter().chain([citation]).any(|it| it.quote == quote) {
+            continue;
+        }
+        let mut other = citation.clone();
+        other.quote = quote;
+        place_in(&mut other, original, &[hit]);
+        if other.cell.is_some() && other.mark.is_none() {
+            found.push(other);
+        }
+    }
+    found
+}
+
 /// The refusal of a value that is only in a field such as `filename`.
 fn in_computed(request: &Request, path: &str, computed: &Object) -> Option<Refusal> {
     let listing = Listing::of(&Value::Object(computed.clone()));
@@ -321,7 +343,9 @@ fn trace<'w>(document: &Searchable, value: &str, wordings: impl Iterator<Item = 
 fn place_in(citation: &mut Citation, original: &Original, hits: &[Hit]) {
     let mut places: Vec<Range<usize>> = hits.iter().map(|hit| hit.value.clone()).collect();
     citation.origin = Origin::of(original, &places);
-    citation.mark = places.iter().find_map(|place| marks::over(&original.text, place.clone()));
+    citation.mark = places.iter().find_map(|place| {
+        marks::over(&original.text, place.clone()).or_else(|| cell::row_mark(original, place.start))
+    });
     // A row may have one figure in two columns, and nothing says which is meant.
     if let ([hit], Some(table)) = (hits, original.map.table_at(hits[0].value.start))
         && let Some(row) = table.row_at(&original.text, hit.value.start)
