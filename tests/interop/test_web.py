@@ -114,7 +114,8 @@ def test_a_marker_opens_its_passage_beside_the_answer(
     expect(site.panel.get_by_role("heading")).to_have_text("[1] annual-report-2025.pdf, page 2")
     expect(site.panel.locator(".cell")).to_have_text(re.compile("Spent on new tools · 2025.*: 9,340"))
     expect(site.panel).to_contain_text("Cell found in the document")
-    expect(site.panel.locator(".box")).to_be_in_viewport()
+    # The first picture waits for the renderer to compile, which is slow in an unoptimised build.
+    expect(site.panel.locator(".box")).to_be_in_viewport(timeout=600_000)
     left, right = answer.bounding_box(), site.panel.bounding_box()
     assert left and right and left["x"] + left["width"] <= right["x"]
     background = {"light": "rgb(255, 255, 255)", "dark": "rgb(23, 26, 27)"}[scheme]

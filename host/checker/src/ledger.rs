@@ -225,6 +225,11 @@ impl Ledger {
         answer::check(self, text, evidence)
     }
 
+    /// Whether nothing has been cited or calculated.
+    pub fn is_empty(&self) -> bool {
+        self.citations.is_empty() && self.evaluations.is_empty()
+    }
+
     pub(crate) fn citation(&self, number: u32) -> Option<&Citation> {
         self.citations.iter().find(|citation| citation.number == number)
     }

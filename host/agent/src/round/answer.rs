@@ -42,7 +42,10 @@ impl Round<'_> {
         if hooks.may_hide_sources() || !rewritten.is_empty() {
             self.ledger.mark_hooked(rewritten);
         }
-        let mut verdict = self.ledger.check_answer(text, &self.agent.sources);
+        // With the check off, an answer is read only to list its sources and calculations.
+        let is_worth_reading = self.agent.settings.citations != CitationMode::Off || !self.ledger.is_empty();
+        let mut verdict =
+            self.ledger.check_answer(if is_worth_reading { text } else { "" }, &self.agent.sources);
         if purpose == Purpose::Answer && !text.trim().is_empty() {
             verdict.require_citation();
         }
