@@ -104,7 +104,7 @@ def test_an_answer_has_a_recap_sources_and_a_square_panel(
     cite = [("register_citation", {"source": source, "value": value}) for value in ("$8", "15 seats")]
     model.say([("bm25_search", {"query": "costs"}), *cite], calculate("8 * 15"), ANSWER, ANSWER)
 
-    screen = terminal.wait(r"citation:\s+\$4,250\s+›$")
+    screen = terminal.wait(r"citation:\s+\$4,250\s+line \d+, column \d+: \$4,250: .*›$")
     for shown in [
         "✓ Retrieved  4 calls",
         "440 tok",
