@@ -1,6 +1,7 @@
 //! End-to-end tests. Each drives the real binary and real components; only the model is scripted.
 #![allow(clippy::unwrap_used, reason = "a panic is how a test fails")]
 
+mod access;
 mod agent;
 mod agent_budget;
 mod agent_tools;
@@ -36,7 +37,9 @@ mod office;
 mod offline;
 mod original;
 mod pdf;
+mod plain_components;
 mod plugin_http;
+mod plugin_mcp;
 mod plugin_model;
 mod plugins;
 mod project;
@@ -55,4 +58,5 @@ mod sql;
 mod tables;
 mod tracing;
 mod urls;
+mod users;
 mod vendors;

@@ -28,6 +28,7 @@ pub mod source_map;
 pub mod span;
 pub mod suggest;
 pub mod table;
+pub mod team;
 pub mod tool;
 pub mod trace;
 pub mod yaml;

@@ -2,11 +2,14 @@
 //!
 //! Paths stay as written; [`crate::env::resolve_path`] anchors them at the project's folder.
 
+mod access;
 mod knowledge;
 mod model;
 mod pipeline;
 mod plugin;
+mod server;
 mod settings;
+mod storage;
 mod tools;
 
 use std::fmt::Display;
@@ -14,11 +17,14 @@ use std::path::{Path, PathBuf};
 
 use serde::{Deserialize, Deserializer, Serialize};
 
+pub use access::AccessRule;
 pub use knowledge::{Injection, Knowledge};
 pub use model::{Effort, ModelSpec, Provider};
 pub use pipeline::{Case, Identifiers, Ocr, OcrChoice, OnError, Pipeline, Writer};
 pub use plugin::{Grant, HttpGrant, Limits, ModelGrant, Origin, PluginEntry, PluginRef, SecretGrant, Trust};
+pub use server::{DailyBudget, Oidc, Server};
 pub use settings::{CitationMode, Settings};
+pub use storage::Storage;
 pub use tools::{Artifacts, Embeddings, Fs, FsRoots, Reranker, Search, SearchKind, Tools};
 
 /// The file that marks a project's folder.
@@ -67,6 +73,12 @@ pub struct Config {
     pub knowledge: Knowledge,
     #[serde(default)]
     pub eval: Eval,
+    #[serde(default)]
+    pub access: Vec<AccessRule>,
+    #[serde(default)]
+    pub server: Server,
+    #[serde(default)]
+    pub storage: Option<Storage>,
 }
 
 #[derive(Clone, Debug, Deserialize, Serialize)]

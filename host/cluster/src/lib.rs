@@ -1,0 +1,1 @@
+//! A project's storage on PostgreSQL and OpenSearch, shared by several machines.

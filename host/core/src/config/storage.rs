@@ -1,0 +1,15 @@
+//! The `storage` block.
+
+use serde::{Deserialize, Serialize};
+
+use super::non_empty;
+
+/// Keeps the project on PostgreSQL and OpenSearch. The addresses hold passwords, so only their variables are named.
+#[derive(Clone, Debug, Deserialize, Serialize)]
+#[serde(deny_unknown_fields)]
+pub struct Storage {
+    #[serde(deserialize_with = "non_empty")]
+    pub postgres_url_env: String,
+    #[serde(deserialize_with = "non_empty")]
+    pub opensearch_url_env: String,
+}

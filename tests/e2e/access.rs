@@ -1,0 +1,1 @@
+//! What each user of a shared server may read.

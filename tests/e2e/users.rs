@@ -1,0 +1,1 @@
+//! Users, the record and budgets.
