@@ -9,6 +9,9 @@ use sha2::{Digest, Sha256};
 
 use crate::Object;
 
+/// The format of a [`RecordEntry`] that this release writes, and the newest that it reads.
+pub const RECORD_VERSION: u32 = 1;
+
 #[derive(Clone, Debug, PartialEq, Eq, Deserialize, Serialize)]
 pub struct User {
     /// Owns sessions and is named in the record, so it never passes to another person.
@@ -52,6 +55,13 @@ pub trait Users: Send + Sync {
 
     /// Removes all of a user's credentials, and says whether there were any.
     fn remove(&self, user_id: &str) -> io::Result<bool>;
+
+    /// Whether a credential has been added since the last [`Users::reset`], even if none is left. That keeps a server
+    /// closed when its last user is removed. Until it is true, every request asks it.
+    fn is_in_use(&self) -> io::Result<bool>;
+
+    /// Removes every credential, and forgets that there were any.
+    fn reset(&self) -> io::Result<()>;
 }
 
 /// One line of the record.

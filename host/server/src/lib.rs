@@ -5,6 +5,7 @@
 mod http;
 mod mcp;
 mod page;
+mod record;
 mod runs;
 
 pub use http::{HostName, Options, Server};

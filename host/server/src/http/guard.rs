@@ -17,7 +17,7 @@ use reigner_core::files::sha256;
 use subtle::ConstantTimeEq;
 
 use super::problem::Problem;
-use super::{App, Options};
+use super::{App, Caller, Options};
 
 pub(super) const TOKEN_VARIABLE: &str = "REIGNER_SERVER_TOKEN";
 const MAX_BODY_BYTES: usize = 1 << 20;
@@ -122,13 +122,14 @@ pub(super) async fn admit_site(State(app): State<Arc<App>>, request: Request, ne
 /// For all but the open routes: checks the token, before anything reads the body.
 pub(super) async fn admit_caller(
     State(app): State<Arc<App>>,
-    request: Request,
+    mut request: Request,
     next: Next,
 ) -> Result<Response, Problem> {
     if !app.guard.knows(request.headers()) {
         let detail = format!("send the server's {TOKEN_VARIABLE} as `Authorization: Bearer TOKEN`");
         return Err(Problem::new(StatusCode::UNAUTHORIZED, detail));
     }
+    request.extensions_mut().insert(Caller::Owner);
     Ok(next.run(request).await)
 }
 

@@ -1,5 +1,6 @@
 //! The HTTP server: what it is set up with, and its routes.
 
+mod caller;
 mod citations;
 mod connections;
 mod documents;
@@ -28,6 +29,7 @@ use serde_json::{Value, json};
 use tokio::net::TcpListener;
 use tokio::sync::Semaphore;
 
+pub(crate) use self::caller::Caller;
 use self::guard::Guard;
 pub use self::guard::HostName;
 use self::problem::Problem;

@@ -9,6 +9,7 @@ use axum::response::{IntoResponse, Response};
 use reigner_agent::SessionError;
 use serde_json::{Value, json};
 
+use crate::record::NotAdmitted;
 use crate::runs::Refused;
 
 pub(super) const INTERNAL: &str = "internal: the server could not do this; its log says why";
@@ -80,6 +81,16 @@ impl From<Refused> for Problem {
             Refused::Closed => StatusCode::SERVICE_UNAVAILABLE,
         };
         Self::new(status, refused.to_string())
+    }
+}
+
+impl From<NotAdmitted> for Problem {
+    fn from(cause: NotAdmitted) -> Self {
+        let status = match cause {
+            NotAdmitted::OverBudget(_) => StatusCode::TOO_MANY_REQUESTS,
+            NotAdmitted::Unrecorded(_) => StatusCode::SERVICE_UNAVAILABLE,
+        };
+        Self::new(status, cause.to_string())
     }
 }
 
