@@ -1,1 +1,4 @@
-//! A project's storage on PostgreSQL and OpenSearch, shared by several machines.
+//! A project's storage on PostgreSQL and OpenSearch, shared by several machines. Internal.
+
+pub mod postgres;
+mod runtime;

@@ -38,6 +38,7 @@ mod session;
 mod sessions;
 mod skills;
 mod spans;
+mod storage;
 #[doc(hidden)]
 pub mod updater;
 #[doc(hidden)]

@@ -10,12 +10,12 @@ use reigner_core::embed::{Embedder, Reranker};
 use reigner_core::env::{Env, cache_dir, resolve_path};
 use reigner_core::schema::Schema;
 use reigner_core::yaml;
-use reigner_index::TantivyIndex;
 use reigner_knowledge::Knowledge;
 use reigner_library::Library;
 use reigner_models::{Options, embedder, reranker};
 use reigner_sandbox::{Export, Sandbox, Services};
 
+use crate::storage::{self, Backend};
 use crate::{Error, spans};
 
 /// A folder with a `reigner.yaml`. Opening one reads its config and `.env`; it needs no key and runs no plugin.
@@ -26,6 +26,7 @@ pub struct Project {
     pub(crate) file: PathBuf,
     pub(crate) config: Config,
     pub(crate) env: Env,
+    pub(crate) backend: Arc<dyn Backend>,
     /// A model chosen for this run, which outranks the pipeline's too.
     pub(crate) chosen_model: Option<ModelSpec>,
     /// The configured role file, while another stands in for it. It stays protected.
@@ -55,6 +56,7 @@ impl Project {
         Ok(Self {
             embedder: embedder(&search, &env, &options)?,
             reranker: reranker(&search, &env, &options)?,
+            backend: storage::backend(&config, &env)?,
             env,
             root,
             file: absolute(&file)?,
@@ -137,9 +139,7 @@ impl Project {
     }
 
     pub(crate) fn library(&self, schema: Arc<Schema>) -> Library {
-        let index_path = self.index_path();
-        let index = Arc::new(TantivyIndex::new(&index_path));
-        let library = Library::new(self.artifacts_path(), &index_path, schema, index);
+        let library = self.backend.library(self, schema);
         let library = self.reranker.iter().cloned().fold(library, Library::with_reranker);
         self.embedder.iter().cloned().fold(library, Library::with_embedder)
     }
@@ -167,7 +167,7 @@ impl Project {
     }
 
     pub(crate) fn sessions(&self) -> SessionStore {
-        SessionStore::new(self.path(&self.config.sessions.store_path))
+        self.backend.sessions(self)
     }
 }
 

@@ -1,0 +1,1 @@
+-- The library: entities, raw files, and the queue that ingests share.

@@ -1,0 +1,111 @@
+//! The one place where a project chooses between files and a cluster, for all that it stores.
+
+use std::sync::Arc;
+
+use reigner_agent::SessionStore;
+use reigner_core::config::{Config, ConfigError};
+use reigner_core::env::Env;
+use reigner_core::schema::Schema;
+use reigner_index::TantivyIndex;
+use reigner_library::Library;
+
+use crate::Project;
+
+/// Makes the parts of a project that store something. Making one connects to nothing: each connects on its first use.
+pub(crate) trait Backend: Send + Sync {
+    fn library(&self, project: &Project, schema: Arc<Schema>) -> Library;
+
+    fn sessions(&self, project: &Project) -> SessionStore;
+}
+
+/// The backend that the config's `storage` block chooses. The clones of a project share it, and so its connections.
+pub(crate) fn backend(config: &Config, env: &Env) -> Result<Arc<dyn Backend>, ConfigError> {
+    match &config.storage {
+        None => Ok(Arc::new(Files)),
+        Some(storage) => cluster::open(storage, &config.name, env),
+    }
+}
+
+impl Project {
+    /// This project as it would be with no `storage` block.
+    pub(crate) fn on_files(&self) -> Self {
+        let mut project = self.clone();
+        project.config.storage = None;
+        project.backend = Arc::new(Files);
+        project
+    }
+}
+
+struct Files;
+
+impl Backend for Files {
+    fn library(&self, project: &Project, schema: Arc<Schema>) -> Library {
+        let index_path = project.index_path();
+        Library::new(project.artifacts_path(), &index_path, schema, Arc::new(TantivyIndex::new(&index_path)))
+    }
+
+    fn sessions(&self, project: &Project) -> SessionStore {
+        SessionStore::new(project.path(&project.config.sessions.store_path))
+    }
+}
+
+#[cfg(feature = "cluster")]
+mod cluster {
+    use std::time::Duration;
+
+    use reigner_cluster::postgres::Postgres;
+    use reigner_core::config::Storage;
+
+    use super::*;
+
+    struct Cluster {
+        postgres: Postgres,
+    }
+
+    pub fn open(storage: &Storage, name: &str, env: &Env) -> Result<Arc<dyn Backend>, ConfigError> {
+        let timeout = Duration::from_secs(storage.timeout_seconds.get());
+        let postgres = from_url(env, &storage.postgres_url_env, |url| Postgres::new(url, name, timeout))?;
+        Ok(Arc::new(Cluster { postgres }))
+    }
+
+    /// Gives `parse` the URL in `variable`. Its error must not repeat the URL.
+    fn from_url<T>(
+        env: &Env,
+        variable: &str,
+        parse: impl FnOnce(&str) -> Result<T, String>,
+    ) -> Result<T, ConfigError> {
+        if variable.contains([':', '/', '@', '=']) {
+            return Err(ConfigError::new(
+                "`storage` takes the names of variables, such as DATABASE_URL. Put the URLs themselves in those",
+            ));
+        }
+        let unset =
+            || format!("`storage` needs a URL in {variable}, which is not set. Export it, or put it in .env");
+        let url = env.get(variable).ok_or_else(|| ConfigError::new(unset()))?;
+        parse(&url).map_err(|cause| ConfigError::new(format!("{variable} cannot be used: {cause}")))
+    }
+
+    impl Backend for Cluster {
+        fn library(&self, project: &Project, schema: Arc<Schema>) -> Library {
+            Files.library(project, schema)
+        }
+
+        fn sessions(&self, project: &Project) -> SessionStore {
+            Files.sessions(project)
+        }
+    }
+}
+
+#[cfg(not(feature = "cluster"))]
+mod cluster {
+    use reigner_core::config::Storage;
+
+    use super::*;
+
+    pub fn open(_: &Storage, _: &str, _: &Env) -> Result<Arc<dyn Backend>, ConfigError> {
+        Err(ConfigError::new(
+            "`storage` needs the `cluster` feature, which this reigner was built without. Build it with the default \
+             features, or remove that block",
+        ))
+    }
+}
