@@ -7,7 +7,7 @@ use std::path::PathBuf;
 
 use console::style;
 use reigner_core::config::{Grant, HttpGrant, SecretGrant};
-use reigner_core::manifest::{HttpRequest, Requests};
+use reigner_core::manifest::{HttpRequest, Requests, SecretRequest};
 use reigner_packages::Pin;
 use reigner_sandbox::Inspection;
 
@@ -96,11 +96,17 @@ fn requests(plugin: &Inspection) -> Vec<String> {
 }
 
 pub fn asked(requests: &Requests) -> Vec<String> {
-    let http = requests.http.iter().map(|request| match request {
-        HttpRequest::Any => "http: reach whichever origins you grant".to_owned(),
-        HttpRequest::Origin(origin) => format!("http: reach {origin}"),
+    let http = requests.http.iter().map(|HttpRequest { origin, methods }| match origin {
+        None => format!("http: reach whichever origins you grant{}", with_methods(methods)),
+        Some(origin) => format!("http: reach {origin}{}", with_methods(methods)),
     });
-    let secret = |name| format!("secrets: have {name} added to its requests, without seeing it");
+    let secret = |request: &SecretRequest| {
+        let SecretRequest { origin, header, .. } = request;
+        let env = if request.is_any() { "whichever secrets you grant" } else { &request.env };
+        let origin = origin.as_ref().map(|origin| format!(" to {origin}")).unwrap_or_default();
+        let header = header.as_ref().map(|header| format!(" in the {header} header")).unwrap_or_default();
+        format!("secrets: have {env} added to its requests{origin}{header}, without seeing it")
+    };
     http.chain(requests.secrets.iter().map(secret))
         .chain(requests.env.iter().map(|name| variable(name)))
         .chain(requests.read.iter().map(|path| format!("read: read a folder, as {path}")))
@@ -113,8 +119,7 @@ pub fn asked(requests: &Requests) -> Vec<String> {
 
 pub fn grant(grant: &Grant) -> Vec<String> {
     let http = |HttpGrant { origin, private, methods }: &HttpGrant| {
-        let methods =
-            if methods.is_empty() { String::new() } else { format!(" with {}", methods.join(", ")) };
+        let methods = with_methods(methods);
         format!("http: reach {origin}{methods}{}", if *private { ", even at a private address" } else { "" })
     };
     let secret = |SecretGrant { env, origin, header, .. }: &SecretGrant| {
@@ -136,6 +141,10 @@ pub fn grant(grant: &Grant) -> Vec<String> {
         .chain(grant.state.then(|| format!("state: {STATE}")))
         .chain(model)
         .collect()
+}
+
+fn with_methods(methods: &[String]) -> String {
+    if methods.is_empty() { String::new() } else { format!(" with {}", methods.join(", ")) }
 }
 
 fn variable(name: &str) -> String {

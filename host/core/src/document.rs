@@ -144,6 +144,10 @@ pub struct Job<'a> {
 #[async_trait]
 pub trait Extractor: Send + Sync {
     fn id(&self) -> &PluginId;
+    /// The digest of all of its component that can affect a result, which leaves out its README.
+    fn code_digest(&self) -> &str {
+        &self.id().digest
+    }
     fn manifest(&self) -> Option<&Manifest>;
     /// `None` keeps the pipeline's naming.
     async fn identify(&self, source: &Source) -> Result<Option<Identifiers>, Failure>;

@@ -86,7 +86,7 @@ impl Pipeline {
     }
 
     pub(crate) fn fingerprint(&self, raw: &Raw) -> Fingerprint {
-        Fingerprint::new(&raw.hashes, &self.schema, self.extractor.id(), &self.traits)
+        Fingerprint::new(&raw.hashes, &self.schema, self.extractor.as_ref(), &self.traits)
     }
 
     /// Also gives the extraction in `stored` the document's name, if it had another.

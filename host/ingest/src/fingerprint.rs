@@ -1,6 +1,6 @@
 //! What an entity's text and its extraction were each made from.
 
-use reigner_core::document::PluginId;
+use reigner_core::document::Extractor;
 use reigner_core::files::sha256;
 use reigner_core::manifest::ExtractorTraits;
 use reigner_core::schema::Schema;
@@ -87,8 +87,13 @@ struct Code {
 }
 
 impl Fingerprint {
-    pub fn new(raw: &RawHashes, schema: &Schema, extractor: &PluginId, traits: &ExtractorTraits) -> Self {
-        let mut config = extractor.config.clone();
+    pub fn new(
+        raw: &RawHashes,
+        schema: &Schema,
+        extractor: &dyn Extractor,
+        traits: &ExtractorTraits,
+    ) -> Self {
+        let mut config = extractor.id().config.clone();
         config.retain(|key, _| !traits.tuning_keys.contains(key));
         let config_hash = digest(json!(config));
         Self {
@@ -98,8 +103,8 @@ impl Fingerprint {
             schema_hash: digest(json!(schema)),
             prompt_hash: config_hash.clone(),
             plugin: Some(Code {
-                name: extractor.name.clone(),
-                digest: extractor.digest.clone(),
+                name: extractor.id().name.clone(),
+                digest: extractor.code_digest().to_owned(),
                 config_hash,
                 revision: traits.revision,
                 is_first_revision: false,

@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 use std::path::PathBuf;
 
 use reigner_core::config::{Grant, ModelGrant, Origin};
-use reigner_core::manifest::{HttpRequest, Requests};
+use reigner_core::manifest::Requests;
 
 use crate::exports::Export;
 use crate::imports::http::check_secrets;
@@ -52,7 +52,7 @@ pub fn overlap(requests: Option<&Requests>, granted: &Grant) -> Grant {
     let mut grant = granted.clone();
     if let Some(requests) = requests {
         grant.http.retain(|http| asks_origin(requests, &http.origin));
-        grant.secrets.retain(|secret| requests.secrets.contains(&secret.env));
+        grant.secrets.retain(|secret| requests.asks_secret(&secret.env));
         grant.env.retain(|name| requests.env.contains(name));
         grant.write.retain(|path, _| asks_write(requests, path));
         // Writing includes reading, so where one side says `write` and the other `read`, they agree on `read`.
@@ -68,10 +68,14 @@ pub fn overlap(requests: Option<&Requests>, granted: &Grant) -> Grant {
 }
 
 pub fn asks_origin(requests: &Requests, origin: &Origin) -> bool {
-    requests.http.iter().any(|request| match request {
-        HttpRequest::Any => true,
-        HttpRequest::Origin(requested) => requested == origin,
-    })
+    requests.http.iter().any(|request| request.covers(origin))
+}
+
+/// The only methods that the manifest asks for at `origin`, or `None` if it leaves them open.
+pub fn listed_methods(requests: &Requests, origin: &Origin) -> Option<Vec<String>> {
+    let covering = requests.http.iter().filter(|request| request.covers(origin));
+    let lists = covering.map(|request| (!request.methods.is_empty()).then_some(request.methods.as_slice()));
+    lists.collect::<Option<Vec<_>>>().map(|lists| lists.concat())
 }
 
 pub fn asks_read(requests: &Requests, path: &str) -> bool {

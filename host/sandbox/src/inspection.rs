@@ -1,7 +1,7 @@
 //! What a plugin is and what it could do, found without running it.
 
 use reigner_core::config::{ConfigError, Grant, PluginEntry};
-use reigner_core::manifest::{HttpRequest, Manifest, Requests};
+use reigner_core::manifest::{Appendix, Manifest, Requests};
 use serde::Serialize;
 
 use crate::entry::Rights;
@@ -15,6 +15,8 @@ pub struct Inspection {
     pub reference: String,
     pub digest: String,
     pub manifest: Option<Manifest>,
+    #[serde(skip)]
+    pub appendix: Option<Appendix>,
     pub exports: Vec<Export>,
     /// `None` if it has no manifest, and so takes whatever it is granted.
     pub requested: Option<Requests>,
@@ -39,6 +41,7 @@ impl Inspection {
             digest: code.digest,
             requested: code.manifest.as_ref().map(|manifest| manifest.requests.clone()),
             manifest: code.manifest,
+            appendix: code.appendix,
             exports: code.exports,
             granted,
             effective,
@@ -74,7 +77,7 @@ impl Inspection {
         let mut warnings = Vec::new();
         let mut reached = Vec::new();
         if let Some(sight) = sight(self.effective.library, self.effective.state) {
-            reached.extend(self.effective.http.iter().map(|http| HttpRequest::Origin(http.origin.clone())));
+            reached.extend(self.effective.http.iter().map(|http| &http.origin));
             let origins = self.effective.http.iter().map(|http| &http.origin);
             warnings
                 .extend(origins.map(|origin| format!("{sight}, so it can send your documents to {origin}.")));
@@ -82,9 +85,9 @@ impl Inspection {
         if let Some(requests) = &self.requested
             && let Some(sight) = sight(requests.library, requests.state)
         {
-            let origins = requests.http.iter().filter_map(|request| match request {
-                HttpRequest::Any => reached.is_empty().then(|| "any origin that you grant".to_owned()),
-                HttpRequest::Origin(origin) => (!reached.contains(request)).then(|| origin.to_string()),
+            let origins = requests.http.iter().filter_map(|request| match &request.origin {
+                None => reached.is_empty().then(|| "any origin that you grant".to_owned()),
+                Some(origin) => (!reached.contains(&origin)).then(|| origin.to_string()),
             });
             warnings.extend(origins.map(|origin| {
                 format!("{sight}. If granted what it asks for, it can send your documents to {origin}.")
@@ -126,7 +129,7 @@ impl Inspection {
             warn(!effective.http.contains(http), format!("`http` {}", http.origin), unasked);
         }
         for secret in &granted.secrets {
-            let asked = self.requested.as_ref().is_none_or(|requests| requests.secrets.contains(&secret.env));
+            let asked = self.requested.as_ref().is_none_or(|requests| requests.asks_secret(&secret.env));
             let reason = if asked { &format!("it may not reach {}", secret.origin) } else { unasked };
             warn(!effective.secrets.contains(secret), format!("`secrets` {}", secret.env), reason);
         }
@@ -170,6 +173,7 @@ mod tests {
             reference: String::new(),
             digest: String::new(),
             manifest: None,
+            appendix: None,
             exports: Export::ALL.into(),
             effective: grant::overlap(requested.as_ref(), &granted),
             requested,

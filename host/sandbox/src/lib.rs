@@ -6,10 +6,12 @@
 //!
 //! This crate knows nothing of the library, the agent or the terminal.
 
+mod appendix;
 pub mod audit;
 mod bindings;
 mod cache;
 mod call;
+pub mod config_schema;
 mod deadline;
 mod entry;
 mod exports;
@@ -25,6 +27,7 @@ mod pool;
 mod record;
 pub mod requests;
 mod resolve;
+mod review;
 mod runtime;
 mod services;
 mod stamp;
@@ -78,7 +81,9 @@ impl Sandbox {
 
     pub async fn tools(&self, entry: &PluginEntry) -> Result<Vec<Arc<dyn Tool>>, ConfigError> {
         let tools = WasmTool::all(self.plugin(entry, Export::Tools)?).await?;
-        Ok(tools.into_iter().map(|tool| Arc::new(tool) as _).collect())
+        let tools: Vec<Arc<dyn Tool>> = tools.into_iter().map(|tool| Arc::new(tool) as _).collect();
+        self.check_pinned(entry, &tools)?;
+        Ok(tools)
     }
 
     pub async fn skills(&self, entry: &PluginEntry) -> Result<Vec<Arc<dyn Skill>>, ConfigError> {

@@ -1,14 +1,16 @@
 //! What a call can need of the host, and the words in which each is denied.
 
-use reigner_core::config::{Grant, Origin};
-use reigner_core::manifest::Requests;
+use reigner_core::config::{Grant, HttpGrant, Origin, SecretGrant};
+use reigner_core::manifest::{Requests, SecretRequest};
 
 use crate::call::Access;
 use crate::entry::Entry;
 use crate::{grant, text};
 
 /// Stands in YAML where the reader must choose an origin.
-pub const SOME_ORIGIN: &str = "https://api.example.com";
+pub fn some_origin() -> Origin {
+    "https://api.example.com".parse().expect("this is an origin")
+}
 
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub enum Need {
@@ -72,7 +74,7 @@ impl Need {
                     "{head}\n  Its manifest does not ask for this, so a grant alone has no effect. Its author must \
                      add `{}` under [requests] in plugin.toml. Then, {}",
                     text::line(&self.request()),
-                    addition(entry, &self.yaml(&entry.grant))
+                    addition(entry, &self.yaml(&entry.grant, entry.requests()))
                 );
             }
             (Self::HttpMethod(origin, _), _) if methods(&entry.grant, origin).is_empty() => {
@@ -84,7 +86,10 @@ impl Need {
             (_, Some(true)) => "It asks for this in its manifest.",
             (_, None) => "It has no manifest, so its grant alone decides.",
         };
-        format!("{head}\n  {reason} To allow it, {}", addition(entry, &self.yaml(&entry.grant)))
+        format!(
+            "{head}\n  {reason} To allow it, {}",
+            addition(entry, &self.yaml(&entry.grant, entry.requests()))
+        )
     }
 
     /// Continues "may not …".
@@ -139,10 +144,11 @@ impl Need {
 
     fn is_in(&self, requests: &Requests) -> bool {
         match self {
-            Self::Http(origin) | Self::HttpMethod(origin, _) | Self::HttpPrivate(origin) => {
-                grant::asks_origin(requests, origin)
+            Self::Http(origin) | Self::HttpPrivate(origin) => grant::asks_origin(requests, origin),
+            Self::HttpMethod(origin, method) => {
+                grant::listed_methods(requests, origin).is_none_or(|listed| listed.contains(method))
             }
-            Self::Secret(name) => requests.secrets.contains(name),
+            Self::Secret(name) => requests.asks_secret(name),
             Self::Model | Self::ModelBudget => requests.model,
             Self::Library => requests.library,
             Self::State => requests.state,
@@ -154,6 +160,9 @@ impl Need {
 
     /// As a line of `plugin.toml`.
     fn request(&self) -> String {
+        if let Self::HttpMethod(origin, method) = self {
+            return format!("http = [{{ origin = \"{origin}\", methods = [\"{method}\"] }}]");
+        }
         match self.label() {
             (key, Some(target)) => format!("{key} = [{}]", serde_json::Value::from(target)),
             (key, None) => format!("{key} = true"),
@@ -161,16 +170,16 @@ impl Need {
     }
 
     /// As a line of `grant:`. One that changes an item keeps the rest of that item.
-    fn yaml(&self, grant: &Grant) -> String {
+    fn yaml(&self, grant: &Grant, requests: Option<&Requests>) -> String {
         let http = |origin: &Origin, private: bool, methods: Vec<String>| {
-            let private = if private { ", private: true" } else { "" };
-            let methods =
-                if methods.is_empty() { String::new() } else { format!(", methods: {}", list(&methods)) };
-            format!("http: [{{ origin: {}{private}{methods} }}]", scalar(&origin.to_string()))
+            format!("http: [{}]", http(&HttpGrant { origin: origin.clone(), private, methods }))
         };
         let folder = |path: &str| format!("{{ {} }}", folder(grant, path));
         match self {
-            Self::Http(origin) => format!("http: {}", list(&[origin.to_string()])),
+            Self::Http(origin) => {
+                let listed = requests.and_then(|requests| grant::listed_methods(requests, origin));
+                http(origin, false, listed.unwrap_or_default())
+            }
             Self::HttpMethod(origin, method) => {
                 let mut methods = methods(grant, origin);
                 if methods.is_empty() {
@@ -181,7 +190,10 @@ impl Need {
             }
             Self::HttpPrivate(origin) => http(origin, true, methods(grant, origin)),
             Self::Secret(name) => {
-                format!("secrets: [{}]", secret(name, grant.http.first().map(|http| &http.origin)))
+                let bearer = SecretRequest { env: name.clone(), ..SecretRequest::default() };
+                let mut asked = requests.into_iter().flat_map(|requests| &requests.secrets);
+                let request = asked.find(|request| request.env == *name).unwrap_or(&bearer);
+                format!("secrets: [{}]", secret(request, grant.http.first().map(|http| &http.origin)))
             }
             Self::ModelBudget => match grant.model.and_then(|model| model.max_tokens) {
                 Some(tokens) => format!("model: {{ max_tokens: {} }}", tokens.get().saturating_mul(2)),
@@ -203,10 +215,25 @@ pub fn addition(entry: &Entry, line: &str) -> String {
     format!("add under its entry in {file}{form}:\n\n      grant:\n        {line}")
 }
 
-/// An item of `secrets`.
-pub fn secret(name: &str, origin: Option<&Origin>) -> String {
-    let origin = scalar(&origin.map_or_else(|| SOME_ORIGIN.to_owned(), Origin::to_string));
-    format!("{{ env: {}, origin: {origin}, header: Authorization, prefix: \"Bearer \" }}", scalar(name))
+/// An item of `http`.
+pub fn http(HttpGrant { origin, private, methods }: &HttpGrant) -> String {
+    let origin = scalar(&origin.to_string());
+    if !private && methods.is_empty() {
+        return origin;
+    }
+    let private = if *private { ", private: true" } else { "" };
+    let methods = if methods.is_empty() { String::new() } else { format!(", methods: {}", list(methods)) };
+    format!("{{ origin: {origin}{private}{methods} }}")
+}
+
+/// An item of `secrets`. It goes to `fallback` unless the request names an origin.
+pub fn secret(request: &SecretRequest, fallback: Option<&Origin>) -> String {
+    let origin = request.origin.as_ref().or(fallback).cloned().unwrap_or_else(some_origin);
+    let SecretGrant { env, origin, header, prefix } = request.grant(origin);
+    let prefix =
+        if prefix.is_empty() { prefix } else { format!(", prefix: {}", serde_json::Value::from(prefix)) };
+    let origin = scalar(&origin.to_string());
+    format!("{{ env: {}, origin: {origin}, header: {}{prefix} }}", scalar(&env), scalar(&header))
 }
 
 /// An item of `read` or `write`, which keeps the folder that `grant` gives for reading, or else suggests one.
@@ -245,7 +272,7 @@ mod tests {
     #[track_caller]
     fn check(need: Need, granted: &str, expected: &str) {
         let grant = |text: &str| yaml::parse::<Grant>(text, Path::new("grant")).expect("a grant");
-        assert_eq!(grant(&need.yaml(&grant(granted))), grant(expected));
+        assert_eq!(grant(&need.yaml(&grant(granted), None)), grant(expected));
     }
 
     #[test]

@@ -1,6 +1,6 @@
 //! What a component's bytes say about it, read with no engine.
 
-use reigner_core::manifest::SECTION;
+use reigner_core::manifest::{Appendix, SECTION};
 use serde::{Deserialize, Serialize};
 use wasmparser::{BinaryReaderError, Parser, Payload};
 
@@ -10,6 +10,8 @@ use crate::exports::Export;
 pub struct Outline {
     /// The text of its `plugin.toml`.
     pub manifest: Option<String>,
+    /// With the digest of all that comes before it.
+    pub appendix: Option<(Appendix, String)>,
     /// In full, as in `reigner:plugin/loader@1.0.0`.
     pub exports: Vec<String>,
 }
@@ -30,7 +32,7 @@ impl Outline {
         let damaged = |error: BinaryReaderError| {
             format!("the component is damaged ({}). Build or fetch it again.", error.message())
         };
-        let mut outline = Self::default();
+        let mut outline = Self { appendix: crate::appendix::read(bytes), ..Self::default() };
         let mut depth = 0_usize;
         for payload in Parser::new(0).parse_all(bytes) {
             match payload.map_err(damaged)? {

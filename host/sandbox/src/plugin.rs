@@ -50,6 +50,10 @@ impl Plugin {
         &self.entry.id
     }
 
+    pub fn code_digest(&self) -> &str {
+        &self.code.code_digest
+    }
+
     pub fn manifest(&self) -> Option<&Manifest> {
         self.entry.manifest.as_ref()
     }

@@ -1,20 +1,17 @@
 //! Compares what a plugin asks for with what it asked for before, and with what it is granted.
 
-use reigner_core::config::Grant;
+use reigner_core::config::{Grant, HttpGrant};
 use reigner_core::manifest::{HttpRequest, Requests};
 
 use crate::exports::Export;
-use crate::grant::{self, asks_origin, asks_read, asks_write, is_within};
-use crate::need::{SOME_ORIGIN, folder, list, secret};
+use crate::grant::{self, asks_read, asks_write, is_within};
+use crate::need::{folder, http, list, secret, some_origin};
 
 /// The part of `new` that `old` does not cover.
 pub fn beyond(new: &Requests, old: &Requests) -> Requests {
     let mut more = new.clone();
-    more.http.retain(|request| match request {
-        HttpRequest::Any => !old.http.contains(request),
-        HttpRequest::Origin(origin) => !asks_origin(old, origin),
-    });
-    more.secrets.retain(|name| !old.secrets.contains(name));
+    more.http.retain(|request| !old.http.iter().any(|old| includes(old, request)));
+    more.secrets.retain(|secret| !old.secrets.contains(secret));
     more.env.retain(|name| !old.env.contains(name));
     more.read.retain(|path| !asks_read(old, path));
     more.write.retain(|path| !asks_write(old, path));
@@ -22,6 +19,22 @@ pub fn beyond(new: &Requests, old: &Requests) -> Requests {
     more.state &= !old.state;
     more.model &= !old.model;
     more
+}
+
+/// Listing a method asks for it on behalf of read-only tools too, and listing none asks for all on behalf of the others.
+fn includes(old: &HttpRequest, new: &HttpRequest) -> bool {
+    let has_origin = new.origin.as_ref().map_or(old.origin.is_none(), |origin| old.covers(origin));
+    let has_methods = if old.methods.is_empty() {
+        new.methods.iter().all(|method| is_safe(method))
+    } else {
+        !new.methods.is_empty() && new.methods.iter().all(|method| old.methods.contains(method))
+    };
+    has_origin && has_methods
+}
+
+/// Whether a read-only tool may use `method` under a grant that lists none.
+pub(crate) fn is_safe(method: &str) -> bool {
+    matches!(method, "GET" | "HEAD")
 }
 
 /// The part of an entry's grant that has no effect under `old`, and has under `new`.
@@ -52,18 +65,14 @@ pub fn fitted(mut grant: Grant, export: Export) -> Grant {
 /// Lines for under `grant:`, which would give an entry what it asks for and lacks. Where the project must choose an
 /// origin or a folder, they have an example.
 pub fn lacking(requests: &Requests, granted: &Grant, export: Export) -> Vec<String> {
-    let origins = requests.http.iter().filter_map(|request| match request {
-        HttpRequest::Any => granted.http.is_empty().then(|| SOME_ORIGIN.to_owned()),
-        HttpRequest::Origin(origin) => {
-            granted.http.iter().all(|http| http.origin != *origin).then(|| origin.to_string())
-        }
-    });
-    let named = requests.http.iter().filter_map(|request| match request {
-        HttpRequest::Any => None,
-        HttpRequest::Origin(origin) => Some(origin),
-    });
+    let origins: Vec<_> = requests.http.iter().flat_map(|request| lacking_http(request, granted)).collect();
+    let named = requests.http.iter().filter_map(|request| request.origin.as_ref());
     let origin = named.chain(granted.http.iter().map(|http| &http.origin)).next();
-    let secrets = requests.secrets.iter().filter(|name| granted.secrets.iter().all(|it| it.env != **name));
+    let secrets = requests.named_secrets().filter(|request| {
+        let has_header =
+            |header: &str| request.header.as_ref().is_none_or(|it| it.eq_ignore_ascii_case(header));
+        !granted.secrets.iter().any(|secret| secret.env == request.env && has_header(&secret.header))
+    });
     let env = requests.env.iter().filter(|name| !granted.env.contains(name));
     let folders = |paths: &[String], have: Vec<&String>| -> Vec<_> {
         let paths = paths.iter().filter(|path| !have.iter().any(|have| is_within(have, path)));
@@ -76,8 +85,9 @@ pub fn lacking(requests: &Requests, granted: &Grant, export: Export) -> Vec<Stri
         lines.extend((!items.is_empty()).then(|| format!("{key}: {}", show(&items))));
     };
     let map = |items: &[String]| format!("{{ {} }}", items.join(", "));
-    add("http", origins.collect(), list);
-    add("secrets", secrets.map(|name| secret(name, origin)).collect(), |all| format!("[{}]", all.join(", ")));
+    let sequence = |items: &[String]| format!("[{}]", items.join(", "));
+    add("http", origins.iter().map(http).collect(), sequence);
+    add("secrets", secrets.map(|request| secret(request, origin)).collect(), sequence);
     add("env", env.cloned().collect(), list);
     add("read", folders(&requests.read, readable), map);
     add("write", folders(&requests.write, granted.write.keys().collect()), map);
@@ -88,6 +98,19 @@ pub fn lacking(requests: &Requests, granted: &Grant, export: Export) -> Vec<Stri
     ];
     lines.extend(switches.iter().filter(|(_, lacks)| *lacks).map(|(key, _)| format!("{key}: true")));
     lines
+}
+
+/// The items of `http` that would meet `request`, in place of any for the same origin.
+fn lacking_http(request: &HttpRequest, granted: &Grant) -> Vec<HttpGrant> {
+    let covered: Vec<_> = granted.http.iter().filter(|http| request.covers(&http.origin)).collect();
+    if covered.is_empty() {
+        return vec![request.grant(request.origin.clone().unwrap_or_else(some_origin))];
+    }
+    let allows = |http: &HttpGrant, method: &String| {
+        http.methods.contains(method) || (http.methods.is_empty() && is_safe(method))
+    };
+    let narrower = covered.into_iter().filter(|http| !request.methods.iter().all(|it| allows(http, it)));
+    narrower.map(|http| HttpGrant { private: http.private, ..request.grant(http.origin.clone()) }).collect()
 }
 
 #[cfg(test)]
@@ -101,6 +124,7 @@ mod tests {
 
     const ALL: &str = "{ http: ['https://a.example', 'https://b.example'], secrets: [KEY], env: [TZ], \
                        read: [/in], write: [/out], library: true, state: true, model: true }";
+    const POST: &str = "http: [{ origin: 'https://a.example', methods: [POST] }]";
 
     fn parse<T: DeserializeOwned>(text: &str) -> T {
         yaml::parse(text, Path::new("test")).expect("YAML")
@@ -113,6 +137,10 @@ mod tests {
             (ALL, ALL, "{}"),
             ("http: '*'", "http: ['https://a.example']", "{}"),
             ("http: ['https://a.example']", "http: '*'", "http: '*'"),
+            ("http: '*'", POST, POST),
+            (POST, "http: '*'", "http: '*'"),
+            ("http: [{ origin: '*', methods: [GET, post] }]", POST, "{}"),
+            ("http: '*'", "http: [{ origin: '*', methods: [GET] }]", "{}"),
             ("write: [/a]", "read: [a/b]", "{}"),
             ("read: [/a]", "write: [/a]", "write: [/a]"),
             ("read: [/a/b]", "read: [/a]", "read: [/a]"),

@@ -8,7 +8,7 @@ use reigner_bundled::Bundled;
 use reigner_core::config::{ConfigError, PluginRef};
 use reigner_core::env::resolve_path;
 use reigner_core::files::sha256;
-use reigner_core::manifest::Manifest;
+use reigner_core::manifest::{Appendix, Manifest};
 use reigner_core::suggest;
 
 use crate::cache::{Cache, Key};
@@ -21,6 +21,9 @@ pub struct Code {
     /// From its manifest, or else its file.
     pub name: String,
     pub digest: String,
+    /// Of all but its appendix, so that an edit to a README leads to no new compilation or extraction.
+    pub code_digest: String,
+    pub appendix: Option<Appendix>,
     pub manifest: Option<Manifest>,
     pub exports: Vec<Export>,
     pub bundled: Option<&'static Bundled>,
@@ -54,7 +57,9 @@ impl Code {
             None => text::line(&path.file_stem().unwrap_or_default().to_string_lossy()),
         };
         let exports = Export::ALL.into_iter().filter(|export| outline.has(*export)).collect();
-        Ok(Self { name, digest, manifest, exports, bundled, path: path.to_owned() })
+        let (appendix, code_digest) = outline.appendix.clone().unzip();
+        let code_digest = code_digest.unwrap_or_else(|| digest.clone());
+        Ok(Self { name, digest, code_digest, appendix, manifest, exports, bundled, path: path.to_owned() })
     }
 
     pub fn offers(&self, wanted: Option<Export>) -> bool {
@@ -123,7 +128,7 @@ pub fn from_file(path: &Path, cache: &Cache) -> Result<Code, String> {
     if path.exists() && !path.is_file() {
         return Err("this is not a file. Name the .wasm file that the plugin builds.".into());
     }
-    let key = stamp::of(path).map(|stamp| Key::description(&[&stamp, "outline"]));
+    let key = stamp::of(path).map(|stamp| Key::description(&[&stamp, "outline 2"]));
     if let Some((digest, outline)) = key.as_ref().and_then(|key| cache.get_json::<(String, Outline)>(key)) {
         return Code::new(&outline, digest, path, None);
     }
@@ -144,7 +149,7 @@ fn read(path: &Path) -> Result<Vec<u8>, String> {
     })
 }
 
-fn digest(bytes: &[u8]) -> String {
+pub fn digest(bytes: &[u8]) -> String {
     format!("sha256:{}", sha256(bytes))
 }
 

@@ -82,7 +82,7 @@ impl Runtime {
     fn compile(&self, machine: &Machine, code: &Code) -> wasmtime::Result<Component> {
         let mut settings = DefaultHasher::new();
         machine.engine.precompile_compatibility_hash().hash(&mut settings);
-        let key = Key::code(&code.digest, settings.finish());
+        let key = Key::code(&code.code_digest, settings.finish());
 
         if let Some(native) = self.cache.get(&key) {
             // SAFETY: only the `put` below writes under a code key, and `get` has checked that these are its bytes.

@@ -5,6 +5,7 @@ use std::path::PathBuf;
 use std::sync::Arc;
 
 use reigner_core::env::Env;
+use reigner_core::manifest::ToolSummary;
 use reigner_core::model::Model;
 use reigner_core::protected::Protected;
 use reigner_core::span::SpanSink;
@@ -37,4 +38,6 @@ pub struct Pinned {
     pub digest: String,
     /// The reference without its version. State is kept under it, and so outlasts an update.
     pub package: String,
+    /// The only tools that it may offer. `None` if the lock does not record them.
+    pub tools: Option<Vec<ToolSummary>>,
 }

@@ -81,11 +81,34 @@ pub struct PluginEntry {
     pub config: Object,
     pub grant: Grant,
     pub limits: Limits,
+    /// The only tools of the plugin that the agent gets. `None` enables them all.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub tools: Option<Vec<String>>,
+    /// The tools of a plain component or an MCP server that the project vouches for as read-only.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub readonly: Vec<String>,
+    /// Put before the name of each of its tools. `tools` and `readonly` name them without it.
+    #[serde(skip_serializing_if = "String::is_empty")]
+    pub prefix: String,
+}
+
+impl PluginEntry {
+    pub fn enables(&self, tool: &str) -> bool {
+        self.tools.as_ref().is_none_or(|enabled| enabled.iter().any(|name| name == tool))
+    }
 }
 
 impl From<PluginRef> for PluginEntry {
     fn from(reference: PluginRef) -> Self {
-        Self { reference, config: Object::new(), grant: Grant::default(), limits: Limits::default() }
+        Self {
+            reference,
+            config: Object::new(),
+            grant: Grant::default(),
+            limits: Limits::default(),
+            tools: None,
+            readonly: Vec::new(),
+            prefix: String::new(),
+        }
     }
 }
 
@@ -98,15 +121,31 @@ impl<'de> Deserialize<'de> for PluginEntry {
             config: Option<Object>,
             grant: Option<Grant>,
             limits: Option<Limits>,
+            tools: Option<Vec<String>>,
+            readonly: Option<Vec<String>>,
+            prefix: Option<String>,
         }
 
-        let short = |text: &str| Ok(Long { r#use: text.parse()?, config: None, grant: None, limits: None });
+        let short = |text: &str| {
+            Ok(Long {
+                r#use: text.parse()?,
+                config: None,
+                grant: None,
+                limits: None,
+                tools: None,
+                readonly: None,
+                prefix: None,
+            })
+        };
         let long = yaml::short_or_long(deserializer, "a plugin reference, or a mapping with `use`", short)?;
         Ok(Self {
             reference: long.r#use,
             config: long.config.unwrap_or_default(),
             grant: long.grant.unwrap_or_default(),
             limits: long.limits.unwrap_or_default(),
+            tools: long.tools,
+            readonly: long.readonly.unwrap_or_default(),
+            prefix: long.prefix.unwrap_or_default(),
         })
     }
 }

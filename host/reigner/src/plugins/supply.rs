@@ -165,7 +165,8 @@ impl Supply {
         signed: Option<(Signer, Signatures)>,
     ) -> Result<Fetched, Error> {
         let file = self.component(reference, &package).await?;
-        let pinned = Pinned { file, digest: package.component.to_string(), package: reference.name() };
+        let pinned =
+            Pinned { file, digest: package.component.to_string(), package: reference.name(), tools: None };
         let services =
             Services { pinned: [(reference.to_string(), pinned.clone())].into(), ..Services::default() };
         let inspection = Sandbox::new(self.cache_dir.clone(), services)

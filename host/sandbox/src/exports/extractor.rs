@@ -41,6 +41,10 @@ impl Extractor for WasmExtractor {
         self.plugin.id()
     }
 
+    fn code_digest(&self) -> &str {
+        self.plugin.code_digest()
+    }
+
     fn manifest(&self) -> Option<&Manifest> {
         self.plugin.manifest()
     }

@@ -2,8 +2,8 @@
 
 use reigner::plugins::{Fetched, Listing, Supply, remote};
 use reigner::{Error, Harness, Project};
-use reigner_core::config::{Grant, ModelGrant, PluginEntry, PluginRef, SecretGrant};
-use reigner_core::manifest::{HttpRequest, Requests};
+use reigner_core::config::{Grant, ModelGrant, PluginEntry, PluginRef};
+use reigner_core::manifest::Requests;
 use reigner_packages::Pin;
 use reigner_sandbox::{Export, Inspection, Sandbox, requests};
 use serde::Serialize;
@@ -106,17 +106,17 @@ impl Offer {
         let Some(asked) = self.plugin.requested.as_ref().filter(|_| !self.places.is_empty()) else {
             return Grant::default();
         };
-        let http = asked.http.iter().filter_map(|request| match request {
-            HttpRequest::Any => None,
-            HttpRequest::Origin(origin) => Some(origin.clone().into()),
-        });
-        let secrets = match (asked.secrets.as_slice(), asked.http.as_slice()) {
-            ([env], [HttpRequest::Origin(origin)]) => vec![SecretGrant::bearer(env, origin.clone())],
-            _ => Vec::new(),
-        };
-        let is_secret = |name: &String| asked.secrets.iter().any(|secret| secret.eq_ignore_ascii_case(name));
+        let http: Vec<_> =
+            asked.http.iter().filter_map(|request| Some(request.grant(request.origin.clone()?))).collect();
+        let mut secrets = asked.secret_grants(&http);
+        if asked.http.iter().any(|request| request.origin.is_none()) {
+            // A secret that names no origin may be meant for one that the project has yet to choose.
+            secrets
+                .retain(|it| asked.secrets.iter().any(|asked| asked.env == it.env && asked.origin.is_some()));
+        }
+        let is_secret = |name: &String| asked.secrets.iter().any(|it| it.env.eq_ignore_ascii_case(name));
         Grant {
-            http: http.collect(),
+            http,
             secrets,
             env: asked.env.iter().filter(|name| !is_secret(name)).cloned().collect(),
             library: asked.library,

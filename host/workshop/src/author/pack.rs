@@ -1,13 +1,15 @@
-//! Puts a manifest into a component.
+//! Puts a manifest into a component, and after it an appendix with its README and its tools.
 
 use std::fs;
+use std::io::ErrorKind;
 use std::path::Path;
 
 use reigner::Error;
-use reigner_core::config::ConfigError;
+use reigner_core::Object;
+use reigner_core::config::{ConfigError, PluginEntry};
 use reigner_core::files::read_text;
-use reigner_core::manifest::{Manifest, SECTION};
-use reigner_sandbox::Inspection;
+use reigner_core::manifest::{Appendix, Manifest, SECTION};
+use reigner_sandbox::{Export, Inspection, config_schema};
 use wasm_encoder::{ComponentSection, CustomSection};
 use wasmparser::{BinaryReader, BinaryReaderError, Parser};
 
@@ -16,27 +18,53 @@ use crate::template;
 
 const HEADER_BYTES: usize = 8;
 const CUSTOM_SECTION: u8 = 0;
+const README_FILE: &str = "README.md";
 
-/// Writes `component` to `out` with `manifest` in it. Nothing is compiled or run.
-pub fn pack(component: &Path, manifest: &Path, out: &Path) -> Result<Inspection, Error> {
-    let manifest = read_manifest(manifest)?;
+/// A `plugin.toml` that is known to be good, and the README that goes with it.
+pub(super) struct ManifestFiles {
+    text: String,
+    readme: Option<String>,
+}
+
+/// Writes `component` to `out` with `manifest` in it. It is run only to list its tools.
+pub async fn pack(component: &Path, manifest: &Path, out: &Path) -> Result<Inspection, Error> {
+    let files = read_manifest(manifest)?;
     let bytes = fs::read(component).map_err(|error| ConfigError::in_file(component, error))?;
-    let packed = with_manifest(&bytes, &manifest).map_err(|cause| ConfigError::in_file(component, cause))?;
-    let inspection = Scratch::holding(&packed)?.inspect(component)?;
+    let packed = with_manifest(&bytes, &files).map_err(|cause| ConfigError::in_file(component, cause))?;
+    let config = super::testing::shared_config(manifest.parent().unwrap_or(Path::new("")));
+    let packed = with_tools(&packed, component, &config).await?;
+    let inspection = Scratch::holding(&packed)?.inspect(out)?;
     template::write(out, &packed)?;
-    Ok(Inspection { reference: out.display().to_string(), ..inspection })
+    Ok(inspection)
 }
 
-/// The text of a `plugin.toml` that is known to be good.
-pub(super) fn read_manifest(path: &Path) -> Result<String, ConfigError> {
+pub(super) fn read_manifest(path: &Path) -> Result<ManifestFiles, ConfigError> {
     let text = read_text(path).map_err(|error| ConfigError::in_file(path, error))?;
-    Manifest::parse(&text).map_err(|cause| ConfigError::in_file(path, cause))?;
-    Ok(text)
+    let manifest = Manifest::parse(&text).map_err(|cause| ConfigError::in_file(path, cause))?;
+    if let Some(schema) = &manifest.config_schema {
+        config_schema::validate(schema).map_err(|cause| ConfigError::in_file(path, cause))?;
+    }
+    let readme_path = path.with_file_name(manifest.readme.as_deref().unwrap_or(Path::new(README_FILE)));
+    let readme = match read_text(&readme_path) {
+        Err(error) if error.kind() == ErrorKind::NotFound && manifest.readme.is_none() => None,
+        other => Some(other.map_err(|error| ConfigError::in_file(&readme_path, error))?),
+    };
+    Ok(ManifestFiles { text, readme: readme.map(shortened) })
 }
 
-/// `component` with `manifest` in place of any at its top level. One that a linker left in an inner module stays,
-/// and the sandbox then refuses the pair.
-pub(super) fn with_manifest(component: &[u8], manifest: &str) -> Result<Vec<u8>, String> {
+fn shortened(mut readme: String) -> String {
+    const MARK: &str = "\n[The rest of this README was too long to pack.]";
+    if readme.len() > Appendix::MAX_README_BYTES {
+        tracing::warn!("only the first {} KB of the README are packed", Appendix::MAX_README_BYTES >> 10);
+        readme.truncate(readme.floor_char_boundary(Appendix::MAX_README_BYTES - MARK.len()));
+        readme.push_str(MARK);
+    }
+    readme
+}
+
+/// `component` with this manifest and README in place of any at its top level. Its list of tools stays. A manifest
+/// that a linker left in an inner module stays too, and the sandbox then refuses the pair.
+pub(super) fn with_manifest(component: &[u8], files: &ManifestFiles) -> Result<Vec<u8>, String> {
     if Parser::is_core_wasm(component) {
         return Err(
             "this is a core WebAssembly module, not a component. Build it for wasm32-wasip2, or wrap \
@@ -49,22 +77,69 @@ pub(super) fn with_manifest(component: &[u8], manifest: &str) -> Result<Vec<u8>,
             "this is not a WebAssembly component. Name the .wasm file that the compiler wrote.".to_owned()
         );
     }
-    let mut packed = without_manifest(component)
-        .map_err(|error| format!("the component is damaged ({}). Build it again.", error.message()))?;
-    CustomSection { name: SECTION.into(), data: manifest.as_bytes().into() }.append_to_component(&mut packed);
-    Ok(packed)
+    let (code, mut appendix) = without_appendix(component)?;
+    let (mut packed, _) = without_section(&code, SECTION)?;
+    CustomSection { name: SECTION.into(), data: files.text.as_bytes().into() }
+        .append_to_component(&mut packed);
+    appendix.readme.clone_from(&files.readme);
+    Ok(with_appendix(packed, &appendix))
 }
 
-fn without_manifest(component: &[u8]) -> Result<Vec<u8>, BinaryReaderError> {
+/// `component`, which errors call `shown`, with a list of the tools that it offers. It is asked with no config and, if
+/// it refuses, with `test_config`.
+pub(super) async fn with_tools(
+    component: &[u8],
+    shown: &Path,
+    test_config: &Object,
+) -> Result<Vec<u8>, Error> {
+    let scratch = Scratch::holding(component)?;
+    let plugin = scratch.inspect(shown)?;
+    let (code, mut appendix) =
+        without_appendix(component).map_err(|cause| ConfigError::in_file(shown, cause))?;
+    appendix.tools = None;
+    appendix.tools_need_config = false;
+    if plugin.exports.contains(&Export::Tools) {
+        let sandbox = super::sandbox_at(scratch.root())?;
+        let mut listed = sandbox.offered_tools(&scratch.entry()).await;
+        if listed.is_err() && !test_config.is_empty() {
+            listed =
+                sandbox.offered_tools(&PluginEntry { config: test_config.clone(), ..scratch.entry() }).await;
+            appendix.tools_need_config = listed.is_ok();
+        }
+        appendix.tools = listed.ok();
+    }
+    Ok(with_appendix(code, &appendix))
+}
+
+fn with_appendix(mut code: Vec<u8>, appendix: &Appendix) -> Vec<u8> {
+    if *appendix != Appendix::default() {
+        let data = serde_json::json!(appendix).to_string().into_bytes();
+        CustomSection { name: Appendix::SECTION.into(), data: data.into() }.append_to_component(&mut code);
+    }
+    code
+}
+
+fn without_appendix(component: &[u8]) -> Result<(Vec<u8>, Appendix), String> {
+    let (code, section) = without_section(component, Appendix::SECTION)?;
+    Ok((code, section.and_then(Appendix::parse).unwrap_or_default()))
+}
+
+/// `component` without its top-level custom sections of this name, and the content of the last.
+fn without_section<'a>(component: &'a [u8], name: &str) -> Result<(Vec<u8>, Option<&'a [u8]>), String> {
+    let damaged =
+        |error: BinaryReaderError| format!("the component is damaged ({}). Build it again.", error.message());
     let mut reader = BinaryReader::new(component, 0);
-    let mut kept = reader.read_bytes(HEADER_BYTES)?.to_vec();
+    let mut kept = reader.read_bytes(HEADER_BYTES).map_err(damaged)?.to_vec();
+    let mut removed = None;
     while !reader.eof() {
         let start = reader.current_position();
-        let id = reader.read_u8()?;
-        let mut body = reader.read_reader()?;
-        if id != CUSTOM_SECTION || body.read_unlimited_string()? != SECTION {
+        let id = reader.read_u8().map_err(damaged)?;
+        let mut body = reader.read_reader().map_err(damaged)?;
+        if id == CUSTOM_SECTION && body.read_unlimited_string().map_err(damaged)? == name {
+            removed = Some(body.read_bytes(body.bytes_remaining()).map_err(damaged)?);
+        } else {
             kept.extend_from_slice(&component[start..reader.current_position()]);
         }
     }
-    Ok(kept)
+    Ok((kept, removed))
 }

@@ -4,7 +4,6 @@ use std::io;
 
 use console::style;
 use reigner_core::config::{Grant, Origin, PluginEntry, SecretGrant};
-use reigner_core::manifest::HttpRequest;
 use reigner_workshop::adopt::{Added, Offer, Packages};
 
 use crate::flags::Common;
@@ -52,30 +51,35 @@ pub(super) fn show(text: &str, common: &Common) -> io::Result<()> {
 /// Asks about each request that leaves something to the project. An empty answer grants nothing.
 fn choose(offer: &Offer, grant: &mut Grant) -> anyhow::Result<()> {
     let Some(asked) = &offer.plugin.requested else { return Ok(()) };
-    if asked.http.contains(&HttpRequest::Any) {
+    if let Some(request) = asked.http.iter().find(|request| request.origin.is_none()) {
         ask(offer, grant, "Which origins may it reach?", |grant, answer| {
             for origin in answer.split([' ', ',']).filter(|word| !word.is_empty()) {
-                grant.http.push(origin.parse::<Origin>()?.into());
+                grant.http.push(request.grant(origin.parse()?));
             }
             Ok(())
         })?;
     }
-    for name in &asked.secrets {
+    for request in asked.named_secrets() {
+        let name = &request.env;
         if grant.http.is_empty() || grant.secrets.iter().any(|secret| secret.env == *name) {
             continue;
         }
-        let question =
-            format!("Where is {name} sent? Give an origin, then a header unless it is a bearer token");
+        let question = match request.header {
+            Some(_) => format!("Where is {name} sent? Give an origin"),
+            None => {
+                format!("Where is {name} sent? Give an origin, then a header unless it is a bearer token")
+            }
+        };
         ask(offer, grant, &question, |grant, answer| {
             let (origin, header) = answer.split_once(' ').unwrap_or((answer, ""));
             let origin: Origin = origin.parse()?;
             if grant.http.iter().all(|http| http.origin != origin) {
                 return Err(format!("it may not reach {origin}. Give one of its origins."));
             }
-            let bearer = SecretGrant::bearer(name, origin);
+            let requested = request.grant(origin);
             grant.secrets.push(match header.trim() {
-                "" => bearer,
-                header => SecretGrant { header: header.to_owned(), prefix: String::new(), ..bearer },
+                "" => requested,
+                header => SecretGrant { header: header.to_owned(), prefix: String::new(), ..requested },
             });
             Ok(())
         })?;

@@ -14,8 +14,8 @@ pub async fn build(dir: &Path, common: &Common) -> anyhow::Result<Exit> {
     common.report(&plugin, plugin_view::written("Built", &plugin))
 }
 
-pub fn pack(file: &Path, manifest: &Path, out: &Path, common: &Common) -> anyhow::Result<Exit> {
-    let plugin = author::pack(file, manifest, out)?;
+pub async fn pack(file: &Path, manifest: &Path, out: &Path, common: &Common) -> anyhow::Result<Exit> {
+    let plugin = author::pack(file, manifest, out).await?;
     if plugin.exports.is_empty() {
         output::warning(
             "the component exports no tool, skill, hook, loader or extractor, so no project can use it",

@@ -73,7 +73,7 @@ pub async fn run(command: Command, common: &Common) -> anyhow::Result<Exit> {
         Command::New(flags) => new::run(&flags, common),
         Command::Build { dir } => component::build(&dir, common).await,
         Command::Test(flags) => test::run(&flags, common).await,
-        Command::Pack { file, manifest, output } => component::pack(&file, &manifest, &output, common),
+        Command::Pack { file, manifest, output } => component::pack(&file, &manifest, &output, common).await,
         Command::Keygen(flags) => keygen::run(&flags, common),
         Command::Publish(flags) => publish::run(&flags, common).await,
         Command::Inspect { plugin } => component::inspect(&plugin, common).await,

@@ -176,7 +176,8 @@ impl Exchange {
     /// Called on a 401. A manifest does not say which origin a secret is for, so this is the first sign that a
     /// requested secret was needed and not granted.
     fn report_missing_secrets(&self) {
-        let requested = self.entry.requests().into_iter().flat_map(|requests| &requests.secrets);
+        let requested = self.entry.requests().into_iter().flat_map(|requests| requests.named_secrets());
+        let requested = requested.map(|secret| &secret.env);
         for name in
             requested.filter(|name| !self.entry.grant.secrets.iter().any(|secret| secret.env == **name))
         {

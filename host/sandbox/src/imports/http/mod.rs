@@ -89,19 +89,18 @@ impl Gate {
             }
             return Err(Error::InternalError(Some(message)));
         }
-        Permit::new(&self.entry.grant.http, self.access, request.method(), request.uri()).map_err(
-            |rejection| {
-                match rejection {
-                    Rejection::Uri => Error::HttpRequestUriInvalid,
-                    Rejection::Method => Error::HttpRequestMethodInvalid,
-                    Rejection::Ungranted(need) => {
-                        // `wasi:http` has no room for the denial's words. The record shows them to the user.
-                        self.record.denied(need);
-                        Error::HttpRequestDenied
-                    }
+        let permit = Permit::new(&self.entry.grant.http, self.access, request.method(), request.uri());
+        permit.and_then(|permit| permit.within(self.entry.requests())).map_err(|rejection| {
+            match rejection {
+                Rejection::Uri => Error::HttpRequestUriInvalid,
+                Rejection::Method => Error::HttpRequestMethodInvalid,
+                Rejection::Ungranted(need) => {
+                    // `wasi:http` has no room for the denial's words. The record shows them to the user.
+                    self.record.denied(need);
+                    Error::HttpRequestDenied
                 }
-            },
-        )
+            }
+        })
     }
 }
 

@@ -2,10 +2,12 @@
 
 use http::{HeaderMap, Method, Uri};
 use reigner_core::config::{HttpGrant, Origin};
+use reigner_core::manifest::Requests;
 use url::Url;
 
 use super::address::Reach;
 use crate::call::Access;
+use crate::grant::listed_methods;
 use crate::need::Need;
 
 /// A name's limit in DNS. With the limit on methods, it bounds what a guest can put in a denial.
@@ -64,6 +66,18 @@ impl Permit {
             url,
             origin,
         })
+    }
+
+    /// A manifest that lists methods gets no others, whatever the grant.
+    pub fn within(mut self, requests: Option<&Requests>) -> Result<Self, Rejection> {
+        let Some(listed) = requests.and_then(|requests| listed_methods(requests, &self.origin)) else {
+            return Ok(self);
+        };
+        if !listed.iter().any(|method| method == self.method.as_str()) {
+            return Err(Rejection::Ungranted(Need::HttpMethod(self.origin, self.method.to_string())));
+        }
+        self.restricted = true;
+        Ok(self)
     }
 
     /// Drops the guest's headers that would make the request other than what was checked.

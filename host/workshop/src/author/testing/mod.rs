@@ -11,9 +11,9 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use reigner::Error;
-use reigner_core::config::{ConfigError, Grant, ModelGrant, Origin, PluginEntry, SecretGrant};
+use reigner_core::config::{ConfigError, Grant, ModelGrant, Origin, PluginEntry};
 use reigner_core::env::Env;
-use reigner_core::manifest::{HttpRequest, Requests};
+use reigner_core::manifest::Requests;
 use reigner_core::{Object, yaml};
 use reigner_sandbox::{Inspection, Services};
 use serde::Serialize;
@@ -120,18 +120,23 @@ pub(super) fn shared_config(dir: &Path) -> Object {
 
 /// A grant of everything that a manifest asks for. `"*"` stands for the origins that the case has replies from.
 fn all_requested(requests: &Requests, case: &Case) -> Grant {
-    let origins = requests.http.iter().flat_map(|request| match request {
-        HttpRequest::Origin(origin) => vec![origin.clone()],
-        HttpRequest::Any => case.http.replies.iter().filter_map(|reply| Origin::of(&reply.url)).collect(),
-    });
-    let origins = std::collections::BTreeSet::from_iter(origins);
-    // Only a project knows which secret goes where. With more than one, the case's own `grant` must say.
-    let bearer = |name| origins.iter().map(move |origin| SecretGrant::bearer(name, origin.clone()));
-    let secrets = requests.secrets.iter().take(1).map(String::as_str).flat_map(bearer);
+    let replying: std::collections::BTreeSet<_> =
+        case.http.replies.iter().filter_map(|reply| Origin::of(&reply.url)).collect();
+    let mut http = Vec::new();
+    for request in &requests.http {
+        let origins = request.origin.clone().map_or_else(|| replying.clone(), |origin| [origin].into());
+        http.extend(origins.into_iter().map(|origin| request.grant(origin)));
+    }
+    let mut secrets = requests.secret_grants(&http);
+    // Where the manifest leaves their places open, the first secret goes to every origin.
+    if let Some(first) = requests.named_secrets().next().filter(|_| secrets.is_empty()) {
+        let origins: std::collections::BTreeSet<_> = http.iter().map(|http| http.origin.clone()).collect();
+        secrets.extend(origins.into_iter().map(|origin| first.grant(origin)));
+    }
     let scratch = |path: &String| (path.clone(), PathBuf::new());
     Grant {
-        http: origins.iter().cloned().map(Into::into).collect(),
-        secrets: secrets.collect(),
+        http,
+        secrets,
         read: requests.read.iter().filter(|path| !requests.write.contains(path)).map(scratch).collect(),
         write: requests.write.iter().map(scratch).collect(),
         env: requests.env.clone(),

@@ -1,9 +1,16 @@
 //! `plugin.toml`: what a component calls itself, and the capabilities that it asks for.
 
+mod appendix;
+mod requests;
+
+use std::path::PathBuf;
+
 use serde::de::Error;
 use serde::{Deserialize, Deserializer, Serialize};
 
-use crate::config::Origin;
+pub use self::appendix::{Appendix, ToolSummary};
+pub use self::requests::{HttpRequest, Requests, SecretRequest};
+use crate::Object;
 
 /// The custom section of a component that holds its manifest.
 pub const SECTION: &str = "reigner-plugin";
@@ -21,6 +28,20 @@ pub struct Manifest {
     pub version: String,
     #[serde(default)]
     pub description: String,
+    /// An SPDX expression, such as `MIT OR Apache-2.0`.
+    #[serde(default, alias = "licence", skip_serializing_if = "Option::is_none")]
+    pub license: Option<String>,
+    /// Where its source is.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub repository: Option<String>,
+    #[serde(default, deserialize_with = "authors", skip_serializing_if = "Vec::is_empty")]
+    pub authors: Vec<String>,
+    /// A path from the manifest's folder. Without one, a `README.md` there is taken.
+    #[serde(default, skip_serializing)]
+    pub readme: Option<PathBuf>,
+    /// A JSON Schema for the `config` of its entry.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub config_schema: Option<Object>,
     #[serde(default)]
     pub requests: Requests,
     #[serde(default, skip_serializing_if = "Option::is_none")]
@@ -55,32 +76,6 @@ pub struct ExtractorTraits {
     pub only_copies: bool,
 }
 
-/// What a plugin asks for. It gets only the part that the project also grants.
-#[derive(Clone, Debug, Default, PartialEq, Deserialize, Serialize)]
-#[serde(default, deny_unknown_fields)]
-pub struct Requests {
-    #[serde(deserialize_with = "origins")]
-    pub http: Vec<HttpRequest>,
-    /// Names of variables, whose values the host adds to requests.
-    pub secrets: Vec<String>,
-    /// Names of variables, whose values the plugin sees.
-    pub env: Vec<String>,
-    /// Paths in the guest.
-    pub read: Vec<String>,
-    pub write: Vec<String>,
-    pub library: bool,
-    pub state: bool,
-    pub model: bool,
-}
-
-#[derive(Clone, Debug, PartialEq, Deserialize, Serialize)]
-#[serde(try_from = "String", into = "String")]
-pub enum HttpRequest {
-    /// `"*"`: whichever origins the project grants.
-    Any,
-    Origin(Origin),
-}
-
 impl Manifest {
     /// The error gives the line and the cause. The caller names the file.
     pub fn parse(text: &str) -> Result<Self, String> {
@@ -105,23 +100,6 @@ impl Manifest {
     }
 }
 
-impl TryFrom<String> for HttpRequest {
-    type Error = String;
-
-    fn try_from(text: String) -> Result<Self, String> {
-        if text == "*" { Ok(Self::Any) } else { text.parse().map(Self::Origin) }
-    }
-}
-
-impl From<HttpRequest> for String {
-    fn from(request: HttpRequest) -> Self {
-        match request {
-            HttpRequest::Any => "*".to_owned(),
-            HttpRequest::Origin(origin) => origin.to_string(),
-        }
-    }
-}
-
 fn first_format() -> u32 {
     1
 }
@@ -139,33 +117,33 @@ fn name<'de, D: Deserializer<'de>>(deserializer: D) -> Result<String, D::Error> 
     })
 }
 
-/// A list, or one item with no brackets, as in `http = "*"`.
-fn origins<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Vec<HttpRequest>, D::Error> {
+/// One name, or a list of them.
+fn authors<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Vec<String>, D::Error> {
     #[derive(Deserialize)]
-    #[serde(untagged, expecting = "expected a list of origins, or \"*\"")]
+    #[serde(untagged, expecting = "expected a list of names")]
     enum Written {
         One(String),
         Many(Vec<String>),
     }
 
-    let items = match Written::deserialize(deserializer)? {
-        Written::One(item) => vec![item],
-        Written::Many(items) => items,
-    };
-    items.into_iter().map(|item| item.try_into().map_err(D::Error::custom)).collect()
+    Ok(match Written::deserialize(deserializer)? {
+        Written::One(name) => vec![name],
+        Written::Many(names) => names,
+    })
 }
 
 #[cfg(test)]
 mod tests {
+    use serde_json::json;
+
     use super::*;
 
     const HEAD: &str = "name = 'tickets'\nversion = '1.0.0'\n";
 
     #[track_caller]
     fn check(text: &str, expected: Result<&[&str], &str>) {
-        let http = Manifest::parse(text).map(|manifest| manifest.requests.http.into_iter().map(String::from));
-        match (http.map(Vec::from_iter), expected) {
-            (Ok(http), Ok(expected)) => assert_eq!(http, expected),
+        match (Manifest::parse(text).map(|manifest| json!(manifest.requests.http)), expected) {
+            (Ok(http), Ok(expected)) => assert_eq!(http, json!(expected)),
             (Err(error), Err(expected)) => assert!(error.contains(expected), "{error}"),
             (got, _) => panic!("{got:?}"),
         }
@@ -188,6 +166,9 @@ mod tests {
         check("name = '../x'\nversion = '1'", Err("line 1: a name is"));
         check(&format!("{HEAD}[requests]\nnetwork = true"), Err("line 4: unknown field `network`"));
         check(&format!("{HEAD}[requests]\nhttp = ['https://a.example/v1']"), Err("is not an origin"));
+        let http = |item| format!("{HEAD}[requests]\nhttp = [{item}]");
+        check(&http("{ origin = '*', methods = ['GET, POST'] }"), Err("is not a method"));
+        check(&http("{ origin = '*', private = true }"), Err("unknown field `private`"));
         check(&format!("{HEAD}format = 2\nlater = true"), Err("format 2"));
     }
 }
