@@ -42,7 +42,8 @@ impl Pipeline {
             Err(_) if self.force || sources.are_loose() => None,
             read => read.map_err(|error| Step::Read.failed(error))?,
         };
-        let mut own = record.map(|record| Stored::read(&self.library.reader, record));
+        let own = record.map(|record| Stored::read(&self.library.reader, record)).transpose();
+        let mut own = own.map_err(|error| Step::Read.failed(error))?;
         let comparison = own.as_mut().map(|own| self.compare(own, document, raw));
         let same_bytes = comparison.is_some_and(|it| it.same_bytes);
         let other_file = own.as_ref().and_then(|own| other_file(&own.record, document));

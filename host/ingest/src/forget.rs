@@ -61,7 +61,7 @@ pub fn forget(
     let writer = library.writer()?;
     entities.iter().try_for_each(|entity| writer.remove(entity))?;
     // Warnings and the causes of failures may quote a document.
-    let mut unread = library.unread();
+    let mut unread = library.unread()?;
     unread.retain(|unread| !is_named(&unread.file));
     writer.set_unread(&unread)?;
     let mut cache = Cache::load(library);

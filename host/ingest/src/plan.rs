@@ -101,7 +101,7 @@ impl Pipeline {
         self.set_pictures_aside(&mut plan);
         self.find_orphans(&mut plan).await?;
         if !self.force {
-            self.find_reusable(&mut plan).await;
+            self.find_reusable(&mut plan).await.map_err(|error| ConfigError::new(error.to_string()))?;
         }
         Ok(plan)
     }
@@ -210,10 +210,10 @@ impl Pipeline {
         Ok(())
     }
 
-    async fn find_reusable(&self, plan: &mut Plan) {
+    async fn find_reusable(&self, plan: &mut Plan) -> Result<(), reigner_library::Error> {
         let reader = &self.library.reader;
         for orphan in plan.orphans.iter().filter(|orphan| orphan.record.is_paid()) {
-            plan.reusable.add(reader, &orphan.record);
+            plan.reusable.add(reader, &orphan.record)?;
         }
         // A file may have moved and left its name to another.
         for document in plan.documents.iter().filter(|document| document.unchanged.is_none()) {
@@ -222,7 +222,7 @@ impl Pipeline {
                 && record.is_paid()
                 && has_other_bytes(document, &record).await
             {
-                plan.reusable.add(reader, &record);
+                plan.reusable.add(reader, &record)?;
             }
         }
         // An unchanged file with a free extraction may have a paid one waiting under its old name.
@@ -232,6 +232,7 @@ impl Pipeline {
                 document.name(document.entity.clone(), reader.identifiers(&document.entity));
             }
         }
+        Ok(())
     }
 }
 

@@ -30,13 +30,15 @@ impl Record {
     pub fn read(reader: &Reader, entity: &str) -> Result<Option<Self>, Error> {
         let reader = reader.with_withdrawn();
         let Some(mut manifest) = reader.manifest(entity)? else { return Ok(None) };
+        let source =
+            if manifest.source.is_some() { manifest.source.clone() } else { reader.source(entity)? };
         let block = manifest.extractor.get_or_insert_with(Object::new);
         block.entry("schema_version").or_insert_with(|| json!(manifest.schema_version));
         Ok(Some(Self {
             entity: entity.to_owned(),
             fingerprint: Fingerprint::deserialize(&*block).unwrap_or_default(),
             bill: Bill::deserialize(&*block).unwrap_or_default(),
-            file: manifest.source.clone().or_else(|| reader.source(entity)).map(|source| source.file),
+            file: source.map(|source| source.file),
             manifest,
         }))
     }

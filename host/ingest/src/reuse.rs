@@ -5,6 +5,7 @@ use std::sync::Arc;
 
 use reigner_core::Object;
 use reigner_core::document::Extraction;
+use reigner_library::Error;
 use reigner_library::store::Reader;
 use serde_json::{Value, json};
 
@@ -25,9 +26,10 @@ pub(crate) struct Stored {
 pub(crate) struct Reusable(HashMap<String, Arc<Stored>>);
 
 impl Reusable {
-    pub fn add(&mut self, reader: &Reader, record: &Record) {
-        let stored = Arc::new(Stored::read(reader, record.clone()));
+    pub fn add(&mut self, reader: &Reader, record: &Record) -> Result<(), Error> {
+        let stored = Arc::new(Stored::read(reader, record.clone())?);
         self.0.extend(record.hashes().map(|hash| (hash.to_owned(), stored.clone())));
+        Ok(())
     }
 
     pub fn contains(&self, sha256: &str) -> bool {
@@ -40,8 +42,8 @@ impl Reusable {
 }
 
 impl Stored {
-    pub fn read(reader: &Reader, record: Record) -> Self {
-        Self { extraction: reader.with_withdrawn().extraction(&record.entity, &record.manifest), record }
+    pub fn read(reader: &Reader, record: Record) -> Result<Self, Error> {
+        Ok(Self { extraction: reader.with_withdrawn().extraction(&record.entity, &record.manifest)?, record })
     }
 
     pub fn is_whole(&self) -> bool {

@@ -35,21 +35,21 @@ impl Library {
     /// The files of entity `id` that the agent can read, `source.md` first.
     pub fn artifacts(&self, id: &str) -> Result<Vec<Artifact>, Error> {
         let id = clean(id)?;
-        let has_text = matches!(self.reader.original(&id), Ok(Some(_)));
+        let has_text = Error::or_none(self.reader.original(&id))?.flatten().is_some();
         let describe = |name: String| {
             let kind = match name.as_str() {
                 SOURCE_FILE => ArtifactKind::Source,
                 name if is_json(name) => ArtifactKind::Json,
                 _ => ArtifactKind::Section,
             };
-            let text = self.reader.read(&join(&id, &name)).ok();
+            let text = Error::or_none(self.reader.read(&join(&id, &name)))?;
             let json = text.as_deref().filter(|_| kind == ArtifactKind::Json);
             let object = json.and_then(|text| serde_json::from_str::<Object>(text).ok()).unwrap_or_default();
             let fields = object.into_iter().map(|(key, _)| key).collect();
             let holding = |json| traces::holding(&self.reader, &id, &name, json);
-            let traces = json.filter(|_| has_text).map(holding).unwrap_or_default();
-            Artifact { name, kind, chars: text.map(|text| text.chars().count()), fields, traces }
+            let traces = json.filter(|_| has_text).map(holding).transpose()?.unwrap_or_default();
+            Ok(Artifact { name, kind, chars: text.map(|text| text.chars().count()), fields, traces })
         };
-        Ok(self.reader.contents(&id).into_iter().map(describe).collect())
+        self.reader.contents(&id)?.into_iter().map(describe).collect()
     }
 }

@@ -7,8 +7,11 @@ use reigner_core::{Failure, Input};
 
 #[derive(Debug, thiserror::Error)]
 pub enum Error {
-    #[error("another ingest is writing to the library at {}. Wait for it to finish, then try again", .0.display())]
-    Locked(PathBuf),
+    #[error("another ingest is writing to the library at {0}. Wait for it to finish, then try again")]
+    Locked(String),
+    /// A server that keeps the library is down, slow or refusing. The message names it.
+    #[error("{0}")]
+    Unavailable(String),
     #[error("cannot {action} {}: {cause}", path.display())]
     Io { action: &'static str, path: PathBuf, cause: io::Error },
     /// An identifier or an artifact's name that cannot be stored.
@@ -40,6 +43,14 @@ impl Error {
     pub(crate) fn io(action: &'static str, path: &Path) -> impl FnOnce(io::Error) -> Self {
         move |cause| Self::Io { action, path: path.to_owned(), cause }
     }
+
+    /// For those who go on without a file that is damaged. They must not take an outage for that.
+    pub fn or_none<T>(result: Result<T, Self>) -> Result<Option<T>, Self> {
+        match result {
+            Err(error @ Self::Unavailable(_)) => Err(error),
+            other => Ok(other.ok()),
+        }
+    }
 }
 
 impl From<Error> for Failure {
@@ -47,7 +58,7 @@ impl From<Error> for Failure {
         match error {
             Error::Name(message) | Error::Input(message) => Self::InvalidInput(message),
             Error::Missing(input, message) => Self::Wrong(input, message),
-            Error::Locked(_) => Self::Transient(error.to_string()),
+            Error::Locked(_) | Error::Unavailable(_) => Self::Transient(error.to_string()),
             _ => Self::Failed(error.to_string()),
         }
     }

@@ -10,7 +10,7 @@ use reigner_core::trace::FileFacts;
 use reigner_core::{Failure, Object};
 
 use crate::store::{Reader, clean, is_json, join, listing};
-use crate::{Error, Library, traces};
+use crate::{Error, Library, SourceInfo, traces};
 
 impl Library {
     /// As [`Reader::original`], shared with the other calls that read it.
@@ -18,11 +18,18 @@ impl Library {
         self.originals.get(&self.reader, id)
     }
 
+    /// The SHA-256 of the raw file that the file `path` was made from, if there is such a file and that is known.
+    pub fn raw_digest(&self, path: &str) -> Result<Option<String>, Error> {
+        let file = file_named(&self.reader, path)?;
+        let Some((id, _)) = file.as_deref().and_then(|path| self.reader.split(path)) else { return Ok(None) };
+        Ok(self.reader.source(id)?.map(|source| source.sha256))
+    }
+
     /// The one entity that `name` stands for: any of its files, its folder, a hit's `id`, or its raw file.
     pub fn entity_named(&self, name: &str) -> Result<String, Error> {
         let reader = &self.reader;
         let name = name.trim();
-        let file = clean(name).ok().filter(|path| reader.is_file(path));
+        let file = file_named(reader, name)?;
         if let Some((id, _)) = file.as_deref().and_then(|path| reader.split(path)) {
             return Ok(id.to_owned());
         }
@@ -44,7 +51,7 @@ impl Evidence for Library {
     fn exhibit(&self, source: &str) -> Result<Option<Exhibit>, Failure> {
         let reader = &self.reader;
         let source = source.trim();
-        if let Some(path) = clean(source).ok().filter(|path| reader.is_file(path)) {
+        if let Some(path) = file_named(reader, source)? {
             let id = self.reader.split(&path).map_or("", |(id, _)| id);
             return Ok(reader.of_one_version(id, || exhibit(self, path.clone()))?);
         }
@@ -62,8 +69,7 @@ impl Evidence for Library {
     }
 
     fn digest(&self, source: &str) -> Option<String> {
-        let path = clean(source).ok().filter(|path| self.reader.is_file(path))?;
-        Some(self.reader.source(self.reader.split(&path)?.0)?.sha256)
+        self.raw_digest(source).inspect_err(|error| tracing::warn!("{error}")).ok()?
     }
 
     fn documents(&self) -> Vec<String> {
@@ -71,7 +77,9 @@ impl Evidence for Library {
     }
 
     fn unread(&self) -> Option<Unread> {
-        crate::store::Unread::count(&self.reader.unread())
+        crate::store::Unread::count(
+            &self.reader.unread().inspect_err(|error| tracing::warn!("{error}")).ok()?,
+        )
     }
 
     fn suggest(&self, source: &str) -> Option<String> {
@@ -81,16 +89,15 @@ impl Evidence for Library {
             Some((id, _)) => id,
             None => {
                 let name = source.rsplit('/').next()?;
-                let has_name = |id: &&String| {
-                    let raw = reader.source(id);
-                    raw.is_some_and(|raw| raw.file.rsplit('/').next() == Some(name))
-                };
+                let has_name = reader.map_manifests(&ids, |reader, id| {
+                    Ok(reader.source(id)?.is_some_and(|raw| raw.file.rsplit('/').next() == Some(name)))
+                });
                 let written = self.reader.split(source).map_or(source, |(id, _)| id);
-                let by_name = ids.iter().find(has_name).map(String::as_str);
+                let by_name = has_name.ok()?.iter().position(|has| *has).map(|at| ids[at].as_str());
                 by_name.or_else(|| nearest(written, ids.iter().map(String::as_str)))?
             }
         };
-        let names = reader.contents(id);
+        let names = reader.contents(id).ok()?;
         let file =
             self.reader.split(source).and_then(|(_, name)| nearest(name, names.iter().map(String::as_str)));
         Some(join(id, file.or(names.first().map(String::as_str))?))
@@ -106,18 +113,26 @@ pub(crate) fn entities_named(reader: &Reader, name: &str) -> Result<Vec<String>,
         return Ok(below);
     }
     let name = name.strip_prefix("./").unwrap_or(name);
-    let mut ids = reader.entities()?;
-    ids.retain(|id| {
-        reader.hit_id(id) == name || reader.source(id).is_some_and(|raw| raw.file == name || raw.name == name)
-    });
-    Ok(ids)
+    let named = reader.map_manifests(&reader.entities()?, |reader, id| {
+        let is_raw_file = |raw: SourceInfo| raw.file == name || raw.name == name;
+        Ok((reader.hit_id(id) == name || reader.source(id)?.is_some_and(is_raw_file)).then(|| id.clone()))
+    })?;
+    Ok(named.into_iter().flatten().collect())
+}
+
+/// The path of the file that `name` stands for, if there is one.
+fn file_named(reader: &Reader, name: &str) -> Result<Option<String>, Error> {
+    match clean(name) {
+        Ok(path) if reader.is_file(&path)? => Ok(Some(path)),
+        _ => Ok(None),
+    }
 }
 
 fn exhibit(library: &Library, path: String) -> Result<Option<Exhibit>, Error> {
     let reader = &library.reader;
     let Some((id, name)) = reader.split(&path) else { return Ok(None) };
     if reader.is_bookkeeping(name) || !reader.is_text(&path) {
-        let citable: Vec<String> = reader.contents(id).iter().map(|name| join(id, name)).collect();
+        let citable: Vec<String> = reader.contents(id)?.iter().map(|name| join(id, name)).collect();
         let message =
             format!("`{path}` is not part of the document's text. Cite one of: {}.", listing(&citable));
         return Err(Error::Input(message));
@@ -128,8 +143,9 @@ fn exhibit(library: &Library, path: String) -> Result<Option<Exhibit>, Error> {
             let text = reader.read(&path)?;
             match is_json(name).then(|| serde_json::from_str(&text).ok()).flatten() {
                 Some(fields) => {
-                    let traces = original.as_ref().map(|_| traces::holding(reader, id, name, &text));
-                    let (computed, fields) = part_computed(reader, id, fields);
+                    let traces =
+                        original.as_ref().map(|_| traces::holding(reader, id, name, &text)).transpose()?;
+                    let (computed, fields) = part_computed(reader, id, fields)?;
                     Content::Fields { fields, computed, original, traces: traces.unwrap_or_default() }
                 }
                 None => Content::Section { text, original },
@@ -140,12 +156,12 @@ fn exhibit(library: &Library, path: String) -> Result<Option<Exhibit>, Error> {
 }
 
 /// The fields that describe the file or its extraction, and the others.
-fn part_computed(reader: &Reader, id: &str, fields: Object) -> (Object, Object) {
-    let source = reader.source(id).unwrap_or_default();
+fn part_computed(reader: &Reader, id: &str, fields: Object) -> Result<(Object, Object), Error> {
+    let source = reader.source(id)?.unwrap_or_default();
     let identifiers = reader.identifiers(id);
     let pages = source.pages.into_iter().map(u64::from).collect();
     let facts = FileFacts { file: &source.file, name: &source.name, pages, identifiers: &identifiers };
-    fields.into_iter().partition(|(name, value)| {
+    Ok(fields.into_iter().partition(|(name, value)| {
         facts.include(name, value) || (value.is_string() && value.as_str() == source.title.as_deref())
-    })
+    }))
 }

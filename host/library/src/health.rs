@@ -50,7 +50,7 @@ impl Library {
         let read =
             self.indexer.stored().and_then(|stored| Ok((holds(&*stored, &stamps)?, counts(&*stored)?)));
         let state = match &read {
-            _ if self.reader.is_being_written() => IndexState::Updating,
+            _ if self.reader.is_being_written()? => IndexState::Updating,
             Ok((true, _)) => IndexState::Current,
             Ok((false, _)) | Err(IndexError::Outdated) => IndexState::Stale,
             Err(IndexError::Missing) => IndexState::Missing,

@@ -44,7 +44,7 @@ use crate::python::PythonIndex;
 pub use crate::scope::Scope;
 use crate::scoped::ScopedIndexer;
 pub use crate::search::MAX_TOP_K;
-use crate::store::{FolderStore, Reader, Unread};
+use crate::store::{FolderStore, Reader, SharedStore, Store, Unread};
 pub use crate::traces::{Traces, Untraced};
 
 /// A store of entities and its index. Clones share the open index.
@@ -60,10 +60,15 @@ pub struct Library {
 impl Library {
     /// The entities in the folder `artifacts`. `index_path` is the setting of that name. Touches nothing on disk.
     pub fn new(artifacts: PathBuf, index_path: &Path, schema: Arc<Schema>, index: Arc<dyn Index>) -> Self {
-        let python_index = PythonIndex::new(index_path);
         // The Python original rewrites its index whenever it ingests.
-        let store = FolderStore::new(artifacts, schema.entity_path.keys().len(), python_index.path.clone());
-        let reader = Reader::new(Arc::new(store), schema, python_index);
+        let watched = PythonIndex::new(index_path).path;
+        let store = FolderStore::new(artifacts, schema.entity_path.keys().len(), watched);
+        Self::on(Arc::new(store), index_path, schema, index)
+    }
+
+    /// As [`Self::new`], with the entities in any store.
+    pub fn on(store: Arc<dyn Store>, index_path: &Path, schema: Arc<Schema>, index: Arc<dyn Index>) -> Self {
+        let reader = Reader::new(store, schema, PythonIndex::new(index_path));
         let indexer = ScopedIndexer::new(Indexer::new(reader.clone(), index));
         Self { reader, originals: Arc::default(), indexer, embedder: None, reranker: None }
     }
@@ -94,8 +99,15 @@ impl Library {
     }
 
     /// Changes with each ingest that changes anything. `None` while one is at work.
-    pub fn revision(&self) -> Option<String> {
-        Some(self.reader.revision()).filter(|_| !self.reader.is_being_written())
+    pub fn revision(&self) -> Result<Option<String>, Error> {
+        // A writer changes the revision first. So if none is at work after it was read, the store holds all of it.
+        let revision = self.reader.revision()?;
+        Ok((!self.reader.is_being_written()?).then_some(revision))
+    }
+
+    /// See [`Store::shared`]. No scope applies to it.
+    pub fn shared(&self) -> Option<&dyn SharedStore> {
+        self.reader.store.shared()
     }
 
     /// Every entity's id, which is its folder, sorted.
@@ -104,13 +116,13 @@ impl Library {
     }
 
     /// The raw files that the library lacks, in whole or part.
-    pub fn unread(&self) -> Vec<Unread> {
+    pub fn unread(&self) -> Result<Vec<Unread>, Error> {
         self.reader.unread()
     }
 
     /// A sentence that counts them, unless there are none.
-    pub fn unread_note(&self) -> Option<String> {
-        Unread::note(&self.unread())
+    pub fn unread_note(&self) -> Result<Option<String>, Error> {
+        Ok(Unread::note(&self.unread()?))
     }
 
     pub fn index_folder(&self) -> &Path {

@@ -6,7 +6,7 @@ use std::sync::{Arc, Mutex, PoisonError};
 use rayon::prelude::*;
 use serde::Serialize;
 
-use crate::store::{Stamp, UnreadStatus};
+use crate::store::{EntityState, Reader, Stamp, UnreadStatus};
 use crate::{Error, Library, SourceInfo};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
@@ -59,7 +59,7 @@ impl Library {
         let entities = cached.entities.values().filter(|it| self.reader.admits(&it.source.name));
         let (withdrawn, ready): (Vec<_>, Vec<_>) = entities.partition(|it| it.is_withdrawn);
         let ready_files: HashSet<&str> = ready.iter().map(|it| &*it.source.file).collect();
-        let unread = self.unread().into_iter().filter_map(|file| {
+        let unread = self.unread()?.into_iter().filter_map(|file| {
             let status = match file.status {
                 UnreadStatus::Failed => DocumentStatus::Failed,
                 UnreadStatus::Unsupported => DocumentStatus::Unsupported,
@@ -84,17 +84,25 @@ impl Library {
 
     /// The cache is of the whole library, so that every scope can share it.
     fn refresh(&self, cached: &mut Cached) -> Result<(), Error> {
-        if cached.revision.is_some() && cached.revision == self.revision() {
+        let revision = self.revision()?;
+        if revision.is_some() && revision == cached.revision {
             return Ok(());
         }
-        let revision = self.revision();
         let reader = self.reader.unrestricted();
-        let entities = reader.store.states()?.into_par_iter().map(|(id, state)| {
-            let known = cached.entities.get(&id).filter(|known| known.stamp == state.stamp);
+        let states = reader.store.states()?;
+        let known = |id: &String| cached.entities.get(id).filter(|known| known.stamp == states[id].stamp);
+        let (unchanged, changed): (Vec<_>, Vec<_>) =
+            states.keys().cloned().partition(|id| known(id).is_some());
+        let read = |reader: &Reader, id: &String| {
             let unnamed = || SourceInfo { file: id.clone(), ..SourceInfo::default() };
-            let read = || Arc::new(reader.source(&id).unwrap_or_else(unnamed));
-            let source = known.map_or_else(read, |known| known.source.clone());
-            (id, Entity { stamp: state.stamp, is_withdrawn: state.is_withdrawn, source })
+            Ok((id.clone(), Arc::new(reader.source(id)?.unwrap_or_else(unnamed))))
+        };
+        let batches = changed.par_chunks(256).map(|batch| reader.map_manifests(batch, read));
+        let read = batches.collect::<Result<Vec<_>, _>>()?.into_iter().flatten();
+        let kept = unchanged.iter().filter_map(|id| Some((id.clone(), known(id)?.source.clone())));
+        let entities = kept.chain(read).map(|(id, source)| {
+            let EntityState { stamp, is_withdrawn, .. } = states[&id];
+            (id, Entity { stamp, is_withdrawn, source })
         });
         *cached = Cached { revision, entities: entities.collect() };
         Ok(())

@@ -27,7 +27,7 @@ struct Entry {
 impl Originals {
     /// As [`Reader::original`].
     pub fn get(&self, reader: &Reader, id: &str) -> Result<Option<Arc<Original>>, Error> {
-        let stamp = reader.stamp(id);
+        let stamp = reader.stamp(id)?;
         let mut entries = lock(&self.0);
         let known = entries.iter().position(|entry| entry.id == id).and_then(|at| entries.remove(at));
         let Some(stamp) = stamp else { return Ok(None) };

@@ -70,7 +70,7 @@ impl Library {
         }
         let found = library.documents()?;
         if found.is_empty() {
-            let reason = match library.unread().first() {
+            let reason = match library.unread()?.first() {
                 Some(unread) => format!("`{}` matches, but was not read: {}", unread.name, unread.reason),
                 None => self.advice(&globs[0])?,
             };

@@ -8,6 +8,7 @@ use serde::de::IgnoredAny;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
+use crate::Error;
 use crate::store::Reader;
 
 /// What the host learned by looking up an entity's fields in its document.
@@ -35,13 +36,13 @@ pub struct Untraced {
 /// The traces of the artifact `name`, whose content is now `json`, for which the value has not changed.
 ///
 /// They are places in [`Reader::original`], and mean nothing where that fails.
-pub(crate) fn holding(reader: &Reader, id: &str, name: &str, json: &str) -> Vec<Trace> {
-    let traces = reader.manifest(id).ok().flatten().and_then(|manifest| manifest.traces);
+pub(crate) fn holding(reader: &Reader, id: &str, name: &str, json: &str) -> Result<Vec<Trace>, Error> {
+    let traces = Error::or_none(reader.manifest(id))?.flatten().and_then(|manifest| manifest.traces);
     let mut traces = traces.unwrap_or_default();
     traces.found.retain(|trace| trace.file == name);
     let today: HashSet<_> = serde_json::from_str::<Value>(json).iter().flat_map(leaves).collect();
     traces.found.retain(|trace| today.contains(&(trace.field.clone(), trace.value.clone())));
-    traces.found
+    Ok(traces.found)
 }
 
 /// Parts `json` wherever the page of its values changes, so that no passage carries another field's page.

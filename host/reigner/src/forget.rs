@@ -6,7 +6,6 @@ use std::path::{Component, Path, PathBuf};
 use reigner_agent::{ForgottenDocument, SavedSession, SessionStore};
 use reigner_core::env::home_dir;
 use reigner_core::event::Event;
-use reigner_core::evidence::Evidence;
 use reigner_core::files::{read_text, sha256, write_privately};
 use reigner_core::protected::real_path;
 use reigner_core::schema::SOURCE_FILE;
@@ -119,7 +118,7 @@ impl Forget {
     /// Running it again finishes a run that was stopped.
     pub fn run(self) -> Result<Forgotten, Error> {
         let mut report = Forgotten::default();
-        let by_holder: Vec<_> = self.holders.iter().map(Holder::read_documents).collect();
+        let by_holder = self.holders.iter().map(Holder::read_documents).collect::<Result<Vec<_>, _>>()?;
         // A session may have the words of a document that only some other library still knows.
         let mut all = vec![self.by_path(None)];
         for (holder, documents) in self.holders.iter().zip(&by_holder) {
@@ -129,7 +128,7 @@ impl Forget {
             holder.forget_stored(&self.targets, &mut report)?;
             documents.push(self.by_path(Some(holder)));
             documents.extend_from_slice(&all);
-            let is_held = |path: &str| holder.library.digest(path).is_some();
+            let is_held = |path: &str| !matches!(holder.library.raw_digest(path), Ok(None));
             let typed = forget_sessions(&holder.project.sessions(), &documents, &is_held, &mut report)?;
             rewrite_history(&holder.project.history_file(), &typed)?;
         }
@@ -284,15 +283,14 @@ impl Holder {
         below(&project.root).into_iter().chain(entity()).filter(is_free).collect()
     }
 
-    fn read_documents(&self) -> Vec<ForgottenDocument> {
+    fn read_documents(&self) -> Result<Vec<ForgottenDocument>, Error> {
         let reader = self.library.reader.with_withdrawn();
         let read = |StoredDocument { entity, file, .. }: &StoredDocument| {
-            let texts =
-                reader.contents(entity).into_iter().flat_map(|name| reader.read(&format!("{entity}/{name}")));
-            ForgottenDocument {
-                names: vec![entity.clone(), file.clone()],
-                text: texts.collect::<Vec<_>>().join("\n"),
+            let mut texts = Vec::new();
+            for name in reader.contents(entity)? {
+                texts.extend(reigner_library::Error::or_none(reader.read(&format!("{entity}/{name}")))?);
             }
+            Ok(ForgottenDocument { names: vec![entity.clone(), file.clone()], text: texts.join("\n") })
         };
         self.documents.iter().map(read).collect()
     }
@@ -310,7 +308,7 @@ impl Holder {
         let entities: HashSet<&str> = documents.iter().chain(stale).map(|it| &*it.entity).collect();
         // The cache drops a document from its index when it goes. A project's index may have an old one still.
         let is_untouched = if self.is_cache {
-            entities.is_empty() && !library.unread().iter().any(|unread| is_named(&unread.file))
+            entities.is_empty() && !library.unread()?.iter().any(|unread| is_named(&unread.file))
         } else {
             !project.artifacts_path().exists()
         };

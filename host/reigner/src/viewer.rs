@@ -176,7 +176,7 @@ impl Viewer {
         let (entity, _) = reader.split(&document.path).ok_or(Unavailable::NoFile)?;
         let is_cited =
             |info: &SourceInfo| info.file == document.origin.file && recorded_url(&info.file).is_none();
-        let info = reader.source(entity).filter(is_cited).ok_or(Unavailable::NoFile)?;
+        let info = reader.source(entity).map_err(Error::from)?.filter(is_cited).ok_or(Unavailable::NoFile)?;
         let root = &harness.wiring.project.root;
         let bytes = self.pipeline(harness).await?.original(root, &info).await.map_err(|_| {
             let has_container =
@@ -216,8 +216,8 @@ impl Harness {
 
     /// Changes with each ingest that changes anything. `None` while one is at work.
     #[doc(hidden)]
-    pub fn library_revision(&self) -> Option<String> {
-        self.wiring.library.revision()
+    pub fn library_revision(&self) -> Result<Option<String>, Error> {
+        Ok(self.wiring.library.revision()?)
     }
 }
 

@@ -133,7 +133,7 @@ impl Wiring {
         let scope = json!(scope);
         let agent = agent.with_revision(move |round| {
             let round = if has_repos { round } else { 0 };
-            library.revision().map(|revision| format!("{revision} {round} {scope}"))
+            library.revision().ok()?.map(|revision| format!("{revision} {round} {scope}"))
         });
         Ok((agent, skills.iter().flat_map(|skills| skills.specs()).cloned().collect()))
     }

@@ -34,7 +34,7 @@ impl<'a> Cache<'a> {
     /// `None` if the document is small, or the library cannot be written to.
     pub fn of(library: &'a Library, id: &'a str, table: Option<&Wanted>) -> Option<Self> {
         let reader = &library.reader;
-        let state = reader.state(id)?;
+        let state = reader.state(id).ok()??;
         reader.manifest(id).ok()??.sizes.get(SOURCE_FILE).filter(|size| **size >= SMALLEST)?;
         let folder = reader.cache_folder(id)?;
         // The strict stamp also changes with an edit by hand, and does not survive a copy from another machine.
@@ -64,7 +64,7 @@ impl<'a> Cache<'a> {
         }
         let temporary = tempfile::Builder::new().prefix(&self.version).tempfile_in(&self.folder)?;
         // The folder that has the file must be that of the version which was read.
-        if self.library.reader.state(self.id) != Some(self.state) {
+        if self.library.reader.state(self.id)? != Some(self.state) {
             return Err("the document has changed".into());
         }
         Database::write(temporary.path(), sheet)?;

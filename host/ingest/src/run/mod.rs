@@ -61,7 +61,7 @@ impl Pipeline {
     /// A document's failure is in the report. An error means that the library itself could not be written.
     pub async fn run(self, mut plan: Plan, observer: Observer<'_>) -> Result<Report, Error> {
         let started = Instant::now();
-        let writer = Arc::new(self.library.writer_after(&plan.catalog)?);
+        let writer = Arc::new(self.library.join_writers(&plan.catalog)?);
         let cache = std::mem::take(&mut plan.cache);
         let plan = Arc::new(plan);
         let report = Report {

@@ -132,7 +132,7 @@ impl Run<'_> {
         }
         let spared = orphans.iter().filter(|it| self.is_visible(&it.record.entity));
         as_before.extend(spared.filter_map(|it| it.record.file.as_ref()));
-        for old in self.pipeline.library.unread() {
+        for old in self.pipeline.library.unread()? {
             let is_covered = old.url_list == *url_list && (url_list.is_some() || sources.covers(&old.file));
             let is_out_of_sight = has_failed(&old.file, listing) && !sources.are_loose();
             if !is_covered || as_before.contains(&old.file) || is_out_of_sight {

@@ -39,6 +39,15 @@ pub enum IndexError {
     Io(#[from] io::Error),
     #[error("{0}")]
     Embedding(String),
+    /// The store that it is built from could not be read.
+    #[error(transparent)]
+    Store(Box<crate::Error>),
+}
+
+impl From<crate::Error> for IndexError {
+    fn from(error: crate::Error) -> Self {
+        Self::Store(Box::new(error))
+    }
 }
 
 /// Whether a lower-case `word` is a stop word of `language`, which is an ISO 639-3 code.

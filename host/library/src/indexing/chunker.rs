@@ -8,6 +8,7 @@ use rustc_hash::FxHashMap;
 
 use super::names::Names;
 use super::recurrence::recurrences;
+use crate::Error;
 use crate::index::{
     Chunk, ChunkId, Content, EntityKey, Field, LONG_DOCUMENT, Passage, Result, Shape, Sink, StopWords,
     Summary, Totals,
@@ -45,8 +46,9 @@ impl<'a> Chunker<'a> {
 
     /// Gives the chunks of entity `id` to `sink`, and returns their totals.
     pub fn write(&mut self, id: &str, stamp: Stamp, sink: Sink<'_>) -> Result<Totals> {
-        let raw = self.reader.source(id).unwrap_or_default();
-        let texts = read_texts(self.reader, id);
+        let reader = self.reader.prefetching(id)?;
+        let raw = reader.source(id)?.unwrap_or_default();
+        let texts = read_texts(&reader, id)?;
         let main = texts.iter().max_by_key(|text| (text.is_source, text.text.len()));
         let language = Language::of(main.map_or("", |main| &main.text), self.stop_words);
         let analyzer =
@@ -140,28 +142,32 @@ impl<'a> Chunker<'a> {
     }
 }
 
-/// The files of entity `id`, its source first. One that cannot be read is reported and left out.
-fn read_texts(reader: &Reader, id: &str) -> Vec<Text> {
-    let report = |error: &crate::Error| tracing::warn!("left out of the search index: {error}");
-    let mut names = reader.contents(id);
-    let original = reader.original(id).inspect_err(report);
+/// The files of entity `id`, its source first. One that is damaged is reported and left out.
+fn read_texts(reader: &Reader, id: &str) -> Result<Vec<Text>> {
+    let report = |error: &Error| {
+        if !matches!(error, Error::Unavailable(_)) {
+            tracing::warn!("left out of the search index: {error}");
+        }
+    };
+    let mut names = reader.contents(id)?;
+    let original = Error::or_none(reader.original(id).inspect_err(report))?;
     // In an entity of the Python original, `source.md` is a section like any other.
-    if !matches!(original, Ok(None)) {
+    if !matches!(original, Some(None)) {
         names.retain(|name| name != SOURCE_FILE);
     }
-    let source = original.ok().flatten().map(|original| Text {
+    let mut texts = Vec::from_iter(original.flatten().map(|original| Text {
         name: SOURCE_FILE.to_owned(),
         text: original.text,
         map: original.map,
         is_source: true,
-    });
-    let artifacts = names.into_iter().filter_map(|name| {
-        let text = reader.read(&join(id, &name)).inspect_err(report).ok()?;
-        let traced = if is_json(&name) { traces::holding(reader, id, &name, &text) } else { Vec::new() };
+    }));
+    for name in names {
+        let Some(text) = Error::or_none(reader.read(&join(id, &name)).inspect_err(report))? else { continue };
+        let traced = if is_json(&name) { traces::holding(reader, id, &name, &text)? } else { Vec::new() };
         let map = passages::map_of(&text, traces::spans(&text, &traced));
-        Some(Text { name, text, map, is_source: false })
-    });
-    source.into_iter().chain(artifacts).collect()
+        texts.push(Text { name, text, map, is_source: false });
+    }
+    Ok(texts)
 }
 
 /// The passages of each chunk of one file. No group is empty.

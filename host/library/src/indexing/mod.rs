@@ -50,7 +50,7 @@ impl Indexer {
 
     /// Updates the index after a sign that the store has changed, although its revision has not.
     pub fn refresh(&self) -> Result<(), Error> {
-        if !self.reader.is_being_written() {
+        if !self.reader.is_being_written()? {
             self.repair(Target::LastCommit)?;
         }
         Ok(())
@@ -59,7 +59,7 @@ impl Indexer {
     /// Makes the stored index match `stamps`, and then its vectors. The caller holds the store's write lock.
     pub fn update(&self, stamps: &Stamps, embedder: Option<&dyn Embedder>) -> Result<()> {
         let lock = self.index.lock()?;
-        let snapshot = self.write(Target::LastCommit, stamps, &self.reader.revision())?;
+        let snapshot = self.write(Target::LastCommit, stamps, &self.reader.revision()?)?;
         drop(lock);
         if let Some(embedder) = embedder {
             snapshot.embed(embedder, None)?;
@@ -71,7 +71,7 @@ impl Indexer {
     /// Makes the stored index match `stamps`, and erases what it still holds of removed entities.
     pub fn purge(&self, stamps: &Stamps) -> Result<()> {
         let _lock = self.index.lock()?;
-        self.write(Target::LastCommit, stamps, &self.reader.revision())?;
+        self.write(Target::LastCommit, stamps, &self.reader.revision()?)?;
         self.index.purge()
     }
 
@@ -80,6 +80,7 @@ impl Indexer {
         match error {
             IndexError::Io(cause) => Error::Io { action: "write the search index", path, cause },
             IndexError::Embedding(cause) => Error::Embedding(cause),
+            IndexError::Store(error) => *error,
             IndexError::Missing | IndexError::Outdated | IndexError::Damaged(_) => {
                 Error::Index { path, cause: error.to_string() }
             }
@@ -99,14 +100,14 @@ impl Indexer {
     }
 
     /// The store's revision, unless an ingest is at work and the store may hold only part of it.
-    fn settled_revision(&self) -> Option<String> {
+    fn settled_revision(&self) -> Result<Option<String>, Error> {
         // A writer changes the revision first. So if none is at work after it was read, the store holds all of it.
-        let revision = self.reader.revision();
-        (!self.reader.is_being_written()).then_some(revision)
+        let revision = self.reader.revision()?;
+        Ok((!self.reader.is_being_written()?).then_some(revision))
     }
 
     fn current(&self) -> Result<Arc<dyn Snapshot>, Error> {
-        let revision = self.settled_revision();
+        let revision = self.settled_revision()?;
         if let Ok(stored) = self.stored()
             && revision.as_ref().is_none_or(|revision| *revision == stored.commit().revision)
         {
@@ -123,7 +124,7 @@ impl Indexer {
     /// Writes the stored index for a reader. If that cannot be done now, makes a substitute.
     fn repair(&self, target: Target) -> Result<Arc<dyn Snapshot>, Error> {
         let mut substitute = self.substitute.lock().unwrap_or_else(PoisonError::into_inner);
-        let revision = self.settled_revision();
+        let revision = self.settled_revision()?;
         let stamps = self.reader.stamps()?;
         let stored = self.stored();
         // Searching a project that has never been ingested leaves no files behind.

@@ -134,7 +134,7 @@ fn embed(
         .inspect_err(|error| tracing::warn!("{error}\n  This search is by words alone."))
         .ok()?
         .concat();
-    if !library.reader.is_being_written()
+    if matches!(library.reader.is_being_written(), Ok(false))
         && let Err(error) = snapshot.embed(embedder, Some(vector.len()))
     {
         tracing::warn!(
@@ -188,12 +188,20 @@ fn run(
     let mut results = library.indexer.read(&find)?;
     // The index lags behind a running ingest, and behind an entity that was edited or deleted by hand.
     let stamps: BTreeSet<_> = results.best.iter().map(|it| (&it.content.entity, it.content.stamp)).collect();
-    if stamps.into_iter().any(|(id, stamp)| reader.stamp(id) != Some(stamp)) {
+    let mut is_behind = false;
+    for (id, stamp) in stamps {
+        is_behind = is_behind || reader.stamp(id)? != Some(stamp);
+    }
+    if is_behind {
         library.indexer.refresh()?;
         results = library.indexer.read(&find)?;
-        let before = results.best.len();
-        results.best.retain(|it| reader.is_file(&join(&it.content.entity, &it.content.file)));
-        results.total -= before - results.best.len();
+        for found in std::mem::take(&mut results.best) {
+            if reader.is_file(&join(&found.content.entity, &found.content.file))? {
+                results.best.push(found);
+            } else {
+                results.total -= 1;
+            }
+        }
     }
     let mut hits = Hits::default();
     hits.total_matches = results.total;
@@ -201,7 +209,7 @@ fn run(
     hits.hits = results.best.into_iter().map(|fetched| to_hit(library, fetched)).collect();
     hits.truncated = hits.hits.iter().any(|hit| hit.truncated);
     hits.note = if results.total == 0 { explain(library, filter)? } else { None };
-    hits.unread = library.unread_note();
+    hits.unread = library.unread_note()?;
     Ok(hits)
 }
 
@@ -226,8 +234,10 @@ fn explain(library: &Library, filter: &Filter) -> Result<Option<String>, Error> 
     if let Some(section) = &filter.file
         && !library.indexer.read(|snapshot| snapshot.files())?.contains(section)
     {
-        let names: BTreeSet<String> =
-            reader.entities()?.iter().take(200).flat_map(|id| reader.contents(id)).collect();
+        let mut names = BTreeSet::new();
+        for id in reader.entities()?.iter().take(200) {
+            names.extend(reader.contents(id)?);
+        }
         let names = listing(&Vec::from_iter(names));
         return Ok(Some(format!("No document has a section named `{section}`. Some that exist: {names}.")));
     }

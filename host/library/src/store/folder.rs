@@ -8,7 +8,6 @@ use std::path::{Path, PathBuf};
 
 use cap_std::fs::Dir;
 use rayon::prelude::*;
-use serde::{Deserialize, Serialize};
 
 use super::paths::split;
 use super::{EntityState, Stamp, Store, StoreWriter, Unread, join};
@@ -25,13 +24,6 @@ pub const WITHDRAWN: &str = ".withdrawn";
 /// A folder in that of an entity.
 const CACHE: &str = ".cache";
 pub(super) const UNREAD: &str = ".unread.json";
-pub(super) const UNREAD_FORMAT: u32 = 1;
-
-#[derive(Deserialize, Serialize)]
-pub(super) struct UnreadFile {
-    pub format: u32,
-    pub files: Vec<Unread>,
-}
 
 #[derive(Clone)]
 pub struct FolderStore {
@@ -135,6 +127,12 @@ impl FolderStore {
         Ok(())
     }
 
+    fn steady_state(&self, id: &str) -> Option<EntityState> {
+        let live = self.root.join(id);
+        let places = [&live, &self.root.join(REPLACED).join(id), &live];
+        self.steady(|| places.iter().find_map(|folder| folder_state(folder).ok()))
+    }
+
     /// Finishes for a writer that was killed. If that fails, as in a read-only library, the waiting copies are read.
     fn recover(&self) {
         if self.root.join(REPLACED).exists()
@@ -149,16 +147,16 @@ impl FolderStore {
 impl Store for FolderStore {
     /// Git ignores [`GENERATION`], but rewrites its own index whenever it changes a file. The root's time shows an
     /// entity that any other program added or deleted.
-    fn revision(&self) -> String {
+    fn revision(&self) -> Result<String, Error> {
         self.recover();
         let generation = fs::read_to_string(self.root.join(GENERATION)).unwrap_or_default();
         let others = [Some(self.root.clone()), Some(self.watched.clone()), git_index(&self.root)];
         let others = others.map(|path| path?.metadata().ok().map(|file| (file.len(), file.modified().ok())));
-        format!("{} {:x}", generation.trim(), hash(others))
+        Ok(format!("{} {:x}", generation.trim(), hash(others)))
     }
 
-    fn is_being_written(&self) -> bool {
-        matches!(self.exclude_writer(), Err(TryLockError::WouldBlock))
+    fn is_being_written(&self) -> Result<bool, Error> {
+        Ok(matches!(self.exclude_writer(), Err(TryLockError::WouldBlock)))
     }
 
     fn ids(&self, prefix: &str) -> Result<Vec<String>, Error> {
@@ -180,7 +178,7 @@ impl Store for FolderStore {
     fn states(&self) -> Result<BTreeMap<String, EntityState>, Error> {
         self.recover();
         let with_state = |id: String| {
-            let state = folder_state(&self.root.join(&id)).ok().or_else(|| self.state(&id))?;
+            let state = folder_state(&self.root.join(&id)).ok().or_else(|| self.steady_state(&id))?;
             Some((id, state))
         };
         let list =
@@ -189,17 +187,15 @@ impl Store for FolderStore {
         Ok(live.into_iter().chain(self.replaced().into_iter().filter_map(with_state)).collect())
     }
 
-    fn state(&self, id: &str) -> Option<EntityState> {
-        let live = self.root.join(id);
-        let places = [&live, &self.root.join(REPLACED).join(id), &live];
-        self.steady(|| places.iter().find_map(|folder| folder_state(folder).ok()))
+    fn state(&self, id: &str) -> Result<Option<EntityState>, Error> {
+        Ok(self.steady_state(id))
     }
 
-    fn is_withdrawn(&self, id: &str) -> bool {
-        self.root.join(id).join(WITHDRAWN).exists()
+    fn withdrawn(&self, ids: &[String]) -> Result<Vec<String>, Error> {
+        Ok(ids.iter().filter(|id| self.root.join(id).join(WITHDRAWN).exists()).cloned().collect())
     }
 
-    fn files(&self, id: &str) -> Vec<String> {
+    fn files(&self, id: &str) -> Result<Vec<String>, Error> {
         let mut files = Vec::new();
         let mut pending = vec![String::new()];
         while let Some(folder) = pending.pop() {
@@ -217,21 +213,25 @@ impl Store for FolderStore {
             }
         }
         files.sort();
-        files
+        Ok(files)
     }
 
-    fn is_file(&self, path: &str) -> bool {
-        self.at(path, |dir, path| dir.metadata(path)).is_ok_and(|found| found.is_file())
+    fn is_file(&self, path: &str) -> Result<bool, Error> {
+        Ok(self.at(path, |dir, path| dir.metadata(path)).is_ok_and(|found| found.is_file()))
     }
 
-    fn read(&self, path: &str) -> io::Result<Vec<u8>> {
+    fn read(&self, path: &str) -> Result<Option<Vec<u8>>, Error> {
         // Opening a pipe would wait for its writer.
         let open = |dir: &Dir, path: &Path| {
             if dir.metadata(path)?.is_file() { dir.open(path) } else { Err(ErrorKind::IsADirectory.into()) }
         };
         let mut bytes = Vec::new();
-        self.at(path, open)?.into_std().read_to_end(&mut bytes)?;
-        Ok(bytes)
+        let absent = [ErrorKind::NotFound, ErrorKind::NotADirectory, ErrorKind::IsADirectory];
+        match self.at(path, open).and_then(|file| file.into_std().read_to_end(&mut bytes)) {
+            Ok(_) => Ok(Some(bytes)),
+            Err(error) if absent.contains(&error.kind()) => Ok(None),
+            Err(error) => Err(Error::io("read", Path::new(path))(error)),
+        }
     }
 
     fn cache_folder(&self, id: &str) -> Option<PathBuf> {
@@ -245,11 +245,8 @@ impl Store for FolderStore {
         (folder.is_dir() && !has_link).then_some(folder)
     }
 
-    /// A list that is damaged, or of another format, is made again by the next ingest.
-    fn unread(&self) -> Vec<Unread> {
-        let bytes = fs::read(self.root.join(UNREAD)).unwrap_or_default();
-        let stored = serde_json::from_slice::<UnreadFile>(&bytes).ok();
-        stored.filter(|stored| stored.format == UNREAD_FORMAT).map(|stored| stored.files).unwrap_or_default()
+    fn unread(&self) -> Result<Vec<Unread>, Error> {
+        Ok(Unread::parse_list(&fs::read(self.root.join(UNREAD)).unwrap_or_default()))
     }
 
     fn lock(&self) -> Result<Box<dyn StoreWriter>, Error> {

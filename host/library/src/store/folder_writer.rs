@@ -11,9 +11,7 @@ use rayon::prelude::*;
 use reigner_core::files::{self, write_atomically};
 use uuid::Uuid;
 
-use super::folder::{
-    FolderStore, GENERATION, LOCK, REPLACED, UNREAD, UNREAD_FORMAT, UnreadFile, WITHDRAWN, folder_state,
-};
+use super::folder::{FolderStore, GENERATION, LOCK, REPLACED, UNREAD, WITHDRAWN, folder_state};
 use super::{StoreWriter, StoredFile, Unread};
 use crate::Error;
 use crate::failpoint::step;
@@ -187,9 +185,8 @@ impl StoreWriter for FolderWriter {
         }
         // A project's own .gitignore leaves out the hidden files here, but a clone needs this one.
         create_once(&self.store.root.join(".gitignore"), &format!("!.gitignore\n!{UNREAD}\n"));
-        let stored = serde_json::json!(UnreadFile { format: UNREAD_FORMAT, files: unread.to_vec() });
         step()
-            .and_then(|()| write_atomically(&path, format!("{stored:#}\n").as_bytes()))
+            .and_then(|()| write_atomically(&path, Unread::render_list(unread).as_bytes()))
             .map_err(Error::io("write", &path))
     }
 }
@@ -266,7 +263,7 @@ fn lock(root: &Path) -> Result<File, Error> {
             Err(TryLockError::Error(error)) => return Err(Error::io("lock", &path)(error)),
         }
     }
-    Err(Error::Locked(root.to_owned()))
+    Err(Error::Locked(root.display().to_string()))
 }
 
 fn create_parent(path: &Path) -> io::Result<()> {

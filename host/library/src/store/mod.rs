@@ -4,15 +4,16 @@ mod folder;
 mod folder_writer;
 mod paths;
 mod reader;
+mod shared;
 mod unread;
 
-use std::collections::BTreeMap;
-use std::io;
+use std::collections::{BTreeMap, HashMap};
 use std::path::PathBuf;
 
 pub use self::folder::{FolderStore, WITHDRAWN, file_stamp};
 pub use self::paths::{clean, is_json, join, listing, suffix};
 pub use self::reader::Reader;
+pub use self::shared::{NewRawFile, RawInfo, RawStatus, SharedStore};
 pub use self::unread::{Unread, UnreadStatus};
 use crate::Error;
 
@@ -38,19 +39,29 @@ pub struct StoredFile {
     pub content: Vec<u8>,
 }
 
+/// One version of an entity.
+#[derive(Default)]
+pub struct StoredEntity {
+    /// In order of name.
+    pub files: Vec<StoredFile>,
+    pub is_withdrawn: bool,
+}
+
 /// Keeps entities, each a set of named files under an id. A file's path is `id/name`, as [`clean`] returns it.
 ///
 /// # Atomicity
 ///
-/// There is one writer at a time, and readers never wait for it. An entity is replaced whole: each call of a reader
-/// sees the old version or the new one, and so does whoever comes after a kill or a power cut. Two calls may see
-/// different versions, which [`Reader::of_one_version`] detects. Nothing is promised across several entities.
+/// Readers never wait for a writer. An entity is replaced whole: each call of a reader sees the old version or the new
+/// one, and so does whoever comes after a kill or a power cut. Two calls may see different versions, which
+/// [`Reader::of_one_version`] detects. Nothing is promised across several entities.
+///
+/// Any call may fail with [`Error::Unavailable`], which says nothing of what the store holds.
 pub trait Store: Send + Sync {
-    /// A token that differs after any change. A writer renews it before its first change. It may also differ when
-    /// nothing has changed. Each search asks for it, so its cost must not grow with the library.
-    fn revision(&self) -> String;
+    /// A token that differs after any change. A writer renews it no later than its first change. It may also differ
+    /// when nothing has changed. Each search asks for it, so its cost must not grow with the library.
+    fn revision(&self) -> Result<String, Error>;
 
-    fn is_being_written(&self) -> bool;
+    fn is_being_written(&self) -> Result<bool, Error>;
 
     /// The ids that are `prefix` or lie below it, sorted. Withdrawn entities are included, here and in every other call.
     fn ids(&self, prefix: &str) -> Result<Vec<String>, Error>;
@@ -59,34 +70,61 @@ pub trait Store: Send + Sync {
     fn states(&self) -> Result<BTreeMap<String, EntityState>, Error>;
 
     /// `None` if there is no such entity.
-    fn state(&self, id: &str) -> Option<EntityState>;
+    fn state(&self, id: &str) -> Result<Option<EntityState>, Error>;
 
-    fn is_withdrawn(&self, id: &str) -> bool;
+    /// Those of `ids` that are withdrawn.
+    fn withdrawn(&self, ids: &[String]) -> Result<Vec<String>, Error>;
 
     /// The names of an entity's files, sorted.
-    fn files(&self, id: &str) -> Vec<String>;
+    fn files(&self, id: &str) -> Result<Vec<String>, Error>;
 
-    fn is_file(&self, path: &str) -> bool;
+    fn is_file(&self, path: &str) -> Result<bool, Error>;
 
-    fn read(&self, path: &str) -> io::Result<Vec<u8>>;
+    /// `None` if there is no such file.
+    fn read(&self, path: &str) -> Result<Option<Vec<u8>>, Error>;
+
+    /// Copies of some of these entities, by id, each with all its files or `only` the one of that name. A store for
+    /// which each call is a trip to a server answers this in one; any other need not answer it.
+    fn prefetch(&self, _ids: &[String], _only: Option<&str>) -> Result<HashMap<String, StoredEntity>, Error> {
+        Ok(HashMap::new())
+    }
 
     /// A local folder for what readers derive from an entity. It goes when the entity is replaced or removed, and is
     /// not among its files. `None` if there can be none, as in a read-only library.
     fn cache_folder(&self, id: &str) -> Option<PathBuf>;
 
     /// What the last writer gave to [`StoreWriter::set_unread`].
-    fn unread(&self) -> Vec<Unread>;
+    fn unread(&self) -> Result<Vec<Unread>, Error>;
 
-    /// Becomes the one writer until the result is dropped, or fails with [`Error::Locked`].
+    /// Becomes the only writer until the result is dropped, or fails with [`Error::Locked`].
     fn lock(&self) -> Result<Box<dyn StoreWriter>, Error>;
+
+    /// Becomes one of several writers, who keep apart by their claims. A store that has only one writer locks.
+    fn join(&self) -> Result<Box<dyn StoreWriter>, Error> {
+        self.lock()
+    }
+
+    /// `None` for a store on one machine, whose raw files stay in the source folder.
+    fn shared(&self) -> Option<&dyn SharedStore> {
+        None
+    }
+}
+
+/// Something that only one of several writers may work on at a time.
+#[derive(Clone, Copy, Debug)]
+pub enum Claim<'a> {
+    Entity(&'a str),
+    RawFile(&'a str),
+    /// What belongs to the library as a whole, such as its list of unread files.
+    Library,
 }
 
 /// The right to change a [`Store`].
 pub trait StoreWriter: Send + Sync {
-    /// Prepares `files` to replace all that entity `id` holds. Nothing changes until [`Self::commit`].
+    /// Has `files` replace all that entity `id` holds, no later than the next [`Self::commit`].
     fn put(&self, id: &str, files: &[StoredFile]) -> Result<(), Error>;
 
-    /// Makes the prepared entities durable, then visible, and returns their ids. A batch costs little more than one.
+    /// Makes the entities that were put durable and visible, and returns their ids. A batch costs little more than one.
     fn commit(&self) -> Result<Vec<String>, Error>;
 
     /// A withdrawn entity keeps its files. A new version of it is not withdrawn.
@@ -96,4 +134,18 @@ pub trait StoreWriter: Send + Sync {
     fn remove(&self, id: &str) -> Result<(), Error>;
 
     fn set_unread(&self, unread: &[Unread]) -> Result<(), Error>;
+
+    /// Takes a claim if no other writer has it. It lasts until it is released, or this writer is dropped or killed.
+    fn try_claim(&self, _claim: Claim<'_>) -> Result<bool, Error> {
+        Ok(true)
+    }
+
+    /// As [`Self::try_claim`], but waits for it. No other call on this writer returns meanwhile.
+    fn claim(&self, _claim: Claim<'_>) -> Result<(), Error> {
+        Ok(())
+    }
+
+    fn release(&self, _claim: Claim<'_>) -> Result<(), Error> {
+        Ok(())
+    }
 }

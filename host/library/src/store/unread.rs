@@ -3,6 +3,14 @@
 use reigner_core::event;
 use serde::{Deserialize, Serialize};
 
+const FORMAT: u32 = 1;
+
+#[derive(Deserialize, Serialize)]
+struct StoredList {
+    format: u32,
+    files: Vec<Unread>,
+}
+
 /// A raw file whose words are not all in the library.
 #[derive(Clone, Debug, PartialEq, Deserialize, Serialize)]
 pub struct Unread {
@@ -31,6 +39,17 @@ pub enum UnreadStatus {
 }
 
 impl Unread {
+    /// The form in which a store keeps `all`.
+    pub fn render_list(all: &[Self]) -> String {
+        format!("{:#}\n", serde_json::json!(StoredList { format: FORMAT, files: all.to_vec() }))
+    }
+
+    /// A list that is damaged, or of another format, is empty. The next ingest makes it again.
+    pub fn parse_list(bytes: &[u8]) -> Vec<Self> {
+        let stored = serde_json::from_slice::<StoredList>(bytes).ok();
+        stored.filter(|stored| stored.format == FORMAT).map(|stored| stored.files).unwrap_or_default()
+    }
+
     /// `None` if everything was read.
     pub fn count(all: &[Self]) -> Option<event::Unread> {
         let files = all.iter().filter(|unread| unread.status != UnreadStatus::Partial).count();

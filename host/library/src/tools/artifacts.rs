@@ -201,7 +201,7 @@ fn list_documents(library: &Library, args: Value) -> Result<Value, Failure> {
         })
     });
     // The unread files come after the entities, and `offset` counts through both.
-    let unread = library.unread();
+    let unread = library.unread()?;
     let describe = |file: &Unread| json!({ "file": file.file, "status": file.status, "reason": file.reason, "pages": file.pages });
     let items = all.iter().map(|identifiers| json!(identifiers)).chain(unread.iter().map(describe));
     let offset = offset.unwrap_or(0);

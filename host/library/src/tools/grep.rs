@@ -80,18 +80,22 @@ pub fn run(library: &Library, args: Value) -> Result<Value, Failure> {
     let mut matches = Vec::new();
     let mut searched = 0;
     let mut note = None;
-    for path in files(reader, &args)?.into_iter().filter(is_wanted) {
-        // Only a file with a match is checked against its digest and has its map read.
-        let has_match = reader.read(&path).map(|text| pattern.is_match(&text));
-        match has_match.and_then(|has_match| has_match.then(|| Text::read(library, &path)).transpose()) {
-            Ok(text) => {
-                searched += 1;
-                text.iter().for_each(|text| find(&path, text, &pattern, &mut matches));
+    'all: for place in places(reader, &args)? {
+        let (reader, paths) = place.open(reader)?;
+        for path in paths.into_iter().filter(is_wanted) {
+            // Only a file with a match is checked against its digest and has its map read.
+            let has_match = reader.read(&path).map(|text| pattern.is_match(&text));
+            match has_match.and_then(|has_match| has_match.then(|| Text::read(library, &path)).transpose()) {
+                Ok(text) => {
+                    searched += 1;
+                    text.iter().for_each(|text| find(&path, text, &pattern, &mut matches));
+                }
+                Err(outage @ Error::Unavailable(_)) => return Err(outage.into()),
+                Err(error) => note = Some(error.to_string()),
             }
-            Err(error) => note = Some(error.to_string()),
-        }
-        if matches.len() == MAX_MATCHES {
-            break;
+            if matches.len() == MAX_MATCHES {
+                break 'all;
+            }
         }
     }
     let truncated = matches.len() == MAX_MATCHES;
@@ -99,16 +103,35 @@ pub fn run(library: &Library, args: Value) -> Result<Value, Failure> {
     if let Some(note) = note {
         result["note"] = note.into();
     }
-    if let Some(unread) = library.unread_note().filter(|_| matches.is_empty()) {
+    if let Some(unread) = library.unread_note()?.filter(|_| matches.is_empty()) {
         result["unread"] = unread.into();
     }
     Ok(result)
 }
 
-/// Each document's own words come before what was written about it. Bookkeeping is searched only by name.
-fn files(reader: &Reader, args: &Arguments) -> Result<Vec<String>, Error> {
+enum Place {
+    File(String),
+    Entity(String),
+}
+
+impl Place {
+    /// Its files, and what to read them with. A document's own words come before what was written about it.
+    /// Bookkeeping is searched only by name.
+    fn open(self, reader: &Reader) -> Result<(Reader, Vec<String>), Error> {
+        match self {
+            Self::File(path) => Ok((reader.clone(), vec![path])),
+            Self::Entity(id) => {
+                let reader = reader.prefetching(&id)?;
+                let paths = reader.contents(&id)?.iter().map(|name| join(&id, name)).collect();
+                Ok((reader, paths))
+            }
+        }
+    }
+}
+
+fn places(reader: &Reader, args: &Arguments) -> Result<Vec<Place>, Error> {
     if let Some(path) = args.file_path.as_deref().filter(|path| !path.is_empty()) {
-        return Ok(vec![clean(path)?]);
+        return Ok(vec![Place::File(clean(path)?)]);
     }
     let ids = match args.entity.as_deref().filter(|entity| !entity.is_empty()) {
         None => reader.entities()?,
@@ -117,7 +140,7 @@ fn files(reader: &Reader, args: &Arguments) -> Result<Vec<String>, Error> {
             ids => ids,
         },
     };
-    Ok(ids.iter().flat_map(|id| reader.contents(id).into_iter().map(|name| join(id, &name))).collect())
+    Ok(ids.into_iter().map(Place::Entity).collect())
 }
 
 fn find(path: &str, text: &Text, pattern: &regex::Regex, matches: &mut Vec<Match>) {

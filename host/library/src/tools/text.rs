@@ -17,7 +17,7 @@ pub enum Text {
 impl Text {
     pub fn read(library: &Library, path: &str) -> Result<Self, Error> {
         let reader = &library.reader;
-        if reader.is_file(path) && !reader.is_text(path) {
+        if !reader.is_text(path) && reader.is_file(path)? {
             let known = reader.schema.text_extensions.join(", ");
             return Err(Error::Input(format!(
                 "`{path}` is not a text file. Those end in {known}, or have no suffix."

@@ -1,14 +1,13 @@
-//! The library's one writer: it stores whole entities, and then brings the index up to date.
+//! A writer of the library: it stores whole entities, and then brings the index up to date.
 
 mod layout;
 
 use std::collections::BTreeMap;
-use std::path::Path;
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Mutex, MutexGuard, PoisonError};
 
 pub use self::layout::NewEntity;
-use crate::store::{EntityState, Stamps, StoreWriter, StoredFile, Unread, join};
+use crate::store::{Claim, EntityState, Stamps, StoreWriter, StoredEntity, StoredFile, Unread, clean, join};
 use crate::{Error, Library};
 
 /// Every entity, withdrawn or not, at one moment.
@@ -30,45 +29,98 @@ pub struct Writer {
 impl Library {
     /// This looks at every entity.
     pub fn catalog(&self) -> Result<Catalog, Error> {
-        Ok(Catalog { revision: self.revision(), states: self.reader.store.states()? })
+        Ok(Catalog { revision: self.revision()?, states: self.reader.store.states()? })
     }
 
-    /// Takes the write lock, until the writer is finished or dropped.
+    /// Becomes the only writer, until the result is finished or dropped.
     pub fn writer(&self) -> Result<Writer, Error> {
-        self.writer_after(&Catalog { revision: None, states: BTreeMap::new() })
+        let store = self.reader.store.lock()?;
+        Ok(Writer::new(self, store, self.reader.store.states()?))
     }
 
-    /// As [`Self::writer`], and quicker if the library has not changed since `catalog`.
-    pub fn writer_after(&self, catalog: &Catalog) -> Result<Writer, Error> {
-        let store = self.reader.store.lock()?;
-        let is_current = catalog.revision == Some(self.reader.revision());
+    /// Becomes a writer that claims each entity before it changes it. See [`Store::join`](crate::store::Store::join).
+    /// It is quicker if the library has not changed since `catalog`.
+    pub fn join_writers(&self, catalog: &Catalog) -> Result<Writer, Error> {
+        let store = self.reader.store.join()?;
+        let is_current = catalog.revision == Some(self.reader.revision()?);
         let states = if is_current { catalog.states.clone() } else { self.reader.store.states()? };
-        Ok(Writer { library: self.clone(), store, states: Mutex::new(states), has_removed: false.into() })
+        Ok(Writer::new(self, store, states))
     }
 }
 
 impl Writer {
-    /// Prepares `entity` to replace the one of its id at the next [`Self::commit`].
+    fn new(library: &Library, store: Box<dyn StoreWriter>, states: BTreeMap<String, EntityState>) -> Self {
+        Self { library: library.clone(), store, states: Mutex::new(states), has_removed: false.into() }
+    }
+
+    /// Has `entity` replace the one of its id, no later than the next [`Self::commit`].
     pub fn put(&self, mut entity: NewEntity) -> Result<(), Error> {
-        let reader = &self.library.reader;
+        let reader = self.library.reader.unrestricted();
         let id = reader.schema.entity_path.folder(&entity.identifiers).map_err(Error::Name)?;
         let earlier = entity.carries_from.take();
         let mut files = layout::lay_out(&reader.schema, entity)?;
         if let Some(earlier) = earlier {
-            for name in reader.store.files(&earlier) {
+            for name in reader.store.files(&earlier)? {
                 if files.iter().all(|file| file.name != name) {
-                    let path = join(&earlier, &name);
-                    let content = reader.store.read(&path).map_err(Error::io("read", Path::new(&path)))?;
-                    files.push(StoredFile { name, content });
+                    let content = reader.store.read(&join(&earlier, &name))?;
+                    files.extend(content.map(|content| StoredFile { name, content }));
                 }
             }
         }
         self.store.put(&id, &files)
     }
 
-    /// Makes the prepared entities durable and visible.
+    /// As [`Self::put`], for an entity that [`Reader::entity`](crate::store::Reader::entity) read from another library.
+    pub fn put_copy(&self, id: &str, entity: &StoredEntity) -> Result<(), Error> {
+        for path in entity.files.iter().map(|file| join(id, &file.name)) {
+            if clean(&path).ok().as_ref() != Some(&path)
+                || self.library.reader.split(&path).is_none_or(|it| it.0 != id)
+            {
+                return Err(Error::Name(format!(
+                    "`{}` cannot be a file of an entity here",
+                    path.escape_debug()
+                )));
+            }
+        }
+        self.store.put(id, &entity.files)?;
+        if entity.is_withdrawn {
+            self.commit()?;
+            self.set_withdrawn(id, true)?;
+        }
+        Ok(())
+    }
+
+    /// Makes the entities that were put durable and visible.
     pub fn commit(&self) -> Result<(), Error> {
-        self.store.commit()?.iter().for_each(|id| self.note_change(id));
+        self.store.commit()?.iter().try_for_each(|id| self.note_change(id))
+    }
+
+    /// See [`StoreWriter::try_claim`]. With the claim of an entity, [`Self::state`] has what other writers did to it.
+    pub fn try_claim(&self, claim: Claim<'_>) -> Result<bool, Error> {
+        let is_taken = self.store.try_claim(claim)?;
+        if is_taken {
+            self.catch_up(claim)?;
+        }
+        Ok(is_taken)
+    }
+
+    /// As [`Self::try_claim`], but waits for it.
+    pub fn claim(&self, claim: Claim<'_>) -> Result<(), Error> {
+        self.store.claim(claim)?;
+        self.catch_up(claim)
+    }
+
+    pub fn release(&self, claim: Claim<'_>) -> Result<(), Error> {
+        self.store.release(claim)
+    }
+
+    fn catch_up(&self, claim: Claim<'_>) -> Result<(), Error> {
+        match claim {
+            _ if self.library.shared().is_none() => {}
+            Claim::Entity(id) => self.note_change(id)?,
+            Claim::Library => *self.states() = self.library.reader.store.states()?,
+            Claim::RawFile(_) => {}
+        }
         Ok(())
     }
 
@@ -94,12 +146,11 @@ impl Writer {
         }
         self.store.remove(id)?;
         self.has_removed.store(true, Ordering::Relaxed);
-        self.note_change(id);
-        Ok(())
+        self.note_change(id)
     }
 
     pub fn set_unread(&self, unread: &[Unread]) -> Result<(), Error> {
-        if self.library.unread() == unread { Ok(()) } else { self.store.set_unread(unread) }
+        if self.library.unread()? == unread { Ok(()) } else { self.store.set_unread(unread) }
     }
 
     /// Commits, and updates the index for the entities that changed. Nothing of a removed entity stays in it.
@@ -128,11 +179,12 @@ impl Writer {
             .collect()
     }
 
-    fn note_change(&self, id: &str) {
-        match self.library.reader.store.state(id) {
+    fn note_change(&self, id: &str) -> Result<(), Error> {
+        match self.library.reader.store.state(id)? {
             Some(state) => self.states().insert(id.to_owned(), state),
             None => self.states().remove(id),
         };
+        Ok(())
     }
 
     fn states(&self) -> MutexGuard<'_, BTreeMap<String, EntityState>> {

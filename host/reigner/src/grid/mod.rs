@@ -151,10 +151,10 @@ impl Grid {
             self.harness.tools().iter().map(|tool| format!("{} {}", tool.description, tool.input_schema));
         let prompt_tokens =
             estimate_tokens(&wiring.role) + tools.map(|tool| estimate_tokens(&tool)).sum::<usize>();
-        let unread = library.unread();
+        let unread = library.unread()?;
         for document in &documents {
-            let manifest = library.reader.manifest(&document.id).ok().flatten();
-            let source = library.reader.source(&document.id).unwrap_or_default();
+            let manifest = reigner_library::Error::or_none(library.reader.manifest(&document.id))?.flatten();
+            let source = library.reader.source(&document.id)?.unwrap_or_default();
             let text = manifest.as_ref().and_then(|manifest| manifest.text_sha256());
             // An entity of the Python original has no digests.
             let version = json!([source.sha256, text, text.is_none().then_some(document.stamp)]);

@@ -133,7 +133,7 @@ impl Updater {
                 let failures = report.failures.iter().filter(|failure| is_final(failure.error_type));
                 self.changes.conclude(failures.map(|failure| self.project.root.join(&failure.source)));
             }
-            Err(_) if self.library.reader.is_being_written() => self.changes.retry(),
+            Err(_) if self.library.reader.is_being_written().unwrap_or(true) => self.changes.retry(),
             Err(_) => activity.stopped = Some(Stopped::Failed),
         }
         done

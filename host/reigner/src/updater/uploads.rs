@@ -93,7 +93,9 @@ impl Updater {
         let stored = stored_documents(library).map_err(Error::from)?;
         let entities: HashSet<&str> =
             stored.iter().filter(|it| is_named(&it.file)).map(|it| &*it.entity).collect();
-        if !entities.is_empty() || library.unread().iter().any(|unread| is_named(&unread.file)) {
+        if !entities.is_empty()
+            || library.unread().map_err(Error::from)?.iter().any(|unread| is_named(&unread.file))
+        {
             let (_, pipeline) = project.written_pipeline(None).map_err(Error::from)?;
             let dead_letters = project.path(&pipeline.dead_letter_path);
             reigner_ingest::forget(library, &entities, &dead_letters, is_named).map_err(

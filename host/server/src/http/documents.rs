@@ -46,11 +46,11 @@ pub(super) async fn list(State(app): State<Arc<App>>) -> Result<Response, Proble
 }
 
 /// It is cheap, so that a page can ask often, and fetch the list only when `revision` has changed.
-pub(super) async fn status(State(app): State<Arc<App>>) -> Json<Status> {
+pub(super) async fn status(State(app): State<Arc<App>>) -> Result<Json<Status>, Problem> {
     let mut activity = app.options.updater.as_deref().map(Updater::activity).unwrap_or_default();
     activity.waiting.retain(|name| app.harness.admits(name));
     activity.passed_over.retain(|name| app.harness.admits(name));
-    Json(Status { revision: app.harness.library_revision(), activity })
+    Ok(Json(Status { revision: app.harness.library_revision().map_err(Problem::internal)?, activity }))
 }
 
 pub(super) async fn upload(
