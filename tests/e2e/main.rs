@@ -55,6 +55,7 @@ mod sessions;
 mod signing;
 mod skills;
 mod sql;
+mod storage;
 mod tables;
 mod tracing;
 mod urls;
