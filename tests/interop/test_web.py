@@ -420,7 +420,7 @@ def test_the_token_is_asked_for_once(browser: Browser, project: Path, environmen
         site.page.evaluate("sessionStorage.clear()")
         site.page.reload()
         field.press("Escape")
-        site.button("Enter the token").click()
+        site.button("Sign in").click()
         field.fill("open-sesame")
         field.press("Enter")
         site.marker(1).click()

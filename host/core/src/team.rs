@@ -14,7 +14,7 @@ pub const RECORD_VERSION: u32 = 1;
 
 #[derive(Clone, Debug, PartialEq, Eq, Deserialize, Serialize)]
 pub struct User {
-    /// Owns sessions and is named in the record, so it never passes to another person.
+    /// Owns sessions and is named in the record. A user who is removed and added again has the same id.
     pub id: String,
     /// What to call them. It is the id, unless an identity provider gave another.
     pub name: String,

@@ -39,6 +39,8 @@ mod sessions;
 mod skills;
 mod spans;
 #[doc(hidden)]
+pub mod team;
+#[doc(hidden)]
 pub mod updater;
 #[doc(hidden)]
 pub mod viewer;

@@ -15,6 +15,7 @@ impl Project {
         let mut protected = Protected::default();
         protected.hide(self.path(".env"), "the project's keys");
         protected.hide(self.path(".reigner"), "the project's sessions and plugin state");
+        protected.hide(self.team_folder(), "the users and the record");
         protected.hide(home_dir()?, "$REIGNER_HOME");
 
         let index = self.index_path();

@@ -4,9 +4,12 @@
 
 mod http;
 mod mcp;
+#[cfg(feature = "oidc")]
+mod oidc;
 mod page;
 mod record;
 mod runs;
+mod users;
 
 pub use http::{HostName, Options, Server};
 pub use mcp::{McpSource, serve_mcp_stdio};

@@ -31,6 +31,7 @@ macro_rules! asset {
 
 const FILES: &[File] = &[
     File { path: "/", content_type: "text/html; charset=utf-8", text: include_str!("../web/index.html") },
+    asset!("account.js", SCRIPT),
     asset!("answer.js", SCRIPT),
     asset!("api.js", SCRIPT),
     asset!("app.js", SCRIPT),

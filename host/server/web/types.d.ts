@@ -114,6 +114,20 @@ interface Health {
   max_upload_bytes: number | null;
 }
 
+interface Me {
+  /** Null if the server has no users. The rest is then absent. */
+  user: { id: string; name: string; groups: string[] } | null;
+  spent_today: { runs: number; cost_usd: number };
+  daily_budget: { runs: number | null; cost_usd: number | null };
+}
+
+/** The body of a reply other than 2xx. */
+interface Problem {
+  detail?: string | { msg: string }[];
+  sign_in?: string;
+  over_budget?: true;
+}
+
 interface LibraryDocument {
   source: string;
   name: string;

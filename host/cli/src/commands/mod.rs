@@ -13,11 +13,13 @@ mod inspect;
 mod knowledge;
 mod man;
 mod plugin;
+mod record;
 mod search;
 mod serve;
 mod session;
 mod status;
 mod tool;
+mod user;
 mod version;
 mod watch;
 
@@ -61,6 +63,11 @@ enum Command {
     Session(session::Command),
     /// Serve the agent over HTTP, with a web page, or to MCP clients
     Serve(serve::Flags),
+    /// Add, list and remove the users of the project's server
+    #[command(subcommand)]
+    User(user::Command),
+    /// Print the server's record of who asked, saw and changed what, as JSON lines
+    Record(record::Flags),
     /// Run the eval cases, and print a scorecard
     Eval(eval::Flags),
     /// Search the library
@@ -101,6 +108,8 @@ pub async fn run(Cli { command, common }: Cli) -> anyhow::Result<Exit> {
         Command::Grid(flags) => grid::run(flags, common).await,
         Command::Session(command) => session::run(command, common).await,
         Command::Serve(flags) => serve::run(flags, common).await,
+        Command::User(command) => user::run(command, common),
+        Command::Record(flags) => record::run(&flags, common),
         Command::Eval(flags) => eval::run(flags, common).await,
         Command::Search(flags) => search::run(flags, common),
         Command::Tool(command) => tool::run(command, common).await,

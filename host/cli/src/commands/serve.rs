@@ -65,7 +65,7 @@ struct Upkeep {
 #[derive(clap::Args)]
 #[command(next_help_heading = "HTTP options")]
 struct Listen {
-    /// The address to listen on; beyond loopback, REIGNER_SERVER_TOKEN must be set
+    /// The address to listen on; beyond loopback, it needs users or REIGNER_SERVER_TOKEN
     #[arg(long, default_value = HOST)]
     host: String,
     /// The port to listen on; 0 takes a free one

@@ -52,3 +52,10 @@ pub struct Oidc {
     #[serde(default)]
     pub scopes: Option<Vec<String>>,
 }
+
+impl Oidc {
+    /// The public address of `path`, which is empty or starts with a slash.
+    pub fn url(&self, path: &str) -> String {
+        format!("{}{path}", self.public_url.trim_end_matches('/'))
+    }
+}

@@ -17,8 +17,9 @@ use tokio::time::{sleep, timeout};
 use tokio_io_timeout::TimeoutWriter;
 use tokio_util::sync::CancellationToken;
 
-use super::guard::{Guard, TOKEN_VARIABLE};
+use super::guard::Guard;
 use super::{App, Options};
+use crate::users::TOKEN_VARIABLE;
 
 /// Connections that may be open beyond one for each run. More wait to be accepted.
 const SPARE_CONNECTIONS: usize = 1024;
@@ -35,10 +36,10 @@ pub(super) async fn listen(options: &Options, guard: &Guard) -> Result<(TcpListe
     let address = found.ok_or_else(|| {
         Error::Usage(format!("--host `{host}` is not an address, nor a name that has one. Try 127.0.0.1"))
     })?;
-    if !address.ip().to_canonical().is_loopback() && !guard.has_token() {
+    if !address.ip().to_canonical().is_loopback() && guard.authenticator.is_open() {
         return Err(Error::Usage(format!(
             "will not listen on {host} without a token, since anyone who reached it could read your documents\n  \
-             Set {TOKEN_VARIABLE} to a long random string, in the environment or in .env."
+             Add users with `reigner user add NAME`, or set {TOKEN_VARIABLE} to a long random string."
         )));
     }
     let bind = || {

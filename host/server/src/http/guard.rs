@@ -1,4 +1,4 @@
-//! What a request must pass before any route sees it: its Host, its Origin, its token and its size.
+//! What a request must pass before any route sees it: its Host, its Origin, its caller and its size.
 
 use std::net::IpAddr;
 use std::str::FromStr;
@@ -7,19 +7,16 @@ use std::sync::Arc;
 use axum::body::{Body, HttpBody};
 use axum::extract::{Request, State};
 use axum::http::uri::Authority;
-use axum::http::{HeaderMap, HeaderValue, Method, StatusCode, header};
+use axum::http::{HeaderMap, HeaderValue, Method, StatusCode, Uri, header};
 use axum::middleware::Next;
 use axum::response::{IntoResponse, Response};
 use http_body_util::{BodyExt, LengthLimitError, Limited};
-use reigner::Error;
-use reigner_core::env::Env;
-use reigner_core::files::sha256;
-use subtle::ConstantTimeEq;
+use reigner::{Error, Project};
 
 use super::problem::Problem;
-use super::{App, Caller, Options};
+use super::{App, Options, sign_in};
+use crate::users::Authenticator;
 
-pub(super) const TOKEN_VARIABLE: &str = "REIGNER_SERVER_TOKEN";
 const MAX_BODY_BYTES: usize = 1 << 20;
 
 /// A host's name or address in lower case, and its port if that is not HTTP's or HTTPS's own.
@@ -47,40 +44,19 @@ impl FromStr for HostName {
 }
 
 pub(super) struct Guard {
-    /// Digests are all one length, so comparing them does not give away the token's.
-    token_digest: Option<String>,
+    pub authenticator: Authenticator,
     own_name: String,
     allowed: Vec<HostName>,
 }
 
 impl Guard {
-    pub fn new(env: &Env, options: &Options) -> Result<Self, Error> {
-        let token = env.get(TOKEN_VARIABLE);
-        let token = token.as_deref().map(str::trim);
-        if token.is_some_and(|token| !token.bytes().all(|byte| matches!(byte, b' '..=b'~'))) {
-            return Err(Error::Usage(format!(
-                "{TOKEN_VARIABLE} has a character that a header cannot carry. Use printable ASCII only"
-            )));
-        }
-        Ok(Self {
-            token_digest: token.map(|token| sha256(token.as_bytes())),
-            own_name: options.host.to_ascii_lowercase(),
-            allowed: options.allowed_hosts.clone(),
-        })
-    }
-
-    pub fn has_token(&self) -> bool {
-        self.token_digest.is_some()
-    }
-
-    /// Whether the request has the token, or needs none.
-    pub fn knows(&self, headers: &HeaderMap) -> bool {
-        let Some(digest) = &self.token_digest else { return true };
-        let given = headers.get(header::AUTHORIZATION).and_then(|value| value.to_str().ok()?.split_once(' '));
-        given.is_some_and(|(scheme, token)| {
-            scheme.eq_ignore_ascii_case("bearer")
-                && sha256(token.trim().as_bytes()).as_bytes().ct_eq(digest.as_bytes()).into()
-        })
+    pub async fn new(project: &Project, options: &Options) -> Result<Self, Error> {
+        let authenticator = Authenticator::new(project).await?;
+        let public_url = authenticator.sign_in.as_ref().map(|sign_in| &sign_in.config.public_url);
+        let public_name =
+            public_url.and_then(|url| url.parse::<Uri>().ok()?.authority()?.as_str().parse().ok());
+        let allowed = options.allowed_hosts.iter().cloned().chain(public_name).collect();
+        Ok(Self { authenticator, own_name: options.host.to_ascii_lowercase(), allowed })
     }
 
     fn check_site(&self, headers: &HeaderMap) -> Result<(), Problem> {
@@ -119,17 +95,15 @@ pub(super) async fn admit_site(State(app): State<Arc<App>>, request: Request, ne
     response
 }
 
-/// For all but the open routes: checks the token, before anything reads the body.
+/// For all but the open routes: finds out who is calling, before anything reads the body.
 pub(super) async fn admit_caller(
     State(app): State<Arc<App>>,
     mut request: Request,
     next: Next,
 ) -> Result<Response, Problem> {
-    if !app.guard.knows(request.headers()) {
-        let detail = format!("send the server's {TOKEN_VARIABLE} as `Authorization: Bearer TOKEN`");
-        return Err(Problem::new(StatusCode::UNAUTHORIZED, detail));
-    }
-    request.extensions_mut().insert(Caller::Owner);
+    let caller = app.guard.authenticator.caller(request.headers()).await;
+    let caller = caller.map_err(|denied| sign_in::refusal(&app, denied, request.uri()))?;
+    request.extensions_mut().insert(caller);
     Ok(next.run(request).await)
 }
 

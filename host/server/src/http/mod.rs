@@ -11,6 +11,7 @@ mod openapi;
 mod problem;
 mod run;
 mod sessions;
+mod sign_in;
 
 use std::net::SocketAddr;
 use std::num::NonZeroUsize;
@@ -29,7 +30,7 @@ use serde_json::{Value, json};
 use tokio::net::TcpListener;
 use tokio::sync::Semaphore;
 
-pub(crate) use self::caller::Caller;
+pub(crate) use self::caller::{Caller, Member};
 use self::guard::Guard;
 pub use self::guard::HostName;
 use self::problem::Problem;
@@ -77,9 +78,9 @@ pub struct Server {
 }
 
 impl Server {
-    /// Refuses to listen beyond loopback unless `REIGNER_SERVER_TOKEN` is set.
+    /// Refuses to listen beyond loopback unless the project has users or `REIGNER_SERVER_TOKEN` is set.
     pub async fn bind(project: Project, harness: Harness, options: Options) -> Result<Self, Error> {
-        let guard = Guard::new(project.env(), &options)?;
+        let guard = Guard::new(&project, &options).await?;
         let (listener, address) = connections::listen(&options, &guard).await?;
         let runs = Runs::new(options.max_runs);
         let readers = Arc::new(Semaphore::new(sessions::MAX_READERS));
@@ -98,7 +99,7 @@ impl Server {
 }
 
 /// The routes that `openapi.yaml` describes, apart from `/health`.
-fn api() -> [(&'static str, MethodRouter<Arc<App>>); 15] {
+fn api() -> [(&'static str, MethodRouter<Arc<App>>); 16] {
     [
         ("/run", post(run::start)),
         ("/sessions", get(sessions::list)),
@@ -114,13 +115,14 @@ fn api() -> [(&'static str, MethodRouter<Arc<App>>); 15] {
         ("/documents/{*path}", put(documents::upload).delete(documents::remove)),
         ("/ingest", get(documents::status)),
         ("/grid", post(grid::start)),
+        ("/me", get(sign_in::me)),
         ("/openapi.json", get(openapi::document)),
     ]
 }
 
 fn router(app: &Arc<App>) -> Router {
     // These hold nothing of the project's, and a probe or a browser's first request has no token to send.
-    let open = crate::page::routes().route("/health", get(health));
+    let open = crate::page::routes().route("/health", get(health)).merge(sign_in::routes());
     let private = api().into_iter().fold(Router::new(), |router, (path, route)| router.route(path, route));
     private
         .route_service("/mcp", mcp::service(app.harness.clone(), app.options.profile, app.runs.clone()))
@@ -135,14 +137,17 @@ fn router(app: &Arc<App>) -> Router {
         .with_state(app.clone())
 }
 
-async fn health(State(app): State<Arc<App>>, headers: HeaderMap) -> Json<Value> {
-    if !app.guard.knows(&headers) {
-        return Json(json!({ "status": "ok" }));
+async fn health(State(app): State<Arc<App>>, headers: HeaderMap) -> Result<Json<Value>, Problem> {
+    let authenticator = &app.guard.authenticator;
+    // A server that cannot reach its users serves nobody, and a load balancer should know.
+    authenticator.with_users(|users| users.is_in_use()).await?;
+    if authenticator.caller(&headers).await.is_err() {
+        return Ok(Json(json!({ "status": "ok" })));
     }
     let config = app.project.config();
     let model = format!("{}/{}", config.model.provider, config.model.name);
-    Json(json!({
+    Ok(Json(json!({
         "status": "ok", "name": config.name, "model": model, "profile": app.options.profile,
         "saves_sessions": config.sessions.auto_save, "max_upload_bytes": app.options.max_upload_bytes,
-    }))
+    })))
 }

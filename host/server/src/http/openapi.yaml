@@ -8,7 +8,7 @@ paths:
   /health:
     get:
       operationId: health
-      summary: Whether the server is up and, for a caller with the token, what it serves
+      summary: Whether the server is up and, for a caller with a token, what it serves
       responses:
         "200":
           description: The server is up.
@@ -26,6 +26,7 @@ paths:
                   max_upload_bytes: { type: [integer, "null"], description: Null if uploads are not allowed. }
         "400": &malformed { $ref: "#/components/responses/Malformed" }
         "403": &forbidden { $ref: "#/components/responses/Forbidden" }
+        "503": &unavailable { $ref: "#/components/responses/Unavailable" }
   /run:
     post:
       operationId: run
@@ -60,19 +61,20 @@ paths:
           "408": { $ref: "#/components/responses/Slow" }
           "413": { $ref: "#/components/responses/TooLarge" }
           "500": { $ref: "#/components/responses/Internal" }
+          "503": *unavailable
         "404": &missing { $ref: "#/components/responses/NotFound" }
         "409": &busy
           description: The session is in use by another run.
           content: &problem { application/json: { schema: { $ref: "#/components/schemas/Problem" } } }
         "422": &invalid { $ref: "#/components/responses/Invalid" }
-        "429": &full { description: The server is at its limit of runs., content: *problem }
-        "503": &closing { description: The server is shutting down., content: *problem }
+        "429": &full { description: "The server is at its limit of runs, or the user at their daily budget.", content: *problem }
   /sessions:
     get:
       operationId: listSessions
-      summary: Every saved session, in the order of their ids
+      summary: The caller's saved sessions, in the order of their ids
       parameters:
         - { name: q, in: query, description: "Only those with all of these words in their title, questions or answers.", schema: { type: string } }
+        - { name: all, in: query, description: "Every user's. Only an administrator may ask.", schema: { type: boolean } }
       responses:
         "200":
           description: The sessions.
@@ -300,7 +302,27 @@ paths:
         <<: *refusals
         "422": *invalid
         "429": *full
-        "503": *closing
+  /me:
+    get:
+      operationId: me
+      summary: Who the caller is, and what they have spent today, by UTC
+      responses:
+        "200":
+          description: The caller. On a server with no users, user is null and nothing else is given.
+          content:
+            application/json:
+              schema:
+                type: object
+                required: [user]
+                properties:
+                  user:
+                    type: [object, "null"]
+                    required: [id, name, groups]
+                    properties: { id: { type: string }, name: { type: string }, groups: { type: array, items: { type: string } } }
+                  is_admin: { type: boolean }
+                  spent_today: { type: object, properties: { runs: { type: integer }, cost_usd: { type: number } } }
+                  daily_budget: { type: object, properties: { runs: { type: [integer, "null"] }, cost_usd: { type: [number, "null"] } } }
+        <<: *refusals
   /openapi.json:
     get:
       operationId: openapi
@@ -311,16 +333,17 @@ paths:
 
 components:
   securitySchemes:
-    token: { type: http, scheme: bearer, description: "REIGNER_SERVER_TOKEN, if the server has one." }
+    token: { type: http, scheme: bearer, description: "A user's token or the identity provider's access token. With no users, REIGNER_SERVER_TOKEN if it is set." }
   responses:
     Malformed: { description: "The Host header or the body cannot be read, or no document can have this path.", content: *problem }
     NoToken: { description: The token is missing or wrong., content: *problem }
-    Forbidden: { description: "The host, the origin, the profile, an upload or a masked file is not allowed.", content: *problem }
+    Forbidden: { description: "The host, the origin, the profile, an upload, a masked file or a session is not allowed.", content: *problem }
     NotFound: { description: "There is no such session, citation, page or document.", content: *problem }
     Slow: { description: The body did not arrive in time., content: *problem }
     TooLarge: { description: "The body is over 1 MiB, the file over --max-upload, or over 64 KiB of steering would be waiting.", content: *problem }
     Invalid: { description: "A field is wrong, or the session's log, the page or the path cannot be used.", content: *problem }
     Internal: { description: The server failed. Its log says why., content: *problem }
+    Unavailable: { description: "The server is shutting down, or cannot reach its storage or its identity provider.", content: *problem }
   schemas:
     Profile:
       description: Which tools a run may call. The server's own is the default, and the most that may be asked for.
@@ -329,6 +352,8 @@ components:
       type: object
       required: [detail]
       properties:
+        sign_in: { type: string, description: "On a 401: where a browser signs in, if there is an identity provider." }
+        over_budget: { const: true, description: "On a 429: the cause is the user's daily budget." }
         detail:
           oneOf:
             - type: string
@@ -352,6 +377,7 @@ components:
         session_id: { type: string }
         parent_id: { type: [string, "null"] }
         title: { type: [string, "null"] }
+        owner: { type: string, description: The id of its user. }
         created: { type: string, format: date-time }
         last_updated: { type: string, format: date-time }
         event_count: { type: integer }
@@ -438,6 +464,7 @@ components:
         session_id: { type: string }
         turn: { type: integer }
         ts: { type: string, format: date-time }
+        drew_on: { type: object, description: "On a server with users: the documents that it drew on." }
         query: { type: string, description: user_query }
         name: { type: string, description: tool_call }
         args: { description: tool_call }

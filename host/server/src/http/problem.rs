@@ -6,22 +6,36 @@ use axum::Json;
 use axum::extract::rejection::PathRejection;
 use axum::http::{HeaderValue, StatusCode, header};
 use axum::response::{IntoResponse, Response};
+use chrono::{Timelike, Utc};
 use reigner_agent::SessionError;
 use serde_json::{Value, json};
 
 use crate::record::NotAdmitted;
 use crate::runs::Refused;
+use crate::users::Denied;
 
 pub(super) const INTERNAL: &str = "internal: the server could not do this; its log says why";
+const DAY_SECONDS: u32 = 24 * 60 * 60;
 
 pub(super) struct Problem {
     status: StatusCode,
-    detail: Value,
+    body: Value,
+    /// In place of the usual `WWW-Authenticate` or `Retry-After`.
+    advice: Option<String>,
 }
 
 impl Problem {
     pub fn new(status: StatusCode, detail: impl Into<Value>) -> Self {
-        Self { status, detail: detail.into() }
+        Self { status, body: json!({ "detail": detail.into() }), advice: None }
+    }
+
+    /// If this asks for a token, tells browsers where to sign in, and MCP clients where the provider is named.
+    pub fn with_sign_in(mut self, login_url: String, metadata_url: &str) -> Self {
+        if self.status == StatusCode::UNAUTHORIZED {
+            self.body["sign_in"] = login_url.into();
+            self.advice = Some(format!("Bearer resource_metadata=\"{metadata_url}\""));
+        }
+        self
     }
 
     /// A fault of the server's. Its cause may name the server's files, so only the log has it.
@@ -86,28 +100,48 @@ impl From<Refused> for Problem {
 
 impl From<NotAdmitted> for Problem {
     fn from(cause: NotAdmitted) -> Self {
-        let status = match cause {
-            NotAdmitted::OverBudget(_) => StatusCode::TOO_MANY_REQUESTS,
-            NotAdmitted::Unrecorded(_) => StatusCode::SERVICE_UNAVAILABLE,
-        };
-        Self::new(status, cause.to_string())
+        if matches!(cause, NotAdmitted::Unrecorded(_)) {
+            return Self::new(StatusCode::SERVICE_UNAVAILABLE, cause.to_string());
+        }
+        let until_midnight = DAY_SECONDS - Utc::now().num_seconds_from_midnight();
+        Self {
+            status: StatusCode::TOO_MANY_REQUESTS,
+            body: json!({ "detail": cause.to_string(), "over_budget": true }),
+            advice: Some(until_midnight.to_string()),
+        }
+    }
+}
+
+impl From<Denied> for Problem {
+    fn from(denied: Denied) -> Self {
+        match denied {
+            Denied::Unknown(detail) => Self::new(StatusCode::UNAUTHORIZED, detail),
+            Denied::Unavailable { what, cause } => {
+                tracing::error!("{cause}");
+                let detail = format!(
+                    "{what} is unavailable, so the server cannot check who you are; its log says why"
+                );
+                Self::new(StatusCode::SERVICE_UNAVAILABLE, detail)
+            }
+        }
     }
 }
 
 impl IntoResponse for Problem {
     fn into_response(self) -> Response {
-        let mut response = (self.status, Json(json!({ "detail": self.detail }))).into_response();
+        let mut response = (self.status, Json(self.body)).into_response();
         // These can refuse a request before its body is read, and hyper may then drop the connection.
         // Unless told, a client would send its next request there, and lose it.
-        if matches!(self.status.as_u16(), 400 | 401 | 403 | 408 | 409 | 413) {
+        if matches!(self.status.as_u16(), 400 | 401 | 403 | 408 | 409 | 413 | 503) {
             response.headers_mut().insert(header::CONNECTION, HeaderValue::from_static("close"));
         }
-        let (name, value) = match self.status {
+        let (name, usual) = match self.status {
             StatusCode::UNAUTHORIZED => (header::WWW_AUTHENTICATE, "Bearer"),
             StatusCode::TOO_MANY_REQUESTS | StatusCode::SERVICE_UNAVAILABLE => (header::RETRY_AFTER, "1"),
             _ => return response,
         };
-        response.headers_mut().insert(name, HeaderValue::from_static(value));
+        let advice = self.advice.and_then(|advice| advice.parse().ok());
+        response.headers_mut().insert(name, advice.unwrap_or(HeaderValue::from_static(usual)));
         response
     }
 }

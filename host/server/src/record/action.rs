@@ -11,23 +11,43 @@ use serde_json::Value;
 #[serde(tag = "action", rename_all = "snake_case")]
 pub(crate) enum Action {
     /// Started a run, by `POST /run` or MCP's `ask`.
-    Ask { session_id: String, question: String },
+    Ask {
+        session_id: String,
+        question: String,
+    },
     /// Started a grid. Each of the `cells` that it will ask counts as a run.
-    Grid { questions: Vec<String>, cells: u64 },
+    Grid {
+        questions: Vec<String>,
+        cells: u64,
+    },
     /// Added to a run that was under way.
-    Steer { session_id: String, message: String },
+    Steer {
+        session_id: String,
+        message: String,
+    },
     /// Called a tool over MCP.
-    Tool { name: String, arguments: Value },
+    Tool {
+        name: String,
+        arguments: Value,
+    },
     /// Text or pages of these documents reached the user, or a model that worked for them.
     Shown {
         #[serde(skip_serializing_if = "Option::is_none")]
         session_id: Option<String>,
         documents: BTreeSet<String>,
     },
-    Upload { document: String, bytes: u64 },
-    Remove { document: String },
+    Upload {
+        document: String,
+        bytes: u64,
+    },
+    Remove {
+        document: String,
+    },
     /// One call of a model that has a price.
-    ModelCall { model: String, usage: Usage },
+    ModelCall {
+        model: String,
+        usage: Usage,
+    },
 }
 
 impl Action {

@@ -4,7 +4,7 @@
 //! therefore waits while the user's other calls might use up much of what is left.
 
 use std::collections::HashMap;
-use std::sync::Arc;
+use std::sync::{Arc, Mutex, PoisonError};
 
 use async_trait::async_trait;
 use reigner_core::model::{Model, ModelError, Reply, Request, TextSink, Usage};
@@ -32,19 +32,23 @@ struct Calls {
     dearest: Option<f64>,
 }
 
-/// One call that is under way, until it is dropped.
+/// One call that is under way. It is charged when it is dropped, so a cancelled one is charged too.
 struct Call<'a> {
-    account: &'a Account,
+    meter: &'a Meter,
+    request: Request<'a>,
+    /// What the provider reported, once it has.
+    usage: Option<Usage>,
 }
 
 impl Traffic {
     /// A user's only call always starts. Until a call's cost is known, no second one does.
-    fn try_start(&self, user_id: &str, left: f64) -> bool {
+    fn try_start(&self, user_id: &str, left: Option<f64>) -> bool {
         let mut starts = false;
         self.0.send_if_modified(|calls| {
             let running = calls.by_user.entry(user_id.to_owned()).or_default();
             let at_stake = calls.dearest.map(|dearest| f64::from(*running + 1) * dearest);
-            starts = *running == 0 || at_stake.is_some_and(|at_stake| at_stake <= left * SHARE);
+            let fits = |left: f64| at_stake.is_some_and(|at_stake| at_stake <= left * SHARE);
+            starts = *running == 0 || left.is_none_or(fits);
             *running += u32::from(starts);
             // Those who wait are woken only by the end of a call.
             false
@@ -55,32 +59,46 @@ impl Traffic {
 
 impl Drop for Call<'_> {
     fn drop(&mut self) {
-        self.account.ledger.traffic.0.send_modify(|calls| {
-            calls.by_user.entry(self.account.id.clone()).and_modify(|running| *running -= 1);
+        let Meter { model, account } = self.meter;
+        // A provider bills for the prompt of a call that was cut off, but reports nothing.
+        let usage = self.usage.unwrap_or_else(|| Usage::new(self.request.estimate_tokens() as u64, 0, 0, 0));
+        let cost = model.cost(&usage).unwrap_or_default();
+        if cost > 0.0 {
+            // The failure is logged, and the next run is refused if the record is still out of reach.
+            account.charge(&Action::ModelCall { model: model.id().to_owned(), usage }, cost).ok();
+        }
+        account.ledger.traffic.0.send_modify(|calls| {
+            calls.by_user.entry(account.id.clone()).and_modify(|running| *running -= 1);
+            if self.usage.is_some_and(|usage| usage.total > 0) {
+                calls.dearest = Some(calls.dearest.unwrap_or_default().max(cost));
+            }
         });
     }
 }
 
 impl Meter {
-    /// Waits until there is room for another call within `budget`.
-    async fn start(&self, budget: f64) -> Result<Call<'_>, ModelError> {
-        let account = &self.account;
-        let traffic = &account.ledger.traffic;
+    /// Waits until the budget has room for another call, and counts it as under way.
+    async fn take_turn(&self) -> Result<(), ModelError> {
+        let traffic = &self.account.ledger.traffic;
         let mut ended = traffic.0.subscribe();
-        loop {
-            let spent = account.spent().map_err(|error| {
-                tracing::error!("cannot read the record: {error}");
-                ModelError::Fatal("the server could not check your budget; its log says why".to_owned())
-            })?;
-            if spent.cost_usd >= budget {
-                return Err(ModelError::Fatal(OverBudget::Cost(budget).to_string()));
-            }
-            if traffic.try_start(&account.id, budget - spent.cost_usd) {
-                return Ok(Call { account });
-            }
+        while !traffic.try_start(&self.account.id, self.left()?) {
             // This fails only without a sender, and `traffic` is one.
             ended.changed().await.ok();
         }
+        Ok(())
+    }
+
+    /// What is left of today's budget in US dollars, if there is a budget. It fails if nothing is.
+    fn left(&self) -> Result<Option<f64>, ModelError> {
+        let Some(budget) = self.account.ledger.budget.cost_usd else { return Ok(None) };
+        let spent = self.account.spent().map_err(|error| {
+            tracing::error!("cannot read the record: {error}");
+            ModelError::Fatal("the server could not check your budget; its log says why".to_owned())
+        })?;
+        if spent.cost_usd >= budget {
+            return Err(ModelError::Fatal(OverBudget::Cost(budget).to_string()));
+        }
+        Ok(Some(budget - spent.cost_usd))
     }
 }
 
@@ -91,11 +109,18 @@ impl Model for Meter {
     }
 
     async fn complete(&self, request: Request<'_>, on_text: TextSink<'_>) -> Result<Reply, ModelError> {
-        let _call = match self.account.ledger.budget.cost_usd {
-            Some(budget) => Some(self.start(budget).await?),
-            None => None,
+        self.take_turn().await?;
+        let mut call = Call { meter: self, request, usage: None };
+        let unreported = Mutex::default();
+        let failed_usage = request.failed_usage.unwrap_or(&unreported);
+        let replied =
+            self.model.complete(Request { failed_usage: Some(failed_usage), ..request }, on_text).await;
+        call.usage = match &replied {
+            // Some servers report no usage at all.
+            Ok(reply) => Some(reply.usage).filter(|usage| usage.total > 0),
+            Err(_) => Some(*failed_usage.lock().unwrap_or_else(PoisonError::into_inner)),
         };
-        self.model.complete(request, on_text).await
+        replied
     }
 
     fn cost(&self, usage: &Usage) -> Option<f64> {

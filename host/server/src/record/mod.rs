@@ -8,6 +8,7 @@ use std::io;
 use std::sync::Arc;
 
 use chrono::{SubsecRound, Utc};
+use reigner::{Error, Project};
 use reigner_core::config::DailyBudget;
 use reigner_core::model::Model;
 use reigner_core::team::{RECORD_VERSION, Record, RecordEntry, Spent, User};
@@ -51,8 +52,22 @@ pub(crate) enum OverBudget {
 }
 
 impl Ledger {
-    pub fn new(record: Arc<dyn Record>, budget: DailyBudget) -> Arc<Self> {
-        Arc::new(Self { record, budget, traffic: Traffic::default() })
+    /// Refuses a budget of cost that could not be kept.
+    pub fn of(project: &Project) -> Result<Arc<Self>, Error> {
+        let budget = project.config().server.daily_budget;
+        if budget.cost_usd.is_some_and(|most| !(most.is_finite() && most > 0.0)) {
+            return Err(Error::Usage("`server.daily_budget.cost_usd` must be a number above 0".to_owned()));
+        }
+        if let Some(model) = budget.cost_usd.and_then(|_| project.unpriced_model()) {
+            return Err(Error::Usage(format!(
+                "`server.daily_budget.cost_usd` needs the price of `{model}`, which is not known. Add it to models.yaml"
+            )));
+        }
+        Ok(Arc::new(Self { record: project.record()?, budget, traffic: Traffic::default() }))
+    }
+
+    pub fn has_budget(&self) -> bool {
+        self.budget.runs.is_some() || self.budget.cost_usd.is_some()
     }
 
     pub fn account(self: &Arc<Self>, user: &User) -> Account {

@@ -8,19 +8,19 @@ const REASONS = new Map([
   [409, "This session is in use elsewhere. Try again when that run has finished."],
   [429, "The server is busy. Try again in a moment."],
   [500, "Something went wrong on the server. Its log says what."],
-  [503, "The server is shutting down. Try again in a moment."],
+  [503, "The server cannot do this just now. Try again in a moment."],
 ]);
 
 /** A reply other than 2xx. */
 export class Refusal extends Error {
-  /** @param {number} status @param {string | {msg: string}[] | undefined} detail */
-  constructor(status, detail) {
+  /** @param {number} status @param {Problem} problem */
+  constructor(status, { detail, over_budget }) {
     const given = Array.isArray(detail) ? detail.map((fault) => fault.msg).join("; ") : detail;
     const isNoSession = status === 404 && given?.startsWith("session ");
     const reason = isNoSession
       ? "This session was not found. It may have been deleted."
       : REASONS.get(status);
-    super(reason ?? sentence(given ?? `The server answered with status ${status}`));
+    super((over_budget ? undefined : reason) ?? sentence(given ?? `The server answered with status ${status}`));
     this.status = status;
   }
 }
@@ -39,9 +39,10 @@ async function request(method, path, content, signal) {
       });
     });
     if (response.ok) return response;
-    const { detail } = await response.json().catch(() => ({}));
-    if (response.status !== 401) throw new Refusal(response.status, detail);
-    await replaceToken(sent);
+    /** @type {Problem} */
+    const problem = await response.json().catch(() => ({}));
+    if (response.status !== 401) throw new Refusal(response.status, problem);
+    await replaceToken(sent, problem.sign_in);
   }
 }
 
@@ -59,6 +60,12 @@ const documentAt = (name) => `documents/${name.split("/").map(encodeURIComponent
 
 /** @returns {Promise<Health>} */
 export const health = () => json("GET", "health");
+
+/** @returns {Promise<Me>} */
+export const me = () => json("GET", "me");
+
+/** @returns {Promise<{next: string}>} */
+export const signOut = () => json("POST", "auth/logout");
 
 /** @param {string} words @returns {Promise<SessionMeta[]>} */
 export const sessions = async (words) =>
@@ -123,11 +130,12 @@ async function* stream(path, content, signal) {
   let unfinished = "";
   for (;;) {
     const chunk = await reader?.read().catch(() => undefined);
-    if (!chunk || chunk.done) return;
+    if (!chunk || chunk.done) break;
     const lines = chunk.value.split("\n");
     lines[0] = unfinished + lines[0];
     unfinished = lines.pop() ?? "";
     // The server writes each event on one line.
     for (const line of lines) if (line.startsWith("data:")) yield JSON.parse(line.slice("data:".length));
   }
+  dispatchEvent(new Event("reigner:account"));
 }

@@ -1,5 +1,6 @@
 // Joins the page's parts, and shows the view that the address names.
 
+import { showAccount } from "./account.js";
 import * as api from "./api.js";
 import { leaveChat, showChat } from "./chat.js";
 import "./copy.js";
@@ -38,7 +39,7 @@ addEventListener("hashchange", () => attempt(navigate));
 attempt(navigate);
 inBackground(async () => {
   // This asks for the token if there is one, without which the server says nothing of itself.
-  await refreshSessions();
+  await Promise.all([showAccount(), refreshSessions()]);
   const { name, model, saves_sessions, max_upload_bytes } = await api.health();
   document.body.classList.toggle("unsaved", !saves_sessions);
   document.title = `${name} · reigner`;

@@ -70,7 +70,7 @@ export class Conversation {
       : { query, scope: scope[0] ? scope : this.scope };
     try {
       for await (const event of api.run(body, run.abort.signal)) {
-        if (event.type === "error" && !run.hasStarted) throw new api.Refusal(500, undefined);
+        if (event.type === "error" && !run.hasStarted) throw new api.Refusal(500, {});
         if (event.type === "user_query") await this.#catchUp(event);
         run.hasStarted = true;
         this.id = event.session_id;

@@ -100,7 +100,7 @@ async function follow(body, signal) {
       drawn = JSON.stringify({ questions: body.questions, scope: body.scope });
       holder.replaceChildren(...table(event.table));
     }
-    if (!grid || event.type === "error") throw new api.Refusal(500, undefined);
+    if (!grid || event.type === "error") throw new api.Refusal(500, {});
     if (event.type === "done") {
       status.replaceChildren(...conclusion(grid.table, event));
       return grid.estimate;
