@@ -1,5 +1,6 @@
 //! Compares a document with what the library holds, for [`decide`] to rule on.
 
+use reigner_library::Error;
 use unicode_normalization::UnicodeNormalization;
 
 use crate::decide::{Action, Comparison, decide};
@@ -37,17 +38,20 @@ impl Pipeline {
         raw: &Raw,
         sources: &Sources,
         reusable: &Reusable,
+        force: bool,
     ) -> Result<Assessment, StepError> {
         let record = match Record::read(&self.library.reader, &document.entity) {
-            Err(_) if self.force || sources.are_loose() => None,
-            read => read.map_err(|error| Step::Read.failed(error))?,
+            read if force || sources.are_loose() => Error::or_none(read).map(Option::flatten),
+            read => read,
         };
+        let record = record.map_err(|error| Step::Read.failed_in_library(error))?;
         let own = record.map(|record| Stored::read(&self.library.reader, record)).transpose();
-        let mut own = own.map_err(|error| Step::Read.failed(error))?;
+        let mut own = own.map_err(|error| Step::Read.failed_in_library(error))?;
         let comparison = own.as_mut().map(|own| self.compare(own, document, raw));
         let same_bytes = comparison.is_some_and(|it| it.same_bytes);
         let other_file = own.as_ref().and_then(|own| other_file(&own.record, document));
-        if let Some(other) = other_file.filter(|it| !self.force && !same_bytes && sources.locate(it).exists())
+        if let Some(other) = other_file.filter(|_| !force && !same_bytes)
+            && self.has_raw_file(sources, other).map_err(|error| Step::Read.failed_in_library(error))?
         {
             let entity = &document.entity;
             let cause = format!("its entity, {entity}, holds {other}. Rename one, or pass --force.");
@@ -56,12 +60,12 @@ impl Pipeline {
 
         let earlier_hash =
             own.as_ref().and_then(|own| Some(own.record.manifest.source.as_ref()?.sha256.clone()));
-        let action = decide(comparison, self.force);
+        let action = decide(comparison, force);
         let paid = own.as_ref().map(|own| &own.record).filter(|record| record.is_paid());
         let lacks_paid_work = paid.is_none() || matches!(action, Action::Extract | Action::Refuse);
         if let Some(mut moved) = reusable.find(&raw.hashes).filter(|_| lacks_paid_work) {
             let comparison = Comparison { same_text: false, ..self.compare(&mut moved, document, raw) };
-            if decide(Some(comparison), self.force) == Action::Load {
+            if decide(Some(comparison), force) == Action::Load {
                 let warning = protection(&moved.record, comparison);
                 return Ok(Assessment {
                     work: Work::Reuse(moved),
@@ -72,7 +76,7 @@ impl Pipeline {
             }
         }
 
-        let is_discarded = action == Action::Extract && same_bytes && (self.force || !self.calls_model);
+        let is_discarded = action == Action::Extract && same_bytes && (force || !self.calls_model);
         let discards = paid.filter(|_| is_discarded).map(|paid| Discarded::one(paid.bill.cost_usd));
         let warning = paid.zip(comparison).and_then(|(paid, comparison)| protection(paid, comparison));
         let (work, warning) = match (action, own) {
@@ -84,6 +88,13 @@ impl Pipeline {
             _ => (Work::Extract, None),
         };
         Ok(Assessment { work, warning, discards: discards.unwrap_or_default(), earlier_hash })
+    }
+
+    fn has_raw_file(&self, sources: &Sources, file: &str) -> Result<bool, Error> {
+        match self.library.shared() {
+            Some(store) => Ok(store.raw_file(file)?.is_some_and(|info| !info.is_removed())),
+            None => Ok(sources.locate(file).exists()),
+        }
     }
 
     pub(crate) fn fingerprint(&self, raw: &Raw) -> Fingerprint {

@@ -1,22 +1,26 @@
 //! What the last ingest found for each file, so that an unchanged one is neither read nor given to a plugin.
 //!
 //! An entry holds while the stamps of its file and of its entity do. It also shows which files this copy of the project has had.
+//! With a shared store the entries are that store's notes, so that each machine is spared what any other has done.
 
 use std::collections::BTreeMap;
 use std::fs::{self, Metadata};
 use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher};
-use std::io;
 use std::path::PathBuf;
 use std::time::{Duration, SystemTime};
 
 use reigner_core::files::write_atomically;
-use reigner_library::Library;
-use reigner_library::store::{EntityState, Stamp, file_stamp};
+use reigner_library::{Error, Library};
+use reigner_library::store::{EntityState, SharedStore, Stamp, file_stamp};
+use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 
 use crate::unpack::Contents;
 
 const FORMAT: u32 = 1;
+/// What the keys of notes start with. The number is the [`FORMAT`].
+const FILE_NOTE: &str = "1 file ";
+const CONTAINER_NOTE: &str = "1 container ";
 
 #[derive(Default, Deserialize, Serialize)]
 pub(crate) struct Cache {
@@ -28,6 +32,9 @@ pub(crate) struct Cache {
     /// The files on disk that hold others.
     #[serde(default)]
     pub containers: BTreeMap<String, Listed>,
+    /// The notes that it was loaded from.
+    #[serde(skip)]
+    notes: BTreeMap<String, Vec<u8>>,
 }
 
 #[derive(Clone, Default, Deserialize, Serialize)]
@@ -73,16 +80,64 @@ impl Entry {
 
 impl Cache {
     /// One that is damaged, or of another format, is empty.
-    pub fn load(library: &Library) -> Self {
+    pub fn load(library: &Library) -> Result<Self, Error> {
+        let empty = Self { format: FORMAT, ..Self::default() };
+        if let Some(store) = library.shared() {
+            let notes = BTreeMap::from_iter(store.notes()?);
+            let files = from_notes(&notes, FILE_NOTE);
+            return Ok(Self { files, containers: from_notes(&notes, CONTAINER_NOTE), notes, ..empty });
+        }
         let stored =
             fs::read(path(library)).ok().and_then(|bytes| serde_json::from_slice::<Self>(&bytes).ok());
-        stored.filter(|cache| cache.format == FORMAT).unwrap_or(Self { format: FORMAT, ..Self::default() })
+        Ok(stored.filter(|cache| cache.format == FORMAT).unwrap_or(empty))
     }
 
-    pub fn save(&self, library: &Library) -> io::Result<()> {
-        fs::create_dir_all(library.index_folder())?;
-        write_atomically(&path(library), &serde_json::to_vec(self)?)
+    /// A shared store is sent only what has changed, so that what other ingests have noted meanwhile stays.
+    pub fn save(&self, library: &Library) -> Result<(), Error> {
+        let Some(store) = library.shared() else {
+            let folder = library.index_folder();
+            let written = fs::create_dir_all(folder).and_then(|()| write_atomically(&path(library), &to_json(self)));
+            return written.map_err(|cause| Error::Io { action: "write to", path: folder.to_owned(), cause });
+        };
+        let files = self.files.iter().map(|(file, entry)| (format!("{FILE_NOTE}{file}"), to_json(entry)));
+        let containers = self.containers.iter().map(|(file, it)| (format!("{CONTAINER_NOTE}{file}"), to_json(it)));
+        let mut changes: BTreeMap<_, _> = self.notes.keys().map(|key| (key.clone(), None)).collect();
+        changes.extend(files.chain(containers).map(|(key, note)| (key, Some(note))));
+        changes.retain(|key, note| self.notes.get(key) != note.as_ref());
+        store.set_notes(&Vec::from_iter(changes))
     }
+
+    /// What the last ingest found inside the container `file`.
+    pub fn listed(library: &Library, file: &str) -> Result<Option<Listed>, Error> {
+        match library.shared() {
+            Some(store) => read_note(store, &format!("{CONTAINER_NOTE}{file}")),
+            None => Ok(Self::load(library)?.containers.remove(file)),
+        }
+    }
+
+    /// The entry for `file` as it is now.
+    pub fn shared_entry(store: &dyn SharedStore, file: &str) -> Result<Option<Entry>, Error> {
+        read_note(store, &format!("{FILE_NOTE}{file}"))
+    }
+
+    pub fn share_entry(store: &dyn SharedStore, file: &str, entry: &Entry) -> Result<(), Error> {
+        store.set_notes(&[(format!("{FILE_NOTE}{file}"), Some(to_json(entry)))])
+    }
+}
+
+fn read_note<T: DeserializeOwned>(store: &dyn SharedStore, key: &str) -> Result<Option<T>, Error> {
+    Ok(store.note(key)?.and_then(|note| serde_json::from_slice(&note).ok()))
+}
+
+fn from_notes<T: DeserializeOwned>(notes: &BTreeMap<String, Vec<u8>>, kind: &str) -> BTreeMap<String, T> {
+    let parse = |(key, note): (&String, &Vec<u8>)| {
+        Some((key.strip_prefix(kind)?.to_owned(), serde_json::from_slice(note).ok()?))
+    };
+    notes.iter().filter_map(parse).collect()
+}
+
+fn to_json(value: &impl Serialize) -> Vec<u8> {
+    serde_json::to_vec(value).expect("all of its keys are strings")
 }
 
 /// Beside the index, which is derived too and which git ignores.
@@ -102,7 +157,12 @@ pub(crate) fn stamp(pipeline: &str, name: &str, file: &Metadata, listed_at: Syst
     (!is_fresh).then(|| hasher.hash_one((pipeline, name, file_stamp(file))))
 }
 
-/// As [`stamp`], for a file inside another, which is known by the hash of its bytes.
-pub(crate) fn stamp_of_child(pipeline: &str, name: &str, sha256: &str) -> Stamp {
+/// As [`stamp`], for a file that is known by the hash of its bytes: one inside another, or in a shared store.
+pub(crate) fn stamp_of_bytes(pipeline: &str, name: &str, sha256: &str) -> Stamp {
     BuildHasherDefault::<DefaultHasher>::default().hash_one((pipeline, name, sha256))
+}
+
+/// A number that changes each time that a file is put in a shared store.
+pub(crate) fn stamp_of_stored(sha256: &str, modified: SystemTime) -> Stamp {
+    BuildHasherDefault::<DefaultHasher>::default().hash_one((sha256, modified))
 }

@@ -205,6 +205,7 @@ impl Pipeline {
             text_fingerprint: self.text_fingerprint(raw, read_as.as_deref()),
             read_as,
             ocr,
+            is_newly_paid: entry.is_paid && carries_from.is_none(),
             extraction,
             carries_from,
             ..NewEntity::default()
@@ -216,7 +217,7 @@ impl Pipeline {
             writer.put(entity).map(|()| untraced)
         });
         let written = written.await.map_err(|error| Step::Write.failed(error))?;
-        let untraced = written.map_err(|error| Step::Write.failed(error))?;
+        let untraced = written.map_err(|error| Step::Write.failed_in_library(error))?;
         Ok(Outcome {
             change: Change::Extraction,
             is_written: true,

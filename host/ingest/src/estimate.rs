@@ -102,7 +102,7 @@ impl Pipeline {
     /// `None` if it would fail.
     async fn forecast(&self, document: &Planned, plan: &Plan, cursor: &mut Cursor) -> Option<Forecast> {
         let raw = self.fetch(document, cursor).await.ok()?;
-        let assessment = self.assess(document, &raw, &plan.sources, &plan.reusable).ok()?;
+        let assessment = self.assess(document, &raw, &plan.sources, &plan.reusable, self.force).ok()?;
         let (action, is_paid) = match &assessment.work {
             Work::Keep(own) => ("skip", own.record.is_paid()),
             Work::Load(own) => ("load", own.record.is_paid()),

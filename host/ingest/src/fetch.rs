@@ -11,6 +11,7 @@ use reigner_core::Object;
 use reigner_core::document::{Loader, Source};
 use reigner_core::net::is_public;
 use reigner_core::schema::Identifiers;
+use reigner_library::Library;
 use reigner_library::store::Stamp;
 use reqwest::header::CONTENT_TYPE;
 use reqwest::{Client, StatusCode, redirect};
@@ -20,10 +21,12 @@ use url::{Host, Url};
 use crate::cache::Entry;
 use crate::fingerprint::RawHashes;
 use crate::pipeline::Pipeline;
+use crate::run::blocking;
 use crate::unpack::{Cursor, Slot};
 
 /// A file is copied into a guest's 32-bit memory, with room left to work in.
 const MAX_FILE_MIB: u64 = 256;
+pub(crate) const MAX_FILE_BYTES: u64 = MAX_FILE_MIB << 20;
 const MAX_DOWNLOAD_MIB: u64 = 64;
 const MAX_REDIRECTS: usize = 10;
 const MAX_SILENCE: Duration = Duration::from_secs(30);
@@ -52,7 +55,7 @@ pub struct Planned {
 /// Where a document's bytes are. A `url` may hold credentials, so it is never stored or shown.
 pub(crate) enum Origin {
     File {
-        path: PathBuf,
+        location: Location,
         loader: Arc<dyn Loader>,
     },
     /// `on_disk` is the outermost of its containers, as the library records it.
@@ -65,6 +68,31 @@ pub(crate) enum Origin {
         url: Url,
         list: String,
     },
+}
+
+/// Where a raw file that is inside no other is read from.
+#[derive(Clone)]
+pub(crate) enum Location {
+    Disk(PathBuf),
+    /// The shared store of this library, under this name.
+    Shared(Arc<Library>, String),
+}
+
+impl Location {
+    pub async fn read(&self) -> Result<Vec<u8>, FetchError> {
+        let (library, file) = match self {
+            Self::Disk(path) => return read(path).await,
+            Self::Shared(library, file) => (library.clone(), file.clone()),
+        };
+        let bytes = blocking(move || {
+            let mut bytes = Vec::new();
+            let is_there = library.shared().map_or(Ok(false), |store| store.read_raw(&file, &mut bytes));
+            is_there.map(|is_there| is_there.then_some(bytes))
+        });
+        let bytes = bytes.await?.ok_or_else(|| "it has been removed from the shared library".to_owned())?;
+        check_size(bytes.len() as u64)?;
+        Ok(bytes)
+    }
 }
 
 pub(crate) struct Raw {
@@ -82,6 +110,9 @@ pub(crate) enum FetchError {
     /// It has become something that cannot be ingested.
     #[error("{0}")]
     Unusable(String),
+    /// The shared store that has it has failed, which says nothing of the file.
+    #[error(transparent)]
+    Store(#[from] reigner_library::Error),
 }
 
 impl From<String> for FetchError {
@@ -135,6 +166,11 @@ impl Planned {
         }
     }
 
+    /// Its own file, or the outermost of those that it is inside.
+    pub(crate) fn on_disk(&self) -> &str {
+        self.container().unwrap_or(&self.file)
+    }
+
     pub(crate) fn unpack_warning(&self) -> Option<String> {
         self.unpack_failure.as_ref().map(|cause| format!("files inside it were not read: {cause}"))
     }
@@ -150,7 +186,7 @@ impl Pipeline {
     pub(crate) async fn fetch(&self, document: &Planned, cursor: &mut Cursor) -> Result<Raw, FetchError> {
         let source = document.source.clone();
         let (bytes, loader) = match &document.origin {
-            Origin::File { path, loader } => (read(path).await?, loader),
+            Origin::File { location, loader } => (location.read().await?, loader),
             Origin::Child { slot, loader, .. } => (cursor.read(self, slot).await?, loader),
             Origin::Url { url, .. } => return self.download(url, source).await,
         };
@@ -290,7 +326,7 @@ fn explain(error: reqwest::Error) -> String {
     format!("cannot be fetched: {}", causes.last().unwrap_or(&error))
 }
 
-pub(crate) async fn read(path: &Path) -> Result<Vec<u8>, FetchError> {
+async fn read(path: &Path) -> Result<Vec<u8>, FetchError> {
     let unreadable = |error| FetchError::Unreachable(format!("cannot be read: {error}"));
     check_size(tokio::fs::metadata(path).await.map_err(unreadable)?.len())?;
     tokio::fs::read(path).await.map_err(unreadable)
@@ -299,7 +335,7 @@ pub(crate) async fn read(path: &Path) -> Result<Vec<u8>, FetchError> {
 pub(crate) fn check_size(bytes: u64) -> Result<(), FetchError> {
     match bytes {
         0 => Err(FetchError::Unusable("the file is empty".to_owned())),
-        size if size > MAX_FILE_MIB << 20 => Err(FetchError::Unusable(format!(
+        size if size > MAX_FILE_BYTES => Err(FetchError::Unusable(format!(
             "it is {} MiB, over the limit of {MAX_FILE_MIB} MiB; split it",
             size.div_ceil(1 << 20)
         ))),

@@ -3,6 +3,8 @@
 use std::collections::HashSet;
 use std::path::Path;
 
+use reigner_library::store::Reader;
+use reigner_library::writer::Writer;
 use reigner_library::{Error, Library};
 
 use crate::cache::Cache;
@@ -27,44 +29,53 @@ pub struct StoredDocument {
 
 /// Every entity of `library`, withdrawn or not. One whose manifest cannot be read is warned of.
 pub fn stored_documents(library: &Library) -> Result<Vec<StoredDocument>, Error> {
-    let cache = Cache::load(library);
-    let describe = |(entity, is_withdrawn): (String, bool)| {
-        let record = Record::read(&library.reader, &entity).inspect_err(|error| tracing::warn!("{error}"));
-        let record = record.ok().flatten();
+    let cache = Cache::load(library)?;
+    let states = library.catalog()?.states;
+    let describe = |reader: &Reader, entity: &String| {
+        let record = match Record::read(reader, entity) {
+            Err(outage @ Error::Unavailable(_)) => return Err(outage),
+            read => read.inspect_err(|error| tracing::warn!("{error}")).ok().flatten(),
+        };
         let hashes = record.iter().flat_map(|record| record.hashes()).filter(|hash| !hash.is_empty());
         let hashes = hashes.map(str::to_owned).collect();
         let cached_file =
-            || cache.files.iter().find(|(_, it)| it.entity == entity).map(|(file, _)| file.clone());
+            || cache.files.iter().find(|(_, it)| it.entity == *entity).map(|(file, _)| file.clone());
         let file =
             record.as_ref().and_then(|record| record.file.clone()).or_else(cached_file).unwrap_or_default();
-        StoredDocument {
+        Ok(StoredDocument {
             hashes,
             is_paid: record.as_ref().is_some_and(Record::is_paid),
             on_disk: record.as_ref().and_then(Record::on_disk).unwrap_or(&file).to_owned(),
             file,
-            entity,
-            is_withdrawn,
-        }
+            entity: entity.clone(),
+            is_withdrawn: states[entity].is_withdrawn,
+        })
     };
-    let states = library.catalog()?.states.into_iter();
-    Ok(states.map(|(entity, state)| describe((entity, state.is_withdrawn))).collect())
+    library.reader.map_manifests(&Vec::from_iter(states.keys().cloned()), describe)
 }
 
 /// Deletes `entities`, and what is noted of each raw file that `is_named`. The index keeps no trace of them, nor of any
 /// entity that was removed or replaced before. Returns the files whose dead letters were deleted.
 pub fn forget(
     library: &Library,
+    writer: &Writer,
     entities: &HashSet<&str>,
     dead_letters: &Path,
     is_named: impl Fn(&str) -> bool,
 ) -> Result<Vec<String>, Error> {
-    let writer = library.writer()?;
     entities.iter().try_for_each(|entity| writer.remove(entity))?;
+    if let Some(unsaved) = library.unsaved() {
+        for entity in unsaved.reader.entities()? {
+            if entities.contains(&*entity) || unsaved.reader.source(&entity)?.is_some_and(|it| is_named(&it.file)) {
+                unsaved.remove(&entity)?;
+            }
+        }
+    }
     // Warnings and the causes of failures may quote a document.
     let mut unread = library.unread()?;
     unread.retain(|unread| !is_named(&unread.file));
     writer.set_unread(&unread)?;
-    let mut cache = Cache::load(library);
+    let mut cache = Cache::load(library)?;
     let forgotten = Vec::from_iter(
         cache.files.extract_if(.., |file, entry| is_named(file) || entities.contains(&*entry.entity)),
     );
@@ -76,10 +87,10 @@ pub fn forget(
         }
     }
     cache.containers.retain(|file, _| !is_named(file));
-    let failed = |path: &Path, cause| Error::Io { action: "write to", path: path.to_owned(), cause };
-    cache.save(library).map_err(|cause| failed(library.index_folder(), cause))?;
+    cache.save(library)?;
+    let deleted = dead_letter::delete_where(dead_letters, &is_named);
     writer.purge_index()?;
-    dead_letter::delete_where(dead_letters, &is_named).map_err(|cause| failed(dead_letters, cause))
+    deleted.map_err(|cause| Error::Io { action: "write to", path: dead_letters.to_owned(), cause })
 }
 
 /// Deletes what OCR read, in the project at `root`, of each raw file that `is_named` or has one of `hashes`. Returns

@@ -1,10 +1,11 @@
 //! Sorts the listed files, and the files inside them, into the plan's documents and what is not read.
 
+use std::fs::Metadata;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::time::SystemTime;
 
-use futures::StreamExt;
+use futures::{StreamExt, TryStreamExt};
 use ignore::gitignore::Gitignore;
 use reigner_core::config::ConfigError;
 use reigner_core::document::{Loader, Source};
@@ -14,16 +15,42 @@ use reigner_library::store::Stamp;
 use serde_json::json;
 
 use crate::cache::{self, Entry, Listed};
-use crate::fetch::{self, FetchError, Origin, Planned, describe};
+use crate::fetch::{FetchError, Location, Origin, Planned, describe};
 use crate::pipeline::Pipeline;
-use crate::plan::Plan;
+use crate::plan::{Plan, PlanError};
 use crate::report::{DocumentFailure, PassedOver, PassedOverReason, Step};
 use crate::sources::{RawFile, holds_key, is_ignored};
 use crate::unpack::{Container, Contents, Member, MemberFile, Place, Slot};
 
-/// A file on disk, once it is known what it holds.
+/// A raw file that is inside no other, on this machine or in a shared store.
+pub(crate) struct Input {
+    /// Where it is on this machine, or would be.
+    pub path: PathBuf,
+    /// See [`RawFile`] for these two.
+    pub name: String,
+    pub file: String,
+    pub size: u64,
+    pub location: Location,
+    pub version: Version,
+}
+
+/// What shows whether a file has changed.
+pub(crate) enum Version {
+    Disk(Box<Metadata>),
+    /// The hash of a file that is shared. Unlike its times, that is the same on every machine.
+    Bytes(String),
+}
+
+impl Input {
+    pub fn on_disk(RawFile { path, name, file, metadata }: RawFile) -> Self {
+        let location = Location::Disk(path.clone());
+        Self { path, name, file, size: metadata.len(), location, version: Version::Disk(Box::new(metadata)) }
+    }
+}
+
+/// An input, once it is known what it holds.
 struct Examined {
-    raw: RawFile,
+    raw: Input,
     loader: Option<Arc<dyn Loader>>,
     stamp: Option<Stamp>,
     /// The error is why a file that had children cannot be looked at now.
@@ -41,24 +68,26 @@ struct Intake<'a> {
 
 impl Pipeline {
     /// Gives each listed file its loader, and notes which the cache knows to be unchanged.
-    pub(crate) async fn add_files(&self, plan: &mut Plan, listed_at: SystemTime) -> Result<(), ConfigError> {
+    pub(crate) async fn add_files(&self, plan: &mut Plan, inputs: Vec<Input>, listed_at: SystemTime) -> Result<(), PlanError> {
         let loaders: Vec<_> = self.loaders.iter().map(|loader| (loader.id(), loader.extensions())).collect();
         let parts =
             json!([env!("CARGO_PKG_VERSION"), loaders, self.extractor.id(), self.model.id(), self.schema]);
         let recipe = sha256(format!("{parts} {:?}", self.naming).as_bytes());
-        let files = futures::stream::iter(std::mem::take(&mut plan.listing.files));
-        let examined = files.map(|raw| {
-            let stamp = cache::stamp(&recipe, &raw.name, &raw.metadata, listed_at);
+        let examined = futures::stream::iter(inputs).map(|raw| {
+            let stamp = match &raw.version {
+                Version::Disk(metadata) => cache::stamp(&recipe, &raw.name, metadata, listed_at),
+                Version::Bytes(sha256) => Some(cache::stamp_of_bytes(&recipe, &raw.name, sha256)),
+            };
             self.examine(raw, stamp, plan)
         });
-        let examined: Vec<_> = examined.buffered(self.concurrency).collect().await;
+        let examined: Vec<_> = examined.buffered(self.concurrency).try_collect().await?;
         let mut intake = Intake { pipeline: self, plan, recipe, rules: Default::default() };
         examined.into_iter().try_for_each(|file| intake.add_file(file))?;
         plan.listing.passed_over.sort_by(|a, b| a.source.cmp(&b.source));
         Ok(())
     }
 
-    async fn examine(&self, raw: RawFile, stamp: Option<Stamp>, plan: &Plan) -> Examined {
+    async fn examine(&self, raw: Input, stamp: Option<Stamp>, plan: &Plan) -> Result<Examined, PlanError> {
         let loader = self.loader_for(&raw.name);
         let known = plan.cache.containers.get(&raw.file);
         let contents = match (loader.as_ref().filter(|loader| loader.holds_files()), known) {
@@ -67,13 +96,14 @@ impl Pipeline {
                 Ok(known.contents.clone())
             }
             (_, None) if self.cached(plan, &raw.file, stamp).is_some() => Ok(Contents::default()),
-            (Some(loader), _) => match fetch::read(&raw.path).await {
+            (Some(loader), _) => match raw.location.read().await {
                 Ok(bytes) => Ok(self.contents(&**loader, &raw.name, bytes).await),
+                Err(FetchError::Store(error)) => return Err(error.into()),
                 Err(FetchError::Unreachable(cause)) if known.is_some() => Err(cause),
                 Err(error) => Ok(Contents { failure: Some(error.to_string()), ..Contents::default() }),
             },
         };
-        Examined { raw, loader, stamp, contents }
+        Ok(Examined { raw, loader, stamp, contents })
     }
 
     /// The cache's entry for `file`, if it still holds.
@@ -89,7 +119,7 @@ impl Intake<'_> {
         &mut self,
         Examined { raw, loader, mut stamp, contents }: Examined,
     ) -> Result<(), ConfigError> {
-        let RawFile { path, name, file, metadata } = raw;
+        let Input { path, name, file, size, location, version } = raw;
         let Some(loader) = loader else {
             self.plan.unsupported.push(file);
             return Ok(());
@@ -103,8 +133,9 @@ impl Intake<'_> {
         };
         let is_secret =
             || holds_key(&path) || path.file_name().and_then(|it| it.to_str()).is_some_and(secrets::is_named);
-        // A container's children are tested one by one, and so are read even if its own text is secret.
-        let is_secret =
+        // A container's children are tested one by one, and so are read even if its own text is secret. A file that is
+        // shared was tested before it left its machine.
+        let is_secret = matches!(version, Version::Disk(_)) &&
             !contents.only_holds && self.pipeline.cached(self.plan, &file, stamp).is_none() && is_secret();
         if is_secret && !self.plan.sources.paths.contains(&path) {
             self.pass_over(file.clone(), PassedOverReason::Secret);
@@ -114,10 +145,10 @@ impl Intake<'_> {
                 // The next ingest may come by it in its folder, and must then test it again.
                 stamp = None;
             }
-            let origin = Origin::File { path: path.clone(), loader: loader.clone() };
+            let origin = Origin::File { location: location.clone(), loader: loader.clone() };
             self.add_document(
                 Planned::new(file.clone(), name.clone(), origin),
-                metadata.len(),
+                size,
                 stamp,
                 &contents,
             );
@@ -130,8 +161,8 @@ impl Intake<'_> {
         if self.rules.0 != folder {
             self.rules = (folder.to_owned(), self.plan.sources.rules_above(&path)?);
         }
-        let source = Source { meta: describe(&name, metadata.len()), name };
-        let container = Container { source, loader, place: Place::Disk(path) };
+        let source = Source { meta: describe(&name, size), name };
+        let container = Container { source, loader, place: Place::Outermost(location) };
         self.add_members(Arc::new(container), &file, &file, &contents);
         let stamp = stamp.filter(|_| !contents.has_failure());
         self.plan.containers.insert(file, Listed { stamp, contents });
@@ -170,7 +201,7 @@ impl Intake<'_> {
             } else if !contents.only_holds {
                 let origin =
                     Origin::Child { slot: slot.clone(), loader: loader.clone(), on_disk: on_disk.to_owned() };
-                let stamp = Some(cache::stamp_of_child(&self.recipe, &name, sha256));
+                let stamp = Some(cache::stamp_of_bytes(&self.recipe, &name, sha256));
                 self.add_document(Planned::new(file.clone(), name.clone(), origin), *size, stamp, contents);
             }
             if !contents.is_empty() {

@@ -28,6 +28,7 @@ mod report;
 mod reuse;
 mod run;
 mod scan;
+mod sharing;
 mod sources;
 mod trace;
 mod unpack;
@@ -38,12 +39,14 @@ pub use estimate::Estimate;
 pub use fetch::Planned;
 pub use forget::{StoredDocument, forget, forget_scans, stored_documents};
 pub use naming::Naming;
+pub use original::NoOriginal;
 pub use pipeline::Pipeline;
-pub use plan::Plan;
+pub use plan::{Plan, PlanError};
 pub use report::{
     Discarded, DocumentFailure, PassedOver, PassedOverReason, Progress, Report, Step, UntracedField, Warning,
 };
 pub use scan::{Scanner, Tesseract};
-pub use sources::{Deferral, Sources};
+pub use sharing::{RawTransfer, note_raw_files, push_raw_files};
+pub use sources::{Deferral, Sources, is_key};
 pub use urls::recorded_url;
 pub use validate::problems as schema_problems;

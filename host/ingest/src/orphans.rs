@@ -18,7 +18,8 @@ pub(crate) struct Orphan {
 pub(crate) enum Cause {
     /// Its file is deleted, or its URL has left the list.
     Gone,
-    /// Its file was behind a link that now leads nowhere or to an empty folder, as when a share is offline.
+    /// Its file was behind a link that now leads nowhere or to an empty folder, as when a share is offline. Or a shared
+    /// store has never had its file.
     Offline,
     /// Its file is now ignored, or known to be secret.
     PassedOver,
@@ -56,6 +57,15 @@ pub(crate) fn find(unclaimed: Vec<Record>, plan: &Plan) -> Vec<Orphan> {
         } else if plan.containers.contains_key(file) {
             // It is still there, but now has only children.
             Some(Cause::Gone)
+        } else if let Some(sharing) = &plan.sharing {
+            // What this machine's disk lacks says nothing of a file.
+            let on_disk = record.on_disk()?;
+            let is_withdrawn = plan.catalog.states.get(&record.entity).is_some_and(|state| state.is_withdrawn);
+            let has_left_container = plan.containers.contains_key(on_disk) || planned.contains_key(&on_disk.to_lowercase());
+            let is_gone = is_withdrawn || has_left_container || sharing.is_gone(on_disk);
+            // A file that is still stored but not planned, as when no loader here takes it, keeps its entity.
+            let is_stored = sharing.version(file).is_some();
+            (!is_stored).then_some(if is_gone { Cause::Gone } else { Cause::Offline })
         } else {
             absence(&sources.locate(file))
         }
@@ -70,7 +80,7 @@ pub(crate) fn has_failed(file: &str, listing: &Listing) -> bool {
 }
 
 /// Why there is no file at `path`, or `None` if there may be one.
-fn absence(path: &Path) -> Option<Cause> {
+pub(crate) fn absence(path: &Path) -> Option<Cause> {
     let is_offline = |link: &Path| link.read_dir().map_or(true, |mut entries| entries.next().is_none());
     // A file that has taken the place of a folder on the way is an error to `try_exists`.
     let is_absent =

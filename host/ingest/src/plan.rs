@@ -8,19 +8,30 @@ use reigner_core::Object;
 use reigner_core::config::ConfigError;
 use reigner_core::document::Source;
 use reigner_core::schema::Identifiers;
+use reigner_library::Error;
 use reigner_library::writer::Catalog;
 use serde_json::json;
 
 use crate::cache::{Cache, Listed};
-use crate::fetch::{self, Origin, Planned, describe};
+use crate::fetch::{Origin, Planned, describe};
 use crate::fingerprint::RawHashes;
+use crate::intake::Input;
 use crate::orphans::{self, Cause, Orphan};
 use crate::pipeline::Pipeline;
 use crate::record::Record;
 use crate::report::{DocumentFailure, PassedOver, Step};
 use crate::reuse::Reusable;
+use crate::sharing::Sharing;
 use crate::sources::{Listing, Sources};
 use crate::{python, urls};
+
+#[derive(Debug, thiserror::Error)]
+pub enum PlanError {
+    #[error(transparent)]
+    Config(#[from] ConfigError),
+    #[error(transparent)]
+    Library(#[from] Error),
+}
 
 /// What an ingest would do.
 pub struct Plan {
@@ -44,6 +55,10 @@ pub struct Plan {
     pub(crate) cache: Cache,
     pub(crate) orphans: Vec<Orphan>,
     pub(crate) reusable: Reusable,
+    /// `None` unless the store is shared.
+    pub(crate) sharing: Option<Sharing>,
+    /// What an earlier ingest on this machine paid for and could not store. It is among `reusable`.
+    pub(crate) unsaved: Vec<Record>,
 }
 
 impl Plan {
@@ -64,12 +79,20 @@ impl Plan {
 }
 
 impl Pipeline {
-    pub async fn plan(&self, sources: Sources, catalog: Catalog) -> Result<Plan, ConfigError> {
+    pub async fn plan(&self, mut sources: Sources) -> Result<Plan, PlanError> {
         let urls = match sources.paths.as_slice() {
             [path] if !sources.are_loose() => urls::read_list(path)?.map(|urls| (sources.shown(path), urls)),
             _ => None,
         };
         let listed_at = SystemTime::now();
+        // On a large library with nothing to do, looking at every entity and at every file is most of the work.
+        let (catalog, cache, listed) = std::thread::scope(|scope| {
+            let catalog = scope.spawn(|| self.library.catalog());
+            let listed = self.find_inputs(&mut sources, urls.is_some());
+            let cache = Cache::load(&self.library);
+            (catalog.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic)), cache, listed)
+        });
+        let (sharing, listing, inputs) = listed?;
         let mut plan = Plan {
             documents: Vec::new(),
             unsupported: Vec::new(),
@@ -77,15 +100,17 @@ impl Pipeline {
             containers: BTreeMap::new(),
             not_unpacked: Vec::new(),
             broken: HashSet::new(),
-            listing: if urls.is_some() { Listing::default() } else { sources.list()? },
+            listing,
             sources,
             url_list: None,
-            catalog,
-            cache: Cache::load(&self.library),
+            catalog: catalog?,
+            cache: cache?,
             orphans: Vec::new(),
             reusable: Reusable::default(),
+            sharing,
+            unsaved: Vec::new(),
         };
-        self.add_files(&mut plan, listed_at).await?;
+        self.add_files(&mut plan, inputs, listed_at).await?;
         if let Some((list, urls)) = urls {
             for url in urls {
                 let shown = urls::shown(&url);
@@ -101,9 +126,24 @@ impl Pipeline {
         self.set_pictures_aside(&mut plan);
         self.find_orphans(&mut plan).await?;
         if !self.force {
-            self.find_reusable(&mut plan).await.map_err(|error| ConfigError::new(error.to_string()))?;
+            self.find_reusable(&mut plan).await?;
         }
         Ok(plan)
+    }
+
+    fn find_inputs(&self, sources: &mut Sources, is_url_list: bool) -> Result<(Option<Sharing>, Listing, Vec<Input>), PlanError> {
+        match self.library.shared() {
+            store if is_url_list => Ok((store.map(|_| Sharing::default()), Listing::default(), Vec::new())),
+            Some(store) => {
+                let (sharing, listing, inputs) = Sharing::plan(&self.library, store, sources)?;
+                Ok((Some(sharing), listing, inputs))
+            }
+            None => {
+                let mut listing = sources.list()?;
+                let inputs = listing.files.drain(..).map(Input::on_disk).collect();
+                Ok((None, listing, inputs))
+            }
+        }
     }
 
     /// The pipeline's own name for a document.
@@ -176,12 +216,14 @@ impl Pipeline {
     }
 
     /// Reads the manifests of the entities that no document has, which are usually none.
-    async fn find_orphans(&self, plan: &mut Plan) -> Result<(), ConfigError> {
+    async fn find_orphans(&self, plan: &mut Plan) -> Result<(), PlanError> {
         let planned: HashSet<&str> = plan.documents.iter().map(|document| &*document.entity).collect();
         let mut unclaimed = Vec::new();
-        for entity in plan.catalog.states.keys().filter(|entity| !planned.contains(entity.as_str())) {
-            match Record::read(&self.library.reader, entity) {
+        let others = Vec::from_iter(plan.catalog.states.keys().filter(|id| !planned.contains(id.as_str())).cloned());
+        self.library.reader.map_manifests(&others, |reader, entity| {
+            match Record::read(reader, entity) {
                 Ok(record) => unclaimed.extend(record),
+                Err(outage @ Error::Unavailable(_)) => return Err(outage),
                 Err(error) => {
                     plan.listing.failures.push(DocumentFailure::new(
                         entity.clone(),
@@ -190,7 +232,8 @@ impl Pipeline {
                     ));
                 }
             }
-        }
+            Ok(())
+        })?;
         // An entity of another `entity_path` is no business of this pipeline.
         let entity_path = &self.schema.entity_path;
         unclaimed.retain(|it| entity_path.folder(&it.manifest.identifiers).is_ok_and(|id| id == it.entity));
@@ -205,12 +248,12 @@ impl Pipeline {
                 "it is empty of documents, so --prune would delete all {gone} that came from it. If it is a share, \
                  mount it. To delete them, run `reigner forget` on it."
             );
-            return Err(ConfigError::in_file(Path::new(&source), cause));
+            return Err(ConfigError::in_file(Path::new(&source), cause).into());
         }
         Ok(())
     }
 
-    async fn find_reusable(&self, plan: &mut Plan) -> Result<(), reigner_library::Error> {
+    async fn find_reusable(&self, plan: &mut Plan) -> Result<(), Error> {
         let reader = &self.library.reader;
         for orphan in plan.orphans.iter().filter(|orphan| orphan.record.is_paid()) {
             plan.reusable.add(reader, &orphan.record)?;
@@ -218,11 +261,19 @@ impl Pipeline {
         // A file may have moved and left its name to another.
         for document in plan.documents.iter().filter(|document| document.unchanged.is_none()) {
             if plan.catalog.states.contains_key(&document.entity)
-                && let Ok(Some(record)) = Record::read(reader, &document.entity)
+                && let Some(record) = Error::or_none(Record::read(reader, &document.entity))?.flatten()
                 && record.is_paid()
                 && has_other_bytes(document, &record).await
             {
                 plan.reusable.add(reader, &record)?;
+            }
+        }
+        if let Some(unsaved) = self.library.unsaved() {
+            for entity in unsaved.reader.entities()? {
+                if let Ok(Some(record)) = Record::read(&unsaved.reader, &entity) {
+                    plan.reusable.add(&unsaved.reader, &record)?;
+                    plan.unsaved.push(record);
+                }
             }
         }
         // An unchanged file with a free extraction may have a paid one waiting under its old name.
@@ -239,8 +290,8 @@ impl Pipeline {
 /// Whether a file is known to differ from the one that `record` was made of.
 async fn has_other_bytes(document: &Planned, record: &Record) -> bool {
     match &document.origin {
-        Origin::File { path, .. } => {
-            !fetch::read(path).await.is_ok_and(|bytes| record.fingerprint.is_of(&RawHashes::of(&bytes)))
+        Origin::File { location, .. } => {
+            !location.read().await.is_ok_and(|bytes| record.fingerprint.is_of(&RawHashes::of(&bytes)))
         }
         Origin::Child { slot, .. } => !record.hashes().any(|hash| hash == slot.sha256),
         Origin::Url { .. } => false,

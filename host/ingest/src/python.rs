@@ -2,7 +2,7 @@
 
 use std::collections::{HashMap, HashSet};
 
-use crate::fetch::{self, Origin, Planned};
+use crate::fetch::{Origin, Planned};
 use crate::fingerprint::RawHashes;
 use crate::record::{KEPT_NAME, Record};
 
@@ -30,8 +30,8 @@ pub(crate) async fn keep_names(
         if record.is_none()
             && !by_hash.is_empty()
             && !exists(&document.entity)
-            && let Origin::File { path, .. } = &document.origin
-            && let Ok(bytes) = fetch::read(path).await
+            && let Origin::File { location, .. } = &document.origin
+            && let Ok(bytes) = location.read().await
         {
             record = RawHashes::of(&bytes).all().iter().find_map(|hash| by_hash.get(hash).copied());
         }

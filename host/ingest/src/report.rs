@@ -91,11 +91,17 @@ pub(crate) struct StepError {
     pub message: String,
     /// What the extractor produced, if it got that far.
     pub extraction: Option<Box<Extraction>>,
+    /// The library's server has failed, and not the document.
+    pub is_outage: bool,
 }
 
 impl Step {
     pub(crate) fn failed(self, cause: impl ToString) -> StepError {
-        StepError { step: self, message: cause.to_string(), extraction: None }
+        StepError { step: self, message: cause.to_string(), extraction: None, is_outage: false }
+    }
+
+    pub(crate) fn failed_in_library(self, error: reigner_library::Error) -> StepError {
+        StepError { is_outage: matches!(error, reigner_library::Error::Unavailable(_)), ..self.failed(error) }
     }
 }
 

@@ -1,5 +1,6 @@
 //! Finds the files to ingest, and passes over those that are hidden, ignored or secret.
 
+use std::collections::HashMap;
 use std::fs::{self, DirEntry, File, Metadata};
 use std::io::{self, Read};
 use std::path::{Component, Path, PathBuf};
@@ -9,12 +10,12 @@ use ignore::gitignore::{Gitignore, GitignoreBuilder};
 use reigner_core::config::ConfigError;
 use reigner_core::files::read_text;
 use reigner_core::secrets;
-use reigner_library::store::WITHDRAWN;
+use reigner_library::store::{Stamp, WITHDRAWN};
 use unicode_normalization::UnicodeNormalization;
 
 use crate::report::{DocumentFailure, PassedOver, PassedOverReason, Step};
 
-const IGNORE_FILE: &str = ".reignerignore";
+pub(crate) const IGNORE_FILE: &str = ".reignerignore";
 
 /// Where the raw files are. Every path is absolute.
 #[derive(Clone)]
@@ -31,6 +32,8 @@ pub struct Sources {
     /// Folders that reigner writes, which are never read as documents.
     pub excluded: Vec<PathBuf>,
     pub deferral: Deferral,
+    /// The text of the ignore files that a shared store has, by their paths. One on disk outranks them.
+    pub shared_rules: HashMap<PathBuf, String>,
 }
 
 /// Says which files are left for a later ingest. They are not read, and what the library has of them stays as it is.
@@ -38,16 +41,21 @@ pub struct Sources {
 #[derive(Clone, Default)]
 pub struct Deferral(Option<Arc<PathTest>>);
 
-type PathTest = dyn Fn(&Path) -> bool + Send + Sync;
+type PathTest = dyn Fn(&Path, Option<Stamp>) -> bool + Send + Sync;
 
 impl Deferral {
-    /// `must_wait` is asked when a file is listed, and again just before it is read.
-    pub fn when(must_wait: impl Fn(&Path) -> bool + Send + Sync + 'static) -> Self {
+    /// `must_wait` is asked when a file is listed, and again just before it is read. For a file that is read from a
+    /// shared store it is asked only once, and is given that file's stamp.
+    pub fn when(must_wait: impl Fn(&Path, Option<Stamp>) -> bool + Send + Sync + 'static) -> Self {
         Self(Some(Arc::new(must_wait)))
     }
 
     pub(crate) fn applies_to(&self, path: &Path) -> bool {
-        self.0.as_ref().is_some_and(|must_wait| must_wait(path))
+        self.0.as_ref().is_some_and(|must_wait| must_wait(path, None))
+    }
+
+    pub(crate) fn applies_to_stored(&self, path: &Path, stamp: Stamp) -> bool {
+        self.0.as_ref().is_some_and(|must_wait| must_wait(path, Some(stamp)))
     }
 }
 
@@ -64,6 +72,8 @@ pub(crate) struct RawFile {
 pub(crate) struct Listing {
     /// In order of name.
     pub files: Vec<RawFile>,
+    /// The ignore files of the listed folders.
+    pub ignore_files: Vec<RawFile>,
     /// Files and folders that could not be looked at.
     pub failures: Vec<DocumentFailure>,
     pub passed_over: Vec<PassedOver>,
@@ -123,15 +133,24 @@ impl Sources {
         if name.is_ascii() { name } else { name.nfc().collect() }
     }
 
+    fn raw_file(&self, path: PathBuf, metadata: Metadata) -> RawFile {
+        RawFile { name: self.name(&path), file: self.shown(&path), metadata, path }
+    }
+
     /// The rules of the folders above `root`, up to the base or, for loose files, to the top of their repository.
-    pub(crate) fn rules_above(&self, root: &Path) -> Result<Vec<Gitignore>, ConfigError> {
+    pub(crate) fn rules_over(&self, root: &Path) -> Result<Vec<Gitignore>, ConfigError> {
         let repository = root.ancestors().find(|folder| self.are_loose() && folder.join(".git").exists());
         let top = repository.unwrap_or(&self.base);
         let mut rules = Vec::new();
         for folder in root.ancestors().skip(1).take_while(|folder| folder.starts_with(top)) {
             rules.insert(0, self.rules_in(folder)?);
         }
-        // Whoever names an ignored folder wants it read.
+        Ok(rules)
+    }
+
+    /// As [`Self::rules_over`], without those that ignore `root`: whoever names an ignored folder wants it read.
+    pub(crate) fn rules_above(&self, root: &Path) -> Result<Vec<Gitignore>, ConfigError> {
+        let mut rules = self.rules_over(root)?;
         rules.retain(|rules| !rules.matched_path_or_any_parents(root, true).is_ignore());
         Ok(rules)
     }
@@ -145,8 +164,8 @@ impl Sources {
             encoding_rs::UTF_8.decode(&bytes).0.lines().for_each(|line| _ = builder.add_line(None, line));
         }
         let file = folder.join(IGNORE_FILE);
-        if file.is_file() {
-            let text = read_text(&file).map_err(|error| ConfigError::in_file(&file, error))?;
+        let own = file.is_file().then(|| read_text(&file).map_err(|error| ConfigError::in_file(&file, error)));
+        if let Some(text) = own.transpose()?.as_ref().or(self.shared_rules.get(&file)) {
             for (number, line) in (1..).zip(text.lines()) {
                 let added = builder.add_line(None, line);
                 added.map_err(|error| ConfigError::in_file(&file, format!("line {number}: {error}")))?;
@@ -179,6 +198,12 @@ impl Walk<'_> {
         self.open.push(real.clone());
         match fs::read_dir(path).and_then(Iterator::collect::<io::Result<Vec<_>>>) {
             Ok(entries) => {
+                let ignore_file = entries.iter().find(|it| it.file_name() == IGNORE_FILE).map(DirEntry::path);
+                if let Some(path) = ignore_file
+                    && let Some(metadata) = path.metadata().ok().filter(Metadata::is_file)
+                {
+                    self.listing.ignore_files.push(self.sources.raw_file(path, metadata));
+                }
                 entries.iter().filter(|it| !is_hidden(it)).try_for_each(|it| self.entry(it, &real))?
             }
             Err(error) => self.fail(path, &error),
@@ -242,8 +267,7 @@ impl Walk<'_> {
     }
 
     fn file(&mut self, path: PathBuf, metadata: Metadata) {
-        let name = self.sources.name(&path);
-        self.listing.files.push(RawFile { name, file: self.sources.shown(&path), metadata, path });
+        self.listing.files.push(self.sources.raw_file(path, metadata));
     }
 
     fn fail(&mut self, path: &Path, error: &io::Error) {
@@ -272,7 +296,8 @@ pub(crate) fn holds_key(path: &Path) -> bool {
     is_key(&head)
 }
 
-pub(crate) fn is_key(bytes: &[u8]) -> bool {
+/// Whether a file that starts with `bytes` holds a private key.
+pub fn is_key(bytes: &[u8]) -> bool {
     secrets::is_key(&encoding_rs::UTF_8.decode(&bytes[..bytes.len().min(secrets::HEAD_BYTES)]).0)
 }
 

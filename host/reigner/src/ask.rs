@@ -78,6 +78,7 @@ impl LooseFiles {
             project: None,
             excluded: vec![cache_dir()?, home_dir()?],
             deferral: Deferral::default(),
+            shared_rules: Default::default(),
         };
         let outline_only = self.project.clone().with_model(ModelSpec::offline());
         let options = IngestOptions { prune: true, ..IngestOptions::default() };

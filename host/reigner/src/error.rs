@@ -27,6 +27,15 @@ impl From<reigner_library::Error> for Error {
     }
 }
 
+impl From<reigner_ingest::PlanError> for Error {
+    fn from(error: reigner_ingest::PlanError) -> Self {
+        match error {
+            reigner_ingest::PlanError::Config(error) => error.into(),
+            reigner_ingest::PlanError::Library(error) => error.into(),
+        }
+    }
+}
+
 impl From<reigner_packages::Error> for Error {
     fn from(error: reigner_packages::Error) -> Self {
         match error {

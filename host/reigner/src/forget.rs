@@ -1,6 +1,6 @@
 //! Removes documents' words from everything that reigner keeps: libraries, caches, dead letters and sessions.
 
-use std::collections::{HashMap, HashSet};
+use std::collections::{BTreeMap, HashMap, HashSet};
 use std::path::{Component, Path, PathBuf};
 
 use reigner_agent::{ForgottenDocument, SavedSession, SessionStore};
@@ -11,6 +11,7 @@ use reigner_core::protected::real_path;
 use reigner_core::schema::SOURCE_FILE;
 use reigner_ingest::{Naming, StoredDocument, recorded_url, stored_documents};
 use reigner_library::Library;
+use reigner_library::store::{RawInfo, raw_key};
 use reigner_sandbox::clear_map_cache;
 use serde::Serialize;
 use serde_json::Value;
@@ -22,7 +23,7 @@ use crate::{Error, Project};
 /// What is about to be forgotten. Nothing has been changed yet.
 pub struct Forget {
     targets: Vec<Target>,
-    /// The user's project, if there is one, and then those that `ask` keeps.
+    /// The user's project, if there is one, then what it kept in files before it had `storage`, then those of `ask`.
     holders: Vec<Holder>,
     _held: Vec<CachedProject>,
 }
@@ -32,6 +33,8 @@ pub struct Forget {
 pub struct Forgotten {
     /// The raw files whose entities were deleted from the project's library.
     pub documents: Vec<String>,
+    /// Those whose bytes were deleted from a shared store. A file inside another takes that one with it.
+    pub raw_files: Vec<String>,
     /// Those that were deleted from the cache of `ask`.
     pub cached: Vec<String>,
     /// Those whose dead letters were deleted.
@@ -75,6 +78,8 @@ struct Holder {
     documents: Vec<StoredDocument>,
     others: Vec<StoredDocument>,
     copies: Vec<String>,
+    /// The raw files of its store, by key, if that is shared.
+    raw_files: Option<BTreeMap<String, RawInfo>>,
 }
 
 impl Forget {
@@ -83,11 +88,15 @@ impl Forget {
         let mut stored = Vec::new();
         let held = ask_cache::all()?;
         let cached = held.iter().map(|cached| Ok((Project::open(&cached.folder)?, true)));
-        for opened in project.map(|project| Ok::<_, Error>((project, false))).into_iter().chain(cached) {
+        let on_files = project.as_ref().filter(|it| it.config.storage.is_some()).map(Project::on_files);
+        let own = project.into_iter().chain(on_files).map(|project| Ok::<_, Error>((project, false)));
+        for opened in own.chain(cached) {
             let (project, is_cache) = opened?;
             let library = project.library(project.schema()?);
             let documents = stored_documents(&library)?;
+            let raw_files = library.shared().map(|store| store.raw_files("")).transpose()?;
             stored.push(Holder {
+                raw_files: raw_files.map(|all| all.into_iter().map(|info| (info.file.clone(), info)).collect()),
                 project,
                 is_cache,
                 library,
@@ -99,7 +108,7 @@ impl Forget {
         let own = stored.first().filter(|holder| !holder.is_cache);
         let known = own
             .iter()
-            .flat_map(|own| own.documents.iter().flat_map(|it| spellings_of(&own.project, &it.file)));
+            .flat_map(|own| own.files().flat_map(|file| spellings_of(&own.project, file)));
         let known: Vec<PathBuf> = known.collect();
         let own = own.map(|own| (&own.project, &known[..]));
         let targets: Vec<Target> =
@@ -118,6 +127,11 @@ impl Forget {
     /// Running it again finishes a run that was stopped.
     pub fn run(self) -> Result<Forgotten, Error> {
         let mut report = Forgotten::default();
+        // Once the entities are gone, their words can no longer be looked for in sessions. So nothing is begun unless
+        // the index's server answers too.
+        for holder in self.holders.iter().filter(|holder| holder.raw_files.is_some()) {
+            holder.library.documents()?;
+        }
         let by_holder = self.holders.iter().map(Holder::read_documents).collect::<Result<Vec<_>, _>>()?;
         // A session may have the words of a document that only some other library still knows.
         let mut all = vec![self.by_path(None)];
@@ -136,7 +150,8 @@ impl Forget {
 
         let mut touched = Vec::new();
         for Holder { project, documents, .. } in &self.holders {
-            let files = documents.iter().map(|it| &it.file).chain(&report.dead_letters).chain(&report.scans);
+            let others = [&report.raw_files, &report.dead_letters, &report.scans];
+            let files = documents.iter().map(|it| &it.file).chain(others.into_iter().flatten());
             touched.extend(files.flat_map(|file| spellings_of(project, file)));
         }
         let is_known = |target: &&Target| {
@@ -151,8 +166,11 @@ impl Forget {
             report.unknown =
                 self.targets.iter().filter(|it| !is_known(it)).map(|it| it.given.clone()).collect();
         }
+        for files in [&mut report.documents, &mut report.cached, &mut report.copies] {
+            let mut listed = HashSet::new();
+            files.retain(|file| listed.insert(file.clone()));
+        }
         report.cached.sort();
-        report.cached.dedup();
         // A cached project that is held cannot be evicted.
         drop(self);
         ask_cache::trim()?;
@@ -258,7 +276,30 @@ impl Holder {
     }
 
     fn is_gone(&self, document: &StoredDocument) -> bool {
-        recorded_url(&document.file).is_none() && !self.project.root.join(&document.on_disk).exists()
+        let exists = match &self.raw_files {
+            Some(stored) => stored.get(&raw_key(&document.on_disk)).is_some_and(|info| !info.is_removed()),
+            None => self.project.root.join(&document.on_disk).exists(),
+        };
+        recorded_url(&document.file).is_none() && !exists
+    }
+
+    /// The raw files that it has, or has entities of.
+    fn files(&self) -> impl Iterator<Item = &String> {
+        self.documents.iter().map(|it| &it.file).chain(self.raw_files.iter().flat_map(BTreeMap::keys))
+    }
+
+    /// A shared store's copy has all of a document's words, and any server's next update would read them again.
+    fn erase_raw_files(&self, is_named: impl Fn(&str) -> bool) -> Result<Vec<String>, Error> {
+        let Some((store, raw_files)) = self.library.shared().zip(self.raw_files.as_ref()) else {
+            return Ok(Vec::new());
+        };
+        let outermost: HashSet<String> = self.documents.iter().map(|it| raw_key(&it.on_disk)).collect();
+        let mut erased = Vec::new();
+        for info in raw_files.values().filter(|info| outermost.contains(&info.file) || is_named(&info.file)) {
+            store.erase_raw(&info.file)?;
+            erased.extend((!info.is_removed()).then(|| info.file.clone()));
+        }
+        Ok(erased)
     }
 
     fn text(&self, document: &StoredDocument) -> String {
@@ -310,14 +351,16 @@ impl Holder {
         let is_untouched = if self.is_cache {
             entities.is_empty() && !library.unread()?.iter().any(|unread| is_named(&unread.file))
         } else {
-            !project.artifacts_path().exists()
+            self.raw_files.is_none() && !project.artifacts_path().exists()
         };
         if is_untouched {
             return Ok(());
         }
         let (_, pipeline) = project.written_pipeline(None)?;
         let dead_letters = project.path(&pipeline.dead_letter_path);
-        report.dead_letters.extend(reigner_ingest::forget(library, &entities, &dead_letters, is_named)?);
+        let writer = library.writer()?;
+        report.raw_files.extend(self.erase_raw_files(is_named)?);
+        report.dead_letters.extend(reigner_ingest::forget(library, &writer, &entities, &dead_letters, is_named)?);
         let files = documents.iter().map(|it| if it.file.is_empty() { &it.entity } else { &it.file }.clone());
         if self.is_cache { &mut report.cached } else { &mut report.documents }.extend(files);
         report.copies.extend(self.copies.iter().filter(|_| !self.is_cache).cloned());

@@ -1,5 +1,6 @@
 //! Wires a project's pipeline, and runs it.
 
+use std::collections::HashMap;
 use std::num::NonZeroUsize;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
@@ -157,19 +158,14 @@ impl Project {
     ) -> Result<Ingest, Error> {
         let raw = self.path(RAW_FOLDER);
         let source = options.source.as_deref().map(absolute).transpose()?.unwrap_or_else(|| raw.clone());
-        if options.source.is_none() && !raw.exists() {
+        // A shared store has the raw files itself.
+        if options.source.is_none() && !raw.exists() && self.config.storage.is_none() {
             let cause = "there is no such folder. Make it and put documents in it, or pass --source PATH.";
             return Err(ConfigError::in_file(&raw, cause).into());
         }
         // A file keeps its name whether it is ingested alone or with the rest of `library/raw`.
         let base = if source.starts_with(&raw) { raw } else { enclosing_folder(&source).to_owned() };
-        let sources = Sources {
-            paths: vec![source],
-            base,
-            project: Some(self.root.clone()),
-            excluded: Vec::new(),
-            deferral,
-        };
+        let sources = Sources { deferral, ..self.sources(vec![source], base) };
         let knowledge = self.active_knowledge()?;
         let mut ingest = self.plan_sources(sources, options).await?;
         ingest.knowledge = knowledge.map(|knowledge| {
@@ -184,6 +180,17 @@ impl Project {
         Ok(ingest)
     }
 
+    pub(crate) fn sources(&self, paths: Vec<PathBuf>, base: PathBuf) -> Sources {
+        Sources {
+            paths,
+            base,
+            project: Some(self.root.clone()),
+            excluded: Vec::new(),
+            deferral: Deferral::default(),
+            shared_rules: HashMap::new(),
+        }
+    }
+
     pub(crate) async fn plan_sources(
         &self,
         mut sources: Sources,
@@ -196,7 +203,7 @@ impl Project {
             pipeline.library.index_folder().to_owned(),
             pipeline.dead_letter_path.clone(),
         ]);
-        let plan = pipeline.plan(sources, pipeline.library.catalog()?).await?;
+        let plan = pipeline.plan(sources).await?;
         Ok(Ingest { plan, pipeline, missing_model, knowledge: None })
     }
 

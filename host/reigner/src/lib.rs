@@ -33,6 +33,7 @@ mod lazy_model;
 pub mod plugins;
 mod project;
 mod protected;
+mod raw_files;
 mod search;
 mod session;
 mod sessions;

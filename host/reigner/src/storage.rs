@@ -51,21 +51,28 @@ impl Backend for Files {
 
 #[cfg(feature = "cluster")]
 mod cluster {
+    use std::path::PathBuf;
     use std::time::Duration;
 
-    use reigner_cluster::postgres::Postgres;
+    use reigner_cluster::postgres::{Postgres, PostgresStore};
     use reigner_core::config::Storage;
+    use reigner_core::env::cache_dir;
+    use reigner_core::files::sha256;
 
     use super::*;
 
     struct Cluster {
         postgres: Postgres,
+        /// In this machine's cache. Nothing is written into the project.
+        local_folder: PathBuf,
     }
 
     pub fn open(storage: &Storage, name: &str, env: &Env) -> Result<Arc<dyn Backend>, ConfigError> {
         let timeout = Duration::from_secs(storage.timeout_seconds.get());
         let postgres = from_url(env, &storage.postgres_url_env, |url| Postgres::new(url, name, timeout))?;
-        Ok(Arc::new(Cluster { postgres }))
+        let key = sha256(format!("{postgres} {name}").as_bytes());
+        let local_folder = cache_dir()?.join("cluster").join(&key[..16]);
+        Ok(Arc::new(Cluster { postgres, local_folder }))
     }
 
     /// Gives `parse` the URL in `variable`. Its error must not repeat the URL.
@@ -87,7 +94,12 @@ mod cluster {
 
     impl Backend for Cluster {
         fn library(&self, project: &Project, schema: Arc<Schema>) -> Library {
-            Files.library(project, schema)
+            let depth = schema.entity_path.keys().len();
+            let store = PostgresStore::new(self.postgres.clone(), depth, self.local_folder.clone());
+
+            let index = TantivyIndex::new(&self.local_folder.join("index"));
+
+            Library::on(Arc::new(store), &project.index_path(), schema, Arc::new(index))
         }
 
         fn sessions(&self, project: &Project) -> SessionStore {

@@ -8,7 +8,7 @@ use reigner_agent::{SavedSession, SourceStatus, Surroundings};
 use reigner_core::event::Origin;
 use reigner_core::files::{sha256, write_atomically};
 use reigner_core::picture::{Picture, RenderOptions};
-use reigner_ingest::{Pipeline, recorded_url};
+use reigner_ingest::{NoOriginal, Pipeline, recorded_url};
 use reigner_library::{ListedDocument, ListingCache, SourceInfo};
 use serde::Serialize;
 use tokio::sync::OnceCell;
@@ -140,7 +140,7 @@ impl Viewer {
         self.read(harness, &surroundings).await
     }
 
-    /// A PNG of `page`, or else of the cited page. It is cached in the entity's folder, and so goes with the entity.
+    /// A PNG of `page`, or else of the cited page. It is cached in the entity's cache folder, and so goes with the entity.
     pub async fn picture(
         &self,
         harness: &Harness,
@@ -178,10 +178,10 @@ impl Viewer {
             |info: &SourceInfo| info.file == document.origin.file && recorded_url(&info.file).is_none();
         let info = reader.source(entity).map_err(Error::from)?.filter(is_cited).ok_or(Unavailable::NoFile)?;
         let root = &harness.wiring.project.root;
-        let bytes = self.pipeline(harness).await?.original(root, &info).await.map_err(|_| {
-            let has_container =
-                info.container.as_ref().is_some_and(|container| root.join(container).is_file());
-            if has_container { Unavailable::Changed } else { Unavailable::Gone }
+        let bytes = self.pipeline(harness).await?.original(root, &info).await.map_err(|cause| match cause {
+            NoOriginal::Gone => Unavailable::Gone,
+            NoOriginal::Changed => Unavailable::Changed,
+            NoOriginal::Failed(error) => Unavailable::Failed(error.into()),
         })?;
         if sha256(&bytes) != info.sha256 {
             return Err(Unavailable::Changed);

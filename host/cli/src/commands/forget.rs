@@ -45,7 +45,7 @@ pub fn run(flags: &Flags, common: &Common) -> anyhow::Result<Exit> {
     }
     if !forgotten.documents.is_empty() {
         output::status(
-            "The raw files are left, and the next ingest reads them again: delete them, or list them in \
+            "The raw files on disk are left, and the next ingest reads them again: delete them, or list them in \
              .reignerignore. Git history, backups and exported sessions are out of reach.",
         );
     }
@@ -56,6 +56,7 @@ pub fn run(flags: &Flags, common: &Common) -> anyhow::Result<Exit> {
 fn in_words(forgotten: &Forgotten) -> String {
     let files = [
         (&forgotten.documents, "the library and its index"),
+        (&forgotten.raw_files, "the shared raw files"),
         (&forgotten.cached, "the cache of `ask`"),
         (&forgotten.scans, "the pages that OCR read"),
         (&forgotten.dead_letters, "the dead letters"),

@@ -96,13 +96,18 @@ impl Connection {
     /// Runs `sql`, which waits for a lock, outside any transaction. The server is asked to give up before the timeout
     /// and is then asked again, so that a long wait is told apart from a server that has stopped answering.
     pub(super) fn wait_for_lock(&self, sql: &str) -> io::Result<()> {
-        let patience = self.postgres.0.timeout.as_millis() / 2;
         loop {
-            match self.batch(&format!("SET LOCAL lock_timeout = {patience}; {sql}")) {
+            match self.wait_briefly(sql) {
                 Err(error) if error.kind() == ErrorKind::WouldBlock => {}
                 result => return result,
             }
         }
+    }
+
+    /// One such wait, which fails with `WouldBlock` if the lock is still held.
+    pub(super) fn wait_briefly(&self, sql: &str) -> io::Result<()> {
+        let patience = self.postgres.0.timeout.as_millis() / 2;
+        self.batch(&format!("SET LOCAL lock_timeout = {patience}; {sql}"))
     }
 
     /// Whether it has failed for good. Its locks are then gone, or go when it is dropped.

@@ -8,6 +8,7 @@
 mod address;
 mod connection;
 mod migrations;
+mod store;
 mod tls;
 
 use std::fmt;
@@ -24,6 +25,7 @@ use tokio_postgres::error::SqlState;
 
 use self::address::Address;
 pub use self::connection::{Connection, Params};
+pub use self::store::PostgresStore;
 use crate::runtime::{block_on, handle};
 
 /// Of one process. A connection that holds a lock or listens is not counted.

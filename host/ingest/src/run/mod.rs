@@ -1,6 +1,7 @@
-//! Runs a plan: several documents at a time, under the library's one writer.
+//! Runs a plan: several documents at a time, under one writer.
 
 mod settle;
+mod turns;
 
 use std::collections::{BTreeMap, HashSet, VecDeque};
 use std::sync::Arc;
@@ -9,16 +10,18 @@ use std::time::{Duration, Instant};
 use reigner_core::config::OnError;
 use reigner_core::model::Usage;
 use reigner_library::Error;
+use reigner_library::store::Claim;
 use reigner_library::writer::Writer;
 use tokio::sync::mpsc;
 use tokio::task::JoinSet;
 
+use self::turns::Turn;
 use crate::assess::other_file;
 use crate::budget::Budget;
 use crate::cache::Entry;
 use crate::compile::{Change, Means, Outcome};
 use crate::dead_letter;
-use crate::fetch::{FetchError, Origin, Planned, Raw};
+use crate::fetch::{FetchError, Planned, Raw};
 use crate::meter::Meter;
 use crate::pipeline::Pipeline;
 use crate::plan::Plan;
@@ -41,6 +44,9 @@ struct Failed {
     /// Its entity holds words that its file no longer has.
     is_outdated: bool,
 }
+
+/// The documents that are being worked on. Each ends with its result, its place in the plan, and what it cost.
+type Running = JoinSet<(Result<Outcome, Box<Failed>>, usize, Arc<Meter>)>;
 
 /// An ingest that is under way.
 struct Run<'a> {
@@ -83,10 +89,22 @@ impl Pipeline {
         (run.observer)(Progress::Started(plan.documents.len() + plan.failures().count()));
         plan.failures().for_each(|failure| run.fail(failure.clone()));
         run.warn_of_pictures();
-        run.compile_all(&plan.documents).await?;
+        run.share_raw_files().await?;
+        let mut running = Running::new();
+        if let Err(error) = run.compile_all(&plan.documents, &mut running).await {
+            // A model may be at work on these, and what cannot be stored now is kept for the next ingest.
+            if plan.sharing.is_some() {
+                running.join_all().await;
+            }
+            return Err(error);
+        }
+        let writer = run.writer.clone();
+        blocking(move || writer.claim(Claim::Library)).await?;
         let lacks_raw_files = run.settle_orphans(&cache)?;
         run.list_unread()?;
         run.update_cache(cache, lacks_raw_files);
+        run.clear_backlog()?;
+        run.writer.release(Claim::Library)?;
 
         let Run { pipeline, writer, observer, mut report, .. } = run;
         if let Some(writer) = Arc::into_inner(writer).filter(|_| pipeline.write_index) {
@@ -108,6 +126,7 @@ impl Pipeline {
         fetched: Option<Result<Raw, FetchError>>,
         plan: &Plan,
         means: Means<'_>,
+        force: bool,
     ) -> Result<Outcome, Box<Failed>> {
         let is_outdated = |raw: Option<&Raw>| {
             let record = Record::read(&self.library.reader, &document.entity).ok().flatten();
@@ -120,9 +139,13 @@ impl Pipeline {
         };
         let raw = fetched.map_err(|error| {
             let is_outdated = matches!(error, FetchError::Unusable(_)) && is_outdated(None);
-            Box::new(Failed { error: Step::Read.failed(error), raw: None, is_outdated })
+            let error = match error {
+                FetchError::Store(error) => Step::Read.failed_in_library(error),
+                other => Step::Read.failed(other),
+            };
+            Box::new(Failed { error, raw: None, is_outdated })
         })?;
-        let outcome = match self.assess(document, &raw, &plan.sources, &plan.reusable) {
+        let outcome = match self.assess(document, &raw, &plan.sources, &plan.reusable, force) {
             Ok(assessment) => self.compile(document, &raw, assessment, means).await,
             Err(error) => Err(error),
         };
@@ -132,7 +155,7 @@ impl Pipeline {
 }
 
 impl<'a> Run<'a> {
-    async fn compile_all(&mut self, documents: &'a [Planned]) -> Result<(), Error> {
+    async fn compile_all(&mut self, documents: &'a [Planned], running: &mut Running) -> Result<(), Error> {
         let mut waiting = VecDeque::new();
         for (at, document) in documents.iter().enumerate() {
             match &document.unchanged {
@@ -142,7 +165,8 @@ impl<'a> Run<'a> {
         }
         let budget = self.pipeline.max_cost.map(|limit| Arc::new(Budget::new(limit)));
         let is_priced = self.pipeline.model.cost(&Usage::default()).is_some();
-        let mut running = JoinSet::new();
+        // Those that another ingest was working on when their turn came.
+        let mut contended = VecDeque::new();
         let mut cursor = Cursor::default();
         let (page_sender, mut pages) = mpsc::unbounded_channel();
         // Any running document may turn out to need work, so each holds a place under the limit.
@@ -154,12 +178,16 @@ impl<'a> Run<'a> {
             let may_start = !self.report.aborted && !self.report.over_budget;
             while may_start && running.len() < self.pipeline.concurrency.min(places) {
                 let Some(at) = waiting.pop_front() else { break };
-                if let Origin::File { path, .. } = &documents[at].origin
-                    && self.plan.sources.deferral.applies_to(path)
-                {
-                    self.deferred.insert(&documents[at].file);
-                    continue;
+                match self.begin_turn(&documents[at])? {
+                    Turn::Ours => {}
+                    Turn::Theirs => {
+                        contended.push_back(at);
+                        continue;
+                    }
+                    Turn::Over => continue,
                 }
+                // What another ingest has just made again is not forced a second time.
+                let force = self.pipeline.force && !self.is_renewed(&documents[at].entity);
                 let meter = Meter::new(&self.pipeline.model, budget.clone());
                 let pipeline = self.pipeline.clone();
                 let plan = self.plan.clone();
@@ -173,7 +201,7 @@ impl<'a> Run<'a> {
                 running.spawn(async move {
                     let on_page = move |done, total| _ = page_sender.send((at, done, total));
                     let means = Means { writer, meter: &meter, on_page: &on_page };
-                    (pipeline.process(&plan.documents[at], fetched, &plan, means).await, at, meter)
+                    (pipeline.process(&plan.documents[at], fetched, &plan, means, force).await, at, meter)
                 });
             }
             let joined = tokio::select! {
@@ -185,7 +213,12 @@ impl<'a> Run<'a> {
                 }
                 joined = running.join_next() => joined,
             };
-            let Some(joined) = joined else { break };
+            let Some(joined) = joined else {
+                let Some(&at) = contended.front().filter(|_| may_start && places > 0) else { break };
+                self.wait_for(&documents[at]).await?;
+                waiting.append(&mut contended);
+                continue;
+            };
             let (result, at, meter) =
                 joined.unwrap_or_else(|error| std::panic::resume_unwind(error.into_panic()));
             let bill = meter.bill();
@@ -199,7 +232,9 @@ impl<'a> Run<'a> {
             let is_compiled = result.as_ref().is_ok_and(|outcome| outcome.change != Change::None);
             places -= usize::from(tokens > 0 || is_compiled);
             uncommitted += usize::from(result.as_ref().is_ok_and(|outcome| outcome.is_written));
-            if bill.model.is_some() || uncommitted >= BATCH_DOCUMENTS || committed_at.elapsed() > BATCH_TIME {
+            // Other ingests see a document's entity only once it is committed, and may be waiting for it.
+            let is_urgent = bill.model.is_some() || self.plan.sharing.is_some();
+            if is_urgent || uncommitted >= BATCH_DOCUMENTS || committed_at.elapsed() > BATCH_TIME {
                 self.commit().await?;
                 uncommitted = 0;
                 committed_at = Instant::now();
@@ -209,11 +244,13 @@ impl<'a> Run<'a> {
                     self.pass_over(&documents[at], outcome.entry)?
                 }
                 Ok(outcome) => self.succeed(&documents[at], outcome)?,
+                Err(failed) if failed.error.is_outage => return Err(Error::Unavailable(failed.error.message)),
                 Err(_) if meter.was_refused() => self.report.not_reached += 1,
                 Err(failed) => self.fail_document(&documents[at], &failed)?,
             }
+            self.end_turn(&documents[at])?;
         }
-        self.report.not_reached += waiting.len();
+        self.report.not_reached += waiting.len() + contended.len();
         self.commit().await
     }
 
@@ -321,7 +358,7 @@ impl<'a> Run<'a> {
     }
 }
 
-async fn blocking<T: Send + 'static>(work: impl FnOnce() -> T + Send + 'static) -> T {
+pub(crate) async fn blocking<T: Send + 'static>(work: impl FnOnce() -> T + Send + 'static) -> T {
     let done = tokio::task::spawn_blocking(work).await;
     done.unwrap_or_else(|error| std::panic::resume_unwind(error.into_panic()))
 }

@@ -3,7 +3,7 @@
 use std::collections::{BTreeMap, HashSet};
 
 use reigner_library::Error;
-use reigner_library::store::{Unread, UnreadStatus};
+use reigner_library::store::{Claim, Unread, UnreadStatus};
 
 use super::Run;
 use crate::cache::{Cache, Entry};
@@ -38,12 +38,14 @@ impl Run<'_> {
         let came_with_file = |it: &Planned| {
             plan.catalog.states.contains_key(&it.entity) && !cache.files.contains_key(&it.file)
         };
-        let lacks_raw_files = !self.pipeline.prune
+        // A shared store knows which files were deleted, so nothing need be guessed.
+        let must_guess = plan.sharing.is_none();
+        let lacks_raw_files = must_guess && !self.pipeline.prune
             && visible().any(is_foreign)
             && (cache.lacks_raw_files || !plan.documents.iter().any(came_with_file));
         // Several files that vanish together and leave nothing look like an unmounted share. One was just deleted.
         let gone = visible().filter(|it| it.cause == Cause::Gone).map(|it| it.record.on_disk());
-        let is_unmounted = plan.is_empty() && gone.collect::<HashSet<_>>().len() > 1;
+        let is_unmounted = must_guess && plan.is_empty() && gone.collect::<HashSet<_>>().len() > 1;
         let is_out_of_reach = |orphan: &Orphan| {
             orphan.cause == Cause::Offline
                 || (is_unmounted && orphan.cause == Cause::Gone)
@@ -57,8 +59,13 @@ impl Run<'_> {
             let entity = &orphan.record.entity;
             let is_waiting =
                 matches!(&orphan.cause, Cause::Superseded(file) if !current_files.contains(&**file));
-            // Another ingest may have given the entity to another file since the plan was made.
-            if is_waiting || self.writer.state(entity).as_ref() != plan.catalog.states.get(entity) {
+            if is_waiting || !self.writer.try_claim(Claim::Entity(entity))? {
+                continue;
+            }
+            // Since the plan was made, another ingest may have given the entity to another file, or its file be back.
+            let is_unchanged = self.writer.state(entity).is_some() && !self.is_renewed(entity) && self.is_as_planned(orphan.record.on_disk().unwrap_or_default())?;
+            if !is_unchanged {
+                self.writer.release(Claim::Entity(entity))?;
                 continue;
             } else if is_out_of_reach(orphan) {
                 spared += usize::from(self.is_visible(entity));
@@ -74,6 +81,7 @@ impl Run<'_> {
                 self.withdraw(entity)?;
                 self.report.orphans.push(entity.clone());
             }
+            self.writer.release(Claim::Entity(entity))?;
         }
         if spared > 0 {
             let message = format!(
@@ -87,7 +95,7 @@ impl Run<'_> {
 
     /// Stores which files and pages the library lacks. What this ingest could not look at stays as it was listed.
     pub fn list_unread(&mut self) -> Result<(), Error> {
-        let Plan { documents, unsupported, listing, sources, url_list, orphans, .. } = &*self.plan;
+        let Plan { documents, unsupported, listing, sources, url_list, orphans, sharing, .. } = &*self.plan;
         let mut all = BTreeMap::new();
         let mut add = |file: &str, status, reason: &str, pages: &[u32]| {
             let name = if url_list.is_some() { file.to_owned() } else { sources.name(&sources.locate(file)) };
@@ -133,7 +141,8 @@ impl Run<'_> {
         let spared = orphans.iter().filter(|it| self.is_visible(&it.record.entity));
         as_before.extend(spared.filter_map(|it| it.record.file.as_ref()));
         for old in self.pipeline.library.unread()? {
-            let is_covered = old.url_list == *url_list && (url_list.is_some() || sources.covers(&old.file));
+            let was_listed = || sources.covers(&old.file) && sharing.as_ref().is_none_or(|it| it.has_listed(&old.file));
+            let is_covered = old.url_list == *url_list && (url_list.is_some() || was_listed());
             let is_out_of_sight = has_failed(&old.file, listing) && !sources.are_loose();
             if !is_covered || as_before.contains(&old.file) || is_out_of_sight {
                 all.entry(old.file.clone()).or_insert(old);
@@ -143,7 +152,7 @@ impl Run<'_> {
     }
 
     pub fn update_cache(&mut self, mut cache: Cache, lacks_raw_files: bool) {
-        let Plan { sources, containers, listing, .. } = &*self.plan;
+        let Plan { sources, containers, listing, sharing, .. } = &*self.plan;
         let before = (cache.files.len(), cache.containers.len(), cache.lacks_raw_files);
         let mut has_changed = !self.done.is_empty();
         for (file, listed) in containers {
@@ -159,7 +168,10 @@ impl Run<'_> {
                 cache.files.get_mut(&failure.source).and_then(|entry| entry.stamp.take()).is_some();
         }
         for (file, mut entry) in std::mem::take(&mut self.done) {
-            entry.entity_stamp = self.writer.state(&entry.entity).unwrap_or_default().strict_stamp;
+            // In a shared store it was taken under the entity's claim. The entity may have been replaced since.
+            if sharing.is_none() {
+                entry.entity_stamp = self.writer.state(&entry.entity).unwrap_or_default().strict_stamp;
+            }
             cache.files.insert(file.to_owned(), entry);
         }
         let passed_over: HashSet<_> = self.report.passed_over.iter().map(|it| &it.source).collect();
@@ -173,6 +185,9 @@ impl Run<'_> {
             if let Err(error) = cache.save(&self.pipeline.library) {
                 tracing::debug!(target: "library", "the next ingest will read every file: {error}");
             }
+            self.sweep_scans(&cache);
+        } else if sharing.is_some() {
+            // Another machine may have removed a document whose pages were read here.
             self.sweep_scans(&cache);
         }
     }

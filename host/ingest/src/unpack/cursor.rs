@@ -6,7 +6,7 @@ use reigner_core::files::sha256;
 
 use super::spool::{Allowance, CHANGED, Spool};
 use super::{Container, Place, Slot};
-use crate::fetch::{self, FetchError};
+use crate::fetch::FetchError;
 use crate::pipeline::Pipeline;
 
 /// Keeps open the containers on the way to the last child that it read, so that its siblings cost no more unpacking.
@@ -26,7 +26,7 @@ impl Cursor {
         self.open.truncate(shared);
         for container in way.split_off(shared) {
             let bytes = match &container.place {
-                Place::Disk(path) => fetch::read(path).await?,
+                Place::Outermost(location) => location.read().await?,
                 Place::Inside(slot) => self.read_open(slot)?,
             };
             let spool =

@@ -9,13 +9,13 @@ mod cursor;
 mod names;
 mod spool;
 
-use std::path::PathBuf;
 use std::sync::Arc;
 
 use reigner_core::document::{Loader, Source};
 
 pub(crate) use self::contents::{Contents, Member, MemberFile};
 pub(crate) use self::cursor::Cursor;
+use crate::fetch::Location;
 
 /// A file that holds others.
 pub(crate) struct Container {
@@ -25,7 +25,7 @@ pub(crate) struct Container {
 }
 
 pub(crate) enum Place {
-    Disk(PathBuf),
+    Outermost(Location),
     Inside(Slot),
 }
 

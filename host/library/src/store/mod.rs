@@ -11,9 +11,9 @@ use std::collections::{BTreeMap, HashMap};
 use std::path::PathBuf;
 
 pub use self::folder::{FolderStore, WITHDRAWN, file_stamp};
-pub use self::paths::{clean, is_json, join, listing, suffix};
+pub use self::paths::{clean, is_json, join, listing, split, suffix};
 pub use self::reader::Reader;
-pub use self::shared::{NewRawFile, RawInfo, RawStatus, SharedStore};
+pub use self::shared::{NewRawFile, RawInfo, RawStatus, SharedStore, raw_key};
 pub use self::unread::{Unread, UnreadStatus};
 use crate::Error;
 

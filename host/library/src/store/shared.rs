@@ -4,16 +4,23 @@ use std::io::{Read, Write};
 use std::path::Path;
 use std::time::SystemTime;
 
+use unicode_normalization::UnicodeNormalization;
+
 use crate::Error;
+
+/// What a [`SharedStore`] calls a raw file. macOS spells accents differently, and that must not make it another file.
+pub fn raw_key(file: &str) -> String {
+    if file.is_ascii() { file.to_owned() } else { file.nfc().collect() }
+}
 
 /// What is known of a raw file in a [`SharedStore`].
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct RawInfo {
-    /// Its path as the library records it, such as `library/raw/faq.md`, in Unicode's composed form.
+    /// The [`raw_key`] of its path as the library records it, such as `library/raw/faq.md`.
     pub file: String,
     pub sha256: String,
     pub size: u64,
-    /// When it was last written, on the machine that it came from.
+    /// When it was last written, on the machine that it came from, or else when it was removed.
     pub modified: SystemTime,
     pub status: RawStatus,
 }
@@ -46,7 +53,7 @@ pub struct NewRawFile<'a> {
 
 /// Raw files, and ingest's notes on them. Each change is whole and durable when its call returns, and needs no lock.
 pub trait SharedStore: Send + Sync {
-    /// A folder in this machine's cache that belongs to this store. It need not exist.
+    /// A folder in this machine's cache that belongs to this store.
     fn local_folder(&self) -> &Path;
 
     /// The raw files at or below `path`, or all of them if it is empty, in order. Removed ones are included.

@@ -26,6 +26,8 @@ pub struct NewEntity {
     /// Its `meta` becomes the manifest's `extractor` block.
     pub extraction: Extraction,
     pub traces: Option<Traces>,
+    /// Whether a model has just been paid for the extraction, so that an outage must not lose it.
+    pub is_newly_paid: bool,
     /// An entity whose other files are carried over, so that what a person put there is not lost.
     pub carries_from: Option<String>,
 }

@@ -1,12 +1,14 @@
 //! A writer of the library: it stores whole entities, and then brings the index up to date.
 
 mod layout;
+mod unsaved;
 
 use std::collections::BTreeMap;
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Mutex, MutexGuard, PoisonError};
 
 pub use self::layout::NewEntity;
+pub use self::unsaved::Unsaved;
 use crate::store::{Claim, EntityState, Stamps, StoreWriter, StoredEntity, StoredFile, Unread, clean, join};
 use crate::{Error, Library};
 
@@ -58,6 +60,7 @@ impl Writer {
         let reader = self.library.reader.unrestricted();
         let id = reader.schema.entity_path.folder(&entity.identifiers).map_err(Error::Name)?;
         let earlier = entity.carries_from.take();
+        let is_newly_paid = entity.is_newly_paid;
         let mut files = layout::lay_out(&reader.schema, entity)?;
         if let Some(earlier) = earlier {
             for name in reader.store.files(&earlier)? {
@@ -67,7 +70,14 @@ impl Writer {
                 }
             }
         }
-        self.store.put(&id, &files)
+        let stored = self.store.put(&id, &files);
+        if matches!(stored, Err(Error::Unavailable(_)))
+            && is_newly_paid
+            && let Some(Err(error)) = self.library.unsaved().map(|unsaved| unsaved.keep(&id, &files))
+        {
+            tracing::warn!("the extraction of {id} is lost: {error}");
+        }
+        stored
     }
 
     /// As [`Self::put`], for an entity that [`Reader::entity`](crate::store::Reader::entity) read from another library.

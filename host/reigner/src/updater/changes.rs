@@ -106,15 +106,16 @@ impl Changes {
         }
     }
 
-    /// Whether the file must be left for a later update. It is asked just before the file would be read.
-    pub fn must_wait(&self, path: &Path) -> bool {
-        let Ok(metadata) = path.metadata() else { return false };
-        let stamp = file_stamp(&metadata);
+    /// Whether the file must be left for a later update. It is asked just before the file would be read. `stored` is
+    /// its stamp if it would be read from a shared store, where it is always whole.
+    pub fn must_wait(&self, path: &Path, stored: Option<Stamp>) -> bool {
+        let metadata = stored.is_none().then(|| path.metadata().ok()).flatten();
+        let Some(stamp) = stored.or(metadata.as_ref().map(file_stamp)) else { return false };
         let mut state = lock(&self.state);
         if state.failed.get(path) == Some(&stamp) {
             return true;
         }
-        if state.uploaded.get(path) != Some(&stamp) {
+        if let Some(metadata) = metadata.filter(|_| state.uploaded.get(path) != Some(&stamp)) {
             if state.changed.get(path).is_some_and(|change| change.settles_at() > Instant::now()) {
                 return true;
             }

@@ -1,14 +1,17 @@
 //! Keeps a library current while a process runs: it ingests again whenever files are uploaded, or change on disk.
 
 mod changes;
+mod folder;
 mod uploads;
 
 use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::time::Duration;
 
 use reigner_ingest::{Deferral, Progress, Report, Step};
 use reigner_library::Library;
+use reigner_library::store::{RawInfo, SharedStore};
 use serde::Serialize;
 
 use self::changes::{Changes, Watch};
@@ -19,6 +22,8 @@ use crate::{Error, IngestOptions, Project};
 
 /// In US dollars. Nobody is there to agree to a cost, so there is always a budget.
 const DEFAULT_BUDGET: f64 = 1.0;
+/// How often a shared store is asked for uploads that wait.
+const POLL: Duration = Duration::from_secs(2);
 
 /// Call [`Self::due`] and [`Self::update`] in turn, for as long as the library should be kept current.
 pub struct Updater {
@@ -31,6 +36,8 @@ pub struct Updater {
     /// What the updates have cost so far. Whoever writes to the library holds this lock.
     spent: tokio::sync::Mutex<f64>,
     activity: Mutex<Activity>,
+    /// The uploads that were waiting in a shared store when they last made an update due.
+    attempted: Mutex<Vec<RawInfo>>,
 }
 
 /// What an [`Updater`] is doing.
@@ -77,6 +84,7 @@ impl Updater {
             watch: Mutex::default(),
             spent: tokio::sync::Mutex::default(),
             activity: Mutex::default(),
+            attempted: Mutex::default(),
         })
     }
 
@@ -84,6 +92,9 @@ impl Updater {
     pub fn watch(&self) -> Result<PathBuf, Error> {
         let Self { project, options, library, .. } = self;
         let source = options.source.as_deref().map_or_else(|| Ok(project.path(RAW_FOLDER)), absolute)?;
+        if library.shared().is_some() && options.source.is_none() {
+            std::fs::create_dir_all(&source).map_err(|cause| Error::io(&source, cause))?;
+        }
         let (_, pipeline) = project.written_pipeline(options.pipeline.as_deref())?;
         let written = vec![
             project.artifacts_path(),
@@ -96,12 +107,37 @@ impl Updater {
         Ok(source)
     }
 
-    /// Waits until there is something to read. While nothing changes, nothing runs.
+    /// Waits until there is something to read. While nothing changes, nothing runs but the poll of a shared store.
     pub async fn due(&self) {
-        self.changes.settled().await;
+        match self.library.shared() {
+            None => self.changes.settled().await,
+            Some(store) => {
+                while tokio::time::timeout(POLL, self.changes.settled()).await.is_err() {
+                    // Requests report an outage to those whom it affects.
+                    if self.has_abandoned_uploads(store).unwrap_or(false) {
+                        break;
+                    }
+                }
+            }
+        }
         if let Some(watch) = lock(&self.watch).as_mut() {
             watch.renew();
         }
+    }
+
+    /// Whether uploads wait that no ingest is at work on, as when the server that took them was killed.
+    fn has_abandoned_uploads(&self, store: &dyn SharedStore) -> Result<bool, reigner_library::Error> {
+        let waiting = store.waiting()?;
+        let names = waiting.iter().filter_map(|it| it.file.strip_prefix(RAW_FOLDER)?.strip_prefix('/'));
+        lock(&self.activity).waiting = names.map(str::to_owned).collect();
+        // Asking for the revision also clears this machine's cache of documents that are gone.
+        let is_idle = self.library.revision()?.is_some();
+        let mut attempted = lock(&self.attempted);
+        let is_due = is_idle && waiting.iter().any(|upload| !attempted.contains(upload));
+        if is_due {
+            *attempted = waiting;
+        }
+        Ok(is_due)
     }
 
     /// Ingests what has changed, but for files that are still being written.
@@ -133,8 +169,18 @@ impl Updater {
                 let failures = report.failures.iter().filter(|failure| is_final(failure.error_type));
                 self.changes.conclude(failures.map(|failure| self.project.root.join(&failure.source)));
             }
-            Err(_) if self.library.reader.is_being_written().unwrap_or(true) => self.changes.retry(),
-            Err(_) => activity.stopped = Some(Stopped::Failed),
+            Err(error) => {
+                let is_being_written = self.library.reader.is_being_written();
+                let is_first_failure = activity.stopped.is_none();
+                if !matches!(is_being_written, Ok(true)) {
+                    activity.stopped = Some(Stopped::Failed);
+                }
+                // A shared store that is down is tried until it is back. If it answers, it may only just be back.
+                let may_be_back = self.library.shared().is_some() && matches!(error, Error::Failed(_));
+                if is_being_written.unwrap_or(true) || (may_be_back && is_first_failure) {
+                    self.changes.retry();
+                }
+            }
         }
         done
     }
@@ -149,7 +195,7 @@ impl Updater {
         mut observer: impl FnMut(Progress<'_>) + Send,
     ) -> Result<Report, Error> {
         let changes = self.changes.clone();
-        let deferral = Deferral::when(move |path| changes.must_wait(path));
+        let deferral = Deferral::when(move |path, stored| changes.must_wait(path, stored));
         let mut ingest = self.project.plan_ingest_with(&self.options, deferral).await?;
         if let Some(budget) = self.options.max_cost.or(ingest.may_cost().then_some(DEFAULT_BUDGET)) {
             ingest.set_budget((budget - spent).max(0.0));

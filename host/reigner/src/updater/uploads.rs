@@ -1,17 +1,17 @@
-//! Adds files to the source folder and removes them, for callers who are not trusted with the rest of the disk.
-//!
-//! Every step is taken from an open handle of that folder, and no link is followed.
+//! Takes uploads and removals, into the source folder or a shared store.
 
 use std::collections::HashSet;
-use std::io::{self, ErrorKind};
-use std::path::{Path, PathBuf};
+use std::fs::File;
+use std::io::{self, Read, Seek};
+use std::path::Path;
+use std::time::SystemTime;
 
-use cap_std::fs::{Dir, OpenOptions};
 use reigner_core::secrets;
-use reigner_ingest::{Naming, stored_documents};
+use reigner_ingest::{Naming, is_key, stored_documents};
+use reigner_library::store::{NewRawFile, SharedStore, raw_key};
 use tokio::io::AsyncWriteExt;
-use unicode_normalization::UnicodeNormalization;
 
+use super::folder::{Place, Staged};
 use super::{Updater, lock};
 use crate::Error;
 use crate::ingest::RAW_FOLDER;
@@ -41,120 +41,104 @@ impl From<io::Error> for UploadError {
     }
 }
 
-/// A file that is arriving. It has a hidden name until it is finished, and is deleted if it never is.
-pub struct Upload<'a> {
-    updater: &'a Updater,
-    place: Place,
-    may_replace: bool,
-    temporary: String,
-    file: tokio::fs::File,
+impl From<reigner_library::Error> for UploadError {
+    fn from(error: reigner_library::Error) -> Self {
+        match error {
+            reigner_library::Error::Locked(_) => {
+                Self::Conflict("the library is being updated. Try again shortly".to_owned())
+            }
+            other => Self::Failed(other.into()),
+        }
+    }
 }
 
-/// Where a file is, or would be.
-struct Place {
+/// A file that is arriving. Nothing sees it until it is finished, and it is deleted if it never is.
+pub struct Upload<'a> {
+    updater: &'a Updater,
     /// Its path below the source folder, as the library spells it.
     name: String,
-    /// The same, as the disk spells it.
-    path: PathBuf,
-    /// The deepest folder on the way that exists.
-    folder: Dir,
-    /// The rest of the way from there.
-    rest: PathBuf,
-    exists: bool,
+    may_replace: bool,
+    file: tokio::fs::File,
+    destination: Destination<'a>,
+}
+
+enum Destination<'a> {
+    Folder(Staged),
+    Shared(&'a dyn SharedStore),
 }
 
 impl Updater {
     /// Starts a file at the path `name` below the source folder.
     pub fn upload(&self, name: &str, may_replace: bool) -> Result<Upload<'_>, UploadError> {
-        let place = self.locate(name)?;
-        if place.exists && !may_replace {
-            return Err(UploadError::Exists(place.name));
-        }
-        // One file that the pipeline cannot name would stop every ingest.
-        let (_, pipeline) = self.project.written_pipeline(None).map_err(Error::from)?;
-        let naming = Naming::new(&self.library.reader.schema.entity_path, pipeline.identifiers.as_ref());
-        naming.map_err(Error::Usage)?.identify(&place.name).map_err(UploadError::Name)?;
-
-        let temporary = format!(".upload-{}", uuid::Uuid::new_v4().simple());
-        let file = place.folder.open_with(&temporary, OpenOptions::new().write(true).create_new(true))?;
-        Ok(Upload { updater: self, place, may_replace, temporary, file: file.into_std().into() })
+        let name = checked(name)?;
+        let check = |exists: bool| {
+            if exists && !may_replace {
+                return Err(UploadError::Exists(name.clone()));
+            }
+            // One file that the pipeline cannot name would stop every ingest.
+            let (_, pipeline) = self.project.written_pipeline(None).map_err(Error::from)?;
+            let naming = Naming::new(&self.library.reader.schema.entity_path, pipeline.identifiers.as_ref());
+            naming.map_err(Error::Usage)?.identify(&name).map(drop).map_err(UploadError::Name)
+        };
+        let (destination, file) = match self.library.shared() {
+            Some(store) => {
+                check(is_stored(store, &name)?)?;
+                (Destination::Shared(store), tempfile::tempfile_in(store.local_folder())?)
+            }
+            None => {
+                let root = self.project.path(RAW_FOLDER);
+                std::fs::create_dir_all(&root)?;
+                let place = Place::find(&root, &name)?;
+                check(place.exists)?;
+                let (staged, file) = place.stage()?;
+                (Destination::Folder(staged), file)
+            }
+        };
+        Ok(Upload { updater: self, name, may_replace, file: file.into(), destination })
     }
 
     /// Deletes a raw file, and takes it and the files inside it out of the library. It waits for an update to end.
     pub async fn remove(&self, name: &str) -> Result<(), UploadError> {
         let Self { project, library, .. } = self;
         let _only_writer = self.spent.lock().await;
-        let place = self.locate(name)?;
-        let recorded = Path::new(RAW_FOLDER).join(&place.name);
-        let is_named = |file: &str| {
-            let file = PathBuf::from(file.nfc().collect::<String>());
-            file == recorded || (place.exists && file.starts_with(&recorded))
+        let name = checked(name)?;
+        let recorded = recorded(&name);
+        let root = project.path(RAW_FOLDER);
+        let on_disk = root.exists().then(|| Place::find(&root, &name)).transpose()?.filter(|place| place.exists);
+        let in_store = match library.shared() {
+            Some(store) if is_stored(store, &name)? => Some(store),
+            _ => None,
         };
-        let stored = stored_documents(library).map_err(Error::from)?;
+        let exists = on_disk.is_some() || in_store.is_some();
+        let is_named = |file: &str| {
+            let file = raw_key(file);
+            file == recorded || (exists && Path::new(&file).starts_with(&recorded))
+        };
+        // Another server may be reading the file, so the lock comes before the look at what was made of it.
+        let mut writer = in_store.map(|_| library.writer()).transpose()?;
+        let stored = stored_documents(library)?;
         let entities: HashSet<&str> =
             stored.iter().filter(|it| is_named(&it.file)).map(|it| &*it.entity).collect();
-        if !entities.is_empty()
-            || library.unread().map_err(Error::from)?.iter().any(|unread| is_named(&unread.file))
-        {
+        if writer.is_none() && (!entities.is_empty() || library.unread()?.iter().any(|it| is_named(&it.file))) {
+            writer = Some(library.writer()?);
+        }
+        if let Some(writer) = &writer {
+            in_store.map_or(Ok(()), |store| store.remove_raw(&recorded))?;
             let (_, pipeline) = project.written_pipeline(None).map_err(Error::from)?;
-            let dead_letters = project.path(&pipeline.dead_letter_path);
-            reigner_ingest::forget(library, &entities, &dead_letters, is_named).map_err(
-                |error| match error {
-                    reigner_library::Error::Locked(_) => {
-                        UploadError::Conflict("the library is being updated. Try again shortly".to_owned())
-                    }
-                    other => Error::from(other).into(),
-                },
-            )?;
-        } else if !place.exists {
-            return Err(UploadError::NotFound(place.name));
+            reigner_ingest::forget(library, writer, &entities, &project.path(&pipeline.dead_letter_path), is_named)?;
+        } else if !exists {
+            return Err(UploadError::NotFound(name));
         }
-        reigner_ingest::forget_scans(&project.root, &HashSet::new(), is_named).map_err(Error::from)?;
-        if place.exists {
-            place.folder.remove_file(&place.rest)?;
-        }
+        reigner_ingest::forget_scans(&project.root, &HashSet::new(), is_named)?;
+        on_disk.iter().try_for_each(Place::remove)?;
         let mut activity = lock(&self.activity);
-        activity.waiting.remove(&place.name);
-        activity.passed_over.remove(&place.name);
+        activity.waiting.remove(&name);
+        activity.passed_over.remove(&name);
         // This file may be what kept the others from being read.
         if !activity.waiting.is_empty() {
             self.changes.request();
         }
         Ok(())
-    }
-
-    fn locate(&self, name: &str) -> Result<Place, UploadError> {
-        let name: String = name.nfc().collect();
-        check_name(&name).map_err(|cause| UploadError::Name(cause.to_owned()))?;
-        let root = self.project.path(RAW_FOLDER);
-        std::fs::create_dir_all(&root)?;
-        let mut folder = Dir::open_ambient_dir(&root, cap_std::ambient_authority())?;
-        let mut path = PathBuf::new();
-        let mut parts = name.split('/').peekable();
-        while let Some(part) = parts.next() {
-            let spelled = spelling(&folder, part)?;
-            let kind = match folder.symlink_metadata(&spelled) {
-                Err(error) if error.kind() == ErrorKind::NotFound => None,
-                found => Some(found?.file_type()),
-            };
-            let is_last = parts.peek().is_none();
-            let fault = match kind {
-                Some(kind) if kind.is_dir() && !is_last => {
-                    folder = folder.open_dir(&spelled)?;
-                    path.push(spelled);
-                    continue;
-                }
-                Some(kind) if kind.is_symlink() => "is a link, which is not followed",
-                Some(_) if !is_last => "is not a folder",
-                Some(kind) if !kind.is_file() => "is not a file",
-                _ => {
-                    let rest: PathBuf = [spelled.as_str()].into_iter().chain(parts).collect();
-                    return Ok(Place { path: path.join(&rest), folder, rest, exists: kind.is_some(), name });
-                }
-            };
-            return Err(UploadError::Conflict(format!("`{part}` {fault}")));
-        }
-        unreachable!("the last part of a name ends the loop")
     }
 }
 
@@ -164,30 +148,65 @@ impl Upload<'_> {
     }
 
     /// Gives the file its name, and has it read. Returns that name, and whether it replaced another file.
-    pub async fn finish(mut self) -> Result<(String, bool), UploadError> {
-        self.file.flush().await?;
-        self.file.sync_all().await?;
-        let Place { name, path, folder, rest, .. } = &self.place;
-        rest.parent().map_or(Ok(()), |parent| folder.create_dir_all(parent))?;
-        // Claiming the name is one step, so of two uploads at once only one can find it free.
-        let is_replacement = match folder.open_with(rest, OpenOptions::new().write(true).create_new(true)) {
-            Err(error) if error.kind() == ErrorKind::AlreadyExists => true,
-            claimed => claimed.map(|_| false)?,
+    pub async fn finish(self) -> Result<(String, bool), UploadError> {
+        let Self { updater, name, may_replace, mut file, destination } = self;
+        file.flush().await?;
+        let was_there = match &destination {
+            Destination::Folder(staged) => {
+                file.sync_all().await?;
+                staged.publish(may_replace)?
+            }
+            Destination::Shared(store) => share(*store, &name, file.into_std().await, may_replace)?,
         };
-        if is_replacement && !self.may_replace {
-            return Err(UploadError::Exists(name.clone()));
+        if was_there && !may_replace {
+            return Err(UploadError::Exists(name));
         }
-        folder.rename(&self.temporary, folder, rest)?;
-        lock(&self.updater.activity).waiting.insert(name.clone());
-        self.updater.changes.note_upload(self.updater.project.path(RAW_FOLDER).join(path));
-        Ok((name.clone(), is_replacement))
+        lock(&updater.activity).waiting.insert(name.clone());
+        match &destination {
+            Destination::Folder(staged) => updater.changes.note_upload(staged.place.path.clone()),
+            Destination::Shared(_) => updater.changes.request(),
+        }
+        Ok((name, was_there))
     }
 }
 
-impl Drop for Upload<'_> {
-    fn drop(&mut self) {
-        self.place.folder.remove_file(&self.temporary).ok();
+/// Puts an upload in `store`. Returns whether a file was there already.
+fn share(store: &dyn SharedStore, name: &str, mut file: File, may_replace: bool) -> Result<bool, UploadError> {
+    let mut head = Vec::new();
+    file.rewind()?;
+    (&file).take(secrets::HEAD_BYTES as u64).read_to_end(&mut head)?;
+    if is_key(&head) {
+        return Err(UploadError::Conflict(format!("`{name}` holds a private key, so it is not stored")));
     }
+    let content = &mut head.as_slice().chain(file);
+    let modified = SystemTime::now();
+    Ok(store.put_raw(NewRawFile { file: &recorded(name), content, modified, is_waiting: true, may_replace })?)
+}
+
+/// Whether `store` has this file. It fails if a folder could not hold both that and what the store has.
+fn is_stored(store: &dyn SharedStore, name: &str) -> Result<bool, UploadError> {
+    for (at, _) in name.match_indices('/') {
+        if store.raw_file(&recorded(&name[..at]))?.is_some_and(|info| !info.is_removed()) {
+            return Err(UploadError::Conflict(format!("`{}` is not a folder", &name[..at])));
+        }
+    }
+    let file = recorded(name);
+    match store.raw_files(&file)?.iter().find(|info| !info.is_removed()) {
+        Some(info) if info.file != file => Err(UploadError::Conflict(format!("`{name}` is not a file"))),
+        found => Ok(found.is_some()),
+    }
+}
+
+/// What the library calls the file with this path below the source folder.
+fn recorded(name: &str) -> String {
+    format!("{RAW_FOLDER}/{name}")
+}
+
+/// `name` as the library spells it.
+fn checked(name: &str) -> Result<String, UploadError> {
+    let name = raw_key(name);
+    check_name(&name).map_err(|cause| UploadError::Name(cause.to_owned()))?;
+    Ok(name)
 }
 
 /// Refuses a path that some system would take for another, and one that ingest would pass over.
@@ -208,13 +227,4 @@ fn check_name(name: &str) -> Result<(), &'static str> {
     } else {
         Ok(())
     }
-}
-
-/// The entry of `folder` that the library calls `name`. A file from macOS may have its accents spelled otherwise.
-fn spelling(folder: &Dir, name: &str) -> io::Result<String> {
-    if name.is_ascii() || folder.symlink_metadata(name).is_ok() {
-        return Ok(name.to_owned());
-    }
-    let mut entries = folder.entries()?.filter_map(|entry| entry.ok()?.file_name().into_string().ok());
-    Ok(entries.find(|entry| entry.nfc().eq(name.chars())).unwrap_or_else(|| name.to_owned()))
 }
