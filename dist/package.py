@@ -34,6 +34,7 @@ def stage(binary: Path, folder: Path, platform: str) -> None:
     for file in [binary, ROOT / "README.md", ROOT / "ARCHITECTURE.md", ROOT / "CHANGELOG.md", ROOT / "LICENSE"]:
         shutil.copy(file, folder)
     shutil.copytree(ROOT / "docs", folder / "docs")
+    shutil.copytree(ROOT / "deploy", folder / "deploy")
     for shell, name in COMPLETIONS.items():
         (folder / "completions" / name).write_text(output(binary, "completions", shell), encoding="utf-8")
     output(binary, "man", folder / "man/man1")

@@ -58,5 +58,4 @@ mod sql;
 mod tables;
 mod tracing;
 mod urls;
-mod users;
 mod vendors;

@@ -13,6 +13,8 @@ need tesseract tesseract-ocr
 need tmux tmux
 need man man-db
 need chromium chromium
+need nginx nginx
+need systemd-analyze systemd
 need docker-registry docker-registry
 need htpasswd apache2-utils
 need skopeo skopeo
@@ -30,6 +32,7 @@ rustup target add wasm32-wasip2
 [[ -d $tools/venv ]] || python3 -m venv "$tools/venv"
 "$tools/venv/bin/pip" install --quiet --requirement tests/interop/requirements.txt
 npm ci --prefix guest-sdk/js --ignore-scripts --no-audit --no-fund
+npm ci --prefix tests/interop/oidc --ignore-scripts --no-audit --no-fund
 [[ -x $tools/bin/wit-bindgen ]] ||
   CARGO_PROFILE_DEV_DEBUG=false cargo install wit-bindgen-cli --version 0.61.1 --locked --debug \
     --no-default-features --features c --root "$tools"

@@ -5,6 +5,7 @@ mod guard;
 mod passages;
 mod runs;
 mod sessions;
+mod users;
 
 use std::io::{BufRead, BufReader, Read, Write};
 use std::net::TcpStream;

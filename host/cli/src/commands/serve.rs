@@ -74,6 +74,9 @@ struct Listen {
     /// Another name by which clients reach the server, such as a proxy's; repeat it for several
     #[arg(long, value_name = "NAME", value_delimiter = ',')]
     allow_host: Vec<HostName>,
+    /// Admit only the project's users, even if it has none; use it behind a proxy
+    #[arg(long, conflicts_with = "paths")]
+    users_only: bool,
     /// Drop a client that takes this long to send a request, or to take more of a reply
     #[arg(long, value_name = "SECONDS", default_value_t = 30, value_parser = clap::value_parser!(u16).range(1..))]
     client_timeout: u16,
@@ -120,6 +123,7 @@ pub async fn run(flags: Flags, common: &Common) -> anyhow::Result<Exit> {
         port: listen.port,
         profile,
         allowed_hosts: listen.allow_host,
+        users_only: listen.users_only,
         max_runs,
         client_timeout: Duration::from_secs(listen.client_timeout.into()),
         grace: Duration::from_secs(listen.grace.into()),

@@ -51,7 +51,7 @@ pub(super) struct Guard {
 
 impl Guard {
     pub async fn new(project: &Project, options: &Options) -> Result<Self, Error> {
-        let authenticator = Authenticator::new(project).await?;
+        let authenticator = Authenticator::new(project, options).await?;
         let public_url = authenticator.sign_in.as_ref().map(|sign_in| &sign_in.config.public_url);
         let public_name =
             public_url.and_then(|url| url.parse::<Uri>().ok()?.authority()?.as_str().parse().ok());

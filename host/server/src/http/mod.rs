@@ -47,6 +47,8 @@ pub struct Options {
     pub profile: Profile,
     /// Other names by which clients reach the server.
     pub allowed_hosts: Vec<HostName>,
+    /// A project with no users is closed to all, where it would otherwise be its owner's.
+    pub users_only: bool,
     pub max_runs: NonZeroUsize,
     /// How long a client may take to send a request, or to take more of a reply.
     pub client_timeout: Duration,

@@ -111,16 +111,13 @@ async fn logout(State(app): State<Arc<App>>, headers: HeaderMap) -> Result<Respo
 }
 
 async fn metadata(State(app): State<Arc<App>>, uri: Uri) -> Result<Json<Value>, Problem> {
-    let config = &configured(&app)?.config;
-    let mut metadata = json!({
+    let SignIn { config, provider } = configured(&app)?;
+    Ok(Json(json!({
         "resource": config.url(resource_path(&uri)),
         "authorization_servers": [config.issuer],
+        "scopes_supported": provider.scopes().await?,
         "bearer_methods_supported": ["header"],
-    });
-    if let Some(scopes) = &config.scopes {
-        metadata["scopes_supported"] = json!(scopes);
-    }
-    Ok(Json(metadata))
+    })))
 }
 
 /// MCP clients expect `/mcp` to be a resource of its own. The rest of the server is one.

@@ -3,6 +3,7 @@
 mod claims;
 mod discovery;
 
+use std::collections::BTreeSet;
 use std::error::Error as StdError;
 
 use async_trait::async_trait;
@@ -94,16 +95,6 @@ impl OpenId {
         ClientId::new(self.config.client_id.clone())
     }
 
-    fn scopes(&self, metadata: &Metadata) -> Vec<Scope> {
-        match &self.config.scopes {
-            Some(scopes) => scopes.iter().filter(|it| *it != "openid").cloned().map(Scope::new).collect(),
-            None => {
-                let listed = metadata.scopes_supported().into_iter().flatten();
-                listed.filter(|scope| USUAL_SCOPES.contains(&scope.as_str())).cloned().collect()
-            }
-        }
-    }
-
     /// Asks the provider about a token that says nothing itself. No answer is kept, so a revoked one stops at once.
     async fn introspect(&self, token: &str) -> Result<Claims, Denied> {
         let metadata = self.discovery.current().await?;
@@ -132,14 +123,23 @@ impl OpenId {
 
 #[async_trait]
 impl Provider for OpenId {
+    async fn scopes(&self) -> Result<BTreeSet<String>, Denied> {
+        let metadata = self.discovery.current().await?;
+        let listed = metadata.scopes_supported().into_iter().flatten().map(|scope| scope.as_str());
+        let usual = listed.filter(|scope| USUAL_SCOPES.contains(scope)).map(str::to_owned).collect();
+        Ok(self.config.scopes.clone().unwrap_or(usual).into_iter().chain(["openid".to_owned()]).collect())
+    }
+
     async fn start(&self, flow: &Flow) -> Result<String, Denied> {
         let metadata = self.discovery.current().await?;
+        let scopes = self.scopes().await?;
         let state = CsrfToken::new(flow.state());
         let nonce = nonce(flow);
         let (url, _, _) = self
             .client(&metadata)
+            .disable_openid_scope()
             .authorize_url(CoreAuthenticationFlow::AuthorizationCode, move || state, move || nonce)
-            .add_scopes(self.scopes(&metadata))
+            .add_scopes(scopes.into_iter().map(Scope::new))
             .set_pkce_challenge(PkceCodeChallenge::from_code_verifier_sha256(&verifier(flow)))
             .url();
         Ok(url.into())

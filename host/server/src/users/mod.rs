@@ -15,7 +15,7 @@ use reigner_core::team::{Credential, User, Users};
 use subtle::ConstantTimeEq;
 
 pub(crate) use self::sign_in::{Flow, SignIn};
-use crate::http::{Caller, Member};
+use crate::http::{Caller, Member, Options};
 use crate::record::Ledger;
 
 pub(crate) const TOKEN_VARIABLE: &str = "REIGNER_SERVER_TOKEN";
@@ -43,7 +43,7 @@ pub(crate) enum Denied {
 
 impl Authenticator {
     /// Refuses a project whose access rules would bind nobody.
-    pub async fn new(project: &Project) -> Result<Self, Error> {
+    pub async fn new(project: &Project, options: &Options) -> Result<Self, Error> {
         let config = project.config();
         let token = project.env().get(TOKEN_VARIABLE);
         let token = token.as_deref().map(str::trim);
@@ -56,7 +56,7 @@ impl Authenticator {
         let ledger = Ledger::of(project)?;
         let sign_in = SignIn::of(project).await?;
         let unreadable = |error| Error::Failed(format!("cannot read the users: {error}"));
-        let has_users = sign_in.is_some() || users.is_in_use().map_err(unreadable)?;
+        let has_users = options.users_only || sign_in.is_some() || users.is_in_use().map_err(unreadable)?;
         let is_empty = sign_in.is_none() && users.list().map_err(unreadable)?.is_empty();
         if is_empty && !config.access.is_empty() {
             return Err(Error::Usage(
@@ -66,13 +66,14 @@ impl Authenticator {
             ));
         }
         if has_users && is_empty {
+            let or_open =
+                if options.users_only { "" } else { ", or `reigner user reset` to serve without any" };
             tracing::warn!(
-                "every user has been removed, so nobody can get in. Run `reigner user add NAME`, or \
-                 `reigner user reset` to serve without users"
+                "nobody can get in, because there are no users. Run `reigner user add NAME`{or_open}"
             );
         }
         if has_users && token.is_some() {
-            tracing::warn!("{TOKEN_VARIABLE} is not accepted, because the project has users");
+            tracing::warn!("{TOKEN_VARIABLE} is not accepted, because this server admits only users");
         }
         if !has_users && ledger.has_budget() {
             tracing::warn!("`server.daily_budget` binds nobody until `reigner user add` adds a user");

@@ -1,5 +1,7 @@
 //! Sign-in through an identity provider: what is asked of one, and the cookies that hold a browser's part.
 
+use std::collections::BTreeSet;
+
 use async_trait::async_trait;
 use axum::http::{HeaderMap, header};
 use chrono::TimeDelta;
@@ -16,6 +18,9 @@ const FLOW_LIFETIME: TimeDelta = TimeDelta::minutes(15);
 
 #[async_trait]
 pub(crate) trait Provider: Send + Sync {
+    /// What a client should ask for, so that its token has a name and groups.
+    async fn scopes(&self) -> Result<BTreeSet<String>, Denied>;
+
     /// Where to send the browser.
     async fn start(&self, flow: &Flow) -> Result<String, Denied>;
 

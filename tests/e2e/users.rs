@@ -1,1 +1,0 @@
-//! Users, the record and budgets.
