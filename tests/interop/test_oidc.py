@@ -277,6 +277,7 @@ def test_the_page_shows_a_tokens_user_and_budget(browser: Browser, project: Path
         field.press("Enter")
         expect(account).to_contain_text("Bob")
         expect(site.page.get_by_text("What does membership cost?")).to_have_count(0)
+        expect(site.box).to_have_value("")
         site.button("Sign out").click()
         expect(field).to_be_visible()
         assert site.page.evaluate("sessionStorage.length") == 0

@@ -36,7 +36,7 @@ struct Calls {
 struct Call<'a> {
     meter: &'a Meter,
     request: Request<'a>,
-    /// What the provider reported, once it has.
+    /// `None` if it was sent, and the provider has reported nothing.
     usage: Option<Usage>,
 }
 
@@ -78,14 +78,18 @@ impl Drop for Call<'_> {
 
 impl Meter {
     /// Waits until the budget has room for another call, and counts it as under way.
-    async fn take_turn(&self) -> Result<(), ModelError> {
+    async fn start<'a>(&'a self, request: Request<'a>) -> Result<Call<'a>, ModelError> {
         let traffic = &self.account.ledger.traffic;
         let mut ended = traffic.0.subscribe();
         while !traffic.try_start(&self.account.id, self.left()?) {
             // This fails only without a sender, and `traffic` is one.
             ended.changed().await.ok();
         }
-        Ok(())
+        let mut call = Call { meter: self, request, usage: Some(Usage::default()) };
+        // The call that made room for this one may have spent the rest since the budget was read.
+        self.left()?;
+        call.usage = None;
+        Ok(call)
     }
 
     /// What is left of today's budget in US dollars, if there is a budget. It fails if nothing is.
@@ -109,8 +113,7 @@ impl Model for Meter {
     }
 
     async fn complete(&self, request: Request<'_>, on_text: TextSink<'_>) -> Result<Reply, ModelError> {
-        self.take_turn().await?;
-        let mut call = Call { meter: self, request, usage: None };
+        let mut call = self.start(request).await?;
         let unreported = Mutex::default();
         let failed_usage = request.failed_usage.unwrap_or(&unreported);
         let replied =

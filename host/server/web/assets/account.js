@@ -3,17 +3,20 @@
 import * as api from "./api.js";
 import { counted, find } from "./dom.js";
 import { attempt, inBackground } from "./feedback.js";
-import { token } from "./token.js";
+import { forgetAllButToken, token } from "./token.js";
 
-/** The id of the user whom the page has been showing things to. @type {string | undefined} */
-let shownId;
+/** Holds the id of the user whom this tab has been showing things to. */
+const KEY = "reigner.user";
 
 export async function showAccount() {
   const { user, spent_today, daily_budget } = await api.me();
   if (!user) return;
-  // Another person has taken over the tab, and must not see what is on it.
-  if (shownId !== undefined && shownId !== user.id) return location.replace(location.pathname);
-  shownId = user.id;
+  if ((sessionStorage.getItem(KEY) ?? user.id) !== user.id) {
+    // Another person has taken over the tab, and must not see what is on it, or its drafts.
+    forgetAllButToken();
+    return location.replace(location.pathname);
+  }
+  sessionStorage.setItem(KEY, user.id);
   const { runs, cost_usd } = daily_budget;
   const spent = [
     runs === null ? "" : `${spent_today.runs} of ${counted(runs, "run")}`,
@@ -35,7 +38,7 @@ async function signOut() {
 
 /** Follows a run, which has changed what is spent, or a new token, which may be another user's. */
 function refresh() {
-  if (shownId !== undefined) inBackground(showAccount);
+  if (sessionStorage.getItem(KEY) !== null) inBackground(showAccount);
 }
 
 find("sign-out", HTMLElement).addEventListener("click", () => attempt(signOut));

@@ -21,6 +21,10 @@ if (failure || returnTo) history.replaceState(null, "", location.pathname + (ret
 
 export const token = () => sessionStorage.getItem(KEY);
 
+export function forgetAllButToken() {
+  for (const key of Object.keys(sessionStorage)) if (key !== KEY) sessionStorage.removeItem(key);
+}
+
 /** @type {Promise<void> | undefined} */
 let given;
 
