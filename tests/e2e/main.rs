@@ -59,5 +59,4 @@ mod storage;
 mod tables;
 mod tracing;
 mod urls;
-mod users;
 mod vendors;
