@@ -138,6 +138,7 @@ impl Agent {
         control: &Control,
         sink: &mut (dyn FnMut(Update<'_>) + Send),
     ) -> Result<Outcome, SessionError> {
+        session.regain_lock()?;
         session.close_unfinished_round()?;
         let setup = Setup {
             role: self.role.clone(),

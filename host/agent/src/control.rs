@@ -2,7 +2,33 @@
 
 use std::sync::{Arc, Mutex, PoisonError};
 
+use serde::{Deserialize, Serialize};
 use tokio_util::sync::CancellationToken;
+
+/// What a client asks of a run, which may be in another process.
+#[derive(Clone, Debug, PartialEq, Eq, Deserialize, Serialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Signal {
+    Steer(String),
+    Cancel,
+}
+
+impl Signal {
+    /// How much steering may wait for the model's next turn.
+    pub const MAX_STEERING_BYTES: usize = 64 << 10;
+}
+
+/// What became of a [`Signal`].
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize, Serialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Delivery {
+    /// The run's [`Control`] has it.
+    Taken,
+    /// The message would exceed [`Signal::MAX_STEERING_BYTES`].
+    Full,
+    /// The session has no run that takes signals.
+    NotRunning,
+}
 
 /// Steers or cancels a run. Clones reach the same run.
 #[derive(Clone, Debug, Default)]
@@ -35,6 +61,19 @@ impl Control {
     /// Removes the waiting messages. After a run, these are the ones that came too late for it.
     pub fn take_steering(&self) -> Vec<String> {
         std::mem::take(&mut self.steering.lock().unwrap_or_else(PoisonError::into_inner))
+    }
+
+    /// Steers or cancels for a client, who may not fill the memory with messages.
+    #[doc(hidden)]
+    pub fn deliver(&self, signal: Signal) -> Delivery {
+        match signal {
+            Signal::Steer(text) if self.steering_bytes() + text.len() > Signal::MAX_STEERING_BYTES => {
+                return Delivery::Full;
+            }
+            Signal::Steer(text) => self.steer(text),
+            Signal::Cancel => self.cancel(),
+        }
+        Delivery::Taken
     }
 
     /// The size of the waiting messages.

@@ -21,7 +21,7 @@ mod windows;
 mod writes;
 
 pub use agent::{Agent, Outcome, Parts, Update};
-pub use control::Control;
+pub use control::{Control, Delivery, Signal};
 pub use session::{
     ForgetReport, ForgottenDocument, Inherited, Part, Recheck, Rewound, SavedSession, Session, SessionError,
     SessionLog, SessionMeta, SessionStore, SessionWriter,

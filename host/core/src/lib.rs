@@ -18,6 +18,7 @@ pub mod marks;
 pub mod model;
 pub mod net;
 pub mod picture;
+pub mod plugin_state;
 pub mod protected;
 pub mod query;
 pub mod schema;

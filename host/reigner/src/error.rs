@@ -13,6 +13,9 @@ pub enum Error {
     /// The work itself failed.
     #[error("{0}")]
     Failed(String),
+    /// A server that stores the project is down or slow. The same call may work later.
+    #[error("{0}")]
+    Unavailable(String),
 }
 
 impl From<ConfigError> for Error {
@@ -23,7 +26,10 @@ impl From<ConfigError> for Error {
 
 impl From<reigner_library::Error> for Error {
     fn from(error: reigner_library::Error) -> Self {
-        Self::Failed(error.to_string())
+        match error {
+            reigner_library::Error::Unavailable(message) => Self::Unavailable(message),
+            _ => Self::Failed(error.to_string()),
+        }
     }
 }
 
@@ -38,6 +44,9 @@ impl From<reigner_packages::Error> for Error {
 
 impl From<SessionError> for Error {
     fn from(error: SessionError) -> Self {
+        if let Some(cause) = error.outage() {
+            return Self::Unavailable(cause.to_string());
+        }
         match error {
             SessionError::NotFound { .. } | SessionError::Ambiguous { .. } | SessionError::Invalid(_) => {
                 Self::Usage(error.to_string())

@@ -151,6 +151,7 @@ impl Project {
             root: self.root.clone(),
             env: self.env.clone(),
             protected: self.protected()?,
+            shared_state: self.backend.plugin_state(),
             spans: spans::sink(&self.env),
             ..Services::default()
         })

@@ -7,6 +7,7 @@ use std::sync::Arc;
 use reigner_core::env::Env;
 use reigner_core::manifest::ToolSummary;
 use reigner_core::model::Model;
+use reigner_core::plugin_state::SharedState;
 use reigner_core::protected::Protected;
 use reigner_core::span::SpanSink;
 use reigner_core::tool::Tool;
@@ -20,6 +21,8 @@ pub struct Services {
     pub env: Env,
     /// What no folder grant may reach.
     pub protected: Protected,
+    /// Where state goes instead, if several machines use the project.
+    pub shared_state: Option<Arc<dyn SharedState>>,
     pub model: Option<Arc<dyn Model>>,
     /// The artifact and search tools. `None` during an ingest, when the library is being written.
     pub library: Option<Vec<Arc<dyn Tool>>>,

@@ -1,11 +1,13 @@
 //! The runs under way: how many there may be, how to reach one, and where they execute.
 
 use std::collections::HashMap;
+use std::io;
 use std::num::NonZeroUsize;
 use std::sync::Arc;
 use std::thread;
 
 use reigner::Control;
+use reigner_agent::{Delivery, SessionError, SessionStore, Signal};
 use tokio::runtime::Handle;
 use tokio::sync::{oneshot, watch};
 
@@ -73,6 +75,34 @@ impl Runs {
         let table = self.table.borrow();
         let live = table.live.values().find(|live| live.session_id.as_deref() == Some(session_id));
         live.map(|live| act(&live.control))
+    }
+
+    /// Lets the other servers that use `store` steer and cancel this one's runs.
+    pub fn take_signals_from(&self, store: &SessionStore) {
+        let runs = self.clone();
+        store.log().on_signal(Box::new(move |session_id, signal| runs.deliver(session_id, signal)));
+    }
+
+    /// Steers or cancels the run that is adding to this session, on this server or on another that uses `store`.
+    pub async fn signal(
+        &self,
+        store: &SessionStore,
+        session_id: &str,
+        signal: Signal,
+    ) -> Result<Delivery, SessionError> {
+        let here = self.deliver(session_id, signal.clone());
+        if here != Delivery::NotRunning {
+            return Ok(here);
+        }
+        let place = store.log().to_string();
+        let store = store.clone();
+        let session_id = session_id.to_owned();
+        let sent = tokio::task::spawn_blocking(move || store.signal(&session_id, &signal));
+        sent.await.map_err(|cause| SessionError::Io { place, cause: io::Error::other(cause) })?
+    }
+
+    fn deliver(&self, session_id: &str, signal: Signal) -> Delivery {
+        self.reach(session_id, |control| control.deliver(signal)).unwrap_or(Delivery::NotRunning)
     }
 
     /// Admits no more, and says how many are under way.

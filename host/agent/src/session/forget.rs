@@ -91,8 +91,11 @@ impl SessionStore {
     ) -> Result<HashSet<String>, SessionError> {
         let mut folders = HashSet::new();
         for id in self.ids()? {
-            // A session that cannot be read is reported when its turn comes to be rewritten.
-            let log = self.stored(&id).read_events().unwrap_or_default();
+            let log = match self.stored(&id).read_events() {
+                Err(error) if error.outage().is_some() => return Err(error),
+                // A session that cannot be read is reported when its turn comes to be rewritten.
+                other => other.unwrap_or_default(),
+            };
             for (path, file) in raw_files(&log) {
                 if is_named(&file, names) && !is_held(&path) {
                     folders.insert(folder_of(&path, &file).to_owned());
@@ -173,7 +176,7 @@ fn forget_in(
     let mut identity = stored.identity()?;
     // With no title, the first question gives a new one.
     identity.title.take_if(|title| erased.secret.mask(title, REMOVED) != *title);
-    let mut private = stored.read_private();
+    let mut private = stored.private()?;
     private.retain(|line| erased.keeps(line));
     Writer::overwrite(
         stored,

@@ -3,8 +3,9 @@
 use rayon::prelude::*;
 use serde::Deserialize;
 
+use super::store::LOGS_AT_ONCE;
 use super::stored::Writer;
-use super::{SessionError, SessionMeta, SessionStore, lines};
+use super::{Part, SessionError, SessionMeta, SessionStore, lines};
 use crate::cut::clip;
 
 const TITLE_CHARS: usize = 200;
@@ -26,22 +27,30 @@ impl SessionStore {
     /// starts with them. Each comes with an excerpt, unless its title shows why it was found.
     pub fn search(&self, words: &str) -> Result<Vec<(SessionMeta, Option<String>)>, SessionError> {
         let words = words.trim().to_lowercase();
-        let matched = |meta: SessionMeta| {
+        let mut found = Vec::new();
+        // Each with the words that its title lacks.
+        let mut unread = Vec::new();
+        for meta in self.list()? {
             let title = meta.title.as_deref().unwrap_or_default().to_lowercase();
             let missing: Vec<&str> = words.split_whitespace().filter(|word| !title.contains(word)).collect();
             if missing.is_empty() || meta.session_id.starts_with(&words) {
-                return Some((meta, None));
+                found.push((meta, None));
+            } else {
+                unread.push((meta, missing));
             }
-            let log = self.stored(&meta.session_id).read_events().ok()?;
-            let said = lines::parse::<Said>(&log).filter_map(|line| {
-                let Said { query, message, question, text } = line.value.ok()?;
-                query.or(message).or(question).or(text)
-            });
-            let said = said.collect::<Vec<_>>().join("\n");
-            let lower = said.to_lowercase();
-            missing.iter().all(|word| lower.contains(word)).then(|| (meta, excerpt(&said, missing[0])))
-        };
-        Ok(self.list()?.into_par_iter().filter_map(matched).collect())
+        }
+        for unread in unread.chunks(LOGS_AT_ONCE) {
+            let ids: Vec<String> = unread.iter().map(|(meta, _)| meta.session_id.clone()).collect();
+            let logs = self.log.read_each(&ids, Part::Events).map_err(self.failure())?;
+            found.par_extend(unread.par_iter().zip(logs).filter_map(|((meta, missing), log)| {
+                let said = said_in(&log.ok()?);
+                let lower = said.to_lowercase();
+                let has_all = missing.iter().all(|word| lower.contains(word));
+                has_all.then(|| (meta.clone(), excerpt(&said, missing[0])))
+            }));
+        }
+        found.sort_unstable_by(|(a, _), (b, _)| a.session_id.cmp(&b.session_id));
+        Ok(found)
     }
 
     /// Gives a session another title, unless a run has it open.
@@ -50,6 +59,14 @@ impl SessionStore {
         writer.set_title(clip(title, TITLE_CHARS))?;
         Ok(writer.meta().clone())
     }
+}
+
+fn said_in(log: &[u8]) -> String {
+    let said = lines::parse::<Said>(log).filter_map(|line| {
+        let Said { query, message, question, text } = line.value.ok()?;
+        query.or(message).or(question).or(text)
+    });
+    said.collect::<Vec<_>>().join("\n")
 }
 
 /// A few words of `text` around the first that holds `wanted`, which is in lower case.

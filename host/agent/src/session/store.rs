@@ -1,6 +1,7 @@
 //! Finding, listing, opening and deleting the sessions of a log.
 
 use std::collections::{HashMap, HashSet};
+use std::io;
 use std::path::PathBuf;
 use std::sync::Arc;
 
@@ -9,9 +10,14 @@ use rayon::prelude::*;
 use super::files::FileLog;
 use super::stored::{Stored, Writer};
 use super::{Part, SavedSession, Session, SessionError, SessionLog, SessionMeta};
+use crate::{Delivery, Signal};
 
 /// With the longest extension, an id must fit in a file name.
 pub(super) const MAX_ID_LENGTH: usize = 128;
+
+/// How many sessions' summaries are read in one trip, and how many sessions' events.
+const METAS_AT_ONCE: usize = 2000;
+pub(super) const LOGS_AT_ONCE: usize = 64;
 
 /// The sessions of one [`SessionLog`].
 #[derive(Clone, Debug)]
@@ -32,6 +38,11 @@ impl SessionStore {
         Self { log }
     }
 
+    /// Where they are kept, for moving them byte for byte.
+    pub fn log(&self) -> &dyn SessionLog {
+        &*self.log
+    }
+
     /// A new session. It has no file until its first event.
     pub fn create(&self) -> Result<Session, SessionError> {
         let session = Session::unsaved();
@@ -42,7 +53,7 @@ impl SessionStore {
     pub fn create_as(&self, id: &str) -> Result<Session, SessionError> {
         let stored = self.stored(id);
         let writer = Writer::create(&stored)?;
-        if self.has(id) {
+        if self.exists(id)? {
             return Err(SessionError::Busy { id: id.to_owned() });
         }
         Ok(Session { id: id.to_owned(), stored: Some(stored), writer: Some(writer), ..Session::unsaved() })
@@ -64,7 +75,26 @@ impl SessionStore {
     pub fn list(&self) -> Result<Vec<SessionMeta>, SessionError> {
         let mut ids = self.ids()?;
         ids.retain(|id| !id.starts_with(Self::GRID_PREFIX));
-        Ok(ids.par_iter().filter_map(|id| self.listed(id)).collect())
+        let mut all = Vec::new();
+        for ids in ids.chunks(METAS_AT_ONCE) {
+            for meta in self.metas(ids)? {
+                match meta {
+                    Ok(meta) => all.push(meta),
+                    Err(error) if error.outage().is_some() => return Err(error),
+                    // It was deleted a moment ago.
+                    Err(SessionError::NotFound { .. }) => {}
+                    Err(error) => tracing::warn!("{error}"),
+                }
+            }
+        }
+        all.sort_unstable_by(|a, b| a.session_id.cmp(&b.session_id));
+        for meta in &all {
+            if let Some(damage) = &meta.damaged {
+                let place = self.log.describe(&meta.session_id, Part::Events);
+                tracing::warn!("{place}: the session is damaged at {damage}");
+            }
+        }
+        Ok(all)
     }
 
     /// Deletes a session, whatever state it is in, unless a run has it open. Its forks stay.
@@ -73,13 +103,38 @@ impl SessionStore {
         stored.lock_existing()?.delete().map_err(stored.failure(Part::Events))
     }
 
-    fn listed(&self, id: &str) -> Option<SessionMeta> {
-        let stored = self.stored(id);
-        let meta = stored.meta().inspect_err(|error| tracing::warn!("{error}")).ok()?;
-        if let Some(damage) = &meta.damaged {
-            tracing::warn!("{}: the session is damaged at {damage}", stored.describe(Part::Events));
+    /// [`Stored::meta`] for each of `ids`, in any order and in a few trips to the log.
+    fn metas(&self, ids: &[String]) -> Result<Vec<Result<SessionMeta, SessionError>>, SessionError> {
+        let lengths = self.log.lengths(ids).map_err(self.failure())?;
+        let saved = self.log.read_each(ids, Part::Meta).map_err(self.failure())?;
+        let current = (ids, lengths, saved).into_par_iter().map(|(id, length, saved)| {
+            let stored = self.stored(id);
+            let length = length.map_err(stored.failure(Part::Events))?;
+            let saved = stored.optional_from(Part::Meta, saved)?;
+            Ok((stored.current_meta(&saved, length), stored, saved))
+        });
+        let mut metas = Vec::new();
+        // The summary of a session that is running, or was killed, is behind its events.
+        let mut behind = Vec::new();
+        for found in current.collect::<Vec<Result<_, SessionError>>>() {
+            match found {
+                Ok((Some(meta), ..)) => metas.push(Ok(meta)),
+                Ok((None, stored, saved)) => behind.push((stored, saved)),
+                Err(error) => metas.push(Err(error)),
+            }
         }
-        Some(meta)
+        for behind in behind.chunks(LOGS_AT_ONCE) {
+            let ids: Vec<String> = behind.iter().map(|(stored, _)| stored.id.clone()).collect();
+            let logs = self.log.read_each(&ids, Part::Events).map_err(self.failure())?;
+            let logs = behind.par_iter().zip(logs);
+            metas.par_extend(logs.map(|((stored, saved), log)| stored.sum_up(saved, &stored.events_from(log)?)));
+        }
+        Ok(metas)
+    }
+
+    /// See [`SessionLog::signal`].
+    pub fn signal(&self, id: &str, signal: &Signal) -> Result<Delivery, SessionError> {
+        self.log.signal(id, signal).map_err(self.failure())
     }
 
     /// The family of a session from its oldest ancestor down, each with its depth. Parents come before their
@@ -112,8 +167,12 @@ impl SessionStore {
     }
 
     /// Whether a session has this whole id.
+    pub fn exists(&self, id: &str) -> Result<bool, SessionError> {
+        Ok(is_id(id) && self.stored(id).length()?.is_some())
+    }
+
     pub fn has(&self, id: &str) -> bool {
-        is_id(id) && matches!(self.log.length(id), Ok(Some(_)))
+        self.exists(id).unwrap_or(false)
     }
 
     /// The whole id that a prefix stands for.
@@ -127,7 +186,7 @@ impl SessionStore {
 
     pub(super) fn resolve(&self, prefix: &str) -> Result<Stored, SessionError> {
         let prefix = prefix.trim();
-        if self.has(prefix) {
+        if self.exists(prefix)? {
             return Ok(self.stored(prefix));
         }
         let mut ids = self.ids()?;
@@ -139,9 +198,13 @@ impl SessionStore {
         }
     }
 
-    pub(super) fn ids(&self) -> Result<Vec<String>, SessionError> {
-        let mut ids =
-            self.log.ids().map_err(|cause| SessionError::Io { place: self.log.to_string(), cause })?;
+    pub(super) fn failure(&self) -> impl Fn(io::Error) -> SessionError {
+        |cause| SessionError::Io { place: self.log.to_string(), cause }
+    }
+
+    /// The id of every session, sorted.
+    pub fn ids(&self) -> Result<Vec<String>, SessionError> {
+        let mut ids = self.log.ids().map_err(self.failure())?;
         ids.retain(|id| is_id(id));
         ids.sort_unstable();
         Ok(ids)

@@ -8,7 +8,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::json;
 
 use super::meta::{Identity, SessionMeta, VERSION};
-use super::{Part, SessionError, SessionLog, SessionWriter, lines, next_seq};
+use super::{Part, Session, SessionError, SessionLog, SessionWriter, lines, next_seq};
 use crate::history::PrivateEvent;
 
 const PRIVATE_VERSION: u32 = 1;
@@ -98,38 +98,56 @@ impl Stored {
     }
 
     pub fn read_events(&self) -> Result<Vec<u8>, SessionError> {
-        self.log.read(&self.id, Part::Events).map_err(|error| match error.kind() {
+        self.events_from(self.log.read(&self.id, Part::Events))
+    }
+
+    /// Makes sense of what the log gave for its events.
+    pub fn events_from(&self, read: io::Result<Vec<u8>>) -> Result<Vec<u8>, SessionError> {
+        read.map_err(|error| match error.kind() {
             ErrorKind::NotFound => self.not_found(),
             _ => self.failure(Part::Events)(error),
         })
     }
 
-    /// A session can do without its other parts, so one that cannot be read is only a warning.
-    fn read_optional(&self, part: Part) -> Vec<u8> {
-        self.log.read(&self.id, part).unwrap_or_else(|error| {
-            if error.kind() != ErrorKind::NotFound {
+    fn read_optional(&self, part: Part) -> Result<Vec<u8>, SessionError> {
+        self.optional_from(part, self.log.read(&self.id, part))
+    }
+
+    /// A session can do without its other parts, so a file that cannot be read is only a warning. A server that does
+    /// not answer is an error, since it still has the part.
+    pub fn optional_from(&self, part: Part, read: io::Result<Vec<u8>>) -> Result<Vec<u8>, SessionError> {
+        match read {
+            Err(error) if error.kind() == ErrorKind::NotFound => Ok(Vec::new()),
+            Err(error) if self.log.folder().is_some() => {
                 tracing::warn!("{}: {error}; going on from the events alone", self.describe(part));
+                Ok(Vec::new())
             }
-            Vec::new()
-        })
+            other => other.map_err(self.failure(part)),
+        }
     }
 
     /// The saved summary if it is up to date, or else what it should say.
     pub fn meta(&self) -> Result<SessionMeta, SessionError> {
         let length = self.length()?;
-        let json = self.read_optional(Part::Meta);
-        let is_current = |meta: &SessionMeta| {
+        let saved = self.read_optional(Part::Meta)?;
+        self.current_meta(&saved, length).map_or_else(|| self.sum_up(&saved, &self.read_events()?), Ok)
+    }
+
+    /// The `saved` summary, if it is of events of this `length`.
+    pub fn current_meta(&self, saved: &[u8], length: Option<u64>) -> Option<SessionMeta> {
+        serde_json::from_slice(saved).ok().filter(|meta: &SessionMeta| {
             Some(meta.log_bytes) == length && meta.session_id == self.id && meta.schema_version == VERSION
-        };
-        match serde_json::from_slice(&json).ok().filter(is_current) {
-            Some(meta) => Ok(meta),
-            None => Ok(SessionMeta::of(&self.id, &self.identity_in(&json)?, &self.read_events()?)),
-        }
+        })
+    }
+
+    /// What the `saved` summary should say of these `events`.
+    pub fn sum_up(&self, saved: &[u8], events: &[u8]) -> Result<SessionMeta, SessionError> {
+        Ok(SessionMeta::of(&self.id, &self.identity_in(saved)?, events))
     }
 
     /// Fails for a format that this release cannot even list.
     pub fn identity(&self) -> Result<Identity, SessionError> {
-        self.identity_in(&self.read_optional(Part::Meta))
+        self.identity_in(&self.read_optional(Part::Meta)?)
     }
 
     fn identity_in(&self, meta: &[u8]) -> Result<Identity, SessionError> {
@@ -138,9 +156,10 @@ impl Stored {
                 tracing::warn!("{}: {error}; it is rebuilt from the log", self.describe(Part::Meta));
             }
         });
-        let identity = saved.ok().filter(|identity| identity.schema_version.is_some());
-        let identity =
-            identity.or_else(|| self.read_private().into_iter().next()?.identity).unwrap_or_default();
+        let identity = match saved.ok().filter(|identity| identity.schema_version.is_some()) {
+            Some(identity) => identity,
+            None => self.private()?.into_iter().next().and_then(|line| line.identity).unwrap_or_default(),
+        };
         match identity.schema_version {
             Some(found) if !(1..=VERSION).contains(&found) => Err(self.wrong_version(found)),
             _ => Ok(identity),
@@ -157,7 +176,11 @@ impl Stored {
     }
 
     pub fn read_private(&self) -> Vec<PrivateLine> {
-        lines::parse(&self.read_optional(Part::Private)).map_while(|line| line.value.ok()).collect()
+        self.private().unwrap_or_default()
+    }
+
+    pub fn private(&self) -> Result<Vec<PrivateLine>, SessionError> {
+        Ok(lines::parse(&self.read_optional(Part::Private)?).map_while(|line| line.value.ok()).collect())
     }
 
     pub fn lock(&self) -> Result<Box<dyn SessionWriter>, SessionError> {
@@ -210,7 +233,7 @@ impl Writer {
         let mut meta = SessionMeta::of(&stored.id, &stored.identity()?, &keep(Part::Events, bytes, torn_at)?);
         meta.imported_events = meta.imported_events.min(events.len());
 
-        let bytes = stored.read_optional(Part::Private);
+        let bytes = stored.read_optional(Part::Private)?;
         let mut private = Vec::new();
         // What is torn, or ahead of the events, would otherwise turn up among later ones.
         let end = lines::parse::<PrivateLine>(&bytes).find_map(|line| {
@@ -287,6 +310,23 @@ impl Writer {
 
     pub fn write_meta(&mut self) -> Result<(), SessionError> {
         self.lock.replace(Part::Meta, self.meta.to_file().as_bytes()).map_err(self.stored.failure(Part::Meta))
+    }
+}
+
+impl Session {
+    /// Lets a session that was open during an outage start another round, unless it has changed in the log meanwhile.
+    pub(crate) fn regain_lock(&mut self) -> Result<(), SessionError> {
+        let Some(writer) = self.writer.as_mut().filter(|writer| writer.lock.is_lost()) else { return Ok(()) };
+        let stored = &writer.stored;
+        let lock = stored.lock()?;
+        if stored.length()?.unwrap_or(0) != writer.meta.log_bytes {
+            return Err(SessionError::Invalid(format!(
+                "session `{}` changed while {} could not be reached. Resume it to go on",
+                stored.id, stored.log
+            )));
+        }
+        writer.lock = lock;
+        Ok(())
     }
 }
 

@@ -7,6 +7,7 @@ use super::Connection;
 /// A migration's version is its place here, from 1. One that has been released never changes.
 const MIGRATIONS: &[&str] = &[
     include_str!("migrations/1_library.sql"),
+    include_str!("migrations/2_servers.sql"),
     // Later migrations go here.
 ];
 

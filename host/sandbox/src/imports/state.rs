@@ -1,16 +1,19 @@
 //! State that outlives a call: one file for each reference, in the project's `.reigner/`, which no grant reaches.
 //!
 //! A change holds an OS lock and replaces the file in one step, so readers need no lock and a kill loses nothing.
+//! A project that several machines use keeps the same files in a [`SharedState`].
 
 use std::collections::BTreeMap;
 use std::fs::{self, File, TryLockError};
 use std::io::{self, ErrorKind};
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 use std::time::Duration;
 
 use base64::Engine;
 use base64::engine::general_purpose::STANDARD as BASE64;
 use reigner_core::files::{refuse_later, sha256, write_atomically};
+use reigner_core::plugin_state::{FOLDER, SharedState};
 use serde::{Deserialize, Serialize};
 
 use super::Host;
@@ -19,7 +22,6 @@ use crate::bindings::state;
 use crate::call::Access;
 use crate::need::Need;
 
-const FOLDER: &str = ".reigner/plugin-state";
 const VERSION: u32 = 1;
 const MAX_KEY_BYTES: usize = 1024;
 const MAX_KEYS: usize = 10_000;
@@ -38,7 +40,10 @@ struct Stored {
 }
 
 struct Store {
+    /// The file's name.
+    name: String,
     file: PathBuf,
+    shared: Option<Arc<dyn SharedState>>,
     plugin: String,
     reference: String,
 }
@@ -46,13 +51,13 @@ struct Store {
 impl state::Host for Host {
     async fn get(&mut self, key: String) -> Result<Option<Vec<u8>>, Failure> {
         let store = self.store(&key, &[Access::ReadOnly, Access::Full])?;
-        blocking(move || Ok(store.load()?.remove(&key))).await
+        blocking(move || Ok(store.parse(store.read()?.as_deref())?.remove(&key))).await
     }
 
     async fn set(&mut self, key: String, value: Vec<u8>) -> Result<(), Failure> {
         let store = self.store(&key, &[Access::Full])?;
         let set = move |values: &mut Values| {
-            values.insert(key, value);
+            values.insert(key.clone(), value.clone());
             true
         };
         store.change(set).await.map(drop)
@@ -73,7 +78,7 @@ impl state::Host for Host {
         let swap = move |values: &mut Values| {
             let unchanged = values.get(&key) == expected.as_ref();
             if unchanged {
-                values.insert(key, value);
+                values.insert(key.clone(), value.clone());
             }
             unchanged
         };
@@ -96,41 +101,69 @@ impl Host {
             Some(pinned) => pinned.package.clone(),
             None => entry.id.reference.trim_start_matches("./").to_owned(),
         };
-        let file = entry.services.root.join(FOLDER).join(format!("{}.json", sha256(reference.as_bytes())));
-        Ok(Store { file, plugin: entry.id.name.clone(), reference })
+        let name = format!("{}.json", sha256(reference.as_bytes()));
+        Ok(Store {
+            file: entry.services.root.join(FOLDER).join(&name),
+            name,
+            shared: entry.services.shared_state.clone(),
+            plugin: entry.id.name.clone(),
+            reference,
+        })
     }
 }
 
 impl Store {
     /// Saves the values if `edit` says that it changed them, and returns what it said.
-    async fn change(self, edit: impl FnOnce(&mut Values) -> bool + Send + 'static) -> Result<bool, Failure> {
-        let lock = lock(&self.file.with_extension("lock")).await.map_err(|error| self.failed(error))?;
+    async fn change(self, edit: impl Fn(&mut Values) -> bool + Send + 'static) -> Result<bool, Failure> {
+        let lock = match self.shared {
+            Some(_) => None,
+            None => Some(lock(&self.file.with_extension("lock")).await.map_err(|error| self.failed(error))?),
+        };
         blocking(move || {
             let _lock = lock;
-            let mut values = self.load()?;
-            let changed = edit(&mut values);
-            if changed {
-                self.save(values)?;
+            loop {
+                let before = self.read()?;
+                let mut values = self.parse(before.as_deref())?;
+                if !edit(&mut values) {
+                    return Ok(false);
+                }
+                if self.replace(before.as_deref(), &self.render(values)?)? {
+                    return Ok(true);
+                }
             }
-            Ok(changed)
         })
         .await
     }
 
-    fn load(&self) -> Result<Values, Failure> {
-        let bytes = match fs::read(&self.file) {
-            Err(error) if error.kind() == ErrorKind::NotFound => return Ok(Values::new()),
-            other => other.map_err(|error| self.failed(error))?,
-        };
-        refuse_later(&bytes, "version", VERSION).map_err(|cause| self.failed(cause))?;
-        let stored = serde_json::from_slice::<Stored>(&bytes).ok().filter(|stored| stored.version == VERSION);
+    fn read(&self) -> Result<Option<Vec<u8>>, Failure> {
+        if let Some(shared) = &self.shared {
+            return shared.read(&self.name).map_err(unavailable);
+        }
+        match fs::read(&self.file) {
+            Err(error) if error.kind() == ErrorKind::NotFound => Ok(None),
+            other => other.map(Some).map_err(|error| self.failed(error)),
+        }
+    }
+
+    /// Returns false if another change came after `before` was read. A local file's lock rules that out.
+    fn replace(&self, before: Option<&[u8]>, content: &[u8]) -> Result<bool, Failure> {
+        match &self.shared {
+            Some(shared) => shared.swap(&self.name, before, content).map_err(unavailable),
+            None => write_atomically(&self.file, content).map(|()| true).map_err(|error| self.failed(error)),
+        }
+    }
+
+    fn parse(&self, bytes: Option<&[u8]>) -> Result<Values, Failure> {
+        let Some(bytes) = bytes else { return Ok(Values::new()) };
+        refuse_later(bytes, "version", VERSION).map_err(|cause| self.failed(cause))?;
+        let stored = serde_json::from_slice::<Stored>(bytes).ok().filter(|stored| stored.version == VERSION);
         let decode = |(key, value): (String, String)| Some((key, BASE64.decode(value).ok()?));
         stored
             .and_then(|stored| stored.values.into_iter().map(decode).collect())
             .ok_or_else(|| self.failed("the file is damaged. Delete it to start with no state."))
     }
 
-    fn save(&self, values: Values) -> Result<(), Failure> {
+    fn render(&self, values: Values) -> Result<Vec<u8>, Failure> {
         let bytes: usize = values.iter().map(|(key, value)| key.len() + value.len()).sum();
         if bytes > MAX_BYTES || values.len() > MAX_KEYS {
             return Err(Failure::Failed(format!(
@@ -142,14 +175,16 @@ impl Store {
         }
         let values = values.into_iter().map(|(key, value)| (key, BASE64.encode(value))).collect();
         let stored = Stored { version: VERSION, reference: self.reference.clone(), values };
-        let json = serde_json::to_vec(&stored).map_err(|error| self.failed(error))?;
-        write_atomically(&self.file, &json).map_err(|error| self.failed(error))
+        serde_json::to_vec(&stored).map_err(|error| self.failed(error))
     }
 
     fn failed(&self, cause: impl std::fmt::Display) -> Failure {
-        let name = self.file.file_name().unwrap_or_default().display();
-        Failure::Failed(format!("the state of plugin `{}`, in {FOLDER}/{name}: {cause}", self.plugin))
+        Failure::Failed(format!("the state of plugin `{}`, in {FOLDER}/{}: {cause}", self.plugin, self.name))
     }
+}
+
+fn unavailable(error: io::Error) -> Failure {
+    Failure::Transient(error.to_string())
 }
 
 /// Polls, because a thread that waited for the lock could not be stopped at the call's deadline.

@@ -82,6 +82,7 @@ impl Server {
         let guard = Guard::new(project.env(), &options)?;
         let (listener, address) = connections::listen(&options, &guard).await?;
         let runs = Runs::new(options.max_runs);
+        runs.take_signals_from(harness.store());
         let readers = Arc::new(Semaphore::new(sessions::MAX_READERS));
         let app = App { project, harness, options, runs, guard, viewer: Viewer::default(), readers };
         Ok(Self { listener, address, app: Arc::new(app) })
