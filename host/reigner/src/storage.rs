@@ -1,10 +1,12 @@
 //! The one place where a project chooses between files and a cluster, for all that it stores.
 
+use std::io;
 use std::sync::Arc;
 
 use reigner_agent::SessionStore;
 use reigner_core::config::{Config, ConfigError};
 use reigner_core::env::Env;
+use reigner_core::plugin_state::SharedState;
 use reigner_core::schema::Schema;
 use reigner_index::TantivyIndex;
 use reigner_library::Library;
@@ -16,6 +18,16 @@ pub(crate) trait Backend: Send + Sync {
     fn library(&self, project: &Project, schema: Arc<Schema>) -> Library;
 
     fn sessions(&self, project: &Project) -> SessionStore;
+
+    /// `None` if the sandbox keeps it in the project's folder.
+    fn plugin_state(&self) -> Option<Arc<dyn SharedState>> {
+        None
+    }
+
+    /// A token that tells this project's database from any other, even a new one at the same address.
+    fn identity(&self) -> io::Result<String> {
+        Ok("files".to_owned())
+    }
 }
 
 /// The backend that the config's `storage` block chooses. The clones of a project share it, and so its connections.
@@ -53,19 +65,21 @@ impl Backend for Files {
 mod cluster {
     use std::time::Duration;
 
-    use reigner_cluster::postgres::Postgres;
+    use reigner_cluster::postgres::{Postgres, PostgresLog, PostgresState};
     use reigner_core::config::Storage;
 
     use super::*;
 
     struct Cluster {
         postgres: Postgres,
+        sessions: SessionStore,
     }
 
     pub fn open(storage: &Storage, name: &str, env: &Env) -> Result<Arc<dyn Backend>, ConfigError> {
         let timeout = Duration::from_secs(storage.timeout_seconds.get());
         let postgres = from_url(env, &storage.postgres_url_env, |url| Postgres::new(url, name, timeout))?;
-        Ok(Arc::new(Cluster { postgres }))
+        let sessions = SessionStore::on(Arc::new(PostgresLog::new(postgres.clone())));
+        Ok(Arc::new(Cluster { postgres, sessions }))
     }
 
     /// Gives `parse` the URL in `variable`. Its error must not repeat the URL.
@@ -90,8 +104,16 @@ mod cluster {
             Files.library(project, schema)
         }
 
-        fn sessions(&self, project: &Project) -> SessionStore {
-            Files.sessions(project)
+        fn sessions(&self, _: &Project) -> SessionStore {
+            self.sessions.clone()
+        }
+
+        fn plugin_state(&self) -> Option<Arc<dyn SharedState>> {
+            Some(Arc::new(PostgresState(self.postgres.clone())))
+        }
+
+        fn identity(&self) -> io::Result<String> {
+            self.postgres.identity()
         }
     }
 }

@@ -7,8 +7,13 @@
 
 mod address;
 mod connection;
+mod identity;
 mod migrations;
+mod plugin_state;
+mod record;
+mod sessions;
 mod tls;
+mod users;
 
 use std::fmt;
 use std::future::poll_fn;
@@ -24,6 +29,10 @@ use tokio_postgres::error::SqlState;
 
 use self::address::Address;
 pub use self::connection::{Connection, Params};
+pub use self::plugin_state::PostgresState;
+pub use self::record::PostgresRecord;
+pub use self::sessions::PostgresLog;
+pub use self::users::PostgresUsers;
 use crate::runtime::{block_on, handle};
 
 /// Of one process. A connection that holds a lock or listens is not counted.

@@ -63,3 +63,6 @@ CREATE TABLE reigner_plugin_state (
     content bytea NOT NULL,
     PRIMARY KEY (project, name)
 );
+
+-- Tells this database from another, for those who remember what they copied to it.
+CREATE TABLE reigner_identity AS SELECT gen_random_uuid()::text AS token;
