@@ -1,0 +1,72 @@
+//! Entities and raw files. The index is built again from the entities.
+
+use reigner_core::files::sha256;
+use reigner_library::Library;
+use reigner_library::store::{StoredEntity, Unread};
+use reigner_library::writer::Writer;
+
+use super::{Direction, Item, Kind, Note, OnConflict, Tally, Transfer, Version};
+use crate::{Error, Project};
+
+/// How many entities share a commit.
+const BATCH: usize = 64;
+
+impl Transfer {
+    pub(super) fn entities(&mut self) -> Result<Tally, Error> {
+        let from = without_models(&self.from)?;
+        let to = without_models(&self.to)?;
+        // Taken first, so that no ingest changes an entity between comparing it and replacing it.
+        let writer = to.writer()?;
+        let ids: Vec<String> = from.catalog()?.states.into_keys().collect();
+        let mut tally = Tally::default();
+        for batch in ids.chunks(BATCH) {
+            for id in batch {
+                let Some(entity) = from.reader.with_withdrawn().entity(id)? else { continue };
+                let destination = to.reader.with_withdrawn().entity(id)?.as_ref().map(version);
+                let item = Item { kind: Kind::Entity, name: id, source: version(&entity), destination };
+                self.reconcile(&mut tally, item, || writer.put_copy(id, &entity))?;
+            }
+            writer.commit()?;
+        }
+        self.unread(&mut tally, &from.unread()?, &to.unread()?, &writer)?;
+        let others: Vec<String> = to.catalog()?.states.into_keys().collect();
+        let tally = self.finish(tally, Kind::Entity, &ids, &others)?;
+        writer.finish()?;
+        Ok(tally)
+    }
+
+    /// The list is not counted as an entity, but is named among them if it is left out.
+    fn unread(&mut self, tally: &mut Tally, from: &[Unread], to: &[Unread], writer: &Writer) -> Result<(), Error> {
+        let name = "(the list of unread files)";
+        let version = |list: &[Unread]| Version::of([Unread::render_list(list)]);
+        if from.is_empty() && self.ledger.get(Kind::Unread, name).is_none() {
+            return Ok(());
+        }
+        let destination = (!to.is_empty() || from.is_empty()).then(|| version(to));
+        let mut own = Tally::default();
+        let item = Item { kind: Kind::Unread, name, source: version(from), destination };
+        self.reconcile(&mut own, item, || writer.set_unread(from))?;
+        tally.conflicts.append(&mut own.conflicts);
+        Ok(())
+    }
+
+    pub(super) fn raw_files(&self) -> Result<Tally, Error> {
+        let done = match self.direction {
+            Direction::Push => self.to.push_raw_files()?,
+            Direction::Pull => self.from.pull_raw_files(self.on_conflict == OnConflict::Overwrite)?,
+        };
+        let conflicts = done.left.into_iter().map(|(name, reason)| Note { name, reason }).collect();
+        Ok(Tally { copied: done.copied, unchanged: done.unchanged, notes: Vec::new(), conflicts })
+    }
+}
+
+/// With no embedder, a library leaves its vectors to the next ingest or search.
+fn without_models(project: &Project) -> Result<Library, Error> {
+    Ok(project.backend.library(project, project.schema()?))
+}
+
+/// An entity's files are written in one step, and it is withdrawn in another.
+fn version(entity: &StoredEntity) -> Version {
+    let files = entity.files.iter().map(|file| format!("{} {}\n", sha256(&file.content), file.name));
+    Version::of([files.collect::<String>(), entity.is_withdrawn.to_string()])
+}
