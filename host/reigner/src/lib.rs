@@ -40,6 +40,8 @@ mod skills;
 mod spans;
 mod storage;
 #[doc(hidden)]
+pub mod transfer;
+#[doc(hidden)]
 pub mod updater;
 #[doc(hidden)]
 pub mod viewer;

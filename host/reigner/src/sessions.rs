@@ -26,6 +26,12 @@ impl SessionStore {
         Ok(self.0.list()?)
     }
 
+    /// Where they are kept.
+    #[doc(hidden)]
+    pub fn log(&self) -> &dyn reigner_agent::SessionLog {
+        self.0.log()
+    }
+
     /// One session, as it is now.
     pub fn read(&self, id: &str) -> Result<SavedSession, Error> {
         Ok(self.0.read(id)?)

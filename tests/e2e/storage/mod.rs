@@ -20,6 +20,10 @@ macro_rules! on_both {
 }
 
 mod relay;
+mod servers;
+mod sessions;
+mod team;
+mod transfer;
 
 use crate::project::Project;
 

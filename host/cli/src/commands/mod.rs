@@ -17,6 +17,7 @@ mod search;
 mod serve;
 mod session;
 mod status;
+mod storage;
 mod tool;
 mod version;
 mod watch;
@@ -61,6 +62,9 @@ enum Command {
     Session(session::Command),
     /// Serve the agent over HTTP, with a web page, or to MCP clients
     Serve(serve::Flags),
+    /// Move the project between its files and PostgreSQL with OpenSearch
+    #[command(subcommand)]
+    Storage(storage::Command),
     /// Run the eval cases, and print a scorecard
     Eval(eval::Flags),
     /// Search the library
@@ -101,6 +105,7 @@ pub async fn run(Cli { command, common }: Cli) -> anyhow::Result<Exit> {
         Command::Grid(flags) => grid::run(flags, common).await,
         Command::Session(command) => session::run(command, common).await,
         Command::Serve(flags) => serve::run(flags, common).await,
+        Command::Storage(command) => storage::run(&command, common),
         Command::Eval(flags) => eval::run(flags, common).await,
         Command::Search(flags) => search::run(flags, common),
         Command::Tool(command) => tool::run(command, common).await,

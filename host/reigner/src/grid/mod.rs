@@ -200,7 +200,7 @@ impl Grid {
     /// The answer of an earlier run, if it has one.
     fn saved(&self, task: &Task) -> Option<Cell> {
         let store = self.harness.store();
-        if self.options.force || !store.has(&task.session_id) {
+        if self.options.force || !store.exists(&task.session_id).unwrap_or(false) {
             return None;
         }
         // An imported log is a stranger's claim.
@@ -286,7 +286,7 @@ impl Grid {
             return Ok(Session::new(self.harness.clone(), reigner_agent::Session::unsaved()));
         }
         let store = self.harness.store();
-        if store.has(id) {
+        if store.exists(id)? {
             store.delete(id)?;
         }
         Ok(Session::new(self.harness.clone(), store.create_as(id)?))

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 use std::fs;
-use std::io::ErrorKind;
+use std::io::{self, ErrorKind};
 use std::path::{Path, PathBuf};
 
 use reigner_core::files::{refuse_later, sha256, write_privately};
@@ -73,12 +73,19 @@ impl Ledger {
         self.items.entry(kind).or_default().insert(name.to_owned(), version);
     }
 
-    pub fn save(&self) -> Result<(), Error> {
+    /// Forgets one kind, and saves that at once.
+    pub fn clear(&mut self, kind: Kind) -> io::Result<()> {
+        self.items.remove(&kind);
+        self.save()
+    }
+
+    pub fn save(&self) -> io::Result<()> {
         let save = || {
+            self.path.parent().map(fs::create_dir_all).transpose()?;
             // It is true of this copy alone, so git must not carry it to another.
             write_privately(&self.path.with_file_name(".gitignore"), b"*\n")?;
             write_privately(&self.path, &serde_json::to_vec(self)?)
         };
-        save().map_err(|error| Error::io(&self.path, error))
+        save().map_err(|error| io::Error::other(format!("{}: {error}", self.path.display())))
     }
 }

@@ -153,7 +153,7 @@ impl Transfer {
             let reason = "it was deleted in the cluster, and the files still have it";
             tally.notes.extend(others.iter().filter(is_deleted).map(|name| Note::new(name, reason)));
         }
-        self.ledger.save()?;
+        self.ledger.save().map_err(failed)?;
         Ok(tally)
     }
 

@@ -13,7 +13,7 @@ use crate::Error;
 impl Transfer {
     pub(super) fn users(&mut self) -> Result<Tally, Error> {
         let tally = self.credentials(&*self.from.users()?, &*self.to.users()?).map_err(failed)?;
-        self.ledger.save()?;
+        self.ledger.save().map_err(failed)?;
         Ok(tally)
     }
 
@@ -24,7 +24,9 @@ impl Transfer {
             return Ok(tally);
         }
         // If the files have no trace of any user, they were cleared out, and that revoked nothing.
-        let was_cleared = self.direction == Direction::Pull && !to.is_in_use()?;
+        if self.direction == Direction::Pull && !to.is_in_use()? {
+            self.ledger.clear(Kind::Credential)?;
+        }
         let there = self.destination();
         let mut present = Vec::new();
         for credential in to.list()? {
@@ -41,7 +43,7 @@ impl Transfer {
             let is_rival = |other: &&Credential| other.user.id == *name && other.expires.or(credential.expires).is_none();
             if to.find(&credential.digest)?.is_some() {
                 tally.unchanged += 1;
-            } else if self.was_shared(&credential) && !was_cleared {
+            } else if self.was_shared(&credential) {
                 tally.notes.push(Note::new(name, format!("their token was revoked {there}, and is left so")));
                 continue;
             } else {
