@@ -8,16 +8,22 @@ use reigner_core::config::{Config, ConfigError};
 use reigner_core::env::Env;
 use reigner_core::plugin_state::SharedState;
 use reigner_core::schema::Schema;
+use reigner_core::team::{Record, Users};
 use reigner_index::TantivyIndex;
 use reigner_library::Library;
 
 use crate::Project;
+use crate::team::{FileRecord, FileUsers};
 
 /// Makes the parts of a project that store something. Making one connects to nothing: each connects on its first use.
 pub(crate) trait Backend: Send + Sync {
     fn library(&self, project: &Project, schema: Arc<Schema>) -> Library;
 
     fn sessions(&self, project: &Project) -> SessionStore;
+
+    fn users(&self, project: &Project) -> Arc<dyn Users>;
+
+    fn record(&self, project: &Project) -> Arc<dyn Record>;
 
     /// `None` if the sandbox keeps it in the project's folder.
     fn plugin_state(&self) -> Option<Arc<dyn SharedState>> {
@@ -59,13 +65,21 @@ impl Backend for Files {
     fn sessions(&self, project: &Project) -> SessionStore {
         SessionStore::new(project.path(&project.config.sessions.store_path))
     }
+
+    fn users(&self, project: &Project) -> Arc<dyn Users> {
+        Arc::new(FileUsers::new(project.team_folder()))
+    }
+
+    fn record(&self, project: &Project) -> Arc<dyn Record> {
+        Arc::new(FileRecord::new(project.team_folder()))
+    }
 }
 
 #[cfg(feature = "cluster")]
 mod cluster {
     use std::time::Duration;
 
-    use reigner_cluster::postgres::{Postgres, PostgresLog, PostgresState};
+    use reigner_cluster::postgres::{Postgres, PostgresLog, PostgresRecord, PostgresState, PostgresUsers};
     use reigner_core::config::Storage;
 
     use super::*;
@@ -106,6 +120,14 @@ mod cluster {
 
         fn sessions(&self, _: &Project) -> SessionStore {
             self.sessions.clone()
+        }
+
+        fn users(&self, _: &Project) -> Arc<dyn Users> {
+            Arc::new(PostgresUsers(self.postgres.clone()))
+        }
+
+        fn record(&self, _: &Project) -> Arc<dyn Record> {
+            Arc::new(PostgresRecord(self.postgres.clone()))
         }
 
         fn plugin_state(&self) -> Option<Arc<dyn SharedState>> {

@@ -13,12 +13,14 @@ mod inspect;
 mod knowledge;
 mod man;
 mod plugin;
+mod record;
 mod search;
 mod serve;
 mod session;
 mod status;
 mod storage;
 mod tool;
+mod user;
 mod version;
 mod watch;
 
@@ -65,6 +67,11 @@ enum Command {
     /// Move the project between its files and PostgreSQL with OpenSearch
     #[command(subcommand)]
     Storage(storage::Command),
+    /// Add, list and remove the users of the project's server
+    #[command(subcommand)]
+    User(user::Command),
+    /// Print the server's record of who asked, saw and changed what, as JSON lines
+    Record(record::Flags),
     /// Run the eval cases, and print a scorecard
     Eval(eval::Flags),
     /// Search the library
@@ -106,6 +113,8 @@ pub async fn run(Cli { command, common }: Cli) -> anyhow::Result<Exit> {
         Command::Session(command) => session::run(command, common).await,
         Command::Serve(flags) => serve::run(flags, common).await,
         Command::Storage(command) => storage::run(&command, common),
+        Command::User(command) => user::run(command, common),
+        Command::Record(flags) => record::run(&flags, common),
         Command::Eval(flags) => eval::run(flags, common).await,
         Command::Search(flags) => search::run(flags, common),
         Command::Tool(command) => tool::run(command, common).await,
