@@ -169,3 +169,9 @@ impl Transfer {
 fn failed(error: io::Error) -> Error {
     Error::Failed(error.to_string())
 }
+// TEMP
+struct Raw { copied: usize, unchanged: usize, left: Vec<(String, String)> }
+impl Project {
+    fn push_raw_files(&self) -> Result<Raw, Error> { Ok(Raw { copied: 0, unchanged: 0, left: vec![] }) }
+    fn pull_raw_files(&self, _: bool) -> Result<Raw, Error> { self.push_raw_files() }
+}
