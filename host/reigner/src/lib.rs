@@ -43,6 +43,8 @@ mod storage;
 #[doc(hidden)]
 pub mod team;
 #[doc(hidden)]
+pub mod transfer;
+#[doc(hidden)]
 pub mod updater;
 #[doc(hidden)]
 pub mod viewer;

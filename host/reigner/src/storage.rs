@@ -1,21 +1,39 @@
 //! The one place where a project chooses between files and a cluster, for all that it stores.
 
+use std::io;
 use std::sync::Arc;
 
 use reigner_agent::SessionStore;
 use reigner_core::config::{Config, ConfigError};
 use reigner_core::env::Env;
+use reigner_core::plugin_state::SharedState;
 use reigner_core::schema::Schema;
+use reigner_core::team::{Record, Users};
 use reigner_index::TantivyIndex;
 use reigner_library::Library;
 
 use crate::Project;
+use crate::team::{FileRecord, FileUsers};
 
 /// Makes the parts of a project that store something. Making one connects to nothing: each connects on its first use.
 pub(crate) trait Backend: Send + Sync {
     fn library(&self, project: &Project, schema: Arc<Schema>) -> Library;
 
     fn sessions(&self, project: &Project) -> SessionStore;
+
+    fn users(&self, project: &Project) -> Arc<dyn Users>;
+
+    fn record(&self, project: &Project) -> Arc<dyn Record>;
+
+    /// `None` if the sandbox keeps it in the project's folder.
+    fn plugin_state(&self) -> Option<Arc<dyn SharedState>> {
+        None
+    }
+
+    /// A token that tells this project's database from any other, even a new one at the same address.
+    fn identity(&self) -> io::Result<String> {
+        Ok("files".to_owned())
+    }
 }
 
 /// The backend that the config's `storage` block chooses. The clones of a project share it, and so its connections.
@@ -47,6 +65,14 @@ impl Backend for Files {
     fn sessions(&self, project: &Project) -> SessionStore {
         SessionStore::new(project.path(&project.config.sessions.store_path))
     }
+
+    fn users(&self, project: &Project) -> Arc<dyn Users> {
+        Arc::new(FileUsers::new(project.team_folder()))
+    }
+
+    fn record(&self, project: &Project) -> Arc<dyn Record> {
+        Arc::new(FileRecord::new(project.team_folder()))
+    }
 }
 
 #[cfg(feature = "cluster")]
@@ -54,7 +80,7 @@ mod cluster {
     use std::path::PathBuf;
     use std::time::Duration;
 
-    use reigner_cluster::postgres::{Postgres, PostgresStore};
+    use reigner_cluster::postgres::{Postgres, PostgresLog, PostgresRecord, PostgresState, PostgresStore, PostgresUsers};
     use reigner_core::config::Storage;
     use reigner_core::env::cache_dir;
     use reigner_core::files::sha256;
@@ -65,6 +91,7 @@ mod cluster {
         postgres: Postgres,
         /// In this machine's cache. Nothing is written into the project.
         local_folder: PathBuf,
+        sessions: SessionStore,
     }
 
     pub fn open(storage: &Storage, name: &str, env: &Env) -> Result<Arc<dyn Backend>, ConfigError> {
@@ -72,7 +99,8 @@ mod cluster {
         let postgres = from_url(env, &storage.postgres_url_env, |url| Postgres::new(url, name, timeout))?;
         let key = sha256(format!("{postgres} {name}").as_bytes());
         let local_folder = cache_dir()?.join("cluster").join(&key[..16]);
-        Ok(Arc::new(Cluster { postgres, local_folder }))
+        let sessions = SessionStore::on(Arc::new(PostgresLog::new(postgres.clone())));
+        Ok(Arc::new(Cluster { postgres, local_folder, sessions }))
     }
 
     /// Gives `parse` the URL in `variable`. Its error must not repeat the URL.
@@ -102,8 +130,24 @@ mod cluster {
             Library::on(Arc::new(store), &project.index_path(), schema, Arc::new(index))
         }
 
-        fn sessions(&self, project: &Project) -> SessionStore {
-            Files.sessions(project)
+        fn sessions(&self, _: &Project) -> SessionStore {
+            self.sessions.clone()
+        }
+
+        fn users(&self, _: &Project) -> Arc<dyn Users> {
+            Arc::new(PostgresUsers(self.postgres.clone()))
+        }
+
+        fn record(&self, _: &Project) -> Arc<dyn Record> {
+            Arc::new(PostgresRecord(self.postgres.clone()))
+        }
+
+        fn plugin_state(&self) -> Option<Arc<dyn SharedState>> {
+            Some(Arc::new(PostgresState(self.postgres.clone())))
+        }
+
+        fn identity(&self) -> io::Result<String> {
+            self.postgres.identity()
         }
     }
 }

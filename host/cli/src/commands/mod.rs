@@ -18,6 +18,7 @@ mod search;
 mod serve;
 mod session;
 mod status;
+mod storage;
 mod tool;
 mod user;
 mod version;
@@ -63,6 +64,9 @@ enum Command {
     Session(session::Command),
     /// Serve the agent over HTTP, with a web page, or to MCP clients
     Serve(serve::Flags),
+    /// Move the project between its files and PostgreSQL with OpenSearch
+    #[command(subcommand)]
+    Storage(storage::Command),
     /// Add, list and remove the users of the project's server
     #[command(subcommand)]
     User(user::Command),
@@ -108,6 +112,7 @@ pub async fn run(Cli { command, common }: Cli) -> anyhow::Result<Exit> {
         Command::Grid(flags) => grid::run(flags, common).await,
         Command::Session(command) => session::run(command, common).await,
         Command::Serve(flags) => serve::run(flags, common).await,
+        Command::Storage(command) => storage::run(&command, common),
         Command::User(command) => user::run(command, common),
         Command::Record(flags) => record::run(&flags, common),
         Command::Eval(flags) => eval::run(flags, common).await,

@@ -44,6 +44,12 @@ impl Problem {
         Self::new(StatusCode::INTERNAL_SERVER_ERROR, INTERNAL)
     }
 
+    /// A server that stores the project is down or slow. `cause` names it.
+    fn outage(cause: impl std::fmt::Display) -> Self {
+        tracing::error!("{cause}");
+        Self::new(StatusCode::SERVICE_UNAVAILABLE, cause.to_string())
+    }
+
     pub fn slow(timeout: Duration) -> Self {
         let detail = format!("the body did not arrive within {timeout:?} (--client-timeout)");
         Self::new(StatusCode::REQUEST_TIMEOUT, detail)
@@ -76,7 +82,17 @@ impl From<SessionError> for Problem {
             SessionError::Version { found, .. } => unusable(format!(
                 "the session is in format {found}, which this release cannot use. Start a new one"
             )),
-            SessionError::Io { .. } => Self::internal(error),
+            SessionError::Io { .. } => error.outage().map_or_else(|| Self::internal(&error), Self::outage),
+        }
+    }
+}
+
+/// For work in which the request can have no mistake.
+impl From<reigner::Error> for Problem {
+    fn from(error: reigner::Error) -> Self {
+        match error {
+            reigner::Error::Unavailable(cause) => Self::outage(cause),
+            other => Self::internal(other),
         }
     }
 }
