@@ -21,7 +21,7 @@ use crate::project::Project;
 const TOKEN: &str = "open-sesame";
 const PATIENCE: Duration = Duration::from_secs(60);
 
-struct Served {
+pub struct Served {
     process: Child,
     url: String,
     client: Client,
@@ -29,19 +29,19 @@ struct Served {
 }
 
 #[derive(Debug)]
-struct Reply {
-    status: u16,
-    body: Value,
+pub struct Reply {
+    pub status: u16,
+    pub body: Value,
 }
 
 /// The reply to `POST /run`. Dropping it closes the connection.
-struct Stream<'a> {
+pub struct Stream<'a> {
     server: &'a Served,
     reader: BufReader<Response>,
 }
 
 impl Served {
-    fn start(project: &Project, flags: &[&str]) -> Self {
+    pub fn start(project: &Project, flags: &[&str]) -> Self {
         let mut command = project.command(&["serve", "--http", "--port", "0", "--json"]);
         let mut process = command.args(flags).stdout(Stdio::piped()).spawn().unwrap();
         let mut line = String::new();
@@ -55,7 +55,7 @@ impl Served {
         server
     }
 
-    fn request(&self, method: &str, path: &str) -> RequestBuilder {
+    pub fn request(&self, method: &str, path: &str) -> RequestBuilder {
         self.client.request(method.parse().unwrap(), format!("{}{path}", self.url))
     }
 
@@ -93,7 +93,7 @@ impl Served {
     }
 
     #[track_caller]
-    fn get(&self, path: &str) -> Reply {
+    pub fn get(&self, path: &str) -> Reply {
         self.send(self.request("GET", path))
     }
 
@@ -103,19 +103,19 @@ impl Served {
     }
 
     #[track_caller]
-    fn post(&self, path: &str, body: Value) -> Reply {
+    pub fn post(&self, path: &str, body: Value) -> Reply {
         self.send(self.request("POST", path).json(&body))
     }
 
     #[track_caller]
-    fn run(&self, body: Value) -> Stream<'_> {
+    pub fn run(&self, body: Value) -> Stream<'_> {
         let response = self.request("POST", "/run").bearer_auth(TOKEN).json(&body).send().unwrap();
         assert_eq!(response.status(), 200, "{:?}", response.text());
         Stream { server: self, reader: BufReader::new(response) }
     }
 
     #[track_caller]
-    fn ask(&self, body: Value) -> Vec<Value> {
+    pub fn ask(&self, body: Value) -> Vec<Value> {
         self.run(body).collect()
     }
 
@@ -143,13 +143,13 @@ impl Drop for Served {
 
 impl Reply {
     #[track_caller]
-    fn is(self, status: u16) -> Value {
+    pub fn is(self, status: u16) -> Value {
         assert_eq!(self.status, status, "{}", self.body);
         self.body
     }
 
     #[track_caller]
-    fn refuses(self, status: u16, words: &str) {
+    pub fn refuses(self, status: u16, words: &str) {
         let detail = self.is(status)["detail"].to_string();
         assert!(detail.contains(words), "{detail} lacks {words:?}");
     }
@@ -183,7 +183,7 @@ impl Iterator for Stream<'_> {
 }
 
 /// A model that holds each call until the test gives it a step.
-struct HeldModel {
+pub struct HeldModel {
     /// Dropped first, which lets a held call go.
     steps: mpsc::Sender<Step>,
     calls: mpsc::Receiver<Value>,
@@ -191,7 +191,7 @@ struct HeldModel {
 }
 
 impl HeldModel {
-    fn of(project: &Project) -> Self {
+    pub fn of(project: &Project) -> Self {
         let ((steps, next_step), (called, calls)) = (mpsc::channel(), mpsc::channel());
         let model = ScriptedModel::with(move |request| {
             called.send(request.clone()).ok();
@@ -203,25 +203,25 @@ impl HeldModel {
     }
 
     /// Waits for the next call, and returns its body.
-    fn called(&self) -> Value {
+    pub fn called(&self) -> Value {
         self.calls.recv_timeout(PATIENCE).unwrap()
     }
 
-    fn replies(&self, step: Step) {
+    pub fn replies(&self, step: Step) {
         self.steps.send(step).unwrap();
     }
 }
 
-fn id_of(event: &Value) -> String {
+pub fn id_of(event: &Value) -> String {
     event["session_id"].as_str().unwrap().to_owned()
 }
 
-fn types(events: &[Value]) -> Vec<&str> {
+pub fn types(events: &[Value]) -> Vec<&str> {
     events.iter().map(|event| event["type"].as_str().unwrap()).collect()
 }
 
 #[track_caller]
-fn eventually(mut holds: impl FnMut() -> bool) {
+pub fn eventually(mut holds: impl FnMut() -> bool) {
     let deadline = Instant::now() + PATIENCE;
     while !holds() {
         assert!(Instant::now() < deadline, "it never came to hold");

@@ -19,7 +19,9 @@ macro_rules! on_both {
     )+};
 }
 
+mod ingest;
 mod relay;
+mod store;
 
 use crate::project::Project;
 
