@@ -19,11 +19,13 @@ macro_rules! on_both {
     )+};
 }
 
+mod ingest;
 mod relay;
 mod servers;
 mod sessions;
 mod team;
 mod transfer;
+mod store;
 
 use crate::project::Project;
 
