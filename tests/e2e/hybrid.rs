@@ -10,10 +10,10 @@ use crate::model::serve;
 use crate::project::Project;
 
 /// The texts that it has embedded, and how many more requests it will answer.
-type Log = Arc<Mutex<(Vec<String>, usize)>>;
+pub type Log = Arc<Mutex<(Vec<String>, usize)>>;
 
 /// A model that knows two meanings, each by two words.
-fn endpoint(log: Log) -> (String, tokio::runtime::Runtime) {
+pub fn endpoint(log: Log) -> (String, tokio::runtime::Runtime) {
     let embed = move |Json(body): Json<Value>| async move {
         let (texts, left) = &mut *log.lock().unwrap();
         *left = left.checked_sub(1).ok_or(StatusCode::BAD_REQUEST)?;

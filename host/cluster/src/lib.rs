@@ -1,4 +1,5 @@
 //! A project's storage on PostgreSQL and OpenSearch, shared by several machines. Internal.
 
+pub mod opensearch;
 pub mod postgres;
 mod runtime;

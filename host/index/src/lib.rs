@@ -25,6 +25,7 @@ use crate::errors::guarded;
 use crate::folder::Folder;
 use crate::schema::FIELDS;
 use crate::snapshot::TantivySnapshot;
+pub use crate::stop_words::is_stop_word;
 
 pub struct TantivyIndex {
     folder: Folder,
@@ -81,7 +82,7 @@ impl Index for TantivyIndex {
     }
 
     fn stop_words(&self) -> StopWords {
-        stop_words::is_stop_word
+        is_stop_word
     }
 
     fn snapshot(&self) -> Result<Arc<dyn Snapshot>> {
@@ -119,7 +120,8 @@ impl Index for TantivyIndex {
         Ok(vectors::purge(&self.folder, &used)?)
     }
 
-    fn keep_only_model(&self, model: &str) {
+    fn keep_only_model(&self, model: &str) -> Result<()> {
         vectors::delete_other_models(&self.folder, model);
+        Ok(())
     }
 }

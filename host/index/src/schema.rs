@@ -2,8 +2,7 @@
 
 use std::sync::LazyLock;
 
-use reigner_core::files::sha256;
-use reigner_library::index::{self as library, Chunk, Shape};
+use reigner_library::index::{self as library, Chunk, Shape, vector};
 use tantivy::schema::{
     FAST, Field, INDEXED, IndexRecordOption, STORED, STRING, Schema, TextFieldIndexing, TextOptions,
 };
@@ -84,7 +83,7 @@ impl Fields {
         encode_shape(&chunk.shape).for_each(|number| document.add_u64(self.shape, number.into()));
         if chunk.id.number < chunk.shape.own_chunks {
             for text in chunk.content.texts_to_embed() {
-                document.add_u64(self.embedded, vector_key(&text));
+                document.add_u64(self.embedded, vector::key(&text).unwrap_or(NO_TEXT));
             }
         }
         if let Some(summary) = &chunk.summary {
@@ -110,14 +109,6 @@ impl Fields {
 /// Neither a key nor a value can have a NUL in it, since each is part of a path.
 fn identifier(key: &str, value: &str) -> String {
     format!("{key}\0{value}")
-}
-
-/// What the vector of `text` is stored under.
-fn vector_key(text: &str) -> u64 {
-    if text.trim().is_empty() {
-        return NO_TEXT;
-    }
-    u64::from_str_radix(&sha256(text.as_bytes())[..16], 16).unwrap_or_default() | 1
 }
 
 fn encode_shape(shape: &Shape) -> impl Iterator<Item = u32> {

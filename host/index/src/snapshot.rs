@@ -6,8 +6,8 @@ use std::sync::{Arc, Mutex, PoisonError};
 use reigner_core::embed::Embedder;
 use reigner_library::Scope;
 use reigner_library::index::{
-    Candidates, ChunkId, Commit, Content, Field, Filter, IndexError, Query, Result, Snapshot, Spread,
-    Summary, Totals,
+    Candidates, ChunkId, Commit, Content, Field, Filter, Query, Result, Snapshot, Spread, Summary, Totals,
+    vector,
 };
 use rustc_hash::FxHashMap;
 use tantivy::query::{AllQuery, BooleanQuery};
@@ -102,6 +102,48 @@ impl TantivySnapshot {
         loaded.get_or_insert_with(|| Arc::new(Vectors::load(&self.folder, model, dimensions))).clone()
     }
 
+    fn frequency(&self, field: Field, term: &str) -> Result<u64> {
+        guarded(|| {
+            let weight = query::unscored(&*query::term(FIELDS.term(field, term)))?;
+            self.segments.iter().map(|segment| weight.count(&segment.reader).map(u64::from)).sum()
+        })
+    }
+
+    fn spreads_of(&self, field: Field, terms: &[String], filter: &Filter) -> Result<Vec<Spread>> {
+        guarded(|| {
+            let any_term = query::any(terms.iter().map(|term| query::term(FIELDS.term(field, term))));
+            let weight = query::unscored(&*query::filtered(any_term, filter))?;
+            let mut spreads = FxHashMap::default();
+            for segment in &self.segments {
+                let docs = segment.matching(&*weight)?;
+                for (&doc, ChunkId { entity, number }) in docs.iter().zip(segment.ids(&docs)) {
+                    let blank =
+                        || Spread { entity, own_chunks: segment.own_chunks(doc), ..Spread::default() };
+                    let spread = spreads.entry(entity).or_insert_with(blank);
+                    spread.matches += u32::from(number < spread.own_chunks);
+                    spread.is_in_first |= number == 0;
+                }
+            }
+            Ok(spreads.into_values().filter(|spread| spread.matches > 0).collect())
+        })
+    }
+
+    fn read(&self, chunk: ChunkId) -> Result<Content> {
+        guarded(|| {
+            let both = vec![
+                query::number(FIELDS.entity, chunk.entity.0),
+                query::number(FIELDS.number, chunk.number.into()),
+            ];
+            let weight = query::unscored(&BooleanQuery::intersection(both))?;
+            for segment in &self.segments {
+                if let Some(doc) = segment.matching(&*weight)?.pop() {
+                    return segment.content(doc);
+                }
+            }
+            Err(lacks("a chunk"))
+        })
+    }
+
     /// The chunks with the best BM25, and how many match.
     fn best_by_terms(&self, query: &Query<'_>) -> tantivy::Result<(Vec<DocAddress>, usize)> {
         let weight = self.scoring.weight(&*query::filtered(query::clauses(query.clauses), query.filter))?;
@@ -165,34 +207,16 @@ impl Snapshot for TantivySnapshot {
         self.terms(FIELDS.file)
     }
 
-    fn vocabulary(&self) -> Result<usize> {
-        Ok(self.terms(FIELDS.terms[Field::Words as usize])?.len())
+    fn vocabulary(&self) -> Result<Option<usize>> {
+        Ok(Some(self.terms(FIELDS.terms[Field::Words as usize])?.len()))
     }
 
-    fn frequency(&self, field: Field, term: &str) -> Result<u64> {
-        guarded(|| {
-            let weight = query::unscored(&*query::term(FIELDS.term(field, term)))?;
-            self.segments.iter().map(|segment| weight.count(&segment.reader).map(u64::from)).sum()
-        })
+    fn frequencies(&self, terms: &[(Field, &str)]) -> Result<Vec<u64>> {
+        terms.iter().map(|(field, term)| self.frequency(*field, term)).collect()
     }
 
-    fn spreads(&self, field: Field, terms: &[String], filter: &Filter) -> Result<Vec<Spread>> {
-        guarded(|| {
-            let any_term = query::any(terms.iter().map(|term| query::term(FIELDS.term(field, term))));
-            let weight = query::unscored(&*query::filtered(any_term, filter))?;
-            let mut spreads = FxHashMap::default();
-            for segment in &self.segments {
-                let docs = segment.matching(&*weight)?;
-                for (&doc, ChunkId { entity, number }) in docs.iter().zip(segment.ids(&docs)) {
-                    let blank =
-                        || Spread { entity, own_chunks: segment.own_chunks(doc), ..Spread::default() };
-                    let spread = spreads.entry(entity).or_insert_with(blank);
-                    spread.matches += u32::from(number < spread.own_chunks);
-                    spread.is_in_first |= number == 0;
-                }
-            }
-            Ok(spreads.into_values().filter(|spread| spread.matches > 0).collect())
-        })
+    fn spreads(&self, wanted: &[(Field, &[String])], filter: &Filter) -> Result<Vec<Vec<Spread>>> {
+        wanted.iter().map(|(field, terms)| self.spreads_of(*field, terms, filter)).collect()
     }
 
     fn candidates(&self, query: &Query<'_>) -> Result<Candidates> {
@@ -223,20 +247,8 @@ impl Snapshot for TantivySnapshot {
         })
     }
 
-    fn content(&self, chunk: ChunkId) -> Result<Content> {
-        guarded(|| {
-            let both = vec![
-                query::number(FIELDS.entity, chunk.entity.0),
-                query::number(FIELDS.number, chunk.number.into()),
-            ];
-            let weight = query::unscored(&BooleanQuery::intersection(both))?;
-            for segment in &self.segments {
-                if let Some(doc) = segment.matching(&*weight)?.pop() {
-                    return segment.content(doc);
-                }
-            }
-            Err(lacks("a chunk"))
-        })
+    fn contents(&self, chunks: &[ChunkId]) -> Result<Vec<Content>> {
+        chunks.iter().map(|chunk| self.read(*chunk)).collect()
     }
 
     fn embed(&self, embedder: &dyn Embedder, dimensions: Option<usize>) -> Result<()> {
@@ -247,15 +259,11 @@ impl Snapshot for TantivySnapshot {
         }
         let texts = guarded(|| self.embedded_texts())?;
         let used = texts.iter().map(|text| text.key).collect();
-        let mut missing: Vec<EmbeddedText> =
-            texts.into_iter().filter(|text| !vectors.has(text.key)).collect();
-        let shape = |text: &EmbeddedText| guarded(|| self.segment(text.chunk).shape(text.chunk.doc_id));
-        if !embedder.embeds_pages() {
-            missing.retain(|text| shape(text).is_ok_and(|shape| !shape.is_page));
-        }
-        // A model that knows only English would misplace text in other languages.
-        if !missing.is_empty() && !embedder.is_multilingual().map_err(IndexError::Embedding)? {
-            missing.retain(|text| shape(text).is_ok_and(|shape| shape.is_english));
+        let mut missing = Vec::new();
+        for text in texts.into_iter().filter(|text| !vectors.has(text.key)) {
+            if vector::is_wanted(embedder, &guarded(|| self.segment(text.chunk).shape(text.chunk.doc_id))?)? {
+                missing.push(text);
+            }
         }
         if missing.is_empty() {
             vectors.is_complete.get_or_init(|| ());

@@ -11,7 +11,7 @@ use std::time::{Duration, Instant};
 
 use reigner_core::embed::{Embedder, Purpose};
 use reigner_core::files::{sha256, write_atomically};
-use reigner_library::index::{IndexError, Result};
+use reigner_library::index::{IndexError, Result, vector};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::folder::Folder;
@@ -19,9 +19,10 @@ use crate::folder::Folder;
 /// The version of the records. It is hashed into the file's name, with the model's id.
 const FORMAT: u32 = 1;
 const SUFFIX: &str = ".vectors";
-/// A record is a key, the number of dimensions, a scale, and then one byte for each dimension.
-const HEAD: usize = 8 + 4 + 4;
-const BATCH: usize = 32;
+/// A record is a key, the number of dimensions, and then the quantized vector.
+const HEAD: usize = 8 + 4;
+/// What a quantized vector takes besides a byte for each dimension.
+const SCALE: usize = 4;
 
 /// One model's file, in memory.
 pub struct Vectors {
@@ -36,8 +37,8 @@ pub struct Vectors {
 
 struct Record<'a> {
     key: u64,
-    scale: f32,
-    values: &'a [u8],
+    dimensions: usize,
+    quantized: &'a [u8],
 }
 
 impl Vectors {
@@ -45,7 +46,7 @@ impl Vectors {
     pub fn load(folder: &Folder, model: &str, dimensions: Option<usize>) -> Self {
         let bytes = fs::read(folder.0.join(file_name(model))).unwrap_or_default();
         let starts = records(&bytes)
-            .filter(|(_, record)| dimensions.is_none_or(|count| count == record.values.len()))
+            .filter(|(_, record)| dimensions.is_none_or(|count| count == record.dimensions))
             .map(|(start, record)| (record.key, start))
             .collect();
         Self { model: model.to_owned(), dimensions, bytes, starts, is_complete: OnceLock::new() }
@@ -61,13 +62,7 @@ impl Vectors {
 
     /// `query` has a length of 1.
     pub fn cosine(&self, key: u64, query: &[f32]) -> Option<f32> {
-        let record = Record::read(&self.bytes[*self.starts.get(&key)?..])?;
-        // Separate sums let the compiler use vector instructions.
-        let mut sums = [0.0; 16];
-        for (query, values) in query.chunks(16).zip(record.values.chunks(16)) {
-            sums.iter_mut().zip(query).zip(values).for_each(|((sum, x), y)| *sum += x * f32::from(*y as i8));
-        }
-        Some(record.scale * sums.iter().sum::<f32>()).filter(|cosine| cosine.is_finite())
+        vector::cosine(Record::read(&self.bytes[*self.starts.get(&key)?..])?.quantized, query)
     }
 }
 
@@ -76,22 +71,17 @@ impl<'a> Record<'a> {
     fn read(bytes: &'a [u8]) -> Option<Self> {
         let (key, rest) = bytes.split_first_chunk()?;
         let (count, rest) = rest.split_first_chunk()?;
-        let (scale, rest) = rest.split_first_chunk()?;
-        let values = rest.get(..u32::from_le_bytes(*count) as usize).filter(|values| !values.is_empty())?;
-        Some(Self { key: u64::from_le_bytes(*key), scale: f32::from_le_bytes(*scale), values })
+        let dimensions = Some(u32::from_le_bytes(*count) as usize).filter(|count| *count > 0)?;
+        Some(Self { key: u64::from_le_bytes(*key), dimensions, quantized: rest.get(..SCALE + dimensions)? })
     }
 
     fn size(&self) -> usize {
-        HEAD + self.values.len()
+        HEAD + self.quantized.len()
     }
 }
 
-fn encode(key: u64, vector: &[f32]) -> Vec<u8> {
-    let norm = vector.iter().map(|x| x * x).sum::<f32>().sqrt().max(f32::MIN_POSITIVE);
-    let step = (vector.iter().fold(0.0, |most: f32, x| most.max(x.abs())) / 127.0).max(f32::MIN_POSITIVE);
-    let head =
-        [&key.to_le_bytes()[..], &(vector.len() as u32).to_le_bytes(), &(step / norm).to_le_bytes()].concat();
-    head.into_iter().chain(vector.iter().map(|x| (x / step).round() as i8 as u8)).collect()
+fn encode(key: u64, values: &[f32]) -> Vec<u8> {
+    [&key.to_le_bytes()[..], &(values.len() as u32).to_le_bytes(), &vector::quantize(values)].concat()
 }
 
 /// Each whole record, and where it starts.
@@ -125,12 +115,12 @@ pub fn add(
 
     let mut file = File::options().append(true).create(true).open(&path)?;
     let mut reported: Option<Instant> = None;
-    for (number, batch) in missing.chunks(BATCH).enumerate() {
+    for (number, batch) in missing.chunks(vector::BATCH).enumerate() {
         if reported.is_none_or(|at| at.elapsed() > Duration::from_secs(5)) {
             tracing::info!(
                 "Embedding with {}: {} of {} passages",
                 embedder.name(),
-                number * BATCH,
+                number * vector::BATCH,
                 missing.len()
             );
             reported = Some(Instant::now());

@@ -25,6 +25,7 @@ pub enum IndexState {
 
 #[derive(Clone, Debug, Serialize)]
 pub struct IndexHealth {
+    /// Its folder, or its address on a server.
     pub path: PathBuf,
     pub state: IndexState,
     /// How many entities the store has, indexed or not.
@@ -37,8 +38,8 @@ pub struct IndexHealth {
 pub struct IndexCounts {
     pub documents: usize,
     pub passages: usize,
-    /// Distinct words, after stemming.
-    pub vocabulary: usize,
+    /// Distinct words, after stemming. OpenSearch does not count them.
+    pub vocabulary: Option<usize>,
     /// Distinct names of sections.
     pub sections: usize,
 }
@@ -49,6 +50,9 @@ impl Library {
         let stamps = self.reader.stamps()?;
         let read =
             self.indexer.stored().and_then(|stored| Ok((holds(&*stored, &stamps)?, counts(&*stored)?)));
+        if let Err(error @ (IndexError::Unavailable(_) | IndexError::Refused(_) | IndexError::Later)) = read {
+            return Err(self.indexer.error(error));
+        }
         let state = match &read {
             _ if self.reader.is_being_written()? => IndexState::Updating,
             Ok((true, _)) => IndexState::Current,
@@ -56,8 +60,10 @@ impl Library {
             Err(IndexError::Missing) => IndexState::Missing,
             Err(_) => IndexState::Damaged,
         };
-        let counts = read.map(|(_, counts)| counts).unwrap_or_default();
-        Ok(IndexHealth { path: self.index_folder().to_owned(), state, entities: stamps.len(), counts })
+        let nothing = IndexCounts { vocabulary: Some(0), ..IndexCounts::default() };
+        let counts = read.map_or(nothing, |(_, counts)| counts);
+        let path = self.indexer.index.server().map_or_else(|| self.index_folder().to_owned(), PathBuf::from);
+        Ok(IndexHealth { path, state, entities: stamps.len(), counts })
     }
 }
 

@@ -41,7 +41,7 @@ pub use crate::listing::{DocumentStatus, ListedDocument, ListingCache};
 pub use crate::manifest::{Manifest, SourceInfo, TextInfo};
 use crate::originals::Originals;
 use crate::python::PythonIndex;
-pub use crate::scope::Scope;
+pub use crate::scope::{Patterns, Scope, and_folders};
 use crate::scoped::ScopedIndexer;
 pub use crate::search::MAX_TOP_K;
 use crate::store::{FolderStore, Reader, SharedStore, Store, Unread};
@@ -123,6 +123,11 @@ impl Library {
     /// A sentence that counts them, unless there are none.
     pub fn unread_note(&self) -> Result<Option<String>, Error> {
         Ok(Unread::note(&self.unread()?))
+    }
+
+    /// Builds the index anew from the entities. Searches of one on a server use the old one meanwhile.
+    pub fn rebuild_index(&self) -> Result<(), Error> {
+        self.indexer.rebuild(self.embedder.as_deref()).map_err(|error| self.indexer.error(error))
     }
 
     pub fn index_folder(&self) -> &Path {

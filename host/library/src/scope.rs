@@ -24,11 +24,13 @@ struct Rule {
     excluded: Patterns,
 }
 
+/// Some globs. They match a document if they match its name or a folder above it: see [`and_folders`].
 #[derive(Debug)]
-struct Patterns {
+pub struct Patterns {
     /// Each glob also stands for the path that it spells, so that `report [final].pdf` needs no escapes.
     paths: FxHashSet<String>,
     globs: GlobSet,
+    regexes: Vec<String>,
 }
 
 impl Scope {
@@ -73,6 +75,12 @@ impl Scope {
                 && !rule.excluded.matches(name)
         })
     }
+
+    /// What each list includes, unless that is everything, and what it leaves out. With these an index on a server
+    /// does what [`Self::contains`] does.
+    pub fn lists(&self) -> impl Iterator<Item = (Option<&Patterns>, &Patterns)> {
+        self.0.iter().map(|rule| (rule.included.as_ref(), &rule.excluded))
+    }
 }
 
 impl PartialEq for Rule {
@@ -85,6 +93,7 @@ impl Patterns {
     fn new(written: &[&str]) -> Result<Self, Error> {
         let mut paths = FxHashSet::default();
         let mut globs = GlobSetBuilder::new();
+        let mut regexes = Vec::new();
         for written in written {
             let wrong = |cause: &dyn std::fmt::Display| {
                 Error::Input(format!(
@@ -101,12 +110,24 @@ impl Patterns {
             let path = tidy(written);
             if path.contains(['*', '?', '[', '{']) {
                 let glob = GlobBuilder::new(&path).literal_separator(true).backslash_escape(false).build();
-                globs.add(glob.map_err(|error| wrong(error.kind()))?);
+                let glob = glob.map_err(|error| wrong(error.kind()))?;
+                regexes.push(glob.regex().to_owned());
+                globs.add(glob);
             }
             paths.insert(path);
         }
         let too_many = |error| Error::Input(format!("the globs are too many or too intricate: {error}"));
-        Ok(Self { paths, globs: globs.build().map_err(too_many)? })
+        Ok(Self { paths, globs: globs.build().map_err(too_many)?, regexes })
+    }
+
+    /// The paths that match as they are spelled.
+    pub fn paths(&self) -> impl Iterator<Item = &str> {
+        self.paths.iter().map(String::as_str)
+    }
+
+    /// An expression for each glob with a wildcard, over the bytes of a whole path. Its `.` matches a newline too.
+    pub fn regexes(&self) -> impl Iterator<Item = &str> {
+        self.regexes.iter().map(String::as_str)
     }
 
     fn matches(&self, name: &str) -> bool {
@@ -115,7 +136,7 @@ impl Patterns {
 }
 
 /// Each folder on the way to `name`, and then `name`.
-pub(crate) fn and_folders(name: &str) -> impl Iterator<Item = &str> {
+pub fn and_folders(name: &str) -> impl Iterator<Item = &str> {
     name.match_indices('/').map(|(at, _)| &name[..at]).chain([name])
 }
 

@@ -33,6 +33,7 @@ mod lazy_model;
 pub mod plugins;
 mod project;
 mod protected;
+mod reindex;
 mod search;
 mod session;
 mod sessions;

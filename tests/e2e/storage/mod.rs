@@ -19,6 +19,8 @@ macro_rules! on_both {
     )+};
 }
 
+mod index;
+mod opensearch;
 mod relay;
 
 use crate::project::Project;

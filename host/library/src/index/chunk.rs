@@ -14,7 +14,7 @@ pub const LONG_DOCUMENT: u32 = 8;
 const EMBEDDED_OF_A_PAGE: usize = 600;
 
 /// A kind of term.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Field {
     Words,
     /// Two neighbouring words, or all the parts of an identifier.
@@ -67,6 +67,8 @@ pub struct ChunkId {
 #[derive(Debug, Default)]
 pub struct Chunk {
     pub id: ChunkId,
+    /// As [`Summary::name`], which is what a scope matches.
+    pub name: String,
     pub identifiers: Identifiers,
     /// For each field, a line for each passage. Each term in a line is followed by a space.
     pub terms: [String; Field::COUNT],
@@ -77,7 +79,7 @@ pub struct Chunk {
 }
 
 /// What ranking needs to know of a chunk, whatever the query.
-#[derive(Clone, Debug, Default)]
+#[derive(Clone, Debug, Default, Deserialize, Serialize)]
 pub struct Shape {
     /// How many of its entity's chunks are the document's own words. They come first, and an extractor wrote the rest.
     pub own_chunks: u32,
@@ -176,7 +178,7 @@ fn opening_words(text: &str) -> String {
 }
 
 /// What the index knows of one entity as a whole.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Deserialize, Serialize)]
 pub struct Summary {
     pub id: String,
     /// Its raw file's path below the source folder. Empty if that is not known.

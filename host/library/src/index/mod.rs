@@ -5,6 +5,7 @@
 
 mod chunk;
 mod query;
+pub mod vector;
 
 use std::any::Any;
 use std::collections::BTreeSet;
@@ -31,6 +32,8 @@ pub enum IndexError {
     Missing,
     #[error("it was built by another release, or for another entity path")]
     Outdated,
+    #[error("it was built by a later release")]
+    Later,
     /// Building the index again would mend this.
     #[error("{0}")]
     Damaged(String),
@@ -39,9 +42,21 @@ pub enum IndexError {
     Io(#[from] io::Error),
     #[error("{0}")]
     Embedding(String),
+    /// A server is down or slow. The message names it.
+    #[error("{0}")]
+    Unavailable(String),
+    /// The index's server answered with a failure. The message names it.
+    #[error("{0}")]
+    Refused(String),
     /// The store that it is built from could not be read.
     #[error(transparent)]
     Store(Box<crate::Error>),
+}
+
+impl IndexError {
+    pub fn calls_for_rebuild(&self) -> bool {
+        matches!(self, Self::Missing | Self::Outdated | Self::Damaged(_))
+    }
 }
 
 impl From<crate::Error> for IndexError {
@@ -55,8 +70,13 @@ pub type StopWords = fn(language: &str, word: &str) -> bool;
 
 /// A search index. All of it is derived from the store, so it can always be built again.
 pub trait Index: Send + Sync {
-    /// The local folder that belongs to this index.
+    /// The local folder that belongs to this index. For one on a server, it holds only this machine's caches.
     fn folder(&self) -> &Path;
+
+    /// Where it is, for people, if that is on a server that other machines use too.
+    fn server(&self) -> Option<String> {
+        None
+    }
 
     /// Snowball's lists, which search engines ship.
     fn stop_words(&self) -> StopWords;
@@ -67,6 +87,11 @@ pub trait Index: Send + Sync {
     /// Waits for other writers of the index, and keeps them out until the result is dropped.
     fn lock(&self) -> Result<Box<dyn Any>>;
 
+    /// As [`Self::lock`], but gives `None` instead of waiting. Only an index on a server is asked.
+    fn try_lock(&self) -> Result<Option<Box<dyn Any>>> {
+        self.lock().map(Some)
+    }
+
     /// Commits all of `changes` or none. The caller holds the lock, unless the target is memory.
     fn update(&self, target: Target, changes: &dyn Changes) -> Result<Arc<dyn Snapshot>>;
 
@@ -74,7 +99,7 @@ pub trait Index: Send + Sync {
     fn purge(&self) -> Result<()>;
 
     /// Deletes the vectors of every embedding model but the one with this id.
-    fn keep_only_model(&self, model: &str);
+    fn keep_only_model(&self, model: &str) -> Result<()>;
 }
 
 /// What an update is applied to.
@@ -83,7 +108,7 @@ pub enum Target {
     LastCommit,
     /// An empty index, which replaces the stored one.
     New,
-    /// An empty index that only this process sees.
+    /// An empty index that only this process sees. An index on a server is never asked for one.
     Memory,
 }
 
@@ -99,7 +124,7 @@ pub trait Changes {
 }
 
 /// What the library records with each update.
-#[derive(Clone, Debug, Deserialize, Serialize)]
+#[derive(Clone, Debug, Default, Deserialize, Serialize)]
 pub struct Commit {
     /// Says how the chunks were made. An index with another layout is built again.
     pub layout: String,
@@ -109,8 +134,15 @@ pub struct Commit {
 }
 
 /// One commit, open for reading. No count or result includes a chunk that has been removed.
+///
+/// Each call may be a round trip to a server, so those that a search would repeat take a list.
 pub trait Snapshot: Send + Sync {
     fn commit(&self) -> &Commit;
+
+    /// Whether a later commit may have taken chunks from under this one, so that what was read of it is incomplete.
+    fn is_superseded(&self) -> Result<bool> {
+        Ok(false)
+    }
 
     /// This commit as it would be had every entity outside `scope` been removed, totals included. Each scoped search
     /// calls this on the whole snapshot, so it must be cheap for a scope that was used lately.
@@ -122,18 +154,24 @@ pub trait Snapshot: Send + Sync {
     /// The names of the artifacts, over all entities.
     fn files(&self) -> Result<BTreeSet<String>>;
 
-    /// How many distinct terms [`Field::Words`] has.
-    fn vocabulary(&self) -> Result<usize>;
+    /// How many distinct terms [`Field::Words`] has, if the engine can tell.
+    fn vocabulary(&self) -> Result<Option<usize>>;
 
-    /// How many chunks have `term` in `field`.
-    fn frequency(&self, field: Field, term: &str) -> Result<u64>;
+    /// For each term, how many chunks have it in its field.
+    fn frequencies(&self, terms: &[(Field, &str)]) -> Result<Vec<u64>>;
 
-    /// One [`Spread`] for each entity that passes `filter` and has any of `terms` in one of its own chunks.
-    fn spreads(&self, field: Field, terms: &[String], filter: &Filter) -> Result<Vec<Spread>>;
+    /// For each list of terms, one [`Spread`] for each entity that passes `filter` and has any of them in one of its own
+    /// chunks.
+    fn spreads(&self, wanted: &[(Field, &[String])], filter: &Filter) -> Result<Vec<Vec<Spread>>>;
 
     fn candidates(&self, query: &Query<'_>) -> Result<Candidates>;
 
-    fn content(&self, chunk: ChunkId) -> Result<Content>;
+    fn contents(&self, chunks: &[ChunkId]) -> Result<Vec<Content>>;
+
+    /// For one of the last candidates. An engine on a server fetches their contents with them.
+    fn content(&self, chunk: ChunkId) -> Result<Content> {
+        Ok(self.contents(&[chunk])?.swap_remove(0))
+    }
 
     /// Makes and keeps the vectors that are missing. If `dimensions` is given, one of another length is missing too.
     fn embed(&self, embedder: &dyn Embedder, dimensions: Option<usize>) -> Result<()>;

@@ -90,6 +90,7 @@ impl<'a> Chunker<'a> {
             let recurrences = page.and_then(|page| recurrences.get(&page)).copied().unwrap_or(0);
             let mut chunk = Chunk {
                 id: ChunkId { entity, number },
+                name: raw.name.clone(),
                 identifiers: self.reader.identifiers(id),
                 shape: Shape {
                     own_chunks,

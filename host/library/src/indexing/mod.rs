@@ -4,6 +4,7 @@ mod changes;
 mod chunker;
 mod names;
 mod recurrence;
+mod shared;
 
 use std::sync::{Arc, Mutex, PoisonError};
 
@@ -38,6 +39,9 @@ impl Indexer {
 
     /// Runs `query` on an index that matches the store or, while an ingest runs, on the last finished one.
     pub fn read<T>(&self, query: impl Fn(&dyn Snapshot) -> Result<T>) -> Result<T, Error> {
+        if self.is_shared() {
+            return self.read_shared(query).map_err(|error| self.error(error));
+        }
         match query(&*self.current()?) {
             Err(IndexError::Damaged(cause)) => {
                 tracing::debug!(target: "library", "the index is damaged: {cause}");
@@ -50,29 +54,36 @@ impl Indexer {
 
     /// Updates the index after a sign that the store has changed, although its revision has not.
     pub fn refresh(&self) -> Result<(), Error> {
-        if !self.reader.is_being_written()? {
+        // Nobody edits a shared store by hand, so its revision shows every change.
+        if !self.is_shared() && !self.reader.is_being_written()? {
             self.repair(Target::LastCommit)?;
         }
         Ok(())
     }
 
-    /// Makes the stored index match `stamps`, and then its vectors. The caller holds the store's write lock.
+    /// Makes the stored index match the store, and then its vectors. The caller is a writer, and knows of `stamps`.
     pub fn update(&self, stamps: &Stamps, embedder: Option<&dyn Embedder>) -> Result<()> {
         let lock = self.index.lock()?;
-        let snapshot = self.write(Target::LastCommit, stamps, &self.reader.revision()?)?;
+        let snapshot = self.write_for_writer(stamps)?;
         drop(lock);
-        if let Some(embedder) = embedder {
-            snapshot.embed(embedder, None)?;
-            self.index.keep_only_model(&embedder.id());
-        }
-        Ok(())
+        embedder.map_or(Ok(()), |embedder| self.embed(&*snapshot, embedder))
     }
 
-    /// Makes the stored index match `stamps`, and erases what it still holds of removed entities.
+    /// Makes the stored index match the store, and erases what it still holds of removed entities.
     pub fn purge(&self, stamps: &Stamps) -> Result<()> {
         let _lock = self.index.lock()?;
-        self.write(Target::LastCommit, stamps, &self.reader.revision()?)?;
+        self.write_for_writer(stamps)?;
         self.index.purge()
+    }
+
+    /// Builds the index anew, whatever its state.
+    pub fn rebuild(&self, embedder: Option<&dyn Embedder>) -> Result<()> {
+        // On one machine the revision says nothing of how far an ingest has got, so none may be at work.
+        let _writer = (!self.is_shared()).then(|| self.reader.store.lock()).transpose()?;
+        let lock = self.index.lock()?;
+        let snapshot = self.write_as_stored(Target::New)?;
+        drop(lock);
+        embedder.map_or(Ok(()), |embedder| self.embed(&*snapshot, embedder))
     }
 
     pub fn error(&self, error: IndexError) -> Error {
@@ -81,10 +92,46 @@ impl Indexer {
             IndexError::Io(cause) => Error::Io { action: "write the search index", path, cause },
             IndexError::Embedding(cause) => Error::Embedding(cause),
             IndexError::Store(error) => *error,
-            IndexError::Missing | IndexError::Outdated | IndexError::Damaged(_) => {
-                Error::Index { path, cause: error.to_string() }
+            IndexError::Unavailable(message) | IndexError::Refused(message) => Error::Unavailable(message),
+            IndexError::Missing | IndexError::Outdated | IndexError::Later | IndexError::Damaged(_) => {
+                match self.index.server() {
+                    Some(server) => Error::Unavailable(format!(
+                        "the search index at {server} cannot be used: {error}. `reigner storage reindex` builds it again"
+                    )),
+                    None => Error::Index { path, cause: error.to_string() },
+                }
             }
         }
+    }
+
+    fn is_shared(&self) -> bool {
+        self.index.server().is_some()
+    }
+
+    fn embed(&self, snapshot: &dyn Snapshot, embedder: &dyn Embedder) -> Result<()> {
+        snapshot.embed(embedder, None)?;
+        self.index.keep_only_model(&embedder.id())
+    }
+
+    /// The caller holds the index's lock. A writer's `stamps` are the store's only if there can be no other writer.
+    fn write_for_writer(&self, stamps: &Stamps) -> Result<Arc<dyn Snapshot>> {
+        if self.is_shared() {
+            return self.write_as_stored(Target::LastCommit);
+        }
+        self.write(Target::LastCommit, stamps, &self.reader.revision()?)
+    }
+
+    /// The caller holds the index's lock, so that no earlier view of the store can overwrite a later one.
+    fn write_as_stored(&self, target: Target) -> Result<Arc<dyn Snapshot>> {
+        // The revision is read first, so a change that the stamps miss leaves the index marked as behind.
+        let revision = self.reader.revision()?;
+        if target == Target::LastCommit
+            && let Some(stored) = self.usable()?
+            && stored.commit().revision == revision
+        {
+            return Ok(stored);
+        }
+        self.write(target, &self.reader.stamps()?, &revision)
     }
 
     fn layout(&self) -> String {
@@ -93,10 +140,21 @@ impl Indexer {
 
     pub fn stored(&self) -> Result<Arc<dyn Snapshot>> {
         let snapshot = self.index.snapshot()?;
-        if snapshot.commit().layout != self.layout() {
-            return Err(IndexError::Outdated);
+        let layout = &snapshot.commit().layout;
+        if *layout == self.layout() {
+            return Ok(snapshot);
         }
-        Ok(snapshot)
+        // During an upgrade, servers of two releases would otherwise keep undoing each other's rebuilds.
+        let format = layout.split(' ').next().and_then(|format| format.parse::<u32>().ok());
+        Err(if self.is_shared() && format > Some(FORMAT) { IndexError::Later } else { IndexError::Outdated })
+    }
+
+    /// `None` if the index must be built anew.
+    fn usable(&self) -> Result<Option<Arc<dyn Snapshot>>> {
+        match self.stored() {
+            Err(error) if error.calls_for_rebuild() => Ok(None),
+            stored => stored.map(Some),
+        }
     }
 
     /// The store's revision, unless an ingest is at work and the store may hold only part of it.
@@ -157,7 +215,7 @@ impl Indexer {
     fn write(&self, target: Target, stamps: &Stamps, revision: &str) -> Result<Arc<dyn Snapshot>> {
         if target == Target::LastCommit {
             match self.write_changes(stamps, revision) {
-                Err(cause @ (IndexError::Missing | IndexError::Outdated | IndexError::Damaged(_))) => {
+                Err(cause) if cause.calls_for_rebuild() => {
                     tracing::debug!(target: "library", "building the index anew: {cause}");
                 }
                 result => return result,

@@ -108,17 +108,10 @@ pub fn passages(library: &Library, text: &str, filter: &Filter, top_k: usize) ->
 pub fn entities(library: &Library, filter: &Filter, top_k: usize) -> Result<Hits, Error> {
     run(library, filter, |snapshot| {
         let ids: BTreeSet<String> = snapshot.entities(filter)?.into_iter().map(|entity| entity.id).collect();
-        let opening = |id: &String| {
-            Ok(Fetched {
-                content: snapshot.content(EntityKey::of(id).first_chunk())?,
-                passages: vec![0],
-                score: 0.0,
-            })
-        };
-        Ok(Results {
-            best: ids.iter().take(top_k).map(opening).collect::<index::Result<_>>()?,
-            total: ids.len(),
-        })
+        let first_chunks: Vec<_> = ids.iter().take(top_k).map(|id| EntityKey::of(id).first_chunk()).collect();
+        let opening = |content| Fetched { content, passages: vec![0], score: 0.0 };
+        let best = snapshot.contents(&first_chunks)?.into_iter().map(opening).collect();
+        Ok(Results { best, total: ids.len() })
     })
 }
 
@@ -229,7 +222,12 @@ fn to_hit(library: &Library, Fetched { content, passages, score }: Fetched) -> H
 fn explain(library: &Library, filter: &Filter) -> Result<Option<String>, Error> {
     let reader = &library.reader;
     if library.indexer.read(|snapshot| Ok(snapshot.commit().totals.entities == 0))? {
-        return Ok(Some("The library is empty. Run `reigner ingest` to fill it.".to_owned()));
+        let note = if reader.is_being_written()? {
+            "An ingest is at work, and has indexed nothing yet. Search again when it has finished."
+        } else {
+            "The library is empty. Run `reigner ingest` to fill it."
+        };
+        return Ok(Some(note.to_owned()));
     }
     if let Some(section) = &filter.file
         && !library.indexer.read(|snapshot| snapshot.files())?.contains(section)

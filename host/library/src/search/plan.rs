@@ -2,7 +2,7 @@
 
 use reigner_core::schema::SOURCE_FILE;
 
-use super::bm25::{frequency, idf};
+use super::bm25::{Frequencies, idf};
 use super::question::{Question, Terms};
 use super::route::Route;
 use crate::index::{Clause, Field, Filter, Result, Snapshot, StopWords};
@@ -50,24 +50,27 @@ impl Plan {
         let question = parse(text);
         let is_section_search = filter.file.as_ref().is_some_and(|name| name != SOURCE_FILE);
         let field = if is_section_search { Field::SectionWords } else { Field::Words };
-        let frequencies: Vec<u64> =
-            question.words.iter().map(|word| frequency(snapshot, field, &word.0)).collect::<Result<_>>()?;
+        let words = in_field(field, question.words.iter().chain(&question.variants));
+        let pairs = || question.pairs.iter().map(|(pair, _)| pair);
+        let others = in_field(Field::Pairs, pairs().chain(&question.identifiers))
+            .chain(in_field(Field::Names, pairs().chain(&question.names)));
+        let frequencies = Frequencies::look_up(snapshot, words.chain(others.filter(|_| !is_section_search)))?;
         let mut plan = Self { has_number: question.words.iter().any(Terms::is_number), ..Self::default() };
         if !is_section_search {
             plan.route = Route::find(snapshot, &question, &frequencies, filter)?;
         }
-        for (word, frequency) in question.words.iter().zip(frequencies) {
-            plan.add(field, word, plan.share_of(word), frequency, totals.chunks);
+        for word in &question.words {
+            plan.add(field, word, plan.share_of(word), frequencies.of(field, &word.0), totals.chunks);
         }
         for variant in &question.variants {
-            plan.add(field, variant, VARIANTS, frequency(snapshot, field, &variant.0)?, totals.chunks);
+            plan.add(field, variant, VARIANTS, frequencies.of(field, &variant.0), totals.chunks);
         }
         if is_section_search {
             return Ok(plan);
         }
-        plan.add_pairs(snapshot, &question)?;
+        plan.add_pairs(&question, &frequencies, totals.chunks);
         plan.add_headings(snapshot);
-        plan.add_identifiers(snapshot, text, &question)?;
+        plan.add_identifiers(text, &question, &frequencies, totals.chunks);
         let quotations =
             quoted(text).take(MOST_EXACT).filter_map(|phrase| plan.exactly(phrase, &parse(phrase)));
         let whole = plan.is_a_phrase(text, &question).then(|| plan.exactly(text, &question)).flatten();
@@ -102,18 +105,16 @@ impl Plan {
         self.clauses.iter().position(|clause| clause.field == field && clause.terms == terms.0)
     }
 
-    fn add_pairs(&mut self, snapshot: &dyn Snapshot, question: &Question) -> Result<()> {
+    fn add_pairs(&mut self, question: &Question, frequencies: &Frequencies, chunks: u64) {
         for (pair, words) in &question.pairs {
             let mut place = self.place_of(Field::Pairs, pair);
             if place.is_none() {
                 let [first, second] = words.map(|at| self.share_of(&question.words[at]));
-                let frequency = frequency(snapshot, Field::Pairs, &pair.0)?;
                 let share = PAIRS * (first * second).sqrt();
-                place = self.add(Field::Pairs, pair, share, frequency, snapshot.commit().totals.chunks);
+                place = self.add(Field::Pairs, pair, share, frequencies.of(Field::Pairs, &pair.0), chunks);
             }
             self.phrase.push(place);
         }
-        Ok(())
     }
 
     /// Looks in headings for each word and pair so far. Any word is rare there, so it keeps the IDF that it has in text.
@@ -132,11 +133,10 @@ impl Plan {
         }
     }
 
-    fn add_identifiers(&mut self, snapshot: &dyn Snapshot, text: &str, question: &Question) -> Result<()> {
+    fn add_identifiers(&mut self, text: &str, question: &Question, frequencies: &Frequencies, chunks: u64) {
         for identifier in &question.identifiers {
-            let frequency = frequency(snapshot, Field::Pairs, &identifier.0)?;
-            let clause =
-                self.add(Field::Pairs, identifier, IDENTIFIERS, frequency, snapshot.commit().totals.chunks);
+            let frequency = frequencies.of(Field::Pairs, &identifier.0);
+            let clause = self.add(Field::Pairs, identifier, IDENTIFIERS, frequency, chunks);
             let parts = identifier.parts();
             if let Some(clause) = clause
                 && frequency <= RARE_IDENTIFIER
@@ -146,7 +146,6 @@ impl Plan {
                 self.exact.push(Exact { wording: wording(&parts.join(" ")), clauses: vec![clause] });
             }
         }
-        Ok(())
     }
 
     fn add_names(&mut self) {
@@ -175,6 +174,13 @@ impl Plan {
             .collect::<Option<Vec<_>>>()?;
         (!clauses.is_empty()).then(|| Exact { wording: wording(text), clauses })
     }
+}
+
+fn in_field<'a>(
+    field: Field,
+    all: impl Iterator<Item = &'a Terms>,
+) -> impl Iterator<Item = (Field, &'a String)> {
+    all.flat_map(|terms| &terms.0).map(move |term| (field, term))
 }
 
 /// The parts of `text` that are in double quotation marks. In a question those only set off a title.

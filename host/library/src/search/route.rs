@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 
 use rustc_hash::FxHashMap;
 
-use super::bm25::{frequency, idf};
+use super::bm25::{Frequencies, idf};
 use super::question::{Question, Terms};
 use crate::index::{Boosts, EntityKey, Field, Filter, LONG_DOCUMENT, Result, Snapshot, Spread};
 use crate::words::period::{DATED, year_term};
@@ -61,36 +61,48 @@ struct Relevance {
 }
 
 impl Route {
-    /// `frequencies` has the number of chunks that have each of the question's words.
+    /// `frequencies` has the question's words, and its names and pairs as names.
     pub fn find(
         snapshot: &dyn Snapshot,
         question: &Question,
-        frequencies: &[u64],
+        frequencies: &Frequencies,
         filter: &Filter,
     ) -> Result<Self> {
-        let mut route = Self::default();
-        let words = look_up_names(snapshot, &question.names, filter)?;
+        let totals = &snapshot.commit().totals;
+        let name = |terms: &Terms| {
+            let weight = name_weight(frequencies, terms, totals.entities)?;
+            Some(Name { terms: terms.clone(), weight, entities: Vec::new() })
+        };
+        let mut words: Vec<Name> = question.names.iter().filter_map(name).collect();
         let pairs: BTreeSet<&Terms> = question.pairs.iter().map(|(pair, _)| pair).collect();
-        let pairs = look_up_names(snapshot, pairs, filter)?;
+        let mut pairs: Vec<Name> = pairs.into_iter().filter_map(name).collect();
+        let years = year_distances(&question.years);
+
+        // All are asked for at once, and the answers are taken below in the same order.
+        let in_names =
+            words.iter().chain(&pairs).map(|name| &name.terms.0).chain(years.iter().map(|it| &it.0));
+        let in_text = question.words.iter().map(|word| (Field::Words, &word.0[..]));
+        let wanted: Vec<_> = in_names.map(|terms| (Field::Names, &terms[..])).chain(in_text).collect();
+        let mut spreads = snapshot.spreads(&wanted, filter)?.into_iter();
+        words.iter_mut().chain(&mut pairs).zip(&mut spreads).for_each(|(name, found)| name.entities = found);
+
+        let mut route = Self::default();
         for word in &words {
             word.entities.iter().for_each(|it| route.relevance_of(it).name_words += word.weight);
         }
         for pair in &pairs {
             pair.entities.iter().for_each(|it| route.relevance_of(it).name_pairs += pair.weight);
         }
-        for entity in route.best_by(|relevance| relevance.name_words).into_iter().take(TRIED) {
-            for alias in snapshot.content(entity.first_chunk())?.aliases {
-                route.names_a_document = route.names_a_document || covers(snapshot, &words, &alias)?;
-            }
-        }
+        route.names_a_document = covers_any(snapshot, &words, route.best_by(|it| it.name_words))?;
         route.names = words.into_iter().chain(pairs).collect();
-        route.weigh_years(snapshot, &question.years, filter)?;
+        for ((_, distance), found) in years.iter().zip(&mut spreads) {
+            found.iter().for_each(|it| route.relevance_of(it).year_distance = *distance);
+        }
 
-        let own_chunks = snapshot.commit().totals.own_chunks.max(1) as f32;
+        let own_chunks = totals.own_chunks.max(1) as f32;
         let mut subjects = Vec::new();
-        for (word, frequency) in question.words.iter().zip(frequencies) {
-            let spreads = snapshot.spreads(Field::Words, &word.0, filter)?;
-            subjects.push(route.weigh(&spreads, *frequency as f32 / own_chunks));
+        for (word, found) in question.words.iter().zip(spreads) {
+            subjects.push(route.weigh(&found, frequencies.of(Field::Words, &word.0) as f32 / own_chunks));
         }
         if let Some(favoured) = route.set_boosts() {
             let is_subject = |(word, of): &(&Terms, Vec<EntityKey>)| {
@@ -125,18 +137,6 @@ impl Route {
         let mut entities =
             self.names.iter().filter(|name| name.terms == *word).flat_map(|name| &name.entities);
         entities.any(|spread| spread.entity == entity && is_long(spread))
-    }
-
-    fn weigh_years(&mut self, snapshot: &dyn Snapshot, years: &BTreeSet<u16>, filter: &Filter) -> Result<()> {
-        let Some(&latest) = years.last() else { return Ok(()) };
-        let near = years.iter().copied().chain(latest - 1..=latest + 2).map(year_term).collect();
-        for (terms, distance) in [(vec![DATED.to_owned()], 1.0), (near, 0.5), (vec![year_term(latest)], 0.0)]
-        {
-            for spread in snapshot.spreads(Field::Names, &terms, filter)? {
-                self.relevance_of(&spread).year_distance = distance;
-            }
-        }
-        Ok(())
     }
 
     /// Adds what one word says of each document, and returns the long ones whose subject it is.
@@ -189,44 +189,44 @@ fn is_long(spread: &Spread) -> bool {
     spread.own_chunks >= LONG_DOCUMENT
 }
 
-/// Those of `wanted` that are in the name of some document.
-fn look_up_names<'a>(
-    snapshot: &dyn Snapshot,
-    wanted: impl IntoIterator<Item = &'a Terms>,
-    filter: &Filter,
-) -> Result<Vec<Name>> {
-    let mut names = Vec::new();
-    for terms in wanted {
-        if let Some(weight) = name_weight(snapshot, terms)? {
-            names.push(Name {
-                terms: terms.clone(),
-                weight,
-                entities: snapshot.spreads(Field::Names, &terms.0, filter)?,
-            });
-        }
-    }
-    Ok(names)
+/// Terms in names, and how far from the query's `years` a document that has one is. A later entry overrides an earlier.
+fn year_distances(years: &BTreeSet<u16>) -> Vec<(Vec<String>, f32)> {
+    let Some(&latest) = years.last() else { return Vec::new() };
+    let near = years.iter().copied().chain(latest - 1..=latest + 2).map(year_term).collect();
+    vec![(vec![DATED.to_owned()], 1.0), (near, 0.5), (vec![year_term(latest)], 0.0)]
 }
 
-/// The IDF of `terms` among names, halved for a number. `None` if no name has them.
-fn name_weight(snapshot: &dyn Snapshot, terms: &Terms) -> Result<Option<f32>> {
-    let entities = frequency(snapshot, Field::Names, &terms.0)?;
+/// The IDF of `terms` among the names of all `entities`, halved for a number. `None` if no name has them.
+fn name_weight(frequencies: &Frequencies, terms: &Terms, entities: u64) -> Option<f32> {
+    let frequency = frequencies.of(Field::Names, &terms.0);
     let share = if terms.is_number() { 0.5 } else { 1.0 };
-    Ok((entities > 0).then(|| share * idf(entities, snapshot.commit().totals.entities)))
+    (frequency > 0).then(|| share * idf(frequency, entities))
+}
+
+/// Whether the query's `words` cover a name of any of the first few `entities`.
+fn covers_any(snapshot: &dyn Snapshot, words: &[Name], entities: BTreeSet<EntityKey>) -> Result<bool> {
+    let first_chunks: Vec<_> = entities.into_iter().take(TRIED).map(EntityKey::first_chunk).collect();
+    let aliases: Vec<_> = snapshot.contents(&first_chunks)?.into_iter().flat_map(|it| it.aliases).collect();
+    let frequencies =
+        Frequencies::look_up(snapshot, aliases.iter().flatten().map(|term| (Field::Names, term)))?;
+    let entities = snapshot.commit().totals.entities;
+    let weight =
+        |term: &String| name_weight(&frequencies, &Terms(vec![term.clone()]), entities).unwrap_or(0.0);
+    Ok(aliases.iter().any(|alias| covers(words, alias, weight)))
 }
 
 /// Whether the query's `words` make up enough of the weight of the name `alias`.
-fn covers(snapshot: &dyn Snapshot, words: &[Name], alias: &BTreeSet<String>) -> Result<bool> {
+fn covers(words: &[Name], alias: &BTreeSet<String>, weight_of: impl Fn(&String) -> f32) -> bool {
     let mut matched = Vec::new();
     let mut unmatched_weight = 0.0;
     for term in alias {
         match words.iter().find(|word| word.terms.0.contains(term)) {
             Some(word) => matched.push(word),
-            None => unmatched_weight += name_weight(snapshot, &Terms(vec![term.clone()]))?.unwrap_or(0.0),
+            None => unmatched_weight += weight_of(term),
         }
     }
     // One number in a question is more often a quantity than a file's name.
     let is_too_little = matched.len() < 2 && matched.iter().all(|word| word.terms.is_number());
     let weight: f32 = matched.iter().map(|word| word.weight).sum();
-    Ok(!is_too_little && weight >= GATE * (weight + unmatched_weight))
+    !is_too_little && weight >= GATE * (weight + unmatched_weight)
 }

@@ -40,9 +40,10 @@ pub fn run(project: &Inspector, common: &Common) -> anyhow::Result<Exit> {
 
     if !matches!(health.state, IndexState::Missing | IndexState::Damaged) {
         let counts = &health.counts;
+        let vocabulary = counts.vocabulary.map(|count| format!(" · vocab: {count}")).unwrap_or_default();
         layout::paragraph(&format!(
-            "docs: {} · vocab: {} · sections: {} · passages: {}",
-            counts.documents, counts.vocabulary, counts.sections, counts.passages
+            "docs: {}{vocabulary} · sections: {} · passages: {}",
+            counts.documents, counts.sections, counts.passages
         ))?;
     }
     let state = match health.state {

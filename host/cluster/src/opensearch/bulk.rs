@@ -1,0 +1,79 @@
+//! Sends many documents in one request, and makes sure that each of them was taken.
+
+use std::thread;
+use std::time::Duration;
+
+use reigner_library::index::Result;
+use serde::{Deserialize, Serialize};
+
+use super::client::{Cause, Client};
+
+/// How long to wait before each further try at the documents that the server was too busy for, in milliseconds.
+const BACKOFF: [u64; 5] = [250, 500, 1000, 2000, 4000];
+
+#[derive(Default)]
+pub struct Bulk {
+    /// Each has the line that names a document, and the document's own.
+    items: Vec<Vec<u8>>,
+    pub bytes: usize,
+}
+
+#[derive(Deserialize)]
+struct Reply {
+    items: Vec<Item>,
+}
+
+#[derive(Deserialize)]
+struct Item {
+    index: Outcome,
+}
+
+#[derive(Deserialize)]
+struct Outcome {
+    status: u16,
+    error: Option<Cause>,
+}
+
+/// One document, ready to be added to a [`Bulk`]. `id` needs no escapes.
+pub fn item(id: &str, document: &impl Serialize) -> Vec<u8> {
+    let mut item = format!("{{\"index\":{{\"_id\":\"{id}\"}}}}\n").into_bytes();
+    serde_json::to_writer(&mut item, document).expect("a document is plain data");
+    item.push(b'\n');
+    item
+}
+
+impl Bulk {
+    pub fn push(&mut self, item: Vec<u8>) {
+        self.bytes += item.len();
+        self.items.push(item);
+    }
+
+    /// OpenSearch answers 200 to a request that fails in part, so each document's own outcome is read.
+    pub fn send(self, client: &Client, index: &str) -> Result<()> {
+        let path = format!("{index}/_bulk?filter_path=items.index.status,items.index.error");
+        let total = self.items.len();
+        let mut items = self.items;
+        let mut waits = BACKOFF.into_iter();
+        while !items.is_empty() {
+            let reply: Reply = client.post(&path, items.concat())?;
+            if reply.items.len() != items.len() {
+                return Err(
+                    client.refusal(format_args!("answered for {} of {total} documents", reply.items.len()))
+                );
+            }
+            let outcomes = items.into_iter().zip(reply.items.into_iter().map(|item| item.index));
+            let (failed, outcomes): (Vec<_>, Vec<_>) = outcomes.filter(|(_, it)| it.status >= 300).unzip();
+            // A failure that waiting will not mend is the one to report.
+            if let Some(worst) = outcomes.iter().min_by_key(|outcome| outcome.status == 429) {
+                let Some(wait) = waits.next().filter(|_| worst.status == 429) else {
+                    let cause = worst.error.as_ref().map_or(worst.status.to_string(), Cause::to_string);
+                    return Err(client
+                        .refusal(format_args!("refused {} of {total} documents: {cause}", failed.len())));
+                };
+                thread::sleep(Duration::from_millis(wait));
+            }
+            items = failed;
+        }
+        Ok(())
+    }
+}
