@@ -34,6 +34,7 @@ pub mod plugins;
 mod project;
 mod protected;
 mod raw_files;
+mod reindex;
 mod search;
 mod session;
 mod sessions;

@@ -20,6 +20,8 @@ macro_rules! on_both {
 }
 
 mod ingest;
+mod index;
+mod opensearch;
 mod relay;
 mod servers;
 mod sessions;
