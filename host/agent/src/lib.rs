@@ -22,6 +22,7 @@ mod writes;
 
 pub use agent::{Agent, Outcome, Parts, Update};
 pub use control::Control;
+pub use session::Annotator;
 pub use session::{
     ForgetReport, ForgottenDocument, Inherited, Part, Recheck, Rewound, SavedSession, Session, SessionError,
     SessionLog, SessionMeta, SessionStore, SessionWriter,

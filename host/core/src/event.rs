@@ -1,6 +1,7 @@
 //! What happens in a run. The session log, `--json` and the terminal all carry these same events.
 #![warn(missing_docs)]
 
+use std::collections::{BTreeMap, BTreeSet};
 use std::fmt;
 use std::ops::Range;
 
@@ -119,6 +120,40 @@ pub struct Details {
     /// On `clarification`: the citations that it marks; or, if it marks none, those of this round.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub sources: Vec<Citation>,
+    /// On any event, in a round of a shared server's user.
+    #[serde(skip_serializing_if = "DrewOn::is_empty")]
+    pub drew_on: DrewOn,
+}
+
+/// The documents that an event brought into its session, by their paths below the source folder. The path is empty if it
+/// is not known.
+#[derive(Clone, Debug, Default, PartialEq, Deserialize, Serialize)]
+#[serde(default)]
+pub struct DrewOn {
+    /// Those of which it has some text, each with the SHA-256 of its raw file.
+    #[serde(skip_serializing_if = "BTreeMap::is_empty")]
+    pub shown: BTreeMap<String, String>,
+    /// Those that it lists or suggests.
+    #[serde(skip_serializing_if = "BTreeSet::is_empty")]
+    pub named: BTreeSet<String>,
+    /// Set if a tool may have read copies of any documents that the user could read. It is a digest of the rules that
+    /// kept them from the others.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub any_under: Option<String>,
+}
+
+impl DrewOn {
+    /// Whether it drew on nothing.
+    pub fn is_empty(&self) -> bool {
+        *self == Self::default()
+    }
+
+    /// Adds what `other` drew on.
+    pub fn merge(&mut self, other: Self) {
+        self.shown.extend(other.shown);
+        self.named.extend(other.named);
+        self.any_under = self.any_under.take().or(other.any_under);
+    }
 }
 
 /// What a round ran with.

@@ -44,8 +44,13 @@ impl Views {
         scope: &Scope,
     ) -> Result<Arc<TantivySnapshot>> {
         let recent = || self.recent.lock().unwrap_or_else(PoisonError::into_inner);
-        if let Some((_, view)) = recent().iter().find(|(known, _)| known == scope) {
-            return Ok(view.clone());
+        {
+            let mut recent = recent();
+            // A view that is in use moves to the front, so that a grid's many scopes do not push a user's out.
+            if let Some(at) = recent.iter().position(|(known, _)| known == scope) {
+                recent.make_contiguous()[..=at].rotate_right(1);
+                return Ok(recent[0].1.clone());
+            }
         }
         let mut keys = FxHashSet::default();
         let mut totals = Totals::default();

@@ -3,6 +3,7 @@
 //! The [`store::Store`] is the truth. The [`index::Index`] is derived from it, and can always be thrown away.
 
 mod contents;
+mod drew_on;
 mod error;
 mod evidence;
 mod failpoint;

@@ -1,9 +1,11 @@
 //! Every raw file that the library knows of, read or not, for people to look through.
 
+use std::cell::OnceCell;
 use std::collections::{BTreeMap, HashMap, HashSet};
 use std::sync::{Arc, Mutex, PoisonError};
 
 use rayon::prelude::*;
+use reigner_core::event::DrewOn;
 use serde::Serialize;
 
 use crate::store::{EntityState, Reader, Stamp, UnreadStatus};
@@ -43,6 +45,16 @@ struct Cached {
     /// The library's revision when `entities` were listed. `None` if it was being written.
     revision: Option<String>,
     entities: HashMap<String, Entity>,
+    /// Made when it is first needed.
+    current: OnceCell<Current>,
+}
+
+/// The documents that are not withdrawn.
+#[derive(Default)]
+struct Current {
+    names: HashSet<String>,
+    /// By the SHA-256 of their raw files.
+    names_by_digest: HashMap<String, Vec<String>>,
 }
 
 struct Entity {
@@ -82,6 +94,39 @@ impl Library {
         Ok(by_file.into_values().collect())
     }
 
+    /// The place of the first of `drawn` that has a document which is outside its scope today.
+    ///
+    /// A document that was shown is followed by its bytes, since it may have been moved. One that is gone counts as
+    /// outside, since it may have been moved and then changed.
+    pub fn first_outside<'a>(
+        &self,
+        cache: &ListingCache,
+        mut drawn: impl Iterator<Item = &'a DrewOn>,
+    ) -> Result<Option<usize>, Error> {
+        let mut cached = cache.0.lock().unwrap_or_else(PoisonError::into_inner);
+        self.refresh(&mut cached)?;
+        let current = cached.current.get_or_init(|| Current::of(cached.entities.values()));
+        let admits = |name: &String| self.reader.admits(name);
+        let is_still_here = |(name, digest): (&String, &String)| match current.names_by_digest.get(digest) {
+            Some(holders) => holders.iter().any(admits),
+            None => current.names.contains(name),
+        };
+        Ok(drawn.position(|it| {
+            !(it.named.iter().chain(it.shown.keys()).all(admits) && it.shown.iter().all(is_still_here))
+        }))
+    }
+
+    /// Whether the file `name` holds another that is outside its scope.
+    pub fn hides_part_of(&self, cache: &ListingCache, name: &str) -> Result<bool, Error> {
+        let mut cached = cache.0.lock().unwrap_or_else(PoisonError::into_inner);
+        self.refresh(&mut cached)?;
+        let unread = self.reader.unrestricted().unread()?;
+        let stored = cached.entities.values().map(|entity| &entity.source.name);
+        let mut names = stored.chain(unread.iter().map(|file| &file.name));
+        let inside = format!("{name}/");
+        Ok(names.any(|name| name.starts_with(&inside) && !self.reader.admits(name)))
+    }
+
     /// The cache is of the whole library, so that every scope can share it.
     fn refresh(&self, cached: &mut Cached) -> Result<(), Error> {
         let revision = self.revision()?;
@@ -104,8 +149,22 @@ impl Library {
             let EntityState { stamp, is_withdrawn, .. } = states[&id];
             (id, Entity { stamp, is_withdrawn, source })
         });
-        *cached = Cached { revision, entities: entities.collect() };
+        *cached = Cached { revision, entities: entities.collect(), current: OnceCell::new() };
         Ok(())
+    }
+}
+
+impl Current {
+    fn of<'a>(entities: impl Iterator<Item = &'a Entity>) -> Self {
+        let mut current = Self::default();
+        for Entity { source, .. } in entities.filter(|entity| !entity.is_withdrawn) {
+            current.names.insert(source.name.clone());
+            // The Python original records no digest.
+            if !source.sha256.is_empty() {
+                current.names_by_digest.entry(source.sha256.clone()).or_default().push(source.name.clone());
+            }
+        }
+        current
     }
 }
 

@@ -7,6 +7,7 @@ use std::sync::{Mutex, PoisonError};
 use std::time::SystemTime;
 
 use serde::Deserialize;
+use unicode_normalization::UnicodeNormalization;
 
 use crate::SourceInfo;
 
@@ -42,7 +43,10 @@ impl PythonIndex {
             *files = (modified, documents.into_iter().filter_map(|it| it.id.zip(it.source)).collect());
         }
         let file = files.1.get(hit_id)?.replace('\\', "/");
-        Some(SourceInfo { name: file.rsplit('/').next()?.to_owned(), file, ..SourceInfo::default() })
+        // Scopes and access rules go by the folders below the source folder. Only the usual one can be told here.
+        let below = file.split_once("library/raw/").map(|(_, below)| below);
+        let name = below.or(file.rsplit('/').next())?.nfc().collect();
+        Some(SourceInfo { name, file, ..SourceInfo::default() })
     }
 }
 

@@ -1,5 +1,7 @@
 //! Which documents may be seen, by their paths below the source folder.
 
+mod denial;
+
 use std::sync::Arc;
 
 use globset::{GlobBuilder, GlobSet, GlobSetBuilder};

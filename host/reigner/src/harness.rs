@@ -6,9 +6,9 @@ use std::sync::Arc;
 use reigner_agent::{Agent, Control, SavedSession, SessionStore, ToolOutcome, ToolSession};
 use reigner_core::model::Model;
 use reigner_core::skill::SkillSpec;
-use reigner_core::tool::ToolSpec;
+use reigner_core::tool::{CITE_TOOL, ToolSpec};
 use reigner_knowledge::{AgentName, Scope, Stage};
-use serde_json::Value;
+use serde_json::{Value, json};
 
 use crate::knowledge::Learning;
 use crate::wiring::{Wiring, recorded_scope, usage};
@@ -72,6 +72,10 @@ impl Harness {
         }
         let mut wiring = Wiring::clone(&self.wiring);
         wiring.library = wiring.library.matching(globs).map_err(usage)?;
+        self.rewired(wiring).await
+    }
+
+    pub(crate) async fn rewired(&self, wiring: Wiring) -> Result<Self, Error> {
         let (agent, _) = wiring.agent(&[]).await?;
         Ok(Self { wiring: Arc::new(wiring), agent: Arc::new(agent), ..self.clone() })
     }
@@ -148,7 +152,14 @@ impl Harness {
         args: Value,
         control: &Control,
     ) -> Option<ToolOutcome> {
-        self.agent.call_in(session, name, args, control).await
+        let citing = self.wiring.view.as_ref().filter(|_| name == CITE_TOOL).map(|view| (view, args.clone()));
+        let outcome = self.agent.call_in(session, name, args, control).await?;
+        if let Some((view, args)) = citing
+            && let Err(failure) = view.tracer.note_citation(None, &args["source"], &outcome.result)
+        {
+            return Some(ToolOutcome { result: json!({ "error": failure.to_string() }), failed: true, citation: None });
+        }
+        Some(outcome)
     }
 
     /// The skills on the agent's menu.

@@ -16,6 +16,8 @@
 #![warn(missing_docs)]
 
 #[doc(hidden)]
+pub mod access;
+#[doc(hidden)]
 pub mod ask;
 mod ask_cache;
 mod error;

@@ -26,7 +26,10 @@ pub struct Session {
 }
 
 impl Session {
-    pub(crate) fn new(harness: Harness, log: reigner_agent::Session) -> Self {
+    pub(crate) fn new(harness: Harness, mut log: reigner_agent::Session) -> Self {
+        if let Some(view) = &harness.wiring.view {
+            log.annotate_with(view.tracer.follow(log.id()));
+        }
         let scope = recorded_scope(log.events()).unwrap_or_default();
         Self { harness, log, profile: Profile::Full, scope, scoped_agent: None }
     }

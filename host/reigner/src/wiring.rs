@@ -21,6 +21,7 @@ use reigner_sandbox::{Sandbox, Services};
 use reigner_sql::Tables;
 use serde_json::{Value, json};
 
+use crate::access::{Reach, USER_KEY, View};
 use crate::{Error, Project};
 
 /// Tools that read something, and that same thing as the checker reads it.
@@ -39,7 +40,9 @@ pub(crate) struct Wiring {
     pub reviewer: Option<Arc<dyn Model>>,
     pub role: String,
     pub library: Library,
-    sandbox: Sandbox,
+    pub sandbox: Sandbox,
+    /// Set if it works for a user of a shared server.
+    pub view: Option<Arc<View>>,
 }
 
 impl Wiring {
@@ -60,6 +63,7 @@ impl Wiring {
             role: project.role()?,
             library,
             sandbox,
+            view: None,
         })
     }
 
@@ -70,7 +74,12 @@ impl Wiring {
             project.agent_components().into_iter().map(|(_, entry)| entry.config).collect();
         let plugins = project.provenance(&self.sandbox)?;
         let reviewer = self.reviewer.as_ref().map(|reviewer| reviewer.id());
-        Ok(json!([self.model.id(), reviewer, self.role, plugins, configs, project.config.settings.citations]))
+        let agent =
+            json!([self.model.id(), reviewer, self.role, plugins, configs, project.config.settings.citations]);
+        Ok(match &self.view {
+            Some(view) => json!([agent, view.user_id, view.clearance.digest()]),
+            None => agent,
+        })
     }
 
     /// The agent for the documents that match the globs of `scope`, or for all of them if it has none.
@@ -89,7 +98,7 @@ impl Wiring {
         };
         // What a plugin asks of the library passes no hook.
         let lent = library_tools.iter().cloned().chain(tables(&[]).map(|tables| tables as _));
-        let sandbox = self.sandbox.with_library(lent.collect());
+        let sandbox = self.sandbox.with_library(self.traced(Reach::Library, lent));
         let mut hooks = Vec::new();
         for entry in &config.plugins {
             hooks.push(sandbox.hook(entry).await?);
@@ -98,12 +107,19 @@ impl Wiring {
         evidence.extend(tables.clone().map(|tables| tables as _));
 
         let skills = project.skills(&sandbox).await?.map(Arc::new);
-        let mut tools: Vec<Arc<dyn Tool>> = skills.iter().map(|skills| skills.clone() as _).collect();
-        tools.extend(library_tools);
-        tools.extend(tables.map(|tables| tables as _));
-        tools.extend(fs_tools);
+        // A skill is not told which session loads it, so what it reads cannot be traced to one.
+        let skills_read = config.role.skills.iter().any(|skill| skill.grant.library || skill.grant.state);
+        let reach = if skills_read { Reach::Copies } else { Reach::Nothing };
+        let mut tools = self.traced(reach, skills.iter().map(|skills| skills.clone() as _));
+        tools.extend(self.traced(Reach::Library, library_tools.into_iter().chain(tables.map(|it| it as _))));
+        tools.extend(self.traced(Reach::Copies, fs_tools));
         for entry in &config.tools.custom {
-            tools.extend(sandbox.tools(entry).await?);
+            let shares_folder = self.view.is_some() && project.shares_folder(entry);
+            if shares_folder && self.view.as_ref().is_some_and(|view| view.clearance.is_restricted()) {
+                continue;
+            }
+            let reach = if shares_folder || entry.grant.state { Reach::Copies } else { Reach::Nothing };
+            tools.extend(self.traced(reach, sandbox.tools(entry).await?));
         }
         let mut role = self.role.clone();
         if let Some(skills) = &skills {
@@ -112,6 +128,7 @@ impl Wiring {
 
         let mut provenance = project.provenance(&sandbox)?;
         provenance.extend((!scope.is_empty()).then(|| (SCOPE_KEY.to_owned(), scope.into())));
+        provenance.extend(self.view.as_ref().map(|view| (USER_KEY.to_owned(), view.user_id.as_str().into())));
         let agent = Agent::new(Parts {
             model: self.model.clone(),
             oracle: self.oracle.clone(),
@@ -136,6 +153,15 @@ impl Wiring {
             library.revision().ok()?.map(|revision| format!("{revision} {round} {scope}"))
         });
         Ok((agent, skills.iter().flat_map(|skills| skills.specs()).cloned().collect()))
+    }
+
+    /// `tools`, noting for a user which documents each call draws on.
+    fn traced(&self, reach: Reach, tools: impl IntoIterator<Item = Arc<dyn Tool>>) -> Vec<Arc<dyn Tool>> {
+        let trace = |tool| match &self.view {
+            Some(view) => view.tracer.trace(tool, reach),
+            None => tool,
+        };
+        tools.into_iter().map(trace).collect()
     }
 }
 

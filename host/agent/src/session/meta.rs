@@ -20,6 +20,9 @@ pub struct SessionMeta {
     pub session_id: String,
     /// The session that it was forked from, which may be gone.
     pub parent_id: Option<String>,
+    /// The id of the shared server's user who began it. One from the command line, or an imported one, has none.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub owner: Option<String>,
     /// Its first question, shortened, unless the meta file gives another.
     pub title: Option<String>,
     /// When it began, or was forked.
@@ -104,6 +107,7 @@ struct Setup {
 #[serde(default)]
 struct Provenance {
     scope: Vec<String>,
+    user: Option<String>,
 }
 
 #[derive(Deserialize)]
@@ -121,6 +125,7 @@ impl SessionMeta {
         let mut meta = Self {
             session_id: id.to_owned(),
             parent_id: identity.parent_id.clone(),
+            owner: None,
             title: identity.title.clone(),
             created,
             last_updated: identity.last_updated.unwrap_or(created),
@@ -164,6 +169,9 @@ impl SessionMeta {
             self.title = self.title.take().or_else(|| Some(clip(&entry.query?, TITLE_CHARS)));
         }
         if let Some(setup) = entry.setup {
+            if self.event_count == 1 && self.imported_events == 0 {
+                self.owner = setup.provenance.user;
+            }
             self.model = Some(setup.model);
             self.scope = setup.provenance.scope;
         }

@@ -13,6 +13,7 @@ mod transfer;
 mod trust;
 mod vocabulary;
 
+use std::fmt::Debug;
 use std::io;
 
 use reigner_checker::Masks;
@@ -56,6 +57,12 @@ fn sample(ids: &[String]) -> String {
     format!("{}{more}", ids[..ids.len().min(3)].join(", "))
 }
 
+/// Adds to each of a session's events before it is saved or shown.
+pub trait Annotator: Debug + Send + Sync {
+    /// If this fails, the event is neither saved nor shown.
+    fn annotate(&self, earlier: &[Event], event: &mut Event) -> io::Result<()>;
+}
+
 /// A saved session is locked against other writers until it is dropped.
 #[derive(Debug)]
 pub struct Session {
@@ -69,6 +76,7 @@ pub struct Session {
     stored: Option<Stored>,
     /// `None` until there is something to write.
     writer: Option<Writer>,
+    annotator: Option<Box<dyn Annotator>>,
     pub(crate) cache: Cache,
     pub(crate) masks: Masks,
     /// What its next rounds are told.
@@ -86,6 +94,7 @@ impl Session {
             imported_events: 0,
             stored: None,
             writer: None,
+            annotator: None,
             cache: Cache::default(),
             masks: Masks::default(),
             briefing: None,
@@ -140,6 +149,11 @@ impl Session {
         self.briefing = briefing;
     }
 
+    /// Has `annotator` see each event from now on.
+    pub fn annotate_with(&mut self, annotator: Box<dyn Annotator>) {
+        self.annotator = Some(annotator);
+    }
+
     /// What the latest round ran with, unless that was imported: a stranger's log must not write a prompt.
     pub fn own_setup(&self) -> Option<&Setup> {
         setup(&self.events[self.imported_events.min(self.events.len())..])
@@ -158,7 +172,11 @@ impl Session {
         Event::new(next_seq(&self.events), self.id.clone(), turn, kind, details)
     }
 
-    pub(crate) fn append(&mut self, event: Event) -> Result<&Event, SessionError> {
+    pub(crate) fn append(&mut self, mut event: Event) -> Result<&Event, SessionError> {
+        if let Some(annotator) = &self.annotator {
+            let failure = |cause| SessionError::Io { place: self.id.clone(), cause };
+            annotator.annotate(&self.events, &mut event).map_err(failure)?;
+        }
         if let Some(writer) = self.writer()? {
             writer.append(&event)?;
         }

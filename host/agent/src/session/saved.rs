@@ -1,7 +1,7 @@
 //! A session read at one moment, and the forks made from it.
 
 use chrono::{SubsecRound, Utc};
-use reigner_core::event::{Event, EventKind, ascii_json};
+use reigner_core::event::{Details, Event, EventKind, ascii_json};
 use reigner_core::tool::Profile;
 use serde_json::Value;
 
@@ -71,6 +71,24 @@ impl SavedSession {
     pub fn rounds(&self) -> impl Iterator<Item = &[Event]> {
         let starts = |event: &Event| matches!(event.kind, EventKind::UserQuery { .. });
         self.events.chunk_by(move |_, next| !starts(next)).filter(move |round| starts(&round[0]))
+    }
+
+    /// Leaves out the round that starts at event `start`, and all later ones. Only that round's question stays, with
+    /// `notice` as its error. What is stored does not change.
+    #[doc(hidden)]
+    pub fn withhold(&mut self, start: usize, notice: &str) {
+        let is_question = |event: &Event| matches!(event.kind, EventKind::UserQuery { .. });
+        let question = self.events.drain(start..).next().filter(is_question);
+        self.lines.truncate(start);
+        let Some(mut question) = question else { return };
+        question.details = Details::default();
+        let mut error = question.clone();
+        error.seq += 1;
+        error.kind = EventKind::Error { error: notice.to_owned(), recoverable: false };
+        for event in [question, error] {
+            self.lines.push(event.to_json().into_bytes());
+            self.events.push(event);
+        }
     }
 
     /// A new session with rounds 1 to `last`, or with all of them.

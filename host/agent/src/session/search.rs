@@ -3,6 +3,7 @@
 use rayon::prelude::*;
 use serde::Deserialize;
 
+use super::store::is_id;
 use super::stored::Writer;
 use super::{SessionError, SessionMeta, SessionStore, lines};
 use crate::cut::clip;
@@ -22,15 +23,27 @@ struct Said {
 }
 
 impl SessionStore {
-    /// The sessions that have each of `words` in their title, questions or answers, in any letter case, or whose id
-    /// starts with them. Each comes with an excerpt, unless its title shows why it was found.
-    pub fn search(&self, words: &str) -> Result<Vec<(SessionMeta, Option<String>)>, SessionError> {
+    /// The summary of the session with this whole id.
+    pub fn meta(&self, id: &str) -> Result<SessionMeta, SessionError> {
+        let stored = self.stored(id);
+        if is_id(id) { stored.meta() } else { Err(stored.not_found()) }
+    }
+
+    /// Those of `sessions` that have each of `words` in their title, questions or answers, in any letter case, or whose
+    /// id starts with them. Each comes with an excerpt, unless its title shows why it was found. One that fails
+    /// `may_quote` is found only by its title or id.
+    pub fn search(
+        &self,
+        sessions: Vec<SessionMeta>,
+        words: &str,
+        may_quote: impl Fn(&SessionMeta) -> bool,
+    ) -> Vec<(SessionMeta, Option<String>)> {
         let words = words.trim().to_lowercase();
         let matched = |meta: SessionMeta| {
             let title = meta.title.as_deref().unwrap_or_default().to_lowercase();
             let missing: Vec<&str> = words.split_whitespace().filter(|word| !title.contains(word)).collect();
             if missing.is_empty() || meta.session_id.starts_with(&words) {
-                return Some((meta, None));
+                return Some((meta, false, None));
             }
             let log = self.stored(&meta.session_id).read_events().ok()?;
             let said = lines::parse::<Said>(&log).filter_map(|line| {
@@ -39,9 +52,11 @@ impl SessionStore {
             });
             let said = said.collect::<Vec<_>>().join("\n");
             let lower = said.to_lowercase();
-            missing.iter().all(|word| lower.contains(word)).then(|| (meta, excerpt(&said, missing[0])))
+            missing.iter().all(|word| lower.contains(word)).then(|| (meta, true, excerpt(&said, missing[0])))
         };
-        Ok(self.list()?.into_par_iter().filter_map(matched).collect())
+        let mut found: Vec<_> = sessions.into_par_iter().filter_map(matched).collect();
+        found.retain(|(meta, is_by_text, _)| !is_by_text || may_quote(meta));
+        found.into_iter().map(|(meta, _, excerpt)| (meta, excerpt)).collect()
     }
 
     /// Gives a session another title, unless a run has it open.

@@ -1,0 +1,218 @@
+//! The agent as a user of a shared server has it.
+//!
+//! The project's [`Rules`] and a user's groups give a [`Clearance`], which is a scope of the library. Their harness has
+//! that scope, and a `tracer` that notes in each session which documents it drew on. Its `view` judges old sessions by
+//! those notes.
+
+mod links;
+mod tracer;
+mod view;
+
+use std::collections::{BTreeSet, HashMap};
+use std::io;
+use std::sync::{Arc, Mutex, PoisonError};
+use std::time::{Duration, Instant};
+
+use reigner_core::config::{ConfigError, PluginEntry};
+use reigner_core::files::sha256;
+use reigner_core::model::Model;
+use reigner_core::protected::{Protected, Use};
+use reigner_library::{ListingCache, Scope};
+use serde_json::json;
+
+use self::links::Links;
+pub(crate) use self::tracer::Reach;
+use self::tracer::Tracer;
+pub(crate) use self::view::View;
+use crate::ingest::RAW_FOLDER;
+use crate::wiring::Wiring;
+use crate::{Error, Harness, Project};
+
+/// The key under which a session's setup records its user's id.
+pub(crate) const USER_KEY: &str = "user";
+/// While an ingest is at work, the library has no revision to say when the links must be looked at again.
+const FRESH_DURING_INGEST: Duration = Duration::from_secs(1);
+
+/// Answers for what one user sees and spends.
+pub trait Account: Send + Sync {
+    /// `model`, with its calls charged to the user.
+    fn meter(&self, model: Arc<dyn Model>) -> Arc<dyn Model>;
+
+    /// Records that text of `documents` is about to reach the user or their model. If this fails, it does not.
+    fn record_shown(&self, session_id: Option<&str>, documents: BTreeSet<String>) -> io::Result<()>;
+}
+
+/// A project's `access` rules.
+pub struct Rules {
+    /// Of the whole library.
+    harness: Harness,
+    listing: Arc<ListingCache>,
+    resolved: Mutex<Option<Resolved>>,
+}
+
+/// What the rules come to at one revision of the library.
+struct Resolved {
+    revision: Option<String>,
+    at: Instant,
+    /// Each name that has a link on its way, and another name of the same file or folder.
+    aliases: Vec<(String, String)>,
+    /// By the globs of the rules that keep a user out.
+    clearances: HashMap<Vec<String>, Clearance>,
+}
+
+/// What a user may read. All whom the same rules keep out have equal ones.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Clearance {
+    scope: Scope,
+    digest: String,
+}
+
+impl Clearance {
+    /// Whether any rule keeps the user out.
+    pub fn is_restricted(&self) -> bool {
+        !self.scope.is_everything()
+    }
+
+    /// Of the rules that keep the user out. It is empty if none does.
+    pub fn digest(&self) -> &str {
+        &self.digest
+    }
+}
+
+impl Rules {
+    /// The rules of the project that `harness` is wired to. It fails if one is not valid.
+    pub fn of(harness: Harness) -> Result<Self, Error> {
+        let project = &harness.wiring.project;
+        for rule in &project.config.access {
+            let wrong = |error| ConfigError::in_file(&project.file, format!("`access`: {error}"));
+            Scope::without(&globs_of(&rule.path), &[]).map_err(wrong)?;
+        }
+        Ok(Self { harness, listing: Arc::default(), resolved: Mutex::default() })
+    }
+
+    /// The rules that match nothing, and the tools that some users will lack. It blocks.
+    pub fn warnings(&self) -> Result<Vec<String>, Error> {
+        let Wiring { project, library, .. } = &*self.harness.wiring;
+        let config = &project.config;
+        if config.access.is_empty() {
+            return Ok(Vec::new());
+        }
+        let documents = library.listing(&self.listing)?;
+        let matches_any = |path: &str| {
+            let scope = Scope::without(&globs_of(path), &[]);
+            let is_placed = |name: &&String| !name.is_empty() && !name.starts_with('/');
+            let mut names = documents.iter().map(|document| &document.name).filter(is_placed);
+            scope.is_ok_and(|scope| names.any(|name| !scope.contains(name)))
+        };
+        let mut warnings = Vec::new();
+        for path in config.access.iter().map(|rule| &rule.path).filter(|path| !matches_any(path)) {
+            let deeper = format!("**/{}", path.trim_start_matches('/'));
+            let advice = if matches_any(&deeper) {
+                format!("Did you mean `{deeper}`?")
+            } else {
+                "Paths start below the source folder".to_owned()
+            };
+            warnings.push(format!("the access rule `{path}` matches no document, so it hides nothing. {advice}"));
+        }
+        let sharing = config.tools.custom.iter().filter(|entry| project.shares_folder(entry));
+        let lacking = sharing.map(|entry| format!("the tools of `{}`", entry.reference));
+        for tools in lacking.chain(config.tools.fs.as_ref().map(|_| "the fs_* tools".to_owned())) {
+            warnings.push(format!(
+                "{tools} use a folder that may hold any document's text, so only users whom every access rule \
+                 admits have them"
+            ));
+        }
+        Ok(warnings)
+    }
+
+    /// For a user who is in `groups`. It blocks, and is quick unless the library has changed.
+    pub fn clearance(&self, groups: &BTreeSet<String>) -> Result<Clearance, Error> {
+        let wiring = &self.harness.wiring;
+        let rules = wiring.project.config.access.iter();
+        let against = rules.filter(|rule| !rule.groups.iter().any(|group| groups.contains(group)));
+        let globs = Vec::from_iter(BTreeSet::from_iter(against.flat_map(|rule| globs_of(&rule.path))));
+        if globs.is_empty() {
+            return Ok(Clearance::default());
+        }
+        let revision = wiring.library.revision()?;
+        let is_fresh = |resolved: &Resolved| {
+            resolved.revision == revision && (revision.is_some() || resolved.at.elapsed() < FRESH_DURING_INGEST)
+        };
+        let mut cached = self.resolved.lock().unwrap_or_else(PoisonError::into_inner);
+        let resolved = match &mut *cached {
+            Some(resolved) if is_fresh(resolved) => resolved,
+            stale => {
+                let mut aliases = self.aliases()?;
+                // What was read through a link that has just been deleted stays in the library until the ingest ends.
+                aliases.extend(stale.take().filter(|_| revision.is_none()).into_iter().flat_map(|it| it.aliases));
+                let aliases = Vec::from_iter(aliases);
+                stale.insert(Resolved { revision, at: Instant::now(), aliases, clearances: HashMap::new() })
+            }
+        };
+        if let Some(clearance) = resolved.clearances.get(&globs) {
+            return Ok(clearance.clone());
+        }
+        let by_name = Scope::without(&globs, &[])?;
+        let linked = resolved.aliases.iter().filter(|(name, other)| by_name.contains(name) && !by_name.contains(other));
+        let linked: Vec<String> = linked.map(|(name, _)| name.clone()).collect();
+        let digest = format!("{:.16}", sha256(json!(globs).to_string().as_bytes()));
+        let clearance = Clearance { scope: Scope::without(&globs, &linked)?, digest };
+        resolved.clearances.insert(globs, clearance.clone());
+        Ok(clearance)
+    }
+
+    fn aliases(&self) -> Result<BTreeSet<(String, String)>, Error> {
+        let wiring = &self.harness.wiring;
+        let links = Links::below(&wiring.project.path(RAW_FOLDER));
+        let mut names: Vec<String> = links.names().cloned().collect();
+        if !names.is_empty() {
+            names.extend(wiring.library.listing(&self.listing)?.into_iter().map(|document| document.name));
+        }
+        Ok(names.iter().flat_map(|name| links.other_names(name).map(|other| (name.clone(), other))).collect())
+    }
+
+    /// The agent for one user. Its sessions are theirs.
+    pub async fn harness(
+        &self,
+        user_id: &str,
+        clearance: Clearance,
+        account: Arc<dyn Account>,
+    ) -> Result<Harness, Error> {
+        let mut wiring = Wiring::clone(&self.harness.wiring);
+        wiring.library = wiring.library.within(&clearance.scope);
+        wiring.model = account.meter(wiring.model);
+        wiring.oracle = wiring.oracle.map(|oracle| account.meter(oracle));
+        wiring.reviewer = wiring.reviewer.map(|reviewer| account.meter(reviewer));
+        wiring.sandbox = wiring.sandbox.with_services(|services| {
+            services.model = Some(wiring.model.clone());
+            services.state_partition = clearance.is_restricted().then(|| clearance.digest.clone());
+        });
+        let tracer = Tracer::new(wiring.library.clone(), account, clearance.digest.clone());
+        wiring.view = Some(Arc::new(View::new(user_id, clearance, tracer, self.listing.clone())));
+        self.harness.rewired(wiring).await
+    }
+}
+
+impl Project {
+    /// Whether a plugin is granted a folder that holds documents, or that any plugin may write them to.
+    pub(crate) fn shares_folder(&self, entry: &PluginEntry) -> bool {
+        let config = &self.config;
+        let entries = config.tools.custom.iter().chain(&config.plugins);
+        let written = entries.flat_map(|entry| entry.grant.write.values()).map(|folder| self.path(folder));
+        let kept = [RAW_FOLDER.as_ref(), config.sessions.store_path.as_path()].map(|folder| self.path(folder));
+        let index = [self.index_path().with_extension("index"), self.index_path()];
+        let mut shared = Protected::default();
+        for folder in written.chain(kept).chain(index).chain([self.artifacts_path()]) {
+            shared.hide(folder, "documents");
+        }
+        let mut granted = entry.grant.read.values().chain(entry.grant.write.values());
+        granted.any(|folder| shared.conflict(&self.path(folder), Use::Read).is_some())
+    }
+}
+
+/// A rule's `path`, and what follows the source folder if it was written from above that.
+fn globs_of(path: &str) -> Vec<String> {
+    let slashed = format!("/{}/", path.trim().replace('\\', "/"));
+    let below = slashed.split_once(&format!("/{RAW_FOLDER}/")).map(|(_, below)| format!("./{below}"));
+    [path.to_owned()].into_iter().chain(below).collect()
+}

@@ -1,0 +1,107 @@
+//! What a user may be shown of saved sessions, raw files and the library's changes. Every call here blocks.
+
+use std::sync::{Arc, Mutex, PoisonError};
+
+use reigner_core::event::{DrewOn, Event, EventKind};
+use reigner_core::files::sha256;
+use reigner_library::ListingCache;
+use serde_json::{Value, json};
+
+use super::{Clearance, Tracer, USER_KEY};
+use crate::{Error, Harness};
+
+/// What a harness knows of its user.
+pub(crate) struct View {
+    pub user_id: String,
+    pub clearance: Clearance,
+    pub tracer: Arc<Tracer>,
+    listing: Arc<ListingCache>,
+    /// The library's revision, and a digest of what the user's list of documents was then.
+    listed: Mutex<Option<(Option<String>, String)>>,
+}
+
+impl View {
+    pub fn new(user_id: &str, clearance: Clearance, tracer: Arc<Tracer>, listing: Arc<ListingCache>) -> Self {
+        Self { user_id: user_id.to_owned(), clearance, tracer, listing, listed: Mutex::default() }
+    }
+}
+
+impl Harness {
+    /// Whether it works for a user whom some rule keeps out.
+    #[doc(hidden)]
+    pub fn is_restricted(&self) -> bool {
+        self.restriction().is_some()
+    }
+
+    fn restriction(&self) -> Option<&View> {
+        self.wiring.view.as_deref().filter(|view| view.clearance.is_restricted())
+    }
+
+    /// Where in `events` the first round starts that may have drawn on a document which its user may not read today.
+    /// The model had that round before it in every later one, so any of those may repeat the document too.
+    #[doc(hidden)]
+    pub fn first_withheld(&self, events: &[Event]) -> Result<Option<usize>, Error> {
+        let Some(view) = self.restriction() else { return Ok(None) };
+        let is_untraced = |(at, event): (usize, &Event)| {
+            // Only a user's rounds say what they drew on. A setup holds until the next one.
+            let has_user = event.details.setup.as_ref().map(|setup| setup.provenance.contains_key(USER_KEY));
+            let any_under = event.details.drew_on.any_under.as_ref();
+            !has_user.unwrap_or(at > 0) || any_under.is_some_and(|digest| *digest != view.clearance.digest)
+        };
+        let untraced = events.iter().enumerate().position(is_untraced);
+        let drawn = events.iter().map(|event| &event.details.drew_on);
+        let outside = self.wiring.library.first_outside(&view.listing, drawn)?;
+        let is_question = |event: &Event| matches!(event.kind, EventKind::UserQuery { .. });
+        let first = untraced.into_iter().chain(outside).min();
+        Ok(first.map(|at| events[..=at].iter().rposition(is_question).unwrap_or(0)))
+    }
+
+    /// Records that its user is about to be shown these saved events, or what one of them cites.
+    #[doc(hidden)]
+    pub fn record_reading(&self, events: &[Event]) -> Result<(), Error> {
+        let (Some(view), Some(first)) = (&self.wiring.view, events.first()) else { return Ok(()) };
+        let mut drew_on = DrewOn::default();
+        for event in events {
+            let noted = &event.details.drew_on;
+            drew_on.merge(if noted.is_empty() { self.cited_by(event)? } else { noted.clone() });
+        }
+        let recorded = view.tracer.record(Some(&first.session_id), &drew_on);
+        recorded.map_err(|error| Error::Failed(format!("cannot write to the record: {error}")))
+    }
+
+    /// Whether the file with this path below the source folder holds another that its user may not read.
+    #[doc(hidden)]
+    pub fn hides_part_of(&self, name: &str) -> Result<bool, Error> {
+        let Some(view) = self.restriction() else { return Ok(false) };
+        Ok(self.wiring.library.hides_part_of(&view.listing, name)?)
+    }
+
+    /// The same, for the file that a `citation` event is in.
+    #[doc(hidden)]
+    pub fn hides_part_of_cited(&self, event: &Event) -> Result<bool, Error> {
+        let cited = if self.is_restricted() { self.cited_by(event)?.shown.pop_first() } else { None };
+        cited.map_or(Ok(false), |(name, _)| self.hides_part_of(&name))
+    }
+
+    /// As [`Self::library_revision`], but it does not change with what its user may not read.
+    #[doc(hidden)]
+    pub fn visible_revision(&self) -> Result<Option<String>, Error> {
+        let revision = self.library_revision()?;
+        let Some(view) = self.restriction() else { return Ok(revision) };
+        let mut listed = view.listed.lock().unwrap_or_else(PoisonError::into_inner);
+        if listed.as_ref().is_none_or(|(then, _)| revision.is_some() && *then != revision) {
+            let documents = json!(self.wiring.library.listing(&view.listing)?).to_string();
+            *listed = Some((revision, sha256(documents.as_bytes())));
+        }
+        Ok(listed.as_ref().map(|(_, digest)| digest.clone()))
+    }
+
+    fn cited_by(&self, event: &Event) -> Result<DrewOn, Error> {
+        match &event.kind {
+            EventKind::Citation(citation) if citation.origin.is_some() => {
+                Ok(self.wiring.library.drew_on_source(&citation.source, &Value::Null)?)
+            }
+            _ => Ok(DrewOn::default()),
+        }
+    }
+}
