@@ -21,10 +21,9 @@ mod windows;
 mod writes;
 
 pub use agent::{Agent, Outcome, Parts, Update};
-pub use control::Control;
-pub use session::Annotator;
+pub use control::{Control, Delivery, Signal};
 pub use session::{
-    ForgetReport, ForgottenDocument, Inherited, Part, Recheck, Rewound, SavedSession, Session, SessionError,
+    Annotator, ForgetReport, ForgottenDocument, Inherited, Part, Recheck, Rewound, SavedSession, Session, SessionError,
     SessionLog, SessionMeta, SessionStore, SessionWriter,
 };
 pub use surroundings::{CitedDocument, ExcerptRow, SourceStatus, Surroundings, TableExcerpt};
