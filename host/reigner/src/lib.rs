@@ -42,6 +42,8 @@ mod skills;
 mod spans;
 mod storage;
 #[doc(hidden)]
+pub mod team;
+#[doc(hidden)]
 pub mod updater;
 #[doc(hidden)]
 pub mod viewer;
