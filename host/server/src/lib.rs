@@ -2,6 +2,7 @@
 //!
 //! It knows only the `reigner` crate, and reports through `tracing`.
 
+mod access;
 mod http;
 mod mcp;
 #[cfg(feature = "oidc")]

@@ -31,6 +31,8 @@ struct Table {
 struct Live {
     control: Control,
     session_id: Option<String>,
+    /// The id of the user who started it.
+    owner: Option<String>,
 }
 
 /// Why a run was not admitted.
@@ -63,7 +65,7 @@ impl Runs {
                 key = Err(Refused::Closed);
             } else if table.live.len() < self.most.get() {
                 table.next_key += 1;
-                table.live.insert(table.next_key, Live { control: control.clone(), session_id: None });
+                table.live.insert(table.next_key, Live { control: control.clone(), session_id: None, owner: None });
                 key = Ok(table.next_key);
             }
         });
@@ -75,6 +77,12 @@ impl Runs {
         let table = self.table.borrow();
         let live = table.live.values().find(|live| live.session_id.as_deref() == Some(session_id));
         live.map(|live| act(&live.control))
+    }
+
+    /// The user whose run is adding to this session here. The session may not be one that is saved.
+    pub fn owner_of(&self, session_id: &str) -> Option<String> {
+        let table = self.table.borrow();
+        table.live.values().find(|live| live.session_id.as_deref() == Some(session_id))?.owner.clone()
     }
 
     /// Lets the other servers that use `store` steer and cancel this one's runs.
@@ -129,9 +137,12 @@ impl Slot {
     }
 
     /// Lets [`Runs::reach`] find the run.
-    pub fn name(&self, session_id: &str) {
+    pub fn name(&self, session_id: &str, owner: Option<&str>) {
         self.runs.table.send_modify(|table| {
-            table.live.entry(self.key).and_modify(|live| live.session_id = Some(session_id.to_owned()));
+            table.live.entry(self.key).and_modify(|live| {
+                live.session_id = Some(session_id.to_owned());
+                live.owner = owner.map(str::to_owned);
+            });
         });
     }
 }

@@ -129,8 +129,11 @@ impl SavedSession {
         Ok((start, rounds.get(number).map_or(self.events.len(), |next| next.0), question))
     }
 
-    pub(super) fn private(&self) -> Vec<PrivateLine> {
-        self.private.clone().or_else(|| self.stored.as_ref().map(Stored::read_private)).unwrap_or_default()
+    pub(super) fn private(&self) -> Result<Vec<PrivateLine>, SessionError> {
+        match (&self.private, &self.stored) {
+            (None, Some(stored)) => stored.private(),
+            (private, _) => Ok(private.clone().unwrap_or_default()),
+        }
     }
 
     fn branch(&self, kept: usize) -> Result<Session, SessionError> {
@@ -139,7 +142,7 @@ impl SavedSession {
         let log: String = self.lines[..kept].iter().map(|line| relabel(line, &id) + "\n").collect();
         let mut events = self.events[..kept].to_vec();
         events.iter_mut().for_each(|event| event.session_id.clone_from(&id));
-        let mut private = self.private();
+        let mut private = self.private()?;
         private.retain(|entry| entry.event().is_some() && entry.before <= next_seq(&events));
 
         let identity = Identity {

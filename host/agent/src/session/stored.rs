@@ -175,10 +175,6 @@ impl Stored {
         SessionError::Version { place: self.describe(Part::Meta), found }
     }
 
-    pub fn read_private(&self) -> Vec<PrivateLine> {
-        self.private().unwrap_or_default()
-    }
-
     pub fn private(&self) -> Result<Vec<PrivateLine>, SessionError> {
         Ok(lines::parse(&self.read_optional(Part::Private)?).map_while(|line| line.value.ok()).collect())
     }

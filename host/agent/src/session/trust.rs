@@ -144,15 +144,20 @@ fn origin_today(
 }
 
 impl SavedSession {
+    /// The private lines, for their digests. Without them a masked quote is not found, which is the safe way to fail.
+    fn digests(&self) -> Vec<PrivateLine> {
+        self.private().inspect_err(|error| tracing::warn!("{error}")).unwrap_or_default()
+    }
+
     pub(crate) fn digest_of(&self, citation: &Citation) -> Option<QuoteDigest> {
-        digest_of(citation, &self.private()).cloned()
+        digest_of(citation, &self.digests()).cloned()
     }
 
     /// Checks each distinct citation against `evidence` as it is today.
     #[doc(hidden)]
     pub fn recheck(&self, evidence: &[Arc<dyn Evidence>]) -> Vec<Recheck> {
         let sources = Sources(evidence.to_vec());
-        let private = self.private();
+        let private = self.digests();
         let mut checks: Vec<Recheck> = Vec::new();
         let mut round = 0;
         for (index, event) in self.events().iter().enumerate() {

@@ -9,12 +9,14 @@ use axum::http::{StatusCode, header};
 use axum::response::{IntoResponse, Response};
 use percent_encoding::{NON_ALPHANUMERIC, utf8_percent_encode};
 use reigner::viewer::{Detail, Passage, Unavailable};
+use reigner::{Event, EventKind, SavedSession};
 use serde::Deserialize;
 
 use super::App;
 use super::fields::wrong_query;
 use super::problem::Problem;
 use super::sessions::on_session;
+use crate::access::{Right, Visit};
 
 type Numbered = Result<Path<(String, u32)>, PathRejection>;
 
@@ -25,10 +27,16 @@ pub(super) struct View {
     detail: Detail,
 }
 
-pub(super) async fn passage(State(app): State<Arc<App>>, path: Numbered) -> Result<Json<Passage>, Problem> {
+pub(super) async fn passage(
+    State(app): State<Arc<App>>,
+    visit: Visit,
+    path: Numbered,
+) -> Result<Json<Passage>, Problem> {
     let Path((id, number)) = path?;
-    on_session(&app.clone(), id, async move |harness, id| {
-        let found = app.viewer.passage(&harness, &harness.store().read(&id)?, number).await;
+    on_session(&app.clone(), visit, id, Right::Oversee, async move |visit, id| {
+        let session = visit.read(&id)?;
+        let found = app.viewer.passage(&visit.harness, &session, number).await;
+        visit.harness.record_reading(citation(&session, number)?)?;
         Ok(Json(found.ok_or(Unavailable::NoCitation(number))?))
     })
     .await
@@ -36,23 +44,37 @@ pub(super) async fn passage(State(app): State<Arc<App>>, path: Numbered) -> Resu
 
 pub(super) async fn picture(
     State(app): State<Arc<App>>,
+    visit: Visit,
     path: Numbered,
     view: Result<Query<View>, QueryRejection>,
 ) -> Result<Response, Problem> {
     let Path((id, number)) = path?;
     let Query(View { page, detail }) = view.map_err(wrong_query)?;
-    on_session(&app.clone(), id, async move |harness, id| {
-        let file = app.viewer.original(&harness, &harness.store().read(&id)?, number).await?;
-        let png = app.viewer.picture(&harness, file, page, detail).await?;
+    on_session(&app.clone(), visit, id, Right::Oversee, async move |visit, id| {
+        let session = visit.read(&id)?;
+        let file = app.viewer.original(&visit.harness, &session, number).await?;
+        let png = app.viewer.picture(&visit.harness, file, page, detail).await?;
+        visit.harness.record_reading(citation(&session, number)?)?;
         Ok(([(header::CONTENT_TYPE, "image/png")], png).into_response())
     })
     .await
 }
 
-pub(super) async fn original(State(app): State<Arc<App>>, path: Numbered) -> Result<Response, Problem> {
+pub(super) async fn original(
+    State(app): State<Arc<App>>,
+    visit: Visit,
+    path: Numbered,
+) -> Result<Response, Problem> {
     let Path((id, number)) = path?;
-    on_session(&app.clone(), id, async move |harness, id| {
-        let file = app.viewer.original(&harness, &harness.store().read(&id)?, number).await?;
+    on_session(&app.clone(), visit, id, Right::Oversee, async move |visit, id| {
+        let session = visit.read(&id)?;
+        let file = app.viewer.original(&visit.harness, &session, number).await?;
+        let citation = citation(&session, number)?;
+        // A mail's file has its attachments in it.
+        if visit.harness.hides_part_of_cited(&citation[0])? {
+            return Err(Unavailable::Gone.into());
+        }
+        visit.harness.record_reading(citation)?;
         let name = utf8_percent_encode(file.name(), NON_ALPHANUMERIC).to_string().replace("%2E", ".");
         // A document can hold scripts. Each of these headers alone keeps a browser from running them as this server's.
         let headers = [
@@ -65,10 +87,16 @@ pub(super) async fn original(State(app): State<Arc<App>>, path: Numbered) -> Res
     .await
 }
 
+/// The event of the citation that has this number last.
+fn citation(session: &SavedSession, number: u32) -> Result<&[Event; 1], Unavailable> {
+    let is_it = |event: &&Event| matches!(&event.kind, EventKind::Citation(it) if it.number == number);
+    session.events().iter().rfind(is_it).map(std::array::from_ref).ok_or(Unavailable::NoCitation(number))
+}
+
 impl From<Unavailable> for Problem {
     fn from(cause: Unavailable) -> Self {
         let status = match cause {
-            Unavailable::Failed(error) => return Self::internal(error),
+            Unavailable::Failed(error) => return error.into(),
             Unavailable::Masked => StatusCode::FORBIDDEN,
             Unavailable::NotDrawn(_) => StatusCode::UNPROCESSABLE_ENTITY,
             _ => StatusCode::NOT_FOUND,

@@ -10,14 +10,18 @@ use axum::http::StatusCode;
 use axum::response::{IntoResponse, Response};
 use http_body_util::BodyExt;
 use reigner::updater::{Activity, Updater, UploadError};
+use reigner::{Error, Harness};
 use reigner_library::ListedDocument;
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
+use unicode_normalization::UnicodeNormalization;
 
 use super::App;
 use super::fields::wrong_query;
 use super::problem::Problem;
 use super::sessions::read;
+use crate::access::{Visit, blocking};
+use crate::record::Action;
 
 #[derive(Serialize)]
 struct Listing {
@@ -37,29 +41,44 @@ pub(super) struct Placing {
     replace: bool,
 }
 
-pub(super) async fn list(State(app): State<Arc<App>>) -> Result<Response, Problem> {
+pub(super) async fn list(State(app): State<Arc<App>>, visit: Visit) -> Result<Response, Problem> {
     read(&app.clone(), async move {
-        let documents = app.viewer.documents(&app.harness).map_err(Problem::internal)?;
-        Ok(Json(Listing { documents }).into_response())
+        Ok(Json(Listing { documents: app.viewer.documents(&visit.harness)? }).into_response())
     })
     .await
 }
 
 /// It is cheap, so that a page can ask often, and fetch the list only when `revision` has changed.
-pub(super) async fn status(State(app): State<Arc<App>>) -> Result<Json<Status>, Problem> {
+pub(super) async fn status(State(app): State<Arc<App>>, visit: Visit) -> Result<Json<Status>, Problem> {
+    let Visit { harness, .. } = visit;
     let mut activity = app.options.updater.as_deref().map(Updater::activity).unwrap_or_default();
-    activity.waiting.retain(|name| app.harness.admits(name));
-    activity.passed_over.retain(|name| app.harness.admits(name));
-    Ok(Json(Status { revision: app.harness.library_revision().map_err(Problem::internal)?, activity }))
+    activity.waiting.retain(|name| harness.admits(name));
+    activity.passed_over.retain(|name| harness.admits(name));
+    // It counts every document that is being read.
+    activity.progress.take_if(|_| harness.is_restricted());
+    let revision = blocking(move || harness.visible_revision()).await?;
+    Ok(Json(Status { revision, activity }))
 }
 
 pub(super) async fn upload(
     State(app): State<Arc<App>>,
+    visit: Visit,
     path: Result<Path<String>, PathRejection>,
     placing: Result<Query<Placing>, QueryRejection>,
     mut body: Body,
 ) -> Result<(StatusCode, Json<Value>), Problem> {
     let (updater, limit, name) = admit(&app, path)?;
+    let Query(Placing { replace }) = placing.map_err(wrong_query)?;
+    // The same words whether a rule forbids the path or something hidden is in the way.
+    let no_place = || {
+        let detail = format!("there is no place for `{name}` among the documents that you may read");
+        Problem::new(StatusCode::NOT_FOUND, detail)
+    };
+    let harness = visit.harness.clone();
+    let own_name = name.clone();
+    if !harness.admits(&name) || (replace && blocking(move || harness.hides_part_of(&own_name)).await?) {
+        return Err(no_place());
+    }
     let too_large = || {
         let detail = format!("the file is over this server's limit of {} MiB", limit >> 20);
         Problem::new(StatusCode::PAYLOAD_TOO_LARGE, detail)
@@ -67,7 +86,10 @@ pub(super) async fn upload(
     if body.size_hint().lower() > limit {
         return Err(too_large());
     }
-    let mut upload = updater.upload(&name, placing.map_err(wrong_query)?.replace)?;
+    let mut upload = match updater.upload(&name, replace) {
+        Err(UploadError::Conflict(_)) if visit.harness.is_restricted() => return Err(no_place()),
+        upload => upload?,
+    };
     let mut size = 0;
     let patience = app.options.client_timeout;
     while let Some(frame) =
@@ -81,22 +103,43 @@ pub(super) async fn upload(
         upload.write(&bytes).await?;
     }
     let (name, is_replacement) = upload.finish().await?;
+    visit.record(Action::Upload { document: name.clone(), bytes: size }).await?;
     let status = if is_replacement { StatusCode::OK } else { StatusCode::CREATED };
     Ok((status, Json(json!({ "name": name, "bytes": size }))))
 }
 
 pub(super) async fn remove(
     State(app): State<Arc<App>>,
+    visit: Visit,
     path: Result<Path<String>, PathRejection>,
 ) -> Result<Json<Value>, Problem> {
     let (updater, _, name) = admit(&app, path)?;
+    let harness = visit.harness.clone();
+    let document = name.clone();
     // It may wait for a long ingest, so it takes no reader's turn.
-    let removed = crate::runs::on_own_thread(async move { updater.remove(&name).await }).await;
-    removed.map_err(|_| Problem::internal("a thread that was removing a document failed"))??;
+    let removed = crate::runs::on_own_thread(async move {
+        if harness.is_restricted() && !is_wholly_shown(&app, &updater, &harness, &name)? {
+            return Err(UploadError::NotFound(name));
+        }
+        updater.remove(&name).await
+    });
+    removed.await.map_err(|_| Problem::internal("a thread that was removing a document failed"))??;
+    visit.record(Action::Remove { document }).await?;
     Ok(Json(json!({ "ok": true })))
 }
 
-/// What changes the source folder, the most bytes that a file may have, and the path that the caller may change.
+/// Whether `name` is a file that the harness's user is told of, and holds none that they are not. Trying to remove
+/// anything else could tell them what is on the disk.
+fn is_wholly_shown(app: &App, updater: &Updater, harness: &Harness, name: &str) -> Result<bool, Error> {
+    // An upload is listed before it stops waiting, so the list is read second.
+    let Activity { waiting, passed_over, .. } = updater.activity();
+    let is_it = |it: &ListedDocument| it.container.as_ref().unwrap_or(&it.name) == name;
+    let is_known =
+        waiting.contains(name) || passed_over.contains(name) || app.viewer.documents(harness)?.iter().any(is_it);
+    Ok(is_known && harness.admits(name) && !harness.hides_part_of(name)?)
+}
+
+/// What changes the source folder, the most bytes that a file may have, and the path as the library spells it.
 fn admit(
     app: &App,
     path: Result<Path<String>, PathRejection>,
@@ -105,11 +148,7 @@ fn admit(
         let detail = "this server's documents cannot be changed. Start it with --allow-upload";
         return Err(Problem::new(StatusCode::FORBIDDEN, detail));
     };
-    let Path(name) = path?;
-    if !app.harness.admits(&name) {
-        return Err(UploadError::NotFound(name).into());
-    }
-    Ok((updater, limit, name))
+    Ok((updater, limit, path?.0.nfc().collect()))
 }
 
 impl From<UploadError> for Problem {
@@ -121,7 +160,7 @@ impl From<UploadError> for Problem {
             }
             UploadError::Conflict(cause) => Self::new(StatusCode::UNPROCESSABLE_ENTITY, cause),
             UploadError::NotFound(_) => Self::new(StatusCode::NOT_FOUND, error.to_string()),
-            UploadError::Failed(error) => Self::internal(error),
+            UploadError::Failed(error) => error.into(),
         }
     }
 }

@@ -1,5 +1,6 @@
 //! Running a grid and streaming its cells. The server keeps nothing of it but each cell's session.
 
+use std::collections::BTreeSet;
 use std::convert::Infallible;
 use std::sync::Arc;
 
@@ -19,11 +20,13 @@ use super::fields::{Fields, invalid};
 use super::problem::{INTERNAL, Problem};
 use super::run::STREAM_HEADERS;
 use super::sessions::read;
+use crate::access::Visit;
+use crate::record::Action;
 use crate::runs::{CancelOnDrop, on_own_thread};
 
 const MAX_QUESTIONS: usize = 50;
 
-pub(super) async fn start(State(app): State<Arc<App>>, body: Bytes) -> Result<Response, Problem> {
+pub(super) async fn start(State(app): State<Arc<App>>, visit: Visit, body: Bytes) -> Result<Response, Problem> {
     let fields = Fields::parse(&body)?;
     let mut options = Options::default();
     options.questions = fields.optional("questions")?.unwrap_or_default();
@@ -35,14 +38,24 @@ pub(super) async fn start(State(app): State<Arc<App>>, body: Bytes) -> Result<Re
         return Err(invalid("value_error", &["body", "questions"], &message, &Value::Null));
     }
     let slot = app.runs.admit()?;
-    let harness = app.harness.clone();
+    let harness = visit.harness.clone();
     let plan = async move {
         Grid::plan(&harness, &options).map_err(|error| match error {
             Error::Usage(message) => invalid("value_error", &["body"], &message, &Value::Null),
-            other => Problem::internal(other),
+            other => other.into(),
         })
     };
     let grid = read(&app, plan).await?;
+    if !is_dry_run {
+        let cells = grid.estimate().to_ask as u64;
+        visit.caller.admit(Action::Grid { questions: grid.table().questions.clone(), cells }).await?;
+    }
+    // The cells that are asked now record their own documents.
+    let reused = grid.table().rows.iter().filter(|row| row.cells.iter().any(|cell| cell.reused));
+    let documents: BTreeSet<String> = reused.map(|row| row.name.clone()).collect();
+    if !documents.is_empty() {
+        visit.record(Action::Shown { session_id: None, documents }).await?;
+    }
 
     let leave = CancelOnDrop(slot.control().clone());
     // Unbounded, so that a slow client never holds up the grid, which keeps every cell anyway.

@@ -12,6 +12,7 @@ mod problem;
 mod run;
 mod sessions;
 mod sign_in;
+mod visit;
 
 use std::net::SocketAddr;
 use std::num::NonZeroUsize;
@@ -20,7 +21,7 @@ use std::time::Duration;
 
 use axum::extract::State;
 use axum::http::{HeaderMap, StatusCode};
-use axum::routing::{MethodRouter, get, patch, post, put};
+use axum::routing::{MethodRouter, any, get, patch, post, put};
 use axum::{Json, Router, middleware};
 use futures::Stream;
 use reigner::updater::Updater;
@@ -34,7 +35,7 @@ pub(crate) use self::caller::{Caller, Member};
 use self::guard::Guard;
 pub use self::guard::HostName;
 use self::problem::Problem;
-use crate::mcp;
+use crate::access::Access;
 use crate::runs::Runs;
 
 /// How to serve.
@@ -61,7 +62,7 @@ pub struct Options {
 /// What the routes share.
 pub(crate) struct App {
     pub project: Project,
-    pub harness: Harness,
+    pub access: Access,
     pub options: Options,
     pub runs: Runs,
     guard: Guard,
@@ -81,11 +82,12 @@ impl Server {
     /// Refuses to listen beyond loopback unless the project has users or `REIGNER_SERVER_TOKEN` is set.
     pub async fn bind(project: Project, harness: Harness, options: Options) -> Result<Self, Error> {
         let guard = Guard::new(&project, &options).await?;
-        let (listener, address) = connections::listen(&options, &guard).await?;
         let runs = Runs::new(options.max_runs);
         runs.take_signals_from(harness.store());
+        let access = Access::new(&project, harness, options.profile, runs.clone())?;
+        let (listener, address) = connections::listen(&options, &guard).await?;
         let readers = Arc::new(Semaphore::new(sessions::MAX_READERS));
-        let app = App { project, harness, options, runs, guard, viewer: Viewer::default(), readers };
+        let app = App { project, access, options, runs, guard, viewer: Viewer::default(), readers };
         Ok(Self { listener, address, app: Arc::new(app) })
     }
 
@@ -126,7 +128,7 @@ fn router(app: &Arc<App>) -> Router {
     let open = crate::page::routes().route("/health", get(health)).merge(sign_in::routes());
     let private = api().into_iter().fold(Router::new(), |router, (path, route)| router.route(path, route));
     private
-        .route_service("/mcp", mcp::service(app.harness.clone(), app.options.profile, app.runs.clone()))
+        .route("/mcp", any(visit::mcp))
         .fallback(async || Problem::new(StatusCode::NOT_FOUND, "no such route; /openapi.json lists them"))
         .layer(middleware::from_fn_with_state(app.clone(), guard::read_body))
         .layer(middleware::from_fn_with_state(app.clone(), guard::admit_caller))

@@ -11,7 +11,8 @@ use axum::http::StatusCode;
 use axum::response::sse::{self, KeepAlive, Sse};
 use axum::response::{IntoResponse, Response};
 use futures::{StreamExt, stream};
-use reigner::{Control, Error, EventKind, Profile, Session, Update};
+use reigner::{Error, EventKind, Profile, Session, Update};
+use reigner_agent::{Delivery, Signal};
 use serde_json::{Value, json};
 use tokio::sync::mpsc;
 
@@ -19,13 +20,14 @@ use super::App;
 use super::fields::{Fields, invalid};
 use super::problem::{INTERNAL, Problem};
 use super::sessions::{on_session, read};
+use crate::access::{Right, Visit};
+use crate::record::Action;
 use crate::runs::{CancelOnDrop, Slot, on_own_thread};
 
-const MAX_STEERING_BYTES: usize = 64 << 10;
 pub(super) const STREAM_HEADERS: [(&str, &str); 2] =
     [("content-type", "text/event-stream; charset=utf-8"), ("x-accel-buffering", "no")];
 
-pub(super) async fn start(State(app): State<Arc<App>>, body: Bytes) -> Result<Response, Problem> {
+pub(super) async fn start(State(app): State<Arc<App>>, visit: Visit, body: Bytes) -> Result<Response, Problem> {
     let fields = Fields::parse(&body)?;
     let (query, id) = (fields.words("query")?, fields.optional::<String>("session_id")?);
     let scope = fields.optional::<Vec<String>>("scope")?.unwrap_or_default();
@@ -39,14 +41,16 @@ pub(super) async fn start(State(app): State<Arc<App>>, body: Bytes) -> Result<Re
     let slot = app.runs.admit()?;
     let session = match id {
         Some(id) => {
-            on_session(&app, id, async |harness, id| Ok(harness.continuing(harness.store().open(&id)?)))
-                .await?
+            let visit = visit.clone();
+            read(&app, async move { Ok(visit.resume(&id)?) }).await?
         }
-        None => app.harness.session().map_err(Problem::internal)?,
+        None => visit.harness.session()?,
     };
     let session = if scope.is_empty() { session } else { read(&app, narrow(session, scope)).await? };
-    let (id, leave) = (session.id().to_owned(), CancelOnDrop(slot.control().clone()));
-    slot.name(&id);
+    let id = session.id().to_owned();
+    visit.caller.admit(Action::Ask { session_id: id.clone(), question: query.clone() }).await?;
+    let leave = CancelOnDrop(slot.control().clone());
+    slot.name(&id, visit.user_id());
 
     // Unbounded, so that a slow client never holds up its run. A round has only so many events.
     let (sender, mut receiver) = mpsc::unbounded_channel();
@@ -64,7 +68,7 @@ pub(super) async fn start(State(app): State<Arc<App>>, body: Bytes) -> Result<Re
 async fn narrow(session: Session, scope: Vec<String>) -> Result<Session, Problem> {
     session.within(&scope).map_err(|error| match error {
         Error::Usage(message) => invalid("value_error", &["body", "scope"], &message, &scope.into()),
-        other => Problem::internal(other),
+        other => other.into(),
     })
 }
 
@@ -97,7 +101,13 @@ async fn ask(
     for message in control.take_steering() {
         sender.send(unlogged("unread_steering", &id, [("message", message.into())])).ok();
     }
-    outcome.inspect_err(|error| tracing::error!("{error}")).ok().and(held)
+    match outcome.inspect_err(|error| tracing::error!("{error}")) {
+        Ok(_) => held,
+        Err(Error::Unavailable(cause)) => {
+            Some(unlogged("error", &id, [("error", cause.into()), ("recoverable", true.into())]))
+        }
+        Err(_) => None,
+    }
 }
 
 /// Ends a stream whose run could not save its session, or panicked.
@@ -117,46 +127,51 @@ fn unlogged<const N: usize>(kind: &str, session_id: &str, fields: [(&str, Value)
 
 pub(super) async fn steer(
     State(app): State<Arc<App>>,
+    visit: Visit,
     id: Result<Path<String>, PathRejection>,
     body: Bytes,
 ) -> Result<(StatusCode, Json<Value>), Problem> {
     let message = Fields::parse(&body)?.words("message")?;
-    let add = |control: &Control| {
-        if control.steering_bytes() + message.len() > MAX_STEERING_BYTES {
-            let detail =
-                format!("at most {MAX_STEERING_BYTES} bytes of steering may wait for the model's next turn");
-            return Err(Problem::new(StatusCode::PAYLOAD_TOO_LARGE, detail));
-        }
-        control.steer(message);
-        Ok(())
-    };
-    on_run(&app, id?.0, add).await?;
-    Ok((StatusCode::ACCEPTED, Json(json!({ "ok": true }))))
+    let Path(id) = id?;
+    check_run(&app, &visit, &id, Right::Use).await?;
+    visit.record(Action::Steer { session_id: id.clone(), message: message.clone() }).await?;
+    signal(&app, &visit, &id, Signal::Steer(message)).await
 }
 
 pub(super) async fn cancel(
     State(app): State<Arc<App>>,
+    visit: Visit,
     id: Result<Path<String>, PathRejection>,
 ) -> Result<(StatusCode, Json<Value>), Problem> {
-    let cancel = |control: &Control| {
-        control.cancel();
-        Ok(())
-    };
-    on_run(&app, id?.0, cancel).await?;
-    Ok((StatusCode::ACCEPTED, Json(json!({ "ok": true }))))
+    let Path(id) = id?;
+    check_run(&app, &visit, &id, Right::Oversee).await?;
+    signal(&app, &visit, &id, Signal::Cancel).await
 }
 
-async fn on_run(
-    app: &App,
-    id: String,
-    act: impl FnOnce(&Control) -> Result<(), Problem>,
-) -> Result<(), Problem> {
-    if let Some(done) = app.runs.reach(&id, act) {
-        return done;
+/// As [`Visit::check`], for a session that may be running here without being saved.
+async fn check_run(app: &App, visit: &Visit, id: &str, right: Right) -> Result<(), Problem> {
+    if app.runs.reach(id, |_| ()).is_some() && visit.has(right, app.runs.owner_of(id).as_deref()) {
+        return Ok(());
     }
-    let idle = async |_, id| {
-        let detail = format!("session `{id}` is not running on this server. POST /run continues it");
-        Err(Problem::new(StatusCode::CONFLICT, detail))
-    };
-    on_session(app, id, idle).await
+    on_session(app, visit.clone(), id.to_owned(), right, async |_, _| Ok(())).await
+}
+
+async fn signal(
+    app: &App,
+    visit: &Visit,
+    id: &str,
+    signal: Signal,
+) -> Result<(StatusCode, Json<Value>), Problem> {
+    match app.runs.signal(visit.harness.store(), id, signal).await? {
+        Delivery::Taken => Ok((StatusCode::ACCEPTED, Json(json!({ "ok": true })))),
+        Delivery::Full => {
+            let most = Signal::MAX_STEERING_BYTES;
+            let detail = format!("at most {most} bytes of steering may wait for the model's next turn");
+            Err(Problem::new(StatusCode::PAYLOAD_TOO_LARGE, detail))
+        }
+        Delivery::NotRunning => {
+            let detail = format!("session `{id}` is not running. POST /run continues it");
+            Err(Problem::new(StatusCode::CONFLICT, detail))
+        }
+    }
 }

@@ -7,8 +7,9 @@ use axum::Json;
 use axum::body::Bytes;
 use axum::extract::rejection::{PathRejection, QueryRejection};
 use axum::extract::{Path, Query, State};
+use axum::http::StatusCode;
 use axum::response::{IntoResponse, Response};
-use reigner::{Harness, SessionMeta};
+use reigner::SessionMeta;
 use serde::{Deserialize, Serialize};
 use serde_json::value::RawValue;
 use serde_json::{Value, json};
@@ -16,6 +17,7 @@ use serde_json::{Value, json};
 use super::App;
 use super::fields::{Fields, invalid, wrong_query};
 use super::problem::Problem;
+use crate::access::{Right, Visit};
 use crate::runs::on_own_thread;
 
 /// Each may hold a whole log, or a whole document, in memory. More wait their turn.
@@ -38,6 +40,9 @@ struct Listed {
 pub(super) struct Search {
     #[serde(default)]
     q: String,
+    /// Everybody's, and not only the caller's.
+    #[serde(default)]
+    all: bool,
 }
 
 #[derive(Deserialize)]
@@ -55,13 +60,16 @@ struct Events<'a> {
 
 pub(super) async fn list(
     State(app): State<Arc<App>>,
+    visit: Visit,
     search: Result<Query<Search>, QueryRejection>,
 ) -> Result<Response, Problem> {
-    let Query(Search { q }) = search.map_err(wrong_query)?;
-    let harness = app.harness.clone();
+    let Query(Search { q, all }) = search.map_err(wrong_query)?;
+    if all && !visit.caller.is_admin() {
+        return Err(Problem::new(StatusCode::FORBIDDEN, "only an administrator may list everybody's sessions"));
+    }
+    let right = if all { Right::Oversee } else { Right::Use };
     read(&app, async move {
-        let sessions =
-            harness.store().search(&q)?.into_iter().map(|(meta, excerpt)| Listed { meta, excerpt });
+        let sessions = visit.search(&q, right)?.into_iter().map(|(meta, excerpt)| Listed { meta, excerpt });
         Ok(Json(Listing { sessions: sessions.collect() }).into_response())
     })
     .await
@@ -69,6 +77,7 @@ pub(super) async fn list(
 
 pub(super) async fn events(
     State(app): State<Arc<App>>,
+    visit: Visit,
     id: Result<Path<String>, PathRejection>,
     tail: Result<Query<Tail>, QueryRejection>,
 ) -> Result<Response, Problem> {
@@ -76,11 +85,12 @@ pub(super) async fn events(
         invalid("value_error", &["query", "limit"], "`limit` must be a whole number from 1", &Value::Null)
     };
     let limit = tail.map_err(wrong)?.limit.map_or(usize::MAX, NonZeroUsize::get);
-    on_session(&app, id?.0, async move |harness, id| {
-        let session = harness.store().read(&id)?;
+    on_session(&app, visit, id?.0, Right::Oversee, async move |visit, id| {
+        let session = visit.read(&id)?;
         let total = session.lines().len();
-        let last = session.lines()[total.saturating_sub(limit)..].iter();
-        let events = last.map(|line| serde_json::from_slice(line)).collect::<Result<_, _>>();
+        let first = total.saturating_sub(limit);
+        visit.harness.record_reading(&session.events()[first..])?;
+        let events = session.lines()[first..].iter().map(|line| serde_json::from_slice(line)).collect::<Result<_, _>>();
         let events = events.map_err(Problem::internal)?;
         Ok(Json(Events { session_id: &id, total, truncated: total > limit, events }).into_response())
     })
@@ -89,6 +99,7 @@ pub(super) async fn events(
 
 pub(super) async fn fork(
     State(app): State<Arc<App>>,
+    visit: Visit,
     id: Result<Path<String>, PathRejection>,
     body: Bytes,
 ) -> Result<Json<SessionMeta>, Problem> {
@@ -99,26 +110,33 @@ pub(super) async fn fork(
             invalid("value_error", &["body", "at_turn"], message, &round.into())
         })?),
     };
-    on_session(&app, id?.0, async move |harness, id| {
-        Ok(Json(harness.store().read(&id)?.fork(last)?.snapshot()?.meta().clone()))
+    on_session(&app, visit, id?.0, Right::Use, async move |visit, id| {
+        // The fork's events say what they drew on, so it withholds whatever its parent does.
+        let fork = visit.harness.store().read(&id)?.fork(last)?;
+        Ok(Json(visit.present(fork.snapshot()?.meta().clone())))
     })
     .await
 }
 
 pub(super) async fn rename(
     State(app): State<Arc<App>>,
+    visit: Visit,
     id: Result<Path<String>, PathRejection>,
     body: Bytes,
 ) -> Result<Json<SessionMeta>, Problem> {
     let title = Fields::parse(&body)?.words("title")?;
-    on_session(&app, id?.0, async move |harness, id| Ok(Json(harness.store().rename(&id, &title)?))).await
+    on_session(&app, visit, id?.0, Right::Use, async move |visit, id| {
+        Ok(Json(visit.present(visit.harness.store().rename(&id, &title)?)))
+    })
+    .await
 }
 
 pub(super) async fn delete(
     State(app): State<Arc<App>>,
+    visit: Visit,
     id: Result<Path<String>, PathRejection>,
 ) -> Result<Json<Value>, Problem> {
-    on_session(&app.clone(), id?.0, async move |harness, id| {
+    on_session(&app.clone(), visit, id?.0, Right::Oversee, async move |Visit { harness, .. }, id| {
         // A damaged session can be deleted too.
         let saved = harness.store().read(&id).ok();
         harness.store().delete(&id)?;
@@ -128,18 +146,17 @@ pub(super) async fn delete(
     .await
 }
 
-/// Does `work` if a session has this whole id. A prefix could come to mean somebody else's session.
+/// Does `work` if the caller has `right` to a session with this whole id.
 pub(super) async fn on_session<T: Send + 'static, F: Future<Output = Result<T, Problem>> + Send>(
     app: &App,
+    visit: Visit,
     id: String,
-    work: impl FnOnce(Harness, String) -> F + Send + 'static,
+    right: Right,
+    work: impl FnOnce(Visit, String) -> F + Send + 'static,
 ) -> Result<T, Problem> {
-    let harness = app.harness.clone();
     read(app, async move {
-        if !harness.store().has(&id) {
-            return Err(Problem::no_session(&id));
-        }
-        work(harness, id).await
+        visit.check(&id, right)?;
+        work(visit, id).await
     })
     .await
 }

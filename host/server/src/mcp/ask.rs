@@ -2,7 +2,7 @@
 
 use std::fmt::Write;
 
-use reigner::{AnswerMetadata, Citation, Event, EventKind, Grounding, Harness, Outcome, Profile, Update};
+use reigner::{AnswerMetadata, Citation, Event, EventKind, Grounding, Outcome, Profile, Update};
 use reigner_core::model::StopReason;
 use reigner_core::tool::arguments;
 use rmcp::model::{CallToolResult, ContentBlock, Tool, ToolAnnotations, object};
@@ -12,6 +12,8 @@ use tokio::sync::Mutex;
 use tokio::sync::mpsc::UnboundedSender;
 
 use super::tools::{Place, failure};
+use crate::access::{Refusal, Visit};
+use crate::record::Action;
 use crate::runs::Slot;
 
 pub(super) const NAME: &str = "ask";
@@ -79,7 +81,7 @@ pub(super) fn describe() -> Tool {
 
 /// Runs one question, and tells `steps` of each tool that the agent calls.
 pub(super) async fn run(
-    harness: Harness,
+    visit: Visit,
     args: Value,
     profile: Profile,
     slot: Slot,
@@ -91,22 +93,25 @@ pub(super) async fn run(
         Err(error) => return failure(error),
     };
     let session = match session_id.as_deref().map(str::trim).filter(|id| !id.is_empty()) {
-        // A prefix could mean somebody else's session.
-        Some(id) if !harness.store().has(id) => {
-            return failure(format!("session `{id:.128}` was not found. Give a whole `session_id`, or none"));
-        }
-        Some(id) => harness.resume(id),
+        Some(id) => visit.resume(id),
         None => {
             let earlier = unfinished.0.lock().await.take_if(|(asked, _)| *asked == question);
-            earlier.and_then(|(_, id)| harness.resume(&id).ok()).map_or_else(|| harness.session(), Ok)
+            let resumed = earlier.and_then(|(_, id)| visit.resume(&id).ok());
+            resumed.map_or_else(|| Ok(visit.harness.session()?), Ok)
         }
     };
     let mut session = match session {
         Ok(session) => session.with_profile(profile),
-        Err(error) => return failure(error),
+        Err(Refusal::NoSession(id)) => {
+            return failure(format!("session `{id:.128}` was not found. Give a whole `session_id`, or none"));
+        }
+        Err(refusal) => return failure(refusal),
     };
     let id = session.id().to_owned();
-    slot.name(&id);
+    if let Err(cause) = visit.caller.admit(Action::Ask { session_id: id.clone(), question: question.clone() }).await {
+        return failure(cause);
+    }
+    slot.name(&id, visit.user_id());
     let observer = |update: Update<'_>| {
         let Update::Event(event) = update else { return };
         let step = match &event.kind {

@@ -16,8 +16,11 @@ use rmcp::{ErrorData, RoleServer, ServerHandler};
 use serde_json::{Value, json};
 use tokio::sync::{Semaphore, mpsc};
 
-use super::backend::{Backend, apart};
+use super::backend::{Backend, McpSource, apart};
 use super::{ask, tools};
+use crate::access::Visit;
+use crate::http::Caller;
+use crate::record::Action;
 use crate::runs::{CancelOnDrop, Runs};
 
 const INSTRUCTIONS: &str = "These tools read one team's documents. Search or read first. Before you state a \
@@ -41,6 +44,7 @@ struct Client {
 #[derive(Clone)]
 pub(crate) struct Handler {
     backend: Arc<Backend>,
+    caller: Caller,
     client: Arc<Client>,
     /// What `ask` runs under.
     profile: Profile,
@@ -53,7 +57,11 @@ impl Handler {
         // `ask` is announced as read-only, and clients skip their confirmation on the strength of that.
         let profile = if cap == Profile::Full { Profile::ReadOnly } else { cap };
         let calls = Arc::new(Semaphore::new(MAX_CALLS));
-        Self { backend, client: Arc::default(), profile, runs, calls }
+        Self { backend, caller: Caller::Owner, client: Arc::default(), profile, runs, calls }
+    }
+
+    pub(super) fn for_visit(&self, Visit { caller, harness }: Visit) -> Self {
+        Self { backend: Backend::new(McpSource::Wired(harness)), caller, ..self.for_new_client() }
     }
 
     pub(super) fn for_new_client(&self) -> Self {
@@ -72,6 +80,10 @@ impl Handler {
         Arc::clone(&self.client)
     }
 
+    async fn visit(&self) -> Result<Visit, Error> {
+        Ok(Visit { caller: self.caller.clone(), harness: self.backend.ready().await? })
+    }
+
     /// `None` if there is no such tool. Dropping the future stops the call.
     async fn call(
         &self,
@@ -79,13 +91,15 @@ impl Handler {
         name: String,
         args: Value,
     ) -> Result<Option<CallToolResult>, Error> {
-        let harness = self.backend.ready().await?;
+        let visit = self.visit().await?;
+        let recorded = visit.record(Action::Tool { name: name.clone(), arguments: args.clone() }).await;
+        recorded.map_err(|cause| Error::Failed(cause.to_string()))?;
         let turn = Arc::clone(&self.calls).acquire_owned().await;
         let control = Control::default();
         let _cancel = CancelOnDrop(control.clone());
         apart(async move {
             let _turn = turn;
-            harness.call_in(&client.tools, &name, args, &control).await.map(tools::result)
+            visit.harness.call_in(&client.tools, &name, args, &control).await.map(tools::result)
         })
         .await
     }
@@ -97,11 +111,11 @@ impl Handler {
         args: Value,
         steps: ask::Steps,
     ) -> Result<CallToolResult, Error> {
-        let harness = self.backend.ready().await?;
+        let visit = self.visit().await?;
         let slot = self.runs.admit().map_err(|refused| Error::Failed(refused.to_string()))?;
         let _cancel = CancelOnDrop(slot.control().clone());
         let profile = self.profile;
-        apart(async move { ask::run(harness, args, profile, slot, steps, &client.unfinished).await }).await
+        apart(async move { ask::run(visit, args, profile, slot, steps, &client.unfinished).await }).await
     }
 }
 

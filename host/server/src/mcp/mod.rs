@@ -9,7 +9,7 @@ use std::num::NonZeroUsize;
 use std::sync::Arc;
 use std::time::Duration;
 
-use reigner::{Error, Harness, Profile};
+use reigner::{Error, Harness, Profile, Project};
 use rmcp::ServiceExt;
 use rmcp::service::ServerInitializeError;
 use rmcp::transport::streamable_http_server::session::local::LocalSessionManager;
@@ -18,10 +18,11 @@ use rmcp::transport::{StreamableHttpServerConfig, StreamableHttpService};
 use self::backend::Backend;
 pub use self::backend::McpSource;
 use self::handler::Handler;
+use crate::access::Visit;
 use crate::runs::Runs;
 
 /// How long an unused session of the `initialize` generation lasts. People leave a chat open over lunch.
-const IDLE_SESSION: Duration = Duration::from_secs(2 * 60 * 60);
+pub(crate) const IDLE_SESSION: Duration = Duration::from_secs(2 * 60 * 60);
 /// For cancelled runs to close their rounds.
 const LAST_WORDS: Duration = Duration::from_secs(1);
 
@@ -48,15 +49,28 @@ pub async fn serve_mcp_stdio(source: McpSource, cap: Profile, max_runs: NonZeroU
     ended.map_err(|cause| Error::Failed(format!("the MCP connection failed: {cause}")))
 }
 
-/// The service for `/mcp`. It must sit behind the server's guard, which checks Host, Origin, token and size.
-pub(crate) fn service(
-    harness: Harness,
-    cap: Profile,
-    runs: Runs,
-) -> StreamableHttpService<Handler, LocalSessionManager> {
-    let handler = Handler::new(Backend::new(McpSource::Wired(harness)), cap, runs);
-    let mut sessions = LocalSessionManager::default();
-    sessions.session_config.keep_alive = Some(IDLE_SESSION);
-    let config = StreamableHttpServerConfig::default().disable_allowed_hosts();
-    StreamableHttpService::new(move || Ok(handler.for_new_client()), Arc::new(sessions), config)
+/// Serves `/mcp` to one caller. It must sit behind the server's guard, which checks Host, Origin, token and size.
+pub(crate) type Service = StreamableHttpService<Handler, LocalSessionManager>;
+
+/// Makes a [`Service`] for each caller, so that nobody can reach another's MCP sessions. They share their limits.
+pub(crate) struct Services {
+    handler: Handler,
+    keeps_sessions: bool,
+}
+
+impl Services {
+    pub fn new(project: &Project, harness: Harness, cap: Profile, runs: Runs) -> Self {
+        let handler = Handler::new(Backend::new(McpSource::Wired(harness)), cap, runs);
+        // With shared storage, a client's next request may go to another server.
+        Self { handler, keeps_sessions: project.config().storage.is_none() }
+    }
+
+    pub fn serving(&self, visit: Visit) -> Service {
+        let handler = self.handler.for_visit(visit);
+        let mut sessions = LocalSessionManager::default();
+        sessions.session_config.keep_alive = Some(IDLE_SESSION);
+        let config = StreamableHttpServerConfig::default().disable_allowed_hosts();
+        let config = config.with_legacy_session_mode(self.keeps_sessions);
+        StreamableHttpService::new(move || Ok(handler.for_new_client()), Arc::new(sessions), config)
+    }
 }
