@@ -1,7 +1,6 @@
 //! End-to-end tests. Each drives the real binary and real components; only the model is scripted.
 #![allow(clippy::unwrap_used, reason = "a panic is how a test fails")]
 
-mod access;
 mod agent;
 mod agent_budget;
 mod agent_tools;

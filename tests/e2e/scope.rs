@@ -44,18 +44,19 @@ fn flags(globs: &[&'static str]) -> Vec<&'static str> {
     globs.iter().flat_map(|glob| ["--in", glob]).collect()
 }
 
-/// Any call that reads the library, about any of the entities `ids`, by the agent or by a plugin.
-fn any_call(ids: Vec<String>) -> impl Strategy<Value = (String, Value)> {
-    let words = FILES.iter().map(|(_, word)| *word).chain(["fee", "pay"]).collect::<Vec<_>>();
-    (0..12, select(ids), 0..6, select(words), 0..FILES.len(), 0..4).prop_map(
-        |(tool, id, form, word, file, by)| {
+/// Any call that reads the library, by the agent or by a plugin. It is about any of the entities `ids` or of `files`,
+/// which are names and words.
+pub fn any_call(ids: Vec<String>, files: &'static [(&str, &str)]) -> impl Strategy<Value = (String, Value)> {
+    let words = files.iter().map(|(_, word)| *word).chain(["fee", "pay"]).collect::<Vec<_>>();
+    (0..12, select(ids), 0..6, select(words), 0..files.len(), 0..4).prop_map(
+        move |(tool, id, form, word, file, by)| {
             let entity = id.split('/').next().unwrap();
             let path = match form {
                 0 | 1 => format!("{id}/source.md"),
                 2 => format!("{id}/sorce.md"),
                 3 => format!("{}/v1/source.md", &entity[..entity.floor_char_boundary(entity.len() - 1)]),
                 4 => entity.to_owned(),
-                _ => format!("library/raw/{}", FILES[file].0),
+                _ => format!("library/raw/{}", files[file].0),
             };
             let (name, args) = match tool {
                 0 => ("bm25_search", json!({ "query": format!("{word} fee"), "top_k": 20 })),
@@ -86,6 +87,12 @@ fn any_call(ids: Vec<String>) -> impl Strategy<Value = (String, Value)> {
     )
 }
 
+pub fn entity_ids(project: &Project) -> Vec<String> {
+    let listed = project.tool("list_documents", json!({})).ok().json();
+    let id = |entity: &Value| format!("{}/v1", entity["entity_id"].as_str().unwrap());
+    listed["entities"].as_array().unwrap().iter().map(id).collect()
+}
+
 /// What the model is told of `calls`, and what the reader is told of the files that were not read.
 fn results(project: &Project, globs: &[&'static str], calls: &[(String, Value)]) -> Vec<Value> {
     let model = ScriptedModel::start([
@@ -106,12 +113,10 @@ fn results(project: &Project, globs: &[&'static str], calls: &[(String, Value)])
 #[test]
 fn every_tool_answers_as_it_would_if_the_other_documents_did_not_exist() {
     let whole = project_of(0..FILES.len());
-    let listed = whole.tool("list_documents", json!({})).ok().json();
-    let id = |entity: &Value| format!("{}/v1", entity["entity_id"].as_str().unwrap());
-    let ids: Vec<String> = listed["entities"].as_array().unwrap().iter().map(id).collect();
+    let ids = entity_ids(&whole);
     let mut runner = TestRunner::deterministic();
     for (globs, inside) in SCOPES {
-        let calls = prop::collection::vec(any_call(ids.clone()), 70).new_tree(&mut runner).unwrap().current();
+        let calls = prop::collection::vec(any_call(ids.clone(), &FILES), 70).new_tree(&mut runner).unwrap().current();
         let scoped = results(&whole, globs, &calls);
         let expected = results(&project_of(inside.iter().copied()), &[], &calls);
         assert_eq!(scoped.len(), expected.len());

@@ -1,5 +1,6 @@
 //! `serve --http`: a running server, and a client that checks each reply against the server's OpenAPI document.
 
+mod access;
 mod documents;
 mod guard;
 mod passages;

@@ -1,0 +1,133 @@
+"""Search over HTTP for a user who may read 1% of the library, beside an open search of all of it.
+
+The open search is on a server that has no users, and so checks no rule and keeps no record. It exits 1 if the
+user's median is over twice that one's, or a page of hits is short or has a forbidden document.
+"""
+
+import argparse
+import json
+import statistics
+import subprocess
+import sys
+import tempfile
+import time
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager
+from http.client import HTTPConnection
+from pathlib import Path
+from typing import Any
+
+from harness import binary, new_project, reigner
+from speed import SECTIONS, WORDS, texts
+
+FOLDERS = 100
+PAGE = 10
+
+
+class Client:
+    """One MCP session."""
+
+    def __init__(self, port: int, token: str | None = None) -> None:
+        self.connection = HTTPConnection("127.0.0.1", port)
+        self.headers = {"Content-Type": "application/json", "Accept": "application/json, text/event-stream"}
+        if token:
+            self.headers["Authorization"] = f"Bearer {token}"
+        about = {"name": "bench", "version": "1"}
+        hello = {"protocolVersion": "2025-06-18", "capabilities": {}, "clientInfo": about}
+        self.send({"id": 0, "method": "initialize", "params": hello})
+        self.send({"method": "notifications/initialized"})
+
+    def send(self, message: dict[str, Any]) -> str:
+        self.connection.request("POST", "/mcp", json.dumps({"jsonrpc": "2.0", **message}), self.headers)
+        reply = self.connection.getresponse()
+        if session := reply.getheader("Mcp-Session-Id"):
+            self.headers["Mcp-Session-Id"] = session
+        return reply.read().decode()
+
+    def search(self, query: str) -> tuple[float, list[str]]:
+        """The milliseconds that it took, and the raw file of each hit."""
+        params = {"name": "bm25_search", "arguments": {"query": query, "top_k": PAGE}}
+        started = time.perf_counter()
+        stream = self.send({"id": 1, "method": "tools/call", "params": params})
+        milliseconds = (time.perf_counter() - started) * 1000
+        result = json.loads(stream[stream.index("{") :].splitlines()[0])["result"]["structuredContent"]
+        return milliseconds, [hit["source"] for hit in result["hits"]]
+
+
+@contextmanager
+def serving(project: Path) -> Iterator[int]:
+    command = [binary(), "serve", "--http", "--port", "0", "--json"]
+    with subprocess.Popen(command, cwd=project, stdout=subprocess.PIPE) as server:
+        try:
+            assert server.stdout
+            yield json.loads(server.stdout.readline())["port"]
+        finally:
+            server.terminate()
+
+
+def fill(project: Path, passages: int) -> None:
+    """Each of the folders has as many passages, and its files are spread through the index."""
+    raw = new_project(project)
+    sections = min(SECTIONS, passages // FOLDERS)
+    bodies = texts(passages, WORDS, seed=1)
+    for number in range(passages // sections):
+        file = raw / f"{number // FOLDERS}/team-{number % FOLDERS}/note.md"
+        file.parent.mkdir(parents=True)
+        file.write_text("".join(f"## Part {part}\n\n{next(bodies)}.\n\n" for part in range(sections)))
+    # With no sections to extract, the passages are those of the documents alone.
+    (project / "schema.yaml").write_text(
+        "version: 1\nsections: [{ name: document_summary, max_chars: 200 }]\n"
+    )
+    reigner(project, "ingest")
+
+
+def share(project: Path, shared: Path) -> dict[str, str]:
+    """Makes a project with the same library and a rule for each team, and returns its users' tokens."""
+    new_project(shared)
+    for name in ["library", "search-index", "schema.yaml"]:
+        subprocess.run(["cp", "-a", project / name, shared], check=True)
+    rules = [{"path": f"*/team-{n}/**", "groups": [f"team-{n}", "all"]} for n in range(FOLDERS)]
+    with (shared / "reigner.yaml").open("a") as config:
+        config.write(f"\naccess: {json.dumps(rules)}\n")
+
+    def add(group: str) -> str:
+        return str(json.loads(reigner(shared, "user", "add", group, "--group", group, "--json").stdout)["token"])
+
+    return {"A user who may read all": add("all"), "A user who may read 1%": add("team-7")}
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--passages", type=int, default=100_000)
+    parser.add_argument("--queries", type=int, default=500)
+    flags = parser.parse_args()
+    with tempfile.TemporaryDirectory() as scratch, ExitStack() as servers:
+        project, shared = Path(scratch) / "open", Path(scratch) / "shared"
+        fill(project, flags.passages)
+        tokens = share(project, shared)
+        clients = {"Open, with no users": Client(servers.enter_context(serving(project)))}
+        port = servers.enter_context(serving(shared))
+        clients |= {name: Client(port, token) for name, token in tokens.items()}
+        # The clients take turns, so that a busy moment slows them alike.
+        queries = texts(flags.queries + 1, 6, seed=2)
+        rounds = [[client.search(query) for client in clients.values()] for query in queries]
+
+    medians = []
+    for name, (first, *searches) in zip(clients, zip(*rounds, strict=True), strict=True):
+        times = sorted(milliseconds for milliseconds, _ in searches)
+        medians.append(statistics.median(times))
+        full = sum(len(files) == PAGE for _, files in searches)
+        print(
+            f"{name}: median {medians[-1]:.1f} ms, p95 {times[len(times) * 95 // 100]:.1f} ms, "
+            f"first {first[0]:.0f} ms; {full} of {len(searches)} pages of {PAGE} are full"
+        )
+    pages = [searches[-1][1] for searches in rounds]
+    forbidden = sum("/team-7/" not in file for files in pages for file in files)
+    ratio = medians[-1] / medians[0]
+    print(f"{flags.passages:,} passages: {ratio:.2f} times the open search; {forbidden} forbidden hits")
+    if ratio > 2 or forbidden or any(len(files) < PAGE for files in pages):
+        sys.exit(1)
+
+
+if __name__ == "__main__":
+    main()

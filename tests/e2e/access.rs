@@ -1,1 +1,0 @@
-//! What each user of a shared server may read.
