@@ -169,7 +169,7 @@ impl Grid {
                 let key = json!([agent, document.id, document.name, version, words]).to_string();
                 let session_id = format!("{}{:.32}", SessionStore::GRID_PREFIX, sha256(key.as_bytes()));
                 let task = Task { document: self.table.rows.len(), question, session_id };
-                let saved = self.saved(&task);
+                let saved = self.saved(&task)?;
                 if saved.is_some() {
                     self.estimate.reused += 1;
                 } else {
@@ -198,15 +198,18 @@ impl Grid {
     }
 
     /// The answer of an earlier run, if it has one.
-    fn saved(&self, task: &Task) -> Option<Cell> {
+    fn saved(&self, task: &Task) -> Result<Option<Cell>, Error> {
         let store = self.harness.store();
-        if self.options.force || !store.has(&task.session_id) {
-            return None;
+        if self.options.force || !store.exists(&task.session_id)? {
+            return Ok(None);
         }
-        // An imported log is a stranger's claim.
-        let session = store.read(&task.session_id).ok().filter(|it| it.meta().imported_events == 0)?;
-        let cell = self.cell(task, session.rounds().next()?);
-        (cell.status != Status::Failed).then_some(Cell { reused: true, ..cell })
+        let session = match store.read(&task.session_id) {
+            Err(error) if error.outage().is_some() => return Err(error.into()),
+            // An imported log is a stranger's claim.
+            read => read.ok().filter(|it| it.meta().imported_events == 0),
+        };
+        let cell = session.and_then(|session| Some(self.cell(task, session.rounds().next()?)));
+        Ok(cell.filter(|cell| cell.status != Status::Failed).map(|cell| Cell { reused: true, ..cell }))
     }
 
     fn cell(&self, task: &Task, round: &[crate::Event]) -> Cell {
@@ -286,7 +289,7 @@ impl Grid {
             return Ok(Session::new(self.harness.clone(), reigner_agent::Session::unsaved()));
         }
         let store = self.harness.store();
-        if store.has(id) {
+        if store.exists(id)? {
             store.delete(id)?;
         }
         Ok(Session::new(self.harness.clone(), store.create_as(id)?))

@@ -39,13 +39,13 @@ impl Project {
     /// Who may use its server.
     #[doc(hidden)]
     pub fn users(&self) -> Result<Arc<dyn Users>, Error> {
-        Ok(Arc::new(FileUsers::new(self.team_folder())))
+        Ok(self.backend.users(self))
     }
 
     /// What they did there.
     #[doc(hidden)]
     pub fn record(&self) -> Result<Arc<dyn Record>, Error> {
-        Ok(Arc::new(FileRecord::new(self.team_folder())))
+        Ok(self.backend.record(self))
     }
 
     /// One of the agent's models whose price is not known, so that no budget could bind it.
