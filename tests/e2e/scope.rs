@@ -116,7 +116,8 @@ fn every_tool_answers_as_it_would_if_the_other_documents_did_not_exist() {
     let ids = entity_ids(&whole);
     let mut runner = TestRunner::deterministic();
     for (globs, inside) in SCOPES {
-        let calls = prop::collection::vec(any_call(ids.clone(), &FILES), 70).new_tree(&mut runner).unwrap().current();
+        let calls =
+            prop::collection::vec(any_call(ids.clone(), &FILES), 70).new_tree(&mut runner).unwrap().current();
         let scoped = results(&whole, globs, &calls);
         let expected = results(&project_of(inside.iter().copied()), &[], &calls);
         assert_eq!(scoped.len(), expected.len());

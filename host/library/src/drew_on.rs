@@ -15,7 +15,8 @@ impl Library {
         let found = ["hits", "matches"].into_iter().filter_map(|key| result[key].as_array()).flatten();
         // A read does not repeat the path that it was given.
         let whole = if result.get("path").is_some() { result } else { args };
-        let paths = found.chain((!is_failure).then_some(whole)).filter_map(|it| clean(it["path"].as_str()?).ok());
+        let paths =
+            found.chain((!is_failure).then_some(whole)).filter_map(|it| clean(it["path"].as_str()?).ok());
         let ids = paths.filter_map(|path| Some(self.reader.split(&path)?.0.to_owned()));
         let mut drew_on = self.showing(&Vec::from_iter(BTreeSet::from_iter(ids)))?;
         if drew_on.is_empty() || result.get("note").is_some() {

@@ -157,7 +157,11 @@ impl Harness {
         if let Some((view, args)) = citing
             && let Err(failure) = view.tracer.note_citation(None, &args["source"], &outcome.result)
         {
-            return Some(ToolOutcome { result: json!({ "error": failure.to_string() }), failed: true, citation: None });
+            return Some(ToolOutcome {
+                result: json!({ "error": failure.to_string() }),
+                failed: true,
+                citation: None,
+            });
         }
         Some(outcome)
     }

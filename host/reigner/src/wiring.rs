@@ -74,8 +74,14 @@ impl Wiring {
             project.agent_components().into_iter().map(|(_, entry)| entry.config).collect();
         let plugins = project.provenance(&self.sandbox)?;
         let reviewer = self.reviewer.as_ref().map(|reviewer| reviewer.id());
-        let agent =
-            json!([self.model.id(), reviewer, self.role, plugins, configs, project.config.settings.citations]);
+        let agent = json!([
+            self.model.id(),
+            reviewer,
+            self.role,
+            plugins,
+            configs,
+            project.config.settings.citations
+        ]);
         Ok(match &self.view {
             Some(view) => json!([agent, view.user_id, view.clearance.digest()]),
             None => agent,

@@ -86,6 +86,14 @@ impl Sandbox {
         Ok(tools)
     }
 
+    /// This sandbox and its compiled code, lending its plugins what `change` leaves.
+    #[must_use]
+    pub fn with_services(&self, change: impl FnOnce(&mut Services)) -> Self {
+        let mut sandbox = self.clone();
+        change(Arc::make_mut(&mut sandbox.services));
+        sandbox
+    }
+
     pub async fn skills(&self, entry: &PluginEntry) -> Result<Vec<Arc<dyn Skill>>, ConfigError> {
         let skills = WasmSkill::all(self.plugin(entry, Export::Skills)?).await?;
         Ok(skills.into_iter().map(|skill| Arc::new(skill) as _).collect())

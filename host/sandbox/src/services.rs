@@ -28,6 +28,8 @@ pub struct Services {
     pub library: Option<Vec<Arc<dyn Tool>>>,
     /// Answers plugins' requests in place of the network.
     pub http: Option<Arc<dyn HttpStub>>,
+    /// Keeps the state of plugins apart from that of users who may read other documents.
+    pub state_partition: Option<String>,
     pub spans: Option<Arc<dyn SpanSink>>,
     /// The registry plugins that may run, by their reference as the project wrote it.
     pub pinned: BTreeMap<String, Pinned>,

@@ -65,7 +65,9 @@ impl Runs {
                 key = Err(Refused::Closed);
             } else if table.live.len() < self.most.get() {
                 table.next_key += 1;
-                table.live.insert(table.next_key, Live { control: control.clone(), session_id: None, owner: None });
+                table
+                    .live
+                    .insert(table.next_key, Live { control: control.clone(), session_id: None, owner: None });
                 key = Ok(table.next_key);
             }
         });

@@ -112,7 +112,8 @@ impl Rules {
             } else {
                 "Paths start below the source folder".to_owned()
             };
-            warnings.push(format!("the access rule `{path}` matches no document, so it hides nothing. {advice}"));
+            warnings
+                .push(format!("the access rule `{path}` matches no document, so it hides nothing. {advice}"));
         }
         let sharing = config.tools.custom.iter().filter(|entry| project.shares_folder(entry));
         let lacking = sharing.map(|entry| format!("the tools of `{}`", entry.reference));
@@ -136,7 +137,8 @@ impl Rules {
         }
         let revision = wiring.library.revision()?;
         let is_fresh = |resolved: &Resolved| {
-            resolved.revision == revision && (revision.is_some() || resolved.at.elapsed() < FRESH_DURING_INGEST)
+            resolved.revision == revision
+                && (revision.is_some() || resolved.at.elapsed() < FRESH_DURING_INGEST)
         };
         let mut cached = self.resolved.lock().unwrap_or_else(PoisonError::into_inner);
         let resolved = match &mut *cached {
@@ -144,7 +146,9 @@ impl Rules {
             stale => {
                 let mut aliases = self.aliases()?;
                 // What was read through a link that has just been deleted stays in the library until the ingest ends.
-                aliases.extend(stale.take().filter(|_| revision.is_none()).into_iter().flat_map(|it| it.aliases));
+                aliases.extend(
+                    stale.take().filter(|_| revision.is_none()).into_iter().flat_map(|it| it.aliases),
+                );
                 let aliases = Vec::from_iter(aliases);
                 stale.insert(Resolved { revision, at: Instant::now(), aliases, clearances: HashMap::new() })
             }
@@ -153,7 +157,10 @@ impl Rules {
             return Ok(clearance.clone());
         }
         let by_name = Scope::without(&globs, &[])?;
-        let linked = resolved.aliases.iter().filter(|(name, other)| by_name.contains(name) && !by_name.contains(other));
+        let linked = resolved
+            .aliases
+            .iter()
+            .filter(|(name, other)| by_name.contains(name) && !by_name.contains(other));
         let linked: Vec<String> = linked.map(|(name, _)| name.clone()).collect();
         let digest = format!("{:.16}", sha256(json!(globs).to_string().as_bytes()));
         let clearance = Clearance { scope: Scope::without(&globs, &linked)?, digest };
@@ -199,7 +206,8 @@ impl Project {
         let config = &self.config;
         let entries = config.tools.custom.iter().chain(&config.plugins);
         let written = entries.flat_map(|entry| entry.grant.write.values()).map(|folder| self.path(folder));
-        let kept = [RAW_FOLDER.as_ref(), config.sessions.store_path.as_path()].map(|folder| self.path(folder));
+        let kept =
+            [RAW_FOLDER.as_ref(), config.sessions.store_path.as_path()].map(|folder| self.path(folder));
         let index = [self.index_path().with_extension("index"), self.index_path()];
         let mut shared = Protected::default();
         for folder in written.chain(kept).chain(index).chain([self.artifacts_path()]) {

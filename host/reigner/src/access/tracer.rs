@@ -41,7 +41,11 @@ impl Tracer {
     }
 
     pub fn trace(self: &Arc<Self>, tool: Arc<dyn Tool>, reach: Reach) -> Arc<dyn Tool> {
-        if reach == Reach::Nothing { tool } else { Arc::new(TracedTool { tool, reach, tracer: self.clone() }) }
+        if reach == Reach::Nothing {
+            tool
+        } else {
+            Arc::new(TracedTool { tool, reach, tracer: self.clone() })
+        }
     }
 
     /// For a session that has just been opened.
@@ -54,7 +58,12 @@ impl Tracer {
     }
 
     /// For an attempt to cite `source`, whether or not `result` accepts it. It blocks.
-    pub fn note_citation(&self, session_id: Option<&str>, source: &Value, result: &Value) -> Result<(), Failure> {
+    pub fn note_citation(
+        &self,
+        session_id: Option<&str>,
+        source: &Value,
+        result: &Value,
+    ) -> Result<(), Failure> {
         self.note(session_id, self.library.drew_on_source(source.as_str().unwrap_or_default(), result)?)
     }
 
@@ -64,7 +73,13 @@ impl Tracer {
         if documents.is_empty() { Ok(()) } else { self.account.record_shown(session_id, documents) }
     }
 
-    fn note_call(&self, spec: &ToolSpec, session_id: &str, args: &Value, result: &Value) -> Result<(), Failure> {
+    fn note_call(
+        &self,
+        spec: &ToolSpec,
+        session_id: &str,
+        args: &Value,
+        result: &Value,
+    ) -> Result<(), Failure> {
         let drew_on = match args["path"].as_str().filter(|_| spec.name == QUERY_TOOL) {
             Some(source) => self.library.drew_on_source(source, result)?,
             None => self.library.drew_on(args, result)?,
@@ -75,7 +90,8 @@ impl Tracer {
     fn note(&self, session_id: Option<&str>, drew_on: DrewOn) -> Result<(), Failure> {
         // A tool that is called over MCP is given an id, but has no session.
         let pending = session_id.and_then(|id| lock(&self.pending).get(id)?.upgrade());
-        let unrecorded = |_| Failure::Failed("the server could not write to its record; its log says why".to_owned());
+        let unrecorded =
+            |_| Failure::Failed("the server could not write to its record; its log says why".to_owned());
         self.record(session_id.filter(|_| pending.is_some()), &drew_on).map_err(unrecorded)?;
         if let Some(pending) = pending {
             lock(&pending).merge(drew_on);
@@ -109,13 +125,18 @@ impl Tool for TracedTool {
         let noted = tokio::task::spawn_blocking(move || {
             match &result {
                 Ok(result) => tracer.note_call(tool.spec(), &session_id, &args, result)?,
-                Err(failure) => {
-                    tracer.note_call(tool.spec(), &session_id, &args, &json!({ "error": failure.to_string() }))?
-                }
+                Err(failure) => tracer.note_call(
+                    tool.spec(),
+                    &session_id,
+                    &args,
+                    &json!({ "error": failure.to_string() }),
+                )?,
             }
             result
         });
-        noted.await.map_err(|error| Failure::Failed(format!("`{}` did not finish: {error}", self.spec().name)))?
+        noted
+            .await
+            .map_err(|error| Failure::Failed(format!("`{}` did not finish: {error}", self.spec().name)))?
     }
 
     async fn windows(&self, args: &Value, result: &Value) -> Result<Vec<Window>, Failure> {

@@ -101,7 +101,9 @@ impl Host {
             Some(pinned) => pinned.package.clone(),
             None => entry.id.reference.trim_start_matches("./").to_owned(),
         };
-        let name = format!("{}.json", sha256(reference.as_bytes()));
+        let partition =
+            entry.services.state_partition.as_ref().map(|it| format!("-{it}")).unwrap_or_default();
+        let name = format!("{}{partition}.json", sha256(reference.as_bytes()));
         Ok(Store {
             file: entry.services.root.join(FOLDER).join(&name),
             name,

@@ -35,7 +35,8 @@ pub(crate) enum Refusal {
 impl Visit {
     /// Whether the caller has `right` to the sessions of `owner`.
     pub fn has(&self, right: Right, owner: Option<&str>) -> bool {
-        self.user_id().is_none_or(|id| owner == Some(id)) || (right == Right::Oversee && self.caller.is_admin())
+        self.user_id().is_none_or(|id| owner == Some(id))
+            || (right == Right::Oversee && self.caller.is_admin())
     }
 
     /// Fails unless the caller has `right` to a session with this whole id. A prefix could mean somebody else's.
@@ -74,7 +75,11 @@ impl Visit {
     }
 
     /// The sessions to which the caller has `right` and that have `words`, each with an excerpt.
-    pub fn search(&self, words: &str, right: Right) -> Result<Vec<(SessionMeta, Option<String>)>, SessionError> {
+    pub fn search(
+        &self,
+        words: &str,
+        right: Right,
+    ) -> Result<Vec<(SessionMeta, Option<String>)>, SessionError> {
         let store = self.harness.store();
         let mut sessions = store.list()?;
         sessions.retain(|meta| self.may_reach(meta, right));

@@ -134,8 +134,9 @@ fn is_wholly_shown(app: &App, updater: &Updater, harness: &Harness, name: &str) 
     // An upload is listed before it stops waiting, so the list is read second.
     let Activity { waiting, passed_over, .. } = updater.activity();
     let is_it = |it: &ListedDocument| it.container.as_ref().unwrap_or(&it.name) == name;
-    let is_known =
-        waiting.contains(name) || passed_over.contains(name) || app.viewer.documents(harness)?.iter().any(is_it);
+    let is_known = waiting.contains(name)
+        || passed_over.contains(name)
+        || app.viewer.documents(harness)?.iter().any(is_it);
     Ok(is_known && harness.admits(name) && !harness.hides_part_of(name)?)
 }
 

@@ -26,7 +26,11 @@ use crate::runs::{CancelOnDrop, on_own_thread};
 
 const MAX_QUESTIONS: usize = 50;
 
-pub(super) async fn start(State(app): State<Arc<App>>, visit: Visit, body: Bytes) -> Result<Response, Problem> {
+pub(super) async fn start(
+    State(app): State<Arc<App>>,
+    visit: Visit,
+    body: Bytes,
+) -> Result<Response, Problem> {
     let fields = Fields::parse(&body)?;
     let mut options = Options::default();
     options.questions = fields.optional("questions")?.unwrap_or_default();

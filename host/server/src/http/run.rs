@@ -27,7 +27,11 @@ use crate::runs::{CancelOnDrop, Slot, on_own_thread};
 pub(super) const STREAM_HEADERS: [(&str, &str); 2] =
     [("content-type", "text/event-stream; charset=utf-8"), ("x-accel-buffering", "no")];
 
-pub(super) async fn start(State(app): State<Arc<App>>, visit: Visit, body: Bytes) -> Result<Response, Problem> {
+pub(super) async fn start(
+    State(app): State<Arc<App>>,
+    visit: Visit,
+    body: Bytes,
+) -> Result<Response, Problem> {
     let fields = Fields::parse(&body)?;
     let (query, id) = (fields.words("query")?, fields.optional::<String>("session_id")?);
     let scope = fields.optional::<Vec<String>>("scope")?.unwrap_or_default();

@@ -65,7 +65,10 @@ pub(super) async fn list(
 ) -> Result<Response, Problem> {
     let Query(Search { q, all }) = search.map_err(wrong_query)?;
     if all && !visit.caller.is_admin() {
-        return Err(Problem::new(StatusCode::FORBIDDEN, "only an administrator may list everybody's sessions"));
+        return Err(Problem::new(
+            StatusCode::FORBIDDEN,
+            "only an administrator may list everybody's sessions",
+        ));
     }
     let right = if all { Right::Oversee } else { Right::Use };
     read(&app, async move {
@@ -90,7 +93,10 @@ pub(super) async fn events(
         let total = session.lines().len();
         let first = total.saturating_sub(limit);
         visit.harness.record_reading(&session.events()[first..])?;
-        let events = session.lines()[first..].iter().map(|line| serde_json::from_slice(line)).collect::<Result<_, _>>();
+        let events = session.lines()[first..]
+            .iter()
+            .map(|line| serde_json::from_slice(line))
+            .collect::<Result<_, _>>();
         let events = events.map_err(Problem::internal)?;
         Ok(Json(Events { session_id: &id, total, truncated: total > limit, events }).into_response())
     })

@@ -108,7 +108,9 @@ pub(super) async fn run(
         Err(refusal) => return failure(refusal),
     };
     let id = session.id().to_owned();
-    if let Err(cause) = visit.caller.admit(Action::Ask { session_id: id.clone(), question: question.clone() }).await {
+    if let Err(cause) =
+        visit.caller.admit(Action::Ask { session_id: id.clone(), question: question.clone() }).await
+    {
         return failure(cause);
     }
     slot.name(&id, visit.user_id());

@@ -64,7 +64,8 @@ impl Served {
     /// Starts the server of a project that has a user with this `token`.
     fn shared(project: &Project, token: &str, flags: &[&str]) -> Self {
         let mut server = Self::start(project, flags);
-        server.openapi = server.request("GET", "/openapi.json").bearer_auth(token).send().unwrap().json().unwrap();
+        server.openapi =
+            server.request("GET", "/openapi.json").bearer_auth(token).send().unwrap().json().unwrap();
         server
     }
 

@@ -53,8 +53,13 @@ fn project_of(files: &BTreeSet<usize>) -> Project {
     for &at in files {
         let (name, word) = FILES[at];
         let secret = secret(at);
-        let text = format!("# The {word}\n\nThe {word} fee is {secret}.\n\n| Item | Fee |\n|---|---|\n| {secret} | {at}1 |\n");
-        project.write(&format!("library/raw/{name}"), if name.ends_with(".eml") { mail(&text, &text) } else { text });
+        let text = format!(
+            "# The {word}\n\nThe {word} fee is {secret}.\n\n| Item | Fee |\n|---|---|\n| {secret} | {at}1 |\n"
+        );
+        project.write(
+            &format!("library/raw/{name}"),
+            if name.ends_with(".eml") { mail(&text, &text) } else { text },
+        );
     }
     project.run(&["ingest"]);
     add_plugin(&project);
@@ -75,7 +80,9 @@ fn transcript(project: &Project, groups: &[&str], calls: &[(String, Value)], glo
     let mut told = user.ask(json!(calls), None);
     let id = id_of(&told[0]);
     let cited: Vec<Value> = told.iter().filter(|it| it["type"] == "citation").cloned().collect();
-    told.extend(cited.iter().map(|it| user.get(&format!("/sessions/{id}/citations/{}", it["number"])).is(200)));
+    told.extend(
+        cited.iter().map(|it| user.get(&format!("/sessions/{id}/citations/{}", it["number"])).is(200)),
+    );
     told.extend(model.requests().split_off(before));
     told.push(user.get(&format!("/sessions/{id}/events")).is(200));
     told.push(user.get("/documents").is(200));
@@ -124,9 +131,12 @@ fn nothing_of_a_forbidden_document_reaches_a_response_an_event_or_the_model() {
     let mut hidden = 0;
     for _ in 0..std::env::var("ACCESS_CASES").map_or(CASES, |cases| cases.parse().unwrap()) {
         let (rules, groups, calls, glob) = case.new_tree(&mut runner).unwrap().current();
-        let against = rules.iter().filter(|(_, admitted)| !admitted.iter().any(|group| groups.contains(group)));
+        let against =
+            rules.iter().filter(|(_, admitted)| !admitted.iter().any(|group| groups.contains(group)));
         let forbidden: BTreeSet<usize> = against.flat_map(|((_, files), _)| files.iter().copied()).collect();
-        let rules = json!(Vec::from_iter(rules.iter().map(|((path, _), groups)| json!({ "path": path, "groups": groups }))));
+        let rules = json!(Vec::from_iter(
+            rules.iter().map(|((path, _), groups)| json!({ "path": path, "groups": groups }))
+        ));
         whole.configure(&format!("access: {rules}"));
         std::fs::remove_dir_all(whole.path(".reigner/sessions")).ok();
 

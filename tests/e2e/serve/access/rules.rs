@@ -6,7 +6,9 @@ use super::*;
 fn a_rule_that_is_wrong_or_matches_nothing_is_reported() {
     let project = Project::with_documents(&[("staff/hr/pay.md", "Pay.")]);
     add_user(&project, "bob", &[]);
-    for (path, expected) in [("!hr", "cannot start with `!`"), ("../hr", "leads out"), ("hr/[", "`hr/[` is not")] {
+    for (path, expected) in
+        [("!hr", "cannot start with `!`"), ("../hr", "leads out"), ("hr/[", "`hr/[` is not")]
+    {
         project.configure(&format!("access: [{{ path: '{path}', groups: [hr] }}]"));
         project.run(&["serve", "--http", "--port", "0"]).exits(2).says(expected);
     }
@@ -25,10 +27,14 @@ fn a_rule_that_is_wrong_or_matches_nothing_is_reported() {
 #[test]
 fn a_link_has_the_rules_of_its_target_and_a_copy_does_not() {
     let project = Project::new();
-    for name in ["raw/hr/pay.md", "raw/copy.md", "raw/ops/open.md", "raw/ops/shut.md", "share/a.md", "share/in/b.md"] {
+    for name in
+        ["raw/hr/pay.md", "raw/copy.md", "raw/ops/open.md", "raw/ops/shut.md", "share/a.md", "share/in/b.md"]
+    {
         project.write(&format!("library/{name}"), "Pay.");
     }
-    let link = |at: &str, to: &str| std::os::unix::fs::symlink(to, project.path(&format!("library/raw/{at}"))).unwrap();
+    let link = |at: &str, to: &str| {
+        std::os::unix::fs::symlink(to, project.path(&format!("library/raw/{at}"))).unwrap()
+    };
     link("file.md", "hr/pay.md");
     link("folder", "ops");
     link("hr/open.md", "../ops/open.md");
@@ -48,7 +54,8 @@ fn a_link_has_the_rules_of_its_target_and_a_copy_does_not() {
 #[test]
 fn changing_documents_tells_nothing_of_hidden_ones_and_is_recorded() {
     let mail = mail("The berth is long.", "The fee is high.");
-    let project = Project::with_documents(&[("hr/pay.md", "Pay."), ("plans/a.txt", "Plan."), ("a.eml", &mail)]);
+    let project =
+        Project::with_documents(&[("hr/pay.md", "Pay."), ("plans/a.txt", "Plan."), ("a.eml", &mail)]);
     let _model = parrot(&project);
     let rules = ["hr/**", "**/*.txt", "a.eml/fees.md"].map(|path| json!({ "path": path, "groups": ["hr"] }));
     project.configure(&format!("access: {}", json!(rules)));
@@ -84,7 +91,9 @@ fn changing_documents_tells_nothing_of_hidden_ones_and_is_recorded() {
     eventually(|| bob.get("/ingest").is(200)["revision"] != before["revision"]);
     assert_eq!(bob.names(), ["a.eml", "new.md"]);
     change(&bob, "DELETE", "new.md").is(200);
-    let lines = |action| Vec::from_iter(recorded(&project, action).iter().map(|it| json!([it["user"], it["document"]])));
+    let lines = |action| {
+        Vec::from_iter(recorded(&project, action).iter().map(|it| json!([it["user"], it["document"]])))
+    };
     assert_eq!(lines("upload"), [json!(["ada", "hr/new.md"]), json!(["bob", "new.md"])]);
     assert_eq!(lines("remove"), [json!(["bob", "new.md"])]);
 }
@@ -104,7 +113,9 @@ fn no_plugin_or_folder_carries_text_to_a_user_who_may_not_read_it() {
         ("", json!([["fs_read", { "path": "hr/pay.md" }]])),
     ] {
         let plugin = format!("{{ use: ./errand.wasm, grant: {{ {grant} }} }}");
-        project.configure(&format!("tools: {{ artifacts: {{}}, search: {{}}, fs: {{ root: library/raw }}, custom: [{plugin}] }}"));
+        project.configure(&format!(
+            "tools: {{ artifacts: {{}}, search: {{}}, fs: {{ root: library/raw }}, custom: [{plugin}] }}"
+        ));
         let server = Served::shared(&project, &ada, &[]);
         server.user(&ada).ask(json!([act("set", "key", "alder")]), None);
         let told = server.user(&ada).ask(calls.clone(), None);

@@ -3,7 +3,8 @@
 use super::*;
 
 fn project() -> Project {
-    let project = Project::with_documents(&[("hr/pay.md", "The wage is alder."), ("fees.md", "The toll is birch.")]);
+    let project =
+        Project::with_documents(&[("hr/pay.md", "The wage is alder."), ("fees.md", "The toll is birch.")]);
     project.configure("access: [{ path: 'hr/**', groups: [hr] }]");
     project
 }
@@ -32,10 +33,19 @@ fn a_session_is_its_users_and_an_administrator_only_oversees_it() {
 
     let body = |id: &str| json!({ "query": "[]", "session_id": id, "title": "Mine", "message": "Stop." });
     let statuses = |user: &User<'_>, id: &str| {
-        let routes = [("GET", "/events"), ("GET", "/citations/1"), ("POST", "/cancel"), ("POST", "/steer"), ("POST", "/fork"), ("PATCH", "")];
+        let routes = [
+            ("GET", "/events"),
+            ("GET", "/citations/1"),
+            ("POST", "/cancel"),
+            ("POST", "/steer"),
+            ("POST", "/fork"),
+            ("PATCH", ""),
+        ];
         routes.map(|(method, end)| user.send(method, &format!("/sessions/{id}{end}"), body(id)).status)
     };
-    for (user, id) in [(&bob, &*open), (&ada, &open[..8]), (&ada, &ownerless), (&admin, &private), (&admin, &ownerless)] {
+    for (user, id) in
+        [(&bob, &*open), (&ada, &open[..8]), (&ada, &ownerless), (&admin, &private), (&admin, &ownerless)]
+    {
         assert_eq!(statuses(user, id), [404; 6]);
         user.send("POST", "/run", body(id)).refuses(404, "was not found");
         user.send("DELETE", &format!("/sessions/{id}"), body(id)).refuses(404, "was not found");
@@ -108,7 +118,8 @@ fn a_session_withholds_what_its_user_may_no_longer_read() {
             let events = ada.get(&format!("/sessions/{id}/events")).is(200);
             assert!(!has_traces(&events) && events.to_string().contains("birch"), "{events}");
             assert_eq!(types(events["events"].as_array().unwrap()).last(), Some(&"error"));
-            ada.send("POST", "/run", json!({ "query": "Again?", "session_id": id })).refuses(403, "no longer read");
+            ada.send("POST", "/run", json!({ "query": "Again?", "session_id": id }))
+                .refuses(403, "no longer read");
         }
         ada.get(&format!("/sessions/{id}/citations/1")).is(404);
         let asked = ada.mcp_call(&mcp, "ask", &json!({ "question": "Again?", "session_id": id }));
@@ -147,7 +158,9 @@ fn every_way_to_ask_is_recorded_and_counts_against_the_budget() {
 
     let id = id_of(&ada.ask(search("wage"), None)[0]);
     ada.mcp_call(&mcp, "grep_artifact", &json!({ "query": "birch" }));
-    let shown = Vec::from_iter(recorded(&project, "shown").iter().map(|it| json!([it["session_id"], it["documents"]])));
+    let shown = Vec::from_iter(
+        recorded(&project, "shown").iter().map(|it| json!([it["session_id"], it["documents"]])),
+    );
     assert_eq!(shown, [json!([id, ["hr/pay.md"]]), json!([null, ["fees.md"]])]);
     ada.mcp_call(&mcp, "ask", &json!({ "question": question }));
     ada.frames(ada.request("POST", "/grid").json(&grid));
