@@ -53,8 +53,7 @@ fn use_cluster(project: &Project) {
     // Fails here, with advice, if the servers were not started.
     variable(POSTGRES);
     project.configure(&format!("name: test-{}", uuid::Uuid::new_v4().simple()));
-    project
-        .configure(&format!("storage: {{ postgres_url_env: {POSTGRES}, opensearch_url_env: {OPENSEARCH} }}"));
+    project.configure(&format!("storage: {{ postgres_url_env: {POSTGRES}, opensearch_url_env: {OPENSEARCH} }}"));
 }
 
 /// The same project as another machine has it: its configuration, and none of its data.

@@ -5,9 +5,15 @@ use std::path::{Path, PathBuf};
 
 use unicode_normalization::UnicodeNormalization;
 
-/// For a path below the source folder that is or lies behind a link, the other paths of the same file or folder.
 #[derive(Default)]
-pub(super) struct Links(HashMap<String, Vec<String>>);
+pub(super) struct Links {
+    /// For a path that has a link on its way, the other paths of the same file or folder. What is below it follows.
+    others: HashMap<String, Vec<String>>,
+    /// The name and the target of each link.
+    targets: Vec<(String, PathBuf)>,
+    /// Every link, and every file and folder behind one.
+    pub names: Vec<String>,
+}
 
 impl Links {
     /// A link has the name of its target too, and a target does not have that of its link. Two links that lead to one
@@ -15,8 +21,8 @@ impl Links {
     pub fn below(source: &Path) -> Self {
         let mut links = Self::default();
         let Ok(source) = dunce::canonicalize(source) else { return links };
-        let mut found = Vec::new();
-        find(&source, "", &mut vec![source.clone()], &mut found);
+        links.find("", false, &mut vec![source.clone()]);
+        let found = std::mem::take(&mut links.targets);
         let mut outside: HashMap<&Path, Vec<&String>> = HashMap::new();
         for (name, target) in &found {
             match target.strip_prefix(&source) {
@@ -36,41 +42,34 @@ impl Links {
         links
     }
 
-    pub fn names(&self) -> impl Iterator<Item = &String> {
-        self.0.keys()
-    }
-
     pub fn other_names(&self, name: &str) -> impl Iterator<Item = String> {
         let ends = name.match_indices('/').map(|(at, _)| at).chain([name.len()]);
         ends.flat_map(move |end| {
-            let others = self.0.get(&name[..end]).into_iter().flatten();
+            let others = self.others.get(&name[..end]).into_iter().flatten();
             others.map(move |other| format!("{other}{}", &name[end..]))
         })
     }
 
     fn add(&mut self, name: &str, other: &str) {
-        self.0.entry(name.to_owned()).or_default().push(other.to_owned());
+        self.others.entry(name.to_owned()).or_default().push(other.to_owned());
     }
-}
 
-/// Adds the name and the target of each link below `folder`, whose own name is `name`. `open` has the folders that lead
-/// to it. As in an ingest, hidden files and links back to those folders are passed over.
-fn find(folder: &Path, name: &str, open: &mut Vec<PathBuf>, found: &mut Vec<(String, PathBuf)>) {
-    for entry in folder.read_dir().into_iter().flatten().flatten() {
-        let Ok(kind) = entry.file_type() else { continue };
-        if kind.is_file() || entry.file_name().as_encoded_bytes().starts_with(b".") {
-            continue;
+    /// Looks through the last of the `open` folders, whose name is `folder`. As in an ingest, hidden files and links back
+    /// to the open folders are passed over.
+    fn find(&mut self, folder: &str, is_behind_link: bool, open: &mut Vec<PathBuf>) {
+        for entry in open.last().and_then(|last| last.read_dir().ok()).into_iter().flatten().flatten() {
+            let is_hidden = entry.file_name().as_encoded_bytes().starts_with(b".");
+            let Some(kind) = entry.file_type().ok().filter(|_| !is_hidden) else { continue };
+            let name = below(folder, entry.file_name().as_ref());
+            let is_linked = is_behind_link || kind.is_symlink();
+            self.names.extend(is_linked.then(|| name.clone()));
+            let real = (!kind.is_file()).then(|| dunce::canonicalize(entry.path()).ok()).flatten();
+            let Some(real) = real.filter(|real| !open.contains(real)) else { continue };
+            self.targets.extend(kind.is_symlink().then(|| (name.clone(), real.clone())));
+            open.push(real);
+            self.find(&name, is_linked, open);
+            open.pop();
         }
-        let Some(real) = dunce::canonicalize(entry.path()).ok().filter(|real| !open.contains(real)) else {
-            continue;
-        };
-        let name = below(name, entry.file_name().as_ref());
-        if kind.is_symlink() {
-            found.push((name.clone(), real.clone()));
-        }
-        open.push(real.clone());
-        find(&real, &name, open, found);
-        open.pop();
     }
 }
 

@@ -25,7 +25,7 @@ pub(crate) use self::tracer::Reach;
 use self::tracer::Tracer;
 pub(crate) use self::view::View;
 use crate::ingest::RAW_FOLDER;
-use crate::wiring::Wiring;
+use crate::wiring::{Wiring, usage};
 use crate::{Error, Harness, Project};
 
 /// The key under which a session's setup records its user's id.
@@ -171,7 +171,8 @@ impl Rules {
     fn aliases(&self) -> Result<BTreeSet<(String, String)>, Error> {
         let wiring = &self.harness.wiring;
         let links = Links::below(&wiring.project.path(RAW_FOLDER));
-        let mut names: Vec<String> = links.names().cloned().collect();
+        let mut names = links.names.clone();
+        // Only the library knows the files inside a linked archive.
         if !names.is_empty() {
             names.extend(wiring.library.listing(&self.listing)?.into_iter().map(|document| document.name));
         }
@@ -201,6 +202,28 @@ impl Rules {
 }
 
 impl Project {
+    /// Fails if a link in the source folder would get round a rule once its file is in shared storage, where a server
+    /// cannot see that it is a link.
+    pub(crate) fn check_links_to_share(&self) -> Result<(), Error> {
+        if self.config.storage.is_none() || self.config.access.is_empty() {
+            return Ok(());
+        }
+        let links = Links::below(&self.path(RAW_FOLDER));
+        for rule in &self.config.access {
+            let open = Scope::without(&globs_of(&rule.path), &[]).map_err(usage)?;
+            for name in links.names.iter().filter(|name| open.contains(name)) {
+                if let Some(other) = links.other_names(name).find(|other| !open.contains(other)) {
+                    return Err(Error::Usage(format!(
+                        "`{name}` is `{other}` by way of a link, which would get round the access rule `{}`. Shared \
+                         storage keeps no links, so remove it, or make the rule match both names",
+                        rule.path
+                    )));
+                }
+            }
+        }
+        Ok(())
+    }
+
     /// Whether a plugin is granted a folder that holds documents, or that any plugin may write them to.
     pub(crate) fn shares_folder(&self, entry: &PluginEntry) -> bool {
         let config = &self.config;

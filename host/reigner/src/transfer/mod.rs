@@ -146,13 +146,7 @@ impl Transfer {
 
     /// Ends the work on one kind. On a pull, it names what the files still have of all that has left the cluster, as
     /// by `forget`. Both lists are sorted.
-    fn finish(
-        &self,
-        mut tally: Tally,
-        kind: Kind,
-        sources: &[String],
-        others: &[String],
-    ) -> Result<Tally, Error> {
+    fn finish(&self, mut tally: Tally, kind: Kind, sources: &[String], others: &[String]) -> Result<Tally, Error> {
         let is_deleted =
             |name: &&String| sources.binary_search(name).is_err() && self.ledger.get(kind, name).is_some();
         if self.direction == Direction::Pull {
