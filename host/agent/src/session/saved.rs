@@ -1,7 +1,7 @@
 //! A session read at one moment, and the forks made from it.
 
 use chrono::{SubsecRound, Utc};
-use reigner_core::event::{Event, EventKind, ascii_json};
+use reigner_core::event::{Details, Event, EventKind, ascii_json};
 use reigner_core::tool::Profile;
 use serde_json::Value;
 
@@ -73,6 +73,24 @@ impl SavedSession {
         self.events.chunk_by(move |_, next| !starts(next)).filter(move |round| starts(&round[0]))
     }
 
+    /// Leaves out the round that starts at event `start`, and all later ones. Only that round's question stays, with
+    /// `notice` as its error. What is stored does not change.
+    #[doc(hidden)]
+    pub fn withhold(&mut self, start: usize, notice: &str) {
+        let is_question = |event: &Event| matches!(event.kind, EventKind::UserQuery { .. });
+        let question = self.events.drain(start..).next().filter(is_question);
+        self.lines.truncate(start);
+        let Some(mut question) = question else { return };
+        question.details = Details::default();
+        let mut error = question.clone();
+        error.seq += 1;
+        error.kind = EventKind::Error { error: notice.to_owned(), recoverable: false };
+        for event in [question, error] {
+            self.lines.push(event.to_json().into_bytes());
+            self.events.push(event);
+        }
+    }
+
     /// A new session with rounds 1 to `last`, or with all of them.
     #[doc(hidden)]
     pub fn fork(&self, last: Option<u32>) -> Result<Session, SessionError> {
@@ -111,8 +129,11 @@ impl SavedSession {
         Ok((start, rounds.get(number).map_or(self.events.len(), |next| next.0), question))
     }
 
-    pub(super) fn private(&self) -> Vec<PrivateLine> {
-        self.private.clone().or_else(|| self.stored.as_ref().map(Stored::read_private)).unwrap_or_default()
+    pub(super) fn private(&self) -> Result<Vec<PrivateLine>, SessionError> {
+        match (&self.private, &self.stored) {
+            (None, Some(stored)) => stored.private(),
+            (private, _) => Ok(private.clone().unwrap_or_default()),
+        }
     }
 
     fn branch(&self, kept: usize) -> Result<Session, SessionError> {
@@ -121,7 +142,7 @@ impl SavedSession {
         let log: String = self.lines[..kept].iter().map(|line| relabel(line, &id) + "\n").collect();
         let mut events = self.events[..kept].to_vec();
         events.iter_mut().for_each(|event| event.session_id.clone_from(&id));
-        let mut private = self.private();
+        let mut private = self.private()?;
         private.retain(|entry| entry.event().is_some() && entry.before <= next_seq(&events));
 
         let identity = Identity {

@@ -23,14 +23,26 @@ struct Said {
 }
 
 impl SessionStore {
-    /// The sessions that have each of `words` in their title, questions or answers, in any letter case, or whose id
-    /// starts with them. Each comes with an excerpt, unless its title shows why it was found.
-    pub fn search(&self, words: &str) -> Result<Vec<(SessionMeta, Option<String>)>, SessionError> {
+    /// The summary of the session with this whole id.
+    pub fn meta(&self, id: &str) -> Result<SessionMeta, SessionError> {
+        let stored = self.stored(id);
+        if self.exists(id)? { stored.meta() } else { Err(stored.not_found()) }
+    }
+
+    /// Those of `sessions` that have each of `words` in their title, questions or answers, in any letter case, or whose
+    /// id starts with them. Each comes with an excerpt, unless its title shows why it was found. One that fails
+    /// `may_quote` is found only by its title or id.
+    pub fn search(
+        &self,
+        sessions: Vec<SessionMeta>,
+        words: &str,
+        may_quote: impl Fn(&SessionMeta) -> bool,
+    ) -> Result<Vec<(SessionMeta, Option<String>)>, SessionError> {
         let words = words.trim().to_lowercase();
         let mut found = Vec::new();
         // Each with the words that its title lacks.
         let mut unread = Vec::new();
-        for meta in self.list()? {
+        for meta in sessions {
             let title = meta.title.as_deref().unwrap_or_default().to_lowercase();
             let missing: Vec<&str> = words.split_whitespace().filter(|word| !title.contains(word)).collect();
             if missing.is_empty() || meta.session_id.starts_with(&words) {
@@ -42,12 +54,13 @@ impl SessionStore {
         for unread in unread.chunks(LOGS_AT_ONCE) {
             let ids: Vec<String> = unread.iter().map(|(meta, _)| meta.session_id.clone()).collect();
             let logs = self.log.read_each(&ids, Part::Events).map_err(self.failure())?;
-            found.par_extend(unread.par_iter().zip(logs).filter_map(|((meta, missing), log)| {
+            let matched = unread.par_iter().zip(logs).filter_map(|((meta, missing), log)| {
                 let said = said_in(&log.ok()?);
                 let lower = said.to_lowercase();
                 let has_all = missing.iter().all(|word| lower.contains(word));
                 has_all.then(|| (meta.clone(), excerpt(&said, missing[0])))
-            }));
+            });
+            found.extend(matched.collect::<Vec<_>>().into_iter().filter(|(meta, _)| may_quote(meta)));
         }
         found.sort_unstable_by(|(a, _), (b, _)| a.session_id.cmp(&b.session_id));
         Ok(found)
