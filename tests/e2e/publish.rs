@@ -206,6 +206,13 @@ fn a_failing_registry_is_told_from_an_absent_one() {
     let (author, mut registry) = (author(), Registry::start());
     registry.set_down(true);
     publish(&author, &registry, &[]).exits(1).says("the registry failed").says("HTTP 503");
+    registry.set_down(false);
+    registry.require_token_service("ci", "s3cret");
+    registry.fail("/token", 429, 99);
+    let run = publish(&with_password("s3cret"), &registry, &[]).exits(1).says("HTTP 429");
+    assert!(!run.stderr.contains("login"), "{}", run.stderr);
+    registry.fail("/blobs/uploads", 502, 2);
+    publish(&with_password("s3cret"), &registry, &[]).ok();
     registry.stop();
     publish(&author, &registry, &[]).exits(1).says("cannot reach the registry").says(&registry.host);
 }

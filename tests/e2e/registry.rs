@@ -1,6 +1,6 @@
 //! An OCI registry on loopback, with switches for the ways in which a real one lets its users down.
 
-use std::collections::HashMap;
+use std::collections::{BTreeSet, HashMap};
 use std::sync::{Arc, Mutex, MutexGuard};
 
 use axum::body::{Body, Bytes};
@@ -18,7 +18,7 @@ use crate::model::serve;
 const MANIFEST_TYPE: &str = "application/vnd.oci.image.manifest.v1+json";
 const ISSUED_TOKEN: &str = "issued-by-the-token-service";
 
-/// Like Debian's, it has no referrers API. A `name` is `repository:tag` or `repository@digest`.
+/// Like Debian's, it has no referrers API at first. Its lists come two items to a page. A `name` is `repository:tag` or `repository@digest`.
 pub struct Registry {
     /// `127.0.0.1:PORT`.
     pub host: String,
@@ -44,6 +44,10 @@ struct Contents {
     account: Option<String>,
     cuts_downloads: bool,
     is_down: bool,
+    has_referrers_api: bool,
+    has_immutable_tags: bool,
+    /// A part of a path, the status that it gets, and how many more times.
+    fault: Option<(String, u16, usize)>,
     requests: Vec<Request>,
 }
 
@@ -92,6 +96,20 @@ impl Registry {
     /// Answers everything with 503.
     pub fn set_down(&self, is_down: bool) {
         self.contents().is_down = is_down;
+    }
+
+    /// Answers the next `times` requests whose path has `part` with `status`.
+    pub fn fail(&self, part: &str, status: u16, times: usize) {
+        self.contents().fault = Some((part.to_owned(), status, times));
+    }
+
+    pub fn serve_referrers(&self) {
+        self.contents().has_referrers_api = true;
+    }
+
+    /// Refuses to point an existing tag at anything else.
+    pub fn freeze_tags(&self) {
+        self.contents().has_immutable_tags = true;
     }
 
     /// Closes the port, for good.
@@ -168,6 +186,9 @@ impl Contents {
             if !parts.all(|part| self.blobs.contains_key(part["digest"].as_str().unwrap())) {
                 return failure(StatusCode::BAD_REQUEST, "MANIFEST_BLOB_UNKNOWN");
             }
+            if self.has_immutable_tags && self.manifests.get(name).is_some_and(|stored| stored != body) {
+                return failure(StatusCode::BAD_REQUEST, "TAG_INVALID");
+            }
             self.put_manifest(name, body);
             return (StatusCode::CREATED, [("location", path)]).into_response();
         }
@@ -175,6 +196,23 @@ impl Contents {
             Some(manifest) => ([("content-type", MANIFEST_TYPE)], manifest.clone()).into_response(),
             None => failure(StatusCode::NOT_FOUND, "MANIFEST_UNKNOWN"),
         }
+    }
+
+    fn serve_referrers(&self, repository: &str, subject: &str) -> Response {
+        let referrers = self.manifests.iter().filter_map(|(name, bytes)| {
+            let digest = name.strip_prefix(repository)?.strip_prefix('@')?;
+            let manifest: Value = serde_json::from_slice(bytes).ok()?;
+            let kind = &manifest["artifactType"];
+            (manifest["subject"]["digest"] == subject).then(|| {
+                json!({ "mediaType": MANIFEST_TYPE, "digest": digest, "size": bytes.len(), "artifactType": kind })
+            })
+        });
+        Json(json!({ "schemaVersion": 2, "manifests": referrers.collect::<Vec<_>>() })).into_response()
+    }
+
+    /// Each repository with one of its tags.
+    fn tagged(&self) -> impl Iterator<Item = (&str, &str)> {
+        self.manifests.keys().filter(|name| !name.contains('@')).filter_map(|name| name.split_once(':'))
     }
 
     fn serve_blob(&self, digest: &str) -> Response {
@@ -208,6 +246,10 @@ async fn answer(
     if contents.is_down {
         return failure(StatusCode::SERVICE_UNAVAILABLE, "UNAVAILABLE");
     }
+    if let Some((_, status, times)) = contents.fault.as_mut().filter(|it| path.contains(&it.0) && it.2 > 0) {
+        *times -= 1;
+        return failure(StatusCode::from_u16(*status).unwrap(), "UNSUPPORTED");
+    }
     if path == "/token" {
         return match authorization {
             Some(_) if authorization == contents.account => {
@@ -228,6 +270,23 @@ async fn answer(
         let name = format!("{repository}{}{version}", if version.contains(':') { '@' } else { ':' });
         return contents.serve_manifest(&method, path, &name, &body);
     }
+    if below == "_catalog" {
+        return page(
+            path,
+            "repositories",
+            contents.tagged().map(|(name, _)| name).collect(),
+            query.get("last"),
+        );
+    }
+    if let Some(repository) = below.strip_suffix("/tags/list") {
+        let tags = contents.tagged().filter(|(name, _)| *name == repository).map(|(_, tag)| tag);
+        return page(path, "tags", tags.collect(), query.get("last"));
+    }
+    if let Some((repository, subject)) =
+        below.split_once("/referrers/").filter(|_| contents.has_referrers_api)
+    {
+        return contents.serve_referrers(repository, subject);
+    }
     match (method, below.rsplit_once("/blobs/")) {
         (Method::POST, Some((_, "uploads/"))) => (StatusCode::ACCEPTED, [("location", path)]).into_response(),
         (Method::PUT, Some((_, "uploads/"))) if query["digest"] == digest(&body) => {
@@ -237,6 +296,17 @@ async fn answer(
         (Method::GET | Method::HEAD, Some((_, digest))) => contents.serve_blob(digest),
         _ if below.is_empty() => Json(json!({})).into_response(),
         _ => (StatusCode::NOT_FOUND, "404 page not found").into_response(),
+    }
+}
+
+fn page(path: &str, key: &str, all: BTreeSet<&str>, last: Option<&String>) -> Response {
+    let rest: Vec<_> = all.into_iter().filter(|item| last.is_none_or(|last| *item > last.as_str())).collect();
+    match rest[..] {
+        [first, second, _, ..] => {
+            let link = format!("<{path}?last={second}>; rel=\"next\"");
+            ([("link", link)], Json(json!({ key: [first, second] }))).into_response()
+        }
+        _ => Json(json!({ key: rest })).into_response(),
     }
 }
 

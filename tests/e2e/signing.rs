@@ -297,3 +297,66 @@ fn one_package_signed_under_two_names_verifies_offline_under_both() {
     let references = listed["plugins"].as_array().unwrap().iter().map(|plugin| &plugin["reference"]);
     assert_eq!(references.filter(|it| it.as_str().unwrap().starts_with("oci://")).count(), 2);
 }
+
+#[test]
+fn a_registry_with_immutable_tags_takes_more_keys_and_tags() {
+    let mut team = Team::new();
+    let inspect = |team: &Team, name: &str| {
+        let report = team.project.run(&["plugin", "inspect", &team.registry.reference(name), "--json"]);
+        report.ok().json()["pin"]["signer"].is_string()
+    };
+    let next = "acme/medley:1.0.1";
+    for has_referrers_api in [true, false] {
+        team.registry = Registry::start();
+        team.registry.freeze_tags();
+        if has_referrers_api {
+            team.registry.serve_referrers();
+        }
+        team.trust(&[("acme/", "acme.pub")]);
+        // Each round's package differs, so that none finds another's signatures in the cache.
+        let manifest = format!("name = 'medley'\nversion = '1'\ndescription = '{}'", team.registry.host);
+        team.project.write("medley.wasm", with_manifest(component("medley"), &manifest));
+        for (name, key) in [(NAME, "other.key"), (NAME, "acme.key"), (next, "acme.key"), (next, "acme.key")] {
+            let reference = team.registry.reference(name);
+            team.project.run(&["plugin", "publish", "medley.wasm", &reference, "--key", key]).ok();
+        }
+        assert!(inspect(&team, NAME) && inspect(&team, next));
+        team.registry.move_tag("acme/medley:2.0.0", NAME);
+        assert!(!inspect(&team, "acme/medley:2.0.0"));
+    }
+    team.publish(NAME, &["--force"]).exits(1).says("may be immutable");
+}
+
+#[test]
+fn a_signature_that_cannot_be_fetched_is_not_called_missing() {
+    let team = Team::new();
+    team.registry.freeze_tags();
+    let manifest = format!("name = 'medley'\nversion = '1'\ndescription = '{}'", team.registry.host);
+    team.project.write("medley.wasm", with_manifest(component("medley"), &manifest));
+    let reference = team.registry.reference(NAME);
+    // The second goes in a bundle, under the tag that stands in for the referrers API.
+    for key in ["other.key", "acme.key"] {
+        team.project.run(&["plugin", "publish", "medley.wasm", &reference, "--key", key]).ok();
+    }
+    // With a cache of its own each time, so that the registry is asked.
+    let inspect = || {
+        let cache = tempfile::tempdir().unwrap();
+        let mut command = team.project.command(&["plugin", "inspect", &reference, "--json"]);
+        Run::of(command.env("XDG_CACHE_HOME", cache.path())).ok().json()
+    };
+    for (status, times) in [(400, 99), (404, 99), (406, 99), (200, 99), (429, 2)] {
+        team.registry.fail("/referrers/", status, times);
+        assert!(inspect()["pin"]["signer"].is_string(), "{status}");
+    }
+    for (part, status) in [("/referrers/", 429), ("/manifests/sha256-", 502)] {
+        team.registry.fail(part, status, 99);
+        let warning = inspect()["warnings"][0].as_str().unwrap().to_owned();
+        assert!(
+            warning.contains("could not be fetched") && warning.contains(&status.to_string()),
+            "{warning}"
+        );
+    }
+    team.trust(&[("acme/", "other.pub")]);
+    team.registry.fail("/referrers/", 500, 99);
+    assert!(inspect()["pin"]["signer"].is_string());
+}

@@ -7,15 +7,19 @@ use std::path::PathBuf;
 
 use console::style;
 use reigner_core::config::{Grant, HttpGrant, SecretGrant};
-use reigner_core::manifest::{HttpRequest, Requests, SecretRequest};
+use reigner_core::manifest::{HttpRequest, Manifest, Requests, SecretRequest, ToolSummary};
 use reigner_packages::Pin;
-use reigner_sandbox::Inspection;
+use reigner_sandbox::{Export, Inspection};
+use reigner_workshop::adopt::settings::{Setting, settings};
+use reigner_workshop::adopt::stated_tools;
 
+use crate::layout;
 use crate::output::{inert, one_line, ticked};
 
 const LABEL_WIDTH: usize = 11;
 /// A description must not push what the plugin asks for off the screen.
 const MAX_VALUE_CHARS: usize = 300;
+const GUTTER: &str = "  | ";
 
 const LIBRARY: &str = "read and search your documents";
 const STATE: &str = "keep state between calls";
@@ -23,14 +27,22 @@ const MODEL: &str = "call your model";
 
 /// A component by itself, outside any project.
 pub fn component(plugin: &Inspection, pin: Option<&Pin>) -> String {
-    let pin = pin.map(pin_facts).unwrap_or_default();
-    [heading(plugin), pin, warnings(&plugin.warnings)].concat().join("\n")
+    let signer = row_if_any("signer", pin.map(signer).into_iter().collect());
+    [heading(plugin, pin), signer, warnings(&plugin.warnings)].concat().join("\n")
+}
+
+/// A README as plain text. Each line is marked, so that none can pass for a fact about the plugin.
+pub fn readme(text: &str) -> String {
+    let options = textwrap::Options::new(layout::width()).initial_indent(GUTTER).subsequent_indent(GUTTER);
+    let text = inert(text.trim()).replace('\t', "    ");
+    let lines = textwrap::wrap(&text, options);
+    format!("{}\n{}", style("README").bold(), lines.join("\n"))
 }
 
 /// A component as one entry of a project.
 pub fn entry(plugin: &Inspection) -> String {
     let granted = row("granted", grant(&plugin.granted));
-    [heading(plugin), granted, row("effective", grant(&plugin.effective)), warnings(&plugin.warnings)]
+    [heading(plugin, None), granted, row("effective", grant(&plugin.effective)), warnings(&plugin.warnings)]
         .concat()
         .join("\n")
 }
@@ -38,27 +50,71 @@ pub fn entry(plugin: &Inspection) -> String {
 /// A component that was just written, under a line that says so.
 pub fn written(verb: &str, plugin: &Inspection) -> String {
     let first = ticked(format_args!("{verb} {}", one_line(&plugin.reference)));
-    [vec![first], facts(plugin)].concat().join("\n")
+    [vec![first], facts(plugin, None)].concat().join("\n")
 }
 
-fn heading(plugin: &Inspection) -> Vec<String> {
+fn heading(plugin: &Inspection, pin: Option<&Pin>) -> Vec<String> {
     let version = plugin.manifest.as_ref().map_or("", |manifest| &manifest.version);
     let title = style(value(&format!("{} {version}", plugin.name))).bold().to_string();
-    let about = plugin.manifest.iter().map(|manifest| manifest.description.clone());
-    let about: Vec<_> = about.filter(|about| !about.trim().is_empty()).collect();
-    let about = if about.is_empty() { about } else { row("about", about) };
-    [vec![title], about, row("from", vec![plugin.reference.clone()]), facts(plugin)].concat()
+    let about = plugin.manifest.as_ref().map(about).unwrap_or_default();
+    [vec![title], about, row("from", vec![plugin.reference.clone()]), facts(plugin, pin)].concat()
 }
 
-fn facts(plugin: &Inspection) -> Vec<String> {
+fn about(manifest: &Manifest) -> Vec<String> {
+    let stated =
+        |label, text: &str| if text.trim().is_empty() { Vec::new() } else { row(label, vec![text.into()]) };
+    [
+        stated("about", &manifest.description),
+        stated("license", manifest.license.as_deref().unwrap_or_default()),
+        stated("repository", manifest.repository.as_deref().unwrap_or_default()),
+        stated("authors", &manifest.authors.join(", ")),
+    ]
+    .concat()
+}
+
+fn facts(plugin: &Inspection, pin: Option<&Pin>) -> Vec<String> {
     let exports: Vec<_> = plugin.exports.iter().map(|export| export.as_str()).collect();
     let exports = (!exports.is_empty()).then(|| exports.join(", "));
-    let digest = row("digest", vec![plugin.digest.clone()]);
-    [digest, row("exports", exports.into_iter().collect()), row("requested", requests(plugin))].concat()
+    let component = (plugin.component != plugin.digest).then(|| plugin.component.clone());
+    [
+        row("digest", vec![plugin.digest.clone()]),
+        row_if_any("component", component.into_iter().collect()),
+        row("exports", exports.into_iter().collect()),
+        row_if_any("config", settings(plugin).iter().map(setting).collect()),
+        tools(plugin, pin),
+        row("requested", requests(plugin)),
+    ]
+    .concat()
 }
 
-pub fn pin_facts(pin: &Pin) -> Vec<String> {
-    [row("package", vec![pin.digest.to_string()]), row("signer", vec![signer(pin)])].concat()
+fn setting(Setting { key, types, is_required, description }: &Setting) -> String {
+    let need = if *is_required { "required" } else { "optional" };
+    let kind = if types.is_empty() { String::new() } else { format!("{}, ", types.join(" or ")) };
+    let separator = if description.is_empty() { "" } else { ": " };
+    format!("{key} ({kind}{need}){separator}{description}")
+}
+
+/// Those that the project has pinned, or else those that the component states.
+pub fn known_tools(plugin: &Inspection, pin: Option<&Pin>) -> Option<Vec<ToolSummary>> {
+    pin.and_then(|pin| pin.tools.clone()).or_else(|| stated_tools(plugin))
+}
+
+fn tools(plugin: &Inspection, pin: Option<&Pin>) -> Vec<String> {
+    let Some(tools) = known_tools(plugin, pin) else {
+        let unknown =
+            plugin.exports.contains(&Export::Tools).then(|| "not stated in the component".to_owned());
+        return row_if_any("tools", unknown.into_iter().collect());
+    };
+    let mut lines: Vec<_> = tools.iter().map(ToString::to_string).collect();
+    let is_pinned = pin.is_some_and(|pin| pin.tools.is_some());
+    if !is_pinned && plugin.appendix.as_ref().is_some_and(|appendix| appendix.tools_need_config) {
+        lines.push("as listed with its author's config; yours may give others".to_owned());
+    }
+    row("tools", lines)
+}
+
+pub fn tool(tool: &ToolSummary, is_enabled: bool) -> String {
+    format!("{tool}{}", if is_enabled { "" } else { ", not enabled" })
 }
 
 pub fn signer(pin: &Pin) -> String {
@@ -78,6 +134,11 @@ pub fn row(label: &str, mut items: Vec<String>) -> Vec<String> {
     }
     let labels = [label].into_iter().chain(std::iter::repeat(""));
     labels.zip(items).map(|(label, item)| format!("  {label:LABEL_WIDTH$}{}", value(&item))).collect()
+}
+
+/// As [`row`], but no line at all for no items.
+pub fn row_if_any(label: &str, items: Vec<String>) -> Vec<String> {
+    if items.is_empty() { items } else { row(label, items) }
 }
 
 pub fn value(text: &str) -> String {

@@ -3,7 +3,9 @@
 use std::collections::BTreeMap;
 
 use oci_client::annotations::{
-    ORG_OPENCONTAINERS_IMAGE_DESCRIPTION, ORG_OPENCONTAINERS_IMAGE_TITLE, ORG_OPENCONTAINERS_IMAGE_VERSION,
+    ORG_OPENCONTAINERS_IMAGE_AUTHORS, ORG_OPENCONTAINERS_IMAGE_DESCRIPTION,
+    ORG_OPENCONTAINERS_IMAGE_LICENSES, ORG_OPENCONTAINERS_IMAGE_SOURCE, ORG_OPENCONTAINERS_IMAGE_TITLE,
+    ORG_OPENCONTAINERS_IMAGE_VERSION,
 };
 use oci_client::manifest::{OCI_IMAGE_MEDIA_TYPE, OciDescriptor, OciImageManifest, OciManifest};
 use reigner_core::manifest::Manifest;
@@ -31,6 +33,15 @@ pub struct Package {
     pub component: Digest,
     /// Of the `.wasm` file, in bytes.
     pub size: u64,
+}
+
+/// What an OCI manifest's annotations say of a package. Nothing checks them against its component.
+#[derive(Debug, Serialize)]
+pub struct About {
+    pub version: Option<String>,
+    pub description: Option<String>,
+    pub license: Option<String>,
+    pub repository: Option<String>,
 }
 
 /// All that is uploaded to publish a component.
@@ -73,6 +84,17 @@ impl Package {
         check_size(size)?;
         Ok(Self { digest: Digest::of(&manifest), component: layer.digest.parse()?, size, manifest })
     }
+
+    pub fn about(&self) -> About {
+        let image = serde_json::from_slice::<OciImageManifest>(&self.manifest).ok();
+        let mut annotations = image.and_then(|image| image.annotations).unwrap_or_default();
+        About {
+            version: annotations.remove(ORG_OPENCONTAINERS_IMAGE_VERSION),
+            description: annotations.remove(ORG_OPENCONTAINERS_IMAGE_DESCRIPTION),
+            license: annotations.remove(ORG_OPENCONTAINERS_IMAGE_LICENSES),
+            repository: annotations.remove(ORG_OPENCONTAINERS_IMAGE_SOURCE),
+        }
+    }
 }
 
 impl Artifact {
@@ -101,6 +123,9 @@ impl Artifact {
                 (ORG_OPENCONTAINERS_IMAGE_TITLE, &manifest.name),
                 (ORG_OPENCONTAINERS_IMAGE_VERSION, &manifest.version),
                 (ORG_OPENCONTAINERS_IMAGE_DESCRIPTION, &manifest.description),
+                (ORG_OPENCONTAINERS_IMAGE_LICENSES, &manifest.license.clone().unwrap_or_default()),
+                (ORG_OPENCONTAINERS_IMAGE_SOURCE, &manifest.repository.clone().unwrap_or_default()),
+                (ORG_OPENCONTAINERS_IMAGE_AUTHORS, &manifest.authors.join(", ")),
             ])),
             ..OciImageManifest::default()
         };

@@ -37,6 +37,22 @@ pub enum Error {
          again later."
     )]
     Registry { reference: String, cause: String },
+    #[error("the registry failed on {reference}: {cause}\n  It is busy or down. Try again later.")]
+    Unavailable { reference: String, cause: String },
+    #[error(
+        "the registry took the upload, but refused to replace {reference}\n  Its tags may be immutable. Publish \
+         under a new version."
+    )]
+    Immutable { reference: String },
+    #[error(
+        "{registry} does not list its repositories: {cause}\n  Many hosted registries have no such listing. Give \
+         a plugin's whole name, or look on the registry's website."
+    )]
+    NoCatalog { registry: String, cause: String },
+    #[error(
+        "the tags of {name} cannot be listed: {cause}\n  Look for its versions on the registry's website."
+    )]
+    NoTags { name: String, cause: String },
     #[error("{reference} is not a usable plugin: {cause}\n  Check the reference, or ask its publisher.")]
     Unusable { reference: String, cause: String },
     #[error(
@@ -55,6 +71,11 @@ pub enum Error {
 }
 
 impl Error {
+    /// For a failure to replace a tag. Registries whose tags are immutable refuse with 400, 403, 405, 409 or 412.
+    pub(crate) fn may_be_immutable_tag(&self) -> bool {
+        matches!(self, Self::Refused { .. } | Self::Registry { .. })
+    }
+
     pub(crate) fn io(path: &Path, cause: std::io::Error) -> Self {
         Self::Io { path: path.to_owned(), cause }
     }

@@ -17,14 +17,15 @@ mod registry;
 mod signature;
 mod store;
 mod trust;
+pub mod versions;
 
-pub use crate::artifact::{Artifact, MAX_COMPONENT_BYTES, Package};
+pub use crate::artifact::{About, Artifact, MAX_COMPONENT_BYTES, Package};
 pub use crate::digest::Digest;
 pub use crate::error::{Error, Result};
 pub use crate::keys::{Signer, SigningKey};
 pub use crate::lock::{Lock, Pin};
-pub use crate::reference::Reference;
+pub use crate::reference::{Prefix, Reference};
 pub use crate::registry::{OnConflict, Registry, Upload};
-pub use crate::signature::{Signatures, fetch, sign};
+pub use crate::signature::{Found, Signatures, fetch, sign};
 pub use crate::store::Store;
 pub use crate::trust::Trust;

@@ -1,16 +1,17 @@
-//! `reigner.lock`: the bytes, the signer and the requests that each of a project's references stands for.
+//! `reigner.lock`: the bytes, the signer, the requests and the tools that each of a project's references stands for.
 
 use std::io::ErrorKind;
 use std::path::Path;
 
 use reigner_core::config::ConfigError;
 use reigner_core::files::read_text;
-use reigner_core::manifest::Requests;
+use reigner_core::manifest::{Requests, ToolSummary};
 use serde::{Deserialize, Serialize, Serializer};
 
 use crate::{Digest, Reference, Signer};
 
-const VERSION: u32 = 1;
+/// Version 2 added tools, methods and the headers of secrets. Version 1 is read as it is.
+const VERSION: u32 = 2;
 const HEADER: &str = "# Written by `reigner plugin`. Commit this file, and review its changes like code.\n";
 
 #[derive(Clone, Debug, PartialEq, Deserialize, Serialize)]
@@ -44,6 +45,9 @@ pub struct Pin {
     pub exports: Vec<String>,
     #[serde(default, serialize_with = "only_asked")]
     pub requests: Requests,
+    /// What it offers under the project's config. `None` if that has not been recorded.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub tools: Option<Vec<ToolSummary>>,
 }
 
 impl Default for Lock {
@@ -79,12 +83,13 @@ impl Lock {
         };
         // The version is read first, so that a later one is not reported as an unknown key.
         let version = toml::from_str::<Versioned>(text).map_err(located)?.version;
-        if version != VERSION {
+        if !(1..=VERSION).contains(&version) {
             return Err(format!(
-                "it is in version {version}, and this release reads {VERSION}. Upgrade reigner."
+                "it is in version {version}, and this release reads up to {VERSION}. Upgrade reigner."
             ));
         }
         let mut lock: Self = toml::from_str(text).map_err(located)?;
+        lock.version = VERSION;
         for pin in std::mem::take(&mut lock.pins) {
             if lock.get(&pin.reference).is_some_and(|other| *other != pin) {
                 return Err(format!(
@@ -146,14 +151,14 @@ mod tests {
     fn the_text_is_the_same_in_whatever_order_it_was_read() {
         let (a, b) = (entry("aa", "1"), entry("bb", "2"));
         let lock = Lock::parse(&format!("version = 1\n{b}{a}{b}")).expect("a lock");
-        assert_eq!(lock.text().expect("TOML"), format!("{HEADER}version = 1\n{a}{b}"));
+        assert_eq!(lock.text().expect("TOML"), format!("{HEADER}version = 2\n{a}{b}"));
     }
 
     #[test]
     fn refuses_what_it_cannot_be_sure_of() {
         for (text, expected) in [
             (String::new(), "missing field `version`"),
-            ("version = 2\nlater = true".to_owned(), "version 2"),
+            ("version = 3\nlater = true".to_owned(), "version 3"),
             (format!("version = 1\n{}{}", entry("aa", "1"), entry("aa", "2")), "twice"),
             (
                 format!("version = 1\n{}", entry("aa", "1").replacen("sha256:", "../", 1)),

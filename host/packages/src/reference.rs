@@ -167,6 +167,64 @@ impl fmt::Display for Reference {
     }
 }
 
+/// A registry, and the start of the names of some of its repositories.
+#[derive(Clone, Debug)]
+pub struct Prefix {
+    registry: String,
+    start: String,
+}
+
+impl Prefix {
+    pub fn registry(&self) -> &str {
+        &self.registry
+    }
+
+    /// The repository that it names, if it is a whole name.
+    pub fn as_repository(&self) -> Option<Reference> {
+        format!("{}/{}", self.registry, self.start).parse().ok()
+    }
+
+    /// `repository` of this registry, if it is under the prefix and its name is well formed.
+    pub(crate) fn admit(&self, repository: &str) -> Option<Reference> {
+        let reference: Reference = format!("{}/{repository}", self.registry).parse().ok()?;
+        (reference.repository == repository && repository.starts_with(&self.start)).then_some(reference)
+    }
+
+    /// A reference that stands for the registry as a whole.
+    pub(crate) fn placeholder(&self) -> Reference {
+        Reference { registry: self.registry.clone(), repository: self.start.clone(), tag: None, digest: None }
+    }
+}
+
+impl FromStr for Prefix {
+    type Err = Error;
+
+    /// With or without `oci://`.
+    fn from_str(text: &str) -> Result<Self, Error> {
+        let lower = text.trim().to_ascii_lowercase();
+        let bare = lower.strip_prefix(SCHEME).unwrap_or(&lower).trim_end_matches('*');
+        let (registry, start) = bare.split_once('/').unwrap_or((bare, ""));
+        // As in Docker, `acme` is a path that has lost its registry, not a host.
+        let is_host = registry.contains(['.', ':']) || registry == "localhost";
+        let is_path = start.chars().all(|c| c.is_ascii_alphanumeric() || "/._-".contains(c));
+        match parse_registry(registry) {
+            Ok(registry) if is_host && is_path && !start.starts_with('/') => {
+                Ok(Self { registry, start: start.to_owned() })
+            }
+            _ => Err(Error::Invalid(format!(
+                "`{text}` is not a registry and the start of a name\n  Write it with no tag, as \
+                 registry.example.com/team/"
+            ))),
+        }
+    }
+}
+
+impl fmt::Display for Prefix {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        self.placeholder().fmt(f)
+    }
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;

@@ -163,7 +163,10 @@ impl Project {
         services: Services,
     ) -> Result<Sandbox, Error> {
         let references: Vec<_> = entries.iter().map(|(_, entry)| entry.reference.clone()).collect();
-        Ok(Sandbox::new(cache_dir()?, Services { pinned: self.pinned(&references).await?, ..services }))
+        let sandbox =
+            Sandbox::new(cache_dir()?, Services { pinned: self.pinned(&references).await?, ..services });
+        entries.iter().try_for_each(|(_, entry)| sandbox.check_config(entry))?;
+        Ok(sandbox)
     }
 
     pub(crate) fn sessions(&self) -> SessionStore {

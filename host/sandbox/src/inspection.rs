@@ -13,7 +13,10 @@ use crate::{Services, grant, text};
 pub struct Inspection {
     pub name: String,
     pub reference: String,
+    /// Of what the reference names: a registry's package, or else the `.wasm` file.
     pub digest: String,
+    /// The digest of the `.wasm` file.
+    pub component: String,
     pub manifest: Option<Manifest>,
     #[serde(skip)]
     pub appendix: Option<Appendix>,
@@ -38,7 +41,8 @@ impl Inspection {
         let mut inspection = Self {
             name: code.name,
             reference: written.reference.to_string(),
-            digest: code.digest,
+            digest: code.digest.clone(),
+            component: code.digest,
             requested: code.manifest.as_ref().map(|manifest| manifest.requests.clone()),
             manifest: code.manifest,
             appendix: code.appendix,
@@ -172,6 +176,7 @@ mod tests {
             name: String::new(),
             reference: String::new(),
             digest: String::new(),
+            component: String::new(),
             manifest: None,
             appendix: None,
             exports: Export::ALL.into(),

@@ -32,6 +32,7 @@ fn add_shows_the_requests_and_writes_nothing_without_approval() {
     );
     let pinned = digest(&team.registry.manifest("acme/errand:1.0.0").unwrap());
     assert!(team.project.read("reigner.lock").contains(&format!("digest = \"{pinned}\"")));
+    assert_eq!(team.wired()["digest"], pinned);
     team.act("say hello").ok().prints("hello");
 
     team.unchanged_by(&["add", reference.trim_start_matches("oci://")]).ok().prints("already");
@@ -91,6 +92,7 @@ fn a_file_is_named_from_the_project_and_is_not_pinned() {
 
     fs::remove_file(team.project.path("plugins/my errand.wasm")).unwrap();
     team.plugin(&["list"]).ok().prints("missing");
+    team.unchanged_by(&["sync", "--locked"]).exits(1).says("there is no file at");
     team.plugin(&["remove", "plugins/my errand.wasm"]).ok();
     assert!(!team.project.read("reigner.yaml").contains("errand"));
 }
@@ -152,5 +154,6 @@ fn inspect_reads_a_reference_with_or_without_a_project() {
     team.unchanged_by(&["inspect", &reference]).ok().prints("errand 1.0.0").prints("TICKETS_TOKEN");
     fs::remove_file(team.project.path("reigner.yaml")).unwrap();
     let found = team.unchanged_by(&["inspect", &reference, "--json"]).ok().json();
-    assert_eq!(found["digest"], digest(&plugin("errand", "1.0.0", TICKETS)));
+    assert_eq!(found["digest"], digest(&team.registry.manifest("acme/errand:1.0.0").unwrap()));
+    assert_eq!(found["component"], digest(&plugin("errand", "1.0.0", TICKETS)));
 }

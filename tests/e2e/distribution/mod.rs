@@ -1,7 +1,9 @@
 //! A team's use of registry plugins: adding, pinning, fetching, vendoring and updating them.
 
 mod add;
+mod discover;
 mod pins;
+mod review;
 mod update;
 
 use std::fs;

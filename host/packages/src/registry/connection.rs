@@ -1,38 +1,40 @@
-//! A connection to one repository: HTTP or HTTPS, and the first login that it accepts.
+//! A connection to one registry: HTTP or HTTPS, the first login that it accepts, and another try when it is busy.
 
-use std::sync::atomic::{AtomicUsize, Ordering};
+use std::collections::HashMap;
+use std::sync::{Mutex, MutexGuard, PoisonError};
 use std::time::Duration;
 
-use oci_client::client::{ClientConfig, ClientProtocol};
-use oci_client::secrets::RegistryAuth;
-use oci_client::{Client, RegistryOperation};
 use reigner_core::env::Env;
-use reqwest::StatusCode;
-use reqwest::redirect::Policy;
-use tokio::sync::OnceCell;
+use reqwest::header::{AUTHORIZATION, HeaderValue};
+use reqwest::{Client, RequestBuilder, Response, StatusCode};
 use tokio::time::timeout;
+use url::Url;
 
-use super::PATIENCE;
+use super::challenge::Challenge;
 use super::request_error::RequestError;
-use crate::auth::{Logins, is_token};
+use super::transport::{self, send};
+use crate::auth::Logins;
+use crate::reference::DOCKER_HUB;
 use crate::{Error, Reference, Result};
 
 const CONNECT: Duration = Duration::from_secs(10);
 
 pub struct Connection {
-    protocol: ClientProtocol,
+    pub client: Client,
+    /// Ends in `/v2/`.
+    base: Url,
     logins: Logins,
-    /// One for each login, since a client keeps the first that it is given.
-    clients: Vec<OnceCell<Client>>,
-    /// The login that last worked.
-    accepted: AtomicUsize,
+    /// How the registry asked for a login when it was first reached.
+    challenge: Option<Challenge>,
+    /// The login that last worked for each scope, since one that opens a repository need not open its neighbour.
+    accepted: Mutex<HashMap<String, Accepted>>,
 }
 
-/// What one request is made with.
-pub struct Session {
-    pub client: Client,
-    pub auth: RegistryAuth,
-    pub image: oci_client::Reference,
+#[derive(Clone)]
+struct Accepted {
+    /// Its place among the offers.
+    login: usize,
+    authorization: Option<HeaderValue>,
 }
 
 impl Connection {
@@ -41,92 +43,107 @@ impl Connection {
         let registry = reference.registry().to_owned();
         let logins = tokio::task::spawn_blocking(move || Logins::find(&env, &registry, is_alone)).await;
         let logins = logins.map_err(|error| Error::Invalid(format!("cannot look up a login: {error}")))??;
-        let mut connection = Self {
-            protocol: ClientProtocol::Https,
-            clients: vec![OnceCell::new(); logins.offers.len()],
-            logins,
-            accepted: AtomicUsize::new(0),
-        };
-        if reference.is_loopback() {
-            let protocol = loopback_protocol(reference).await;
-            connection.protocol = protocol.map_err(|error| connection.explain(reference, error))?;
+        match greet(reference).await {
+            Ok((client, base, challenge)) => {
+                Ok(Self { client, base, logins, challenge, accepted: Mutex::default() })
+            }
+            Err(error) => Err(error.explain(reference, &logins)),
         }
-        Ok(connection)
     }
 
-    /// Makes `request` with each login in turn, until one is not refused.
-    pub async fn call<T, F>(&self, reference: &Reference, request: impl Fn(Session) -> F) -> Result<T>
-    where
-        F: Future<Output = Result<T, RequestError>>,
-    {
-        for login in self.accepted.load(Ordering::Relaxed)..self.clients.len() {
-            let outcome = match self.session(reference, login).await {
-                Ok(session) => request(session).await,
-                Err(error) => Err(error),
-            };
-            if !matches!(outcome, Err(RequestError::Refused)) {
-                self.accepted.store(login, Ordering::Relaxed);
-                return outcome.map_err(|error| self.explain(reference, error));
+    /// `path` is below `/v2/`, and is made of a reference's checked parts.
+    pub fn url(&self, path: &str) -> Url {
+        let mut url = self.base.clone();
+        url.set_path(&format!("/v2/{path}"));
+        url
+    }
+
+    /// Sends `request` with each login in turn, until one is not refused. `scope` is the right that it needs.
+    pub async fn call(&self, scope: &str, request: RequestBuilder) -> Result<Response, RequestError> {
+        let mut request = request.build()?;
+        if request.url().origin() != self.base.origin() {
+            // An upload may go to another host, which must not see the login.
+            return transport::successful(send(&self.client, &request).await?).await;
+        }
+        let mut known = self.accepted().get(scope).cloned();
+        for login in known.as_ref().map_or(0, |known| known.login)..self.logins.offers.len() {
+            let authorization = known.take().map(|known| known.authorization);
+            match self.call_as(login, authorization, scope, &mut request).await {
+                Err(RequestError::Refused) => {}
+                outcome => return outcome,
             }
         }
-        Err(self.explain(reference, RequestError::Refused))
+        Err(RequestError::Refused)
     }
 
-    async fn session(&self, reference: &Reference, login: usize) -> Result<Session, RequestError> {
-        let registry = reference.registry().to_owned();
-        let repository = reference.repository().to_owned();
-        let image = match (reference.digest(), reference.tag().unwrap_or_default()) {
-            (Some(digest), _) => oci_client::Reference::with_digest(registry, repository, digest.to_string()),
-            (None, tag) => oci_client::Reference::with_tag(registry, repository, tag.to_owned()),
+    pub fn explain(&self, reference: &Reference, error: RequestError) -> Error {
+        error.explain(reference, &self.logins)
+    }
+
+    async fn call_as(
+        &self,
+        login: usize,
+        known: Option<Option<HeaderValue>>,
+        scope: &str,
+        request: &mut reqwest::Request,
+    ) -> Result<Response, RequestError> {
+        let offer = &self.logins.offers[login];
+        let mut authorization = match known {
+            Some(known) => known,
+            None => Challenge::answer(self.challenge.as_ref(), &self.client, offer, scope).await?,
         };
-        let auth = self.logins.offers[login].clone();
-        let log_in = || async {
-            let client = Client::try_from(self.config(reference))?;
-            match timeout(PATIENCE, client.auth(&image, &auth, RegistryOperation::Pull)).await?? {
-                // The client would panic on it.
-                Some(token) if !is_token(&token) => {
-                    Err(RequestError::Failed("it issued a malformed token".into()))
-                }
-                _ => Ok(client),
+        let mut response = self.send_with(request, authorization.clone()).await?;
+        // A token may have expired, and some registries challenge only where a login is needed.
+        if let Some(challenge) = Challenge::of(&response, &self.base) {
+            let fresh = Challenge::answer(Some(&challenge), &self.client, offer, scope).await?;
+            if fresh != authorization {
+                authorization = fresh;
+                response = self.send_with(request, authorization.clone()).await?;
             }
-        };
-        let client = self.clients[login].get_or_try_init(log_in).await?.clone();
-        Ok(Session { client, auth, image })
+        }
+        let outcome = transport::successful(response).await;
+        if !matches!(outcome, Err(RequestError::Refused)) {
+            self.accepted().insert(scope.to_owned(), Accepted { login, authorization });
+        }
+        outcome
     }
 
-    fn config(&self, reference: &Reference) -> ClientConfig {
-        ClientConfig {
-            protocol: self.protocol.clone(),
-            // Not every registry takes a blob in chunks.
-            use_monolithic_push: true,
-            connect_timeout: Some(CONNECT),
-            user_agent: concat!("reigner/", env!("CARGO_PKG_VERSION")),
-            // A proxy has a loopback of its own. Naming one that exempts every host is the only way to turn
-            // off the environment's.
-            http_proxy: reference.is_loopback().then(|| format!("http://{}", reference.registry())),
-            no_proxy: Some("*,0.0.0.0/0,::/0".to_owned()),
-            ..ClientConfig::default()
-        }
+    async fn send_with(
+        &self,
+        request: &mut reqwest::Request,
+        authorization: Option<HeaderValue>,
+    ) -> Result<Response, RequestError> {
+        request.headers_mut().remove(AUTHORIZATION);
+        request.headers_mut().extend(authorization.map(|value| (AUTHORIZATION, value)));
+        send(&self.client, request).await
     }
 
-    fn explain(&self, at: &Reference, error: RequestError) -> Error {
-        let reference = at.to_string();
-        match error {
-            RequestError::Refused => self.logins.refusal(at),
-            RequestError::Missing => Error::Missing { reference },
-            RequestError::Altered => Error::Altered { reference },
-            RequestError::Unreachable(cause) => Error::Unreachable { reference, cause },
-            RequestError::Interrupted(cause) => Error::Interrupted { reference, cause },
-            RequestError::Failed(cause) => Error::Registry { reference, cause },
-        }
+    fn accepted(&self) -> MutexGuard<'_, HashMap<String, Accepted>> {
+        self.accepted.lock().unwrap_or_else(PoisonError::into_inner)
     }
 }
 
-/// Probes a loopback registry with plain HTTP and no login. A TLS server answers that with 400, or hangs up.
-async fn loopback_protocol(reference: &Reference) -> Result<ClientProtocol, RequestError> {
-    let client = reqwest::Client::builder().no_proxy().redirect(Policy::none()).build()?;
-    match timeout(CONNECT, client.get(format!("http://{}/v2/", reference.registry())).send()).await? {
-        Ok(answer) if answer.status() != StatusCode::BAD_REQUEST => Ok(ClientProtocol::Http),
-        _ => Ok(ClientProtocol::Https),
+/// Asks `/v2/` with no login, to learn the protocol and how to log in.
+async fn greet(reference: &Reference) -> Result<(Client, Url, Option<Challenge>), RequestError> {
+    let host = if reference.registry() == DOCKER_HUB { "index.docker.io" } else { reference.registry() };
+    let base_for = |scheme| Url::parse(&format!("{scheme}://{host}/v2/"));
+    let mut base = base_for("https")?;
+    let builder =
+        Client::builder().connect_timeout(CONNECT).user_agent(concat!("reigner/", env!("CARGO_PKG_VERSION")));
+    // A proxy has a loopback of its own.
+    let client = if reference.is_loopback() { builder.no_proxy() } else { builder }.build()?;
+    if reference.is_loopback() {
+        // A TLS server answers plain HTTP with 400, or hangs up.
+        let plain = base_for("http")?;
+        let answer = timeout(CONNECT, client.get(plain.clone()).send()).await?;
+        if answer.is_ok_and(|answer| answer.status() != StatusCode::BAD_REQUEST) {
+            base = plain;
+        }
+    }
+    let response = send(&client, &client.get(base.clone()).build()?).await?;
+    let challenge = Challenge::of(&response, &base);
+    match transport::successful(response).await {
+        Err(busy @ RequestError::Unavailable(_)) => Err(busy),
+        _ => Ok((client, base, challenge)),
     }
 }

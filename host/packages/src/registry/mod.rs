@@ -1,34 +1,35 @@
 //! Fetches packages from OCI registries, and the manifests and blobs that packages and signatures are made of.
+//!
+//! It makes its own requests, and takes only types from `oci-client`. That crate's client hides the status of a failure
+//! and the links between pages, and cannot log in to a catalog.
 
+mod challenge;
 mod connection;
+mod listing;
 mod publish;
+mod referrers;
 mod request_error;
+mod transport;
 
 use std::collections::HashMap;
 use std::sync::Arc;
-use std::time::Duration;
 
-use futures::TryStreamExt;
 use oci_client::manifest::{
-    IMAGE_MANIFEST_LIST_MEDIA_TYPE, IMAGE_MANIFEST_MEDIA_TYPE, ImageIndexEntry, OCI_IMAGE_INDEX_MEDIA_TYPE,
+    IMAGE_MANIFEST_LIST_MEDIA_TYPE, IMAGE_MANIFEST_MEDIA_TYPE, OCI_IMAGE_INDEX_MEDIA_TYPE,
     OCI_IMAGE_MEDIA_TYPE,
 };
 use reigner_core::env::Env;
-use reqwest::header::HeaderValue;
+use reqwest::header::{ACCEPT, CONTENT_LENGTH, CONTENT_TYPE, LOCATION};
 use tokio::sync::Mutex;
-use tokio::time::timeout;
 
-use self::connection::{Connection, Session};
+use self::connection::Connection;
 pub use self::publish::{OnConflict, Upload};
 use self::request_error::RequestError;
+use self::transport::read;
 use crate::{Digest, Error, Package, Reference, Result};
 
-/// For an answer, and between the parts of a download.
-const PATIENCE: Duration = Duration::from_secs(30);
-/// For all of one blob, either way.
-const TRANSFER: Duration = Duration::from_secs(15 * 60);
 /// What the distribution specification asks registries to accept.
-const MAX_MANIFEST_BYTES: usize = 4 << 20;
+const MAX_MANIFEST_BYTES: u64 = 4 << 20;
 /// Indexes too, since some registries report a type that was not asked for as missing.
 const MANIFEST_TYPES: [&str; 4] = [
     OCI_IMAGE_MEDIA_TYPE,
@@ -42,7 +43,7 @@ pub struct Registry {
     env: Env,
     /// The registries that the project uses.
     hosts: Vec<String>,
-    /// By repository, since a login that opens one need not open its neighbour.
+    /// By registry.
     connections: Mutex<HashMap<String, Arc<Connection>>>,
 }
 
@@ -72,86 +73,85 @@ impl Registry {
 
     /// A manifest or an index, byte for byte, checked against the reference's digest if it has one.
     pub async fn manifest(&self, reference: &Reference) -> Result<Option<Vec<u8>>> {
-        let pull = |Session { client, auth, image }| async move {
-            let pulled = timeout(PATIENCE, client.pull_manifest_raw(&image, &auth, &MANIFEST_TYPES)).await?;
-            match pulled.map_err(RequestError::from) {
-                Ok((bytes, _)) if bytes.len() > MAX_MANIFEST_BYTES => Err(RequestError::Failed(format!(
-                    "it sent a manifest of over {} MB",
-                    MAX_MANIFEST_BYTES >> 20
-                ))),
-                Ok((bytes, _)) if reference.digest().is_some_and(|asked| *asked != Digest::of(&bytes)) => {
-                    Err(RequestError::Altered)
-                }
-                Ok((bytes, _)) => Ok(Some(bytes.to_vec())),
-                Err(RequestError::Missing) => Ok(None),
-                Err(error) => Err(error),
+        let connection = self.connection(reference).await?;
+        let request = connection.client.get(connection.url(&manifest_path(reference)));
+        let request = request.header(ACCEPT, MANIFEST_TYPES.join(", "));
+        let pull =
+            async { read(connection.call(&pull_scope(reference), request).await?, MAX_MANIFEST_BYTES).await };
+        match pull.await {
+            Ok(bytes) if reference.digest().is_some_and(|asked| *asked != Digest::of(&bytes)) => {
+                Err(Error::Altered { reference: reference.to_string() })
             }
-        };
-        self.connection(reference).await?.call(reference, pull).await
+            Ok(bytes) => Ok(Some(bytes)),
+            Err(RequestError::Missing) => Ok(None),
+            Err(error) => Err(connection.explain(reference, error)),
+        }
     }
 
     /// A blob of the reference's repository, checked against `digest`. No more than `max_bytes` are read.
     pub async fn blob(&self, reference: &Reference, digest: &Digest, max_bytes: u64) -> Result<Vec<u8>> {
-        let pull = |session| async move { timeout(TRANSFER, read_blob(session, digest, max_bytes)).await? };
-        self.connection(reference).await?.call(reference, pull).await
-    }
-
-    /// The manifests that name `subject` as theirs: from the referrers API, or the tag that stands in for it.
-    pub async fn referrers(&self, reference: &Reference, subject: &Digest) -> Result<Vec<ImageIndexEntry>> {
-        let list = |Session { client, image, .. }| async move {
-            let image = image.clone_with_digest(subject.to_string());
-            Ok(timeout(PATIENCE, client.pull_referrers(&image, None)).await??.manifests)
-        };
-        self.connection(reference).await?.call(reference, list).await
+        let connection = self.connection(reference).await?;
+        let request =
+            connection.client.get(connection.url(&format!("{}/blobs/{digest}", reference.repository())));
+        let pull = async { read(connection.call(&pull_scope(reference), request).await?, max_bytes).await };
+        match pull.await {
+            Ok(bytes) if Digest::of(&bytes) == *digest => Ok(bytes),
+            Ok(_) | Err(RequestError::TooLarge(_)) => {
+                Err(Error::Altered { reference: reference.to_string() })
+            }
+            Err(error) => Err(connection.explain(reference, error)),
+        }
     }
 
     /// Stores a manifest under the reference's digest if it has one, and otherwise under its tag.
-    pub async fn put_manifest(
-        &self,
-        reference: &Reference,
-        media_type: &'static str,
-        bytes: &[u8],
-    ) -> Result<Digest> {
-        let push = |Session { client, image, .. }| async move {
-            let push = client.push_manifest_raw(&image, bytes.to_vec(), HeaderValue::from_static(media_type));
-            timeout(PATIENCE, push).await??;
-            Ok(Digest::of(bytes))
-        };
-        self.connection(reference).await?.call(reference, push).await
+    pub async fn put_manifest(&self, reference: &Reference, media_type: &str, bytes: &[u8]) -> Result<()> {
+        let connection = self.connection(reference).await?;
+        let request = connection.client.put(connection.url(&manifest_path(reference)));
+        let request = request.header(CONTENT_TYPE, media_type).body(bytes.to_vec());
+        let outcome = connection.call(&push_scope(reference), request).await;
+        outcome.map(drop).map_err(|error| connection.explain(reference, error))
     }
 
-    /// Stores a blob in the reference's repository.
-    pub async fn put_blob(&self, reference: &Reference, bytes: &[u8]) -> Result<Digest> {
-        let push = |Session { client, image, .. }| async move {
-            let digest = Digest::of(bytes);
-            timeout(TRANSFER, client.push_blob(&image, bytes.to_vec(), digest.as_str())).await??;
-            Ok(digest)
+    /// Stores a blob in the reference's repository. It goes in one piece, since not every registry takes several.
+    pub async fn put_blob(&self, reference: &Reference, bytes: &[u8]) -> Result<()> {
+        let connection = self.connection(reference).await?;
+        let scope = push_scope(reference);
+        let push = async {
+            let start = connection.url(&format!("{}/blobs/uploads/", reference.repository()));
+            let started =
+                connection.call(&scope, connection.client.post(start).header(CONTENT_LENGTH, 0)).await?;
+            let location = started.headers().get(LOCATION).and_then(|location| location.to_str().ok());
+            let location =
+                location.ok_or_else(|| RequestError::Failed("it named no place to upload to".into()))?;
+            let mut url = started.url().join(location)?;
+            url.query_pairs_mut().append_pair("digest", Digest::of(bytes).as_str());
+            let request = connection.client.put(url).header(CONTENT_TYPE, "application/octet-stream");
+            connection.call(&scope, request.body(bytes.to_vec())).await
         };
-        self.connection(reference).await?.call(reference, push).await
+        push.await.map(drop).map_err(|error| connection.explain(reference, error))
     }
 
     async fn connection(&self, reference: &Reference) -> Result<Arc<Connection>> {
         let mut connections = self.connections.lock().await;
-        if let Some(connection) = connections.get(&reference.name()) {
+        if let Some(connection) = connections.get(reference.registry()) {
             return Ok(connection.clone());
         }
         let is_alone = self.hosts.iter().all(|host| host == reference.registry());
         let connection = Arc::new(Connection::open(reference, &self.env, is_alone).await?);
-        connections.insert(reference.name(), connection.clone());
+        connections.insert(reference.registry().to_owned(), connection.clone());
         Ok(connection)
     }
 }
 
-async fn read_blob(session: Session, digest: &Digest, max_bytes: u64) -> Result<Vec<u8>, RequestError> {
-    // Asked for by digest alone: a descriptor's `urls` would let a manifest send the request anywhere.
-    let request = session.client.pull_blob_stream(&session.image, digest.as_str());
-    let mut parts = timeout(PATIENCE, request).await??;
-    let mut bytes = Vec::new();
-    while let Some(part) = timeout(PATIENCE, parts.try_next()).await?? {
-        if (bytes.len() + part.len()) as u64 > max_bytes {
-            return Err(RequestError::Altered);
-        }
-        bytes.extend_from_slice(&part);
-    }
-    if Digest::of(&bytes) == *digest { Ok(bytes) } else { Err(RequestError::Altered) }
+fn manifest_path(reference: &Reference) -> String {
+    let version = reference.digest().map(Digest::as_str).or(reference.tag()).unwrap_or_default();
+    format!("{}/manifests/{version}", reference.repository())
+}
+
+fn pull_scope(reference: &Reference) -> String {
+    format!("repository:{}:pull", reference.repository())
+}
+
+fn push_scope(reference: &Reference) -> String {
+    format!("{},push", pull_scope(reference))
 }

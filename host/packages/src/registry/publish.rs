@@ -53,10 +53,16 @@ impl Registry {
 
     /// Points the tag at the upload.
     pub async fn release(&self, upload: &Upload) -> Result<()> {
-        if !upload.was_published {
-            self.put_manifest(&upload.reference, OCI_IMAGE_MEDIA_TYPE, &upload.package.manifest).await?;
+        if upload.was_published {
+            return Ok(());
         }
-        Ok(())
+        let reference = &upload.reference;
+        match self.put_manifest(reference, OCI_IMAGE_MEDIA_TYPE, &upload.package.manifest).await {
+            Err(error) if error.may_be_immutable_tag() && self.manifest(reference).await?.is_some() => {
+                Err(Error::Immutable { reference: reference.to_string() })
+            }
+            outcome => outcome,
+        }
     }
 
     /// The package at the tag, if that holds the same component, whichever tool put it there.

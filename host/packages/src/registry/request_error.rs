@@ -2,48 +2,71 @@
 
 use std::error::Error as StdError;
 
-use oci_client::errors::{DigestError, OciDistributionError, OciEnvelope, OciErrorCode};
+use oci_client::errors::{OciEnvelope, OciErrorCode};
+use reqwest::StatusCode;
 use tokio::time::error::Elapsed;
 
+use crate::auth::Logins;
 use crate::error::excerpt;
+use crate::{Error, Reference};
 
-/// An [`crate::Error`] that does not yet name its reference.
+/// An [`Error`] that does not yet name its reference.
 pub enum RequestError {
     Missing,
     Refused,
-    Altered,
+    /// The registry is busy or down, so its answer says nothing about the package or the login.
+    Unavailable(String),
+    /// The registry does not do what was asked, with any login.
+    Rejected(String),
+    /// The answer has more bytes than this.
+    TooLarge(u64),
     Unreachable(String),
     Interrupted(String),
     Failed(String),
 }
 
-impl From<OciDistributionError> for RequestError {
-    fn from(error: OciDistributionError) -> Self {
-        use OciDistributionError as Oci;
-        match error {
-            Oci::AuthenticationFailure(_) | Oci::UnauthorizedError { .. } => Self::Refused,
-            Oci::ServerError { code: 401 | 403, .. } => Self::Refused,
-            Oci::ServerError { code: 404, .. } | Oci::ImageManifestNotFoundError(_) => Self::Missing,
-            Oci::ServerError { code, message, .. } => {
-                let words = serde_json::from_str(&message).map_or(message, |envelope| messages(&envelope));
-                Self::Failed(excerpt(&format!("HTTP {code} {words}")))
-            }
-            Oci::RegistryError { envelope, .. } => match envelope.errors.first().map(|error| &error.code) {
-                Some(OciErrorCode::Unauthorized | OciErrorCode::Denied) => Self::Refused,
-                Some(OciErrorCode::Other(code)) if code == "FORBIDDEN" => Self::Refused,
-                Some(
-                    OciErrorCode::ManifestUnknown
-                    | OciErrorCode::NameUnknown
-                    | OciErrorCode::BlobUnknown
-                    | OciErrorCode::NotFound,
-                ) => Self::Missing,
-                _ => Self::Failed(excerpt(&messages(&envelope))),
-            },
-            Oci::DigestError(DigestError::VerificationError { .. }) => Self::Altered,
-            Oci::RequestError(error) => error.into(),
-            other => Self::Failed(excerpt(&other.to_string())),
+impl RequestError {
+    /// For an answer whose status is not a success.
+    pub fn of(status: StatusCode, body: &[u8]) -> Self {
+        let errors = serde_json::from_slice::<OciEnvelope>(body).map(|it| it.errors).unwrap_or_default();
+        let messages: Vec<_> = errors.iter().map(|error| error.message.as_str()).collect();
+        let words =
+            if errors.is_empty() { String::from_utf8_lossy(body) } else { messages.join("; ").into() };
+        let cause = excerpt(&format!("HTTP {} {words}", status.as_u16()));
+        match (status, errors.first().map(|error| &error.code)) {
+            _ if is_transient(status) => Self::Unavailable(cause),
+            (_, Some(OciErrorCode::Toomanyrequests)) => Self::Unavailable(cause),
+            (StatusCode::UNAUTHORIZED | StatusCode::FORBIDDEN, _) => Self::Refused,
+            (StatusCode::NOT_FOUND, _) => Self::Missing,
+            (_, Some(OciErrorCode::Unauthorized | OciErrorCode::Denied)) => Self::Refused,
+            (
+                _,
+                Some(OciErrorCode::ManifestUnknown | OciErrorCode::NameUnknown | OciErrorCode::BlobUnknown),
+            ) => Self::Missing,
+            _ => Self::Rejected(cause),
         }
     }
+
+    pub fn explain(self, at: &Reference, logins: &Logins) -> Error {
+        let reference = at.to_string();
+        match self {
+            Self::Refused => logins.refusal(at),
+            Self::Missing => Error::Missing { reference },
+            Self::Unavailable(cause) => Error::Unavailable { reference, cause },
+            Self::Unreachable(cause) => Error::Unreachable { reference, cause },
+            Self::Interrupted(cause) => Error::Interrupted { reference, cause },
+            Self::Rejected(cause) | Self::Failed(cause) => Error::Registry { reference, cause },
+            Self::TooLarge(bytes) => {
+                Error::Registry { reference, cause: format!("it sent an answer of over {} KB", bytes >> 10) }
+            }
+        }
+    }
+}
+
+/// Whether the same request may work later.
+pub fn is_transient(status: StatusCode) -> bool {
+    matches!(status, StatusCode::REQUEST_TIMEOUT | StatusCode::TOO_MANY_REQUESTS)
+        || (status.is_server_error() && status != StatusCode::NOT_IMPLEMENTED)
 }
 
 impl From<reqwest::Error> for RequestError {
@@ -55,14 +78,9 @@ impl From<reqwest::Error> for RequestError {
     }
 }
 
-/// From the stream of a blob.
-impl From<std::io::Error> for RequestError {
-    fn from(error: std::io::Error) -> Self {
-        match error.downcast::<reqwest::Error>() {
-            Ok(error) => error.into(),
-            Err(error) if error.get_ref().is_some_and(|inner| inner.is::<DigestError>()) => Self::Altered,
-            Err(error) => Self::Interrupted(root_cause(&error)),
-        }
+impl From<url::ParseError> for RequestError {
+    fn from(error: url::ParseError) -> Self {
+        Self::Failed(format!("it has or gave a malformed address ({error})"))
     }
 }
 
@@ -70,10 +88,6 @@ impl From<Elapsed> for RequestError {
     fn from(_: Elapsed) -> Self {
         Self::Unreachable("it timed out".to_owned())
     }
-}
-
-fn messages(envelope: &OciEnvelope) -> String {
-    envelope.errors.iter().map(|error| error.message.as_str()).collect::<Vec<_>>().join("; ")
 }
 
 fn root_cause(error: &dyn StdError) -> String {

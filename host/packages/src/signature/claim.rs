@@ -10,6 +10,8 @@ use crate::{Package, Reference};
 const SIMPLE_SIGNING: &str = "cosign container image signature";
 /// Any other predicate is an attestation, such as a scan's result, and approves nothing.
 pub(super) const SIGN_PREDICATE: &str = "https://sigstore.dev/cosign/sign/v1";
+/// A statement has no field for the package's name.
+const NAME_ANNOTATION: &str = "reigner.package";
 
 /// "This digest is that package, at that tag." Cosign 3 states only the digest.
 #[derive(Debug)]
@@ -74,6 +76,21 @@ pub(super) fn payload(reference: &Reference, package: &Package) -> Vec<u8> {
     serde_json::to_vec(&payload).expect("strings always serialise")
 }
 
+/// As [`payload`], for a bundle.
+pub(super) fn statement(reference: &Reference, package: &Package) -> Vec<u8> {
+    let subject = json!({
+        "digest": { "sha256": package.digest.hex() },
+        "annotations": { NAME_ANNOTATION: reference.name(), "tag": reference.tag() },
+    });
+    let statement = json!({
+        "_type": "https://in-toto.io/Statement/v1",
+        "subject": [subject],
+        "predicateType": SIGN_PREDICATE,
+        "predicate": {},
+    });
+    statement.to_string().into_bytes()
+}
+
 impl Claim {
     pub(super) fn from_simple_signing(payload: &[u8]) -> Option<Self> {
         let SimpleSigning { critical, optional } = serde_json::from_slice(payload).ok()?;
@@ -89,7 +106,8 @@ impl Claim {
         let approvals = statement.filter(|statement| statement.predicate_type == SIGN_PREDICATE);
         let claim = |subject: Subject| {
             let digest = format!("sha256:{}", subject.digest.get("sha256")?);
-            Some(Self { digest, name: None, tag: tag_in(&subject.annotations) })
+            let name = subject.annotations[NAME_ANNOTATION].as_str().map(str::to_owned);
+            Some(Self { digest, name, tag: tag_in(&subject.annotations) })
         };
         approvals.into_iter().flat_map(|statement| statement.subject).filter_map(claim).collect()
     }

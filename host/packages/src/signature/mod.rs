@@ -1,16 +1,18 @@
 //! A package's signatures, in a form that can be kept and checked with no network.
 
+mod bundle;
 mod claim;
 mod remote;
 
 use serde::{Deserialize, Serialize};
 
 pub(crate) use self::claim::Claim;
-pub use self::remote::{fetch, sign};
+pub use self::remote::{Found, fetch, sign};
 use crate::base64_bytes;
 use crate::keys::PublicKey;
 
 const VERSION: u32 = 1;
+const STATEMENT_TYPE: &str = "application/vnd.in-toto+json";
 
 /// What was found beside a package. None of it is believed until [`crate::Trust::check`] has passed.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
@@ -36,7 +38,7 @@ struct Signature {
 enum Format {
     /// What reigner and cosign 2 write, and every cosign reads.
     SimpleSigning,
-    /// A statement in a DSSE envelope, which cosign 3 writes.
+    /// A statement in a DSSE envelope, which cosign 3 writes, and reigner where a tag cannot be changed.
     InToto,
 }
 
@@ -86,6 +88,6 @@ impl Signature {
 
 /// The bytes that a DSSE signature covers.
 fn envelope(statement: &[u8]) -> Vec<u8> {
-    const TYPE: &str = "application/vnd.in-toto+json";
-    [format!("DSSEv1 {} {TYPE} {} ", TYPE.len(), statement.len()).as_bytes(), statement].concat()
+    let header = format!("DSSEv1 {} {STATEMENT_TYPE} {} ", STATEMENT_TYPE.len(), statement.len());
+    [header.as_bytes(), statement].concat()
 }

@@ -3,44 +3,29 @@
 use base64::Engine;
 use base64::prelude::BASE64_STANDARD;
 use oci_client::manifest::{IMAGE_CONFIG_MEDIA_TYPE, OCI_IMAGE_MEDIA_TYPE, OciDescriptor, OciImageManifest};
-use serde::Deserialize;
 use serde_json::json;
 
-use super::{Format, Signature, Signatures, claim};
+use super::{Format, Signature, Signatures, bundle, claim};
 use crate::artifact::descriptor;
-use crate::{Error, Package, Reference, Registry, Result, SigningKey, base64_bytes};
+use crate::{Error, Package, Reference, Registry, Result, SigningKey};
 
 const PAYLOAD_TYPE: &str = "application/vnd.dev.cosign.simplesigning.v1+json";
 const SIGNATURE_ANNOTATION: &str = "dev.cosignproject.cosign/signature";
-/// A version follows.
-const BUNDLE_TYPE: &str = "application/vnd.dev.sigstore.bundle";
-const BUNDLE_PREDICATE: &str = "dev.sigstore.bundle.predicateType";
-/// How cosign lists a bundle in a registry that has no referrers API.
-const EMPTY_TYPE: &str = "application/vnd.oci.empty.v1+json";
 /// Of each format. It is cosign's own limit.
 const MAX_SIGNATURES: usize = 100;
 const MAX_PAYLOAD_BYTES: u64 = 256 << 10;
 
-#[derive(Deserialize)]
-#[serde(rename_all = "camelCase")]
-struct Bundle {
-    dsse_envelope: Envelope,
-}
-
-#[derive(Deserialize)]
-struct Envelope {
-    #[serde(with = "base64_bytes")]
-    payload: Vec<u8>,
-    signatures: [EnvelopeSignature; 1],
-}
-
-#[derive(Deserialize)]
-struct EnvelopeSignature {
-    #[serde(with = "base64_bytes")]
-    sig: Vec<u8>,
+/// The signatures that could be fetched.
+pub struct Found {
+    pub signatures: Signatures,
+    /// Why there may be more. Without a trusted signature among these, this is the failure to report.
+    pub failure: Option<Error>,
 }
 
 /// Adds `key`'s signature to those that the package has. Signing twice changes nothing.
+///
+/// It goes under the signatures' tag, which every cosign reads. If the registry will not change that tag, it goes in a
+/// bundle.
 pub async fn sign(
     registry: &Registry,
     reference: &Reference,
@@ -56,6 +41,7 @@ pub async fn sign(
     if layers.iter().any(|layer| layer.digest == ours.digest && layer.annotations == ours.annotations) {
         return Ok(());
     }
+    let replaces_tag = !layers.is_empty();
     layers.push(ours);
     check_count(reference, layers.len())?;
 
@@ -70,18 +56,26 @@ pub async fn sign(
     });
     registry.put_blob(reference, &payload).await?;
     registry.put_blob(reference, &config).await?;
-    registry.put_manifest(&tag, OCI_IMAGE_MEDIA_TYPE, manifest.to_string().as_bytes()).await?;
-    Ok(())
+    match registry.put_manifest(&tag, OCI_IMAGE_MEDIA_TYPE, manifest.to_string().as_bytes()).await {
+        Err(error) if replaces_tag && error.may_be_immutable_tag() => {
+            bundle::put(registry, reference, package, key).await
+        }
+        outcome => outcome,
+    }
 }
 
 /// Every signature beside the package, whoever made it. One that cannot be read is left out, so that a
 /// stranger's cannot hide the publisher's.
-pub async fn fetch(registry: &Registry, reference: &Reference, package: &Package) -> Result<Signatures> {
-    let mut found = tagged(registry, reference, package).await?;
-    found.extend(bundled(registry, reference, package).await?);
-    found.sort();
-    found.dedup();
-    Ok(Signatures(found))
+pub async fn fetch(registry: &Registry, reference: &Reference, package: &Package) -> Found {
+    let mut found = Found { signatures: Signatures::default(), failure: None };
+    let tagged = tagged(registry, reference, package).await;
+    for outcome in [tagged, bundled(registry, reference, package).await] {
+        match outcome {
+            Ok(signatures) => found.signatures = found.signatures.with(&Signatures(signatures)),
+            Err(error) => found.failure = found.failure.or(Some(error)),
+        }
+    }
+    found
 }
 
 async fn tagged(registry: &Registry, reference: &Reference, package: &Package) -> Result<Vec<Signature>> {
@@ -101,27 +95,18 @@ async fn tagged(registry: &Registry, reference: &Reference, package: &Package) -
 }
 
 async fn bundled(registry: &Registry, reference: &Reference, package: &Package) -> Result<Vec<Signature>> {
-    let mut referrers = match registry.referrers(reference, &package.digest).await {
-        // Registries without this API turn it down in many ways.
-        Err(Error::Missing { .. } | Error::Refused { .. } | Error::Registry { .. }) => Vec::new(),
-        other => other?,
-    };
-    referrers.retain(|entry| {
-        let predicate = entry.annotations.as_ref().and_then(|all| all.get(BUNDLE_PREDICATE));
-        entry.artifact_type.as_deref().is_none_or(|kind| kind.starts_with(BUNDLE_TYPE) || kind == EMPTY_TYPE)
-            && predicate.is_none_or(|predicate| predicate == claim::SIGN_PREDICATE)
-    });
+    let mut referrers = registry.referrers(reference, &package.digest).await?;
+    referrers.retain(bundle::may_sign);
     check_count(reference, referrers.len())?;
     let mut found = Vec::new();
     for entry in referrers {
         if let Ok(digest) = entry.digest.parse()
             && let Some(image) = image(registry, &reference.with_digest(&digest)).await?
-            && let Some(layer) = image.layers.iter().find(|layer| layer.media_type.starts_with(BUNDLE_TYPE))
+            && let Some(layer) =
+                image.layers.iter().find(|layer| layer.media_type.starts_with(bundle::ANY_TYPE))
             && let Some(bytes) = content(registry, reference, layer).await?
-            && let Ok(Bundle { dsse_envelope }) = serde_json::from_slice(&bytes)
         {
-            let Envelope { payload, signatures: [EnvelopeSignature { sig }] } = dsse_envelope;
-            found.push(Signature { format: Format::InToto, payload, signature: sig });
+            found.extend(bundle::read(&bytes));
         }
     }
     Ok(found)

@@ -12,7 +12,7 @@ use reigner_core::yaml;
 use reigner_packages::{Lock, Reference};
 use reigner_sandbox::{Export, Inspection, Pinned};
 
-pub use self::supply::{Fetched, Supply, mismatch};
+pub use self::supply::{Fetched, Supply, mismatch, registry_for};
 use crate::skills::Located;
 use crate::{Error, Project};
 
@@ -51,7 +51,17 @@ pub fn listings(project: &Project, other_pipelines: &[String]) -> Result<Vec<Lis
 pub async fn inspect(project: &Project) -> Result<Vec<Inspection>, Error> {
     let entries = [project.agent_components(), project.pipeline_components(Pipeline::FILE)?].concat();
     let sandbox = project.sandbox_for(&entries, project.services()?).await?;
-    entries.iter().map(|(export, entry)| Ok(sandbox.inspect(entry, Some(*export))?)).collect()
+    let mut plugins = Vec::new();
+    for (export, entry) in &entries {
+        let mut plugin = sandbox.inspect(entry, Some(*export))?;
+        if let Some(reference) = remote(&entry.reference)?
+            && let Some(pin) = Lock::load(&project.lock_file())?.get(&reference)
+        {
+            plugin.digest = pin.digest.to_string();
+        }
+        plugins.push(plugin);
+    }
+    Ok(plugins)
 }
 
 /// The registry reference that an entry has, or `None` if the plugin is bundled or a file.

@@ -5,7 +5,9 @@
 use std::path::{Path, PathBuf};
 
 use reigner_core::env::{Env, cache_dir};
-use reigner_packages::{Digest, Lock, Package, Pin, Reference, Registry, Signatures, Signer, Store, Trust};
+use reigner_packages::{
+    Digest, Found, Lock, Package, Pin, Reference, Registry, Signatures, Signer, Store, Trust,
+};
 use reigner_sandbox::{Inspection, Pinned, Sandbox, Services};
 
 use super::written;
@@ -37,24 +39,23 @@ impl Supply {
     /// With the project's logins, trusted keys and vendor folder.
     pub fn new(project: &Project, lock: &Lock) -> Result<Self, Error> {
         let trust = Trust::load(&project.config.trust, &project.root)?;
-        let supply =
-            Self::with(&project.env, trust, lock.vendor.as_ref().map(|folder| project.path(folder)))?;
-        let entries = project.agent_components().into_iter();
-        let listed: Vec<_> = entries.filter_map(|(_, entry)| super::remote(&entry.reference).ok()?).collect();
-        let references = lock.pins().iter().map(|pin| &pin.reference).chain(&listed);
-        Ok(Self { registry: supply.registry.among(references), ..supply })
+        Self::with(
+            registry_for(project, lock),
+            trust,
+            lock.vendor.as_ref().map(|folder| project.path(folder)),
+        )
     }
 
     /// With no vendor folder, and no need of signatures.
     pub fn with_no_project() -> Result<Self, Error> {
-        Self::with(&Env::without_project(Path::new("."))?, Trust::default(), None)
+        Self::with(Registry::new(&Env::without_project(Path::new("."))?), Trust::default(), None)
     }
 
-    fn with(env: &Env, trust: Trust, vendor: Option<PathBuf>) -> Result<Self, Error> {
+    fn with(registry: Registry, trust: Trust, vendor: Option<PathBuf>) -> Result<Self, Error> {
         let cache_dir = cache_dir()?;
         let cache = Store::new(cache_dir.join("packages"));
         let stores = vendor.map(Store::new).into_iter().chain([cache.clone()]).collect();
-        Ok(Self { registry: Registry::new(env), trust, stores, cache, cache_dir })
+        Ok(Self { registry, trust, stores, cache, cache_dir })
     }
 
     /// Looks in `folder` too, which may have been carried to a machine with no network.
@@ -71,7 +72,10 @@ impl Supply {
 
     /// What `pin` names, which must be all that the pin says it is.
     pub async fn pinned(&self, pin: &Pin) -> Result<Fetched, Error> {
-        let fetched = self.by_digest(pin).await?;
+        let mut fetched = self.by_digest(pin).await?;
+        // Tools are not read from its bytes. The sandbox holds it to these when it lists them.
+        fetched.pin.tools.clone_from(&pin.tools);
+        fetched.pinned.tools.clone_from(&pin.tools);
         // After a change of keys, another trusted signer will do.
         if fetched.pin == (Pin { signer: fetched.pin.signer.clone(), ..pin.clone() }) {
             return Ok(fetched);
@@ -97,10 +101,9 @@ impl Supply {
         };
         let signed = self.verify(reference, &package, &self.stores).await;
         let warning = signed.as_ref().err().map(Error::to_string);
-        let Fetched { mut inspection, pin, .. } =
-            self.assemble(reference, package, signed.unwrap_or_default()).await?;
-        inspection.warnings.extend(warning);
-        Ok((inspection, pin))
+        let mut found = self.assemble(reference, package, signed.unwrap_or_default()).await?;
+        found.inspection.warnings.extend(warning);
+        Ok((found.inspection, Pin { tools: pin.and_then(|pin| pin.tools.clone()), ..found.pin }))
     }
 
     async fn package(&self, pin: &Pin) -> Result<Package, Error> {
@@ -141,17 +144,23 @@ impl Supply {
         let check = |signatures: Signatures| {
             self.trust.check(reference, package, &signatures).map(|signer| signer.zip(Some(signatures)))
         };
-        let mut refusal = format!("{reference} must be signed, and this machine has no signature for it");
+        let mut refusal = None;
         for signatures in stores.iter().filter_map(|store| store.signatures(&package.digest)) {
             match check(signatures) {
                 Ok(signed) => return Ok(signed),
-                Err(error) => refusal = error.to_string(),
+                Err(error) => refusal = Some(error),
             }
         }
-        let fetched = reigner_packages::fetch(&self.registry, reference, package).await.map_err(|error| {
-            Error::Failed(format!("{refusal}\n  Its signatures could not be fetched: {error}"))
+        let Found { signatures, failure } = reigner_packages::fetch(&self.registry, reference, package).await;
+        let signed = check(signatures).map_err(|untrusted| match (failure, refusal) {
+            (None, _) => untrusted.into(),
+            (Some(failure), Some(refusal)) => {
+                Error::Failed(format!("{refusal}\n  Its signatures could not be fetched: {failure}"))
+            }
+            (Some(failure), None) => {
+                Error::Failed(format!("the signatures of {reference} could not be fetched: {failure}"))
+            }
         })?;
-        let signed = check(fetched)?;
         if let Some((_, signatures)) = &signed {
             self.cache.add_signatures(&package.digest, signatures)?;
         }
@@ -169,9 +178,10 @@ impl Supply {
             Pinned { file, digest: package.component.to_string(), package: reference.name(), tools: None };
         let services =
             Services { pinned: [(reference.to_string(), pinned.clone())].into(), ..Services::default() };
-        let inspection = Sandbox::new(self.cache_dir.clone(), services)
+        let mut inspection = Sandbox::new(self.cache_dir.clone(), services)
             .inspect(&written(reference).into(), None)
             .map_err(|error| Error::Failed(error.to_string()))?;
+        inspection.digest = package.digest.to_string();
         let (signer, signatures) = signed.unzip();
         let pin = Pin {
             reference: reference.clone(),
@@ -182,6 +192,7 @@ impl Supply {
             signer,
             exports: inspection.exports.iter().map(ToString::to_string).collect(),
             requests: inspection.requested.clone().unwrap_or_default(),
+            tools: None,
         };
         Ok(Fetched { pin, pinned, inspection, package, signatures })
     }
@@ -226,6 +237,13 @@ impl Fetched {
     }
 }
 
+/// The registries, with the project's logins.
+pub fn registry_for(project: &Project, lock: &Lock) -> Registry {
+    let entries = project.agent_components().into_iter();
+    let listed: Vec<_> = entries.filter_map(|(_, entry)| super::remote(&entry.reference).ok()?).collect();
+    Registry::new(&project.env).among(lock.pins().iter().map(|pin| &pin.reference).chain(&listed))
+}
+
 /// Says how the lock's entry differs from the plugin that it names.
 pub fn mismatch(locked: &Pin, found: &Pin) -> String {
     let fields = [
@@ -235,6 +253,7 @@ pub fn mismatch(locked: &Pin, found: &Pin) -> String {
         ("signer", locked.signer != found.signer),
         ("exports", locked.exports != found.exports),
         ("requests", locked.requests != found.requests),
+        ("tools", locked.tools != found.tools),
     ];
     let fields: Vec<_> =
         fields.iter().filter(|(_, differs)| *differs).map(|(key, _)| format!("`{key}`")).collect();

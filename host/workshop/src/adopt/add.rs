@@ -5,13 +5,13 @@ use reigner::{Error, Harness, Project};
 use reigner_core::config::{Grant, ModelGrant, PluginEntry, PluginRef};
 use reigner_core::manifest::Requests;
 use reigner_packages::Pin;
-use reigner_sandbox::{Export, Inspection, Sandbox, requests};
+use reigner_sandbox::{Export, Inspection, Pinned, Sandbox, config_schema, requests};
 use serde::Serialize;
 
-use super::Packages;
+use super::{Offered, Packages, tools};
 use crate::{edit, sandbox};
 
-/// A plugin that has been fetched and checked. None of it has run, and the project is as it was.
+/// A plugin that has been fetched and checked. The project is as it was until it is accepted.
 pub struct Offer {
     packages: Packages,
     sandbox: Sandbox,
@@ -35,6 +35,8 @@ pub struct Added {
     pub tools: Vec<String>,
     /// Lines for under `grant:`, for what it asks for and was not given.
     pub lacking: Vec<String>,
+    /// The secrets and variables that it asks for, and that neither the environment nor `.env` has.
+    pub variables_to_set: Vec<String>,
 }
 
 impl Packages {
@@ -56,14 +58,18 @@ impl Packages {
                 Some(pin) => supply.pinned(pin).await?,
                 None => supply.latest(&wanted).await?,
             };
-            services.pinned.insert(reference.to_string(), found.pinned.clone());
+            // This sandbox only asks it what it offers, so it is not held to the tools of its pin.
+            services.pinned.insert(reference.to_string(), Pinned { tools: None, ..found.pinned.clone() });
             fetched = Some(found);
         }
         if let PluginRef::Path(path) = &reference {
             services.protected.keep(self.project.path(path), "a plugin");
         }
         let sandbox = sandbox(services)?;
-        let plugin = sandbox.inspect(&reference.clone().into(), None)?;
+        let plugin = match &fetched {
+            Some(fetched) => fetched.inspection.clone(),
+            None => sandbox.inspect(&reference.clone().into(), None)?,
+        };
         if plugin.exports.iter().all(|export| export.extends_loader()) {
             return Err(Error::Usage(format!(
                 "{reference}: plugin `{}` exports no tool, skill, hook, loader or extractor, so no project can use it",
@@ -100,9 +106,14 @@ impl Offer {
             && self.pin().is_none_or(|pin| self.packages.lock.get(&pin.reference).is_some())
     }
 
+    /// An entry with no config, every tool, and [`Self::plain_grant`].
+    pub fn entry(&self) -> PluginEntry {
+        PluginEntry { grant: self.plain_grant(), ..self.reference.clone().into() }
+    }
+
     /// A grant of what it asks for by name. That leaves out what only the project can choose: the origins for `"*"`,
     /// folders, and where a secret goes if there is more than one place.
-    pub fn plain_grant(&self) -> Grant {
+    fn plain_grant(&self) -> Grant {
         let Some(asked) = self.plugin.requested.as_ref().filter(|_| !self.places.is_empty()) else {
             return Grant::default();
         };
@@ -132,16 +143,56 @@ impl Offer {
         Ok(self.sandbox.inspect(&entry, None)?)
     }
 
-    /// Compiles it, then writes an entry for each of its exports, and its pin.
-    pub async fn accept(mut self, grant: &Grant) -> Result<Added, Error> {
-        let plugin = self.under(grant)?;
+    /// Refuses settings that do not fit the plugin. None of it runs.
+    pub fn check(&self, entry: &PluginEntry) -> Result<(), Error> {
+        let has_settings = !entry.config.is_empty();
+        let picks_tools = entry.tools.is_some() || !entry.readonly.is_empty();
+        let refused = |cause: &str| Error::Usage(format!("plugin `{}` {cause}", self.plugin.name));
+        if self.places.is_empty() && (has_settings || picks_tools) {
+            return Err(refused("is already in the project. To change its settings, edit its entry."));
+        }
+        if picks_tools && !self.places.contains(&Export::Tools) {
+            return Err(refused("brings no tools to choose from"));
+        }
+        if !self.places.is_empty() {
+            config_schema::check(self.plugin.manifest.as_ref(), entry).map_err(|error| {
+                Error::Usage(format!("{error}\n  Nothing was changed. Give each value with --set KEY=VALUE."))
+            })?;
+        }
+        Ok(())
+    }
+
+    /// Compiles the plugin and asks it for its tools, under `entry`'s config and no grant.
+    pub async fn offered(&self, entry: &PluginEntry) -> Result<Offered, Error> {
+        let mut entries = self.packages.tool_entries(&self.reference);
+        entries.extend(self.places.contains(&Export::Tools).then_some(entry));
+        let mut offered = tools::offered(&self.sandbox, &self.reference, &self.plugin, &entries).await?;
+        offered.tools = offered.tools.or_else(|| tools::stated(&self.plugin));
+        if let Some(tools) = &offered.tools {
+            let unknown = |cause| Error::Usage(format!("plugin `{}` {cause}", self.plugin.name));
+            tools::check_names(entry, tools).map_err(unknown)?;
+        }
+        Ok(offered)
+    }
+
+    /// Writes an entry for each of its exports, and its pin.
+    pub async fn accept(mut self, entry: &PluginEntry, offered: Offered) -> Result<Added, Error> {
+        let grant = &entry.grant;
+        let plugin = Inspection { digest: self.plugin.digest.clone(), ..self.under(grant)? };
         self.sandbox.compile(&self.reference).await.map_err(|error| Error::Failed(error.to_string()))?;
+        let is_present = self.is_present();
+        if let Some(fetched) = self.fetched.as_mut().filter(|_| !is_present) {
+            fetched.pin.tools = offered.tools;
+        }
 
         let mut transaction = std::mem::take(&mut self.packages.transaction);
         let Packages { project, lock, listings, .. } = &self.packages;
         for export in &self.places {
             let grant = requests::fitted(grant.clone(), *export);
-            let entry = PluginEntry { grant, ..self.reference.clone().into() };
+            let entry = match export {
+                Export::Tools => PluginEntry { grant, ..entry.clone() },
+                _ => PluginEntry { grant, config: entry.config.clone(), ..self.reference.clone().into() },
+            };
             let place = if export.is_single() { edit::set } else { edit::append };
             transaction
                 .edit(&self.packages.file_for(*export), |text| place(text, export.place().1, &entry))?;
@@ -161,7 +212,13 @@ impl Offer {
         let nothing = Requests::default();
         let asked = plugin.requested.as_ref().unwrap_or(&nothing);
         let lacking = self.places.first().map(|export| requests::lacking(asked, grant, *export));
+        let variables = asked.named_secrets().map(|secret| &secret.env).chain(&asked.env);
+        let mut variables_to_set: Vec<_> =
+            variables.filter(|name| project.env().get(name).is_none()).cloned().collect();
+        variables_to_set.sort();
+        variables_to_set.dedup();
         Ok(Added {
+            variables_to_set,
             tools: self.new_tools().await,
             pin: self.pin().cloned(),
             lacking: lacking.unwrap_or_default(),

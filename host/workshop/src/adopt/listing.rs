@@ -35,6 +35,8 @@ pub struct Listed {
     pub status: Status,
     /// The lock's for a registry plugin, and otherwise the component's.
     pub digest: Option<String>,
+    /// The digest of the `.wasm` file.
+    pub component: Option<String>,
     pub signer: Option<Signer>,
     pub pin: Option<Pin>,
 }
@@ -103,6 +105,7 @@ impl Packages {
                 reference: entry.reference.clone(),
                 listed_as: vec![*export],
                 status,
+                component: pin.map(|pin| pin.component.to_string()).or_else(|| digest.clone()),
                 digest,
                 signer: pin.and_then(|pin| pin.signer.clone()),
                 pin: pin.cloned(),

@@ -4,10 +4,13 @@
 //! project as it was. [`Supply`] is the only way to a registry plugin's bytes, for these commands and for a run.
 
 mod add;
+mod discover;
 mod listing;
 mod plan;
 mod remove;
+pub mod settings;
 mod sync;
+mod tools;
 mod transaction;
 mod update;
 
@@ -21,9 +24,11 @@ use reigner_packages::{Lock, Pin, Store};
 use reigner_sandbox::Inspection;
 
 pub use self::add::{Added, Offer};
+pub use self::discover::{Hit, Outdated, Survey, search};
 pub use self::listing::{Listed, Status};
 pub use self::plan::{Applied, Change, Plan};
 pub use self::sync::{SyncOptions, Vendor};
+pub use self::tools::{Offered, ToolChanges, stated as stated_tools};
 use self::transaction::Transaction;
 
 /// A project's plugin entries and its lock, as they were when this was opened.

@@ -2,13 +2,13 @@
 
 use reigner::Error;
 use reigner::plugins::{Fetched, Supply, written};
-use reigner_core::config::Grant;
-use reigner_core::manifest::Requests;
+use reigner_core::config::{Grant, PluginEntry, PluginRef};
+use reigner_core::manifest::{Requests, ToolSummary};
 use reigner_packages::{Lock, Pin, Reference};
-use reigner_sandbox::{Export, requests};
+use reigner_sandbox::{Export, Sandbox, config_schema, requests};
 use serde::Serialize;
 
-use super::Packages;
+use super::{Offered, Packages, ToolChanges, tools};
 use crate::{edit, sandbox};
 
 /// Plugins that have been fetched and checked. The project is as it was until this is applied.
@@ -17,6 +17,8 @@ pub struct Plan {
     pub(super) supply: Supply,
     pub(super) lock: Lock,
     fetched: Vec<Fetched>,
+    /// Whether a pin that has no tools, as those of release 1.0 do not, gets them even if its package stays the same.
+    pub(super) completes_pins: bool,
     pub changes: Vec<Change>,
 }
 
@@ -36,6 +38,7 @@ pub struct Change {
     /// What it asks for that it did not before.
     pub more: Requests,
     pub less: Requests,
+    pub tools: ToolChanges,
     /// For each entry, the part of its grant that had no effect before, and now would.
     #[serde(rename = "awakened")]
     pub activated: Vec<Grant>,
@@ -58,6 +61,15 @@ impl Packages {
         all.dedup();
         all
     }
+
+    /// The entries that give the agent this plugin's tools.
+    pub(super) fn tool_entries(&self, reference: &PluginRef) -> Vec<&PluginEntry> {
+        let listings = self.listings.iter().filter(|listing| listing.export == Export::Tools);
+        listings
+            .map(|listing| &listing.entry)
+            .filter(|entry| self.is_same(&entry.reference, reference))
+            .collect()
+    }
 }
 
 impl Plan {
@@ -66,30 +78,35 @@ impl Plan {
         if let Some(folder) = lock.vendor.as_ref().filter(|_| lock.vendor != packages.lock.vendor) {
             supply.also_from(&packages.project.path(folder));
         }
-        Ok(Self { packages, supply, fetched: Vec::new(), lock, changes: Vec::new() })
+        Ok(Self { packages, supply, fetched: Vec::new(), lock, completes_pins: false, changes: Vec::new() })
     }
 
     /// Makes `fetched` the plugin of every entry that says `listed`.
-    pub(super) fn take(&mut self, listed: &Reference, fetched: Fetched) -> Result<(), Error> {
+    pub(super) async fn take(&mut self, listed: &Reference, mut fetched: Fetched) -> Result<(), Error> {
+        let before = self.previous(listed);
+        for listing in self.packages.listings.iter().filter(|listing| listing.remote.as_ref() == Some(listed))
+        {
+            refuse_missing(listing.export, &fetched)?;
+            let entry = PluginEntry { reference: written(&fetched.pin.reference), ..listing.entry.clone() };
+            config_schema::check(fetched.inspection.manifest.as_ref(), &entry).map_err(|error| {
+                Error::Failed(format!("{error}\n  Change its `config` in {} first.", listing.file.display()))
+            })?;
+        }
+        let (tools, warnings) = self.review_tools(listed, before.as_ref(), &mut fetched).await?;
+
         let after = &fetched.pin;
         let listings = &self.packages.listings;
-        let lock = &self.packages.lock;
-        // Someone may have changed the tag in the config, and left the old one in the lock.
-        let is_left = |pin: &&Pin| {
-            pin.reference.name() == listed.name()
-                && listings.iter().all(|listing| listing.remote.as_ref() != Some(&pin.reference))
-        };
-        let before = lock.get(listed).or_else(|| lock.pins().iter().find(is_left)).cloned();
         let old = before.as_ref().map(|pin| pin.requests.clone()).unwrap_or_default();
         let mut change = Change {
             more: requests::beyond(&after.requests, &old),
             less: requests::beyond(&old, &after.requests),
+            tools,
+            warnings: [fetched.inspection.warnings.clone(), warnings].concat(),
             ..Change::default()
         };
         for listing in listings.iter().filter(|listing| listing.remote.as_ref() == Some(listed)) {
             let export = listing.export;
             let grant = &listing.entry.grant;
-            refuse_missing(export, &fetched)?;
             let activated = requests::awakened(&after.requests, &old, grant, export);
             if before.is_some() && activated != Grant::default() && !change.activated.contains(&activated) {
                 change.activated.push(activated);
@@ -108,22 +125,82 @@ impl Plan {
         }
         self.lock.insert(after.clone());
         if before.as_ref() != Some(after) {
-            let warnings = fetched.inspection.warnings.clone();
-            self.changes.push(Change { before, after: Some(after.clone()), warnings, ..change });
+            self.changes.push(Change { before, after: Some(after.clone()), ..change });
         }
         self.fetched.push(fetched);
         Ok(())
     }
 
+    /// The pin that a new one for `listed` replaces.
+    fn previous(&self, listed: &Reference) -> Option<Pin> {
+        let Packages { listings, lock, .. } = &self.packages;
+        // Someone may have changed the tag in the config, and left the old one in the lock.
+        let is_left = |pin: &&Pin| {
+            pin.reference.name() == listed.name()
+                && listings.iter().all(|listing| listing.remote.as_ref() != Some(&pin.reference))
+        };
+        lock.get(listed).or_else(|| lock.pins().iter().find(is_left)).cloned()
+    }
+
+    /// Records its tools in `fetched`'s pin. Returns how they differ from those of `before`, and any warnings.
+    async fn review_tools(
+        &self,
+        listed: &Reference,
+        before: Option<&Pin>,
+        fetched: &mut Fetched,
+    ) -> Result<(ToolChanges, Vec<String>), Error> {
+        let entries = self.packages.tool_entries(&written(listed));
+        let Offered { tools: offered, warnings } = self.offered(fetched, &entries).await?;
+        for (entry, offered) in entries.iter().filter_map(|entry| Some((entry, offered.as_ref()?))) {
+            tools::check_names(entry, offered).map_err(|cause| {
+                Error::Failed(format!(
+                    "{} {cause}\n  Take that name out of its entry first.",
+                    fetched.pin.reference
+                ))
+            })?;
+        }
+        let is_same_package = before.is_some_and(|before| before.digest == fetched.pin.digest);
+        let approved = match before {
+            None => None,
+            Some(Pin { tools: Some(tools), .. }) => Some(tools.clone()),
+            Some(_) if is_same_package => {
+                fetched.pin.tools = offered.filter(|_| self.completes_pins);
+                return Ok((ToolChanges::default(), warnings));
+            }
+            // If the old version cannot be asked, every tool counts as new.
+            Some(before) => Some(self.offered_before(before, &entries).await.unwrap_or_default()),
+        };
+        // A plugin that cannot list its tools now is held to a list all the same.
+        let stated = tools::stated(&fetched.inspection).filter(|_| !is_same_package);
+        let has_tools = fetched.inspection.exports.contains(&Export::Tools);
+        fetched.pin.tools = offered.or(stated).or_else(|| approved.clone()).filter(|_| has_tools);
+        let new = fetched.pin.tools.as_deref().unwrap_or_default();
+        Ok((approved.map(|old| ToolChanges::between(&old, new, &entries)).unwrap_or_default(), warnings))
+    }
+
+    async fn offered_before(&self, before: &Pin, entries: &[&PluginEntry]) -> Option<Vec<ToolSummary>> {
+        self.offered(&self.supply.by_digest(before).await.ok()?, entries).await.ok()?.tools
+    }
+
+    async fn offered(&self, fetched: &Fetched, entries: &[&PluginEntry]) -> Result<Offered, Error> {
+        let reference = written(&fetched.pin.reference);
+        tools::offered(&self.sandbox(fetched)?, &reference, &fetched.inspection, entries).await
+    }
+
+    fn sandbox(&self, fetched: &Fetched) -> Result<Sandbox, Error> {
+        let mut services = self.packages.project.services()?;
+        services.pinned.insert(fetched.pin.reference.to_string(), fetched.pinned.clone());
+        Ok(sandbox(services)?)
+    }
+
     /// Compiles the plugins, fills the vendor folder, and only then writes the project's files. No grant is changed.
     pub async fn apply(mut self) -> Result<Applied, Error> {
-        let mut services = self.packages.project.services()?;
-        services.pinned =
-            self.fetched.iter().map(|it| (it.pin.reference.to_string(), it.pinned.clone())).collect();
-        let sandbox = sandbox(services)?;
         for fetched in &self.fetched {
             let reference = written(&fetched.pin.reference);
-            sandbox.compile(&reference).await.map_err(|error| Error::Failed(error.to_string()))?;
+            self.sandbox(fetched)?
+                .compile(&reference)
+                .await
+                .map_err(|error| Error::Failed(error.to_string()))?;
         }
         for fetched in &self.fetched {
             fetched.vendor(&self.packages.project, &self.lock)?;

@@ -3,15 +3,17 @@
 use std::path::{Path, PathBuf};
 
 use reigner::Error;
-use reigner::plugins::{listings, mismatch};
+use reigner::plugins::{Listing, listings, mismatch};
 use reigner_core::config::{ConfigError, Pipeline};
 use reigner_core::protected::Use;
+use reigner_sandbox::config_schema;
 
 use super::{Change, Packages, Plan};
+use crate::sandbox;
 
 #[derive(Default)]
 pub struct SyncOptions {
-    /// Fail if a pin would have to change.
+    /// Fail if a pin would have to change, or a local plugin cannot be used.
     pub locked: bool,
     pub vendor: Vendor,
     /// More pipeline files to pin the plugins of, from now on.
@@ -53,14 +55,16 @@ impl Packages {
                 .chain(stale.iter().map(|pin| format!("{} is pinned, and not listed", pin.reference)));
             self.refuse_drift(differences.collect())?;
         }
+        self.check_local(options.locked)?;
         let mut plan = Plan::new(self, lock)?;
+        plan.completes_pins = !options.locked;
         for reference in &listed {
             let pin = plan.packages.lock.get(reference).cloned();
             let fetched = match &pin {
                 Some(pin) => plan.supply.by_digest(pin).await?,
                 None => plan.supply.latest(reference).await?,
             };
-            plan.take(reference, fetched)?;
+            plan.take(reference, fetched).await?;
         }
         for pin in stale {
             if plan.lock.get(&pin.reference).is_some() {
@@ -74,6 +78,25 @@ impl Packages {
             plan.packages.refuse_drift(pairs.map(|(locked, found)| mismatch(locked, found)).collect())?;
         }
         Ok(plan)
+    }
+
+    /// Plugins that are files or bundled have no pin, but a project does not start without them either.
+    fn check_local(&self, is_locked: bool) -> Result<(), Error> {
+        let sandbox = sandbox(self.project.services()?)?;
+        let mut problems = Vec::new();
+        for Listing { entry, export, .. } in self.listings.iter().filter(|listing| listing.remote.is_none()) {
+            let plugin = sandbox.inspect(&entry.reference.clone().into(), Some(*export));
+            let checked = plugin.and_then(|plugin| config_schema::check(plugin.manifest.as_ref(), entry));
+            problems.extend(checked.err().map(|error| error.to_string()));
+        }
+        problems.dedup();
+        if is_locked && !problems.is_empty() {
+            return Err(Error::Failed(problems.join("\n")));
+        }
+        for problem in problems {
+            tracing::warn!("{problem}");
+        }
+        Ok(())
     }
 
     fn refuse_drift(&self, differences: Vec<String>) -> Result<(), Error> {

@@ -30,7 +30,7 @@ impl Packages {
         let mut plan = Plan::new(self, lock)?;
         for (from, to) in moves {
             let fetched = plan.supply.latest(&to).await?;
-            plan.take(&from, fetched)?;
+            plan.take(&from, fetched).await?;
         }
         Ok(plan)
     }

@@ -3,8 +3,9 @@
 use std::io;
 
 use console::style;
+use reigner_core::Object;
 use reigner_core::config::{Grant, Origin, PluginEntry, SecretGrant};
-use reigner_workshop::adopt::{Added, Offer, Packages};
+use reigner_workshop::adopt::{Added, Offer, Offered, Packages, ToolChanges, settings, stated_tools};
 
 use crate::flags::Common;
 use crate::output::{self, Exit, one_line, ticked};
@@ -19,24 +20,77 @@ pub struct Flags {
     /// Grant what it asks for by name, and ask nothing. Folders and open choices are left for you to write
     #[arg(short, long)]
     yes: bool,
+    /// A value for its config. May be repeated
+    #[arg(long, value_name = "KEY=VALUE", value_parser = key_and_value)]
+    set: Vec<(String, String)>,
+    /// Enable only these of its tools
+    #[arg(long, value_name = "NAME,...", value_delimiter = ',')]
+    tools: Option<Vec<String>>,
+    /// Vouch that these tools of a plain component or an MCP server change nothing
+    #[arg(long, value_name = "NAME,...", value_delimiter = ',')]
+    readonly: Vec<String>,
 }
 
 pub async fn run(flags: &Flags, common: &Common) -> anyhow::Result<Exit> {
     let offer = Packages::open(common.project()?)?.offer(&flags.plugin).await?;
-    let mut grant = offer.plain_grant();
+    let names = |typed: &[String]| typed.iter().map(|name| name.trim().to_owned()).collect();
+    let mut entry = offer.entry();
+    entry.tools = flags.tools.as_deref().map(names);
+    entry.readonly = names(&flags.readonly);
+    for (key, typed) in &flags.set {
+        settings::set(&mut entry.config, &offer.plugin, key, typed);
+    }
     if !offer.is_present() {
         show(&plugin_view::component(&offer.plugin, offer.pin()), common)?;
-        if !flags.yes && prompt::is_attended() && !offer.places.is_empty() {
-            choose(&offer, &mut grant)?;
-        }
-        show(&proposal(&offer, &grant)?, common)?;
+    }
+    if !flags.yes && prompt::is_attended() && !offer.places.is_empty() {
+        configure(&offer, &mut entry.config)?;
+        choose(&offer, &mut entry.grant)?;
+    }
+    offer.check(&entry)?;
+    let is_approved = |question: &str| -> anyhow::Result<bool> {
         let reason = format!("adding `{}` lets it run in this project", offer.plugin.name);
-        if !flags.yes && !prompt::is_approved("Add it, with this grant?", &reason)? {
+        Ok(flags.yes || prompt::is_approved(question, &reason)?)
+    };
+    let mut offered = Offered::default();
+    if !offer.is_present() {
+        show(&to_be_written(&offer, &entry)?, common)?;
+        if !is_approved("Add it, with this grant?")? {
+            return Ok(Exit::Failed);
+        }
+        offered = offer.offered(&entry).await?;
+        let stated = stated_tools(&offer.plugin).unwrap_or_default();
+        let real = offered.tools.as_deref().unwrap_or_default();
+        if real != stated || !offered.warnings.is_empty() {
+            show(&really_offered(&offered, &entry), common)?;
+        }
+        let has_unseen = ToolChanges::between(&stated, real, &[&entry]).to_approve().next().is_some();
+        if has_unseen && !is_approved("Add it, with these tools?")? {
             return Ok(Exit::Failed);
         }
     }
-    let added = offer.accept(&grant).await?;
+    let added = offer.accept(&entry, offered).await?;
     common.report(&added, summary(&added))
+}
+
+fn key_and_value(text: &str) -> Result<(String, String), &'static str> {
+    let (key, value) =
+        text.split_once('=').filter(|(key, _)| !key.trim().is_empty()).ok_or("write KEY=VALUE")?;
+    Ok((key.trim().to_owned(), value.to_owned()))
+}
+
+/// Asks for each setting that the plugin requires and `config` lacks.
+fn configure(offer: &Offer, config: &mut Object) -> anyhow::Result<()> {
+    for setting in settings::settings(&offer.plugin).iter().filter(|setting| setting.is_required) {
+        if config.contains_key(&setting.key) {
+            continue;
+        }
+        let answer = prompt::read(&value(&format!("What is its setting `{}`?", setting.key)))?;
+        if let Some(typed) = answer.filter(|typed| !typed.is_empty()) {
+            settings::set(config, &offer.plugin, &setting.key, &typed);
+        }
+    }
+    Ok(())
 }
 
 /// Prints what is to be decided on. With `--json`, stdout is kept for the result.
@@ -115,10 +169,19 @@ fn ask(
     Ok(())
 }
 
-fn proposal(offer: &Offer, grant: &Grant) -> anyhow::Result<String> {
+fn really_offered(offered: &Offered, entry: &PluginEntry) -> String {
+    let tools = offered.tools.iter().flatten().map(|tool| plugin_view::tool(tool, entry.enables(&tool.name)));
+    let title = vec![style("When asked, it lists").bold().to_string()];
+    [title, plugin_view::row_if_any("tools", tools.collect()), plugin_view::warnings(&offered.warnings)]
+        .concat()
+        .join("\n")
+}
+
+fn to_be_written(offer: &Offer, entry: &PluginEntry) -> anyhow::Result<String> {
     if offer.places.is_empty() {
         return Ok("The project lists it already, so it would only be pinned.".to_owned());
     }
+    let grant = &entry.grant;
     let places = offer.places.iter().map(|export| {
         let (file, keys) = export.place();
         format!("`{}` in {file}", keys.join("."))
@@ -126,10 +189,14 @@ fn proposal(offer: &Offer, grant: &Grant) -> anyhow::Result<String> {
     let replaces = offer.replaces.iter().flat_map(|old| row("replaces", vec![old.reference.to_string()]));
     let mut warnings = offer.under(grant)?.warnings;
     warnings.retain(|warning| !offer.plugin.warnings.contains(warning));
+    let config = entry.config.iter().map(|(key, value)| format!("{key}: {value}"));
     let rows = [
         vec![style("To be written").bold().to_string()],
         row("entry", places.collect()),
         replaces.collect(),
+        plugin_view::row_if_any("config", config.collect()),
+        plugin_view::row_if_any("only tools", entry.tools.clone().unwrap_or_default()),
+        plugin_view::row_if_any("read-only", entry.readonly.clone()),
         row("grant", plugin_view::grant(grant)),
         plugin_view::warnings(&warnings),
     ];
@@ -147,6 +214,12 @@ fn summary(added: &Added) -> String {
     {
         let old = one_line(&old.reference.to_string());
         lines.push(format!("The settings of {old} are kept in the pipeline, as a comment."));
+    }
+    if !added.variables_to_set.is_empty() {
+        let names = value(&added.variables_to_set.join(", "));
+        lines.push(format!(
+            "It reads variables that are not set. Set them in the environment or in .env: {names}"
+        ));
     }
     lines.push(match added.tools.as_slice() {
         [] => ticked(format_args!("Added {name}")),

@@ -45,7 +45,11 @@ fn show(plugin: &PluginUse) -> std::io::Result<()> {
             style(reference).bold()
         ));
     };
-    output::line(format!("{}  {reference}  {:.19}", style(one_line(name)).bold(), one_line(digest)))?;
+    output::line(format!(
+        "{}  {reference}  component {:.19}",
+        style(one_line(name)).bold(),
+        one_line(digest)
+    ))?;
     let mut rows = Vec::new();
     for (outcome, tallies) in [("used", &plugin.used), ("denied", &plugin.denied)] {
         rows.extend(tallies.iter().map(|tally| {

@@ -1,9 +1,8 @@
-//! `reigner plugin build`, `pack` and `inspect`, each of which shows one component.
+//! `reigner plugin build` and `pack`, each of which writes one component.
 
 use std::path::Path;
 
-use reigner_workshop::{adopt, author};
-use serde_json::json;
+use reigner_workshop::author;
 
 use crate::flags::Common;
 use crate::output::{self, Exit};
@@ -22,13 +21,4 @@ pub async fn pack(file: &Path, manifest: &Path, out: &Path, common: &Common) -> 
         );
     }
     common.report(&plugin, plugin_view::written("Packed", &plugin))
-}
-
-pub async fn inspect(word: &str, common: &Common) -> anyhow::Result<Exit> {
-    let (plugin, pin) = adopt::inspect(word, || common.project_if_any()).await?;
-    let mut report = json!(plugin);
-    if let Some(pin) = &pin {
-        report["pin"] = json!(pin);
-    }
-    common.report(&report, plugin_view::component(&plugin, pin.as_ref()))
 }

@@ -3,6 +3,8 @@
 mod add;
 mod audit;
 mod component;
+mod discover;
+mod inspect;
 mod keygen;
 mod list;
 mod new;
@@ -50,6 +52,13 @@ pub enum Command {
         #[arg(value_name = "FILE|REF")]
         plugin: String,
     },
+    /// List the plugins in a registry
+    Search {
+        /// A registry and the start of a name, such as registry.example.com/acme/
+        prefix: String,
+    },
+    /// List newer versions of the project's registry plugins
+    Outdated,
     /// Show what a plugin asks for and, if you agree, add it to the project
     Add(add::Flags),
     /// Pin, fetch and check the project's registry plugins
@@ -76,7 +85,9 @@ pub async fn run(command: Command, common: &Common) -> anyhow::Result<Exit> {
         Command::Pack { file, manifest, output } => component::pack(&file, &manifest, &output, common).await,
         Command::Keygen(flags) => keygen::run(&flags, common),
         Command::Publish(flags) => publish::run(&flags, common).await,
-        Command::Inspect { plugin } => component::inspect(&plugin, common).await,
+        Command::Inspect { plugin } => inspect::run(&plugin, common).await,
+        Command::Search { prefix } => discover::search(&prefix, common).await,
+        Command::Outdated => discover::outdated(common).await,
         Command::Add(flags) => add::run(&flags, common).await,
         Command::Sync(flags) => sync::run(flags, common).await,
         Command::Update(flags) => update::run(&flags, common).await,

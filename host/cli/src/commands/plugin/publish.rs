@@ -63,11 +63,12 @@ fn contradicts(tag: &str, version: &str) -> bool {
 }
 
 fn summary(published: &Published) -> String {
-    let Published { reference, name, version, digest, unchanged, signer, .. } = published;
-    let signer = signer.as_ref().map_or(String::new(), |signer| format!("\n  signer  {signer}"));
+    let Published { reference, name, version, digest, component, unchanged, signer } = published;
+    let signer = signer.as_ref().map_or(String::new(), |signer| format!("\n  signer     {signer}"));
     let verb = if *unchanged { "Already published" } else { "Published" };
     ticked(format_args!(
-        "{verb}: {name} {} at {reference}\n  digest  {digest}{signer}\n  Add it to a project with `reigner plugin add {reference}`.",
+        "{verb}: {name} {} at {reference}\n  digest     {digest}\n  component  {component}{signer}\n  \
+         Add it to a project with `reigner plugin add {reference}`.",
         one_line(version)
     ))
 }

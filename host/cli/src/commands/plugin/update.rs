@@ -14,7 +14,7 @@ pub struct Flags {
     /// A plugin of the project, or the reference of another version of one [default: every registry plugin]
     #[arg(value_name = "NAME|REF")]
     plugins: Vec<String>,
-    /// Accept a version that asks for more. Its grant stays as it is
+    /// Accept a version that asks for more, or has a new tool that writes. Its grant stays as it is
     #[arg(short, long)]
     yes: bool,
     /// Show what would change, and write nothing
@@ -31,14 +31,12 @@ pub async fn run(flags: &Flags, common: &Common) -> anyhow::Result<Exit> {
     if flags.dry_run {
         return common.report(&json!({ "changes": plan.changes }), format_args!("{pins} would change"));
     }
-    let asking = plan.changes.iter().filter(|change| change.asks_more());
-    let names: Vec<_> =
-        asking.filter_map(|change| Some(format!("`{}`", change.after.as_ref()?.name))).collect();
-    if !names.is_empty() && !flags.yes {
-        let reason = format!("the new version of {} asks for more", names.join(" and "));
-        if !is_approved("Update, and leave the grants as they are?", &reason)? {
-            return Ok(Exit::Failed);
-        }
+    let asking = plan.changes.iter().filter(|change| change.asks_more()).filter_map(|it| it.after.as_ref());
+    let asking = asking.map(|pin| format!("the new version of `{}` asks for more", pin.name));
+    let reasons: Vec<_> = asking.chain(pin_view::tools_to_approve(&plan.changes)).collect();
+    let question = "Update, and leave the grants as they are?";
+    if !reasons.is_empty() && !flags.yes && !is_approved(question, &reasons.join(", and "))? {
+        return Ok(Exit::Failed);
     }
     let applied = plan.apply().await?;
     if applied.changes.is_empty() {
