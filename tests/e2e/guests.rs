@@ -15,8 +15,12 @@ pub fn component(name: &str) -> Vec<u8> {
 }
 
 /// `component`, with a `plugin.toml` appended as a custom section.
-pub fn with_manifest(mut component: Vec<u8>, manifest: &str) -> Vec<u8> {
-    let body = [b"\x0ereigner-plugin", manifest.as_bytes()].concat();
+pub fn with_manifest(component: Vec<u8>, manifest: &str) -> Vec<u8> {
+    with_section(component, "reigner-plugin", manifest)
+}
+
+pub fn with_section(mut component: Vec<u8>, name: &str, text: &str) -> Vec<u8> {
+    let body = [&[name.len() as u8], name.as_bytes(), text.as_bytes()].concat();
     assert!(body.len() < 1 << 14, "the size must fit two bytes of LEB128");
     component.extend([0, body.len() as u8 | 0x80, (body.len() >> 7) as u8]);
     component.extend(body);

@@ -113,8 +113,8 @@ impl Toolbox {
             let reserved = LoopTool::named(&spec.name).filter(|_| matches!(handler, Handler::Tool(_)));
             if let Some(first) = wired.or(reserved.map(LoopTool::spec)) {
                 return Err(ConfigError::new(format!(
-                    "two tools are named `{}`: one from `{}` and one from `{}`. Rename one, or remove it from \
-                     `tools` in reigner.yaml",
+                    "two tools are named `{}`: one from `{}` and one from `{}`. In reigner.yaml, give a plugin's \
+                     entry a `prefix`, or a `tools` list without that name",
                     spec.name, first.source, spec.source
                 )));
             }

@@ -9,6 +9,7 @@ use reigner_agent::{Agent, Control, Outcome, Update};
 use reigner_core::event::Event;
 use reigner_core::tool::Profile;
 use reigner_knowledge::Run;
+use reigner_sandbox::Sandbox;
 
 use crate::knowledge::{Learning, record};
 use crate::wiring::{recorded_scope, usage};
@@ -53,6 +54,10 @@ impl Session {
     }
 
     async fn agent(&mut self) -> Result<Arc<Agent>, Error> {
+        // An MCP server's tools may have changed since the last question.
+        if self.harness.wiring.project.config.tools.custom.iter().any(Sandbox::is_server) {
+            return Ok(Arc::new(self.harness.wiring.agent(&self.scope).await?.0));
+        }
         if self.scoped_agent.is_none() && !self.scope.is_empty() {
             self.scoped_agent = Some(Arc::new(self.harness.wiring.agent(&self.scope).await?.0));
         }

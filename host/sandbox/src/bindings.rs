@@ -1,8 +1,8 @@
-//! The host's side of `wit/`, generated.
+//! The host's side of `wit/` and of the `mcp` plugin's interface, generated.
 
 // No component need have this whole world: each export is looked up by itself.
 wasmtime::component::bindgen!({
-    path: "../../wit",
+    path: ["../../wit", "../../plugins/mcp/wit"],
     inline: "
         package reigner:sandbox;
 
@@ -16,6 +16,7 @@ wasmtime::component::bindgen!({
             export reigner:reading/container@1.0.0;
             export reigner:reading/renderer@1.0.0;
             export reigner:reading/ocr@1.0.0;
+            export reigner:mcp/server@1.0.0;
         }
     ",
     world: "reigner:sandbox/any-plugin",
@@ -23,6 +24,7 @@ wasmtime::component::bindgen!({
     exports: { default: async },
 });
 
+pub use self::exports::reigner::mcp::server;
 pub use self::exports::reigner::plugin::{extractor, hooks, loader, skills, tools};
 pub use self::exports::reigner::reading::{container, ocr, renderer};
 pub use self::reigner::plugin::{common, documents, host, library, model, state};

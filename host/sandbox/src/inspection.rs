@@ -18,6 +18,9 @@ pub struct Inspection {
     #[serde(skip)]
     pub appendix: Option<Appendix>,
     pub exports: Vec<Export>,
+    /// The tools of a plain component, by name.
+    #[serde(skip)]
+    pub functions: Vec<String>,
     /// `None` if it has no manifest, and so takes whatever it is granted.
     pub requested: Option<Requests>,
     /// With the `model` that an extractor gets by being named.
@@ -43,11 +46,13 @@ impl Inspection {
             manifest: code.manifest,
             appendix: code.appendix,
             exports: code.exports,
+            functions: code.functions.tools.iter().map(|function| function.tool.clone()).collect(),
             granted,
             effective,
             warnings: Vec::new(),
         };
-        let warnings = inspection.concerns(&written.grant, export, code.bundled.is_some());
+        let mut warnings = inspection.concerns(&written.grant, export, code.bundled.is_some());
+        warnings.extend(code.functions.warnings());
         inspection.warnings =
             warnings.iter().map(|rest| text::line(&format!("plugin `{}` {rest}", inspection.name))).collect();
         Ok(inspection)
@@ -175,6 +180,7 @@ mod tests {
             manifest: None,
             appendix: None,
             exports: Export::ALL.into(),
+            functions: Vec::new(),
             effective: grant::overlap(requested.as_ref(), &granted),
             requested,
             granted,

@@ -2,6 +2,7 @@
 //!
 //! `exports` has a file for each thing that a plugin can be, and `imports` one for each thing that it can ask of
 //! the host. Between them, `plugin` runs every call in a fresh instance, under `limits` and a `deadline`.
+//! `plain` reads components that have none of reigner's interfaces.
 //! `grant` decides what an entry may do, `need` words each denial, and `record` keeps both for the `audit` file.
 //!
 //! This crate knows nothing of the library, the agent or the terminal.
@@ -22,6 +23,7 @@ mod inspection;
 mod limits;
 mod need;
 mod outline;
+mod plain;
 mod plugin;
 mod pool;
 mod record;
@@ -51,11 +53,12 @@ pub use crate::outline::Outline;
 pub use crate::services::{Pinned, Services};
 
 use crate::entry::Entry;
-use crate::exports::{WasmExtractor, WasmHook, WasmLoader, WasmOcr, WasmSkill, WasmTool};
+use crate::exports::{Servers, WasmExtractor, WasmHook, WasmLoader, WasmOcr, WasmSkill, WasmTool};
 use crate::plugin::Plugin;
 use crate::runtime::Runtime;
 
-/// Turns a project's plugin entries into things to call. Clones share their compiled code.
+/// Turns a project's plugin entries into things to call. Clones share their compiled code, and their
+/// sessions with MCP servers.
 ///
 /// A component that has not been seen before is compiled and asked what it offers; after that, nothing runs
 /// until it is called. Calls need a tokio runtime with timers, and run in parallel if it has several threads.
@@ -63,24 +66,31 @@ use crate::runtime::Runtime;
 pub struct Sandbox {
     runtime: Arc<Runtime>,
     services: Arc<Services>,
+    servers: Arc<Servers>,
 }
 
 impl Sandbox {
     /// Touches no file and starts no engine. Native code is kept below `cache_dir`, so that must be the user's
     /// own folder and never a project's.
     pub fn new(cache_dir: PathBuf, services: Services) -> Self {
-        Self { runtime: Arc::new(Runtime::new(cache_dir)), services: Arc::new(services) }
+        Self { runtime: Arc::new(Runtime::new(cache_dir)), services: Arc::new(services), servers: Arc::default() }
     }
 
     /// This sandbox and its compiled code, lending its plugins other library tools.
     #[must_use]
     pub fn with_library(&self, tools: Vec<Arc<dyn Tool>>) -> Self {
         let services = Services { library: Some(tools), ..Services::clone(&self.services) };
-        Self { runtime: self.runtime.clone(), services: Arc::new(services) }
+        Self { services: Arc::new(services), ..self.clone() }
     }
 
+    /// Whether `entry` names an MCP server, whose tools may change from one call of [`Self::tools`] to the next.
+    pub fn is_server(entry: &PluginEntry) -> bool {
+        matches!(&entry.reference, PluginRef::Name(name) if name == resolve::MCP_PLUGIN)
+    }
+
+    /// The tools that `entry` enables.
     pub async fn tools(&self, entry: &PluginEntry) -> Result<Vec<Arc<dyn Tool>>, ConfigError> {
-        let tools = WasmTool::all(self.plugin(entry, Export::Tools)?).await?;
+        let tools = WasmTool::all(self.plugin(entry, Export::Tools)?, entry, &self.servers).await?;
         let tools: Vec<Arc<dyn Tool>> = tools.into_iter().map(|tool| Arc::new(tool) as _).collect();
         self.check_pinned(entry, &tools)?;
         Ok(tools)

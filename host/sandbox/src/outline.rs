@@ -5,6 +5,7 @@ use serde::{Deserialize, Serialize};
 use wasmparser::{BinaryReaderError, Parser, Payload};
 
 use crate::exports::Export;
+use crate::plain::{self, Functions};
 
 #[derive(Debug, Default, PartialEq, Deserialize, Serialize)]
 pub struct Outline {
@@ -14,6 +15,8 @@ pub struct Outline {
     pub appendix: Option<(Appendix, String)>,
     /// In full, as in `reigner:plugin/loader@1.0.0`.
     pub exports: Vec<String>,
+    /// Empty if it exports any interface of reigner's.
+    pub(crate) functions: Functions,
 }
 
 impl Outline {
@@ -34,6 +37,8 @@ impl Outline {
         };
         let mut outline = Self { appendix: crate::appendix::read(bytes), ..Self::default() };
         let mut depth = 0_usize;
+        let mut imports = Vec::new();
+        let mut docs: &[u8] = &[];
         for payload in Parser::new(0).parse_all(bytes) {
             match payload.map_err(damaged)? {
                 Payload::Version { .. } => depth += 1,
@@ -43,6 +48,12 @@ impl Outline {
                         outline.exports.push(export.map_err(damaged)?.name.name.to_owned());
                     }
                 }
+                Payload::ComponentImportSection(section) if depth == 1 => {
+                    for import in section {
+                        imports.push(import.map_err(damaged)?.name.name);
+                    }
+                }
+                Payload::CustomSection(section) if section.name() == plain::DOCS_SECTION => docs = section.data(),
                 // At any depth: a linker leaves the section in the module that declared it.
                 Payload::CustomSection(section) if section.name() == SECTION => {
                     let text = str::from_utf8(section.data()).map_err(
@@ -54,6 +65,9 @@ impl Outline {
                 }
                 _ => {}
             }
+        }
+        if !outline.exports.iter().any(|name| name.starts_with("reigner:")) {
+            outline.functions = plain::functions(bytes, &imports, &outline.exports, docs).map_err(damaged)?;
         }
         Ok(outline)
     }

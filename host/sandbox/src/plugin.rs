@@ -18,7 +18,7 @@ use wasmtime::Store;
 use wasmtime::component::Instance;
 
 use crate::bindings::common;
-use crate::cache::Key;
+use crate::cache::{Cache, Key};
 use crate::call::{Access, Call};
 use crate::deadline::Deadline;
 use crate::entry::Entry;
@@ -48,6 +48,18 @@ impl Plugin {
 
     pub fn id(&self) -> &PluginId {
         &self.entry.id
+    }
+
+    pub fn code(&self) -> &Code {
+        &self.code
+    }
+
+    pub fn entry(&self) -> &Entry {
+        &self.entry
+    }
+
+    pub fn cache(&self) -> &Cache {
+        self.runtime.cache()
     }
 
     pub fn code_digest(&self) -> &str {

@@ -72,8 +72,8 @@ impl Record {
     /// it wanted them, so they count as denied only if the call fails.
     pub fn withheld(&self, needs: impl Iterator<Item = Need>) {
         let mut tally = self.tally();
-        for need in needs.take(MAX_NOTES) {
-            if !tally.withheld.contains(&need) {
+        for need in needs {
+            if tally.withheld.len() < MAX_NOTES && !tally.withheld.contains(&need) {
                 tracing::debug!(target: "plugins", "{}: lacks {}", self.0.entry.id.name, describe(&need));
                 tally.withheld.push(need);
             }

@@ -14,7 +14,11 @@ use reigner_core::suggest;
 use crate::cache::{Cache, Key};
 use crate::exports::Export;
 use crate::outline::Outline;
+use crate::plain::Functions;
 use crate::{Pinned, Services, stamp, text};
+
+/// The bundled plugin whose tools are those of a server.
+pub const MCP_PLUGIN: &str = "mcp";
 
 /// A component, not yet compiled.
 pub struct Code {
@@ -26,6 +30,8 @@ pub struct Code {
     pub appendix: Option<Appendix>,
     pub manifest: Option<Manifest>,
     pub exports: Vec<Export>,
+    /// Empty unless it is a plain component.
+    pub functions: Functions,
     pub bundled: Option<&'static Bundled>,
     /// Where it is, unless it is bundled.
     path: PathBuf,
@@ -45,7 +51,7 @@ impl Code {
     }
 
     fn new(
-        outline: &Outline,
+        outline: Outline,
         digest: String,
         path: &Path,
         bundled: Option<&'static Bundled>,
@@ -57,9 +63,26 @@ impl Code {
             None => text::line(&path.file_stem().unwrap_or_default().to_string_lossy()),
         };
         let exports = Export::ALL.into_iter().filter(|export| outline.has(*export)).collect();
-        let (appendix, code_digest) = outline.appendix.clone().unzip();
+        let functions = outline.functions;
+        if functions.tools.is_empty() && !functions.left_out.is_empty() {
+            return Err(format!("none of its functions can be a tool. It {}", functions.warnings().join(" It ")));
+        }
+        let (appendix, code_digest) = outline.appendix.unzip();
         let code_digest = code_digest.unwrap_or_else(|| digest.clone());
-        Ok(Self { name, digest, code_digest, appendix, manifest, exports, bundled, path: path.to_owned() })
+        let path = path.to_owned();
+        let mut code = Self { name, digest, code_digest, appendix, manifest, exports, functions, bundled, path };
+        if code.is_plain() || code.is_mcp() {
+            code.exports.push(Export::Tools);
+        }
+        Ok(code)
+    }
+
+    pub fn is_plain(&self) -> bool {
+        !self.functions.tools.is_empty()
+    }
+
+    pub fn is_mcp(&self) -> bool {
+        self.bundled.is_some_and(|bundled| bundled.name == MCP_PLUGIN)
     }
 
     pub fn offers(&self, wanted: Option<Export>) -> bool {
@@ -87,7 +110,7 @@ pub fn resolve(
         format!("`{export}`, which belongs under `{}` in {file}", keys.join("."))
     };
     let found = match code.exports.as_slice() {
-        [] => "none of reigner:plugin@1.0.0's interfaces".to_owned(),
+        [] => "no plain function, and none of reigner:plugin@1.0.0's interfaces".to_owned(),
         exports => exports.iter().map(belongs).collect::<Vec<_>>().join("; and "),
     };
     Err(ConfigError::new(format!(
@@ -98,7 +121,7 @@ pub fn resolve(
 
 pub fn from_bundle(name: &str, wanted: Option<Export>) -> Result<Code, String> {
     let code = |bundled: &'static Bundled| {
-        Code::new(&Outline::read(bundled.bytes)?, bundled.digest.to_owned(), Path::new(""), Some(bundled))
+        Code::new(Outline::read(bundled.bytes)?, bundled.digest.to_owned(), Path::new(""), Some(bundled))
     };
     if let Some(bundled) = reigner_bundled::ALL.iter().find(|bundled| bundled.name == name) {
         return code(bundled);
@@ -130,14 +153,14 @@ pub fn from_file(path: &Path, cache: &Cache) -> Result<Code, String> {
     }
     let key = stamp::of(path).map(|stamp| Key::description(&[&stamp, "outline 2"]));
     if let Some((digest, outline)) = key.as_ref().and_then(|key| cache.get_json::<(String, Outline)>(key)) {
-        return Code::new(&outline, digest, path, None);
+        return Code::new(outline, digest, path, None);
     }
     let bytes = read(path)?;
     let known = (digest(&bytes), Outline::read(&bytes)?);
     if let Some(key) = &key {
         cache.put_json(key, &known);
     }
-    Code::new(&known.1, known.0, path, None)
+    Code::new(known.1, known.0, path, None)
 }
 
 fn read(path: &Path) -> Result<Vec<u8>, String> {

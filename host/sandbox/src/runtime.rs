@@ -108,6 +108,8 @@ impl Machine {
         let mut config = Config::new();
         // No backtrace is ever shown, so the tables that would locate its frames are left out too.
         config.epoch_interruption(true).wasm_backtrace_max_frames(None).generate_address_map(false);
+        // A plain component's functions may take or return a `map`.
+        config.wasm_component_model_map(true);
         // The pool reserves much address space, which a small or restricted machine may refuse.
         let pooled = Engine::new(config.clone().allocation_strategy(pool::config()));
         let engine = pooled.or_else(|_| Engine::new(&config))?;

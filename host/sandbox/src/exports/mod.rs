@@ -17,7 +17,7 @@ pub use hooks::WasmHook;
 pub use loader::WasmLoader;
 pub use ocr::WasmOcr;
 pub use skills::WasmSkill;
-pub use tools::WasmTool;
+pub use tools::{Servers, WasmTool};
 
 reigner_core::keywords! {
     /// An interface of `wit/` that a plugin may export, by its name there.

@@ -3,6 +3,7 @@
 //! Every import links, since a language's runtime imports much that its plugin never uses. A guest has clocks and
 //! random numbers, and never sockets. Everything else needs a grant.
 
+mod config;
 mod env;
 mod folders;
 mod host;
@@ -52,6 +53,7 @@ pub fn linker(engine: &Engine) -> wasmtime::Result<Linker<Host>> {
     wasmtime_wasi::p2::add_to_linker_async(&mut linker)?;
     wasmtime_wasi_http::p2::add_only_http_to_linker_async(&mut linker)?;
     AnyPlugin::add_to_linker::<_, HasSelf<_>>(&mut linker, |host| host)?;
+    config::add_to_linker(&mut linker)?;
     // These take the place of wasmtime's own.
     linker.allow_shadowing(true);
     cli::environment::add_to_linker::<_, HasSelf<_>>(&mut linker, |host| host)?;
