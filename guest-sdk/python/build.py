@@ -1,4 +1,8 @@
-"""`reigner plugin build` runs this in the plugin's folder, as `build.py COMPONENTIZE_PY OUTPUT`."""
+"""`reigner plugin build` runs this in the plugin's folder.
+
+build.py pack WORK_FOLDER
+build.py interpreter COMPONENTIZE_PY OUTPUT EXPORT...
+"""
 
 import sys
 from pathlib import Path
@@ -7,6 +11,9 @@ if __name__ == "__main__":
     # Checked before the SDK is imported, which an older Python could not parse.
     if sys.version_info < (3, 11):  # noqa: UP036
         sys.exit(f"{sys.executable} is older than Python 3.11. Make the plugin's .venv with a newer one.")
-    from reigner_sdk._build import main
+    from reigner_sdk._build import interpreter, pack
 
-    main(folder=Path.cwd(), componentize=sys.argv[1], output=Path(sys.argv[2]))
+    if sys.argv[1] == "pack":
+        pack(folder=Path.cwd(), work=Path(sys.argv[2]))
+    else:
+        interpreter(componentize=sys.argv[2], output=Path(sys.argv[3]), exports=sys.argv[4:])

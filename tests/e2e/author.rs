@@ -166,6 +166,14 @@ fn test_builds_only_what_changed_and_a_wrong_result_fails() {
     plugin(&project, &["inspect", "days"]).ok().prints("days 0.2.0");
     assert_eq!(modified("days/.reigner-sdk/wit/worlds.wit"), wit);
 
+    // The compiler says what it read, wherever that is.
+    project.write("shared.rs", "");
+    let source = project.read("days/src/lib.rs");
+    project.write("days/src/lib.rs", source + "\n#[path = \"../../shared.rs\"]\nmod shared;\n");
+    plugin(&project, &["test", "days"]).exits(1).prints("2 passed");
+    project.write("shared.rs", "not rust either");
+    plugin(&project, &["test", "days"]).exits(1).says("not rust either");
+
     // Neither a compiler's error nor a component that cannot start replaces a good one.
     let good = fs::read(project.path("days/plugin.wasm")).unwrap();
     project.write("days/src/lib.rs", "not rust");

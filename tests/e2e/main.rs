@@ -8,6 +8,7 @@ mod agent_tools;
 mod ask;
 mod audit;
 mod author;
+mod author_loop;
 mod capabilities;
 mod cells;
 mod children;

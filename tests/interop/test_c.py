@@ -31,6 +31,17 @@ def test_tool_runs_in_a_project(reigner, project):
     assert "YYYY-MM-DD" in call("2025-02-30", "2025-03-10", code=1)["error"]
 
 
+def test_an_edit_to_a_header_outside_the_folder_is_seen(reigner, tmp_path):
+    folder = tmp_path / "days"
+    reigner("plugin", "new", folder, "--lang", "c", "--kind", "tool")
+    (tmp_path / "our rules.h").write_text("")
+    (folder / "more.c").write_text('#include "../our rules.h"\n')
+    reigner("plugin", "test", folder)
+    assert "Building" not in reigner("plugin", "test", folder).stderr
+    (tmp_path / "our rules.h").write_text("#error edited\n")
+    assert "edited" in reigner("plugin", "test", folder, code=1).stderr
+
+
 def test_missing_toolchain_is_named_with_its_command(reigner, tmp_path):
     reigner("plugin", "new", tmp_path / "days", "--lang", "c", "--kind", "tool")
     done = reigner("plugin", "build", tmp_path / "days", env={"PATH": str(tmp_path)}, code=2)

@@ -112,6 +112,13 @@ def test_plain_javascript_imports_a_commonjs_package(reigner, tmp_path):
     (folder / "plugin.test.yaml").write_text(json.dumps({"cases": cases}))
     reigner("plugin", "test", folder)
 
+    first = (folder / "plugin.wasm").read_bytes()
+    (folder / "plugin.wasm").unlink()
+    reigner("plugin", "build", folder)
+    assert (folder / "plugin.wasm").read_bytes() == first
+    (package / "index.js").write_text("module.exports = (;\n")
+    assert "index.js" in reigner("plugin", "test", folder, code=1).stderr
+
 
 def test_build_errors_say_what_to_do(reigner, tmp_path):
     folder = tmp_path / "broken"
@@ -159,6 +166,12 @@ def test_each_call_draws_new_random_values(project, call, mixed):
     assert 0 <= first["number"] < 1
     assert first["number"] != second["number"]
     assert first["id"] != second["id"]
+
+
+def test_a_locale_or_option_that_would_be_ignored_throws(project, call, mixed):
+    configure(project, custom=[mixed])
+    assert all("has no Intl" in result for result in call("localize", locale="de-DE")["result"])
+    assert not any("Error" in result for result in call("localize")["result"])
 
 
 def test_half_a_character_does_not_fail_the_call(project, call, mixed):

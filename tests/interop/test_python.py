@@ -1,5 +1,7 @@
-"""Python plugins, built by componentize-py and run by the real binary. Two components are built in all."""
+"""Python plugins, built by componentize-py and run by the real binary. Two interpreters are built in all."""
 
+import importlib.machinery
+import importlib.metadata
 import json
 import os
 import shutil
@@ -16,6 +18,19 @@ from reading import check_reading
 from scripted import ScriptedModel
 
 MIXED = Path(__file__).parent / "python" / "mixed"
+NATIVE = importlib.machinery.EXTENSION_SUFFIXES[0]
+
+
+def write(folder, files):
+    for name, content in files.items():
+        (folder / name).parent.mkdir(parents=True, exist_ok=True)
+        (folder / name).write_bytes(content.encode() if isinstance(content, str) else content)
+
+
+def make_venv(folder):
+    """Returns its folder of packages."""
+    subprocess.run([sys.executable, "-m", "venv", "--without-pip", folder / ".venv"], check=True)
+    return Path(sysconfig.get_path("purelib", "venv", {"base": str(folder / ".venv")}))
 
 
 def configure(project, **blocks):
@@ -49,11 +64,21 @@ def call(reigner, project):
 def mixed(reigner, tmp_path_factory):
     folder = tmp_path_factory.mktemp("python") / "mixed"
     shutil.copytree(MIXED, folder)
-    subprocess.run([sys.executable, "-m", "venv", "--without-pip", folder / ".venv"], check=True)
-    package = Path(sysconfig.get_path("purelib", "venv", {"base": str(folder / ".venv")})) / "vendored"
-    package.mkdir()
-    (package / "__init__.py").write_text("def answer():\n    from .deep import VALUE\n    return VALUE\n")
-    (package / "deep.py").write_text("VALUE = 42\n")
+    packages = make_venv(folder)
+    write(
+        packages,
+        {
+            "vendored/__init__.py": "def answer():\n    from .deep import VALUE\n    return VALUE\n",
+            "vendored/deep.py": "VALUE = 42\n",
+            "vendored/data/units.csv": "km,1000",
+            "vendored-1.2.dist-info/METADATA": "Name: vendored\nVersion: 1.2\n",
+            f"speedy{NATIVE}": "",
+        },
+    )
+    for name in ("python-dateutil", "tzdata"):
+        files = importlib.metadata.files(name)
+        write(packages, {str(file): file.read_binary() for file in files if file.suffix != ".pyc"})
+    write(folder, {"rates.txt": "7", "notes/a.txt": "", "private.txt": "", "helpers/.token.txt": ""})
     reigner("plugin", "build", folder)
     return str(folder / "plugin.wasm")
 
@@ -93,6 +118,47 @@ def test_the_tool_template_goes_from_new_to_a_call(reigner, project, call):
     configure(project, custom=["./work days/plugin.wasm"])
     assert call("working_days", start="2025-03-03", end="2025-03-16") == {"days": 10}
     assert "before" in call("working_days", code=1, start="2025-03-03", end="2025-03-02")["error"]
+
+
+def test_an_outside_edit_is_seen_and_the_same_sources_give_the_same_bytes(reigner, tmp_path):
+    folder = tmp_path / "rate"
+    reigner("plugin", "new", folder, "--lang", "python", "--kind", "tool")
+    source = """
+import sys
+sys.path.insert(0, "../shared")
+from reigner_sdk import tool
+from rates import RATE
+@tool
+def rate() -> dict:
+    "Give it."
+    return {"rate": RATE}
+"""
+    cases = "cases: [{ tool: rate, expect: { result: { rate: 7 } } }]"
+    write(tmp_path, {"rate/plugin.py": source, "rate/plugin.test.yaml": cases, "shared/rates.py": "RATE = 7"})
+    reigner("plugin", "test", folder)
+    first = (folder / "plugin.wasm").read_bytes()
+    clone = shutil.copytree(folder, tmp_path / "clone", ignore=shutil.ignore_patterns("*.wasm", ".reigner-sdk"))
+    reigner("plugin", "test", clone)
+    assert (clone / "plugin.wasm").read_bytes() == first
+
+    write(tmp_path, {"shared/rates.py": "RATE = 8"})
+    retest = reigner("plugin", "test", folder, code=1)
+    assert "actual:   8" in retest.stdout
+    assert "componentize-py" not in retest.stderr
+
+
+def test_a_package_with_native_code_is_named(reigner, tmp_path):
+    folder = tmp_path / "fast"
+    reigner("plugin", "new", folder, "--lang", "python", "--kind", "tool")
+    files = {
+        "speedy/__init__.py": "from . import _core",
+        f"speedy/_core{NATIVE}": "",
+        "speedy_maths-1.0.dist-info/RECORD": "speedy/__init__.py,,",
+    }
+    write(make_venv(folder), files)
+    with (folder / "plugin.py").open("a") as source:
+        source.write("\n\ndef later():\n    import speedy\n")
+    assert "`speedy-maths`, which has native code" in reigner("plugin", "build", folder, code=1).stderr
 
 
 @pytest.mark.parametrize("kind", ["tool", "skill", "hook", "loader", "extractor"])
@@ -138,6 +204,23 @@ def test_imports_inside_a_function_and_asyncio_work(project, mixed, call):
         "codec": "\u0434\u0430",
         "computed": "1/2",
         "package": 42,
+    }
+
+
+def test_data_and_metadata_are_packed_but_no_stray_file(reigner, project, mixed):
+    configure(project, custom=[{"use": mixed, "grant": {"env": ["MIXED_TONE"]}}])
+    runs = [reigner("tool", "call", "packed", cwd=project, env={"MIXED_TONE": "dry"}) for _ in range(2)]
+    first, second = (json.loads(run.stdout) for run in runs)
+    assert first.pop("random") != second.pop("random")
+    assert first == {
+        "times": ["2026-07-01T00:00:00+05:30", "2026-07-01T00:00:00+02:00"],
+        "version": "1.2",
+        "data": "km,1000",
+        "own": ["notes/a.txt", "rates.txt"],
+        "rates": "7",
+        "refusal": "Read-only file system",
+        "speedy": None,
+        "tone": "dry",
     }
 
 

@@ -16,7 +16,9 @@ const INTERFACE = /^(reigner|wasi):/;
  */
 export async function bundle(rolldown, file, plugin) {
   const dir = dirname(file);
-  const chunk = await generate(rolldown, dir, entry(file, plugin)).catch((/** @type {Error} */ error) => {
+  /** @type {string[]} */
+  const files = [];
+  const chunk = await generate(rolldown, dir, entry(file, plugin), files).catch((/** @type {Error} */ error) => {
     throw new BuildError(stripVTControlCharacters(error.message));
   });
   const origins = lineOrigins(chunk, dir);
@@ -24,6 +26,7 @@ export async function bundle(rolldown, file, plugin) {
     // A function is hoisted, so top-level code can call it, and costs nothing until something throws.
     code: `${chunk.code}\nfunction __reignerOrigins() { return JSON.parse(${JSON.stringify(JSON.stringify(origins))}); }\n`,
     imports: chunk.imports,
+    files,
     /** Points the frames of a stack from the build at the author's files. */
     locate: (/** @type {string} */ stack) =>
       stack.trimEnd().replace(/\n +at .*?:(\d+):\d+\)?/g, (_, line) => {
@@ -54,8 +57,9 @@ function entry(file, { interfaces, tools }) {
  * @param {typeof import("rolldown")} rolldown
  * @param {string} dir
  * @param {string} source
+ * @param {string[]} files Gets each file that is read, even one whose code is then inlined or dropped.
  */
-async function generate({ rolldown }, dir, source) {
+async function generate({ rolldown }, dir, source, files) {
   const build = await rolldown({
     input: ENTRY,
     cwd: dir,
@@ -71,7 +75,11 @@ async function generate({ rolldown }, dir, source) {
       {
         name: "entry",
         resolveId: (id) => (id === ENTRY ? id : null),
-        load: (id) => (id === ENTRY ? source : null),
+        load(id) {
+          if (id === ENTRY) return source;
+          files.push(id);
+          return null;
+        },
       },
     ],
     onLog(_, { code, message, exporter = "", id = "" }) {

@@ -15,7 +15,7 @@ import { BuildError, SDK } from "./setup.js";
  * @property {boolean} readonly
  * @property {object} options
  * @property {string[] | null} parameters
- * @typedef {{ interfaces: string[], tools: Tool[] }} Description
+ * @typedef {{ interfaces: string[], tools: Tool[], files: string[] }} Description `files` were read for their types.
  */
 
 /** Exports that are an interface of the same name. */
@@ -52,8 +52,9 @@ export function describe(ts, file) {
 
   const checker = program.getTypeChecker();
   const module = checker.getSymbolAtLocation(source);
+  const read = program.getSourceFiles().filter((each) => !program.isSourceFileDefaultLibrary(each));
   /** @type {Description} */
-  const plugin = { interfaces: [], tools: [] };
+  const plugin = { interfaces: [], tools: [], files: read.map((each) => each.fileName) };
   for (const exported of module ? checker.getExportsOfModule(module) : []) {
     const symbol = exported.flags & ts.SymbolFlags.Alias ? checker.getAliasedSymbol(exported) : exported;
     const { name } = exported;

@@ -1,16 +1,19 @@
-// Builds a plugin's folder into a component: `node main.js DIR OUTPUT`. `reigner plugin build` runs this.
+// Builds a plugin's folder into a component: `node main.js DIR OUTPUT REPORT`. `reigner plugin build` runs this.
 
+import { createHash } from "node:crypto";
 import { cpSync, existsSync, mkdirSync, mkdtempSync, realpathSync, rmSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
-import { join } from "node:path";
+import { dirname, join } from "node:path";
 
 import { bundle } from "./bundle.js";
 import { describe, READING } from "./describe.js";
 import { BuildError, loadPackages, PackagesMissing, SDK } from "./setup.js";
 
 try {
-  const [dir = ".", output = "plugin.wasm"] = process.argv.slice(2);
-  writeFileSync(output, await build(realpathSync(dir)));
+  const [dir = ".", output = "plugin.wasm", reportFile = "report.json"] = process.argv.slice(2);
+  const { component, report } = await build(realpathSync(dir));
+  writeFileSync(output, component);
+  writeFileSync(reportFile, JSON.stringify(report));
 } catch (error) {
   if (error instanceof PackagesMissing) {
     console.log(error.message);
@@ -30,17 +33,37 @@ async function build(dir) {
 
   const { ts, rolldown, qjs } = await loadPackages(dir);
   const plugin = describe(ts, file);
-  const { code, imports, locate } = await bundle(rolldown, file, plugin);
+  const { code, imports, files, locate } = await bundle(rolldown, file, plugin);
+  const report = {
+    exports: plugin.interfaces,
+    inputs: withPackageFiles([...plugin.files, ...files]),
+    digest: createHash("sha256").update(code).digest("hex"),
+  };
   const witPath = mkdtempSync(join(tmpdir(), "reigner-wit-"));
   try {
     writeWorld(witPath, imports, plugin.interfaces);
     // `sync` leaves out the component model's async ABI, which the host does not enable.
-    return (await qjs.componentize({ witPath, jsSource: code, sync: true })).component;
+    const { component } = await qjs.componentize({ witPath, jsSource: code, sync: true });
+    return { component, report };
   } catch (error) {
     throw new BuildError(`the plugin's top-level code could not be run: ${locate(explain(error))}`);
   } finally {
     rmSync(witPath, { recursive: true });
   }
+}
+
+/**
+ * Those of `files` that exist, and each `package.json` above them, which may choose among a package's files.
+ * @param {string[]} files
+ */
+function withPackageFiles(files) {
+  const inputs = new Set(files);
+  for (const file of files) {
+    for (let folder = dirname(file); folder !== dirname(folder); folder = dirname(folder)) {
+      inputs.add(join(folder, "package.json"));
+    }
+  }
+  return [...inputs].filter(existsSync);
 }
 
 /**

@@ -82,7 +82,8 @@ test("JSDoc says as much as TypeScript", () => {
     schema: object(properties, ["query"]),
     parameters: ["query", "limit", "exact"],
   };
-  assert.deepEqual(read(source, "plugin.js"), { interfaces: ["hooks", "tools"], tools: [tool] });
+  const { interfaces, tools } = read(source, "plugin.js");
+  assert.deepEqual({ interfaces, tools }, { interfaces: ["hooks", "tools"], tools: [tool] });
 });
 
 test("a mistake is named with its line and its fix", () => {

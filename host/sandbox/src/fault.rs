@@ -92,13 +92,33 @@ impl Fault {
     }
 }
 
-/// A Rust guest's panic, or else the last line, which is where other runtimes put their error.
+/// How the line starts in which Go and Python give the cause of a crash. A stack trace follows it.
+const FATAL_PREFIXES: [&str; 3] = ["panic: ", "fatal error: ", "Fatal Python error: "];
+
+/// The guest's own account of its crash, without the stack trace or the runtime's remarks around it.
 fn last_words(stderr: &str) -> String {
-    let said = |line: &&str| !line.trim().is_empty() && !line.starts_with("note: run with `RUST_BACKTRACE");
-    match stderr.rfind("panicked at ") {
-        Some(start) => text::line(&stderr[start..].lines().filter(said).collect::<Vec<_>>().join(" ")),
-        None => text::line(stderr.lines().rfind(said).unwrap_or_default()),
+    // Stack frames are indented in every language.
+    fn is_message(line: &&str) -> bool {
+        line.starts_with(|c: char| !c.is_whitespace())
     }
+
+    let rust_panic = || {
+        let lines =
+            stderr[stderr.rfind("panicked at ")?..].lines().filter(|line| !line.starts_with("note: "));
+        Some(lines.filter(|line| !line.trim().is_empty()).collect::<Vec<_>>().join(" "))
+    };
+    // The runtime that embeds Python is written in Rust, and panics after it has printed the exception.
+    let python_exception = || {
+        let (_, traceback) = stderr.rsplit_once("Traceback (most recent call last):")?;
+        traceback.lines().find(is_message)
+    };
+    let last = |fits: fn(&str) -> bool| stderr.lines().filter(is_message).rfind(|line| fits(line));
+    let words = last(|line| FATAL_PREFIXES.iter().any(|prefix| line.starts_with(prefix)))
+        .or_else(python_exception)
+        .map(str::to_owned)
+        .or_else(rust_panic)
+        .or_else(|| last(|line| line.contains("Error: ")).or_else(|| last(|_| true)).map(str::to_owned));
+    text::line(&words.unwrap_or_default())
 }
 
 #[cfg(test)]
@@ -116,5 +136,18 @@ mod tests {
             "panicked at a.rs:1:2: no rows",
         );
         check("Traceback (most recent call last):\n  File \"a.py\"\nKeyError: 'id'\n\n", "KeyError: 'id'");
+        check(
+            "Traceback (most recent call last):\n  File \"a.py\"\nKeyError: 'id'\n\nthread panicked at lib.rs:1:2:\nthrew\n",
+            "KeyError: 'id'",
+        );
+        check(
+            "panic: no rows\n\ngoroutine 1 [running]:\nmain.count()\n\tplugin.go:9 +0x2\n",
+            "panic: no rows",
+        );
+        check(
+            "a.js:3:9 TypeError: no rows\nStack:\n  count@a.js:3:9\nRedirecting call\n",
+            "a.js:3:9 TypeError: no rows",
+        );
+        check("Assertion failed: rows (a.c: count: 3)\n", "Assertion failed: rows (a.c: count: 3)");
     }
 }

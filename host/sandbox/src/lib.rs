@@ -8,6 +8,8 @@
 
 mod appendix;
 pub mod audit;
+mod authoring;
+pub mod binary;
 mod bindings;
 mod cache;
 mod call;
@@ -22,6 +24,7 @@ mod inspection;
 mod limits;
 mod need;
 mod outline;
+mod parts;
 mod plugin;
 mod pool;
 mod record;
@@ -43,6 +46,7 @@ use reigner_core::picture::OcrEngine;
 use reigner_core::skill::Skill;
 use reigner_core::tool::Tool;
 
+pub use crate::authoring::SNAPSHOT_EXPORT;
 pub use crate::exports::Export;
 pub use crate::imports::http::HttpStub;
 pub use crate::imports::model::cache::clear_map_cache;

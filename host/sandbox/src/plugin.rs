@@ -54,6 +54,11 @@ impl Plugin {
         &self.code.code_digest
     }
 
+    /// The digest of its sources, if `plugin build` made it.
+    pub fn source_digest(&self) -> Option<&str> {
+        self.code.appendix.as_ref()?.source.as_deref()
+    }
+
     pub fn manifest(&self) -> Option<&Manifest> {
         self.entry.manifest.as_ref()
     }

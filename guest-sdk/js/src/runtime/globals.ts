@@ -4,6 +4,7 @@ import random from "wasi:random/random@0.2.12";
 
 import { log } from "../host.ts";
 import { requireHost } from "./call.ts";
+import { refuseLocales } from "./locale.ts";
 import { clearTimeout, isRunning, QueuedPromise, queueMicrotask, setTimeout } from "./loop.ts";
 import { TextDecoder, TextEncoder } from "./utf8.ts";
 
@@ -26,6 +27,8 @@ const crypto = {
 // The engine's generator is seeded during the build, so every call would draw the same numbers from it.
 const seededAtBuild = Math.random;
 Math.random = () => (isRunning() ? Number(random.getRandomU64() >> BigInt(11)) / 2 ** 53 : seededAtBuild());
+
+refuseLocales();
 
 Object.assign(globalThis, {
   Promise: QueuedPromise,

@@ -48,6 +48,26 @@ export function draw() {
   return { number: Math.random(), id: crypto.randomUUID(), cut: "\\ud😀".slice(0, 4) };
 }
 
+/** Format or compare in each way that takes a locale, and give each result or error. */
+export function localize(locale?: string) {
+  const attempts = [
+    () => (1234.5).toLocaleString(locale),
+    () => BigInt(7).toLocaleString(locale),
+    () => [1.5].toLocaleString(locale as string),
+    () => new Date(0).toLocaleDateString(locale),
+    () => new Date(0).toLocaleTimeString(undefined, locale ? { hour12: false } : undefined),
+    () => "I".toLocaleLowerCase(locale),
+    () => "a10".localeCompare("a9", undefined, locale ? { numeric: true } : undefined),
+  ];
+  return attempts.map((attempt) => {
+    try {
+      return String(attempt());
+    } catch (error) {
+      return String(error);
+    }
+  });
+}
+
 /** Count the calls so far. */
 export function count() {
   return state.update<number>("calls", (calls = 0) => calls + 1);

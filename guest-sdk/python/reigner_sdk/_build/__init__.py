@@ -1,46 +1,76 @@
-"""Builds a plugin's folder into a component. This runs under the author's own Python."""
+"""The steps of a build that run under the author's own Python."""
 
+import json
 import os
 import shutil
 import subprocess
 import sys
 import tempfile
+from contextlib import suppress
 from importlib import import_module
 from pathlib import Path
 
 from .._contents import Contents, contents_of
 from .._failure import describe
 from ..errors import ContractError
-from .reach import Reach, reach
+from .pack import Pack
+from .reach import absolute, reach
+from .reads import Reads
 
 _SDK = Path(__file__).parents[2]
 _WIT = _SDK.parents[1] / "wit"
 _APP = "reigner_app"
+#: How many of the author's data files are named.
+_SHOWN = 8
 #: The package of each interface that is not in `reigner:plugin`.
 _PACKAGES = {"container": "reading", "ocr": "reading"}
 
 
-def main(folder: Path, componentize: str, output: Path) -> None:
-    """Writes the component to `output`, or exits with the cause."""
+def pack(folder: Path, work: Path) -> None:
+    """Reads `declared.json` in `work`, and writes `plugin.pack` and `report.json` there. Or exits with the cause."""
     sys.path.insert(0, str(folder))
-    contents = _contents()
-    reached = reach(folder)
+    reads = Reads()
+    with reads:
+        contents = _contents()
+    reached = reach(folder, reads.modules())
+    # The sandbox imports these during the build too, so their top-level code may read files.
+    with reads:
+        for name in sorted(reached.named):
+            top = name.partition(".")[0]
+            if (folder / top).is_dir() or (folder / f"{top}.py").is_file():
+                with suppress(Exception):
+                    import_module(name)
+
+    packed = Pack(reached, reads.opened)
+    packed.add(reads.opened)
+    packed.add(map(absolute, json.loads((work / "declared.json").read_bytes())))
+    listed = [path for path in reads.listed if path.is_dir()]
+    names = [file for path in listed for file in path.iterdir() if file != folder / "plugin.wasm"]
+    packed.add(names, with_content=False)
+    digest = packed.write(work / "plugin.pack")
+
+    if data := packed.own_data():
+        more = f" and {len(data) - _SHOWN} more" if len(data) > _SHOWN else ""
+        print(f"Packing data files into the component: {', '.join(data[:_SHOWN])}{more}", file=sys.stderr)
+    # Installing a package changes the names in a folder on the path.
+    searched = [path for path in map(absolute, sys.path) if path not in (folder, _SDK) and path.is_dir()]
+    folders = [path for path in (*reached.folders, *listed, *searched) if path != folder]
+    inputs = [str(path) for path in (*packed.files(), *folders)]
+    report = {"exports": contents.exports, "inputs": inputs, "digest": digest}
+    (work / "report.json").write_text(json.dumps(report), encoding="utf-8")
+
+
+def interpreter(componentize: str, output: Path, exports: list[str]) -> None:
+    """Writes a component that has the SDK loaded, and no plugin yet."""
     with tempfile.TemporaryDirectory() as temporary:
         stage = Path(temporary)
-        _write_wit(stage / "wit", contents.exports)
-        (stage / f"{_APP}.py").write_text(_app(contents.exports, reached), encoding="utf-8")
+        _write_wit(stage / "wit", exports)
+        (stage / f"{_APP}.py").write_text(_app(exports), encoding="utf-8")
         # componentize-py writes bytecode into the folders it is given, so it gets a copy of the SDK.
         shutil.copytree(_SDK / "reigner_sdk", stage / "reigner_sdk", ignore=shutil.ignore_patterns("__pycache__"))
         command: list[str | Path] = [componentize, "--quiet", "-d", stage / "wit", "-w", "plugin"]
-        command += ["componentize", _APP, "-o", output]
-        for root in (stage, *reached.roots):
-            command += ["-p", root]
-        done = subprocess.run(command, env=os.environ | {"RUST_BACKTRACE": "0"}, check=False)
-    if done.returncode != 0:
-        sys.exit(
-            "componentize-py could not build plugin.py. It runs Python 3.14 on WASI, which has no threads, "
-            "`ssl` or `ctypes`, and loads only pure-Python packages."
-        )
+        command += ["componentize", _APP, "-o", output, "-p", stage]
+        sys.exit(subprocess.run(command, env=os.environ | {"RUST_BACKTRACE": "0"}, check=False).returncode)
 
 
 def _contents() -> Contents:
@@ -67,6 +97,6 @@ def _write_wit(folder: Path, exports: list[str]) -> None:
     (folder / "world.wit").write_text(world, encoding="utf-8")
 
 
-def _app(exports: list[str], reached: Reach) -> str:
-    lines = ["from reigner_sdk._guest.start import start", f"exports = start({reached.kept!r}, {reached.named!r})"]
+def _app(exports: list[str]) -> str:
+    lines = ["from reigner_sdk._guest.start import start", "exports = start()"]
     return "\n".join(lines + [f"{name.title()} = exports.{name.title()}" for name in exports])

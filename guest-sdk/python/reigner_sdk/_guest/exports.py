@@ -1,4 +1,4 @@
-"""The interfaces, as the classes that componentize-py looks for. Importing this imports the plugin."""
+"""The interfaces, as the classes that componentize-py looks for."""
 
 import functools
 import inspect
@@ -11,7 +11,7 @@ from typing import Any, ParamSpec, TypeVar
 
 from .. import _backend, extractors, hooks, tools
 from .._awaiting import settled
-from .._contents import Part, contents_of
+from .._contents import Contents, Part, contents_of
 from .._failure import describe
 from .._json import dumps
 from ..documents import Block, Child, Document, Source
@@ -28,10 +28,19 @@ T = TypeVar("T")
 # The host decides which levels to show. A plugin can still raise this one.
 logging.root.setLevel(logging.DEBUG)
 logging.getLogger("asyncio").setLevel(logging.WARNING)
-_contents = contents_of(import_module("plugin"))
 _WITH_TYPES = ("tools", "skills", "extractor", "container", "ocr")
-_wit = {name: exported(name) for name in _WITH_TYPES if name in _contents.exports}
-_documents: Any = imported("documents") if _contents.loader else None
+# `load` sets these.
+_contents: Contents
+_wit: dict[str, Any] = {}
+_documents: Any = None
+
+
+def load() -> None:
+    """Imports the plugin."""
+    global _contents, _documents
+    _contents = contents_of(import_module("plugin"))
+    _wit.update({name: exported(name) for name in _WITH_TYPES if name in _contents.exports})
+    _documents = imported("documents") if _contents.loader else None
 
 
 def _export(function: Callable[P, Coroutine[Any, Any, T]]) -> Callable[P, T]:

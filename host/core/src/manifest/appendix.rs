@@ -18,6 +18,9 @@ pub struct Appendix {
     /// It refuses to list its tools without a config, so `tools` is what it lists with the config of its tests.
     #[serde(default)]
     pub tools_need_config: bool,
+    /// The digest of the sources that `plugin build` compiled. An extractor's work is kept for as long as it holds.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub source: Option<String>,
 }
 
 /// What a reviewer approves of a tool.
@@ -43,7 +46,7 @@ impl Appendix {
 
 impl Default for Appendix {
     fn default() -> Self {
-        Self { version: VERSION, readme: None, tools: None, tools_need_config: false }
+        Self { version: VERSION, readme: None, tools: None, tools_need_config: false, source: None }
     }
 }
 

@@ -6,7 +6,7 @@ use reigner_core::config::ConfigError;
 use reigner_core::document::{Artifact, Extraction, Extractor, Job, PluginId, Source};
 use reigner_core::manifest::Manifest;
 use reigner_core::schema::Identifiers;
-use serde_json::Value;
+use serde_json::{Value, json};
 use wasmtime::Store;
 use wasmtime::component::Instance;
 
@@ -16,9 +16,11 @@ use crate::call::Call;
 use crate::imports::Host;
 use crate::limits::Budget;
 use crate::plugin::Plugin;
+use crate::resolve::digest;
 
 pub struct WasmExtractor {
     plugin: Plugin,
+    code_digest: String,
 }
 
 impl WasmExtractor {
@@ -31,7 +33,13 @@ impl WasmExtractor {
                 })
                 .await?;
         }
-        Ok(Self { plugin })
+        // Builds of the same sources differ between machines, and must still share their extractions.
+        let revision = plugin.manifest().and_then(|manifest| manifest.extractor.as_ref()?.revision);
+        let code_digest = match plugin.source_digest() {
+            Some(source) => digest(json!([source, revision]).to_string().as_bytes()),
+            None => plugin.code_digest().to_owned(),
+        };
+        Ok(Self { plugin, code_digest })
     }
 }
 
@@ -42,7 +50,7 @@ impl Extractor for WasmExtractor {
     }
 
     fn code_digest(&self) -> &str {
-        self.plugin.code_digest()
+        &self.code_digest
     }
 
     fn manifest(&self) -> Option<&Manifest> {

@@ -13,7 +13,8 @@ use wasmtime_wasi::p2::{OutputStream, Pollable, StreamResult};
 
 use crate::text;
 
-const KEPT_BYTES: usize = 16 << 10;
+/// Enough for a panic's message and the stack traces that Go prints after it.
+const KEPT_BYTES: usize = 64 << 10;
 
 #[derive(Default)]
 pub struct Stdio {

@@ -1,70 +1,227 @@
 //! From a plugin's sources to its `plugin.wasm`.
 
-use std::path::Path;
-use std::time::SystemTime;
+use std::collections::BTreeSet;
+use std::fs;
+use std::path::{Path, PathBuf};
 
-use ignore::WalkBuilder;
 use reigner::Error;
 use reigner_core::config::{ConfigError, PluginEntry};
-use reigner_sandbox::{Export, Inspection, Sandbox};
+use reigner_core::files::sha256;
+use reigner_sandbox::{Export, Inspection, Sandbox, Services};
+use serde_json::json;
 
+use super::inputs::{self, BuildRecord, Digests};
+use super::recipe::Recipe;
 use super::testing::{self, TEST_FILE};
-use super::{COMPONENT_FILE, Language, MANIFEST_FILE, Scratch, pack, sdk, toolchain};
+use super::toolchain::Toolchain;
+use super::{COMPONENT_FILE, Language, MANIFEST_FILE, Scratch, kept, pack, sdk};
 use crate::template;
 
-/// A change to one of these, or to a hidden file, needs no new build.
-const NOT_SOURCES: [&str; 6] =
-    [COMPONENT_FILE, TEST_FILE, "README.md", "target", "node_modules", "__pycache__"];
+/// A build starts again if an input is saved while it runs.
+const MAX_ATTEMPTS: usize = 3;
 
-/// Builds the plugin in `dir`. Its `plugin.wasm` is replaced only by a component that starts in the sandbox.
-pub async fn build(dir: &Path) -> Result<Inspection, Error> {
-    let full = super::folder(dir)?;
-    let language = Language::of(dir).ok_or_else(|| {
-        Error::Usage(format!(
-            "{} is not a plugin's folder: it has none of {}.\n  Make one with `reigner plugin new`. For a \
-             component built another way, use `reigner plugin pack`.",
-            dir.display(),
-            Language::MARKERS.map(|(file, _)| file).join(", ")
-        ))
-    })?;
-    let manifest = pack::read_manifest(&dir.join(MANIFEST_FILE))?;
-    sdk::refresh(dir, language)?;
-    let component = toolchain::build(language, &full)?;
-
-    let out = dir.join(COMPONENT_FILE);
-    let component = pack::with_manifest(&component, &manifest)
-        .map_err(|cause| Error::Failed(format!("{}: {cause}", out.display())))?;
-    let scratch = Scratch::holding(&component)?;
-    let inspection = scratch.inspect(&out)?;
-    let entry = PluginEntry { config: testing::shared_config(dir), ..scratch.entry() };
-    check_start(&super::sandbox_at(scratch.root())?, &entry, &inspection).await?;
-    template::write(&out, &component)?;
-    Ok(inspection)
+/// Whether a build may stand on an earlier one of the same sources.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Reuse {
+    IfUnchanged,
+    Never,
 }
 
-/// Builds the plugin in `dir` unless its component is newer than all of its sources, or it has no sources.
-pub(super) async fn build_if_stale(dir: &Path) -> Result<(), Error> {
-    let fresh = match (modified(&dir.join(COMPONENT_FILE)), Language::of(dir)) {
-        (None, _) => false,
-        (Some(_), None) => true,
-        (Some(built), Some(language)) => {
-            sdk::refresh(dir, language)?;
-            let mut walk = WalkBuilder::new(dir);
-            walk.standard_filters(false).hidden(true).follow_links(true);
-            walk.filter_entry(|entry| !NOT_SOURCES.iter().any(|name| entry.file_name() == *name));
-            // Inner folders count, so that a removed file is noticed. `dir` itself changes with each build.
-            let sources = walk.build().skip(1).flatten().map(ignore::DirEntry::into_path);
-            sources.chain(sdk::paths(dir, language)).all(|path| modified(&path) <= Some(built))
-        }
+/// Builds the plugin in `dir`, and compiles it for projects. Its `plugin.wasm` is replaced only by a component that
+/// starts in the sandbox.
+pub async fn build(dir: &Path, reuse: Reuse) -> Result<Inspection, Error> {
+    let folder = Folder::open(dir)?.ok_or_else(|| not_a_plugin(dir))?;
+    // An SDK's toolchain is always run, since a new version of it or of a package may give another result.
+    let component = match folder.toolchain {
+        Toolchain::Shell(_) if reuse == Reuse::IfUnchanged => folder.update().await?,
+        _ => folder.rebuild(reuse).await?,
     };
-    if fresh { Ok(()) } else { build(dir).await.map(drop) }
+    let scratch = Scratch::holding(&component)?;
+    let sandbox = crate::sandbox(Services { root: scratch.root().to_owned(), ..Services::default() })?;
+    sandbox.compile(&scratch.entry().reference).await?;
+    scratch.inspect(&folder.out())
 }
 
-fn modified(path: &Path) -> Option<SystemTime> {
-    path.metadata().and_then(|metadata| metadata.modified()).ok()
+/// The component in `dir`, which is built first unless it is the build of today's sources, or there are none.
+pub(super) async fn current(dir: &Path) -> Result<Vec<u8>, Error> {
+    match Folder::open(dir)? {
+        Some(folder) => folder.update().await,
+        None => fs::read(dir.join(COMPONENT_FILE)).map_err(|_| not_a_plugin(dir)),
+    }
 }
 
-/// Starts each export as a project would, which also leaves the compiled code in the cache.
+/// Builds a plugin's folder if it has changed. A `plugin.wasm` that is named outright is refused if its inputs have.
+pub async fn before_publish(path: &Path) -> Result<(), Error> {
+    if path.is_dir() {
+        return current(path).await.map(drop);
+    }
+    let dir = path.parent().filter(|dir| !dir.as_os_str().is_empty()).unwrap_or(Path::new("."));
+    if !path.ends_with(COMPONENT_FILE) || BuildRecord::read(dir).is_none() {
+        return Ok(());
+    }
+    let Some(folder) = Folder::open(dir)? else { return Ok(()) };
+    let Some((record, component)) = folder.last_build() else { return Ok(()) };
+    let is_repacked = folder.with_manifest(&component)? != component;
+    let changed =
+        folder.changed_input(&record)?.or(is_repacked.then(|| format!("{MANIFEST_FILE} or the README")));
+    changed.map_or(Ok(()), |changed| {
+        Err(Error::Usage(format!(
+            "{} is stale: {changed} has changed since it was built. Run `reigner plugin build`, or publish its folder.",
+            path.display()
+        )))
+    })
+}
+
+/// Every path whose change could make the build in `dir` stale. It is as complete as a broken folder allows.
+pub(super) fn watched(dir: &Path) -> BTreeSet<PathBuf> {
+    let recipe = Recipe::read(dir).unwrap_or_default();
+    let mut paths = recipe.files(dir).unwrap_or_default();
+    paths.insert(dir.join(MANIFEST_FILE));
+    paths.extend(BuildRecord::read(dir).iter().flat_map(|record| record.inputs.paths(dir)));
+    match (recipe.command, Language::of(dir)) {
+        (Some(_), _) => {}
+        (None, Some(_)) => paths.extend(inputs::walk(dir)),
+        (None, None) => paths.extend([dir.join(COMPONENT_FILE)]),
+    }
+    paths
+}
+
+/// A folder with the sources of a plugin.
+struct Folder<'a> {
+    /// As the user wrote it.
+    shown: &'a Path,
+    dir: PathBuf,
+    recipe: Recipe,
+    toolchain: Toolchain,
+}
+
+impl<'a> Folder<'a> {
+    /// `None` if there is nothing to build.
+    fn open(shown: &'a Path) -> Result<Option<Self>, Error> {
+        let dir = super::folder(shown)?;
+        let recipe = Recipe::read(shown)?;
+        let toolchain =
+            recipe.command.clone().map(Toolchain::Shell).or(Language::of(shown).map(Toolchain::Sdk));
+        Ok(toolchain.map(|toolchain| Self { shown, dir, recipe, toolchain }))
+    }
+
+    fn out(&self) -> PathBuf {
+        self.shown.join(COMPONENT_FILE)
+    }
+
+    /// Does as little as makes `plugin.wasm` current.
+    async fn update(&self) -> Result<Vec<u8>, Error> {
+        let Some((record, component)) = self.last_build() else {
+            return self.rebuild(Reuse::IfUnchanged).await;
+        };
+        if self.changed_input(&record)?.is_some() || self.surroundings() != record.surroundings {
+            return self.rebuild(Reuse::IfUnchanged).await;
+        }
+        let repacked = self.with_manifest(&component)?;
+        if repacked == component { Ok(component) } else { self.install(&repacked, record.inputs).await }
+    }
+
+    /// The record and `plugin.wasm`, if the one is of the other.
+    fn last_build(&self) -> Option<(BuildRecord, Vec<u8>)> {
+        let record = BuildRecord::read(&self.dir)?;
+        let component = fs::read(self.out()).ok()?;
+        (sha256(&component) == record.component).then_some((record, component))
+    }
+
+    fn changed_input(&self, record: &BuildRecord) -> Result<Option<String>, Error> {
+        if record.recipe != self.recipe_digest() {
+            return Ok(Some(MANIFEST_FILE.to_owned()));
+        }
+        let now = Digests::of(&self.dir, record.inputs.paths(&self.dir).chain(self.recipe.files(&self.dir)?));
+        Ok(now.first_difference(&record.inputs).map(str::to_owned))
+    }
+
+    fn recipe_digest(&self) -> String {
+        sha256(json!(self.recipe).to_string().as_bytes())
+    }
+
+    /// A command has none: it says what it reads, and may write anywhere else in the folder.
+    fn surroundings(&self) -> String {
+        let digest = |language| {
+            let files = Digests::of(&self.dir, inputs::walk(&self.dir));
+            sha256(json!([sdk::digest(language), files]).to_string().as_bytes())
+        };
+        self.toolchain.language().map(digest).unwrap_or_default()
+    }
+
+    async fn rebuild(&self, reuse: Reuse) -> Result<Vec<u8>, Error> {
+        // A mistake in the manifest is reported before the wait.
+        pack::read_manifest(&self.shown.join(MANIFEST_FILE))?;
+        sdk::refresh(&self.dir, self.toolchain.language())?;
+        tracing::info!("Building {}", self.out().display());
+        let mut edited = String::new();
+        for _ in 0..MAX_ATTEMPTS {
+            let before = Digests::of(&self.dir, watched(&self.dir));
+            let declared = self.recipe.files(&self.dir)?;
+            let built = self.toolchain.build(&self.dir, &declared).await?;
+            let inputs = Digests::of(&self.dir, built.inputs.iter().chain(&declared).cloned());
+            if let Some(path) = inputs.first_edit(&before) {
+                tracing::info!("Building again, because {path} changed meanwhile");
+                edited = path.to_owned();
+                continue;
+            }
+            let read = match &built.snapshot_of {
+                Some(program) => json!([program, Digests::of(&self.dir, declared).combined()]),
+                None => json!(inputs.combined()),
+            };
+            let source = json!([self.toolchain.language().map(sdk::digest), self.recipe_digest(), read]);
+            let source = sha256(source.to_string().as_bytes());
+            let is_kept = built.snapshot_of.is_some();
+            let earlier = (is_kept && reuse == Reuse::IfUnchanged).then(|| kept::get(&source)).flatten();
+            let component = earlier.as_ref().unwrap_or(&built.component);
+
+            let packed =
+                pack::with_source(&self.with_manifest(component)?, &source).map_err(Error::Failed)?;
+            let installed = self.install(&packed, inputs).await?;
+            if is_kept && earlier.is_none() {
+                kept::put(&source, component);
+            }
+            return Ok(installed);
+        }
+        Err(Error::Failed(format!(
+            "{} was not written: {edited} changed during each of {MAX_ATTEMPTS} builds. If the build itself writes it, \
+             leave it out of `inputs`.",
+            self.out().display()
+        )))
+    }
+
+    fn with_manifest(&self, component: &[u8]) -> Result<Vec<u8>, Error> {
+        let manifest = pack::read_manifest(&self.shown.join(MANIFEST_FILE))?;
+        pack::with_manifest(component, &manifest)
+            .map_err(|cause| Error::Failed(format!("{}: {cause}", self.out().display())))
+    }
+
+    /// Checks a component that has its manifest, lists its tools in it, and writes it with the record of its build.
+    async fn install(&self, component: &[u8], inputs: Digests) -> Result<Vec<u8>, Error> {
+        let out = self.out();
+        let config = testing::shared_config(&self.dir);
+        let scratch = Scratch::holding(component)?;
+        let entry = PluginEntry { config: config.clone(), ..scratch.entry() };
+        check_start(&super::sandbox_at(scratch.root())?, &entry, &scratch.inspect(&out)?).await?;
+        let component = pack::with_tools(component, &out, &config).await?;
+        if !fs::read(&out).is_ok_and(|old| old == component) {
+            template::write(&out, &component)?;
+        }
+        BuildRecord::new(&component, self.recipe_digest(), inputs, self.surroundings()).write(&self.dir)?;
+        Ok(component)
+    }
+}
+
+fn not_a_plugin(dir: &Path) -> Error {
+    Error::Usage(format!(
+        "{} is not a plugin's folder: it has none of {}.\n  Make one with `reigner plugin new`. For another \
+         toolchain, name its command under `[build]` in {MANIFEST_FILE}.",
+        dir.display(),
+        Language::MARKERS.map(|(file, _)| file).join(", ")
+    ))
+}
+
+/// Starts each export as a project would.
 async fn check_start(sandbox: &Sandbox, entry: &PluginEntry, plugin: &Inspection) -> Result<(), Error> {
     if plugin.exports.is_empty() {
         return Err(Error::Failed(format!(

@@ -3,9 +3,12 @@
 //! None of it needs a reigner project.
 
 mod build;
+mod inputs;
+mod kept;
 mod new;
 mod pack;
 mod publish;
+mod recipe;
 mod sdk;
 mod testing;
 mod toolchain;
@@ -14,14 +17,16 @@ use std::path::{Component, Path, PathBuf};
 
 use reigner::Error;
 use reigner_core::config::{ConfigError, PluginEntry, PluginRef};
+use reigner_core::env::cache_dir;
 use reigner_sandbox::{Export, Inspection, Sandbox, Services};
 use tempfile::TempDir;
 
-pub use self::build::build;
+pub use self::build::{Reuse, before_publish, build};
 pub use self::new::{Created, create};
 pub use self::pack::pack;
 pub use self::publish::{Published, Release};
-pub use self::testing::{Mismatch, Suite, Verdict};
+pub use self::sdk::write_interface;
+pub use self::testing::{Mismatch, Suite, Verdict, Watch};
 
 const COMPONENT_FILE: &str = "plugin.wasm";
 const MANIFEST_FILE: &str = "plugin.toml";
@@ -32,6 +37,7 @@ reigner_core::keywords! {
         Rust = "rust",
         Python = "python",
         Js = "js",
+        Go = "go",
         C = "c",
     }
 }
@@ -50,10 +56,11 @@ reigner_core::keywords! {
 impl Language {
     /// The files that tell a project's language. Sources come first, since any project may keep a linter's
     /// settings in `package.json` or `pyproject.toml`.
-    const MARKERS: [(&str, Self); 5] = [
+    const MARKERS: [(&str, Self); 6] = [
         ("Cargo.toml", Self::Rust),
         ("plugin.py", Self::Python),
         ("plugin.c", Self::C),
+        ("plugin.go", Self::Go),
         ("package.json", Self::Js),
         ("pyproject.toml", Self::Python),
     ];
@@ -99,7 +106,7 @@ pub(crate) fn inspect(reference: PluginRef) -> Result<Inspection, Error> {
 }
 
 fn sandbox_at(root: &Path) -> Result<Sandbox, ConfigError> {
-    crate::sandbox(Services { root: root.to_owned(), ..Services::default() })
+    Ok(Sandbox::for_author(cache_dir()?, Services { root: root.to_owned(), ..Services::default() }))
 }
 
 /// A project that holds only a component. What the sandbox keeps for a project goes away with it.

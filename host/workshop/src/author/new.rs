@@ -41,7 +41,7 @@ pub fn create(dir: &Path, language: Language, kind: Kind) -> Result<Created, Err
     let files = Template::layered(&layers)
         .fill(|_, text| text.replace("{{name}}", &name).replace("{{snake_name}}", &name.replace('-', "_")))
         .write(dir)?;
-    sdk::refresh(dir, language)?;
+    sdk::refresh(dir, Some(language))?;
     let (config_file, keys) = kind.export().place();
     Ok(Created { name, files, config_file, yaml: wiring(kind, keys, &reference(&full)) })
 }

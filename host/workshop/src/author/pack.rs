@@ -40,6 +40,7 @@ pub async fn pack(component: &Path, manifest: &Path, out: &Path) -> Result<Inspe
 
 pub(super) fn read_manifest(path: &Path) -> Result<ManifestFiles, ConfigError> {
     let text = read_text(path).map_err(|error| ConfigError::in_file(path, error))?;
+    let text = super::recipe::without_build(&text);
     let manifest = Manifest::parse(&text).map_err(|cause| ConfigError::in_file(path, cause))?;
     if let Some(schema) = &manifest.config_schema {
         config_schema::validate(schema).map_err(|cause| ConfigError::in_file(path, cause))?;
@@ -108,6 +109,13 @@ pub(super) async fn with_tools(
         }
         appendix.tools = listed.ok();
     }
+    Ok(with_appendix(code, &appendix))
+}
+
+/// `component` with the digest of the sources that it was built from.
+pub(super) fn with_source(component: &[u8], source: &str) -> Result<Vec<u8>, String> {
+    let (code, mut appendix) = without_appendix(component)?;
+    appendix.source = Some(source.to_owned());
     Ok(with_appendix(code, &appendix))
 }
 

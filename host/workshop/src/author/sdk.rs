@@ -5,17 +5,19 @@ use std::fs;
 use std::path::{Path, PathBuf};
 
 use reigner::Error;
+use reigner_core::files::sha256;
 
 use super::{Language, is_below};
-use crate::template::{self, embedded};
+use crate::template::{self, Template, embedded};
 
-const FOLDER: &str = ".reigner-sdk";
+pub(super) const FOLDER: &str = ".reigner-sdk";
+const INTERFACE: &str = "wit";
 /// The files that the last refresh wrote, one to a line. Only these are ever removed.
 const LIST: &str = "files.txt";
 
 /// Makes `dir`'s copy match this binary's. A file that is already right is not touched, since compilers
-/// rebuild by modification time.
-pub(super) fn refresh(dir: &Path, language: Language) -> Result<(), Error> {
+/// rebuild by modification time. With no language, only the interface is copied.
+pub(super) fn refresh(dir: &Path, language: Option<Language>) -> Result<(), Error> {
     let root = dir.join(FOLDER);
     let files = files(language);
     let before = fs::read_to_string(root.join(LIST)).unwrap_or_default();
@@ -34,14 +36,36 @@ pub(super) fn refresh(dir: &Path, language: Language) -> Result<(), Error> {
     Ok(())
 }
 
-/// Where the files of `dir`'s copy are.
-pub(super) fn paths(dir: &Path, language: Language) -> impl Iterator<Item = PathBuf> {
-    files(language).into_keys().map(move |below| dir.join(FOLDER).join(below))
+/// Changes whenever any file of the SDK does.
+pub(super) fn digest(language: Language) -> String {
+    let files =
+        files(Some(language)).into_iter().map(|(path, content)| format!("{path} {}\n", sha256(content)));
+    sha256(files.collect::<String>().as_bytes())
 }
 
-fn files(language: Language) -> BTreeMap<String, &'static [u8]> {
+/// The plugin interface's WIT files.
+pub(super) fn interface() -> Template {
+    Template::layered(&[INTERFACE.to_owned()])
+}
+
+/// Writes the plugin interface into `dir`, and returns its files' names. No file of the user's is replaced.
+pub fn write_interface(dir: &Path) -> Result<Vec<PathBuf>, Error> {
+    let interface = interface();
+    let taken = interface.would_replace(dir).first().map(|file| dir.join(file));
+    if let Some(path) = taken.or_else(|| dir.is_file().then(|| dir.to_owned())) {
+        return Err(Error::Usage(format!(
+            "{} exists and would be replaced. Move it, or name another folder.",
+            path.display()
+        )));
+    }
+    interface.write(dir)
+}
+
+fn files(language: Option<Language>) -> BTreeMap<String, &'static [u8]> {
     let mut files = BTreeMap::new();
-    for folder in ["wit".to_owned(), format!("guest-sdk/{language}")] {
+    for folder in
+        [INTERFACE.to_owned()].into_iter().chain(language.map(|language| format!("guest-sdk/{language}")))
+    {
         let kept = embedded(&folder).filter(|(path, _)| !path.starts_with("templates/"));
         files.extend(kept.map(|(path, content)| (format!("{folder}/{path}"), content)));
     }

@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from dataclasses import replace
 from datetime import date, datetime
 from enum import Enum
+from pathlib import Path
 from typing import Any, Literal
 
 from reigner_sdk import (
@@ -33,6 +34,9 @@ from reigner_sdk import (
 )
 
 log = logging.getLogger("mixed")
+HERE = Path(__file__).parent
+RATES = (HERE / "rates.txt").read_text()
+print("Printing at build time leaves no stale handle.")
 
 
 class Unit(Enum):
@@ -89,6 +93,38 @@ async def late() -> dict:
         "codec": b"\xc4\xc1".decode("koi8-r"),
         "computed": str(importlib.import_module("fractions").Fraction(2, 4)),
         "package": vendored.answer(),
+    }
+
+
+@tool(readonly=True)
+def packed() -> dict:
+    """Read what was packed, and what must differ from call to call."""
+    import os
+    import random
+    from importlib import metadata, resources
+    from zoneinfo import ZoneInfo
+
+    from dateutil import tz
+
+    try:
+        import speedy
+    except ImportError:
+        speedy = None
+    try:
+        (HERE / "rates.txt").write_text("")
+    except OSError as error:
+        refusal = error.strerror
+    zones = [tz.gettz("Asia/Kolkata"), ZoneInfo("Europe/Paris")]
+    return {
+        "times": [datetime(2026, 7, 1, tzinfo=zone).isoformat() for zone in zones],
+        "version": metadata.version("vendored"),
+        "data": (resources.files("vendored") / "data/units.csv").read_text(),
+        "own": sorted(path.relative_to(HERE).as_posix() for path in HERE.rglob("*.txt") if "-info" not in str(path)),
+        "rates": RATES,
+        "refusal": refusal,
+        "speedy": speedy,
+        "tone": os.environ.get("MIXED_TONE"),
+        "random": random.random(),
     }
 
 

@@ -9,8 +9,9 @@ use crate::flags::Common;
 use crate::output::{self, Exit};
 use crate::plugin_view;
 
-pub async fn build(dir: &Path, common: &Common) -> anyhow::Result<Exit> {
-    let plugin = author::build(dir).await?;
+pub async fn build(dir: &Path, force: bool, common: &Common) -> anyhow::Result<Exit> {
+    let reuse = if force { author::Reuse::Never } else { author::Reuse::IfUnchanged };
+    let plugin = author::build(dir, reuse).await?;
     common.report(&plugin, plugin_view::written("Built", &plugin))
 }
 

@@ -11,6 +11,7 @@ mod remove;
 mod sync;
 mod test;
 mod update;
+mod wit;
 
 use std::path::PathBuf;
 
@@ -25,6 +26,14 @@ pub enum Command {
     Build {
         /// The plugin's folder
         #[arg(default_value = ".")]
+        dir: PathBuf,
+        /// Build afresh even if no input has changed
+        #[arg(long)]
+        force: bool,
+    },
+    /// Write the plugin interface's WIT files, for any language's bindings generator
+    Wit {
+        /// The folder to write them to
         dir: PathBuf,
     },
     /// Run a plugin's cases in the sandbox
@@ -71,7 +80,8 @@ pub enum Command {
 pub async fn run(command: Command, common: &Common) -> anyhow::Result<Exit> {
     match command {
         Command::New(flags) => new::run(&flags, common),
-        Command::Build { dir } => component::build(&dir, common).await,
+        Command::Build { dir, force } => component::build(&dir, force, common).await,
+        Command::Wit { dir } => wit::run(&dir, common),
         Command::Test(flags) => test::run(&flags, common).await,
         Command::Pack { file, manifest, output } => component::pack(&file, &manifest, &output, common).await,
         Command::Keygen(flags) => keygen::run(&flags, common),

@@ -12,7 +12,7 @@ use crate::output::{Exit, inert, one_line, shell_word, ticked};
 pub struct Flags {
     /// The folder to make, which also names the plugin
     dir: PathBuf,
-    /// rust, python, js or c
+    /// rust, python, js, go or c
     #[arg(long, default_value = "rust")]
     lang: Language,
     /// tool, skill, hook, loader or extractor

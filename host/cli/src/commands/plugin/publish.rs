@@ -30,6 +30,7 @@ pub struct Flags {
 
 pub async fn run(flags: &Flags, common: &Common) -> anyhow::Result<Exit> {
     let reference: Reference = flags.reference.parse().map_err(reigner::Error::from)?;
+    reigner_workshop::author::before_publish(&flags.file).await?;
     let release = Release::read(&flags.file)?;
     let key = flags.key.as_deref().map(|file| SigningKey::load(file, || password::existing(file)));
     let key = key.transpose().map_err(reigner::Error::from)?;

@@ -4,7 +4,7 @@ use std::io;
 use std::path::PathBuf;
 
 use console::style;
-use reigner_workshop::author::{Mismatch, Suite, Verdict};
+use reigner_workshop::author::{Mismatch, Suite, Verdict, Watch};
 use serde_json::json;
 
 use crate::flags::Common;
@@ -18,10 +18,32 @@ pub struct Flags {
     /// The plugin's folder
     #[arg(default_value = ".")]
     dir: PathBuf,
+    /// Run only the cases with this in their names. May be repeated
+    #[arg(long = "case", value_name = "NAME")]
+    cases: Vec<String>,
+    /// Run again whenever a source or a case changes
+    #[arg(long)]
+    watch: bool,
 }
 
 pub async fn run(flags: &Flags, common: &Common) -> anyhow::Result<Exit> {
-    let suite = Suite::open(&flags.dir).await?;
+    // The error for a folder that is not there is worth no wait.
+    if !flags.watch || !flags.dir.is_dir() {
+        return run_once(flags, common).await;
+    }
+    loop {
+        let watch = Watch::start(&flags.dir);
+        match run_once(flags, common).await {
+            Err(error) if error.is::<reigner::Error>() => output::error(&format!("{error:#}")),
+            outcome => _ = outcome?,
+        }
+        output::status("Waiting for a change. Press Ctrl-C to stop.");
+        watch.changed().await;
+    }
+}
+
+async fn run_once(flags: &Flags, common: &Common) -> anyhow::Result<Exit> {
+    let suite = Suite::open(&flags.dir, &flags.cases).await?;
     let mut verdicts = Vec::new();
     let mut shown = Ok(());
     suite

@@ -48,6 +48,9 @@ pub(super) struct Input {
 pub(super) struct Caller<'a> {
     pub sandbox: Sandbox,
     pub entry: PluginEntry,
+    /// Other plugins that take part.
+    pub loaders: Vec<PluginEntry>,
+    pub extractor: Option<PluginEntry>,
     pub exports: &'a [Export],
     pub dir: &'a Path,
     pub model: Arc<dyn Model>,
@@ -74,6 +77,19 @@ impl From<ConfigError> for Stop {
 }
 
 impl Call {
+    /// The file that it reads from the plugin's folder.
+    pub fn file(&self) -> Option<&str> {
+        match self {
+            Self::Tool { .. } | Self::Skill { .. } | Self::Hook { .. } => None,
+            Self::Load(input)
+            | Self::Unpack(input)
+            | Self::Render(input)
+            | Self::Recognize(input)
+            | Self::Identify(input)
+            | Self::Extract(input, _) => input.text.is_none().then_some(&input.name),
+        }
+    }
+
     pub fn export(&self) -> Export {
         match self {
             Self::Tool { .. } => Export::Tools,
@@ -181,14 +197,18 @@ impl Caller<'_> {
         Ok(loader)
     }
 
+    fn extractor(&self) -> &PluginEntry {
+        self.extractor.as_ref().unwrap_or(&self.entry)
+    }
+
     async fn identify(&self, input: &Input) -> Result<Value, Stop> {
         let (source, _) = self.read(input)?;
-        Ok(json!(self.sandbox.extractor(&self.entry).await?.identify(&source).await?))
+        Ok(json!(self.sandbox.extractor(self.extractor()).await?.identify(&source).await?))
     }
 
     async fn extract(&self, input: &Input, schema: &Schema) -> Result<Value, Stop> {
         let (source, raw) = self.read(input)?;
-        let extractor = self.sandbox.extractor(&self.entry).await?;
+        let extractor = self.sandbox.extractor(self.extractor()).await?;
         let document = self.document(&source, &raw).await?;
         let job =
             Job { source: &source, raw: &raw, document: &document, schema, model: Some(self.model.clone()) };
@@ -216,15 +236,19 @@ impl Caller<'_> {
         loaded.map_err(|failure| Stop::Mistake(format!("{} cannot be loaded: {failure}", source.name)))
     }
 
-    /// The plugin's own loader or a bundled one.
+    /// The first that reads `source`, of the case's loaders, the plugin's own and the bundled ones.
     async fn any_loader(&self, source: &Source) -> Result<Arc<dyn Loader>, Stop> {
-        let mut loaders = self.sandbox.bundled_loaders()?;
-        if self.exports.contains(&Export::Loader) {
-            loaders.insert(0, self.sandbox.loader(&self.entry).await?);
+        let mut loaders = Vec::new();
+        for entry in &self.loaders {
+            loaders.push(self.sandbox.loader(entry).await.map_err(|error| Stop::Mistake(error.to_string()))?);
         }
+        if self.exports.contains(&Export::Loader) {
+            loaders.push(self.sandbox.loader(&self.entry).await?);
+        }
+        loaders.extend(self.sandbox.bundled_loaders()?);
         loaders.into_iter().find(|loader| reads(&**loader, source)).ok_or_else(|| {
             Stop::Mistake(format!(
-                "no loader reads {}. Give it an extension such as .md or .txt.",
+                "no loader reads {}. Give it an extension such as .md or .txt, or name its loader under `loaders`.",
                 source.name
             ))
         })

@@ -10,6 +10,7 @@ use reigner_core::{Object, yaml};
 use serde::Deserialize;
 
 use super::call::{Call, Input};
+use super::companion::Companion;
 use super::expect::Expect;
 use super::script::{HttpReply, ModelReply, Script};
 
@@ -28,6 +29,8 @@ pub(super) struct TestFile {
     http: Option<Vec<HttpReply>>,
     library: Option<Object>,
     schema: Option<Schema>,
+    loaders: Option<Vec<Companion>>,
+    extractor: Option<Companion>,
     cases: Vec<Written>,
 }
 
@@ -59,6 +62,8 @@ struct Written {
     http: Option<Vec<HttpReply>>,
     library: Option<Object>,
     schema: Option<Schema>,
+    loaders: Option<Vec<Companion>>,
+    extractor: Option<Companion>,
 
     expect: Option<Expect>,
 }
@@ -79,7 +84,17 @@ pub(super) struct Case {
     pub http: Script<HttpReply>,
     /// What each of the library's tools returns.
     pub library: Object,
+    /// Tried before the plugin's own loader and the bundled ones.
+    pub loaders: Vec<Companion>,
+    /// In place of the plugin's own.
+    pub extractor: Option<Companion>,
     pub expect: Expect,
+}
+
+impl Case {
+    pub fn companions(&self) -> impl Iterator<Item = &Companion> {
+        self.loaders.iter().chain(&self.extractor)
+    }
 }
 
 pub(super) fn load(path: &Path) -> Result<Vec<Case>, ConfigError> {
@@ -129,6 +144,8 @@ impl Written {
             model: Script::new(self.model, file.model.as_deref()),
             http,
             library: inherit(self.library, file.library.as_ref()),
+            loaders: inherit(self.loaders, file.loaders.as_ref()),
+            extractor: self.extractor.or_else(|| file.extractor.clone()),
             expect,
         })
     }

@@ -1,28 +1,32 @@
 //! Runs the cases of `plugin.test.yaml` in the real sandbox. Only the model, the network and the library are scripted.
 
 mod call;
+mod companion;
 mod expect;
 mod file;
 mod folders;
 mod script;
+mod watch;
 
-use std::fs;
+use std::collections::hash_map::{Entry, HashMap};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use reigner::Error;
 use reigner_core::config::{ConfigError, Grant, ModelGrant, Origin, PluginEntry};
-use reigner_core::env::Env;
+use reigner_core::env::{Env, resolve_path};
 use reigner_core::manifest::Requests;
-use reigner_core::{Object, yaml};
-use reigner_sandbox::{Inspection, Services};
+use reigner_core::{Object, suggest, yaml};
+use reigner_sandbox::{Export, Inspection, Sandbox, Services};
 use serde::Serialize;
 
 use self::call::Caller;
+use self::companion::{Companion, Installed};
 pub use self::expect::Mismatch;
 use self::file::{Case, TestFile};
 use self::folders::Folders;
 use self::script::{ScriptedHttp, ScriptedModel};
+pub use self::watch::Watch;
 use super::{COMPONENT_FILE, Scratch, build};
 
 pub(super) const TEST_FILE: &str = "plugin.test.yaml";
@@ -32,7 +36,11 @@ pub struct Suite {
     dir: PathBuf,
     cases: Vec<Case>,
     plugin: Inspection,
+    /// By their references in the test file.
+    companions: HashMap<String, Installed>,
     scratch: Scratch,
+    /// Holds the compiled code, which every case shares.
+    sandbox: Sandbox,
 }
 
 /// How one case went.
@@ -44,14 +52,21 @@ pub struct Verdict {
 }
 
 impl Suite {
-    /// Reads the cases in `dir`, then builds the plugin if it has changed.
-    pub async fn open(dir: &Path) -> Result<Self, Error> {
+    /// Reads the cases in `dir` that `names` picks, or all if it is empty. Then builds each plugin that has changed.
+    pub async fn open(dir: &Path, names: &[String]) -> Result<Self, Error> {
         let full = super::folder(dir)?;
-        let cases = file::load(&dir.join(TEST_FILE))?;
-        build::build_if_stale(dir).await?;
-        let path = dir.join(COMPONENT_FILE);
-        let scratch = Scratch::holding(&fs::read(&path).map_err(|error| Error::io(&path, error))?)?;
-        Ok(Self { dir: full, cases, plugin: scratch.inspect(&path)?, scratch })
+        let cases = selected(file::load(&dir.join(TEST_FILE))?, names)?;
+        let scratch = Scratch::holding(&build::current(dir).await?)?;
+        let plugin = scratch.inspect(&dir.join(COMPONENT_FILE))?;
+        let mut companions = HashMap::new();
+        for companion in cases.iter().flat_map(Case::companions) {
+            let file = format!("companion-{}.wasm", companions.len() + 1);
+            if let Entry::Vacant(entry) = companions.entry(companion.0.reference.to_string()) {
+                entry.insert(companion.install(dir, &scratch, &file).await?);
+            }
+        }
+        let sandbox = super::sandbox_at(scratch.root())?;
+        Ok(Self { dir: full, cases, plugin, companions, scratch, sandbox })
     }
 
     /// Runs the cases in order, and gives each verdict to `report` as it is reached.
@@ -67,7 +82,8 @@ impl Suite {
 
     async fn judge(&self, case: &Case) -> Result<Vec<Mismatch>, Error> {
         let export = case.call.export();
-        if !self.plugin.exports.contains(&export) {
+        let is_lent = export == Export::Extractor && case.extractor.is_some();
+        if !is_lent && !self.plugin.exports.contains(&export) {
             return Err(Error::Usage(format!("plugin `{}` has no `{export}` export", self.plugin.name)));
         }
         let requests = self.plugin.manifest.as_ref().map(|manifest| manifest.requests.clone());
@@ -85,13 +101,15 @@ impl Suite {
             ..Services::default()
         };
         let caller = Caller {
-            sandbox: crate::sandbox(services)?,
+            sandbox: self.sandbox.with_services(services),
             entry: PluginEntry {
                 config: case.config.clone(),
                 grant,
                 limits: case.limits,
                 ..self.scratch.entry()
             },
+            loaders: case.loaders.iter().map(|loader| self.entry_of(loader, case)).collect(),
+            extractor: case.extractor.as_ref().map(|extractor| self.entry_of(extractor, case)),
             exports: &self.plugin.exports,
             dir: &self.dir,
             model: model.clone(),
@@ -104,6 +122,41 @@ impl Suite {
         mismatches.extend(http.mismatches());
         Ok(mismatches)
     }
+
+    /// Unless the test file gives it a grant, a companion has the services that it requests.
+    fn entry_of(&self, Companion(written): &Companion, case: &Case) -> PluginEntry {
+        let Installed { reference, requests } = &self.companions[&written.reference.to_string()];
+        let mut grant = written.grant.clone();
+        if grant == Grant::default() {
+            let services =
+                Requests { read: Vec::new(), write: Vec::new(), secrets: Vec::new(), ..requests.clone() };
+            grant = all_requested(&services, case);
+        }
+        grant.read.values_mut().for_each(|host| *host = resolve_path(&self.dir, host));
+        // A test changes no real file.
+        grant.write.clear();
+        PluginEntry { reference: reference.clone(), grant, ..written.clone() }
+    }
+}
+
+/// The cases whose names have any of `words` in them, in any letter case. A whole name picks only that case.
+fn selected(cases: Vec<Case>, words: &[String]) -> Result<Vec<Case>, Error> {
+    let names: Vec<_> = cases.iter().map(|case| case.name.as_str()).collect();
+    let mut is_picked = vec![words.is_empty(); names.len()];
+    for word in words {
+        let is_whole = names.contains(&word.as_str());
+        let fits = |name: &str| {
+            if is_whole { name == word } else { name.to_lowercase().contains(&word.to_lowercase()) }
+        };
+        if !names.iter().any(|name| fits(name)) {
+            return Err(Error::Usage(format!(
+                "no case has `{word}` in its name. {}",
+                suggest::advice(word, &names)
+            )));
+        }
+        is_picked.iter_mut().zip(&names).for_each(|(picked, name)| *picked |= fits(name));
+    }
+    Ok(cases.into_iter().zip(is_picked).filter_map(|(case, picked)| picked.then_some(case)).collect())
 }
 
 /// The case's variables, and a stand-in for each secret that it leaves out.

@@ -7,18 +7,16 @@ use std::{env, fs};
 
 use reigner::Error;
 
-use super::{command, find, missing, output, program, read, run};
+use super::{Built, command, component_linker, find, missing, output, prerequisites, program, read, run};
 use crate::program::is_program;
 
 const INSTALL_BINDGEN: &str = "cargo install wit-bindgen-cli --version 0.61.1 --locked";
 const INSTALL_CLANG: &str = "sudo apt-get install clang-16 lld-16 wasi-libc libclang-rt-16-dev-wasm32\n\
                              # or, on any system, unpack wasi-sdk 22 or later and set WASI_SDK_PATH to its folder";
-const INSTALL_LINKER: &str =
-    "rustup target add wasm32-wasip2\n# Rust's toolchain carries it, as does wasi-sdk";
 /// Debian names each release's programs by its number, as in `clang-16`.
 const RELEASES: std::ops::RangeInclusive<u32> = 16..=30;
 
-pub(super) fn build(dir: &Path) -> Result<Vec<u8>, Error> {
+pub(super) fn build(dir: &Path) -> Result<Built, Error> {
     let mut bindgen = program(dir, "wit-bindgen", INSTALL_BINDGEN)?;
     let mut clang = compiler(dir)?;
     let sdk = dir.join(".reigner-sdk");
@@ -28,10 +26,17 @@ pub(super) fn build(dir: &Path) -> Result<Vec<u8>, Error> {
     bindgen.arg("c").arg(sdk.join("wit")).args(["wit", "--world", "local:plugin/plugin", "--out-dir"]);
     output(bindgen.arg(&bindings))?;
 
+    let mut preprocessor = command(dir, Path::new(clang.get_program()));
+    preprocessor.args(clang.get_args()).args(["-MM", "-Qunused-arguments", "-I"]).arg(&bindings);
+    let mut inputs = prerequisites(dir, &output(preprocessor.args(sources(dir)?))?);
+    // The bindings are written again by each build.
+    inputs.retain(|file| !file.starts_with(&bindings));
+    inputs.extend(crate::author::inputs::walk(&dir.join("wit")));
+
     clang.args(["-O2", "-Wall", "-mexec-model=reactor", "-Wl,--strip-debug", "-I"]).arg(&bindings);
     clang.args(sources(dir)?).args(["plugin.c", "plugin_component_type.o"].map(|name| bindings.join(name)));
     run(clang.arg("-o").arg(&component))?;
-    read(&component)
+    Ok(Built { component: read(&component)?, inputs, snapshot_of: None })
 }
 
 /// A clang whose output is a component.
@@ -53,7 +58,7 @@ fn compiler(dir: &Path) -> Result<Command, Error> {
 
     // Such a clang targets WASI preview 1. The component linker adds the adapter.
     let mut use_linker = OsString::from("-fuse-ld=");
-    use_linker.push(component_linker(dir).ok_or_else(|| missing("`wasm-component-ld`", INSTALL_LINKER))?);
+    use_linker.push(component_linker(dir)?);
     let mut clang = command(dir, &clang);
     clang.arg("--target=wasm32-wasi").arg(use_linker);
     clang.args(["-Xlinker", "--wasm-ld-path", "-Xlinker"]).arg(wasm_ld);
@@ -64,14 +69,6 @@ fn compiler(dir: &Path) -> Result<Command, Error> {
 fn has_runtime(dir: &Path, clang: &Path) -> bool {
     let library = output(command(dir, clang).args(["--target=wasm32-wasi", "-print-libgcc-file-name"]));
     library.is_ok_and(|path| Path::new(path.trim()).is_file())
-}
-
-fn component_linker(dir: &Path) -> Option<PathBuf> {
-    find(dir, "wasm-component-ld").or_else(|| {
-        let libraries = output(command(dir, &find(dir, "rustc")?).args(["--print", "target-libdir"])).ok()?;
-        let linker = Path::new(libraries.trim()).with_file_name("bin").join("wasm-component-ld");
-        Some(linker.with_extension(env::consts::EXE_EXTENSION)).filter(|linker| is_program(linker))
-    })
 }
 
 /// Sorted, so that the same files give the same component.

@@ -5,7 +5,7 @@ use std::process::Stdio;
 
 use reigner::Error;
 
-use super::{missing, program, read};
+use super::{Built, Report, missing, program, read};
 
 /// The script's exit code when what it printed is the command that installs its packages.
 const PACKAGES_MISSING: i32 = 2;
@@ -17,15 +17,19 @@ const INSTALL_NODE: &str = if cfg!(windows) {
     "sudo snap install node --classic --channel=22"
 };
 
-pub(super) fn build(dir: &Path) -> Result<Vec<u8>, Error> {
+pub(super) fn build(dir: &Path) -> Result<Built, Error> {
     let sdk = dir.join(".reigner-sdk");
     let component = sdk.join("component.wasm");
+    let report = sdk.join("report.json");
     let mut node = program(dir, "node", INSTALL_NODE)?;
-    node.arg(sdk.join("guest-sdk/js/build/main.js")).arg(dir).arg(&component);
+    node.arg(sdk.join("guest-sdk/js/build/main.js")).arg(dir).arg(&component).arg(&report);
     let done = node.stderr(Stdio::inherit()).output();
     let done = done.map_err(|error| Error::Failed(format!("`node` cannot be run: {error}")))?;
     match done.status.code() {
-        Some(0) => read(&component),
+        Some(0) => {
+            let Report { inputs, digest, .. } = Report::read(&report)?;
+            Ok(Built { component: read(&component)?, inputs, snapshot_of: Some(digest) })
+        }
         Some(PACKAGES_MISSING) => {
             let install = String::from_utf8_lossy(&done.stdout);
             Err(missing("its npm toolchain", &format!("cd \"{}\"\n{}", dir.display(), install.trim())))

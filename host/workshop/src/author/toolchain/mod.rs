@@ -1,31 +1,97 @@
 //! The compilers of each language: one file for each, and here what they share to find and run programs.
 //!
-//! A toolchain is `build(dir) -> Result<Vec<u8>, Error>`. `dir` is absolute, its `.reigner-sdk` is up to date, and
-//! the result is a component with no manifest.
+//! A toolchain is `build(dir) -> Result<Built, Error>`, where `dir` is absolute and its `.reigner-sdk` is up to date.
 
 mod c;
+mod go;
 mod js;
 mod python;
 mod rust;
+mod shell;
 
+use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
-use std::{fs, io};
+use std::{env, fs, io};
 
 use reigner::Error;
+use serde::Deserialize;
 
 use super::Language;
+use super::recipe::ShellCommand;
+use crate::program::is_program;
 
 /// Where a plugin's own copies of its tools are. They are pinned, so they outrank `PATH`.
 const LOCAL_FOLDERS: [&str; 3] = [".venv/bin", ".venv/Scripts", "node_modules/.bin"];
+const INSTALL_LINKER: &str =
+    "rustup target add wasm32-wasip2\n# Rust's toolchain carries it, as does wasi-sdk";
 
-pub(super) fn build(language: Language, dir: &Path) -> Result<Vec<u8>, Error> {
-    match language {
-        Language::Rust => rust::build(dir),
-        Language::Python => python::build(dir),
-        Language::Js => js::build(dir),
-        Language::C => c::build(dir),
+pub(super) struct Built {
+    /// It has no manifest.
+    pub component: Vec<u8>,
+    /// The files that were read, and the folders where a new file would have been.
+    pub inputs: Vec<PathBuf>,
+    /// For a component that is an interpreter's saved memory: the digest of the program that the interpreter was given.
+    pub snapshot_of: Option<String>,
+}
+
+/// What the build script of the Python or JavaScript SDK says of its work, as JSON.
+#[derive(Deserialize)]
+struct Report {
+    exports: Vec<String>,
+    inputs: Vec<PathBuf>,
+    digest: String,
+}
+
+/// What builds a folder.
+pub(super) enum Toolchain {
+    Sdk(Language),
+    Shell(ShellCommand),
+}
+
+impl Toolchain {
+    pub fn language(&self) -> Option<Language> {
+        match self {
+            Self::Sdk(language) => Some(*language),
+            Self::Shell(_) => None,
+        }
     }
+
+    /// `declared` are the files that `[build]` names.
+    pub async fn build(&self, dir: &Path, declared: &BTreeSet<PathBuf>) -> Result<Built, Error> {
+        match self {
+            Self::Shell(command) => shell::build(dir, command),
+            Self::Sdk(Language::Rust) => rust::build(dir),
+            Self::Sdk(Language::Python) => python::build(dir, declared).await,
+            Self::Sdk(Language::Js) => js::build(dir),
+            Self::Sdk(Language::Go) => go::build(dir),
+            Self::Sdk(Language::C) => c::build(dir),
+        }
+    }
+}
+
+impl Report {
+    fn read(path: &Path) -> Result<Self, Error> {
+        serde_json::from_slice(&read(path)?).map_err(|error| Error::io(path, error.into()))
+    }
+}
+
+/// `wasm-component-ld`, which makes a component of a module for WASI preview 1.
+fn component_linker(dir: &Path) -> Result<PathBuf, Error> {
+    let found = find(dir, "wasm-component-ld").or_else(|| {
+        let libraries = output(command(dir, &find(dir, "rustc")?).args(["--print", "target-libdir"])).ok()?;
+        let linker = Path::new(libraries.trim()).with_file_name("bin").join("wasm-component-ld");
+        Some(linker.with_extension(env::consts::EXE_EXTENSION)).filter(|linker| is_program(linker))
+    });
+    found.ok_or_else(|| missing("`wasm-component-ld`", INSTALL_LINKER))
+}
+
+/// What the rules of a makefile depend on, which is how cargo and clang list the files that they read.
+fn prerequisites(dir: &Path, rules: &str) -> Vec<PathBuf> {
+    // No path has a NUL, so one can stand for an escaped space while the list is split.
+    let rules = rules.replace("\r\n", "\n").replace("\\\n", " ").replace("\\ ", "\0").replace("\\#", "#");
+    let lists = rules.lines().filter_map(|rule| Some(rule.split_once(": ")?.1));
+    lists.flat_map(str::split_ascii_whitespace).map(|path| dir.join(path.replace('\0', " "))).collect()
 }
 
 /// Looks for a program in the plugin's folder, then on `PATH`.

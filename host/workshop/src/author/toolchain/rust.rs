@@ -5,9 +5,11 @@ use std::path::{Path, PathBuf};
 use reigner::Error;
 use serde::Deserialize;
 
-use super::{missing, output, program, read};
+use super::{Built, missing, output, prerequisites, program, read};
 
 const TARGET: &str = "wasm32-wasip2";
+/// Cargo also looks for these in the folders above a package.
+const SETTINGS: [&str; 3] = ["Cargo.toml", "Cargo.lock", "rust-toolchain.toml"];
 const INSTALL_RUST: &str = if cfg!(windows) {
     "winget install Rustlang.Rustup\nrustup target add wasm32-wasip2"
 } else {
@@ -17,11 +19,12 @@ const INSTALL_RUST: &str = if cfg!(windows) {
 /// The part of cargo's `compiler-artifact` message that says what was built, and where.
 #[derive(Deserialize)]
 struct Artifact {
+    package_id: String,
     manifest_path: PathBuf,
     filenames: Vec<PathBuf>,
 }
 
-pub(super) fn build(dir: &Path) -> Result<Vec<u8>, Error> {
+pub(super) fn build(dir: &Path) -> Result<Built, Error> {
     let mut cargo = program(dir, "cargo", INSTALL_RUST)?;
     require_target(dir)?;
     cargo.args(["build", "--release", "--lib", "--target", TARGET]);
@@ -29,18 +32,26 @@ pub(super) fn build(dir: &Path) -> Result<Vec<u8>, Error> {
 
     // Only cargo knows the target folder, which a variable or any of its config files may move.
     let manifest = dir.join("Cargo.toml");
-    let component = messages
-        .lines()
-        .filter_map(|line| serde_json::from_str::<Artifact>(line).ok())
+    let artifacts: Vec<Artifact> =
+        messages.lines().filter_map(|line| serde_json::from_str(line).ok()).collect();
+    let component = artifacts
+        .iter()
         .filter(|artifact| artifact.manifest_path.canonicalize().ok() == manifest.canonicalize().ok())
-        .flat_map(|artifact| artifact.filenames)
+        .flat_map(|artifact| &artifact.filenames)
         .find(|file| file.extension().is_some_and(|extension| extension == "wasm"));
-    read(&component.ok_or_else(|| {
+    let component = component.ok_or_else(|| {
         Error::Usage(format!(
             "{} builds no component. Add `crate-type = [\"cdylib\"]` under `[lib]`.",
             manifest.display()
         ))
-    })?)
+    })?;
+
+    let mut inputs = prerequisites(dir, &String::from_utf8_lossy(&read(&component.with_extension("d"))?));
+    let local = artifacts.iter().filter(|artifact| artifact.package_id.contains("path+file:"));
+    inputs.extend(local.map(|artifact| artifact.manifest_path.clone()));
+    let settings = dir.ancestors().flat_map(|folder| SETTINGS.map(|name| folder.join(name)));
+    inputs.extend(settings.chain([dir.join(".cargo/config.toml")]).filter(|file| file.is_file()));
+    Ok(Built { component: read(component)?, inputs, snapshot_of: None })
 }
 
 /// Asked in `dir`, where a `rust-toolchain.toml` may choose another toolchain.

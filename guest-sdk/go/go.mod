@@ -1,0 +1,3 @@
+module reigner/sdk
+
+go 1.25

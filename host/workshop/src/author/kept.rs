@@ -1,0 +1,46 @@
+//! Recent results of toolchains, kept in the user's cache by the digest of what they were made from.
+//!
+//! The Python and JavaScript toolchains save an interpreter's memory, with its random seeds, so no two of their builds
+//! are alike. Reusing the first makes the same sources give the same bytes.
+
+use std::fs::{self, File};
+use std::io;
+use std::path::PathBuf;
+use std::time::SystemTime;
+
+use reigner_core::env::cache_dir;
+use reigner_core::files::write_atomically;
+
+const MAX_ENTRIES: usize = 16;
+
+pub(super) fn get(digest: &str) -> Option<Vec<u8>> {
+    let path = folder().ok()?.join(digest);
+    let component = fs::read(&path).ok()?;
+    // The time only decides which entry is dropped first.
+    let _ = File::options().append(true).open(path).and_then(|file| file.set_modified(SystemTime::now()));
+    Some(component)
+}
+
+/// A failure only means that the work is done again.
+pub(super) fn put(digest: &str, component: &[u8]) {
+    if let Err(error) = write(digest, component) {
+        tracing::debug!(target: "plugins", "cannot keep a build: {error}");
+    }
+}
+
+fn write(digest: &str, component: &[u8]) -> io::Result<()> {
+    let folder = folder()?;
+    let mut builder = fs::DirBuilder::new();
+    #[cfg(unix)]
+    std::os::unix::fs::DirBuilderExt::mode(&mut builder, 0o700);
+    builder.recursive(true).create(&folder)?;
+    write_atomically(&folder.join(digest), component)?;
+
+    let mut entries: Vec<_> = fs::read_dir(folder)?.collect::<io::Result<_>>()?;
+    entries.sort_by_cached_key(|entry| entry.metadata().and_then(|metadata| metadata.modified()).ok());
+    entries.iter().rev().skip(MAX_ENTRIES).try_for_each(|entry| fs::remove_file(entry.path()))
+}
+
+fn folder() -> io::Result<PathBuf> {
+    Ok(cache_dir().map_err(io::Error::other)?.join("builds"))
+}
