@@ -9,6 +9,8 @@
 
 mod appendix;
 pub mod audit;
+mod authoring;
+pub mod binary;
 mod bindings;
 mod cache;
 mod call;
@@ -24,6 +26,7 @@ mod limits;
 mod need;
 mod outline;
 mod plain;
+mod parts;
 mod plugin;
 mod pool;
 mod record;
@@ -45,6 +48,7 @@ use reigner_core::picture::OcrEngine;
 use reigner_core::skill::Skill;
 use reigner_core::tool::Tool;
 
+pub use crate::authoring::SNAPSHOT_EXPORT;
 pub use crate::exports::Export;
 pub use crate::imports::http::HttpStub;
 pub use crate::imports::model::cache::clear_map_cache;
