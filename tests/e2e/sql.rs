@@ -30,6 +30,7 @@ fn tables_are_read_as_people_write_them() {
     let cases = [
         ("a;b / x;1,234.50 / y;(52) / z;$3 / v;−1* / w;n/a", "sum(b), count(b)", json!([[1184.5, 4]]), ""),
         ("a;b;c / x;1.234,56 €;1.000 / y;2.000;7", "sum(b), sum(c)", json!([[3234.56, 1007]]), "€"),
+        ("a;b / x;１，２００ / y;（５） / z;7", "sum(b)", json!([[1202]]), ""),
         ("a;b / x;12% / y;0.5 %", "sum(b)", json!([[12.5]]), "%"),
         ("a;b / x;$1.2m / y;$300k", "sum(b)", json!([[1_500_000]]), ""),
         ("a;b / x;1.234 / y;2.000", "sum(b)", json!([[3.234]]), "ambiguous"),

@@ -6,6 +6,7 @@
 use std::ops::Range;
 
 use reigner_core::table::currency;
+use reigner_core::year::is_year;
 
 /// Whether a plain space may separate thousands. `102 326` is as often two columns as one number.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -44,6 +45,10 @@ impl Figure {
     /// Whether it is digits alone, as a year or a page number is.
     pub fn is_plain(&self) -> bool {
         self.span == self.numeral.span
+    }
+
+    pub fn could_be_year(&self) -> bool {
+        self.is_plain() && self.span.len() == 4 && is_year(&self.value.to_string())
     }
 }
 

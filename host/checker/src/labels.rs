@@ -7,6 +7,7 @@ use std::sync::LazyLock;
 use pulldown_cmark::{Event, Parser, Tag};
 use regex::Regex;
 use reigner_core::table::currency;
+use reigner_core::year::is_year;
 
 use crate::figure::{Figure, is_spaced_letter};
 use crate::words::{month, words};
@@ -94,7 +95,7 @@ impl<'a> Labels<'a> {
         }
         let before = &before[before.ceil_char_boundary(before.len().saturating_sub(NEAR))..];
         let after = &after[..after.floor_char_boundary(NEAR)];
-        if figure.is_plain() && written.chars().count() == 4 && (1900.0..2100.0).contains(&figure.value) {
+        if figure.is_plain() && written.chars().count() == 4 && is_year(&figure.value.to_string()) {
             return (!is_count(before, after)).then_some(Label::Name);
         }
         if self.dates.covers(&figure.span) || written.len() <= 2 && is_beside_month(before, after) {

@@ -56,7 +56,7 @@ impl Word<'_> {
     }
 
     pub fn is_year(&self) -> bool {
-        self.term.len() == 4 && self.term.parse().is_ok_and(|year: u16| (1900..2100).contains(&year))
+        reigner_core::year::is_year(&self.term)
     }
 
     pub fn is_time(&self) -> bool {

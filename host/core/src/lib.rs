@@ -32,6 +32,7 @@ pub mod team;
 pub mod tool;
 pub mod trace;
 pub mod yaml;
+pub mod year;
 
 pub use failure::{Failure, Input};
 

@@ -19,8 +19,7 @@ pub(crate) fn states(answer: &str, expected: &str) -> bool {
     let has = |content: &str| holds(content, expected);
     let figure = figures(expected, Spacing::Loose);
     let [wanted] = &figure[..] else { return has(&content) };
-    let is_year = wanted.is_plain() && wanted.span.len() == 4 && (1900.0..2100.0).contains(&wanted.value);
-    let is_worded = has_words(expected) || is_year;
+    let is_worded = has_words(expected) || wanted.could_be_year();
     let wants_negative = sign(expected, wanted) == Sign::Minus;
     let whole = content.clone();
     for stated in figures(&whole, Spacing::Tight).iter().rev() {

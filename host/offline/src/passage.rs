@@ -4,12 +4,12 @@ use std::ops::Range;
 
 use reigner_core::search::Hit;
 use reigner_core::tool::CUT_MARK;
+use reigner_core::year::is_year;
 
 use super::clauses::{Numbering, split_number};
 use super::excerpt::{Excerpt, in_force};
 use super::prose::{self, Line};
 use super::tables::ShownTable;
-use super::words::is_year;
 
 /// A sentence or a row.
 #[derive(Debug, PartialEq)]

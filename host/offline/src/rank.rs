@@ -3,6 +3,7 @@
 use std::collections::HashSet;
 
 use reigner_core::search::Hit;
+use reigner_core::year::is_year;
 
 use super::excerpt::{Excerpt, in_force};
 use super::language::{self, is_listed};
@@ -309,7 +310,7 @@ impl<'a> Candidate<'a> {
     /// Whether it has a figure that the question did not supply.
     fn has_figure(&self, question: &Question) -> bool {
         let is_figure = |token: &words::Token| match token.script {
-            words::Script::Digits if question.is_lookup && words::is_year(&token.text) => false,
+            words::Script::Digits if question.is_lookup && is_year(&token.text) => false,
             words::Script::Digits => !question.terms.iter().any(|term| term.word == token.text),
             words::Script::Letters => {
                 let word = token.text.to_lowercase();

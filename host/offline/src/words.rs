@@ -3,6 +3,7 @@
 use std::collections::BTreeSet;
 
 use frostem::Stemmer;
+use reigner_core::year::is_year;
 use unicode_normalization::UnicodeNormalization;
 use unicode_normalization::char::is_combining_mark;
 
@@ -93,10 +94,6 @@ pub fn keys(text: &str, stemmer: Stemmer) -> Vec<String> {
         text.split(|c: char| !c.is_alphabetic() && c != '-').filter_map(|word| word.split_once('-'));
     keys.extend(hyphenated.map(|(first, rest)| key(&format!("{first}{rest}"), stemmer)));
     keys
-}
-
-pub fn is_year(word: &str) -> bool {
-    word.parse::<u16>().is_ok_and(|year| (1900..2100).contains(&year))
 }
 
 /// The years that `text` names, each once. `FY23` is 2023.

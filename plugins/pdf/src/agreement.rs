@@ -5,11 +5,13 @@
 //! PDFS=FOLDER cargo test --release -p reigner-plugin-pdf --features agreement agreement -- --nocapture
 //! ```
 //!
-//! `EVERY=N` takes only every Nth page. A glyph that is in its place but read otherwise is counted apart, since
-//! ligatures, symbol fonts and `/ActualText` are read otherwise on purpose.
+//! `EVERY=N` takes only every Nth page. For each file it lists the glyphs that differ, as hayro's reading and ours,
+//! with how many there are and the first page that has one. Ligatures, symbol fonts and `/ActualText` are read
+//! otherwise on purpose.
 
 #![allow(clippy::print_stdout, reason = "the figures are its result")]
 
+use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
 use hayro_cmap::BfString;
@@ -51,16 +53,36 @@ impl Device<'_> for Recorder {
     fn pop_transparency_group(&mut self) {}
 }
 
+/// What one interpreter has at a place.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+enum Reading {
+    NoGlyph,
+    NotOneCharacter,
+    Is(char),
+}
+
+impl From<Option<char>> for Reading {
+    fn from(ch: Option<char>) -> Self {
+        ch.map_or(Self::NotOneCharacter, Self::Is)
+    }
+}
+
 #[derive(Debug, Default)]
 struct Tally {
     same: usize,
     read_otherwise: usize,
     only_hayro: usize,
     only_ours: usize,
+    /// By hayro's reading and ours: the first page, and the count.
+    differences: BTreeMap<(Reading, Reading), (usize, usize)>,
 }
 
 impl Tally {
-    fn add(&mut self, mut theirs: Vec<(Point, Option<char>)>, glyphs: &[Glyph]) {
+    fn note(&mut self, theirs: Reading, ours: Reading, page: usize) {
+        self.differences.entry((theirs, ours)).or_insert((page, 0)).1 += 1;
+    }
+
+    fn add(&mut self, page: usize, mut theirs: Vec<(Point, Option<char>)>, glyphs: &[Glyph]) {
         let origin = |glyph: &Glyph| {
             Affine::rotate(f64::from(glyph.angle).to_radians()) * Point::new(glyph.x.into(), glyph.y.into())
         };
@@ -72,10 +94,12 @@ impl Tally {
         for (place, ch) in theirs.iter().filter(is_inked) {
             if near(&ours, *place, TOLERANCE).any(|own| own == *ch) {
                 self.same += 1;
-            } else if near(&ours, *place, TOLERANCE).next().is_some() {
+            } else if let Some(own) = near(&ours, *place, TOLERANCE).next() {
                 self.read_otherwise += 1;
+                self.note((*ch).into(), own.into(), page);
             } else {
                 self.only_hayro += 1;
+                self.note((*ch).into(), Reading::NoGlyph, page);
             }
         }
         // The later letters of a ligature have no glyph of their own.
@@ -84,7 +108,10 @@ impl Tally {
         let is_extra = |(place, _): &&(Point, _)| {
             near(&theirs, *place, TOLERANCE).next().is_none() && !is_in_ligature(*place)
         };
-        self.only_ours += ours.iter().filter(is_inked).filter(is_extra).count();
+        for (_, ch) in ours.iter().filter(is_inked).filter(is_extra) {
+            self.only_ours += 1;
+            self.note(Reading::NoGlyph, (*ch).into(), page);
+        }
     }
 }
 
@@ -98,7 +125,7 @@ fn near(glyphs: &[(Point, Option<char>)], place: Point, reach: f64) -> impl Iter
 fn pdfs(folder: &Path) -> Vec<PathBuf> {
     let paths = std::fs::read_dir(folder).unwrap().map(|entry| entry.unwrap().path());
     let files = paths.flat_map(|path| if path.is_dir() { pdfs(&path) } else { vec![path] });
-    files.filter(|path| path.extension().is_some_and(|extension| extension == "pdf")).collect()
+    files.filter(|path| path.extension().is_some_and(|extension| extension.eq_ignore_ascii_case("pdf"))).collect()
 }
 
 #[test]
@@ -115,8 +142,7 @@ fn both_interpreters_draw_the_same_glyphs() {
         let mut fonts = Fonts::new(&mut collections);
         let layers = Layers::of(pdf.xref());
         let cache = InterpreterCache::new();
-        let before = (total.only_hayro, total.only_ours);
-        for page in pdf.pages().iter().step_by(every) {
+        for (index, page) in pdf.pages().iter().enumerate().step_by(every) {
             let (width, height) = page.render_dimensions();
             let to_page = Affine::new(page.initial_transform(true).as_coeffs());
             let bounds = Rect::new(0.0, 0.0, width.into(), height.into());
@@ -124,15 +150,10 @@ fn both_interpreters_draw_the_same_glyphs() {
                 Context::new(to_page, bounds, &cache, pdf.xref(), InterpreterSettings::default());
             let mut recorder = Recorder::default();
             interpret_page(page, &mut context, &mut recorder);
-            total.add(recorder.0, &draw(page, &mut fonts, &layers).glyphs);
+            total.add(index + 1, recorder.0, &draw(page, &mut fonts, &layers).glyphs);
         }
-        if before != (total.only_hayro, total.only_ours) {
-            println!(
-                "{}: {} only hayro's, {} only ours",
-                path.display(),
-                total.only_hayro - before.0,
-                total.only_ours - before.1
-            );
+        for ((theirs, ours), (page, count)) in std::mem::take(&mut total.differences) {
+            println!("{}: {theirs:?} against {ours:?}: {count}, from page {page}", path.display());
         }
     }
     println!("{total:?}");

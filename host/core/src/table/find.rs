@@ -4,9 +4,10 @@ use std::ops::Range;
 
 use serde::Deserialize;
 
-use super::measure::{has_year, is_only_measure};
+use super::measure::is_only_measure;
 use super::{Measure, Row, Scale, Table, is_amount, is_blank, lines};
 use crate::source_map::Span;
+use crate::year::has_year;
 
 const MAX_HEADER_ROWS: usize = 6;
 /// How far a caption or a note may stand from its table, in lines that are not blank.
@@ -30,33 +31,22 @@ pub struct Stated {
 /// Every table of `text`, in order. `spans` say where its pages are.
 pub fn find(text: &str, spans: &[Span]) -> Vec<Table> {
     let places = places(text);
-    let span_at = |offset: usize| spans.get(spans.partition_point(|span| span.end <= offset));
     let mut tables: Vec<Table> = Vec::with_capacity(places.len());
+    // The page of the latest table, and any note that speaks for all of its tables.
     let mut page_note: Option<(Page, Option<&str>)> = None;
     for (index, place) in places.iter().enumerate() {
-        let span = span_at(place.start);
+        let span = span_at(spans, place.start);
+        let page = page_of(span);
         let stated = span.and_then(|span| span.stated_table.clone()).unwrap_or_default();
         let mut table = Table { start: place.start, end: place.end, ..Table::default() };
         table.header_rows = stated.header_rows.unwrap_or_else(|| header_rows(&table, text));
 
-        let is_on_page = |row: &Row| page_of(span_at(row.start)) == page_of(span);
-        // A comment on one cell does not speak for the table.
-        let is_text = |row: &Row| span_at(row.start).is_none_or(|it| !it.locator.contains_key("annotation"));
-        let previous = tables.last();
-        let gap_above = previous.map_or(0, |table| table.end)..place.start;
-        let above: Vec<&str> = lines_upward(text, gap_above)
-            .take_while(is_on_page)
-            .filter(is_text)
-            .take(LINES_ABOVE)
-            .map(plain)
-            .collect();
+        let gap_above = tables.last().map_or(0, |previous| previous.end)..place.start;
         let gap_below = place.end..places.get(index + 1).map_or(text.len(), |next| next.start);
-        let below = lines(text, gap_below.clone()).filter(|row| !row.line.trim().is_empty());
-        let below: Vec<&str> =
-            below.take_while(is_on_page).filter(is_text).take(LINES_BELOW).map(plain).collect();
-
+        let above = neighbours(lines_upward(text, gap_above), spans, page, LINES_ABOVE);
+        let below = neighbours(lines(text, gap_below.clone()), spans, page, LINES_BELOW);
         table.caption = stated.caption.or_else(|| caption(&above, &below).map(str::to_owned));
-        let page = page_of(span);
+
         let is_first_on_page = page_note.is_none_or(|(noted, _)| noted != page);
         let mut of_page = page_note.and_then(|(_, note)| note);
         if is_first_on_page {
@@ -66,32 +56,49 @@ pub fn find(text: &str, spans: &[Span]) -> Vec<Table> {
             page_note = Some((page, of_page.filter(reaches)));
         }
         // What stands just above the next table is that one's.
-        let is_last = index + 1 == places.len();
-        let notes_below = if is_last
-            || lines(text, gap_below).filter(|row| !row.line.is_empty()).nth(2 * LINES_BELOW).is_some()
-        {
-            &below[..]
-        } else {
-            &[]
-        };
+        let is_next_far = index + 1 == places.len()
+            || lines(text, gap_below).filter(|row| !row.line.is_empty()).nth(2 * LINES_BELOW).is_some();
+        let notes_below = if is_next_far { &below[..] } else { &[] };
         table.note = note(&table, text, &above, notes_below).or(of_page).map(str::to_owned);
-        table.measure = Measure { scale: stated.scale, unit: stated.unit }.or(table
-            .note
-            .as_deref()
-            .map(Measure::stated_in)
-            .unwrap_or_default());
-        if let Some(previous) = previous.filter(|previous| {
-            above.len() <= usize::from(is_first_on_page)
-                && page_of(span_at(previous.start)).1 == page.1
-                && has_header_of(&table, previous, text)
-        }) {
-            table.caption = table.caption.or_else(|| previous.caption.clone());
-            table.note = table.note.or_else(|| previous.note.clone());
-            table.measure = table.measure.or(previous.measure.clone());
+        let noted = table.note.as_deref().map(Measure::stated_in).unwrap_or_default();
+        table.measure = Measure { scale: stated.scale, unit: stated.unit }.or(noted);
+
+        if let Some(previous) = tables.last()
+            && above.len() <= usize::from(is_first_on_page)
+            && page_of(span_at(spans, previous.start)).1 == page.1
+            && table.columns(text) == previous.columns(text)
+        {
+            carry_over(previous, &mut table);
         }
         tables.push(table);
     }
     tables
+}
+
+/// The first `most` of `rows` that are on `page` and can speak for a table. A comment on one cell cannot.
+fn neighbours<'a>(
+    rows: impl Iterator<Item = Row<'a>>,
+    spans: &[Span],
+    page: Page,
+    most: usize,
+) -> Vec<&'a str> {
+    rows.filter(|row| !row.line.trim().is_empty())
+        .take_while(|row| page_of(span_at(spans, row.start)) == page)
+        .filter(|row| span_at(spans, row.start).is_none_or(|span| !span.locator.contains_key("annotation")))
+        .take(most)
+        .map(plain)
+        .collect()
+}
+
+/// Gives `table`, which goes on from `previous`, what it does not state itself.
+fn carry_over(previous: &Table, table: &mut Table) {
+    table.caption = table.caption.take().or_else(|| previous.caption.clone());
+    table.note = table.note.take().or_else(|| previous.note.clone());
+    table.measure = table.measure.clone().or(previous.measure.clone());
+}
+
+fn span_at(spans: &[Span], offset: usize) -> Option<&Span> {
+    spans.get(spans.partition_point(|span| span.end <= offset))
 }
 
 /// Whether `block` holds more rows of the table that `text` ends with.
@@ -159,11 +166,10 @@ fn header_rows(table: &Table, text: &str) -> usize {
 
 fn lines_upward(text: &str, range: Range<usize>) -> impl Iterator<Item = Row<'_>> {
     let mut start = range.end + 1;
-    let rows = text[range].rsplit('\n').map(move |line| {
+    text[range].rsplit('\n').map(move |line| {
         start -= line.len() + 1;
         Row { start, line }
-    });
-    rows.filter(|row| !row.line.trim().is_empty())
+    })
 }
 
 /// A line without the marks of a heading, or the last sentence of a paragraph.
@@ -256,8 +262,4 @@ fn is_for_all(note: &str) -> bool {
     let note = note.to_lowercase();
     note.split(|c: char| !c.is_alphabetic())
         .any(|word| matches!(word, "all" | "unless" | "tabular" | "columnar"))
-}
-
-fn has_header_of(table: &Table, other: &Table, text: &str) -> bool {
-    table.columns(text) == other.columns(text)
 }

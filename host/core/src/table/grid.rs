@@ -2,8 +2,9 @@
 
 use std::ops::Range;
 
-use super::measure::{Exception, exception, has_year, is_only_measure};
+use super::measure::{Exception, exception, is_only_measure};
 use super::{Cell, Measure, Row, Table, is_amount, is_blank, lines};
+use crate::year::has_year;
 
 /// Some rows of a table's body, read once.
 pub struct Grid<'a> {

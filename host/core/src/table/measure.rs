@@ -2,6 +2,8 @@
 
 use serde::{Deserialize, Serialize};
 
+use crate::year::is_year;
+
 crate::keywords! {
     /// What the figures of a table are counted in.
     #[non_exhaustive]
@@ -216,15 +218,6 @@ pub(super) fn exception(note: &str, label: &str) -> Exception {
 /// Whether `text` only says what figures are counted in: "£m", "(in thousands)", "percent".
 pub(super) fn is_only_measure(text: &str) -> bool {
     text.split_whitespace().count() <= 4 && Measure::stated_in(text) != Measure::default()
-}
-
-pub(super) fn is_year(word: &str) -> bool {
-    word.len() == 4 && word.parse::<u16>().is_ok_and(|year| (1900..2100).contains(&year))
-}
-
-/// Whether `text` has a year in it, as a heading such as "FY2024" or "June 30, 2024" does.
-pub(super) fn has_year(text: &str) -> bool {
-    text.split(|c: char| !c.is_ascii_digit()).any(is_year)
 }
 
 fn is_number(words: &[&str], at: usize) -> bool {

@@ -15,7 +15,7 @@ pub use self::find::Stated;
 pub(crate) use self::find::{continues, find};
 pub use self::grid::{Grid, GridRow, Reading};
 pub use self::measure::{Measure, Scale, currency, may_be_same_currency};
-use self::measure::{has_year, is_year};
+use crate::year::{has_year, is_year};
 
 /// How far above a cell its section's row and its column's currency sign are looked for, in rows.
 const REACH: usize = 100;

@@ -6,7 +6,7 @@
 use reigner_core::source_map::SourceMap;
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use crate::words::period::is_year;
+use reigner_core::year::is_year;
 
 /// A figure of fewer significant digits recurs by chance.
 const LEAST_DIGITS: usize = 3;

@@ -1,12 +1,13 @@
 //! Turns a query into weighted clauses, with the help of the index's statistics.
 
 use reigner_core::schema::SOURCE_FILE;
+use reigner_core::year;
 
 use super::bm25::{frequency, idf};
 use super::question::{Question, Terms};
 use super::route::Route;
 use crate::index::{Clause, Field, Filter, Result, Snapshot, StopWords};
-use crate::words::{period, wording};
+use crate::words::wording;
 
 /// The weight of each kind of clause, where a word's is 1.
 pub const PAIRS: f32 = 0.3;
@@ -186,7 +187,7 @@ fn quoted(text: &str) -> impl Iterator<Item = &str> {
 /// Whether an identifier of these parts names one thing, unlike `4.5`, `10-K`, `H2O` or a range of years.
 fn is_specific(parts: &[&str], query: &str) -> bool {
     let is_number = |part: &&str| part.starts_with(char::is_numeric);
-    let is_year = |part: &&str| period::is_year(part);
+    let is_year = |part: &&str| year::is_year(part);
     let is_serial =
         !parts.iter().all(is_number) && parts.iter().any(|part| is_number(part) && part.len() > 2);
     let is_period = parts.iter().any(is_year) && parts.iter().all(|part| is_year(part) || !is_number(part));

@@ -2,13 +2,11 @@
 
 use std::collections::BTreeSet;
 
+use chrono::Month;
+use reigner_core::year::is_year;
+
 use super::wording;
 
-#[rustfmt::skip]
-const MONTHS: [&str; 12] = [
-    "january", "february", "march", "april", "may", "june", "july", "august", "september", "october", "november",
-    "december",
-];
 const ORDINALS: [&str; 4] = ["first", "second", "third", "fourth"];
 
 /// The term, among a document's names, that says that it is of some year.
@@ -17,10 +15,6 @@ pub const DATED: &str = "#";
 /// The term that says that it is of this one.
 pub fn year_term(year: u16) -> String {
     format!("{DATED}{year}")
-}
-
-pub fn is_year(word: &str) -> bool {
-    word.len() == 4 && word.parse().is_ok_and(|year: u16| (1900..2100).contains(&year))
 }
 
 /// `FY23` is 2023.
@@ -39,11 +33,10 @@ pub fn years(text: &str) -> BTreeSet<u16> {
 pub fn respelled(text: &str) -> String {
     let wording = wording(text);
     let words: Vec<&str> = wording.split(' ').collect();
-    let number_of = |names: &[&str], word: &str| names.iter().position(|name| *name == word).map(|at| at + 1);
     let respell = |two: &[&str]| match two {
-        [ordinal, "quarter"] => number_of(&ORDINALS, ordinal).map(|quarter| format!("Q{quarter}")),
+        [ordinal, "quarter"] => ORDINALS.iter().position(|it| it == ordinal).map(|at| format!("Q{}", at + 1)),
         [month, number] if number.starts_with(char::is_numeric) => {
-            number_of(&MONTHS, month).map(|month| format!("{month:02}"))
+            month.parse().ok().map(|month: Month| format!("{:02}", month.number_from_month()))
         }
         _ => None,
     };

@@ -92,7 +92,9 @@ fn stated<'a>(question: &str, answer: &'a str, cited: &[String]) -> Option<Writt
             return None;
         }
         let asked = Written::all(question);
-        all.retain(|written| !written.is_year() && !asked.iter().any(|asked| asked.is_same(written)));
+        all.retain(|written| {
+            !written.figure.could_be_year() && !asked.iter().any(|asked| asked.is_same(written))
+        });
         let is_amount = |written: &Written| {
             let is_cited_alone =
                 |value: &String| Written::all(value).iter().any(|it| it.is_alone() && it.is_same(written));
@@ -126,10 +128,6 @@ impl<'a> Written<'a> {
 
     fn is_same(&self, other: &Written) -> bool {
         self.figure.numeral.canonical == other.figure.numeral.canonical
-    }
-
-    fn is_year(&self) -> bool {
-        self.figure.is_plain() && self.figure.span.len() == 4 && (1900.0..2100.0).contains(&self.figure.value)
     }
 
     /// As `007` or `A-17` is.

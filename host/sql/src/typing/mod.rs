@@ -154,6 +154,7 @@ impl Survey {
                 break;
             }
             survey.filled += 1;
+            let cell = &*narrowed(cell);
             if let Some(number) = number::parse(cell) {
                 let ambiguous = survey.numbers.ambiguous;
                 survey.numbers.add(&number.readings);
@@ -214,10 +215,10 @@ pub fn convert(rows: &mut [Vec<Cell>], names: Vec<String>, stated: &Measure) -> 
         let usage = if votes.is_silent() { usage_of_table(kind) } else { votes.usage() };
         let column = describe(name, survey, usage, stated);
         for cell in rows.iter_mut().map(|row| &mut row[at]).filter(|_| column.kind != Kind::Text) {
-            let typed = cell.text().and_then(|text| match column.kind {
-                _ if is_blank(text) => Some(Cell::Null),
-                Kind::Date => date::parse(text)?.prefer(usage).map(|date| Cell::Date(date.to_string())),
-                _ => number::parse(text)?.readings.prefer(usage).map(Cell::Number),
+            let typed = cell.text().map(narrowed).and_then(|text| match column.kind {
+                _ if is_blank(&text) => Some(Cell::Null),
+                Kind::Date => date::parse(&text)?.prefer(usage).map(|date| Cell::Date(date.to_string())),
+                _ => number::parse(&text)?.readings.prefer(usage).map(Cell::Number),
             });
             typed.into_iter().for_each(|typed| *cell = typed);
         }
@@ -261,6 +262,14 @@ fn describe(name: String, survey: &Survey, usage: Option<Usage>, stated: &Measur
         _ => {}
     }
     Column { name, kind, measure, notes }
+}
+
+/// With the full-width digits and signs of East Asian keyboards as their ASCII forms.
+fn narrowed(cell: &str) -> Cow<'_, str> {
+    const OFFSET: u32 = '！' as u32 - '!' as u32;
+    let is_wide = |c: char| matches!(c, '！'..='～');
+    let narrow = |c: char| if is_wide(c) { char::from_u32(c as u32 - OFFSET).unwrap_or(c) } else { c };
+    if cell.contains(is_wide) { cell.chars().map(narrow).collect() } else { cell.into() }
 }
 
 fn is_blank(cell: &str) -> bool {
