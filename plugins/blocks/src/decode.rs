@@ -74,6 +74,12 @@ pub fn undecoded(text: &str) -> Option<String> {
 
 fn detect(bytes: &[u8], valid_bytes: usize) -> &'static Encoding {
     let sample = &bytes[..bytes.len().min(valid_bytes + SAMPLE_BYTES)];
+    // The detector rules UTF-8 out at its first stray byte. Legacy text seldom has twice as many valid sequences as not.
+    let valid: usize =
+        sample.utf8_chunks().map(|it| it.valid().chars().filter(|c| !c.is_ascii()).count()).sum();
+    if valid >= 2 * sample.utf8_chunks().filter(|it| !it.invalid().is_empty()).count() {
+        return UTF_8;
+    }
     let mut detector = EncodingDetector::new(Iso2022JpDetection::Deny);
     detector.feed(sample, sample.len() == bytes.len());
     let guess = detector.guess(None, Utf8Detection::Deny);
@@ -134,6 +140,10 @@ mod tests {
         let text = decode(b"caf\xc3\xa9\0\n\xff".into(), Some(UTF_8)).unwrap();
         assert_eq!(text, "café\n\u{fffd}");
         assert!(undecoded(&text).unwrap().contains("line 2"));
+        assert_eq!(
+            decode(b"cr\xc3\xa8me br\xc3\xbbl\xc3\xa9e\x92s".into(), None).unwrap(),
+            "crème brûlée\u{fffd}s"
+        );
     }
 
     #[test]

@@ -125,7 +125,9 @@ fn near(glyphs: &[(Point, Option<char>)], place: Point, reach: f64) -> impl Iter
 fn pdfs(folder: &Path) -> Vec<PathBuf> {
     let paths = std::fs::read_dir(folder).unwrap().map(|entry| entry.unwrap().path());
     let files = paths.flat_map(|path| if path.is_dir() { pdfs(&path) } else { vec![path] });
-    files.filter(|path| path.extension().is_some_and(|extension| extension.eq_ignore_ascii_case("pdf"))).collect()
+    files
+        .filter(|path| path.extension().is_some_and(|extension| extension.eq_ignore_ascii_case("pdf")))
+        .collect()
 }
 
 #[test]
