@@ -135,7 +135,10 @@ fn grants_and_limits_bind_it_and_its_errors_are_the_tools() {
 fn an_entry_enables_vouches_for_and_renames_tools() {
     let project = project("tools: [add, divide], readonly: [add], prefix: sums_");
     assert_eq!(names(&project), "sums_add? sums_divide");
-    assert_eq!(project.tool("sums_add", json!({ "a": 1, "b": 2 })).ok().stderr.matches("resource").count(), 0);
+    assert_eq!(
+        project.tool("sums_add", json!({ "a": 1, "b": 2 })).ok().stderr.matches("resource").count(),
+        0
+    );
     project.tool("sums_spin", json!({})).exits(1).prints("unknown tool");
 
     for (settings, expected) in [
@@ -149,7 +152,8 @@ fn an_entry_enables_vouches_for_and_renames_tools() {
 
     // The same goes for a plugin made with an SDK, here listed twice.
     project.write("medley.wasm", component("medley"));
-    project.configure("tools: { custom: [{ use: medley.wasm, tools: [] }, { use: medley.wasm, prefix: b_ }] }");
+    project
+        .configure("tools: { custom: [{ use: medley.wasm, tools: [] }, { use: medley.wasm, prefix: b_ }] }");
     project.tool("b_echo", json!({ "text": "hi" })).ok().prints("hi");
     project.tool("echo", json!({ "text": "hi" })).exits(1).prints("unknown tool");
 }

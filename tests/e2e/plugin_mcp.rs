@@ -52,7 +52,8 @@ fn set(project: &Project, settings: &str) {
 /// `whoami` gives the session. `restart` forgets them all. `relay` returns its arguments as its whole result.
 fn answer(state: &mut State, method: &Method, headers: &HeaderMap, body: &str) -> Response {
     if let Some((status, content_type, body)) = state.broken {
-        return (StatusCode::from_u16(status).unwrap(), [("content-type", content_type)], body).into_response();
+        return (StatusCode::from_u16(status).unwrap(), [("content-type", content_type)], body)
+            .into_response();
     }
     let request: Value = serde_json::from_str(body).unwrap_or_default();
     let mut session = headers.get("mcp-session-id").map_or("", |id| id.to_str().unwrap()).to_owned();
@@ -113,7 +114,11 @@ fn a_result_is_its_structured_content_and_any_other_text() {
     let picture = json!({ "type": "image", "mimeType": "image/png", "data": "AAAA" });
     let file = json!({ "type": "resource", "resource": { "uri": "file:///a", "text": "b" } });
     for (content, structured, expected) in [
-        (json!([text("a"), picture, file]), Value::Null, json!({ "text": "a\n[not shown: image, image/png]\nb" })),
+        (
+            json!([text("a"), picture, file]),
+            Value::Null,
+            json!({ "text": "a\n[not shown: image, image/png]\nb" }),
+        ),
         (json!([text("{\"n\": 1}")]), json!({ "n": 1 }), json!({ "n": 1 })),
         (json!([text("1"), text("a")]), json!({ "result": [1, "a"] }), json!({ "result": [1, "a"] })),
         (json!([text("Estimated.")]), json!({ "n": 1 }), json!({ "n": 1, "text": "Estimated." })),
@@ -122,7 +127,10 @@ fn a_result_is_its_structured_content_and_any_other_text() {
         let result = json!({ "content": content, "structuredContent": structured });
         assert_eq!(project.tool("relay", result).ok().json(), expected);
     }
-    project.tool("relay", json!({ "isError": true, "content": [text("No berth.")] })).exits(1).prints("No berth.");
+    project
+        .tool("relay", json!({ "isError": true, "content": [text("No berth.")] }))
+        .exits(1)
+        .prints("No berth.");
 }
 
 #[test]

@@ -10,8 +10,8 @@ use std::path::PathBuf;
 use std::time::{Duration, SystemTime};
 
 use reigner_core::files::write_atomically;
-use reigner_library::{Error, Library};
 use reigner_library::store::{EntityState, SharedStore, Stamp, file_stamp};
+use reigner_library::{Error, Library};
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 
@@ -96,11 +96,13 @@ impl Cache {
     pub fn save(&self, library: &Library) -> Result<(), Error> {
         let Some(store) = library.shared() else {
             let folder = library.index_folder();
-            let written = fs::create_dir_all(folder).and_then(|()| write_atomically(&path(library), &to_json(self)));
+            let written =
+                fs::create_dir_all(folder).and_then(|()| write_atomically(&path(library), &to_json(self)));
             return written.map_err(|cause| Error::Io { action: "write to", path: folder.to_owned(), cause });
         };
         let files = self.files.iter().map(|(file, entry)| (format!("{FILE_NOTE}{file}"), to_json(entry)));
-        let containers = self.containers.iter().map(|(file, it)| (format!("{CONTAINER_NOTE}{file}"), to_json(it)));
+        let containers =
+            self.containers.iter().map(|(file, it)| (format!("{CONTAINER_NOTE}{file}"), to_json(it)));
         let mut changes: BTreeMap<_, _> = self.notes.keys().map(|key| (key.clone(), None)).collect();
         changes.extend(files.chain(containers).map(|(key, note)| (key, Some(note))));
         changes.retain(|key, note| self.notes.get(key) != note.as_ref());

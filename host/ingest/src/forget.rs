@@ -66,7 +66,9 @@ pub fn forget(
     entities.iter().try_for_each(|entity| writer.remove(entity))?;
     if let Some(unsaved) = library.unsaved() {
         for entity in unsaved.reader.entities()? {
-            if entities.contains(&*entity) || unsaved.reader.source(&entity)?.is_some_and(|it| is_named(&it.file)) {
+            if entities.contains(&*entity)
+                || unsaved.reader.source(&entity)?.is_some_and(|it| is_named(&it.file))
+            {
                 unsaved.remove(&entity)?;
             }
         }

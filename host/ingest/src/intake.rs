@@ -68,7 +68,12 @@ struct Intake<'a> {
 
 impl Pipeline {
     /// Gives each listed file its loader, and notes which the cache knows to be unchanged.
-    pub(crate) async fn add_files(&self, plan: &mut Plan, inputs: Vec<Input>, listed_at: SystemTime) -> Result<(), PlanError> {
+    pub(crate) async fn add_files(
+        &self,
+        plan: &mut Plan,
+        inputs: Vec<Input>,
+        listed_at: SystemTime,
+    ) -> Result<(), PlanError> {
         let loaders: Vec<_> = self.loaders.iter().map(|loader| (loader.id(), loader.extensions())).collect();
         let parts =
             json!([env!("CARGO_PKG_VERSION"), loaders, self.extractor.id(), self.model.id(), self.schema]);
@@ -135,8 +140,10 @@ impl Intake<'_> {
             || holds_key(&path) || path.file_name().and_then(|it| it.to_str()).is_some_and(secrets::is_named);
         // A container's children are tested one by one, and so are read even if its own text is secret. A file that is
         // shared was tested before it left its machine.
-        let is_secret = matches!(version, Version::Disk(_)) &&
-            !contents.only_holds && self.pipeline.cached(self.plan, &file, stamp).is_none() && is_secret();
+        let is_secret = matches!(version, Version::Disk(_))
+            && !contents.only_holds
+            && self.pipeline.cached(self.plan, &file, stamp).is_none()
+            && is_secret();
         if is_secret && !self.plan.sources.paths.contains(&path) {
             self.pass_over(file.clone(), PassedOverReason::Secret);
         } else if !contents.only_holds {
@@ -146,12 +153,7 @@ impl Intake<'_> {
                 stamp = None;
             }
             let origin = Origin::File { location: location.clone(), loader: loader.clone() };
-            self.add_document(
-                Planned::new(file.clone(), name.clone(), origin),
-                size,
-                stamp,
-                &contents,
-            );
+            self.add_document(Planned::new(file.clone(), name.clone(), origin), size, stamp, &contents);
         }
         if contents.is_empty() {
             return Ok(());

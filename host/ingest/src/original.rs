@@ -35,7 +35,8 @@ impl Pipeline {
     /// Files are recorded relative to `root`.
     pub async fn original(&self, root: &Path, source: &SourceInfo) -> Result<Vec<u8>, NoOriginal> {
         let outermost = source.container.as_ref().unwrap_or(&source.file);
-        let (location, size) = self.locate(root, outermost).map_err(NoOriginal::Failed)?.ok_or(NoOriginal::Gone)?;
+        let (location, size) =
+            self.locate(root, outermost).map_err(NoOriginal::Failed)?.ok_or(NoOriginal::Gone)?;
         if source.container.is_none() {
             return location.read().await.map_err(|error| NoOriginal::Gone.or_failure(error));
         }

@@ -60,8 +60,10 @@ pub(crate) fn find(unclaimed: Vec<Record>, plan: &Plan) -> Vec<Orphan> {
         } else if let Some(sharing) = &plan.sharing {
             // What this machine's disk lacks says nothing of a file.
             let on_disk = record.on_disk()?;
-            let is_withdrawn = plan.catalog.states.get(&record.entity).is_some_and(|state| state.is_withdrawn);
-            let has_left_container = plan.containers.contains_key(on_disk) || planned.contains_key(&on_disk.to_lowercase());
+            let is_withdrawn =
+                plan.catalog.states.get(&record.entity).is_some_and(|state| state.is_withdrawn);
+            let has_left_container =
+                plan.containers.contains_key(on_disk) || planned.contains_key(&on_disk.to_lowercase());
             let is_gone = is_withdrawn || has_left_container || sharing.is_gone(on_disk);
             // A file that is still stored but not planned, as when no loader here takes it, keeps its entity.
             let is_stored = sharing.version(file).is_some();

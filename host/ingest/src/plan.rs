@@ -131,7 +131,11 @@ impl Pipeline {
         Ok(plan)
     }
 
-    fn find_inputs(&self, sources: &mut Sources, is_url_list: bool) -> Result<(Option<Sharing>, Listing, Vec<Input>), PlanError> {
+    fn find_inputs(
+        &self,
+        sources: &mut Sources,
+        is_url_list: bool,
+    ) -> Result<(Option<Sharing>, Listing, Vec<Input>), PlanError> {
         match self.library.shared() {
             store if is_url_list => Ok((store.map(|_| Sharing::default()), Listing::default(), Vec::new())),
             Some(store) => {
@@ -219,7 +223,8 @@ impl Pipeline {
     async fn find_orphans(&self, plan: &mut Plan) -> Result<(), PlanError> {
         let planned: HashSet<&str> = plan.documents.iter().map(|document| &*document.entity).collect();
         let mut unclaimed = Vec::new();
-        let others = Vec::from_iter(plan.catalog.states.keys().filter(|id| !planned.contains(id.as_str())).cloned());
+        let others =
+            Vec::from_iter(plan.catalog.states.keys().filter(|id| !planned.contains(id.as_str())).cloned());
         self.library.reader.map_manifests(&others, |reader, entity| {
             match Record::read(reader, entity) {
                 Ok(record) => unclaimed.extend(record),

@@ -164,7 +164,8 @@ impl Sources {
             encoding_rs::UTF_8.decode(&bytes).0.lines().for_each(|line| _ = builder.add_line(None, line));
         }
         let file = folder.join(IGNORE_FILE);
-        let own = file.is_file().then(|| read_text(&file).map_err(|error| ConfigError::in_file(&file, error)));
+        let own =
+            file.is_file().then(|| read_text(&file).map_err(|error| ConfigError::in_file(&file, error)));
         if let Some(text) = own.transpose()?.as_ref().or(self.shared_rules.get(&file)) {
             for (number, line) in (1..).zip(text.lines()) {
                 let added = builder.add_line(None, line);

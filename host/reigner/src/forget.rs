@@ -96,7 +96,8 @@ impl Forget {
             let documents = stored_documents(&library)?;
             let raw_files = library.shared().map(|store| store.raw_files("")).transpose()?;
             stored.push(Holder {
-                raw_files: raw_files.map(|all| all.into_iter().map(|info| (info.file.clone(), info)).collect()),
+                raw_files: raw_files
+                    .map(|all| all.into_iter().map(|info| (info.file.clone(), info)).collect()),
                 project,
                 is_cache,
                 library,
@@ -106,9 +107,7 @@ impl Forget {
             });
         }
         let own = stored.first().filter(|holder| !holder.is_cache);
-        let known = own
-            .iter()
-            .flat_map(|own| own.files().flat_map(|file| spellings_of(&own.project, file)));
+        let known = own.iter().flat_map(|own| own.files().flat_map(|file| spellings_of(&own.project, file)));
         let known: Vec<PathBuf> = known.collect();
         let own = own.map(|own| (&own.project, &known[..]));
         let targets: Vec<Target> =
@@ -360,7 +359,13 @@ impl Holder {
         let dead_letters = project.path(&pipeline.dead_letter_path);
         let writer = library.writer()?;
         report.raw_files.extend(self.erase_raw_files(is_named)?);
-        report.dead_letters.extend(reigner_ingest::forget(library, &writer, &entities, &dead_letters, is_named)?);
+        report.dead_letters.extend(reigner_ingest::forget(
+            library,
+            &writer,
+            &entities,
+            &dead_letters,
+            is_named,
+        )?);
         let files = documents.iter().map(|it| if it.file.is_empty() { &it.entity } else { &it.file }.clone());
         if self.is_cache { &mut report.cached } else { &mut report.documents }.extend(files);
         report.copies.extend(self.copies.iter().filter(|_| !self.is_cache).cloned());

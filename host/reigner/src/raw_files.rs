@@ -24,9 +24,11 @@ impl Project {
         let documents = stored_documents(&self.on_files().library(self.schema()?))?;
         let files = documents.iter().filter(|it| !it.is_withdrawn && recorded_url(&it.on_disk).is_none());
         let paths = files.map(|it| self.root.join(&it.on_disk));
-        let elsewhere: BTreeSet<PathBuf> = paths.filter(|path| !path.starts_with(&raw) && path.is_file()).collect();
+        let elsewhere: BTreeSet<PathBuf> =
+            paths.filter(|path| !path.starts_with(&raw) && path.is_file()).collect();
         if !elsewhere.is_empty() {
-            let others = push_raw_files(&library, self.sources(Vec::from_iter(elsewhere), self.root.clone()))?;
+            let others =
+                push_raw_files(&library, self.sources(Vec::from_iter(elsewhere), self.root.clone()))?;
             transfer.copied += others.copied;
             transfer.unchanged += others.unchanged;
             transfer.left.extend(others.left);
@@ -46,7 +48,9 @@ impl Project {
             if path.is_file() && fs::read(&path).is_ok_and(|bytes| sha256(&bytes) == info.sha256) {
                 transfer.unchanged += 1;
             } else if !self.may_hold_document(&info.file, &protected) {
-                transfer.left.push((info.file, "it is not in a folder of this project's documents".to_owned()));
+                transfer
+                    .left
+                    .push((info.file, "it is not in a folder of this project's documents".to_owned()));
             } else if path.symlink_metadata().is_ok() && !may_replace {
                 transfer.left.push((info.file, "a file with other bytes is here already".to_owned()));
             } else {
@@ -64,7 +68,8 @@ impl Project {
         let is_hidden = |part: &str| part.starts_with('.') && part != ".reignerignore";
         path.components().all(is_plain)
             && !file.split('/').any(is_hidden)
-            && (path.starts_with(RAW_FOLDER) || protected.conflict(&self.root.join(path), Use::Write).is_none())
+            && (path.starts_with(RAW_FOLDER)
+                || protected.conflict(&self.root.join(path), Use::Write).is_none())
     }
 
     fn raw_sources(&self) -> Result<Sources, Error> {

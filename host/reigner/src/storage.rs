@@ -80,7 +80,9 @@ mod cluster {
     use std::path::PathBuf;
     use std::time::Duration;
 
-    use reigner_cluster::postgres::{Postgres, PostgresLog, PostgresRecord, PostgresState, PostgresStore, PostgresUsers};
+    use reigner_cluster::postgres::{
+        Postgres, PostgresLog, PostgresRecord, PostgresState, PostgresStore, PostgresUsers,
+    };
     use reigner_core::config::Storage;
     use reigner_core::env::cache_dir;
     use reigner_core::files::sha256;

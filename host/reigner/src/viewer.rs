@@ -178,11 +178,12 @@ impl Viewer {
             |info: &SourceInfo| info.file == document.origin.file && recorded_url(&info.file).is_none();
         let info = reader.source(entity).map_err(Error::from)?.filter(is_cited).ok_or(Unavailable::NoFile)?;
         let root = &harness.wiring.project.root;
-        let bytes = self.pipeline(harness).await?.original(root, &info).await.map_err(|cause| match cause {
-            NoOriginal::Gone => Unavailable::Gone,
-            NoOriginal::Changed => Unavailable::Changed,
-            NoOriginal::Failed(error) => Unavailable::Failed(error.into()),
-        })?;
+        let bytes =
+            self.pipeline(harness).await?.original(root, &info).await.map_err(|cause| match cause {
+                NoOriginal::Gone => Unavailable::Gone,
+                NoOriginal::Changed => Unavailable::Changed,
+                NoOriginal::Failed(error) => Unavailable::Failed(error.into()),
+            })?;
         if sha256(&bytes) != info.sha256 {
             return Err(Unavailable::Changed);
         }

@@ -25,8 +25,8 @@ mod inspection;
 mod limits;
 mod need;
 mod outline;
-mod plain;
 mod parts;
+mod plain;
 mod plugin;
 mod pool;
 mod record;
@@ -77,7 +77,11 @@ impl Sandbox {
     /// Touches no file and starts no engine. Native code is kept below `cache_dir`, so that must be the user's
     /// own folder and never a project's.
     pub fn new(cache_dir: PathBuf, services: Services) -> Self {
-        Self { runtime: Arc::new(Runtime::new(cache_dir)), services: Arc::new(services), servers: Arc::default() }
+        Self {
+            runtime: Arc::new(Runtime::new(cache_dir)),
+            services: Arc::new(services),
+            servers: Arc::default(),
+        }
     }
 
     /// This sandbox and its compiled code, lending its plugins other library tools.

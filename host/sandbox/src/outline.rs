@@ -53,7 +53,9 @@ impl Outline {
                         imports.push(import.map_err(damaged)?.name.name);
                     }
                 }
-                Payload::CustomSection(section) if section.name() == plain::DOCS_SECTION => docs = section.data(),
+                Payload::CustomSection(section) if section.name() == plain::DOCS_SECTION => {
+                    docs = section.data()
+                }
                 // At any depth: a linker leaves the section in the module that declared it.
                 Payload::CustomSection(section) if section.name() == SECTION => {
                     let text = str::from_utf8(section.data()).map_err(

@@ -65,12 +65,16 @@ impl Code {
         let exports = Export::ALL.into_iter().filter(|export| outline.has(*export)).collect();
         let functions = outline.functions;
         if functions.tools.is_empty() && !functions.left_out.is_empty() {
-            return Err(format!("none of its functions can be a tool. It {}", functions.warnings().join(" It ")));
+            return Err(format!(
+                "none of its functions can be a tool. It {}",
+                functions.warnings().join(" It ")
+            ));
         }
         let (appendix, code_digest) = outline.appendix.unzip();
         let code_digest = code_digest.unwrap_or_else(|| digest.clone());
         let path = path.to_owned();
-        let mut code = Self { name, digest, code_digest, appendix, manifest, exports, functions, bundled, path };
+        let mut code =
+            Self { name, digest, code_digest, appendix, manifest, exports, functions, bundled, path };
         if code.is_plain() || code.is_mcp() {
             code.exports.push(Export::Tools);
         }

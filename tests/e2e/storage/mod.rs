@@ -19,15 +19,15 @@ macro_rules! on_both {
     )+};
 }
 
-mod ingest;
 mod index;
+mod ingest;
 mod opensearch;
 mod relay;
 mod servers;
 mod sessions;
+mod store;
 mod team;
 mod transfer;
-mod store;
 
 use crate::project::Project;
 
@@ -57,7 +57,8 @@ fn use_cluster(project: &Project) {
     // Fails here, with advice, if the servers were not started.
     variable(POSTGRES);
     project.configure(&format!("name: test-{}", uuid::Uuid::new_v4().simple()));
-    project.configure(&format!("storage: {{ postgres_url_env: {POSTGRES}, opensearch_url_env: {OPENSEARCH} }}"));
+    project
+        .configure(&format!("storage: {{ postgres_url_env: {POSTGRES}, opensearch_url_env: {OPENSEARCH} }}"));
 }
 
 /// The same project as another machine has it: its configuration, and none of its data.

@@ -24,7 +24,8 @@ pub struct Relay {
 
 impl Relay {
     pub fn to(url: &str) -> Self {
-        let runtime = tokio::runtime::Builder::new_multi_thread().worker_threads(1).enable_all().build().unwrap();
+        let runtime =
+            tokio::runtime::Builder::new_multi_thread().worker_threads(1).enable_all().build().unwrap();
         let listener = runtime.block_on(TcpListener::bind("127.0.0.1:0")).unwrap();
         let mut url = Url::parse(url).unwrap();
         let port = url.port().unwrap();

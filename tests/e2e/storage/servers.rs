@@ -109,13 +109,19 @@ fn an_mcp_client_may_reach_another_server_with_each_request() {
         serde_json::from_str::<Value>(data).unwrap_or_else(|_| panic!("{text}"))["result"].clone()
     };
     let client = json!({ "name": "test", "version": "1" });
-    send(&first, "initialize", json!({ "protocolVersion": "2025-06-18", "capabilities": {}, "clientInfo": client }));
+    send(
+        &first,
+        "initialize",
+        json!({ "protocolVersion": "2025-06-18", "capabilities": {}, "clientInfo": client }),
+    );
     let ask = |server, arguments| {
-        send(server, "tools/call", json!({ "name": "ask", "arguments": arguments }))["structuredContent"].clone()
+        send(server, "tools/call", json!({ "name": "ask", "arguments": arguments }))["structuredContent"]
+            .clone()
     };
     let answer = ask(&second, json!({ "question": "What is the late fee?" }));
     assert!(answer["answer"].as_str().unwrap().contains("$2"), "{answer}");
-    let next = ask(&first, json!({ "question": "What is the late fee a day?", "session_id": answer["session_id"] }));
+    let next =
+        ask(&first, json!({ "question": "What is the late fee a day?", "session_id": answer["session_id"] }));
     assert_eq!(next["session_id"], answer["session_id"]);
     assert_eq!(second.get("/sessions").is(200)["sessions"][0]["round_count"], 2);
 }

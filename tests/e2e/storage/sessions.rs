@@ -87,7 +87,8 @@ fn a_writer_that_lost_its_lock_writes_no_more() {
     // Not even once its own process holds the lock again.
     cut_off.log().lock("one").unwrap().append(Part::Events, b"after\n").unwrap();
     let mut writer = cut_off.log().lock("one").unwrap();
-    for result in [stale.append(Part::Events, b"crossed\n"), stale.replace(Part::Events, b""), stale.delete()] {
+    for result in [stale.append(Part::Events, b"crossed\n"), stale.replace(Part::Events, b""), stale.delete()]
+    {
         assert!(result.unwrap_err().to_string().starts_with("PostgreSQL at "));
     }
     assert_eq!(other.log().lock("one").unwrap_err().kind(), ErrorKind::WouldBlock);

@@ -57,7 +57,11 @@ fn credentials_come_and_go(backend: Backend) {
     assert_eq!(other.find(&ann.digest).unwrap().as_ref(), Some(&ann));
     assert_eq!(other.find(&expired.digest).unwrap(), None);
     assert_eq!(other.list().unwrap(), [zoe.clone(), ann.clone(), browser.clone()]);
-    assert_eq!(open(&backend.project()).users().unwrap().find(&ann.digest).unwrap(), None, "projects are apart");
+    assert_eq!(
+        open(&backend.project()).users().unwrap().find(&ann.digest).unwrap(),
+        None,
+        "projects are apart"
+    );
 
     users.revoke(&zoe.digest).unwrap();
     users.revoke(&zoe.digest).unwrap();
@@ -98,8 +102,9 @@ fn a_budget_binds_every_process(backend: Backend) {
         };
         (0..10).filter(|_| record.append_if(&run, &admits).unwrap()).count()
     };
-    let admitted: usize =
-        thread::scope(|scope| [(); 4].map(|()| scope.spawn(try_often)).map(|it| it.join().unwrap()).iter().sum());
+    let admitted: usize = thread::scope(|scope| {
+        [(); 4].map(|()| scope.spawn(try_often)).map(|it| it.join().unwrap()).iter().sum()
+    });
     assert_eq!(admitted, 15);
     assert_eq!(entries(&*open(&project).record().unwrap()).len(), 15);
 }

@@ -27,7 +27,9 @@ fn data(project: &Project) -> BTreeMap<PathBuf, Vec<u8>> {
         let found = files(&project.path(folder)).into_iter();
         all.extend(found.map(|(path, bytes)| (PathBuf::from(folder).join(path), bytes)));
     }
-    all.retain(|path, bytes| !bytes.is_empty() && !path.file_name().unwrap().to_string_lossy().starts_with('.'));
+    all.retain(|path, bytes| {
+        !bytes.is_empty() && !path.file_name().unwrap().to_string_lossy().starts_with('.')
+    });
     all
 }
 
@@ -94,7 +96,8 @@ fn a_project_goes_there_and_back_byte_for_byte_with_no_model() {
 #[test]
 #[ignore = "needs servers: tests/cluster/run"]
 fn newer_work_is_kept_and_a_conflict_is_named() {
-    let project = Project::with_documents(&[("fees.md", "The late fee is $2.\n"), ("pay.md", "Al earns $900.\n")]);
+    let project =
+        Project::with_documents(&[("fees.md", "The late fee is $2.\n"), ("pay.md", "Al earns $900.\n")]);
     let id = session_of(&project.chat("What is the late fee?").ok());
     for user in ["ann", "bob"] {
         project.run(&["user", "add", user]).ok();

@@ -127,7 +127,9 @@ impl SessionStore {
             let ids: Vec<String> = behind.iter().map(|(stored, _)| stored.id.clone()).collect();
             let logs = self.log.read_each(&ids, Part::Events).map_err(self.failure())?;
             let logs = behind.par_iter().zip(logs);
-            metas.par_extend(logs.map(|((stored, saved), log)| stored.sum_up(saved, &stored.events_from(log)?)));
+            metas.par_extend(
+                logs.map(|((stored, saved), log)| stored.sum_up(saved, &stored.events_from(log)?)),
+            );
         }
         Ok(metas)
     }

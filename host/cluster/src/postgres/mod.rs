@@ -9,10 +9,10 @@ mod address;
 mod connection;
 mod identity;
 mod migrations;
-mod store;
 mod plugin_state;
 mod record;
 mod sessions;
+mod store;
 mod tls;
 mod users;
 
@@ -30,10 +30,10 @@ use tokio_postgres::error::SqlState;
 
 use self::address::Address;
 pub use self::connection::{Connection, Params};
-pub use self::store::PostgresStore;
 pub use self::plugin_state::PostgresState;
 pub use self::record::PostgresRecord;
 pub use self::sessions::PostgresLog;
+pub use self::store::PostgresStore;
 pub use self::users::PostgresUsers;
 use crate::runtime::{block_on, handle};
 

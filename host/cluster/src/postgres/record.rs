@@ -11,8 +11,7 @@ use super::{Connection, Postgres};
 
 const DAY: Duration = Duration::from_secs(24 * 60 * 60);
 
-const APPEND: &str =
-    "INSERT INTO reigner_record (project, ts, user_id, runs, cost_usd, entry) VALUES ($1, $2, $3, $4, $5, $6)";
+const APPEND: &str = "INSERT INTO reigner_record (project, ts, user_id, runs, cost_usd, entry) VALUES ($1, $2, $3, $4, $5, $6)";
 
 const SPENT: &str = "
     SELECT coalesce(sum(runs), 0)::bigint, coalesce(sum(cost_usd), 0) FROM reigner_record
@@ -31,7 +30,9 @@ impl PostgresRecord {
         let ts = SystemTime::from(entry.ts);
         let runs = i64::try_from(entry.runs).map_err(io::Error::other)?;
         let json = serde_json::to_vec(entry)?;
-        connection.execute(APPEND, &[&self.0.project(), &ts, &entry.user, &runs, &entry.cost_usd, &json]).map(drop)
+        connection
+            .execute(APPEND, &[&self.0.project(), &ts, &entry.user, &runs, &entry.cost_usd, &json])
+            .map(drop)
     }
 
     fn spent_on(&self, connection: &Connection, user_id: &str, day: NaiveDate) -> io::Result<Spent> {
@@ -49,7 +50,8 @@ impl Record for PostgresRecord {
     fn append_if(&self, entry: &RecordEntry, admits: &dyn Fn(Spent) -> bool) -> io::Result<bool> {
         let connection = self.0.connection()?;
         connection.transaction(|| {
-            connection.execute("SELECT pg_advisory_xact_lock($1)", &[&self.0.lock_key("budget", &entry.user)])?;
+            connection
+                .execute("SELECT pg_advisory_xact_lock($1)", &[&self.0.lock_key("budget", &entry.user)])?;
             let is_admitted = admits(self.spent_on(&connection, &entry.user, entry.ts.date_naive())?);
             if is_admitted {
                 self.append_on(&connection, entry)?;
@@ -70,8 +72,9 @@ impl Record for PostgresRecord {
             let Some(last) = rows.last() else { return Ok(()) };
             after = (last.get(0), last.get(1));
             for row in &rows {
-                refuse_later(row.get(2), "version", RECORD_VERSION)
-                    .map_err(|cause| self.0.failure(ErrorKind::InvalidData, format!("has a record entry: {cause}")))?;
+                refuse_later(row.get(2), "version", RECORD_VERSION).map_err(|cause| {
+                    self.0.failure(ErrorKind::InvalidData, format!("has a record entry: {cause}"))
+                })?;
                 visit(serde_json::from_slice(row.get(2))?)?;
             }
         }

@@ -34,7 +34,11 @@ impl Users for PostgresUsers {
         let created = SystemTime::from(*created);
         let expires = expires.map(SystemTime::from);
         let json = serde_json::to_vec(credential)?;
-        match self.0.connection()?.execute(ADD, &[&self.0.project(), digest, &user.id, &created, &expires, &json]) {
+        match self
+            .0
+            .connection()?
+            .execute(ADD, &[&self.0.project(), digest, &user.id, &created, &expires, &json])
+        {
             Err(error) if error.kind() == ErrorKind::AlreadyExists => {
                 Err(io::Error::new(error.kind(), format!("the user `{}` has a token already", user.id)))
             }
@@ -65,7 +69,10 @@ impl Users for PostgresUsers {
     }
 
     fn reset(&self) -> io::Result<()> {
-        self.0.connection()?.execute("DELETE FROM reigner_teams WHERE project = $1", &[&self.0.project()]).map(drop)
+        self.0
+            .connection()?
+            .execute("DELETE FROM reigner_teams WHERE project = $1", &[&self.0.project()])
+            .map(drop)
     }
 }
 

@@ -244,7 +244,9 @@ impl<'a> Run<'a> {
                     self.pass_over(&documents[at], outcome.entry)?
                 }
                 Ok(outcome) => self.succeed(&documents[at], outcome)?,
-                Err(failed) if failed.error.is_outage => return Err(Error::Unavailable(failed.error.message)),
+                Err(failed) if failed.error.is_outage => {
+                    return Err(Error::Unavailable(failed.error.message));
+                }
                 Err(_) if meter.was_refused() => self.report.not_reached += 1,
                 Err(failed) => self.fail_document(&documents[at], &failed)?,
             }

@@ -40,7 +40,8 @@ impl Run<'_> {
         };
         // A shared store knows which files were deleted, so nothing need be guessed.
         let must_guess = plan.sharing.is_none();
-        let lacks_raw_files = must_guess && !self.pipeline.prune
+        let lacks_raw_files = must_guess
+            && !self.pipeline.prune
             && visible().any(is_foreign)
             && (cache.lacks_raw_files || !plan.documents.iter().any(came_with_file));
         // Several files that vanish together and leave nothing look like an unmounted share. One was just deleted.
@@ -63,7 +64,9 @@ impl Run<'_> {
                 continue;
             }
             // Since the plan was made, another ingest may have given the entity to another file, or its file be back.
-            let is_unchanged = self.writer.state(entity).is_some() && !self.is_renewed(entity) && self.is_as_planned(orphan.record.on_disk().unwrap_or_default())?;
+            let is_unchanged = self.writer.state(entity).is_some()
+                && !self.is_renewed(entity)
+                && self.is_as_planned(orphan.record.on_disk().unwrap_or_default())?;
             if !is_unchanged {
                 self.writer.release(Claim::Entity(entity))?;
                 continue;
@@ -141,7 +144,8 @@ impl Run<'_> {
         let spared = orphans.iter().filter(|it| self.is_visible(&it.record.entity));
         as_before.extend(spared.filter_map(|it| it.record.file.as_ref()));
         for old in self.pipeline.library.unread()? {
-            let was_listed = || sources.covers(&old.file) && sharing.as_ref().is_none_or(|it| it.has_listed(&old.file));
+            let was_listed =
+                || sources.covers(&old.file) && sharing.as_ref().is_none_or(|it| it.has_listed(&old.file));
             let is_covered = old.url_list == *url_list && (url_list.is_some() || was_listed());
             let is_out_of_sight = has_failed(&old.file, listing) && !sources.are_loose();
             if !is_covered || as_before.contains(&old.file) || is_out_of_sight {

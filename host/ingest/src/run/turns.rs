@@ -115,7 +115,8 @@ impl<'a> Run<'a> {
     fn done_by_another(&self, document: &Planned) -> Result<Option<Entry>, Error> {
         let Some(store) = self.pipeline.library.shared() else { return Ok(None) };
         Ok(Cache::shared_entry(store, &document.file)?.filter(|entry| {
-            let is_new = if entry.is_wordless() { !self.pipeline.force } else { self.is_renewed(&document.entity) };
+            let is_new =
+                if entry.is_wordless() { !self.pipeline.force } else { self.is_renewed(&document.entity) };
             is_new
                 && entry.holds(document.stamp, self.writer.state(&document.entity))
                 && self.pipeline.scanner.is_settled(entry.ocr.as_deref())
@@ -137,7 +138,9 @@ impl<'a> Run<'a> {
                     |list| Some(list) == self.plan.url_list.as_deref(),
                 )
             });
-            if is_covered && !record.hashes().any(|hash| self.failed_hashes.iter().any(|failed| failed == hash)) {
+            if is_covered
+                && !record.hashes().any(|hash| self.failed_hashes.iter().any(|failed| failed == hash))
+            {
                 library.unsaved().iter().try_for_each(|unsaved| unsaved.remove(&record.entity))?;
             }
         }

@@ -69,7 +69,8 @@ impl Upload {
         let Some(bytes) = std::fs::read(&self.path).ok().filter(is_as_planned) else { return Ok(false) };
         let may_replace = current.is_some();
         let content = &mut bytes.as_slice();
-        let new = NewRawFile { file: &self.key, content, modified: self.modified, is_waiting: false, may_replace };
+        let new =
+            NewRawFile { file: &self.key, content, modified: self.modified, is_waiting: false, may_replace };
         let was_there = store.put_raw(new)?;
         Ok(may_replace || !was_there)
     }
@@ -82,7 +83,8 @@ pub fn push_raw_files(library: &Library, mut sources: Sources) -> Result<RawTran
     sharing.removals.clear();
     let missed = sharing.apply(store, &library.writer()?)?;
 
-    let mut left = Vec::from_iter(sharing.set_aside.iter().map(|(file, why)| (file.clone(), (*why).to_owned())));
+    let mut left =
+        Vec::from_iter(sharing.set_aside.iter().map(|(file, why)| (file.clone(), (*why).to_owned())));
     left.extend(listing.failures.into_iter().map(|failure| (failure.source, failure.message)));
     left.extend(missed.iter().map(|file| (file.clone(), "it changed while it was being copied".to_owned())));
     let unshared = inputs.into_iter().filter(|input| matches!(input.version, Version::Disk(_)));

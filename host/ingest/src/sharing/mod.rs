@@ -201,14 +201,17 @@ impl Merge<'_> {
     /// Settles what the store has, or this copy once had, and that is not `here` now.
     fn add_absent(&mut self, listing: &Listing, here: &HashSet<String>, is_there: bool, has_kept_any: bool) {
         let Self { sources, sharing, .. } = self;
-        let passed_over: HashSet<&Path> = listing.passed_over.iter().map(|it| Path::new(&it.source)).collect();
+        let passed_over: HashSet<&Path> =
+            listing.passed_over.iter().map(|it| Path::new(&it.source)).collect();
         let is_passed_over = |file: &str| Path::new(file).ancestors().any(|path| passed_over.contains(path));
         let is_deleted = |file: &str| is_there && absence(&sources.locate(file)) == Some(Cause::Gone);
-        let absent = sharing.seen.files.extract_if(.., |key, _| {
-            !here.contains(key) && sources.covers(key) && !has_failed(key, listing)
-        });
+        let absent = sharing
+            .seen
+            .files
+            .extract_if(.., |key, _| !here.contains(key) && sources.covers(key) && !has_failed(key, listing));
         let mut had: HashMap<String, Sighting> = absent.collect();
-        let new_hashes: HashSet<String> = sharing.uploads.iter().filter_map(|it| it.sighting.sha256.clone()).collect();
+        let new_hashes: HashSet<String> =
+            sharing.uploads.iter().filter_map(|it| it.sighting.sha256.clone()).collect();
         // A folder that has lost everything at once was cleared or unmounted. Nobody meant that for the other machines.
         let was_cleared = !has_kept_any && had.values().filter(|it| it.sha256.is_some()).count() > 1;
 
@@ -270,7 +273,14 @@ fn borrow(
             listing.deferred.push(file);
         } else {
             let location = Location::Shared(library.clone(), file.clone());
-            inputs.push(Input { name: sources.name(&path), path, file, size, location, version: Version::Bytes(sha256) });
+            inputs.push(Input {
+                name: sources.name(&path),
+                path,
+                file,
+                size,
+                location,
+                version: Version::Bytes(sha256),
+            });
         }
     }
     Ok(inputs)

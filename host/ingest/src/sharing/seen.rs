@@ -45,7 +45,10 @@ impl Seen {
             return;
         }
         if let Err(error) = write_atomically(&self.path, &bytes) {
-            tracing::warn!("cannot write {}, so a deleted file may not be withdrawn: {error}", self.path.display());
+            tracing::warn!(
+                "cannot write {}, so a deleted file may not be withdrawn: {error}",
+                self.path.display()
+            );
         }
     }
 

@@ -36,7 +36,13 @@ impl Transfer {
     }
 
     /// The list is not counted as an entity, but is named among them if it is left out.
-    fn unread(&mut self, tally: &mut Tally, from: &[Unread], to: &[Unread], writer: &Writer) -> Result<(), Error> {
+    fn unread(
+        &mut self,
+        tally: &mut Tally,
+        from: &[Unread],
+        to: &[Unread],
+        writer: &Writer,
+    ) -> Result<(), Error> {
         let name = "(the list of unread files)";
         let version = |list: &[Unread]| Version::of([Unread::render_list(list)]);
         if from.is_empty() && self.ledger.get(Kind::Unread, name).is_none() {

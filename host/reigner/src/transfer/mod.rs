@@ -146,7 +146,13 @@ impl Transfer {
 
     /// Ends the work on one kind. On a pull, it names what the files still have of all that has left the cluster, as
     /// by `forget`. Both lists are sorted.
-    fn finish(&self, mut tally: Tally, kind: Kind, sources: &[String], others: &[String]) -> Result<Tally, Error> {
+    fn finish(
+        &self,
+        mut tally: Tally,
+        kind: Kind,
+        sources: &[String],
+        others: &[String],
+    ) -> Result<Tally, Error> {
         let is_deleted =
             |name: &&String| sources.binary_search(name).is_err() && self.ledger.get(kind, name).is_some();
         if self.direction == Direction::Pull {
@@ -170,8 +176,16 @@ fn failed(error: io::Error) -> Error {
     Error::Failed(error.to_string())
 }
 // TEMP
-struct Raw { copied: usize, unchanged: usize, left: Vec<(String, String)> }
+struct Raw {
+    copied: usize,
+    unchanged: usize,
+    left: Vec<(String, String)>,
+}
 impl Project {
-    fn push_raw_files(&self) -> Result<Raw, Error> { Ok(Raw { copied: 0, unchanged: 0, left: vec![] }) }
-    fn pull_raw_files(&self, _: bool) -> Result<Raw, Error> { self.push_raw_files() }
+    fn push_raw_files(&self) -> Result<Raw, Error> {
+        Ok(Raw { copied: 0, unchanged: 0, left: vec![] })
+    }
+    fn pull_raw_files(&self, _: bool) -> Result<Raw, Error> {
+        self.push_raw_files()
+    }
 }

@@ -24,7 +24,8 @@ impl Transfer {
             let item = Item { kind: Kind::PluginState, name, source: Version::of([&source]), destination };
             self.reconcile(&mut tally, item, || {
                 let is_swapped = to.swap(name, old.as_deref(), &source).map_err(failed)?;
-                let changed = || format!("a plugin changed its state ({name}) while that was being copied. Try again");
+                let changed =
+                    || format!("a plugin changed its state ({name}) while that was being copied. Try again");
                 is_swapped.then_some(()).ok_or_else(|| Error::Failed(changed()))
             })?;
         }
@@ -39,7 +40,9 @@ fn state_of(project: &Project) -> Arc<dyn SharedState> {
 /// Only those that the sandbox would make, so that no name from a database leads out of the folder.
 fn sorted_names(state: &dyn SharedState) -> Result<Vec<String>, Error> {
     let mut names = state.names().map_err(failed)?;
-    names.retain(|name| name.strip_suffix(".json").is_some_and(|it| it.bytes().all(|it| it.is_ascii_hexdigit())));
+    names.retain(|name| {
+        name.strip_suffix(".json").is_some_and(|it| it.bytes().all(|it| it.is_ascii_hexdigit()))
+    });
     names.sort();
     Ok(names)
 }

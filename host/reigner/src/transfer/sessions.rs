@@ -21,7 +21,8 @@ impl Parts {
             *bytes = match log.read(id, part) {
                 Err(error) if error.kind() == ErrorKind::NotFound => None,
                 // Taking a lock may leave an empty file.
-                other => Some(other.map_err(naming(log, id, part))?).filter(|it| part == Part::Events || !it.is_empty()),
+                other => Some(other.map_err(naming(log, id, part))?)
+                    .filter(|it| part == Part::Events || !it.is_empty()),
             };
         }
         Ok(parts)
@@ -46,12 +47,19 @@ impl Transfer {
         self.finish(tally, Kind::Session, &ids, &to.ids()?)
     }
 
-    fn session(&mut self, tally: &mut Tally, id: &str, from: &dyn SessionLog, to: &dyn SessionLog) -> Result<(), Error> {
+    fn session(
+        &mut self,
+        tally: &mut Tally,
+        id: &str,
+        from: &dyn SessionLog,
+        to: &dyn SessionLog,
+    ) -> Result<(), Error> {
         // Looking takes no lock, so that a transfer turns no run away from a session that it need not copy.
         let source = Parts::read(from, id)?;
         let destination = Parts::read(to, id)?;
         let Some(version) = source.version() else { return Ok(()) };
-        let item = Item { kind: Kind::Session, name: id, source: version, destination: destination.version() };
+        let item =
+            Item { kind: Kind::Session, name: id, source: version, destination: destination.version() };
         let copy = || {
             let _source_lock = lock(from, id)?;
             let mut writer = lock(to, id)?;
@@ -67,7 +75,9 @@ impl Transfer {
         };
         match self.reconcile(tally, item, copy) {
             Ok(()) => {}
-            Err(Stopped::Busy) => tally.conflicts.push(Note::new(id, "a run has it open. Try again when that ends")),
+            Err(Stopped::Busy) => {
+                tally.conflicts.push(Note::new(id, "a run has it open. Try again when that ends"))
+            }
             Err(Stopped::Failed(error)) => return Err(error),
         }
         Ok(())

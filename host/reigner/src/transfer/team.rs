@@ -40,7 +40,9 @@ impl Transfer {
         }
         for credential in from.list()? {
             let name = &credential.user.id;
-            let is_rival = |other: &&Credential| other.user.id == *name && other.expires.or(credential.expires).is_none();
+            let is_rival = |other: &&Credential| {
+                other.user.id == *name && other.expires.or(credential.expires).is_none()
+            };
             if to.find(&credential.digest)?.is_some() {
                 tally.unchanged += 1;
             } else if self.was_shared(&credential) {

@@ -104,7 +104,8 @@ impl Updater {
         let name = checked(name)?;
         let recorded = recorded(&name);
         let root = project.path(RAW_FOLDER);
-        let on_disk = root.exists().then(|| Place::find(&root, &name)).transpose()?.filter(|place| place.exists);
+        let on_disk =
+            root.exists().then(|| Place::find(&root, &name)).transpose()?.filter(|place| place.exists);
         let in_store = match library.shared() {
             Some(store) if is_stored(store, &name)? => Some(store),
             _ => None,
@@ -119,13 +120,20 @@ impl Updater {
         let stored = stored_documents(library)?;
         let entities: HashSet<&str> =
             stored.iter().filter(|it| is_named(&it.file)).map(|it| &*it.entity).collect();
-        if writer.is_none() && (!entities.is_empty() || library.unread()?.iter().any(|it| is_named(&it.file))) {
+        if writer.is_none() && (!entities.is_empty() || library.unread()?.iter().any(|it| is_named(&it.file)))
+        {
             writer = Some(library.writer()?);
         }
         if let Some(writer) = &writer {
             in_store.map_or(Ok(()), |store| store.remove_raw(&recorded))?;
             let (_, pipeline) = project.written_pipeline(None).map_err(Error::from)?;
-            reigner_ingest::forget(library, writer, &entities, &project.path(&pipeline.dead_letter_path), is_named)?;
+            reigner_ingest::forget(
+                library,
+                writer,
+                &entities,
+                &project.path(&pipeline.dead_letter_path),
+                is_named,
+            )?;
         } else if !exists {
             return Err(UploadError::NotFound(name));
         }
@@ -171,7 +179,12 @@ impl Upload<'_> {
 }
 
 /// Puts an upload in `store`. Returns whether a file was there already.
-fn share(store: &dyn SharedStore, name: &str, mut file: File, may_replace: bool) -> Result<bool, UploadError> {
+fn share(
+    store: &dyn SharedStore,
+    name: &str,
+    mut file: File,
+    may_replace: bool,
+) -> Result<bool, UploadError> {
     let mut head = Vec::new();
     file.rewind()?;
     (&file).take(secrets::HEAD_BYTES as u64).read_to_end(&mut head)?;
@@ -180,7 +193,13 @@ fn share(store: &dyn SharedStore, name: &str, mut file: File, may_replace: bool)
     }
     let content = &mut head.as_slice().chain(file);
     let modified = SystemTime::now();
-    Ok(store.put_raw(NewRawFile { file: &recorded(name), content, modified, is_waiting: true, may_replace })?)
+    Ok(store.put_raw(NewRawFile {
+        file: &recorded(name),
+        content,
+        modified,
+        is_waiting: true,
+        may_replace,
+    })?)
 }
 
 /// Whether `store` has this file. It fails if a folder could not hold both that and what the store has.

@@ -3,8 +3,8 @@
 use std::collections::HashMap;
 
 use wasmparser::component_types::{
-    ComponentAnyTypeId, ComponentDefinedType as Defined, ComponentDefinedTypeId, ComponentEntityType as Entity,
-    ComponentFuncTypeId, ComponentValType,
+    ComponentAnyTypeId, ComponentDefinedType as Defined, ComponentDefinedTypeId,
+    ComponentEntityType as Entity, ComponentFuncTypeId, ComponentValType,
 };
 use wasmparser::types::Types;
 use wasmparser::{
@@ -37,7 +37,8 @@ pub fn functions(
     let Some(types) = types(bytes)? else { return Ok(Functions::default()) };
     let view = types.as_ref();
     let imported = imports.iter().filter_map(|name| Some((*name, view.component_item_for_import(name)?.ty)));
-    let exported = exports.iter().filter_map(|name| Some((&**name, view.component_item_for_export(name)?.ty)));
+    let exported =
+        exports.iter().filter_map(|name| Some((&**name, view.component_item_for_export(name)?.ty)));
     let exported = members(&types, exported);
 
     let docs = Docs::parse(docs);
@@ -99,7 +100,11 @@ fn members<'a>(types: &'a Types, items: impl Iterator<Item = (&'a str, Entity)>)
             continue;
         };
         let inner = types[id].exports.iter();
-        members.extend(inner.map(|(inner, item)| Member { interface: Some(name), name: inner, entity: item.ty }));
+        members.extend(inner.map(|(inner, item)| Member {
+            interface: Some(name),
+            name: inner,
+            entity: item.ty,
+        }));
     }
     members
 }
@@ -111,7 +116,8 @@ impl Member<'_> {
 
     /// WASI's exports run a command or a server. `exports.init` is how componentize-py starts its interpreter.
     fn is_entry_point(&self) -> bool {
-        self.interface.is_some_and(|name| name.starts_with("wasi:") || (name, self.name) == ("exports", "init"))
+        self.interface
+            .is_some_and(|name| name.starts_with("wasi:") || (name, self.name) == ("exports", "init"))
     }
 }
 
@@ -191,8 +197,12 @@ impl<'a> Reader<'a> {
             Defined::Tuple(tuple) => {
                 Kind::Tuple(tuple.types.iter().map(|ty| self.read(*ty)).collect::<Result<_, _>>()?)
             }
-            Defined::Enum(names) => Kind::Enum(names.iter().map(|it| self.text(it)).collect::<Result<_, _>>()?),
-            Defined::Flags(names) => Kind::Flags(names.iter().map(|it| self.text(it)).collect::<Result<_, _>>()?),
+            Defined::Enum(names) => {
+                Kind::Enum(names.iter().map(|it| self.text(it)).collect::<Result<_, _>>()?)
+            }
+            Defined::Flags(names) => {
+                Kind::Flags(names.iter().map(|it| self.text(it)).collect::<Result<_, _>>()?)
+            }
             Defined::Record(record) => {
                 let fields = record.fields.iter().map(|(name, ty)| self.field(name, *ty, docs));
                 Kind::Record(fields.collect::<Result<_, _>>()?)
@@ -201,14 +211,21 @@ impl<'a> Reader<'a> {
                 let cases = variant.cases.iter().map(|(name, case)| self.case(name, case.ty));
                 Kind::Variant(cases.collect::<Result<_, _>>()?)
             }
-            Defined::Result { ok, err, .. } => Kind::Result(vec![self.case("ok", *ok)?, self.case("err", *err)?]),
+            Defined::Result { ok, err, .. } => {
+                Kind::Result(vec![self.case("ok", *ok)?, self.case("err", *err)?])
+            }
             Defined::FixedLengthList { .. } => return Err(FIXED_LIST),
             Defined::Own(_) | Defined::Borrow(_) => return Err(RESOURCE),
             Defined::Future { .. } | Defined::Stream { .. } => return Err(ASYNC),
         })
     }
 
-    fn field(&mut self, name: &str, ty: ComponentValType, record: TypeDocs) -> Result<(String, Type), Reason> {
+    fn field(
+        &mut self,
+        name: &str,
+        ty: ComponentValType,
+        record: TypeDocs,
+    ) -> Result<(String, Type), Reason> {
         let mut ty = self.read(ty)?;
         if let Some(comment) = record.item(name) {
             ty.docs = format!("{}\n{}", self.text(comment)?, ty.docs).trim().to_owned();

@@ -95,7 +95,9 @@ fn nullable(mut schema: Value) -> Value {
     if schema["type"].is_string() {
         schema["type"] = json!([schema["type"]]);
     }
-    for (keyword, null) in [("type", json!("null")), ("enum", Value::Null), ("anyOf", json!({ "type": "null" }))] {
+    for (keyword, null) in
+        [("type", json!("null")), ("enum", Value::Null), ("anyOf", json!({ "type": "null" }))]
+    {
         if let Some(Value::Array(choices)) = schema.get_mut(keyword) {
             choices.push(null);
         }

@@ -24,7 +24,8 @@ impl Function {
 
 fn from_json(value: &Value, ty: &Type) -> Result<Val, String> {
     let misfit = || format!("{} does not fit its type", text::line(&value.to_string()));
-    let name_in = |names: &[String], name: &Value| names.iter().find(|it| name == *it).cloned().ok_or_else(misfit);
+    let name_in =
+        |names: &[String], name: &Value| names.iter().find(|it| name == *it).cloned().ok_or_else(misfit);
     Ok(match (&ty.kind, value) {
         (Kind::Bool, Value::Bool(truth)) => Val::Bool(*truth),
         (Kind::Integer(width), Value::Number(number)) => integer(*width, number).ok_or_else(misfit)?,
@@ -39,12 +40,13 @@ fn from_json(value: &Value, ty: &Type) -> Result<Val, String> {
             Val::List(items.iter().map(|item| from_json(item, ty)).collect::<Result<_, _>>()?)
         }
         (Kind::Map(keys, values), Value::Object(entries)) => {
-            let entries = entries.iter().map(|(key, value)| Ok((map_key(key, keys)?, from_json(value, values)?)));
+            let entries =
+                entries.iter().map(|(key, value)| Ok((map_key(key, keys)?, from_json(value, values)?)));
             Val::Map(entries.collect::<Result<_, String>>()?)
         }
-        (Kind::Tuple(types), Value::Array(items)) if types.len() == items.len() => {
-            Val::Tuple(items.iter().zip(types).map(|(item, ty)| from_json(item, ty)).collect::<Result<_, _>>()?)
-        }
+        (Kind::Tuple(types), Value::Array(items)) if types.len() == items.len() => Val::Tuple(
+            items.iter().zip(types).map(|(item, ty)| from_json(item, ty)).collect::<Result<_, _>>()?,
+        ),
         (Kind::Record(fields), Value::Object(_)) => {
             let fields = fields.iter().map(|(name, ty)| Ok((name.clone(), from_json(&value[name], ty)?)));
             Val::Record(fields.collect::<Result<_, String>>()?)

@@ -89,7 +89,10 @@ impl SessionLog for PostgresLog {
 
     fn read_each(&self, ids: &[String], part: Part) -> io::Result<Vec<io::Result<Vec<u8>>>> {
         let rows = self.postgres.connection()?.query(READ, &[&self.postgres.project(), &ids, &name(part)])?;
-        Ok(rows.iter().map(|row| row.get::<_, Option<Vec<u8>>>(0).ok_or(ErrorKind::NotFound.into())).collect())
+        Ok(rows
+            .iter()
+            .map(|row| row.get::<_, Option<Vec<u8>>>(0).ok_or(ErrorKind::NotFound.into()))
+            .collect())
     }
 
     fn lock(&self, id: &str) -> io::Result<Box<dyn SessionWriter>> {
@@ -145,7 +148,10 @@ impl SessionWriter for PostgresWriter {
     }
 
     fn delete(self: Box<Self>) -> io::Result<()> {
-        self.lock.execute("DELETE FROM reigner_sessions WHERE project = $1 AND id = $2", &[&self.project, &self.id])
+        self.lock.execute(
+            "DELETE FROM reigner_sessions WHERE project = $1 AND id = $2",
+            &[&self.project, &self.id],
+        )
     }
 
     fn is_lost(&self) -> bool {

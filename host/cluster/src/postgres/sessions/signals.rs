@@ -37,8 +37,14 @@ type Receiver = Box<dyn Fn(&str, Signal) -> Delivery + Send + Sync>;
 #[serde(rename_all = "snake_case")]
 enum Notice {
     /// `to` is the [`Lane::pid`] that should take it.
-    Sent { token: String, to: i32 },
-    Answered { token: String, delivery: Delivery },
+    Sent {
+        token: String,
+        to: i32,
+    },
+    Answered {
+        token: String,
+        delivery: Delivery,
+    },
 }
 
 /// This process's end of all signals.
@@ -63,10 +69,13 @@ pub(super) fn send(lanes: &Lanes, id: &str, signal: &Signal) -> io::Result<Deliv
     let token = Uuid::new_v4().simple().to_string();
     let (sender, answer) = mpsc::channel();
     let deliver = || {
-        let Some(holder) = lane.connection.query_opt(HOLDER, &[&key])? else { return Ok(Delivery::NotRunning) };
+        let Some(holder) = lane.connection.query_opt(HOLDER, &[&key])? else {
+            return Ok(Delivery::NotRunning);
+        };
         let notice = serde_json::to_string(&Notice::Sent { token: token.clone(), to: holder.get(0) })?;
         let signal = serde_json::to_vec(signal)?;
-        lane.connection.execute(SEND, &[&token, &postgres.project(), &id, &signal, &channel(postgres), &notice])?;
+        lane.connection
+            .execute(SEND, &[&token, &postgres.project(), &id, &signal, &channel(postgres), &notice])?;
         answer.recv_timeout(postgres.0.timeout).or_else(|_| {
             lane.connection.execute(TAKE, &[&token, &postgres.project()])?;
             let what = "brought no answer from the server that runs this session (`storage.timeout_seconds`)";
@@ -85,7 +94,11 @@ impl Exchange {
     }
 
     /// Handles a lane's `notices` on a thread of their own, which ends with the connection.
-    pub fn attend(self: &Arc<Self>, lane: &Arc<Lane>, mut notices: UnboundedReceiver<String>) -> io::Result<()> {
+    pub fn attend(
+        self: &Arc<Self>,
+        lane: &Arc<Lane>,
+        mut notices: UnboundedReceiver<String>,
+    ) -> io::Result<()> {
         let exchange = self.clone();
         let lane = Arc::downgrade(lane);
         let attend = move || {
@@ -115,10 +128,13 @@ impl Exchange {
 
     fn receive(&self, lane: &Lane, token: String) -> io::Result<()> {
         let postgres = &lane.connection.postgres;
-        let Some(row) = lane.connection.query_opt(TAKE, &[&token, &postgres.project()])? else { return Ok(()) };
+        let Some(row) = lane.connection.query_opt(TAKE, &[&token, &postgres.project()])? else {
+            return Ok(());
+        };
         let signal = serde_json::from_slice(row.get(1))?;
         // A command such as `reigner chat` holds a session and takes no signals.
-        let delivery = self.receiver.get().map_or(Delivery::NotRunning, |receiver| receiver(row.get(0), signal));
+        let delivery =
+            self.receiver.get().map_or(Delivery::NotRunning, |receiver| receiver(row.get(0), signal));
         let notice = serde_json::to_string(&Notice::Answered { token, delivery })?;
         lane.connection.execute("SELECT pg_notify($1, $2)", &[&channel(postgres), &notice]).map(drop)
     }

@@ -67,7 +67,10 @@ impl LocalCache {
             if let Err(error) = fs::remove_dir_all(folder)
                 && folder.exists()
             {
-                tracing::warn!("cannot delete {}, which is of a document that is gone: {error}", folder.display());
+                tracing::warn!(
+                    "cannot delete {}, which is of a document that is gone: {error}",
+                    folder.display()
+                );
             }
         }
         Ok(())

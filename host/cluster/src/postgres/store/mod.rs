@@ -87,14 +87,19 @@ impl Store for PostgresStore {
 
     fn is_being_written(&self) -> Result<bool, Error> {
         // `pg_locks` shows the two halves of a key apart.
-        let sql = "SELECT EXISTS (SELECT FROM pg_locks WHERE locktype = 'advisory' AND granted AND objsubid = 1
+        let sql =
+            "SELECT EXISTS (SELECT FROM pg_locks WHERE locktype = 'advisory' AND granted AND objsubid = 1
             AND (classid::bigint << 32 | objid::bigint) = $1
             AND database = (SELECT oid FROM pg_database WHERE datname = current_database()))";
         self.with(|connection| Ok(connection.query_one(sql, &[&self.writers_key()])?.get(0)))
     }
 
     fn ids(&self, prefix: &str) -> Result<Vec<String>, Error> {
-        Ok(self.rows_below("reigner_entities", "id", "withdrawn", prefix)?.iter().map(|row| row.get(0)).collect())
+        Ok(self
+            .rows_below("reigner_entities", "id", "withdrawn", prefix)?
+            .iter()
+            .map(|row| row.get(0))
+            .collect())
     }
 
     fn states(&self) -> Result<BTreeMap<String, EntityState>, Error> {

@@ -41,7 +41,8 @@ impl SharedStore for PostgresStore {
     fn read_raw(&self, file: &str, sink: &mut dyn Write) -> Result<bool, Error> {
         let project = self.postgres.project();
         let file = raw_key(file);
-        let size = "SELECT size FROM reigner_raw_files WHERE project = $1 AND file = $2 AND status <> 'removed'";
+        let size =
+            "SELECT size FROM reigner_raw_files WHERE project = $1 AND file = $2 AND status <> 'removed'";
         let piece = "SELECT content FROM reigner_raw_pieces WHERE project = $1 AND file = $2 AND number = $3";
         self.with(|connection| {
             connection.transaction(|| {
@@ -77,7 +78,9 @@ impl SharedStore for PostgresStore {
                 let mut size = 0;
                 for number in 0_i32.. {
                     let mut piece = Vec::new();
-                    if (&mut *new.content).take(PIECE_BYTES).read_to_end(&mut piece).map_err(local(&file))? == 0 {
+                    if (&mut *new.content).take(PIECE_BYTES).read_to_end(&mut piece).map_err(local(&file))?
+                        == 0
+                    {
                         break;
                     }
                     digest.update(&piece);
@@ -101,7 +104,8 @@ impl SharedStore for PostgresStore {
     fn remove_raw(&self, file: &str) -> Result<(), Error> {
         let project = self.postgres.project();
         let file = raw_key(file);
-        let mark = "UPDATE reigner_raw_files SET status = 'removed', modified = $3 WHERE project = $1 AND file = $2";
+        let mark =
+            "UPDATE reigner_raw_files SET status = 'removed', modified = $3 WHERE project = $1 AND file = $2";
         self.with(|connection| {
             connection.transaction(|| {
                 connection.execute(mark, &[&project, &file, &SystemTime::now()])?;
@@ -111,11 +115,16 @@ impl SharedStore for PostgresStore {
     }
 
     fn erase_raw(&self, file: &str) -> Result<(), Error> {
-        self.query("DELETE FROM reigner_raw_files WHERE project = $1 AND file = $2", &[&raw_key(file)]).map(drop)
+        self.query("DELETE FROM reigner_raw_files WHERE project = $1 AND file = $2", &[&raw_key(file)])
+            .map(drop)
     }
 
     fn notes(&self) -> Result<Vec<(String, Vec<u8>)>, Error> {
-        Ok(self.rows_below("reigner_notes", "key", "note", "")?.iter().map(|row| (row.get(0), row.get(1))).collect())
+        Ok(self
+            .rows_below("reigner_notes", "key", "note", "")?
+            .iter()
+            .map(|row| (row.get(0), row.get(1)))
+            .collect())
     }
 
     fn note(&self, key: &str) -> Result<Option<Vec<u8>>, Error> {

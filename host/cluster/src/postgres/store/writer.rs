@@ -25,7 +25,9 @@ impl PostgresWriter {
     pub fn alone(store: &PostgresStore) -> Result<Self, Error> {
         let connection = store.postgres.dedicated().map_err(unavailable)?;
         match connection.wait_briefly(&format!("SELECT pg_advisory_lock({})", store.writers_key())) {
-            Err(error) if error.kind() == ErrorKind::WouldBlock => Err(Error::Locked(store.postgres.to_string())),
+            Err(error) if error.kind() == ErrorKind::WouldBlock => {
+                Err(Error::Locked(store.postgres.to_string()))
+            }
             locked => locked.map(|()| Self::new(store, connection)).map_err(unavailable),
         }
     }
@@ -76,7 +78,10 @@ impl StoreWriter for PostgresWriter {
             let entity = "INSERT INTO reigner_entities (project, id, stamp) VALUES ($1, $2, $3)
                 ON CONFLICT (project, id) DO UPDATE SET stamp = $3, withdrawn = false";
             connection.execute(entity, &[&project, &id, &stamp])?;
-            connection.execute("DELETE FROM reigner_entity_files WHERE project = $1 AND id = $2", &[&project, &id])?;
+            connection.execute(
+                "DELETE FROM reigner_entity_files WHERE project = $1 AND id = $2",
+                &[&project, &id],
+            )?;
             let files = "INSERT INTO reigner_entity_files (project, id, name, content)
                 SELECT $1::text, $2::text, * FROM unnest($3::text[], $4::bytea[])";
             connection.execute(files, &[&project, &id, &names, &contents])

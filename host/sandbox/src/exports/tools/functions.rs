@@ -35,7 +35,8 @@ pub(super) async fn call(plugin: &Plugin, call: Call, tool: &str, args: &Value) 
             let interface = interface.and_then(|name| instance.get_export_index(&mut *store, None, &name));
             let export = instance.get_export_index(&mut *store, interface.as_ref(), &name);
             let func = export.and_then(|export| instance.get_func(&mut *store, export));
-            let func = func.ok_or_else(|| wasmtime::format_err!("it only passes on an import as `{name}`"))?;
+            let func =
+                func.ok_or_else(|| wasmtime::format_err!("it only passes on an import as `{name}`"))?;
             let mut results = vec![Val::Bool(false); func.ty(&*store).results().len()];
             func.call_async(store, &params, &mut results).await?;
             Ok(outcome(&name, results.pop()))

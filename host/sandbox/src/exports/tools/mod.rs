@@ -49,7 +49,11 @@ struct Listed {
 
 impl WasmTool {
     /// The tools that `entry` enables.
-    pub async fn all(plugin: Plugin, entry: &PluginEntry, servers: &Servers) -> Result<Vec<Self>, ConfigError> {
+    pub async fn all(
+        plugin: Plugin,
+        entry: &PluginEntry,
+        servers: &Servers,
+    ) -> Result<Vec<Self>, ConfigError> {
         let source = if plugin.code().is_mcp() {
             Source::Server(servers.get(entry, plugin))
         } else if plugin.code().is_plain() {

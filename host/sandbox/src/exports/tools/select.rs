@@ -120,7 +120,9 @@ fn spec(name: String, tool: &Listed, entry: &PluginEntry) -> Result<ToolSpec, St
 
 /// Whether every provider accepts the name.
 fn is_portable(name: &str) -> bool {
-    name.len() <= 64 && name.starts_with(|c: char| c.is_ascii_alphabetic() || c == '_') && portable(name) == name
+    name.len() <= 64
+        && name.starts_with(|c: char| c.is_ascii_alphabetic() || c == '_')
+        && portable(name) == name
 }
 
 /// MCP allows dots in a name, and providers do not.

@@ -59,7 +59,8 @@ impl Servers {
         if let Some((_, server)) = servers.iter().find(|(known, _)| known == entry) {
             return Arc::clone(server);
         }
-        let server = Arc::new(Server { plugin: Arc::new(plugin), list: None.into(), sessions: Mutex::default() });
+        let server =
+            Arc::new(Server { plugin: Arc::new(plugin), list: None.into(), sessions: Mutex::default() });
         servers.push((entry.clone(), Arc::clone(&server)));
         server
     }
