@@ -126,8 +126,8 @@ impl Library {
         Ok(Unread::note(&self.unread()?))
     }
 
-    /// Builds the index anew from the entities. Searches of one on a server use the old one meanwhile.
-    pub fn rebuild_index(&self) -> Result<(), Error> {
+    /// Builds the index anew from the entities, and counts them. Searches of one on a server use the old one meanwhile.
+    pub fn rebuild_index(&self) -> Result<usize, Error> {
         self.indexer.rebuild(self.embedder.as_deref()).map_err(|error| self.indexer.error(error))
     }
 

@@ -3,8 +3,9 @@
 use crate::{Error, Project};
 
 impl Project {
-    /// Builds the search index again from the entities, with no extraction. Searches go on meanwhile.
-    pub fn reindex(&self) -> Result<(), Error> {
+    /// Builds the search index again from the entities, with no extraction, and returns how many it holds. Searches go
+    /// on meanwhile.
+    pub fn reindex(&self) -> Result<usize, Error> {
         Ok(self.library(self.schema()?).rebuild_index()?)
     }
 }

@@ -80,17 +80,20 @@ mod cluster {
     use std::path::PathBuf;
     use std::time::Duration;
 
+    use reigner_cluster::opensearch::OpenSearch;
     use reigner_cluster::postgres::{
         Postgres, PostgresLog, PostgresRecord, PostgresState, PostgresStore, PostgresUsers,
     };
     use reigner_core::config::Storage;
     use reigner_core::env::cache_dir;
     use reigner_core::files::sha256;
+    use reigner_index::is_stop_word;
 
     use super::*;
 
     struct Cluster {
         postgres: Postgres,
+        opensearch: OpenSearch,
         /// In this machine's cache. Nothing is written into the project.
         local_folder: PathBuf,
         sessions: SessionStore,
@@ -99,10 +102,12 @@ mod cluster {
     pub fn open(storage: &Storage, name: &str, env: &Env) -> Result<Arc<dyn Backend>, ConfigError> {
         let timeout = Duration::from_secs(storage.timeout_seconds.get());
         let postgres = from_url(env, &storage.postgres_url_env, |url| Postgres::new(url, name, timeout))?;
+        let opensearch =
+            from_url(env, &storage.opensearch_url_env, |url| OpenSearch::new(url, postgres.clone(), timeout))?;
         let key = sha256(format!("{postgres} {name}").as_bytes());
         let local_folder = cache_dir()?.join("cluster").join(&key[..16]);
         let sessions = SessionStore::on(Arc::new(PostgresLog::new(postgres.clone())));
-        Ok(Arc::new(Cluster { postgres, local_folder, sessions }))
+        Ok(Arc::new(Cluster { postgres, opensearch, local_folder, sessions }))
     }
 
     /// Gives `parse` the URL in `variable`. Its error must not repeat the URL.
@@ -126,10 +131,8 @@ mod cluster {
         fn library(&self, project: &Project, schema: Arc<Schema>) -> Library {
             let depth = schema.entity_path.keys().len();
             let store = PostgresStore::new(self.postgres.clone(), depth, self.local_folder.clone());
-
-            let index = TantivyIndex::new(&self.local_folder.join("index"));
-
-            Library::on(Arc::new(store), &project.index_path(), schema, Arc::new(index))
+            let index = self.opensearch.index(self.local_folder.join("index"), is_stop_word);
+            Library::on(Arc::new(store), &project.index_path(), schema, index)
         }
 
         fn sessions(&self, _: &Project) -> SessionStore {

@@ -23,6 +23,7 @@ mod index;
 mod ingest;
 mod opensearch;
 mod relay;
+mod scope;
 mod servers;
 mod sessions;
 mod store;

@@ -125,7 +125,7 @@ fn a_bulk_request_that_partly_fails_commits_nothing() {
     ingest(&project, &[("a.md", "An otter.")]);
     let alias = alias(&project);
     let treat_b = |processor: &str| {
-        let step = json!({ processor: { "if": "ctx.paths?.contains('b.md') == true" } });
+        let step = json!({ processor: { "if": "ctx.content?.source?.endsWith('b.md') == true" } });
         let mut pipeline = json!({ "processors": [step] });
         if processor == "fail" {
             pipeline["processors"][0]["fail"]["message"] = "no room".into();

@@ -64,7 +64,7 @@ enum Command {
     Session(session::Command),
     /// Serve the agent over HTTP, with a web page, or to MCP clients
     Serve(serve::Flags),
-    /// Move the project between its files and PostgreSQL with OpenSearch
+    /// Move the project between its files and PostgreSQL with OpenSearch, or rebuild its index
     #[command(subcommand)]
     Storage(storage::Command),
     /// Add, list and remove the users of the project's server

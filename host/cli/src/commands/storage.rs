@@ -14,6 +14,8 @@ pub enum Command {
     Push(Flags),
     /// Copy them from the cluster to the project's files
     Pull(Flags),
+    /// Build the search index again from the library, while searches use the old one
+    Reindex,
 }
 
 #[derive(clap::Args)]
@@ -27,7 +29,14 @@ pub fn run(command: &Command, common: &Common) -> anyhow::Result<Exit> {
     match command {
         Command::Push(flags) => transfer(Direction::Push, flags, common),
         Command::Pull(flags) => transfer(Direction::Pull, flags, common),
+        Command::Reindex => reindex(common),
     }
+}
+
+fn reindex(common: &Common) -> anyhow::Result<Exit> {
+    let documents = common.project()?.reindex()?;
+    let text = format!("Indexed {}", output::count(documents, "document"));
+    common.report(&serde_json::json!({ "documents": documents }), text)
 }
 
 fn transfer(direction: Direction, flags: &Flags, common: &Common) -> anyhow::Result<Exit> {

@@ -1,15 +1,11 @@
 //! Sends many documents in one request, and makes sure that each of them was taken.
 
 use std::thread;
-use std::time::Duration;
 
 use reigner_library::index::Result;
 use serde::{Deserialize, Serialize};
 
-use super::client::{Cause, Client};
-
-/// How long to wait before each further try at the documents that the server was too busy for, in milliseconds.
-const BACKOFF: [u64; 5] = [250, 500, 1000, 2000, 4000];
+use super::client::{BACKOFF, Cause, Client};
 
 #[derive(Default)]
 pub struct Bulk {
@@ -70,7 +66,7 @@ impl Bulk {
                     return Err(client
                         .refusal(format_args!("refused {} of {total} documents: {cause}", failed.len())));
                 };
-                thread::sleep(Duration::from_millis(wait));
+                thread::sleep(wait);
             }
             items = failed;
         }

@@ -20,6 +20,14 @@ const FORM: &str = "https://USER:PASSWORD@HOST:PORT";
 const MAINTENANCE: u32 = 100;
 /// In characters. A cause may quote the whole query.
 const LONGEST_REASON: usize = 300;
+/// How long to wait before each further try at what the server was too busy for.
+pub const BACKOFF: [Duration; 5] = [
+    Duration::from_millis(250),
+    Duration::from_millis(500),
+    Duration::from_secs(1),
+    Duration::from_secs(2),
+    Duration::from_secs(4),
+];
 
 pub struct Client {
     /// With no user, password or closing slash.
@@ -160,8 +168,14 @@ impl Client {
             request = request.header(CONTENT_TYPE, "application/json").body(body);
         }
         let exchange = block_on(async {
-            let response = request.send().await?;
-            Ok((response.status(), response.bytes().await?))
+            let mut waits = BACKOFF.into_iter();
+            loop {
+                let response = request.try_clone().expect("its body is no stream").send().await?;
+                match waits.next().filter(|_| response.status() == StatusCode::TOO_MANY_REQUESTS) {
+                    Some(wait) => tokio::time::sleep(wait).await,
+                    None => return Ok((response.status(), response.bytes().await?)),
+                }
+            }
         });
         let (status, reply) = exchange.map_err(|error| self.unreachable(&error, timeout))?;
         if !status.is_success() {

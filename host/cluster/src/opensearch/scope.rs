@@ -2,6 +2,7 @@
 //!
 //! Each chunk has its document's name, and each folder above it, as `paths`. A glob matches bytes, and Lucene's regular
 //! expressions match characters. So both the paths and the expressions are written with one character for each byte.
+//! None of those is ASCII, so nothing needs an escape, which Lucene misreads at the start of a range in a class.
 
 use std::collections::VecDeque;
 use std::sync::{Mutex, PoisonError};
@@ -16,11 +17,15 @@ use super::query;
 use super::state::State;
 
 const MOST_REMEMBERED: usize = 256;
+/// The character that stands for byte 0. The other bytes follow it.
+const FIRST: u32 = 0x100;
 /// A character that stands for no byte.
-const NEVER: char = '\u{100}';
+const NEVER: char = 'x';
+/// Up to this many globs share one expression. A query may have only 1,024 clauses, and access rules may be hundreds.
+const MOST_JOINED: usize = 50;
 
 pub fn paths(name: &str) -> Vec<String> {
-    if name.is_empty() { Vec::new() } else { and_folders(name).map(bytewise).collect() }
+    if name.is_empty() { Vec::new() } else { and_folders(name).map(|path| bytewise(path.as_bytes())).collect() }
 }
 
 /// A chunk is in `scope` if it matches all of these.
@@ -33,36 +38,44 @@ pub fn filters(scope: &Scope) -> impl Iterator<Item = Value> {
 }
 
 fn matching(patterns: &Patterns) -> Value {
-    let mut paths: Vec<String> = patterns.paths().map(bytewise).collect();
+    let mut paths: Vec<String> = patterns.paths().map(|path| bytewise(path.as_bytes())).collect();
     paths.sort();
-    let globs = patterns.regexes().map(|regex| {
+    let parse = |regex: &str| {
         let parsed = ParserBuilder::new().utf8(false).dot_matches_new_line(true).build().parse(regex);
-        let value = lucene(&parsed.expect("the scope has compiled it"));
+        parsed.expect("the scope has compiled it")
+    };
+    // Those with a `*` stay apart, since the automaton of a choice among them may double in size with each.
+    let (bounded, unbounded): (Vec<Hir>, Vec<Hir>) =
+        patterns.regexes().map(parse).partition(|regex| regex.properties().maximum_len().is_some());
+    let globs = bounded.chunks(MOST_JOINED).chain(unbounded.chunks(1)).map(|regexes| {
+        let value = either(regexes.iter().map(lucene));
         json!({ "regexp": { "paths": { "value": value, "flags": "NONE" } } })
     });
     query::any(globs.chain([json!({ "terms": { "paths": paths } })]))
 }
 
-fn bytewise(text: &str) -> String {
-    text.bytes().map(char::from).collect()
+fn bytewise(bytes: &[u8]) -> String {
+    bytes.iter().filter_map(|byte| char::from_u32(FIRST + u32::from(*byte))).collect()
+}
+
+fn either(options: impl Iterator<Item = String>) -> String {
+    format!("({})", Vec::from_iter(options).join("|"))
 }
 
 /// The same expression in Lucene's syntax, in which every expression is anchored at both ends.
 fn lucene(regex: &Hir) -> String {
-    let literal = |bytes: &[u8]| bytes.iter().copied().map(escaped).collect::<String>();
-    let either = |options: Vec<String>| format!("({})", options.join("|"));
     match regex.kind() {
         HirKind::Empty | HirKind::Look(_) => "()".to_owned(),
-        HirKind::Literal(bytes) => literal(&bytes.0),
+        HirKind::Literal(bytes) => bytewise(&bytes.0),
         HirKind::Class(Class::Bytes(class)) => {
             let ranges =
-                class.iter().map(|range| format!("{}-{}", escaped(range.start()), escaped(range.end())));
+                class.iter().map(|range| format!("{}-{}", bytewise(&[range.start()]), bytewise(&[range.end()])));
             format!("[{NEVER}{}]", String::from_iter(ranges))
         }
         // The parser makes one of these from a choice of single characters, such as `{é,ü}`.
         HirKind::Class(Class::Unicode(class)) => {
             let characters = class.iter().flat_map(|range| range.start()..=range.end());
-            either(characters.map(|c| literal(c.to_string().as_bytes())).collect())
+            either(characters.map(|c| bytewise(c.to_string().as_bytes())))
         }
         HirKind::Repetition(it) => {
             let most = it.max.map(|most| most.to_string()).unwrap_or_default();
@@ -70,13 +83,8 @@ fn lucene(regex: &Hir) -> String {
         }
         HirKind::Capture(it) => lucene(&it.sub),
         HirKind::Concat(parts) => parts.iter().map(lucene).collect(),
-        HirKind::Alternation(options) => either(options.iter().map(lucene).collect()),
+        HirKind::Alternation(options) => either(options.iter().map(lucene)),
     }
-}
-
-fn escaped(byte: u8) -> String {
-    let escape = if byte.is_ascii_punctuation() { "\\" } else { "" };
-    format!("{escape}{}", char::from(byte))
 }
 
 /// The totals of the scopes that were used lately, latest first.

@@ -76,14 +76,15 @@ impl Indexer {
         self.index.purge()
     }
 
-    /// Builds the index anew, whatever its state.
-    pub fn rebuild(&self, embedder: Option<&dyn Embedder>) -> Result<()> {
+    /// Builds the index anew, whatever its state, and returns how many entities it holds.
+    pub fn rebuild(&self, embedder: Option<&dyn Embedder>) -> Result<usize> {
         // On one machine the revision says nothing of how far an ingest has got, so none may be at work.
         let _writer = (!self.is_shared()).then(|| self.reader.store.lock()).transpose()?;
         let lock = self.index.lock()?;
         let snapshot = self.write_as_stored(Target::New)?;
         drop(lock);
-        embedder.map_or(Ok(()), |embedder| self.embed(&*snapshot, embedder))
+        embedder.map_or(Ok(()), |embedder| self.embed(&*snapshot, embedder))?;
+        Ok(snapshot.commit().totals.entities as usize)
     }
 
     pub fn error(&self, error: IndexError) -> Error {
