@@ -2,8 +2,9 @@
 
 use serde_json::{Value, json};
 
-use crate::guests::{component, with_section};
+use crate::guests::{component, with_manifest, with_section};
 use crate::project::Project;
+use crate::registry::Registry;
 
 /// A project that lists `plain.wasm` with these settings.
 fn project(settings: &str) -> Project {
@@ -57,6 +58,36 @@ fn it_is_added_as_it_is_with_a_word_on_what_cannot_be_a_tool() {
     ] {
         assert_eq!(project.tool(tool, args).ok().json(), json!({ "value": value }));
     }
+}
+
+#[test]
+fn it_is_inspected_and_packed_with_its_functions_as_tools() {
+    let project = Project::new();
+    project.write("plain.wasm", component("plain"));
+    project.run(&["plugin", "inspect", "plain.wasm"]).ok().prints("shapes_name");
+    project.write("plugin.toml", "name = 'sums'\nversion = '1.0.0'\n");
+    project.run(&["plugin", "pack", "plain.wasm", "-o", "sums.wasm"]).ok().prints("shapes_name");
+    project.run(&["plugin", "add", "sums.wasm", "--yes", "--tools", "add,divide", "--readonly", "add"]).ok();
+    assert_eq!(names(&project), "add? divide");
+}
+
+#[test]
+fn it_comes_from_a_registry_with_no_manifest() {
+    let registry = Registry::start();
+    let project = Project::new();
+    let reference = registry.reference("acme/sums:latest");
+    registry.push("acme/sums:latest", &component("plain"));
+    project.run(&["plugin", "add", &reference, "--yes"]).ok().prints("Added sums").prints("the grant alone");
+    project.run(&["plugin", "sync", "--locked"]).ok();
+    assert!(project.read("reigner.lock").contains("save-note"));
+    assert_eq!(project.tool("add", json!({ "a": 1, "b": 2 })).ok().json(), json!({ "value": 3 }));
+
+    // A manifest narrows a grant, so an update may bring one and may not drop one.
+    let update = || project.run(&["plugin", "update", "sums", "--yes"]);
+    registry.push("acme/sums:latest", &with_manifest(component("plain"), "name = 'sums'\nversion = '2'"));
+    update().ok();
+    registry.push("acme/sums:latest", &component("plain"));
+    update().exits(1).says("no manifest, unlike the pinned version");
 }
 
 #[test]
@@ -149,6 +180,9 @@ fn an_entry_enables_vouches_for_and_renames_tools() {
         set(&project, settings);
         project.chat("Anything?").exits(2).says(expected);
     }
+
+    project.configure("plugins: [{ use: metrics, tools: [] }]");
+    project.chat("Anything?").exits(2).says("where `tools`, `readonly` and `prefix` have no effect");
 
     // The same goes for a plugin made with an SDK, here listed twice.
     project.write("medley.wasm", component("medley"));

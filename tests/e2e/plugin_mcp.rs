@@ -107,6 +107,20 @@ fn a_conversation_keeps_one_session_renews_a_lost_one_and_closes_it() {
 }
 
 #[test]
+fn adding_a_server_grants_its_origin() {
+    let project = Project::new();
+    let add = |url: &str, tool: &str| {
+        project.run(&["plugin", "add", "mcp", "--set", &format!("url={url}/mcp"), "--tools", tool, "--yes"])
+    };
+    let servers = [Server::start(), Server::start()];
+    add(&servers[0].origin, "whoami").ok().prints("with the tools whoami");
+    add(&servers[1].origin, "relay").ok().prints("with the tools relay");
+    add(&servers[1].origin, "restart").exits(2).says("already has this MCP server");
+    add("example", "restart").exits(2).says("must be an http or https URL");
+    project.tool("whoami", json!({})).ok().prints("session-");
+}
+
+#[test]
 fn a_result_is_its_structured_content_and_any_other_text() {
     let server = Server::start();
     let project = server.project();

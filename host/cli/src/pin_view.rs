@@ -6,7 +6,7 @@ use reigner_packages::Pin;
 use reigner_workshop::adopt::{Change, ToolChanges};
 
 use crate::output::one_line;
-use crate::plugin_view::{asked, grant, row, row_if_any, signer, tool, value, warnings};
+use crate::plugin_view::{asked, grant, requests, row, row_if_any, signer, tool, value, warnings};
 
 pub fn change(change: &Change) -> String {
     let title = |text: String| vec![style(value(&text)).bold().to_string()];
@@ -46,7 +46,7 @@ pub fn change(change: &Change) -> String {
             row("signer", vec![signer(pin)]),
             row("exports", vec![pin.exports.join(", ")]),
             tools(pin),
-            row("requested", asked(&pin.requests)),
+            row("requested", requests(pin.has_manifest().then_some(&pin.requests))),
         ],
         (Some(pin), None) => vec![
             title(format!("{} {} (no longer listed)", pin.name, pin.version)),

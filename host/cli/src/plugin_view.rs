@@ -82,7 +82,7 @@ fn facts(plugin: &Inspection, pin: Option<&Pin>) -> Vec<String> {
         row("exports", exports.into_iter().collect()),
         row_if_any("config", settings(plugin).iter().map(setting).collect()),
         tools(plugin, pin),
-        row("requested", requests(plugin)),
+        row("requested", requests(plugin.requested.as_ref())),
     ]
     .concat()
 }
@@ -149,8 +149,9 @@ pub fn value(text: &str) -> String {
     }
 }
 
-fn requests(plugin: &Inspection) -> Vec<String> {
-    match &plugin.requested {
+/// `None` stands for a component with no manifest.
+pub fn requests(requested: Option<&Requests>) -> Vec<String> {
+    match requested {
         Some(requests) => asked(requests),
         None => vec!["not stated: it has no manifest, so the grant alone decides".to_owned()],
     }

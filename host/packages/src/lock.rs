@@ -50,6 +50,13 @@ pub struct Pin {
     pub tools: Option<Vec<ToolSummary>>,
 }
 
+impl Pin {
+    /// A plain component may have none. It then states no version and no requests, and takes whatever it is granted.
+    pub fn has_manifest(&self) -> bool {
+        !self.version.is_empty() || self.requests != Requests::default()
+    }
+}
+
 impl Default for Lock {
     fn default() -> Self {
         Self { version: VERSION, vendor: None, pipelines: Vec::new(), pins: Vec::new() }

@@ -24,12 +24,6 @@ impl Sandbox {
         Self { runtime: Arc::new(runtime), ..Self::new(cache_dir, services) }
     }
 
-    /// This sandbox's compiled code, with other services.
-    #[must_use]
-    pub fn with_services(&self, services: Services) -> Self {
-        Self { services: Arc::new(services), ..self.clone() }
-    }
-
     /// Has a component run its set-up function `name` on `input`, with no grants, and returns its memory afterwards.
     /// A guest that fails returns no memory, and the error is then what it wrote to its stderr.
     pub async fn snapshot(

@@ -81,6 +81,14 @@ impl Rights {
     ) -> Result<Self, ConfigError> {
         let refused =
             |cause| ConfigError::new(format!("{}: plugin `{}` {cause}", written.reference, code.name));
+        let picks_tools = written.tools.is_some() || !written.readonly.is_empty() || !written.prefix.is_empty();
+        if let Some(export) = export.filter(|export| picks_tools && *export != Export::Tools) {
+            return Err(refused(format!(
+                "is listed under `{}`, where `tools`, `readonly` and `prefix` have no effect. They belong in an \
+                 entry of `tools.custom`.",
+                export.place().1.join(".")
+            )));
+        }
         let granted = grant::granted(&written.grant, export).map_err(refused)?;
         // Check the whole grant, even folders that the plugin does not request: its next version may.
         Mount::refuse_protected(&granted, services).map_err(refused)?;

@@ -115,8 +115,8 @@ impl Need {
 
     /// Why no grant would help, if none would.
     fn ungrantable(&self, entry: &Entry, access: Access) -> Option<&'static str> {
-        let read_only = "The tool is read-only, so it cannot write files or state, whatever its grant. Its author \
-                         must drop `readonly` from the tool.";
+        let read_only = "The tool is read-only, so it cannot write files or state, whatever its grant. Take it out of \
+                         its entry's `readonly` if it is there, or else its author must drop `readonly` from the tool.";
         Some(match self {
             _ if access == Access::Describe => {
                 "Nothing is granted while a plugin describes itself, as the answer is cached. Its author must move \

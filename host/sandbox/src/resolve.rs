@@ -22,7 +22,7 @@ pub const MCP_PLUGIN: &str = "mcp";
 
 /// A component, not yet compiled.
 pub struct Code {
-    /// From its manifest, or else its file.
+    /// From its manifest, or else its file or repository.
     pub name: String,
     pub digest: String,
     /// Of all but its appendix, so that an edit to a README leads to no new compilation or extraction.
@@ -139,15 +139,20 @@ pub fn from_bundle(name: &str, wanted: Option<Export>) -> Result<Code, String> {
 
 fn from_pin(pinned: Option<&Pinned>, cache: &Cache) -> Result<Code, String> {
     let pinned = pinned.ok_or("it is not pinned. Run `reigner plugin sync` in a project that lists it.")?;
-    let code = from_file(&pinned.file, cache)?;
+    let mut code = from_file(&pinned.file, cache)?;
     if code.digest != pinned.digest {
         return Err(format!("{} is not what was pinned. Run `reigner plugin sync`.", pinned.file.display()));
     }
-    if code.manifest.is_none() {
+    if code.manifest.is_some() {
+        return Ok(code);
+    }
+    if !code.is_plain() {
         return Err("it has no manifest, and a published plugin needs one. Its author must add one with \
                     `reigner plugin pack`."
             .into());
     }
+    // Its file is named after its digest, so it goes by its repository.
+    code.name = text::line(pinned.package.rsplit('/').next().unwrap_or_default());
     Ok(code)
 }
 

@@ -1,6 +1,6 @@
 //! Finds a component's functions and their types, with no engine and without running it.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 
 use wasmparser::component_types::{
     ComponentAnyTypeId, ComponentDefinedType as Defined, ComponentDefinedTypeId,
@@ -17,6 +17,8 @@ use super::{Case, Function, Functions, Integer, Kind, LeftOut, Type};
 /// Roughly, of all of a component's types once each is written out. A small component can name very large ones.
 const MAX_BYTES: usize = 4 << 20;
 const BYTES_PER_TYPE: usize = 32;
+/// The longest name of a tool that every provider accepts.
+const MAX_NAME_BYTES: usize = 64;
 
 /// Why a function cannot be a tool. Continues "it …".
 type Reason = &'static str;
@@ -25,6 +27,8 @@ const RESOURCE: Reason = "uses a resource, which cannot outlive a call";
 const ASYNC: Reason = "is asynchronous, or uses a stream or a future";
 const FIXED_LIST: Reason = "uses a list of fixed length, which the engine does not yet support";
 const TOO_LARGE: Reason = "has types that are too large to describe";
+const LONG_NAME: Reason = "would have a name of more than 64 characters";
+const TAKEN_NAME: Reason = "has the name of another, in an interface of the same name";
 const ENTRY_POINT: Reason = "starts a whole program, and takes no arguments from a model";
 
 /// `imports` and `exports` are the component's own, by name. `docs` is its section of comments, or empty.
@@ -70,6 +74,7 @@ pub fn functions(
         functions.left_out = entry_points;
     }
     qualify_twins(&mut functions.tools);
+    leave_out_unnamable(&mut functions);
     Ok(functions)
 }
 
@@ -137,6 +142,22 @@ fn qualify_twins(functions: &mut [Function]) {
             function.tool = format!("{}_{}", short_name(interface), function.name);
         }
     }
+}
+
+/// Done here, so that a review of the component's bytes shows exactly the tools that a run gets.
+fn leave_out_unnamable(Functions { tools, left_out }: &mut Functions) {
+    let mut names = HashSet::new();
+    tools.retain(|function| {
+        let reason = if function.tool.len() > MAX_NAME_BYTES {
+            LONG_NAME
+        } else if !names.insert(function.tool.clone()) {
+            TAKEN_NAME
+        } else {
+            return true;
+        };
+        left_out.push(LeftOut { name: function.tool.clone(), reason: reason.to_owned() });
+        false
+    });
 }
 
 struct Reader<'a> {

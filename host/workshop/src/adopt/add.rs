@@ -2,11 +2,12 @@
 
 use reigner::plugins::{Fetched, Listing, Supply, remote};
 use reigner::{Error, Harness, Project};
-use reigner_core::config::{Grant, ModelGrant, PluginEntry, PluginRef};
+use reigner_core::config::{Grant, ModelGrant, Origin, PluginEntry, PluginRef};
 use reigner_core::manifest::Requests;
 use reigner_packages::Pin;
 use reigner_sandbox::{Export, Inspection, Pinned, Sandbox, config_schema, requests};
 use serde::Serialize;
+use url::Url;
 
 use super::{Offered, Packages, tools};
 use crate::{edit, sandbox};
@@ -76,10 +77,11 @@ impl Packages {
                 plugin.name
             )));
         }
+        // The `mcp` plugin has an entry for each server.
+        let may_repeat = Sandbox::is_server(&reference.clone().into());
         let has = |export: &Export| {
-            self.listings
-                .iter()
-                .any(|it| it.export == *export && self.is_same(&it.entry.reference, &reference))
+            let mut listed = self.listings.iter().filter(|it| it.export == *export);
+            !may_repeat && listed.any(|it| self.is_same(&it.entry.reference, &reference))
         };
         let places: Vec<_> = plugin
             .exports
@@ -135,6 +137,22 @@ impl Offer {
             model: asked.model.then(ModelGrant::default),
             ..Grant::default()
         }
+    }
+
+    /// Lets the entry of an MCP server reach the origin of its `url`. Returns whether `entry` is one.
+    pub fn grant_server(&self, entry: &mut PluginEntry) -> Result<bool, Error> {
+        let url = entry.config.get("url").filter(|_| Sandbox::is_server(entry));
+        let Some(url) = url.and_then(|url| url.as_str()) else { return Ok(false) };
+        let parsed = Url::parse(url).ok().filter(|url| url.username().is_empty() && url.password().is_none());
+        let origin = parsed.as_ref().and_then(Origin::of).ok_or_else(|| {
+            Error::Usage("`url` must be an http or https URL with no user name, such as https://mcp.example.com/mcp".into())
+        })?;
+        let others = self.packages.tool_entries(&self.reference);
+        if others.iter().any(|other| other.config == entry.config) {
+            return Err(Error::Usage("the project already has this MCP server. To change its settings, edit its entry.".into()));
+        }
+        entry.grant.http.push(origin.into());
+        Ok(true)
     }
 
     /// The plugin under `grant`, or why a project with that grant would not start.
@@ -219,7 +237,7 @@ impl Offer {
         variables_to_set.dedup();
         Ok(Added {
             variables_to_set,
-            tools: self.new_tools().await,
+            tools: self.new_tools(entry).await,
             pin: self.pin().cloned(),
             lacking: lacking.unwrap_or_default(),
             plugin,
@@ -230,12 +248,17 @@ impl Offer {
 
     /// Starts the project as it now is. A plugin may need settings that only its user can give, so a failure is a
     /// warning.
-    async fn new_tools(&self) -> Vec<String> {
+    async fn new_tools(&self, entry: &PluginEntry) -> Vec<String> {
         if self.places.iter().all(|export| export.is_for_ingest()) {
             return Vec::new();
         }
         let start = async { Harness::for_tools(&Project::open(self.packages.project.config_file())?).await };
         match start.await {
+            // The project's other servers have the same source.
+            Ok(_) if Sandbox::is_server(entry) => {
+                let tools = self.sandbox.tools(entry).await.unwrap_or_default();
+                tools.iter().map(|tool| tool.spec().name.clone()).collect()
+            }
             Ok(harness) => {
                 let tools = harness.tools().iter().filter(|tool| tool.source == self.plugin.reference);
                 tools.map(|tool| tool.name.clone()).collect()

@@ -84,6 +84,13 @@ impl Plan {
     /// Makes `fetched` the plugin of every entry that says `listed`.
     pub(super) async fn take(&mut self, listed: &Reference, mut fetched: Fetched) -> Result<(), Error> {
         let before = self.previous(listed);
+        if before.as_ref().is_some_and(Pin::has_manifest) && fetched.inspection.manifest.is_none() {
+            return Err(Error::Failed(format!(
+                "{} has no manifest, unlike the pinned version, so it would get all of its entry's grant\n  To accept \
+                 that, remove the plugin and add it again.",
+                fetched.pin.reference
+            )));
+        }
         for listing in self.packages.listings.iter().filter(|listing| listing.remote.as_ref() == Some(listed))
         {
             refuse_missing(listing.export, &fetched)?;

@@ -81,7 +81,12 @@ pub(super) async fn offered(
 
 /// The tools that a component's bytes state, sorted, or `None` if they state none.
 pub fn stated(plugin: &Inspection) -> Option<Vec<ToolSummary>> {
-    let mut tools = plugin.appendix.as_ref()?.tools.clone()?;
+    let functions = || {
+        let writing = |name: &String| ToolSummary { name: name.clone(), readonly: false };
+        (!plugin.functions.is_empty()).then(|| plugin.functions.iter().map(writing).collect())
+    };
+    let mut tools: Vec<ToolSummary> =
+        plugin.appendix.as_ref().and_then(|appendix| appendix.tools.clone()).or_else(functions)?;
     tools.sort();
     Some(tools)
 }

@@ -43,8 +43,12 @@ pub async fn run(flags: &Flags, common: &Common) -> anyhow::Result<Exit> {
     if !offer.is_present() {
         show(&plugin_view::component(&offer.plugin, offer.pin()), common)?;
     }
-    if !flags.yes && prompt::is_attended() && !offer.places.is_empty() {
+    let asks = !flags.yes && prompt::is_attended() && !offer.places.is_empty();
+    if asks {
         configure(&offer, &mut entry.config)?;
+    }
+    let is_server = offer.grant_server(&mut entry)?;
+    if asks && !is_server {
         choose(&offer, &mut entry.grant)?;
     }
     offer.check(&entry)?;

@@ -101,7 +101,7 @@ impl Suite {
             ..Services::default()
         };
         let caller = Caller {
-            sandbox: self.sandbox.with_services(services),
+            sandbox: self.sandbox.with_services(|lent| *lent = services),
             entry: PluginEntry {
                 config: case.config.clone(),
                 grant,
