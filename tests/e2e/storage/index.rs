@@ -10,10 +10,12 @@ use super::Backend;
 use super::opensearch::data_folder;
 use crate::hybrid::{Log, endpoint};
 use crate::project::Project;
+use crate::serve::Served;
 
 on_both!(
     filters_apply_before_the_best_are_chosen,
     a_scope_ranks_as_if_nothing_else_existed,
+    a_user_finds_only_what_the_rules_admit,
     an_updated_index_ranks_as_a_rebuilt_one,
     meaning_is_found_and_no_text_is_embedded_twice,
     forgetting_leaves_nothing_on_disk,
@@ -100,6 +102,26 @@ fn a_scope_ranks_as_if_nothing_else_existed(backend: Backend) {
     fs::remove_dir_all(project.path("library/raw/hr")).unwrap();
     ingest(&project, &[]);
     assert_eq!(scoped, search(&project, &[query]));
+}
+
+fn a_user_finds_only_what_the_rules_admit(backend: Backend) {
+    let project = backend.project();
+    project.configure("access: [{ path: 'hr/**', groups: [hr] }]");
+    // So many that a filter after the search would leave nothing.
+    let crowd: String = (0..260).map(|part| format!("## Part {part}\n\nThe weir, the secret weir.\n\n")).collect();
+    ingest(&project, &[("HR/pay.md", &crowd), ("open.md", "Once a year somebody paints the old weir.")]);
+    let [ann, bob] = [("ann", "hr"), ("bob", "works")].map(|(name, group)| {
+        let added = project.run(&["user", "add", name, "--group", group, "--json"]).ok().json();
+        added["token"].as_str().unwrap().to_owned()
+    });
+    let server = Served::start(&project, &[]);
+    let ask = |token: &str| {
+        let request = server.request("POST", "/run").bearer_auth(token).json(&json!({ "query": "weir" }));
+        request.send().unwrap().text().unwrap()
+    };
+    assert!(ask(&ann).contains("secret"));
+    let answer = ask(&bob);
+    assert!(answer.contains("paints") && !answer.contains("secret"), "{answer}");
 }
 
 fn an_updated_index_ranks_as_a_rebuilt_one(backend: Backend) {
