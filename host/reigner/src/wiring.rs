@@ -120,7 +120,7 @@ impl Wiring {
         tools.extend(self.traced(Reach::Library, library_tools.into_iter().chain(tables.map(|it| it as _))));
         tools.extend(self.traced(Reach::Copies, fs_tools));
         for entry in &config.tools.custom {
-            let shares_folder = self.view.is_some() && project.shares_folder(entry);
+            let shares_folder = self.view.as_ref().is_some_and(|view| view.sharing_folders.contains(entry));
             if shares_folder && self.view.as_ref().is_some_and(|view| view.clearance.is_restricted()) {
                 continue;
             }

@@ -57,6 +57,14 @@ impl Served {
         server
     }
 
+    /// Starts the server of a project that has a user with this `token`.
+    fn shared(project: &Project, token: &str, flags: &[&str]) -> Self {
+        let mut server = Self::start(project, flags);
+        server.openapi =
+            server.request("GET", "/openapi.json").bearer_auth(token).send().unwrap().json().unwrap();
+        server
+    }
+
     pub fn request(&self, method: &str, path: &str) -> RequestBuilder {
         self.client.request(method.parse().unwrap(), format!("{}{path}", self.url))
     }

@@ -1,7 +1,5 @@
 //! Users, the record and budgets. OpenID Connect is in `tests/interop/test_oidc.py`.
 
-use std::io::Write;
-
 use super::*;
 use crate::frozen::{files, thaw};
 
@@ -18,14 +16,6 @@ fn record(project: &Project, flags: &[&str]) -> Vec<Value> {
 }
 
 impl Served {
-    /// Starts a server that gives its OpenAPI document only to a user.
-    fn start_for(project: &Project, token: &str, flags: &[&str]) -> Self {
-        let mut server = Self::start(project, flags);
-        server.openapi =
-            server.request("GET", "/openapi.json").bearer_auth(token).send().unwrap().json().unwrap();
-        server
-    }
-
     #[track_caller]
     fn me(&self, token: &str) -> Reply {
         self.send(self.request("GET", "/me").bearer_auth(token))
@@ -114,7 +104,7 @@ fn the_record_says_who_did_what_and_only_its_owner_reads_it() {
     let project = Project::with_documents(&[FEES]);
     let ann = add(&project, "ann", &[]);
     let bob = add(&project, "bob", &[]);
-    let server = Served::start_for(&project, &ann, &["--allow-upload"]);
+    let server = Served::shared(&project, &ann, &["--allow-upload"]);
     let question = "What does membership cost?\n{\"user\": \"bob\"}";
     assert!(server.question(&ann, question).1.contains("$48"));
     server.send(server.request("PUT", "/documents/new.md").bearer_auth(&bob).body("New.")).is(201);
@@ -180,7 +170,7 @@ fn a_budget_binds_parallel_runs_on_two_servers_and_outlasts_a_crash() {
         project.configure(&format!("server: {{ daily_budget: {{ {budget} }} }}"));
         let token = add(&project, name, &[]);
         let before = model.requests().len();
-        let servers = [(); 2].map(|()| Served::start_for(&project, &token, &[]));
+        let servers = [(); 2].map(|()| Served::shared(&project, &token, &[]));
         let replies: Vec<_> = std::thread::scope(|scope| {
             let asking =
                 servers.iter().cycle().take(16).map(|server| scope.spawn(|| server.question(&token, "Hi")));
@@ -193,7 +183,7 @@ fn a_budget_binds_parallel_runs_on_two_servers_and_outlasts_a_crash() {
 
         let day = project.path(&format!(".reigner/team/record/{}.jsonl", chrono::Utc::now().date_naive()));
         std::fs::File::options().append(true).open(day).unwrap().write_all(b"{\"version\":1,\"ts").unwrap();
-        let server = Served::start_for(&project, &token, &[]);
+        let server = Served::shared(&project, &token, &[]);
         let again = server.request("POST", "/run").bearer_auth(&token).json(&json!({ "query": "Hi" }));
         assert_eq!(server.send(again).is(429)["over_budget"], true);
         assert_eq!(server.me(&token).is(200)["spent_today"]["cost_usd"], called as f64);
@@ -207,7 +197,7 @@ fn a_budget_binds_parallel_runs_on_two_servers_and_outlasts_a_crash() {
 fn the_users_and_the_record_of_1_1_open() {
     let project = thaw("1.1/team");
     let token = project.read("token.txt");
-    let server = Served::start_for(&project, token.trim(), &[]);
+    let server = Served::shared(&project, token.trim(), &[]);
     assert_eq!(server.me(token.trim()).is(200)["user"]["groups"], json!(["admins", "hr"]));
     let stored = files(&project.path(".reigner/team/record")).into_values().next().unwrap();
     assert_eq!(project.run(&["record"]).ok().stdout.as_bytes(), stored);

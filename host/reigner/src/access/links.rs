@@ -7,9 +7,11 @@ use unicode_normalization::UnicodeNormalization;
 
 #[derive(Default)]
 pub(super) struct Links {
+    /// Where the source folder really is. `None` if there is none.
+    source: Option<PathBuf>,
     /// For a path that has a link on its way, the other paths of the same file or folder. What is below it follows.
     others: HashMap<String, Vec<String>>,
-    /// The name and the target of each link.
+    /// The name and the target of each link. Once all are found, only those that lead out of the folder are kept.
     targets: Vec<(String, PathBuf)>,
     /// Every link, and every file and folder behind one.
     pub names: Vec<String>,
@@ -39,7 +41,21 @@ impl Links {
                 }
             }
         }
+        links.targets = found.iter().filter(|(_, target)| !target.starts_with(&source)).cloned().collect();
+        links.source = Some(source);
         links
+    }
+
+    /// The files and folders outside the source folder that its links lead to.
+    pub fn places_outside(&self) -> impl Iterator<Item = &PathBuf> {
+        self.targets.iter().map(|(_, target)| target)
+    }
+
+    /// The names below the source folder of `real`, which is a path with no link on its way.
+    pub fn names_of(&self, real: &Path) -> Vec<String> {
+        let own = self.source.iter().map(|source| ("", source));
+        let places = own.chain(self.targets.iter().map(|(name, target)| (name.as_str(), target)));
+        places.filter_map(|(name, place)| Some(below(name, real.strip_prefix(place).ok()?))).collect()
     }
 
     pub fn other_names(&self, name: &str) -> impl Iterator<Item = String> {

@@ -4,6 +4,7 @@
 //! that scope, and a `tracer` that notes in each session which documents it drew on. Its `view` judges old sessions by
 //! those notes.
 
+mod folders;
 mod links;
 mod tracer;
 mod view;
@@ -13,11 +14,11 @@ use std::io;
 use std::sync::{Arc, Mutex, PoisonError};
 use std::time::{Duration, Instant};
 
-use reigner_core::config::{ConfigError, PluginEntry};
+use reigner_core::config::ConfigError;
 use reigner_core::files::sha256;
 use reigner_core::model::Model;
-use reigner_core::protected::{Protected, Use};
-use reigner_library::{ListingCache, Scope};
+use reigner_core::protected::real_path;
+use reigner_library::{ListedDocument, ListingCache, Scope};
 use serde_json::json;
 
 use self::links::Links;
@@ -54,7 +55,7 @@ pub struct Rules {
 struct Resolved {
     revision: Option<String>,
     at: Instant,
-    /// Each name that has a link on its way, and another name of the same file or folder.
+    /// Pairs of names of one file or folder. The first has the rules of the second too.
     aliases: Vec<(String, String)>,
     /// By the globs of the rules that keep a user out.
     clearances: HashMap<Vec<String>, Clearance>,
@@ -90,21 +91,21 @@ impl Rules {
         Ok(Self { harness, listing: Arc::default(), resolved: Mutex::default() })
     }
 
-    /// The rules that match nothing, and the tools that some users will lack. It blocks.
-    pub fn warnings(&self) -> Result<Vec<String>, Error> {
-        let Wiring { project, library, .. } = &*self.harness.wiring;
-        let config = &project.config;
+    /// Fails if a plugin would get round the rules. Returns warnings of the rules that match nothing, and of the tools
+    /// that some users will lack. It blocks.
+    pub fn check(&self) -> Result<Vec<String>, Error> {
+        let config = &self.project().config;
         if config.access.is_empty() {
             return Ok(Vec::new());
         }
-        let documents = library.listing(&self.listing)?;
+        let documents = self.documents()?;
         let matches_any = |path: &str| {
             let scope = Scope::without(&globs_of(path), &[]);
             let is_placed = |name: &&String| !name.is_empty() && !name.starts_with('/');
             let mut names = documents.iter().map(|document| &document.name).filter(is_placed);
             scope.is_ok_and(|scope| names.any(|name| !scope.contains(name)))
         };
-        let mut warnings = Vec::new();
+        let mut warnings = self.check_hooks_and_skills()?;
         for path in config.access.iter().map(|rule| &rule.path).filter(|path| !matches_any(path)) {
             let deeper = format!("**/{}", path.trim_start_matches('/'));
             let advice = if matches_any(&deeper) {
@@ -115,7 +116,7 @@ impl Rules {
             warnings
                 .push(format!("the access rule `{path}` matches no document, so it hides nothing. {advice}"));
         }
-        let sharing = config.tools.custom.iter().filter(|entry| project.shares_folder(entry));
+        let sharing = self.tools_with_shared_folders()?.into_iter();
         let lacking = sharing.map(|entry| format!("the tools of `{}`", entry.reference));
         for tools in lacking.chain(config.tools.fs.as_ref().map(|_| "the fs_* tools".to_owned())) {
             warnings.push(format!(
@@ -169,14 +170,28 @@ impl Rules {
     }
 
     fn aliases(&self) -> Result<BTreeSet<(String, String)>, Error> {
-        let wiring = &self.harness.wiring;
-        let links = Links::below(&wiring.project.path(RAW_FOLDER));
-        let mut names = links.names.clone();
+        let project = self.project();
+        let links = Links::below(&project.path(RAW_FOLDER));
+        let documents = self.documents()?;
         // Only the library knows the files inside a linked archive.
-        if !names.is_empty() {
-            names.extend(wiring.library.listing(&self.listing)?.into_iter().map(|document| document.name));
+        let names = links.names.iter().chain(documents.iter().map(|document| &document.name));
+        let mut aliases =
+            BTreeSet::from_iter(names.flat_map(|name| links.other_names(name).map(|other| (name.clone(), other))));
+        // `ingest --source` names a file from the folder that it is given, which may overlap the source folder.
+        for document in documents.iter().filter(|document| is_from_elsewhere(document)) {
+            let others = links.names_of(&real_path(&project.path(&document.source)));
+            aliases.extend(others.into_iter().map(|other| (document.name.clone(), other)));
         }
-        Ok(names.iter().flat_map(|name| links.other_names(name).map(|other| (name.clone(), other))).collect())
+        Ok(aliases)
+    }
+
+    fn project(&self) -> &Project {
+        &self.harness.wiring.project
+    }
+
+    /// Of the whole library.
+    fn documents(&self) -> Result<Vec<ListedDocument>, Error> {
+        Ok(self.harness.wiring.library.listing(&self.listing)?)
     }
 
     /// The agent for one user. Its sessions are theirs.
@@ -195,8 +210,11 @@ impl Rules {
             services.model = Some(wiring.model.clone());
             services.state_partition = clearance.is_restricted().then(|| clearance.digest.clone());
         });
-        let tracer = Tracer::new(wiring.library.clone(), account, clearance.digest.clone());
-        wiring.view = Some(Arc::new(View::new(user_id, clearance, tracer, self.listing.clone())));
+        let hooks_keep_state = wiring.project.config.plugins.iter().any(|hook| hook.grant.state);
+        let hooks = if hooks_keep_state { Reach::Copies } else { Reach::Nothing };
+        let tracer = Tracer::new(wiring.library.clone(), account, clearance.digest.clone(), hooks);
+        let sharing = self.tools_with_shared_folders()?;
+        wiring.view = Some(Arc::new(View::new(user_id, clearance, tracer, sharing, self.listing.clone())));
         self.harness.rewired(wiring).await
     }
 }
@@ -223,22 +241,11 @@ impl Project {
         }
         Ok(())
     }
+}
 
-    /// Whether a plugin is granted a folder that holds documents, or that any plugin may write them to.
-    pub(crate) fn shares_folder(&self, entry: &PluginEntry) -> bool {
-        let config = &self.config;
-        let entries = config.tools.custom.iter().chain(&config.plugins);
-        let written = entries.flat_map(|entry| entry.grant.write.values()).map(|folder| self.path(folder));
-        let kept =
-            [RAW_FOLDER.as_ref(), config.sessions.store_path.as_path()].map(|folder| self.path(folder));
-        let index = [self.index_path().with_extension("index"), self.index_path()];
-        let mut shared = Protected::default();
-        for folder in written.chain(kept).chain(index).chain([self.artifacts_path()]) {
-            shared.hide(folder, "documents");
-        }
-        let mut granted = entry.grant.read.values().chain(entry.grant.write.values());
-        granted.any(|folder| shared.conflict(&self.path(folder), Use::Read).is_some())
-    }
+/// Whether a document's name is not its path below the project's own source folder.
+fn is_from_elsewhere(document: &ListedDocument) -> bool {
+    document.source.strip_prefix(RAW_FOLDER).and_then(|rest| rest.strip_prefix('/')) != Some(document.name.as_str())
 }
 
 /// A rule's `path`, and what follows the source folder if it was written from above that.

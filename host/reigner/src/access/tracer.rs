@@ -15,7 +15,7 @@ use serde_json::{Value, json};
 
 use super::Account;
 
-/// How a tool can come by a document's text, apart from the library tools that a plugin is lent.
+/// How a tool or a hook can come by a document's text, apart from the library tools that a plugin is lent.
 #[derive(Clone, Copy, PartialEq)]
 pub(crate) enum Reach {
     Nothing,
@@ -31,13 +31,15 @@ pub(crate) struct Tracer {
     account: Arc<dyn Account>,
     /// Of the user's clearance.
     digest: String,
+    /// Of the project's hooks, which run in every round.
+    hooks: Reach,
     /// For each open session, what has been drawn on since its last event.
     pending: Mutex<HashMap<String, Weak<Mutex<DrewOn>>>>,
 }
 
 impl Tracer {
-    pub fn new(library: Library, account: Arc<dyn Account>, digest: String) -> Arc<Self> {
-        Arc::new(Self { library, account, digest, pending: Mutex::default() })
+    pub fn new(library: Library, account: Arc<dyn Account>, digest: String, hooks: Reach) -> Arc<Self> {
+        Arc::new(Self { library, account, digest, hooks, pending: Mutex::default() })
     }
 
     pub fn trace(self: &Arc<Self>, tool: Arc<dyn Tool>, reach: Reach) -> Arc<dyn Tool> {
@@ -156,6 +158,9 @@ impl Annotator for TracedSession {
             noted.map_err(|failure| io::Error::other(failure.to_string()))
         };
         match &event.kind {
+            EventKind::UserQuery { .. } if self.tracer.hooks == Reach::Copies => {
+                lock(&self.pending).any_under = Some(self.tracer.digest.clone());
+            }
             EventKind::Citation(citation) if citation.grounding != Some(Grounding::Tool) => {
                 note(&citation.source.as_str().into(), &Value::Null)?;
             }

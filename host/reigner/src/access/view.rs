@@ -2,6 +2,7 @@
 
 use std::sync::{Arc, Mutex, PoisonError};
 
+use reigner_core::config::PluginEntry;
 use reigner_core::event::{DrewOn, Event, EventKind};
 use reigner_core::files::sha256;
 use reigner_library::ListingCache;
@@ -15,14 +16,22 @@ pub(crate) struct View {
     pub user_id: String,
     pub clearance: Clearance,
     pub tracer: Arc<Tracer>,
+    /// The entries of `tools.custom` with a folder that may hold any document's text.
+    pub sharing_folders: Vec<PluginEntry>,
     listing: Arc<ListingCache>,
     /// The library's revision, and a digest of what the user's list of documents was then.
     listed: Mutex<Option<(Option<String>, String)>>,
 }
 
 impl View {
-    pub fn new(user_id: &str, clearance: Clearance, tracer: Arc<Tracer>, listing: Arc<ListingCache>) -> Self {
-        Self { user_id: user_id.to_owned(), clearance, tracer, listing, listed: Mutex::default() }
+    pub fn new(
+        user_id: &str,
+        clearance: Clearance,
+        tracer: Arc<Tracer>,
+        sharing_folders: Vec<PluginEntry>,
+        listing: Arc<ListingCache>,
+    ) -> Self {
+        Self { user_id: user_id.to_owned(), clearance, tracer, sharing_folders, listing, listed: Mutex::default() }
     }
 }
 

@@ -50,7 +50,7 @@ impl Access {
     /// `harness` is of the whole library. It fails if a rule is not valid, and warns of one that matches nothing.
     pub fn new(project: &Project, harness: Harness, cap: Profile, runs: Runs) -> Result<Self, Error> {
         let rules = Arc::new(Rules::of(harness.clone())?);
-        for warning in rules.warnings()? {
+        for warning in rules.check()? {
             tracing::warn!("{warning}");
         }
         let services = mcp::Services::new(project, harness.clone(), cap, runs);

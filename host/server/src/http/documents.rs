@@ -114,17 +114,16 @@ pub(super) async fn remove(
     path: Result<Path<String>, PathRejection>,
 ) -> Result<Json<Value>, Problem> {
     let (updater, _, name) = admit(&app, path)?;
-    let harness = visit.harness.clone();
-    let document = name.clone();
     // It may wait for a long ingest, so it takes no reader's turn.
     let removed = crate::runs::on_own_thread(async move {
-        if harness.is_restricted() && !is_wholly_shown(&app, &updater, &harness, &name)? {
-            return Err(UploadError::NotFound(name));
+        if visit.harness.is_restricted() && !is_wholly_shown(&app, &updater, &visit.harness, &name)? {
+            return Err(Problem::from(UploadError::NotFound(name)));
         }
-        updater.remove(&name).await
+        updater.remove(&name).await?;
+        // On this thread, which goes on if the client hangs up.
+        Ok(visit.record(Action::Remove { document: name }).await?)
     });
     removed.await.map_err(|_| Problem::internal("a thread that was removing a document failed"))??;
-    visit.record(Action::Remove { document }).await?;
     Ok(Json(json!({ "ok": true })))
 }
 

@@ -18,6 +18,7 @@ use super::App;
 use super::fields::{Fields, invalid, wrong_query};
 use super::problem::Problem;
 use crate::access::{Right, Visit};
+use crate::record::Action;
 use crate::runs::on_own_thread;
 
 /// Each may hold a whole log, or a whole document, in memory. More wait their turn.
@@ -142,10 +143,11 @@ pub(super) async fn delete(
     visit: Visit,
     id: Result<Path<String>, PathRejection>,
 ) -> Result<Json<Value>, Problem> {
-    on_session(&app.clone(), visit, id?.0, Right::Oversee, async move |Visit { harness, .. }, id| {
+    on_session(&app.clone(), visit, id?.0, Right::Oversee, async move |visit, id| {
         // A damaged session can be deleted too.
-        let saved = harness.store().read(&id).ok();
-        harness.store().delete(&id)?;
+        let saved = visit.harness.store().read(&id).ok();
+        visit.harness.store().delete(&id)?;
+        visit.record(Action::DeleteSession { session_id: id }).await?;
         saved.iter().try_for_each(|saved| app.project.forget_typed(saved)).map_err(Problem::internal)?;
         Ok(Json(json!({ "ok": true })))
     })

@@ -43,6 +43,9 @@ pub(crate) enum Action {
     Remove {
         document: String,
     },
+    DeleteSession {
+        session_id: String,
+    },
     /// One call of a model that has a price.
     ModelCall {
         model: String,

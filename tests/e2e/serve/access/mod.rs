@@ -61,14 +61,6 @@ fn recorded(project: &Project, action: &str) -> Vec<Value> {
 }
 
 impl Served {
-    /// Starts the server of a project that has a user with this `token`.
-    fn shared(project: &Project, token: &str, flags: &[&str]) -> Self {
-        let mut server = Self::start(project, flags);
-        server.openapi =
-            server.request("GET", "/openapi.json").bearer_auth(token).send().unwrap().json().unwrap();
-        server
-    }
-
     fn user(&self, token: &str) -> User<'_> {
         User { server: self, token: token.to_owned() }
     }

@@ -51,6 +51,41 @@ fn a_link_has_the_rules_of_its_target_and_a_copy_does_not() {
     assert_eq!(server.user(&token).names(), expected);
 }
 
+#[cfg(unix)]
+#[test]
+fn a_file_keeps_its_rules_when_it_is_ingested_from_another_folder() {
+    let project = Project::new();
+    for name in ["docs/raw/hr/pay.md", "docs/raw/fees.md", "share/bonus.md"] {
+        project.write(name, "Pay.");
+    }
+    std::fs::remove_dir_all(project.path("library/raw")).ok();
+    std::fs::create_dir_all(project.path("library")).unwrap();
+    std::os::unix::fs::symlink("../docs/raw", project.path("library/raw")).unwrap();
+    std::os::unix::fs::symlink("../../../share", project.path("docs/raw/hr/share")).unwrap();
+    project.configure("access: [{ path: 'hr/**', groups: [hr] }]");
+    let token = add_user(&project, "bob", &[]);
+    for source in ["docs", "docs/raw/hr", "share"] {
+        project.run(&["ingest", "--source", source]).ok();
+    }
+    let server = Served::shared(&project, &token, &[]);
+    assert_eq!(server.user(&token).names(), ["raw/fees.md"]);
+    assert!(server.user(&add_user(&project, "ada", &["hr"])).names().len() > 2);
+}
+
+#[cfg(unix)]
+#[test]
+fn a_hook_cannot_be_granted_the_documents_folders() {
+    let project = Project::with_documents(&[("hr/pay.md", "Pay.")]);
+    project.write("share/bonus.md", "Bonus.");
+    std::os::unix::fs::symlink("../../../share", project.path("library/raw/hr/share")).unwrap();
+    project.configure("access: [{ path: hr, groups: [hr] }]");
+    add_user(&project, "bob", &[]);
+    for folder in ["library", "library/raw/hr", "share"] {
+        project.configure(&format!("plugins: [{{ use: metrics, grant: {{ read: {{ /in: {folder} }} }} }}]"));
+        project.run(&["serve", "--http", "--port", "0"]).exits(2).says("would get round the `access` rules");
+    }
+}
+
 #[test]
 fn changing_documents_tells_nothing_of_hidden_ones_and_is_recorded() {
     let mail = mail("The berth is long.", "The fee is high.");

@@ -63,6 +63,10 @@ fn a_session_is_its_users_and_an_administrator_only_oversees_it() {
     assert_eq!(borrowed.send().unwrap().status(), 404);
     let refused = bob.mcp_call(&bob.mcp_session(), "ask", &json!({ "question": "And?", "session_id": open }));
     assert!(refused.to_string().contains("was not found"), "{refused}");
+
+    admin.send("DELETE", &format!("/sessions/{open}"), json!({})).is(200);
+    let deleted = &recorded(&project, "delete_session")[0];
+    assert_eq!(json!([deleted["user"], deleted["session_id"]]), json!(["cy", open]));
 }
 
 #[test]
