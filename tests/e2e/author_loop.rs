@@ -82,6 +82,47 @@ fn a_command_builds_again_only_when_an_input_has_changed() {
 }
 
 #[test]
+fn a_release_is_retried_from_another_build_but_that_signs_nothing() {
+    let project = with_plugin(Project::empty().with_env("COSIGN_PASSWORD", "secret"));
+    let registry = Registry::start();
+    let publish = |tag, flags: &[&str]| {
+        project.run(&[&["plugin", "publish", "acts", &registry.reference(tag)], flags].concat())
+    };
+    project.run(&["plugin", "keygen", "ours"]).ok();
+    let signed = ["--key", "ours.key"];
+    publish("unsigned:1", &[]).ok();
+    publish("signed:1", &signed).ok();
+    let first = registry.manifest("signed:1");
+
+    fs::remove_file(project.path("acts/plugin.wasm")).unwrap();
+    publish("signed:1", &signed).ok().prints("Already published").says("another build of the same sources");
+    assert_eq!(registry.manifest("signed:1"), first);
+    publish("unsigned:1", &[]).ok().prints("Already published");
+    publish("unsigned:1", &signed).exits(1).says("already exists");
+    project.write("acts/src/target/main.zig", "new");
+    publish("signed:1", &signed).exits(1).says("already exists");
+}
+
+#[test]
+fn an_old_output_does_not_pass_for_a_new_one() {
+    let project = with_plugin(Project::empty());
+    project.write("acts/out.wasm", component("unruly"));
+    project.edit("acts/plugin.toml", "> out.wasm", "> other.wasm");
+    project.run(&["plugin", "build", "acts"]).exits(1).says("check `output`");
+    assert!(project.path("acts/out.wasm").exists());
+}
+
+#[test]
+fn a_component_that_was_packed_by_hand_is_tested_as_it_is() {
+    let project = with_plugin(Project::empty());
+    project.write("acts/plugin.toml", "name = 'acts'\nversion = '1.0.0'");
+    project.write("acts/package.json", "{}");
+    let pack = ["plugin", "pack", "compiled.wasm", "--manifest", "acts/plugin.toml", "-o", "acts/plugin.wasm"];
+    project.run(&pack).ok();
+    project.run(&["plugin", "test", "acts"]).ok().prints("3 passed");
+}
+
+#[test]
 fn a_mistake_in_the_build_table_is_named() {
     let project = with_plugin(Project::empty());
     for (from, to, code, message) in [

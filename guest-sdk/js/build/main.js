@@ -1,13 +1,13 @@
 // Builds a plugin's folder into a component: `node main.js DIR OUTPUT REPORT`. `reigner plugin build` runs this.
 
 import { createHash } from "node:crypto";
-import { cpSync, existsSync, mkdirSync, mkdtempSync, realpathSync, rmSync, writeFileSync } from "node:fs";
+import { cpSync, existsSync, mkdirSync, mkdtempSync, readFileSync, realpathSync, rmSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
-import { dirname, join } from "node:path";
+import { join } from "node:path";
 
 import { bundle } from "./bundle.js";
 import { describe, READING } from "./describe.js";
-import { BuildError, loadPackages, PackagesMissing, SDK } from "./setup.js";
+import { BuildError, loadPackages, packageFiles, PackagesMissing, SDK } from "./setup.js";
 
 try {
   const [dir = ".", output = "plugin.wasm", reportFile = "report.json"] = process.argv.slice(2);
@@ -31,13 +31,15 @@ async function build(dir) {
     throw new BuildError(`${dir} has no plugin.ts or plugin.js. Write the plugin in one of them.`);
   if (others.length > 0) throw new BuildError(`${dir} has both plugin.ts and plugin.js. Remove one.`);
 
-  const { ts, rolldown, qjs } = await loadPackages(dir);
+  const { ts, rolldown, qjs, engine } = await loadPackages(dir);
   const plugin = describe(ts, file);
   const { code, imports, files, locate } = await bundle(rolldown, file, plugin);
+  const read = [...plugin.files, ...files].filter(existsSync);
   const report = {
     exports: plugin.interfaces,
-    inputs: withPackageFiles([...plugin.files, ...files]),
-    digest: createHash("sha256").update(code).digest("hex"),
+    // A `package.json` may choose among its package's files.
+    inputs: [...new Set([engine, ...read, ...read.flatMap(packageFiles)])],
+    digest: createHash("sha256").update(readFileSync(engine)).update(code).digest("hex"),
   };
   const witPath = mkdtempSync(join(tmpdir(), "reigner-wit-"));
   try {
@@ -50,20 +52,6 @@ async function build(dir) {
   } finally {
     rmSync(witPath, { recursive: true });
   }
-}
-
-/**
- * Those of `files` that exist, and each `package.json` above them, which may choose among a package's files.
- * @param {string[]} files
- */
-function withPackageFiles(files) {
-  const inputs = new Set(files);
-  for (const file of files) {
-    for (let folder = dirname(file); folder !== dirname(folder); folder = dirname(folder)) {
-      inputs.add(join(folder, "package.json"));
-    }
-  }
-  return [...inputs].filter(existsSync);
 }
 
 /**

@@ -30,6 +30,8 @@ export async function loadPackages(dir) {
     ...programs.filter(existsSync).map((path) => realpathSync(path)),
   ];
 
+  /** @type {Map<object, string>} */
+  const paths = new Map();
   /** @type {(names: string[], accept?: (loaded: object) => boolean) => Promise<unknown>} */
   const load = async (names, accept = () => true) => {
     for (const path of places.flatMap((place) => names.flatMap((name) => find(place, name)))) {
@@ -37,18 +39,34 @@ export async function loadPackages(dir) {
       const loaded = path.endsWith(".mjs")
         ? await import(pathToFileURL(path).href)
         : createRequire(path)(path);
+      paths.set(loaded, path);
       if (accept(loaded)) return loaded;
     }
     throw new PackagesMissing(installCommand());
   };
+  const qjs = /** @type {typeof import("componentize-qjs")} */ (await load(["componentize-qjs"]));
   return {
-    qjs: /** @type {typeof import("componentize-qjs")} */ (await load(["componentize-qjs"])),
+    qjs,
+    /** The file that has the version of the engine. */
+    engine: String(packageFiles(String(paths.get(qjs)))[0]),
     rolldown: /** @type {typeof import("rolldown")} */ (await load(["rolldown"])),
     // TypeScript 7 has no compiler API, so jco carries version 6 under a second name.
     ts: /** @type {typeof import("typescript")} */ (
       await load(["typescript", "typescript-compiler-api"], (loaded) => "createProgram" in loaded)
     ),
   };
+}
+
+/**
+ * Each `package.json` above a file, nearest first.
+ * @param {string} file
+ */
+export function packageFiles(file) {
+  const found = [];
+  for (let folder = dirname(file); folder !== dirname(folder); folder = dirname(folder)) {
+    found.push(join(folder, "package.json"));
+  }
+  return found.filter(existsSync);
 }
 
 /**

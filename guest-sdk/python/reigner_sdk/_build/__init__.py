@@ -70,7 +70,10 @@ def interpreter(componentize: str, output: Path, exports: list[str]) -> None:
         shutil.copytree(_SDK / "reigner_sdk", stage / "reigner_sdk", ignore=shutil.ignore_patterns("__pycache__"))
         command: list[str | Path] = [componentize, "--quiet", "-d", stage / "wit", "-w", "plugin"]
         command += ["componentize", _APP, "-o", output, "-p", stage]
-        sys.exit(subprocess.run(command, env=os.environ | {"RUST_BACKTRACE": "0"}, check=False).returncode)
+        # It would link in what it finds among the installed packages, and every plugin shares this interpreter.
+        (stage / "empty" / "site-packages").mkdir(parents=True)
+        variables = os.environ | {"RUST_BACKTRACE": "0", "VIRTUAL_ENV": str(stage / "empty")}
+        sys.exit(subprocess.run(command, cwd=stage, env=variables, check=False).returncode)
 
 
 def _contents() -> Contents:

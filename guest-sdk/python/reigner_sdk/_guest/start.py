@@ -9,7 +9,7 @@ import sys
 import traceback
 import zlib
 from collections.abc import Iterator
-from importlib import import_module
+from importlib import import_module, invalidate_caches
 from pathlib import Path
 from types import ModuleType
 from typing import Any
@@ -70,7 +70,8 @@ def load_plugin(pack: memoryview) -> None:
             for path, (size, start, end) in entries.items()
         }
         files.mount(root, packed)
-    sys.path += roots
+    sys.path[:] = [*(path for path in sys.path if path not in roots), *roots]
+    invalidate_caches()
     try:
         import_module(f"{__package__}.exports").load()
         _preload(index)

@@ -8,8 +8,8 @@ use serde::{Deserialize, Serialize};
 
 pub(crate) use self::claim::Claim;
 pub use self::remote::{Found, fetch, sign};
-use crate::base64_bytes;
 use crate::keys::PublicKey;
+use crate::{Package, Reference, SigningKey, base64_bytes};
 
 const VERSION: u32 = 1;
 const STATEMENT_TYPE: &str = "application/vnd.in-toto+json";
@@ -45,6 +45,11 @@ enum Format {
 impl Signatures {
     pub fn is_empty(&self) -> bool {
         self.0.is_empty()
+    }
+
+    /// Whether `key` has signed `package` under this name.
+    pub fn has_one_by(&self, key: &SigningKey, reference: &Reference, package: &Package) -> bool {
+        self.claims_by(&key.public()).any(|claim| claim.covers(reference, package).is_ok())
     }
 
     pub(crate) fn with(mut self, others: &Self) -> Self {

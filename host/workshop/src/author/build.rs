@@ -13,7 +13,7 @@ use serde_json::json;
 use super::inputs::{self, BuildRecord, Digests};
 use super::recipe::Recipe;
 use super::testing::{self, TEST_FILE};
-use super::toolchain::Toolchain;
+use super::toolchain::{self, Toolchain};
 use super::{COMPONENT_FILE, Language, MANIFEST_FILE, Scratch, kept, pack, sdk};
 use crate::template;
 
@@ -55,7 +55,7 @@ pub async fn before_publish(path: &Path) -> Result<(), Error> {
     if path.is_dir() {
         return current(path).await.map(drop);
     }
-    let dir = path.parent().filter(|dir| !dir.as_os_str().is_empty()).unwrap_or(Path::new("."));
+    let dir = folder_of(path);
     if !path.ends_with(COMPONENT_FILE) || BuildRecord::read(dir).is_none() {
         return Ok(());
     }
@@ -70,6 +70,21 @@ pub async fn before_publish(path: &Path) -> Result<(), Error> {
             path.display()
         )))
     })
+}
+
+/// Records a `plugin.wasm` that was built by hand and packed, so that it stands until a file in its folder changes.
+pub(super) fn record_packed(out: &Path, component: &[u8]) -> Result<(), Error> {
+    let dir = folder_of(out);
+    match Folder::open(dir) {
+        Ok(Some(folder)) if out.ends_with(COMPONENT_FILE) && folder.toolchain.language().is_some() => {
+            folder.record(component, Digests::of(&folder.dir, folder.named_inputs()?))
+        }
+        _ => Ok(()),
+    }
+}
+
+fn folder_of(file: &Path) -> &Path {
+    file.parent().filter(|dir| !dir.as_os_str().is_empty()).unwrap_or(Path::new("."))
 }
 
 /// Every path whose change could make the build in `dir` stale. It is as complete as a broken folder allows.
@@ -132,8 +147,19 @@ impl<'a> Folder<'a> {
         if record.recipe != self.recipe_digest() {
             return Ok(Some(MANIFEST_FILE.to_owned()));
         }
-        let now = Digests::of(&self.dir, record.inputs.paths(&self.dir).chain(self.recipe.files(&self.dir)?));
+        let now = Digests::of(&self.dir, record.inputs.paths(&self.dir).chain(self.named_inputs()?));
         Ok(now.first_difference(&record.inputs).map(str::to_owned))
+    }
+
+    /// The inputs that are known before a build: those of `[build]`, and those that need only be in the folder.
+    fn named_inputs(&self) -> Result<BTreeSet<PathBuf>, Error> {
+        let mut files = self.recipe.files(&self.dir)?;
+        match self.toolchain.language() {
+            Some(Language::C) => files.extend(toolchain::files_with_extension(&self.dir, "c")?),
+            Some(Language::Go) => files.extend(toolchain::files_with_extension(&self.dir, "go")?),
+            _ => {}
+        }
+        Ok(files)
     }
 
     fn recipe_digest(&self) -> String {
@@ -157,7 +183,7 @@ impl<'a> Folder<'a> {
         let mut edited = String::new();
         for _ in 0..MAX_ATTEMPTS {
             let before = Digests::of(&self.dir, watched(&self.dir));
-            let declared = self.recipe.files(&self.dir)?;
+            let declared = self.named_inputs()?;
             let built = self.toolchain.build(&self.dir, &declared).await?;
             let inputs = Digests::of(&self.dir, built.inputs.iter().chain(&declared).cloned());
             if let Some(path) = inputs.first_edit(&before) {
@@ -207,8 +233,12 @@ impl<'a> Folder<'a> {
         if !fs::read(&out).is_ok_and(|old| old == component) {
             template::write(&out, &component)?;
         }
-        BuildRecord::new(&component, self.recipe_digest(), inputs, self.surroundings()).write(&self.dir)?;
+        self.record(&component, inputs)?;
         Ok(component)
+    }
+
+    fn record(&self, component: &[u8], inputs: Digests) -> Result<(), Error> {
+        BuildRecord::new(component, self.recipe_digest(), inputs, self.surroundings()).write(&self.dir)
     }
 }
 

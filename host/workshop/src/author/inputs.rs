@@ -16,9 +16,8 @@ use crate::template;
 
 const RECORD_FILE: &str = "build.json";
 const FORMAT: u32 = 1;
-/// No compiler reads these, or any hidden file that it does not report.
-const NOT_SOURCES: [&str; 7] =
-    [COMPONENT_FILE, MANIFEST_FILE, TEST_FILE, "README.md", "target", "node_modules", "__pycache__"];
+/// The files of a plugin's folder that are for reigner, and not for a compiler.
+const OWN_FILES: [&str; 4] = [COMPONENT_FILE, MANIFEST_FILE, TEST_FILE, "README.md"];
 
 /// Written after each build. One that is missing, damaged or in another format only costs a build.
 #[derive(Deserialize, Serialize)]
@@ -77,12 +76,9 @@ impl Digests {
         edited.map(|(path, _)| path.as_str())
     }
 
-    /// One digest of the files' names and contents. It leaves out their folders, which differ between machines.
+    /// One digest of all the paths and contents.
     pub fn combined(&self) -> String {
-        let mut files: Vec<_> =
-            self.0.iter().map(|(path, digest)| (path.rsplit('/').next(), digest)).collect();
-        files.sort();
-        sha256(json!(files).to_string().as_bytes())
+        sha256(json!(self).to_string().as_bytes())
     }
 }
 
@@ -97,8 +93,16 @@ pub(super) fn walk(root: &Path) -> impl Iterator<Item = PathBuf> + use<> {
 fn walker(root: &Path) -> WalkBuilder {
     let mut walker = WalkBuilder::new(root);
     walker.standard_filters(false).hidden(true).follow_links(true).sort_by_file_name(Ord::cmp);
-    walker.filter_entry(|entry| !NOT_SOURCES.iter().any(|name| entry.file_name() == *name));
+    walker.filter_entry(|entry| may_be_source(entry.path()));
     walker
+}
+
+fn may_be_source(path: &Path) -> bool {
+    match path.file_name().and_then(|name| name.to_str()).unwrap_or_default() {
+        "node_modules" | "__pycache__" => false,
+        "target" => !(path.join("CACHEDIR.TAG").exists() || path.with_file_name("Cargo.toml").exists()),
+        name => !(OWN_FILES.contains(&name) && path.with_file_name(MANIFEST_FILE).exists()),
+    }
 }
 
 fn digest(path: &Path) -> Option<String> {

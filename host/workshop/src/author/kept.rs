@@ -2,6 +2,8 @@
 //!
 //! The Python and JavaScript toolchains save an interpreter's memory, with its random seeds, so no two of their builds
 //! are alike. Reusing the first makes the same sources give the same bytes.
+//!
+//! An entry is a checksum, then a component. It is WebAssembly, never native code.
 
 use std::fs::{self, File};
 use std::io;
@@ -9,16 +11,24 @@ use std::path::PathBuf;
 use std::time::SystemTime;
 
 use reigner_core::env::cache_dir;
-use reigner_core::files::write_atomically;
+use reigner_core::files::{sha256, write_privately};
 
+/// The number is the version of an entry's layout.
+const FOLDER: &str = "builds-1";
+/// SHA-256, in hexadecimal.
+const CHECKSUM_BYTES: usize = 64;
 const MAX_ENTRIES: usize = 16;
 
 pub(super) fn get(digest: &str) -> Option<Vec<u8>> {
     let path = folder().ok()?.join(digest);
-    let component = fs::read(&path).ok()?;
+    let entry = fs::read(&path).ok()?;
+    let (checksum, component) = entry.split_at_checked(CHECKSUM_BYTES)?;
+    if checksum != sha256(component).as_bytes() {
+        return None;
+    }
     // The time only decides which entry is dropped first.
     let _ = File::options().append(true).open(path).and_then(|file| file.set_modified(SystemTime::now()));
-    Some(component)
+    Some(component.to_vec())
 }
 
 /// A failure only means that the work is done again.
@@ -34,7 +44,7 @@ fn write(digest: &str, component: &[u8]) -> io::Result<()> {
     #[cfg(unix)]
     std::os::unix::fs::DirBuilderExt::mode(&mut builder, 0o700);
     builder.recursive(true).create(&folder)?;
-    write_atomically(&folder.join(digest), component)?;
+    write_privately(&folder.join(digest), &[sha256(component).as_bytes(), component].concat())?;
 
     let mut entries: Vec<_> = fs::read_dir(folder)?.collect::<io::Result<_>>()?;
     entries.sort_by_cached_key(|entry| entry.metadata().and_then(|metadata| metadata.modified()).ok());
@@ -42,5 +52,5 @@ fn write(digest: &str, component: &[u8]) -> io::Result<()> {
 }
 
 fn folder() -> io::Result<PathBuf> {
-    Ok(cache_dir().map_err(io::Error::other)?.join("builds"))
+    Ok(cache_dir().map_err(io::Error::other)?.join(FOLDER))
 }

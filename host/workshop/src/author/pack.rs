@@ -35,6 +35,7 @@ pub async fn pack(component: &Path, manifest: &Path, out: &Path) -> Result<Inspe
     let packed = with_tools(&packed, component, &config).await?;
     let inspection = Scratch::holding(&packed)?.inspect(out)?;
     template::write(out, &packed)?;
+    super::build::record_packed(out, &packed)?;
     Ok(inspection)
 }
 
@@ -117,6 +118,16 @@ pub(super) fn with_source(component: &[u8], source: &str) -> Result<Vec<u8>, Str
     let (code, mut appendix) = without_appendix(component)?;
     appendix.source = Some(source.to_owned());
     Ok(with_appendix(code, &appendix))
+}
+
+/// Whether two components say that they are builds of the same sources, with the same manifest, README and tools.
+pub(super) fn have_same_sources(ours: &[u8], theirs: &[u8]) -> bool {
+    let described = |component: &[u8]| {
+        let (code, appendix) = without_appendix(component).ok()?;
+        let manifest = without_section(&code, SECTION).ok()?.1?.to_vec();
+        appendix.source.is_some().then_some((manifest, appendix))
+    };
+    described(ours).is_some_and(|ours| Some(ours) == described(theirs))
 }
 
 fn with_appendix(mut code: Vec<u8>, appendix: &Appendix) -> Vec<u8> {

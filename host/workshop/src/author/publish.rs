@@ -8,15 +8,16 @@ use reigner::Error;
 use reigner_core::config::ConfigError;
 use reigner_core::env::Env;
 use reigner_packages::{
-    Artifact, Digest, MAX_COMPONENT_BYTES, OnConflict, Reference, Registry, Signer, SigningKey,
+    Artifact, Digest, MAX_COMPONENT_BYTES, OnConflict, Package, Reference, Registry, Signer, SigningKey,
 };
 use serde::Serialize;
 
-use super::{COMPONENT_FILE, Scratch};
+use super::{COMPONENT_FILE, Scratch, pack};
 
 /// A component that is fit to publish.
 pub struct Release {
     artifact: Artifact,
+    component: Vec<u8>,
     name: String,
     version: String,
 }
@@ -30,9 +31,9 @@ pub struct Published {
     pub digest: Digest,
     /// Of the file.
     pub component: Digest,
-    /// Whether the tag already held this component.
+    /// Whether the tag already held this component, or another build of its sources.
     pub unchanged: bool,
-    /// The key that it was signed with just now.
+    /// The key that was given, which has signed it.
     pub signer: Option<Signer>,
 }
 
@@ -62,8 +63,8 @@ impl Release {
             let cause = "it exports no tool, skill, hook, loader or extractor, so no project could use it";
             return Err(refuse(cause).into());
         }
-        let artifact = Artifact::new(bytes, &manifest).map_err(|cause| refuse(&cause))?;
-        Ok(Self { artifact, name: manifest.name, version: manifest.version })
+        let artifact = Artifact::new(bytes.clone(), &manifest).map_err(|cause| refuse(&cause))?;
+        Ok(Self { artifact, component: bytes, name: manifest.name, version: manifest.version })
     }
 
     pub async fn publish(
@@ -74,19 +75,50 @@ impl Release {
         env: &Env,
     ) -> Result<Published, Error> {
         let registry = Registry::new(env);
-        let upload = registry.upload(&reference, &self.artifact, on_conflict).await?;
-        if let Some(key) = key {
-            reigner_packages::sign(&registry, &reference, &upload.package, key).await?;
-        }
-        registry.release(&upload).await?;
+        let (package, unchanged) = match registry.upload(&reference, &self.artifact, on_conflict).await {
+            Ok(upload) => {
+                if let Some(key) = key {
+                    reigner_packages::sign(&registry, &reference, &upload.package, key).await?;
+                }
+                registry.release(&upload).await?;
+                (upload.package, upload.was_published)
+            }
+            Err(conflict @ reigner_packages::Error::Exists { .. }) => {
+                (self.earlier_build(&registry, &reference, key).await.ok_or(conflict)?, true)
+            }
+            Err(error) => return Err(error.into()),
+        };
         Ok(Published {
             reference,
             name: self.name,
             version: self.version,
-            digest: upload.package.digest,
-            component: upload.package.component,
-            unchanged: upload.was_published,
+            digest: package.digest,
+            component: package.component,
+            unchanged,
             signer: key.map(SigningKey::signer),
         })
+    }
+
+    /// The package at the tag, if it is another build of these sources, as when a release is retried on a new machine.
+    /// Anyone who can push could claim that, so `key` never signs it, and must have signed it already.
+    async fn earlier_build(
+        &self,
+        registry: &Registry,
+        reference: &Reference,
+        key: Option<&SigningKey>,
+    ) -> Option<Package> {
+        let package = registry.resolve(reference).await.ok()?;
+        if let Some(key) = key {
+            let found = reigner_packages::fetch(registry, reference, &package).await;
+            if !found.signatures.has_one_by(key, reference, &package) {
+                return None;
+            }
+        }
+        let published = registry.download(reference, &package).await.ok()?;
+        if !pack::have_same_sources(&self.component, &published) {
+            return None;
+        }
+        tracing::info!("{reference} holds another build of the same sources. To replace it, add --force.");
+        Some(package)
     }
 }

@@ -17,20 +17,22 @@ type Stamps = BTreeMap<PathBuf, Option<(u64, SystemTime)>>;
 /// How a plugin's files were before a run of its cases.
 pub struct Watch {
     dir: PathBuf,
+    started: SystemTime,
     before: Stamps,
 }
 
 impl Watch {
     pub fn start(dir: &Path) -> Self {
-        Self { dir: dir.to_owned(), before: stamps(dir) }
+        Self { dir: dir.to_owned(), started: SystemTime::now(), before: stamps(dir) }
     }
 
     /// Returns once a file has changed since [`Self::start`], and has then been left alone for a moment.
     pub async fn changed(self) {
-        // The run may have found more inputs. They count from now.
+        // The run may have found more inputs. One of those is an edit only if it was saved after the run began.
         let mut unchanged = stamps(&self.dir);
         for (path, stamp) in &mut unchanged {
-            *stamp = self.before.get(path).copied().unwrap_or(*stamp);
+            let unless_newer = stamp.filter(|(_, modified)| *modified < self.started);
+            *stamp = self.before.get(path).copied().unwrap_or(unless_newer);
         }
         let mut last = unchanged.clone();
         loop {

@@ -1,13 +1,13 @@
 //! Builds a C plugin: wit-bindgen writes the bindings for its `wit/` folder, and clang compiles them with its `.c` files.
 
+use std::env;
 use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 use std::process::Command;
-use std::{env, fs};
 
 use reigner::Error;
 
-use super::{Built, command, component_linker, find, missing, output, prerequisites, program, read, run};
+use super::{Built, command, component_linker, files_with_extension, find, missing, output, prerequisites, program, read, run};
 use crate::program::is_program;
 
 const INSTALL_BINDGEN: &str = "cargo install wit-bindgen-cli --version 0.61.1 --locked";
@@ -19,6 +19,7 @@ const RELEASES: std::ops::RangeInclusive<u32> = 16..=30;
 pub(super) fn build(dir: &Path) -> Result<Built, Error> {
     let mut bindgen = program(dir, "wit-bindgen", INSTALL_BINDGEN)?;
     let mut clang = compiler(dir)?;
+    let sources = files_with_extension(dir, "c")?;
     let sdk = dir.join(".reigner-sdk");
     let bindings = sdk.join("bindings");
     let component = sdk.join("component.wasm");
@@ -28,13 +29,13 @@ pub(super) fn build(dir: &Path) -> Result<Built, Error> {
 
     let mut preprocessor = command(dir, Path::new(clang.get_program()));
     preprocessor.args(clang.get_args()).args(["-MM", "-Qunused-arguments", "-I"]).arg(&bindings);
-    let mut inputs = prerequisites(dir, &output(preprocessor.args(sources(dir)?))?);
+    let mut inputs = prerequisites(dir, &output(preprocessor.args(&sources))?);
     // The bindings are written again by each build.
     inputs.retain(|file| !file.starts_with(&bindings));
     inputs.extend(crate::author::inputs::walk(&dir.join("wit")));
 
     clang.args(["-O2", "-Wall", "-mexec-model=reactor", "-Wl,--strip-debug", "-I"]).arg(&bindings);
-    clang.args(sources(dir)?).args(["plugin.c", "plugin_component_type.o"].map(|name| bindings.join(name)));
+    clang.args(&sources).args(["plugin.c", "plugin_component_type.o"].map(|name| bindings.join(name)));
     run(clang.arg("-o").arg(&component))?;
     Ok(Built { component: read(&component)?, inputs, snapshot_of: None })
 }
@@ -69,14 +70,4 @@ fn compiler(dir: &Path) -> Result<Command, Error> {
 fn has_runtime(dir: &Path, clang: &Path) -> bool {
     let library = output(command(dir, clang).args(["--target=wasm32-wasi", "-print-libgcc-file-name"]));
     library.is_ok_and(|path| Path::new(path.trim()).is_file())
-}
-
-/// Sorted, so that the same files give the same component.
-fn sources(dir: &Path) -> Result<Vec<PathBuf>, Error> {
-    let entries = fs::read_dir(dir).and_then(Iterator::collect::<Result<Vec<_>, _>>);
-    let mut files: Vec<_> =
-        entries.map_err(|error| Error::io(dir, error))?.iter().map(fs::DirEntry::path).collect();
-    files.retain(|file| file.extension().is_some_and(|extension| extension == "c"));
-    files.sort();
-    Ok(files)
 }

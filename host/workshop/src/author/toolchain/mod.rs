@@ -31,7 +31,7 @@ pub(super) struct Built {
     pub component: Vec<u8>,
     /// The files that were read, and the folders where a new file would have been.
     pub inputs: Vec<PathBuf>,
-    /// For a component that is an interpreter's saved memory: the digest of the program that the interpreter was given.
+    /// For a component that is an interpreter's saved memory: what identifies the interpreter and its program.
     pub snapshot_of: Option<String>,
 }
 
@@ -74,6 +74,16 @@ impl Report {
     fn read(path: &Path) -> Result<Self, Error> {
         serde_json::from_slice(&read(path)?).map_err(|error| Error::io(path, error.into()))
     }
+}
+
+/// Those directly in `dir`. They are sorted, so that the same files give the same component.
+pub(super) fn files_with_extension(dir: &Path, extension: &str) -> Result<Vec<PathBuf>, Error> {
+    let entries = fs::read_dir(dir).and_then(Iterator::collect::<Result<Vec<_>, _>>);
+    let mut files: Vec<_> =
+        entries.map_err(|error| Error::io(dir, error))?.iter().map(fs::DirEntry::path).collect();
+    files.retain(|file| file.extension().is_some_and(|found| found == extension));
+    files.sort();
+    Ok(files)
 }
 
 /// `wasm-component-ld`, which makes a component of a module for WASI preview 1.

@@ -1,13 +1,15 @@
 //! Builds a plugin with the command that its `plugin.toml` names.
 
-use std::env;
 use std::path::Path;
 use std::process::Command;
+use std::{env, fs};
 
 use reigner::Error;
 
 use super::{Built, LOCAL_FOLDERS, command, run};
 use crate::author::recipe::ShellCommand;
+
+const PREVIOUS_OUTPUT: &str = ".reigner-previous.wasm";
 
 pub(super) fn build(dir: &Path, ShellCommand { line, output }: &ShellCommand) -> Result<Built, Error> {
     let inherited = env::var_os("PATH").unwrap_or_default();
@@ -16,10 +18,19 @@ pub(super) fn build(dir: &Path, ShellCommand { line, output }: &ShellCommand) ->
     // A folder whose name has the separator in it cannot be on the path.
     let path = env::join_paths(folders).unwrap_or_else(|_| inherited.clone());
     tracing::info!("Running {}", line.trim());
-    run(shell(dir, line).env("PATH", path))?;
 
+    // An earlier output is moved aside, so that it cannot pass for the result of a command that writes somewhere else.
     let output = dir.join(output);
-    let component = std::fs::read(&output).map_err(|error| {
+    let aside = output.with_file_name(PREVIOUS_OUTPUT);
+    let was_moved = output.is_file() && fs::rename(&output, &aside).is_ok();
+    let ran = run(shell(dir, line).env("PATH", path));
+    let written = fs::read(&output);
+    if was_moved {
+        // The command may have removed the folder, and the earlier output with it.
+        let _ = if written.is_ok() { fs::remove_file(&aside) } else { fs::rename(&aside, &output) };
+    }
+    ran?;
+    let component = written.map_err(|error| {
         Error::Failed(format!(
             "{}: {error}. The build command succeeded, so check `output` in plugin.toml.",
             output.display()

@@ -45,9 +45,10 @@ pub(super) async fn build(dir: &Path, declared: &BTreeSet<PathBuf>) -> Result<Bu
     run(script(dir)?.arg("pack").arg(work))?;
     let Report { exports, inputs, digest } = Report::read(&work.join("report.json"))?;
 
-    let interpreter = interpreter(dir, &componentize, &exports, work)?;
+    let version = output(command(dir, &componentize).arg("--version"))?.trim().to_owned();
+    let interpreter = interpreter(dir, &componentize, &version, &exports, work)?;
     let component = load_plugin(&interpreter, read(&work.join("plugin.pack"))?).await?;
-    Ok(Built { component, inputs, snapshot_of: Some(digest) })
+    Ok(Built { component, inputs, snapshot_of: Some(format!("{version} {digest}")) })
 }
 
 /// The SDK's build script. It imports the plugin, so it runs in the Python that sees the plugin's packages.
@@ -57,8 +58,13 @@ fn script(dir: &Path) -> Result<Command, Error> {
     Ok(python)
 }
 
-fn interpreter(dir: &Path, componentize: &Path, exports: &[String], work: &Path) -> Result<Vec<u8>, Error> {
-    let version = output(command(dir, componentize).arg("--version"))?;
+fn interpreter(
+    dir: &Path,
+    componentize: &Path,
+    version: &str,
+    exports: &[String],
+    work: &Path,
+) -> Result<Vec<u8>, Error> {
     let key = sha256(json!([sdk::digest(Language::Python), version, exports]).to_string().as_bytes());
     if let Some(interpreter) = kept::get(&key) {
         return Ok(interpreter);
