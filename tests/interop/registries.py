@@ -3,10 +3,13 @@
 import json
 import socket
 import subprocess
+import threading
 import time
 from collections.abc import Iterator, Mapping
-from contextlib import contextmanager
+from contextlib import closing, contextmanager
 from dataclasses import dataclass
+from http.client import HTTPConnection, HTTPResponse
+from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from pathlib import Path
 
 USER = "ada"
@@ -37,6 +40,7 @@ def serving(folder: Path, *, login: bool = False, authority: Path | None = None)
         port = free.getsockname()[1]
     http: dict[str, object] = {"addr": f"127.0.0.1:{port}"}
     config = {"version": "0.1", "http": http, "storage": {"filesystem": {"rootdirectory": str(folder)}}}
+    config["catalog"] = {"maxentries": 2}  # So that a short list has several pages.
     if login:
         run("htpasswd", "-Bbc", folder / "users", USER, PASSWORD)
         config["auth"] = {"htpasswd": {"realm": "test", "path": str(folder / "users")}}
@@ -58,6 +62,42 @@ def serving(folder: Path, *, login: bool = False, authority: Path | None = None)
         yield registry
     finally:
         registry.stop()
+
+
+@contextmanager
+def with_immutable_tags(registry: Registry) -> Iterator[str]:
+    """The host of a proxy that, as ECR can, refuses to point an existing tag at anything else."""
+
+    def forward(method: str, path: str, body: bytes, headers: Mapping[str, str]) -> tuple[HTTPResponse, bytes]:
+        with closing(HTTPConnection(registry.host)) as connection:
+            connection.request(method, path, body, headers)
+            response = connection.getresponse()
+            return response, response.read()
+
+    class Proxy(BaseHTTPRequestHandler):
+        def relay(self) -> None:
+            body = self.rfile.read(int(self.headers.get("Content-Length", 0)))
+            if self.command == "PUT" and "/manifests/" in self.path:
+                response, stored = forward("GET", self.path, b"", {"Accept": self.headers["Content-Type"]})
+                if response.status == 200 and stored != body:
+                    self.send_error(400, "the tag is immutable")
+                    return
+            response, content = forward(self.command, self.path, body, dict(self.headers))
+            self.send_response(response.status)
+            for name, value in response.getheaders():
+                if name.lower() != "transfer-encoding":
+                    self.send_header(name, value)
+            self.end_headers()
+            self.wfile.write(content)
+
+        do_GET = do_HEAD = do_POST = do_PUT = relay
+
+    with ThreadingHTTPServer(("127.0.0.1", 0), Proxy) as server:
+        threading.Thread(target=server.serve_forever, daemon=True).start()
+        try:
+            yield f"127.0.0.1:{server.server_port}"
+        finally:
+            server.shutdown()
 
 
 def run(

@@ -63,6 +63,22 @@ def test_answers_become_the_grant_and_a_bad_one_is_asked_again(
     assert (grant["read"], grant["write"]) == ({"/data": "data"}, {})
 
 
+def test_a_required_setting_is_asked_for_and_unlisted_tools_are_approved(
+    add: Callable[..., tuple[int, str]], reigner: Reigner, project: Path, courier: Path
+) -> None:
+    schema = '[config_schema]\nrequired = ["queue"]\nproperties.queue.type = "string"\n'
+    (project / "plugin.toml").write_text(f'name = "errand"\nversion = "1.0.0"\n{schema}')
+    reigner("plugin", "pack", courier, "-o", "errand.wasm", cwd=project)
+    # Its list of tools is lost, as in a component that release 1.0 built.
+    component = project / "errand.wasm"
+    component.write_bytes(component.read_bytes().replace(b"reigner-appendix", b"somebody-else-s!"))
+    code, shown = add("7", "y", "n")
+    assert (code, "with these tools?" in shown) == (1, True)
+    assert "errand" not in (project / "reigner.yaml").read_text()
+    assert add("7", "y", "y")[0] == 0
+    assert 'config: { queue: "7" }' in (project / "reigner.yaml").read_text()
+
+
 def test_enter_alone_adds_nothing(add: Callable[..., tuple[int, str]], project: Path) -> None:
     before = (project / "reigner.yaml").read_bytes()
     code, shown = add("", "", "", "")

@@ -16,7 +16,7 @@ from pathlib import Path
 
 import pytest
 
-from registries import Registry, run, trust
+from registries import Registry, run, trust, with_immutable_tags
 
 Done = subprocess.CompletedProcess[str]
 PASSWORD = "pass word é"
@@ -141,6 +141,19 @@ def test_each_keeps_the_other_s_signatures(publisher: Publisher) -> None:
     publisher.cosign_signs("third.key", FORMATS[0])
     for name in ["first", "second", "third"]:
         publisher.cosign_verifies(f"{name}.pub")
+
+
+def test_a_second_key_signs_where_tags_are_immutable(
+    publisher: Publisher, add: Callable[[int], Done], registry: Registry
+) -> None:
+    with with_immutable_tags(registry) as host:
+        publisher.repository = f"{host}/acme/courier"
+        for name in ["first", "acme"]:
+            publisher.keygen("reigner", name)
+            publisher.publish("--key", f"{name}.key")
+        add(0)
+        publisher.cosign_verifies("acme.pub", "-a", "tag=1.0.0")
+        publisher.cosign_verifies("first.pub", FORMATS[0])
 
 
 @pytest.mark.parametrize("form", FORMATS)

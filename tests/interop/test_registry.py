@@ -66,6 +66,32 @@ def test_a_missing_package_is_told_from_a_missing_login(
     assert "was not found" in reigner(*add, cwd=project, env=LOGIN, code=1).stderr
 
 
+def test_search_and_outdated_read_the_registry_s_own_lists(
+    reigner: Reigner, private: Registry, plugin: Path, project: Path
+) -> None:
+    def plugin_command(*args: object, code: int = 0) -> Done:
+        return reigner("plugin", *args, cwd=project, env=LOGIN, code=code)
+
+    names = ["acme/a:1.9.0", "acme/a:1.10.0", "acme/b:1.0.0", "acme/c:edge", "other/d:1.0.0"]
+    old, new, *others = (f"oci://{private.host}/{name}" for name in names)
+    for reference in [old, new, *others]:
+        plugin_command("publish", plugin, reference)
+    not_a_plugin = [f"{private.host}/acme/notes:1.0.0", "reigner.yaml"]
+    run("oras", "push", "--plain-http", "-u", USER, "-p", PASSWORD, *not_a_plugin, cwd=project)
+
+    search = ["search", f"{private.host}/acme/"]
+    hits = json.loads(plugin_command(*search, "--json").stdout)["plugins"]
+    assert [hit["reference"] for hit in hits] == [new, *others[:2]]
+    assert hits[0]["description"] == "Sends requests."
+    assert "docker login" in reigner("plugin", *search, code=1).stderr
+
+    plugin_command("add", old, "--yes")
+    [behind] = json.loads(plugin_command("outdated", "--json").stdout)["plugins"]
+    assert behind["latest"] == new
+    plugin_command("update", new)
+    assert "No registry plugin has a newer version" in plugin_command("outdated").stdout
+
+
 def test_a_registry_with_a_private_authority(
     reigner: Reigner, authority: Path, plugin: Path, project: Path, tmp_path: Path
 ) -> None:

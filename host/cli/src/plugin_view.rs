@@ -75,10 +75,11 @@ fn about(manifest: &Manifest) -> Vec<String> {
 fn facts(plugin: &Inspection, pin: Option<&Pin>) -> Vec<String> {
     let exports: Vec<_> = plugin.exports.iter().map(|export| export.as_str()).collect();
     let exports = (!exports.is_empty()).then(|| exports.join(", "));
-    let component = (plugin.component != plugin.digest).then(|| plugin.component.clone());
+    // A file has no package, and so none of what `publish` and registries call a digest.
+    let package = (plugin.component != plugin.digest).then(|| plugin.digest.clone());
     [
-        row("digest", vec![plugin.digest.clone()]),
-        row_if_any("component", component.into_iter().collect()),
+        row_if_any("digest", package.into_iter().collect()),
+        row("component", vec![plugin.component.clone()]),
         row("exports", exports.into_iter().collect()),
         row_if_any("config", settings(plugin).iter().map(setting).collect()),
         tools(plugin, pin),

@@ -34,6 +34,7 @@ pub struct Lock {
 pub struct Pin {
     pub reference: Reference,
     pub name: String,
+    /// Empty for a plain component that has no manifest.
     pub version: String,
     /// Of the OCI manifest, which is what registries show and signatures cover.
     pub digest: Digest,

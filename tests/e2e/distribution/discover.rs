@@ -34,6 +34,8 @@ fn search_lists_the_newest_version_of_each_plugin_under_a_prefix() {
     team.plugin(&["search", &registry.reference("none")]).ok().prints("lists no plugin");
     team.plugin(&["search", "acme"]).exits(2).says("is not a registry");
 
+    registry.fail("acme/b/tags", 405, 99);
+    search("/acme/").exits(1).says("acme/b cannot be listed").prints("acme/desk");
     for status in [404, 401] {
         registry.fail("_catalog", status, 99);
         search("/acme/").exits(1).says("does not list its repositories");

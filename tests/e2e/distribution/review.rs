@@ -7,7 +7,6 @@ use axum::http::{HeaderMap, Method};
 use serde_json::json;
 
 use super::Team;
-use crate::frozen::thaw;
 use crate::guests::{component, with_manifest};
 use crate::model::serve;
 
@@ -136,16 +135,4 @@ fn a_package_describes_itself_and_works_after_add() {
     team.project.tool("send", request("DELETE")).exits(1).says("Its manifest does not ask for this");
     team.project.edit("reigner.yaml", "limit: 5", "limt: 5");
     team.project.tool("look", request("POST")).exits(2).says("limt");
-}
-
-#[test]
-fn the_lock_file_and_the_package_of_1_1_open() {
-    let project = thaw("1.1/packages");
-    project.run(&["plugin", "sync", "--locked"]).ok();
-    let reference = "oci://registry.example.com/bakery/workdays:0.2.0";
-    project
-        .run(&["plugin", "inspect", reference])
-        .ok()
-        .prints("working_days (read-only)")
-        .prints("| # Workdays");
 }

@@ -53,26 +53,22 @@ impl Registry {
         Ok(found)
     }
 
-    /// The tags of the reference's repository, without those that hold signatures.
-    pub async fn tags(&self, reference: &Reference) -> Result<Vec<String>> {
+    /// The tags of the reference's repository, without those that hold signatures. `None` if the registry says that
+    /// there is no such list, as it does for a repository whose packages were all deleted.
+    pub async fn tags(&self, reference: &Reference) -> Result<Option<Vec<String>>> {
         let connection = self.connection(reference).await?;
         let path = format!("{}/tags/list", reference.repository());
-        let pages = connection.pages::<Tags>(&pull_scope(reference), &path, JSON).await;
-        let pages = pages.map_err(|error| {
-            let cause = match error {
-                RequestError::Missing => {
-                    "the registry lists no tags, or no longer has the package".to_owned()
-                }
-                RequestError::Rejected(cause) => cause,
-                other => return connection.explain(reference, other),
-            };
-            Error::NoTags { name: reference.name(), cause }
-        })?;
+        let pages = match connection.pages::<Tags>(&pull_scope(reference), &path, JSON).await {
+            Ok(pages) => pages,
+            Err(RequestError::Missing) => return Ok(None),
+            Err(RequestError::Rejected(cause)) => return Err(Error::NoTags { name: reference.name(), cause }),
+            Err(other) => return Err(connection.explain(reference, other)),
+        };
         let mut tags: Vec<_> = pages.into_iter().flat_map(|page| page.tags.unwrap_or_default()).collect();
         tags.retain(|tag| !tag.starts_with("sha256-") && reference.with_tag(tag).is_ok());
         tags.sort();
         tags.dedup();
-        Ok(tags)
+        Ok(Some(tags))
     }
 }
 

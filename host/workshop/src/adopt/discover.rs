@@ -97,10 +97,7 @@ async fn survey<T>(
 
 /// `None` if the repository is empty, or holds something other than a plugin.
 async fn newest(registry: &Registry, repository: &Reference) -> packages::Result<Option<Hit>> {
-    let tags = match registry.tags(repository).await {
-        Err(packages::Error::NoTags { .. }) => Vec::new(),
-        other => other?,
-    };
+    let tags = registry.tags(repository).await?.unwrap_or_default();
     let Some(tag) = versions::newest(&tags) else { return Ok(None) };
     let reference = repository.with_tag(tag)?;
     match registry.resolve(&reference).await {
@@ -113,7 +110,11 @@ async fn newest(registry: &Registry, repository: &Reference) -> packages::Result
 /// `None` if the pin is up to date.
 async fn later(registry: &Registry, pin: &Pin) -> packages::Result<Option<Outdated>> {
     let reference = &pin.reference;
-    let newer = versions::newer(&registry.tags(reference).await?, reference.tag(), &pin.version);
+    let tags = registry.tags(reference).await?.ok_or_else(|| packages::Error::NoTags {
+        name: reference.name(),
+        cause: "the registry lists no tags, or no longer has the package".to_owned(),
+    })?;
+    let newer = versions::newer(&tags, reference.tag(), &pin.version);
     // A reference with a digest does not follow its tag.
     let tagged = if reference.digest().is_none() { registry.manifest(reference).await? } else { None };
     let tag_moved = tagged.is_some_and(|manifest| Digest::of(&manifest) != pin.digest);

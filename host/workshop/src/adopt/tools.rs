@@ -44,6 +44,7 @@ pub(super) async fn offered(
     sandbox.compile(reference).await.map_err(|error| Error::Failed(error.to_string()))?;
     let stated = stated(plugin);
     if let Some(stated) = &stated
+        && plugin.functions.is_empty()
         && let Ok(real) = sandbox.offered_tools(&bare).await
         && real != *stated
     {
@@ -79,14 +80,14 @@ pub(super) async fn offered(
     Ok(Offered { tools: Some(tools), warnings })
 }
 
-/// The tools that a component's bytes state, sorted, or `None` if they state none.
+/// The tools that a component's bytes state, sorted, or `None` if they state none. A plain component's are its
+/// functions, whatever its package lists.
 pub fn stated(plugin: &Inspection) -> Option<Vec<ToolSummary>> {
-    let functions = || {
-        let writing = |name: &String| ToolSummary { name: name.clone(), readonly: false };
-        (!plugin.functions.is_empty()).then(|| plugin.functions.iter().map(writing).collect())
+    let mut tools = if plugin.functions.is_empty() {
+        plugin.appendix.as_ref()?.tools.clone()?
+    } else {
+        plugin.functions.iter().map(|name| ToolSummary { name: name.clone(), readonly: false }).collect()
     };
-    let mut tools: Vec<ToolSummary> =
-        plugin.appendix.as_ref().and_then(|appendix| appendix.tools.clone()).or_else(functions)?;
     tools.sort();
     Some(tools)
 }
