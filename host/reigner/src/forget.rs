@@ -137,8 +137,13 @@ impl Forget {
         for (holder, documents) in self.holders.iter().zip(&by_holder) {
             all.extend(documents.iter().map(|document| in_full(document, &holder.project.root)));
         }
+        let mut outage = None;
         for (holder, mut documents) in self.holders.iter().zip(by_holder) {
-            holder.forget_stored(&self.targets, &mut report)?;
+            match holder.forget_stored(&self.targets, &mut report) {
+                // The entities may be gone by now, and a second run could not look for their words in sessions.
+                Err(error @ Error::Unavailable(_)) => outage = Some(error),
+                stored => stored?,
+            }
             documents.push(self.by_path(Some(holder)));
             documents.extend_from_slice(&all);
             let is_held = |path: &str| !matches!(holder.library.raw_digest(path), Ok(None));
@@ -146,6 +151,7 @@ impl Forget {
             rewrite_history(&holder.project.history_file(), &typed)?;
         }
         forget_sessions(&SessionStore::new(home_dir()?.join("sessions")), &all, &|_| false, &mut report)?;
+        outage.map_or(Ok(()), Err)?;
 
         let mut touched = Vec::new();
         for Holder { project, documents, .. } in &self.holders {

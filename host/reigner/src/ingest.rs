@@ -163,6 +163,10 @@ impl Project {
             let cause = "there is no such folder. Make it and put documents in it, or pass --source PATH.";
             return Err(ConfigError::in_file(&raw, cause).into());
         }
+        self.check_links_to_share()?;
+        if !options.force {
+            self.check_pushed()?;
+        }
         // A file keeps its name whether it is ingested alone or with the rest of `library/raw`.
         let base = if source.starts_with(&raw) { raw } else { enclosing_folder(&source).to_owned() };
         let sources = Sources { deferral, ..self.sources(vec![source], base) };

@@ -1,6 +1,6 @@
 //! What a project's library and index hold, for `reigner inspect`. Nothing here needs a key or calls a model.
 
-use std::path::{Path, PathBuf};
+use std::path::Path;
 
 use reigner_core::config::Config;
 use reigner_library::{Artifact, IndexHealth, Library, Manifest};
@@ -28,9 +28,9 @@ impl Inspector {
         &self.0.config
     }
 
-    /// The folder that holds the entities.
-    pub fn artifacts_path(&self) -> PathBuf {
-        self.0.artifacts_path()
+    /// The folder that holds the entities, or their database.
+    pub fn library_place(&self) -> String {
+        self.0.backend.database().unwrap_or_else(|| self.0.artifacts_path().display().to_string())
     }
 
     /// Every entity's id, sorted.

@@ -30,6 +30,11 @@ pub(crate) trait Backend: Send + Sync {
         None
     }
 
+    /// Its database, for people. `None` for files.
+    fn database(&self) -> Option<String> {
+        None
+    }
+
     /// A token that tells this project's database from any other, even a new one at the same address.
     fn identity(&self) -> io::Result<String> {
         Ok("files".to_owned())
@@ -149,6 +154,10 @@ mod cluster {
 
         fn plugin_state(&self) -> Option<Arc<dyn SharedState>> {
             Some(Arc::new(PostgresState(self.postgres.clone())))
+        }
+
+        fn database(&self) -> Option<String> {
+            Some(self.postgres.to_string())
         }
 
         fn identity(&self) -> io::Result<String> {

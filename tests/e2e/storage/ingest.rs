@@ -142,6 +142,17 @@ fn a_machine_changes_only_what_it_has_changed_itself() {
 
 #[test]
 #[ignore = "needs servers: tests/cluster/run"]
+fn a_name_too_long_for_the_database_stops_no_ingest() {
+    let project = Backend::Cluster.project();
+    // Random, since PostgreSQL compresses a key.
+    let name: String = (0..150).map(|_| format!("{}/", uuid::Uuid::new_v4().simple())).collect();
+    project.write("library/raw/more.zip", zip(&[(&format!("{name}elm.md"), "Tree elm.")]));
+    assert_eq!(ingest(&project, &[])["succeeded"], 1);
+    assert_eq!(ingest(&worker(&project), &[])["skipped"], 1);
+}
+
+#[test]
+#[ignore = "needs servers: tests/cluster/run"]
 fn ingests_share_the_documents_and_take_up_those_of_one_that_is_killed() {
     let (project, _) = paid(&["a", "b", "c", "d", "e", "f", "g", "h"]);
     use_cluster(&project);

@@ -41,9 +41,13 @@ fn files(files: &[(&str, &[u8])]) -> Vec<StoredFile> {
 
 /// The URL of a new, empty database.
 fn new_database() -> String {
+    new_database_with("")
+}
+
+fn new_database_with(options: &str) -> String {
     let name = format!("test_{}", uuid::Uuid::new_v4().simple());
     let server = postgres(&variable(POSTGRES), "");
-    server.connection().unwrap().batch(&format!("CREATE DATABASE {name}")).unwrap();
+    server.connection().unwrap().batch(&format!("CREATE DATABASE {name} {options}")).unwrap();
     variable(POSTGRES).replace("/postgres?", &format!("/{name}?"))
 }
 
@@ -229,15 +233,45 @@ fn an_outage_is_named_and_never_reads_as_an_absence() {
 
 #[test]
 #[ignore = "needs servers: tests/cluster/run"]
-fn a_database_with_the_first_tables_is_upgraded_and_opens_whole() {
+fn a_database_with_earlier_tables_is_upgraded_and_keeps_its_rows() {
     let url = new_database();
-    let frozen = include_str!("../../frozen/1.1/postgres-library.sql");
+    let project = Backend::Cluster.project().with_env(POSTGRES, &url);
+    project.write("library/raw/fees.md", "The berth fee is $40.");
+    project.run(&["ingest"]).ok();
+    let undo_second = "DELETE FROM reigner_migrations WHERE version = 2;
+        DROP TABLE reigner_sessions, reigner_session_pieces, reigner_signals, reigner_teams, reigner_credentials,
+            reigner_record, reigner_plugin_state, reigner_identity";
+    postgres(&url, "").connection().unwrap().batch(undo_second).unwrap();
+    project.chat("What is the berth fee?").ok().prints("$40");
+    assert_eq!(project.run(&["session", "list", "--json"]).ok().json()[0]["round_count"], 1);
+}
+
+#[test]
+#[ignore = "needs servers: tests/cluster/run"]
+fn the_frozen_database_opens_whole() {
+    let url = new_database();
+    let frozen = PathBuf::from(env!("CARGO_MANIFEST_DIR")).join("../../tests/frozen/1.1/postgres.sql");
     // Connecting has made today's tables, which the frozen ones replace.
+    let frozen = std::fs::read_to_string(frozen).unwrap();
     let replace = format!("DROP SCHEMA public CASCADE; CREATE SCHEMA public; {frozen}");
     postgres(&url, "").connection().unwrap().batch(&replace).unwrap();
     let project = Backend::Cluster.project().with_env(POSTGRES, &url);
     project.configure("name: frozen");
     assert_eq!(project.search("berth fee")[0]["source"], "library/raw/fees.md");
+    let id = project.run(&["session", "list", "--json"]).ok().json()[0]["session_id"].take();
+    let id = id.as_str().unwrap();
+    project.run(&["session", "verify", id]).ok();
+    project.run(&["chat", "--print", "And the berth fee again?", "--session", id]).ok().prints("$40");
+    project.run(&["user", "list"]).ok().prints("ann");
+    project.run(&["record"]).ok().prints("berth fee");
     project.run(&["ingest", "--force"]).ok().prints("1 document ingested");
-    assert!(project.search("old").is_empty());
+    project.run(&["storage", "pull"]).ok();
+    assert!(project.read("library/raw/fees.md").contains("$40"));
+}
+
+#[test]
+#[ignore = "needs servers: tests/cluster/run"]
+fn a_database_that_cannot_hold_every_name_is_refused() {
+    let url = new_database_with("ENCODING 'LATIN1' TEMPLATE template0");
+    assert!(postgres(&url, "").connection().err().unwrap().to_string().contains("ENCODING 'UTF8'"));
 }

@@ -69,6 +69,7 @@ fn a_project_goes_there_and_back_byte_for_byte_with_no_model() {
     let before = data(&project);
     assert!(before.keys().any(|path| path.extension().is_some_and(|it| it == "private")));
     use_cluster(&project);
+    project.run(&["ingest"]).exits(2).says("reigner storage push");
     assert_eq!(copied(&project.run(&["storage", "push", "--json"]).ok()), [1, 1, 1, 1, 2, 0]);
     for command in ["push", "pull"] {
         assert_eq!(copied(&project.run(&["storage", command, "--json"]).ok()), [0; 6]);

@@ -8,7 +8,6 @@ use super::Connection;
 const MIGRATIONS: &[&str] = &[
     include_str!("migrations/1_library.sql"),
     include_str!("migrations/2_servers.sql"),
-    // Later migrations go here.
 ];
 
 /// The advisory lock of whoever migrates. All projects in a database share its tables. It spells "reigner".
@@ -24,6 +23,13 @@ const HISTORY: &str = "CREATE TABLE IF NOT EXISTS reigner_migrations (
 pub(super) fn apply(connection: &Connection) -> io::Result<()> {
     if version(connection)? == MIGRATIONS.len() {
         return Ok(());
+    }
+    let encoding: String = connection.query_one("SELECT current_setting('server_encoding')", &[])?.get(0);
+    if !["UTF8", "SQL_ASCII"].contains(&encoding.as_str()) {
+        let what = format!(
+            "has the encoding {encoding}, which cannot hold every file's name. Create a database with ENCODING 'UTF8'"
+        );
+        return Err(connection.postgres.failure(ErrorKind::InvalidData, what));
     }
     connection.lock(LOCK)?;
     connection.transaction(|| {

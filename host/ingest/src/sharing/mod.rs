@@ -13,7 +13,7 @@ use std::sync::Arc;
 use std::time::SystemTime;
 
 use reigner_core::files::sha256;
-use reigner_library::store::{RawInfo, RawStatus, SharedStore, raw_key};
+use reigner_library::store::{MAX_KEY_BYTES, RawInfo, RawStatus, SharedStore, raw_key};
 use reigner_library::{Error, Library};
 
 pub use self::apply::{RawTransfer, note_raw_files, push_raw_files};
@@ -190,7 +190,7 @@ impl Merge<'_> {
         let stamp = cache::stamp("", &raw.file, &raw.metadata, self.listed_at);
         if let Some(before) = before.filter(|before| stamp.is_some() && before.stamp == stamp) {
             return Some(before.clone());
-        } else if raw.metadata.len() > MAX_FILE_BYTES {
+        } else if raw.metadata.len() > MAX_FILE_BYTES || raw.file.len() > MAX_KEY_BYTES {
             return Some(Sighting { stamp, sha256: None });
         }
         let bytes = std::fs::read(&raw.path).ok()?;

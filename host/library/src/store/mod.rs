@@ -13,7 +13,7 @@ use std::path::PathBuf;
 pub use self::folder::{FolderStore, WITHDRAWN, file_stamp};
 pub use self::paths::{clean, is_json, join, listing, split, suffix};
 pub use self::reader::Reader;
-pub use self::shared::{NewRawFile, RawInfo, RawStatus, SharedStore, raw_key};
+pub use self::shared::{MAX_KEY_BYTES, NewRawFile, RawInfo, RawStatus, SharedStore, raw_key};
 pub use self::unread::{Unread, UnreadStatus};
 use crate::Error;
 

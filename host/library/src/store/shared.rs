@@ -8,6 +8,9 @@ use unicode_normalization::UnicodeNormalization;
 
 use crate::Error;
 
+/// The longest name of a raw file or a note in a [`SharedStore`]. A database cannot index much longer ones.
+pub const MAX_KEY_BYTES: usize = 2000;
+
 /// What a [`SharedStore`] calls a raw file. macOS spells accents differently, and that must not make it another file.
 pub fn raw_key(file: &str) -> String {
     if file.is_ascii() { file.to_owned() } else { file.nfc().collect() }
@@ -84,6 +87,6 @@ pub trait SharedStore: Send + Sync {
 
     fn note(&self, key: &str) -> Result<Option<Vec<u8>>, Error>;
 
-    /// Writes these notes, and deletes those that are `None`.
+    /// Writes these notes, and deletes those that are `None`. One whose key is over [`MAX_KEY_BYTES`] is not kept.
     fn set_notes(&self, notes: &[(String, Option<Vec<u8>>)]) -> Result<(), Error>;
 }

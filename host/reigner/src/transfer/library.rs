@@ -1,6 +1,7 @@
 //! Entities and raw files. The index is built again from the entities.
 
 use reigner_core::files::sha256;
+use reigner_ingest::stored_documents;
 use reigner_library::Library;
 use reigner_library::store::{StoredEntity, Unread};
 use reigner_library::writer::Writer;
@@ -10,6 +11,9 @@ use crate::{Error, Project};
 
 /// How many entities share a commit.
 const BATCH: usize = 64;
+
+const NO_SOURCE: &str = "it does not name its raw file, so other machines cannot tell which that is. Run `reigner \
+    ingest` here, which adds the name and calls no model";
 
 impl Transfer {
     pub(super) fn entities(&mut self) -> Result<Tally, Error> {
@@ -25,6 +29,9 @@ impl Transfer {
                 let destination = to.reader.with_withdrawn().entity(id)?.as_ref().map(version);
                 let item = Item { kind: Kind::Entity, name: id, source: version(&entity), destination };
                 self.reconcile(&mut tally, item, || writer.put_copy(id, &entity))?;
+                if self.direction == Direction::Push && lacks_source(&from, id)? {
+                    tally.notes.push(Note::new(id, NO_SOURCE));
+                }
             }
             writer.commit()?;
         }
@@ -66,9 +73,32 @@ impl Transfer {
     }
 }
 
+impl Project {
+    /// Fails if its cluster has no library yet, and an ingest would pay again for what its files have.
+    pub(crate) fn check_pushed(&self) -> Result<(), Error> {
+        if self.config.storage.is_none() || !without_models(self)?.reader.revision()?.is_empty() {
+            return Ok(());
+        }
+        match stored_documents(&without_models(&self.on_files())?)?.iter().filter(|it| it.is_paid).count() {
+            0 => Ok(()),
+            paid => Err(Error::Usage(format!(
+                "the cluster has no library yet, and {} has paid extractions ({paid}). Copy them with \
+                 `reigner storage push`, or pay again with --force",
+                self.artifacts_path().display()
+            ))),
+        }
+    }
+}
+
 /// With no embedder, a library leaves its vectors to the next ingest or search.
 fn without_models(project: &Project) -> Result<Library, Error> {
     Ok(project.backend.library(project, project.schema()?))
+}
+
+/// As an entity of the Python original does. Only that project's own index has the name.
+fn lacks_source(library: &Library, id: &str) -> Result<bool, Error> {
+    let manifest = reigner_library::Error::or_none(library.reader.manifest(id))?;
+    Ok(manifest.flatten().is_some_and(|manifest| manifest.source.is_none()))
 }
 
 /// An entity's files are written in one step, and it is withdrawn in another.

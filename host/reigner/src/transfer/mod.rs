@@ -75,6 +75,9 @@ impl Project {
                 self.file.display()
             )));
         }
+        if direction == Direction::Push {
+            self.check_links_to_share()?;
+        }
         let (from, to) = match direction {
             Direction::Push => (self.on_files(), self.clone()),
             Direction::Pull => (self.clone(), self.on_files()),
@@ -174,18 +177,4 @@ impl Transfer {
 /// For an error that names its own file or server.
 fn failed(error: io::Error) -> Error {
     Error::Failed(error.to_string())
-}
-// TEMP
-struct Raw {
-    copied: usize,
-    unchanged: usize,
-    left: Vec<(String, String)>,
-}
-impl Project {
-    fn push_raw_files(&self) -> Result<Raw, Error> {
-        Ok(Raw { copied: 0, unchanged: 0, left: vec![] })
-    }
-    fn pull_raw_files(&self, _: bool) -> Result<Raw, Error> {
-        self.push_raw_files()
-    }
 }

@@ -176,7 +176,7 @@ impl Updater {
                     activity.stopped = Some(Stopped::Failed);
                 }
                 // A shared store that is down is tried until it is back. If it answers, it may only just be back.
-                let may_be_back = self.library.shared().is_some() && matches!(error, Error::Failed(_));
+                let may_be_back = matches!(error, Error::Unavailable(_));
                 if is_being_written.unwrap_or(true) || (may_be_back && is_first_failure) {
                     self.changes.retry();
                 }

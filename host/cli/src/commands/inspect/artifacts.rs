@@ -13,7 +13,7 @@ pub fn run(project: &Inspector, entity: Option<&str>, common: &Common) -> anyhow
     if project.config().tools.artifacts.is_none() {
         return super::not_configured("tools.artifacts", "root", common);
     }
-    let root = project.artifacts_path().display().to_string();
+    let root = project.library_place();
     match entity.map(|id| project.entities_at(id)).transpose()? {
         Some(found) if common.json => {
             output::json(&json!({ "configured": true, "root": root, "entities": found }))?;

@@ -44,7 +44,10 @@ pub fn run(project: &Project, common: &Common) -> anyhow::Result<Exit> {
         layout::paragraph(&format!("{label}: {model}{effort}"))?;
     }
     layout::paragraph(&format!("role.file: {}", config.role.file.display()))?;
-    layout::paragraph(&format!("sessions.store_path: {}", config.sessions.store_path.display()))?;
+    layout::paragraph(&match config.storage {
+        Some(_) => format!("storage: {}", project.session_store().log()),
+        None => format!("sessions.store_path: {}", config.sessions.store_path.display()),
+    })?;
 
     let (limits, others): (Vec<_>, _) = settings.iter().partition(|it| it.key.starts_with(SETTINGS_PREFIX));
     for (title, settings) in [("settings", limits), ("everything else", others)] {

@@ -5,7 +5,7 @@ use std::path::Path;
 use std::time::SystemTime;
 
 use reigner_library::Error;
-use reigner_library::store::{NewRawFile, RawInfo, RawStatus, SharedStore, raw_key};
+use reigner_library::store::{MAX_KEY_BYTES, NewRawFile, RawInfo, RawStatus, SharedStore, raw_key};
 use sha2::{Digest, Sha256};
 use tokio_postgres::Row;
 
@@ -137,6 +137,7 @@ impl SharedStore for PostgresStore {
             deleted AS (DELETE FROM reigner_notes WHERE project = $1 AND key IN (SELECT key FROM given WHERE note IS NULL))
             INSERT INTO reigner_notes SELECT $1, key, note FROM given WHERE note IS NOT NULL
             ON CONFLICT (project, key) DO UPDATE SET note = excluded.note";
+        let notes = Vec::from_iter(notes.iter().filter(|(key, _)| key.len() <= MAX_KEY_BYTES));
         notes.chunks(NOTES_AT_ONCE).try_for_each(|batch| {
             let keys = Vec::from_iter(batch.iter().map(|(key, _)| key.as_str()));
             let notes = Vec::from_iter(batch.iter().map(|(_, note)| note.as_deref()));
