@@ -117,7 +117,8 @@ fn a_component_that_was_packed_by_hand_is_tested_as_it_is() {
     let project = with_plugin(Project::empty());
     project.write("acts/plugin.toml", "name = 'acts'\nversion = '1.0.0'");
     project.write("acts/package.json", "{}");
-    let pack = ["plugin", "pack", "compiled.wasm", "--manifest", "acts/plugin.toml", "-o", "acts/plugin.wasm"];
+    let pack =
+        ["plugin", "pack", "compiled.wasm", "--manifest", "acts/plugin.toml", "-o", "acts/plugin.wasm"];
     project.run(&pack).ok();
     project.run(&["plugin", "test", "acts"]).ok().prints("3 passed");
 }

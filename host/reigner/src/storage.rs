@@ -107,8 +107,9 @@ mod cluster {
     pub fn open(storage: &Storage, name: &str, env: &Env) -> Result<Arc<dyn Backend>, ConfigError> {
         let timeout = Duration::from_secs(storage.timeout_seconds.get());
         let postgres = from_url(env, &storage.postgres_url_env, |url| Postgres::new(url, name, timeout))?;
-        let opensearch =
-            from_url(env, &storage.opensearch_url_env, |url| OpenSearch::new(url, postgres.clone(), timeout))?;
+        let opensearch = from_url(env, &storage.opensearch_url_env, |url| {
+            OpenSearch::new(url, postgres.clone(), timeout)
+        })?;
         let key = sha256(format!("{postgres} {name}").as_bytes());
         let local_folder = cache_dir()?.join("cluster").join(&key[..16]);
         let sessions = SessionStore::on(Arc::new(PostgresLog::new(postgres.clone())));

@@ -81,7 +81,8 @@ impl Rights {
     ) -> Result<Self, ConfigError> {
         let refused =
             |cause| ConfigError::new(format!("{}: plugin `{}` {cause}", written.reference, code.name));
-        let picks_tools = written.tools.is_some() || !written.readonly.is_empty() || !written.prefix.is_empty();
+        let picks_tools =
+            written.tools.is_some() || !written.readonly.is_empty() || !written.prefix.is_empty();
         if let Some(export) = export.filter(|export| picks_tools && *export != Export::Tools) {
             return Err(refused(format!(
                 "is listed under `{}`, where `tools`, `readonly` and `prefix` have no effect. They belong in an \

@@ -108,7 +108,8 @@ fn a_user_finds_only_what_the_rules_admit(backend: Backend) {
     let project = backend.project();
     project.configure("access: [{ path: 'hr/**', groups: [hr] }]");
     // So many that a filter after the search would leave nothing.
-    let crowd: String = (0..260).map(|part| format!("## Part {part}\n\nThe weir, the secret weir.\n\n")).collect();
+    let crowd: String =
+        (0..260).map(|part| format!("## Part {part}\n\nThe weir, the secret weir.\n\n")).collect();
     ingest(&project, &[("HR/pay.md", &crowd), ("open.md", "Once a year somebody paints the old weir.")]);
     let [ann, bob] = [("ann", "hr"), ("bob", "works")].map(|(name, group)| {
         let added = project.run(&["user", "add", name, "--group", group, "--json"]).ok().json();

@@ -63,7 +63,8 @@ fn scopes() -> Vec<Scope> {
         scopes.extend([negated, Scope::new(&globs), Scope::without(&globs, &[])].map(Result::unwrap));
     }
     for name in NAMES[2..].iter().map(ToString::to_string) {
-        scopes.extend([Scope::new(&Scope::globs_for(&name)), Scope::without(&[], &[name])].map(Result::unwrap));
+        scopes
+            .extend([Scope::new(&Scope::globs_for(&name)), Scope::without(&[], &[name])].map(Result::unwrap));
     }
     let joined = scopes.iter().zip(&scopes[7..]).step_by(2).map(|(first, second)| first.and(second));
     scopes.extend(Vec::from_iter(joined));

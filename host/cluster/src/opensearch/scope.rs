@@ -25,7 +25,11 @@ const NEVER: char = 'x';
 const MOST_JOINED: usize = 50;
 
 pub fn paths(name: &str) -> Vec<String> {
-    if name.is_empty() { Vec::new() } else { and_folders(name).map(|path| bytewise(path.as_bytes())).collect() }
+    if name.is_empty() {
+        Vec::new()
+    } else {
+        and_folders(name).map(|path| bytewise(path.as_bytes())).collect()
+    }
 }
 
 /// A chunk is in `scope` if it matches all of these.
@@ -68,8 +72,9 @@ fn lucene(regex: &Hir) -> String {
         HirKind::Empty | HirKind::Look(_) => "()".to_owned(),
         HirKind::Literal(bytes) => bytewise(&bytes.0),
         HirKind::Class(Class::Bytes(class)) => {
-            let ranges =
-                class.iter().map(|range| format!("{}-{}", bytewise(&[range.start()]), bytewise(&[range.end()])));
+            let ranges = class
+                .iter()
+                .map(|range| format!("{}-{}", bytewise(&[range.start()]), bytewise(&[range.end()])));
             format!("[{NEVER}{}]", String::from_iter(ranges))
         }
         // The parser makes one of these from a choice of single characters, such as `{é,ü}`.

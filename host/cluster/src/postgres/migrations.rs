@@ -5,10 +5,8 @@ use std::io::{self, ErrorKind};
 use super::Connection;
 
 /// A migration's version is its place here, from 1. One that has been released never changes.
-const MIGRATIONS: &[&str] = &[
-    include_str!("migrations/1_library.sql"),
-    include_str!("migrations/2_servers.sql"),
-];
+const MIGRATIONS: &[&str] =
+    &[include_str!("migrations/1_library.sql"), include_str!("migrations/2_servers.sql")];
 
 /// The advisory lock of whoever migrates. All projects in a database share its tables. It spells "reigner".
 const LOCK: i64 = 0x72_65_69_67_6e_65_72;

@@ -61,7 +61,9 @@ impl Registry {
         let pages = match connection.pages::<Tags>(&pull_scope(reference), &path, JSON).await {
             Ok(pages) => pages,
             Err(RequestError::Missing) => return Ok(None),
-            Err(RequestError::Rejected(cause)) => return Err(Error::NoTags { name: reference.name(), cause }),
+            Err(RequestError::Rejected(cause)) => {
+                return Err(Error::NoTags { name: reference.name(), cause });
+            }
             Err(other) => return Err(connection.explain(reference, other)),
         };
         let mut tags: Vec<_> = pages.into_iter().flat_map(|page| page.tags.unwrap_or_default()).collect();

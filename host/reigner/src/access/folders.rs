@@ -38,7 +38,9 @@ impl Rules {
         }
         let warning = |entry: &PluginEntry| {
             let name = &entry.reference;
-            format!("`{name}` runs for every user, and can pass text between them through a folder that is written to")
+            format!(
+                "`{name}` runs for every user, and can pass text between them through a folder that is written to"
+            )
         };
         Ok(self.granted_any_of(self.written_folders(), &entries).map(warning).collect())
     }

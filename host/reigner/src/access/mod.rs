@@ -175,8 +175,9 @@ impl Rules {
         let documents = self.documents()?;
         // Only the library knows the files inside a linked archive.
         let names = links.names.iter().chain(documents.iter().map(|document| &document.name));
-        let mut aliases =
-            BTreeSet::from_iter(names.flat_map(|name| links.other_names(name).map(|other| (name.clone(), other))));
+        let mut aliases = BTreeSet::from_iter(
+            names.flat_map(|name| links.other_names(name).map(|other| (name.clone(), other))),
+        );
         // `ingest --source` names a file from the folder that it is given, which may overlap the source folder.
         for document in documents.iter().filter(|document| is_from_elsewhere(document)) {
             let others = links.names_of(&real_path(&project.path(&document.source)));
@@ -245,7 +246,8 @@ impl Project {
 
 /// Whether a document's name is not its path below the project's own source folder.
 fn is_from_elsewhere(document: &ListedDocument) -> bool {
-    document.source.strip_prefix(RAW_FOLDER).and_then(|rest| rest.strip_prefix('/')) != Some(document.name.as_str())
+    document.source.strip_prefix(RAW_FOLDER).and_then(|rest| rest.strip_prefix('/'))
+        != Some(document.name.as_str())
 }
 
 /// A rule's `path`, and what follows the source folder if it was written from above that.

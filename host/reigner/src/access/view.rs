@@ -31,7 +31,14 @@ impl View {
         sharing_folders: Vec<PluginEntry>,
         listing: Arc<ListingCache>,
     ) -> Self {
-        Self { user_id: user_id.to_owned(), clearance, tracer, sharing_folders, listing, listed: Mutex::default() }
+        Self {
+            user_id: user_id.to_owned(),
+            clearance,
+            tracer,
+            sharing_folders,
+            listing,
+            listed: Mutex::default(),
+        }
     }
 }
 

@@ -145,11 +145,16 @@ impl Offer {
         let Some(url) = url.and_then(|url| url.as_str()) else { return Ok(false) };
         let parsed = Url::parse(url).ok().filter(|url| url.username().is_empty() && url.password().is_none());
         let origin = parsed.as_ref().and_then(Origin::of).ok_or_else(|| {
-            Error::Usage("`url` must be an http or https URL with no user name, such as https://mcp.example.com/mcp".into())
+            Error::Usage(
+                "`url` must be an http or https URL with no user name, such as https://mcp.example.com/mcp"
+                    .into(),
+            )
         })?;
         let others = self.packages.tool_entries(&self.reference);
         if others.iter().any(|other| other.config == entry.config) {
-            return Err(Error::Usage("the project already has this MCP server. To change its settings, edit its entry.".into()));
+            return Err(Error::Usage(
+                "the project already has this MCP server. To change its settings, edit its entry.".into(),
+            ));
         }
         entry.grant.http.push(origin.into());
         Ok(true)

@@ -7,7 +7,10 @@ use std::process::Command;
 
 use reigner::Error;
 
-use super::{Built, command, component_linker, files_with_extension, find, missing, output, prerequisites, program, read, run};
+use super::{
+    Built, command, component_linker, files_with_extension, find, missing, output, prerequisites, program,
+    read, run,
+};
 use crate::program::is_program;
 
 const INSTALL_BINDGEN: &str = "cargo install wit-bindgen-cli --version 0.61.1 --locked";
