@@ -7,7 +7,9 @@ use crate::Failure;
 /// The structured content, with any text that is not merely a copy of it as `text`.
 pub fn result(result: &Value) -> Result<String, Failure> {
     if result["resultType"].as_str().is_some_and(|kind| kind != "complete") {
-        return Err(Failure::Failed("the tool asks its client for more input, which reigner cannot give".into()));
+        return Err(Failure::Failed(
+            "the tool asks its client for more input, which reigner cannot give".into(),
+        ));
     }
     let structured = &result["structuredContent"];
     let mut texts: Vec<_> = result["content"].as_array().into_iter().flatten().map(text).collect();
@@ -51,5 +53,6 @@ fn is_copy(texts: &[String], structured: &Value) -> bool {
     let matches = |values: &[Value]| texts.len() == values.len() && texts.iter().zip(values).all(says);
     let wrapped = structured.as_object().filter(|fields| fields.len() == 1).into_iter().flat_map(Map::values);
     let mut candidates = wrapped.chain([structured]).filter(|value| !value.is_null());
-    candidates.any(|value| matches(std::slice::from_ref(value)) || value.as_array().is_some_and(|it| matches(it)))
+    candidates
+        .any(|value| matches(std::slice::from_ref(value)) || value.as_array().is_some_and(|it| matches(it)))
 }

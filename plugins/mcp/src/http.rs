@@ -39,7 +39,9 @@ impl Endpoint {
         let is_https = scheme.eq_ignore_ascii_case("https");
         let (authority, path) = rest.split_at(rest.find(['/', '?']).unwrap_or(rest.len()));
         if authority.contains('@') {
-            return Err("`url` has a user name in it, but credentials belong under `grant.secrets`".to_owned());
+            return Err(
+                "`url` has a user name in it, but credentials belong under `grant.secrets`".to_owned()
+            );
         }
         let slash = if path.starts_with('/') { "" } else { "/" };
         let endpoint =

@@ -46,7 +46,9 @@ impl Guest for Mcp {
         match parse::<Session>(&session)?.call_tool(&name, &parse(&args)?) {
             Ok(result) => content::result(&result).map(Reply::Done),
             // First, as a server may send this with status 400, and the session is still good.
-            Err(error) if error.code() == Some(INVALID_PARAMS) => Err(Failure::InvalidInput(error.to_string())),
+            Err(error) if error.code() == Some(INVALID_PARAMS) => {
+                Err(Failure::InvalidInput(error.to_string()))
+            }
             Err(error) if error.is_refusal() => Ok(Reply::Refused(error.to_string())),
             Err(error) => Err(error.into()),
         }

@@ -23,7 +23,11 @@ pub struct Error {
 enum Cause {
     Unanswered(Unanswered),
     /// An HTTP error, a JSON-RPC error with its `code`, or both.
-    Answered { status: u16, code: Option<i64>, message: String },
+    Answered {
+        status: u16,
+        code: Option<i64>,
+        message: String,
+    },
     /// Continues "the MCP server at URL …".
     Unusable(&'static str),
 }
@@ -58,7 +62,9 @@ pub fn result(server: &Endpoint, response: &Response, id: u64) -> Result<Value, 
     // A stream also carries notifications. An error has no `id` of ours if the server did not read the request.
     let mut messages = texts.iter().filter_map(|text| serde_json::from_str::<Value>(text).ok());
     let mut message = messages
-        .find(|message| message["error"].is_object() || (message["id"] == id && message["result"].is_object()))
+        .find(|message| {
+            message["error"].is_object() || (message["id"] == id && message["result"].is_object())
+        })
         .unwrap_or_default();
 
     let status = response.status;
@@ -97,7 +103,9 @@ impl fmt::Display for Error {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         write!(f, "the MCP server at {} ", self.server)?;
         let (status, code, message) = match &self.cause {
-            Cause::Unanswered(Unanswered::Denied) => return f.write_str("is not in this entry's `http` grant."),
+            Cause::Unanswered(Unanswered::Denied) => {
+                return f.write_str("is not in this entry's `http` grant.");
+            }
             Cause::Unanswered(Unanswered::Broken) => return f.write_str("gave no response."),
             Cause::Unusable(cause) => return write!(f, "{cause}."),
             Cause::Answered { status, code, message } => (*status, *code, message.trim_end_matches('.')),
@@ -112,7 +120,9 @@ impl fmt::Display for Error {
         f.write_str(match (status, code) {
             (300..=399, _) => ". Redirects are not followed, so write that address as `url`.",
             (401 | 403, _) => ". Check the token under this entry's `grant.secrets`.",
-            (404 | 405, None) => ". Check that `url` is its streamable HTTP endpoint, which often ends in /mcp.",
+            (404 | 405, None) => {
+                ". Check that `url` is its streamable HTTP endpoint, which often ends in /mcp."
+            }
             _ => ".",
         })
     }

@@ -78,7 +78,8 @@ impl Session {
     }
 
     fn initialize(&mut self) -> Result<(), Error> {
-        let params = json!({ "protocolVersion": HANDSHAKE_VERSION, "capabilities": {}, "clientInfo": client() });
+        let params =
+            json!({ "protocolVersion": HANDSHAKE_VERSION, "capabilities": {}, "clientInfo": client() });
         let (result, response) = self.exchange("initialize", params, Vec::new())?;
         self.version = Some(result["protocolVersion"].as_str().unwrap_or(HANDSHAKE_VERSION).to_owned());
         self.id = response.header("mcp-session-id");

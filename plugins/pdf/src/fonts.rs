@@ -6,11 +6,11 @@ use std::sync::Arc;
 
 use hayro_cmap::{BfString, load_embedded};
 use hayro_font::{CMapResolverFn, Font, FontCache, FontGlyph, FontQuery, FontResolverFn, StandardFont};
-use hayro_syntax::object::{Dict, Name};
+use hayro_syntax::object::Dict;
 use rustc_hash::FxHashMap;
 
 use crate::collections::{Collection, Collections};
-use crate::{symbols, weight};
+use crate::{font_name, symbols, weight};
 
 /// Glyphs are measured in thousandths of an em.
 pub const EM: f64 = 1000.0;
@@ -70,7 +70,7 @@ impl<'a, 'c> Fonts<'a, 'c> {
             let font =
                 own.or_else(|| self.cache.standard_font(StandardFont::Helvetica, &self.substitutes))?;
             let collection = dict.filter(|_| !is_guess).and_then(|dict| self.collections.of(dict));
-            let name = dict.and_then(family).unwrap_or_default();
+            let name = dict.and_then(|dict| font_name::family(dict, &font)).unwrap_or_default();
             self.faces.push(Face {
                 font,
                 is_guess,
@@ -125,11 +125,6 @@ impl<'a> Face<'a> {
             }
         })
     }
-}
-
-fn family(dict: &Dict<'_>) -> Option<String> {
-    let name = dict.get::<Name<'_>>(b"BaseFont")?;
-    Some(std::str::from_utf8(&name).ok()?.rsplit('+').next()?.split(',').next()?.to_owned())
 }
 
 impl Letter<'_> {

@@ -8,6 +8,7 @@ mod canvas;
 mod catalog;
 mod collections;
 mod content;
+mod font_name;
 mod fonts;
 mod graphics;
 mod layers;

@@ -58,6 +58,10 @@ fn symbol_fonts_are_read_as_they_are_drawn() {
     let fonts =
         "/Resources<</Font<</W<</Subtype/TrueType/BaseFont/ABCDEF+Wingdings/Encoding/WinAnsiEncoding>>>>>>";
     assert_eq!(texts(&read(pdf(fonts, &["BT /W 10 Tf 50 700 Td <fe> Tj ET".into()])).unwrap()), ["☑"]);
+    let composite = String::from_utf8(pdf("", &["BT /U 10 Tf 50 700 Td <f0fe> Tj ET".into()])).unwrap();
+    let named =
+        composite.replace("/BaseFont/Any/Encoding", "/BaseFont/Wingdings-Regular-Identity-H/Encoding");
+    assert_eq!(texts(&read(named.into()).unwrap()), ["☑"]);
 }
 
 #[test]
