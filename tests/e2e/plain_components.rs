@@ -183,6 +183,7 @@ fn an_entry_enables_vouches_for_and_renames_tools() {
 
     project.configure("plugins: [{ use: metrics, tools: [] }]");
     project.chat("Anything?").exits(2).says("where `tools`, `readonly` and `prefix` have no effect");
+    project.configure("plugins: []");
 
     // The same goes for a plugin made with an SDK, here listed twice.
     project.write("medley.wasm", component("medley"));

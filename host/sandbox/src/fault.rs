@@ -112,12 +112,17 @@ fn last_words(stderr: &str) -> String {
         let (_, traceback) = stderr.rsplit_once("Traceback (most recent call last):")?;
         traceback.lines().find(is_message)
     };
+    // ComponentizeJS prints an exception's message alone, and then its frames with no indent.
+    let js_exception = || stderr.rsplit_once("\nStack:\n")?.0.lines().next_back();
     let last = |fits: fn(&str) -> bool| stderr.lines().filter(is_message).rfind(|line| fits(line));
     let words = last(|line| FATAL_PREFIXES.iter().any(|prefix| line.starts_with(prefix)))
         .or_else(python_exception)
         .map(str::to_owned)
         .or_else(rust_panic)
-        .or_else(|| last(|line| line.contains("Error: ")).or_else(|| last(|_| true)).map(str::to_owned));
+        .or_else(|| {
+            let line = last(|line| line.contains("Error: ")).or_else(js_exception);
+            line.or_else(|| last(|_| true)).map(str::to_owned)
+        });
     text::line(&words.unwrap_or_default())
 }
 
@@ -148,6 +153,7 @@ mod tests {
             "a.js:3:9 TypeError: no rows\nStack:\n  count@a.js:3:9\nRedirecting call\n",
             "a.js:3:9 TypeError: no rows",
         );
+        check("no rows\nStack:\ncount@a.js:3:9\nRedirecting call\n", "no rows");
         check("Assertion failed: rows (a.c: count: 3)\n", "Assertion failed: rows (a.c: count: 3)");
     }
 }
