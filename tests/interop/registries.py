@@ -68,7 +68,9 @@ def serving(folder: Path, *, login: bool = False, authority: Path | None = None)
 def with_immutable_tags(registry: Registry) -> Iterator[str]:
     """The host of a proxy that, as ECR can, refuses to point an existing tag at anything else."""
 
-    def forward(method: str, path: str, body: bytes, headers: Mapping[str, str]) -> tuple[HTTPResponse, bytes]:
+    def forward(
+        method: str, path: str, body: bytes, headers: Mapping[str, str]
+    ) -> tuple[HTTPResponse, bytes]:
         with closing(HTTPConnection(registry.host)) as connection:
             connection.request(method, path, body, headers)
             response = connection.getresponse()
@@ -90,7 +92,7 @@ def with_immutable_tags(registry: Registry) -> Iterator[str]:
             self.end_headers()
             self.wfile.write(content)
 
-        do_GET = do_HEAD = do_POST = do_PUT = relay
+        do_GET = do_HEAD = do_POST = do_PUT = relay  # noqa: N815 - the names that http.server calls
 
     with ThreadingHTTPServer(("127.0.0.1", 0), Proxy) as server:
         threading.Thread(target=server.serve_forever, daemon=True).start()

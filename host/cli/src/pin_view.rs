@@ -30,7 +30,7 @@ pub fn change(change: &Change) -> String {
                 moved("digest", |pin| pin.digest.to_string()),
                 moved("signer", signer),
                 moved("exports", |pin| pin.exports.join(", ")),
-                tools(after),
+                if before.tools.is_none() { tools(after) } else { Vec::new() },
                 row_if_any("new tools", shown(added)),
                 row_if_any("changed", shown(changed)),
                 row_if_any("dropped", shown(removed)),

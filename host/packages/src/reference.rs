@@ -199,10 +199,11 @@ impl Prefix {
 impl FromStr for Prefix {
     type Err = Error;
 
-    /// With or without `oci://`.
+    /// With or without a scheme, since a registry's address is often copied from a browser.
     fn from_str(text: &str) -> Result<Self, Error> {
         let lower = text.trim().to_ascii_lowercase();
-        let bare = lower.strip_prefix(SCHEME).unwrap_or(&lower).trim_end_matches('*');
+        let bare = [SCHEME, "https://", "http://"].iter().find_map(|scheme| lower.strip_prefix(scheme));
+        let bare = bare.unwrap_or(&lower).trim_end_matches('*');
         let (registry, start) = bare.split_once('/').unwrap_or((bare, ""));
         // As in Docker, `acme` is a path that has lost its registry, not a host.
         let is_host = registry.contains(['.', ':']) || registry == "localhost";
@@ -216,12 +217,6 @@ impl FromStr for Prefix {
                  registry.example.com/team/"
             ))),
         }
-    }
-}
-
-impl fmt::Display for Prefix {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        self.placeholder().fmt(f)
     }
 }
 

@@ -5,7 +5,23 @@ use reigner_core::manifest::{HttpRequest, Requests};
 
 use crate::exports::Export;
 use crate::grant::{self, asks_read, asks_write, is_within};
+use crate::imports::http::check_secrets;
 use crate::need::{folder, http, list, secret, some_origin};
+
+/// Refuses a secret that no project could grant as it is asked for, so that its author hears of it before its users do.
+pub fn validate(requests: &Requests) -> Result<(), String> {
+    for request in requests.named_secrets() {
+        if let Some(origin) = request.origin.as_ref().filter(|origin| !grant::asks_origin(requests, origin)) {
+            return Err(format!(
+                "it sends {} to {origin}, which `http` does not ask for. Add it there.",
+                request.env
+            ));
+        }
+        let wanted = Grant { secrets: vec![request.grant(some_origin())], ..Grant::default() };
+        check_secrets(&wanted).map_err(|cause| format!("a plugin with this manifest {cause}"))?;
+    }
+    Ok(())
+}
 
 /// The part of `new` that `old` does not cover.
 pub fn beyond(new: &Requests, old: &Requests) -> Requests {

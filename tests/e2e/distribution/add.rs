@@ -95,6 +95,9 @@ fn a_file_is_named_from_the_project_and_is_not_pinned() {
     team.unchanged_by(&["sync", "--locked"]).exits(1).says("there is no file at");
     team.plugin(&["remove", "plugins/my errand.wasm"]).ok();
     assert!(!team.project.read("reigner.yaml").contains("errand"));
+
+    team.project.configure("role: { skills: [style.md] }");
+    team.unchanged_by(&["sync", "--locked"]).exits(1).says("there is no skill at");
 }
 
 #[test]

@@ -31,7 +31,7 @@ fn search_lists_the_newest_version_of_each_plugin_under_a_prefix() {
     assert_eq!(column(&search("").ok().json(), "reference").len(), 4);
     let shown = team.plugin(&["search", &registry.reference("acme/d")]).ok().prints("MIT").prints("Tickets");
     assert!(!shown.stdout.contains('\u{1b}'));
-    team.plugin(&["search", &registry.reference("none")]).ok().prints("lists no plugin");
+    team.plugin(&["search", &format!("http://{}/none", registry.host)]).ok().prints("lists no plugin");
     team.plugin(&["search", "acme"]).exits(2).says("is not a registry");
 
     registry.fail("acme/b/tags", 405, 99);

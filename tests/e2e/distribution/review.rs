@@ -7,6 +7,7 @@ use axum::http::{HeaderMap, Method};
 use serde_json::json;
 
 use super::Team;
+use crate::frozen::thaw;
 use crate::guests::{component, with_manifest};
 use crate::model::serve;
 
@@ -135,4 +136,31 @@ fn a_package_describes_itself_and_works_after_add() {
     team.project.tool("send", request("DELETE")).exits(1).says("Its manifest does not ask for this");
     team.project.edit("reigner.yaml", "limit: 5", "limt: 5");
     team.project.tool("look", request("POST")).exits(2).says("limt");
+}
+
+#[test]
+fn a_manifest_that_no_project_could_use_is_refused_when_it_is_packed() {
+    let team = Team::new();
+    team.project.write("raw.wasm", component("errand"));
+    for (line, cause) in [
+        ("requests.secrets = [{ env = 'KEY', header = 'X Key' }]", "cannot carry a secret"),
+        ("requests.secrets = [{ env = 'KEY', origin = 'https://a.example' }]", "`http` does not ask for"),
+        ("config_schema.type = 'text'", "not a usable JSON Schema"),
+        ("readme = 'GONE.md'", "GONE.md"),
+    ] {
+        team.project.write("plugin.toml", format!("name = 'desk'\nversion = '1'\n{line}"));
+        team.plugin(&["pack", "raw.wasm", "-o", "desk.wasm"]).exits(2).says(cause);
+    }
+}
+
+#[test]
+fn the_lock_file_and_the_package_of_1_1_open() {
+    let project = thaw("1.1/packages");
+    let lock = project.read("reigner.lock");
+    project.run(&["plugin", "sync", "--locked"]).ok();
+    assert_eq!(project.read("reigner.lock"), lock);
+    let week = json!({ "start": "2025-03-03", "end": "2025-03-09" });
+    assert_eq!(project.tool("working_days", week).ok().json()["days"], 5);
+    let shown = project.run(&["plugin", "inspect", "oci://registry.example.com/bakery/workdays:0.2.0"]).ok();
+    shown.prints("working_days (read-only)").prints("with POST").prints("X-Api-Key").prints("| # Workdays");
 }

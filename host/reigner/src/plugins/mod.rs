@@ -47,6 +47,15 @@ pub fn listings(project: &Project, other_pipelines: &[String]) -> Result<Vec<Lis
     Ok(listings)
 }
 
+/// The skills that the config names by the path of a Markdown file or a folder, and that are not there.
+pub fn missing_skills(project: &Project) -> Vec<PathBuf> {
+    let missing = |entry| match project.locate_skill(entry) {
+        Located::Markdown(path) if !path.exists() => Some(path),
+        _ => None,
+    };
+    project.config.role.skills.iter().filter_map(missing).collect()
+}
+
 /// Each component of the config and the pipeline, with what it asks for and what it gets. None of them is run.
 pub async fn inspect(project: &Project) -> Result<Vec<Inspection>, Error> {
     let entries = [project.agent_components(), project.pipeline_components(Pipeline::FILE)?].concat();

@@ -3,7 +3,7 @@
 use std::path::{Path, PathBuf};
 
 use reigner::Error;
-use reigner::plugins::{Listing, listings, mismatch};
+use reigner::plugins::{Listing, listings, mismatch, missing_skills};
 use reigner_core::config::{ConfigError, Pipeline};
 use reigner_core::protected::Use;
 use reigner_sandbox::config_schema;
@@ -88,6 +88,10 @@ impl Packages {
             let plugin = sandbox.inspect(&entry.reference.clone().into(), Some(*export));
             let checked = plugin.and_then(|plugin| config_schema::check(plugin.manifest.as_ref(), entry));
             problems.extend(checked.err().map(|error| error.to_string()));
+        }
+        for path in missing_skills(&self.project) {
+            problems
+                .push(format!("there is no skill at {}. Restore it, or correct the path.", path.display()));
         }
         problems.dedup();
         if is_locked && !problems.is_empty() {

@@ -9,7 +9,7 @@ use reigner_core::Object;
 use reigner_core::config::{ConfigError, PluginEntry};
 use reigner_core::files::read_text;
 use reigner_core::manifest::{Appendix, Manifest, SECTION};
-use reigner_sandbox::{Export, Inspection, config_schema};
+use reigner_sandbox::{Export, Inspection, config_schema, requests};
 use wasm_encoder::{ComponentSection, CustomSection};
 use wasmparser::{BinaryReader, BinaryReaderError, Parser};
 
@@ -43,6 +43,7 @@ pub(super) fn read_manifest(path: &Path) -> Result<ManifestFiles, ConfigError> {
     let text = read_text(path).map_err(|error| ConfigError::in_file(path, error))?;
     let text = super::recipe::without_build(&text);
     let manifest = Manifest::parse(&text).map_err(|cause| ConfigError::in_file(path, cause))?;
+    requests::validate(&manifest.requests).map_err(|cause| ConfigError::in_file(path, cause))?;
     if let Some(schema) = &manifest.config_schema {
         config_schema::validate(schema).map_err(|cause| ConfigError::in_file(path, cause))?;
     }
