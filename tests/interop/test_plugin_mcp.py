@@ -56,7 +56,9 @@ def harbour() -> MCPServer:
     server = MCPServer("harbour", log_level="CRITICAL")
 
     @server.tool(annotations=ToolAnnotations(read_only_hint=True))
-    async def fee(port: Annotated[str, Field(json_schema_extra={"x-mcp-header": "Port"})], ctx: Context) -> int:
+    async def fee(
+        port: Annotated[str, Field(json_schema_extra={"x-mcp-header": "Port"})], ctx: Context
+    ) -> int:
         """The mooring fee at a port."""
         await ctx.report_progress(1, 2)
         if port != "Århus":
@@ -104,13 +106,21 @@ def read_only_flags(reigner: Any, project: Path) -> dict[str, bool]:
 
 @pytest.mark.parametrize(
     ("stateless", "json_response", "only_version"),
-    [(False, False, None), (False, True, None), (True, False, None), (True, True, None), (True, False, "2026-07-28")],
+    [
+        (False, False, None),
+        (False, True, None),
+        (True, False, None),
+        (True, True, None),
+        (True, False, "2026-07-28"),
+    ],
 )
 def test_a_servers_tools_are_called_with_the_hosts_secret(
     reigner: Any, project: Path, stateless: bool, json_response: bool, only_version: str | None
 ) -> None:
     def call(name: str, code: int = 0, env: dict[str, str] = TOKENS, **args: Any) -> Any:
-        return json.loads(reigner("tool", "call", name, json.dumps(args), cwd=project, env=env, code=code).stdout)
+        return json.loads(
+            reigner("tool", "call", name, json.dumps(args), cwd=project, env=env, code=code).stdout
+        )
 
     app = harbour().streamable_http_app(stateless_http=stateless, json_response=json_response)
     with serving(app, TOKENS["HARBOUR_TOKEN"], only_version) as origin:
@@ -122,7 +132,9 @@ def test_a_servers_tools_are_called_with_the_hosts_secret(
         assert read_only_flags(reigner, project) == {"fee": True, "debug_key": False}
         assert call("fee", port="Århus") == {"result": 140}
         assert "no port named Bern" in call("fee", code=1, port="Bern")["error"]
-        assert "HTTP 401" in call("fee", code=1, env={"HARBOUR_TOKEN": "expired-token"}, port="Århus")["error"]
+        assert (
+            "HTTP 401" in call("fee", code=1, env={"HARBOUR_TOKEN": "expired-token"}, port="Århus")["error"]
+        )
 
 
 def test_two_servers_share_a_project(reigner: Any, project: Path) -> None:
