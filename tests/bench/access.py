@@ -1,7 +1,8 @@
 """Search over HTTP for a user who may read 1% of the library, beside an open search of all of it.
 
 The open search is on a server that has no users, and so checks no rule and keeps no record. It exits 1 if the
-user's median is over twice that one's, or a page of hits is short or has a forbidden document.
+user's median is over twice that one's, or a page has a forbidden document, or is short although more of the user's
+passages have a word of the query.
 """
 
 import argparse
@@ -22,6 +23,7 @@ from speed import SECTIONS, WORDS, texts
 
 FOLDERS = 100
 PAGE = 10
+TEAM = "team-7"
 
 
 class Client:
@@ -65,20 +67,25 @@ def serving(project: Path) -> Iterator[int]:
             server.terminate()
 
 
-def fill(project: Path, passages: int) -> None:
-    """Each of the folders has as many passages, and its files are spread through the index."""
+def fill(project: Path, passages: int) -> list[set[str]]:
+    """Spreads each team's files through the index, and returns the words of each passage of `TEAM`."""
     raw = new_project(project)
     sections = min(SECTIONS, passages // FOLDERS)
     bodies = texts(passages, WORDS, seed=1)
+    own = []
     for number in range(passages // sections):
         file = raw / f"{number // FOLDERS}/team-{number % FOLDERS}/note.md"
         file.parent.mkdir(parents=True)
-        file.write_text("".join(f"## Part {part}\n\n{next(bodies)}.\n\n" for part in range(sections)))
+        parts = [next(bodies) for _ in range(sections)]
+        file.write_text("".join(f"## Part {at}\n\n{part}.\n\n" for at, part in enumerate(parts)))
+        if file.parent.name == TEAM:
+            own += [set(part.split()) for part in parts]
     # With no sections to extract, the passages are those of the documents alone.
     (project / "schema.yaml").write_text(
         "version: 1\nsections: [{ name: document_summary, max_chars: 200 }]\n"
     )
     reigner(project, "ingest")
+    return own
 
 
 def share(project: Path, shared: Path) -> dict[str, str]:
@@ -91,9 +98,11 @@ def share(project: Path, shared: Path) -> dict[str, str]:
         config.write(f"\naccess: {json.dumps(rules)}\n")
 
     def add(group: str) -> str:
-        return str(json.loads(reigner(shared, "user", "add", group, "--group", group, "--json").stdout)["token"])
+        return str(
+            json.loads(reigner(shared, "user", "add", group, "--group", group, "--json").stdout)["token"]
+        )
 
-    return {"A user who may read all": add("all"), "A user who may read 1%": add("team-7")}
+    return {"A user who may read all": add("all"), "A user who may read 1%": add(TEAM)}
 
 
 def main() -> None:
@@ -103,13 +112,13 @@ def main() -> None:
     flags = parser.parse_args()
     with tempfile.TemporaryDirectory() as scratch, ExitStack() as servers:
         project, shared = Path(scratch) / "open", Path(scratch) / "shared"
-        fill(project, flags.passages)
+        own = fill(project, flags.passages)
         tokens = share(project, shared)
         clients = {"Open, with no users": Client(servers.enter_context(serving(project)))}
         port = servers.enter_context(serving(shared))
         clients |= {name: Client(port, token) for name, token in tokens.items()}
         # The clients take turns, so that a busy moment slows them alike.
-        queries = texts(flags.queries + 1, 6, seed=2)
+        queries = list(texts(flags.queries + 1, 6, seed=2))
         rounds = [[client.search(query) for client in clients.values()] for query in queries]
 
     medians = []
@@ -122,10 +131,13 @@ def main() -> None:
             f"first {first[0]:.0f} ms; {full} of {len(searches)} pages of {PAGE} are full"
         )
     pages = [searches[-1][1] for searches in rounds]
-    forbidden = sum("/team-7/" not in file for files in pages for file in files)
+    forbidden = sum(f"/{TEAM}/" not in file for files in pages for file in files)
+    matching = [sum(not words.isdisjoint(query.split()) for words in own) for query in queries]
+    short = sum(len(files) < min(PAGE, count) for files, count in zip(pages, matching, strict=True))
     ratio = medians[-1] / medians[0]
     print(f"{flags.passages:,} passages: {ratio:.2f} times the open search; {forbidden} forbidden hits")
-    if ratio > 2 or forbidden or any(len(files) < PAGE for files in pages):
+    print(f"{short} of the user's pages are short although more of their passages match")
+    if ratio > 2 or forbidden or short:
         sys.exit(1)
 
 

@@ -94,6 +94,17 @@ impl Library {
         Ok(by_file.into_values().collect())
     }
 
+    /// The raw file of every entity, withdrawn or not, and every file that was not read, whatever its scope. Unlike a
+    /// listing, it has each name under which a file was ingested.
+    pub fn all_sources(&self, cache: &ListingCache) -> Result<Vec<Arc<SourceInfo>>, Error> {
+        let mut cached = cache.0.lock().unwrap_or_else(PoisonError::into_inner);
+        self.refresh(&mut cached)?;
+        let unread = self.reader.unrestricted().unread()?.into_iter();
+        let unread =
+            unread.map(|it| Arc::new(SourceInfo { file: it.file, name: it.name, ..SourceInfo::default() }));
+        Ok(cached.entities.values().map(|entity| entity.source.clone()).chain(unread).collect())
+    }
+
     /// The place of the first of `drawn` that has a document which is outside its scope today.
     ///
     /// A document that was shown is followed by its bytes, since it may have been moved. One that is gone counts as

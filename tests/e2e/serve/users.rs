@@ -1,7 +1,7 @@
 //! Users, the record and budgets. OpenID Connect is in `tests/interop/test_oidc.py`.
 
 use super::*;
-use crate::frozen::{files, thaw};
+use crate::frozen::files;
 
 const FEES: (&str, &str) = ("fees.md", "Membership costs $48 a year.\n");
 
@@ -191,14 +191,4 @@ fn a_budget_binds_parallel_runs_on_two_servers_and_outlasts_a_crash() {
         assert!(server.question(&other, "Hi").1.contains("Hello."));
         assert_eq!(server.me(&other).is(200)["spent_today"], json!({ "runs": 1, "cost_usd": 1.0 }));
     }
-}
-
-#[test]
-fn the_users_and_the_record_of_1_1_open() {
-    let project = thaw("1.1/team");
-    let token = project.read("token.txt");
-    let server = Served::shared(&project, token.trim(), &[]);
-    assert_eq!(server.me(token.trim()).is(200)["user"]["groups"], json!(["admins", "hr"]));
-    let stored = files(&project.path(".reigner/team/record")).into_values().next().unwrap();
-    assert_eq!(project.run(&["record"]).ok().stdout.as_bytes(), stored);
 }

@@ -74,8 +74,8 @@ impl Rules {
         ];
         paths.extend(Links::below(&raw).places_outside().cloned());
         paths.push(raw);
-        let elsewhere = self.documents()?.into_iter().filter(is_from_elsewhere);
-        paths.extend(elsewhere.map(|document| project.path(&document.source)));
+        let elsewhere = self.sources()?.into_iter().filter(|source| is_from_elsewhere(source));
+        paths.extend(elsewhere.map(|source| project.path(&source.file)));
         Ok(paths)
     }
 

@@ -4,6 +4,7 @@
 //! that scope, and a `tracer` that notes in each session which documents it drew on. Its `view` judges old sessions by
 //! those notes.
 
+mod aliases;
 mod folders;
 mod links;
 mod tracer;
@@ -17,10 +18,10 @@ use std::time::{Duration, Instant};
 use reigner_core::config::ConfigError;
 use reigner_core::files::sha256;
 use reigner_core::model::Model;
-use reigner_core::protected::real_path;
-use reigner_library::{ListedDocument, ListingCache, Scope};
+use reigner_library::{ListingCache, Scope, SourceInfo};
 use serde_json::json;
 
+use self::aliases::Aliases;
 use self::links::Links;
 pub(crate) use self::tracer::Reach;
 use self::tracer::Tracer;
@@ -55,8 +56,7 @@ pub struct Rules {
 struct Resolved {
     revision: Option<String>,
     at: Instant,
-    /// Pairs of names of one file or folder. The first has the rules of the second too.
-    aliases: Vec<(String, String)>,
+    aliases: Aliases,
     /// By the globs of the rules that keep a user out.
     clearances: HashMap<Vec<String>, Clearance>,
 }
@@ -98,24 +98,11 @@ impl Rules {
         if config.access.is_empty() {
             return Ok(Vec::new());
         }
-        let documents = self.documents()?;
-        let matches_any = |path: &str| {
-            let scope = Scope::without(&globs_of(path), &[]);
-            let is_placed = |name: &&String| !name.is_empty() && !name.starts_with('/');
-            let mut names = documents.iter().map(|document| &document.name).filter(is_placed);
-            scope.is_ok_and(|scope| names.any(|name| !scope.contains(name)))
-        };
+        let sources = self.sources()?;
+        let names = sources.iter().map(|source| source.name.as_str());
+        let names: BTreeSet<&str> = names.filter(|name| !name.is_empty() && !name.starts_with('/')).collect();
         let mut warnings = self.check_hooks_and_skills()?;
-        for path in config.access.iter().map(|rule| &rule.path).filter(|path| !matches_any(path)) {
-            let deeper = format!("**/{}", path.trim_start_matches('/'));
-            let advice = if matches_any(&deeper) {
-                format!("Did you mean `{deeper}`?")
-            } else {
-                "Paths start below the source folder".to_owned()
-            };
-            warnings
-                .push(format!("the access rule `{path}` matches no document, so it hides nothing. {advice}"));
-        }
+        warnings.extend(config.access.iter().filter_map(|rule| warning_of(&rule.path, &names)));
         let sharing = self.tools_with_shared_folders()?.into_iter();
         let lacking = sharing.map(|entry| format!("the tools of `{}`", entry.reference));
         for tools in lacking.chain(config.tools.fs.as_ref().map(|_| "the fs_* tools".to_owned())) {
@@ -145,45 +132,22 @@ impl Rules {
         let resolved = match &mut *cached {
             Some(resolved) if is_fresh(resolved) => resolved,
             stale => {
-                let mut aliases = self.aliases()?;
+                let mut aliases = Aliases::find(&wiring.project, &self.sources()?);
                 // What was read through a link that has just been deleted stays in the library until the ingest ends.
-                aliases.extend(
-                    stale.take().filter(|_| revision.is_none()).into_iter().flat_map(|it| it.aliases),
-                );
-                let aliases = Vec::from_iter(aliases);
+                if let Some(earlier) = stale.take().filter(|_| revision.is_none()) {
+                    aliases.inherit(earlier.aliases);
+                }
                 stale.insert(Resolved { revision, at: Instant::now(), aliases, clearances: HashMap::new() })
             }
         };
         if let Some(clearance) = resolved.clearances.get(&globs) {
             return Ok(clearance.clone());
         }
-        let by_name = Scope::without(&globs, &[])?;
-        let linked = resolved
-            .aliases
-            .iter()
-            .filter(|(name, other)| by_name.contains(name) && !by_name.contains(other));
-        let linked: Vec<String> = linked.map(|(name, _)| name.clone()).collect();
+        let linked = Vec::from_iter(resolved.aliases.getting_round(&Scope::without(&globs, &[])?));
         let digest = format!("{:.16}", sha256(json!(globs).to_string().as_bytes()));
         let clearance = Clearance { scope: Scope::without(&globs, &linked)?, digest };
         resolved.clearances.insert(globs, clearance.clone());
         Ok(clearance)
-    }
-
-    fn aliases(&self) -> Result<BTreeSet<(String, String)>, Error> {
-        let project = self.project();
-        let links = Links::below(&project.path(RAW_FOLDER));
-        let documents = self.documents()?;
-        // Only the library knows the files inside a linked archive.
-        let names = links.names.iter().chain(documents.iter().map(|document| &document.name));
-        let mut aliases = BTreeSet::from_iter(
-            names.flat_map(|name| links.other_names(name).map(|other| (name.clone(), other))),
-        );
-        // `ingest --source` names a file from the folder that it is given, which may overlap the source folder.
-        for document in documents.iter().filter(|document| is_from_elsewhere(document)) {
-            let others = links.names_of(&real_path(&project.path(&document.source)));
-            aliases.extend(others.into_iter().map(|other| (document.name.clone(), other)));
-        }
-        Ok(aliases)
     }
 
     fn project(&self) -> &Project {
@@ -191,8 +155,8 @@ impl Rules {
     }
 
     /// Of the whole library.
-    fn documents(&self) -> Result<Vec<ListedDocument>, Error> {
-        Ok(self.harness.wiring.library.listing(&self.listing)?)
+    fn sources(&self) -> Result<Vec<Arc<SourceInfo>>, Error> {
+        Ok(self.harness.wiring.library.all_sources(&self.listing)?)
     }
 
     /// The agent for one user. Its sessions are theirs.
@@ -245,9 +209,32 @@ impl Project {
 }
 
 /// Whether a document's name is not its path below the project's own source folder.
-fn is_from_elsewhere(document: &ListedDocument) -> bool {
-    document.source.strip_prefix(RAW_FOLDER).and_then(|rest| rest.strip_prefix('/'))
-        != Some(document.name.as_str())
+fn is_from_elsewhere(source: &SourceInfo) -> bool {
+    source.file.strip_prefix(RAW_FOLDER).and_then(|rest| rest.strip_prefix('/')) != Some(source.name.as_str())
+}
+
+/// What to say of a rule whose `path` matches fewer of `names` than its author probably meant.
+fn warning_of(path: &str, names: &BTreeSet<&str>) -> Option<String> {
+    let matches = |path: &str| -> Option<BTreeSet<&str>> {
+        let scope = Scope::without(&globs_of(path), &[]).ok()?;
+        Some(names.iter().copied().filter(|name| !scope.contains(name)).collect())
+    };
+    let matched = matches(path)?;
+    // In a .gitignore, `*.pdf` matches at any depth.
+    let looks_like_any_depth = path.contains('*') && !path.contains(['/', '\\']);
+    if !matched.is_empty() && !looks_like_any_depth {
+        return None;
+    }
+    let deeper = format!("**/{}", path.trim_start_matches('/'));
+    let missed = matches(&deeper).unwrap_or_default().difference(&matched).next().copied();
+    let nothing = "matches no document, so it hides nothing";
+    let fault = match missed {
+        Some(_) if matched.is_empty() => format!("{nothing}. Did you mean `{deeper}`?"),
+        None if matched.is_empty() => format!("{nothing}. Paths start below the source folder"),
+        Some(missed) => format!("does not match `{}`. Did you mean `{deeper}`?", missed.escape_debug()),
+        None => return None,
+    };
+    Some(format!("the access rule `{path}` {fault}"))
 }
 
 /// A rule's `path`, and what follows the source folder if it was written from above that.

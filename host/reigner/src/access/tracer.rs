@@ -33,13 +33,21 @@ pub(crate) struct Tracer {
     digest: String,
     /// Of the project's hooks, which run in every round.
     hooks: Reach,
-    /// For each open session, what has been drawn on since its last event.
-    pending: Mutex<HashMap<String, Weak<Mutex<DrewOn>>>>,
+    /// By the id of each open session.
+    traces: Mutex<HashMap<String, Weak<Mutex<Trace>>>>,
+}
+
+#[derive(Debug, Default)]
+struct Trace {
+    /// What has been drawn on since the session's last event.
+    pending: DrewOn,
+    /// The documents that the record has for this run, so that each is added once.
+    recorded: BTreeSet<String>,
 }
 
 impl Tracer {
     pub fn new(library: Library, account: Arc<dyn Account>, digest: String, hooks: Reach) -> Arc<Self> {
-        Arc::new(Self { library, account, digest, hooks, pending: Mutex::default() })
+        Arc::new(Self { library, account, digest, hooks, traces: Mutex::default() })
     }
 
     pub fn trace(self: &Arc<Self>, tool: Arc<dyn Tool>, reach: Reach) -> Arc<dyn Tool> {
@@ -52,11 +60,11 @@ impl Tracer {
 
     /// For a session that has just been opened.
     pub fn follow(self: &Arc<Self>, session_id: &str) -> Box<dyn Annotator> {
-        let pending = Arc::default();
-        let mut open = lock(&self.pending);
-        open.retain(|_, pending| pending.strong_count() > 0);
-        open.insert(session_id.to_owned(), Arc::downgrade(&pending));
-        Box::new(TracedSession { tracer: self.clone(), pending })
+        let trace = Arc::default();
+        let mut open = lock(&self.traces);
+        open.retain(|_, trace| trace.strong_count() > 0);
+        open.insert(session_id.to_owned(), Arc::downgrade(&trace));
+        Box::new(TracedSession { tracer: self.clone(), trace })
     }
 
     /// For an attempt to cite `source`, whether or not `result` accepts it. It blocks.
@@ -70,8 +78,7 @@ impl Tracer {
     }
 
     /// Adds the documents that were shown to the record. It blocks.
-    pub fn record(&self, session_id: Option<&str>, drew_on: &DrewOn) -> io::Result<()> {
-        let documents: BTreeSet<String> = drew_on.shown.keys().cloned().collect();
+    pub fn record(&self, session_id: Option<&str>, documents: BTreeSet<String>) -> io::Result<()> {
         if documents.is_empty() { Ok(()) } else { self.account.record_shown(session_id, documents) }
     }
 
@@ -90,14 +97,17 @@ impl Tracer {
     }
 
     fn note(&self, session_id: Option<&str>, drew_on: DrewOn) -> Result<(), Failure> {
-        // A tool that is called over MCP is given an id, but has no session.
-        let pending = session_id.and_then(|id| lock(&self.pending).get(id)?.upgrade());
         let unrecorded =
             |_| Failure::Failed("the server could not write to its record; its log says why".to_owned());
-        self.record(session_id.filter(|_| pending.is_some()), &drew_on).map_err(unrecorded)?;
-        if let Some(pending) = pending {
-            lock(&pending).merge(drew_on);
-        }
+        let shown: BTreeSet<String> = drew_on.shown.keys().cloned().collect();
+        // A tool that is called over MCP is given an id, but has no session.
+        let Some(trace) = session_id.and_then(|id| lock(&self.traces).get(id)?.upgrade()) else {
+            return self.record(None, shown).map_err(unrecorded);
+        };
+        let mut trace = lock(&trace);
+        self.record(session_id, &shown - &trace.recorded).map_err(unrecorded)?;
+        trace.recorded.extend(shown);
+        trace.pending.merge(drew_on);
         Ok(())
     }
 }
@@ -148,7 +158,7 @@ impl Tool for TracedTool {
 
 struct TracedSession {
     tracer: Arc<Tracer>,
-    pending: Arc<Mutex<DrewOn>>,
+    trace: Arc<Mutex<Trace>>,
 }
 
 impl Annotator for TracedSession {
@@ -159,7 +169,7 @@ impl Annotator for TracedSession {
         };
         match &event.kind {
             EventKind::UserQuery { .. } if self.tracer.hooks == Reach::Copies => {
-                lock(&self.pending).any_under = Some(self.tracer.digest.clone());
+                lock(&self.trace).pending.any_under = Some(self.tracer.digest.clone());
             }
             EventKind::Citation(citation) if citation.grounding != Some(Grounding::Tool) => {
                 note(&citation.source.as_str().into(), &Value::Null)?;
@@ -175,14 +185,14 @@ impl Annotator for TracedSession {
             }
             _ => {}
         }
-        event.details.drew_on = std::mem::take(&mut *lock(&self.pending));
+        event.details.drew_on = std::mem::take(&mut lock(&self.trace).pending);
         Ok(())
     }
 }
 
 impl fmt::Debug for TracedSession {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.debug_struct("TracedSession").field("pending", &self.pending).finish_non_exhaustive()
+        f.debug_struct("TracedSession").field("trace", &self.trace).finish_non_exhaustive()
     }
 }
 

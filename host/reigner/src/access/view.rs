@@ -81,7 +81,7 @@ impl Harness {
             let noted = &event.details.drew_on;
             drew_on.merge(if noted.is_empty() { self.cited_by(event)? } else { noted.clone() });
         }
-        let recorded = view.tracer.record(Some(&first.session_id), &drew_on);
+        let recorded = view.tracer.record(Some(&first.session_id), drew_on.shown.into_keys().collect());
         recorded.map_err(|error| Error::Failed(format!("cannot write to the record: {error}")))
     }
 

@@ -4,7 +4,7 @@ use super::*;
 
 #[test]
 fn a_rule_that_is_wrong_or_matches_nothing_is_reported() {
-    let project = Project::with_documents(&[("staff/hr/pay.md", "Pay.")]);
+    let project = Project::with_documents(&[("staff/hr/pay.md", "Pay."), ("rota.md", "Rota.")]);
     add_user(&project, "bob", &[]);
     for (path, expected) in
         [("!hr", "cannot start with `!`"), ("../hr", "leads out"), ("hr/[", "`hr/[` is not")]
@@ -12,15 +12,17 @@ fn a_rule_that_is_wrong_or_matches_nothing_is_reported() {
         project.configure(&format!("access: [{{ path: '{path}', groups: [hr] }}]"));
         project.run(&["serve", "--http", "--port", "0"]).exits(2).says(expected);
     }
-    project.configure("access: [{ path: 'hr/**', groups: [hr] }, { path: STAFF, groups: [hr] }]");
+    let rules = ["hr/**", "STAFF", "*.md"].map(|path| json!({ "path": path, "groups": ["hr"] }));
+    project.configure(&format!("access: {}", json!(rules)));
     let mut command = project.command(&["serve", "--http", "--port", "0"]);
     let mut server = command.stdout(Stdio::piped()).stderr(Stdio::piped()).spawn().unwrap();
     BufReader::new(server.stdout.take().unwrap()).read_line(&mut String::new()).unwrap();
     server.kill().unwrap();
     let said = String::from_utf8(server.wait_with_output().unwrap().stderr).unwrap();
     assert!(said.contains("`hr/**` matches no document") && said.contains("`**/hr/**`?"), "{said}");
+    assert!(said.contains("`*.md` does not match `staff/hr/pay.md`"), "{said}");
     assert!(!said.contains("STAFF"), "{said}");
-    assert_eq!(project.search("pay").len(), 1, "the command line is not bound");
+    assert!(!project.search("pay").is_empty(), "the command line is not bound");
 }
 
 #[cfg(unix)]
@@ -49,6 +51,15 @@ fn a_link_has_the_rules_of_its_target_and_a_copy_does_not() {
     link("later", "hr");
     project.run(&["ingest"]).ok();
     assert_eq!(server.user(&token).names(), expected);
+
+    // What was read through a link stays in the library: until the next ingest, and after that as withdrawn.
+    for link in ["file.md", "later"] {
+        std::fs::remove_file(project.path(&format!("library/raw/{link}"))).unwrap();
+    }
+    let restarted = Served::shared(&project, &token, &[]);
+    assert_eq!(restarted.user(&token).names(), expected);
+    project.run(&["ingest"]).ok();
+    assert_eq!(restarted.user(&token).names(), expected);
 }
 
 #[cfg(unix)]
@@ -56,7 +67,7 @@ fn a_link_has_the_rules_of_its_target_and_a_copy_does_not() {
 fn a_file_keeps_its_rules_when_it_is_ingested_from_another_folder() {
     let project = Project::new();
     for name in ["docs/raw/hr/pay.md", "docs/raw/fees.md", "share/bonus.md"] {
-        project.write(name, "Pay.");
+        project.write(name, format!("Words of {name}."));
     }
     std::fs::remove_dir_all(project.path("library/raw")).ok();
     std::fs::create_dir_all(project.path("library")).unwrap();

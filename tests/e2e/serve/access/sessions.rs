@@ -1,6 +1,7 @@
 //! Whose a session is, what becomes of it when its user's access changes, and what the record says of it.
 
 use super::*;
+use crate::frozen::{files, thaw};
 
 fn project() -> Project {
     let project =
@@ -175,4 +176,35 @@ fn every_way_to_ask_is_recorded_and_counts_against_the_budget() {
     assert_eq!(["ask", "grid", "tool"].map(|action| recorded(&project, action).len()), [2, 1, 1]);
     let bob = server.user(&add_user(&project, "bob", &["hr"]));
     assert_eq!(bob.frames(bob.request("POST", "/grid").json(&grid))[0]["estimate"]["reused"], 0);
+}
+
+#[test]
+fn a_hook_that_keeps_state_may_have_drawn_on_anything() {
+    let project = project();
+    let _model = parrot(&project);
+    for (grant, status) in [("", 200), ("state: true", 403)] {
+        project.configure(&format!("plugins: [{{ use: metrics, grant: {{ {grant} }} }}]"));
+        let token = add_user(&project, "ada", &["hr"]);
+        let server = Served::shared(&project, &token, &[]);
+        let id = id_of(&server.user(&token).ask(search("toll"), None)[0]);
+        let again = json!({ "query": "Again?", "session_id": id });
+        let demoted = server.user(&add_user(&project, "ada", &[]));
+        assert_eq!(demoted.request("POST", "/run").json(&again).send().unwrap().status(), status);
+    }
+}
+
+#[test]
+fn the_users_the_record_and_a_users_session_of_1_1_open() {
+    let project = thaw("1.1/team");
+    let stored = files(&project.path(".reigner/team/record")).into_values().next().unwrap();
+    assert_eq!(project.run(&["record"]).ok().stdout.as_bytes(), stored);
+    project.run(&["ingest"]).ok();
+    let token = project.read("token.txt");
+    let server = Served::shared(&project, token.trim(), &[]);
+    let ada = server.user(token.trim());
+    assert_eq!(ada.get("/me").is(200)["user"]["groups"], json!(["admins", "hr"]));
+    let events = format!("/sessions/{}/events", listed(&ada, "")[0]);
+    assert!(ada.get(&events).is(200).to_string().contains("91,000"));
+    let demoted = server.user(&add_user(&project, "ada", &[])).get(&events).is(200).to_string();
+    assert!(demoted.contains("$48") && !demoted.contains("91,000"), "{demoted}");
 }
