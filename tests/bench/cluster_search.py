@@ -10,6 +10,7 @@ import shutil
 import statistics
 import subprocess
 import tempfile
+import time
 import urllib.request
 import uuid
 from collections.abc import Iterator
@@ -20,10 +21,16 @@ from typing import Any
 
 from harness import ROOT, new_project, reigner
 from quality import name, records, search
-from speed import SECTIONS, fill, show
+from speed import SECTIONS, WORDS, show, texts
 
 POSTGRES, OPENSEARCH = "TEST_POSTGRES_URL", "TEST_OPENSEARCH_URL"
 MIB = 2**20
+ON_PAPER = 100_000_000
+# Queries, until the JVM has compiled the code that they run.
+WARM_UP = 150
+
+# Numbers by what they count.
+Figures = dict[str, float]
 
 
 @contextmanager
@@ -59,9 +66,22 @@ def opensearch(path: str, method: str = "GET") -> Any:
         return json.load(reply)
 
 
-def opensearch_cpu_seconds() -> float:
-    nodes = opensearch("_nodes/stats/process")["nodes"].values()
-    return float(sum(node["process"]["cpu"]["total_in_millis"] for node in nodes)) / 1000
+@contextmanager
+def processor_time() -> Iterator[list[float]]:
+    """When the block ends, the list has the seconds that its commands took, and those that OpenSearch did."""
+
+    def now() -> list[float]:
+        # OpenSearch renews its figure once a second.
+        time.sleep(1.1)
+        nodes = opensearch("_nodes/stats/process")["nodes"].values()
+        times = os.times()
+        theirs = sum(node["process"]["cpu"]["total_in_millis"] for node in nodes) / 1000
+        return [times.children_user + times.children_system, theirs]
+
+    before = now()
+    spent: list[float] = []
+    yield spent
+    spent.extend(end - start for start, end in zip(before, now(), strict=True))
 
 
 def database_bytes() -> int:
@@ -92,55 +112,97 @@ def quality(work: Path, data: Path, filings: int | None) -> bool:
     return abs(found[0] - found[1]) <= 2
 
 
-def time_searches(project: Path, queries: Iterator[str], label: str, *options: str) -> None:
+def time_searches(project: Path, queries: Iterator[str], label: str, *options: str) -> Figures:
     command = ["search", "--json", *options]
     # OpenSearch remembers the counts that it was asked for, so no query is used twice.
-    warm_up, firsts, further = (list(islice(queries, count)) for count in [20, 11, 50])
-
-    def run(lines: list[str]) -> float:
-        (project / "queries.txt").write_text("\n".join(lines))
-        done = reigner(project, *command, "--queries", "queries.txt")
-        assert all(json.loads(line)["hits"] for line in done.stdout.splitlines())
-        return done.seconds
-
-    run(warm_up)
+    firsts, further = (list(islice(queries, count)) for count in [11, 50])
     runs = [reigner(project, *command, query) for query in firsts]
     first = statistics.median(run.seconds for run in runs)
-    cpu = opensearch_cpu_seconds()
-    each = (run(further) - first) / (len(further) - 1)
-    cpu = (opensearch_cpu_seconds() - cpu) / len(further)
+    memory = max(run.mebibytes for run in runs)
+    with processor_time() as cpu:
+        each = (search_each(project, further, *options) - first) / (len(further) - 1)
+    ours, theirs = (1000 * seconds / len(further) for seconds in cpu)
     print(
-        f"  {label}: first result {first * 1000:.0f} ms in {max(run.mebibytes for run in runs):.0f} MiB;",
-        f"each further query {each * 1000:.0f} ms, and {cpu * 1000:.0f} ms of OpenSearch's processor time",
+        f"  {label}: first result {first * 1000:.0f} ms in {memory:.0f} MiB; each further query",
+        f"{each * 1000:.0f} ms (processor time: reigner {ours:.0f} ms, OpenSearch {theirs:.0f} ms)",
         flush=True,
     )
+    return {
+        "ms of reigner's processor time for a query": ours,
+        "ms of OpenSearch's processor time for a query, over all shards": theirs,
+        "MiB of reigner's memory for a search": memory,
+    }
 
 
-def scale(project: Path, passages: int) -> None:
-    """The passages and queries are those of speed.py."""
-    fill(project, passages // SECTIONS, SECTIONS)
+def search_each(project: Path, queries: list[str], *options: str) -> float:
+    (project / "some-queries.txt").write_text("\n".join(queries))
+    done = reigner(project, "search", "--json", *options, "--queries", "some-queries.txt")
+    assert all(json.loads(line)["hits"] for line in done.stdout.splitlines())
+    return done.seconds
+
+
+def scale(project: Path, sizes: list[int]) -> None:
+    """Grows one library to each size in turn. Its passages and queries are drawn as those of speed.py are."""
+    use_cluster(project)
     (project / "schema.yaml").write_text(
         "version: 1\nsections: [{ name: document_summary, max_chars: 200 }]\n"
     )
-    use_cluster(project)
-    raw = sum(file.stat().st_size for file in (project / "library/raw").iterdir())
-    database, cpu = database_bytes(), opensearch_cpu_seconds()
-    ingest = reigner(project, "ingest")
-    cpu = opensearch_cpu_seconds() - cpu
-    print(f"{passages:,} passages in {passages // SECTIONS:,} files of {raw / MIB:.0f} MiB")
-    print(f"  Ingest: {show(ingest)}, and {cpu:.0f} s of OpenSearch's processor time", flush=True)
-    queries = iter((project / "queries.txt").read_text().splitlines())
-    time_searches(project, queries, "Search")
-    time_searches(project, queries, "Search of about nine files in ten", "--in", "!note-*0.md")
+    raw, bodies, queries = project / "library/raw", texts(sizes[-1], WORDS, seed=1), texts(10**6, 6, seed=2)
+    empty, seconds, ours, theirs = database_bytes(), 0.0, 0.0, 0.0
+    measured = []
+    for before, passages in zip([0, *sizes], sizes, strict=False):
+        for number in range(before // SECTIONS, passages // SECTIONS):
+            parts = (f"## Part {part}\n\n{next(bodies)}.\n\n" for part in range(SECTIONS))
+            (raw / f"note-{number}.md").write_text("".join(parts))
+        with processor_time() as cpu:
+            ingest = reigner(project, "ingest")
+            health = json.loads(reigner(project, "inspect", "index", "--json").stdout)
+            alias = health["path"].rsplit("/", 1)[1]
+            settle(alias)
+        seconds, ours, theirs = seconds + ingest.seconds, ours + cpu[0], theirs + cpu[1]
+        assert health["documents"] == passages // SECTIONS and health["passages"] >= passages
+        text = sum(file.stat().st_size for file in raw.iterdir())
+        print(f"{passages:,} passages in {health['documents']:,} files of {text / MIB:.0f} MiB")
+        print(f"  Ingest of the last {passages - before:,}: {show(ingest)}")
+        print(f"  Of all: {seconds:.0f} s (processor time: reigner {ours:.0f} s, OpenSearch {theirs:.0f} s)")
+        index = opensearch(f"{alias}/_stats/store")["_all"]["primaries"]["store"]["size_in_bytes"]
+        database = database_bytes() - empty
+        for label, size in [("Index", index), ("Database", database)]:
+            print(f"  {label}: {size / MIB:.0f} MiB, or {size / passages:.0f} bytes a passage", flush=True)
 
-    (project / "library/raw/note-0.md").write_text("## Part 0\n\nChanged.\n")
-    print(f"  Ingest of one changed file: {show(reigner(project, 'ingest'))}")
-    alias = json.loads(reigner(project, "inspect", "index", "--json").stdout)["path"].rsplit("/", 1)[1]
+        search_each(project, list(islice(queries, 20 if before else WARM_UP)))
+        searching = time_searches(project, queries, "Search")
+        time_searches(project, queries, "Search of nine files in ten", "--in", "!note-*0.md")
+        (raw / "note-0.md").write_text(f"{(raw / 'note-0.md').read_text()}Changed.\n")
+        change = reigner(project, "ingest")
+        print(f"  Ingest of one changed file: {show(change)}", flush=True)
+        measured.append(
+            {
+                "GiB of index, for each copy": index / 2**30,
+                "GiB of database": database / 2**30,
+                "hours of reigner's processor time to ingest": ours / 3600,
+                "hours of OpenSearch's processor time to ingest": theirs / 3600,
+                "seconds to ingest one changed file": change.seconds,
+                "MiB of reigner's memory for that": change.mebibytes,
+                **searching,
+            }
+        )
+    opensearch(next(iter(opensearch(f"{alias}/_alias"))), "DELETE")
+    if len(sizes) > 1:
+        print(f"Not measured: {ON_PAPER:,} passages, on a straight line through the last two sizes")
+        steps = (ON_PAPER - sizes[-1]) / (sizes[-1] - sizes[-2])
+        for label, last in measured[-1].items():
+            print(f"  {last + steps * max(last - measured[-2][label], 0):,.0f} {label}")
+
+
+def settle(alias: str) -> None:
+    """Waits for the merges that an ingest set off, which belong to its cost and would slow the searches."""
     opensearch(f"{alias}/_flush", "POST")
-    index = opensearch(f"{alias}/_stats/store,segments")["_all"]["primaries"]
-    for label, size in [("Index", index["store"]["size_in_bytes"]), ("Database", database_bytes() - database)]:
-        print(f"  {label}: {size / MIB:.0f} MiB, or {size / passages:.0f} bytes a passage")
-    print(f"  The index has {index['segments']['count']} segments", flush=True)
+    while opensearch(f"{alias}/_stats/merge")["_all"]["total"]["merges"]["current"]:
+        time.sleep(1)
+    # The segments that were merged stay on disk until no commit or reader has them.
+    opensearch(f"{alias}/_refresh", "POST")
+    opensearch(f"{alias}/_flush?force=true", "POST")
 
 
 def main() -> None:
@@ -154,8 +216,7 @@ def main() -> None:
     flags = parser.parse_args()
     with servers(), tempfile.TemporaryDirectory() as scratch:
         if flags.part == "scale":
-            for passages in flags.passages:
-                scale(Path(scratch, str(passages)), passages)
+            scale(Path(scratch), sorted(set(flags.passages)))
         elif not quality(Path(scratch), flags.data, flags.filings):
             raise SystemExit("They differ by more than two questions.")
 

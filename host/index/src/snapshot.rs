@@ -116,12 +116,16 @@ impl TantivySnapshot {
             let mut spreads = FxHashMap::default();
             for segment in &self.segments {
                 let docs = segment.matching(&*weight)?;
-                for (&doc, ChunkId { entity, number }) in docs.iter().zip(segment.ids(&docs)) {
+                let mut chunks = docs.iter().zip(segment.ids(&docs)).peekable();
+                while let Some(&(&doc, ChunkId { entity, .. })) = chunks.peek() {
                     let blank =
                         || Spread { entity, own_chunks: segment.own_chunks(doc), ..Spread::default() };
                     let spread = spreads.entry(entity).or_insert_with(blank);
-                    spread.matches += u32::from(number < spread.own_chunks);
-                    spread.is_in_first |= number == 0;
+                    // An entity's chunks mostly lie together, so it is looked up once for each run of them.
+                    while let Some((_, id)) = chunks.next_if(|(_, id)| id.entity == entity) {
+                        spread.matches += u32::from(id.number < spread.own_chunks);
+                        spread.is_in_first |= id.number == 0;
+                    }
                 }
             }
             Ok(spreads.into_values().filter(|spread| spread.matches > 0).collect())

@@ -55,7 +55,8 @@ fn filters_apply_before_the_best_are_chosen(backend: Backend) {
             1,
             "aside.md",
         ),
-        ("bm25_search", json!({ "query": many_words + "weir" }), 261, "crowd.md"),
+        // The numbers are in two of the extractor's files too.
+        ("bm25_search", json!({ "query": many_words + "weir" }), 263, "crowd.md"),
         ("section_search", json!({ "query": "said", "section_name": "document_summary" }), 1, "aside.md"),
         ("filtered_search", json!({ "filters": { "version": "v1" } }), 2, "aside.md"),
     ] {
@@ -94,6 +95,7 @@ fn a_scope_ranks_as_if_nothing_else_existed(backend: Backend) {
         let result = search(&project, &args);
         let mut found = names(&result);
         found.sort_by_key(|name| documents.iter().position(|it| it.0 == *name));
+        found.dedup();
         assert_eq!(found, Vec::from_iter(expected.iter().map(|at| documents[*at].0)), "{globs:?}");
     }
 

@@ -2,14 +2,22 @@
 
 use std::fs;
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
+use std::sync::atomic::{AtomicUsize, Ordering};
 use std::thread;
+use std::time::Duration;
 
+use axum::http::StatusCode;
+use reigner_cluster::opensearch::OpenSearch;
+use reigner_cluster::postgres::Postgres;
+use reigner_library::Scope;
+use reigner_library::index::{Boosts, Clause, Field, Filter, Index, Query, QueryVector};
 use reqwest::Method;
 use serde_json::{Value, json};
 
 use super::index::{ingest, names, search};
 use super::relay::{Link, Relay};
-use super::{Backend, OPENSEARCH, elsewhere, variable};
+use super::{Backend, OPENSEARCH, POSTGRES, elsewhere, open, variable};
 use crate::project::{Project, Run};
 
 #[track_caller]
@@ -19,6 +27,13 @@ fn request(method: Method, path: &str, body: impl ToString) -> Value {
     let reply = request.header("content-type", "application/json").body(body.to_string()).send().unwrap();
     assert!(reply.status().is_success(), "{path}: {}", reply.text().unwrap());
     reply.json().unwrap()
+}
+
+/// The index of the project with this `name`, for calling the trait directly.
+pub fn index_of(name: &str) -> Arc<dyn Index> {
+    let timeout = Duration::from_secs(60);
+    let postgres = Postgres::new(&variable(POSTGRES), name, timeout).unwrap();
+    OpenSearch::new(&variable(OPENSEARCH), postgres, timeout).unwrap().index(PathBuf::new(), |_, _| false)
 }
 
 fn alias(project: &Project) -> String {
@@ -120,6 +135,42 @@ fn an_outage_is_named_and_work_resumes_after_it() {
 
 #[test]
 #[ignore = "needs servers: tests/cluster/run"]
+fn what_a_busy_server_turns_away_is_sent_again() {
+    // A proxy that turns away the first bulk request, then each document of the second, and then the first search.
+    let [bulks, searches] = [(); 2].map(|()| Arc::new(AtomicUsize::new(0)));
+    let counts = [bulks.clone(), searches.clone()];
+    let answer = move |method: Method, uri: axum::http::Uri, body: String| async move {
+        let count = |end: &str, at: usize| {
+            uri.path().ends_with(end).then(|| counts[at].fetch_add(1, Ordering::Relaxed))
+        };
+        let busy = json!({ "status": 429, "error": { "type": "rejected_execution_exception" } });
+        let each = |item: Value| vec![item; body.lines().count() / 2];
+        match (count("_bulk", 0), count("_msearch", 1)) {
+            (Some(0), _) => (StatusCode::TOO_MANY_REQUESTS, busy.to_string()),
+            (Some(1), _) => (StatusCode::OK, json!({ "items": each(json!({ "index": busy })) }).to_string()),
+            (_, Some(0)) => (StatusCode::OK, json!({ "responses": each(busy) }).to_string()),
+            _ => {
+                let client = reqwest::Client::builder().no_proxy().build().unwrap();
+                let request = client.request(method, format!("{}{uri}", variable(OPENSEARCH)));
+                let reply =
+                    request.header("content-type", "application/json").body(body).send().await.unwrap();
+                (reply.status(), reply.text().await.unwrap())
+            }
+        }
+    };
+    let runtime = tokio::runtime::Runtime::new().unwrap();
+    let listener = runtime.block_on(tokio::net::TcpListener::bind("127.0.0.1:0")).unwrap();
+    let url = format!("http://{}", listener.local_addr().unwrap());
+    runtime.spawn(async { axum::serve(listener, axum::Router::new().fallback(answer)).await });
+
+    let project = Backend::Cluster.project().with_env(OPENSEARCH, &url);
+    ingest(&project, &[("a.md", "An otter.")]);
+    assert_eq!([bulks, searches].map(|count| count.load(Ordering::Relaxed)), [3, 2]);
+    assert_eq!(names(&search(&project, &["otter"])), ["a.md"]);
+}
+
+#[test]
+#[ignore = "needs servers: tests/cluster/run"]
 fn a_bulk_request_that_partly_fails_commits_nothing() {
     let project = Backend::Cluster.project();
     ingest(&project, &[("a.md", "An otter.")]);
@@ -172,6 +223,22 @@ fn an_index_is_opened_or_built_again_unless_a_later_release_made_it() {
     request(Method::POST, &format!("{index}/_bulk?refresh=true"), documents);
     request(Method::PUT, &format!("{index}/_alias/{alias}"), "");
     assert_eq!(project.run(&["inspect", "index", "--json"]).ok().json()["documents"], 2);
+    let whole = index_of(&open(&project).config().name).snapshot().unwrap();
+    let birds = whole.within(&Scope::new(&["b*/*.md".to_owned()]).unwrap()).unwrap();
+    let found = birds.candidates(&Query {
+        clauses: &[Clause { field: Field::Words, terms: vec!["river".to_owned()], weight: 1.0 }],
+        filter: &Filter { file: Some("source.md".to_owned()), ..Filter::default() },
+        boosts: &Boosts::default(),
+        vector: Some(&QueryVector {
+            model: "one at http://127.0.0.1:40977/v1".to_owned(),
+            vector: vec![1.0, 0.0],
+        }),
+        limit: 10,
+        unboosted_limit: 0,
+    });
+    let [heron] = &found.unwrap().best[..] else { panic!("one chunk is in the scope") };
+    assert!(heron.has(0, 0) && heron.similarities[0].unwrap() > 0.99);
+    assert!(birds.content(heron.id).unwrap().passages[0].body.text.starts_with("A heron"));
     check();
     assert_eq!(indexes(&project), [index]);
 

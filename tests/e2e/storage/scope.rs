@@ -1,17 +1,13 @@
 //! A scope, as a filter in OpenSearch's query, keeps the same documents as `Scope::contains` does on one machine.
 
 use std::collections::BTreeSet;
-use std::path::PathBuf;
-use std::time::Duration;
 
-use reigner_cluster::opensearch::OpenSearch;
-use reigner_cluster::postgres::Postgres;
 use reigner_library::Scope;
 use reigner_library::index::{
     Changes, Chunk, Commit, EntityKey, Filter, Result, Sink, Summary, Target, Totals,
 };
 
-use super::{OPENSEARCH, POSTGRES, variable};
+use super::opensearch::index_of;
 
 #[rustfmt::skip]
 const NAMES: &[&str] = &[
@@ -78,11 +74,8 @@ fn scopes() -> Vec<Scope> {
 #[test]
 #[ignore = "needs servers: tests/cluster/run"]
 fn every_kind_of_scope_keeps_the_same_documents() {
-    let timeout = Duration::from_secs(60);
-    let project = format!("test-{}", uuid::Uuid::new_v4().simple());
-    let postgres = Postgres::new(&variable(POSTGRES), &project, timeout).unwrap();
-    let server = OpenSearch::new(&variable(OPENSEARCH), postgres, timeout).unwrap();
-    let whole = server.index(PathBuf::new(), |_, _| false).update(Target::New, &Documents).unwrap();
+    let index = index_of(&format!("test-{}", uuid::Uuid::new_v4().simple()));
+    let whole = index.update(Target::New, &Documents).unwrap();
 
     for scope in scopes() {
         let view = whole.within(&scope).unwrap();

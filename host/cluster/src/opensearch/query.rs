@@ -1,11 +1,13 @@
 //! Writes searches in OpenSearch's query language, sends them, and reads their results.
 
+use std::thread;
+
 use reigner_library::index::{Field, Filter, Result};
 use serde::Deserialize;
 use serde::de::{DeserializeOwned, IgnoredAny};
 use serde_json::{Value, json};
 
-use super::client::{Cause, Client, Shards};
+use super::client::{BACKOFF, Cause, Client, Shards};
 use super::document::{field_name, identifier};
 
 /// The most values that one aggregation returns. OpenSearch's default limit is 65,535.
@@ -15,6 +17,8 @@ const VALUES_PER_PAGE: usize = 30_000;
 #[derive(Deserialize)]
 pub struct Results<S = IgnoredAny, A = IgnoredAny> {
     error: Option<Cause>,
+    #[serde(default)]
+    status: u16,
     #[serde(default)]
     timed_out: bool,
     #[serde(default)]
@@ -86,7 +90,16 @@ impl Searcher<'_> {
         if lines.is_empty() {
             return Ok(Vec::new());
         }
-        let Reply { responses } = self.client.post(&format!("{}/_msearch", self.index), lines.concat())?;
+        let mut waits = BACKOFF.into_iter();
+        let responses: Vec<Results<S, A>> = loop {
+            let Reply { responses } =
+                self.client.post(&format!("{}/_msearch", self.index), lines.concat())?;
+            // A server whose queue is full turns single searches away, in a reply that succeeds as a whole.
+            match waits.next().filter(|_| responses.iter().any(|results| results.status == 429)) {
+                Some(wait) => thread::sleep(wait),
+                None => break responses,
+            }
+        };
         for results in &responses {
             if let Some(cause) = &results.error {
                 return Err(self.client.failure(cause));
