@@ -1,7 +1,8 @@
 """Two servers on one PostgreSQL and OpenSearch under load, while one of them is killed.
 
-Each client has one session, and sends each question to either server. A scripted model searches, cites and answers.
-At the end every event that a client saw must be in its session's log, and no log may hold another's. It exits 1 if not.
+Each client has one session, and sends each question to either server. A scripted model searches, cites and
+answers. At the end every event that a client saw must be in its session's log, and no log may hold another's.
+It exits 1 if not.
 
 It starts both stores with tests/cluster/servers, unless that script's variables are set.
 """
@@ -24,7 +25,8 @@ from cluster_search import servers, use_cluster
 from harness import binary, reigner
 
 Event = dict[str, Any]
-ROUND = ["user_query", "tool_call", "tool_result", "tool_call", "citation", "tool_result", "final_answer"]
+# Less its citation, which a round that is asked again may have made already.
+ROUND = ["user_query", "tool_call", "tool_result", "tool_call", "tool_result", "final_answer"]
 PATIENCE_SECONDS = 120
 
 
@@ -54,7 +56,10 @@ class Model:
             return {"delta": {"content": answer}, "finish_reason": "stop"}
         name, args = "bm25_search", {"query": f"fee for {item}", "top_k": 1}
         if results:
-            name, args = "register_citation", {"source": results[0]["hits"][0]["path"], "value": self.fees[item]}
+            name, args = (
+                "register_citation",
+                {"source": results[0]["hits"][0]["path"], "value": self.fees[item]},
+            )
         function = {"name": name, "arguments": json.dumps(args)}
         call = {"index": 0, "id": f"call{len(messages)}", "type": "function", "function": function}
         return {"delta": {"tool_calls": [call]}, "finish_reason": "tool_calls"}
@@ -73,7 +78,7 @@ class Model:
             writer.close()
 
 
-class Busy(Exception):
+class BusyError(Exception):
     """The session has another writer."""
 
 
@@ -82,11 +87,12 @@ async def request(port: int, path: str, body: Event | None = None) -> AsyncItera
     reader, writer = await asyncio.open_connection("127.0.0.1", port, limit=2**26)
     try:
         content = json.dumps(body) if body else ""
-        head = f"{'POST' if body else 'GET'} {path} HTTP/1.0\r\nHost: localhost\r\nContent-Length: {len(content)}"
+        method = "POST" if body else "GET"
+        head = f"{method} {path} HTTP/1.0\r\nHost: localhost\r\nContent-Length: {len(content)}"
         writer.write(f"{head}\r\n\r\n{content}".encode())
         status = (await reader.readuntil(b"\r\n\r\n")).split()[1]
         if status == b"409":
-            raise Busy
+            raise BusyError
         assert status == b"200", f"{path}: {status!r} {await reader.read()!r}"
         async for line in reader:
             yield line
@@ -117,12 +123,12 @@ class Client:
             pass
         self.seen += events
         types = [event["type"] for event in events]
-        # A round that was cut off is closed by the next, which may repeat its search and its citation.
+        # A round that was cut off is closed at the start of the next.
         own = types[types.index("user_query") :] if "user_query" in types else []
         if own[-1:] != ["final_answer"]:
             assert "error" not in own, events
             return False
-        assert [kind for kind in own if kind != "citation"] == [it for it in ROUND if it != "citation"], events
+        assert [kind for kind in own if kind != "citation"] == ROUND, events
         text, metadata = events[-1]["text"], events[-1]["metadata"]
         assert fee(item) in text and self.name in text and not metadata["unsupported"], events
         return True
@@ -161,12 +167,12 @@ class Load:
             try:
                 assert await client.ask(self.ports[0], item), "a live server broke off a run"
                 return
-            except Busy:
+            except BusyError:
                 await asyncio.sleep(0.05)  # PostgreSQL has yet to see that the writer is gone.
 
 
 async def audit(port: int, clients: list[Client]) -> tuple[int, int]:
-    """How many events are lost, and how many are crossed: out of order, or in another client's stream or log."""
+    """Counts the events that are lost, and those that are crossed: out of order, or with another client's."""
     logs = {}
     for session in (await get(port, "/sessions"))["sessions"]:
         logs[session["session_id"]] = (await get(port, f"/sessions/{session['session_id']}/events"))["events"]
@@ -194,8 +200,9 @@ def prepare(work: Path, items: int, model_port: int) -> list[Path]:
         (project / f"library/raw/{word(item)}.md").write_text(text)
     reigner(project, "ingest")
     lines = (project / "reigner.yaml").read_text().splitlines()
+    url = f"http://127.0.0.1:{model_port}/v1"
     config = [line for line in lines if line.startswith(("name:", "storage:"))] + [
-        f"model: {{ provider: openai_compatible, name: scripted, base_url: 'http://127.0.0.1:{model_port}/v1' }}",
+        f"model: {{ provider: openai_compatible, name: scripted, base_url: '{url}' }}",
         "tools: { artifacts: { root: library/artifacts, schema: schema.yaml }, search: {} }",
     ]
     folders = [work / "first", work / "second"]
@@ -232,7 +239,9 @@ async def run(work: Path, flags: argparse.Namespace) -> bool:
         draw = random.Random(2)
         started = time.perf_counter()
         # They start over the length of one run, so that the kill meets runs at every step.
-        plans = [(it, draw.sample(range(items), flags.rounds), draw.uniform(0, 3 * flags.turn)) for it in clients]
+        plans = [
+            (it, draw.sample(range(items), flags.rounds), draw.uniform(0, 3 * flags.turn)) for it in clients
+        ]
         await asyncio.gather(*(load.drive(*plan) for plan in plans))
         ended = time.perf_counter()
         lost, crossed = await audit(ports[0], clients)
@@ -243,10 +252,12 @@ async def run(work: Path, flags: argparse.Namespace) -> bool:
             await process.wait()
 
     assert load.killed_at and load.recoveries, "the kill cut off no run. Use more clients"
-    print(f"{flags.clients} clients, {flags.rounds} rounds each, of three model turns of about {flags.turn} s")
+    print(
+        f"{flags.clients} clients, {flags.rounds} rounds each, of three model turns of about {flags.turn} s"
+    )
     describe("Two servers", [it for it in load.answers if it[0] <= load.killed_at], load.killed_at - started)
     describe("After the kill", [it for it in load.answers if it[0] > load.killed_at], ended - load.killed_at)
-    print(f"  {len(load.recoveries)} runs were cut off, and answered within {max(load.recoveries):.1f} s of the kill")
+    print(f"  {len(load.recoveries)} runs were cut off, and all answered {max(load.recoveries):.1f} s later")
     print(f"  Of {sum(len(client.seen) for client in clients):,} events, {lost} lost and {crossed} crossed")
     return lost + crossed == 0
 

@@ -24,7 +24,7 @@ pub use agent::{Agent, Outcome, Parts, Update};
 pub use control::{Control, Delivery, Signal};
 pub use session::{
     Annotator, ForgetReport, ForgottenDocument, Inherited, Part, Recheck, Rewound, SavedSession, Session,
-    SessionError, SessionLog, SessionMeta, SessionStore, SessionWriter,
+    SessionError, SessionLog, SessionMeta, SessionStore, SessionWriter, SignalReceiver,
 };
 pub use surroundings::{CitedDocument, ExcerptRow, SourceStatus, Surroundings, TableExcerpt};
 pub use tool_session::{ToolOutcome, ToolSession};

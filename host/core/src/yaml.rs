@@ -57,12 +57,25 @@ fn describe(error: &Error, text: &str, path: &Path) -> ConfigError {
             .to_owned()
         }
     };
+    let cause = without_password(&cause);
     let Some(line) = error.location().map(|location| location.line()) else {
         return ConfigError::in_file(path, cause);
     };
     let quoted = text.lines().nth((line as usize).saturating_sub(1)).unwrap_or_default().trim_end();
-    let quoted: String = quoted.chars().take(160).collect();
+    let quoted: String = without_password(quoted).chars().take(160).collect();
     ConfigError::new(format!("{}:{line}: {cause}\n  {line} | {quoted}", path.display()))
+}
+
+/// People paste a URL with its password where a variable's name belongs, and an error may end up in a log.
+fn without_password(text: &str) -> String {
+    let masked = || {
+        let (before, url) = text.split_once("://")?;
+        let (login, after) = url.rsplit_once('@')?;
+        let (user, _) = login.split_once(':')?;
+        // The `@` of a plugin's reference comes before its digest.
+        (!after.starts_with("sha256:")).then(|| format!("{before}://{user}:***@{after}"))
+    };
+    masked().unwrap_or_else(|| text.to_owned())
 }
 
 /// Reads a value that is written either as one string or as a mapping.

@@ -152,6 +152,19 @@ fn a_name_too_long_for_the_database_stops_no_ingest() {
 }
 
 #[test]
+#[cfg(unix)]
+#[ignore = "needs servers: tests/cluster/run"]
+fn a_link_that_gets_round_an_access_rule_is_not_shared() {
+    let project = Backend::Cluster.project();
+    project.configure("access: [{ path: 'hr/**', groups: [hr] }]");
+    project.write("library/raw/hr/pay.md", "Al earns $900.");
+    std::os::unix::fs::symlink("hr/pay.md", project.path("library/raw/open.md")).unwrap();
+    project.run(&["ingest"]).exits(2).says("by way of a link");
+    project.run(&["storage", "push"]).exits(2).says("by way of a link");
+    assert!(!is_in_database(&project, "earns"));
+}
+
+#[test]
 #[ignore = "needs servers: tests/cluster/run"]
 fn ingests_share_the_documents_and_take_up_those_of_one_that_is_killed() {
     let (project, _) = paid(&["a", "b", "c", "d", "e", "f", "g", "h"]);

@@ -250,9 +250,8 @@ fn a_database_with_earlier_tables_is_upgraded_and_keeps_its_rows() {
 #[ignore = "needs servers: tests/cluster/run"]
 fn the_frozen_database_opens_whole() {
     let url = new_database();
-    let frozen = PathBuf::from(env!("CARGO_MANIFEST_DIR")).join("../../tests/frozen/1.1/postgres.sql");
+    let frozen = include_str!("../../frozen/1.1/postgres/dump.sql");
     // Connecting has made today's tables, which the frozen ones replace.
-    let frozen = std::fs::read_to_string(frozen).unwrap();
     let replace = format!("DROP SCHEMA public CASCADE; CREATE SCHEMA public; {frozen}");
     postgres(&url, "").connection().unwrap().batch(&replace).unwrap();
     let project = Backend::Cluster.project().with_env(POSTGRES, &url);
@@ -261,12 +260,19 @@ fn the_frozen_database_opens_whole() {
     let id = project.run(&["session", "list", "--json"]).ok().json()[0]["session_id"].take();
     let id = id.as_str().unwrap();
     project.run(&["session", "verify", id]).ok();
+    project.run(&["storage", "pull"]).ok();
+    assert!(project.read("library/raw/fees.md").contains("$40"));
     project.run(&["chat", "--print", "And the berth fee again?", "--session", id]).ok().prints("$40");
     project.run(&["user", "list"]).ok().prints("ann");
     project.run(&["record"]).ok().prints("berth fee");
     project.run(&["ingest", "--force"]).ok().prints("1 document ingested");
-    project.run(&["storage", "pull"]).ok();
-    assert!(project.read("library/raw/fees.md").contains("$40"));
+
+    // Only a ledger says which side has changed the session.
+    let ledgers = std::fs::read_dir(project.path(".reigner/transfers")).unwrap().map(|it| it.unwrap().path());
+    for ledger in ledgers.filter(|path| path.extension().is_some()) {
+        std::fs::write(ledger, include_str!("../../frozen/1.1/postgres/transfer.json")).unwrap();
+    }
+    assert_eq!(project.run(&["storage", "pull", "--json"]).json()["sessions"]["copied"], 1);
 }
 
 #[test]

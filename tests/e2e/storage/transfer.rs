@@ -75,7 +75,6 @@ fn a_project_goes_there_and_back_byte_for_byte_with_no_model() {
         assert_eq!(copied(&project.run(&["storage", command, "--json"]).ok()), [0; 6]);
     }
     assert!(data(&project) == before);
-    project.run(&["ingest"]).ok().prints("1 skipped");
 
     let other = elsewhere(&project);
     other.write("schema.yaml", project.read("schema.yaml"));
@@ -91,6 +90,7 @@ fn a_project_goes_there_and_back_byte_for_byte_with_no_model() {
         assert_eq!(Vec::from_iter(after.keys()), Vec::from_iter(before.keys()));
         assert!(after == before);
     }
+    project.run(&["ingest"]).ok().prints("only loaded again");
     assert!(model.requests().is_empty());
 }
 
@@ -100,6 +100,7 @@ fn newer_work_is_kept_and_a_conflict_is_named() {
     let project =
         Project::with_documents(&[("fees.md", "The late fee is $2.\n"), ("pay.md", "Al earns $900.\n")]);
     let id = session_of(&project.chat("What is the late fee?").ok());
+    let deleted = session_of(&project.chat("Is there a fee?").ok());
     for user in ["ann", "bob"] {
         project.run(&["user", "add", user]).ok();
     }
@@ -111,7 +112,9 @@ fn newer_work_is_kept_and_a_conflict_is_named() {
     // The cluster moves on, and another push undoes none of it.
     project.run(&again).ok();
     project.run(&["user", "remove", "ann"]).ok();
+    project.run(&["session", "delete", &deleted]).ok();
     project.run(&["forget", "--yes", "library/raw/pay.md"]).ok();
+    assert!(!project.path("library/artifacts/pay").exists(), "it is forgotten in the files too");
     fs::remove_file(project.path("library/raw/pay.md")).unwrap();
     let push = project.run(&["storage", "push", "--force", "--json"]).ok();
     assert_eq!(copied(&push), [0; 6]);
@@ -122,6 +125,7 @@ fn newer_work_is_kept_and_a_conflict_is_named() {
     let store = open(&project).session_store();
     project.write(&format!(".reigner/sessions/{id}.meta.json"), store.log().read(&id, Part::Meta).unwrap());
     project.run(&["storage", "pull"]).ok().says("the files still have it");
+    on_files(&project, &["session", "delete", &deleted]).ok();
     assert_eq!(rounds(on_files(&project, &list)), 2);
     assert!(!on_files(&project, &["user", "list"]).ok().stdout.contains("ann"));
 

@@ -20,6 +20,9 @@ pub enum Part {
     Meta,
 }
 
+/// Takes a signal for the session with this id. It must not block.
+pub type SignalReceiver = Box<dyn Fn(&str, Signal) -> Delivery + Send + Sync>;
+
 /// A store of sessions, which displays as its address. Only their owner may read them.
 ///
 /// Reading takes no lock and changes nothing. It may see a last line that is still being written.
@@ -54,8 +57,8 @@ pub trait SessionLog: Debug + Display + Send + Sync {
         Ok(Delivery::NotRunning)
     }
 
-    /// Sets this process's receiver, once. It is given the session's id, and must not block.
-    fn on_signal(&self, _receiver: Box<dyn Fn(&str, Signal) -> Delivery + Send + Sync>) {}
+    /// Sets this process's receiver, once.
+    fn on_signal(&self, _receiver: SignalReceiver) {}
 
     /// Where a part is, for messages.
     fn describe(&self, id: &str, part: Part) -> String;

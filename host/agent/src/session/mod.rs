@@ -21,7 +21,7 @@ use reigner_core::event::{Briefing, Details, Event, EventKind, Setup};
 use serde_json::json;
 
 pub use self::forget::{ForgetReport, ForgottenDocument};
-pub use self::log::{Part, SessionLog, SessionWriter};
+pub use self::log::{Part, SessionLog, SessionWriter, SignalReceiver};
 pub use self::meta::{Inherited, SessionMeta};
 pub use self::saved::{Rewound, SavedSession};
 pub use self::store::SessionStore;

@@ -135,8 +135,11 @@ impl Postgres {
         let kind = match reply.code() {
             code if *code == SqlState::UNIQUE_VIOLATION => ErrorKind::AlreadyExists,
             code if *code == SqlState::LOCK_NOT_AVAILABLE => ErrorKind::WouldBlock,
-            // The classes for a failed connection, for exhausted resources, and for a server that is stopping or starting.
-            code if matches!(&code.code()[..2], "08" | "53" | "57") => ErrorKind::NotConnected,
+            // A standby, as during a failover.
+            code if *code == SqlState::READ_ONLY_SQL_TRANSACTION => ErrorKind::NotConnected,
+            // The classes for a failed connection, a refused login, a missing database, exhausted resources, and a server
+            // that is stopping or starting.
+            code if matches!(&code.code()[..2], "08" | "28" | "3D" | "53" | "57") => ErrorKind::NotConnected,
             _ => ErrorKind::Other,
         };
         // The reply's detail is left out, since it may quote a row.

@@ -29,7 +29,7 @@ impl Transfer {
                 let destination = to.reader.with_withdrawn().entity(id)?.as_ref().map(version);
                 let item = Item { kind: Kind::Entity, name: id, source: version(&entity), destination };
                 self.reconcile(&mut tally, item, || writer.put_copy(id, &entity))?;
-                if self.direction == Direction::Push && lacks_source(&from, id)? {
+                if self.direction == Direction::Push && lacks_source(&from, id)? && lacks_source(&to, id)? {
                     tally.notes.push(Note::new(id, NO_SOURCE));
                 }
             }

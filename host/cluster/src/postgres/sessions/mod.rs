@@ -11,7 +11,7 @@ use std::io::{self, ErrorKind};
 use std::path::Path;
 use std::sync::Arc;
 
-use reigner_agent::{Delivery, Part, SessionLog, SessionWriter, Signal};
+use reigner_agent::{Delivery, Part, SessionLog, SessionWriter, Signal, SignalReceiver};
 
 use self::lanes::{Lanes, Lock};
 use super::Postgres;
@@ -104,7 +104,7 @@ impl SessionLog for PostgresLog {
         signals::send(&self.lanes, id, signal)
     }
 
-    fn on_signal(&self, receiver: Box<dyn Fn(&str, Signal) -> Delivery + Send + Sync>) {
+    fn on_signal(&self, receiver: SignalReceiver) {
         self.lanes.exchange.set_receiver(receiver);
     }
 

@@ -9,7 +9,7 @@ use std::io::{self, ErrorKind};
 use std::sync::{Arc, Mutex, OnceLock, mpsc};
 use std::thread;
 
-use reigner_agent::{Delivery, Signal};
+use reigner_agent::{Delivery, Signal, SignalReceiver};
 use serde::{Deserialize, Serialize};
 use tokio::sync::mpsc::UnboundedReceiver;
 use uuid::Uuid;
@@ -30,8 +30,6 @@ const SEND: &str = "
 
 const TAKE: &str = "DELETE FROM reigner_signals WHERE token = $1 AND project = $2 RETURNING session, signal";
 
-type Receiver = Box<dyn Fn(&str, Signal) -> Delivery + Send + Sync>;
-
 /// The payload of a notification. Any user of the database can listen, so it holds nothing of the session.
 #[derive(Deserialize, Serialize)]
 #[serde(rename_all = "snake_case")]
@@ -50,7 +48,7 @@ enum Notice {
 /// This process's end of all signals.
 #[derive(Default)]
 pub(super) struct Exchange {
-    receiver: OnceLock<Receiver>,
+    receiver: OnceLock<SignalReceiver>,
     /// Those who wait for an answer, by their token.
     senders: Mutex<HashMap<String, mpsc::Sender<Delivery>>>,
 }
@@ -89,7 +87,7 @@ pub(super) fn send(lanes: &Lanes, id: &str, signal: &Signal) -> io::Result<Deliv
 }
 
 impl Exchange {
-    pub fn set_receiver(&self, receiver: Receiver) {
+    pub fn set_receiver(&self, receiver: SignalReceiver) {
         _ = self.receiver.set(receiver);
     }
 
