@@ -40,9 +40,10 @@ use crate::runtime::{block_on, handle};
 /// Of one process. A connection that holds a lock or listens is not counted.
 const POOL_SIZE: usize = 12;
 
-/// The server drops a connection, and frees its locks, half a minute after its machine falls silent.
-const KEEPALIVES: &str =
-    "SET tcp_keepalives_idle = 15; SET tcp_keepalives_interval = 5; SET tcp_keepalives_count = 3";
+/// The server drops a connection, and frees its locks, half a minute after its machine falls silent. Keepalives cover
+/// an idle one. The timeout covers one that is sent something meanwhile, such as a notification.
+const KEEPALIVES: &str = "SET tcp_keepalives_idle = 15; SET tcp_keepalives_interval = 5;
+    SET tcp_keepalives_count = 3; SET tcp_user_timeout = '30s'";
 
 /// Clones share one pool.
 #[derive(Clone)]
