@@ -7,6 +7,7 @@ use std::process::{Child, Stdio};
 
 use serde_json::Value;
 
+use crate::frozen::thaw;
 use crate::guests::component;
 use crate::project::Project;
 use crate::registry::Registry;
@@ -187,6 +188,23 @@ cases:
     assert_eq!(builds(&project), 2);
     project.edit("other/plugin.test.yaml", "../acts", "../absent");
     project.run(&["plugin", "test", "other"]).exits(2).says("absent");
+}
+
+/// If the digest of the same sources changed with a release, every library would be extracted again.
+#[test]
+fn a_build_of_1_1_is_current_and_its_sources_keep_their_digest() {
+    let project = thaw("1.1/author");
+    let source = || {
+        let component = fs::read(project.path("words/plugin.wasm")).unwrap();
+        let text = String::from_utf8_lossy(&component).into_owned();
+        text.rsplit_once(r#""source":""#).unwrap().1[..64].to_owned()
+    };
+    let frozen = source();
+    // Its command cannot work yet, so this passes only with no build.
+    project.run(&["plugin", "test", "words"]).ok().prints("1 passed");
+    fs::rename(project.path("words/plugin.wasm"), project.path("compiled.wasm")).unwrap();
+    project.run(&["plugin", "build", "words"]).ok().says("Running cp");
+    assert_eq!(source(), frozen);
 }
 
 struct Running(Child);

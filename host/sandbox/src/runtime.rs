@@ -116,7 +116,7 @@ impl Runtime {
         if self.compilation == Compilation::InParts
             && let Some(parts) = Parts::of(&bytes)
         {
-            return self.compile_parts(machine, &code.name, &parts, linker.to_mut());
+            return self.compile_parts(machine, &parts, linker.to_mut());
         }
         tracing::info!("Compiling plugin `{}` for its first use", code.name);
         self.compile_component(machine, &key, &bytes)
@@ -125,7 +125,6 @@ impl Runtime {
     fn compile_parts(
         &self,
         machine: &Machine,
-        name: &str,
         parts: &Parts,
         linker: &mut Linker<Host>,
     ) -> wasmtime::Result<Component> {
@@ -136,7 +135,7 @@ impl Runtime {
             let module = match self.load(machine, &key, Module::deserialize) {
                 Some(module) => module,
                 None => {
-                    tracing::info!("Compiling part {} of {count} of plugin `{name}`", index + 1);
+                    tracing::info!("Compiling the plugin: part {} of {count}", index + 1);
                     let module = Module::from_binary(&machine.engine, bytes)?;
                     self.cache.put(&key, &module.serialize()?);
                     module

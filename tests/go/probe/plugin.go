@@ -2,6 +2,8 @@
 package main
 
 import (
+	"bytes"
+	"errors"
 	"fmt"
 	"os"
 	"runtime"
@@ -54,6 +56,13 @@ func init() {
 	tool("read", func() (object, error) {
 		text, err := os.ReadFile("/in/a.txt")
 		return object{"text": string(text), "tone": os.Getenv("PROBE_TONE")}, err
+	})
+	tool("copy", func() (object, error) {
+		short, readErr := os.ReadFile("/in/a.txt")
+		shortErr := os.WriteFile("/out/a.txt", short, 0o644)
+		longErr := os.WriteFile("/out/long.txt", bytes.Repeat(short, 50000), 0o644)
+		long, rereadErr := os.ReadFile("/out/long.txt")
+		return object{"bytes": len(long)}, errors.Join(readErr, shortErr, longErr, rereadErr)
 	})
 	hooks.On("before_tool_call", func(call object, _ sdk.Context) (*object, error) {
 		if call["name"] == "fs_write" {

@@ -8,6 +8,7 @@ cases:
   - { tool: ask, grant: {}, expect: { failure: denied, contains: library } }
   - { tool: churn, expect: { equals: { count: 100000 } } }
   - { tool: read, files: { /in/a.txt: naïve }, env: { PROBE_TONE: dry }, expect: { equals: { text: naïve, tone: dry } } }
+  - { tool: copy, files: { /in/a.txt: naïve }, expect: { equals: { bytes: 300000 }, files: { /out/a.txt: naïve } } }
   - { hook: before_tool_call, payload: { name: fs_read }, expect: { equals: null } }
   - { hook: before_tool_call, payload: { name: fs_write }, expect: { failure: denied } }
   - load: a.cards

@@ -71,7 +71,7 @@ def interpreter(componentize: str, output: Path, exports: list[str]) -> None:
         command: list[str | Path] = [componentize, "--quiet", "-d", stage / "wit", "-w", "plugin"]
         command += ["componentize", _APP, "-o", output, "-p", stage]
         # It would link in what it finds among the installed packages, and every plugin shares this interpreter.
-        (stage / "empty" / "site-packages").mkdir(parents=True)
+        (stage / "empty" / "lib" / "site-packages").mkdir(parents=True)
         variables = os.environ | {"RUST_BACKTRACE": "0", "VIRTUAL_ENV": str(stage / "empty")}
         sys.exit(subprocess.run(command, cwd=stage, env=variables, check=False).returncode)
 

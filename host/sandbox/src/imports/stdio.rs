@@ -15,6 +15,7 @@ use crate::text;
 
 /// Enough for a panic's message and the stack traces that Go prints after it.
 const KEPT_BYTES: usize = 64 << 10;
+const LOGGED_BYTES: usize = 16 << 10;
 
 #[derive(Default)]
 pub struct Stdio {
@@ -25,7 +26,9 @@ pub struct Stdio {
 impl Stdio {
     pub fn log(&self, plugin: &str) {
         for (stream, tail) in [("stdout", &self.stdout), ("stderr", &self.stderr)] {
-            for line in tail.text().lines().filter(|line| !line.is_empty()) {
+            let kept = tail.text();
+            let start = kept.ceil_char_boundary(kept.len().saturating_sub(LOGGED_BYTES));
+            for line in kept[start..].lines().filter(|line| !line.is_empty()) {
                 tracing::debug!(target: "plugins", "{plugin} {stream}: {}", text::line(line));
             }
         }

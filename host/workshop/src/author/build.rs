@@ -185,7 +185,9 @@ impl<'a> Folder<'a> {
             let before = Digests::of(&self.dir, watched(&self.dir));
             let declared = self.named_inputs()?;
             let built = self.toolchain.build(&self.dir, &declared).await?;
-            let inputs = Digests::of(&self.dir, built.inputs.iter().chain(&declared).cloned());
+            // The SDK has a digest of its own. Where plugins share a target folder, cargo may name another's copy of it.
+            let outside_sdk = built.inputs.iter().filter(|path| !path.iter().any(|part| part == sdk::FOLDER));
+            let inputs = Digests::of(&self.dir, outside_sdk.chain(&declared).cloned());
             if let Some(path) = inputs.first_edit(&before) {
                 tracing::info!("Building again, because {path} changed meanwhile");
                 edited = path.to_owned();

@@ -5,6 +5,7 @@
 
 mod mount;
 mod quota;
+mod reader;
 mod wasi;
 
 use std::collections::HashMap;

@@ -12,6 +12,7 @@ use wasmtime_wasi::p2::bindings::filesystem::types::{
 use wasmtime_wasi::p2::{DynInputStream, DynOutputStream, FsError, FsResult};
 
 use super::quota::Metered;
+use super::reader::FileReader;
 use crate::call::Access;
 use crate::imports::Host;
 use crate::need::Barred;
@@ -125,7 +126,9 @@ impl HostDescriptor for Host {
     }
 
     fn read_via_stream(&mut self, fd: Fd, offset: u64) -> FsResult<Resource<DynInputStream>> {
-        self.filesystem().read_via_stream(fd, offset)
+        let Descriptor::File(file) = self.table.get(&fd)? else { return Err(ErrorCode::IsDirectory.into()) };
+        let reader = FileReader { file: file.file.clone(), position: offset };
+        Ok(self.table.push(Box::new(reader) as DynInputStream)?)
     }
 
     async fn set_size(&mut self, fd: Fd, size: u64) -> FsResult<()> {
