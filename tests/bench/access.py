@@ -1,8 +1,8 @@
 """Search over HTTP for a user who may read 1% of the library, beside an open search of all of it.
 
 The open search is on a server that has no users, and so checks no rule and keeps no record. It exits 1 if the
-user's median is over twice that one's, or a page has a forbidden document, or is short although more of the user's
-passages have a word of the query.
+user's median is over twice that one's, or a page has a forbidden document, or is short although more of the
+user's passages have a word of the query.
 """
 
 import argparse
