@@ -100,6 +100,19 @@ fn the_paid_extraction_of_1_0_is_kept_and_its_cited_row_holds_when_the_text_is_l
 }
 
 #[test]
+fn the_library_of_1_1_keeps_its_cells_and_attachments() {
+    let project = thaw("1.1/library");
+    for _ in 0..2 {
+        assert_eq!(project.search("North berth fee")[0]["source"], "library/raw/berths.eml/tariff.csv");
+        assert_eq!(project.run(&["session", "verify", "4f3ddea8", "--json"]).ok().json()["checked"], 1);
+        let citation =
+            &project.chat("How much was spent on new tools in 2024?").ok().events_of("citation")[0];
+        assert_eq!((&citation["cell"]["column"], &citation["origin"]["page"]), (&json!("2024"), &json!(2)));
+        project.run(&["ingest"]).ok();
+    }
+}
+
+#[test]
 fn the_telemetry_of_1_0_is_read_and_added_to() {
     let project = thaw("1.0");
     let runs = || {

@@ -1,0 +1,1 @@
+extractor: { use: outline }

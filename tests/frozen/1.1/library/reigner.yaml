@@ -1,0 +1,3 @@
+name: accounts
+model: { provider: offline, name: offline }
+tools: { artifacts: {}, search: {} }
