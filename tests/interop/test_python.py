@@ -137,7 +137,9 @@ def rate() -> dict:
     write(tmp_path, {"rate/plugin.py": source, "rate/plugin.test.yaml": cases, "shared/rates.py": "RATE = 7"})
     reigner("plugin", "test", folder)
     first = (folder / "plugin.wasm").read_bytes()
-    clone = shutil.copytree(folder, tmp_path / "clone", ignore=shutil.ignore_patterns("*.wasm", ".reigner-sdk"))
+    clone = shutil.copytree(
+        folder, tmp_path / "clone", ignore=shutil.ignore_patterns("*.wasm", ".reigner-sdk")
+    )
     reigner("plugin", "test", clone)
     assert (clone / "plugin.wasm").read_bytes() == first
 

@@ -119,7 +119,9 @@ def packed() -> dict:
         "times": [datetime(2026, 7, 1, tzinfo=zone).isoformat() for zone in zones],
         "version": metadata.version("vendored"),
         "data": (resources.files("vendored") / "data/units.csv").read_text(),
-        "own": sorted(path.relative_to(HERE).as_posix() for path in HERE.rglob("*.txt") if "-info" not in str(path)),
+        "own": sorted(
+            path.relative_to(HERE).as_posix() for path in HERE.rglob("*.txt") if "-info" not in str(path)
+        ),
         "rates": RATES,
         "refusal": refusal,
         "speedy": speedy,
