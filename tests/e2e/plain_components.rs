@@ -69,6 +69,11 @@ fn it_is_inspected_and_packed_with_its_functions_as_tools() {
     project.run(&["plugin", "pack", "plain.wasm", "-o", "sums.wasm"]).ok().prints("shapes_name");
     project.run(&["plugin", "add", "sums.wasm", "--yes", "--tools", "add,divide", "--readonly", "add"]).ok();
     assert_eq!(names(&project), "add? divide");
+    let report = project.run(&["inspect", "plugins", "--json"]).ok().json();
+    let mut enabled = report["plugins"][0]["tools"].as_array().unwrap().clone();
+    enabled.retain(|tool| tool["enabled"] == true);
+    let tool = |name: &str, readonly: bool| json!({ "name": name, "readonly": readonly, "enabled": true });
+    assert_eq!(enabled, [tool("add", true), tool("divide", false)]);
 }
 
 #[test]

@@ -107,7 +107,7 @@ fn a_conversation_keeps_one_session_renews_a_lost_one_and_closes_it() {
 }
 
 #[test]
-fn adding_a_server_grants_its_origin() {
+fn servers_are_added_with_their_origins_and_removed_one_at_a_time() {
     let project = Project::new();
     let add = |url: &str, tool: &str| {
         project.run(&["plugin", "add", "mcp", "--set", &format!("url={url}/mcp"), "--tools", tool, "--yes"])
@@ -118,6 +118,17 @@ fn adding_a_server_grants_its_origin() {
     add(&servers[1].origin, "restart").exits(2).says("already has this MCP server");
     add("example", "restart").exits(2).says("must be an http or https URL");
     project.tool("whoami", json!({})).ok().prints("session-");
+
+    let [first, second] = servers.each_ref().map(|server| format!("{}/mcp", server.origin));
+    project.run(&["plugin", "list"]).ok().prints(&first).prints(&second);
+    project.run(&["plugin", "remove", "mcp"]).exits(2).says(&first).says(&second);
+    project.run(&["plugin", "remove", &second]).ok();
+    let config = project.read("reigner.yaml");
+    assert!(config.contains(&first) && !config.contains(&second), "{config}");
+    let again = ["plugin", "add", "mcp", "--set", &format!("url={second}"), "--prefix", "b_", "--yes"];
+    project.run(&again).ok().prints("with the tools b_whoami");
+    project.run(&["plugin", "remove", &first]).ok();
+    project.run(&["plugin", "remove", "mcp"]).ok().prints(&second);
 }
 
 #[test]

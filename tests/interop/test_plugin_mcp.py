@@ -15,8 +15,9 @@ import uvicorn
 from mcp.server.lowlevel import Server
 from mcp.server.mcpserver import Context, MCPServer
 from mcp.server.mcpserver.exceptions import ToolError
+from mcp.shared.exceptions import MCPError
 from mcp.types import CallToolResult, ListToolsResult, TextContent, Tool, ToolAnnotations
-from pydantic import Field
+from pydantic import Field, create_model
 from starlette.responses import PlainTextResponse
 
 from scripted import ScriptedModel, until
@@ -135,6 +136,31 @@ def test_a_servers_tools_are_called_with_the_hosts_secret(
         assert (
             "HTTP 401" in call("fee", code=1, env={"HARBOUR_TOKEN": "expired-token"}, port="Århus")["error"]
         )
+
+
+def test_a_request_from_the_server_is_answered_at_once(reigner: Any, project: Path) -> None:
+    server = MCPServer("desk", log_level="CRITICAL")
+
+    @server.tool()
+    async def ping(ctx: Context) -> str:
+        # The SDK sends this on the session's stream, and an elicitation on the reply's.
+        await ctx.session.send_ping()
+        return "pong"
+
+    @server.tool()
+    async def confirm(ctx: Context) -> str:
+        try:
+            return str(await ctx.elicit("Sure?", create_model("Answer", sure=(bool, ...))))
+        except MCPError as error:
+            raise ToolError(str(error)) from error
+
+    with serving(server.streamable_http_app(), TOKENS["HARBOUR_TOKEN"]) as origin:
+        configure(project, entry(origin, "HARBOUR_TOKEN"))
+        assert json.loads(reigner("tool", "call", "ping", cwd=project, env=TOKENS).stdout) == {
+            "result": "pong"
+        }
+        declined = reigner("tool", "call", "confirm", cwd=project, env=TOKENS, code=1)
+        assert "reigner does not support `elicitation/create`" in declined.stdout
 
 
 def test_two_servers_share_a_project(reigner: Any, project: Path) -> None:

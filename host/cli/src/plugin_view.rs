@@ -9,9 +9,10 @@ use console::style;
 use reigner_core::config::{Grant, HttpGrant, SecretGrant};
 use reigner_core::manifest::{HttpRequest, Manifest, Requests, SecretRequest, ToolSummary};
 use reigner_packages::Pin;
-use reigner_sandbox::{Export, Inspection};
+use reigner_sandbox::{Export, Inspection, Sandbox};
 use reigner_workshop::adopt::settings::{Setting, settings};
 use reigner_workshop::adopt::stated_tools;
+use serde::Serialize;
 
 use crate::layout;
 use crate::output::{inert, one_line, ticked};
@@ -24,6 +25,14 @@ const GUTTER: &str = "  | ";
 const LIBRARY: &str = "read and search your documents";
 const STATE: &str = "keep state between calls";
 const MODEL: &str = "call your model";
+
+/// A tool as the agent gets it from one entry.
+#[derive(Serialize)]
+pub struct EntryTool {
+    #[serde(flatten)]
+    tool: ToolSummary,
+    enabled: bool,
+}
 
 /// A component by itself, outside any project.
 pub fn component(plugin: &Inspection, pin: Option<&Pin>) -> String {
@@ -40,9 +49,9 @@ pub fn readme(text: &str) -> String {
 }
 
 /// A component as one entry of a project.
-pub fn entry(plugin: &Inspection) -> String {
+pub fn entry(plugin: &Inspection, pin: Option<&Pin>) -> String {
     let granted = row("granted", grant(&plugin.granted));
-    [heading(plugin, None), granted, row("effective", grant(&plugin.effective)), warnings(&plugin.warnings)]
+    [heading(plugin, pin), granted, row("effective", grant(&plugin.effective)), warnings(&plugin.warnings)]
         .concat()
         .join("\n")
 }
@@ -75,10 +84,8 @@ fn about(manifest: &Manifest) -> Vec<String> {
 fn facts(plugin: &Inspection, pin: Option<&Pin>) -> Vec<String> {
     let exports: Vec<_> = plugin.exports.iter().map(|export| export.as_str()).collect();
     let exports = (!exports.is_empty()).then(|| exports.join(", "));
-    // A file has no package, and so none of what `publish` and registries call a digest.
-    let package = (plugin.component != plugin.digest).then(|| plugin.digest.clone());
     [
-        row_if_any("digest", package.into_iter().collect()),
+        row_if_any("digest", plugin.digest.iter().cloned().collect()),
         row("component", vec![plugin.component.clone()]),
         row("exports", exports.into_iter().collect()),
         row_if_any("config", settings(plugin).iter().map(setting).collect()),
@@ -100,13 +107,31 @@ pub fn known_tools(plugin: &Inspection, pin: Option<&Pin>) -> Option<Vec<ToolSum
     pin.and_then(|pin| pin.tools.clone()).or_else(|| stated_tools(plugin))
 }
 
+/// [`known_tools`], under the entry's `tools`, `readonly` and `prefix`.
+pub fn entry_tools(plugin: &Inspection, pin: Option<&Pin>) -> Option<Vec<EntryTool>> {
+    let entry = &plugin.entry;
+    let gives_tools = plugin.listed_as.is_none_or(|export| export == Export::Tools);
+    let apply = |ToolSummary { name, readonly }| EntryTool {
+        enabled: gives_tools && entry.enables(&name),
+        tool: ToolSummary {
+            readonly: readonly || entry.readonly.contains(&name),
+            name: format!("{}{name}", entry.prefix),
+        },
+    };
+    Some(known_tools(plugin, pin)?.into_iter().map(apply).collect())
+}
+
 fn tools(plugin: &Inspection, pin: Option<&Pin>) -> Vec<String> {
-    let Some(tools) = known_tools(plugin, pin) else {
+    if let Some(url) = Sandbox::server_url(&plugin.entry) {
+        let hint = "the server's; `reigner inspect tools` lists them".to_owned();
+        return [row("server", vec![url.to_owned()]), row("tools", vec![hint])].concat();
+    }
+    let Some(tools) = entry_tools(plugin, pin) else {
         let unknown =
             plugin.exports.contains(&Export::Tools).then(|| "not stated in the component".to_owned());
         return row_if_any("tools", unknown.into_iter().collect());
     };
-    let mut lines: Vec<_> = tools.iter().map(ToString::to_string).collect();
+    let mut lines: Vec<_> = tools.iter().map(|it| tool(&it.tool, it.enabled)).collect();
     let is_pinned = pin.is_some_and(|pin| pin.tools.is_some());
     if !is_pinned && plugin.appendix.as_ref().is_some_and(|appendix| appendix.tools_need_config) {
         lines.push("as listed with its author's config; yours may give others".to_owned());

@@ -102,6 +102,15 @@ impl Artifact {
     ///
     /// The error is the cause alone. The caller names the file.
     pub fn new(component: Vec<u8>, manifest: &Manifest) -> Result<Self, String> {
+        Self::with(component, Some(manifest))
+    }
+
+    /// The digest that publishing `component` gives it.
+    pub fn digest_of(component: Vec<u8>, manifest: Option<&Manifest>) -> Result<Digest, String> {
+        Ok(Self::with(component, manifest)?.package.digest)
+    }
+
+    fn with(component: Vec<u8>, manifest: Option<&Manifest>) -> Result<Self, String> {
         check_size(component.len() as u64)?;
         let config = Config {
             // Readers require a date, and a real one would change the digest.
@@ -114,19 +123,22 @@ impl Artifact {
         };
         let config = serde_json::to_vec(&config).map_err(|error| error.to_string())?;
         // `oras pull` writes a layer to the file that its title names.
-        let title = annotations([(ORG_OPENCONTAINERS_IMAGE_TITLE, &format!("{}.wasm", manifest.name))]);
+        let title =
+            manifest.map(|it| annotations([(ORG_OPENCONTAINERS_IMAGE_TITLE, &format!("{}.wasm", it.name))]));
         let image = OciImageManifest {
             media_type: Some(OCI_IMAGE_MEDIA_TYPE.to_owned()),
             config: descriptor(CONFIG_TYPE, &config),
-            layers: vec![OciDescriptor { annotations: Some(title), ..descriptor(LAYER_TYPE, &component) }],
-            annotations: Some(annotations([
-                (ORG_OPENCONTAINERS_IMAGE_TITLE, &manifest.name),
-                (ORG_OPENCONTAINERS_IMAGE_VERSION, &manifest.version),
-                (ORG_OPENCONTAINERS_IMAGE_DESCRIPTION, &manifest.description),
-                (ORG_OPENCONTAINERS_IMAGE_LICENSES, &manifest.license.clone().unwrap_or_default()),
-                (ORG_OPENCONTAINERS_IMAGE_SOURCE, &manifest.repository.clone().unwrap_or_default()),
-                (ORG_OPENCONTAINERS_IMAGE_AUTHORS, &manifest.authors.join(", ")),
-            ])),
+            layers: vec![OciDescriptor { annotations: title, ..descriptor(LAYER_TYPE, &component) }],
+            annotations: manifest.map(|manifest| {
+                annotations([
+                    (ORG_OPENCONTAINERS_IMAGE_TITLE, &manifest.name),
+                    (ORG_OPENCONTAINERS_IMAGE_VERSION, &manifest.version),
+                    (ORG_OPENCONTAINERS_IMAGE_DESCRIPTION, &manifest.description),
+                    (ORG_OPENCONTAINERS_IMAGE_LICENSES, &manifest.license.clone().unwrap_or_default()),
+                    (ORG_OPENCONTAINERS_IMAGE_SOURCE, &manifest.repository.clone().unwrap_or_default()),
+                    (ORG_OPENCONTAINERS_IMAGE_AUTHORS, &manifest.authors.join(", ")),
+                ])
+            }),
             ..OciImageManifest::default()
         };
         let package = Package::parse(serde_json::to_vec(&image).map_err(|error| error.to_string())?)?;

@@ -222,7 +222,7 @@ impl Project {
     fn provenance(&self, sandbox: &Sandbox) -> Result<Object, ConfigError> {
         let plugins = self.agent_components().into_iter().map(|(export, entry)| {
             let found = sandbox.inspect(&entry, Some(export))?;
-            Ok(json!({ "name": found.name, "reference": found.reference, "digest": found.digest }))
+            Ok(json!({ "name": found.name, "reference": found.reference, "component": found.component }))
         });
         Ok(Object::from_iter([("plugins".to_owned(), plugins.collect::<Result<Value, ConfigError>>()?)]))
     }

@@ -25,6 +25,8 @@ pub struct Entry {
     pub limits: Limits,
     /// The project gives it no settings, so it may be listed without `use:`.
     pub bare: bool,
+    /// It is given an event stream line by line, as an MCP server may wait for an answer before it ends one.
+    pub streams_events: bool,
     pub warned: Warned,
     pub outbound: Outbound,
     pub services: Arc<Services>,
@@ -53,6 +55,7 @@ impl Entry {
             mounts,
             limits: written.limits,
             bare: *written == PluginEntry::from(written.reference.clone()),
+            streams_events: code.is_mcp(),
             warned: Warned::default(),
             outbound: Outbound::default(),
             services: Arc::clone(services),

@@ -13,8 +13,8 @@ use crate::{Services, grant, text};
 pub struct Inspection {
     pub name: String,
     pub reference: String,
-    /// Of what the reference names: a registry's package, or else the `.wasm` file.
-    pub digest: String,
+    /// Of its package's OCI manifest. The sandbox knows nothing of packages, so its caller fills this in.
+    pub digest: Option<String>,
     /// The digest of the `.wasm` file.
     pub component: String,
     pub manifest: Option<Manifest>,
@@ -31,6 +31,12 @@ pub struct Inspection {
     pub effective: Grant,
     /// Whole sentences, for whoever decides on the grant.
     pub warnings: Vec<String>,
+    /// What was inspected, as it is written.
+    #[serde(skip)]
+    pub entry: PluginEntry,
+    /// What the entry lists it as.
+    #[serde(skip)]
+    pub listed_as: Option<Export>,
 }
 
 impl Inspection {
@@ -44,7 +50,7 @@ impl Inspection {
         let mut inspection = Self {
             name: code.name,
             reference: written.reference.to_string(),
-            digest: code.digest.clone(),
+            digest: None,
             component: code.digest,
             requested: code.manifest.as_ref().map(|manifest| manifest.requests.clone()),
             manifest: code.manifest,
@@ -54,6 +60,8 @@ impl Inspection {
             granted,
             effective,
             warnings: Vec::new(),
+            entry: written.clone(),
+            listed_as: export,
         };
         let mut warnings = inspection.concerns(&written.grant, export, code.bundled.is_some());
         warnings.extend(code.functions.warnings());
@@ -167,6 +175,7 @@ impl Inspection {
 mod tests {
     use std::path::Path;
 
+    use reigner_core::config::PluginRef;
     use reigner_core::yaml;
 
     use super::*;
@@ -180,7 +189,7 @@ mod tests {
         let inspection = Inspection {
             name: String::new(),
             reference: String::new(),
-            digest: String::new(),
+            digest: None,
             component: String::new(),
             manifest: None,
             appendix: None,
@@ -190,6 +199,8 @@ mod tests {
             requested,
             granted,
             warnings: Vec::new(),
+            entry: PluginRef::Name(String::new()).into(),
+            listed_as: Some(export),
         };
         let warnings = inspection.concerns(&written, Some(export), false);
         assert_eq!(warnings.len(), expected.len(), "{warnings:#?}");

@@ -96,6 +96,11 @@ impl Sandbox {
         matches!(&entry.reference, PluginRef::Name(name) if name == resolve::MCP_PLUGIN)
     }
 
+    /// The `url` of the MCP server that `entry` names, if it names one.
+    pub fn server_url(entry: &PluginEntry) -> Option<&str> {
+        entry.config.get("url").filter(|_| Self::is_server(entry))?.as_str()
+    }
+
     /// The tools that `entry` enables.
     pub async fn tools(&self, entry: &PluginEntry) -> Result<Vec<Arc<dyn Tool>>, ConfigError> {
         let tools = WasmTool::all(self.plugin(entry, Export::Tools)?, entry, &self.servers).await?;
@@ -153,6 +158,12 @@ impl Sandbox {
     pub fn inspect(&self, entry: &PluginEntry, export: Option<Export>) -> Result<Inspection, ConfigError> {
         let code = resolve::resolve(&entry.reference, &self.services, self.runtime.cache(), export)?;
         Inspection::new(code, entry, export, &self.services)
+    }
+
+    /// The component's bytes.
+    pub fn read(&self, reference: &PluginRef) -> Result<Vec<u8>, ConfigError> {
+        let code = resolve::resolve(reference, &self.services, self.runtime.cache(), None)?;
+        code.bytes().map(Into::into).map_err(|cause| ConfigError::new(format!("{reference}: {cause}")))
     }
 
     /// Leaves the component's native code in the cache, and checks that it links. None of it is run.

@@ -11,10 +11,11 @@ use serde::Serialize;
 /// What one plugin did. Each version of its bytes is counted apart.
 #[derive(Debug, Default, Serialize)]
 pub struct PluginUse {
-    /// `None`, like the digest, if nothing is recorded for it.
+    /// `None`, like `component`, if nothing is recorded for it.
     pub name: Option<String>,
     pub reference: String,
-    pub digest: Option<String>,
+    /// The digest of the `.wasm` file.
+    pub component: Option<String>,
     pub used: Vec<Tally>,
     pub denied: Vec<Tally>,
 }
@@ -51,7 +52,7 @@ impl PluginUse {
         let Line { time, plugin, reference, digest, what, .. } = line;
         self.name = Some(plugin);
         self.reference = reference;
-        self.digest = Some(digest);
+        self.component = Some(digest);
         let tallies = if what.outcome == Outcome::Used { &mut self.used } else { &mut self.denied };
         let key = (&what.capability, &what.target);
         match tallies.binary_search_by(|tally| (&tally.capability, &tally.target).cmp(&key)) {

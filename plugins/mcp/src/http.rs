@@ -4,8 +4,11 @@ use std::fmt;
 
 use serde::{Deserialize, Serialize};
 use wasip2::http::outgoing_handler;
-use wasip2::http::types::{ErrorCode, Fields, Method, OutgoingBody, OutgoingRequest, Scheme};
-use wasip2::io::streams::StreamError;
+use wasip2::http::types::{
+    ErrorCode, Fields, FutureIncomingResponse, IncomingBody, Method, OutgoingBody, OutgoingRequest, Scheme,
+};
+use wasip2::io::poll::Pollable;
+use wasip2::io::streams::{InputStream, StreamError};
 
 /// The most that one blocking write may take.
 const WRITE_BYTES: usize = 4096;
@@ -20,10 +23,15 @@ pub struct Endpoint {
     path_with_query: String,
 }
 
+/// A request that has been sent.
+pub struct Pending(FutureIncomingResponse);
+
 pub struct Response {
     pub status: u16,
     headers: Fields,
-    pub body: String,
+    /// Before its parent, so that it is dropped first.
+    stream: InputStream,
+    _body: IncomingBody,
 }
 
 /// Why there was no response. The host tells the user the details.
@@ -53,27 +61,13 @@ impl Endpoint {
         Ok(endpoint)
     }
 
-    pub fn send(&self, method: &Method, headers: &Headers, body: &str) -> Result<Response, Unanswered> {
+    pub fn send(&self, method: &Method, headers: &Headers, body: &str) -> Result<Pending, Unanswered> {
         let request = self.request(method, headers)?;
         let outgoing = request.body()?;
         let pending = outgoing_handler::handle(request, None)?;
         // A refusal closes the stream. The response then says why, and the write does not.
         write(outgoing, body.as_bytes()).ok();
-        pending.subscribe().block();
-        let response = pending.get().ok_or(())???;
-
-        let incoming = response.consume()?;
-        let stream = incoming.stream()?;
-        let mut bytes = Vec::new();
-        loop {
-            match stream.blocking_read(READ_BYTES) {
-                Ok(chunk) => bytes.extend(chunk),
-                Err(StreamError::Closed) => break,
-                Err(StreamError::LastOperationFailed(_)) => return Err(Unanswered::Broken),
-            }
-        }
-        let body = String::from_utf8_lossy(&bytes).trim_start_matches('\u{feff}').to_owned();
-        Ok(Response { status: response.status(), headers: response.headers().clone(), body })
+        Ok(Pending(pending))
     }
 
     fn request(&self, method: &Method, headers: &[(String, String)]) -> Result<OutgoingRequest, ()> {
@@ -106,7 +100,42 @@ impl fmt::Display for Endpoint {
     }
 }
 
+impl Pending {
+    pub fn ready(&self) -> Pollable {
+        self.0.subscribe()
+    }
+
+    pub fn response(self) -> Result<Response, Unanswered> {
+        self.ready().block();
+        let response = self.0.get().ok_or(())???;
+        let headers = response.headers().clone();
+        let body = response.consume()?;
+        Ok(Response { status: response.status(), headers, stream: body.stream()?, _body: body })
+    }
+}
+
 impl Response {
+    pub fn ready(&self) -> Pollable {
+        self.stream.subscribe()
+    }
+
+    pub fn content_type(&self) -> String {
+        self.header("content-type").unwrap_or_default().to_ascii_lowercase()
+    }
+
+    pub fn is_event_stream(&self) -> bool {
+        self.content_type().starts_with("text/event-stream")
+    }
+
+    /// The next part of the body, or `None` at its end.
+    pub fn read(&self) -> Result<Option<Vec<u8>>, Unanswered> {
+        match self.stream.blocking_read(READ_BYTES) {
+            Ok(chunk) => Ok(Some(chunk)),
+            Err(StreamError::Closed) => Ok(None),
+            Err(StreamError::LastOperationFailed(_)) => Err(Unanswered::Broken),
+        }
+    }
+
     pub fn header(&self, name: &str) -> Option<String> {
         self.headers.get(name).first().map(|value| String::from_utf8_lossy(value).into_owned())
     }

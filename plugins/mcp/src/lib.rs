@@ -1,12 +1,14 @@
 //! The tools of an MCP server, over streamable HTTP.
 //!
-//! `session` speaks the protocol, over `http`. `reply` finds a response in JSON or in an event stream, and `content`
-//! turns a tool's result into the object that the agent is given.
+//! `session` speaks the protocol, over `http`. `reply` finds a response in JSON or among `events`, and `content`
+//! turns a tool's result into the object that the agent is given. `listener` answers the server meanwhile.
 #![cfg(target_arch = "wasm32")]
 
 mod content;
+mod events;
 mod headers;
 mod http;
+mod listener;
 mod reply;
 mod session;
 

@@ -5,7 +5,9 @@ use std::fmt;
 use serde_json::Value;
 
 use crate::Failure;
+use crate::events::Events;
 use crate::http::{Endpoint, Response, Unanswered};
+use crate::listener::Listener;
 
 pub const METHOD_NOT_FOUND: i64 = -32601;
 pub const INVALID_PARAMS: i64 = -32602;
@@ -55,17 +57,21 @@ impl Error {
 }
 
 /// The `result` of request `id`.
-pub fn result(server: &Endpoint, response: &Response, id: u64) -> Result<Value, Error> {
-    let content_type = response.header("content-type").unwrap_or_default().to_ascii_lowercase();
-    let is_stream = content_type.starts_with("text/event-stream");
-    let texts = if is_stream { events(&response.body) } else { vec![response.body.clone()] };
-    // A stream also carries notifications. An error has no `id` of ours if the server did not read the request.
-    let mut messages = texts.iter().filter_map(|text| serde_json::from_str::<Value>(text).ok());
-    let mut message = messages
-        .find(|message| {
-            message["error"].is_object() || (message["id"] == id && message["result"].is_object())
-        })
-        .unwrap_or_default();
+pub fn result(
+    server: &Endpoint,
+    response: &Response,
+    id: u64,
+    listener: &mut Listener,
+) -> Result<Value, Error> {
+    let content_type = response.content_type();
+    let is_stream = response.is_event_stream();
+    let mut body = String::new();
+    let mut message = if is_stream {
+        streamed(server, response, id, listener)?
+    } else {
+        body = whole(server, response, listener)?;
+        serde_json::from_str(&body).ok().filter(|message| is_reply(message, id)).unwrap_or_default()
+    };
 
     let status = response.status;
     let is_success = (200..300).contains(&status);
@@ -84,19 +90,54 @@ pub fn result(server: &Endpoint, response: &Response, id: u64) -> Result<Value, 
         (Some(words), _) => words.to_owned(),
         (None, Some(location)) => format!("it has moved to {location}"),
         (None, None) if content_type.starts_with("text/html") => String::new(),
-        (None, None) => response.body.trim().chars().take(QUOTED_CHARS).collect(),
+        (None, None) => body.trim().chars().take(QUOTED_CHARS).collect(),
     };
     let cause = Cause::Answered { status, code: message["error"]["code"].as_i64(), message: words };
     Err(Error { server: server.to_string(), cause })
 }
 
-/// The data of each server-sent event.
-fn events(stream: &str) -> Vec<String> {
-    let stream = stream.replace("\r\n", "\n").replace('\r', "\n");
-    let data = |event: &str| {
-        event.lines().filter_map(|line| line.strip_prefix("data:")).collect::<Vec<_>>().join("\n")
-    };
-    stream.split("\n\n").map(data).collect()
+/// An error has no `id` of ours if the server did not read the request.
+fn is_reply(message: &Value, id: u64) -> bool {
+    message["error"].is_object() || (message["id"] == id && message["result"].is_object())
+}
+
+fn read(server: &Endpoint, response: &Response, listener: &mut Listener) -> Result<Option<Vec<u8>>, Error> {
+    listener.serve_until(&response.ready())?;
+    response.read().map_err(|cause| Error::unanswered(server, cause))
+}
+
+fn whole(server: &Endpoint, response: &Response, listener: &mut Listener) -> Result<String, Error> {
+    let mut bytes = Vec::new();
+    while let Some(chunk) = read(server, response, listener)? {
+        bytes.extend(chunk);
+    }
+    Ok(String::from_utf8_lossy(&bytes).trim_start_matches('\u{feff}').to_owned())
+}
+
+/// Reads as far as the reply, since a server may leave the stream open after it. Null if the stream has none.
+fn streamed(
+    server: &Endpoint,
+    response: &Response,
+    id: u64,
+    listener: &mut Listener,
+) -> Result<Value, Error> {
+    let mut events = Events::default();
+    loop {
+        let chunk = read(server, response, listener)?;
+        let messages = match &chunk {
+            Some(chunk) => events.push(chunk),
+            None => events.finish(),
+        };
+        for message in messages {
+            if is_reply(&message, id) {
+                return Ok(message);
+            }
+            listener.hear(&message)?;
+        }
+        if chunk.is_none() {
+            return Ok(Value::Null);
+        }
+    }
 }
 
 impl fmt::Display for Error {

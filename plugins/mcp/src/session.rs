@@ -8,11 +8,12 @@ use wasip2::http::types::Method;
 use wasip2::random::random::get_random_u64;
 
 use crate::headers;
-use crate::http::{Endpoint, Headers, Response};
+use crate::http::{Endpoint, Headers, Pending, Response};
+use crate::listener::Listener;
 use crate::reply::{self, Error, HEADER_MISMATCH, METHOD_NOT_FOUND, UNSUPPORTED_VERSION};
 
-/// The version that `initialize` offers. The next one lets a server cut a reply's stream and finish it on one that
-/// never ends, which the host cannot read.
+/// The version that `initialize` offers. The next one lets a server cut a reply's stream and finish it on another,
+/// which this client does not open.
 const HANDSHAKE_VERSION: &str = "2025-06-18";
 /// The version with no handshake and no sessions, for servers that speak no other.
 const STATELESS_VERSION: &str = "2026-07-28";
@@ -73,8 +74,29 @@ impl Session {
     /// A server may refuse this, and then forgets the session in its own time.
     pub fn close(self) {
         if self.id.is_some() {
-            self.send(&Method::Delete, Vec::new(), "").ok();
+            self.send(&Method::Delete, Vec::new(), "").and_then(|pending| self.wait(pending)).ok();
         }
+    }
+
+    /// Asks for the stream of the server's own messages. With no session, it could not tell whom to send them to.
+    pub fn listen(&self) -> Option<Pending> {
+        self.id.as_ref()?;
+        self.send(&Method::Get, vec![("accept".into(), "text/event-stream".into())], "").ok()
+    }
+
+    /// Answers a ping. Any other request is for a capability that `initialize` did not offer, and is declined.
+    pub fn answer(&self, method: &str, id: &Value) -> Result<(), Error> {
+        let mut message = json!({ "jsonrpc": "2.0", "id": id });
+        if method == "ping" {
+            message["result"] = json!({});
+        } else {
+            let cause = format!("reigner does not support `{method}`");
+            message["error"] = json!({ "code": METHOD_NOT_FOUND, "message": cause });
+        }
+        if self.wait(self.post(Vec::new(), &message)?)?.status >= 300 {
+            return Err(Error::unusable(&self.server, "made a request of its own, and refused the answer"));
+        }
+        Ok(())
     }
 
     fn initialize(&mut self) -> Result<(), Error> {
@@ -83,7 +105,8 @@ impl Session {
         let (result, response) = self.exchange("initialize", params, Vec::new())?;
         self.version = Some(result["protocolVersion"].as_str().unwrap_or(HANDSHAKE_VERSION).to_owned());
         self.id = response.header("mcp-session-id");
-        self.post(Vec::new(), &json!({ "jsonrpc": "2.0", "method": "notifications/initialized" })).map(drop)
+        let initialized = json!({ "jsonrpc": "2.0", "method": "notifications/initialized" });
+        self.wait(self.post(Vec::new(), &initialized)?).map(drop)
     }
 
     fn request(&self, method: &str, mut params: Value, mut headers: Headers) -> Result<Value, Error> {
@@ -103,17 +126,24 @@ impl Session {
         // Several instances may share a session, so ids cannot be counted. This many bits fit a JavaScript number.
         let id = get_random_u64() >> 16;
         let message = json!({ "jsonrpc": "2.0", "id": id, "method": method, "params": params });
-        let response = self.post(headers, &message)?;
-        Ok((reply::result(&self.server, &response, id)?, response))
+        let mut listener = if method == "tools/call" { Listener::open(self) } else { Listener::new(self) };
+        let pending = self.post(headers, &message)?;
+        listener.serve_until(&pending.ready())?;
+        let response = self.wait(pending)?;
+        Ok((reply::result(&self.server, &response, id, &mut listener)?, response))
     }
 
-    fn post(&self, mut headers: Headers, message: &Value) -> Result<Response, Error> {
+    fn wait(&self, pending: Pending) -> Result<Response, Error> {
+        pending.response().map_err(|cause| Error::unanswered(&self.server, cause))
+    }
+
+    fn post(&self, mut headers: Headers, message: &Value) -> Result<Pending, Error> {
         headers.push(("content-type".into(), "application/json".into()));
         headers.push(("accept".into(), "application/json, text/event-stream".into()));
         self.send(&Method::Post, headers, &message.to_string())
     }
 
-    fn send(&self, method: &Method, mut headers: Headers, body: &str) -> Result<Response, Error> {
+    fn send(&self, method: &Method, mut headers: Headers, body: &str) -> Result<Pending, Error> {
         headers.extend(self.version.clone().map(|version| ("mcp-protocol-version".into(), version)));
         headers.extend(self.id.clone().map(|id| ("mcp-session-id".into(), id)));
         self.server.send(method, &headers, body).map_err(|cause| Error::unanswered(&self.server, cause))

@@ -107,8 +107,15 @@ fn a_package_describes_itself_and_works_after_add() {
     team.pack("courier", "1.0.0", &manifest);
     let reference = team.registry.reference("acme/desk:1.0.0");
     let published = team.plugin(&["publish", "desk.wasm", &reference, "--json"]).ok().json();
-    let report = team.plugin(&["inspect", &reference, "--json"]).ok().json();
-    assert_eq!([&report["digest"], &report["component"]], [&published["digest"], &published["component"]]);
+    assert_ne!(published["digest"], published["component"]);
+    for word in ["desk.wasm", &reference] {
+        let report = team.plugin(&["inspect", word, "--json"]).ok().json();
+        let shown = team.plugin(&["inspect", word]).ok().stdout;
+        for key in ["digest", "component"] {
+            assert_eq!(report[key], published[key], "{word}");
+            assert!(shown.contains(&format!("{key:11}{}", published[key].as_str().unwrap())), "{shown}");
+        }
+    }
     let shown = team.plugin(&["inspect", &reference]).ok();
     for text in
         ["MIT", "git.example.com/desk", "Ada, Bo", "queue (string, required): Whose tickets", "  | # Desk"]

@@ -9,8 +9,8 @@ use std::path::{Path, PathBuf};
 
 use reigner_core::config::{ConfigError, OcrChoice, Pipeline, PluginEntry, PluginRef};
 use reigner_core::yaml;
-use reigner_packages::{Lock, Reference};
-use reigner_sandbox::{Export, Inspection, Pinned};
+use reigner_packages::{Artifact, Lock, Reference};
+use reigner_sandbox::{Export, Inspection, Pinned, Sandbox};
 
 pub use self::supply::{Fetched, Supply, mismatch, registry_for};
 use crate::skills::Located;
@@ -62,15 +62,30 @@ pub async fn inspect(project: &Project) -> Result<Vec<Inspection>, Error> {
     let sandbox = project.sandbox_for(&entries, project.services()?).await?;
     let mut plugins = Vec::new();
     for (export, entry) in &entries {
-        let mut plugin = sandbox.inspect(entry, Some(*export))?;
+        let mut plugin = describe(&sandbox, entry, Some(*export))?;
         if let Some(reference) = remote(&entry.reference)?
             && let Some(pin) = Lock::load(&project.lock_file())?.get(&reference)
         {
-            plugin.digest = pin.digest.to_string();
+            plugin.digest = Some(pin.digest.to_string());
         }
         plugins.push(plugin);
     }
     Ok(plugins)
+}
+
+/// [`Sandbox::inspect`], with the digest that publishing a file or a bundled plugin would give it. That reads the
+/// whole component, so a run does without it. A registry plugin's digest is in its pin.
+pub fn describe(
+    sandbox: &Sandbox,
+    entry: &PluginEntry,
+    export: Option<Export>,
+) -> Result<Inspection, ConfigError> {
+    let mut plugin = sandbox.inspect(entry, export)?;
+    if !matches!(entry.reference, PluginRef::Oci(_)) {
+        let digest = Artifact::digest_of(sandbox.read(&entry.reference)?, plugin.manifest.as_ref());
+        plugin.digest = digest.ok().map(|digest| digest.to_string());
+    }
+    Ok(plugin)
 }
 
 /// The registry reference that an entry has, or `None` if the plugin is bundled or a file.

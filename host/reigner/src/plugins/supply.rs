@@ -181,7 +181,7 @@ impl Supply {
         let mut inspection = Sandbox::new(self.cache_dir.clone(), services)
             .inspect(&written(reference).into(), None)
             .map_err(|error| Error::Failed(error.to_string()))?;
-        inspection.digest = package.digest.to_string();
+        inspection.digest = Some(package.digest.to_string());
         let (signer, signatures) = signed.unzip();
         let pin = Pin {
             reference: reference.clone(),

@@ -1,6 +1,6 @@
 //! `plugin add`: an offer to look at, and what accepting it writes.
 
-use reigner::plugins::{Fetched, Listing, Supply, remote};
+use reigner::plugins::{Fetched, Listing, Supply, describe, remote};
 use reigner::{Error, Harness, Project};
 use reigner_core::config::{Grant, ModelGrant, Origin, PluginEntry, PluginRef};
 use reigner_core::manifest::Requests;
@@ -69,7 +69,7 @@ impl Packages {
         let sandbox = sandbox(services)?;
         let plugin = match &fetched {
             Some(fetched) => fetched.inspection.clone(),
-            None => sandbox.inspect(&reference.clone().into(), None)?,
+            None => describe(&sandbox, &reference.clone().into(), None)?,
         };
         if plugin.exports.iter().all(|export| export.extends_loader()) {
             return Err(Error::Usage(format!(
@@ -141,8 +141,7 @@ impl Offer {
 
     /// Lets the entry of an MCP server reach the origin of its `url`. Returns whether `entry` is one.
     pub fn grant_server(&self, entry: &mut PluginEntry) -> Result<bool, Error> {
-        let url = entry.config.get("url").filter(|_| Sandbox::is_server(entry));
-        let Some(url) = url.and_then(|url| url.as_str()) else { return Ok(false) };
+        let Some(url) = Sandbox::server_url(entry) else { return Ok(false) };
         let parsed = Url::parse(url).ok().filter(|url| url.username().is_empty() && url.password().is_none());
         let origin = parsed.as_ref().and_then(Origin::of).ok_or_else(|| {
             Error::Usage(
@@ -169,7 +168,7 @@ impl Offer {
     /// Refuses settings that do not fit the plugin. None of it runs.
     pub fn check(&self, entry: &PluginEntry) -> Result<(), Error> {
         let has_settings = !entry.config.is_empty();
-        let picks_tools = entry.tools.is_some() || !entry.readonly.is_empty();
+        let picks_tools = entry.tools.is_some() || !entry.readonly.is_empty() || !entry.prefix.is_empty();
         let refused = |cause: &str| Error::Usage(format!("plugin `{}` {cause}", self.plugin.name));
         if self.places.is_empty() && (has_settings || picks_tools) {
             return Err(refused("is already in the project. To change its settings, edit its entry."));

@@ -3,12 +3,12 @@
 use std::path::{Path, PathBuf};
 
 use reigner::Error;
-use reigner::plugins::{Listing, remote};
-use reigner_core::config::{CONFIG_FILE, PluginRef};
+use reigner::plugins::{Listing, describe, remote};
+use reigner_core::config::{CONFIG_FILE, PluginEntry, PluginRef};
 use reigner_core::protected::real_path;
 use reigner_core::suggest;
 use reigner_packages::{Pin, Signer};
-use reigner_sandbox::Export;
+use reigner_sandbox::{Export, Sandbox};
 use serde::Serialize;
 
 use super::Packages;
@@ -25,20 +25,29 @@ reigner_core::keywords! {
     }
 }
 
-/// A plugin of the project, however many entries it has.
+/// A plugin of the project, however many entries it has. Each MCP server counts as one.
 #[derive(Serialize)]
 pub struct Listed {
     pub name: String,
     pub version: Option<String>,
     pub reference: PluginRef,
+    /// The `url` of an MCP server.
+    pub server: Option<String>,
     pub listed_as: Vec<Export>,
     pub status: Status,
-    /// The lock's for a registry plugin, and otherwise the component's.
+    /// Of its package: the pinned one, or the one that publishing it would make.
     pub digest: Option<String>,
     /// The digest of the `.wasm` file.
     pub component: Option<String>,
     pub signer: Option<Signer>,
     pub pin: Option<Pin>,
+}
+
+impl Listed {
+    /// What tells it from the project's other plugins.
+    pub fn address(&self) -> String {
+        self.server.clone().unwrap_or_else(|| self.reference.to_string())
+    }
 }
 
 impl Packages {
@@ -74,13 +83,12 @@ impl Packages {
         let sandbox = sandbox(self.project.services()?)?;
         let mut all: Vec<Listed> = Vec::new();
         for Listing { entry, export, remote, .. } in &self.listings {
-            if let Some(known) = all.iter_mut().find(|known| self.is_same(&known.reference, &entry.reference))
-            {
+            if let Some(known) = all.iter_mut().find(|known| self.is_entry_of(entry, known)) {
                 known.listed_as.push(*export);
                 continue;
             }
             let pin = remote.as_ref().and_then(|remote| self.lock.get(remote));
-            let found = sandbox.inspect(&entry.reference.clone().into(), None).ok();
+            let found = describe(&sandbox, &entry.reference.clone().into(), None).ok();
             let (status, fallback) = match (&entry.reference, remote) {
                 (_, Some(remote)) => {
                     let name = remote.repository().rsplit('/').next().map(str::to_owned);
@@ -94,18 +102,21 @@ impl Packages {
                     (if found.is_some() { Status::Bundled } else { Status::Missing }, Some(other.to_string()))
                 }
             };
+            let component = pin.map(|pin| pin.component.to_string());
+            let component = component.or_else(|| Some(found.as_ref()?.component.clone()));
             let (name, version, digest) = match (pin, found) {
                 (Some(pin), _) => (pin.name.clone(), Some(pin.version.clone()), Some(pin.digest.to_string())),
-                (_, Some(found)) => (found.name, found.manifest.map(|it| it.version), Some(found.digest)),
+                (_, Some(found)) => (found.name, found.manifest.map(|it| it.version), found.digest),
                 _ => (fallback.unwrap_or_default(), None, None),
             };
             all.push(Listed {
                 name,
                 version,
                 reference: entry.reference.clone(),
+                server: Sandbox::server_url(entry).map(str::to_owned),
                 listed_as: vec![*export],
                 status,
-                component: pin.map(|pin| pin.component.to_string()).or_else(|| digest.clone()),
+                component,
                 digest,
                 signer: pin.and_then(|pin| pin.signer.clone()),
                 pin: pin.cloned(),
@@ -114,14 +125,19 @@ impl Packages {
         Ok(all)
     }
 
-    /// The one plugin that has this reference or path, or else this name or package.
+    /// The one plugin that has this reference, path or server URL, or else this name or package.
     pub(super) fn find(&self, word: &str) -> Result<Listed, Error> {
         let mut all = self.list()?;
         let names: Vec<_> = all.iter().map(|plugin| plugin.name.clone()).collect();
         // Typed from here, or copied from the config.
         let references = [self.typed(word).ok(), word.parse().ok()];
-        let is_exact =
-            |plugin: &Listed| references.iter().flatten().any(|it| self.is_same(it, &plugin.reference));
+        let is_exact = |plugin: &Listed| match &plugin.server {
+            Some(url) => url.trim().trim_end_matches('/') == word.trim().trim_end_matches('/'),
+            None => {
+                !Sandbox::is_server(&plugin.reference.clone().into())
+                    && references.iter().flatten().any(|it| self.is_same(it, &plugin.reference))
+            }
+        };
         if let Some(index) = all.iter().position(is_exact) {
             return Ok(all.swap_remove(index));
         }
@@ -142,9 +158,9 @@ impl Packages {
             }
             1 => Ok(all.swap_remove(0)),
             _ => {
-                let references: Vec<_> = all.iter().map(|plugin| plugin.reference.to_string()).collect();
+                let references: Vec<_> = all.iter().map(Listed::address).collect();
                 Err(Error::Usage(format!(
-                    "`{word}` could be {}. Give the reference.",
+                    "`{word}` could be {}. Give one of those.",
                     references.join(" or ")
                 )))
             }
@@ -161,6 +177,11 @@ impl Packages {
             }
             other => other,
         })
+    }
+
+    pub(super) fn is_entry_of(&self, entry: &PluginEntry, plugin: &Listed) -> bool {
+        self.is_same(&entry.reference, &plugin.reference)
+            && Sandbox::server_url(entry) == plugin.server.as_deref()
     }
 
     /// Whether two references are spellings of one.

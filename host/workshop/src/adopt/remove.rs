@@ -18,10 +18,13 @@ impl Packages {
             ));
         }
         let mut transaction = std::mem::take(&mut self.transaction);
-        for listing in self.listings.iter().filter(|it| self.is_same(&it.entry.reference, &plugin.reference))
-        {
+        for listing in self.listings.iter().filter(|it| self.is_entry_of(&it.entry, &plugin)) {
             let keys = listing.export.place().1;
-            transaction.edit(&listing.file, |text| edit::remove(text, keys, &listing.entry.reference))?;
+            let reference = &listing.entry.reference;
+            transaction.edit(&listing.file, |text| match &plugin.server {
+                Some(url) => edit::remove_server(text, keys, reference, url),
+                None => edit::remove(text, keys, reference),
+            })?;
         }
         let mut lock = self.lock.clone();
         if let Some(remote) = remote(&plugin.reference)? {

@@ -39,7 +39,7 @@ pub async fn build(dir: &Path, reuse: Reuse) -> Result<Inspection, Error> {
     let scratch = Scratch::holding(&component)?;
     let sandbox = crate::sandbox(Services { root: scratch.root().to_owned(), ..Services::default() })?;
     sandbox.compile(&scratch.entry().reference).await?;
-    scratch.inspect(&folder.out())
+    scratch.describe(&folder.out())
 }
 
 /// The component in `dir`, which is built first unless it is the build of today's sources, or there are none.

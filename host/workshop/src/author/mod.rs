@@ -102,7 +102,7 @@ pub(crate) fn reference(plugin: &str) -> Result<PluginRef, Error> {
 
 /// Describes a file or a bundled plugin without compiling or running it.
 pub(crate) fn inspect(reference: PluginRef) -> Result<Inspection, Error> {
-    Ok(sandbox_at(Path::new("."))?.inspect(&reference.into(), None)?)
+    Ok(reigner::plugins::describe(&sandbox_at(Path::new("."))?, &reference.into(), None)?)
 }
 
 fn sandbox_at(root: &Path) -> Result<Sandbox, ConfigError> {
@@ -125,6 +125,13 @@ impl Scratch {
 
     fn entry(&self) -> PluginEntry {
         PluginRef::Path(COMPONENT_FILE.into()).into()
+    }
+
+    /// [`Self::inspect`], with the digest that publishing would give it.
+    fn describe(&self, shown: &Path) -> Result<Inspection, Error> {
+        let plugin = self.inspect(shown)?;
+        let digest = reigner::plugins::describe(&sandbox_at(self.root())?, &self.entry(), None)?.digest;
+        Ok(Inspection { digest, ..plugin })
     }
 
     /// Errors and the result call the component `shown`.

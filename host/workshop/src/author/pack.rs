@@ -33,7 +33,7 @@ pub async fn pack(component: &Path, manifest: &Path, out: &Path) -> Result<Inspe
     let packed = with_manifest(&bytes, &files).map_err(|cause| ConfigError::in_file(component, cause))?;
     let config = super::testing::shared_config(manifest.parent().unwrap_or(Path::new("")));
     let packed = with_tools(&packed, component, &config).await?;
-    let inspection = Scratch::holding(&packed)?.inspect(out)?;
+    let inspection = Scratch::holding(&packed)?.describe(out)?;
     template::write(out, &packed)?;
     super::build::record_packed(out, &packed)?;
     Ok(inspection)

@@ -44,9 +44,23 @@ pub fn set(text: &str, keys: &[&str], entry: &PluginEntry) -> Result<String, Err
 
 /// Removes each entry for `reference` at `keys`. Where that is a single entry, its key goes too, so the default holds.
 pub fn remove(text: &str, keys: &[&str], reference: &PluginRef) -> Result<String, Error> {
+    remove_if(text, keys, reference, |_| true)
+}
+
+/// As [`remove`], but only the entries whose config has this `url`.
+pub fn remove_server(text: &str, keys: &[&str], reference: &PluginRef, url: &str) -> Result<String, Error> {
+    remove_if(text, keys, reference, |entry| entry["config"]["url"] == url)
+}
+
+fn remove_if(
+    text: &str,
+    keys: &[&str],
+    reference: &PluginRef,
+    is_meant: impl Fn(&Value) -> bool,
+) -> Result<String, Error> {
     let refuse = |cause: String| by_hand(keys, &cause, &format!("Remove {reference} by hand."));
     let mut text = text.to_owned();
-    while let Some(&index) = places(&text, keys, reference).map_err(refuse)?.first() {
+    while let Some(&index) = places(&text, keys, reference, &is_meant).map_err(refuse)?.first() {
         let edited = Document::parse(&text).and_then(|document| document.remove(keys, index));
         let intent = |value: &mut Value| match (value, index) {
             (Value::Array(items), Some(index)) => drop(items.remove(index)),
@@ -61,7 +75,7 @@ pub fn remove(text: &str, keys: &[&str], reference: &PluginRef) -> Result<String
 pub fn rename(text: &str, keys: &[&str], from: &PluginRef, to: &PluginRef) -> Result<String, Error> {
     let refuse = |cause: String| by_hand(keys, &cause, &format!("Change {from} to {to} by hand."));
     let mut text = text.to_owned();
-    for index in places(&text, keys, from).map_err(refuse)? {
+    for index in places(&text, keys, from, |_| true).map_err(refuse)? {
         let edited =
             Document::parse(&text).and_then(|document| document.rename(keys, index, &to.to_string()));
         let intent = |value: &mut Value| {
@@ -74,10 +88,16 @@ pub fn rename(text: &str, keys: &[&str], from: &PluginRef, to: &PluginRef) -> Re
 }
 
 /// Where `reference` is at `keys`: its places in a list, or `None` for a single entry.
-fn places(text: &str, keys: &[&str], reference: &PluginRef) -> Result<Vec<Option<usize>>, String> {
+fn places(
+    text: &str,
+    keys: &[&str],
+    reference: &PluginRef,
+    is_meant: impl Fn(&Value) -> bool,
+) -> Result<Vec<Option<usize>>, String> {
     let is_it = |entry: &Value| {
         let written = entry.get("use").unwrap_or(entry).as_str();
         written.and_then(|written| written.parse::<PluginRef>().ok()).as_ref() == Some(reference)
+            && is_meant(entry)
     };
     let all = meaning(text)?;
     Ok(match keys.iter().fold(&all, |value, key| &value[key]) {

@@ -1,5 +1,7 @@
 //! `reigner inspect plugins`.
 
+use reigner::plugins::remote;
+use reigner_packages::Lock;
 use serde_json::json;
 
 use crate::flags::Common;
@@ -7,8 +9,19 @@ use crate::output::Exit;
 use crate::plugin_view;
 
 pub async fn run(common: &Common) -> anyhow::Result<Exit> {
-    let plugins = reigner::plugins::inspect(&common.project()?).await?;
-    let text = plugins.iter().map(plugin_view::entry).collect::<Vec<_>>().join("\n\n");
-    let text = if plugins.is_empty() { "This project uses no plugins." } else { &text };
-    common.report(&json!({ "plugins": plugins }), text)
+    let project = common.project()?;
+    let mut reports = Vec::new();
+    let mut texts = Vec::new();
+    for plugin in reigner::plugins::inspect(&project).await? {
+        let pin = match remote(&plugin.entry.reference)? {
+            Some(reference) => Lock::load(&project.lock_file())?.get(&reference).cloned(),
+            None => None,
+        };
+        let mut report = json!(plugin);
+        report["tools"] = json!(plugin_view::entry_tools(&plugin, pin.as_ref()));
+        reports.push(report);
+        texts.push(plugin_view::entry(&plugin, pin.as_ref()));
+    }
+    let text = if texts.is_empty() { "This project uses no plugins.".to_owned() } else { texts.join("\n\n") };
+    common.report(&json!({ "plugins": reports }), text)
 }

@@ -29,6 +29,9 @@ pub struct Flags {
     /// Vouch that these tools of a plain component or an MCP server change nothing
     #[arg(long, value_name = "NAME,...", value_delimiter = ',')]
     readonly: Vec<String>,
+    /// Put this before the name of each of its tools, where another plugin has the same
+    #[arg(long, value_name = "TEXT", value_parser = prefix)]
+    prefix: Option<String>,
 }
 
 pub async fn run(flags: &Flags, common: &Common) -> anyhow::Result<Exit> {
@@ -37,6 +40,7 @@ pub async fn run(flags: &Flags, common: &Common) -> anyhow::Result<Exit> {
     let mut entry = offer.entry();
     entry.tools = flags.tools.as_deref().map(names);
     entry.readonly = names(&flags.readonly);
+    entry.prefix = flags.prefix.clone().unwrap_or_default();
     for (key, typed) in &flags.set {
         settings::set(&mut entry.config, &offer.plugin, key, typed);
     }
@@ -81,6 +85,14 @@ fn key_and_value(text: &str) -> Result<(String, String), &'static str> {
     let (key, value) =
         text.split_once('=').filter(|(key, _)| !key.trim().is_empty()).ok_or("write KEY=VALUE")?;
     Ok((key.trim().to_owned(), value.to_owned()))
+}
+
+fn prefix(text: &str) -> Result<String, &'static str> {
+    let is_name = text.starts_with(|c: char| c.is_ascii_alphabetic() || c == '_')
+        && text.chars().all(|c| c.is_ascii_alphanumeric() || matches!(c, '_' | '-'));
+    is_name
+        .then(|| text.to_owned())
+        .ok_or("write letters, digits, `_` and `-`, and start with a letter or `_`")
 }
 
 /// Asks for each setting that the plugin requires and `config` lacks.

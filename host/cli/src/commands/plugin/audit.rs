@@ -39,7 +39,7 @@ pub fn run(flags: &Flags, common: &Common) -> anyhow::Result<Exit> {
 
 fn show(plugin: &PluginUse) -> std::io::Result<()> {
     let reference = one_line(&plugin.reference);
-    let (Some(name), Some(digest)) = (&plugin.name, &plugin.digest) else {
+    let (Some(name), Some(component)) = (&plugin.name, &plugin.component) else {
         return output::line(format!(
             "{}\nIt has used nothing, and been denied nothing.",
             style(reference).bold()
@@ -48,7 +48,7 @@ fn show(plugin: &PluginUse) -> std::io::Result<()> {
     output::line(format!(
         "{}  {reference}  component {:.19}",
         style(one_line(name)).bold(),
-        one_line(digest)
+        one_line(component)
     ))?;
     let mut rows = Vec::new();
     for (outcome, tallies) in [("used", &plugin.used), ("denied", &plugin.denied)] {

@@ -31,6 +31,6 @@ fn row(plugin: &Listed) -> [String; 6] {
         kinds.join(", "),
         format!("{}{}", plugin.status, if plugin.signer.is_some() { ", signed" } else { "" }),
         plugin.digest.iter().flat_map(|digest| digest.chars().take(DIGEST_CHARS)).collect(),
-        plugin.reference.to_string(),
+        plugin.address(),
     ]
 }

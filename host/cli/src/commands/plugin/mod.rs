@@ -76,7 +76,7 @@ pub enum Command {
     Update(update::Flags),
     /// Take a plugin out of the project
     Remove {
-        /// A name, reference or path from `reigner plugin list`
+        /// A name, reference, path or MCP server's URL from `reigner plugin list`
         #[arg(value_name = "NAME|REF")]
         plugin: String,
     },

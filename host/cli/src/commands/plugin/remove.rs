@@ -9,7 +9,7 @@ use crate::output::{Exit, one_line, ticked};
 
 pub fn run(word: &str, common: &Common) -> anyhow::Result<Exit> {
     let plugin = Packages::open(common.project()?)?.remove(word)?;
-    let mut text = ticked(one_line(&format!("Removed {} ({})", plugin.name, plugin.reference)));
+    let mut text = ticked(one_line(&format!("Removed {} ({})", plugin.name, plugin.address())));
     if plugin.listed_as.contains(&Export::Extractor) {
         text += "\nThe pipeline now uses the default extractor, `outline`.";
     }

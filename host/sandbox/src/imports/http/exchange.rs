@@ -1,14 +1,18 @@
 //! One permitted request and its response. Both are held whole, so a secret cannot hide across two chunks.
+//!
+//! The exception is an event stream for the `mcp` plugin, which is passed on in whole lines. No secret has a line break.
 
 use std::borrow::Cow;
 use std::sync::Arc;
 use std::time::Duration;
 
+use futures::stream;
 use http::header::{
-    ACCEPT_CHARSET, ACCEPT_ENCODING, CONTENT_ENCODING, CONTENT_LENGTH, RANGE, TRANSFER_ENCODING,
+    ACCEPT_CHARSET, ACCEPT_ENCODING, CONTENT_ENCODING, CONTENT_LENGTH, CONTENT_TYPE, RANGE, TRANSFER_ENCODING,
 };
 use http::{HeaderMap, HeaderValue, Method, Request, Response, StatusCode};
-use http_body_util::{BodyExt, Full};
+use http_body::Frame;
+use http_body_util::{BodyExt, Full, StreamBody};
 use wasmtime_wasi_http::{Error, RequestOptions, WasiBody};
 
 use super::HttpStub;
@@ -31,34 +35,94 @@ pub struct Exchange {
     pub permit: Permit,
 }
 
+enum Body {
+    Whole(Vec<u8>),
+    Events(Box<EventStream>),
+}
+
+/// An event stream that the server has not ended.
+struct EventStream {
+    source: reqwest::Response,
+    /// What has come since the last line break.
+    partial_line: Vec<u8>,
+    /// How many bytes have been counted against the quota.
+    counted: usize,
+}
+
 impl Exchange {
     pub async fn run(self, request: Request<WasiBody>) -> Result<Response<WasiBody>, Error> {
+        let secrets = self.secrets()?;
+        let response =
+            self.exchange(request, secrets).await.map_err(|problem| self.fail(problem, secrets))?;
+        let Permit { method, origin, url, .. } = &self.permit;
+        tracing::debug!(
+            target: "plugins",
+            "{}: {method} {origin}{} gave {}, {}",
+            self.entry.id.name,
+            text::line(&secrets.scrubber.text(url.path())),
+            response.status().as_u16(),
+            match response.body() {
+                Body::Whole(bytes) => format!("{} bytes", bytes.len()),
+                Body::Events(_) => "an event stream".to_owned(),
+            }
+        );
+        Ok(response.map(|body| match body {
+            Body::Whole(bytes) => Full::new(bytes.into()).map_err(Error::from).boxed_unsync(),
+            Body::Events(events) => self.relay(*events),
+        }))
+    }
+
+    fn secrets(&self) -> Result<&Secrets, Error> {
         let secrets = self.entry.outbound.secrets.get_or_init(|| Secrets::read(&self.entry));
-        let secrets = secrets.as_ref().map_err(|error| self.report(&Problem::Setup(error.to_string())))?;
-        let response = self.exchange(request, secrets).await.map_err(|problem| match problem {
+        secrets.as_ref().map_err(|error| self.report(&Problem::Setup(error.to_string())))
+    }
+
+    fn fail(&self, problem: Problem, secrets: &Secrets) -> Error {
+        match problem {
             // Only this kind of error can quote the server, so only it can hold a secret.
             Problem::Transport(cause) => {
                 self.report(&Problem::Transport(text::line(&secrets.scrubber.text(&cause))))
             }
             problem => self.report(&problem),
-        })?;
-        let Permit { method, origin, url, .. } = &self.permit;
-        tracing::debug!(
-            target: "plugins",
-            "{}: {method} {origin}{} gave {}, {} bytes",
-            self.entry.id.name,
-            text::line(&secrets.scrubber.text(url.path())),
-            response.status().as_u16(),
-            response.body().len()
-        );
-        Ok(response.map(|body| Full::new(body.into()).map_err(Error::from).boxed_unsync()))
+        }
+    }
+
+    fn relay(self, events: EventStream) -> WasiBody {
+        let frames = stream::try_unfold((self, events), |(exchange, mut events)| async move {
+            let secrets = exchange.secrets()?;
+            let lines = exchange.next_lines(&mut events, secrets).await;
+            let lines = lines.map_err(|problem| exchange.fail(problem, secrets))?;
+            Ok::<_, Error>((!lines.is_empty()).then(|| (Frame::data(lines.into()), (exchange, events))))
+        });
+        StreamBody::new(frames).boxed_unsync()
+    }
+
+    /// One or more whole lines, scrubbed. Empty at the end of the stream.
+    async fn next_lines(&self, events: &mut EventStream, secrets: &Secrets) -> Result<Vec<u8>, Problem> {
+        let mut lines = std::mem::take(&mut events.partial_line);
+        while let Some(chunk) = within(self.timeouts.between_bytes_timeout, events.source.chunk()).await?? {
+            self.take(Side::Response, events.counted, chunk.len())?;
+            events.counted += chunk.len();
+            let last_break = chunk.iter().rposition(|byte| matches!(byte, b'\n' | b'\r'));
+            let start = lines.len();
+            lines.extend_from_slice(&chunk);
+            if let Some(last_break) = last_break {
+                events.partial_line = lines.split_off(start + last_break + 1);
+                break;
+            }
+        }
+        let scrubbed = secrets.scrubber.bytes(&lines).into_owned();
+        let growth = scrubbed.len().saturating_sub(lines.len());
+        self.take(Side::Response, events.counted, growth)?;
+        events.counted += growth;
+        Ok(scrubbed)
     }
 
     async fn exchange(
         &self,
         request: Request<WasiBody>,
         secrets: &Secrets,
-    ) -> Result<Response<Vec<u8>>, Problem> {
+    ) -> Result<Response<Body>, Problem> {
         let (parts, body) = request.into_parts();
         let mut headers = parts.headers;
         self.permit.confine(&mut headers);
@@ -76,7 +140,7 @@ impl Exchange {
         let response = match &self.entry.services.http {
             Some(stub) => {
                 self.record_use(&carried);
-                self.ask_stub(stub.as_ref(), headers, body)?
+                self.ask_stub(stub.as_ref(), headers, body)?.map(Body::Whole)
             }
             None => {
                 let route = self.entry.outbound.network.route(&self.permit.origin, self.permit.reach).await?;
@@ -86,17 +150,23 @@ impl Exchange {
         };
 
         let (mut parts, mut body) = response.into_parts();
-        if !carried.is_empty() && !body.is_empty() && is_encoded(&parts.headers) {
+        let is_empty = matches!(&body, Body::Whole(bytes) if bytes.is_empty());
+        if !carried.is_empty() && !is_empty && is_encoded(&parts.headers) {
             return Err(Problem::Encoded);
         }
         if carried.is_empty() && parts.status == StatusCode::UNAUTHORIZED {
             self.report_missing_secrets();
         }
         parts.headers = secrets.scrubber.headers(&parts.headers);
-        if let Cow::Owned(scrubbed) = secrets.scrubber.bytes(&body) {
-            self.take(Side::Response, body.len(), scrubbed.len().saturating_sub(body.len()))?;
-            parts.headers.insert(CONTENT_LENGTH, scrubbed.len().into());
-            body = scrubbed;
+        match &mut body {
+            Body::Whole(bytes) => {
+                if let Cow::Owned(scrubbed) = secrets.scrubber.bytes(bytes) {
+                    self.take(Side::Response, bytes.len(), scrubbed.len().saturating_sub(bytes.len()))?;
+                    parts.headers.insert(CONTENT_LENGTH, scrubbed.len().into());
+                    *bytes = scrubbed;
+                }
+            }
+            Body::Events(_) => drop(parts.headers.remove(CONTENT_LENGTH)),
         }
         Ok(Response::from_parts(parts, body))
     }
@@ -117,7 +187,7 @@ impl Exchange {
         route: &Route,
         headers: HeaderMap,
         body: Vec<u8>,
-    ) -> Result<Response<Vec<u8>>, Problem> {
+    ) -> Result<Response<Body>, Problem> {
         let Permit { method, url, .. } = &self.permit;
         let mut request = reqwest::Request::new(method.clone(), url.clone());
         *request.headers_mut() = headers;
@@ -140,11 +210,15 @@ impl Exchange {
         let mut response = Response::new(Vec::new());
         *response.status_mut() = answer.status();
         *response.headers_mut() = std::mem::take(answer.headers_mut());
+        if self.entry.streams_events && is_event_stream(response.headers()) {
+            let events = EventStream { source: answer, partial_line: Vec::new(), counted: 0 };
+            return Ok(response.map(|_| Body::Events(Box::new(events))));
+        }
         while let Some(chunk) = within(between_bytes_timeout, answer.chunk()).await?? {
             self.take(Side::Response, response.body().len(), chunk.len())?;
             response.body_mut().extend_from_slice(&chunk);
         }
-        Ok(response)
+        Ok(response.map(Body::Whole))
     }
 
     fn ask_stub(
@@ -211,6 +285,12 @@ fn ask_for_plain_text(headers: &mut HeaderMap) {
     if headers.get_all(RANGE).iter().any(in_bytes) {
         headers.remove(RANGE);
     }
+}
+
+fn is_event_stream(headers: &HeaderMap) -> bool {
+    let is_events =
+        |kind: &HeaderValue| kind.as_bytes().to_ascii_lowercase().starts_with(b"text/event-stream");
+    headers.get(CONTENT_TYPE).is_some_and(is_events)
 }
 
 fn is_encoded(headers: &HeaderMap) -> bool {
