@@ -19,7 +19,7 @@ use std::any::Any;
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
-use reigner_library::index::{Changes, Index, IndexError, Result, Snapshot, StopWords, Target};
+use reigner_library::index::{Changes, Index, IndexError, Result, Snapshot, StopWords, Target, vector};
 
 use crate::errors::guarded;
 use crate::folder::Folder;
@@ -118,6 +118,16 @@ impl Index for TantivyIndex {
         let snapshot = self.last_commit()?;
         let used = guarded(|| snapshot.embedded_texts())?.into_iter().map(|text| text.key).collect();
         Ok(vectors::purge(&self.folder, &used)?)
+    }
+
+    fn vectors(&self, model: &str) -> Result<Option<vector::Source>> {
+        Ok(vectors::source(&self.folder, model))
+    }
+
+    fn copy_vectors(&self, model: &str, source: &vector::Source) -> Result<()> {
+        let snapshot = self.last_commit()?;
+        let used = guarded(|| snapshot.embedded_texts())?.into_iter().map(|text| text.key).collect();
+        vectors::copy(&self.folder, model, &used, source)
     }
 
     fn keep_only_model(&self, model: &str) -> Result<()> {

@@ -23,6 +23,8 @@ const SUFFIX: &str = ".vectors";
 const HEAD: usize = 8 + 4;
 /// What a quantized vector takes besides a byte for each dimension.
 const SCALE: usize = 4;
+/// How many vectors another index is asked for at a time.
+const COPIED_AT_ONCE: usize = 1000;
 
 /// One model's file, in memory.
 pub struct Vectors {
@@ -62,7 +64,11 @@ impl Vectors {
 
     /// `query` has a length of 1.
     pub fn cosine(&self, key: u64, query: &[f32]) -> Option<f32> {
-        vector::cosine(Record::read(&self.bytes[*self.starts.get(&key)?..])?.quantized, query)
+        vector::cosine(self.quantized(key)?, query)
+    }
+
+    fn quantized(&self, key: u64) -> Option<&[u8]> {
+        Some(Record::read(&self.bytes[*self.starts.get(&key)?..])?.quantized)
     }
 }
 
@@ -80,8 +86,8 @@ impl<'a> Record<'a> {
     }
 }
 
-fn encode(key: u64, values: &[f32]) -> Vec<u8> {
-    [&key.to_le_bytes()[..], &(values.len() as u32).to_le_bytes(), &vector::quantize(values)].concat()
+fn encode(key: u64, quantized: &[u8]) -> Vec<u8> {
+    [&key.to_le_bytes()[..], &(vector::dimensions(quantized) as u32).to_le_bytes(), quantized].concat()
 }
 
 /// Each whole record, and where it starts.
@@ -103,17 +109,10 @@ pub fn add(
     missing: impl Iterator<Item = (u64, impl Fn() -> Result<String>)>,
 ) -> Result<()> {
     let _lock = folder.lock()?;
-    let path = folder.0.join(file_name(&embedder.id()));
     // Another process may have added some while this one waited.
-    let Vectors { bytes, starts, .. } = Vectors::load(folder, &embedder.id(), dimensions);
-    let is_torn = records(&bytes).map(|(_, record)| record.size()).sum::<usize>() < bytes.len();
-    if is_torn || starts.len() > 2 * used.len() {
-        rewrite(&path, &bytes, used)?;
-    }
-    let mut known: FxHashSet<u64> = starts.into_keys().collect();
+    let (mut file, mut known) = open_to_append(folder, &embedder.id(), dimensions, used)?;
     let missing: Vec<_> = missing.filter(|(key, _)| known.insert(*key)).collect();
 
-    let mut file = File::options().append(true).create(true).open(&path)?;
     let mut reported: Option<Instant> = None;
     for (number, batch) in missing.chunks(vector::BATCH).enumerate() {
         if reported.is_none_or(|at| at.elapsed() > Duration::from_secs(5)) {
@@ -127,11 +126,49 @@ pub fn add(
         }
         let texts = batch.iter().map(|(_, read)| read()).collect::<Result<Vec<_>>>()?;
         let vectors = embedder.embed(&texts, Purpose::Passage).map_err(IndexError::Embedding)?;
-        let records: Vec<u8> =
-            batch.iter().zip(&vectors).flat_map(|((key, _), vector)| encode(*key, vector)).collect();
+        let records: Vec<u8> = batch
+            .iter()
+            .zip(&vectors)
+            .flat_map(|((key, _), it)| encode(*key, &vector::quantize(it)))
+            .collect();
         file.write_all(&records)?;
     }
     Ok(())
+}
+
+/// `None` if `model` has no vectors here.
+pub fn source(folder: &Folder, model: &str) -> Option<vector::Source> {
+    let vectors = Some(Vectors::load(folder, model, None)).filter(|it| !it.starts.is_empty())?;
+    Some(Box::new(move |keys| {
+        Ok(keys.iter().filter_map(|&key| Some((key, vectors.quantized(key)?.to_vec()))).collect())
+    }))
+}
+
+/// Adds those of the `used` vectors that the file lacks and `source` has. The caller holds the folder's lock.
+pub fn copy(folder: &Folder, model: &str, used: &FxHashSet<u64>, source: &vector::Source) -> Result<()> {
+    let (mut file, known) = open_to_append(folder, model, None, used)?;
+    let missing: Vec<u64> = used.difference(&known).copied().collect();
+    for keys in missing.chunks(COPIED_AT_ONCE) {
+        let records: Vec<u8> = source(keys)?.iter().flat_map(|(key, it)| encode(*key, it)).collect();
+        file.write_all(&records)?;
+    }
+    Ok(())
+}
+
+/// Returns the model's file and the keys in it. A file that is torn, or mostly unused, is written again first.
+fn open_to_append(
+    folder: &Folder,
+    model: &str,
+    dimensions: Option<usize>,
+    used: &FxHashSet<u64>,
+) -> io::Result<(File, FxHashSet<u64>)> {
+    let path = folder.0.join(file_name(model));
+    let Vectors { bytes, starts, .. } = Vectors::load(folder, model, dimensions);
+    let is_torn = records(&bytes).map(|(_, record)| record.size()).sum::<usize>() < bytes.len();
+    if is_torn || starts.len() > 2 * used.len() {
+        rewrite(&path, &bytes, used)?;
+    }
+    Ok((File::options().append(true).create(true).open(&path)?, starts.into_keys().collect()))
 }
 
 /// Leaves only the `used` vectors in the file of every model. The caller holds the folder's lock.

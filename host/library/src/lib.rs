@@ -131,6 +131,15 @@ impl Library {
         self.indexer.rebuild(self.embedder.as_deref()).map_err(|error| self.indexer.error(error))
     }
 
+    /// Gives this library's index the vectors that the embedding model with this id has made in `other`.
+    pub fn copy_vectors(&self, other: &Self, model: &str) -> Result<(), Error> {
+        let source = other.indexer.index.vectors(model).map_err(|error| other.indexer.error(error))?;
+        let Some(source) = source else { return Ok(()) };
+        let index = &self.indexer.index;
+        let copied = index.lock().and_then(|_lock| index.copy_vectors(model, &source));
+        copied.map_err(|error| self.indexer.error(error))
+    }
+
     pub fn index_folder(&self) -> &Path {
         self.indexer.index.folder()
     }

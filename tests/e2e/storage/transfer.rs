@@ -3,6 +3,7 @@
 use std::collections::BTreeMap;
 use std::fs;
 use std::path::PathBuf;
+use std::sync::Mutex;
 
 use reigner_agent::Part;
 use serde_json::Value;
@@ -10,6 +11,7 @@ use serde_json::Value;
 use super::team::{entries, entry};
 use super::{Backend, elsewhere, open, use_cluster};
 use crate::frozen::{files, thaw};
+use crate::hybrid::{Log, endpoint};
 use crate::model::ScriptedModel;
 use crate::project::{Project, Run};
 
@@ -157,4 +159,33 @@ fn a_project_whose_users_were_all_removed_stays_closed() {
     other.run(&["storage", "pull"]).ok();
     assert!(open(&other).users().unwrap().is_in_use().unwrap());
     assert!(other.path(".reigner/team/users").is_dir());
+}
+
+#[test]
+#[ignore = "needs servers: tests/cluster/run"]
+fn embeddings_go_there_and_back() {
+    let log = Log::new(Mutex::new((Vec::new(), usize::MAX)));
+    let (origin, _server) = endpoint(log.clone());
+    let embedded = || std::mem::take(&mut log.lock().unwrap().0).len();
+    let project =
+        Project::with_documents(&[("yard.md", "Park your bicycle."), ("menu.md", "There is soup.")]);
+    let words_only = project.read("reigner.yaml");
+    let hybrid = format!("type: hybrid\n    embeddings: {{ model: one, base_url: '{origin}/v1' }}");
+    project.edit("reigner.yaml", "type: bm25", &hybrid);
+    let hits = project.search("bike");
+    assert_eq!((hits.len(), embedded()), (1, 2 + 1));
+    project.write("words.yaml", words_only);
+    project.write("library/raw/hall.md", "The hall is shut.");
+    project.run(&["-c", "words.yaml", "ingest"]).ok();
+
+    use_cluster(&project);
+    project.run(&["storage", "push"]).ok();
+    assert_eq!(embedded(), 0);
+    assert_eq!(project.search("bike")[0]["source"], hits[0]["source"]);
+    assert_eq!(embedded(), 1 + 1, "the query, and the one document that had no vector");
+
+    let other = elsewhere(&project);
+    other.run(&["storage", "pull"]).ok();
+    on_files(&other, &["search", "bike"]).ok().prints("yard.md");
+    assert_eq!(embedded(), 1, "only the query");
 }

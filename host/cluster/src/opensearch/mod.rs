@@ -23,7 +23,7 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use reigner_core::files::sha256;
-use reigner_library::index::{Changes, Index, IndexError, Result, Snapshot, StopWords, Target};
+use reigner_library::index::{Changes, Index, IndexError, Result, Snapshot, StopWords, Target, vector};
 
 use self::client::Client;
 use self::scope::TotalsCache;
@@ -137,6 +137,14 @@ impl Index for OpenSearchIndex {
 
     fn purge(&self) -> Result<()> {
         write::purge(&self.shared)
+    }
+
+    fn vectors(&self, model: &str) -> Result<Option<vector::Source>> {
+        vectors::source(self.shared.clone(), model)
+    }
+
+    fn copy_vectors(&self, model: &str, source: &vector::Source) -> Result<()> {
+        vectors::copy(&self.shared, model, source)
     }
 
     fn keep_only_model(&self, model: &str) -> Result<()> {

@@ -5,6 +5,7 @@
 //! query with every vector that passes its filters.
 
 use std::collections::HashMap;
+use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use base64::prelude::{BASE64_STANDARD, Engine};
@@ -54,6 +55,21 @@ pub struct Text {
 struct Known {
     dimensions: usize,
     encoded: String,
+}
+
+/// What is read of a chunk to give it vectors.
+#[derive(Deserialize)]
+struct OwnChunk {
+    #[serde(flatten)]
+    labels: Labels,
+    shape: Shape,
+    content: Content,
+}
+
+impl Known {
+    fn new(quantized: &[u8]) -> Self {
+        Self { dimensions: vector::dimensions(quantized), encoded: BASE64_STANDARD.encode(quantized) }
+    }
 }
 
 impl Text {
@@ -114,23 +130,79 @@ pub fn similarities(vectors: &[Vector], query: &QueryVector) -> HashMap<i64, Vec
 /// Adds to `bulk` the vectors that the `earlier` index has for any of `texts`.
 pub fn carry_over(client: &Client, earlier: &State, texts: &[Text], bulk: &mut Bulk) -> Result<()> {
     for (model, embedded) in &earlier.models {
-        let known = look_up(Searcher { client, index: &earlier.index }, model, embedded.dimensions, texts)?;
-        texts
-            .iter()
-            .filter_map(|text| Some(text.item(model, known.get(&text.key)?)))
-            .for_each(|it| bulk.push(it));
+        let searcher = Searcher { client, index: &earlier.index };
+        let known = look_up(searcher, model, embedded.dimensions, texts.iter().map(|text| text.key))?;
+        push_known(bulk, model, texts, &known);
     }
     Ok(())
 }
 
-/// The vectors of any of `texts`, by their keys.
+/// Adds to `bulk` the vector of each of `texts` that is `known`.
+fn push_known(bulk: &mut Bulk, model: &str, texts: &[Text], known: &HashMap<i64, Known>) {
+    texts
+        .iter()
+        .filter_map(|text| Some(text.item(model, known.get(&text.key)?)))
+        .for_each(|it| bulk.push(it));
+}
+
+/// `None` if `model` has no vectors here.
+pub fn source(shared: Arc<Shared>, model: &str) -> Result<Option<vector::Source>> {
+    let state = match shared.state() {
+        Err(error) if error.calls_for_rebuild() => return Ok(None),
+        state => state?,
+    };
+    let Some(&Embedded { dimensions, .. }) = state.models.get(model) else { return Ok(None) };
+    let model = model.to_owned();
+    Ok(Some(Box::new(move |keys| {
+        let searcher = Searcher { client: &shared.client, index: &state.index };
+        let known = look_up(searcher, &model, dimensions, keys.iter().map(|key| key.cast_signed()))?;
+        let decode =
+            |(key, it): (i64, Known)| Some((key.cast_unsigned(), BASE64_STANDARD.decode(it.encoded).ok()?));
+        Ok(known.into_iter().filter_map(decode).collect())
+    })))
+}
+
+/// The caller holds the lock. The model's progress stays as it is, so the next embedding makes what `source` lacked.
+pub fn copy(shared: &Shared, model: &str, source: &vector::Source) -> Result<()> {
+    let client = &shared.client;
+    let mut state = shared.state()?;
+    let embedded = *state.models.entry(model.to_owned()).or_default();
+    state.save(client)?;
+    each_page_after(client, &state, embedded.generation, |chunks| {
+        let texts = Vec::from_iter(chunks.iter().flat_map(|chunk| Text::all(&chunk.labels, &chunk.content)));
+        let found = source(&Vec::from_iter(texts.iter().map(|text| text.key.cast_unsigned())))?;
+        let known = found.iter().map(|(key, quantized)| (key.cast_signed(), Known::new(quantized)));
+        let fits = |(_, it): &(i64, Known)| embedded.dimensions.is_none_or(|count| count == it.dimensions);
+        let mut bulk = Bulk::default();
+        push_known(&mut bulk, model, &texts, &known.filter(fits).collect());
+        bulk.send(client, &state.index)
+    })?;
+    client.maintain(&state.index, "_refresh")
+}
+
+/// Gives `take` the documents' own chunks that were written after `generation`.
+fn each_page_after(
+    client: &Client,
+    state: &State,
+    generation: u64,
+    mut take: impl FnMut(Vec<OwnChunk>) -> Result<()>,
+) -> Result<()> {
+    let is_new = json!({ "range": { "generation": { "gt": generation } } });
+    let is_own = json!({ "exists": { "field": "spread" } });
+    let search = json!({ "query": query::all([document::chunks(), is_own, is_new, state.visible()]) });
+    Searcher { client, index: &state.index }.pages::<OwnChunk>(search, CHUNKS_PER_PAGE, |hits| {
+        take(hits.into_iter().filter_map(|hit| hit.source).collect())
+    })
+}
+
+/// The vectors of the texts that have any of these `keys`.
 fn look_up(
     searcher: Searcher<'_>,
     model: &str,
     dimensions: Option<usize>,
-    texts: &[Text],
+    keys: impl Iterator<Item = i64>,
 ) -> Result<HashMap<i64, Known>> {
-    let keys: Vec<i64> = texts.iter().map(|text| text.key).collect();
+    let keys: Vec<i64> = keys.collect();
     if keys.is_empty() {
         return Ok(HashMap::new());
     }
@@ -158,14 +230,6 @@ pub fn are_complete(state: &State, embedder: &dyn Embedder, dimensions: Option<u
 
 /// Gives vectors to the chunks that were written since the last time. The caller holds the lock.
 pub fn add(shared: &Shared, embedder: &dyn Embedder, dimensions: Option<usize>) -> Result<()> {
-    #[derive(Deserialize)]
-    struct Source {
-        #[serde(flatten)]
-        labels: Labels,
-        shape: Shape,
-        content: Content,
-    }
-
     let client = &shared.client;
     let mut state = shared.state()?;
     let mut embedded = progress(&state, embedder, dimensions);
@@ -175,12 +239,9 @@ pub fn add(shared: &Shared, embedder: &dyn Embedder, dimensions: Option<usize>) 
 
     let searcher = Searcher { client, index: &state.index };
     let mut run = Run { searcher, embedder, dimensions: embedded.dimensions, made: 0, reported: None };
-    let is_new = json!({ "range": { "generation": { "gt": embedded.generation } } });
-    let is_own = json!({ "exists": { "field": "spread" } });
-    let search = json!({ "query": query::all([document::chunks(), is_own, is_new, state.visible()]) });
-    searcher.pages::<Source>(search, CHUNKS_PER_PAGE, |hits| {
+    each_page_after(client, &state, embedded.generation, |chunks| {
         let mut texts = Vec::new();
-        for chunk in hits.into_iter().filter_map(|hit| hit.source) {
+        for chunk in chunks {
             if vector::is_wanted(embedder, &chunk.shape)? {
                 texts.extend(Text::all(&chunk.labels, &chunk.content));
             }
@@ -209,15 +270,12 @@ impl Run<'_> {
         let model = self.embedder.id();
         // So that the look-up finds what was written for the last page, or by a run that was stopped.
         client.maintain(index, "_refresh")?;
-        let mut known = look_up(self.searcher, &model, self.dimensions, texts)?;
+        let mut known = look_up(self.searcher, &model, self.dimensions, texts.iter().map(|text| text.key))?;
         let embedded = self.embed_missing(texts, &mut known);
         self.dimensions = self.dimensions.or(known.values().next().map(|it| it.dimensions));
 
         let mut bulk = Bulk::default();
-        texts
-            .iter()
-            .filter_map(|text| Some(text.item(&model, known.get(&text.key)?)))
-            .for_each(|it| bulk.push(it));
+        push_known(&mut bulk, &model, texts, &known);
         bulk.send(client, index).and(embedded)
     }
 
@@ -233,8 +291,7 @@ impl Run<'_> {
             let words: Vec<String> = batch.iter().map(|text| text.text.clone()).collect();
             let vectors = self.embedder.embed(&words, Purpose::Passage).map_err(IndexError::Embedding)?;
             for (text, vector) in batch.iter().zip(vectors) {
-                let encoded = BASE64_STANDARD.encode(vector::quantize(&vector));
-                known.insert(text.key, Known { dimensions: vector.len(), encoded });
+                known.insert(text.key, Known::new(&vector::quantize(&vector)));
             }
             self.made += batch.len();
         }

@@ -98,6 +98,12 @@ pub trait Index: Send + Sync {
     /// Erases every trace of the chunks that were removed, their vectors included. The caller holds the lock.
     fn purge(&self) -> Result<()>;
 
+    /// The vectors of the embedding model with this id, if it has any here. The index itself may be out of date.
+    fn vectors(&self, model: &str) -> Result<Option<vector::Source>>;
+
+    /// Takes from `source` each vector of `model` that the last commit lacks. The caller holds the lock.
+    fn copy_vectors(&self, model: &str, source: &vector::Source) -> Result<()>;
+
     /// Deletes the vectors of every embedding model but the one with this id.
     fn keep_only_model(&self, model: &str) -> Result<()>;
 }

@@ -1,5 +1,7 @@
 //! What every engine does alike with embeddings: which texts get one, what it is kept under, and in what form.
 
+use std::collections::HashMap;
+
 use reigner_core::embed::Embedder;
 use reigner_core::files::sha256;
 
@@ -7,6 +9,9 @@ use super::{IndexError, Result, Shape};
 
 /// How many texts an embedder is given at a time.
 pub const BATCH: usize = 32;
+
+/// Looks up the quantized vectors that one model has in one index, by their [`key`]s. It leaves out those it lacks.
+pub type Source = Box<dyn Fn(&[u64]) -> Result<HashMap<u64, Vec<u8>>>>;
 
 /// Whether the texts of a document's own chunk of this `shape` are given to `embedder`.
 pub fn is_wanted(embedder: &dyn Embedder, shape: &Shape) -> Result<bool> {
@@ -29,6 +34,11 @@ pub fn quantize(vector: &[f32]) -> Vec<u8> {
     let step = (vector.iter().fold(0.0, |most: f32, x| most.max(x.abs())) / 127.0).max(f32::MIN_POSITIVE);
     let values = vector.iter().map(|x| (x / step).round() as i8 as u8);
     (step / norm).to_le_bytes().into_iter().chain(values).collect()
+}
+
+/// How many dimensions a quantized vector has.
+pub fn dimensions(quantized: &[u8]) -> usize {
+    quantized.len().saturating_sub(size_of::<f32>())
 }
 
 /// `query` has a length of 1.

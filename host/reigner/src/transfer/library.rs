@@ -1,4 +1,4 @@
-//! Entities and raw files. The index is built again from the entities.
+//! Entities and raw files. The index is built again from the entities, and given the vectors that were made for them.
 
 use reigner_core::files::sha256;
 use reigner_ingest::stored_documents;
@@ -39,6 +39,9 @@ impl Transfer {
         let others: Vec<String> = to.catalog()?.states.into_keys().collect();
         let tally = self.finish(tally, Kind::Entity, &ids, &others)?;
         writer.finish()?;
+        if let Some(embedder) = &self.from.embedder {
+            to.copy_vectors(&from, &embedder.id())?;
+        }
         Ok(tally)
     }
 
@@ -90,7 +93,7 @@ impl Project {
     }
 }
 
-/// With no embedder, a library leaves its vectors to the next ingest or search.
+/// With no embedder, a library leaves the vectors that it lacks to the next ingest or search.
 fn without_models(project: &Project) -> Result<Library, Error> {
     Ok(project.backend.library(project, project.schema()?))
 }
