@@ -16,8 +16,10 @@ use serde_json::Value;
 use crate::runtime::block_on;
 
 const FORM: &str = "https://USER:PASSWORD@HOST:PORT";
-/// A merge or a flush may take this many times the timeout, since its time grows with the index.
-const MAINTENANCE: u32 = 100;
+/// A merge may take this many times the timeout, since its time grows with the index.
+const MERGE_PATIENCE: u32 = 100;
+/// A refresh or a flush writes only what the server has buffered. Any longer, and a hung server would hang an ingest.
+const WRITE_PATIENCE: u32 = 3;
 /// In characters. A cause may quote the whole query.
 const LONGEST_REASON: usize = 300;
 /// How long to wait before each further try at what the server was too busy for.
@@ -126,7 +128,8 @@ impl Client {
         struct Reply {
             _shards: Shards,
         }
-        let timeout = self.timeout.saturating_mul(MAINTENANCE);
+        let patience = if action.starts_with("_forcemerge") { MERGE_PATIENCE } else { WRITE_PATIENCE };
+        let timeout = self.timeout.saturating_mul(patience);
         let reply: Reply = self.send(Method::POST, &format!("{index}/{action}"), Vec::new(), timeout)?;
         // The total includes replicas that have no machine, so it may be more than those that succeeded.
         if reply._shards.failed > 0 { Err(self.partial(&reply._shards)) } else { Ok(()) }
