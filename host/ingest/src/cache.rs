@@ -83,7 +83,9 @@ impl Cache {
     pub fn load(library: &Library) -> Result<Self, Error> {
         let empty = Self { format: FORMAT, ..Self::default() };
         if let Some(store) = library.shared() {
-            let notes = BTreeMap::from_iter(store.notes()?);
+            let mut notes = BTreeMap::from_iter(store.notes()?);
+            // Its own start with a format's number. The others must outlast `save`.
+            notes.retain(|key, _| key.starts_with(|first: char| first.is_ascii_digit()));
             let files = from_notes(&notes, FILE_NOTE);
             return Ok(Self { files, containers: from_notes(&notes, CONTAINER_NOTE), notes, ..empty });
         }

@@ -64,15 +64,6 @@ pub fn forget(
     is_named: impl Fn(&str) -> bool,
 ) -> Result<Vec<String>, Error> {
     entities.iter().try_for_each(|entity| writer.remove(entity))?;
-    if let Some(unsaved) = library.unsaved() {
-        for entity in unsaved.reader.entities()? {
-            if entities.contains(&*entity)
-                || unsaved.reader.source(&entity)?.is_some_and(|it| is_named(&it.file))
-            {
-                unsaved.remove(&entity)?;
-            }
-        }
-    }
     // Warnings and the causes of failures may quote a document.
     let mut unread = library.unread()?;
     unread.retain(|unread| !is_named(&unread.file));
@@ -90,8 +81,29 @@ pub fn forget(
     }
     cache.containers.retain(|file, _| !is_named(file));
     cache.save(library)?;
-    let deleted = dead_letter::delete_where(dead_letters, &is_named);
+    let deleted = forget_unfinished(library, entities, dead_letters, is_named);
     writer.purge_index()?;
+    deleted
+}
+
+/// Deletes this machine's dead letters of each raw file that `is_named`, and returns those files. What it has yet to
+/// save of them, or of `entities`, goes too.
+pub fn forget_unfinished(
+    library: &Library,
+    entities: &HashSet<&str>,
+    dead_letters: &Path,
+    is_named: impl Fn(&str) -> bool,
+) -> Result<Vec<String>, Error> {
+    if let Some(unsaved) = library.unsaved() {
+        for entity in unsaved.reader.entities()? {
+            if entities.contains(&*entity)
+                || unsaved.reader.source(&entity)?.is_some_and(|it| is_named(&it.file))
+            {
+                unsaved.remove(&entity)?;
+            }
+        }
+    }
+    let deleted = dead_letter::delete_where(dead_letters, is_named);
     deleted.map_err(|cause| Error::Io { action: "write to", path: dead_letters.to_owned(), cause })
 }
 

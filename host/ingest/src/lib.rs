@@ -37,7 +37,7 @@ mod validate;
 
 pub use estimate::Estimate;
 pub use fetch::Planned;
-pub use forget::{StoredDocument, forget, forget_scans, stored_documents};
+pub use forget::{StoredDocument, forget, forget_scans, forget_unfinished, stored_documents};
 pub use naming::Naming;
 pub use original::NoOriginal;
 pub use pipeline::Pipeline;

@@ -18,7 +18,7 @@ use serde_json::Value;
 
 use crate::ask_cache::{self, CachedProject};
 use crate::ingest::RAW_FOLDER;
-use crate::{Error, Project};
+use crate::{Error, Project, forget_log};
 
 /// What is about to be forgotten. Nothing has been changed yet.
 pub struct Forget {
@@ -49,6 +49,8 @@ pub struct Forgotten {
     pub busy_sessions: Vec<String>,
     /// Other raw files in the library that have the very same bytes, and stay.
     pub copies: Vec<String>,
+    /// The paths that were given, and that an earlier run had removed from all but a shared index.
+    pub resumed: Vec<String>,
     /// The paths that were given, and that nothing was known of.
     pub unknown: Vec<String>,
 }
@@ -141,7 +143,9 @@ impl Forget {
         for (holder, mut documents) in self.holders.iter().zip(by_holder) {
             match holder.forget_stored(&self.targets, &mut report) {
                 // The entities may be gone by now, and a second run could not look for their words in sessions.
-                Err(error @ Error::Unavailable(_)) => outage = Some(error),
+                Err(Error::Unavailable(cause)) => {
+                    outage = Some(Error::Unavailable(format!("{cause}\n  Run this again to finish it.")));
+                }
                 stored => stored?,
             }
             documents.push(self.by_path(Some(holder)));
@@ -160,11 +164,9 @@ impl Forget {
             touched.extend(files.flat_map(|file| spellings_of(project, file)));
         }
         let is_known = |target: &&Target| {
-            let is_of = |document: &StoredDocument| {
-                document.entity == target.given
-                    || target.sha256.as_ref().is_some_and(|hash| document.hashes.contains(hash))
-            };
-            target.covers(&touched) || self.holders.iter().flat_map(|holder| &holder.documents).any(is_of)
+            target.covers(&touched)
+                || report.resumed.contains(&target.given)
+                || self.holders.iter().flat_map(|holder| &holder.documents).any(|it| target.is_of(it))
         };
         // A session does not say which path it was rewritten for.
         if report.sessions.is_empty() && report.busy_sessions.is_empty() {
@@ -223,6 +225,11 @@ impl Target {
         }
         // The file has left the library, but sessions may still name it by any of these paths.
         Ok(anywhere)
+    }
+
+    /// Whether this is the document's entity, or a file with its bytes.
+    fn is_of(&self, document: &StoredDocument) -> bool {
+        document.entity == self.given || self.sha256.as_ref().is_some_and(|it| document.hashes.contains(it))
     }
 
     /// Whether a file with these spellings is this path or lies below it.
@@ -307,6 +314,25 @@ impl Holder {
         Ok(erased)
     }
 
+    /// Notes in a shared store what is about to go. Returns the targets that a stopped run had begun on.
+    fn begin_shared(&self, targets: &[Target]) -> Result<Vec<String>, Error> {
+        let Some(store) = self.library.shared() else { return Ok(Vec::new()) };
+        let mut resumed = Vec::new();
+        for Target { given, .. } in targets {
+            resumed.extend(forget_log::is_unfinished(store, given)?.then(|| given.clone()));
+        }
+        let unread = self.library.unread()?;
+        let others = self.files().chain(unread.iter().map(|it| &it.file));
+        let named = others.filter(|file| is_named(targets, &self.project, file));
+        let files = self.documents.iter().map(|it| &it.file).chain(named).filter(|file| !file.is_empty());
+        let files: Vec<&str> = files.map(String::as_str).collect();
+        let paths = Vec::from_iter(files.iter().flat_map(|file| spellings_of(&self.project, file)));
+        let known =
+            targets.iter().filter(|it| it.covers(&paths) || self.documents.iter().any(|doc| it.is_of(doc)));
+        forget_log::begin(store, &Vec::from_iter(known.map(|it| &*it.given)), &files)?;
+        Ok(resumed)
+    }
+
     fn text(&self, document: &StoredDocument) -> String {
         let path = format!("{}/{SOURCE_FILE}", document.entity);
         self.library.reader.with_withdrawn().read(&path).unwrap_or_default()
@@ -364,6 +390,7 @@ impl Holder {
         let (_, pipeline) = project.written_pipeline(None)?;
         let dead_letters = project.path(&pipeline.dead_letter_path);
         let writer = library.writer()?;
+        report.resumed.extend(self.begin_shared(targets)?);
         report.raw_files.extend(self.erase_raw_files(is_named)?);
         report.dead_letters.extend(reigner_ingest::forget(
             library,
@@ -383,7 +410,10 @@ impl Holder {
             report.map_cache +=
                 cleared.map_err(|cause| Error::Failed(format!("the map cache stays: {cause}")))?;
         }
-        Ok(())
+        if let Some(store) = library.shared() {
+            targets.iter().try_for_each(|target| forget_log::finish(store, &target.given))?;
+        }
+        project.catch_up_with_forget(library)
     }
 }
 

@@ -167,6 +167,9 @@ impl Project {
         if !options.force {
             self.check_pushed()?;
         }
+        if self.config.storage.is_some() {
+            self.try_to_catch_up_with_forget(&self.library(self.schema()?));
+        }
         // A file keeps its name whether it is ingested alone or with the rest of `library/raw`.
         let base = if source.starts_with(&raw) { raw } else { enclosing_folder(&source).to_owned() };
         let sources = Sources { deferral, ..self.sources(vec![source], base) };

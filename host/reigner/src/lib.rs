@@ -24,6 +24,7 @@ mod error;
 pub mod eval;
 #[doc(hidden)]
 pub mod forget;
+mod forget_log;
 pub mod grid;
 mod harness;
 mod ingest;

@@ -9,8 +9,9 @@ use reigner_cluster::postgres::Postgres;
 use serde_json::{Value, json};
 
 use super::relay::{Link, Relay};
-use super::{Backend, POSTGRES, elsewhere, open, use_cluster, variable};
+use super::{Backend, OPENSEARCH, POSTGRES, elsewhere, open, use_cluster, variable};
 use crate::children::report;
+use crate::frozen::files;
 use crate::ingest_cost::paid;
 use crate::model::{ScriptedModel, call, say};
 use crate::office::zip;
@@ -267,4 +268,41 @@ fn a_server_with_no_files_serves_originals_and_takes_uploads_and_removals() {
     assert_eq!(send(&second, "DELETE", "2025/report.pdf", b""), 404);
     assert!(is_ready(0) && fetch("page.png").status() == 404 && !is_in_database(&project, "%PDF"));
     assert!(servers.iter().all(|server| !server.path("library").exists()));
+}
+
+#[test]
+#[ignore = "needs servers: tests/cluster/run"]
+fn a_forget_that_an_outage_stops_is_finished_by_the_next_and_reaches_other_machines() {
+    let relay = Relay::to(&variable(OPENSEARCH));
+    let project = Backend::Cluster.project().with_env(OPENSEARCH, &relay.url);
+    project.write("library/raw/pay.md", "Al earns $900.");
+    for name in ["pay", "other"] {
+        project.write(&format!("library/raw/{name}-scan.pdf"), "%PDF-1.4 damaged");
+    }
+    let other = worker(&project);
+    for machine in [&project, &other] {
+        machine.run(&["ingest", "--on-error", "dead_letter"]).exits(1);
+    }
+    let dead_letters = || {
+        let names = files(&other.path("")).into_keys().filter(|path| path.ends_with("raw.pdf"));
+        Vec::from_iter(names.map(|path| path.parent().unwrap().file_name().unwrap().to_owned()))
+    };
+    assert_eq!(dead_letters().len(), 2);
+
+    // It waits for the index's lock once the entity is gone.
+    let postgres = Postgres::new(&variable(POSTGRES), &open(&project).config().name, Duration::from_secs(20));
+    let postgres = postgres.unwrap();
+    let lock = postgres.dedicated().unwrap();
+    lock.lock(postgres.lock_key("index", "")).unwrap();
+    let forget = ["forget", "--yes", "library/raw/pay.md", "library/raw/pay-scan.pdf"];
+    let mut stopped = project.command(&forget).spawn().unwrap();
+    eventually(|| !is_in_database(&project, "earns"));
+    relay.set(Link::Down);
+    drop(lock);
+    assert_eq!(stopped.wait().unwrap().code(), Some(1));
+    relay.set(Link::Up);
+    project.run(&forget).ok().prints("pay.md from the index");
+
+    other.run(&["ingest", "--on-error", "dead_letter"]).exits(1);
+    assert!(matches!(&dead_letters()[..], [left] if left.to_string_lossy().starts_with("other-scan")));
 }

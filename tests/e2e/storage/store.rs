@@ -8,10 +8,12 @@ use reigner_library::Error;
 use reigner_library::store::{
     Claim, FolderStore, NewRawFile, RawStatus, Store, StoredFile, Unread, UnreadStatus,
 };
+use serde_json::json;
 use tempfile::TempDir;
 
 use super::relay::{Link, Relay};
 use super::{Backend, POSTGRES, variable};
+use crate::guests::component;
 
 on_both!(entities_are_replaced_whole_and_found_by_prefix, a_reader_sees_one_version_while_one_writer_works);
 
@@ -265,7 +267,13 @@ fn the_frozen_database_opens_whole() {
     project.run(&["chat", "--print", "And the berth fee again?", "--session", id]).ok().prints("$40");
     project.run(&["user", "list"]).ok().prints("ann");
     project.run(&["record"]).ok().prints("berth fee");
+    // The dump has the notes of a `forget` of this file.
+    project.write("dead/bad/error.json", r#"{"source": "library/raw/bad.pdf"}"#);
     project.run(&["ingest", "--force"]).ok().prints("1 document ingested");
+    assert!(!project.path("dead/bad").exists());
+    project.configure("tools: { custom: [{ use: ./errand.wasm, grant: { state: true } }] }");
+    project.write("errand.wasm", component("errand"));
+    project.tool("act", json!({ "verb": "get", "a": "berth", "b": "" })).ok().prints("seven");
 
     // Only a ledger says which side has changed the session.
     let ledgers = std::fs::read_dir(project.path(".reigner/transfers")).unwrap().map(|it| it.unwrap().path());

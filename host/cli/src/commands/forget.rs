@@ -57,6 +57,7 @@ fn in_words(forgotten: &Forgotten) -> String {
     let files = [
         (&forgotten.documents, "the library and its index"),
         (&forgotten.raw_files, "the shared raw files"),
+        (&forgotten.resumed, "the index, which an earlier run had left"),
         (&forgotten.cached, "the cache of `ask`"),
         (&forgotten.scans, "the pages that OCR read"),
         (&forgotten.dead_letters, "the dead letters"),

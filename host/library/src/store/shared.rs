@@ -82,7 +82,7 @@ pub trait SharedStore: Send + Sync {
     /// Leaves no record of the file.
     fn erase_raw(&self, file: &str) -> Result<(), Error>;
 
-    /// Every note, with its key. Notes only save work, so losing one loses nothing.
+    /// Every note, with its key. Ingest and `forget` keep them.
     fn notes(&self) -> Result<Vec<(String, Vec<u8>)>, Error>;
 
     fn note(&self, key: &str) -> Result<Option<Vec<u8>>, Error>;

@@ -112,7 +112,15 @@ impl Updater {
         match self.library.shared() {
             None => self.changes.settled().await,
             Some(store) => {
+                let mut cleaned_at = None;
                 while tokio::time::timeout(POLL, self.changes.settled()).await.is_err() {
+                    // A `forget` on any machine changes it. Asking also clears this machine's cached pages.
+                    if let Ok(revision @ Some(_)) = self.library.revision()
+                        && revision != cleaned_at
+                    {
+                        self.project.try_to_catch_up_with_forget(&self.library);
+                        cleaned_at = revision;
+                    }
                     // Requests report an outage to those whom it affects.
                     if self.has_abandoned_uploads(store).unwrap_or(false) {
                         break;
@@ -130,7 +138,6 @@ impl Updater {
         let waiting = store.waiting()?;
         let names = waiting.iter().filter_map(|it| it.file.strip_prefix(RAW_FOLDER)?.strip_prefix('/'));
         lock(&self.activity).waiting = names.map(str::to_owned).collect();
-        // Asking for the revision also clears this machine's cache of documents that are gone.
         let is_idle = self.library.revision()?.is_some();
         let mut attempted = lock(&self.attempted);
         let is_due = is_idle && waiting.iter().any(|upload| !attempted.contains(upload));
