@@ -26,7 +26,7 @@ pub(crate) enum PrivateEvent {
     Notice {
         text: String,
     },
-    /// Of the next event, a citation that a hook rewrote.
+    /// A digest of the original quote of the next event, which is a citation that a hook rewrote.
     #[serde(rename = "seal")]
     Digest(QuoteDigest),
     /// What may be cited of the next event, a tool's result that went through hooks. `None` if all of it.
@@ -88,7 +88,7 @@ impl History {
         self.tokens
     }
 
-    /// By the latest round.
+    /// What the latest round's model calls have used.
     pub fn spent(&self) -> Spent {
         self.spent
     }

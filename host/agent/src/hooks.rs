@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use reigner_core::Failure;
-use reigner_core::event::{Citation, Event};
+use reigner_core::event::{Citation, ErrorCause, Event};
 use reigner_core::finding::{Finding, FindingKind};
 use reigner_core::hook::{Hook, Point};
 use reigner_core::tool::{CITE_TOOL, CallContext, Window};
@@ -15,7 +15,7 @@ pub(crate) struct Hooks(Vec<Arc<dyn Hook>>);
 
 /// A transform that failed. It ends the round, unless it is a denial of one call.
 #[derive(Debug, thiserror::Error)]
-#[error("plugin: `{hook}` failed in {point}: {failure}")]
+#[error("{cause}: `{hook}` failed in {point}: {failure}", cause = ErrorCause::Plugin)]
 pub(crate) struct HookError {
     pub hook: String,
     pub point: Point,
@@ -134,7 +134,8 @@ impl Hooks {
         self.any_at(Point::AfterToolCall) || self.any_at(Point::OnCitation)
     }
 
-    /// The reasons of findings have a document's words, so they pass the hooks as a refused citation and a quote would.
+    /// A finding's reason may quote a document, so hooks must be able to redact it. The plugin interface has no point for
+    /// findings, so `after_tool_call` sees the reasons as a refused citation, and `on_citation` as the lines of a quote.
     pub async fn on_findings(
         &self,
         findings: &mut [Finding],

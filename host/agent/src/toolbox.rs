@@ -7,7 +7,7 @@ use jsonschema::{ValidationError, Validator};
 use reigner_checker::{SUBMIT_TOOL, calculate_spec, register_citation_spec, submit_answer_spec};
 use reigner_core::config::ConfigError;
 use reigner_core::suggest::nearest;
-use reigner_core::tool::{CITE_TOOL, Profile, Tool, ToolSpec};
+use reigner_core::tool::{CITE_TOOL, CLARIFY_TOOL, NOTE_TOOL, Profile, STOP_TOOL, Tool, ToolSpec};
 use reigner_core::{Failure, Input};
 use serde_json::{Value, json};
 
@@ -31,9 +31,9 @@ impl LoopTool {
 
     pub fn name(self) -> &'static str {
         match self {
-            Self::SaveNote => "save_note",
-            Self::Clarify => "request_clarification",
-            Self::Stop => "stop",
+            Self::SaveNote => NOTE_TOOL,
+            Self::Clarify => CLARIFY_TOOL,
+            Self::Stop => STOP_TOOL,
             Self::Cite => CITE_TOOL,
             Self::Submit => SUBMIT_TOOL,
             Self::Escalate => "escalate_to_oracle",

@@ -1,13 +1,15 @@
 //! The files that a session wrote, which are the model's words and so no evidence.
 
+use reigner_core::CallFailure;
 use reigner_core::event::{Event, EventKind};
+use reigner_core::files::path_steps;
 use reigner_core::tool::FileAccess;
 
 use crate::sources::Sources;
 use crate::toolbox::Toolbox;
 
 /// The failures that the host gives a call before it has changed anything.
-const REFUSALS: [&str; 3] = ["invalid_input", "denied", "unknown_tool"];
+const REFUSALS: [CallFailure; 3] = [CallFailure::InvalidInput, CallFailure::Denied, CallFailure::UnknownTool];
 
 /// A write counts from its call: the result may be lost to a kill or a failing hook, or rewritten by a hook.
 #[derive(Clone, Default)]
@@ -34,7 +36,7 @@ impl Writes {
             }
             EventKind::ToolResult { call_id, result, .. } => {
                 // No hook can set `failure`.
-                if event.details.failure.as_deref().is_some_and(|failure| REFUSALS.contains(&failure)) {
+                if event.failure().is_some_and(|failure| REFUSALS.contains(&failure)) {
                     self.open.retain(|(id, _)| id != call_id);
                 } else if self.close(call_id) {
                     // Where the path led at the time, which a link may no longer do.
@@ -64,13 +66,5 @@ impl Writes {
 
 /// One spelling for all the ways to write a path. Case is dropped because some file systems ignore it.
 fn path_key(path: &str) -> String {
-    let mut steps = Vec::new();
-    for step in path.split(['/', '\\']) {
-        match step {
-            "" | "." => {}
-            ".." => _ = steps.pop(),
-            name => steps.push(name),
-        }
-    }
-    steps.join("/").to_lowercase()
+    path_steps(path).join("/").to_lowercase()
 }

@@ -54,7 +54,7 @@ pub(crate) fn check(ledger: &Ledger, text: &str, evidence: &dyn Evidence) -> Ver
     };
     let texts: Vec<Option<CitedText>> = ledger.citations.iter().enumerate().map(cited_text).collect();
     let alternatives_of = |(citation, cited): (&Citation, &Option<CitedText>)| {
-        // No hook has seen the other rows, so with hooks they could not be shown.
+        // No hook has seen the other rows, so a finding must not show them if a hook may hide text.
         let is_open = ledger.unquoted.contains(&citation.number) && !ledger.is_hooked;
         let original = cited.as_ref().and_then(|cited| cited.original).filter(|_| is_open);
         original.map(|original| register::alternatives(citation, original)).unwrap_or_default()

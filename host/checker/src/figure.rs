@@ -210,7 +210,7 @@ fn read(groups: &[Group]) -> Option<Numeral> {
         return Some(decimal(span, &join(groups), ""));
     }
     let mark_is_new = last.mark != ' ' && whole.iter().skip(1).all(|group| group.mark != last.mark);
-    // `2018,1577` is two cells of a CSV row sooner than it is a fraction.
+    // `2018,1577` is more likely two cells of a CSV row than a fraction.
     let is_list = last.mark == ',' && last.digits.len() > 3 && join(whole).len() > 1;
     (mark_is_new && !is_list && is_integer(whole)).then(|| decimal(span, &join(whole), &last.digits))
 }

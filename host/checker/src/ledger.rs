@@ -33,7 +33,7 @@ pub struct Ledger {
     checked: HashMap<u32, Value>,
     /// The numbers of those whose line a hook may have changed, each with the digest that finds the line, if known.
     pub(crate) rewritten: HashMap<u32, Option<QuoteDigest>>,
-    /// A hook may be hiding parts of the documents, so a finding shows nothing of them that was not cited but labels.
+    /// A hook may be hiding parts of the documents, so a finding shows only labels and what was cited.
     pub(crate) is_hooked: bool,
     /// The words that this round's calls asked for.
     looked_up: Vec<String>,

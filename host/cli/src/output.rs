@@ -6,6 +6,7 @@ use std::sync::{LazyLock, Mutex, PoisonError};
 
 use console::style;
 use indicatif::MultiProgress;
+pub use reigner_core::text::{count, inert};
 use serde::Serialize;
 use tokio::sync::mpsc::UnboundedSender;
 
@@ -81,17 +82,6 @@ pub fn error(message: &str) {
     aside(format_args!("{} {}", style("error:").for_stderr().red().bold(), inert(message)));
 }
 
-/// `text` with nothing that a terminal would act on, and nothing that reorders what is around it.
-pub fn inert(text: &str) -> String {
-    let shown = text.chars().filter_map(|c| match c {
-        '\n' | '\t' => Some(c),
-        '\r' | '\u{202a}'..='\u{202e}' | '\u{2066}'..='\u{2069}' => None,
-        _ if c.is_control() => Some(char::REPLACEMENT_CHARACTER),
-        _ => Some(c),
-    });
-    shown.collect()
-}
-
 /// [`inert`] `text` on one line.
 pub fn one_line(text: &str) -> String {
     inert(text).split_whitespace().collect::<Vec<_>>().join(" ")
@@ -112,11 +102,7 @@ pub fn shell_word(path: &Path) -> String {
     if text.chars().all(is_plain) { text } else { format!("'{}'", text.replace('\'', r"'\''")) }
 }
 
-/// `1 document`, `2 documents`.
-pub fn count(number: usize, noun: &str) -> String {
-    match (number, noun.strip_suffix('y').filter(|stem| !stem.ends_with(['a', 'e', 'o']))) {
-        (1, _) => format!("1 {noun}"),
-        (_, Some(stem)) => format!("{number} {stem}ies"),
-        _ => format!("{number} {noun}s"),
-    }
+/// A cost for people. An unknown price is never shown as nothing to pay.
+pub fn cost_or_unpriced(cost: Option<f64>) -> String {
+    cost.map_or_else(|| "unpriced".to_owned(), |cost| format!("${cost:.4}"))
 }

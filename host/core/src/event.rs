@@ -17,7 +17,7 @@ use crate::query::Query;
 use crate::source_map::Position;
 use crate::table::Cell;
 use crate::tool::Profile;
-use crate::{Input, Object};
+use crate::{CallFailure, Input, Object, text};
 
 /// One event in its envelope. Later releases may add fields and kinds.
 #[derive(Clone, Debug, PartialEq, Deserialize, Serialize)]
@@ -47,6 +47,12 @@ impl Event {
         Self { seq, session_id, turn, ts: Utc::now().trunc_subsecs(6), kind, details }
     }
 
+    /// How the call failed, if this is the result of one that did.
+    #[doc(hidden)]
+    pub fn failure(&self) -> Option<CallFailure> {
+        self.details.failure.as_ref().map(|word| word.parse().unwrap_or(CallFailure::Failed))
+    }
+
     /// What the user typed, if this is a question or a steering message.
     #[doc(hidden)]
     pub fn typed(&self) -> Option<String> {
@@ -71,6 +77,29 @@ impl Event {
     }
 }
 
+crate::keywords! {
+    /// Why a round ended with no answer. The message of [`EventKind::Error`] starts with this word and a colon.
+    pub enum ErrorCause {
+        /// The user stopped it.
+        Cancelled = "cancelled",
+        /// Too many turns in a row had only failed calls.
+        ErrorLimit = "aborted",
+        /// It used up its turns.
+        TurnLimit = "max_iterations",
+        /// The model's provider failed.
+        Provider = "adapter",
+        /// A hook failed.
+        Plugin = "plugin",
+    }
+}
+
+impl ErrorCause {
+    /// The cause that an error's `message` starts with.
+    pub fn of(message: &str) -> Option<Self> {
+        message.split_once(':')?.0.parse().ok()
+    }
+}
+
 /// Compact JSON in which every other character is escaped.
 pub fn ascii_json(fields: Object) -> String {
     let json = Value::Object(fields).to_string();
@@ -92,8 +121,8 @@ pub struct Details {
     /// On `user_query`: in a session's first round, and whenever it changes.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub setup: Option<Box<Setup>>,
-    /// On the `tool_result` of a failed call: a [`crate::Failure::kind`], or `unknown_tool`,
-    /// `refused_citation` or `not_run`.
+    /// On the `tool_result` of a failed call: a [`CallFailure`]. It is stored as a word, so that a kind from a later
+    /// release is kept. See [`Event::failure`].
     #[serde(skip_serializing_if = "Option::is_none")]
     pub failure: Option<String>,
     /// Beside `failure`, if the host knows which part of the call was wrong.
@@ -460,9 +489,7 @@ pub struct Unread {
 impl fmt::Display for Unread {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let parts = [(self.files, "file"), (self.pages, "page")].into_iter().filter(|(count, _)| *count > 0);
-        let parts: Vec<String> = parts
-            .map(|(count, noun)| format!("{count} {noun}{}", if count == 1 { "" } else { "s" }))
-            .collect();
+        let parts: Vec<String> = parts.map(|(count, noun)| text::count(count, noun)).collect();
         write!(f, "{} could not be read, so the answer may be there", parts.join(" and "))
     }
 }

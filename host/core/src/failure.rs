@@ -22,14 +22,26 @@ pub enum Failure {
 }
 
 impl Failure {
-    /// The case's name, for reports and logs.
-    pub fn kind(&self) -> &'static str {
+    pub fn kind(&self) -> CallFailure {
         match self {
-            Self::InvalidInput(_) | Self::Wrong(..) => "invalid_input",
-            Self::Denied(_) => "denied",
-            Self::Transient(_) => "transient",
-            Self::Failed(_) => "failed",
+            Self::InvalidInput(_) | Self::Wrong(..) => CallFailure::InvalidInput,
+            Self::Denied(_) => CallFailure::Denied,
+            Self::Transient(_) => CallFailure::Transient,
+            Self::Failed(_) => CallFailure::Failed,
         }
+    }
+}
+
+crate::keywords! {
+    /// How a tool call failed: with a [`Failure`], or in one of the three ways that only the loop reports.
+    pub enum CallFailure {
+        InvalidInput = "invalid_input",
+        Denied = "denied",
+        Transient = "transient",
+        Failed = "failed",
+        UnknownTool = "unknown_tool",
+        RefusedCitation = "refused_citation",
+        NotRun = "not_run",
     }
 }
 

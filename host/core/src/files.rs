@@ -61,6 +61,19 @@ fn folder_of(path: &Path) -> &Path {
     path.parent().filter(|parent| !parent.as_os_str().is_empty()).unwrap_or(Path::new("."))
 }
 
+/// The names in `path`, with either kind of slash, once `.` and `..` are resolved. The disk is not consulted.
+pub fn path_steps(path: &str) -> Vec<&str> {
+    let mut steps = Vec::new();
+    for step in path.split(['/', '\\']) {
+        match step {
+            "" | "." => {}
+            ".." => _ = steps.pop(),
+            name => steps.push(name),
+        }
+    }
+    steps
+}
+
 /// Makes the renames in `folder` survive a power cut. Windows and some network file systems cannot do this, and
 /// the renames have happened anyway, so a failure is not reported.
 pub fn sync_folder(folder: &Path) {

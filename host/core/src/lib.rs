@@ -30,12 +30,13 @@ pub mod span;
 pub mod suggest;
 pub mod table;
 pub mod team;
+pub mod text;
 pub mod tool;
 pub mod trace;
 pub mod yaml;
 pub mod year;
 
-pub use failure::{Failure, Input};
+pub use failure::{CallFailure, Failure, Input};
 
 /// A JSON object, in the order of its keys as written.
 pub type Object = serde_json::Map<String, serde_json::Value>;

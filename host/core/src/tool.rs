@@ -11,6 +11,14 @@ use crate::{Failure, Input};
 
 /// The tool with which a model registers a citation.
 pub const CITE_TOOL: &str = "register_citation";
+/// The tool with which a model keeps a note through compaction.
+pub const NOTE_TOOL: &str = "save_note";
+/// The tool with which a model asks the user a question back.
+pub const CLARIFY_TOOL: &str = "request_clarification";
+/// The tool with which a model ends a round early.
+pub const STOP_TOOL: &str = "stop";
+/// The tool that reads a file of the library.
+pub const READ_TOOL: &str = "read_artifact_file";
 /// Ends a string that was cut to fit a result's budget.
 pub const CUT_MARK: &str = "... [truncated]";
 

@@ -6,6 +6,7 @@ use reigner_checker::{Ledger, SUBMIT_TOOL};
 use reigner_core::config::Check;
 use reigner_core::event::EventKind;
 use reigner_core::finding::FindingKind;
+use reigner_core::tool::STOP_TOOL;
 
 use crate::coverage::Returned;
 use crate::expected::{has_phrase, states};
@@ -171,7 +172,7 @@ fn repeated_calls(run: &Run<'_>) -> Verdict {
         .into_iter()
         .zip(is_handed_in)
         .filter_map(|(call, is_handed_in)| (!is_handed_in).then_some(call));
-    for mut call in own.filter(|call| call.name != "stop" && call.name != SUBMIT_TOOL) {
+    for mut call in own.filter(|call| call.name != STOP_TOOL && call.name != SUBMIT_TOOL) {
         call.args.sort_all_objects();
         let call = format!("{} {}", call.name, call.args);
         if !seen.insert(call.clone()) && !repeated.contains(&call) {

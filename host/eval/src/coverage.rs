@@ -6,6 +6,8 @@
 use std::collections::HashMap;
 
 use reigner_core::event::{Citation, EventKind};
+use reigner_core::files::path_steps;
+use reigner_core::tool::CUT_MARK;
 use serde_json::Value;
 
 use crate::Run;
@@ -33,14 +35,14 @@ impl<'a> Returned<'a> {
                 }
                 // A read does not name its raw file, but a citation of what was read does.
                 EventKind::Citation(Citation { source, origin: Some(origin), .. })
-                    if sources.iter().any(|path| steps(path) == steps(source)) =>
+                    if sources.iter().any(|path| path_steps(path) == path_steps(source)) =>
                 {
                     sources.push(&origin.file);
                 }
                 _ => {}
             }
         }
-        Self(sources.into_iter().map(steps).collect())
+        Self(sources.into_iter().map(path_steps).collect())
     }
 
     /// Whether the source in `source#locator` was returned, or a file in it if it is a folder.
@@ -52,7 +54,7 @@ impl<'a> Returned<'a> {
         let is_in = |path: &[&str], source: &[&str]| {
             path.len() >= source.len() && source.iter().zip(path).all(|(a, b)| a.eq_ignore_ascii_case(b))
         };
-        ends.map(|end| steps(&expected[..end]))
+        ends.map(|end| path_steps(&expected[..end]))
             .any(|source| !source.is_empty() && self.0.iter().any(|path| is_in(path, &source)))
     }
 }
@@ -72,19 +74,7 @@ fn in_result<'a>(args: &'a Value, result: &'a Value) -> Vec<&'a str> {
 
 /// Whether any text is left in it, besides the mark of a cut.
 fn has_text(value: &Value) -> bool {
-    value.as_str().is_some_and(|text| !text.trim_end_matches("... [truncated]").trim().is_empty())
-}
-
-fn steps(path: &str) -> Vec<&str> {
-    let mut steps = Vec::new();
-    for step in path.split(['/', '\\']) {
-        match step {
-            "" | "." => {}
-            ".." => _ = steps.pop(),
-            _ => steps.push(step),
-        }
-    }
-    steps
+    value.as_str().is_some_and(|text| !text.trim_end_matches(CUT_MARK).trim().is_empty())
 }
 
 #[cfg(test)]
@@ -98,7 +88,7 @@ mod tests {
     fn check(cases: &[(Value, &str, bool)]) {
         let args = json!({ "path": "./a/v1/x.md" });
         for (result, expected, covered) in cases {
-            let returned = Returned(in_result(&args, result).into_iter().map(steps).collect());
+            let returned = Returned(in_result(&args, result).into_iter().map(path_steps).collect());
             assert_eq!(returned.covers(expected), *covered, "{expected} by {result}");
         }
     }

@@ -1,17 +1,14 @@
 //! Keeps what cases, models and documents wrote from being taken for markup.
 
-/// `text` without the characters that XML forbids, that a terminal acts on, or that reorder their neighbours.
-fn visible(text: &str) -> impl Iterator<Item = char> {
-    text.chars().filter_map(|c| match c {
-        '\n' | '\t' => Some(c),
-        '\r' | '\u{202a}'..='\u{202e}' | '\u{2066}'..='\u{2069}' => None,
-        _ if c.is_control() || matches!(c, '\u{fffe}' | '\u{ffff}') => Some(char::REPLACEMENT_CHARACTER),
-        _ => Some(c),
-    })
+use reigner_core::text::inert;
+
+/// [`inert`] `text`, without the two other characters that XML forbids.
+fn visible(text: &str) -> String {
+    inert(text).replace(['\u{fffe}', '\u{ffff}'], "\u{fffd}")
 }
 
 pub(crate) fn one_line(text: &str) -> String {
-    visible(text).collect::<String>().split_whitespace().collect::<Vec<_>>().join(" ")
+    visible(text).split_whitespace().collect::<Vec<_>>().join(" ")
 }
 
 /// Markdown for a table's cell, or for anywhere in a line but its start.
@@ -36,7 +33,7 @@ pub(crate) fn inline(text: &str) -> String {
 
 /// A Markdown code block that `text` cannot close.
 pub(crate) fn block(text: &str) -> String {
-    let text: String = visible(text).collect();
+    let text = visible(text);
     let longest = text.split(|c| c != '`').map(str::len).max().unwrap_or(0);
     let fence = "`".repeat(longest.max(2) + 1);
     format!("{fence}text\n{}\n{fence}", text.trim_end())
@@ -44,7 +41,7 @@ pub(crate) fn block(text: &str) -> String {
 
 /// XML for an element's text or a quoted attribute.
 pub(crate) fn xml(text: &str) -> String {
-    let text: String = visible(text).collect();
+    let text = visible(text);
     text.replace('&', "&amp;").replace('<', "&lt;").replace('>', "&gt;").replace('"', "&quot;")
 }
 

@@ -1,6 +1,7 @@
 //! The scorecard and the report.
 
 use reigner_checker::citation_id;
+use reigner_core::text::count;
 
 use crate::checks::INTRINSIC;
 use crate::escape::{block, inline, one_line};
@@ -13,9 +14,8 @@ impl Results {
     /// Markdown: a table of cases and checks, the totals, each failure, and any comparison with a baseline.
     pub fn scorecard(&self) -> String {
         let totals = format!(
-            "{} case{} · {} passed · {} failed",
-            self.cases.len(),
-            if self.cases.len() == 1 { "" } else { "s" },
+            "{} · {} passed · {} failed",
+            count(self.cases.len(), "case"),
             self.n_passed,
             self.n_failed
         );

@@ -115,7 +115,7 @@ impl Pipeline {
         let is_current = manifest.text.as_ref().is_some_and(|text| {
             let ocr = text.ocr.as_deref();
             let same_loader = text.fingerprint == self.text_fingerprint(raw, text.read_as.as_deref());
-            // A better loader is not worth the loss of the scanned pages.
+            // If this machine cannot repeat the OCR, the old text is kept, even though the loader has changed.
             (same_loader && self.scanner.is_settled(ocr)) || (is_same_file && self.scanner.cannot_repeat(ocr))
         });
         Comparison {

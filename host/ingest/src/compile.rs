@@ -73,7 +73,7 @@ impl Pipeline {
                 Outcome { entry: entry(planned, &source, ocr, &own.extraction.meta), ..Outcome::default() }
             }
             work => match (read().await, work) {
-                // An entity that has never had a text is no worse off than before.
+                // The entity never had a source.md, so a failure to load one loses nothing, and is only a warning.
                 (Err(error), Work::Load(own)) if own.record.manifest.source.is_none() => {
                     let warnings = vec![format!("kept with no source.md: {}", error.message)];
                     let entry = Entry { entity: planned.entity.clone(), warnings, ..Entry::default() };
@@ -82,7 +82,7 @@ impl Pipeline {
                 (Err(error), _) => return Err(error),
                 (Ok(loaded), _) if loaded.document.is_blank() => {
                     let entry = Entry {
-                        // One that may be writing in another language stays in each ingest's report.
+                        // Unread pages may be writing in another language. With no stamp, each ingest reports them again.
                         stamp: planned.stamp.filter(|_| loaded.unread_pages.is_empty()),
                         sha256: raw.hashes.exact.clone(),
                         warnings: loaded.document.warnings,
@@ -122,7 +122,7 @@ impl Pipeline {
         let stored = self.library.reader.with_withdrawn().original(&planned.entity).ok().flatten();
         let stored = stored.map(|original| sha256(original.text.as_bytes()));
         let extracted_from = own.record.manifest.text_sha256().or(stored.as_deref());
-        // What was copied from the old text would go on showing its faults.
+        // An extraction that only copies the text is free to redo, and would otherwise keep the old loader's mistakes.
         if self.traits.only_copies && !own.record.is_paid() && extracted_from.is_some_and(|old| old != digest)
         {
             let extraction = self.extract(raw, &loaded.document, meter).await?;

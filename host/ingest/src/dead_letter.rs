@@ -18,7 +18,7 @@ fn folder(root: &Path, file: &Planned) -> PathBuf {
     root.join(file.entity.strip_suffix("/v1").unwrap_or(&file.entity))
 }
 
-/// Deletes a file's dead letter. One that resists is only stale.
+/// Deletes a file's dead letter. A failure is ignored, since a stale letter does no harm.
 pub(crate) fn clear(root: &Path, file: &Planned) {
     let folder = folder(root, file);
     if folder.join(ERROR).is_file() {

@@ -47,7 +47,7 @@ impl RawHashes {
 }
 
 impl Pipeline {
-    /// The fingerprint of a text. `read_as` is the extension whose loader the file's own handed it to.
+    /// The fingerprint of a text. If the file's loader handed it to another, `read_as` is that one's extension.
     pub(crate) fn text_fingerprint(&self, raw: &Raw, read_as: Option<&str>) -> String {
         let other = read_as.and_then(|extension| self.loader_for(&format!(".{extension}")));
         let mut parts = vec![json!(raw.hashes.exact)];

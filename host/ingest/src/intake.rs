@@ -60,7 +60,7 @@ struct Examined {
 struct Intake<'a> {
     pipeline: &'a Pipeline,
     plan: &'a mut Plan,
-    /// A digest of all in the pipeline that decides what a file becomes.
+    /// A digest of every part of the pipeline that affects the entity made from a file.
     recipe: String,
     /// The folder of the last container, and the rules of what to ignore in it.
     rules: (PathBuf, Vec<Gitignore>),
@@ -149,7 +149,7 @@ impl Intake<'_> {
         } else if !contents.only_holds {
             if is_secret {
                 tracing::warn!("{file} seems to hold a secret. It is read because it was named.");
-                // The next ingest may come by it in its folder, and must then test it again.
+                // It is not cached, so that an ingest which only finds it in its folder tests it for secrets again.
                 stamp = None;
             }
             let origin = Origin::File { location: location.clone(), loader: loader.clone() };

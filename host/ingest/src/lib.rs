@@ -10,6 +10,7 @@ mod cache;
 mod compile;
 mod dead_letter;
 mod decide;
+mod download;
 mod estimate;
 mod fetch;
 mod fingerprint;

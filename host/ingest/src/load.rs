@@ -75,7 +75,7 @@ impl Pipeline {
             return Ok(loaded);
         }
         let mut causes = loaded.document.warnings;
-        // That a picture has no text goes without saying.
+        // For a picture, the warnings say why OCR read nothing, and are enough.
         if !planned.is_picture() || causes.is_empty() {
             causes.insert(0, "there is no readable text in it".to_owned());
         }

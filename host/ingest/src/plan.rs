@@ -44,9 +44,9 @@ pub struct Plan {
     pub(crate) containers: BTreeMap<String, Listed>,
     /// The children that could not be unpacked.
     pub(crate) not_unpacked: Vec<DocumentFailure>,
-    /// Those, and the containers that failed. What was at or below them is missing, but has not been deleted.
+    /// The files of `not_unpacked`, and the containers that failed. Files in them are missing, but were not deleted.
     pub(crate) broken: HashSet<String>,
-    /// What has failed or is passed over already. Its files have become `documents`.
+    /// The files that failed or were passed over while listing. The others were moved to `documents`.
     pub(crate) listing: Listing,
     pub(crate) sources: Sources,
     /// The URL list that is being ingested, as the library records it.

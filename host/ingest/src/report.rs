@@ -63,6 +63,9 @@ pub struct DocumentFailure {
     pub source: String,
     /// The step that failed: `read`, `load`, `extract`, `validate` or `write`.
     pub error_type: &'static str,
+    #[doc(hidden)]
+    #[serde(skip)]
+    pub step: Step,
     /// The cause.
     pub message: String,
     /// Where its dead letter is.
@@ -71,7 +74,7 @@ pub struct DocumentFailure {
 
 impl DocumentFailure {
     pub(crate) fn new(source: String, step: Step, message: String) -> Self {
-        Self { source, error_type: step.as_str(), message, dead_letter_path: None }
+        Self { source, error_type: step.as_str(), step, message, dead_letter_path: None }
     }
 }
 

@@ -2,20 +2,23 @@
 //!
 //! Errors and arguments are only ever looked at here, to choose among enumerated causes and declared names.
 
-use reigner_core::Input;
-use reigner_core::event::{Details, Event, EventKind};
+use reigner_core::event::{ErrorCause, Event, EventKind};
 use reigner_core::schema::Schema;
-use reigner_core::tool::ToolSpec;
+use reigner_core::tool::{CITE_TOOL, CLARIFY_TOOL, NOTE_TOOL, STOP_TOOL, ToolSpec};
+use reigner_core::{CallFailure, Input};
 use serde_json::Value;
 
 use crate::mistake::{Cause, Fix, Mistake, Name};
 use crate::{AgentName, Run, Stage};
 
-/// A document that an ingest failed on.
-pub struct IngestFailure<'a> {
-    /// `read`, `load`, `extract`, `validate` or `write`.
-    pub step: &'a str,
-    pub message: &'a str,
+/// How an ingest failed on a document.
+pub enum IngestFailure<'a> {
+    /// It could not be read, loaded or stored.
+    Unreadable,
+    /// The extractor failed, with this message.
+    Extractor(&'a str),
+    /// The extraction broke the schema, as this message says.
+    Invalid(&'a str),
 }
 
 struct Call<'a> {
@@ -91,10 +94,10 @@ impl Run {
                 }
                 faults.extend(metadata.last_turn.then_some((Cause::TurnLimit, None)));
             }
-            EventKind::Error { error, .. } => faults.extend(match error.split(':').next() {
-                Some("max_iterations") => Some((Cause::TurnLimit, None)),
-                Some("aborted") => Some((Cause::ErrorLimit, None)),
-                Some("adapter") => Some((Cause::Provider, None)),
+            EventKind::Error { error, .. } => faults.extend(match ErrorCause::of(error) {
+                Some(ErrorCause::TurnLimit) => Some((Cause::TurnLimit, None)),
+                Some(ErrorCause::ErrorLimit) => Some((Cause::ErrorLimit, None)),
+                Some(ErrorCause::Provider) => Some((Cause::Provider, None)),
                 _ => None,
             }),
             _ => {}
@@ -115,15 +118,11 @@ fn calls<'a>(round: &'a [Event], tools: &'a [ToolSpec]) -> Vec<Call<'a>> {
             EventKind::ToolResult { call_id, result, .. } => {
                 let Some(at) = open.iter().position(|(id, ..)| *id == call_id) else { continue };
                 let (_, name, args) = open.remove(at);
-                let failure = event.details.failure.as_deref();
-                let spec = tools.iter().find(|spec| spec.name == *name && failure != Some("unknown_tool"));
-                if failure != Some("not_run") {
-                    calls.push(Call {
-                        turn: event.turn,
-                        spec,
-                        args,
-                        fault: fault(spec, &event.details, result),
-                    });
+                let failure = event.failure();
+                let spec =
+                    tools.iter().find(|spec| spec.name == *name && failure != Some(CallFailure::UnknownTool));
+                if failure != Some(CallFailure::NotRun) {
+                    calls.push(Call { turn: event.turn, spec, args, fault: fault(spec, event, result) });
                 }
             }
             _ => {}
@@ -132,11 +131,11 @@ fn calls<'a>(round: &'a [Event], tools: &'a [ToolSpec]) -> Vec<Call<'a>> {
     calls
 }
 
-fn fault(spec: Option<&ToolSpec>, details: &Details, result: &Value) -> Option<(Cause, Option<Name>)> {
+fn fault(spec: Option<&ToolSpec>, event: &Event, result: &Value) -> Option<(Cause, Option<Name>)> {
     let Some(spec) = spec else { return Some((Cause::UnknownTool, None)) };
     let declared = |name: &str| arguments(spec).find(|declared| declared.as_str() == name);
     let is_empty = |key: &str| result[key].as_array().is_some_and(Vec::is_empty);
-    let cause = match (details.failure.as_deref(), &details.wrong) {
+    let cause = match (event.failure(), &event.details.wrong) {
         // Only built-in tools count: an empty `hits` from a custom tool may not be a failure.
         (None, _) if !spec.citable && (is_empty("hits") || is_empty("matches")) => Cause::EmptySearch,
         (None, _) => return None,
@@ -151,10 +150,10 @@ fn fault(spec: Option<&ToolSpec>, details: &Details, result: &Value) -> Option<(
         (_, Some(Input::Source)) => Cause::CitedSource,
         (_, Some(Input::Quote)) => Cause::CitedQuote,
         (_, Some(Input::Locator)) => Cause::CitedPlace,
-        (Some("refused_citation"), None) => Cause::CitedValue,
-        (Some("denied"), None) => Cause::Denied,
-        (Some("transient"), None) => Cause::Transient,
-        (Some("invalid_input"), None) => Cause::Rejected,
+        (Some(CallFailure::RefusedCitation), None) => Cause::CitedValue,
+        (Some(CallFailure::Denied), None) => Cause::Denied,
+        (Some(CallFailure::Transient), None) => Cause::Transient,
+        (Some(CallFailure::InvalidInput), None) => Cause::Rejected,
         (Some(_), None) => Cause::Failed,
     };
     Some((cause, None))
@@ -167,7 +166,7 @@ fn arguments(spec: &ToolSpec) -> impl Iterator<Item = Name> {
 
 /// What the model did, once it had seen the failure, that worked.
 fn fix(failed: &Call, later: &[Call], run_succeeded: bool) -> Option<Fix> {
-    const NO_REMEDY: [&str; 4] = ["stop", "save_note", "request_clarification", "register_citation"];
+    const NO_REMEDY: [&str; 4] = [STOP_TOOL, NOTE_TOOL, CLARIFY_TOOL, CITE_TOOL];
     let worked: Vec<&Call> =
         later.iter().filter(|call| call.turn > failed.turn && call.fault.is_none()).collect();
     let other = |call: &&Call| call.tool().filter(|tool| !NO_REMEDY.contains(&tool.as_str()));
@@ -183,17 +182,19 @@ fn fix(failed: &Call, later: &[Call], run_succeeded: bool) -> Option<Fix> {
     first.map(Fix::First).or_else(|| arguments(failed.spec?).find(differs).map(Fix::Changed))
 }
 
+/// The declared parts that a failure is about. They are read from its message, because the host's verdict on a model's
+/// reply comes back through the extractor plugin, whose errors are only text.
 fn extraction_faults(failure: &IngestFailure, schema: &Schema) -> Vec<(Cause, Option<Name>)> {
-    if !matches!(failure.step, "extract" | "validate") {
+    let (IngestFailure::Extractor(message) | IngestFailure::Invalid(message)) = failure else {
         return vec![(Cause::Unreadable, None)];
-    }
+    };
     let sections = schema.sections.iter().map(|section| &section.name);
     let artifacts =
         schema.json_artifacts.iter().flat_map(|artifact| artifact.fields.keys().chain([&artifact.name]));
     let fault = |name: &String| {
-        let says = |before: &str, after: &str| failure.message.contains(&format!("{before}`{name}`{after}"));
+        let says = |before: &str, after: &str| message.contains(&format!("{before}`{name}`{after}"));
         // The host words a fault one way when it checks an extraction, and another when it checks a model's reply.
-        let has = |before: &str, after: &str| failure.message.contains(&format!("{before}{name}{after}"));
+        let has = |before: &str, after: &str| message.contains(&format!("{before}{name}{after}"));
         let causes = [
             (
                 Cause::MissingPart,
@@ -205,8 +206,8 @@ fn extraction_faults(failure: &IngestFailure, schema: &Schema) -> Vec<(Cause, Op
         causes.into_iter().find(|(_, applies)| *applies).map(|(cause, _)| (cause, Name::new(name)))
     };
     let faults: Vec<_> = sections.chain(artifacts).filter_map(fault).collect();
-    let is_invalid =
-        failure.step == "validate" || ["schema", "JSON"].iter().any(|word| failure.message.contains(word));
+    let is_invalid = matches!(failure, IngestFailure::Invalid(_))
+        || ["schema", "JSON"].iter().any(|word| message.contains(word));
     let other = if is_invalid { Cause::InvalidExtraction } else { Cause::Extractor };
     if faults.is_empty() { vec![(other, None)] } else { faults }
 }

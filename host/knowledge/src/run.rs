@@ -3,6 +3,7 @@
 use std::fmt;
 use std::time::Duration;
 
+use reigner_core::tool::{NOTE_TOOL, STOP_TOOL};
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
@@ -135,7 +136,7 @@ impl Run {
     /// The tools that worked, in order and without immediate repeats.
     fn sequence(&self) -> Vec<&str> {
         let worked = self.calls.iter().filter(|(_, ok)| *ok).map(|(tool, _)| tool.as_str());
-        let mut tools: Vec<_> = worked.filter(|tool| !["stop", "save_note"].contains(tool)).collect();
+        let mut tools: Vec<_> = worked.filter(|tool| ![STOP_TOOL, NOTE_TOOL].contains(tool)).collect();
         tools.dedup();
         if tools.len() > Self::LONGEST_SEQUENCE { Vec::new() } else { tools }
     }

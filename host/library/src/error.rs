@@ -44,7 +44,7 @@ impl Error {
         move |cause| Self::Io { action, path: path.to_owned(), cause }
     }
 
-    /// For those who go on without a file that is damaged. They must not take an outage for that.
+    /// Turns a damaged or missing file into `None`, for callers that can do without it. An outage is still an error.
     pub fn or_none<T>(result: Result<T, Self>) -> Result<Option<T>, Self> {
         match result {
             Err(error @ Self::Unavailable(_)) => Err(error),

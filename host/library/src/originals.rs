@@ -9,7 +9,7 @@ use crate::Error;
 use crate::store::{Reader, Stamp};
 
 const MAX_DOCUMENTS: usize = 32;
-/// Of their text. The latest is kept whatever its size.
+/// The most text that is kept, except that the latest document is kept whatever its size.
 const MAX_BYTES: usize = 64 << 20;
 
 /// Latest first.

@@ -14,7 +14,7 @@ use reigner_core::picture::OcrEngine;
 use reigner_core::yaml;
 use reigner_ingest::{
     Deferral, DocumentFailure, Estimate, Naming, PassedOver, Pipeline, Plan, Progress, Report, Scanner,
-    Sources, Tesseract,
+    Sources, Step, Tesseract,
 };
 use reigner_knowledge::{AgentName, IngestFailure, Knowledge, Run, Scope};
 
@@ -131,8 +131,11 @@ impl Ingest {
         // An ingest that found nothing to do says nothing of the extractor.
         let has_extracted = report.succeeded > report.reloaded || report.failed > 0;
         if let Some((knowledge, consulted)) = self.knowledge.filter(|_| has_extracted) {
-            let failures =
-                report.failures.iter().map(|it| IngestFailure { step: it.error_type, message: &it.message });
+            let failures = report.failures.iter().map(|failure| match failure.step {
+                Step::Read | Step::Load | Step::Write => IngestFailure::Unreadable,
+                Step::Extract => IngestFailure::Extractor(&failure.message),
+                Step::Validate => IngestFailure::Invalid(&failure.message),
+            });
             let mut run = Run::of_ingest(failures, &schema);
             run.model = model;
             run.consulted = consulted;

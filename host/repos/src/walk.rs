@@ -54,7 +54,9 @@ impl Walk {
         }
         let (sender, found) = mpsc::channel();
         self.builder(&root.path, &folder).build_parallel().run(|| {
-            let (sender, wanted, folder) = (sender.clone(), &wanted, &folder);
+            let sender = sender.clone();
+            let wanted = &wanted;
+            let folder = &folder;
             Box::new(move |entry| {
                 if let Ok(entry) = entry
                     && entry.depth() > 0

@@ -10,13 +10,11 @@ use std::sync::Arc;
 use reigner_core::Failure;
 use reigner_core::hook::{Hook, Point};
 use reigner_core::table::Row;
-use reigner_core::tool::{CallContext, Window};
+use reigner_core::tool::{CallContext, READ_TOOL, Window};
 use serde_json::{Value, json};
 
 use crate::catalog::Located;
 
-/// The tool that the hooks are told of.
-const READ_TOOL: &str = "read_artifact_file";
 /// How much of a table the hooks get at once, in bytes.
 const PIECE: usize = 512 << 10;
 

@@ -81,6 +81,7 @@ impl Round<'_> {
             .iter()
             .all(|finding| finding.kind == FindingKind::Uncited && mode != CitationMode::Strict)
         {
+            self.passed = Some((text, verdict));
             return Ok(Some(ending));
         }
         if let Err(error) = self.agent.hooks.on_findings(&mut verdict.findings, &self.context).await {
@@ -162,7 +163,10 @@ impl Round<'_> {
         purpose: Purpose,
         stop_reason: StopReason,
     ) -> Result<Result<AnswerMetadata, Ending>, SessionError> {
-        let mut verdict = self.check(text, purpose);
+        let mut verdict = match self.passed.take() {
+            Some((passed, verdict)) if passed == text => verdict,
+            _ => self.check(text, purpose),
+        };
         let opinions = self
             .review(text, &verdict)
             .await?

@@ -9,7 +9,7 @@ use reigner_core::event::{Details, EventKind};
 use reigner_core::hook::Point;
 use reigner_core::model::{StopReason, ToolCall};
 use reigner_core::tool::{CallContext, FileAccess, Tool, Window};
-use reigner_core::{Failure, Input};
+use reigner_core::{CallFailure, Failure, Input};
 use serde_json::{Value, json};
 
 use super::{Ending, Round};
@@ -20,18 +20,17 @@ use crate::hooks::HookError;
 use crate::toolbox::{Entry, Handler, LoopTool};
 use crate::{Control, SessionError};
 
-/// Each may be a component with its own memory.
+/// Limits memory, since each call may run a component.
 const MAX_PARALLEL_CALLS: usize = 8;
 /// How many times the usual budget a read of one whole page gets.
 const PAGE_BUDGETS: usize = 6;
-const NOT_RUN: &str = "not_run";
 
 /// What became of a call.
 #[derive(Default)]
 pub(super) struct CallResult {
     pub result: Value,
     /// See [`Details::failure`].
-    pub failure: Option<&'static str>,
+    pub failure: Option<CallFailure>,
     /// See [`Details::wrong`].
     pub wrong: Option<Input>,
     /// The result before the hooks, if they changed it.
@@ -48,11 +47,11 @@ impl CallResult {
         Self { result, ..Self::default() }
     }
 
-    pub fn failed(kind: &'static str, result: Value) -> Self {
+    pub fn failed(kind: CallFailure, result: Value) -> Self {
         Self { result, failure: Some(kind), ..Self::default() }
     }
 
-    /// For a call that the end of the round overtook.
+    /// For a call that was not run because the round ended first.
     pub fn not_run(ending: &Ending) -> Self {
         let error = match ending {
             Ending::Answer { stop_reason: StopReason::Stop, .. } => "not run: it came after `stop`",
@@ -60,7 +59,7 @@ impl CallResult {
             Ending::Clarification { .. } => "not run: it came after `request_clarification`",
             Ending::Error { message, .. } => message,
         };
-        Self::failed(NOT_RUN, json!({ "error": error }))
+        Self::failed(CallFailure::NotRun, json!({ "error": error }))
     }
 }
 
@@ -105,7 +104,7 @@ impl<'a> Round<'a> {
                 self.announce(call)?;
                 self.report(
                     call,
-                    CallResult::failed(NOT_RUN, json!({ "error": "not run: no turns are left" })),
+                    CallResult::failed(CallFailure::NotRun, json!({ "error": "not run: no turns are left" })),
                 )?;
             } else if let Some(tool) = loop_tool {
                 ending = self.run_loop_tool(tool, call).await?;
@@ -166,9 +165,10 @@ impl<'a> Round<'a> {
         for Job { call, tool, done } in jobs {
             let done = match (&ending, tool) {
                 (Some(ending), _) => CallResult::not_run(ending),
-                (None, None) => {
-                    CallResult::failed("unknown_tool", self.agent.toolbox.unknown(&call.name, self.profile))
-                }
+                (None, None) => CallResult::failed(
+                    CallFailure::UnknownTool,
+                    self.agent.toolbox.unknown(&call.name, self.profile),
+                ),
                 (None, Some(tool)) => self.complete(tool, &call, done).await.unwrap_or_else(|cause| {
                     let done = CallResult::not_run(&cause);
                     ending = Some(cause);
@@ -322,7 +322,7 @@ impl<'a> Round<'a> {
                 unedited: raw.map(|raw| unedited(&raw, &result)),
             })?;
         }
-        let details = Details { failure: failure.map(str::to_owned), wrong, ..Details::default() };
+        let details = Details { failure: failure.map(|kind| kind.to_string()), wrong, ..Details::default() };
         self.emit_with(EventKind::ToolResult { call_id: call.id.clone(), result, truncated, cached }, details)
     }
 }

@@ -7,7 +7,7 @@ use reigner_core::hook::Point;
 use reigner_core::model::{StopReason, ToolCall, Turn};
 use reigner_core::table::Cell;
 use reigner_core::tool::CitationReceipt;
-use reigner_core::{Failure, Input};
+use reigner_core::{CallFailure, Failure, Input};
 use serde::Deserialize;
 use serde_json::{Value, json};
 
@@ -170,7 +170,7 @@ impl Round<'_> {
 
     async fn refuse(&mut self, call: &ToolCall, refusal: Refusal) -> Result<CallResult, HookError> {
         let result = json!({ "ok": false, "error": refusal.error, "closest": refusal.closest });
-        let mut done = CallResult::failed("refused_citation", result);
+        let mut done = CallResult::failed(CallFailure::RefusedCitation, result);
         done.wrong = refusal.wrong;
         self.show_to_hooks(call, done, vec![refusal.window]).await
     }
@@ -179,7 +179,7 @@ impl Round<'_> {
 /// A citation as the hooks left it.
 struct Cited {
     citation: Citation,
-    /// If it is not in the source's own words.
+    /// A digest of the original quote, if a hook rewrote it.
     digest: Option<QuoteDigest>,
 }
 

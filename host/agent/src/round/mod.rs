@@ -8,8 +8,8 @@ mod submit;
 
 use std::sync::{Mutex, PoisonError};
 
-use reigner_checker::Ledger;
-use reigner_core::event::{Details, Event, EventKind, Setup};
+use reigner_checker::{Ledger, Verdict};
+use reigner_core::event::{Details, ErrorCause, Event, EventKind, Setup};
 use reigner_core::hook::Point;
 use reigner_core::model::{ModelError, Reply, Request, StopReason, Turn, estimate_tokens};
 use reigner_core::tool::{CallContext, Profile, ToolSpec};
@@ -50,7 +50,7 @@ impl Ending {
 
     fn cancelled() -> Self {
         Self::Error {
-            message: "cancelled: the run was stopped before it could answer".to_owned(),
+            message: format!("{}: the run was stopped before it could answer", ErrorCause::Cancelled),
             recoverable: true,
         }
     }
@@ -81,6 +81,8 @@ pub(crate) struct Round<'a> {
     repaired: bool,
     /// The id of the `submit_answer` call whose citations and calculations are being run.
     within: Option<String>,
+    /// The text that passed the check, and its verdict, which holds if the hooks leave that text as it is.
+    passed: Option<(String, Verdict)>,
     /// The last text that was reviewed, and what came of that.
     reviewed: Option<(String, review::Review)>,
 }
@@ -118,6 +120,7 @@ impl<'a> Round<'a> {
             oracle_armed: false,
             repaired: false,
             within: None,
+            passed: None,
             reviewed: None,
         }
     }
@@ -170,16 +173,19 @@ impl<'a> Round<'a> {
         }
         (self.failed_turns >= self.agent.settings.max_consecutive_errors).then(|| {
             Ending::fatal(format!(
-                "aborted: {} consecutive tool errors (settings.max_consecutive_errors). The last was: {}",
-                self.failed_turns, self.last_error
+                "{}: {} consecutive tool errors (settings.max_consecutive_errors). The last was: {}",
+                ErrorCause::ErrorLimit,
+                self.failed_turns,
+                self.last_error
             ))
         })
     }
 
     fn out_of_turns(&self) -> Ending {
         Ending::fatal(format!(
-            "max_iterations: the model gave no answer in {} turns, nor when told to. Ask a narrower question, or \
+            "{}: the model gave no answer in {} turns, nor when told to. Ask a narrower question, or \
              raise settings.max_iterations",
+            ErrorCause::TurnLimit,
             self.agent.settings.max_iterations
         ))
     }
@@ -248,7 +254,7 @@ impl<'a> Round<'a> {
                 Some(Ok(reply)) => return Ok(Ok(reply)),
                 Some(Err(error)) => error,
             };
-            let mut message = format!("adapter: {error}");
+            let mut message = format!("{}: {error}", ErrorCause::Provider);
             if let ModelError::ContextOverflow(_) = error {
                 if let Some(compaction) = self.prompt().halve().filter(|_| retries < OVERFLOW_RETRIES) {
                     self.compact(compaction).await?;

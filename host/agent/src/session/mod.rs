@@ -1,5 +1,6 @@
 //! A conversation: its events, and the history that follows from them.
 
+mod erase;
 mod files;
 mod forget;
 mod lines;
@@ -17,6 +18,7 @@ use std::fmt::Debug;
 use std::io;
 
 use reigner_checker::Masks;
+use reigner_core::CallFailure;
 use reigner_core::event::{Briefing, Details, Event, EventKind, Setup};
 use serde_json::json;
 
@@ -79,7 +81,7 @@ pub struct Session {
     annotator: Option<Box<dyn Annotator>>,
     pub(crate) cache: Cache,
     pub(crate) masks: Masks,
-    /// What its next rounds are told.
+    /// The project's knowledge that its next rounds add to the system prompt.
     pub(crate) briefing: Option<Briefing>,
 }
 
@@ -227,7 +229,7 @@ impl Session {
             let result =
                 json!({ "error": "the run was interrupted; this call may or may not have taken effect" });
             let kind = EventKind::ToolResult { call_id, result, truncated: false, cached: false };
-            let details = Details { failure: Some("not_run".to_owned()), ..Details::default() };
+            let details = Details { failure: Some(CallFailure::NotRun.to_string()), ..Details::default() };
             self.append(self.stamp(turn, kind, details))?;
         }
         let error = "interrupted: the run ended before it could answer".to_owned();

@@ -106,7 +106,8 @@ impl Editor {
 
     /// The line wrapped to `width`. The cursor may be one column beyond that.
     pub fn frame(&self, width: usize) -> Frame {
-        let (text, cursor) = (printable(&self.line), printable(&self.line[..self.cursor]).len());
+        let text = printable(&self.line);
+        let cursor = printable(&self.line[..self.cursor]).len();
         let spans = rows(&text, width);
         let row = spans.iter().rposition(|span| span.start <= cursor).unwrap_or(0);
         Frame {

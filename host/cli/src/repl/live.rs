@@ -74,7 +74,8 @@ pub async fn run(
 fn forward_signals(sender: &UnboundedSender<Message>) -> io::Result<()> {
     use tokio::signal::unix::{SignalKind as Kind, signal};
     for kind in [Kind::interrupt(), Kind::terminate(), Kind::hangup(), Kind::quit()] {
-        let (mut signals, sender) = (signal(kind)?, sender.clone());
+        let mut signals = signal(kind)?;
+        let sender = sender.clone();
         let message = move || if kind == Kind::interrupt() { Message::Interrupt } else { Message::Terminate };
         tokio::spawn(
             async move { while signals.recv().await.is_some() && sender.send(message()).is_ok() {} },
@@ -96,7 +97,8 @@ fn greeting(events: &[Event]) -> Vec<String> {
         })
         .collect();
     let mut rows = questions.last().map_or_else(Vec::new, |last| {
-        let (before, last) = (count(questions.len(), "question"), one_line(last));
+        let before = count(questions.len(), "question");
+        let last = one_line(last);
         view().note(&format!("Resumed after {before}. The last was: {}", truncate_str(&last, 200, "…")))
     });
     rows.extend(view().note("Ask a question, or type /help."));
@@ -291,7 +293,8 @@ impl Chat {
         }
         status.extend(self.queue.iter().map(|question| format!("queued: {}", one_line(question))));
 
-        let (width, margin) = (Screen::width(), width_of(PROMPT));
+        let width = Screen::width();
+        let margin = width_of(PROMPT);
         let room = width.saturating_sub(margin).max(1);
         let mut rows: Vec<_> =
             status.iter().map(|row| format!("  {}", style(truncate_str(row, room, "…")).dim())).collect();

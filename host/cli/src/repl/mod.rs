@@ -23,7 +23,8 @@ use crate::output::{self, Exit};
 
 pub async fn run(session: Session, verbose: bool, common: &Common) -> anyhow::Result<Exit> {
     let project = common.project()?;
-    let (id, resumed) = (session.id().to_owned(), !session.events().is_empty());
+    let id = session.id().to_owned();
+    let resumed = !session.events().is_empty();
     let mut asked = false;
     let moves_cursor = std::env::var_os("TERM").is_none_or(|term| term != "dumb");
     let exit = if stdin().is_terminal() && stdout().is_terminal() && moves_cursor && !common.json {

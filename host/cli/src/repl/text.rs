@@ -71,7 +71,8 @@ pub fn rows(text: &str, width: usize) -> Vec<Range<usize>> {
     let mut rows = Vec::new();
     let mut at = 0;
     for line in text.split('\n') {
-        let (mut start, mut used) = (at, 0);
+        let mut start = at;
+        let mut used = 0;
         for word in WordSeparator::new().find_words(line) {
             let fits = width_of(word.word) <= width;
             let pieces = if fits { vec![word.word] } else { word.word.graphemes(true).collect() };

@@ -4,6 +4,7 @@ use std::time::Duration;
 
 use console::{Alignment, Style, measure_text_width as width_of, pad_str, style};
 use reigner::{AnswerMetadata, Outcome};
+use reigner_core::event::ErrorCause;
 use reigner_core::finding::Finding;
 
 use super::markdown;
@@ -81,7 +82,7 @@ impl View {
                 }),
                 self.caution(question, &trace.clarification),
             ],
-            Outcome::Error { message } if message.starts_with("cancelled:") => {
+            Outcome::Error { message } if ErrorCause::of(message) == Some(ErrorCause::Cancelled) => {
                 vec![self.recap(&style("✗ Cancelled").yellow().to_string(), trace, elapsed)]
             }
             Outcome::Error { message } => {
@@ -106,7 +107,8 @@ impl View {
         parts.push((" · ", style(format!("{:.1}s", elapsed.as_secs_f64())).dim()));
         parts.extend(trace.lines.first().map(|_| ("   ", style("/expand".to_owned()).dim())));
 
-        let (mut rows, mut row) = (Vec::new(), format!("{INDENT}{title}"));
+        let mut rows = Vec::new();
+        let mut row = format!("{INDENT}{title}");
         for (separator, part) in parts {
             let longer = format!("{row}{}{part}", style(separator).dim());
             if width_of(&longer) <= self.width {
@@ -151,7 +153,8 @@ impl View {
         let Some(rule) = between.checked_sub(title.len() + 3) else { return content(self.width) };
 
         let side = edge.apply_to("│");
-        let (corner, rule) = (edge.apply_to("╭─"), edge.apply_to(format!("{}╮", "─".repeat(rule))));
+        let corner = edge.apply_to("╭─");
+        let rule = edge.apply_to(format!("{}╮", "─".repeat(rule)));
         let mut rows = vec![format!("{INDENT}{corner} {} {rule}", style(title).bold())];
         for row in [vec![String::new()], content(inside), vec![String::new()]].concat() {
             let row = pad_str(&row, inside, Alignment::Left, None);

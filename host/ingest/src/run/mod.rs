@@ -228,7 +228,7 @@ impl<'a> Run<'a> {
             if !is_priced {
                 self.report.unpriced_tokens = self.report.total_tokens;
             }
-            // A failure that cost nothing takes no place, or a damaged file would hold up every later one.
+            // A free failure does not count against the limit on documents, or one damaged file would use it up in every run.
             let is_compiled = result.as_ref().is_ok_and(|outcome| outcome.change != Change::None);
             places -= usize::from(tokens > 0 || is_compiled);
             uncommitted += usize::from(result.as_ref().is_ok_and(|outcome| outcome.is_written));

@@ -44,7 +44,7 @@ impl Run<'_> {
             && !self.pipeline.prune
             && visible().any(is_foreign)
             && (cache.lacks_raw_files || !plan.documents.iter().any(came_with_file));
-        // Several files that vanish together and leave nothing look like an unmounted share. One was just deleted.
+        // If several files vanish and none is left, assume an unmounted share. A single file was probably deleted.
         let gone = visible().filter(|it| it.cause == Cause::Gone).map(|it| it.record.on_disk());
         let is_unmounted = must_guess && plan.is_empty() && gone.collect::<HashSet<_>>().len() > 1;
         let is_out_of_reach = |orphan: &Orphan| {
@@ -172,7 +172,7 @@ impl Run<'_> {
                 cache.files.get_mut(&failure.source).and_then(|entry| entry.stamp.take()).is_some();
         }
         for (file, mut entry) in std::mem::take(&mut self.done) {
-            // In a shared store it was taken under the entity's claim. The entity may have been replaced since.
+            // In a shared store the stamp was taken under the entity's claim, and another ingest may have written since.
             if sharing.is_none() {
                 entry.entity_stamp = self.writer.state(&entry.entity).unwrap_or_default().strict_stamp;
             }

@@ -43,7 +43,7 @@ pub struct Scanner {
     fingerprint: String,
     pub(crate) store: PageStore,
     cores: usize,
-    /// One for each page in hand.
+    /// Limits how many pages are read at once.
     turns: Semaphore,
     drawing_mib: Semaphore,
     /// By a file's hash. Copies of a file take turns, so that only the first is read.
@@ -223,7 +223,7 @@ impl Scanner {
     }
 }
 
-/// A page that is not kept costs only time.
+/// A failure to store what OCR read is only a warning, since the page can be read again.
 fn warn_if_not_kept(kept: std::io::Result<()>) {
     if let Err(error) = kept {
         tracing::warn!("what OCR read could not be kept, so it may have to be read again: {error}");

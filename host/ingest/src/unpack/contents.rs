@@ -6,7 +6,7 @@ use reigner_core::files::sha256;
 use serde::{Deserialize, Serialize};
 
 use super::names::Names;
-use super::spool::Allowance;
+use super::spool::Quota;
 use crate::fetch::describe;
 use crate::pipeline::Pipeline;
 use crate::sources::is_key;
@@ -63,15 +63,15 @@ impl Contents {
 
 /// What is shared by all the containers in one file on disk.
 struct Tree {
-    allowance: Allowance,
+    quota: Quota,
     names: Names,
 }
 
 impl Pipeline {
     pub(crate) async fn contents(&self, loader: &dyn Loader, name: &str, bytes: Vec<u8>) -> Contents {
-        let mut tree = Tree { allowance: Allowance::for_file(bytes.len()), names: Names::default() };
+        let mut tree = Tree { quota: Quota::for_file(bytes.len()), names: Names::default() };
         let contents = self.list(loader, name, bytes, 0, &mut tree).await;
-        tree.allowance.refusal().map_or(contents, Contents::failed)
+        tree.quota.refusal().map_or(contents, Contents::failed)
     }
 
     /// `depth` is how many containers this one is inside.
@@ -85,8 +85,8 @@ impl Pipeline {
     ) -> BoxFuture<'a, Contents> {
         Box::pin(async move {
             let source = Source { name: name.to_owned(), meta: describe(name, bytes.len() as u64) };
-            let mut spool = self.unpack(loader, &source, bytes.clone(), tree.allowance.clone()).await;
-            tree.allowance = spool.allowance.clone();
+            let mut spool = self.unpack(loader, &source, bytes.clone(), tree.quota.clone()).await;
+            tree.quota = spool.quota.clone();
             if depth == MAX_DEPTH && !spool.children.is_empty() {
                 return Contents::failed(format!(
                     "its files are more than the limit of {MAX_DEPTH} containers deep"
@@ -99,7 +99,7 @@ impl Pipeline {
 
             let mut members = Vec::new();
             for index in 0..spool.children.len() {
-                if tree.allowance.refusal().is_some() {
+                if tree.quota.refusal().is_some() {
                     break;
                 }
                 let Some(own_name) = tree.names.take(name, &spool.children[index].0) else { continue };

@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use reigner_core::files::sha256;
 
-use super::spool::{Allowance, CHANGED, Spool};
+use super::spool::{CHANGED, Quota, Spool};
 use super::{Container, Place, Slot};
 use crate::fetch::FetchError;
 use crate::pipeline::Pipeline;
@@ -29,8 +29,7 @@ impl Cursor {
                 Place::Outermost(location) => location.read().await?,
                 Place::Inside(slot) => self.read_open(slot)?,
             };
-            let spool =
-                pipeline.unpack(&*container.loader, &container.source, bytes, Allowance::largest()).await;
+            let spool = pipeline.unpack(&*container.loader, &container.source, bytes, Quota::largest()).await;
             self.open.push((container.clone(), spool));
         }
         self.read_open(slot)

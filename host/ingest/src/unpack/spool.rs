@@ -24,20 +24,20 @@ const IN_MEMORY_BYTES: usize = 4 << 20;
 
 /// What may still be unpacked from one file on disk.
 #[derive(Clone, Default)]
-pub(super) struct Allowance {
+pub(super) struct Quota {
     limit_mib: u64,
     unpacked: u64,
     refused: u64,
     children: usize,
 }
 
-impl Allowance {
+impl Quota {
     pub fn for_file(bytes: usize) -> Self {
         let limit_mib = ((bytes as u64 * MAX_RATIO) >> 20).clamp(UNPACKED_MIB.start, UNPACKED_MIB.end);
         Self { limit_mib, ..Self::default() }
     }
 
-    /// For a container whose children have been listed under the allowance of their file.
+    /// For a container whose children have been listed under the quota of their file.
     pub fn largest() -> Self {
         Self { limit_mib: UNPACKED_MIB.end, ..Self::default() }
     }
@@ -76,12 +76,12 @@ pub(super) struct Spool {
     pub children: Vec<(String, Result<Range<u64>, String>)>,
     /// Why the container could not be opened, or not read to its end.
     pub failure: Option<String>,
-    pub allowance: Allowance,
+    pub quota: Quota,
 }
 
 impl Spool {
-    pub fn new(allowance: Allowance) -> Self {
-        Self { file: SpooledTempFile::new(IN_MEMORY_BYTES), children: Vec::new(), failure: None, allowance }
+    pub fn new(quota: Quota) -> Self {
+        Self { file: SpooledTempFile::new(IN_MEMORY_BYTES), children: Vec::new(), failure: None, quota }
     }
 
     /// The bytes of a child. The error is a message for the user.
@@ -95,9 +95,9 @@ impl Spool {
     }
 
     fn add(&mut self, child: Child) -> ControlFlow<()> {
-        self.allowance.children += 1;
+        self.quota.children += 1;
         let place = child.content.and_then(|bytes| {
-            self.allowance.spend(bytes.len() as u64)?;
+            self.quota.spend(bytes.len() as u64)?;
             fetch::check_size(bytes.len() as u64).map_err(|error| error.to_string())?;
             let start = self.file.seek(SeekFrom::End(0)).map_err(unusable)?;
             self.file.write_all(&bytes).map_err(unusable)?;
@@ -107,7 +107,7 @@ impl Spool {
         let name =
             &child.name[child.name.ceil_char_boundary(child.name.len().saturating_sub(MAX_NAME_BYTES))..];
         self.children.push((name.to_owned(), place));
-        if self.allowance.refusal().is_some() { ControlFlow::Break(()) } else { ControlFlow::Continue(()) }
+        if self.quota.refusal().is_some() { ControlFlow::Break(()) } else { ControlFlow::Continue(()) }
     }
 }
 
@@ -123,17 +123,17 @@ impl Pipeline {
         loader: &dyn Loader,
         source: &Source,
         bytes: Vec<u8>,
-        allowance: Allowance,
+        quota: Quota,
     ) -> Spool {
         let mut source = source.clone();
         let extensions: Vec<_> = self.loaders.iter().flat_map(|loader| loader.extensions()).collect();
         source.meta.insert("extensions".to_owned(), json!(extensions));
-        let shared = Arc::new(Mutex::new(Spool::new(allowance)));
+        let shared = Arc::new(Mutex::new(Spool::new(quota)));
         let filling = shared.clone();
         let sink = move |child| filling.lock().unwrap_or_else(PoisonError::into_inner).add(child);
         let failure = loader.unpack(&source, bytes, Box::new(sink)).await.err();
         let mut spool = shared.lock().unwrap_or_else(PoisonError::into_inner);
         spool.failure = failure.map(|failure| failure.to_string());
-        std::mem::replace(&mut spool, Spool::new(Allowance::default()))
+        std::mem::replace(&mut spool, Spool::new(Quota::default()))
     }
 }

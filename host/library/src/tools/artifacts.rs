@@ -6,7 +6,7 @@ use std::sync::Arc;
 
 use reigner_core::evidence::Original;
 use reigner_core::schema::SOURCE_FILE;
-use reigner_core::tool::{FileAccess, Tool, ToolSpec, arguments};
+use reigner_core::tool::{FileAccess, READ_TOOL, Tool, ToolSpec, arguments};
 use reigner_core::{Failure, Input, Object};
 use serde::Deserialize;
 use serde_json::{Value, json};
@@ -42,7 +42,7 @@ pub fn tools(library: &Library) -> Vec<Arc<dyn Tool>> {
     let page = json!({ "type": "integer", "minimum": 1, "description": "Read only this page of source.md." });
 
     let read = spec(
-        "read_artifact_file",
+        READ_TOOL,
         "Reads part of a file in the library. Each document's full text is its source.md: read around a search \
          hit by giving the hit's `path` and its `page` or `offset`. While `has_more` is true, go on from `next_offset`.",
         json!({ "path": path, "offset": offset("characters"), "limit": limit, "page": page }),

@@ -154,7 +154,7 @@ impl Analyzer {
     fn term(&self, lower: &str) -> String {
         let language = self.language;
         let stem = if language.has_own_stemmer() {
-            // It knows the language's accented letters. An accent that stands apart only marks stress.
+            // The stemmer knows the language's accented letters. An accent that stands apart only marks stress.
             unaccented(&language.stem(&lower.replace(is_accent, "")))
         } else {
             language.stem(&unaccented(lower))

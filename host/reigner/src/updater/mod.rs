@@ -165,8 +165,8 @@ impl Updater {
                 activity.passed_over.retain(is_passed_over);
                 activity.stopped = report.over_budget.then_some(Stopped::OverBudget);
                 // These would fail in the same way each time, and perhaps be paid for each time.
-                let is_final = |step: &str| [Step::Load.as_str(), Step::Validate.as_str()].contains(&step);
-                let failures = report.failures.iter().filter(|failure| is_final(failure.error_type));
+                let is_final = |step| matches!(step, Step::Load | Step::Validate);
+                let failures = report.failures.iter().filter(|failure| is_final(failure.step));
                 self.changes.conclude(failures.map(|failure| self.project.root.join(&failure.source)));
             }
             Err(error) => {

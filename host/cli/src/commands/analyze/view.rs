@@ -6,7 +6,7 @@ use console::style;
 use reigner_knowledge::{AgentReport, Costs, Failures, Sequence, Share, Tally};
 
 use crate::layout::{paragraph, table};
-use crate::output::{self, count, one_line};
+use crate::output::{self, cost_or_unpriced, count, one_line};
 
 /// An agent that succeeds less often than this is pointed out.
 const LOW_SUCCESS_RATE: f64 = 80.0;
@@ -27,11 +27,6 @@ fn rate(tally: &Tally) -> String {
 
 fn seconds(milliseconds: Option<u64>) -> String {
     milliseconds.map_or("-".to_owned(), |time| format!("{:.1}s", time as f64 / 1000.0))
-}
-
-/// An unknown price is never shown as nothing to pay.
-fn dollars(cost: Option<f64>) -> String {
-    cost.map_or("unpriced".to_owned(), |cost| format!("${cost:.4}"))
 }
 
 fn short(id: &str) -> String {
@@ -92,7 +87,7 @@ pub fn costs(costs: &Costs, (key, shares): (&str, &[Share]), listed: &str, days:
         return Ok(());
     }
     let row = |name: &str, tally: &Tally| {
-        let cost = if tally.runs == 0 { "-".to_owned() } else { dollars(tally.cost_usd) };
+        let cost = if tally.runs == 0 { "-".to_owned() } else { cost_or_unpriced(tally.cost_usd) };
         [name.to_owned(), tally.runs.to_string(), tally.tokens.to_string(), cost]
     };
     let outcomes =
@@ -123,14 +118,14 @@ pub fn costs(costs: &Costs, (key, shares): (&str, &[Share]), listed: &str, days:
             run.agent.to_string(),
             ended.to_owned(),
             run.tokens.to_string(),
-            dollars(run.cost_usd),
+            cost_or_unpriced(run.cost_usd),
         ]
     });
     table(["Run", "Session", "Agent", "Outcome", "Tokens", "Cost"], 2, &rows.collect::<Vec<_>>())
 }
 
 fn measures(name: String, tally: &Tally) -> [String; 4] {
-    [name, rate(tally), seconds(tally.mean_duration_ms), dollars(tally.mean_cost_usd)]
+    [name, rate(tally), seconds(tally.mean_duration_ms), cost_or_unpriced(tally.mean_cost_usd)]
 }
 
 pub fn agents(agents: &[AgentReport], days: u32) -> io::Result<()> {

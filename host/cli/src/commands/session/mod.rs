@@ -149,8 +149,3 @@ fn store(common: &Common) -> anyhow::Result<SessionStore> {
     ));
     Ok(SessionStore::new(folder))
 }
-
-/// A cost for people. An unknown price is never shown as nothing to pay.
-fn dollars(cost: Option<f64>) -> String {
-    cost.map_or_else(|| "unpriced".to_owned(), |cost| format!("${cost:.4}"))
-}

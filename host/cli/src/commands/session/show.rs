@@ -6,10 +6,10 @@ use reigner_core::event::Unread;
 use reigner_core::finding::Finding;
 use serde::Serialize;
 
-use super::{dollars, store};
+use super::store;
 use crate::answer::{cell, describe, findings};
 use crate::flags::Common;
-use crate::output::{self, Exit, count, inert, one_line};
+use crate::output::{self, Exit, cost_or_unpriced, count, inert, one_line};
 
 #[derive(Serialize)]
 pub struct Shown<'a> {
@@ -145,7 +145,7 @@ fn heading(meta: &SessionMeta) -> Vec<String> {
 }
 
 fn spent(usage: Usage, cost: Option<f64>) -> String {
-    format!("{} tokens, {}", usage.total, dollars(cost))
+    format!("{} tokens, {}", usage.total, cost_or_unpriced(cost))
 }
 
 /// So that no line of a question or an answer can pass for a heading.

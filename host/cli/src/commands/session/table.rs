@@ -6,9 +6,9 @@ use console::{Term, style, truncate_str};
 use reigner::SessionMeta;
 use serde_json::json;
 
-use super::{dollars, store};
+use super::store;
 use crate::flags::Common;
-use crate::output::{self, Exit, count, one_line};
+use crate::output::{self, Exit, cost_or_unpriced, count, one_line};
 
 const SHORT_ID: usize = 8;
 const LEAST_TITLE: usize = 16;
@@ -41,7 +41,7 @@ pub fn list(common: &Common) -> anyhow::Result<Exit> {
             meta.last_updated.format("%Y-%m-%d %H:%M"),
             meta.round_count,
             meta.usage.total,
-            dollars(meta.cost_usd),
+            cost_or_unpriced(meta.cost_usd),
             room.map_or(title.as_str().into(), |room| truncate_str(&title, room, "…")),
         )
     }));
