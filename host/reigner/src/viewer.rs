@@ -208,20 +208,6 @@ impl RawFile {
     }
 }
 
-impl Harness {
-    /// Whether a raw file with this path below the source folder would be in its scope.
-    #[doc(hidden)]
-    pub fn admits(&self, name: &str) -> bool {
-        self.wiring.library.reader.admits(name)
-    }
-
-    /// Changes with each ingest that changes anything. `None` while one is at work.
-    #[doc(hidden)]
-    pub fn library_revision(&self) -> Result<Option<String>, Error> {
-        Ok(self.wiring.library.revision()?)
-    }
-}
-
 /// A library can come from a clone, where a link could lead to any file.
 fn read_cached(path: &Path) -> Option<Vec<u8>> {
     std::fs::read(path).ok().filter(|_| !path.is_symlink())

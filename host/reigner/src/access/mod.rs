@@ -1,8 +1,8 @@
 //! The agent as a user of a shared server has it.
 //!
 //! The project's [`Rules`] and a user's groups give a [`Clearance`], which is a scope of the library. Their harness has
-//! that scope, and a `tracer` that notes in each session which documents it drew on. Its `view` judges old sessions by
-//! those notes.
+//! that scope, and a `tracer` that notes in each session which documents it drew on. [`Visibility`] judges old
+//! sessions by those notes.
 
 mod aliases;
 mod folders;
@@ -20,12 +20,14 @@ use reigner_core::files::sha256;
 use reigner_core::model::Model;
 use reigner_library::{ListingCache, Scope, SourceInfo};
 use serde_json::json;
+use unicode_normalization::UnicodeNormalization;
 
 use self::aliases::Aliases;
 use self::links::Links;
 pub(crate) use self::tracer::Reach;
 use self::tracer::Tracer;
 pub(crate) use self::view::View;
+pub use self::view::Visibility;
 use crate::ingest::RAW_FOLDER;
 use crate::wiring::{Wiring, usage};
 use crate::{Error, Harness, Project};
@@ -65,6 +67,8 @@ struct Resolved {
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Clearance {
     scope: Scope,
+    /// The folders and archives that those rules name something inside, [`folded`].
+    holders: BTreeSet<String>,
     digest: String,
 }
 
@@ -145,7 +149,8 @@ impl Rules {
         }
         let linked = Vec::from_iter(resolved.aliases.getting_round(&Scope::without(&globs, &[])?));
         let digest = format!("{:.16}", sha256(json!(globs).to_string().as_bytes()));
-        let clearance = Clearance { scope: Scope::without(&globs, &linked)?, digest };
+        let holders = globs.iter().flat_map(|glob| holders_of(glob)).collect();
+        let clearance = Clearance { scope: Scope::without(&globs, &linked)?, holders, digest };
         resolved.clearances.insert(globs, clearance.clone());
         Ok(clearance)
     }
@@ -235,6 +240,18 @@ fn warning_of(path: &str, names: &BTreeSet<&str>) -> Option<String> {
         None => return None,
     };
     Some(format!("the access rule `{path}` {fault}"))
+}
+
+/// `a` and `a/b.zip`, for `A/b.zip/c`.
+fn holders_of(glob: &str) -> Vec<String> {
+    let glob = folded(glob);
+    glob.match_indices('/').map(|(at, _)| glob[..at].to_owned()).collect()
+}
+
+/// One spelling for all the ways to write `path`.
+fn folded(path: &str) -> String {
+    let parts = path.trim().split(['/', '\\']).filter(|part| !["", "."].contains(part));
+    Vec::from_iter(parts).join("/").to_lowercase().nfc().collect()
 }
 
 /// A rule's `path`, and what follows the source folder if it was written from above that.

@@ -5,10 +5,10 @@ use std::sync::{Arc, Mutex, PoisonError};
 use reigner_core::config::PluginEntry;
 use reigner_core::event::{DrewOn, Event, EventKind};
 use reigner_core::files::sha256;
-use reigner_library::ListingCache;
+use reigner_library::{Library, ListingCache};
 use serde_json::{Value, json};
 
-use super::{Clearance, Tracer, USER_KEY};
+use super::{Clearance, Tracer, USER_KEY, folded};
 use crate::{Error, Harness};
 
 /// What a harness knows of its user.
@@ -42,20 +42,35 @@ impl View {
     }
 }
 
-impl Harness {
-    /// Whether it works for a user whom some rule keeps out.
-    #[doc(hidden)]
+/// What the user of one harness may be shown. If it has no user, that is everything.
+#[derive(Clone, Copy)]
+pub struct Visibility<'a> {
+    library: &'a Library,
+    view: Option<&'a View>,
+}
+
+impl<'a> Visibility<'a> {
+    /// Making it reads nothing.
+    pub fn of(harness: &'a Harness) -> Self {
+        Self { library: &harness.wiring.library, view: harness.wiring.view.as_deref() }
+    }
+
+    /// Whether its user may read a file with this path below the source folder, if there is one.
+    pub fn admits(&self, name: &str) -> bool {
+        self.library.reader.admits(name)
+    }
+
+    /// Whether some rule keeps its user out.
     pub fn is_restricted(&self) -> bool {
         self.restriction().is_some()
     }
 
     fn restriction(&self) -> Option<&View> {
-        self.wiring.view.as_deref().filter(|view| view.clearance.is_restricted())
+        self.view.filter(|view| view.clearance.is_restricted())
     }
 
     /// Where in `events` the first round starts that may have drawn on a document which its user may not read today.
     /// The model had that round before it in every later one, so any of those may repeat the document too.
-    #[doc(hidden)]
     pub fn first_withheld(&self, events: &[Event]) -> Result<Option<usize>, Error> {
         let Some(view) = self.restriction() else { return Ok(None) };
         let is_untraced = |(at, event): (usize, &Event)| {
@@ -66,16 +81,15 @@ impl Harness {
         };
         let untraced = events.iter().enumerate().position(is_untraced);
         let drawn = events.iter().map(|event| &event.details.drew_on);
-        let outside = self.wiring.library.first_outside(&view.listing, drawn)?;
+        let outside = self.library.first_outside(&view.listing, drawn)?;
         let is_question = |event: &Event| matches!(event.kind, EventKind::UserQuery { .. });
         let first = untraced.into_iter().chain(outside).min();
         Ok(first.map(|at| events[..=at].iter().rposition(is_question).unwrap_or(0)))
     }
 
     /// Records that its user is about to be shown these saved events, or what one of them cites.
-    #[doc(hidden)]
     pub fn record_reading(&self, events: &[Event]) -> Result<(), Error> {
-        let (Some(view), Some(first)) = (&self.wiring.view, events.first()) else { return Ok(()) };
+        let (Some(view), Some(first)) = (self.view, events.first()) else { return Ok(()) };
         let mut drew_on = DrewOn::default();
         for event in events {
             let noted = &event.details.drew_on;
@@ -85,28 +99,27 @@ impl Harness {
         recorded.map_err(|error| Error::Failed(format!("cannot write to the record: {error}")))
     }
 
-    /// Whether the file with this path below the source folder holds another that its user may not read.
-    #[doc(hidden)]
+    /// Whether the file with this path below the source folder holds another that its user may not read. If a rule
+    /// names something inside it, the answer is yes whether or not that exists, and so gives nothing away.
     pub fn hides_part_of(&self, name: &str) -> Result<bool, Error> {
         let Some(view) = self.restriction() else { return Ok(false) };
-        Ok(self.wiring.library.hides_part_of(&view.listing, name)?)
+        Ok(view.clearance.holders.contains(&folded(name))
+            || self.library.hides_part_of(&view.listing, name)?)
     }
 
     /// The same, for the file that a `citation` event is in.
-    #[doc(hidden)]
     pub fn hides_part_of_cited(&self, event: &Event) -> Result<bool, Error> {
         let cited = if self.is_restricted() { self.cited_by(event)?.shown.pop_first() } else { None };
         cited.map_or(Ok(false), |(name, _)| self.hides_part_of(&name))
     }
 
-    /// As [`Self::library_revision`], but it does not change with what its user may not read.
-    #[doc(hidden)]
-    pub fn visible_revision(&self) -> Result<Option<String>, Error> {
-        let revision = self.library_revision()?;
+    /// Changes with each ingest that changes what its user may read. It may be `None` while one is at work.
+    pub fn revision(&self) -> Result<Option<String>, Error> {
+        let revision = self.library.revision()?;
         let Some(view) = self.restriction() else { return Ok(revision) };
         let mut listed = view.listed.lock().unwrap_or_else(PoisonError::into_inner);
         if listed.as_ref().is_none_or(|(then, _)| revision.is_some() && *then != revision) {
-            let documents = json!(self.wiring.library.listing(&view.listing)?).to_string();
+            let documents = json!(self.library.listing(&view.listing)?).to_string();
             *listed = Some((revision, sha256(documents.as_bytes())));
         }
         Ok(listed.as_ref().map(|(_, digest)| digest.clone()))
@@ -115,7 +128,7 @@ impl Harness {
     fn cited_by(&self, event: &Event) -> Result<DrewOn, Error> {
         match &event.kind {
             EventKind::Citation(citation) if citation.origin.is_some() => {
-                Ok(self.wiring.library.drew_on_source(&citation.source, &Value::Null)?)
+                Ok(self.library.drew_on_source(&citation.source, &Value::Null)?)
             }
             _ => Ok(DrewOn::default()),
         }

@@ -7,7 +7,7 @@ use std::io;
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use std::time::Instant;
 
-use reigner::access::{self, Clearance, Rules};
+use reigner::access::{self, Clearance, Rules, Visibility};
 use reigner::{Error, Harness, Profile, Project};
 use reigner_core::model::Model;
 
@@ -99,6 +99,10 @@ impl Visit {
     /// `None` if the project has no users.
     pub fn user_id(&self) -> Option<&str> {
         self.caller.user().map(|user| user.id.as_str())
+    }
+
+    pub fn visibility(&self) -> Visibility<'_> {
+        Visibility::of(&self.harness)
     }
 
     /// Adds `action` to the record. A run goes to [`Caller::admit`] instead.

@@ -58,7 +58,7 @@ impl Visit {
     /// The session, without the rounds that are withheld from the caller. They must have passed [`Self::check`].
     pub fn read(&self, id: &str) -> Result<SavedSession, Refusal> {
         let mut session = self.harness.store().read(id)?;
-        if let Some(start) = self.harness.first_withheld(session.events())? {
+        if let Some(start) = self.visibility().first_withheld(session.events())? {
             session.withhold(start, WITHHELD);
         }
         Ok(session)
@@ -68,7 +68,7 @@ impl Visit {
     pub fn resume(&self, id: &str) -> Result<Session, Refusal> {
         self.check(id, Right::Use)?;
         let log = self.harness.store().open(id)?;
-        match self.harness.first_withheld(log.events())? {
+        match self.visibility().first_withheld(log.events())? {
             Some(_) => Err(Refusal::Withheld),
             None => Ok(self.harness.continuing(log)),
         }
@@ -89,7 +89,7 @@ impl Visit {
 
     /// `meta` without the globs that name what the caller may not read. A grid's cell has its document's name as one.
     pub fn present(&self, mut meta: SessionMeta) -> SessionMeta {
-        let is_hidden = |path: &str| !path.is_empty() && !self.harness.admits(path);
+        let is_hidden = |path: &str| !path.is_empty() && !self.visibility().admits(path);
         meta.scope.retain(|glob| !is_hidden(glob.trim_start_matches(['!', '.', '/'])));
         meta
     }
@@ -102,8 +102,8 @@ impl Visit {
 
     fn may_read_all_of(&self, meta: &SessionMeta) -> bool {
         let first_withheld = || -> Result<_, Error> {
-            self.harness.first_withheld(self.harness.store().read(&meta.session_id)?.events())
+            self.visibility().first_withheld(self.harness.store().read(&meta.session_id)?.events())
         };
-        !self.harness.is_restricted() || matches!(first_withheld(), Ok(None))
+        !self.visibility().is_restricted() || matches!(first_withheld(), Ok(None))
     }
 }

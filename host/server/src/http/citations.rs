@@ -36,7 +36,7 @@ pub(super) async fn passage(
     on_session(&app.clone(), visit, id, Right::Oversee, async move |visit, id| {
         let session = visit.read(&id)?;
         let found = app.viewer.passage(&visit.harness, &session, number).await;
-        visit.harness.record_reading(citation(&session, number)?)?;
+        visit.visibility().record_reading(citation(&session, number)?)?;
         Ok(Json(found.ok_or(Unavailable::NoCitation(number))?))
     })
     .await
@@ -54,7 +54,7 @@ pub(super) async fn picture(
         let session = visit.read(&id)?;
         let file = app.viewer.original(&visit.harness, &session, number).await?;
         let png = app.viewer.picture(&visit.harness, file, page, detail).await?;
-        visit.harness.record_reading(citation(&session, number)?)?;
+        visit.visibility().record_reading(citation(&session, number)?)?;
         Ok(([(header::CONTENT_TYPE, "image/png")], png).into_response())
     })
     .await
@@ -71,10 +71,10 @@ pub(super) async fn original(
         let file = app.viewer.original(&visit.harness, &session, number).await?;
         let citation = citation(&session, number)?;
         // A mail's file has its attachments in it.
-        if visit.harness.hides_part_of_cited(&citation[0])? {
+        if visit.visibility().hides_part_of_cited(&citation[0])? {
             return Err(Unavailable::Gone.into());
         }
-        visit.harness.record_reading(citation)?;
+        visit.visibility().record_reading(citation)?;
         let name = utf8_percent_encode(file.name(), NON_ALPHANUMERIC).to_string().replace("%2E", ".");
         // A document can hold scripts. Each of these headers alone keeps a browser from running them as this server's.
         let headers = [

@@ -9,8 +9,8 @@ use axum::extract::{Path, Query, State};
 use axum::http::StatusCode;
 use axum::response::{IntoResponse, Response};
 use http_body_util::BodyExt;
+use reigner::Error;
 use reigner::updater::{Activity, Updater, UploadError};
-use reigner::{Error, Harness};
 use reigner_library::ListedDocument;
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
@@ -50,13 +50,13 @@ pub(super) async fn list(State(app): State<Arc<App>>, visit: Visit) -> Result<Re
 
 /// It is cheap, so that a page can ask often, and fetch the list only when `revision` has changed.
 pub(super) async fn status(State(app): State<Arc<App>>, visit: Visit) -> Result<Json<Status>, Problem> {
-    let Visit { harness, .. } = visit;
+    let visibility = visit.visibility();
     let mut activity = app.options.updater.as_deref().map(Updater::activity).unwrap_or_default();
-    activity.waiting.retain(|name| harness.admits(name));
-    activity.passed_over.retain(|name| harness.admits(name));
+    activity.waiting.retain(|name| visibility.admits(name));
+    activity.passed_over.retain(|name| visibility.admits(name));
     // It counts every document that is being read.
-    activity.progress.take_if(|_| harness.is_restricted());
-    let revision = blocking(move || harness.visible_revision()).await?;
+    activity.progress.take_if(|_| visibility.is_restricted());
+    let revision = blocking(move || visit.visibility().revision()).await?;
     Ok(Json(Status { revision, activity }))
 }
 
@@ -74,9 +74,20 @@ pub(super) async fn upload(
         let detail = format!("there is no place for `{name}` among the documents that you may read");
         Problem::new(StatusCode::NOT_FOUND, detail)
     };
-    let harness = visit.harness.clone();
-    let own_name = name.clone();
-    if !harness.admits(&name) || (replace && blocking(move || harness.hides_part_of(&own_name)).await?) {
+    if !visit.visibility().admits(&name) {
+        return Err(no_place());
+    }
+    // Trying would tell them whether a folder of hidden documents has this name.
+    if visit.visibility().is_restricted() && std::path::Path::new(&name).extension().is_none() {
+        let detail = format!("there is no place for `{name}`, which could be a folder. Give it an extension");
+        return Err(Problem::new(StatusCode::NOT_FOUND, detail));
+    }
+    let hides_part = {
+        let visit = visit.clone();
+        let name = name.clone();
+        blocking(move || visit.visibility().hides_part_of(&name))
+    };
+    if hides_part.await? {
         return Err(no_place());
     }
     let too_large = || {
@@ -87,7 +98,7 @@ pub(super) async fn upload(
         return Err(too_large());
     }
     let mut upload = match updater.upload(&name, replace) {
-        Err(UploadError::Conflict(_)) if visit.harness.is_restricted() => return Err(no_place()),
+        Err(UploadError::Conflict(_)) if visit.visibility().is_restricted() => return Err(no_place()),
         upload => upload?,
     };
     let mut size = 0;
@@ -116,7 +127,7 @@ pub(super) async fn remove(
     let (updater, _, name) = admit(&app, path)?;
     // It may wait for a long ingest, so it takes no reader's turn.
     let removed = crate::runs::on_own_thread(async move {
-        if visit.harness.is_restricted() && !is_wholly_shown(&app, &updater, &visit.harness, &name)? {
+        if visit.visibility().is_restricted() && !is_wholly_shown(&app, &updater, &visit, &name)? {
             return Err(Problem::from(UploadError::NotFound(name)));
         }
         updater.remove(&name).await?;
@@ -127,16 +138,16 @@ pub(super) async fn remove(
     Ok(Json(json!({ "ok": true })))
 }
 
-/// Whether `name` is a file that the harness's user is told of, and holds none that they are not. Trying to remove
+/// Whether `name` is a file that the caller is told of, and holds none that they are not. Trying to remove
 /// anything else could tell them what is on the disk.
-fn is_wholly_shown(app: &App, updater: &Updater, harness: &Harness, name: &str) -> Result<bool, Error> {
+fn is_wholly_shown(app: &App, updater: &Updater, visit: &Visit, name: &str) -> Result<bool, Error> {
     // An upload is listed before it stops waiting, so the list is read second.
     let Activity { waiting, passed_over, .. } = updater.activity();
     let is_it = |it: &ListedDocument| it.container.as_ref().unwrap_or(&it.name) == name;
     let is_known = waiting.contains(name)
         || passed_over.contains(name)
-        || app.viewer.documents(harness)?.iter().any(is_it);
-    Ok(is_known && harness.admits(name) && !harness.hides_part_of(name)?)
+        || app.viewer.documents(&visit.harness)?.iter().any(is_it);
+    Ok(is_known && visit.visibility().admits(name) && !visit.visibility().hides_part_of(name)?)
 }
 
 /// What changes the source folder, the most bytes that a file may have, and the path as the library spells it.

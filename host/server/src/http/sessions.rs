@@ -93,7 +93,7 @@ pub(super) async fn events(
         let session = visit.read(&id)?;
         let total = session.lines().len();
         let first = total.saturating_sub(limit);
-        visit.harness.record_reading(&session.events()[first..])?;
+        visit.visibility().record_reading(&session.events()[first..])?;
         let events = session.lines()[first..]
             .iter()
             .map(|line| serde_json::from_slice(line))

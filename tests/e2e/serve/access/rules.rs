@@ -103,7 +103,8 @@ fn changing_documents_tells_nothing_of_hidden_ones_and_is_recorded() {
     let project =
         Project::with_documents(&[("hr/pay.md", "Pay."), ("plans/a.txt", "Plan."), ("a.eml", &mail)]);
     let _model = parrot(&project);
-    let rules = ["hr/**", "**/*.txt", "a.eml/fees.md"].map(|path| json!({ "path": path, "groups": ["hr"] }));
+    let rules = ["hr/**", "**/*.txt", "a.eml/fees.md", "./None.zip/hr"]
+        .map(|path| json!({ "path": path, "groups": ["hr"] }));
     project.configure(&format!("access: {}", json!(rules)));
     let token = add_user(&project, "bob", &[]);
     let server = Served::shared(&project, &token, &["--allow-upload"]);
@@ -112,7 +113,16 @@ fn changing_documents_tells_nothing_of_hidden_ones_and_is_recorded() {
     let change = |user: &User<'_>, method, path: &str| {
         server.send(user.request(method, &format!("/documents/{path}?replace=true")).body("Words."))
     };
-    for path in ["hr/pay.md", "hr/none.md", "HR/pay.md", "hr", "hr/pay.md/x.md", "plans", "a.eml"] {
+    for (there, absent) in [("hr/pay.md", "hr/none.md"), ("plans", "ideas"), ("a.eml", "none.zip")] {
+        for (method, query) in [("PUT", ""), ("PUT", "?replace=true"), ("DELETE", "")] {
+            let refusal = |path: &str| {
+                let request = bob.request(method, &format!("/documents/{path}{query}")).body("Words.");
+                server.send(request).is(404).to_string().replace(path, "PATH")
+            };
+            assert_eq!(refusal(there), refusal(absent));
+        }
+    }
+    for path in ["HR/pay.md", "hr", "hr/pay.md/x.md"] {
         change(&bob, "PUT", path).refuses(404, "there is no place");
         change(&bob, "DELETE", path).refuses(404, "there is no document");
     }
@@ -142,6 +152,25 @@ fn changing_documents_tells_nothing_of_hidden_ones_and_is_recorded() {
     };
     assert_eq!(lines("upload"), [json!(["ada", "hr/new.md"]), json!(["bob", "new.md"])]);
     assert_eq!(lines("remove"), [json!(["bob", "new.md"])]);
+}
+
+#[cfg(unix)]
+#[test]
+fn a_tool_that_is_granted_the_target_of_a_link_is_kept_from_restricted_users() {
+    let project = Project::with_documents(&[("hr/pay.md", "Pay.")]);
+    project.write("share/bonus.md", "The bonus is alder.");
+    std::os::unix::fs::symlink("../../../share", project.path("library/raw/hr/share")).unwrap();
+    let _model = parrot(&project);
+    project.write("errand.wasm", component("errand"));
+    project.configure("access: [{ path: hr, groups: [hr] }]");
+    project.configure("tools: { custom: [{ use: ./errand.wasm, grant: { read: { /in: share } } }] }");
+    let ada = add_user(&project, "ada", &["hr"]);
+    let server = Served::shared(&project, &ada, &[]);
+    let read = json!([["act", { "verb": "read", "a": "/in/bonus.md", "b": "" }]]);
+    let is_told =
+        |token: &str| json!(server.user(token).ask(read.clone(), None)).to_string().contains("alder");
+    assert!(is_told(&ada));
+    assert!(!is_told(&add_user(&project, "bob", &[])));
 }
 
 #[test]
