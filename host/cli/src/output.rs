@@ -44,7 +44,10 @@ pub fn json_text(text: &str) -> io::Result<()> {
     let mut escaped = String::with_capacity(text.len());
     for c in text.chars() {
         match c {
-            '\u{7f}'..='\u{9f}' | '\u{2028}' | '\u{2029}' => escaped += &format!("\\u{:04x}", c as u32),
+            // Controls, line separators, and the marks that make a terminal show text in another order.
+            '\u{7f}'..='\u{9f}' | '\u{2028}'..='\u{202e}' | '\u{2066}'..='\u{2069}' => {
+                escaped += &format!("\\u{:04x}", c as u32);
+            }
             _ => escaped.push(c),
         }
     }

@@ -152,6 +152,9 @@ fn changing_documents_tells_nothing_of_hidden_ones_and_is_recorded() {
     };
     assert_eq!(lines("upload"), [json!(["ada", "hr/new.md"]), json!(["bob", "new.md"])]);
     assert_eq!(lines("remove"), [json!(["bob", "new.md"])]);
+
+    bob.run(json!({ "query": "Who?\u{202e}" })).for_each(drop);
+    assert!(project.run(&["record"]).ok().stdout.contains(r"Who?\u202e"), "it would reverse the line");
 }
 
 #[cfg(unix)]
