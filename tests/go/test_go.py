@@ -1,8 +1,11 @@
 """The Go templates and SDK, built by Go and run in the real sandbox."""
 
+import json
 import os
 import shutil
 import subprocess
+import threading
+from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from pathlib import Path
 
 import pytest
@@ -11,12 +14,17 @@ HERE = Path(__file__).parent
 BINARY = Path(os.environ["REIGNER_BIN"]).resolve()
 
 
-def plugin(*args, code=0, **env):
+def plugin(*args, **options):
+    return reigner("plugin", *args, **options)
+
+
+def reigner(*args, code=0, cwd=None, **env):
     # Go's own cache stays where it was, so that its standard library is compiled once.
     go_cache = subprocess.run(["go", "env", "GOCACHE"], capture_output=True, text=True, check=True).stdout
     caches = {"XDG_CACHE_HOME": str(BINARY.parents[1] / "tmp/cache"), "GOCACHE": go_cache.strip()}
-    command = [BINARY, "plugin", *args]
-    done = subprocess.run(command, env=os.environ | caches | env, capture_output=True, text=True)
+    done = subprocess.run(
+        [BINARY, *args], cwd=cwd, env=os.environ | caches | env, capture_output=True, text=True
+    )
     assert done.returncode == code, f"{done.stdout}\n{done.stderr}"
     return done
 
@@ -42,6 +50,58 @@ def test_every_export_and_service_works_and_an_outside_edit_is_seen(tmp_path):
 
     (tmp_path / "words/more.go").write_text("package words\n\nvar Broken int = Greeting\n")
     assert "more.go" in plugin("test", folder, code=1).stderr
+
+
+class Echo(BaseHTTPRequestHandler):
+    """`/moved` redirects, and `/silent` never answers."""
+
+    def do_GET(self):
+        body = self.rfile.read(int(self.headers.get("Content-Length", 0)))
+        if self.path == "/silent":
+            self.rfile.read()
+            return
+        self.send_response(302 if self.path == "/moved" else 201)
+        self.send_header("Location", "/here")
+        self.send_header("X-Seen", f"{self.command} {self.path} {self.headers['X-Tone']}")
+        self.send_header("Content-Length", str(len(body)))
+        self.end_headers()
+        self.wfile.write(body)
+
+    def do_POST(self):
+        self.do_GET()
+
+
+@pytest.fixture
+def origin():
+    with ThreadingHTTPServer(("127.0.0.1", 0), Echo) as server:
+        threading.Thread(target=server.serve_forever, daemon=True).start()
+        yield f"http://127.0.0.1:{server.server_port}"
+        server.shutdown()
+
+
+def test_net_http_reaches_only_what_is_granted(tmp_path, origin):
+    folder = tmp_path / "fetch"
+    plugin("new", folder, "--lang", "go")
+    shutil.copytree(HERE / "fetch", folder, dirs_exist_ok=True)
+    (folder / "plugin.toml").write_text('name = "fetch"\nversion = "0.1.0"\n[requests]\nhttp = "*"\n')
+    plugin("build", folder)
+
+    def fetch(path, granted=(origin,), code=0, **args):
+        entry = {"use": "./fetch/plugin.wasm", "grant": {"http": granted}}
+        config = {
+            "name": "t",
+            "model": {"provider": "offline", "name": "offline"},
+            "tools": {"custom": [entry]},
+        }
+        (tmp_path / "reigner.yaml").write_text(json.dumps(config))
+        args = json.dumps({"url": origin + path, **args})
+        return json.loads(reigner("tool", "call", "fetch", args, cwd=tmp_path, code=code).stdout)
+
+    posted = fetch("/café?x=1", method="POST", repeat=100_000)
+    assert posted == {"status": 201, "seen": "POST /caf%C3%A9?x=1 dry", "echoed": 100_000}
+    assert fetch("/moved") == {"status": 201, "seen": "GET /here dry", "echoed": 0}
+    assert "timeout" in fetch("/silent", millis=500, code=1)["error"].lower()
+    assert "not granted" in fetch("/", granted=(), code=1)["error"]
 
 
 def test_missing_toolchain_is_named_with_its_command(tmp_path):

@@ -3,12 +3,11 @@
 use std::path::{Path, PathBuf};
 
 use reigner::Error;
-use reigner_sandbox::Export;
 use serde::Deserialize;
 
 use super::{Built, command, component_linker, find, missing, output, read, run};
 use crate::author::{Kind, sdk};
-use crate::template;
+use crate::template::{self, Template};
 
 const INSTALL_GO: &str = "micromamba install -c conda-forge go-nocgo\n# or take it from https://go.dev/dl";
 const TARGET: [(&str, &str); 3] = [("GOOS", "wasip1"), ("GOARCH", "wasm"), ("CGO_ENABLED", "0")];
@@ -16,6 +15,8 @@ const TARGET: [(&str, &str); 3] = [("GOOS", "wasip1"), ("GOARCH", "wasm"), ("CGO
 const FLAGS: &str = "-buildmode=c-shared -trimpath -buildvcs=false '-ldflags=-s -w -checklinkname=0'";
 /// The module has a package for each interface, and importing one exports it.
 const SDK_MODULE: &str = "reigner/sdk";
+/// The WIT of `wasi:http`, of which the Python SDK has a copy.
+const WASI_INTERFACE: &str = "guest-sdk/python/wit";
 
 /// The part of `go list`'s account of a package that says which files it has.
 #[derive(Default, Deserialize)]
@@ -58,15 +59,20 @@ fn packages(dir: &Path, go: &Path) -> Result<Vec<Package>, Error> {
 }
 
 fn write_world(dir: &Path, packages: &[Package]) -> Result<PathBuf, Error> {
-    let is_imported = |export: &Export| {
-        packages.iter().any(|package| package.import_path == format!("{SDK_MODULE}/{export}"))
-    };
-    let exports = Kind::WORDS.iter().flat_map(|word| word.parse()).map(Kind::export).filter(is_imported);
-    let exports: String = exports.map(|export| format!("export reigner:plugin/{export}@1.0.0;\n")).collect();
-    let world = format!(
-        "package local:plugin;\nworld plugin {{\ninclude reigner:plugin/services@1.0.0;\n{exports}}}\n"
-    );
+    let is_imported =
+        |name: &str| packages.iter().any(|package| package.import_path == format!("{SDK_MODULE}/{name}"));
+    let exports = Kind::WORDS.iter().flat_map(|word| word.parse()).map(Kind::export);
+    let exports = exports.filter(|export| is_imported(&export.to_string()));
+    let mut items: String =
+        exports.map(|export| format!("export reigner:plugin/{export}@1.0.0;\n")).collect();
     let folder = dir.join(sdk::FOLDER).join("world");
+    if is_imported("wasihttp") {
+        items.push_str("import wasi:http/outgoing-handler@0.2.12;\n");
+        Template::layered(&[WASI_INTERFACE.to_owned()]).write(&folder.join("deps"))?;
+    }
+    let world = format!(
+        "package local:plugin;\nworld plugin {{\ninclude reigner:plugin/services@1.0.0;\n{items}}}\n"
+    );
     template::write(&folder.join("world.wit"), world.as_bytes())?;
     sdk::interface().write(&folder.join("deps/reigner"))?;
     Ok(folder)
