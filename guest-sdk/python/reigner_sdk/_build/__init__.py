@@ -20,6 +20,8 @@ from .reads import Reads
 _SDK = Path(__file__).parents[2]
 _WIT = _SDK.parents[1] / "wit"
 _APP = "reigner_app"
+#: Libraries read these unasked, and they hold secrets or tools. Only `inputs` in plugin.toml packs one.
+_PRIVATE = (".env", ".git", ".netrc", ".reigner", ".venv")
 #: How many of the author's data files are named.
 _SHOWN = 8
 #: The package of each interface that is not in `reigner:plugin`.
@@ -42,13 +44,16 @@ def pack(folder: Path, work: Path) -> None:
                     import_module(name)
 
     packed = Pack(reached, reads.opened)
-    packed.add(reads.opened)
+    packed.add(reads.opened, unless=_PRIVATE)
     packed.add(map(absolute, json.loads((work / "declared.json").read_bytes())))
     listed = [path for path in reads.listed if path.is_dir()]
     names = [file for path in listed for file in path.iterdir() if file != folder / "plugin.wasm"]
-    packed.add(names, with_content=False)
+    packed.add(names, unless=(".",), with_content=False)
     digest = packed.write(work / "plugin.pack")
 
+    for file in sorted(reads.opened.difference(packed.files())):
+        if file.is_relative_to(folder) and file.name.startswith(_PRIVATE) and file.is_file():
+            print(f"warning: {file.name} is read but not packed, as it may hold secrets.", file=sys.stderr)
     if data := packed.own_data():
         more = f" and {len(data) - _SHOWN} more" if len(data) > _SHOWN else ""
         print(f"Packing data files into the component: {', '.join(data[:_SHOWN])}{more}", file=sys.stderr)

@@ -36,15 +36,15 @@ class Pack:
                 else:
                     self._roots[root][below.as_posix()] = file
 
-    def add(self, files: Iterable[Path], *, with_content: bool = True) -> None:
-        """Adds those of `files` that are below a root, and not hidden there."""
+    def add(self, files: Iterable[Path], *, unless: tuple[str, ...] = (), with_content: bool = True) -> None:
+        """Adds those of `files` that are below a root, `unless` a part of the path from there starts so."""
         for file in files:
             holders = [root for root in self._roots if file.is_relative_to(root)]
             if not holders or not file.is_file():
                 continue
             root = max(holders, key=lambda root: len(root.parts))
             below = file.relative_to(root)
-            if any(part.startswith(".") or part.endswith(("__pycache__", "-info")) for part in below.parts):
+            if any(part.startswith(unless) or part.endswith(("__pycache__", "-info")) for part in below.parts):
                 continue
             if not self._roots[root].get(below.as_posix()):
                 self._roots[root][below.as_posix()] = file if with_content else None
