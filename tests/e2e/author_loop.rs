@@ -4,6 +4,7 @@
 use std::fs;
 use std::io::{BufRead, BufReader};
 use std::process::{Child, Stdio};
+use std::time::{Duration, UNIX_EPOCH};
 
 use serde_json::Value;
 
@@ -102,6 +103,24 @@ fn a_release_is_retried_from_another_build_but_that_signs_nothing() {
     publish("unsigned:1", &signed).exits(1).says("already exists");
     project.write("acts/src/target/main.zig", "new");
     publish("signed:1", &signed).exits(1).says("already exists");
+}
+
+#[test]
+fn a_restored_backup_looks_new_to_a_tool_that_goes_by_time() {
+    let project = with_plugin(Project::empty());
+    let like_make = "[ src/main.zig -nt ../builds.log ] && echo remade >> ../builds.log; echo built";
+    project.write("builds.log", "");
+    project.edit("acts/plugin.toml", "echo built", like_make);
+    project.run(&["plugin", "build", "acts"]).ok();
+
+    project.write("builds.log", "");
+    project.write("acts/src/main.zig", "restored");
+    for (file, seconds) in [("acts/src/main.zig", 1), ("builds.log", 2)] {
+        let file = fs::File::open(project.path(file)).unwrap();
+        file.set_modified(UNIX_EPOCH + Duration::from_secs(seconds)).unwrap();
+    }
+    project.run(&["plugin", "build", "acts"]).ok();
+    assert_eq!(project.read("builds.log"), "remade\nbuilt\n");
 }
 
 #[test]

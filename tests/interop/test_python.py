@@ -149,6 +149,31 @@ def rate() -> dict:
     assert "componentize-py" not in retest.stderr
 
 
+def test_top_level_code_reads_a_hidden_file_but_not_secrets(reigner, tmp_path):
+    folder = tmp_path / "rate"
+    reigner("plugin", "new", folder, "--lang", "python", "--kind", "tool")
+    source = """
+from pathlib import Path
+from reigner_sdk import tool
+FILES = [Path(__file__).with_name(name) for name in (".rates", ".env")]
+READ = {file.name: file.read_text() for file in FILES if file.exists()}
+@tool
+def read() -> dict:
+    "Give them."
+    return READ
+"""
+    cases = "cases: [{ tool: read, expect: { equals: { .rates: seven } } }]"
+    write(folder, {"plugin.py": source, "plugin.test.yaml": cases, ".rates": "seven", ".env": "KEY=1"})
+    assert ".env is read but not packed" in reigner("plugin", "test", folder).stderr
+
+    # The interpreter that is now kept is not for a folder with its own toolchain, even of the same version.
+    real = shutil.which("componentize-py")
+    script = f'#!/bin/sh\n[ "$1" = --version ] && exec "{real}" --version\necho own toolchain >&2; exit 1\n'
+    write(folder, {".venv/bin/componentize-py": script})
+    (folder / ".venv/bin/componentize-py").chmod(0o755)
+    assert "own toolchain" in reigner("plugin", "build", folder, code=1).stderr
+
+
 def test_a_package_with_native_code_is_named(reigner, tmp_path):
     folder = tmp_path / "fast"
     reigner("plugin", "new", folder, "--lang", "python", "--kind", "tool")

@@ -37,6 +37,7 @@ async function build(dir) {
   const read = [...plugin.files, ...files].filter(existsSync);
   const report = {
     exports: plugin.interfaces,
+    engine,
     // A `package.json` may choose among its package's files.
     inputs: [...new Set([engine, ...read, ...read.flatMap(packageFiles)])],
     digest: createHash("sha256").update(readFileSync(engine)).update(code).digest("hex"),

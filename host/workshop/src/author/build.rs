@@ -180,6 +180,11 @@ impl<'a> Folder<'a> {
         pack::read_manifest(&self.shown.join(MANIFEST_FILE))?;
         sdk::refresh(&self.dir, self.toolchain.language())?;
         tracing::info!("Building {}", self.out().display());
+        if let (Toolchain::Sdk(Language::Rust) | Toolchain::Shell(_), Some(record)) =
+            (&self.toolchain, BuildRecord::read(&self.dir))
+        {
+            record.touch_backdated(&self.dir)?;
+        }
         let mut edited = String::new();
         for _ in 0..MAX_ATTEMPTS {
             let before = Digests::of(&self.dir, watched(&self.dir));
@@ -194,20 +199,20 @@ impl<'a> Folder<'a> {
                 continue;
             }
             let read = match &built.snapshot_of {
-                Some(program) => json!([program, Digests::of(&self.dir, declared).combined()]),
+                Some(snapshot) => json!([snapshot.program, Digests::of(&self.dir, declared).combined()]),
                 None => json!(inputs.combined()),
             };
             let source = json!([self.toolchain.language().map(sdk::digest), self.recipe_digest(), read]);
             let source = sha256(source.to_string().as_bytes());
-            let is_kept = built.snapshot_of.is_some();
-            let earlier = (is_kept && reuse == Reuse::IfUnchanged).then(|| kept::get(&source)).flatten();
+            let key = built.snapshot_of.as_ref().map(|snapshot| kept::Key::new(&snapshot.toolchain, &source));
+            let earlier = key.as_ref().filter(|_| reuse == Reuse::IfUnchanged).and_then(kept::get);
             let component = earlier.as_ref().unwrap_or(&built.component);
 
             let packed =
                 pack::with_source(&self.with_manifest(component)?, &source).map_err(Error::Failed)?;
             let installed = self.install(&packed, inputs).await?;
-            if is_kept && earlier.is_none() {
-                kept::put(&source, component);
+            if let (Some(key), None) = (&key, &earlier) {
+                kept::put(key, component);
             }
             return Ok(installed);
         }

@@ -3,6 +3,7 @@
 use std::collections::BTreeMap;
 use std::fs;
 use std::path::{Path, PathBuf};
+use std::time::SystemTime;
 
 use ignore::WalkBuilder;
 use reigner::Error;
@@ -45,6 +46,22 @@ impl BuildRecord {
     pub fn read(dir: &Path) -> Option<Self> {
         let bytes = fs::read(dir.join(sdk::FOLDER).join(RECORD_FILE)).ok()?;
         serde_json::from_slice::<Self>(&bytes).ok().filter(|record| record.format == FORMAT)
+    }
+
+    /// Gives today's time to each input that has changed but looks older than this record, as a restored backup does.
+    /// Cargo and make go by times alone, and would hand back their last result as the build of the new content.
+    pub fn touch_backdated(&self, dir: &Path) -> Result<(), Error> {
+        let modified = |path: &Path| path.metadata().and_then(|file| file.modified()).ok();
+        let built = modified(&dir.join(sdk::FOLDER).join(RECORD_FILE));
+        for (path, then) in &self.inputs.0 {
+            let path = dir.join(path);
+            if path.is_file() && modified(&path) <= built && digest(&path).as_ref() != Some(then) {
+                let file = fs::File::options().write(true).open(&path).or_else(|_| fs::File::open(&path));
+                file.and_then(|file| file.set_modified(SystemTime::now()))
+                    .map_err(|error| Error::io(&path, error))?;
+            }
+        }
+        Ok(())
     }
 
     pub fn write(&self, dir: &Path) -> Result<(), Error> {

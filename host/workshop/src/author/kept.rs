@@ -7,7 +7,7 @@
 
 use std::fs::{self, File};
 use std::io;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::time::SystemTime;
 
 use reigner_core::env::cache_dir;
@@ -19,8 +19,19 @@ const FOLDER: &str = "builds-1";
 const CHECKSUM_BYTES: usize = 64;
 const MAX_ENTRIES: usize = 16;
 
-pub(super) fn get(digest: &str) -> Option<Vec<u8>> {
-    let path = folder().ok()?.join(digest);
+/// Names a result by its inputs and by where its toolchain is installed. A plugin's folder may carry a toolchain of its
+/// own that claims any version, and what that one makes must never enter another plugin.
+pub(super) struct Key(String);
+
+impl Key {
+    pub fn new(toolchain: &Path, inputs: &str) -> Self {
+        let toolchain = toolchain.canonicalize().unwrap_or_else(|_| toolchain.to_owned());
+        Self(sha256(&[toolchain.as_os_str().as_encoded_bytes(), b"\0", inputs.as_bytes()].concat()))
+    }
+}
+
+pub(super) fn get(key: &Key) -> Option<Vec<u8>> {
+    let path = folder().ok()?.join(&key.0);
     let entry = fs::read(&path).ok()?;
     let (checksum, component) = entry.split_at_checked(CHECKSUM_BYTES)?;
     if checksum != sha256(component).as_bytes() {
@@ -32,8 +43,8 @@ pub(super) fn get(digest: &str) -> Option<Vec<u8>> {
 }
 
 /// A failure only means that the work is done again.
-pub(super) fn put(digest: &str, component: &[u8]) {
-    if let Err(error) = write(digest, component) {
+pub(super) fn put(key: &Key, component: &[u8]) {
+    if let Err(error) = write(&key.0, component) {
         tracing::debug!(target: "plugins", "cannot keep a build: {error}");
     }
 }

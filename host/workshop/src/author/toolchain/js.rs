@@ -5,7 +5,7 @@ use std::process::Stdio;
 
 use reigner::Error;
 
-use super::{Built, Report, missing, program, read};
+use super::{Built, Report, Snapshot, missing, program, read};
 
 /// The script's exit code when what it printed is the command that installs its packages.
 const PACKAGES_MISSING: i32 = 2;
@@ -27,8 +27,9 @@ pub(super) fn build(dir: &Path) -> Result<Built, Error> {
     let done = done.map_err(|error| Error::Failed(format!("`node` cannot be run: {error}")))?;
     match done.status.code() {
         Some(0) => {
-            let Report { inputs, digest, .. } = Report::read(&report)?;
-            Ok(Built { component: read(&component)?, inputs, snapshot_of: Some(digest) })
+            let Report { inputs, digest, engine, .. } = Report::read(&report)?;
+            let snapshot = Snapshot { program: digest, toolchain: engine };
+            Ok(Built { component: read(&component)?, inputs, snapshot_of: Some(snapshot) })
         }
         Some(PACKAGES_MISSING) => {
             let install = String::from_utf8_lossy(&done.stdout);

@@ -31,8 +31,15 @@ pub(super) struct Built {
     pub component: Vec<u8>,
     /// The files that were read, and the folders where a new file would have been.
     pub inputs: Vec<PathBuf>,
-    /// For a component that is an interpreter's saved memory: what identifies the interpreter and its program.
-    pub snapshot_of: Option<String>,
+    pub snapshot_of: Option<Snapshot>,
+}
+
+/// Says what a component is, if it is an interpreter's saved memory.
+pub(super) struct Snapshot {
+    /// Identifies the interpreter and its program, on any machine.
+    pub program: String,
+    /// A file of the installed toolchain that made it.
+    pub toolchain: PathBuf,
 }
 
 /// What the build script of the Python or JavaScript SDK says of its work, as JSON.
@@ -41,6 +48,9 @@ struct Report {
     exports: Vec<String>,
     inputs: Vec<PathBuf>,
     digest: String,
+    /// The `package.json` of the JavaScript engine.
+    #[serde(default)]
+    engine: PathBuf,
 }
 
 /// What builds a folder.

@@ -1,7 +1,8 @@
 //! Builds a Python plugin in two stages.
 //!
 //! componentize-py makes an interpreter that has the SDK and the standard library loaded. That is slow, so it is kept
-//! for every plugin with the same exports. Each build then imports the plugin there, and saves the memory again.
+//! for every plugin with the same toolchain and exports. Each build then imports the plugin there, and saves the memory
+//! again.
 
 mod snapshot;
 
@@ -10,11 +11,10 @@ use std::path::{Path, PathBuf};
 use std::process::Command;
 
 use reigner::Error;
-use reigner_core::files::sha256;
 use serde_json::json;
 use tempfile::TempDir;
 
-use super::{Built, Report, command, find, missing, output, program, read, run};
+use super::{Built, Report, Snapshot, command, find, missing, output, program, read, run};
 use crate::author::{Language, Scratch, kept, sandbox_at, sdk};
 use crate::template;
 
@@ -43,12 +43,13 @@ pub(super) async fn build(dir: &Path, declared: &BTreeSet<PathBuf>) -> Result<Bu
     let declared: Vec<_> = declared.iter().map(|path| path.to_string_lossy()).collect();
     template::write(&work.join("declared.json"), json!(declared).to_string().as_bytes())?;
     run(script(dir)?.arg("pack").arg(work))?;
-    let Report { exports, inputs, digest } = Report::read(&work.join("report.json"))?;
+    let Report { exports, inputs, digest, .. } = Report::read(&work.join("report.json"))?;
 
     let version = output(command(dir, &componentize).arg("--version"))?.trim().to_owned();
     let interpreter = interpreter(dir, &componentize, &version, &exports, work)?;
     let component = load_plugin(&interpreter, read(&work.join("plugin.pack"))?).await?;
-    Ok(Built { component, inputs, snapshot_of: Some(format!("{version} {digest}")) })
+    let snapshot = Snapshot { program: format!("{version} {digest}"), toolchain: componentize };
+    Ok(Built { component, inputs, snapshot_of: Some(snapshot) })
 }
 
 /// The SDK's build script. It imports the plugin, so it runs in the Python that sees the plugin's packages.
@@ -65,7 +66,8 @@ fn interpreter(
     exports: &[String],
     work: &Path,
 ) -> Result<Vec<u8>, Error> {
-    let key = sha256(json!([sdk::digest(Language::Python), version, exports]).to_string().as_bytes());
+    let key =
+        kept::Key::new(componentize, &json!([sdk::digest(Language::Python), version, exports]).to_string());
     if let Some(interpreter) = kept::get(&key) {
         return Ok(interpreter);
     }
