@@ -4,10 +4,12 @@ use std::sync::{Arc, OnceLock};
 
 use jsonschema::error::ValidationErrorKind;
 use jsonschema::{ValidationError, Validator};
-use reigner_checker::{SUBMIT_TOOL, calculate_spec, register_citation_spec, submit_answer_spec};
+use reigner_checker::{calculate_spec, register_citation_spec, submit_answer_spec};
 use reigner_core::config::ConfigError;
 use reigner_core::suggest::nearest;
-use reigner_core::tool::{CITE_TOOL, CLARIFY_TOOL, NOTE_TOOL, Profile, STOP_TOOL, Tool, ToolSpec};
+use reigner_core::tool::{
+    CITE_TOOL, CLARIFY_TOOL, NOTE_TOOL, Profile, STOP_TOOL, SUBMIT_TOOL, Tool, ToolSpec,
+};
 use reigner_core::{Failure, Input};
 use serde_json::{Value, json};
 

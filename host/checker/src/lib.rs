@@ -48,5 +48,5 @@ pub use masks::Masks;
 pub use query::recheck_query;
 pub use recheck::{CitedText, QuoteDigest, confirm, recheck};
 pub use register::{CheckedCitation, Refusal, brief};
-pub use specs::{CALCULATE_TOOL, SUBMIT_TOOL, calculate_spec, register_citation_spec, submit_answer_spec};
+pub use specs::{CALCULATE_TOOL, calculate_spec, register_citation_spec, submit_answer_spec};
 pub use verdict::{Assertion, Verdict};

@@ -1,10 +1,9 @@
 //! How `submit_answer`, `register_citation` and `calculate` are described to a model.
 
-use reigner_core::tool::{CITE_TOOL, ToolSpec};
+use reigner_core::tool::{CITE_TOOL, SUBMIT_TOOL, ToolSpec};
 use serde_json::json;
 
 pub const CALCULATE_TOOL: &str = "calculate";
-pub const SUBMIT_TOOL: &str = "submit_answer";
 
 pub fn submit_answer_spec() -> ToolSpec {
     let description = "Hand in your answer with its citations and calculations, all in one call. The host checks each \

@@ -57,7 +57,8 @@ fn replace(path: &Path, mut file: NamedTempFile, content: &[u8]) -> io::Result<(
     Ok(())
 }
 
-fn folder_of(path: &Path) -> &Path {
+/// The folder that holds `path`, which is `.` for a bare name.
+pub fn folder_of(path: &Path) -> &Path {
     path.parent().filter(|parent| !parent.as_os_str().is_empty()).unwrap_or(Path::new("."))
 }
 

@@ -11,6 +11,8 @@ use crate::{Failure, Input};
 
 /// The tool with which a model registers a citation.
 pub const CITE_TOOL: &str = "register_citation";
+/// The tool with which a model hands in an answer with its citations.
+pub const SUBMIT_TOOL: &str = "submit_answer";
 /// The tool with which a model keeps a note through compaction.
 pub const NOTE_TOOL: &str = "save_note";
 /// The tool with which a model asks the user a question back.

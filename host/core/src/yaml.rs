@@ -25,6 +25,25 @@ pub fn parse<T: DeserializeOwned>(text: &str, path: &Path) -> Result<T, ConfigEr
     serde_saphyr::from_str_with_options(&text, options).map_err(|error| describe(&error, &text, path))
 }
 
+/// `text` as a YAML string. It may be a stranger's words, so all but plain names and paths are quoted.
+pub fn scalar(text: &str) -> String {
+    let plain = text.starts_with(|c: char| c.is_ascii_alphabetic() || "./_~".contains(c))
+        && text.chars().all(|c| c.is_ascii_alphanumeric() || "./_~-:@+".contains(c))
+        && parse::<serde_json::Value>(text, Path::new("")).is_ok_and(|value| value == text);
+    if plain { text.to_owned() } else { quoted(text) }
+}
+
+/// In double quotes, with whatever a reviewer could not see as an escape.
+pub fn quoted(text: &str) -> String {
+    let escaped = text.chars().map(|c| match c {
+        '"' | '\\' => format!("\\{c}"),
+        _ if c == ' ' || c.is_ascii_graphic() || c.is_alphanumeric() => c.to_string(),
+        '\0'..='\u{ffff}' => format!("\\u{:04x}", u32::from(c)),
+        _ => format!("\\U{:08x}", u32::from(c)),
+    });
+    format!("\"{}\"", escaped.collect::<String>())
+}
+
 /// Text copied from a web page has no-break spaces in its indents and after its keys. Those in a value stay.
 fn with_plain_spaces(line: &str) -> String {
     const SPACES: [char; 2] = [' ', '\u{a0}'];

@@ -2,11 +2,11 @@
 
 use std::collections::HashSet;
 
-use reigner_checker::{Ledger, SUBMIT_TOOL};
+use reigner_checker::Ledger;
 use reigner_core::config::Check;
 use reigner_core::event::EventKind;
 use reigner_core::finding::FindingKind;
-use reigner_core::tool::STOP_TOOL;
+use reigner_core::tool::{STOP_TOOL, SUBMIT_TOOL};
 
 use crate::coverage::Returned;
 use crate::expected::{has_phrase, states};

@@ -4,7 +4,7 @@
 
 use reigner_core::event::{ErrorCause, Event, EventKind};
 use reigner_core::schema::Schema;
-use reigner_core::tool::{CITE_TOOL, CLARIFY_TOOL, NOTE_TOOL, STOP_TOOL, ToolSpec};
+use reigner_core::tool::{CITE_TOOL, CLARIFY_TOOL, NOTE_TOOL, STOP_TOOL, SUBMIT_TOOL, ToolSpec};
 use reigner_core::{CallFailure, Input};
 use serde_json::Value;
 
@@ -166,7 +166,7 @@ fn arguments(spec: &ToolSpec) -> impl Iterator<Item = Name> {
 
 /// What the model did, once it had seen the failure, that worked.
 fn fix(failed: &Call, later: &[Call], run_succeeded: bool) -> Option<Fix> {
-    const NO_REMEDY: [&str; 4] = [STOP_TOOL, NOTE_TOOL, CLARIFY_TOOL, CITE_TOOL];
+    const NO_REMEDY: [&str; 5] = [SUBMIT_TOOL, STOP_TOOL, NOTE_TOOL, CLARIFY_TOOL, CITE_TOOL];
     let worked: Vec<&Call> =
         later.iter().filter(|call| call.turn > failed.turn && call.fault.is_none()).collect();
     let other = |call: &&Call| call.tool().filter(|tool| !NO_REMEDY.contains(&tool.as_str()));

@@ -2,6 +2,7 @@
 
 use reigner_core::config::{Grant, HttpGrant, Origin, SecretGrant};
 use reigner_core::manifest::{Requests, SecretRequest};
+use reigner_core::yaml::scalar;
 
 use crate::call::Access;
 use crate::entry::Entry;
@@ -250,15 +251,6 @@ fn methods(grant: &Grant, origin: &Origin) -> Vec<String> {
 
 pub fn list(items: &[String]) -> String {
     format!("[{}]", items.iter().map(|item| scalar(item)).collect::<Vec<_>>().join(", "))
-}
-
-/// People paste these lines, and a plugin chose the words, so none may add a key of its own.
-pub fn scalar(word: &str) -> String {
-    let word = text::line(word);
-    let plain = word.starts_with(|c: char| c.is_ascii_alphabetic() || "./_".contains(c))
-        && !word.ends_with(':')
-        && word.chars().all(|c| c.is_ascii_alphanumeric() || "./_-:".contains(c));
-    if plain { word } else { serde_json::Value::from(word).to_string() }
 }
 
 #[cfg(test)]

@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 
 use reigner::Error;
 use reigner_core::config::{ConfigError, PluginEntry};
-use reigner_core::files::sha256;
+use reigner_core::files::{folder_of, sha256};
 use reigner_sandbox::{Export, Inspection, Sandbox, Services};
 use serde_json::json;
 
@@ -81,10 +81,6 @@ pub(super) fn record_packed(out: &Path, component: &[u8]) -> Result<(), Error> {
         }
         _ => Ok(()),
     }
-}
-
-fn folder_of(file: &Path) -> &Path {
-    file.parent().filter(|dir| !dir.as_os_str().is_empty()).unwrap_or(Path::new("."))
 }
 
 /// Every path whose change could make the build in `dir` stale. It is as complete as a broken folder allows.

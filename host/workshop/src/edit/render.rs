@@ -1,10 +1,8 @@
 //! An entry as a person would write it.
 
-use std::path::Path;
-
 use reigner::Error;
 use reigner_core::config::PluginEntry;
-use reigner_core::yaml;
+use reigner_core::yaml::scalar;
 use serde_json::{Value, json};
 
 /// An entry, and how it stands under its key.
@@ -146,23 +144,4 @@ pub fn flow(value: &Value) -> String {
         }
         other => other.to_string(),
     }
-}
-
-/// Names come from a stranger's manifest, so all but the plainest are quoted.
-pub fn scalar(text: &str) -> String {
-    let plain = text.starts_with(|c: char| c.is_ascii_alphabetic() || "./_".contains(c))
-        && text.chars().all(|c| c.is_ascii_alphanumeric() || "./_-:@+".contains(c))
-        && yaml::parse::<Value>(text, Path::new("")).is_ok_and(|value| value == text);
-    if plain { text.to_owned() } else { quoted(text) }
-}
-
-/// In double quotes, with whatever a reviewer could not see as an escape.
-pub fn quoted(text: &str) -> String {
-    let escaped = text.chars().map(|c| match c {
-        '"' | '\\' => format!("\\{c}"),
-        _ if c == ' ' || c.is_ascii_graphic() || c.is_alphanumeric() => c.to_string(),
-        '\0'..='\u{ffff}' => format!("\\u{:04x}", u32::from(c)),
-        _ => format!("\\U{:08x}", u32::from(c)),
-    });
-    format!("\"{}\"", escaped.collect::<String>())
 }

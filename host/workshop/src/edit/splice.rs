@@ -2,6 +2,8 @@
 
 use std::ops::Range;
 
+use reigner_core::yaml;
+
 use super::render::{self, Indents, Written};
 use super::source::{Source, Splice};
 use super::tree::{self, Kind, Node, Pair};
@@ -110,9 +112,9 @@ impl<'a> Document<'a> {
         else {
             return Err(SHARED.to_owned());
         };
-        let new = match render::scalar(to) {
+        let new = match yaml::scalar(to) {
             plain if plain == to && self.source.has(span.start, '\'') => format!("'{plain}'"),
-            _ if self.source.has(span.start, '"') => render::quoted(to),
+            _ if self.source.has(span.start, '"') => yaml::quoted(to),
             scalar => scalar,
         };
         Ok(self.source.with(vec![(span.clone(), new)]))

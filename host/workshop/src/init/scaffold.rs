@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 
 use reigner::Error;
 use reigner_core::config::{FsRoots, ModelSpec, Pipeline, Provider};
-use serde_json::json;
+use reigner_core::yaml::scalar;
 
 use crate::template::{self, Template};
 
@@ -213,13 +213,4 @@ fn model_block(model: &ModelSpec) -> String {
         block += "\n  effort: medium";
     }
     block
-}
-
-/// `text` as a YAML string, quoted unless it is plainly a name or a path.
-pub(crate) fn scalar(text: &str) -> String {
-    let rest = ["../", "./", "~/", "/"].iter().find_map(|start| text.strip_prefix(start));
-    let plain = (rest.is_some() || text.starts_with(|c: char| c.is_ascii_alphabetic()))
-        && rest.unwrap_or(text).chars().all(|c| c.is_ascii_alphanumeric() || "._-/".contains(c))
-        && !["true", "false", "null"].contains(&text.to_ascii_lowercase().as_str());
-    if plain { text.to_owned() } else { json!(text).to_string() }
 }

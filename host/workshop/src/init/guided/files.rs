@@ -5,11 +5,12 @@ use std::path::Path;
 use reigner_core::config::{CONFIG_FILE, CitationMode, Config, ConfigError, Pipeline};
 use reigner_core::schema::Schema;
 use reigner_core::yaml;
+use reigner_core::yaml::scalar;
 use serde_json::json;
 
 use super::draft::{Draft, Role};
 use super::{Corpus, Interview};
-use crate::init::scaffold::{Recipe, recipe_file, scalar};
+use crate::init::scaffold::{Recipe, recipe_file};
 use crate::template::Template;
 
 const ROLE_FILE: &str = "REIGNER.md";
