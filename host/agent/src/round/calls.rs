@@ -157,7 +157,10 @@ impl<'a> Round<'a> {
             self.announce(&job.call)?;
             jobs.push(job);
         }
-        self.session.cache.follow((self.agent.revision)(self.context.round));
+        // Finding the revision reads the disk or asks a server, and only the cache needs it.
+        if jobs.iter().any(|job| job.tool.is_some_and(|tool| tool.spec.cache)) {
+            self.session.cache.follow((self.agent.revision)(self.context.round));
+        }
         let only_reads = jobs.iter().all(|job| job.tool.is_none_or(|tool| tool.spec.readonly));
         if ending.is_none() && only_reads && self.agent.settings.parallel_reads {
             self.read_together(&mut jobs).await;

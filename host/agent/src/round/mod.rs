@@ -68,6 +68,7 @@ pub(crate) struct Round<'a> {
     profile: Profile,
     control: &'a Control,
     sink: Sink<'a>,
+    /// Those that the model is offered. A call with no question involves no model, and leaves this empty.
     tools: Vec<ToolSpec>,
     /// The system prompt and the tools.
     fixed_tokens: usize,
@@ -95,24 +96,19 @@ impl<'a> Round<'a> {
         control: &'a Control,
         sink: Sink<'a>,
     ) -> Self {
-        let tools: Vec<_> = agent.toolbox.offered(profile).map(|entry| entry.spec.clone()).collect();
-        let tokens = |tool: &ToolSpec| {
-            estimate_tokens(&format!("{} {} {}", tool.name, tool.description, tool.input_schema))
-        };
         let ledger = session.ledger(agent);
         let mut writes = Writes::default();
         session.events().iter().for_each(|event| writes.observe(event, &agent.toolbox));
-        let briefed = session.briefing.as_ref().map_or(0, |briefing| estimate_tokens(&briefing.text));
         let round = u32::try_from(session.rounds() + 1).unwrap_or(u32::MAX);
         Self {
-            fixed_tokens: estimate_tokens(&agent.system) + briefed + tools.iter().map(tokens).sum::<usize>(),
+            fixed_tokens: 0,
             context: CallContext { session_id: session.id().to_owned(), round, turn: 0 },
             agent,
             session,
             profile,
             control,
             sink,
-            tools,
+            tools: Vec::new(),
             ledger,
             writes,
             failed_turns: 0,
@@ -125,7 +121,18 @@ impl<'a> Round<'a> {
         }
     }
 
+    fn offer_tools(&mut self) {
+        self.tools = self.agent.toolbox.offered(self.profile).map(|entry| entry.spec.clone()).collect();
+        let tokens = |tool: &ToolSpec| {
+            estimate_tokens(&format!("{} {} {}", tool.name, tool.description, tool.input_schema))
+        };
+        let briefed = self.session.briefing.as_ref().map_or(0, |briefing| estimate_tokens(&briefing.text));
+        self.fixed_tokens =
+            estimate_tokens(&self.agent.system) + briefed + self.tools.iter().map(tokens).sum::<usize>();
+    }
+
     pub async fn ask(mut self, question: &str, setup: Setup) -> Result<Outcome, SessionError> {
+        self.offer_tools();
         let setup = (self.session.own_setup() != Some(&setup)).then(|| Box::new(setup));
         self.emit_with(
             EventKind::UserQuery { query: question.to_owned() },
