@@ -2,6 +2,8 @@
 
 use serde::{Deserialize, Serialize};
 
+use crate::schema::Violation;
+
 /// The `failure` of the plugin interface. The case tells the caller what to do next.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
 pub enum Failure {
@@ -19,6 +21,9 @@ pub enum Failure {
     Transient(String),
     #[error("{0}")]
     Failed(String),
+    /// As `Failed`, where the host knows that a model's reply to the plugin broke its schema.
+    #[error("{1}")]
+    BadReply(Vec<Violation>, String),
 }
 
 impl Failure {
@@ -27,7 +32,7 @@ impl Failure {
             Self::InvalidInput(_) | Self::Wrong(..) => CallFailure::InvalidInput,
             Self::Denied(_) => CallFailure::Denied,
             Self::Transient(_) => CallFailure::Transient,
-            Self::Failed(_) => CallFailure::Failed,
+            Self::Failed(_) | Self::BadReply(..) => CallFailure::Failed,
         }
     }
 }

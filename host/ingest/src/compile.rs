@@ -2,10 +2,11 @@
 
 use std::sync::Arc;
 
-use reigner_core::Object;
 use reigner_core::document::{Document, Extraction, Job};
 use reigner_core::files::sha256;
+use reigner_core::schema::Violation;
 use reigner_core::source_map::SourceMap;
+use reigner_core::{Failure, Object};
 use reigner_library::SourceInfo;
 use reigner_library::writer::{NewEntity, Writer};
 use serde_json::{Value, json};
@@ -148,15 +149,20 @@ impl Pipeline {
             schema: &self.schema,
             model: Some(meter.clone()),
         };
-        let mut extraction =
-            self.extractor.extract(job).await.map_err(|failure| Step::Extract.failed(failure))?;
+        let mut extraction = self.extractor.extract(job).await.map_err(|failure| match failure {
+            Failure::BadReply(violations, message) => {
+                StepError { violations, ..Step::Extract.failed(message) }
+            }
+            other => Step::Extract.failed(other),
+        })?;
         if meter.was_refused() {
             return Err(Step::Extract.failed("the budget ran out before it was finished"));
         }
-        let problems = validate::problems(&extraction, &self.schema);
-        if !problems.is_empty() {
-            let message = format!("the extraction does not fit the schema: {}", problems.join("; "));
+        let violations = validate::violations(&extraction, &self.schema);
+        if !violations.is_empty() {
+            let message = format!("the extraction does not fit the schema: {}", Violation::list(&violations));
             return Err(StepError {
+                violations,
                 extraction: Some(Box::new(extraction)),
                 ..Step::Validate.failed(message)
             });

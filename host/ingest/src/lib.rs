@@ -50,4 +50,4 @@ pub use scan::{Scanner, Tesseract};
 pub use sharing::{RawTransfer, note_raw_files, push_raw_files};
 pub use sources::{Deferral, Sources, is_key};
 pub use urls::recorded_url;
-pub use validate::problems as schema_problems;
+pub use validate::violations as schema_violations;

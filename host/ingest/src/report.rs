@@ -3,6 +3,7 @@
 use std::ops::AddAssign;
 
 use reigner_core::document::Extraction;
+use reigner_core::schema::Violation;
 use serde::Serialize;
 
 /// The outcome of an ingest.
@@ -63,9 +64,12 @@ pub struct DocumentFailure {
     pub source: String,
     /// The step that failed: `read`, `load`, `extract`, `validate` or `write`.
     pub error_type: &'static str,
-    #[doc(hidden)]
+    /// The same step, as a value to match on.
     #[serde(skip)]
     pub step: Step,
+    /// How the extraction, or the model's reply, broke the schema. Empty if the cause was another.
+    #[serde(skip)]
+    pub violations: Vec<Violation>,
     /// The cause.
     pub message: String,
     /// Where its dead letter is.
@@ -74,7 +78,14 @@ pub struct DocumentFailure {
 
 impl DocumentFailure {
     pub(crate) fn new(source: String, step: Step, message: String) -> Self {
-        Self { source, error_type: step.as_str(), step, message, dead_letter_path: None }
+        Self {
+            source,
+            error_type: step.as_str(),
+            step,
+            violations: Vec::new(),
+            message,
+            dead_letter_path: None,
+        }
     }
 }
 
@@ -92,6 +103,7 @@ reigner_core::keywords! {
 pub(crate) struct StepError {
     pub step: Step,
     pub message: String,
+    pub violations: Vec<Violation>,
     /// What the extractor produced, if it got that far.
     pub extraction: Option<Box<Extraction>>,
     /// The library's server has failed, and not the document.
@@ -100,7 +112,13 @@ pub(crate) struct StepError {
 
 impl Step {
     pub(crate) fn failed(self, cause: impl ToString) -> StepError {
-        StepError { step: self, message: cause.to_string(), extraction: None, is_outage: false }
+        StepError {
+            step: self,
+            message: cause.to_string(),
+            violations: Vec::new(),
+            extraction: None,
+            is_outage: false,
+        }
     }
 
     pub(crate) fn failed_in_library(self, error: reigner_library::Error) -> StepError {

@@ -3,62 +3,70 @@
 use std::collections::BTreeSet;
 
 use reigner_core::document::{Artifact, Extraction};
-use reigner_core::schema::{FieldType, JsonArtifact, Schema};
+use reigner_core::schema::{FieldType, JsonArtifact, Schema, SchemaRule, Violation};
 use serde_json::Value;
 
 /// Every way in which `extraction` breaks `schema`. Undeclared sections, files and fields are allowed.
-pub fn problems(extraction: &Extraction, schema: &Schema) -> Vec<String> {
-    let mut problems = Vec::new();
+pub fn violations(extraction: &Extraction, schema: &Schema) -> Vec<Violation> {
+    let mut found = Vec::new();
     let mut names = BTreeSet::new();
     for Artifact { name, .. } in extraction.sections.iter().chain(&extraction.json_artifacts) {
-        problems.extend(schema.check_artifact_name(name).err());
+        found.extend(schema.check_artifact_name(name).err().map(Violation::other));
         if !names.insert(name.to_lowercase()) {
-            problems.push(format!("`{name}` is written twice"));
+            found.push(Violation::other(format!("`{name}` is written twice")));
         }
     }
-    let written = |name: &str| extraction.sections.iter().any(|section| section.name == name);
-    let missing = schema.sections.iter().filter(|section| section.required && !written(&section.name));
-    problems.extend(missing.map(|section| format!("the required section `{}` is missing", section.name)));
+    let missing = |kind: &str, name: &str| {
+        Violation::new(SchemaRule::Required, name, format!("the required {kind} `{name}` is missing"))
+    };
+    for declared in schema.sections.iter().filter(|declared| declared.required) {
+        if extraction.sections.iter().all(|section| section.name != declared.name) {
+            found.push(missing("section", &declared.name));
+        }
+    }
     for Artifact { name, content } in &extraction.sections {
         let length = content.chars().count();
         let limit = schema.section(name).and_then(|section| section.max_chars);
         if let Some(limit) = limit.filter(|limit| length > limit.get()) {
-            problems
-                .push(format!("the section `{name}` has {length} characters, over its max_chars of {limit}"));
+            let message =
+                format!("the section `{name}` has {length} characters, over its max_chars of {limit}");
+            found.push(Violation::new(SchemaRule::MaxLength, name, message));
         }
     }
     for declared in schema.json_artifacts.iter().filter(|declared| !declared.required_fields.is_empty()) {
         if extraction.json_artifacts.iter().all(|artifact| artifact.name != declared.name) {
-            problems.push(format!("the required artifact `{}` is missing", declared.name));
+            found.push(missing("artifact", &declared.name));
         }
     }
     for Artifact { name, content } in &extraction.json_artifacts {
         match serde_json::from_str::<Value>(content) {
             _ if !name.ends_with(".json") => {
-                problems.push(format!("the JSON artifact `{name}` must end in .json"))
+                found.push(Violation::other(format!("the JSON artifact `{name}` must end in .json")));
             }
-            Err(error) => problems.push(format!("`{name}` is not JSON: {error}")),
+            Err(error) => found.push(Violation::other(format!("`{name}` is not JSON: {error}"))),
             Ok(value) => {
                 let declared = schema.json_artifacts.iter().find(|declared| declared.name == *name);
-                problems.extend(declared.into_iter().flat_map(|declared| field_problems(declared, &value)));
+                found.extend(declared.into_iter().flat_map(|declared| field_violations(declared, &value)));
             }
         }
     }
-    problems
+    found
 }
 
-fn field_problems(declared: &JsonArtifact, written: &Value) -> Vec<String> {
+fn field_violations(declared: &JsonArtifact, written: &Value) -> Vec<Violation> {
     let name = &declared.name;
-    let problem = |(field, kind): (&String, &FieldType)| match written.get(field) {
+    let violation = |(field, kind): (&String, &FieldType)| match written.get(field) {
         None if declared.required_fields.contains(field) => {
-            Some(format!("`{name}` lacks the field `{field}`"))
+            Some(Violation::new(SchemaRule::Required, field, format!("`{name}` lacks the field `{field}`")))
         }
         Some(value) if !fits(value, *kind) => {
-            Some(format!("`{field}` in `{name}` should be of type {}, not {value}", serde_json::json!(kind)))
+            let message =
+                format!("`{field}` in `{name}` should be of type {}, not {value}", serde_json::json!(kind));
+            Some(Violation::new(SchemaRule::Type, field, message))
         }
         _ => None,
     };
-    declared.fields.iter().filter_map(problem).collect()
+    declared.fields.iter().filter_map(violation).collect()
 }
 
 /// Null fits every type: it is how an extractor says that the document does not tell.

@@ -3,7 +3,7 @@
 //! Errors and arguments are only ever looked at here, to choose among enumerated causes and declared names.
 
 use reigner_core::event::{ErrorCause, Event, EventKind};
-use reigner_core::schema::Schema;
+use reigner_core::schema::{Schema, SchemaRule, Violation};
 use reigner_core::tool::{CITE_TOOL, CLARIFY_TOOL, NOTE_TOOL, STOP_TOOL, SUBMIT_TOOL, ToolSpec};
 use reigner_core::{CallFailure, Input};
 use serde_json::Value;
@@ -15,10 +15,8 @@ use crate::{AgentName, Run, Stage};
 pub enum IngestFailure<'a> {
     /// It could not be read, loaded or stored.
     Unreadable,
-    /// The extractor failed, with this message.
-    Extractor(&'a str),
-    /// The extraction broke the schema, as this message says.
-    Invalid(&'a str),
+    /// It could not be extracted. With no violations, the cause was not the schema.
+    Extraction(&'a [Violation]),
 }
 
 struct Call<'a> {
@@ -182,32 +180,28 @@ fn fix(failed: &Call, later: &[Call], run_succeeded: bool) -> Option<Fix> {
     first.map(Fix::First).or_else(|| arguments(failed.spec?).find(differs).map(Fix::Changed))
 }
 
-/// The declared parts that a failure is about. They are read from its message, because the host's verdict on a model's
-/// reply comes back through the extractor plugin, whose errors are only text.
+/// The causes of a failure, each with the declared section, artifact or field that it is about.
 fn extraction_faults(failure: &IngestFailure, schema: &Schema) -> Vec<(Cause, Option<Name>)> {
-    let (IngestFailure::Extractor(message) | IngestFailure::Invalid(message)) = failure else {
-        return vec![(Cause::Unreadable, None)];
+    let violations = match failure {
+        IngestFailure::Unreadable => return vec![(Cause::Unreadable, None)],
+        IngestFailure::Extraction([]) => return vec![(Cause::Extractor, None)],
+        IngestFailure::Extraction(violations) => violations,
     };
     let sections = schema.sections.iter().map(|section| &section.name);
     let artifacts =
         schema.json_artifacts.iter().flat_map(|artifact| artifact.fields.keys().chain([&artifact.name]));
-    let fault = |name: &String| {
-        let says = |before: &str, after: &str| message.contains(&format!("{before}`{name}`{after}"));
-        // The host words a fault one way when it checks an extraction, and another when it checks a model's reply.
-        let has = |before: &str, after: &str| message.contains(&format!("{before}{name}{after}"));
-        let causes = [
-            (
-                Cause::MissingPart,
-                says("", " is missing") || says("lacks the field ", "") || has("\"", "\" is a required"),
-            ),
-            (Cause::LongSection, says("section ", " has ") || has("/", ": value is longer")),
-            (Cause::WrongType, says("", " in `") || has("/", ": value is not of type")),
-        ];
-        causes.into_iter().find(|(_, applies)| *applies).map(|(cause, _)| (cause, Name::new(name)))
+    // A model may have made a name up, so only those that the schema declares reach a lesson.
+    let declared: Vec<&String> = sections.chain(artifacts).collect();
+    let fault = |violation: &Violation| {
+        let cause = match violation.rule {
+            SchemaRule::Required => Cause::MissingPart,
+            SchemaRule::MaxLength => Cause::LongSection,
+            SchemaRule::Type => Cause::WrongType,
+            _ => return None,
+        };
+        let name = violation.name.as_ref().filter(|name| declared.contains(name))?;
+        Some((cause, Name::new(name)))
     };
-    let faults: Vec<_> = sections.chain(artifacts).filter_map(fault).collect();
-    let is_invalid = matches!(failure, IngestFailure::Invalid(_))
-        || ["schema", "JSON"].iter().any(|word| message.contains(word));
-    let other = if is_invalid { Cause::InvalidExtraction } else { Cause::Extractor };
-    if faults.is_empty() { vec![(other, None)] } else { faults }
+    let faults: Vec<_> = violations.iter().filter_map(fault).collect();
+    if faults.is_empty() { vec![(Cause::InvalidExtraction, None)] } else { faults }
 }

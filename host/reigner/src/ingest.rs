@@ -133,8 +133,7 @@ impl Ingest {
         if let Some((knowledge, consulted)) = self.knowledge.filter(|_| has_extracted) {
             let failures = report.failures.iter().map(|failure| match failure.step {
                 Step::Read | Step::Load | Step::Write => IngestFailure::Unreadable,
-                Step::Extract => IngestFailure::Extractor(&failure.message),
-                Step::Validate => IngestFailure::Invalid(&failure.message),
+                Step::Extract | Step::Validate => IngestFailure::Extraction(&failure.violations),
             });
             let mut run = Run::of_ingest(failures, &schema);
             run.model = model;

@@ -69,14 +69,15 @@ pub use reigner_core::finding::{Finding, FindingKind};
 pub use reigner_core::marks::Mark;
 pub use reigner_core::model::{StopReason, Usage};
 pub use reigner_core::query::Query;
+pub use reigner_core::schema::{SchemaRule, Violation};
 pub use reigner_core::search::{Hit, HitTable, Hits, Part};
 pub use reigner_core::skill::SkillSpec;
 pub use reigner_core::source_map::Position;
 pub use reigner_core::table::{Cell, Scale};
 pub use reigner_core::tool::{Profile, ToolSpec};
 pub use reigner_ingest::{
-    Discarded, DocumentFailure, Estimate, PassedOver, PassedOverReason, Progress, Report, UntracedField,
-    Warning,
+    Discarded, DocumentFailure, Estimate, PassedOver, PassedOverReason, Progress, Report, Step,
+    UntracedField, Warning,
 };
 pub use search::Searcher;
 pub use session::Session;

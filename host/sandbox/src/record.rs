@@ -4,6 +4,7 @@ use std::collections::{BTreeMap, HashSet};
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
 use reigner_core::Failure;
+use reigner_core::schema::Violation;
 
 use crate::audit::{self, Outcome};
 use crate::bindings::common;
@@ -34,6 +35,8 @@ struct Tally {
     notes: Vec<String>,
     /// Requested folders and variables that were not granted. They count as denied only if the call fails.
     withheld: Vec<Need>,
+    /// How the last reply that the model service refused broke its schema. The guest is told only in words.
+    violations: Vec<Violation>,
 }
 
 /// The denials that the user has been shown for one entry.
@@ -88,6 +91,11 @@ impl Record {
         }
     }
 
+    /// The cause to give if the call fails.
+    pub fn bad_reply(&self, violations: Vec<Violation>) {
+        self.tally().violations = violations;
+    }
+
     /// Adds the fix for each denial in this call, since WASI tells a guest only that something went wrong.
     pub fn explain(&self, mut failure: Failure) -> Failure {
         let withheld = std::mem::take(&mut self.tally().withheld);
@@ -98,13 +106,18 @@ impl Record {
         | Failure::Wrong(_, message)
         | Failure::Denied(message)
         | Failure::Transient(message)
-        | Failure::Failed(message)) = &mut failure;
+        | Failure::Failed(message)
+        | Failure::BadReply(_, message)) = &mut failure;
         for note in &self.tally().notes {
             if !message.contains(note) {
                 *message += &format!("\n{note}");
             }
         }
-        failure
+        let violations = std::mem::take(&mut self.tally().violations);
+        match failure {
+            Failure::Failed(message) if !violations.is_empty() => Failure::BadReply(violations, message),
+            other => other,
+        }
     }
 
     pub fn filing(&self) -> Filing {

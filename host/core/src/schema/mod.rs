@@ -1,6 +1,7 @@
 //! `schema.yaml`: how entities are named, and what an extractor writes for each.
 
 mod entity_path;
+mod violation;
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::num::NonZeroUsize;
@@ -11,6 +12,7 @@ use serde::{Deserialize, Deserializer, Serialize};
 use serde_json::Value;
 
 pub use self::entity_path::EntityPath;
+pub use self::violation::{SchemaRule, Violation};
 use crate::config::ConfigError;
 use crate::yaml;
 

@@ -319,7 +319,10 @@ impl<'a> Run<'a> {
 
     fn fail_document(&mut self, document: &Planned, failed: &Failed) -> Result<(), Error> {
         let Failed { error, raw, is_outdated } = failed;
-        let mut failure = DocumentFailure::new(document.file.clone(), error.step, error.message.clone());
+        let mut failure = DocumentFailure {
+            violations: error.violations.clone(),
+            ..DocumentFailure::new(document.file.clone(), error.step, error.message.clone())
+        };
         if self.pipeline.on_error == OnError::DeadLetter {
             let root = &self.pipeline.dead_letter_path;
             match dead_letter::write(root, document, &failure, raw.as_ref(), error.extraction.as_deref()) {

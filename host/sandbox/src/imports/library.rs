@@ -38,7 +38,7 @@ impl library::Host for Host {
             }
             Err(reigner_core::Failure::Denied(message)) => Err(Failure::Denied(message)),
             Err(reigner_core::Failure::Transient(message)) => Err(Failure::Transient(message)),
-            Err(reigner_core::Failure::Failed(message)) => Err(Failure::Failed(message)),
+            Err(failure) => Err(Failure::Failed(failure.to_string())),
         }
     }
 }

@@ -7,7 +7,7 @@ use reigner_core::model::{Message, Model, ModelError, Reply, Request, StopReason
 use serde_json::Value;
 
 use super::options::Retry;
-use super::shape::Shape;
+use super::shape::{BadReply, Shape};
 use crate::deadline::Clock;
 
 /// Why the model service gave no result.
@@ -21,8 +21,10 @@ pub enum Error {
     Requests,
     Model(ModelError),
     CutOff,
-    /// Continues "the reply …".
-    Unusable(String),
+    /// Even after a request to repair it.
+    BadReply(BadReply),
+    /// Merging the fragments of this section did not shorten them.
+    NoShorter(String),
 }
 
 /// What one call of a plugin has used so far.
@@ -117,14 +119,13 @@ impl Exchange<'_> {
         let schema = &shape.schema;
         match shape.read(&self.turn(Some(schema)).await?) {
             Ok(value) => return Ok(value),
-            Err(problem) => {
+            Err(BadReply { problem, .. }) => {
                 self.correct(format!(
                     "That reply {problem}. Send only JSON that satisfies this schema: {schema}"
                 ));
             }
         }
-        let repaired = shape.read(&self.turn(Some(schema)).await?);
-        repaired.map_err(|problem| Error::Unusable(format!("{problem}, even after a request to repair it")))
+        shape.read(&self.turn(Some(schema)).await?).map_err(Error::BadReply)
     }
 
     /// Tells the model what was wrong with its last reply, for the next one.

@@ -17,7 +17,7 @@ use serde_json::{Value, json};
 pub use self::client::Spent;
 use self::client::{Client, Error};
 use self::reduce::Reducer;
-use self::shape::Shape;
+use self::shape::{BadReply, Shape};
 use super::Host;
 use crate::bindings::common::Failure;
 use crate::bindings::model::{self, Reply};
@@ -168,7 +168,16 @@ impl<'a> Service<'a> {
                 "got a reply that was cut off at the model's limit on output. Raise `max_output_tokens`, lower \
                  `chunk_chars`, or ask for less.",
             ),
-            Error::Unusable(problem) => failed(&format!("cannot use the model's reply, which {problem}")),
+            Error::BadReply(BadReply { problem, violations }) => {
+                self.record.bad_reply(violations);
+                failed(&format!(
+                    "cannot use the model's reply, which {problem}, even after a request to repair it"
+                ))
+            }
+            Error::NoShorter(section) => failed(&format!(
+                "cannot use the model's reply, which is no shorter than its input, for the section `{section}`; raise \
+                 `reduce_input_chars`"
+            )),
             Error::Model(ModelError::ContextOverflow(cause)) => failed(&format!(
                 "sent more than the model can read. Use map-reduce, or lower its `chunk_chars` and \
                  `reduce_input_chars`. {cause}"

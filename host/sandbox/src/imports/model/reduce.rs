@@ -38,10 +38,7 @@ impl Reducer<'_> {
             }
             inputs = windows::pack(&fragments, room);
             if inputs.len() > 1 && size(&inputs) >= before {
-                return Err(Error::Unusable(format!(
-                    "is no shorter than its input, for the section `{}`; raise `reduce_input_chars`",
-                    self.section.name
-                )));
+                return Err(Error::NoShorter(self.section.name.clone()));
             }
         }
         let Some(input) = inputs.pop() else { return Ok(String::new()) };

@@ -1,7 +1,9 @@
 //! Reads a reply as JSON that satisfies a schema.
 
-use jsonschema::Validator;
+use jsonschema::error::ValidationErrorKind;
+use jsonschema::{ValidationError, Validator};
 use reigner_core::Object;
+use reigner_core::schema::{SchemaRule, Violation};
 use serde_json::Value;
 
 use crate::text;
@@ -15,25 +17,36 @@ pub struct Shape {
     validator: Validator,
 }
 
+/// A reply that is not JSON, or does not fit its schema.
+#[derive(Debug)]
+pub struct BadReply {
+    /// Continues "the reply …".
+    pub problem: String,
+    pub violations: Vec<Violation>,
+}
+
 impl Shape {
     pub fn new(schema: Value) -> Result<Self, String> {
         let validator = jsonschema::validator_for(&schema).map_err(|error| error.to_string())?;
         Ok(Self { schema, validator })
     }
 
-    /// The error continues "the reply …".
-    pub fn read(&self, reply: &str) -> Result<Value, String> {
+    pub fn read(&self, reply: &str) -> Result<Value, BadReply> {
         let value = serde_json::from_str(unfenced(reply))
             .or_else(|error| self.without_prose(reply).map_or(Err(error), serde_json::from_str::<Value>))
-            .map_err(|error| format!("is not JSON ({error})"))?;
-        let problems: Vec<String> = (self.validator.iter_errors(&value).take(PROBLEMS_SHOWN))
-            .map(|error| text::line(&format!("${}: {}", error.instance_path(), error.masked())))
-            .collect();
-        if problems.is_empty() {
-            Ok(value)
-        } else {
-            Err(format!("does not fit its schema ({})", problems.join("; ")))
+            .map_err(|error| BadReply {
+                problem: format!("is not JSON ({error})"),
+                violations: vec![Violation::other(error.to_string())],
+            })?;
+        let violations: Vec<_> =
+            self.validator.iter_errors(&value).take(PROBLEMS_SHOWN).map(violation).collect();
+        if violations.is_empty() {
+            return Ok(value);
         }
+        Err(BadReply {
+            problem: format!("does not fit its schema ({})", Violation::list(&violations)),
+            violations,
+        })
     }
 
     /// The JSON among a reply's sentences, which may have brackets of their own. `None` if there are two answers.
@@ -51,6 +64,20 @@ impl Shape {
             span != likeliest && names_a_property(span) && serde_json::from_str::<Value>(span).is_ok()
         };
         (!spans.into_iter().any(is_another_answer)).then_some(likeliest)
+    }
+}
+
+fn violation(error: ValidationError<'_>) -> Violation {
+    let message = text::line(&format!("${}: {}", error.instance_path(), error.masked()));
+    let property =
+        error.instance_path().segments().last().map(|segment| segment.to_string()).unwrap_or_default();
+    match error.kind() {
+        ValidationErrorKind::Required { property: Value::String(missing) } => {
+            Violation::new(SchemaRule::Required, missing, message)
+        }
+        ValidationErrorKind::MaxLength { .. } => Violation::new(SchemaRule::MaxLength, &property, message),
+        ValidationErrorKind::Type { .. } => Violation::new(SchemaRule::Type, &property, message),
+        _ => Violation::other(message),
     }
 }
 
@@ -113,7 +140,7 @@ mod tests {
     #[track_caller]
     fn check(reply: &str, expected: &str) {
         let shape = Shape::new(json!({"type": "object", "properties": {"n": {"type": "integer"}}})).unwrap();
-        let read = shape.read(reply).map_or_else(|problem| problem, |value| value.to_string());
+        let read = shape.read(reply).map_or_else(|bad| bad.problem, |value| value.to_string());
         assert!(read.starts_with(expected), "{read}");
     }
 

@@ -10,7 +10,7 @@ use reigner_core::document::{Artifact, Child, Document, Job, Loader, Source};
 use reigner_core::hook::Point;
 use reigner_core::model::Model;
 use reigner_core::picture::RenderOptions;
-use reigner_core::schema::Schema;
+use reigner_core::schema::{Schema, Violation};
 use reigner_core::tool::CallContext;
 use reigner_core::{Failure, Object, suggest};
 use reigner_sandbox::{Export, Sandbox};
@@ -213,11 +213,11 @@ impl Caller<'_> {
         let job =
             Job { source: &source, raw: &raw, document: &document, schema, model: Some(self.model.clone()) };
         let extraction = extractor.extract(job).await?;
-        let problems = reigner_ingest::schema_problems(&extraction, schema);
-        if !problems.is_empty() {
+        let violations = reigner_ingest::schema_violations(&extraction, schema);
+        if !violations.is_empty() {
             return Err(Failure::Failed(format!(
                 "the extraction breaks the schema: {}",
-                problems.join("; ")
+                Violation::list(&violations)
             ))
             .into());
         }

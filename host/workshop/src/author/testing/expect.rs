@@ -55,7 +55,7 @@ impl FailureKind {
             Failure::InvalidInput(_) | Failure::Wrong(..) => Self::InvalidInput,
             Failure::Denied(_) => Self::Denied,
             Failure::Transient(_) => Self::Transient,
-            Failure::Failed(_) => Self::Failed,
+            Failure::Failed(_) | Failure::BadReply(..) => Self::Failed,
         }
     }
 }
