@@ -5,6 +5,7 @@ import argparse
 import json
 import shutil
 import subprocess
+import tarfile
 import tempfile
 from pathlib import Path
 
@@ -41,6 +42,18 @@ def stage(binary: Path, folder: Path, platform: str) -> None:
     (folder / "THIRD-PARTY.txt").write_text(licences.notices(ROOT, platform), encoding="utf-8")
 
 
+def as_zip(folder: Path, out: Path) -> Path:
+    return Path(shutil.make_archive(str(out / folder.name), "zip", folder.parent, folder.name))
+
+
+def as_tarball(folder: Path, out: Path) -> Path:
+    archive = out / f"{folder.name}.tar.gz"
+    # gzip's own default level. Python's is 9, which takes several times as long and saves almost nothing.
+    with tarfile.open(archive, "w:gz", compresslevel=6) as packed:
+        packed.add(folder, folder.name, filter=lambda file: file.replace(uid=0, gid=0, uname="root", gname="root"))
+    return archive
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--binary", type=Path, help="pack this build, and make none")
@@ -49,10 +62,12 @@ def main() -> None:
     binary = flags.binary.resolve() if flags.binary else build()
     platform = output("rustc", "--print", "host-tuple").strip()
     name = f"reigner-{output(binary, 'version').strip()}-{platform}"
-    kind = "zip" if "windows" in platform else "gztar"
+    flags.out.mkdir(parents=True, exist_ok=True)
     with tempfile.TemporaryDirectory() as scratch:
-        stage(binary, Path(scratch, name), platform)
-        print(shutil.make_archive(str(flags.out.resolve() / name), kind, scratch, name, owner="root", group="root"))
+        folder = Path(scratch, name)
+        stage(binary, folder, platform)
+        pack = as_zip if "windows" in platform else as_tarball
+        print(pack(folder, flags.out.resolve()))
 
 
 if __name__ == "__main__":

@@ -75,7 +75,8 @@ def project(reigner, tmp_path):
 
 
 @pytest.fixture(scope="session")
-def courier() -> Path:
+def guests() -> Path:
+    """The components in `tests/guests`, built as the end-to-end tests build them."""
     target = Path(os.environ["REIGNER_BIN"]).resolve().with_name("guests")
     subprocess.run(
         ["cargo", "build", "--release", "--locked", "--target", "wasm32-wasip2"],
@@ -84,7 +85,12 @@ def courier() -> Path:
         | {"CARGO_TARGET_DIR": str(target), "CARGO_ENCODED_RUSTFLAGS": "-Ctarget-feature=+simd128"},
         check=True,
     )
-    return target / "wasm32-wasip2/release/courier.wasm"
+    return target / "wasm32-wasip2/release"
+
+
+@pytest.fixture(scope="session")
+def courier(guests: Path) -> Path:
+    return guests / "courier.wasm"
 
 
 @pytest.fixture(scope="session")

@@ -4,9 +4,7 @@ Types say nothing of call pairing or of what one model accepts. The end-to-end s
 """
 
 import json
-import os
 import shutil
-import subprocess
 from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
@@ -123,17 +121,10 @@ def test_each_effort_and_a_temperature(driver: Driver) -> None:
         driver.run(["Hello."], "chat", "-p", "Hello?", model=model)
 
 
-@pytest.fixture(scope="module")
-def asker() -> Path:
-    """The test guest that passes its config to the model service, built where the other suites build it."""
-    target = Path(os.environ["REIGNER_BIN"]).resolve().with_name("guests")
-    subprocess.run(
-        ["cargo", "build", "--release", "--locked", "--target", "wasm32-wasip2"],
-        cwd=Path(__file__).parents[1] / "guests",
-        env=os.environ | {"CARGO_TARGET_DIR": str(target), "CARGO_ENCODED_RUSTFLAGS": ""},
-        check=True,
-    )
-    return target / "wasm32-wasip2/release/asker.wasm"
+@pytest.fixture
+def asker(guests: Path) -> Path:
+    """The test guest that passes its config to the model service."""
+    return guests / "asker.wasm"
 
 
 def test_an_extraction_asks_for_structured_output(driver: Driver, asker: Path) -> None:
