@@ -4,7 +4,7 @@ use std::fmt::Display;
 use std::path::PathBuf;
 
 use clap::Args;
-use reigner::{ModelSpec, Project, knowledge_around};
+use reigner::{ModelSpec, Project};
 use reigner_core::config::CONFIG_FILE;
 use reigner_knowledge::Knowledge;
 use serde::Serialize;
@@ -44,7 +44,7 @@ impl Common {
     pub fn knowledge(&self) -> Result<Knowledge, reigner::Error> {
         self.config
             .as_ref()
-            .map_or_else(|| knowledge_around(".".as_ref()), |file| Project::open(file)?.knowledge())
+            .map_or_else(|| Project::knowledge_around(".".as_ref()), |file| Project::open(file)?.knowledge())
     }
 }
 

@@ -11,7 +11,7 @@ use reigner_ingest::{Deferral, Progress, Report, Sources};
 
 use crate::ask_cache::{self, CachedProject};
 use crate::ingest::enclosing_folder;
-use crate::knowledge::{assemble, knowledge_around};
+use crate::knowledge::assemble;
 use crate::project::absolute;
 use crate::{Error, IngestOptions, Project};
 
@@ -39,7 +39,7 @@ impl LooseFiles {
         project.config.model = model.unwrap_or_else(|| reigner_models::detect(&project.env));
         project.config.role.skills.clear();
         // A project that does not open is no reason not to answer from some files.
-        let around = knowledge_around(Path::new(".")).ok();
+        let around = Project::knowledge_around(Path::new(".")).ok();
         let (root, config) = around.map(|around| (around.root, around.config)).unwrap_or_default();
         project.borrowed_knowledge = Some(assemble(root.as_deref(), config, &project.env)?);
         project.config.sessions.store_path = home_dir()?.join("sessions");

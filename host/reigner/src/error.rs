@@ -51,6 +51,16 @@ impl From<reigner_packages::Error> for Error {
     }
 }
 
+impl From<reigner_supply::Error> for Error {
+    fn from(error: reigner_supply::Error) -> Self {
+        match error {
+            reigner_supply::Error::Config(error) => error.into(),
+            reigner_supply::Error::Packages(error) => error.into(),
+            reigner_supply::Error::Failed(message) => Self::Failed(message),
+        }
+    }
+}
+
 impl From<SessionError> for Error {
     fn from(error: SessionError) -> Self {
         if let Some(cause) = error.outage() {

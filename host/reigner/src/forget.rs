@@ -28,8 +28,19 @@ pub struct Forget {
     _held: Vec<CachedProject>,
 }
 
+/// A document of the project's library that will be deleted.
+#[derive(Clone, Copy, Debug)]
+#[non_exhaustive]
+pub struct Document<'a> {
+    /// Its raw file or URL. It is empty if the library does not record that.
+    pub file: &'a str,
+    /// Whether a model wrote its extraction, which would have to be paid for again.
+    pub is_paid: bool,
+}
+
 /// What was touched.
 #[derive(Debug, Default, Serialize)]
+#[non_exhaustive]
 pub struct Forgotten {
     /// The raw files whose entities were deleted from the project's library.
     pub documents: Vec<String>,
@@ -85,7 +96,8 @@ struct Holder {
 }
 
 impl Forget {
-    /// Each of `paths` is a file, a folder or a URL. It need not exist any more.
+    /// Each of `paths` is a file, a folder or a URL. It need not exist any more. With no `project`, only what
+    /// [`crate::ask`] keeps is looked at.
     pub fn plan(project: Option<Project>, paths: &[String]) -> Result<Self, Error> {
         let mut stored = Vec::new();
         let held = ask_cache::all()?;
@@ -94,7 +106,7 @@ impl Forget {
         let own = project.into_iter().chain(on_files).map(|project| Ok::<_, Error>((project, false)));
         for opened in own.chain(cached) {
             let (project, is_cache) = opened?;
-            let library = project.library(project.schema()?);
+            let library = project.library()?;
             let documents = stored_documents(&library)?;
             let raw_files = library.shared().map(|store| store.raw_files("")).transpose()?;
             stored.push(Holder {
@@ -121,8 +133,10 @@ impl Forget {
     }
 
     /// The documents of the project's library that will be deleted.
-    pub fn documents(&self) -> &[StoredDocument] {
-        self.holders.iter().find(|holder| !holder.is_cache).map_or(&[], |holder| &holder.documents)
+    pub fn documents(&self) -> impl Iterator<Item = Document<'_>> {
+        let own = self.holders.iter().find(|holder| !holder.is_cache);
+        let documents = own.into_iter().flat_map(|holder| &holder.documents);
+        documents.map(|document| Document { file: &document.file, is_paid: document.is_paid })
     }
 
     /// Running it again finishes a run that was stopped.
@@ -418,8 +432,7 @@ impl Holder {
 }
 
 impl Project {
-    /// What was typed in `chat`, as one JSON string to a line.
-    #[doc(hidden)]
+    /// The file that keeps what was typed in `chat`, as one JSON string to a line.
     pub fn history_file(&self) -> PathBuf {
         self.root.join(".reigner").join("history.jsonl")
     }
@@ -434,7 +447,6 @@ impl Project {
     }
 
     /// Takes a session's questions out of the chat's history.
-    #[doc(hidden)]
     pub fn forget_typed(&self, session: &SavedSession) -> Result<(), Error> {
         let typed = session.events().iter().filter_map(Event::typed);
         rewrite_history(&self.history_file(), &typed.map(|text| (text, String::new())).collect())

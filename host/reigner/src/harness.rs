@@ -3,12 +3,12 @@
 use std::path::Path;
 use std::sync::Arc;
 
-use reigner_agent::{Agent, Control, SavedSession, SessionStore, ToolOutcome, ToolSession};
+use reigner_agent::{Agent, SavedSession, SessionStore};
 use reigner_core::model::Model;
 use reigner_core::skill::SkillSpec;
-use reigner_core::tool::{CITE_TOOL, ToolSpec};
+use reigner_core::tool::ToolSpec;
 use reigner_knowledge::{AgentName, Scope, Stage};
-use serde_json::{Value, json};
+use serde_json::Value;
 
 use crate::knowledge::Learning;
 use crate::wiring::{Wiring, recorded_scope, usage};
@@ -21,7 +21,7 @@ pub struct Harness {
     pub(crate) agent: Arc<Agent>,
     pub(crate) skills: Arc<[SkillSpec]>,
     pub(crate) learning: Learning,
-    store: SessionStore,
+    pub(crate) store: SessionStore,
     auto_save: bool,
 }
 
@@ -80,8 +80,8 @@ impl Harness {
         Ok(Self { wiring: Arc::new(wiring), agent: Arc::new(agent), ..self.clone() })
     }
 
-    /// Records its runs as part of `stage`, under the name `agent` if one is given, and learns from them.
-    #[doc(hidden)]
+    /// Records its runs in the project's knowledge as part of `stage`, under the name `agent` if one is given, and learns
+    /// from them. Without this, a harness is told what the project knows and adds nothing to it.
     #[must_use]
     pub fn recording(self, stage: Stage, agent: Option<AgentName>) -> Self {
         Self { learning: Learning { stage: Some(stage), agent, ..self.learning }, ..self }
@@ -116,18 +116,6 @@ impl Harness {
         Ok((child.with_scope(scope), rewound.question))
     }
 
-    /// Its saved sessions, with errors that tell one cause from another.
-    #[doc(hidden)]
-    pub fn store(&self) -> &SessionStore {
-        &self.store
-    }
-
-    /// As [`Self::resume`], for a session that [`Self::store`] opened.
-    #[doc(hidden)]
-    pub fn continuing(&self, log: reigner_agent::Session) -> Session {
-        Session::new(self.clone(), log)
-    }
-
     /// Runs one tool as the agent would. A failure is a JSON object with an `error` key.
     pub async fn call_tool(&self, name: &str, args: Value) -> Result<Value, Value> {
         self.agent.call_tool(name, args).await
@@ -141,29 +129,6 @@ impl Harness {
     /// The tools that change nothing, with the citation check.
     pub fn external_tools(&self) -> impl Iterator<Item = &ToolSpec> {
         self.agent.external_tools()
-    }
-
-    /// Calls one of [`Self::external_tools`] as the agent would. `None` if there is no such tool.
-    #[doc(hidden)]
-    pub async fn call_in(
-        &self,
-        session: &ToolSession,
-        name: &str,
-        args: Value,
-        control: &Control,
-    ) -> Option<ToolOutcome> {
-        let citing = self.wiring.view.as_ref().filter(|_| name == CITE_TOOL).map(|view| (view, args.clone()));
-        let outcome = self.agent.call_in(session, name, args, control).await?;
-        if let Some((view, args)) = citing
-            && let Err(failure) = view.tracer.note_citation(None, &args["source"], &outcome.result)
-        {
-            return Some(ToolOutcome {
-                result: json!({ "error": failure.to_string() }),
-                failed: true,
-                citation: None,
-            });
-        }
-        Some(outcome)
     }
 
     /// The skills on the agent's menu.

@@ -96,13 +96,11 @@ impl Ingest {
     }
 
     /// Whether a run is expected to call a model that has a price.
-    #[doc(hidden)]
     pub fn may_cost(&self) -> bool {
         self.pipeline.calls_model && self.missing_model.is_none() && is_priced(&*self.pipeline.model)
     }
 
     /// Whether a run could throw away a model's work, which [`Self::estimate`] then counts.
-    #[doc(hidden)]
     pub fn may_discard(&self) -> bool {
         let Pipeline { force, prune, calls_model, traits, .. } = &self.pipeline;
         *force || *prune || !(*calls_model || traits.only_copies)
@@ -170,7 +168,7 @@ impl Project {
             self.check_pushed()?;
         }
         if self.config.storage.is_some() {
-            self.try_to_catch_up_with_forget(&self.library(self.schema()?));
+            self.try_to_catch_up_with_forget(&self.library()?);
         }
         // A file keeps its name whether it is ingested alone or with the rest of `library/raw`.
         let base = if source.starts_with(&raw) { raw } else { enclosing_folder(&source).to_owned() };
@@ -312,7 +310,7 @@ impl Project {
             traits,
             limit: options.limit.map(NonZeroUsize::get),
             max_cost: options.max_cost,
-            library: self.library(schema.clone()),
+            library: self.library_with(schema.clone()),
             schema,
             naming,
             write_index: written.writers.contains(&Writer::Index),

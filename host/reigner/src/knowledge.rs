@@ -4,13 +4,12 @@ use std::path::Path;
 use std::sync::Arc;
 
 use async_trait::async_trait;
-use reigner_core::config::{self, CONFIG_FILE, ConfigError};
+use reigner_core::config::{self, ConfigError};
 use reigner_core::env::{Env, home_dir};
 use reigner_core::event::{Briefing, Setup};
 use reigner_core::model::{Model, ModelError, Reply, Request, TextSink, Usage};
 use reigner_knowledge::{AgentName, Knowledge, Run, Scope, Stage};
 
-use crate::project::absolute;
 use crate::{Error, Project};
 
 /// How a harness's sessions use the project's knowledge.
@@ -58,15 +57,6 @@ pub(crate) async fn record(knowledge: Arc<Knowledge>, run: Run) {
 }
 
 impl Project {
-    /// Its knowledge, whether or not that is turned on.
-    #[doc(hidden)]
-    pub fn knowledge(&self) -> Result<Knowledge, Error> {
-        match &self.borrowed_knowledge {
-            Some(knowledge) => Ok(knowledge.clone()),
-            None => Ok(assemble(Some(&self.root), self.config.knowledge.clone(), &self.env)?),
-        }
-    }
-
     /// `None` if it is turned off.
     pub(crate) fn active_knowledge(&self) -> Result<Option<Arc<Knowledge>>, Error> {
         let knowledge = self.knowledge()?;
@@ -74,14 +64,6 @@ impl Project {
             tracing::debug!(target: "knowledge", "it is turned off, so nothing is injected or recorded");
         }
         Ok(knowledge.config.enabled.then(|| Arc::new(knowledge)))
-    }
-}
-
-/// The knowledge of the project that `folder` is in, which needs no `reigner.yaml`, or of none.
-pub fn knowledge_around(folder: &Path) -> Result<Knowledge, Error> {
-    match Knowledge::find_root(&absolute(folder)?, &home_dir()?) {
-        Some(root) if root.join(CONFIG_FILE).is_file() => Project::open(root)?.knowledge(),
-        root => Ok(assemble(root.as_deref(), config::Knowledge::default(), &Env::default())?),
     }
 }
 

@@ -13,27 +13,24 @@
 //! # Ok(())
 //! # }
 //! ```
+//!
+//! A few methods hand out types of the internal crates, for the `reigner` binary and its server. Their docs begin
+//! "Not stable", and they may change in any release.
 #![warn(missing_docs)]
 
-#[doc(hidden)]
 pub mod access;
-#[doc(hidden)]
 pub mod ask;
 mod ask_cache;
 mod error;
 pub mod eval;
-#[doc(hidden)]
 pub mod forget;
 mod forget_log;
 pub mod grid;
 mod harness;
 mod ingest;
-#[doc(hidden)]
-pub mod inspect;
 mod knowledge;
 mod lazy_model;
-#[doc(hidden)]
-pub mod plugins;
+mod plugins;
 mod project;
 mod protected;
 mod raw_files;
@@ -44,21 +41,16 @@ mod sessions;
 mod skills;
 mod spans;
 mod storage;
-#[doc(hidden)]
-pub mod team;
-#[doc(hidden)]
+mod team;
 pub mod transfer;
-#[doc(hidden)]
+mod unstable;
 pub mod updater;
-#[doc(hidden)]
 pub mod viewer;
 mod wiring;
 
 pub use error::Error;
 pub use harness::Harness;
 pub use ingest::{Ingest, IngestOptions, PlannedDocument};
-#[doc(hidden)]
-pub use knowledge::knowledge_around;
 pub use project::Project;
 pub use reigner_agent::{Control, Outcome, Update};
 pub use reigner_core::config::{ModelSpec, OnError};
@@ -79,6 +71,7 @@ pub use reigner_ingest::{
     Discarded, DocumentFailure, Estimate, PassedOver, PassedOverReason, Progress, Report, Step,
     UntracedField, Warning,
 };
+pub use reigner_knowledge::{AgentName, Stage};
 pub use search::Searcher;
 pub use session::Session;
 pub use sessions::{Inherited, Recheck, SavedSession, SessionMeta, SessionStore};

@@ -15,8 +15,8 @@ use reigner_library::Library;
 use reigner_models::{Options, embedder, reranker};
 use reigner_sandbox::{Export, Sandbox, Services};
 
+use crate::Error;
 use crate::storage::{self, Backend};
-use crate::{Error, spans};
 
 /// A folder with a `reigner.yaml`. Opening one reads its config and `.env`; it needs no key and runs no plugin.
 #[derive(Clone)]
@@ -94,18 +94,6 @@ impl Project {
         &self.root
     }
 
-    /// Its config, with any model that was chosen for this run.
-    #[doc(hidden)]
-    pub fn config(&self) -> &Config {
-        &self.config
-    }
-
-    /// The process's variables, laid over its `.env`.
-    #[doc(hidden)]
-    pub fn env(&self) -> &Env {
-        &self.env
-    }
-
     /// The file that its config was read from.
     pub fn config_file(&self) -> &Path {
         &self.file
@@ -138,23 +126,11 @@ impl Project {
         self.path(self.config.tools.search.clone().unwrap_or_default().index_path)
     }
 
-    pub(crate) fn library(&self, schema: Arc<Schema>) -> Library {
+    /// As [`Self::library`], with a schema that is already loaded.
+    pub(crate) fn library_with(&self, schema: Arc<Schema>) -> Library {
         let library = self.backend.library(self, schema);
         let library = self.reranker.iter().cloned().fold(library, Library::with_reranker);
         self.embedder.iter().cloned().fold(library, Library::with_embedder)
-    }
-
-    /// What any plugin of this project may be lent. It has no model and no library.
-    #[doc(hidden)]
-    pub fn services(&self) -> Result<Services, ConfigError> {
-        Ok(Services {
-            root: self.root.clone(),
-            env: self.env.clone(),
-            protected: self.protected()?,
-            shared_state: self.backend.plugin_state(),
-            spans: spans::sink(&self.env),
-            ..Services::default()
-        })
     }
 
     /// A sandbox that can run `entries`, with those that come from a registry fetched and checked.

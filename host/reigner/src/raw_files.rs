@@ -17,11 +17,11 @@ impl Project {
     /// Copies the source folder to the shared store, with the files elsewhere that its library on files was made from.
     /// What an ingest passes over, such as a secret, stays here.
     pub(crate) fn push_raw_files(&self) -> Result<RawTransfer, Error> {
-        let library = self.library(self.schema()?);
+        let library = self.library()?;
         let raw = self.path(RAW_FOLDER);
         let mut transfer = push_raw_files(&library, self.raw_sources()?)?;
 
-        let documents = stored_documents(&self.on_files().library(self.schema()?))?;
+        let documents = stored_documents(&self.on_files().library()?)?;
         let files = documents.iter().filter(|it| !it.is_withdrawn && recorded_url(&it.on_disk).is_none());
         let paths = files.map(|it| self.root.join(&it.on_disk));
         let elsewhere: BTreeSet<PathBuf> =
@@ -39,7 +39,7 @@ impl Project {
     /// Copies the shared store's raw files to where they came from, if that is inside the project. A file here that has
     /// other bytes is kept, unless `may_replace`.
     pub(crate) fn pull_raw_files(&self, may_replace: bool) -> Result<RawTransfer, Error> {
-        let library = self.library(self.schema()?);
+        let library = self.library()?;
         let mut transfer = RawTransfer::default();
         let Some(store) = library.shared() else { return Ok(transfer) };
         let protected = self.protected()?;

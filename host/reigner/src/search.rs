@@ -25,6 +25,6 @@ impl Searcher {
 impl Project {
     /// A search over the library. It needs no key, unless the embeddings of a hybrid search do.
     pub fn searcher(&self) -> Result<Searcher, Error> {
-        Ok(Searcher(self.library(self.schema()?)))
+        Ok(Searcher(self.library()?))
     }
 }

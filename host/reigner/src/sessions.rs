@@ -13,7 +13,7 @@ use crate::{Error, Project};
 ///
 /// Reading takes no lock and writes nothing, so it works on a running session and on a read-only folder.
 #[derive(Clone, Debug)]
-pub struct SessionStore(reigner_agent::SessionStore);
+pub struct SessionStore(pub(crate) reigner_agent::SessionStore);
 
 impl SessionStore {
     /// The sessions in `folder`, which need not exist yet.
@@ -24,12 +24,6 @@ impl SessionStore {
     /// Every session, in the order of their ids. One that cannot be read is left out, with a `tracing` warning.
     pub fn list(&self) -> Result<Vec<SessionMeta>, Error> {
         Ok(self.0.list()?)
-    }
-
-    /// Where they are kept.
-    #[doc(hidden)]
-    pub fn log(&self) -> &dyn reigner_agent::SessionLog {
-        self.0.log()
     }
 
     /// One session, as it is now.

@@ -50,6 +50,11 @@ pub(crate) fn backend(config: &Config, env: &Env) -> Result<Arc<dyn Backend>, Co
 }
 
 impl Project {
+    /// The folder or the database that keeps its library, for people.
+    pub fn library_place(&self) -> String {
+        self.backend.database().unwrap_or_else(|| self.artifacts_path().display().to_string())
+    }
+
     /// This project as it would be with no `storage` block.
     pub(crate) fn on_files(&self) -> Self {
         let mut project = self.clone();

@@ -9,7 +9,8 @@ use reigner_core::event::Origin;
 use reigner_core::files::{sha256, write_atomically};
 use reigner_core::picture::{Picture, RenderOptions};
 use reigner_ingest::{NoOriginal, Pipeline, recorded_url};
-use reigner_library::{ListedDocument, ListingCache, SourceInfo};
+pub use reigner_library::{DocumentStatus, ListedDocument};
+use reigner_library::{ListingCache, SourceInfo};
 use serde::Serialize;
 use tokio::sync::OnceCell;
 
@@ -28,6 +29,8 @@ pub struct Viewer {
 }
 
 /// A citation, its surroundings, and what else there is to see of its document.
+///
+/// It serialises as `GET /sessions/{id}/citations/{n}` returns it.
 #[derive(Serialize)]
 pub struct Passage {
     #[serde(flatten)]
@@ -51,6 +54,7 @@ struct OriginalInfo {
 
 /// A raw file whose bytes are those that the library's text was read from.
 pub struct RawFile {
+    /// All of the file.
     pub bytes: Vec<u8>,
     entity: String,
     info: SourceInfo,
@@ -59,23 +63,33 @@ pub struct RawFile {
 
 /// Why a citation's raw file or page is not shown.
 #[derive(Debug, thiserror::Error)]
+#[non_exhaustive]
 pub enum Unavailable {
+    /// No citation has this number.
     #[error("the session has no citation [{0}]")]
     NoCitation(u32),
+    /// The citation is of a tool's result or a URL, or its document has left the library.
     #[error("this citation is not in a file that the library has today")]
     NoFile,
+    /// A hook may hide some of the document's text.
     #[error("a plugin may hide some of this document, so neither its pages nor its file are served")]
     Masked,
+    /// The file's bytes are no longer those that were read.
     #[error("the file has changed since it was read")]
     Changed,
+    /// The file cannot be read.
     #[error("the file is gone, or cannot be opened")]
     Gone,
+    /// The file's loader draws no pages.
     #[error("this kind of file has no pages to draw")]
     NoPages,
+    /// The page is beyond the document's end.
     #[error("the document has no page {0}")]
     NoSuchPage(u32),
+    /// The loader failed to draw the page.
     #[error("the page cannot be drawn: {0}")]
     NotDrawn(String),
+    /// The project or its storage is at fault.
     #[error(transparent)]
     Failed(#[from] Error),
 }
@@ -83,7 +97,9 @@ pub enum Unavailable {
 /// How finely a page is drawn.
 #[derive(Clone, Copy, Debug, Default, serde::Deserialize)]
 #[serde(rename_all = "snake_case")]
+#[non_exhaustive]
 pub enum Detail {
+    /// 144 dots to the inch, or fewer for a very large page.
     #[default]
     Normal = 1,
     /// Twice the pixels each way, for zooming in.
@@ -103,7 +119,7 @@ impl Viewer {
         Ok(documents)
     }
 
-    /// `None` if the session has no citation of this number.
+    /// The text around a citation. `None` if the session has no citation of this number.
     pub async fn passage(&self, harness: &Harness, session: &SavedSession, number: u32) -> Option<Passage> {
         let mut surroundings = harness.agent.surroundings(session, number).await?;
         let masked = surroundings.document.as_ref().is_some_and(|document| document.is_masked);

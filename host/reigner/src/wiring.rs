@@ -11,7 +11,7 @@ use reigner_core::event::Event;
 use reigner_core::evidence::Evidence;
 use reigner_core::files::read_text;
 use reigner_core::hook::Hook;
-use reigner_core::model::Model;
+use reigner_core::model::{Model, Usage};
 use reigner_core::skill::SkillSpec;
 use reigner_core::tool::Tool;
 use reigner_library::{Library, Scope};
@@ -51,7 +51,7 @@ impl Wiring {
         model: Arc<dyn Model>,
         oracle: Option<Arc<dyn Model>>,
     ) -> Result<Self, Error> {
-        let library = project.library(project.schema()?);
+        let library = project.library()?;
         let services = Services { model: Some(model.clone()), ..project.services()? };
         let sandbox = project.sandbox_for(&project.agent_components(), services).await?;
         let reviewer = project.reviewer().map(|spec| project.connect_lazily(&spec));
@@ -201,9 +201,9 @@ impl Project {
     }
 
     /// Everything that a saved citation may name, in the order that an agent tries it.
-    pub(crate) fn evidence(&self) -> Result<Vec<Arc<dyn Evidence>>, ConfigError> {
+    pub(crate) fn evidence(&self) -> Result<Vec<Arc<dyn Evidence>>, Error> {
         let (_, mut evidence) = self.fs_parts()?;
-        let library = self.library(self.schema()?);
+        let library = self.library()?;
         evidence.push(Arc::new(library.clone()));
         evidence.push(Arc::new(Tables::new(library, &[])));
         Ok(evidence)
@@ -231,6 +231,13 @@ impl Project {
     pub(crate) fn reviewer(&self) -> Option<ModelSpec> {
         let reviewer = self.config.settings.review.clone().filter(|_| !self.config.model.is_offline());
         reviewer.map(|spec| spec.over(&self.config.model))
+    }
+
+    /// One of the agent's models whose price is not known, so that no budget of cost could bind it.
+    pub fn unpriced_model(&self) -> Option<String> {
+        let specs = [Some(self.config.model.clone()), self.config.oracle.clone(), self.reviewer()];
+        let mut models = specs.iter().flatten().map(|spec| self.connect_lazily(spec));
+        models.find(|model| model.cost(&Usage::new(1, 1, 0, 0)).is_none()).map(|model| model.id().to_owned())
     }
 
     pub(crate) fn connect(&self, model: &ModelSpec) -> Result<Arc<dyn Model>, ConfigError> {

@@ -1,6 +1,6 @@
 //! Serves a project's agent over HTTP and MCP, and as a web page. Internal.
 //!
-//! It knows only the `reigner` crate, and reports through `tracing`.
+//! It leaves the wiring of a project to the `reigner` crate, and reports through `tracing`.
 
 mod access;
 mod http;
@@ -14,3 +14,4 @@ mod users;
 
 pub use http::{HostName, Options, Server};
 pub use mcp::{McpSource, serve_mcp_stdio};
+pub use users::issue_token;

@@ -37,7 +37,7 @@ pub fn summarise(project: &Project) -> Result<Vec<PluginUse>, Error> {
         recorded.entry((line.reference.clone(), line.digest.clone())).or_default().add(line);
     }
     let mut plugins: Vec<_> = recorded.into_values().collect();
-    for listing in reigner::plugins::listings(project, &[])? {
+    for listing in project.plugin_listings(&[])? {
         let reference = listing.entry.reference.to_string();
         let bundled = matches!(listing.entry.reference, PluginRef::Name(_));
         if !bundled && plugins.iter().all(|plugin| plugin.reference != reference) {

@@ -44,7 +44,7 @@ pub fn entries(record: &dyn Record) -> Vec<RecordEntry> {
 
 fn credentials_come_and_go(backend: Backend) {
     let project = backend.project();
-    let [users, other] = [(); 2].map(|()| open(&project).users().unwrap());
+    let [users, other] = [(); 2].map(|()| open(&project).users());
     assert!(!other.is_in_use().unwrap());
     let zoe = credential("Zoë", "z", None);
     let ann = credential("ann", "a", None);
@@ -57,11 +57,7 @@ fn credentials_come_and_go(backend: Backend) {
     assert_eq!(other.find(&ann.digest).unwrap().as_ref(), Some(&ann));
     assert_eq!(other.find(&expired.digest).unwrap(), None);
     assert_eq!(other.list().unwrap(), [zoe.clone(), ann.clone(), browser.clone()]);
-    assert_eq!(
-        open(&backend.project()).users().unwrap().find(&ann.digest).unwrap(),
-        None,
-        "projects are apart"
-    );
+    assert_eq!(open(&backend.project()).users().find(&ann.digest).unwrap(), None, "projects are apart");
 
     users.revoke(&zoe.digest).unwrap();
     users.revoke(&zoe.digest).unwrap();
@@ -75,7 +71,7 @@ fn credentials_come_and_go(backend: Backend) {
 
 fn the_record_is_kept_and_summed(backend: Backend) {
     let project = backend.project();
-    let [record, other] = [(); 2].map(|()| open(&project).record().unwrap());
+    let [record, other] = [(); 2].map(|()| open(&project).record());
     let written = [
         entry("ann", "2027-03-01T23:59:59.999999999Z", 1, 4.0),
         entry("ann", "2027-03-02T00:00:00Z", 2, 0.25),
@@ -88,14 +84,14 @@ fn the_record_is_kept_and_summed(backend: Backend) {
     let day = written[1].ts.date_naive();
     assert_eq!(other.spent("ann", day).unwrap(), Spent { runs: 2, cost_usd: 0.75 });
     assert_eq!(other.spent("cat", day).unwrap(), Spent::default());
-    assert!(entries(&*open(&backend.project()).record().unwrap()).is_empty(), "projects are apart");
+    assert!(entries(&*open(&backend.project()).record()).is_empty(), "projects are apart");
 }
 
 fn a_budget_binds_every_process(backend: Backend) {
     let project = backend.project();
     let run = entry("ann", "2027-03-02T08:00:00Z", 1, 0.0);
     let try_often = || {
-        let record = open(&project).record().unwrap();
+        let record = open(&project).record();
         let admits = |spent: Spent| {
             thread::yield_now();
             spent.runs < 15
@@ -106,7 +102,7 @@ fn a_budget_binds_every_process(backend: Backend) {
         [(); 4].map(|()| scope.spawn(try_often)).map(|it| it.join().unwrap()).iter().sum()
     });
     assert_eq!(admitted, 15);
-    assert_eq!(entries(&*open(&project).record().unwrap()).len(), 15);
+    assert_eq!(entries(&*open(&project).record()).len(), 15);
 }
 
 #[test]

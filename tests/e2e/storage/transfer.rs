@@ -64,7 +64,7 @@ fn a_project_goes_there_and_back_byte_for_byte_with_no_model() {
     project.use_model(&model);
     project.run(&["user", "add", "ann", "--group", "hr"]).ok();
     let twice = entry("ann", "2027-03-02T08:00:00.123456789Z", 1, 0.1 + 0.2);
-    let record = open(&project).record().unwrap();
+    let record = open(&project).record();
     for _ in 0..2 {
         record.append(&twice).unwrap();
     }
@@ -82,7 +82,7 @@ fn a_project_goes_there_and_back_byte_for_byte_with_no_model() {
     other.write("schema.yaml", project.read("schema.yaml"));
     let id = open(&other).session_store().list().unwrap().remove(0).session_id;
     other.run(&["session", "verify", &id]).ok();
-    assert_eq!(entries(&*open(&other).record().unwrap()), [twice.clone(), twice]);
+    assert_eq!(entries(&*open(&other).record()), [twice.clone(), twice]);
     for folder in ["library", ".reigner/sessions", ".reigner/team"] {
         fs::remove_dir_all(project.path(folder)).unwrap();
     }
@@ -157,7 +157,7 @@ fn a_project_whose_users_were_all_removed_stays_closed() {
     project.run(&["storage", "push"]).ok();
     let other = elsewhere(&project);
     other.run(&["storage", "pull"]).ok();
-    assert!(open(&other).users().unwrap().is_in_use().unwrap());
+    assert!(open(&other).users().is_in_use().unwrap());
     assert!(other.path(".reigner/team/users").is_dir());
 }
 

@@ -3,9 +3,8 @@
 use std::path::PathBuf;
 
 use anyhow::bail;
-use reigner::Harness;
 use reigner::ask::LooseFiles;
-use reigner_knowledge::Stage;
+use reigner::{Harness, Stage};
 
 use crate::answer::{self, Format};
 use crate::flags::{Common, ModelFlag};

@@ -20,8 +20,8 @@ pub struct Flags {
 pub fn run(flags: &Flags, common: &Common) -> anyhow::Result<Exit> {
     let forget = Forget::plan(common.project_if_any()?, &flags.paths)?;
     if !flags.yes {
-        let files: Vec<String> = forget.documents().iter().map(|document| document.file.clone()).collect();
-        let paid = forget.documents().iter().filter(|document| document.is_paid).count();
+        let files: Vec<String> = forget.documents().map(|document| document.file.to_owned()).collect();
+        let paid = forget.documents().filter(|document| document.is_paid).count();
         let named = first_few(if files.is_empty() { &flags.paths } else { &files });
         let loss =
             if paid > 0 { format!(", with {}", count(paid, "paid extraction")) } else { String::new() };

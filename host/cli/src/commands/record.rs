@@ -24,7 +24,7 @@ pub fn run(flags: &Flags, common: &Common) -> anyhow::Result<Exit> {
         user.as_ref().is_none_or(|user| names.iter().flatten().any(|name| name.to_lowercase() == *user))
             && flags.since.is_none_or(|since| entry.ts.date_naive() >= since)
     };
-    let record = common.project()?.record()?;
+    let record = common.project()?.record();
     record.read(&mut |entry| if is_wanted(&entry) { output::json(&entry) } else { Ok(()) })?;
     Ok(Exit::Done)
 }

@@ -4,8 +4,8 @@ use std::collections::BTreeSet;
 
 use chrono::{DateTime, Utc};
 use reigner::Project;
-use reigner::team::issue_token;
 use reigner_core::team::{User, Users};
+use reigner_server::issue_token;
 use serde::Serialize;
 use serde_json::json;
 
@@ -49,7 +49,7 @@ struct Listed {
 
 pub fn run(command: Command, common: &Common) -> anyhow::Result<Exit> {
     let project = common.project()?;
-    let users = project.users()?;
+    let users = project.users();
     match command {
         Command::Add { name, groups } => add(&project, &*users, &name, groups.into_iter().collect(), common),
         Command::List => list(&project, &*users, common),
@@ -90,7 +90,7 @@ fn add(
 }
 
 fn list(project: &Project, users: &dyn Users, common: &Common) -> anyhow::Result<Exit> {
-    let record = project.record()?;
+    let record = project.record();
     let mut listed = Vec::new();
     for theirs in users.list()?.chunk_by(|a, b| a.user.id == b.user.id) {
         let Some(latest) = theirs.iter().max_by_key(|credential| credential.created) else { continue };

@@ -1,8 +1,10 @@
 //! The agent as a user of a shared server has it.
 //!
-//! The project's [`Rules`] and a user's groups give a [`Clearance`], which is a scope of the library. Their harness has
-//! that scope, and a `tracer` that notes in each session which documents it drew on. [`Visibility`] judges old
-//! sessions by those notes.
+//! The project's [`Rules`] and a user's groups give a [`Clearance`], which is a scope of the library. The harness that
+//! [`Rules::harness`] makes for them has that scope, and notes in each session which documents it drew on.
+//! [`Visibility`] judges old sessions by those notes.
+//!
+//! Nothing here signs a user in, or keeps one from opening another's session. That is left to the caller.
 
 mod aliases;
 mod folders;
@@ -37,10 +39,13 @@ pub(crate) const USER_KEY: &str = "user";
 /// While an ingest is at work, the library has no revision to say when the links must be looked at again.
 const FRESH_DURING_INGEST: Duration = Duration::from_secs(1);
 
-/// Answers for what one user sees and spends.
+/// Is told of what one user sees and spends.
 pub trait Account: Send + Sync {
-    /// `model`, with its calls charged to the user.
-    fn meter(&self, model: Arc<dyn Model>) -> Arc<dyn Model>;
+    /// Not stable, since `Model` is an internal trait. `model`, with its calls charged to the user. By default nothing
+    /// is charged.
+    fn meter(&self, model: Arc<dyn Model>) -> Arc<dyn Model> {
+        model
+    }
 
     /// Records that text of `documents` is about to reach the user or their model. If this fails, it does not.
     fn record_shown(&self, session_id: Option<&str>, documents: BTreeSet<String>) -> io::Result<()>;

@@ -6,56 +6,14 @@ mod users;
 use std::fs::{self, File, OpenOptions};
 use std::io;
 use std::path::{Path, PathBuf};
-use std::sync::Arc;
 
-use chrono::{SubsecRound, TimeDelta, Utc};
 use reigner_core::files::write_privately;
-use reigner_core::model::Usage;
-use reigner_core::team::{Credential, Record, User, Users};
-use uuid::Uuid;
 
-pub use self::record::FileRecord;
-pub use self::users::FileUsers;
-use crate::{Error, Project};
-
-/// Starts each token, so that people and secret scanners can tell what it is for.
-pub const TOKEN_PREFIX: &str = "reigner_";
-
-/// 64 hexadecimal digits that nobody can guess.
-pub fn new_secret() -> String {
-    format!("{}{}", Uuid::new_v4().simple(), Uuid::new_v4().simple())
-}
-
-/// Adds a credential for `user`, and returns its token, which is not kept.
-pub fn issue_token(users: &dyn Users, user: User, lifetime: Option<TimeDelta>) -> io::Result<String> {
-    let token = format!("{TOKEN_PREFIX}{}", new_secret());
-    let created = Utc::now().trunc_subsecs(0);
-    let expires = lifetime.map(|lifetime| created + lifetime);
-    users.add(&Credential { digest: Credential::digest_of(&token), user, created, expires })?;
-    Ok(token)
-}
+pub(crate) use self::record::FileRecord;
+pub(crate) use self::users::FileUsers;
+use crate::Project;
 
 impl Project {
-    /// Who may use its server.
-    #[doc(hidden)]
-    pub fn users(&self) -> Result<Arc<dyn Users>, Error> {
-        Ok(self.backend.users(self))
-    }
-
-    /// What they did there.
-    #[doc(hidden)]
-    pub fn record(&self) -> Result<Arc<dyn Record>, Error> {
-        Ok(self.backend.record(self))
-    }
-
-    /// One of the agent's models whose price is not known, so that no budget could bind it.
-    #[doc(hidden)]
-    pub fn unpriced_model(&self) -> Option<String> {
-        let specs = [Some(self.config.model.clone()), self.config.oracle.clone(), self.reviewer()];
-        let mut models = specs.iter().flatten().map(|spec| self.connect_lazily(spec));
-        models.find(|model| model.cost(&Usage::new(1, 1, 0, 0)).is_none()).map(|model| model.id().to_owned())
-    }
-
     pub(crate) fn team_folder(&self) -> PathBuf {
         self.path(".reigner/team")
     }

@@ -1,6 +1,6 @@
 //! Copies a whole project between its files and its cluster, with no model call.
 //!
-//! Each item is copied whole, so a transfer can be stopped and run again. The [`Ledger`] says which side has changed
+//! Each item is copied whole, so a transfer can be stopped and run again. A ledger in the project says which side has changed
 //! an item since the last one. Nothing is ever deleted, but for a token that was revoked.
 
 mod ledger;
@@ -16,35 +16,49 @@ use serde::Serialize;
 use self::ledger::{Kind, Ledger, Version};
 use crate::{Error, Project};
 
+/// Which way to copy.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Direction {
     /// From the files to the cluster.
     Push,
+    /// From the cluster to the files.
     Pull,
 }
 
 /// What to do with an item that differs, if neither side is known to be the newer.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum OnConflict {
+    /// Leave it, and list it in [`Tally::conflicts`].
     Report,
+    /// Replace it with the source's.
     Overwrite,
 }
 
 /// What a transfer did, for each kind of thing that a project stores.
 #[derive(Debug, Default, Serialize)]
+#[non_exhaustive]
 pub struct Transferred {
+    /// The library's documents, with their text and extractions.
     pub entities: Tally,
+    /// The files that those were read from.
     pub raw_files: Tally,
+    /// The saved sessions.
     pub sessions: Tally,
-    /// Their tokens and sign-ins.
+    /// The users' tokens and sign-ins.
     pub users: Tally,
+    /// The entries of the record of what users did.
     pub record: Tally,
+    /// What plugins have kept between calls.
     pub plugin_state: Tally,
 }
 
+/// What became of the items of one kind.
 #[derive(Debug, Default, Serialize)]
+#[non_exhaustive]
 pub struct Tally {
+    /// How many were written to the destination.
     pub copied: usize,
+    /// How many were the same there already.
     pub unchanged: usize,
     /// Where the two sides differ for a known reason, such as newer work at the destination.
     pub notes: Vec<Note>,
@@ -52,9 +66,13 @@ pub struct Tally {
     pub conflicts: Vec<Note>,
 }
 
+/// A remark on one item.
 #[derive(Debug, Serialize)]
+#[non_exhaustive]
 pub struct Note {
+    /// The item's path or id.
     pub name: String,
+    /// The remark, for people.
     pub reason: String,
 }
 
@@ -65,8 +83,7 @@ impl Note {
 }
 
 impl Project {
-    /// Fails if it has no `storage` block.
-    #[doc(hidden)]
+    /// Copies all that it stores to its cluster, or back. It blocks, and fails if there is no `storage` block.
     pub fn transfer(&self, direction: Direction, on_conflict: OnConflict) -> Result<Transferred, Error> {
         if self.config.storage.is_none() {
             return Err(Error::Usage(format!(

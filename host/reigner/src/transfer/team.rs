@@ -12,7 +12,7 @@ use crate::Error;
 
 impl Transfer {
     pub(super) fn users(&mut self) -> Result<Tally, Error> {
-        let tally = self.credentials(&*self.from.users()?, &*self.to.users()?).map_err(failed)?;
+        let tally = self.credentials(&*self.from.users(), &*self.to.users()).map_err(failed)?;
         self.ledger.save().map_err(failed)?;
         Ok(tally)
     }
@@ -74,8 +74,8 @@ impl Transfer {
 
     /// Entries are only ever added, so the destination gets those that it lacks.
     pub(super) fn record(&self) -> Result<Tally, Error> {
-        let from = self.from.record()?;
-        let to = self.to.record()?;
+        let from = self.from.record();
+        let to = self.to.record();
         let digest = |entry: &RecordEntry| io::Result::Ok(sha256(&serde_json::to_vec(entry)?));
         // Counted, since two entries may be alike.
         let mut present: HashMap<String, usize> = HashMap::new();

@@ -15,7 +15,7 @@ use reigner_library::store::{RawInfo, SharedStore};
 use serde::Serialize;
 
 use self::changes::{Changes, Watch};
-pub use self::uploads::{Upload, UploadError};
+pub use self::uploads::{IfExists, Upload, UploadError};
 use crate::ingest::RAW_FOLDER;
 use crate::project::absolute;
 use crate::{Error, IngestOptions, Project};
@@ -42,6 +42,7 @@ pub struct Updater {
 
 /// What an [`Updater`] is doing.
 #[derive(Clone, Debug, Default, Serialize)]
+#[non_exhaustive]
 pub struct Activity {
     /// The uploads that have yet to be read, by their paths below the source folder.
     pub waiting: BTreeSet<String>,
@@ -53,19 +54,26 @@ pub struct Activity {
     pub stopped: Option<Stopped>,
 }
 
-/// Of the documents that need reading.
+/// How far an update has got.
 #[derive(Clone, Copy, Debug, Default, Serialize)]
+#[non_exhaustive]
 pub struct Count {
-    done: usize,
-    total: usize,
+    /// The documents that have been read, or have failed.
+    pub done: usize,
+    /// The documents that need reading. It falls as some turn out to be unchanged.
+    pub total: usize,
     /// The pages that OCR has read, which can take long for one document.
-    scanned_pages: usize,
+    pub scanned_pages: usize,
 }
 
+/// Why an update did not finish.
 #[derive(Clone, Copy, Debug, Serialize)]
 #[serde(rename_all = "snake_case")]
+#[non_exhaustive]
 pub enum Stopped {
+    /// The updates together have spent [`IngestOptions::max_cost`], or $1 if that is not set.
     OverBudget,
+    /// It returned an error.
     Failed,
 }
 
@@ -77,7 +85,7 @@ impl Updater {
             return Err(missing_model.into());
         }
         Ok(Self {
-            library: project.library(project.schema()?),
+            library: project.library()?,
             project,
             options,
             changes: Arc::default(),
@@ -192,6 +200,7 @@ impl Updater {
         done
     }
 
+    /// What it is doing now.
     pub fn activity(&self) -> Activity {
         lock(&self.activity).clone()
     }

@@ -19,18 +19,32 @@ use crate::ingest::RAW_FOLDER;
 const MAX_NAME_BYTES: usize = 255;
 const MAX_PATH_BYTES: usize = 1024;
 
+/// What an upload does if its path is taken.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum IfExists {
+    /// It fails with [`UploadError::Exists`].
+    Refuse,
+    /// It takes the other file's place.
+    Replace,
+}
+
+/// Why a file was not added or removed.
 #[derive(Debug, thiserror::Error)]
+#[non_exhaustive]
 pub enum UploadError {
     /// No document can have this path.
     #[error("{0}")]
     Name(String),
+    /// A file has this path, and may not be replaced.
     #[error("`{0}` is already there")]
     Exists(String),
     /// Something else is in the way.
     #[error("{0}")]
     Conflict(String),
+    /// There is nothing at this path to remove.
     #[error("there is no document `{0}`")]
     NotFound(String),
+    /// The project or its storage is at fault, and not the request.
     #[error(transparent)]
     Failed(#[from] Error),
 }
@@ -69,7 +83,8 @@ enum Destination<'a> {
 
 impl Updater {
     /// Starts a file at the path `name` below the source folder.
-    pub fn upload(&self, name: &str, may_replace: bool) -> Result<Upload<'_>, UploadError> {
+    pub fn upload(&self, name: &str, if_exists: IfExists) -> Result<Upload<'_>, UploadError> {
+        let may_replace = if_exists == IfExists::Replace;
         let name = checked(name)?;
         let check = |exists: bool| {
             if exists && !may_replace {
@@ -151,6 +166,7 @@ impl Updater {
 }
 
 impl Upload<'_> {
+    /// Adds `bytes` to the end of the file.
     pub async fn write(&mut self, bytes: &[u8]) -> Result<(), UploadError> {
         Ok(self.file.write_all(bytes).await?)
     }

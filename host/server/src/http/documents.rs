@@ -10,8 +10,8 @@ use axum::http::StatusCode;
 use axum::response::{IntoResponse, Response};
 use http_body_util::BodyExt;
 use reigner::Error;
-use reigner::updater::{Activity, Updater, UploadError};
-use reigner_library::ListedDocument;
+use reigner::updater::{Activity, IfExists, Updater, UploadError};
+use reigner::viewer::ListedDocument;
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 use unicode_normalization::UnicodeNormalization;
@@ -97,7 +97,8 @@ pub(super) async fn upload(
     if body.size_hint().lower() > limit {
         return Err(too_large());
     }
-    let mut upload = match updater.upload(&name, replace) {
+    let if_exists = if replace { IfExists::Replace } else { IfExists::Refuse };
+    let mut upload = match updater.upload(&name, if_exists) {
         Err(UploadError::Conflict(_)) if visit.visibility().is_restricted() => return Err(no_place()),
         upload => upload?,
     };
@@ -172,6 +173,7 @@ impl From<UploadError> for Problem {
             UploadError::Conflict(cause) => Self::new(StatusCode::UNPROCESSABLE_ENTITY, cause),
             UploadError::NotFound(_) => Self::new(StatusCode::NOT_FOUND, error.to_string()),
             UploadError::Failed(error) => error.into(),
+            _ => Self::internal(error),
         }
     }
 }

@@ -8,7 +8,6 @@ use axum::http::{HeaderMap, StatusCode, Uri, header};
 use axum::response::{AppendHeaders, IntoResponse, Redirect, Response};
 use axum::routing::{get, post};
 use axum::{Extension, Json, Router};
-use reigner::team::issue_token;
 use reigner_core::team::Credential;
 use serde::Deserialize;
 use serde_json::{Value, json};
@@ -16,6 +15,7 @@ use serde_json::{Value, json};
 use super::problem::Problem;
 use super::sessions::read;
 use super::{App, Caller};
+use crate::users::issue_token;
 use crate::users::{Denied, Flow, SignIn};
 
 /// Where RFC 9728 puts a resource's metadata. The resource's own path follows it.

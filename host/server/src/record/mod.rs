@@ -63,7 +63,7 @@ impl Ledger {
                 "`server.daily_budget.cost_usd` needs the price of `{model}`, which is not known. Add it to models.yaml"
             )));
         }
-        Ok(Arc::new(Self { record: project.record()?, budget, traffic: Traffic::default() }))
+        Ok(Arc::new(Self { record: project.record(), budget, traffic: Traffic::default() }))
     }
 
     pub fn has_budget(&self) -> bool {

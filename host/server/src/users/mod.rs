@@ -3,18 +3,20 @@
 //! Nothing about a user is kept here, so every server that shares the project's [`Users`] gives the same answer.
 
 pub(crate) mod sign_in;
+mod token;
 
 use std::io;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
 
 use axum::http::{HeaderMap, header};
-use reigner::team::TOKEN_PREFIX;
 use reigner::{Error, Project};
 use reigner_core::team::{Credential, User, Users};
 use subtle::ConstantTimeEq;
 
 pub(crate) use self::sign_in::{Flow, SignIn};
+use self::token::TOKEN_PREFIX;
+pub use self::token::issue_token;
 use crate::http::{Caller, Member, Options};
 use crate::record::Ledger;
 
@@ -52,7 +54,7 @@ impl Authenticator {
                 "{TOKEN_VARIABLE} has a character that a header cannot carry. Use printable ASCII only"
             )));
         }
-        let users = project.users()?;
+        let users = project.users();
         let ledger = Ledger::of(project)?;
         let sign_in = SignIn::of(project).await?;
         let unreadable = |error| Error::Failed(format!("cannot read the users: {error}"));

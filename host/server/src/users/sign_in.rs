@@ -5,13 +5,13 @@ use std::collections::BTreeSet;
 use async_trait::async_trait;
 use axum::http::{HeaderMap, header};
 use chrono::TimeDelta;
-use reigner::team::new_secret;
 use reigner::{Error, Project};
 use reigner_core::config::Oidc;
 use reigner_core::files::sha256;
 use reigner_core::team::User;
 
 use super::Denied;
+use super::token::new_secret;
 
 /// How long a person may take at the provider.
 const FLOW_LIFETIME: TimeDelta = TimeDelta::minutes(15);

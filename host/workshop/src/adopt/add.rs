@@ -1,11 +1,11 @@
 //! `plugin add`: an offer to look at, and what accepting it writes.
 
-use reigner::plugins::{Fetched, Listing, Supply, describe, remote};
 use reigner::{Error, Harness, Project};
 use reigner_core::config::{Grant, ModelGrant, Origin, PluginEntry, PluginRef};
 use reigner_core::manifest::Requests;
 use reigner_packages::Pin;
 use reigner_sandbox::{Export, Inspection, Pinned, Sandbox, config_schema, requests};
+use reigner_supply::{Fetched, Listing, describe, remote};
 use serde::Serialize;
 use url::Url;
 
@@ -54,7 +54,7 @@ impl Packages {
                     "the project already has {other}. To change its version, run `reigner plugin update {reference}`."
                 )));
             }
-            let supply = Supply::new(&self.project, &self.lock)?;
+            let supply = self.project.supply(&self.lock)?;
             let found = match self.lock.get(&wanted).filter(|_| is_listed) {
                 Some(pin) => supply.pinned(pin).await?,
                 None => supply.latest(&wanted).await?,
@@ -227,7 +227,7 @@ impl Offer {
         }
         if let Some(fetched) = &self.fetched {
             lock.insert(fetched.pin.clone());
-            fetched.vendor(project, &lock)?;
+            lock.vendor.iter().try_for_each(|folder| fetched.vendor(&project.path(folder)))?;
         }
         self.packages.save(transaction, &lock)?;
 

@@ -1,7 +1,6 @@
 //! `plugin search` and `plugin outdated`: what registries list. No component is fetched, and nothing is written.
 
 use futures::{StreamExt, stream};
-use reigner::plugins::registry_for;
 use reigner::{Error, Project};
 use reigner_core::env::Env;
 use reigner_packages::{self as packages, About, Digest, Lock, Pin, Prefix, Reference, Registry, versions};
@@ -48,7 +47,7 @@ pub struct Outdated {
 pub async fn search(prefix: &str, project: Option<&Project>) -> Result<Survey<Hit>, Error> {
     let prefix: Prefix = prefix.parse()?;
     let registry = match project {
-        Some(project) => registry_for(project, &Lock::load(&project.lock_file())?),
+        Some(project) => project.registry(&Lock::load(&project.lock_file())?),
         None => Registry::new(&Env::without_project(".".as_ref())?),
     };
     let repositories = match registry.repositories(&prefix).await {
@@ -69,7 +68,7 @@ pub async fn search(prefix: &str, project: Option<&Project>) -> Result<Survey<Hi
 
 impl Packages {
     pub async fn outdated(&self) -> Survey<Outdated> {
-        let registry = registry_for(&self.project, &self.lock);
+        let registry = self.project.registry(&self.lock);
         let listed = self.remotes();
         let pins = listed.iter().filter_map(|reference| self.lock.get(reference));
         let mut survey = survey(pins.map(|pin| later(&registry, pin))).await;

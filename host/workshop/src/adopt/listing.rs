@@ -3,12 +3,12 @@
 use std::path::{Path, PathBuf};
 
 use reigner::Error;
-use reigner::plugins::{Listing, describe, remote};
 use reigner_core::config::{CONFIG_FILE, PluginEntry, PluginRef};
 use reigner_core::protected::real_path;
 use reigner_core::suggest;
 use reigner_packages::{Pin, Signer};
 use reigner_sandbox::{Export, Sandbox};
+use reigner_supply::{Listing, describe, remote};
 use serde::Serialize;
 
 use super::Packages;

@@ -16,12 +16,12 @@ mod update;
 
 use std::path::Path;
 
-use reigner::plugins::{Listing, Supply, listings, remote};
 use reigner::{Error, Project};
 use reigner_core::config::Pipeline;
 use reigner_core::env::cache_dir;
 use reigner_packages::{Lock, Pin, Store};
 use reigner_sandbox::Inspection;
+use reigner_supply::{Listing, Supply, remote};
 
 pub use self::add::{Added, Offer};
 pub use self::discover::{Hit, Outdated, Survey, search};
@@ -47,7 +47,7 @@ impl Packages {
             transaction.watch(&file)?;
         }
         let lock = Lock::load(&project.lock_file())?;
-        Ok(Self { listings: listings(&project, &lock.pipelines)?, project, lock, transaction })
+        Ok(Self { listings: project.plugin_listings(&lock.pipelines)?, project, lock, transaction })
     }
 
     /// Writes `transaction` and `lock`, then clears the vendor folder of what is no longer pinned.
@@ -85,7 +85,7 @@ pub async fn inspect(
     let (supply, lock) = match project()? {
         Some(project) => {
             let lock = Lock::load(&project.lock_file())?;
-            (Supply::new(&project, &lock)?, lock)
+            (project.supply(&lock)?, lock)
         }
         None => (Supply::with_no_project()?, Lock::default()),
     };

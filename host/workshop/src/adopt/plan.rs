@@ -1,11 +1,11 @@
 //! A new lock, how it differs from the old one, and writing it.
 
 use reigner::Error;
-use reigner::plugins::{Fetched, Supply, written};
 use reigner_core::config::{Grant, PluginEntry, PluginRef};
 use reigner_core::manifest::{Requests, ToolSummary};
 use reigner_packages::{Lock, Pin, Reference};
 use reigner_sandbox::{Export, Sandbox, config_schema, requests};
+use reigner_supply::{Fetched, Supply, written};
 use serde::Serialize;
 
 use super::{Offered, Packages, ToolChanges, tools};
@@ -74,7 +74,7 @@ impl Packages {
 
 impl Plan {
     pub(super) fn new(packages: Packages, lock: Lock) -> Result<Self, Error> {
-        let mut supply = Supply::new(&packages.project, &packages.lock)?;
+        let mut supply = packages.project.supply(&packages.lock)?;
         if let Some(folder) = lock.vendor.as_ref().filter(|_| lock.vendor != packages.lock.vendor) {
             supply.also_from(&packages.project.path(folder));
         }
@@ -210,7 +210,10 @@ impl Plan {
                 .map_err(|error| Error::Failed(error.to_string()))?;
         }
         for fetched in &self.fetched {
-            fetched.vendor(&self.packages.project, &self.lock)?;
+            self.lock
+                .vendor
+                .iter()
+                .try_for_each(|folder| fetched.vendor(&self.packages.project.path(folder)))?;
         }
         let transaction = std::mem::take(&mut self.packages.transaction);
         self.packages.save(transaction, &self.lock)?;

@@ -1,8 +1,8 @@
 //! `plugin remove`: takes a plugin out of the config, the pipeline and the lock.
 
 use reigner::Error;
-use reigner::plugins::remote;
 use reigner_sandbox::Export;
+use reigner_supply::remote;
 
 use super::{Listed, Packages};
 use crate::edit;

@@ -3,10 +3,10 @@
 use std::path::{Path, PathBuf};
 
 use reigner::Error;
-use reigner::plugins::{Listing, listings, mismatch, missing_skills};
 use reigner_core::config::{ConfigError, Pipeline};
 use reigner_core::protected::Use;
 use reigner_sandbox::config_schema;
+use reigner_supply::{Listing, mismatch};
 
 use super::{Change, Packages, Plan};
 use crate::sandbox;
@@ -39,7 +39,7 @@ impl Packages {
         lock.pipelines.retain(|file| file != Pipeline::FILE && self.project.path(file).exists());
         lock.pipelines.sort();
         lock.pipelines.dedup();
-        self.listings = listings(&self.project, &lock.pipelines)?;
+        self.listings = self.project.plugin_listings(&lock.pipelines)?;
         match &options.vendor {
             Vendor::AsLocked => {}
             Vendor::Folder(folder) => lock.vendor = Some(self.vendor_folder(folder)?),
@@ -89,7 +89,7 @@ impl Packages {
             let checked = plugin.and_then(|plugin| config_schema::check(plugin.manifest.as_ref(), entry));
             problems.extend(checked.err().map(|error| error.to_string()));
         }
-        for path in missing_skills(&self.project) {
+        for path in self.project.missing_skills() {
             problems
                 .push(format!("there is no skill at {}. Restore it, or correct the path.", path.display()));
         }

@@ -1,8 +1,8 @@
 //! `plugin update`: pins what a tag names now, or another tag.
 
 use reigner::Error;
-use reigner::plugins::remote;
 use reigner_packages::Reference;
+use reigner_supply::remote;
 
 use super::{Packages, Plan};
 

@@ -102,7 +102,7 @@ pub(crate) fn reference(plugin: &str) -> Result<PluginRef, Error> {
 
 /// Describes a file or a bundled plugin without compiling or running it.
 pub(crate) fn inspect(reference: PluginRef) -> Result<Inspection, Error> {
-    Ok(reigner::plugins::describe(&sandbox_at(Path::new("."))?, &reference.into(), None)?)
+    Ok(reigner_supply::describe(&sandbox_at(Path::new("."))?, &reference.into(), None)?)
 }
 
 fn sandbox_at(root: &Path) -> Result<Sandbox, ConfigError> {
@@ -130,7 +130,7 @@ impl Scratch {
     /// [`Self::inspect`], with the digest that publishing would give it.
     fn describe(&self, shown: &Path) -> Result<Inspection, Error> {
         let plugin = self.inspect(shown)?;
-        let digest = reigner::plugins::describe(&sandbox_at(self.root())?, &self.entry(), None)?.digest;
+        let digest = reigner_supply::describe(&sandbox_at(self.root())?, &self.entry(), None)?.digest;
         Ok(Inspection { digest, ..plugin })
     }
 

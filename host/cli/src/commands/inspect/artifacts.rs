@@ -1,31 +1,62 @@
 //! `reigner inspect artifacts`.
 
 use std::io;
+use std::path::Path;
 
-use reigner::inspect::{EntityReport, Inspector};
+use reigner::{Error, Project};
+use reigner_core::suggest;
+use reigner_library::{Artifact, Library, Manifest};
+use serde::Serialize;
 use serde_json::json;
 
 use crate::flags::Common;
 use crate::layout::{self, Tree};
 use crate::output::{self, Exit, count, short_path};
 
-pub fn run(project: &Inspector, entity: Option<&str>, common: &Common) -> anyhow::Result<Exit> {
+#[derive(Serialize)]
+struct EntityReport {
+    /// Its folder in the library.
+    id: String,
+    manifest: Option<Manifest>,
+    artifacts: Vec<Artifact>,
+}
+
+pub fn run(project: &Project, entity: Option<&str>, common: &Common) -> anyhow::Result<Exit> {
     if project.config().tools.artifacts.is_none() {
         return super::not_configured("tools.artifacts", "root", common);
     }
     let root = project.library_place();
-    match entity.map(|id| project.entities_at(id)).transpose()? {
+    let library = project.library()?;
+    match entity.map(|id| entities_at(&library, id)).transpose()? {
         Some(found) if common.json => {
             output::json(&json!({ "configured": true, "root": root, "entities": found }))?;
         }
         Some(found) => found.iter().try_for_each(show_entity)?,
         None if common.json => {
-            let ids: Vec<_> = project.entities()?.into_iter().map(|id| json!({ "id": id })).collect();
+            let ids: Vec<_> = library.entities()?.into_iter().map(|id| json!({ "id": id })).collect();
             output::json(&json!({ "configured": true, "root": root, "entities": ids }))?;
         }
-        None => show_library(&short_path(&root), &project.entities()?)?,
+        None => show_library(&short_path(&root), &library.entities()?)?,
     }
     Ok(Exit::Done)
+}
+
+/// The entity `wanted`, or those below it if it is only the first folders of an id.
+fn entities_at(library: &Library, wanted: &str) -> Result<Vec<EntityReport>, Error> {
+    let ids = library.entities()?;
+    let mut found = Vec::new();
+    for id in ids.iter().filter(|id| !wanted.is_empty() && Path::new(id).starts_with(wanted)) {
+        let manifest = library.reader.manifest(id)?;
+        found.push(EntityReport { id: id.clone(), manifest, artifacts: library.artifacts(id)? });
+    }
+    if found.is_empty() {
+        let advice = match suggest::nearest(wanted, ids.iter().map(String::as_str)) {
+            Some(id) => format!("Did you mean `{id}`?"),
+            None => "`reigner inspect artifacts` lists them.".to_owned(),
+        };
+        return Err(Error::Usage(format!("the library has no entity `{wanted}`. {advice}")));
+    }
+    Ok(found)
 }
 
 fn show_library(root: &str, ids: &[String]) -> io::Result<()> {

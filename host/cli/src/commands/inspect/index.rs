@@ -1,6 +1,6 @@
 //! `reigner inspect index`.
 
-use reigner::inspect::Inspector;
+use reigner::Project;
 use reigner_library::{IndexHealth, IndexState};
 use serde::Serialize;
 
@@ -17,11 +17,11 @@ struct Report<'a> {
     hint: Option<&'static str>,
 }
 
-pub fn run(project: &Inspector, common: &Common) -> anyhow::Result<Exit> {
+pub fn run(project: &Project, common: &Common) -> anyhow::Result<Exit> {
     if project.config().tools.search.is_none() {
         return super::not_configured("tools.search", "index_path", common);
     }
-    let health = project.index()?;
+    let health = project.library()?.index_health()?;
     let hint = match health.state {
         IndexState::Updating => None,
         _ if health.entities == 0 => Some("put documents in library/raw, and run `reigner ingest`."),

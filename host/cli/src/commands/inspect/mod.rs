@@ -7,7 +7,6 @@ mod plugins;
 mod role;
 mod tools;
 
-use reigner::inspect::Inspector;
 use serde_json::json;
 
 use crate::flags::Common;
@@ -44,10 +43,8 @@ pub async fn run(command: &Command, common: &Common) -> anyhow::Result<Exit> {
         Command::Config => config::run(&common.project()?, common),
         Command::Role => role::run(&common.project()?, common).await,
         Command::Tools => tools::run(&common.project()?, common).await,
-        Command::Artifacts { entity } => {
-            artifacts::run(&Inspector(common.project()?), entity.as_deref(), common)
-        }
-        Command::Index => index::run(&Inspector(common.project()?), common),
+        Command::Artifacts { entity } => artifacts::run(&common.project()?, entity.as_deref(), common),
+        Command::Index => index::run(&common.project()?, common),
         Command::Plugins => plugins::run(common).await,
         Command::Session { id } => super::session::show(id, common),
     }

@@ -1,7 +1,7 @@
 //! `reigner inspect plugins`.
 
-use reigner::plugins::remote;
 use reigner_packages::Lock;
+use reigner_supply::remote;
 use serde_json::json;
 
 use crate::flags::Common;
@@ -12,7 +12,7 @@ pub async fn run(common: &Common) -> anyhow::Result<Exit> {
     let project = common.project()?;
     let mut reports = Vec::new();
     let mut texts = Vec::new();
-    for plugin in reigner::plugins::inspect(&project).await? {
+    for plugin in project.inspect_plugins().await? {
         let pin = match remote(&plugin.entry.reference)? {
             Some(reference) => Lock::load(&project.lock_file())?.get(&reference).cloned(),
             None => None,

@@ -5,13 +5,10 @@
 use std::path::{Path, PathBuf};
 
 use reigner_core::env::{Env, cache_dir};
-use reigner_packages::{
-    Digest, Found, Lock, Package, Pin, Reference, Registry, Signatures, Signer, Store, Trust,
-};
+use reigner_packages::{Digest, Found, Package, Pin, Reference, Registry, Signatures, Signer, Store, Trust};
 use reigner_sandbox::{Inspection, Pinned, Sandbox, Services};
 
-use super::written;
-use crate::{Error, Project};
+use crate::{Error, written};
 
 /// The only way to a registry plugin's bytes.
 pub struct Supply {
@@ -36,26 +33,17 @@ pub struct Fetched {
 }
 
 impl Supply {
-    /// With the project's logins, trusted keys and vendor folder.
-    pub fn new(project: &Project, lock: &Lock) -> Result<Self, Error> {
-        let trust = Trust::load(&project.config.trust, &project.root)?;
-        Self::with(
-            registry_for(project, lock),
-            trust,
-            lock.vendor.as_ref().map(|folder| project.path(folder)),
-        )
-    }
-
-    /// With no vendor folder, and no need of signatures.
-    pub fn with_no_project() -> Result<Self, Error> {
-        Self::with(Registry::new(&Env::without_project(Path::new("."))?), Trust::default(), None)
-    }
-
-    fn with(registry: Registry, trust: Trust, vendor: Option<PathBuf>) -> Result<Self, Error> {
+    /// `vendor` is the project's vendor folder, if it has one.
+    pub fn new(registry: Registry, trust: Trust, vendor: Option<PathBuf>) -> Result<Self, Error> {
         let cache_dir = cache_dir()?;
         let cache = Store::new(cache_dir.join("packages"));
         let stores = vendor.map(Store::new).into_iter().chain([cache.clone()]).collect();
         Ok(Self { registry, trust, stores, cache, cache_dir })
+    }
+
+    /// With no vendor folder, and no need of signatures.
+    pub fn with_no_project() -> Result<Self, Error> {
+        Self::new(Registry::new(&Env::without_project(Path::new("."))?), Trust::default(), None)
     }
 
     /// Looks in `folder` too, which may have been carried to a machine with no network.
@@ -223,25 +211,19 @@ impl Supply {
 }
 
 impl Fetched {
-    /// Puts all that a machine with no network needs in the lock's vendor folder, if it has one.
-    pub fn vendor(&self, project: &Project, lock: &Lock) -> Result<(), Error> {
-        let Some(folder) = &lock.vendor else { return Ok(()) };
-        let store = Store::new(project.path(folder));
+    /// Puts all that a machine with no network needs in a vendor folder.
+    pub fn vendor(&self, folder: &Path) -> Result<(), Error> {
+        let store = Store::new(folder);
         let file = &self.pinned.file;
-        store.put(&std::fs::read(file).map_err(|error| Error::io(file, error))?)?;
+        let component =
+            std::fs::read(file).map_err(|cause| Error::Failed(format!("{}: {cause}", file.display())))?;
+        store.put(&component)?;
         store.put(&self.package.manifest)?;
         if let Some(signatures) = &self.signatures {
             store.add_signatures(&self.package.digest, signatures)?;
         }
         Ok(())
     }
-}
-
-/// The registries, with the project's logins.
-pub fn registry_for(project: &Project, lock: &Lock) -> Registry {
-    let entries = project.agent_components().into_iter();
-    let listed: Vec<_> = entries.filter_map(|(_, entry)| super::remote(&entry.reference).ok()?).collect();
-    Registry::new(&project.env).among(lock.pins().iter().map(|pin| &pin.reference).chain(&listed))
 }
 
 /// Says how the lock's entry differs from the plugin that it names.
