@@ -36,6 +36,7 @@ fn run(verb: &str, a: &str, b: &str) -> Result<Value> {
         "write" => json!(fs::write(a, b)?),
         "mkdir" => json!(fs::create_dir_all(a)?),
         "delete" => json!(fs::remove_file(a)?),
+        "delete-all" => json!(fs::remove_dir_all(a)?),
         "rename" => json!(fs::rename(a, b)?),
         "link" => json!(fs::hard_link(a, b)?),
         "symlink" => {

@@ -19,10 +19,10 @@ struct Medley;
 fn tag(point: &str) -> Result<String> {
     let config: Value = config()?;
     let tag = config["tag"].as_str().unwrap_or_default().to_owned();
-    match config["fail_at"].as_str() == Some(point) {
-        true => Err(Failure::Failed(format!("{tag} broke"))),
-        false => Ok(tag),
+    if config["fail_at"] == point {
+        return Err(Failure::Failed(format!("{tag} broke")));
     }
+    Ok(tag)
 }
 
 #[reigner_sdk::hooks]
