@@ -11,7 +11,7 @@ use reigner_knowledge::{AgentName, Scope, Stage};
 use serde_json::Value;
 
 use crate::knowledge::Learning;
-use crate::wiring::{Wiring, recorded_scope, usage};
+use crate::wiring::{Wiring, recorded_scope, scope_error};
 use crate::{Error, Project, Session};
 
 /// A project's agent, wired to its model and tools. It is cheap to clone, and runs any number of sessions at once.
@@ -71,7 +71,7 @@ impl Harness {
             return Ok(self.clone());
         }
         let mut wiring = Wiring::clone(&self.wiring);
-        wiring.library = wiring.library.matching(globs).map_err(usage)?;
+        wiring.library = wiring.library.matching(globs).map_err(scope_error)?;
         self.rewired(wiring).await
     }
 

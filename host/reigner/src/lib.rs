@@ -20,21 +20,19 @@
 
 pub mod access;
 pub mod ask;
-mod ask_cache;
 mod error;
 pub mod eval;
 pub mod forget;
-mod forget_log;
 pub mod grid;
 mod harness;
+mod history;
 mod ingest;
 mod knowledge;
-mod lazy_model;
+mod models;
+mod pipeline;
 mod plugins;
 mod project;
 mod protected;
-mod raw_files;
-mod reindex;
 mod search;
 mod session;
 mod sessions;
@@ -76,3 +74,8 @@ pub use search::Searcher;
 pub use session::Session;
 pub use sessions::{Inherited, Recheck, SavedSession, SessionMeta, SessionStore};
 pub use skills::Role;
+
+/// Locks `mutex` even if a thread panicked while it held it, so that one failed request does not stop a server.
+fn lock<T>(mutex: &std::sync::Mutex<T>) -> std::sync::MutexGuard<'_, T> {
+    mutex.lock().unwrap_or_else(std::sync::PoisonError::into_inner)
+}

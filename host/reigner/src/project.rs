@@ -2,20 +2,21 @@
 
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
-use std::time::Duration;
 
 use reigner_agent::SessionStore;
 use reigner_core::config::{CONFIG_FILE, Config, ConfigError, ModelSpec, PluginEntry};
 use reigner_core::embed::{Embedder, Reranker};
 use reigner_core::env::{Env, cache_dir, resolve_path};
+use reigner_core::files::read_text;
 use reigner_core::schema::Schema;
 use reigner_core::yaml;
 use reigner_knowledge::Knowledge;
 use reigner_library::Library;
-use reigner_models::{Options, embedder, reranker};
+use reigner_models::{embedder, reranker};
 use reigner_sandbox::{Export, Sandbox, Services};
 
 use crate::Error;
+use crate::models::options;
 use crate::storage::{self, Backend};
 
 /// A folder with a `reigner.yaml`. Opening one reads its config and `.env`; it needs no key and runs no plugin.
@@ -35,7 +36,7 @@ pub struct Project {
     pub(crate) borrowed_knowledge: Option<Knowledge>,
     /// For a hybrid search. It is loaded once, on its first use.
     pub(crate) embedder: Option<Arc<dyn Embedder>>,
-    /// The same.
+    /// For a search that is reranked. It too is loaded on its first use.
     reranker: Option<Arc<dyn Reranker>>,
 }
 
@@ -49,10 +50,7 @@ impl Project {
         let root = absolute(folder)?;
         let env = Env::of_project(&root)?;
         let search = config.tools.search.clone().unwrap_or_default();
-        let options = Options {
-            timeout: Duration::from_secs(config.settings.timeout_seconds),
-            project_root: root.clone(),
-        };
+        let options = options(&config, &root);
         Ok(Self {
             embedder: embedder(&search, &env, &options)?,
             reranker: reranker(&search, &env, &options)?,
@@ -87,6 +85,15 @@ impl Project {
         self.config.oracle = None;
         self.chosen_model = Some(self.config.model.clone());
         self
+    }
+
+    /// Uses the role in `file`, a path from the current folder, in place of the configured one.
+    pub fn with_role(mut self, file: impl AsRef<Path>) -> Result<Self, Error> {
+        let file = file.as_ref();
+        read_text(file)
+            .map_err(|error| ConfigError::in_file(file, format!("cannot read the role: {error}")))?;
+        self.replaced_role = Some(std::mem::replace(&mut self.config.role.file, absolute(file)?));
+        Ok(self)
     }
 
     /// The project's folder.

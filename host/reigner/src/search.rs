@@ -1,9 +1,9 @@
-//! Searching a library with no agent.
+//! Searching a library with no agent, and building its index again.
 
 use reigner_core::search::Hits;
 use reigner_library::Library;
 
-use crate::wiring::usage;
+use crate::wiring::scope_error;
 use crate::{Error, Project};
 
 /// Searches a project's library. It keeps the index open, sees each finished ingest, and is cheap to clone.
@@ -18,7 +18,7 @@ impl Searcher {
 
     /// A search of only the documents whose paths below the source folder match `globs`. It fails if there are none.
     pub fn within(&self, globs: &[String]) -> Result<Self, Error> {
-        self.0.matching(globs).map(Self).map_err(usage)
+        self.0.matching(globs).map(Self).map_err(scope_error)
     }
 }
 
@@ -26,5 +26,11 @@ impl Project {
     /// A search over the library. It needs no key, unless the embeddings of a hybrid search do.
     pub fn searcher(&self) -> Result<Searcher, Error> {
         Ok(Searcher(self.library()?))
+    }
+
+    /// Builds the search index again from the entities, with no extraction, and returns how many it holds. Searches go
+    /// on meanwhile.
+    pub fn reindex(&self) -> Result<usize, Error> {
+        Ok(self.library()?.rebuild_index()?)
     }
 }

@@ -12,7 +12,7 @@ use reigner_knowledge::Run;
 use reigner_sandbox::Sandbox;
 
 use crate::knowledge::{Learning, record};
-use crate::wiring::{recorded_scope, usage};
+use crate::wiring::{recorded_scope, scope_error};
 use crate::{Error, Harness};
 
 /// A conversation. While it is open, no other process can add to it.
@@ -43,7 +43,7 @@ impl Session {
         if globs.is_empty() {
             return Ok(self);
         }
-        self.harness.wiring.library.matching(globs).map_err(usage)?;
+        self.harness.wiring.library.matching(globs).map_err(scope_error)?;
         Ok(self.with_scope(globs.to_vec()))
     }
 

@@ -3,13 +3,10 @@
 use std::path::{Path, PathBuf};
 
 pub use reigner_agent::{Inherited, Recheck, SavedSession, SessionMeta};
-use reigner_core::config::ConfigError;
-use reigner_core::files::read_text;
 
-use crate::project::absolute;
 use crate::{Error, Project};
 
-/// A folder of saved sessions. Each `id` may be a prefix that only one session has.
+/// Saved sessions, in a folder or a database. Each `id` may be a prefix that only one session has.
 ///
 /// Reading takes no lock and writes nothing, so it works on a running session and on a read-only folder.
 #[derive(Clone, Debug)]
@@ -67,15 +64,6 @@ impl Project {
     /// The project's saved sessions.
     pub fn session_store(&self) -> SessionStore {
         SessionStore(self.sessions())
-    }
-
-    /// Uses the role in `file`, a path from the current folder, in place of the configured one.
-    pub fn with_role(mut self, file: impl AsRef<Path>) -> Result<Self, Error> {
-        let file = file.as_ref();
-        read_text(file)
-            .map_err(|error| ConfigError::in_file(file, format!("cannot read the role: {error}")))?;
-        self.replaced_role = Some(std::mem::replace(&mut self.config.role.file, absolute(file)?));
-        Ok(self)
     }
 
     /// Checks each of a session's citations against the library and the repositories as they are today.

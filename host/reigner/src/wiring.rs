@@ -2,20 +2,18 @@
 
 use std::io::ErrorKind;
 use std::sync::Arc;
-use std::time::Duration;
 
 use reigner_agent::{Agent, Parts};
 use reigner_core::Object;
-use reigner_core::config::{ConfigError, ModelSpec};
+use reigner_core::config::ConfigError;
 use reigner_core::event::Event;
 use reigner_core::evidence::Evidence;
 use reigner_core::files::read_text;
 use reigner_core::hook::Hook;
-use reigner_core::model::{Model, Usage};
+use reigner_core::model::Model;
 use reigner_core::skill::SkillSpec;
 use reigner_core::tool::Tool;
 use reigner_library::{Library, Scope};
-use reigner_offline::Offline;
 use reigner_repos::Repos;
 use reigner_sandbox::{Sandbox, Services};
 use reigner_sql::Tables;
@@ -92,7 +90,7 @@ impl Wiring {
     pub async fn agent(&self, scope: &[String]) -> Result<(Agent, Vec<SkillSpec>), Error> {
         let project = &self.project;
         let config = &project.config;
-        let library = self.library.within(&Scope::new(scope).map_err(usage)?);
+        let library = self.library.within(&Scope::new(scope).map_err(scope_error)?);
         // A live folder is no document of the library, and may hold copies of any of them.
         let (fs_tools, mut evidence) =
             if library.is_scoped() { Sources::default() } else { project.fs_parts()? };
@@ -179,8 +177,8 @@ pub(crate) fn recorded_scope(events: &[Event]) -> Option<Vec<String>> {
     Some(globs.map(|glob| glob.as_str().unwrap_or_default().to_owned()).collect())
 }
 
-/// Whoever gave a scope can mend it.
-pub(crate) fn usage(error: reigner_library::Error) -> Error {
+/// A scope that is not valid, or matches nothing, is a mistake in the request.
+pub(crate) fn scope_error(error: reigner_library::Error) -> Error {
     match error {
         reigner_library::Error::Input(message) => Error::Usage(message),
         other => other.into(),
@@ -225,31 +223,6 @@ impl Project {
             Ok(json!({ "name": found.name, "reference": found.reference, "component": found.component }))
         });
         Ok(Object::from_iter([("plugins".to_owned(), plugins.collect::<Result<Value, ConfigError>>()?)]))
-    }
-
-    /// The model in `settings.review`. The answers of `offline` are quotes, and it must work with no key.
-    pub(crate) fn reviewer(&self) -> Option<ModelSpec> {
-        let reviewer = self.config.settings.review.clone().filter(|_| !self.config.model.is_offline());
-        reviewer.map(|spec| spec.over(&self.config.model))
-    }
-
-    /// One of the agent's models whose price is not known, so that no budget of cost could bind it.
-    pub fn unpriced_model(&self) -> Option<String> {
-        let specs = [Some(self.config.model.clone()), self.config.oracle.clone(), self.reviewer()];
-        let mut models = specs.iter().flatten().map(|spec| self.connect_lazily(spec));
-        models.find(|model| model.cost(&Usage::new(1, 1, 0, 0)).is_none()).map(|model| model.id().to_owned())
-    }
-
-    pub(crate) fn connect(&self, model: &ModelSpec) -> Result<Arc<dyn Model>, ConfigError> {
-        if model.is_offline() {
-            return Ok(Arc::new(Offline { has_repos: self.config.tools.fs.is_some() }));
-        }
-        let timeout = Duration::from_secs(self.config.settings.timeout_seconds);
-        reigner_models::connect(
-            model,
-            &self.env,
-            &reigner_models::Options { timeout, project_root: self.root.clone() },
-        )
     }
 
     pub(crate) fn role(&self) -> Result<String, ConfigError> {

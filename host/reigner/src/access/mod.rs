@@ -14,7 +14,7 @@ mod view;
 
 use std::collections::{BTreeSet, HashMap};
 use std::io;
-use std::sync::{Arc, Mutex, PoisonError};
+use std::sync::{Arc, Mutex};
 use std::time::{Duration, Instant};
 
 use reigner_core::config::ConfigError;
@@ -31,8 +31,8 @@ use self::tracer::Tracer;
 pub(crate) use self::view::View;
 pub use self::view::Visibility;
 use crate::ingest::RAW_FOLDER;
-use crate::wiring::{Wiring, usage};
-use crate::{Error, Harness, Project};
+use crate::wiring::{Wiring, scope_error};
+use crate::{Error, Harness, Project, lock};
 
 /// The key under which a session's setup records its user's id.
 pub(crate) const USER_KEY: &str = "user";
@@ -137,7 +137,7 @@ impl Rules {
             resolved.revision == revision
                 && (revision.is_some() || resolved.at.elapsed() < FRESH_DURING_INGEST)
         };
-        let mut cached = self.resolved.lock().unwrap_or_else(PoisonError::into_inner);
+        let mut cached = lock(&self.resolved);
         let resolved = match &mut *cached {
             Some(resolved) if is_fresh(resolved) => resolved,
             stale => {
@@ -203,7 +203,7 @@ impl Project {
         }
         let links = Links::below(&self.path(RAW_FOLDER));
         for rule in &self.config.access {
-            let open = Scope::without(&globs_of(&rule.path), &[]).map_err(usage)?;
+            let open = Scope::without(&globs_of(&rule.path), &[]).map_err(scope_error)?;
             for name in links.names.iter().filter(|name| open.contains(name)) {
                 if let Some(other) = links.other_names(name).find(|other| !open.contains(other)) {
                     return Err(Error::Usage(format!(

@@ -1,7 +1,7 @@
 //! Notes which documents a user's tools and citations draw on: in the record, and on the events of their sessions.
 
 use std::collections::{BTreeSet, HashMap};
-use std::sync::{Arc, Mutex, MutexGuard, PoisonError, Weak};
+use std::sync::{Arc, Mutex, Weak};
 use std::{fmt, io};
 
 use async_trait::async_trait;
@@ -14,6 +14,7 @@ use reigner_library::Library;
 use serde_json::{Value, json};
 
 use super::Account;
+use crate::lock;
 
 /// How a tool or a hook can come by a document's text, apart from the library tools that a plugin is lent.
 #[derive(Clone, Copy, PartialEq)]
@@ -135,14 +136,10 @@ impl Tool for TracedTool {
         let tracer = self.tracer.clone();
         let session_id = context.session_id.clone();
         let noted = tokio::task::spawn_blocking(move || {
+            let note = |result: &Value| tracer.note_call(tool.spec(), &session_id, &args, result);
             match &result {
-                Ok(result) => tracer.note_call(tool.spec(), &session_id, &args, result)?,
-                Err(failure) => tracer.note_call(
-                    tool.spec(),
-                    &session_id,
-                    &args,
-                    &json!({ "error": failure.to_string() }),
-                )?,
+                Ok(result) => note(result)?,
+                Err(failure) => note(&json!({ "error": failure.to_string() }))?,
             }
             result
         });
@@ -174,7 +171,7 @@ impl Annotator for TracedSession {
             EventKind::Citation(citation) if citation.grounding != Some(Grounding::Tool) => {
                 note(&citation.source.as_str().into(), &Value::Null)?;
             }
-            EventKind::ToolResult { call_id, result, .. } if event.details.failure.is_some() => {
+            EventKind::ToolResult { call_id, result, .. } if event.failure().is_some() => {
                 let call = earlier.iter().rev().find_map(|event| match &event.kind {
                     EventKind::ToolCall { name, args, call_id: id } if id == call_id => Some((name, args)),
                     _ => None,
@@ -194,8 +191,4 @@ impl fmt::Debug for TracedSession {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.debug_struct("TracedSession").field("trace", &self.trace).finish_non_exhaustive()
     }
-}
-
-fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
-    mutex.lock().unwrap_or_else(PoisonError::into_inner)
 }

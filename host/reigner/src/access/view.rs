@@ -1,6 +1,6 @@
 //! What a user may be shown of saved sessions, raw files and the library's changes. Every call here blocks.
 
-use std::sync::{Arc, Mutex, PoisonError};
+use std::sync::{Arc, Mutex};
 
 use reigner_core::config::PluginEntry;
 use reigner_core::event::{DrewOn, Event, EventKind};
@@ -9,7 +9,7 @@ use reigner_library::{Library, ListingCache};
 use serde_json::{Value, json};
 
 use super::{Clearance, Tracer, USER_KEY, folded};
-use crate::{Error, Harness};
+use crate::{Error, Harness, lock};
 
 /// What a harness knows of its user.
 pub(crate) struct View {
@@ -117,7 +117,7 @@ impl<'a> Visibility<'a> {
     pub fn revision(&self) -> Result<Option<String>, Error> {
         let revision = self.library.revision()?;
         let Some(view) = self.restriction() else { return Ok(revision) };
-        let mut listed = view.listed.lock().unwrap_or_else(PoisonError::into_inner);
+        let mut listed = lock(&view.listed);
         if listed.as_ref().is_none_or(|(then, _)| revision.is_some() && *then != revision) {
             let documents = json!(self.library.listing(&view.listing)?).to_string();
             *listed = Some((revision, sha256(documents.as_bytes())));

@@ -1,11 +1,11 @@
 //! Counts what a grid's model spends, and holds that to the budget.
 
-use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::sync::{Arc, Mutex};
 
 use async_trait::async_trait;
 use reigner_core::model::{Model, ModelError, Reply, Request, TextSink, Usage};
 
-use crate::Error;
+use crate::{Error, lock};
 
 /// Why a request was refused.
 pub const SPENT: &str = "the grid's budget is spent";
@@ -40,7 +40,7 @@ impl Meter {
 
     /// The tokens so far, and their cost if the model has a price.
     pub fn spent(&self) -> (Usage, Option<f64>) {
-        let (usage, cost) = *self.lock();
+        let (usage, cost) = *lock(&self.spent);
         (usage, self.model.cost(&usage).map(|_| cost))
     }
 
@@ -52,11 +52,7 @@ impl Meter {
     }
 
     fn left(&self) -> Option<f64> {
-        self.budget.map(|budget| budget - self.lock().1)
-    }
-
-    fn lock(&self) -> MutexGuard<'_, (Usage, f64)> {
-        self.spent.lock().unwrap_or_else(PoisonError::into_inner)
+        self.budget.map(|budget| budget - lock(&self.spent).1)
     }
 }
 
@@ -73,7 +69,7 @@ impl Model for Meter {
         let replied = self.model.complete(request, on_text).await;
         let failed = || request.failed_usage.and_then(|usage| usage.lock().ok().map(|usage| *usage));
         let usage = replied.as_ref().ok().map(|reply| reply.usage).or_else(failed).unwrap_or_default();
-        let mut spent = self.lock();
+        let mut spent = lock(&self.spent);
         spent.0 += usage;
         spent.1 += self.model.cost(&usage).unwrap_or_default();
         replied

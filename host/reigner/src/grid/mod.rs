@@ -39,7 +39,7 @@ use serde_json::json;
 use self::meter::Meter;
 pub use self::render::Format;
 pub use self::table::{Cell, Row, Status, Table};
-use crate::wiring::{Wiring, usage};
+use crate::wiring::{Wiring, scope_error};
 use crate::{Error, Harness, Profile, Session, Usage};
 
 const INSTRUCTIONS: &str = "\
@@ -141,7 +141,7 @@ impl Grid {
 
     fn add_rows(&mut self) -> Result<(), Error> {
         let wiring = self.harness.wiring.clone();
-        let library = wiring.library.matching(&self.options.scope).map_err(usage)?;
+        let library = wiring.library.matching(&self.options.scope).map_err(scope_error)?;
         let documents = library.documents()?;
         if documents.is_empty() {
             return Err(Error::Usage("the library is empty. Run `reigner ingest` to fill it".to_owned()));
@@ -251,7 +251,7 @@ impl Grid {
                 () = &mut stop => break,
                 cell = running.next() => cell,
             };
-            let Some(mut cell) = cell else {
+            let Some(cell) = cell else {
                 table.over_budget |= !pending.is_empty();
                 break;
             };
@@ -263,7 +263,8 @@ impl Grid {
                 dearest = Some(dearest.unwrap_or_default().max(cell.cost_usd.unwrap_or_default()));
             }
             observer(&cell);
-            std::mem::swap(&mut table.rows[cell.document].cells[cell.question], &mut cell);
+            let place = &mut table.rows[cell.document].cells[cell.question];
+            *place = cell;
         }
         (table.usage, table.cost_usd) = self.meter.spent();
         table

@@ -63,6 +63,6 @@ fn unless_missing<T>(result: io::Result<T>) -> io::Result<Option<T>> {
 }
 
 /// Puts `path` in an error's message.
-fn naming(path: &Path) -> impl Fn(io::Error) -> io::Error {
+pub(crate) fn naming(path: &Path) -> impl Fn(io::Error) -> io::Error {
     move |error| io::Error::new(error.kind(), format!("{}: {error}", path.display()))
 }

@@ -4,7 +4,7 @@ use std::collections::HashMap;
 use std::fs::File;
 use std::io::{self, BufRead, BufReader, Read, Seek, SeekFrom, Write};
 use std::path::{Path, PathBuf};
-use std::sync::{Mutex, PoisonError};
+use std::sync::Mutex;
 
 use chrono::NaiveDate;
 use reigner_core::files::{refuse_later, sync_folder};
@@ -73,7 +73,7 @@ impl Record for FileRecord {
 
     fn spent(&self, user_id: &str, day: NaiveDate) -> io::Result<Spent> {
         let path = self.path(day);
-        let mut kept = self.tally.lock().unwrap_or_else(PoisonError::into_inner);
+        let mut kept = crate::lock(&self.tally);
         // After an error it starts again from nothing, and so counts no line twice.
         let mut tally = std::mem::take(&mut *kept);
         let length = unless_missing(path.metadata()).map_err(naming(&path))?.map_or(0, |found| found.len());

@@ -1,4 +1,4 @@
-//! Entities and raw files. The index is built again from the entities, and given the vectors that were made for them.
+//! Entities. The index is built again from them, and given the vectors that were made for them.
 
 use reigner_core::files::sha256;
 use reigner_ingest::stored_documents;
@@ -6,7 +6,7 @@ use reigner_library::Library;
 use reigner_library::store::{StoredEntity, Unread};
 use reigner_library::writer::Writer;
 
-use super::{Direction, Item, Kind, Note, OnConflict, Tally, Transfer, Version};
+use super::{Direction, Item, Kind, Note, Tally, Transfer, Version};
 use crate::{Error, Project};
 
 /// How many entities share a commit.
@@ -64,15 +64,6 @@ impl Transfer {
         self.reconcile(&mut own, item, || writer.set_unread(from))?;
         tally.conflicts.append(&mut own.conflicts);
         Ok(())
-    }
-
-    pub(super) fn raw_files(&self) -> Result<Tally, Error> {
-        let done = match self.direction {
-            Direction::Push => self.to.push_raw_files()?,
-            Direction::Pull => self.from.pull_raw_files(self.on_conflict == OnConflict::Overwrite)?,
-        };
-        let conflicts = done.left.into_iter().map(|(name, reason)| Note { name, reason }).collect();
-        Ok(Tally { copied: done.copied, unchanged: done.unchanged, notes: Vec::new(), conflicts })
     }
 }
 

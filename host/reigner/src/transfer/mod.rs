@@ -6,6 +6,7 @@
 mod ledger;
 mod library;
 mod plugin_state;
+mod raw_files;
 mod sessions;
 mod team;
 

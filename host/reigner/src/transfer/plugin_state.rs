@@ -9,6 +9,7 @@ use reigner_core::files::write_atomically;
 use reigner_core::plugin_state::{FOLDER, SharedState};
 
 use super::{Item, Kind, Tally, Transfer, Version, failed};
+use crate::team::naming;
 use crate::{Error, Project};
 
 impl Transfer {
@@ -50,36 +51,32 @@ fn sorted_names(state: &dyn SharedState) -> Result<Vec<String>, Error> {
 /// The files as the sandbox keeps them on one machine, each with a lock file beside it.
 struct Folder(PathBuf);
 
-impl Folder {
-    fn naming<T>(&self, result: io::Result<T>) -> io::Result<T> {
-        result.map_err(|error| io::Error::new(error.kind(), format!("{}: {error}", self.0.display())))
-    }
-}
-
 impl SharedState for Folder {
     fn names(&self) -> io::Result<Vec<String>> {
         let entries = match fs::read_dir(&self.0) {
             Err(error) if error.kind() == ErrorKind::NotFound => return Ok(Vec::new()),
-            other => self.naming(other)?,
+            other => other.map_err(naming(&self.0))?,
         };
-        self.naming(entries.map(|entry| Ok(entry?.file_name().to_string_lossy().into_owned())).collect())
+        entries
+            .map(|entry| Ok(entry.map_err(naming(&self.0))?.file_name().to_string_lossy().into_owned()))
+            .collect()
     }
 
     fn read(&self, name: &str) -> io::Result<Option<Vec<u8>>> {
         match fs::read(self.0.join(name)) {
             Err(error) if error.kind() == ErrorKind::NotFound => Ok(None),
-            other => self.naming(other).map(Some),
+            other => other.map(Some).map_err(naming(&self.0)),
         }
     }
 
     fn swap(&self, name: &str, expected: Option<&[u8]>, content: &[u8]) -> io::Result<bool> {
         let path = self.0.join(name);
-        self.naming(fs::create_dir_all(&self.0))?;
-        let lock = self.naming(File::create(path.with_extension("lock")))?;
-        self.naming(lock.lock())?;
+        fs::create_dir_all(&self.0).map_err(naming(&self.0))?;
+        let lock = File::create(path.with_extension("lock")).map_err(naming(&self.0))?;
+        lock.lock().map_err(naming(&self.0))?;
         if self.read(name)?.as_deref() != expected {
             return Ok(false);
         }
-        self.naming(write_atomically(&path, content)).map(|()| true)
+        write_atomically(&path, content).map(|()| true).map_err(naming(&self.0))
     }
 }

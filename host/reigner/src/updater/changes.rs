@@ -12,8 +12,7 @@ use reigner_library::store::{Stamp, file_stamp};
 use tokio::sync::Notify;
 use tokio::time::{Instant, timeout_at};
 
-use super::lock;
-use crate::Error;
+use crate::{Error, lock};
 
 /// A file is taken to be whole once it has been left alone for this long.
 const QUIET: Duration = Duration::from_secs(2);

@@ -6,7 +6,7 @@ mod uploads;
 
 use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
-use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::sync::{Arc, Mutex};
 use std::time::Duration;
 
 use reigner_ingest::{Deferral, Progress, Report, Step};
@@ -18,7 +18,7 @@ use self::changes::{Changes, Watch};
 pub use self::uploads::{IfExists, Upload, UploadError};
 use crate::ingest::RAW_FOLDER;
 use crate::project::absolute;
-use crate::{Error, IngestOptions, Project};
+use crate::{Error, IngestOptions, Project, lock};
 
 /// In US dollars. Nobody is there to agree to a cost, so there is always a budget.
 const DEFAULT_BUDGET: f64 = 1.0;
@@ -122,7 +122,8 @@ impl Updater {
             Some(store) => {
                 let mut cleaned_at = None;
                 while tokio::time::timeout(POLL, self.changes.settled()).await.is_err() {
-                    // A `forget` on any machine changes it. Asking also clears this machine's cached pages.
+                    // A `forget` on any machine changes the revision. Asking for that also clears this machine's cached
+                    // pages of the documents that are gone.
                     if let Ok(revision @ Some(_)) = self.library.revision()
                         && revision != cleaned_at
                     {
@@ -190,7 +191,8 @@ impl Updater {
                 if !matches!(is_being_written, Ok(true)) {
                     activity.stopped = Some(Stopped::Failed);
                 }
-                // A shared store that is down is tried until it is back. If it answers, it may only just be back.
+                // A shared store that is down is tried until it is back. If it answers now, it may have come back
+                // just after the update failed, so that is tried once more.
                 let may_be_back = matches!(error, Error::Unavailable(_));
                 if is_being_written.unwrap_or(true) || (may_be_back && is_first_failure) {
                     self.changes.retry();
@@ -214,7 +216,7 @@ impl Updater {
         let deferral = Deferral::when(move |path, stored| changes.must_wait(path, stored));
         let mut ingest = self.project.plan_ingest_with(&self.options, deferral).await?;
         if let Some(budget) = self.options.max_cost.or(ingest.may_cost().then_some(DEFAULT_BUDGET)) {
-            ingest.set_budget((budget - spent).max(0.0));
+            ingest = ingest.with_budget((budget - spent).max(0.0));
         }
         let counting = |progress: Progress<'_>| {
             if let Some(count) = &mut lock(&self.activity).progress {
@@ -231,8 +233,4 @@ impl Updater {
         };
         ingest.run(counting).await
     }
-}
-
-fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
-    mutex.lock().unwrap_or_else(PoisonError::into_inner)
 }

@@ -11,10 +11,10 @@ use reigner_ingest::{Naming, is_key, stored_documents};
 use reigner_library::store::{NewRawFile, SharedStore, raw_key};
 use tokio::io::AsyncWriteExt;
 
+use super::Updater;
 use super::folder::{Place, Staged};
-use super::{Updater, lock};
-use crate::Error;
 use crate::ingest::RAW_FOLDER;
+use crate::{Error, lock};
 
 const MAX_NAME_BYTES: usize = 255;
 const MAX_PATH_BYTES: usize = 1024;

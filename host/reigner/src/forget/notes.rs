@@ -32,7 +32,7 @@ fn parse_time(note: &[u8]) -> u128 {
 }
 
 /// Notes that `files` are about to be forgotten, for the paths that were `given`. The caller is the only writer.
-pub(crate) fn begin(store: &dyn SharedStore, given: &[&str], files: &[&str]) -> Result<(), Error> {
+pub(super) fn begin(store: &dyn SharedStore, given: &[&str], files: &[&str]) -> Result<(), Error> {
     if files.is_empty() {
         return Ok(());
     }
@@ -46,11 +46,11 @@ pub(crate) fn begin(store: &dyn SharedStore, given: &[&str], files: &[&str]) -> 
 }
 
 /// Whether a `forget` of this path was begun, and stopped before the index was clean.
-pub(crate) fn is_unfinished(store: &dyn SharedStore, given: &str) -> Result<bool, Error> {
+pub(super) fn is_unfinished(store: &dyn SharedStore, given: &str) -> Result<bool, Error> {
     Ok(store.note(&unfinished_key(given))?.is_some())
 }
 
-pub(crate) fn finish(store: &dyn SharedStore, given: &str) -> Result<(), Error> {
+pub(super) fn finish(store: &dyn SharedStore, given: &str) -> Result<(), Error> {
     Ok(store.set_notes(&[(unfinished_key(given), None)])?)
 }
 

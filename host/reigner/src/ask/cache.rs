@@ -19,19 +19,19 @@ const FILES: [(&str, &str); 3] = [
         CONFIG_FILE,
         "name: ask\nmodel: { provider: offline, name: offline }\ntools: { artifacts: {}, search: {} }\n",
     ),
-    ("REIGNER.md", include_str!("../../../recipes/document_qa/REIGNER.md")),
-    ("schema.yaml", include_str!("../../../recipes/document_qa/schema.yaml")),
+    ("REIGNER.md", include_str!("../../../../recipes/document_qa/REIGNER.md")),
+    ("schema.yaml", include_str!("../../../../recipes/document_qa/schema.yaml")),
 ];
 /// Each process that uses a project holds a shared lock on this file. Its time is that of the last use.
 const IN_USE: &str = "use.lock";
-const USAGE: &str = "usage.json";
+const FOOTPRINT: &str = "usage.json";
 
 const MAX_PROJECTS: usize = 20;
 const MAX_BYTES: u64 = 1 << 30;
 const MAX_IDLE: Duration = Duration::from_secs(30 * 24 * 60 * 60);
 
 #[derive(Deserialize, Serialize)]
-struct Usage {
+struct Footprint {
     /// What the project indexes.
     paths: Vec<PathBuf>,
     bytes: u64,
@@ -53,12 +53,12 @@ impl CachedProject {
     }
 
     /// Records the project's size, which is measured only if it `has_changed` or is not known.
-    pub fn note_usage(&self, paths: &[PathBuf], has_changed: bool) {
-        if has_changed || usage(&self.folder).is_none() {
-            let usage = Usage { paths: paths.to_vec(), bytes: size(&self.folder) };
-            // A project whose usage is not recorded is evicted after this run, which loses nothing.
-            if let Ok(json) = serde_json::to_vec(&usage) {
-                _ = write_atomically(&self.folder.join(USAGE), &json);
+    pub fn note_size(&self, paths: &[PathBuf], has_changed: bool) {
+        if has_changed || footprint(&self.folder).is_none() {
+            let footprint = Footprint { paths: paths.to_vec(), bytes: size(&self.folder) };
+            // A project whose footprint is not recorded is evicted after this run, which loses nothing.
+            if let Ok(json) = serde_json::to_vec(&footprint) {
+                _ = write_atomically(&self.folder.join(FOOTPRINT), &json);
             }
         }
     }
@@ -120,12 +120,12 @@ pub(crate) fn trim() -> Result<(), Error> {
     let mut bytes = 0;
     for (used, folder) in projects {
         let is_recent = used.is_some_and(|used| used.elapsed().unwrap_or_default() < MAX_IDLE);
-        let is_wanted = |usage: &Usage| is_recent && usage.paths.iter().all(|path| path.exists());
-        match usage(&folder).filter(is_wanted) {
+        let is_wanted = |footprint: &Footprint| is_recent && footprint.paths.iter().all(|path| path.exists());
+        match footprint(&folder).filter(is_wanted) {
             // The latest stays whatever its size.
-            Some(usage) if kept == 0 || (kept < MAX_PROJECTS && bytes + usage.bytes <= MAX_BYTES) => {
+            Some(footprint) if kept == 0 || (kept < MAX_PROJECTS && bytes + footprint.bytes <= MAX_BYTES) => {
                 kept += 1;
-                bytes += usage.bytes;
+                bytes += footprint.bytes;
             }
             _ => {
                 evict(&folder).unwrap_or_else(|error| tracing::debug!("{} stays: {error}", folder.display()))
@@ -144,14 +144,14 @@ fn evict(folder: &Path) -> io::Result<()> {
     if !sessions.exists() {
         return fs::remove_dir_all(folder);
     }
-    _ = fs::remove_file(folder.join(USAGE));
+    _ = fs::remove_file(folder.join(FOOTPRINT));
     children(folder)
         .filter(|path| path.is_dir() && !sessions.starts_with(path))
         .try_for_each(fs::remove_dir_all)
 }
 
-fn usage(folder: &Path) -> Option<Usage> {
-    serde_json::from_slice(&fs::read(folder.join(USAGE)).ok()?).ok()
+fn footprint(folder: &Path) -> Option<Footprint> {
+    serde_json::from_slice(&fs::read(folder.join(FOOTPRINT)).ok()?).ok()
 }
 
 fn children(folder: &Path) -> impl Iterator<Item = PathBuf> + use<> {

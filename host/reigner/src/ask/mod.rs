@@ -1,5 +1,7 @@
 //! Answers over files and folders that belong to no project, by keeping one for them in the cache.
 
+pub(crate) mod cache;
+
 use std::collections::BTreeSet;
 use std::fs::File;
 use std::path::{Path, PathBuf};
@@ -9,7 +11,7 @@ use reigner_core::config::{ModelSpec, Sessions};
 use reigner_core::env::{Env, cache_dir, home_dir};
 use reigner_ingest::{Deferral, Progress, Report, Sources};
 
-use crate::ask_cache::{self, CachedProject};
+use self::cache::CachedProject;
 use crate::ingest::enclosing_folder;
 use crate::knowledge::assemble;
 use crate::project::absolute;
@@ -84,10 +86,10 @@ impl LooseFiles {
         let options = IngestOptions { prune: true, ..IngestOptions::default() };
         let report = outline_only.plan_sources(sources, &options).await?.run(observer).await?;
         let has_changed = report.succeeded > 0 || !report.pruned.is_empty();
-        self.cached.note_usage(&self.paths, has_changed);
+        self.cached.note_size(&self.paths, has_changed);
         // The first refresh trims too, since that is what deletes the words of other files that are gone.
         if !self.has_trimmed.swap(true, Ordering::Relaxed) || has_changed {
-            ask_cache::trim()?;
+            cache::trim()?;
         }
         match report.index_error {
             Some(cause) => Err(Error::Failed(cause)),

@@ -6,17 +6,28 @@ use std::path::{Component, Path, PathBuf};
 
 use reigner_core::files::{sha256, sync_folder};
 use reigner_core::protected::{Protected, Use};
-pub use reigner_ingest::RawTransfer;
-use reigner_ingest::{Sources, note_raw_files, push_raw_files, recorded_url, stored_documents};
+use reigner_ingest::{RawTransfer, Sources, note_raw_files, push_raw_files, recorded_url, stored_documents};
 use reigner_library::store::{RawInfo, SharedStore};
 
+use super::{Direction, Note, OnConflict, Tally, Transfer};
 use crate::ingest::RAW_FOLDER;
 use crate::{Error, Project};
+
+impl Transfer {
+    pub(super) fn raw_files(&self) -> Result<Tally, Error> {
+        let done = match self.direction {
+            Direction::Push => self.to.push_raw_files()?,
+            Direction::Pull => self.from.pull_raw_files(self.on_conflict)?,
+        };
+        let conflicts = done.left.into_iter().map(|(name, reason)| Note { name, reason }).collect();
+        Ok(Tally { copied: done.copied, unchanged: done.unchanged, notes: Vec::new(), conflicts })
+    }
+}
 
 impl Project {
     /// Copies the source folder to the shared store, with the files elsewhere that its library on files was made from.
     /// What an ingest passes over, such as a secret, stays here.
-    pub(crate) fn push_raw_files(&self) -> Result<RawTransfer, Error> {
+    fn push_raw_files(&self) -> Result<RawTransfer, Error> {
         let library = self.library()?;
         let raw = self.path(RAW_FOLDER);
         let mut transfer = push_raw_files(&library, self.raw_sources()?)?;
@@ -37,8 +48,8 @@ impl Project {
     }
 
     /// Copies the shared store's raw files to where they came from, if that is inside the project. A file here that has
-    /// other bytes is kept, unless `may_replace`.
-    pub(crate) fn pull_raw_files(&self, may_replace: bool) -> Result<RawTransfer, Error> {
+    /// other bytes is kept, unless `on_conflict` says otherwise.
+    fn pull_raw_files(&self, on_conflict: OnConflict) -> Result<RawTransfer, Error> {
         let library = self.library()?;
         let mut transfer = RawTransfer::default();
         let Some(store) = library.shared() else { return Ok(transfer) };
@@ -51,7 +62,7 @@ impl Project {
                 transfer
                     .left
                     .push((info.file, "it is not in a folder of this project's documents".to_owned()));
-            } else if path.symlink_metadata().is_ok() && !may_replace {
+            } else if path.symlink_metadata().is_ok() && on_conflict == OnConflict::Report {
                 transfer.left.push((info.file, "a file with other bytes is here already".to_owned()));
             } else {
                 transfer.copied += usize::from(download(store, &info, &path)?);
