@@ -2,7 +2,9 @@
 //!
 //! Each call takes a [`Harness`], and reads only through that harness's library and hooks.
 
+use std::cmp::Reverse;
 use std::path::Path;
+use std::{fs, io};
 
 use reigner_agent::{SavedSession, SourceStatus, Surroundings};
 use reigner_core::event::Origin;
@@ -19,6 +21,8 @@ use crate::{Error, Harness, IngestOptions};
 const DPI: u32 = 144;
 /// Of a page at [`DPI`]. A poster or a large scan is drawn smaller.
 const MAX_PIXELS: u32 = 4_000_000;
+/// For each document. A picture can take megabytes, and a reader can page through thousands.
+const MAX_CACHED_PICTURES: usize = 16;
 
 /// Holds what is slow to make, and may be shared by harnesses of one project with different scopes.
 #[derive(Default)]
@@ -156,7 +160,8 @@ impl Viewer {
         self.read(harness, &surroundings).await
     }
 
-    /// A PNG of `page`, or else of the cited page. It is cached in the entity's cache folder, and so goes with the entity.
+    /// A PNG of `page`, or else of the cited page. The last few that were drawn of a document are cached, and go when
+    /// it does.
     pub async fn picture(
         &self,
         harness: &Harness,
@@ -180,7 +185,7 @@ impl Viewer {
         let drawn = self.pipeline(harness).await?.render(&file.info.name, file.bytes, page, options).await;
         let png = encode(&drawn.map_err(Unavailable::NotDrawn)?)
             .map_err(|error| Unavailable::NotDrawn(error.to_string()))?;
-        if let Some(Err(error)) = cached.map(|path| write_atomically(&path, &png)) {
+        if let Some(Err(error)) = cached.map(|path| write_cached(&path, &png)) {
             tracing::debug!(target: "library", "a page's picture is not cached: {error}");
         }
         Ok(png)
@@ -226,7 +231,19 @@ impl RawFile {
 
 /// A library can come from a clone, where a link could lead to any file.
 fn read_cached(path: &Path) -> Option<Vec<u8>> {
-    std::fs::read(path).ok().filter(|_| !path.is_symlink())
+    fs::read(path).ok().filter(|_| !path.is_symlink())
+}
+
+/// Makes room for it by deleting the oldest pictures in its folder.
+fn write_cached(path: &Path, png: &[u8]) -> io::Result<()> {
+    let files = fs::read_dir(path.parent().unwrap_or(path))?.flatten().map(|entry| entry.path());
+    let mut pictures: Vec<_> = files.filter(|file| file.extension() == path.extension()).collect();
+    pictures.sort_by_cached_key(|file| Reverse(file.symlink_metadata().and_then(|it| it.modified()).ok()));
+    for old in pictures.iter().skip(MAX_CACHED_PICTURES - 1) {
+        // Another request may have deleted it first.
+        _ = fs::remove_file(old);
+    }
+    write_atomically(path, png)
 }
 
 fn encode(picture: &Picture) -> Result<Vec<u8>, png::EncodingError> {

@@ -137,6 +137,21 @@ fn a_page_and_its_file_are_served_only_as_they_were_read_and_where_nothing_is_ma
     assert!(picture.starts_with(b"\x89PNG"));
     assert_eq!(fetch("page.png?page=2").bytes().unwrap(), picture);
     assert_ne!(fetch("page.png?page=1").bytes().unwrap(), picture);
+    let entity = source.as_str().unwrap().trim_end_matches("source.md");
+    let cache = project.path(&format!("library/artifacts/{entity}.cache"));
+    let pictures = || {
+        cache
+            .read_dir()
+            .unwrap()
+            .filter(|it| it.as_ref().unwrap().path().extension() == Some("png".as_ref()))
+            .count()
+    };
+    for number in 0..20 {
+        let old = std::fs::File::create(cache.join(format!("{number}.png"))).unwrap();
+        old.set_modified(std::time::UNIX_EPOCH).unwrap();
+    }
+    assert!(fetch("page.png?detail=high").status().is_success());
+    assert_eq!(pictures(), 16);
     server.get(&format!("{route}/page.png?page=9")).refuses(404, "no page 9");
     let raw = project.path("library/raw/annual-report-2025.pdf");
     let bytes = std::fs::read(&raw).unwrap();
@@ -154,8 +169,6 @@ fn a_page_and_its_file_are_served_only_as_they_were_read_and_where_nothing_is_ma
     refuses(&server, 404, "gone");
     assert_eq!(server.get(&route).is(200)["status"], "file_gone");
 
-    let entity = source.as_str().unwrap().trim_end_matches("source.md");
-    let cache = project.path(&format!("library/artifacts/{entity}.cache"));
     assert!(cache.read_dir().unwrap().any(|file| std::fs::read(file.unwrap().path()).unwrap() == picture));
     project.run(&["forget", "library/raw/annual-report-2025.pdf", "--yes"]).ok();
     assert!(!cache.exists());
