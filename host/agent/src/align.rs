@@ -5,12 +5,12 @@ use std::time::{Duration, Instant};
 
 use similar::{Algorithm, DiffTag, capture_diff_slices_deadline};
 
-/// Two changes with fewer bytes between them are one: what they share is chance, such as a space in a masked name.
+/// Two changes with fewer bytes between them count as one. Such a short match is likely chance, like a space in a masked name.
 const LEAST_SHARED: usize = 8;
 /// Changes are joined only up to this many bytes, or a list of masks would become one change.
 const LONGEST_JOINED: usize = 256;
 /// After this the comparison is coarser: changes are larger, and none is missed.
-const PATIENCE: Duration = Duration::from_millis(500);
+const DIFF_TIMEOUT: Duration = Duration::from_millis(500);
 
 /// The bytes of one text, and those of the other that stand in their place.
 #[derive(Clone, Debug)]
@@ -57,7 +57,7 @@ fn paired(old: &[&str], new: &[&str]) -> Vec<Change> {
 fn changes(old: &[&str], new: &[&str], after: &Change) -> Vec<Change> {
     let bytes = |pieces: &[&str]| pieces.iter().map(|piece| piece.len()).sum();
     let mut last = after.clone();
-    let steps = capture_diff_slices_deadline(Algorithm::Myers, old, new, Some(Instant::now() + PATIENCE));
+    let steps = capture_diff_slices_deadline(Algorithm::Myers, old, new, Some(Instant::now() + DIFF_TIMEOUT));
     let changes = steps.into_iter().filter_map(|step| {
         last = last.then(bytes(&old[step.old_range()]), bytes(&new[step.new_range()]));
         (step.tag() != DiffTag::Equal).then(|| last.clone())

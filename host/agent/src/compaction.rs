@@ -10,7 +10,7 @@ use crate::cut::{clip, size};
 use crate::history::History;
 use crate::toolbox::LoopTool;
 
-/// What stays of a result that the model has already read, and the least that stays of one it has not.
+/// A result that the model has already read is cut to this many characters. One that it has not read keeps at least as many.
 const STUB_CHARS: usize = 400;
 const LINE_CHARS: usize = 240;
 
@@ -77,12 +77,13 @@ impl Prompt<'_> {
         sizes.max().unwrap_or(0)
     }
 
-    /// Has no document text, so nothing reaches the model here that hooks did not see.
+    /// Stands for the turns that are dropped. It is made from the log, so it has no document text that hooks did not see.
     fn summary(&self, room: usize) -> String {
-        let is_question = |event: &Event| matches!(event.kind, EventKind::UserQuery { .. });
-        let (earlier, current) = self.events.split_at(self.events.iter().rposition(is_question).unwrap_or(0));
+        let (earlier, current) =
+            self.events.split_at(self.events.iter().rposition(Event::starts_round).unwrap_or(0));
         let mut seen = HashSet::new();
-        let (cited_now, cited_before) = (citations(current, &mut seen), citations(earlier, &mut seen));
+        let cited_now = citations(current, &mut seen);
+        let cited_before = citations(earlier, &mut seen);
         let mut notes = notes(self.events);
         notes.drain(..notes.len().saturating_sub(self.settings.max_session_notes));
         let mut exchanges = exchanges(earlier);
@@ -135,13 +136,12 @@ fn notes(events: &[Event]) -> Vec<String> {
 
 /// A line for each citation whose number is not in `seen`.
 fn citations(events: &[Event], seen: &mut HashSet<u32>) -> Vec<String> {
-    let lines = events.iter().filter_map(|event| match &event.kind {
-        EventKind::Citation(citation) if citation.number > 0 && seen.insert(citation.number) => {
+    let citations = events.iter().filter_map(Event::citation);
+    let lines =
+        citations.filter(|citation| citation.number > 0 && seen.insert(citation.number)).map(|citation| {
             let value = clip(&citation.value.to_string(), LINE_CHARS);
-            Some(format!("[{}] {value} in {}", citation.number, citation.source))
-        }
-        _ => None,
-    });
+            format!("[{}] {value} in {}", citation.number, citation.source)
+        });
     lines.collect()
 }
 

@@ -77,8 +77,7 @@ impl Control {
     }
 
     /// The size of the waiting messages.
-    #[doc(hidden)]
-    pub fn steering_bytes(&self) -> usize {
+    fn steering_bytes(&self) -> usize {
         self.steering.lock().unwrap_or_else(PoisonError::into_inner).iter().map(String::len).sum()
     }
 

@@ -7,7 +7,7 @@ use serde_json::{Value, json};
 use crate::align::change_at;
 
 const NARROW: &str = "Cut to fit. For the rest, narrow the request or ask for one part at a time.";
-/// Kept of a result however small its budget, so that it is never dropped whole.
+/// This many characters of a result are kept however small its budget is, so that it is never dropped whole.
 const LEAST_ROOM: usize = 80;
 /// A field that cannot have this much is left out, to give the others enough to be read.
 const LEAST_FIELD: usize = 40;

@@ -5,7 +5,8 @@ use std::sync::Arc;
 use reigner_core::Failure;
 use reigner_core::event::{Citation, ErrorCause, Event};
 use reigner_core::finding::{Finding, FindingKind};
-use reigner_core::hook::{Hook, Point};
+use reigner_core::hook::{FinishedCall, Hook, Point, subscribers};
+use reigner_core::model::ToolCall;
 use reigner_core::tool::{CITE_TOOL, CallContext, Window};
 use serde_json::{Value, json};
 
@@ -32,45 +33,45 @@ impl Hooks {
     }
 
     fn at(&self, point: Point) -> impl Iterator<Item = &Arc<dyn Hook>> {
-        self.0.iter().filter(move |hook| hook.points().contains(&point))
+        subscribers(&self.0, point)
     }
 
-    /// `call` is `{id, name, args}`. Returns the arguments.
-    pub async fn before_tool_call(&self, call: Value, context: &CallContext) -> Result<Value, HookError> {
+    /// Returns the arguments as the hooks leave them.
+    pub async fn before_tool_call(&self, call: &ToolCall, context: &CallContext) -> Result<Value, HookError> {
         let merge = |call: &mut Value, args: Value| {
             call["args"] = Some(args).filter(Value::is_object).ok_or("an object of arguments")?;
             Ok(())
         };
-        Ok(self.transform(Point::BeforeToolCall, call, context, merge).await?["args"].take())
+        Ok(self.transform(Point::BeforeToolCall, json!(call), context, merge).await?["args"].take())
     }
 
-    /// `call` also has the `result`. Returns the new result, and whether the text around its `windows` led a hook to
-    /// mask more of them.
+    /// Returns the result as the hooks leave it, and whether the text around its `windows` led a hook to mask more of
+    /// them.
     pub async fn after_tool_call(
         &self,
-        mut call: Value,
+        mut call: FinishedCall<'_>,
         windows: Vec<Window>,
         context: &CallContext,
     ) -> Result<(Value, bool), HookError> {
         let point = Point::AfterToolCall;
-        let mut contexts = Contexts::new(&call["result"], windows);
+        let mut contexts = Contexts::new(&call.result, windows);
         let mut masked_more = false;
         for hook in self.at(point) {
             let failed = |failure| HookError { hook: hook.name().to_owned(), point, failure };
-            contexts.attach(&mut call["result"]);
-            let Some(mut result) = hook.handle(point, &call, context).await.map_err(failed)? else {
+            contexts.attach(&mut call.result);
+            let Some(mut result) = hook.handle(point, &json!(call), context).await.map_err(failed)? else {
                 continue;
             };
-            if contexts.follow(&mut result, &mut call["result"]) {
+            if contexts.follow(&mut result, &mut call.result) {
                 masked_more = true;
                 // The hook runs again on the masked strings, so that its other changes to them are kept.
-                let again = hook.handle(point, &call, context).await.map_err(failed)?;
-                result = again.unwrap_or_else(|| call["result"].take());
+                let again = hook.handle(point, &json!(call), context).await.map_err(failed)?;
+                result = again.unwrap_or_else(|| call.result.take());
             }
-            call["result"] = result;
+            call.result = result;
         }
-        contexts.detach(&mut call["result"]);
-        Ok((call["result"].take(), masked_more))
+        contexts.detach(&mut call.result);
+        Ok((call.result, masked_more))
     }
 
     pub async fn on_final_answer(&self, text: &str, context: &CallContext) -> Result<String, HookError> {
@@ -148,10 +149,8 @@ impl Hooks {
             return Ok(());
         }
         let reasons: Vec<&str> = findings.iter().map(|finding| finding.reason.as_str()).collect();
-        let call = json!({
-            "id": "check", "name": CITE_TOOL, "args": {}, "result": { "ok": false, "reasons": reasons },
-            "truncated": false, "cached": false, "duration_ms": 0,
-        });
+        let call = ToolCall { id: "check".to_owned(), name: CITE_TOOL.to_owned(), args: json!({}) };
+        let call = FinishedCall::made_by_host(&call, json!({ "ok": false, "reasons": reasons }));
         let (shown, _) = self.after_tool_call(call, Vec::new(), context).await?;
         for (at, finding) in findings.iter_mut().enumerate() {
             shown["reasons"][at].as_str().unwrap_or(HIDDEN).clone_into(&mut finding.reason);

@@ -6,7 +6,7 @@ mod table;
 use std::ops::Range;
 
 use reigner_checker::{CitedText, QuoteDigest};
-use reigner_core::event::{Citation, Event, EventKind, Grounding, Origin};
+use reigner_core::event::{Citation, Event, Grounding, Origin};
 use reigner_core::evidence::Original;
 use reigner_core::hook::Point;
 use serde::Serialize;
@@ -56,15 +56,21 @@ pub struct CitedDocument {
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
 #[serde(rename_all = "snake_case")]
 pub enum SourceStatus {
+    /// It is as it was cited.
     Current,
+    /// The file has changed, and still has the quote.
     Edited,
     /// The library has the quote, but the raw file has changed since it was ingested.
     FileChanged,
     /// The library has the quote, but the raw file is not there.
     FileGone,
+    /// The source no longer has the quote.
     Changed,
+    /// The source no longer exists, or cannot be read.
     Gone,
+    /// A hook may hide the text around the quote.
     Withheld,
+    /// The quote is from a tool's result, or was never checked.
     QuoteOnly,
 }
 
@@ -121,11 +127,9 @@ impl Agent {
 
     /// `None` if the session has no citation of this number.
     pub async fn surroundings(&self, session: &SavedSession, number: u32) -> Option<Surroundings> {
-        let (at, citation) =
-            session.events().iter().enumerate().rev().find_map(|(at, event)| match &event.kind {
-                EventKind::Citation(citation) if citation.number == number => Some((at, citation)),
-                _ => None,
-            })?;
+        let cited = |event: &Event| event.citation().is_some_and(|citation| citation.number == number);
+        let at = session.events().iter().rposition(cited)?;
+        let citation = session.events()[at].citation()?;
         let opened =
             self.open(citation, session.digest_of(citation).as_ref(), &session.events()[..=at]).await;
         Some(opened.unwrap_or_else(|status| Surroundings::of_quote(citation, status)))
@@ -215,7 +219,8 @@ fn doubtful_words(original: &Original, place: &Range<usize>, shown: &str) -> Vec
 fn split(text: &str, place: Range<usize>) -> [String; 3] {
     let start = text.ceil_char_boundary(place.start.saturating_sub(CONTEXT));
     let end = text.floor_char_boundary(place.end + CONTEXT);
-    let (lead, tail) = (&text[start..place.start], &text[place.end..end]);
+    let lead = &text[start..place.start];
+    let tail = &text[place.end..end];
     let before = match lead.split_once('\n') {
         _ if start == 0 => lead.to_owned(),
         Some((_, lines)) if !lines.trim().is_empty() => lines.trim_start_matches('\n').to_owned(),

@@ -17,8 +17,14 @@ use crate::{Agent, Control, Session, Update};
 pub struct ToolSession {
     /// Plugins see it as the session's id.
     id: String,
-    memory: Mutex<(Ledger, Masks)>,
+    memory: Mutex<Memory>,
     is_single_use: bool,
+}
+
+#[derive(Default)]
+struct Memory {
+    ledger: Ledger,
+    masks: Masks,
 }
 
 impl Default for ToolSession {
@@ -83,7 +89,7 @@ impl Agent {
             Some(Handler::Loop(_) | Handler::Calculate) => Some(caller.memory.lock().await),
             Some(Handler::Tool(_)) | None => None,
         };
-        let (ledger, masks) = held.as_deref_mut().map(std::mem::take).unwrap_or_default();
+        let Memory { ledger, masks } = held.as_deref_mut().map(std::mem::take).unwrap_or_default();
         let mut session = Session::unsaved();
         session.masks = masks;
         let mut sink = |_: Update<'_>| {};
@@ -95,8 +101,8 @@ impl Agent {
             Some(memory) => memory,
             None => caller.memory.lock().await,
         };
-        memory.0.absorb(ledger);
-        memory.1.absorb(std::mem::take(&mut session.masks));
+        memory.ledger.absorb(ledger);
+        memory.masks.absorb(std::mem::take(&mut session.masks));
         drop(memory);
 
         let mut outcome = ToolOutcome { result: Value::Null, failed: true, citation: None };

@@ -1,12 +1,14 @@
 //! What the citation checker may read: the library, the repositories, and nothing that a model only claims.
 
+use std::fmt;
 use std::sync::Arc;
 
-use crate::event::Unread;
+use serde::{Deserialize, Serialize};
+
 use crate::query::{Query, QueryResult};
 use crate::source_map::SourceMap;
 use crate::trace::Trace;
-use crate::{Failure, Object};
+use crate::{Failure, Object, text};
 
 /// A store of things that can be cited.
 pub trait Evidence: Send + Sync {
@@ -82,4 +84,21 @@ pub struct Original {
     pub sha256: String,
     pub text: String,
     pub map: SourceMap,
+}
+
+/// How much of a library could not be read. It displays as a sentence for the reader.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize, Serialize)]
+pub struct Unread {
+    /// The files of which nothing was read.
+    pub files: usize,
+    /// The pages that were not read in the other files.
+    pub pages: usize,
+}
+
+impl fmt::Display for Unread {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let parts = [(self.files, "file"), (self.pages, "page")].into_iter().filter(|(count, _)| *count > 0);
+        let parts: Vec<String> = parts.map(|(count, noun)| text::count(count, noun)).collect();
+        write!(f, "{} could not be read, so the answer may be there", parts.join(" and "))
+    }
 }

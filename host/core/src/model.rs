@@ -102,7 +102,8 @@ pub struct RawTurn {
     pub payload: Value,
 }
 
-#[derive(Clone, Debug, PartialEq)]
+/// A call of a tool. Hooks at `before_tool_call` get it as JSON, in this shape.
+#[derive(Clone, Debug, PartialEq, Serialize)]
 pub struct ToolCall {
     /// Never empty, and unique in its turn.
     pub id: String,

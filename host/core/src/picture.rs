@@ -45,7 +45,7 @@ pub struct Word {
 /// Finds the words in a picture.
 #[async_trait]
 pub trait OcrEngine: Send + Sync {
-    /// Whatever decides its results. A page that was read under one identity is not read under it again.
+    /// Names whatever decides its results. The words found on a page are reused for as long as this stays the same.
     fn identity(&self) -> String;
     /// Why it cannot run on this machine, and the fix.
     fn obstacle(&self) -> Option<&str>;

@@ -1,6 +1,6 @@
 //! Which files are never read for a model: those that hold credentials, and git's and reigner's own folders.
 //!
-//! Ingest, `ask`, MCP and the `fs_*` tools all use these two tests.
+//! Ingest, `ask`, MCP and the `fs_*` tools all ask [`is_named`] and [`is_key`].
 
 /// How much of a file's start to give to [`is_key`].
 pub const HEAD_BYTES: usize = 64 * 1024;

@@ -204,7 +204,7 @@ impl SourceMap {
     }
 
     /// Whether `place` touches a word that the OCR engine was not sure of.
-    pub fn is_doubtful(&self, place: &Range<usize>) -> bool {
+    pub(crate) fn is_doubtful(&self, place: &Range<usize>) -> bool {
         self.spans_over(place).any(|span| {
             let within = place.start.saturating_sub(span.start)..place.end - span.start;
             span.doubtful.iter().any(|(start, end)| *start < within.end && within.start < *end)

@@ -1,7 +1,6 @@
 //! Strict reading of the YAML files that people write.
 
 use std::fmt;
-use std::marker::PhantomData;
 use std::path::Path;
 
 use serde::de::value::MapAccessDeserializer;
@@ -109,17 +108,20 @@ where
     D: Deserializer<'de>,
     T: de::Deserialize<'de>,
 {
-    struct Either<T>(&'static str, fn(&str) -> Result<T, String>, PhantomData<T>);
+    struct Either<T> {
+        expecting: &'static str,
+        short: fn(&str) -> Result<T, String>,
+    }
 
     impl<'de, T: de::Deserialize<'de>> Visitor<'de> for Either<T> {
         type Value = T;
 
         fn expecting(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-            f.write_str(self.0)
+            f.write_str(self.expecting)
         }
 
         fn visit_str<E: de::Error>(self, text: &str) -> Result<T, E> {
-            self.1(text).map_err(E::custom)
+            (self.short)(text).map_err(E::custom)
         }
 
         fn visit_map<A: MapAccess<'de>>(self, map: A) -> Result<T, A::Error> {
@@ -127,7 +129,7 @@ where
         }
     }
 
-    deserializer.deserialize_any(Either(expecting, short, PhantomData))
+    deserializer.deserialize_any(Either { expecting, short })
 }
 
 /// Defines an enum that is written as one word, in any letter case.

@@ -6,6 +6,6 @@ pub fn is_year(word: &str) -> bool {
 }
 
 /// Whether `text` has a year in it, as a heading such as "FY2024" or "June 30, 2024" does.
-pub fn has_year(text: &str) -> bool {
+pub(crate) fn has_year(text: &str) -> bool {
     text.split(|c: char| !c.is_ascii_digit()).any(is_year)
 }

@@ -6,6 +6,7 @@ use reigner_core::config::ConfigError;
 use reigner_core::files::{read_text, refuse_later};
 use serde::{Deserialize, Serialize};
 
+use crate::checks::RUN_CHECK;
 use crate::{CaseResult, CheckResult, Results, Spend, Status};
 
 /// An earlier run, as `--json` printed it.
@@ -82,7 +83,7 @@ impl Baseline {
         }
         for (earlier, case) in &pairs {
             // With no answer most checks do not apply, and that must not count as fixing them.
-            let has_run = case.checks.iter().all(|check| check.name != "run");
+            let has_run = case.checks.iter().all(|check| check.name != RUN_CHECK);
             let change = Change {
                 id: case.id.clone(),
                 passed_before: earlier.passed,
@@ -91,7 +92,7 @@ impl Baseline {
                 fixed: if has_run { failing_only_in(&earlier.checks, &case.checks) } else { Vec::new() },
             };
             // Any answer is better than none, though it gives more checks something to fail.
-            let answers_again = change.fixed.iter().any(|name| name == "run");
+            let answers_again = change.fixed.iter().any(|name| name == RUN_CHECK);
             if (earlier.passed && !case.passed) || (!change.broken.is_empty() && !answers_again) {
                 comparison.worse.push(change);
             } else if !change.fixed.is_empty() {
@@ -115,7 +116,7 @@ fn failing_only_in(one: &[CheckResult], other: &[CheckResult]) -> Vec<String> {
     let held = |name: &str| match other.iter().find(|check| check.name == name) {
         Some(check) => check.status != Status::Fail,
         // The `run` check is listed only when it fails, so its absence is a pass.
-        None => name == "run",
+        None => name == RUN_CHECK,
     };
     let failed = one.iter().filter(|check| check.status == Status::Fail && held(&check.name));
     failed.map(|check| check.name.clone()).collect()

@@ -13,9 +13,11 @@ use crate::expected::{has_phrase, states};
 use crate::run::Ending;
 use crate::{Case, CaseResult, CheckResult, Run, Status};
 
+/// The check that fails when a run gives no usable answer.
+pub(crate) const RUN_CHECK: &str = "run";
 /// The checks that cannot be left out, in the order that they are shown.
 pub(crate) const INTRINSIC: [&str; 4] =
-    ["run", "expected_answer", "forbidden_phrases", "expected_clarification"];
+    [RUN_CHECK, "expected_answer", "forbidden_phrases", "expected_clarification"];
 
 type Verdict = (Status, String);
 
@@ -131,10 +133,11 @@ fn faithfulness(run: &Run<'_>) -> Verdict {
     let mut question_alone = Ledger::default();
     for event in run.events {
         ledger.observe(&event.kind, |name| run.is_citable(name));
-        if matches!(event.kind, EventKind::UserQuery { .. }) {
+        if event.starts_round() {
             question_alone.observe(&event.kind, |_| false);
         }
     }
+    // An answer that the question alone would back has no figure or marker to check.
     match unless(CAUSE, ledger.check_answer(answer, run.evidence).unsupported()) {
         (Status::Pass, _) if question_alone.check_answer(answer, run.evidence).unsupported().is_empty() => NA,
         verdict => verdict,
@@ -156,25 +159,20 @@ fn latency_cost(case: &Case, run: &Run<'_>) -> Verdict {
 }
 
 fn repeated_calls(run: &Run<'_>) -> Verdict {
-    let calls = run.calls();
-    if calls.is_empty() {
+    if run.calls().is_empty() {
         return NA;
     }
     let mut seen = HashSet::new();
     let mut repeated = Vec::new();
-    // A repaired answer is handed in again, perhaps with its words hidden from the log, and is no repeat.
-    let is_handed_in = run
-        .events
-        .iter()
-        .filter(|event| matches!(event.kind, EventKind::ToolCall { .. }))
-        .map(|event| event.details.within.is_some());
-    let own = calls
-        .into_iter()
-        .zip(is_handed_in)
-        .filter_map(|(call, is_handed_in)| (!is_handed_in).then_some(call));
-    for mut call in own.filter(|call| call.name != STOP_TOOL && call.name != SUBMIT_TOOL) {
-        call.args.sort_all_objects();
-        let call = format!("{} {}", call.name, call.args);
+    for event in run.events {
+        let EventKind::ToolCall { name, args, .. } = &event.kind else { continue };
+        // A repaired answer is handed in again with its citations, and that is no repeat.
+        if name == STOP_TOOL || name == SUBMIT_TOOL || event.details.within.is_some() {
+            continue;
+        }
+        let mut args = args.clone();
+        args.sort_all_objects();
+        let call = format!("{name} {args}");
         if !seen.insert(call.clone()) && !repeated.contains(&call) {
             repeated.push(call);
         }

@@ -18,7 +18,8 @@ pub(crate) fn inline(text: &str) -> String {
     let line = one_line(text);
     let mut escaped = String::with_capacity(line.len());
     for (at, c) in line.char_indices() {
-        let (before, after) = (&line[..at], &line[at + c.len_utf8()..]);
+        let before = &line[..at];
+        let after = &line[at + c.len_utf8()..];
         let is_markup = match c {
             '\\' | '`' | '*' | '<' | '|' | '~' => true,
             '_' => !(before.ends_with(char::is_alphanumeric) && after.starts_with(char::is_alphanumeric)),

@@ -48,17 +48,21 @@ impl Run<'_> {
         }
     }
 
-    /// What the check found in the answer.
-    pub(crate) fn findings(&self) -> &[Finding] {
-        match self.events.last().map(|event| &event.kind) {
-            Some(EventKind::FinalAnswer { metadata, .. }) => &metadata.findings,
-            _ => &[],
+    fn metadata(&self) -> Option<&AnswerMetadata> {
+        if let EventKind::FinalAnswer { metadata, .. } = &self.events.last()?.kind {
+            Some(metadata)
+        } else {
+            None
         }
     }
 
+    /// What the check found in the answer.
+    pub(crate) fn findings(&self) -> &[Finding] {
+        self.metadata().map_or(&[], |metadata| &metadata.findings)
+    }
+
     pub(crate) fn is_cut_off(&self) -> bool {
-        matches!(self.events.last().map(|event| &event.kind),
-            Some(EventKind::FinalAnswer { metadata, .. }) if metadata.stop_reason == Some(StopReason::MaxTokens))
+        self.metadata().is_some_and(|metadata| metadata.stop_reason == Some(StopReason::MaxTokens))
     }
 
     pub(crate) fn answer(&self) -> Option<&str> {
@@ -70,14 +74,7 @@ impl Run<'_> {
     }
 
     pub(crate) fn spend(&self) -> Spend {
-        let (usage, cost_usd) = match self.events.last() {
-            Some(Event {
-                kind: EventKind::FinalAnswer { metadata: AnswerMetadata { usage, cost_usd, .. }, .. },
-                ..
-            }) => (*usage, *cost_usd),
-            Some(Event { details, .. }) => (details.usage.unwrap_or_default(), details.cost_usd),
-            None => Default::default(),
-        };
+        let (usage, cost_usd) = self.events.last().map(Event::round_totals).unwrap_or_default();
         Spend { tokens: usage.total, seconds: self.seconds, cost_usd }
     }
 
@@ -109,10 +106,8 @@ impl Run<'_> {
     /// One for each number.
     pub(crate) fn citations(&self) -> Vec<Citation> {
         let mut citations: Vec<Citation> = Vec::new();
-        for event in self.events {
-            if let EventKind::Citation(new) = &event.kind
-                && citations.iter().all(|old| old.number != new.number)
-            {
+        for new in self.events.iter().filter_map(Event::citation) {
+            if citations.iter().all(|old| old.number != new.number) {
                 citations.push(new.clone());
             }
         }

@@ -103,9 +103,10 @@ impl Folder {
     }
 }
 
-/// Short titles are all within a few edits of each other, and "Error 404" is not "Error 500".
+/// Whether two entries are for one agent and have nearly one title. A short title may differ by fewer edits, and the
+/// digits must agree: "Error 404" is not "Error 500".
 fn is_same(known: &Entry, new: &Entry) -> bool {
-    let (a, b) = (known.normal_title(" "), new.normal_title(" "));
+    let [a, b] = [known, new].map(|entry| entry.normal_title(" "));
     let digits = |title: &str| title.matches(char::is_numeric).collect::<String>();
     let distance = strsim::levenshtein(&a, &b);
     let length = b.chars().count();
@@ -121,10 +122,12 @@ fn as_text(text: &str) -> String {
         let is_field =
             [AGENT, LAST_SEEN, OCCURRENCES, SUCCESS_RATE].iter().any(|name| field.field(name).is_some());
         let is_markup = ["#", "```", "~~~", "<", "---"].iter().any(|start| bare.starts_with(start));
-        match (is_field, is_markup) {
-            (true, _) => line.replacen(':', "\\:", 1),
-            (_, true) => format!("\\{bare}"),
-            _ => line.to_owned(),
+        if is_field {
+            line.replacen(':', "\\:", 1)
+        } else if is_markup {
+            format!("\\{bare}")
+        } else {
+            line.to_owned()
         }
     };
     text.trim().replace('\r', "").lines().map(line).collect::<Vec<_>>().join("\n").replace("<!--", "<\\!--")

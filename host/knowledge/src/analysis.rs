@@ -176,6 +176,7 @@ impl Knowledge {
             .map_or(Ok(Vec::new()), |telemetry| telemetry.since(name, days_ago(filter.days)))
     }
 
+    /// Each agent's part in each run. A run has two if the oracle took a turn.
     fn parts(&self, filter: &Filter) -> Result<Vec<RunSummary>, Error> {
         let rows = self.rows::<RunSummary>(AGENT_COMPLETE, filter)?.into_iter();
         let parts = rows.map(|Row { run_id, time, data }| RunSummary { run_id, time, ..data });

@@ -7,7 +7,7 @@ use reigner_core::model::estimate_tokens;
 use crate::entry::{Document, Entry, LAST_SEEN, without_comments};
 use crate::folder::{CONVENTIONS, FAILURES, PATTERNS};
 use crate::learn::LASTING_RATE;
-use crate::lesson::{Mark, is_untouched};
+use crate::lesson::{Marker, is_untouched};
 use crate::sanitise::sanitise;
 use crate::{AgentName, Folder, Knowledge};
 
@@ -152,7 +152,7 @@ impl Chooser<'_> {
                 );
             }
             let text = format!("##{}", self.clean(name, entry.text()).trim_end_matches("---").trim_end());
-            let id = Mark::of(entry).map_or_else(|| entry.normal_title("-"), |mark| mark.subject);
+            let id = Marker::of(entry).map_or_else(|| entry.normal_title("-"), |marker| marker.subject);
             match self.room.checked_sub(estimate_tokens(&text) + 1) {
                 Some(room) => {
                     tracing::debug!(target: "knowledge", "{prefix}:{id} scores {score:.2}");

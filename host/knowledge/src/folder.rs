@@ -86,7 +86,7 @@ impl Folder {
             let create = || {
                 fs::create_dir_all(path.parent().unwrap_or(&self.base))?;
                 // Another first run must not replace a file between its making and its filling.
-                let _turn = self.lock();
+                let _lock = self.lock();
                 File::create_new(&path)?.write_all(text.as_bytes())
             };
             match create() {
@@ -188,14 +188,14 @@ impl Folder {
         self.read(name).inspect_err(|error| tracing::warn!("{error}\n  The file is left out.")).ok()?
     }
 
-    /// Lets `change` at a file's entries, under a lock, and writes the file if they then differ.
+    /// Calls `change` on a file's entries, under a lock, and writes the file if they then differ.
     pub(crate) fn update<T>(
         &self,
         name: &str,
         change: impl FnOnce(&mut Document) -> Result<T, Error>,
     ) -> Result<T, Error> {
         let path = self.locate(name)?;
-        let _turn = self.lock()?;
+        let _lock = self.lock()?;
         let template =
             || TEMPLATES.iter().find(|(below, _)| path.ends_with(below)).map(|(_, text)| (*text).to_owned());
         let before = self.read(name)?.or_else(template).unwrap_or_default();

@@ -7,7 +7,7 @@ use serde::Serialize;
 
 use crate::entry::{AGENT, Document, Entry, LAST_SEEN, OCCURRENCES, SUCCESS_RATE, runs};
 use crate::folder::{FAILURES, PATTERNS};
-use crate::lesson::{self, Mark, is_untouched};
+use crate::lesson::{self, Marker, is_untouched};
 use crate::mistake::Mistake;
 use crate::run::{AGENT_COMPLETE, TASK_ERROR};
 use crate::telemetry::{Count, Telemetry};
@@ -48,7 +48,7 @@ struct Learner<'a> {
 }
 
 impl Knowledge {
-    /// It looks at this run's subjects and the commonest of the latest runs, so the work does not grow with the database.
+    /// Updates both files after `run`. It looks at this run's subjects and the commonest of the latest runs, so the work does not grow with the database.
     pub(crate) fn learn_from(&self, run: &Run, folder: &Folder, telemetry: &Telemetry) -> Result<(), Error> {
         let since = days_ago(self.config.lookback_days).timestamp_millis();
         let learner = |kind| Learner { knowledge: self, telemetry, since, kind, run: Some(run) };
@@ -104,7 +104,7 @@ impl Learner<'_> {
             counted.sort_by_key(|(window, _)| Reverse(window.runs));
             let mut changes = Changes::default();
             for (window, subject) in counted {
-                let Some(fresh) = self.words(&subject, window.runs)? else { continue };
+                let Some(fresh) = self.fresh_entry(&subject, window.runs)? else { continue };
                 match find(document, &subject, &fresh) {
                     Some(at) => {
                         changes.updated +=
@@ -112,12 +112,12 @@ impl Learner<'_> {
                     }
                     None if changes.added < most && self.is_worth_writing(window) => {
                         let mut entry = fresh;
-                        let mark = Mark {
+                        let marker = Marker {
                             subject,
                             counted: (window.first, window.last),
                             digest: lesson::digest(&entry),
                         };
-                        self.set_counters(&mut entry, window.runs, window, &mark);
+                        self.set_counters(&mut entry, window.runs, window, &marker);
                         document.push(entry);
                         changes.added += 1;
                     }
@@ -135,7 +135,8 @@ impl Learner<'_> {
 
     /// After a run: those of the latest runs' commonest subjects that the file lacks and has room for.
     fn unwritten(&self, document: &Document, known: &[String]) -> Result<Vec<String>, Error> {
-        let written: Vec<_> = document.parts.iter().filter_map(Mark::of).map(|mark| mark.subject).collect();
+        let written: Vec<_> =
+            document.parts.iter().filter_map(Marker::of).map(|marker| marker.subject).collect();
         if self.run.is_none() || written.len() >= self.cap() {
             return Ok(Vec::new());
         }
@@ -145,7 +146,8 @@ impl Learner<'_> {
         Ok(commonest)
     }
 
-    fn words(&self, subject: &str, occurrences: u64) -> Result<Option<Entry>, Error> {
+    /// The entry that the host would write for `subject` today, with empty counters.
+    fn fresh_entry(&self, subject: &str, occurrences: u64) -> Result<Option<Entry>, Error> {
         let Kind::Failures = self.kind else { return Ok(lesson::pattern(subject)) };
         let latest = self.telemetry.latest(subject, SAMPLE.min(occurrences.try_into().unwrap_or(SAMPLE)))?;
         Ok(lesson::failure(&latest.into_iter().map(|row| row.data).collect::<Vec<_>>(), occurrences))
@@ -162,7 +164,7 @@ impl Learner<'_> {
 
     /// Adds to `entry` the runs that it has not counted yet. Returns whether there were any.
     fn revise(&self, entry: &mut Entry, subject: &str, window: Count) -> Result<bool, Error> {
-        // If a person removed the mark, the counted runs are unknown, so only the run that just ended is added.
+        // If a person removed the marker, the counted runs are unknown, so only the run that just ended is added.
         let had_it = |run: &Run| {
             run.sequence_subject()
                 .into_iter()
@@ -170,9 +172,9 @@ impl Learner<'_> {
                 .any(|own| own == subject)
         };
         let counted = (0, window.last - i64::from(self.run.is_some_and(had_it)));
-        let adopted = || Mark { subject: subject.to_owned(), counted, digest: "-".to_owned() };
-        let mut mark = Mark::of(entry).unwrap_or_else(adopted);
-        let (first, last) = mark.counted;
+        let adopted = || Marker { subject: subject.to_owned(), counted, digest: "-".to_owned() };
+        let mut marker = Marker::of(entry).unwrap_or_else(adopted);
+        let (first, last) = marker.counted;
         let earlier = self.telemetry.count(subject, self.since..=first.saturating_sub(1))?;
         let later = self.telemetry.count(subject, last.saturating_add(1)..=i64::MAX)?;
         if earlier.runs + later.runs == 0 {
@@ -180,24 +182,24 @@ impl Learner<'_> {
         }
         let occurrences = entry.occurrences().saturating_add(earlier.runs + later.runs);
         if is_untouched(entry)
-            && let Some(fresh) = self.words(subject, occurrences)?
+            && let Some(fresh) = self.fresh_entry(subject, occurrences)?
         {
-            mark.digest = lesson::digest(&fresh);
+            marker.digest = lesson::digest(&fresh);
             *entry = fresh;
         }
-        mark.counted = (first.min(window.first), last.max(later.last));
-        self.set_counters(entry, occurrences, window, &mark);
+        marker.counted = (first.min(window.first), last.max(later.last));
+        self.set_counters(entry, occurrences, window, &marker);
         Ok(true)
     }
 
-    fn set_counters(&self, entry: &mut Entry, occurrences: u64, window: Count, mark: &Mark) {
-        let seen = DateTime::from_timestamp_millis(mark.counted.1).unwrap_or_default().date_naive();
+    fn set_counters(&self, entry: &mut Entry, occurrences: u64, window: Count, marker: &Marker) {
+        let seen = DateTime::from_timestamp_millis(marker.counted.1).unwrap_or_default().date_naive();
         let mut counters = vec![(OCCURRENCES, runs(occurrences)), (LAST_SEEN, seen.to_string())];
         if let Kind::Patterns { .. } = self.kind {
             counters.push((SUCCESS_RATE, format!("{:.0}%", rate(window))));
         }
         counters.iter().for_each(|(name, value)| entry.set(name, value));
-        mark.write(entry);
+        marker.write(entry);
     }
 
     /// Removes stale entries, then the lowest-scored past the cap. Entries that a person wrote or edited are exempt.
@@ -213,9 +215,12 @@ impl Learner<'_> {
             }
         };
         document.parts.retain(|entry| !(is_stale(entry) && is_untouched(entry)));
-        let learned = || document.parts.iter().filter(|entry| is_untouched(entry)).count();
-        let learned = if document.parts.len() > self.cap() { learned() } else { 0 };
-        for _ in self.cap()..learned {
+        let excess = if document.parts.len() > self.cap() {
+            document.parts.iter().filter(|entry| is_untouched(entry)).count().saturating_sub(self.cap())
+        } else {
+            0
+        };
+        for _ in 0..excess {
             let learned = document.parts.iter().enumerate().filter(|(_, entry)| is_untouched(entry));
             let Some((at, _)) = learned.min_by(|a, b| a.1.score(today).total_cmp(&b.1.score(today))) else {
                 break;
@@ -226,15 +231,15 @@ impl Learner<'_> {
     }
 }
 
-/// Finds the entry for `subject` by its mark or, if a person removed that, by its title and agent.
+/// Finds the entry for `subject` by its marker or, if a person removed that, by its title and agent.
 fn find(document: &Document, subject: &str, fresh: &Entry) -> Option<usize> {
     let title = fresh.normal_title(" ");
     let is_alike = |entry: &Entry| {
-        Mark::of(entry).is_none()
+        Marker::of(entry).is_none()
             && entry.normal_title(" ") == title
             && entry.is_for(fresh.field(AGENT).unwrap_or_default())
     };
-    let is_marked = |entry: &Entry| Mark::of(entry).is_some_and(|mark| mark.subject == subject);
+    let is_marked = |entry: &Entry| Marker::of(entry).is_some_and(|marker| marker.subject == subject);
     document.parts.iter().position(is_marked).or_else(|| document.parts.iter().position(is_alike))
 }
 

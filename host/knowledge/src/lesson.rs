@@ -1,4 +1,4 @@
-//! The entries that the host writes: their words, and the mark by which it knows them again.
+//! The entries that the host writes: their words, and the marker by which it knows them again.
 
 use std::collections::BTreeMap;
 
@@ -11,7 +11,7 @@ const OPEN: &str = "<!-- reigner:1 ";
 const CLOSE: &str = " -->";
 
 /// The HTML comment by which the host recognises an entry that it wrote.
-pub struct Mark {
+pub struct Marker {
     pub subject: String,
     /// The runs of this span of time, in milliseconds, are in its count.
     pub counted: (i64, i64),
@@ -19,7 +19,7 @@ pub struct Mark {
     pub digest: String,
 }
 
-impl Mark {
+impl Marker {
     pub fn of(entry: &Entry) -> Option<Self> {
         let mut parts = entry.text().split_once(OPEN)?.1.split_once(CLOSE)?.0.split(' ');
         let subject = parts.next()?.to_owned();
@@ -49,17 +49,17 @@ pub fn digest(entry: &Entry) -> String {
             !value.trim_end().trim_end_matches("runs").trim_end_matches("run").contains(char::is_alphabetic)
         })
     };
-    let is_mark = |line: &str| {
+    let is_marker = |line: &str| {
         line.starts_with(OPEN) && line.trim_end().ends_with(CLOSE) && line.matches("-->").count() == 1
     };
     let lines =
-        entry.text().lines().filter(|line| !is_counter(line) && !is_mark(line) && line.trim() != "---");
+        entry.text().lines().filter(|line| !is_counter(line) && !is_marker(line) && line.trim() != "---");
     sha256(lines.flat_map(str::split_whitespace).collect::<String>().as_bytes())[..8].to_owned()
 }
 
 /// Whether the host wrote it and nobody has changed it, so that it may be rewritten or removed.
 pub fn is_untouched(entry: &Entry) -> bool {
-    Mark::of(entry).is_some_and(|mark| mark.digest == digest(entry))
+    Marker::of(entry).is_some_and(|marker| marker.digest == digest(entry))
 }
 
 /// The entry for a mistake, from its `latest` occurrences. `None` if there is nothing to learn from it.

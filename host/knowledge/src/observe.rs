@@ -36,7 +36,7 @@ impl Call<'_> {
 impl Run {
     /// The last round of a session's `events`.
     pub fn of_round(stage: Stage, agent: AgentName, events: &[Event], tools: &[ToolSpec]) -> Self {
-        let start = events.iter().rposition(|event| matches!(event.kind, EventKind::UserQuery { .. }));
+        let start = events.iter().rposition(Event::starts_round);
         let round = &events[start.unwrap_or(0)..];
         let mut run = Self::new(stage, agent);
         if let Some(setup) = events.iter().rev().find_map(|event| event.details.setup.as_ref()) {
@@ -50,7 +50,9 @@ impl Run {
                 oracle_turns.push(event.turn + 1);
             }
         }
-        round.last().into_iter().for_each(|last| run.end(last));
+        if let Some(last) = round.last() {
+            run.end(last);
+        }
 
         let calls = calls(round, tools);
         for (at, call) in calls.iter().enumerate() {
@@ -78,13 +80,12 @@ impl Run {
 
     fn end(&mut self, last: &Event) {
         self.session = Some(last.session_id.clone());
-        self.tokens = last.details.usage.unwrap_or_default().total;
-        self.cost_usd = last.details.cost_usd;
+        let (usage, cost_usd) = last.round_totals();
+        self.tokens = usage.total;
+        self.cost_usd = cost_usd;
         let mut faults = Vec::new();
         match &last.kind {
             EventKind::FinalAnswer { metadata, .. } => {
-                self.tokens = metadata.usage.total;
-                self.cost_usd = metadata.cost_usd;
                 let is_backed = metadata.unsupported.is_empty();
                 self.success = is_backed && !metadata.no_progress;
                 if metadata.repaired || !is_backed {
@@ -164,6 +165,7 @@ fn arguments(spec: &ToolSpec) -> impl Iterator<Item = Name> {
 
 /// What the model did, once it had seen the failure, that worked.
 fn fix(failed: &Call, later: &[Call], run_succeeded: bool) -> Option<Fix> {
+    // A run uses these whatever went wrong, so they are never what fixed it.
     const NO_REMEDY: [&str; 5] = [SUBMIT_TOOL, STOP_TOOL, NOTE_TOOL, CLARIFY_TOOL, CITE_TOOL];
     let worked: Vec<&Call> =
         later.iter().filter(|call| call.turn > failed.turn && call.fault.is_none()).collect();

@@ -13,7 +13,7 @@ use crate::run::Event;
 
 /// In `user_version`. A later one is left alone.
 const VERSION: i64 = 1;
-const PATIENCE: Duration = Duration::from_secs(2);
+const BUSY_TIMEOUT: Duration = Duration::from_secs(2);
 const MAX_BYTES: i64 = 50 << 20;
 /// How many old events one run clears away, beyond as many as it adds.
 const SWEEP: usize = 1000;
@@ -58,10 +58,12 @@ impl Telemetry {
         loop {
             match telemetry.prepare() {
                 // SQLite's busy timeout does not cover the switch to WAL, so it is retried here.
-                Err(error) if is_busy(&error) && started.elapsed() < PATIENCE => {
-                    std::thread::sleep(PATIENCE / 200)
+                Err(error) if is_busy(&error) && started.elapsed() < BUSY_TIMEOUT => {
+                    std::thread::sleep(BUSY_TIMEOUT / 200)
                 }
-                prepared => return prepared.map_err(|error| fault(path, &error)).map(|()| telemetry),
+                prepared => {
+                    return prepared.map_err(|error| database_error(path, &error)).map(|()| telemetry);
+                }
             }
         }
     }
@@ -76,10 +78,10 @@ impl Telemetry {
     fn connect(path: &Path, flags: OpenFlags) -> Result<Self, Error> {
         let open = || {
             let connection = Connection::open_with_flags(path, flags - OpenFlags::SQLITE_OPEN_URI)?;
-            connection.busy_timeout(PATIENCE)?;
+            connection.busy_timeout(BUSY_TIMEOUT)?;
             Ok((version(&connection)?, connection))
         };
-        match open().map_err(|error| fault(path, &error))? {
+        match open().map_err(|error| database_error(path, &error))? {
             (..=VERSION, connection) => Ok(Self { connection, path: path.to_owned() }),
             _ => Err(Error::file(path, "a later release of reigner wrote this database. Upgrade reigner")),
         }
@@ -138,7 +140,7 @@ impl Telemetry {
             transaction.execute(sweep, params![before, (SWEEP + events.len()) as i64])?;
             transaction.commit()
         };
-        write().map_err(|error| fault(&self.path, &error))
+        write().map_err(|error| database_error(&self.path, &error))
     }
 
     pub fn count(&self, subject: &str, times: RangeInclusive<i64>) -> Result<Count, Error> {
@@ -154,7 +156,7 @@ impl Telemetry {
             })
         };
         let count = self.connection.query_row(sql, params![subject, times.start(), times.end()], read);
-        count.map_err(|error| fault(&self.path, &error))
+        count.map_err(|error| database_error(&self.path, &error))
     }
 
     /// The commonest subjects that the latest thousand events had under one name.
@@ -167,7 +169,7 @@ impl Telemetry {
                 .query_map(params![since, name, most as i64], |row| row.get(0))?
                 .collect::<rusqlite::Result<_>>()
         };
-        read().map_err(|error| fault(&self.path, &error))
+        read().map_err(|error| database_error(&self.path, &error))
     }
 
     /// The data of up to `most` of a subject's latest events.
@@ -198,7 +200,7 @@ impl Telemetry {
             })?;
             rows.filter_map(Result::transpose).collect::<rusqlite::Result<_>>()
         };
-        read().map_err(|error| fault(&self.path, &error))
+        read().map_err(|error| database_error(&self.path, &error))
     }
 }
 
@@ -210,7 +212,7 @@ fn is_busy(error: &rusqlite::Error) -> bool {
     matches!(error.sqlite_error_code(), Some(ErrorCode::DatabaseBusy | ErrorCode::DatabaseLocked))
 }
 
-fn fault(path: &Path, error: &rusqlite::Error) -> Error {
+fn database_error(path: &Path, error: &rusqlite::Error) -> Error {
     Error::file(
         path,
         match error.sqlite_error_code() {

@@ -6,7 +6,7 @@ use reigner_core::Failure;
 use rusqlite::types::Assign;
 use rusqlite::{Connection, OpenFlags, ToSql, params_from_iter};
 
-use crate::sheet::{About, Column, Sheet};
+use crate::sheet::{Column, Sheet, TableInfo};
 use crate::typing::{Cell, Kind};
 
 /// The tables that a query may read.
@@ -14,7 +14,7 @@ pub const TABLES: [&str; 2] = ["t", "totals"];
 
 pub struct Database {
     pub connection: Connection,
-    pub about: About,
+    pub about: TableInfo,
 }
 
 impl Database {

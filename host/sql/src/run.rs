@@ -15,7 +15,7 @@ use rusqlite::{Connection, ErrorCode};
 use serde_json::Value;
 
 use crate::database::{Database, TABLES, quoted};
-use crate::sheet::About;
+use crate::sheet::TableInfo;
 use crate::statement::Statement;
 
 /// Of the rows as JSON.
@@ -138,7 +138,7 @@ fn to_json(value: ValueRef<'_>) -> Value {
 }
 
 /// A result has the scale and unit of the columns that it is made from, if they agree and it only adds or picks.
-fn measures(names: &[String], statement: &Statement, about: &About) -> Vec<Measure> {
+fn measures(names: &[String], statement: &Statement, about: &TableInfo) -> Vec<Measure> {
     let of_column = |name: &String| {
         about
             .columns
@@ -156,7 +156,7 @@ fn measures(names: &[String], statement: &Statement, about: &About) -> Vec<Measu
     if measures.iter().all(|measure| *measure == Measure::default()) { Vec::new() } else { measures }
 }
 
-fn explain(error: &rusqlite::Error, about: &About) -> Failure {
+fn explain(error: &rusqlite::Error, about: &TableInfo) -> Failure {
     let only_select = "only one SELECT is allowed, and it may read only `t` and `totals`".to_owned();
     let cause = match (error, error.sqlite_error_code()) {
         (_, Some(ErrorCode::OperationInterrupted)) => {

@@ -8,7 +8,8 @@ use std::ops::Range;
 use std::sync::Arc;
 
 use reigner_core::Failure;
-use reigner_core::hook::{Hook, Point};
+use reigner_core::hook::{FinishedCall, Hook, Point, subscribers};
+use reigner_core::model::ToolCall;
 use reigner_core::table::Row;
 use reigner_core::tool::{CallContext, READ_TOOL, Window};
 use serde_json::{Value, json};
@@ -35,12 +36,12 @@ impl Screen {
     }
 
     fn at(&self, point: Point) -> impl Iterator<Item = &Arc<dyn Hook>> {
-        self.0.iter().filter(move |hook| hook.points().contains(&point))
+        subscribers(&self.0, point)
     }
 
     /// Fails unless the hooks would let a model read `path`.
     pub async fn admit(&self, path: &str, context: &CallContext) -> Result<(), Failure> {
-        let call = json!({ "id": "table", "name": READ_TOOL, "args": { "path": path } });
+        let call = json!(read_call(json!({ "path": path })));
         for hook in self.at(Point::BeforeToolCall) {
             let args =
                 hook.handle(Point::BeforeToolCall, &call, context).await.map_err(refused_by(&**hook))?;
@@ -53,6 +54,7 @@ impl Screen {
         Ok(())
     }
 
+    /// Shows `table` to `after_tool_call`, a piece at a time, and returns the lines that it changed.
     pub async fn mask(
         &self,
         text: &str,
@@ -98,23 +100,28 @@ impl Screen {
         context: &CallContext,
     ) -> Result<String, Failure> {
         let limit = content.chars().count();
-        let mut call = json!({
-            "id": "table", "name": READ_TOOL, "args": { "path": path, "offset": offset, "limit": limit },
-            "result": { "content": content, "offset": offset, "limit": limit, "has_more": false },
-            "truncated": false, "cached": false, "duration_ms": 0,
-        });
+        let read = read_call(json!({ "path": path, "offset": offset, "limit": limit }));
+        let page = json!({ "content": content, "offset": offset, "limit": limit, "has_more": false });
+        let mut call = FinishedCall::made_by_host(&read, page);
         for hook in self.at(Point::AfterToolCall) {
-            let result =
-                hook.handle(Point::AfterToolCall, &call, context).await.map_err(refused_by(&**hook))?;
+            let result = hook
+                .handle(Point::AfterToolCall, &json!(call), context)
+                .await
+                .map_err(refused_by(&**hook))?;
             if let Some(result) = result {
-                call["result"] = result;
+                call.result = result;
             }
         }
-        match call["result"].get_mut("content").map(Value::take) {
+        match call.result.get_mut("content").map(Value::take) {
             Some(Value::String(content)) => Ok(content),
             _ => Err(reshaped()),
         }
     }
+}
+
+/// The call as which hooks are shown a table.
+fn read_call(args: Value) -> ToolCall {
+    ToolCall { id: "table".to_owned(), name: READ_TOOL.to_owned(), args }
 }
 
 /// `range`, widened to the start of its first line and the end of its last.
@@ -130,7 +137,7 @@ fn refused_by(hook: &dyn Hook) -> impl Fn(Failure) -> Failure {
     }
 }
 
-/// Figures would land in the wrong columns, or be missing from a sum.
+/// The error for a hook that adds or removes rows or cells. Figures would land in the wrong columns, or be missing from a sum.
 fn reshaped() -> Failure {
     Failure::Denied(format!(
         "a plugin changes the rows or columns of this table or of the text around it, so it cannot be queried. \

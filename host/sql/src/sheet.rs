@@ -17,14 +17,14 @@ use crate::typing::{self, Cell, Kind};
 const NAMED: usize = 3;
 
 pub struct Sheet<'a> {
-    pub about: About,
+    pub about: TableInfo,
     pub rows: Vec<Vec<Cell<'a>>>,
     pub totals: Vec<Vec<Cell<'a>>>,
 }
 
-/// All that a result says of its table.
+/// What a query's result or error needs to know of its table. It is stored with a cached table.
 #[derive(Clone, Deserialize, Serialize)]
-pub struct About {
+pub struct TableInfo {
     pub number: usize,
     pub place: TablePlace,
     pub row_count: u64,
@@ -63,7 +63,7 @@ impl<'a> Sheet<'a> {
         rows.iter_mut().for_each(|row| row.resize(names.len(), Cell::Null));
         let columns = typing::convert(&mut rows, names, &table.measure);
 
-        let about = About {
+        let about = TableInfo {
             number: table.number,
             place: table.place.clone(),
             row_count: 0,

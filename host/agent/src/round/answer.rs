@@ -8,7 +8,7 @@ use reigner_core::finding::FindingKind;
 use reigner_core::hook::Point;
 use reigner_core::model::{StopReason, Turn};
 
-use super::{Ending, Round, review};
+use super::{Ending, Halt, Round, review};
 use crate::history::PrivateEvent;
 use crate::{Outcome, SessionError};
 
@@ -38,21 +38,22 @@ impl Round<'_> {
 
     fn check(&mut self, text: &str, purpose: Purpose) -> Verdict {
         let hooks = &self.agent.hooks;
-        let rewritten = self.session.rewritten(hooks.any_at(Point::OnCitation));
+        let rewritten = self.session.rewritten(hooks);
         if hooks.may_hide_sources() || !rewritten.is_empty() {
             self.ledger.mark_hooked(rewritten);
         }
+        let is_off = self.agent.settings.citations == CitationMode::Off;
         // With the check off, an answer is read only to list its sources and calculations.
-        let is_worth_reading = self.agent.settings.citations != CitationMode::Off || !self.ledger.is_empty();
+        let is_worth_reading = !is_off || !self.ledger.is_empty();
         let mut verdict =
             self.ledger.check_answer(if is_worth_reading { text } else { "" }, &self.agent.sources);
         if purpose == Purpose::Answer && !text.trim().is_empty() {
             verdict.require_citation();
         }
-        if self.agent.settings.citations == CitationMode::Off {
+        if is_off {
             verdict.findings.clear();
         }
-        if self.agent.settings.citations == CitationMode::Off || purpose == Purpose::Clarification {
+        if is_off || purpose == Purpose::Clarification {
             verdict.assertions.clear();
         }
         verdict
@@ -95,56 +96,36 @@ impl Round<'_> {
         Ok(None)
     }
 
-    /// Ends the round with an answer, or returns the error that ends it instead.
-    pub(super) async fn answer(
-        &mut self,
-        reply: &Turn,
-        stop_reason: StopReason,
-    ) -> Result<Result<Outcome, Ending>, SessionError> {
+    /// Ends the round with an answer.
+    pub(super) async fn answer(&mut self, reply: &Turn, stop_reason: StopReason) -> Result<Outcome, Halt> {
         let no_progress = reply.text.trim().is_empty();
         if no_progress && self.is_last_turn() {
-            return Ok(Err(self.out_of_turns()));
+            return Err(Halt::Ending(self.out_of_turns()));
         }
         if stop_reason == StopReason::MaxTokens {
             tracing::warn!("the model reached its limit on output, so the answer may be cut short");
         }
-        let text = match self.agent.hooks.on_final_answer(&reply.text, &self.context).await {
-            Ok(text) => text,
-            Err(error) => return Ok(Err(error.into())),
-        };
-        let mut metadata = match self.metadata(&text, Purpose::Answer, stop_reason).await? {
-            Ok(metadata) => metadata,
-            Err(ending) => return Ok(Err(ending)),
-        };
+        let text = self.agent.hooks.on_final_answer(&reply.text, &self.context).await?;
+        let mut metadata = self.metadata(&text, Purpose::Answer, stop_reason).await?;
         metadata.no_progress = no_progress;
         // The raw turn would bring back, and keep on disk, words that were withheld or redacted.
         if reply.raw.is_some() && reply.text == text && !no_progress && !metadata.withheld {
             self.session.append_private(PrivateEvent::reply(self.context.turn, reply))?;
         }
-        self.emit_answer(text, metadata).map(Ok)
+        Ok(self.emit_answer(text, metadata)?)
     }
 
     /// Ends the round with a question back. The reader takes it as they would an answer, so it is treated as one.
-    pub(super) async fn clarify(
-        &mut self,
-        question: &str,
-        candidates: &[String],
-    ) -> Result<Result<Outcome, Ending>, SessionError> {
+    pub(super) async fn clarify(&mut self, question: &str, candidates: &[String]) -> Result<Outcome, Halt> {
+        let question = self.agent.hooks.on_final_answer(question, &self.context).await?;
         let mut shown = Vec::new();
-        for text in std::iter::once(question).chain(candidates.iter().map(String::as_str)) {
-            match self.agent.hooks.on_final_answer(text, &self.context).await {
-                Ok(text) => shown.push(text),
-                Err(error) => return Ok(Err(error.into())),
-            }
+        for candidate in candidates {
+            shown.push(self.agent.hooks.on_final_answer(candidate, &self.context).await?);
         }
-        let question = shown.remove(0);
         let text = as_one_text(&question, &shown);
-        let metadata = match self.metadata(&text, Purpose::Clarification, StopReason::ToolCalls).await? {
-            Ok(metadata) => metadata,
-            Err(ending) => return Ok(Err(ending)),
-        };
+        let metadata = self.metadata(&text, Purpose::Clarification, StopReason::ToolCalls).await?;
         if metadata.withheld {
-            return self.emit_answer(question, metadata).map(Ok);
+            return Ok(self.emit_answer(question, metadata)?);
         }
         let spent = self.session.history().spent().details();
         let AnswerMetadata { unsupported, findings, sources, .. } = metadata;
@@ -153,7 +134,7 @@ impl Round<'_> {
             EventKind::Clarification { question: question.clone(), candidates: shown.clone() },
             details,
         )?;
-        Ok(Ok(Outcome::Clarification { question, candidates: shown }))
+        Ok(Outcome::Clarification { question, candidates: shown })
     }
 
     /// Checks `text`, which has been through the hooks, so that none can slip a figure past the check.
@@ -162,7 +143,7 @@ impl Round<'_> {
         text: &str,
         purpose: Purpose,
         stop_reason: StopReason,
-    ) -> Result<Result<AnswerMetadata, Ending>, SessionError> {
+    ) -> Result<AnswerMetadata, Halt> {
         let mut verdict = match self.passed.take() {
             Some((passed, verdict)) if passed == text => verdict,
             _ => self.check(text, purpose),
@@ -173,9 +154,7 @@ impl Round<'_> {
             .unwrap_or_else(|cause| review::unreviewed(text, &verdict, &cause));
         verdict.findings.extend(opinions);
         verdict.findings.sort_by_key(|finding| finding.start);
-        if let Err(error) = self.agent.hooks.on_findings(&mut verdict.findings, &self.context).await {
-            return Ok(Err(error.into()));
-        }
+        self.agent.hooks.on_findings(&mut verdict.findings, &self.context).await?;
         let spent = self.session.history().spent();
         let mut metadata = AnswerMetadata::default();
         metadata.usage = spent.usage;
@@ -195,7 +174,7 @@ impl Round<'_> {
             metadata.sources = verdict.sources;
             metadata.calculations = verdict.calculations;
         }
-        Ok(Ok(metadata))
+        Ok(metadata)
     }
 
     fn emit_answer(&mut self, text: String, metadata: AnswerMetadata) -> Result<Outcome, SessionError> {

@@ -6,7 +6,7 @@ use std::time::Instant;
 use futures::{StreamExt, stream};
 use reigner_checker::{Ledger, unedited};
 use reigner_core::event::{Details, EventKind};
-use reigner_core::hook::Point;
+use reigner_core::hook::{FinishedCall, Point};
 use reigner_core::model::{StopReason, ToolCall};
 use reigner_core::tool::{CallContext, FileAccess, Tool, Window};
 use reigner_core::{CallFailure, Failure, Input};
@@ -120,7 +120,7 @@ impl<'a> Round<'a> {
         Ok(ending)
     }
 
-    /// Runs one call that no question led to, from `ledger`, and gives that back with what the call added.
+    /// Runs one call for a caller outside the loop. Takes that caller's `ledger`, and returns it with what the call added.
     pub async fn run_alone(
         mut self,
         session_id: &str,
@@ -140,7 +140,8 @@ impl<'a> Round<'a> {
         }
     }
 
-    /// Adjacent calls to ordinary tools: all are announced, then all are answered, in order.
+    /// Runs adjacent calls to ordinary tools: all are announced, then all are answered, in order. Adds to `failed`
+    /// whether each one failed.
     pub(super) async fn run_batch(
         &mut self,
         calls: &[ToolCall],
@@ -191,8 +192,7 @@ impl<'a> Round<'a> {
     async fn admit(&mut self, job: &mut Job<'a>) -> Result<(), HookError> {
         let (Some(tool), call) = (job.tool, &mut job.call) else { return Ok(()) };
         if call.args.is_object() {
-            let payload = json!({ "id": call.id, "name": call.name, "args": call.args });
-            match self.agent.hooks.before_tool_call(payload, &self.context).await {
+            match self.agent.hooks.before_tool_call(call, &self.context).await {
                 Ok(args) => call.args = args,
                 Err(HookError { hook, failure: Failure::Denied(why), .. }) => {
                     job.done = Some(Err(Failure::Denied(format!("denied by plugin `{hook}`: {why}"))).into());
@@ -261,11 +261,7 @@ impl<'a> Round<'a> {
                 }
             }
         }
-        let settings = &self.agent.settings;
-        let own = settings.tool_result_char_limits.get(&call.name).map(|limit| limit.get());
-        let reads_page = tool.spec.file_access == Some(FileAccess::Read) && call.args["page"].is_u64();
-        let usual = settings.max_tool_result_chars.saturating_mul(if reads_page { PAGE_BUDGETS } else { 1 });
-        let budget = own.or(tool.spec.truncate_chars).unwrap_or(usual);
+        let budget = self.budget(tool, call);
         let original = page_text(&done.result).map(str::to_owned);
         let done = self
             .show_to_hooks(call, CallResult { truncated: size(&done.result) > budget, ..done }, windows)
@@ -276,27 +272,32 @@ impl<'a> Round<'a> {
         })
     }
 
+    /// The most characters of the result of `call` that the model is shown.
+    fn budget(&self, tool: &Entry, call: &ToolCall) -> usize {
+        let settings = &self.agent.settings;
+        let configured = settings.tool_result_char_limits.get(&call.name).map(|limit| limit.get());
+        let reads_page = tool.spec.file_access == Some(FileAccess::Read) && call.args["page"].is_u64();
+        let usual = settings.max_tool_result_chars.saturating_mul(if reads_page { PAGE_BUDGETS } else { 1 });
+        configured.or(tool.spec.truncate_chars).unwrap_or(usual)
+    }
+
+    /// Passes a result through `after_tool_call`, and remembers what was masked so that it can be cited as it was seen.
     pub(super) async fn show_to_hooks(
         &mut self,
         call: &ToolCall,
         mut done: CallResult,
         windows: Vec<Window>,
     ) -> Result<CallResult, HookError> {
-        let mut payload = json!({
-            "id": call.id, "name": call.name, "args": call.args, "result": null,
-            "truncated": done.truncated, "cached": done.cached, "duration_ms": done.duration_ms,
-        });
         let raw = self.agent.hooks.any_at(Point::AfterToolCall).then(|| done.result.clone());
-        payload["result"] = done.result;
+        let CallResult { result, truncated, cached, duration_ms, .. } = done;
+        let finished = FinishedCall { call, result, truncated, cached, duration_ms };
         (done.result, done.masked_by_context) =
-            self.agent.hooks.after_tool_call(payload, windows, &self.context).await?;
+            self.agent.hooks.after_tool_call(finished, windows, &self.context).await?;
         done.raw = raw.filter(|raw| *raw != done.result);
         if let Some(raw) = &done.raw {
             let named = call.args["source"].as_str().or(call.args["path"].as_str());
-            match named.filter(|_| !self.agent.toolbox.is_citable(&call.name)) {
-                Some(source) => self.session.masks.learn(source.trim(), raw, &done.result),
-                None => self.session.masks.learn(&call.name, raw, &done.result),
-            }
+            let source = named.filter(|_| !self.agent.toolbox.is_citable(&call.name));
+            self.session.masks.learn(source.map_or(&call.name, str::trim), raw, &done.result);
         }
         if done.failure.is_some() && done.result.get("error").is_none() {
             done.result = json!({ "error": "the call failed", "detail": done.result });
@@ -304,6 +305,7 @@ impl<'a> Round<'a> {
         Ok(done)
     }
 
+    /// Emits the `tool_call` event.
     pub(super) fn announce(&mut self, call: &ToolCall) -> Result<(), SessionError> {
         // These arguments are for the reader, and must not get out before they are checked and redacted.
         let args = match (LoopTool::named(&call.name), self.may_hide_text()) {
@@ -318,6 +320,7 @@ impl<'a> Round<'a> {
         self.emit_with(kind, Details { within: self.within.clone(), ..Details::default() })
     }
 
+    /// Emits the `tool_result` event.
     pub(super) fn report(&mut self, call: &ToolCall, done: CallResult) -> Result<(), SessionError> {
         let CallResult { result, raw, failure, wrong, cached, truncated, .. } = done;
         if self.agent.toolbox.is_citable(&call.name) && self.agent.hooks.any_at(Point::AfterToolCall) {

@@ -2,6 +2,7 @@
 
 mod answer;
 mod calls;
+mod cite;
 mod loop_tools;
 mod review;
 mod submit;
@@ -44,6 +45,11 @@ pub(crate) enum Ending {
 }
 
 impl Ending {
+    /// An answer that came in the arguments of a tool.
+    fn handed_in(text: String, stop_reason: StopReason) -> Self {
+        Self::Answer { reply: Turn { text, ..Turn::default() }, stop_reason, is_call: true }
+    }
+
     fn fatal(message: String) -> Self {
         Self::Error { message, recoverable: false }
     }
@@ -62,16 +68,48 @@ impl From<HookError> for Ending {
     }
 }
 
+/// Why a step of the round could not be completed.
+enum Halt {
+    /// The round ends in this way instead.
+    Ending(Ending),
+    Unsaved(SessionError),
+}
+
+impl Halt {
+    fn into_ending(self) -> Result<Ending, SessionError> {
+        match self {
+            Self::Ending(ending) => Ok(ending),
+            Self::Unsaved(error) => Err(error),
+        }
+    }
+}
+
+impl From<HookError> for Halt {
+    fn from(error: HookError) -> Self {
+        Self::Ending(error.into())
+    }
+}
+
+impl From<SessionError> for Halt {
+    fn from(error: SessionError) -> Self {
+        Self::Unsaved(error)
+    }
+}
+
+/// What every prompt of a round starts with, and compaction cannot shorten.
+struct Preamble {
+    /// The tools that the profile allows.
+    tools: Vec<ToolSpec>,
+    /// Of those tools and the system prompt.
+    tokens: usize,
+}
+
 pub(crate) struct Round<'a> {
     agent: &'a Agent,
     session: &'a mut Session,
     profile: Profile,
     control: &'a Control,
     sink: Sink<'a>,
-    /// Those that the model is offered. A call with no question involves no model, and leaves this empty.
-    tools: Vec<ToolSpec>,
-    /// The system prompt and the tools.
-    fixed_tokens: usize,
     context: CallContext,
     ledger: Ledger,
     writes: Writes,
@@ -79,6 +117,7 @@ pub(crate) struct Round<'a> {
     failed_turns: u32,
     last_error: String,
     oracle_armed: bool,
+    /// An answer has been sent back to the model, which happens once at most.
     repaired: bool,
     /// The id of the `submit_answer` call whose citations and calculations are being run.
     within: Option<String>,
@@ -101,14 +140,12 @@ impl<'a> Round<'a> {
         session.events().iter().for_each(|event| writes.observe(event, &agent.toolbox));
         let round = u32::try_from(session.rounds() + 1).unwrap_or(u32::MAX);
         Self {
-            fixed_tokens: 0,
             context: CallContext { session_id: session.id().to_owned(), round, turn: 0 },
             agent,
             session,
             profile,
             control,
             sink,
-            tools: Vec::new(),
             ledger,
             writes,
             failed_turns: 0,
@@ -121,18 +158,19 @@ impl<'a> Round<'a> {
         }
     }
 
-    fn offer_tools(&mut self) {
-        self.tools = self.agent.toolbox.offered(self.profile).map(|entry| entry.spec.clone()).collect();
-        let tokens = |tool: &ToolSpec| {
+    fn preamble(&self) -> Preamble {
+        let tools: Vec<_> =
+            self.agent.toolbox.offered(self.profile).map(|entry| entry.spec.clone()).collect();
+        let of_tool = |tool: &ToolSpec| {
             estimate_tokens(&format!("{} {} {}", tool.name, tool.description, tool.input_schema))
         };
         let briefed = self.session.briefing.as_ref().map_or(0, |briefing| estimate_tokens(&briefing.text));
-        self.fixed_tokens =
-            estimate_tokens(&self.agent.system) + briefed + self.tools.iter().map(tokens).sum::<usize>();
+        let tokens = estimate_tokens(&self.agent.system) + briefed + tools.iter().map(of_tool).sum::<usize>();
+        Preamble { tools, tokens }
     }
 
     pub async fn ask(mut self, question: &str, setup: Setup) -> Result<Outcome, SessionError> {
-        self.offer_tools();
+        let preamble = self.preamble();
         let setup = (self.session.own_setup() != Some(&setup)).then(|| Box::new(setup));
         self.emit_with(
             EventKind::UserQuery { query: question.to_owned() },
@@ -144,13 +182,13 @@ impl<'a> Round<'a> {
                 let steering = EventKind::Steering { message, mode: "queue".to_owned() };
                 self.emit_observed(Point::OnSteering, steering, Details::default()).await?;
             }
-            if let Some(compaction) = self.prompt().compaction_due() {
+            if let Some(compaction) = self.prompt(&preamble).compaction_due() {
                 self.compact(compaction).await?;
             }
             self.nudge()?;
 
-            let ending = match self.call_model().await? {
-                Err(ending) => Some(ending),
+            let ending = match self.call_model(&preamble).await {
+                Err(halt) => Some(halt.into_ending()?),
                 Ok(Reply { turn, stop_reason, .. }) if turn.calls.is_empty() => {
                     Some(Ending::Answer { reply: turn, stop_reason, is_call: false })
                 }
@@ -197,6 +235,7 @@ impl<'a> Round<'a> {
         ))
     }
 
+    /// Tells the model of a limit that it is near.
     fn nudge(&mut self) -> Result<(), SessionError> {
         let settings = &self.agent.settings;
         let turn = self.context.turn;
@@ -213,7 +252,7 @@ impl<'a> Round<'a> {
             .iter()
             .rev()
             .take_while(|event| event.turn + 1 >= turn && event.typed().is_none());
-        let has_cited = last_turn.any(|event| matches!(event.kind, EventKind::Citation(_)));
+        let has_cited = last_turn.any(|event| event.citation().is_some());
         if turn > 0 && turn.is_multiple_of(settings.nudge_interval) && !self.repaired && !has_cited {
             self.tell(prompts::progress(turn, settings.max_iterations))?;
         }
@@ -221,7 +260,7 @@ impl<'a> Round<'a> {
     }
 
     /// One turn of the model or the oracle. If the provider finds the prompt too long, it is compacted and sent again.
-    async fn call_model(&mut self) -> Result<Result<Reply, Ending>, SessionError> {
+    async fn call_model(&mut self, preamble: &Preamble) -> Result<Reply, Halt> {
         let agent = self.agent;
         let armed = std::mem::take(&mut self.oracle_armed);
         let model = agent.oracle.as_ref().filter(|_| armed).unwrap_or(&agent.model);
@@ -235,7 +274,7 @@ impl<'a> Round<'a> {
             let request = Request {
                 system: &system,
                 messages: self.session.history().messages(),
-                tools: &self.tools,
+                tools: &preamble.tools,
                 forbid_tools: self.is_last_turn(),
                 shows_text: streams && !self.control.ignores_text,
                 failed_usage: Some(&failed_usage),
@@ -257,13 +296,14 @@ impl<'a> Round<'a> {
                 self.session.append_private(PrivateEvent::Spent { usage, cost_usd: model.cost(&usage) })?;
             }
             let error = match replied {
-                None => return Ok(Err(Ending::cancelled())),
-                Some(Ok(reply)) => return Ok(Ok(reply)),
+                None => return Err(Halt::Ending(Ending::cancelled())),
+                Some(Ok(reply)) => return Ok(reply),
                 Some(Err(error)) => error,
             };
             let mut message = format!("{}: {error}", ErrorCause::Provider);
             if let ModelError::ContextOverflow(_) = error {
-                if let Some(compaction) = self.prompt().halve().filter(|_| retries < OVERFLOW_RETRIES) {
+                if let Some(compaction) = self.prompt(preamble).halve().filter(|_| retries < OVERFLOW_RETRIES)
+                {
                     self.compact(compaction).await?;
                     retries += 1;
                     continue;
@@ -271,18 +311,16 @@ impl<'a> Round<'a> {
                 message += "\n  Compaction could not make the prompt fit. Shorten the question or the role, or use \
                             a model with a larger context";
             }
-            return Ok(Err(Ending::Error {
-                message,
-                recoverable: matches!(error, ModelError::Transient(_)),
-            }));
+            let recoverable = matches!(error, ModelError::Transient(_));
+            return Err(Halt::Ending(Ending::Error { message, recoverable }));
         }
     }
 
-    fn prompt(&self) -> Prompt<'_> {
+    fn prompt(&self, preamble: &Preamble) -> Prompt<'_> {
         Prompt {
             history: self.session.history(),
             events: self.session.events(),
-            fixed_tokens: self.fixed_tokens,
+            fixed_tokens: preamble.tokens,
             budget: self.agent.model.prompt_budget(self.agent.settings.context_budget_tokens),
             settings: &self.agent.settings,
         }
@@ -296,24 +334,22 @@ impl<'a> Round<'a> {
         self.emit_observed(Point::OnCompaction, EventKind::Compaction { level, tokens_freed }, details).await
     }
 
-    /// Emits the round's last event.
+    /// Emits the round's last event. That is an error if an answer or a clarification cannot be delivered.
     async fn finish(mut self, mut ending: Ending) -> Result<Outcome, SessionError> {
         loop {
-            let spent = self.session.history().spent().details();
             let ended = match ending {
-                Ending::Answer { reply, stop_reason, .. } => self.answer(&reply, stop_reason).await?,
-                Ending::Clarification { question, candidates } => {
-                    self.clarify(&question, &candidates).await?
-                }
+                Ending::Answer { reply, stop_reason, .. } => self.answer(&reply, stop_reason).await,
+                Ending::Clarification { question, candidates } => self.clarify(&question, &candidates).await,
                 Ending::Error { message, recoverable } => {
                     let kind = EventKind::Error { error: message.clone(), recoverable };
+                    let spent = self.session.history().spent().details();
                     self.emit_observed(Point::OnError, kind, spent).await?;
                     Ok(Outcome::Error { message })
                 }
             };
             match ended {
                 Ok(outcome) => return Ok(outcome),
-                Err(failure) => ending = failure,
+                Err(halt) => ending = halt.into_ending()?,
             }
         }
     }
@@ -343,7 +379,7 @@ impl<'a> Round<'a> {
     }
 
     fn publish(&mut self, event: Event) -> Result<(), SessionError> {
-        let evidence = self.session.as_evidence(&event, self.agent.hooks.any_at(Point::AfterToolCall));
+        let evidence = self.session.as_evidence(&event, &self.agent.hooks);
         self.ledger.observe(&evidence, |name| self.agent.toolbox.is_citable(name));
         let event = self.session.append(event)?;
         self.writes.observe(event, &self.agent.toolbox);

@@ -6,19 +6,22 @@
 use std::collections::HashMap;
 
 use reigner_checker::{CALCULATE_TOOL, renumbered};
-use reigner_core::event::EventKind;
-use reigner_core::model::{StopReason, ToolCall, Turn};
+use reigner_core::event::{Event, EventKind};
+use reigner_core::model::{StopReason, ToolCall};
 use reigner_core::tool::{CITE_TOOL, arguments};
 use reigner_core::{Failure, Input, Object};
 use serde::Deserialize;
 use serde_json::{Value, json};
 
 use super::calls::CallResult;
-use super::{Ending, Round};
+use super::{Ending, Halt, Round};
 use crate::SessionError;
 
 /// The most citations and calculations that one call may have.
 const MAX_ITEMS: usize = 200;
+
+/// The number that the model gave each citation, and the one that the host gave it if it was accepted.
+type Numbers = HashMap<u32, Option<u32>>;
 
 #[derive(Deserialize)]
 struct Submission {
@@ -59,28 +62,36 @@ impl Round<'_> {
         self.within = Some(call.id.clone());
         let ran = self.run_submission(&call.id, submission).await;
         self.within = None;
-        Ok(match ran? {
+        Ok(match ran {
             Ok((result, text)) => {
-                let reply = Turn { text, ..Turn::default() };
-                (
-                    CallResult::ok(result),
-                    Some(Ending::Answer { reply, stop_reason: StopReason::EndTurn, is_call: true }),
-                )
+                (CallResult::ok(result), Some(Ending::handed_in(text, StopReason::EndTurn)))
             }
-            Err(ending) => (CallResult::not_run(&ending), Some(ending)),
+            Err(halt) => {
+                let ending = halt.into_ending()?;
+                (CallResult::not_run(&ending), Some(ending))
+            }
         })
     }
 
     /// Returns what became of each part, and the answer with the markers that its citations were given.
-    async fn run_submission(
-        &mut self,
-        id: &str,
-        submission: Submission,
-    ) -> Result<Result<(Value, String), Ending>, SessionError> {
+    async fn run_submission(&mut self, id: &str, submission: Submission) -> Result<(Value, String), Halt> {
+        let (citations, numbers) = self.register_all(id, submission.citations.unwrap_or_default()).await?;
+        let calculations = self.calculate_all(id, submission.calculations.unwrap_or_default()).await?;
+        // The marker of a refused citation must not come to stand for another.
+        let unused = self.ledger.next_number();
+        let answer = renumbered(&submission.answer, |written| match numbers.get(&written) {
+            Some(Some(given)) => *given,
+            Some(None) if self.ledger.has_number(written) => unused,
+            _ => written,
+        });
+        Ok((json!({ "citations": citations, "calculations": calculations }), answer))
+    }
+
+    /// Returns what became of each citation, and the numbers that they were given.
+    async fn register_all(&mut self, id: &str, all: Vec<Object>) -> Result<(Vec<Value>, Numbers), Halt> {
         let mut citations = Vec::new();
-        // The number that the model gave each citation, and the one that the host gave it if it was accepted.
-        let mut numbers: HashMap<u32, Option<u32>> = HashMap::new();
-        for (position, mut args) in (1..).zip(submission.citations.unwrap_or_default()) {
+        let mut numbers = Numbers::new();
+        for (position, mut args) in (1..).zip(all) {
             let written = args
                 .shift_remove("number")
                 .and_then(|it| it.to_string().trim_matches(['"', '[', ']']).parse().ok());
@@ -95,27 +106,29 @@ impl Round<'_> {
             };
             self.announce(&inner)?;
             let (done, ending) = self.register(&inner, Some(written)).await?;
-            let cited = self.session.events().last().and_then(|event| match &event.kind {
-                EventKind::Citation(citation) => Some(citation),
-                _ => None,
-            });
+            let cited = self.session.events().last().and_then(Event::citation);
             let given = cited.map(|citation| citation.number);
-            // By its proper name, which is how `forget` knows whose words the result has.
+            // `forget` tells whose words a result holds from its source, so give the name that the host resolved.
             let source = cited.map_or(inner.args["source"].clone(), |citation| json!(citation.source));
             citations.push(json!({ "written": written, "source": source, "result": done.result }));
             self.report(&inner, done)?;
             if let Some(ending) = ending {
-                return Ok(Err(ending));
+                return Err(Halt::Ending(ending));
             }
             numbers.entry(written).or_insert(given);
         }
+        Ok((citations, numbers))
+    }
+
+    /// Returns the result of each formula.
+    async fn calculate_all(&mut self, id: &str, formulas: Vec<Value>) -> Result<Vec<Value>, Halt> {
         let mut calculations = Vec::new();
-        for (position, formula) in (1..).zip(submission.calculations.unwrap_or_default()) {
+        for (position, formula) in (1..).zip(formulas) {
             let args = json!({ "expression": formula.get("expression").unwrap_or(&formula) });
             let inner =
                 ToolCall { id: format!("{id}_calculate_{position}"), name: CALCULATE_TOOL.to_owned(), args };
             if let Some(ending) = self.run_batch(&[inner], &mut Vec::new()).await? {
-                return Ok(Err(ending));
+                return Err(Halt::Ending(ending));
             }
             if let Some(EventKind::ToolResult { result, .. }) =
                 self.session.events().last().map(|event| &event.kind)
@@ -123,13 +136,6 @@ impl Round<'_> {
                 calculations.push(result.clone());
             }
         }
-        // The marker of a refused citation must not come to stand for another.
-        let unused = self.ledger.next_number();
-        let answer = renumbered(&submission.answer, |written| match numbers.get(&written) {
-            Some(Some(given)) => *given,
-            Some(None) if self.ledger.has_number(written) => unused,
-            _ => written,
-        });
-        Ok(Ok((json!({ "citations": citations, "calculations": calculations }), answer)))
+        Ok(calculations)
     }
 }

@@ -12,8 +12,7 @@ use serde_json::{Value, json};
 
 use super::lines;
 use super::stored::PrivateLine;
-use super::trust::citations;
-use super::vocabulary::{Runs, Vocabulary};
+use super::vocabulary::{Shingles, Vocabulary};
 use crate::history::PrivateEvent;
 use crate::prompts;
 use crate::toolbox::LoopTool;
@@ -27,16 +26,19 @@ pub(super) struct Erased {
     pub log: Vec<u8>,
     /// The events that did not change.
     untouched: Vec<Event>,
+    /// The words and phrases that the session had only from the forgotten documents.
     pub secret: Vocabulary,
+    /// Each question or steering message that changed: as it was, and as it is now.
     pub typed: Vec<(String, String)>,
 }
 
 impl Erased {
+    /// Whether a line of the private file may stay.
     pub fn keeps(&self, line: &PrivateLine) -> bool {
         match line.event() {
             Some(PrivateEvent::Spent { .. }) => true,
             Some(PrivateEvent::Digest(digest)) => {
-                citations(&self.untouched).any(|citation| digest.is_of(citation))
+                self.untouched.iter().filter_map(Event::citation).any(|citation| digest.is_of(citation))
             }
             Some(PrivateEvent::Returned { .. }) => {
                 self.untouched.iter().any(|event| event.seq == line.before)
@@ -61,11 +63,13 @@ enum Owner {
 /// Erases from one session.
 pub(super) struct Eraser<'a> {
     names: Vec<String>,
-    runs: &'a Runs,
+    shingles: &'a Shingles,
     is_held: &'a dyn Fn(&str) -> bool,
     /// The owner that each call's arguments name, by call id.
     calls: HashMap<String, Owner>,
+    /// The words that came from the forgotten documents.
     removed: Vocabulary,
+    /// The words that came from elsewhere, which stay even if a forgotten document has them too.
     kept: Vocabulary,
     has_erased_citation: bool,
     /// The id of the latest call.
@@ -73,12 +77,12 @@ pub(super) struct Eraser<'a> {
 }
 
 impl<'a> Eraser<'a> {
-    pub fn new(names: Vec<String>, runs: &'a Runs, is_held: &'a dyn Fn(&str) -> bool) -> Self {
+    pub fn new(names: Vec<String>, shingles: &'a Shingles, is_held: &'a dyn Fn(&str) -> bool) -> Self {
         let mut kept = Vocabulary::default();
         [REMOVED, prompts::CITING].iter().for_each(|text| kept.add(text));
         Self {
             names,
-            runs,
+            shingles,
             is_held,
             calls: HashMap::new(),
             removed: Vocabulary::default(),
@@ -105,7 +109,7 @@ impl<'a> Eraser<'a> {
                 // A torn or damaged line cannot be edited, so it goes if it may hold any of the words.
                 let text = String::from_utf8_lossy(line.json);
                 if self.names.iter().any(|name| text.contains(name))
-                    || !self.runs.shared(&text).is_empty()
+                    || !self.shingles.shared(&text).is_empty()
                     || erased.secret.mask(&text, REMOVED) != text
                 {
                     is_changed = true;
@@ -208,7 +212,7 @@ impl<'a> Eraser<'a> {
         let owner =
             self.owner_of(&json!({ "path": citation.source, "source": file })).unwrap_or(Owner::Other);
         if !self.learn(&citation.quote, owner) {
-            cited(citation).for_each(|text| self.kept.add(text));
+            cited_texts(citation).for_each(|text| self.kept.add(text));
             return false;
         }
         self.has_erased_citation = true;
@@ -222,15 +226,15 @@ impl<'a> Eraser<'a> {
         true
     }
 
-    /// Takes note of the words of `text`, and says whether it is a forgotten document's.
+    /// Adds the words of `text` to those that are removed or kept, and says whether it is a forgotten document's.
     fn learn(&mut self, text: &str, owner: Owner) -> bool {
         let is_forgotten =
-            owner == Owner::Forgotten || (owner == Owner::Other && self.runs.hold_most_of(text));
+            owner == Owner::Forgotten || (owner == Owner::Other && self.shingles.hold_most_of(text));
         match owner {
             _ if is_forgotten => self.removed.add(text),
             Owner::Held => self.kept.add(text),
-            Owner::Other if self.runs.shared(text).is_empty() => self.kept.add(text),
-            _ => self.runs.shared(text).into_iter().for_each(|run| self.removed.add(run)),
+            Owner::Other if self.shingles.shared(text).is_empty() => self.kept.add(text),
+            _ => self.shingles.shared(text).into_iter().for_each(|run| self.removed.add(run)),
         }
         is_forgotten
     }
@@ -300,12 +304,12 @@ fn strings(value: &mut Value) -> Vec<&mut String> {
 }
 
 /// The strings of a citation that are its source's words.
-fn cited(citation: &mut Citation) -> impl Iterator<Item = &mut String> {
+fn cited_texts(citation: &mut Citation) -> impl Iterator<Item = &mut String> {
     let labels = citation.cell.iter_mut().flat_map(Cell::words_mut);
     strings(&mut citation.value).into_iter().chain([&mut citation.quote]).chain(labels)
 }
 
-fn found(findings: &mut [Finding]) -> impl Iterator<Item = &mut String> {
+fn finding_texts(findings: &mut [Finding]) -> impl Iterator<Item = &mut String> {
     findings.iter_mut().flat_map(|finding| [&mut finding.text, &mut finding.reason])
 }
 
@@ -319,16 +323,16 @@ fn free_text(event: &mut Event) -> Vec<&mut String> {
         EventKind::ToolCall { args: value, .. } | EventKind::ToolResult { result: value, .. } => {
             strings(value)
         }
-        EventKind::Citation(citation) => cited(citation).collect(),
+        EventKind::Citation(citation) => cited_texts(citation).collect(),
         EventKind::Clarification { question, candidates } => {
             candidates.iter_mut().chain([question]).collect()
         }
         EventKind::FinalAnswer { text, metadata } => {
             let formulas = metadata.calculations.iter_mut().map(|calculation| &mut calculation.expression);
-            let quoted = metadata.sources.iter_mut().flat_map(cited);
+            let quoted = metadata.sources.iter_mut().flat_map(cited_texts);
             formulas
                 .chain(quoted)
-                .chain(found(&mut metadata.findings))
+                .chain(finding_texts(&mut metadata.findings))
                 .chain(&mut metadata.unsupported)
                 .chain([text])
                 .collect()
@@ -336,8 +340,8 @@ fn free_text(event: &mut Event) -> Vec<&mut String> {
         _ => Vec::new(),
     };
     texts.extend(&mut event.details.unsupported);
-    texts.extend(found(&mut event.details.findings));
-    texts.extend(event.details.sources.iter_mut().flat_map(cited));
+    texts.extend(finding_texts(&mut event.details.findings));
+    texts.extend(event.details.sources.iter_mut().flat_map(cited_texts));
     texts.extend(event.details.kept.as_mut().map(|kept| &mut kept.summary));
     texts
 }

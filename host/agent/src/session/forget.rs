@@ -7,11 +7,11 @@ use serde_json::Value;
 
 use super::erase::{Erased, Eraser, REMOVED, is_named, tidy};
 use super::stored::{Stored, Writer};
-use super::vocabulary::Runs;
+use super::vocabulary::Shingles;
 use super::{Part, SessionError, SessionMeta, SessionStore, lines};
 
 /// How long to wait, in all, for runs to let go of their sessions.
-const PATIENCE: Duration = Duration::from_secs(10);
+const LOCK_TIMEOUT: Duration = Duration::from_secs(10);
 
 #[derive(Clone, Debug)]
 pub struct ForgottenDocument {
@@ -43,8 +43,8 @@ impl SessionStore {
         let names = documents.iter().flat_map(|document| &document.names).map(|name| tidy(name));
         let names: Vec<String> = names.filter(|name| !name.is_empty()).collect();
         let folders = self.folders_of(&names, is_held)?;
-        let runs = Runs::of(documents.iter().map(|document| document.text.as_str()));
-        let deadline = Instant::now() + PATIENCE;
+        let shingles = Shingles::of(documents.iter().map(|document| document.text.as_str()));
+        let deadline = Instant::now() + LOCK_TIMEOUT;
         let mut report = ForgetReport::default();
         let mut seen = HashSet::new();
         let mut pending = self.ids()?;
@@ -52,7 +52,7 @@ impl SessionStore {
             let changed_before = report.changed.len();
             for id in pending {
                 let erase =
-                    |log: &[u8]| Eraser::new(names_in(log, &names, &folders), &runs, is_held).erase(log);
+                    |log: &[u8]| Eraser::new(names_in(log, &names, &folders), &shingles, is_held).erase(log);
                 match forget_in(&self.stored(&id), erase, deadline) {
                     Ok(None) | Err(SessionError::NotFound { .. }) => {}
                     Ok(Some(typed)) => {
@@ -145,7 +145,9 @@ fn forget_in(
     }
     let lock = loop {
         match stored.lock_existing() {
-            Err(SessionError::Busy { .. }) if Instant::now() < deadline => std::thread::sleep(PATIENCE / 100),
+            Err(SessionError::Busy { .. }) if Instant::now() < deadline => {
+                std::thread::sleep(LOCK_TIMEOUT / 100)
+            }
             other => break other?,
         }
     };

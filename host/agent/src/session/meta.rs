@@ -91,7 +91,7 @@ struct Entry {
     ts: DateTime<Utc>,
     query: Option<String>,
     setup: Option<Setup>,
-    metadata: Option<Spent>,
+    metadata: Option<Totals>,
     usage: Option<Usage>,
     cost_usd: Option<f64>,
 }
@@ -111,7 +111,7 @@ struct Provenance {
 }
 
 #[derive(Deserialize)]
-struct Spent {
+struct Totals {
     usage: Option<Usage>,
     cost_usd: Option<f64>,
 }
@@ -175,7 +175,7 @@ impl SessionMeta {
             self.model = Some(setup.model);
             self.scope = setup.provenance.scope;
         }
-        let spent = entry.metadata.unwrap_or(Spent { usage: entry.usage, cost_usd: entry.cost_usd });
+        let spent = entry.metadata.unwrap_or(Totals { usage: entry.usage, cost_usd: entry.cost_usd });
         if let Some(usage) = spent.usage.filter(|usage| usage.total > 0) {
             self.usage += usage;
             let sum = self.cost_usd.zip(spent.cost_usd).map(|(sum, cost)| sum + cost);

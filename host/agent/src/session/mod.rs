@@ -19,7 +19,7 @@ use std::io;
 
 use reigner_checker::Masks;
 use reigner_core::CallFailure;
-use reigner_core::event::{Briefing, Details, Event, EventKind, Setup};
+use reigner_core::event::{Briefing, Details, ErrorCause, Event, EventKind, Setup};
 use serde_json::json;
 
 pub use self::forget::{ForgetReport, ForgottenDocument};
@@ -232,7 +232,7 @@ impl Session {
             let details = Details { failure: Some(CallFailure::NotRun.to_string()), ..Details::default() };
             self.append(self.stamp(turn, kind, details))?;
         }
-        let error = "interrupted: the run ended before it could answer".to_owned();
+        let error = format!("{}: the run ended before it could answer", ErrorCause::Interrupted);
         self.append(self.stamp(
             turn,
             EventKind::Error { error, recoverable: true },
@@ -251,7 +251,7 @@ fn next_seq(events: &[Event]) -> u64 {
 }
 
 pub(crate) fn rounds(events: &[Event]) -> usize {
-    events.iter().filter(|event| matches!(event.kind, EventKind::UserQuery { .. })).count()
+    events.iter().filter(|event| event.starts_round()).count()
 }
 
 fn setup(events: &[Event]) -> Option<&Setup> {

@@ -69,16 +69,14 @@ impl SavedSession {
 
     /// The events of each round, starting with its `user_query`.
     pub fn rounds(&self) -> impl Iterator<Item = &[Event]> {
-        let starts = |event: &Event| matches!(event.kind, EventKind::UserQuery { .. });
-        self.events.chunk_by(move |_, next| !starts(next)).filter(move |round| starts(&round[0]))
+        self.events.chunk_by(|_, next| !next.starts_round()).filter(|round| round[0].starts_round())
     }
 
     /// Leaves out the round that starts at event `start`, and all later ones. Only that round's question stays, with
     /// `notice` as its error. What is stored does not change.
     #[doc(hidden)]
     pub fn withhold(&mut self, start: usize, notice: &str) {
-        let is_question = |event: &Event| matches!(event.kind, EventKind::UserQuery { .. });
-        let question = self.events.drain(start..).next().filter(is_question);
+        let question = self.events.drain(start..).next().filter(Event::starts_round);
         self.lines.truncate(start);
         let Some(mut question) = question else { return };
         question.details = Details::default();

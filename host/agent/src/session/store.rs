@@ -173,10 +173,6 @@ impl SessionStore {
         Ok(is_id(id) && self.stored(id).length()?.is_some())
     }
 
-    pub fn has(&self, id: &str) -> bool {
-        self.exists(id).unwrap_or(false)
-    }
-
     /// The whole id that a prefix stands for.
     pub fn full_id(&self, id_or_prefix: &str) -> Result<String, SessionError> {
         Ok(self.resolve(id_or_prefix)?.id)

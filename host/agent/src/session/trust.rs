@@ -18,6 +18,7 @@ use super::stored::PrivateLine;
 use super::{SavedSession, Session};
 use crate::Agent;
 use crate::history::PrivateEvent;
+use crate::hooks::Hooks;
 use crate::sources::Sources;
 
 /// A saved citation, checked again.
@@ -41,7 +42,8 @@ impl Session {
     pub(crate) fn ledger(&self, agent: &Agent) -> Ledger {
         let (imported, own) = self.events.split_at(self.imported_events.min(self.events.len()));
         // A number that was free while its citation did not hold may have gone to another.
-        let is_taken = |number| citations(own).any(|citation| citation.number == number);
+        let is_taken =
+            |number| own.iter().filter_map(Event::citation).any(|citation| citation.number == number);
         let believed = imported.iter().filter_map(|event| match &event.kind {
             EventKind::Citation(claim) if claim.grounding.is_some() && !is_taken(claim.number) => {
                 let mut found = confirm(claim, &agent.sources.get(&claim.source)?)?;
@@ -52,9 +54,8 @@ impl Session {
             EventKind::ToolResult { .. } => Some(Cow::Borrowed(&event.kind)),
             _ => None,
         });
-        let is_hooked = agent.hooks.any_at(Point::AfterToolCall);
         let mut ledger = Ledger::default();
-        for event in believed.chain(own.iter().map(|event| self.as_evidence(event, is_hooked))) {
+        for event in believed.chain(own.iter().map(|event| self.as_evidence(event, &agent.hooks))) {
             ledger.observe(&event, |name| agent.toolbox.is_citable(name));
         }
 
@@ -76,16 +77,20 @@ impl Session {
         ledger
     }
 
-    /// The numbers of the citations that a hook changed, with their digests. `is_hooked` says that a hook could have
-    /// changed any, if the private file is lost.
-    pub(crate) fn rewritten(&self, is_hooked: bool) -> HashMap<u32, Option<QuoteDigest>> {
-        let all = citations(&self.events)
+    /// The numbers of the citations that a hook changed, with their digests. If the private file is lost, a hook
+    /// could have changed any of them.
+    pub(crate) fn rewritten(&self, hooks: &Hooks) -> HashMap<u32, Option<QuoteDigest>> {
+        let may_be_any = hooks.any_at(Point::OnCitation) && self.private.is_empty();
+        let all = self
+            .events
+            .iter()
+            .filter_map(Event::citation)
             .map(|citation| (citation.number, digest_of(citation, &self.private).cloned()));
-        all.filter(|(_, digest)| digest.is_some() || is_hooked && self.private.is_empty()).collect()
+        all.filter(|(_, digest)| digest.is_some() || may_be_any).collect()
     }
 
     /// An event of this session's own, less whatever hooks put into a tool's result.
-    pub(crate) fn as_evidence<'a>(&self, event: &'a Event, is_hooked: bool) -> Cow<'a, EventKind> {
+    pub(crate) fn as_evidence<'a>(&self, event: &'a Event, hooks: &Hooks) -> Cow<'a, EventKind> {
         let EventKind::ToolResult { call_id, result, .. } = &event.kind else {
             return Cow::Borrowed(&event.kind);
         };
@@ -99,7 +104,7 @@ impl Session {
             _ if result.get("error").is_some_and(Value::is_string) => return Cow::Borrowed(&event.kind),
             Some(Some(unedited)) => unedited.clone(),
             // Nothing tells the tool's words from a hook's, as when the private file is lost.
-            None if is_hooked => json!({}),
+            None if hooks.any_at(Point::AfterToolCall) => json!({}),
             _ => return Cow::Borrowed(&event.kind),
         };
         Cow::Owned(EventKind::ToolResult {
@@ -109,13 +114,6 @@ impl Session {
             cached: false,
         })
     }
-}
-
-pub(super) fn citations(events: &[Event]) -> impl Iterator<Item = &Citation> {
-    events.iter().filter_map(|event| match &event.kind {
-        EventKind::Citation(citation) => Some(citation),
-        _ => None,
-    })
 }
 
 fn digest_of<'a>(citation: &Citation, private: &'a [PrivateLine]) -> Option<&'a QuoteDigest> {

@@ -8,27 +8,27 @@ use std::sync::LazyLock;
 use regex::Regex;
 
 /// A run of this many words that a text shares with a document is taken to be copied from it.
-const COPIED_RUN: usize = 5;
+const SHINGLE_WORDS: usize = 5;
 /// A phrase of this many words is remembered, however common each of them is.
 const PHRASE: usize = 3;
 
-/// Every run of [`COPIED_RUN`] words in some documents, hashed.
-pub(super) struct Runs(HashSet<u64>);
+/// The shingles of some documents: a hash of every run of [`SHINGLE_WORDS`] words.
+pub(super) struct Shingles(HashSet<u64>);
 
-impl Runs {
+impl Shingles {
     pub fn of<'a>(texts: impl Iterator<Item = &'a str>) -> Self {
-        Self(texts.flat_map(|text| runs(&words(text), COPIED_RUN)).map(|(hash, _)| hash).collect())
+        Self(texts.flat_map(|text| shingles(&words(text), SHINGLE_WORDS)).map(|(hash, _)| hash).collect())
     }
 
-    /// The runs of `text` that the documents have too.
+    /// The shingles in `text` that the documents have too.
     pub fn shared<'a>(&self, text: &'a str) -> Vec<&'a str> {
-        let all = runs(&words(text), COPIED_RUN).into_iter();
+        let all = shingles(&words(text), SHINGLE_WORDS).into_iter();
         all.filter(|(hash, _)| self.0.contains(hash)).map(|(_, range)| &text[range]).collect()
     }
 
     /// Whether most of `text` is the documents'. A search hit has gaps, so not all of it need be.
     pub fn hold_most_of(&self, text: &str) -> bool {
-        2 * self.shared(text).len() > words(text).len().saturating_sub(COPIED_RUN - 1)
+        2 * self.shared(text).len() > words(text).len().saturating_sub(SHINGLE_WORDS - 1)
     }
 }
 
@@ -69,7 +69,7 @@ fn terms(text: &str) -> impl Iterator<Item = (u64, Range<usize>)> {
         let word = &text[range.clone()];
         word.chars().count() >= if word.starts_with(char::is_numeric) { 3 } else { 5 }
     };
-    runs(&words, PHRASE).into_iter().chain(words.into_iter().filter(says_something))
+    shingles(&words, PHRASE).into_iter().chain(words.into_iter().filter(says_something))
 }
 
 /// Each number, word, or character of a script without spaces: its hash whatever its case and commas, and its place.
@@ -84,7 +84,7 @@ fn words(text: &str) -> Vec<(u64, Range<usize>)> {
         .collect()
 }
 
-fn runs(words: &[(u64, Range<usize>)], length: usize) -> Vec<(u64, Range<usize>)> {
+fn shingles(words: &[(u64, Range<usize>)], length: usize) -> Vec<(u64, Range<usize>)> {
     let run = |run: &[(u64, Range<usize>)]| {
         (hash(run.iter().map(|word| word.0)), run[0].1.start..run[length - 1].1.end)
     };

@@ -6,7 +6,8 @@
 use std::ops::Range;
 
 use reigner_core::event::{Citation, Event};
-use reigner_core::hook::Point;
+use reigner_core::hook::{FinishedCall, Point};
+use reigner_core::model::ToolCall;
 use reigner_core::tool::{CallContext, FileAccess};
 use serde_json::json;
 
@@ -95,14 +96,11 @@ impl<'a> Screen<'a> {
                 continue;
             }
             let Ok(windows) = tool.windows(&args, &result).await else { continue };
-            let mut call = json!({ "id": "passage", "name": tool.spec().name, "args": args });
-            if agent.hooks.before_tool_call(call.clone(), context).await?["path"] != args["path"] {
+            let call = ToolCall { id: "passage".to_owned(), name: tool.spec().name.clone(), args };
+            if agent.hooks.before_tool_call(&call, context).await?["path"] != self.path {
                 return Ok(None);
             }
-            call["result"] = result;
-            call["truncated"] = false.into();
-            call["cached"] = false.into();
-            call["duration_ms"] = 0.into();
+            let call = FinishedCall::made_by_host(&call, result);
             let (shown, _) = agent.hooks.after_tool_call(call, windows, context).await?;
             return Ok(shown["content"].as_str().map(str::to_owned));
         }

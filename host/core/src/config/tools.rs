@@ -51,6 +51,17 @@ pub struct Search {
     pub reranker: Option<Reranker>,
 }
 
+impl Default for Search {
+    fn default() -> Self {
+        Self {
+            kind: SearchKind::Bm25,
+            index_path: "search-index/documents.json".into(),
+            embeddings: None,
+            reranker: None,
+        }
+    }
+}
+
 impl Search {
     /// Whether it is `hybrid` and names no model. It then has both of the default ones.
     pub fn has_default_models(&self) -> bool {
@@ -102,17 +113,6 @@ pub struct Embeddings {
 impl Default for Embeddings {
     fn default() -> Self {
         Self { model: "sentence-transformers/all-MiniLM-L6-v2".to_owned(), base_url: None, api_key_env: None }
-    }
-}
-
-impl Default for Search {
-    fn default() -> Self {
-        Self {
-            kind: SearchKind::Bm25,
-            index_path: "search-index/documents.json".into(),
-            embeddings: None,
-            reranker: None,
-        }
     }
 }
 

@@ -147,7 +147,7 @@ impl Section {
         Self { name: name.to_owned(), required: false, max_chars: None, description: None }
     }
 
-    pub fn glob_prefix(&self) -> Option<&str> {
+    fn glob_prefix(&self) -> Option<&str> {
         self.name.split_once('*').map(|(prefix, _)| prefix)
     }
 }

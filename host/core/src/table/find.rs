@@ -32,8 +32,7 @@ pub struct Stated {
 pub fn find(text: &str, spans: &[Span]) -> Vec<Table> {
     let places = places(text);
     let mut tables: Vec<Table> = Vec::with_capacity(places.len());
-    // The page of the latest table, and any note that speaks for all of its tables.
-    let mut page_note: Option<(Page, Option<&str>)> = None;
+    let mut page_notes = PageNotes::default();
     for (index, place) in places.iter().enumerate() {
         let span = span_at(spans, place.start);
         let page = page_of(span);
@@ -47,25 +46,20 @@ pub fn find(text: &str, spans: &[Span]) -> Vec<Table> {
         let below = neighbours(lines(text, gap_below.clone()), spans, page, LINES_BELOW);
         table.caption = stated.caption.or_else(|| caption(&above, &below).map(str::to_owned));
 
-        let is_first_on_page = page_note.is_none_or(|(noted, _)| noted != page);
-        let mut of_page = page_note.and_then(|(_, note)| note);
-        if is_first_on_page {
-            of_page = note_of_page(text, spans, place.start);
-            // It may be only this table's note, unless it says otherwise or is a running header.
-            let reaches = |note: &&str| is_for_all(note) || is_running_header(text, spans, place.start, note);
-            page_note = Some((page, of_page.filter(reaches)));
-        }
-        // What stands just above the next table is that one's.
+        // A note that stands just above the next table belongs to that one.
         let is_next_far = index + 1 == places.len()
             || lines(text, gap_below).filter(|row| !row.line.is_empty()).nth(2 * LINES_BELOW).is_some();
         let notes_below = if is_next_far { &below[..] } else { &[] };
+        let is_first_on_page = page_notes.page != Some(page);
+        let of_page = page_notes.for_table(text, spans, page, place.start);
         table.note = note(&table, text, &above, notes_below).or(of_page).map(str::to_owned);
         let noted = table.note.as_deref().map(Measure::stated_in).unwrap_or_default();
         table.measure = Measure { scale: stated.scale, unit: stated.unit }.or(noted);
 
+        // A table goes on from the last if no line parts them, other than a page's running header.
         if let Some(previous) = tables.last()
             && above.len() <= usize::from(is_first_on_page)
-            && page_of(span_at(spans, previous.start)).1 == page.1
+            && page_of(span_at(spans, previous.start)).sheet == page.sheet
             && table.columns(text) == previous.columns(text)
         {
             carry_over(previous, &mut table);
@@ -73,6 +67,29 @@ pub fn find(text: &str, spans: &[Span]) -> Vec<Table> {
         tables.push(table);
     }
     tables
+}
+
+/// Remembers the note at the top of a page for the later tables of that page.
+#[derive(Default)]
+struct PageNotes<'a> {
+    /// The page of the latest table.
+    page: Option<Page<'a>>,
+    /// Its note, if that is for all of its tables.
+    shared: Option<&'a str>,
+}
+
+impl<'a> PageNotes<'a> {
+    /// The note at the top of `page`, if it applies to the table at `offset`. Tables must be asked about in order.
+    fn for_table(&mut self, text: &'a str, spans: &[Span], page: Page<'a>, offset: usize) -> Option<&'a str> {
+        if self.page == Some(page) {
+            return self.shared;
+        }
+        let note = note_of_page(text, spans, offset);
+        // It may be for the first table alone, unless it says otherwise or is a running header.
+        let shared = note.filter(|note| is_for_all(note) || is_running_header(text, spans, offset, note));
+        *self = Self { page: Some(page), shared };
+        note
+    }
 }
 
 /// The first `most` of `rows` that are on `page` and can speak for a table. A comment on one cell cannot.
@@ -227,11 +244,18 @@ fn note<'a>(table: &Table, text: &'a str, above: &[&'a str], below: &[&'a str]) 
         .next()
 }
 
-/// A page's number, and a sheet's name.
-type Page<'a> = (Option<u32>, Option<&'a str>);
+/// A page of a document, or a sheet of a workbook.
+#[derive(Clone, Copy, PartialEq)]
+struct Page<'a> {
+    number: Option<u32>,
+    sheet: Option<&'a str>,
+}
 
 fn page_of(span: Option<&Span>) -> Page<'_> {
-    span.map_or((None, None), |span| (span.page, span.locator.get("sheet").and_then(|sheet| sheet.as_str())))
+    Page {
+        number: span.and_then(|span| span.page),
+        sheet: span.and_then(|span| span.locator.get("sheet")?.as_str()),
+    }
 }
 
 /// A scale that the first lines of the page that holds `offset` state. A line that leads up to one table is not that.

@@ -67,7 +67,7 @@ impl Kind {
     }
 }
 
-/// What a cell means in American usage (`1,234.5`, month first) and in European (`1.234,5`, day first).
+/// What a cell means in an American locale (`1,234.5`, month first) and in a European one (`1.234,5`, day first).
 #[derive(Clone, Copy, Debug, PartialEq)]
 struct Readings<T> {
     american: Option<T>,
@@ -75,7 +75,7 @@ struct Readings<T> {
 }
 
 #[derive(Clone, Copy, PartialEq)]
-enum Usage {
+enum Locale {
     American,
     European,
 }
@@ -85,8 +85,8 @@ impl<T> Readings<T> {
         (american.is_some() || european.is_some()).then_some(Self { american, european })
     }
 
-    fn prefer(self, usage: Option<Usage>) -> Option<T> {
-        if usage == Some(Usage::European) {
+    fn prefer(self, locale: Option<Locale>) -> Option<T> {
+        if locale == Some(Locale::European) {
             self.european.or(self.american)
         } else {
             self.american.or(self.european)
@@ -100,7 +100,7 @@ struct Votes {
     all: usize,
     only_american: usize,
     only_european: usize,
-    /// Those whose meaning depends on the usage.
+    /// Those whose meaning depends on the locale.
     ambiguous: usize,
 }
 
@@ -114,16 +114,16 @@ impl Votes {
         }
     }
 
-    /// `None` if no cell shows the usage, or if cells show both.
-    fn usage(self) -> Option<Usage> {
+    /// `None` if no cell shows the locale, or if cells show both.
+    fn locale(self) -> Option<Locale> {
         match (self.only_american, self.only_european) {
-            (1.., 0) => Some(Usage::American),
-            (0, 1..) => Some(Usage::European),
+            (1.., 0) => Some(Locale::American),
+            (0, 1..) => Some(Locale::European),
             _ => None,
         }
     }
 
-    fn is_silent(self) -> bool {
+    fn shows_no_locale(self) -> bool {
         self.only_american + self.only_european == 0
     }
 }
@@ -200,38 +200,40 @@ impl Survey {
 pub fn convert(rows: &mut [Vec<Cell>], names: Vec<String>, stated: &Measure) -> Vec<Column> {
     let survey = |at: usize| Survey::of(rows.iter().filter_map(|row| row[at].text()), rows.len());
     let surveys: Vec<Survey> = (0..names.len()).map(survey).collect();
-    let usage_of_table = |kind: Kind| {
+    let locale_of_table = |kind: Kind| {
         let mut all = Votes::default();
         for votes in surveys.iter().filter(|survey| survey.kind() == kind).map(|survey| survey.votes(kind)) {
             all.only_american += votes.only_american;
             all.only_european += votes.only_european;
         }
-        all.usage()
+        all.locale()
     };
     let mut columns = Vec::new();
     for (at, (name, survey)) in names.into_iter().zip(&surveys).enumerate() {
         let kind = survey.kind();
         let votes = survey.votes(kind);
-        let usage = if votes.is_silent() { usage_of_table(kind) } else { votes.usage() };
-        let column = describe(name, survey, usage, stated);
+        let locale = if votes.shows_no_locale() { locale_of_table(kind) } else { votes.locale() };
+        let column = describe(name, survey, locale, stated);
         for cell in rows.iter_mut().map(|row| &mut row[at]).filter(|_| column.kind != Kind::Text) {
             let typed = cell.text().map(narrowed).and_then(|text| match column.kind {
                 _ if is_blank(&text) => Some(Cell::Null),
-                Kind::Date => date::parse(&text)?.prefer(usage).map(|date| Cell::Date(date.to_string())),
-                _ => number::parse(&text)?.readings.prefer(usage).map(Cell::Number),
+                Kind::Date => date::parse(&text)?.prefer(locale).map(|date| Cell::Date(date.to_string())),
+                _ => number::parse(&text)?.readings.prefer(locale).map(Cell::Number),
             });
-            typed.into_iter().for_each(|typed| *cell = typed);
+            if let Some(typed) = typed {
+                *cell = typed;
+            }
         }
         columns.push(column);
     }
     columns
 }
 
-fn describe(name: String, survey: &Survey, usage: Option<Usage>, stated: &Measure) -> Column {
+fn describe(name: String, survey: &Survey, locale: Option<Locale>, stated: &Measure) -> Column {
     let mut kind = survey.kind();
     let mut notes = Vec::new();
     let mut measure = Measure::default();
-    let is_unsettled = usage.is_none() && survey.votes(kind).ambiguous > 0;
+    let is_unsettled = locale.is_none() && survey.votes(kind).ambiguous > 0;
     match kind {
         Kind::Date if is_unsettled => {
             kind = Kind::Text;
@@ -241,7 +243,7 @@ fn describe(name: String, survey: &Survey, usage: Option<Usage>, stated: &Measur
             ));
         }
         Kind::Number => {
-            if is_unsettled && (survey.has_ambiguous_point || !survey.numbers.is_silent()) {
+            if is_unsettled && (survey.has_ambiguous_point || !survey.numbers.shows_no_locale()) {
                 notes.push(format!(
                     "\"{name}\" is ambiguous: a point was taken for the decimal mark, not a comma."
                 ));

@@ -27,7 +27,8 @@ pub fn parse(cell: &str) -> Option<Number<'_>> {
     let opens_fraction =
         cell[..first].strip_suffix('.').is_some_and(|rest| !rest.ends_with(char::is_alphabetic));
     let start = first - usize::from(opens_fraction);
-    let (before, after) = (&cell[..start], &cell[end..]);
+    let before = &cell[..start];
+    let after = &cell[end..];
 
     let mut is_negative = before.contains('(');
     if is_negative != after.contains(')') {

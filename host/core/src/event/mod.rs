@@ -1,23 +1,20 @@
 //! What happens in a run. The session log, `--json` and the terminal all carry these same events.
 #![warn(missing_docs)]
 
-use std::collections::{BTreeMap, BTreeSet};
-use std::fmt;
-use std::ops::Range;
+mod answer;
+mod citation;
 
 use chrono::{DateTime, SecondsFormat, SubsecRound, Utc};
 use serde::{Deserialize, Serialize, Serializer};
 use serde_json::Value;
 
-use crate::evidence::Original;
+pub use self::answer::{AnswerMetadata, Calculation};
+pub use self::citation::{Citation, DrewOn, Grounding, Origin};
+pub use crate::evidence::Unread;
 use crate::finding::Finding;
-use crate::marks::Mark;
-use crate::model::{StopReason, Usage};
-use crate::query::Query;
-use crate::source_map::Position;
-use crate::table::Cell;
+use crate::model::Usage;
 use crate::tool::Profile;
-use crate::{CallFailure, Input, Object, text};
+use crate::{CallFailure, Input, Object};
 
 /// One event in its envelope. Later releases may add fields and kinds.
 #[derive(Clone, Debug, PartialEq, Deserialize, Serialize)]
@@ -41,7 +38,7 @@ pub struct Event {
 }
 
 impl Event {
-    /// One that happens now.
+    /// An event stamped with the current time.
     #[doc(hidden)]
     pub fn new(seq: u64, session_id: String, turn: u32, kind: EventKind, details: Details) -> Self {
         Self { seq, session_id, turn, ts: Utc::now().trunc_subsecs(6), kind, details }
@@ -51,6 +48,27 @@ impl Event {
     #[doc(hidden)]
     pub fn failure(&self) -> Option<CallFailure> {
         self.details.failure.as_ref().map(|word| word.parse().unwrap_or(CallFailure::Failed))
+    }
+
+    /// Whether it is the `user_query` that starts a round.
+    #[doc(hidden)]
+    pub fn starts_round(&self) -> bool {
+        matches!(self.kind, EventKind::UserQuery { .. })
+    }
+
+    /// The citation, if this is the event of one.
+    #[doc(hidden)]
+    pub fn citation(&self) -> Option<&Citation> {
+        if let EventKind::Citation(citation) = &self.kind { Some(citation) } else { None }
+    }
+
+    /// The tokens and the cost of the round, if this is its last event.
+    #[doc(hidden)]
+    pub fn round_totals(&self) -> (Usage, Option<f64>) {
+        match &self.kind {
+            EventKind::FinalAnswer { metadata, .. } => (metadata.usage, metadata.cost_usd),
+            _ => (self.details.usage.unwrap_or_default(), self.details.cost_usd),
+        }
     }
 
     /// What the user typed, if this is a question or a steering message.
@@ -90,6 +108,8 @@ crate::keywords! {
         Provider = "adapter",
         /// A hook failed.
         Plugin = "plugin",
+        /// The process was killed, or the run was dropped.
+        Interrupted = "interrupted",
     }
 }
 
@@ -100,7 +120,7 @@ impl ErrorCause {
     }
 }
 
-/// Compact JSON in which every other character is escaped.
+/// Compact JSON in which every character outside ASCII is escaped.
 pub fn ascii_json(fields: Object) -> String {
     let json = Value::Object(fields).to_string();
     let mut line = String::with_capacity(json.len());
@@ -152,37 +172,6 @@ pub struct Details {
     /// On any event, in a round of a shared server's user.
     #[serde(skip_serializing_if = "DrewOn::is_empty")]
     pub drew_on: DrewOn,
-}
-
-/// The documents that an event brought into its session, by their paths below the source folder. The path is empty if it
-/// is not known.
-#[derive(Clone, Debug, Default, PartialEq, Deserialize, Serialize)]
-#[serde(default)]
-pub struct DrewOn {
-    /// Those of which it has some text, each with the SHA-256 of its raw file.
-    #[serde(skip_serializing_if = "BTreeMap::is_empty")]
-    pub shown: BTreeMap<String, String>,
-    /// Those that it lists or suggests.
-    #[serde(skip_serializing_if = "BTreeSet::is_empty")]
-    pub named: BTreeSet<String>,
-    /// Set if a tool may have read copies of any documents that the user could read. It is a digest of the rules that
-    /// kept them from the others.
-    #[serde(skip_serializing_if = "Option::is_none")]
-    pub any_under: Option<String>,
-}
-
-impl DrewOn {
-    /// Whether it drew on nothing.
-    pub fn is_empty(&self) -> bool {
-        *self == Self::default()
-    }
-
-    /// Adds what `other` drew on.
-    pub fn merge(&mut self, other: Self) {
-        self.shown.extend(other.shown);
-        self.named.extend(other.named);
-        self.any_under = self.any_under.take().or(other.any_under);
-    }
 }
 
 /// What a round ran with.
@@ -341,194 +330,4 @@ impl EventKind {
             Self::Unknown => "unknown",
         }
     }
-}
-
-/// A value that the host found in its source.
-#[derive(Clone, Debug, PartialEq, Deserialize, Serialize)]
-#[non_exhaustive]
-pub struct Citation {
-    /// The artifact, file or tool that holds it.
-    pub source: String,
-    /// Where in the source, such as a `page`, `line` or `field`.
-    pub locator: Object,
-    /// What was cited.
-    pub value: Value,
-    /// Its `[n]`. 0 in a log of the Python original, which did not number citations.
-    #[serde(default)]
-    pub number: u32,
-    /// The line that matched, in the source's own spelling.
-    #[serde(default)]
-    pub quote: String,
-    /// `None` in a log of the Python original, which did not check citations.
-    #[serde(default)]
-    pub grounding: Option<Grounding>,
-    /// Its place in the raw file, where that is known.
-    #[serde(default, skip_serializing_if = "Option::is_none")]
-    pub origin: Option<Origin>,
-    /// What the value is a figure of, if it is in a table.
-    #[serde(default, skip_serializing_if = "Option::is_none")]
-    pub cell: Option<Cell>,
-    /// Set if some of the value is struck out or hidden in the document.
-    #[serde(default, skip_serializing_if = "Option::is_none")]
-    pub mark: Option<Mark>,
-    /// The query over a table of `source` that gave the value, if one did.
-    #[serde(default, skip_serializing_if = "Option::is_none")]
-    pub query: Option<Query>,
-}
-
-impl Citation {
-    /// One that has no number and no origin yet.
-    #[doc(hidden)]
-    pub fn new(source: String, locator: Object, value: Value, quote: String, grounding: Grounding) -> Self {
-        Self {
-            source,
-            locator,
-            value,
-            number: 0,
-            quote,
-            grounding: Some(grounding),
-            origin: None,
-            cell: None,
-            mark: None,
-            query: None,
-        }
-    }
-
-    /// What a reader should know of how its words were read, such as "ocr" or "struck in the document".
-    pub fn caveats(&self) -> Vec<String> {
-        let origin = self.origin.as_ref();
-        let ocr = origin.filter(|origin| origin.ocr).map(|_| "ocr".to_owned());
-        let doubt = origin.filter(|origin| origin.doubtful).map(|_| "a word of it is doubtful".to_owned());
-        let mark = self.mark.map(|mark| format!("has text that is {mark} in the document"));
-        [ocr, doubt, mark].into_iter().flatten().collect()
-    }
-}
-
-crate::keywords! {
-    /// Whose words a citation was found in.
-    #[non_exhaustive]
-    pub enum Grounding {
-        /// The document's own.
-        Source = "source",
-        /// Only an extractor's.
-        Artifact = "artifact",
-        /// What a custom tool returned in this session.
-        Tool = "tool",
-    }
-}
-
-/// The place in the raw file that a citation reaches.
-#[derive(Clone, Debug, PartialEq, Deserialize, Serialize)]
-#[non_exhaustive]
-pub struct Origin {
-    /// Its path, or its URL.
-    pub file: String,
-    /// The page, line and headings.
-    #[serde(flatten)]
-    pub position: Position,
-    /// Of the file's bytes when it was read, in hexadecimal.
-    pub sha256: String,
-    /// `[left, top, right, bottom]` of each printed line or cell that holds the value, as fractions of the page as it is
-    /// shown.
-    #[serde(default, skip_serializing_if = "Vec::is_empty")]
-    pub boxes: Vec<[f64; 4]>,
-    /// The words were recognised in a picture.
-    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
-    pub ocr: bool,
-    /// The OCR engine was not sure of a word in the value.
-    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
-    pub doubtful: bool,
-}
-
-impl Origin {
-    /// Where `places` of the document's text were in its raw file. The first gives the position.
-    #[doc(hidden)]
-    pub fn of(original: &Original, places: &[Range<usize>]) -> Option<Self> {
-        let map = &original.map;
-        let start = places.first()?.start;
-        let position = map.position(&original.text, start);
-        let is_on_page =
-            |place: &&Range<usize>| map.span_at(place.start).and_then(|it| it.page) == position.page;
-        Some(Self {
-            file: original.file.clone(),
-            sha256: original.sha256.clone(),
-            boxes: places.iter().filter(is_on_page).flat_map(|place| map.boxes(place)).collect(),
-            ocr: map.span_at(start).is_some_and(|span| span.ocr),
-            doubtful: places.iter().any(|place| map.is_doubtful(place)),
-            position,
-        })
-    }
-}
-
-/// A `calculate` call whose operands were all backed.
-#[derive(Clone, Debug, PartialEq, Deserialize, Serialize)]
-#[non_exhaustive]
-pub struct Calculation {
-    /// The formula, as the model wrote it.
-    pub expression: String,
-    /// Its result.
-    pub value: f64,
-}
-
-impl Calculation {
-    #[doc(hidden)]
-    pub fn new(expression: String, value: f64) -> Self {
-        Self { expression, value }
-    }
-}
-
-/// How much of a library could not be read. It displays as a sentence for the reader.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize, Serialize)]
-pub struct Unread {
-    /// The files of which nothing was read.
-    pub files: usize,
-    /// The pages that were not read in the other files.
-    pub pages: usize,
-}
-
-impl fmt::Display for Unread {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let parts = [(self.files, "file"), (self.pages, "page")].into_iter().filter(|(count, _)| *count > 0);
-        let parts: Vec<String> = parts.map(|(count, noun)| text::count(count, noun)).collect();
-        write!(f, "{} could not be read, so the answer may be there", parts.join(" and "))
-    }
-}
-
-/// What the host found of an answer, and what its round cost.
-#[derive(Clone, Debug, Default, PartialEq, Deserialize, Serialize)]
-#[serde(default)]
-#[non_exhaustive]
-pub struct AnswerMetadata {
-    /// Summed over the round.
-    pub usage: Usage,
-    /// Why the model's last turn ended.
-    pub stop_reason: Option<StopReason>,
-    /// `None` if a model in the round has no known price.
-    pub cost_usd: Option<f64>,
-    /// The text of each finding, as written and without repeats. An answer that only cites nothing has none.
-    pub unsupported: Vec<String>,
-    /// What did not pass the check and why, in the order of the answer.
-    pub findings: Vec<Finding>,
-    /// The citations that the answer marks; or, if it marks none, those of this round.
-    pub sources: Vec<Citation>,
-    /// The formulas that back its derived figures.
-    pub calculations: Vec<Calculation>,
-    /// What the library lacks, if the answer cites nothing or came from the `stop` tool.
-    #[serde(skip_serializing_if = "Option::is_none")]
-    pub unread: Option<Unread>,
-    /// The answer is the reason given to the `stop` tool.
-    #[serde(skip_serializing_if = "std::ops::Not::not")]
-    pub stop: bool,
-    /// The model gave neither an answer nor a call.
-    #[serde(skip_serializing_if = "std::ops::Not::not")]
-    pub no_progress: bool,
-    /// `settings.citations` is `strict`, and the text is a notice in place of the answer.
-    #[serde(skip_serializing_if = "std::ops::Not::not")]
-    pub withheld: bool,
-    /// The model was asked to repair an earlier answer.
-    #[serde(skip_serializing_if = "std::ops::Not::not")]
-    pub repaired: bool,
-    /// The round reached `max_iterations`, and the model answered from what it had.
-    #[serde(skip_serializing_if = "std::ops::Not::not")]
-    pub last_turn: bool,
 }
