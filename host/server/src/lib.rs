@@ -3,15 +3,18 @@
 //! It leaves the wiring of a project to the `reigner` crate, and reports through `tracing`.
 
 mod access;
+mod caller;
 mod http;
 mod mcp;
-#[cfg(feature = "oidc")]
-mod oidc;
+mod options;
 mod page;
 mod record;
 mod runs;
+mod threads;
 mod users;
+mod visit;
 
-pub use http::{HostName, Options, Server};
+pub use http::Server;
 pub use mcp::{McpSource, serve_mcp_stdio};
+pub use options::{HostName, Options};
 pub use users::issue_token;

@@ -1,23 +1,18 @@
-//! The runs under way: how many there may be, how to reach one, and where they execute.
+//! The runs under way: how many there may be, and how to steer or cancel one.
 
 use std::collections::HashMap;
 use std::io;
 use std::num::NonZeroUsize;
 use std::sync::Arc;
-use std::thread;
 
 use reigner::Control;
 use reigner_agent::{Delivery, SessionError, SessionStore, Signal};
-use tokio::runtime::Handle;
-use tokio::sync::{oneshot, watch};
-
-/// What a run has under `reigner chat`, on the main thread.
-const STACK_BYTES: usize = 8 << 20;
+use tokio::sync::watch;
 
 /// Every run of one server, whichever protocol asked for it. Clones share the count.
 #[derive(Clone)]
 pub(crate) struct Runs {
-    most: NonZeroUsize,
+    limit: NonZeroUsize,
     table: Arc<watch::Sender<Table>>,
 }
 
@@ -26,6 +21,12 @@ struct Table {
     next_key: u64,
     live: HashMap<u64, Live>,
     is_closed: bool,
+}
+
+impl Table {
+    fn run_of(&self, session_id: &str) -> Option<&Live> {
+        self.live.values().find(|live| live.session_id.as_deref() == Some(session_id))
+    }
 }
 
 struct Live {
@@ -37,7 +38,7 @@ struct Live {
 
 /// Why a run was not admitted.
 #[derive(Debug, thiserror::Error)]
-pub(crate) enum Refused {
+pub(crate) enum NoSlot {
     #[error("the server is at its limit of runs at once (--max-runs {0}). Try again shortly")]
     Full(NonZeroUsize),
     #[error("the server is shutting down")]
@@ -52,18 +53,18 @@ pub(crate) struct Slot {
 }
 
 impl Runs {
-    pub fn new(most: NonZeroUsize) -> Self {
-        Self { most, table: Arc::default() }
+    pub fn new(limit: NonZeroUsize) -> Self {
+        Self { limit, table: Arc::default() }
     }
 
     /// Never waits: a queue would only hide an overload.
-    pub fn admit(&self) -> Result<Slot, Refused> {
+    pub fn admit(&self) -> Result<Slot, NoSlot> {
         let control = Control::ignoring_text();
-        let mut key = Err(Refused::Full(self.most));
+        let mut key = Err(NoSlot::Full(self.limit));
         self.table.send_modify(|table| {
             if table.is_closed {
-                key = Err(Refused::Closed);
-            } else if table.live.len() < self.most.get() {
+                key = Err(NoSlot::Closed);
+            } else if table.live.len() < self.limit.get() {
                 table.next_key += 1;
                 table
                     .live
@@ -74,17 +75,9 @@ impl Runs {
         Ok(Slot { key: key?, runs: self.clone(), control })
     }
 
-    /// Does `act` to the run that is adding to this session, if there is one. Its slot is not freed meanwhile.
-    pub fn reach<T>(&self, session_id: &str, act: impl FnOnce(&Control) -> T) -> Option<T> {
-        let table = self.table.borrow();
-        let live = table.live.values().find(|live| live.session_id.as_deref() == Some(session_id));
-        live.map(|live| act(&live.control))
-    }
-
-    /// The user whose run is adding to this session here. The session may not be one that is saved.
-    pub fn owner_of(&self, session_id: &str) -> Option<String> {
-        let table = self.table.borrow();
-        table.live.values().find(|live| live.session_id.as_deref() == Some(session_id))?.owner.clone()
+    /// Whether this session is running here, for a user whose id `accepts` takes. It need not be a saved session.
+    pub fn is_running_for(&self, session_id: &str, accepts: impl FnOnce(Option<&str>) -> bool) -> bool {
+        self.table.borrow().run_of(session_id).is_some_and(|live| accepts(live.owner.as_deref()))
     }
 
     /// Lets the other servers that use `store` steer and cancel this one's runs.
@@ -112,7 +105,8 @@ impl Runs {
     }
 
     fn deliver(&self, session_id: &str, signal: Signal) -> Delivery {
-        self.reach(session_id, |control| control.deliver(signal)).unwrap_or(Delivery::NotRunning)
+        // While the table is borrowed the run cannot give up its slot, so it will read the message or hand it back.
+        self.table.borrow().run_of(session_id).map_or(Delivery::NotRunning, |live| live.control.deliver(signal))
     }
 
     /// Admits no more, and says how many are under way.
@@ -138,8 +132,8 @@ impl Slot {
         &self.control
     }
 
-    /// Lets [`Runs::reach`] find the run.
-    pub fn name(&self, session_id: &str, owner: Option<&str>) {
+    /// Says which session the run adds to, and whose it is, so that it can be steered and cancelled.
+    pub fn assign(&self, session_id: &str, owner: Option<&str>) {
         self.runs.table.send_modify(|table| {
             table.live.entry(self.key).and_modify(|live| {
                 live.session_id = Some(session_id.to_owned());
@@ -162,19 +156,4 @@ impl Drop for CancelOnDrop {
     fn drop(&mut self) {
         self.0.cancel();
     }
-}
-
-/// Starts `run` on a thread of its own. The receiver fails if there was no thread to be had, or `run` panicked.
-///
-/// Between its awaits a run writes its session and searches whole documents for quotes, which would stall the
-/// runtime's workers. Nor can it take a thread of the blocking pool, since its tools wait for those.
-pub(crate) fn on_own_thread<T: Send + 'static>(
-    run: impl Future<Output = T> + Send + 'static,
-) -> oneshot::Receiver<T> {
-    let (runtime, (sender, receiver)) = (Handle::current(), oneshot::channel());
-    let builder = thread::Builder::new().name("run".to_owned()).stack_size(STACK_BYTES);
-    if let Err(error) = builder.spawn(move || drop(sender.send(runtime.block_on(run)))) {
-        tracing::error!("cannot start a thread for a run: {error}. Lower --max-runs");
-    }
-    receiver
 }

@@ -16,9 +16,9 @@ use super::App;
 use super::fields::wrong_query;
 use super::problem::Problem;
 use super::sessions::on_session;
-use crate::access::{Right, Visit};
+use crate::visit::{Right, Visit};
 
-type Numbered = Result<Path<(String, u32)>, PathRejection>;
+type CitationPath = Result<Path<(String, u32)>, PathRejection>;
 
 #[derive(Deserialize)]
 pub(super) struct View {
@@ -30,7 +30,7 @@ pub(super) struct View {
 pub(super) async fn passage(
     State(app): State<Arc<App>>,
     visit: Visit,
-    path: Numbered,
+    path: CitationPath,
 ) -> Result<Json<Passage>, Problem> {
     let Path((id, number)) = path?;
     on_session(&app.clone(), visit, id, Right::Oversee, async move |visit, id| {
@@ -45,7 +45,7 @@ pub(super) async fn passage(
 pub(super) async fn picture(
     State(app): State<Arc<App>>,
     visit: Visit,
-    path: Numbered,
+    path: CitationPath,
     view: Result<Query<View>, QueryRejection>,
 ) -> Result<Response, Problem> {
     let Path((id, number)) = path?;
@@ -63,7 +63,7 @@ pub(super) async fn picture(
 pub(super) async fn original(
     State(app): State<Arc<App>>,
     visit: Visit,
-    path: Numbered,
+    path: CitationPath,
 ) -> Result<Response, Problem> {
     let Path((id, number)) = path?;
     on_session(&app.clone(), visit, id, Right::Oversee, async move |visit, id| {
@@ -87,7 +87,7 @@ pub(super) async fn original(
     .await
 }
 
-/// The event of the citation that has this number last.
+/// The latest `citation` event with this number.
 fn citation(session: &SavedSession, number: u32) -> Result<&[Event; 1], Unavailable> {
     let is_it = |event: &&Event| matches!(&event.kind, EventKind::Citation(it) if it.number == number);
     session.events().iter().rfind(is_it).map(std::array::from_ref).ok_or(Unavailable::NoCitation(number))

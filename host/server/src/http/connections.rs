@@ -17,22 +17,23 @@ use tokio::time::{sleep, timeout};
 use tokio_io_timeout::TimeoutWriter;
 use tokio_util::sync::CancellationToken;
 
+use super::App;
 use super::guard::Guard;
-use super::{App, Options};
+use crate::options::Options;
 use crate::users::TOKEN_VARIABLE;
 
 /// Connections that may be open beyond one for each run. More wait to be accepted.
 const SPARE_CONNECTIONS: usize = 1024;
 /// The default of 128 drops part of a burst, whose clients then wait a second to try again.
 const BACKLOG: u32 = 1024;
-/// For cancelled runs to end their rounds, and their clients to be told.
-const LAST_WORDS: Duration = Duration::from_secs(1);
+/// How long cancelled runs have to end their rounds and tell their clients.
+const CANCEL_TIMEOUT: Duration = Duration::from_secs(1);
 /// How long a finished connection's client may go on sending.
 const LINGER: Duration = Duration::from_secs(2);
 
 pub(super) async fn listen(options: &Options, guard: &Guard) -> Result<(TcpListener, SocketAddr), Error> {
-    let (host, port) = (options.host.trim_matches(['[', ']']), options.port);
-    let found = lookup_host((host, port)).await.ok().and_then(|found| found.min_by_key(SocketAddr::is_ipv6));
+    let host = options.host.trim_matches(['[', ']']);
+    let found = lookup_host((host, options.port)).await.ok().and_then(|found| found.min_by_key(SocketAddr::is_ipv6));
     let address = found.ok_or_else(|| {
         Error::Usage(format!("--host `{host}` is not an address, nor a name that has one. Try 127.0.0.1"))
     })?;
@@ -62,7 +63,8 @@ pub(super) async fn serve(
     mut signals: impl Stream<Item = ()> + Unpin,
 ) {
     let Options { client_timeout, grace, max_runs, .. } = app.options;
-    let (mut open, closing) = (JoinSet::new(), CancellationToken::new());
+    let mut open = JoinSet::new();
+    let closing = CancellationToken::new();
     loop {
         let has_room = open.len() < max_runs.get().saturating_add(SPARE_CONNECTIONS);
         tokio::select! {
@@ -70,7 +72,7 @@ pub(super) async fn serve(
             Some(_) = open.join_next() => {}
             // axum's `accept` outlasts errors, such as running out of file descriptors.
             (socket, _) = Listener::accept(&mut listener), if has_room => {
-                open.spawn(converse(socket, router.clone(), client_timeout, closing.clone()));
+                open.spawn(serve_connection(socket, router.clone(), client_timeout, closing.clone()));
             }
         }
     }
@@ -87,19 +89,19 @@ pub(super) async fn serve(
         _ = signals.next() => {}
     }
     app.runs.cancel_all();
-    timeout(LAST_WORDS, async { tokio::join!(app.runs.idle(), open.join_all()) }).await.ok();
+    timeout(CANCEL_TIMEOUT, async { tokio::join!(app.runs.idle(), open.join_all()) }).await.ok();
 }
 
-/// Answers one connection's requests. How it fails is the client's affair.
-async fn converse(mut socket: TcpStream, router: Router, patience: Duration, closing: CancellationToken) {
+/// Answers one connection's requests. A connection that fails is just closed, and nothing is logged.
+async fn serve_connection(mut socket: TcpStream, router: Router, client_timeout: Duration, closing: CancellationToken) {
     // Each event is a small write, which must not wait for the one before to be acknowledged.
     socket.set_nodelay(true).ok();
     let mut watched = TimeoutWriter::new(&mut socket);
-    watched.set_timeout(Some(patience));
+    watched.set_timeout(Some(client_timeout));
     let mut connection = Box::pin(
         http1::Builder::new()
             .timer(TokioTimer::new())
-            .header_read_timeout(patience)
+            .header_read_timeout(client_timeout)
             .serve_connection(TokioIo::new(Box::pin(watched)), TowerToHyperService::new(router)),
     );
     if closing.run_until_cancelled(connection.as_mut()).await.is_none() {

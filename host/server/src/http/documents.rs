@@ -19,9 +19,9 @@ use unicode_normalization::UnicodeNormalization;
 use super::App;
 use super::fields::wrong_query;
 use super::problem::Problem;
-use super::sessions::read;
-use crate::access::{Visit, blocking};
 use crate::record::Action;
+use crate::threads::{blocking, on_own_thread};
+use crate::visit::Visit;
 
 #[derive(Serialize)]
 struct Listing {
@@ -36,13 +36,13 @@ pub(super) struct Status {
 }
 
 #[derive(Deserialize)]
-pub(super) struct Placing {
+pub(super) struct UploadQuery {
     #[serde(default)]
     replace: bool,
 }
 
 pub(super) async fn list(State(app): State<Arc<App>>, visit: Visit) -> Result<Response, Problem> {
-    read(&app.clone(), async move {
+    app.clone().as_reader(async move {
         Ok(Json(Listing { documents: app.viewer.documents(&visit.harness)? }).into_response())
     })
     .await
@@ -64,11 +64,11 @@ pub(super) async fn upload(
     State(app): State<Arc<App>>,
     visit: Visit,
     path: Result<Path<String>, PathRejection>,
-    placing: Result<Query<Placing>, QueryRejection>,
+    query: Result<Query<UploadQuery>, QueryRejection>,
     mut body: Body,
 ) -> Result<(StatusCode, Json<Value>), Problem> {
-    let (updater, limit, name) = admit(&app, path)?;
-    let Query(Placing { replace }) = placing.map_err(wrong_query)?;
+    let (updater, limit, name) = allow_change(&app, path)?;
+    let Query(UploadQuery { replace }) = query.map_err(wrong_query)?;
     // The same words whether a rule forbids the path or something hidden is in the way.
     let no_place = || {
         let detail = format!("there is no place for `{name}` among the documents that you may read");
@@ -103,9 +103,9 @@ pub(super) async fn upload(
         upload => upload?,
     };
     let mut size = 0;
-    let patience = app.options.client_timeout;
+    let timeout = app.options.client_timeout;
     while let Some(frame) =
-        tokio::time::timeout(patience, body.frame()).await.map_err(|_| Problem::slow(patience))?
+        tokio::time::timeout(timeout, body.frame()).await.map_err(|_| Problem::slow(timeout))?
     {
         let bytes = frame.map_err(Problem::broken_body)?.into_data().unwrap_or_default();
         size += bytes.len() as u64;
@@ -125,17 +125,17 @@ pub(super) async fn remove(
     visit: Visit,
     path: Result<Path<String>, PathRejection>,
 ) -> Result<Json<Value>, Problem> {
-    let (updater, _, name) = admit(&app, path)?;
-    // It may wait for a long ingest, so it takes no reader's turn.
-    let removed = crate::runs::on_own_thread(async move {
+    let (updater, _, name) = allow_change(&app, path)?;
+    // It may wait for a long ingest, so it does not count as a reader.
+    let removed = on_own_thread(async move {
         if visit.visibility().is_restricted() && !is_wholly_shown(&app, &updater, &visit, &name)? {
             return Err(Problem::from(UploadError::NotFound(name)));
         }
         updater.remove(&name).await?;
-        // On this thread, which goes on if the client hangs up.
+        // Recorded on this thread, which goes on even if the client hangs up.
         Ok(visit.record(Action::Remove { document: name }).await?)
     });
-    removed.await.map_err(|_| Problem::internal("a thread that was removing a document failed"))??;
+    removed.await??;
     Ok(Json(json!({ "ok": true })))
 }
 
@@ -151,8 +151,9 @@ fn is_wholly_shown(app: &App, updater: &Updater, visit: &Visit, name: &str) -> R
     Ok(is_known && visit.visibility().admits(name) && !visit.visibility().hides_part_of(name)?)
 }
 
-/// What changes the source folder, the most bytes that a file may have, and the path as the library spells it.
-fn admit(
+/// Fails unless uploads are allowed. Returns the updater, the most bytes that a file may have, and the path as the
+/// library spells it.
+fn allow_change(
     app: &App,
     path: Result<Path<String>, PathRejection>,
 ) -> Result<(Arc<Updater>, u64, String), Problem> {

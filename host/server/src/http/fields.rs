@@ -32,7 +32,7 @@ impl Fields {
     }
 
     /// A string that must be there, and not be blank.
-    pub fn words(&self, key: &str) -> Result<String, Problem> {
+    pub fn required_text(&self, key: &str) -> Result<String, Problem> {
         let (kind, fault, input) = match self.optional::<String>(key)? {
             Some(text) if !text.trim().is_empty() => return Ok(text),
             Some(text) => ("string_too_short", "is empty", text.into()),

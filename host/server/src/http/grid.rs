@@ -1,13 +1,12 @@
 //! Running a grid and streaming its cells. The server keeps nothing of it but each cell's session.
 
 use std::collections::BTreeSet;
-use std::convert::Infallible;
 use std::sync::Arc;
 
 use axum::body::Bytes;
 use axum::extract::State;
-use axum::response::sse::{Event, KeepAlive, Sse};
-use axum::response::{IntoResponse, Response};
+use axum::response::Response;
+use axum::response::sse::Event;
 use base64::prelude::{BASE64_STANDARD, Engine};
 use futures::stream;
 use reigner::Error;
@@ -15,14 +14,13 @@ use reigner::grid::{Cell, Format, Grid, Options, Table};
 use serde_json::{Value, json};
 use tokio::sync::mpsc;
 
-use super::App;
 use super::fields::{Fields, invalid};
 use super::problem::{INTERNAL, Problem};
-use super::run::STREAM_HEADERS;
-use super::sessions::read;
-use crate::access::Visit;
+use super::{App, sse};
 use crate::record::Action;
-use crate::runs::{CancelOnDrop, on_own_thread};
+use crate::runs::CancelOnDrop;
+use crate::threads::on_own_thread;
+use crate::visit::Visit;
 
 const MAX_QUESTIONS: usize = 50;
 
@@ -49,22 +47,23 @@ pub(super) async fn start(
             other => other.into(),
         })
     };
-    let grid = read(&app, plan).await?;
+    let grid = app.as_reader(plan).await?;
     if !is_dry_run {
         let cells = grid.estimate().to_ask as u64;
         visit.caller.admit(Action::Grid { questions: grid.table().questions.clone(), cells }).await?;
     }
-    // The cells that are asked now record their own documents.
+    // A cell that is asked now records the documents that it shows. One that is reused must be recorded here.
     let reused = grid.table().rows.iter().filter(|row| row.cells.iter().any(|cell| cell.reused));
     let documents: BTreeSet<String> = reused.map(|row| row.name.clone()).collect();
     if !documents.is_empty() {
         visit.record(Action::Shown { session_id: None, documents }).await?;
     }
 
-    let leave = CancelOnDrop(slot.control().clone());
+    let cancel = CancelOnDrop(slot.control().clone());
     // Unbounded, so that a slow client never holds up the grid, which keeps every cell anyway.
     let (sender, mut receiver) = mpsc::unbounded_channel();
-    on_own_thread(async move {
+    // The thread goes on by itself, and the stream ends when it does.
+    drop(on_own_thread(async move {
         let send = |kind: &str, mut fields: Value| {
             fields["type"] = kind.into();
             sender.send(Event::default().event(kind).data(fields.to_string())).ok();
@@ -82,13 +81,8 @@ pub(super) async fn start(
                 send("error", json!({ "error": INTERNAL }));
             }
         }
-    });
-    let frames = stream::poll_fn(move |context| {
-        let _until_the_end = &leave;
-        receiver.poll_recv(context).map(|frame| frame.map(Ok::<_, Infallible>))
-    });
-    let keep_alive = KeepAlive::new().interval(app.options.client_timeout / 2).text("keep-alive");
-    Ok((STREAM_HEADERS, Sse::new(frames).keep_alive(keep_alive)).into_response())
+    }));
+    Ok(sse::reply(&app, stream::poll_fn(move |context| receiver.poll_recv(context)), cancel))
 }
 
 /// The files come with the stream, so that they hold just the cells that the client has seen.

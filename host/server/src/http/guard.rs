@@ -1,12 +1,10 @@
 //! What a request must pass before any route sees it: its Host, its Origin, its caller and its size.
 
 use std::net::IpAddr;
-use std::str::FromStr;
 use std::sync::Arc;
 
 use axum::body::{Body, HttpBody};
 use axum::extract::{Request, State};
-use axum::http::uri::Authority;
 use axum::http::{HeaderMap, HeaderValue, Method, StatusCode, Uri, header};
 use axum::middleware::Next;
 use axum::response::{IntoResponse, Response};
@@ -14,34 +12,11 @@ use http_body_util::{BodyExt, LengthLimitError, Limited};
 use reigner::{Error, Project};
 
 use super::problem::Problem;
-use super::{App, Options, sign_in};
+use super::{App, sign_in};
+use crate::options::{HostName, Options};
 use crate::users::Authenticator;
 
 const MAX_BODY_BYTES: usize = 1 << 20;
-
-/// A host's name or address in lower case, and its port if that is not HTTP's or HTTPS's own.
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub struct HostName {
-    name: String,
-    port: Option<u16>,
-}
-
-/// It may be given as an origin is, with a scheme.
-impl FromStr for HostName {
-    type Err = &'static str;
-
-    fn from_str(text: &str) -> Result<Self, Self::Err> {
-        let text = text.trim().trim_end_matches('/').to_ascii_lowercase();
-        let bare = text.strip_prefix("https://").or(text.strip_prefix("http://")).unwrap_or(&text);
-        let authority = bare.parse::<Authority>().ok().filter(|_| !bare.contains(['@', '*']));
-        let authority =
-            authority.ok_or("give one name, such as docs.example.com or docs.example.com:8443")?;
-        Ok(Self {
-            name: authority.host().trim_end_matches('.').trim_matches(['[', ']']).to_owned(),
-            port: authority.port_u16().filter(|port| ![80, 443].contains(port)),
-        })
-    }
-}
 
 pub(super) struct Guard {
     pub authenticator: Authenticator,

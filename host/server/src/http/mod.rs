@@ -1,9 +1,9 @@
-//! The HTTP server: what it is set up with, and its routes.
+//! The HTTP server: its routes, and what they share.
 
-mod caller;
 mod citations;
 mod connections;
 mod documents;
+mod extract;
 mod fields;
 mod grid;
 mod guard;
@@ -12,65 +12,57 @@ mod problem;
 mod run;
 mod sessions;
 mod sign_in;
-mod visit;
+mod sse;
 
 use std::net::SocketAddr;
-use std::num::NonZeroUsize;
 use std::sync::Arc;
-use std::time::Duration;
 
 use axum::extract::State;
 use axum::http::{HeaderMap, StatusCode};
 use axum::routing::{MethodRouter, any, get, patch, post, put};
 use axum::{Json, Router, middleware};
 use futures::Stream;
-use reigner::updater::Updater;
 use reigner::viewer::Viewer;
-use reigner::{Error, Harness, Profile, Project};
+use reigner::{Error, Harness, Project};
 use serde_json::{Value, json};
 use tokio::net::TcpListener;
 use tokio::sync::Semaphore;
 
-pub(crate) use self::caller::{Caller, Member};
 use self::guard::Guard;
-pub use self::guard::HostName;
 use self::problem::Problem;
 use crate::access::Access;
+use crate::options::Options;
 use crate::runs::Runs;
+use crate::threads::on_own_thread;
 
-/// How to serve.
-pub struct Options {
-    /// The name or address to listen on.
-    pub host: String,
-    /// 0 takes any free port.
-    pub port: u16,
-    /// The most that a request may ask for, and what it gets if it does not ask.
-    pub profile: Profile,
-    /// Other names by which clients reach the server.
-    pub allowed_hosts: Vec<HostName>,
-    /// A project with no users is closed to all, where it would otherwise be its owner's.
-    pub users_only: bool,
-    pub max_runs: NonZeroUsize,
-    /// How long a client may take to send a request, or to take more of a reply.
-    pub client_timeout: Duration,
-    /// How long a shutdown waits for the runs under way.
-    pub grace: Duration,
-    /// What keeps the library current, if anything does. Its owner runs it.
-    pub updater: Option<Arc<Updater>>,
-    /// With this and an updater, documents can be uploaded and removed.
-    pub max_upload_bytes: Option<u64>,
-}
+/// Each reader may hold a whole log, or a whole document, in memory. More wait their turn.
+const MAX_READERS: usize = 8;
 
 /// What the routes share.
-pub(crate) struct App {
-    pub project: Project,
-    pub access: Access,
-    pub options: Options,
-    pub runs: Runs,
+struct App {
+    project: Project,
+    access: Access,
+    options: Options,
+    runs: Runs,
     guard: Guard,
     viewer: Viewer,
-    /// Turns at reading saved sessions and cited documents.
+    /// Limits how many requests read saved sessions and documents at once.
     readers: Arc<Semaphore>,
+}
+
+impl App {
+    /// Does `work`, which may block, on a thread of its own as soon as there is room for another reader.
+    async fn as_reader<T: Send + 'static>(
+        &self,
+        work: impl Future<Output = Result<T, Problem>> + Send + 'static,
+    ) -> Result<T, Problem> {
+        let permit = self.readers.clone().acquire_owned().await.map_err(Problem::internal)?;
+        on_own_thread(async move {
+            let _permit = permit;
+            work.await
+        })
+        .await?
+    }
 }
 
 /// A server that holds its port, and has yet to answer.
@@ -88,7 +80,7 @@ impl Server {
         runs.take_signals_from(harness.store());
         let access = Access::new(&project, harness, options.profile, runs.clone())?;
         let (listener, address) = connections::listen(&options, &guard).await?;
-        let readers = Arc::new(Semaphore::new(sessions::MAX_READERS));
+        let readers = Arc::new(Semaphore::new(MAX_READERS));
         let app = App { project, access, options, runs, guard, viewer: Viewer::default(), readers };
         Ok(Self { listener, address, app: Arc::new(app) })
     }
@@ -130,7 +122,7 @@ fn router(app: &Arc<App>) -> Router {
     let open = crate::page::routes().route("/health", get(health)).merge(sign_in::routes());
     let private = api().into_iter().fold(Router::new(), |router, (path, route)| router.route(path, route));
     private
-        .route("/mcp", any(visit::mcp))
+        .route("/mcp", any(extract::mcp))
         .fallback(async || Problem::new(StatusCode::NOT_FOUND, "no such route; /openapi.json lists them"))
         .layer(middleware::from_fn_with_state(app.clone(), guard::read_body))
         .layer(middleware::from_fn_with_state(app.clone(), guard::admit_caller))

@@ -11,8 +11,9 @@ use reigner_agent::SessionError;
 use serde_json::{Value, json};
 
 use crate::record::NotAdmitted;
-use crate::runs::Refused;
+use crate::runs::NoSlot;
 use crate::users::Denied;
+use crate::visit::SessionRefusal;
 
 pub(super) const INTERNAL: &str = "internal: the server could not do this; its log says why";
 const DAY_SECONDS: u32 = 24 * 60 * 60;
@@ -20,7 +21,7 @@ const DAY_SECONDS: u32 = 24 * 60 * 60;
 pub(super) struct Problem {
     status: StatusCode,
     body: Value,
-    /// In place of the usual `WWW-Authenticate` or `Retry-After`.
+    /// The value of `WWW-Authenticate` or `Retry-After`, if it is not the usual one.
     advice: Option<String>,
 }
 
@@ -59,7 +60,7 @@ impl Problem {
         Self::new(StatusCode::BAD_REQUEST, format!("cannot read the body: {cause}"))
     }
 
-    pub fn no_session(id: &str) -> Self {
+    fn no_session(id: &str) -> Self {
         let detail = format!(
             "session `{id:.128}` was not found. GET /sessions lists the ids, which must be given whole"
         );
@@ -87,7 +88,18 @@ impl From<SessionError> for Problem {
     }
 }
 
-/// For work in which the request can have no mistake.
+impl From<SessionRefusal> for Problem {
+    fn from(refusal: SessionRefusal) -> Self {
+        match refusal {
+            SessionRefusal::NoSession(id) => Self::no_session(&id),
+            SessionRefusal::Withheld => Self::new(StatusCode::FORBIDDEN, refusal.to_string()),
+            SessionRefusal::Session(error) => error.into(),
+            SessionRefusal::Failed(error) => error.into(),
+        }
+    }
+}
+
+/// A usage error becomes a 500 too, so a route must first pick out those that are its client's mistake.
 impl From<reigner::Error> for Problem {
     fn from(error: reigner::Error) -> Self {
         match error {
@@ -104,11 +116,11 @@ impl From<PathRejection> for Problem {
     }
 }
 
-impl From<Refused> for Problem {
-    fn from(refused: Refused) -> Self {
+impl From<NoSlot> for Problem {
+    fn from(refused: NoSlot) -> Self {
         let status = match refused {
-            Refused::Full(_) => StatusCode::TOO_MANY_REQUESTS,
-            Refused::Closed => StatusCode::SERVICE_UNAVAILABLE,
+            NoSlot::Full(_) => StatusCode::TOO_MANY_REQUESTS,
+            NoSlot::Closed => StatusCode::SERVICE_UNAVAILABLE,
         };
         Self::new(status, refused.to_string())
     }

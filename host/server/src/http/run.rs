@@ -1,6 +1,5 @@
 //! Starting a run and streaming its events; steering it and cancelling it.
 
-use std::convert::Infallible;
 use std::sync::Arc;
 
 use axum::Json;
@@ -8,24 +7,22 @@ use axum::body::Bytes;
 use axum::extract::rejection::PathRejection;
 use axum::extract::{Path, State};
 use axum::http::StatusCode;
-use axum::response::sse::{self, KeepAlive, Sse};
-use axum::response::{IntoResponse, Response};
+use axum::response::Response;
+use axum::response::sse::Event as Frame;
 use futures::{StreamExt, stream};
 use reigner::{Error, EventKind, Profile, Session, Update};
 use reigner_agent::{Delivery, Signal};
 use serde_json::{Value, json};
 use tokio::sync::mpsc;
 
-use super::App;
 use super::fields::{Fields, invalid};
 use super::problem::{INTERNAL, Problem};
-use super::sessions::{on_session, read};
-use crate::access::{Right, Visit};
+use super::sessions::on_session;
+use super::{App, sse};
 use crate::record::Action;
-use crate::runs::{CancelOnDrop, Slot, on_own_thread};
-
-pub(super) const STREAM_HEADERS: [(&str, &str); 2] =
-    [("content-type", "text/event-stream; charset=utf-8"), ("x-accel-buffering", "no")];
+use crate::runs::{CancelOnDrop, Slot};
+use crate::threads::on_own_thread;
+use crate::visit::{Right, Visit};
 
 pub(super) async fn start(
     State(app): State<Arc<App>>,
@@ -33,7 +30,8 @@ pub(super) async fn start(
     body: Bytes,
 ) -> Result<Response, Problem> {
     let fields = Fields::parse(&body)?;
-    let (query, id) = (fields.words("query")?, fields.optional::<String>("session_id")?);
+    let query = fields.required_text("query")?;
+    let id = fields.optional::<String>("session_id")?;
     let scope = fields.optional::<Vec<String>>("scope")?.unwrap_or_default();
     let cap = app.options.profile;
     let profile = fields.optional::<Profile>("profile")?.unwrap_or(cap);
@@ -46,27 +44,22 @@ pub(super) async fn start(
     let session = match id {
         Some(id) => {
             let visit = visit.clone();
-            read(&app, async move { Ok(visit.resume(&id)?) }).await?
+            app.as_reader(async move { Ok(visit.resume(&id)?) }).await?
         }
         None => visit.harness.session()?,
     };
-    let session = if scope.is_empty() { session } else { read(&app, narrow(session, scope)).await? };
+    let session = if scope.is_empty() { session } else { app.as_reader(narrow(session, scope)).await? };
     let id = session.id().to_owned();
     visit.caller.admit(Action::Ask { session_id: id.clone(), question: query.clone() }).await?;
-    let leave = CancelOnDrop(slot.control().clone());
-    slot.name(&id, visit.user_id());
+    let cancel = CancelOnDrop(slot.control().clone());
+    slot.assign(&id, visit.user_id());
 
     // Unbounded, so that a slow client never holds up its run. A round has only so many events.
     let (sender, mut receiver) = mpsc::unbounded_channel();
     let finished = on_own_thread(ask(session.with_profile(profile), query, slot, sender));
-    let last = async move {
-        let _until_the_end = leave;
-        finished.await.ok().flatten().unwrap_or_else(|| failure(&id))
-    };
+    let last = async move { finished.await.ok().flatten().unwrap_or_else(|| failure(&id)) };
     let events = stream::poll_fn(move |context| receiver.poll_recv(context)).chain(stream::once(last));
-    let keep_alive = KeepAlive::new().interval(app.options.client_timeout / 2).text("keep-alive");
-    let frames = events.map(Ok::<_, Infallible>);
-    Ok((STREAM_HEADERS, Sse::new(frames).keep_alive(keep_alive)).into_response())
+    Ok(sse::reply(&app, events, cancel))
 }
 
 async fn narrow(session: Session, scope: Vec<String>) -> Result<Session, Problem> {
@@ -82,8 +75,8 @@ async fn ask(
     mut session: Session,
     query: String,
     slot: Slot,
-    sender: mpsc::UnboundedSender<sse::Event>,
-) -> Option<sse::Event> {
+    sender: mpsc::UnboundedSender<Frame>,
+) -> Option<Frame> {
     let mut held = None;
     let forward = |update: Update<'_>| {
         let Update::Event(event) = update else { return };
@@ -91,7 +84,7 @@ async fn ask(
             event.kind,
             EventKind::FinalAnswer { .. } | EventKind::Clarification { .. } | EventKind::Error { .. }
         );
-        let frame = sse::Event::default().event(event.kind.name()).data(event.to_json());
+        let frame = Frame::default().event(event.kind.name()).data(event.to_json());
         if may_be_last {
             held = Some(frame);
         } else {
@@ -99,7 +92,8 @@ async fn ask(
         }
     };
     let outcome = session.run_with(&query, slot.control(), forward).await;
-    let (id, control) = (session.id().to_owned(), slot.control().clone());
+    let id = session.id().to_owned();
+    let control = slot.control().clone();
     drop((session, slot));
     // Nothing can steer the run now, so every message that got a 202 was either read or is handed back.
     for message in control.take_steering() {
@@ -115,18 +109,18 @@ async fn ask(
 }
 
 /// Ends a stream whose run could not save its session, or panicked.
-fn failure(session_id: &str) -> sse::Event {
+fn failure(session_id: &str) -> Frame {
     unlogged("error", session_id, [("error", INTERNAL.into()), ("recoverable", false.into())])
 }
 
-/// An event that no log has, hence the -1.
-fn unlogged<const N: usize>(kind: &str, session_id: &str, fields: [(&str, Value); N]) -> sse::Event {
+/// An event that is in no session's log. Its `seq` and `turn` are -1 to say so.
+fn unlogged<const N: usize>(kind: &str, session_id: &str, fields: [(&str, Value); N]) -> Frame {
     let ts = chrono::Utc::now().to_rfc3339_opts(chrono::SecondsFormat::Micros, false);
     let mut event = json!({ "type": kind, "seq": -1, "session_id": session_id, "turn": -1, "ts": ts });
     for (key, value) in fields {
         event[key] = value;
     }
-    sse::Event::default().event(kind).data(event.to_string())
+    Frame::default().event(kind).data(event.to_string())
 }
 
 pub(super) async fn steer(
@@ -135,7 +129,7 @@ pub(super) async fn steer(
     id: Result<Path<String>, PathRejection>,
     body: Bytes,
 ) -> Result<(StatusCode, Json<Value>), Problem> {
-    let message = Fields::parse(&body)?.words("message")?;
+    let message = Fields::parse(&body)?.required_text("message")?;
     let Path(id) = id?;
     check_run(&app, &visit, &id, Right::Use).await?;
     visit.record(Action::Steer { session_id: id.clone(), message: message.clone() }).await?;
@@ -154,7 +148,7 @@ pub(super) async fn cancel(
 
 /// As [`Visit::check`], for a session that may be running here without being saved.
 async fn check_run(app: &App, visit: &Visit, id: &str, right: Right) -> Result<(), Problem> {
-    if app.runs.reach(id, |_| ()).is_some() && visit.has(right, app.runs.owner_of(id).as_deref()) {
+    if app.runs.is_running_for(id, |owner| visit.has(right, owner)) {
         return Ok(());
     }
     on_session(app, visit.clone(), id.to_owned(), right, async |_, _| Ok(())).await

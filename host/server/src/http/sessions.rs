@@ -17,12 +17,8 @@ use serde_json::{Value, json};
 use super::App;
 use super::fields::{Fields, invalid, wrong_query};
 use super::problem::Problem;
-use crate::access::{Right, Visit};
 use crate::record::Action;
-use crate::runs::on_own_thread;
-
-/// Each may hold a whole log, or a whole document, in memory. More wait their turn.
-pub(super) const MAX_READERS: usize = 8;
+use crate::visit::{Right, Visit};
 
 #[derive(Serialize)]
 struct Listing {
@@ -72,7 +68,7 @@ pub(super) async fn list(
         ));
     }
     let right = if all { Right::Oversee } else { Right::Use };
-    read(&app, async move {
+    app.as_reader(async move {
         let sessions = visit.search(&q, right)?.into_iter().map(|(meta, excerpt)| Listed { meta, excerpt });
         Ok(Json(Listing { sessions: sessions.collect() }).into_response())
     })
@@ -131,7 +127,7 @@ pub(super) async fn rename(
     id: Result<Path<String>, PathRejection>,
     body: Bytes,
 ) -> Result<Json<SessionMeta>, Problem> {
-    let title = Fields::parse(&body)?.words("title")?;
+    let title = Fields::parse(&body)?.required_text("title")?;
     on_session(&app, visit, id?.0, Right::Use, async move |visit, id| {
         Ok(Json(visit.present(visit.harness.store().rename(&id, &title)?)))
     })
@@ -162,22 +158,9 @@ pub(super) async fn on_session<T: Send + 'static, F: Future<Output = Result<T, P
     right: Right,
     work: impl FnOnce(Visit, String) -> F + Send + 'static,
 ) -> Result<T, Problem> {
-    read(app, async move {
+    app.as_reader(async move {
         visit.check(&id, right)?;
         work(visit, id).await
     })
     .await
-}
-
-/// Does `work`, which may block, when it is its turn.
-pub(super) async fn read<T: Send + 'static>(
-    app: &App,
-    work: impl Future<Output = Result<T, Problem>> + Send + 'static,
-) -> Result<T, Problem> {
-    let turn = app.readers.clone().acquire_owned().await.map_err(Problem::internal)?;
-    let done = on_own_thread(async move {
-        let _until_done = turn;
-        work.await
-    });
-    done.await.map_err(|_| Problem::internal("a thread that was reading failed"))?
 }

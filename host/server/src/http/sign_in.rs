@@ -12,11 +12,10 @@ use reigner_core::team::Credential;
 use serde::Deserialize;
 use serde_json::{Value, json};
 
+use super::App;
 use super::problem::Problem;
-use super::sessions::read;
-use super::{App, Caller};
-use crate::users::issue_token;
-use crate::users::{Denied, Flow, SignIn};
+use crate::caller::Caller;
+use crate::users::{Denied, Flow, SignIn, issue_token};
 
 /// Where RFC 9728 puts a resource's metadata. The resource's own path follows it.
 const METADATA: &str = "/.well-known/oauth-protected-resource";
@@ -55,7 +54,7 @@ pub(super) async fn me(
 ) -> Result<Json<Value>, Problem> {
     let Caller::User(member) = caller else { return Ok(Json(json!({ "user": null }))) };
     let account = member.account.clone();
-    let spent = read(&app, async move { account.spent().map_err(Problem::internal) }).await?;
+    let spent = app.as_reader(async move { account.spent().map_err(Problem::internal) }).await?;
     Ok(Json(json!({
         "user": member.user, "is_admin": member.is_admin,
         "spent_today": { "runs": spent.runs, "cost_usd": spent.cost_usd },

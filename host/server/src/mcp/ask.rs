@@ -12,9 +12,9 @@ use tokio::sync::Mutex;
 use tokio::sync::mpsc::UnboundedSender;
 
 use super::tools::{Place, failure};
-use crate::access::{Refusal, Visit};
 use crate::record::Action;
 use crate::runs::Slot;
+use crate::visit::{SessionRefusal, Visit};
 
 pub(super) const NAME: &str = "ask";
 
@@ -102,7 +102,7 @@ pub(super) async fn run(
     };
     let mut session = match session {
         Ok(session) => session.with_profile(profile),
-        Err(Refusal::NoSession(id)) => {
+        Err(SessionRefusal::NoSession(id)) => {
             return failure(format!("session `{id:.128}` was not found. Give a whole `session_id`, or none"));
         }
         Err(refusal) => return failure(refusal),
@@ -113,7 +113,7 @@ pub(super) async fn run(
     {
         return failure(cause);
     }
-    slot.name(&id, visit.user_id());
+    slot.assign(&id, visit.user_id());
     let observer = |update: Update<'_>| {
         let Update::Event(event) = update else { return };
         let step = match &event.kind {

@@ -8,7 +8,7 @@ use reigner::{Error, Harness, Progress, Project};
 use tokio::sync::{Mutex, OnceCell};
 use tokio_util::sync::CancellationToken;
 
-use crate::runs::on_own_thread;
+use crate::threads::on_own_thread;
 
 /// Loose files are looked at again after ten times as long as the last look took, within these bounds.
 const MIN_FRESH: Duration = Duration::from_secs(1);
@@ -34,8 +34,8 @@ pub(super) struct Backend {
 
 impl Backend {
     pub fn new(source: McpSource) -> Arc<Self> {
-        let (harness, fresh_until) = (OnceCell::new(), Mutex::new(Instant::now()));
-        Arc::new(Self { source, harness, fresh_until, closing: CancellationToken::new() })
+        let fresh_until = Mutex::new(Instant::now());
+        Arc::new(Self { source, harness: OnceCell::new(), fresh_until, closing: CancellationToken::new() })
     }
 
     /// The harness, which is enough to list tools. After a failure the next request tries again.
@@ -48,7 +48,7 @@ impl Backend {
             .await
     }
 
-    /// The harness, once its library is level with the files.
+    /// The harness, once its library is up to date with the files.
     pub async fn ready(self: &Arc<Self>) -> Result<Harness, Error> {
         let harness = self.wired().await?;
         if matches!(self.source, McpSource::LooseFiles(_)) {
@@ -63,7 +63,7 @@ impl Backend {
         &self,
         work: impl Future<Output = Result<T, Error>> + Send + 'static,
     ) -> Result<T, Error> {
-        let done = apart(self.closing.clone().run_until_cancelled_owned(work)).await?;
+        let done = on_own_thread(self.closing.clone().run_until_cancelled_owned(work)).await?;
         done.unwrap_or_else(|| Err(Error::Failed("the server is closing".to_owned())))
     }
 
@@ -103,18 +103,9 @@ impl Backend {
             );
             return Err(Error::Failed(format!("there is no readable document to answer from. {cause}")));
         }
-        // Reading new files says nothing of how long it takes to find none.
+        // A look that read new files took longer than the next one will, so its time is not counted.
         let look = if compiled == 0 { start.elapsed() } else { Duration::ZERO };
         *fresh_until = Instant::now() + (look * 10).clamp(MIN_FRESH, MAX_FRESH);
         Ok(())
     }
-}
-
-/// Runs `work` to its end on a thread of its own, because tools, the index and the session log all block.
-pub(super) async fn apart<T: Send + 'static>(
-    work: impl Future<Output = T> + Send + 'static,
-) -> Result<T, Error> {
-    on_own_thread(work)
-        .await
-        .map_err(|_| Error::Failed("the request failed inside the server; see its log".to_owned()))
 }

@@ -23,13 +23,13 @@ pub(super) struct Meter {
 
 /// The calls that are under way on this server.
 #[derive(Default)]
-pub(super) struct Traffic(watch::Sender<Calls>);
+pub(super) struct InFlight(watch::Sender<Calls>);
 
 #[derive(Default)]
 struct Calls {
     by_user: HashMap<String, u32>,
     /// The highest cost of a call so far. It is the estimate for the next.
-    dearest: Option<f64>,
+    highest_cost: Option<f64>,
 }
 
 /// One call that is under way. It is charged when it is dropped, so a cancelled one is charged too.
@@ -40,13 +40,14 @@ struct Call<'a> {
     usage: Option<Usage>,
 }
 
-impl Traffic {
-    /// A user's only call always starts. Until a call's cost is known, no second one does.
+impl InFlight {
+    /// Counts a call as under way if it fits in `left`. One always fits if the user has no other. A second never does
+    /// until some call has shown what one costs.
     fn try_start(&self, user_id: &str, left: Option<f64>) -> bool {
         let mut starts = false;
         self.0.send_if_modified(|calls| {
             let running = calls.by_user.entry(user_id.to_owned()).or_default();
-            let at_stake = calls.dearest.map(|dearest| f64::from(*running + 1) * dearest);
+            let at_stake = calls.highest_cost.map(|cost| f64::from(*running + 1) * cost);
             let fits = |left: f64| at_stake.is_some_and(|at_stake| at_stake <= left * SHARE);
             starts = *running == 0 || left.is_none_or(fits);
             *running += u32::from(starts);
@@ -67,10 +68,10 @@ impl Drop for Call<'_> {
             // The failure is logged, and the next run is refused if the record is still out of reach.
             account.charge(&Action::ModelCall { model: model.id().to_owned(), usage }, cost).ok();
         }
-        account.ledger.traffic.0.send_modify(|calls| {
+        account.ledger.in_flight.0.send_modify(|calls| {
             calls.by_user.entry(account.id.clone()).and_modify(|running| *running -= 1);
             if self.usage.is_some_and(|usage| usage.total > 0) {
-                calls.dearest = Some(calls.dearest.unwrap_or_default().max(cost));
+                calls.highest_cost = Some(calls.highest_cost.unwrap_or_default().max(cost));
             }
         });
     }
@@ -79,10 +80,10 @@ impl Drop for Call<'_> {
 impl Meter {
     /// Waits until the budget has room for another call, and counts it as under way.
     async fn start<'a>(&'a self, request: Request<'a>) -> Result<Call<'a>, ModelError> {
-        let traffic = &self.account.ledger.traffic;
-        let mut ended = traffic.0.subscribe();
-        while !traffic.try_start(&self.account.id, self.left()?) {
-            // This fails only without a sender, and `traffic` is one.
+        let in_flight = &self.account.ledger.in_flight;
+        let mut ended = in_flight.0.subscribe();
+        while !in_flight.try_start(&self.account.id, self.left()?) {
+            // This fails only without a sender, and `in_flight` is one.
             ended.changed().await.ok();
         }
         let mut call = Call { meter: self, request, usage: Some(Usage::default()) };

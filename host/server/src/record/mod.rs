@@ -14,13 +14,13 @@ use reigner_core::model::Model;
 use reigner_core::team::{RECORD_VERSION, Record, RecordEntry, Spent, User};
 
 pub(crate) use self::action::Action;
-use self::meter::{Meter, Traffic};
+use self::meter::{Meter, InFlight};
 
 /// The record and the budget, which all of a server's users share.
 pub(crate) struct Ledger {
     record: Arc<dyn Record>,
     budget: DailyBudget,
-    traffic: Traffic,
+    in_flight: InFlight,
 }
 
 /// One user's part of the [`Ledger`].
@@ -52,7 +52,7 @@ pub(crate) enum OverBudget {
 }
 
 impl Ledger {
-    /// Refuses a budget of cost that could not be kept.
+    /// Fails if there is a budget in dollars that could not be enforced.
     pub fn of(project: &Project) -> Result<Arc<Self>, Error> {
         let budget = project.config().server.daily_budget;
         if budget.cost_usd.is_some_and(|most| !(most.is_finite() && most > 0.0)) {
@@ -63,7 +63,7 @@ impl Ledger {
                 "`server.daily_budget.cost_usd` needs the price of `{model}`, which is not known. Add it to models.yaml"
             )));
         }
-        Ok(Arc::new(Self { record: project.record(), budget, traffic: Traffic::default() }))
+        Ok(Arc::new(Self { record: project.record(), budget, in_flight: InFlight::default() }))
     }
 
     pub fn has_budget(&self) -> bool {

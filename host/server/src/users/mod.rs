@@ -2,7 +2,9 @@
 //!
 //! Nothing about a user is kept here, so every server that shares the project's [`Users`] gives the same answer.
 
-pub(crate) mod sign_in;
+#[cfg(feature = "oidc")]
+mod oidc;
+mod sign_in;
 mod token;
 
 use std::io;
@@ -17,7 +19,8 @@ use subtle::ConstantTimeEq;
 pub(crate) use self::sign_in::{Flow, SignIn};
 use self::token::TOKEN_PREFIX;
 pub use self::token::issue_token;
-use crate::http::{Caller, Member, Options};
+use crate::caller::{Caller, Member};
+use crate::options::Options;
 use crate::record::Ledger;
 
 pub(crate) const TOKEN_VARIABLE: &str = "REIGNER_SERVER_TOKEN";
@@ -26,8 +29,8 @@ pub(crate) struct Authenticator {
     users: Arc<dyn Users>,
     /// It never goes back to false, so nothing opens a running server.
     has_users: AtomicBool,
-    /// Of the one token that a project with no users may have. Digests are all one length, so comparing them does not
-    /// give away the token's.
+    /// The digest of the one token that a project with no users may have. Digests are all one length, so comparing
+    /// them does not give away the token's length.
     owner_digest: Option<String>,
     admin_group: String,
     ledger: Arc<Ledger>,

@@ -127,7 +127,7 @@ impl SignIn {
 
 #[cfg(feature = "oidc")]
 async fn connect(config: &Oidc, project: &Project) -> Result<Box<dyn Provider>, Error> {
-    Ok(Box::new(crate::oidc::OpenId::connect(config, project.env()).await?))
+    Ok(Box::new(super::oidc::OpenId::connect(config, project.env()).await?))
 }
 
 #[cfg(not(feature = "oidc"))]

@@ -1,16 +1,16 @@
-//! How a route gets its caller's harness, and how what that refuses becomes a reply.
+//! How a route gets its caller's harness, and `/mcp` its caller's service.
 
 use std::sync::Arc;
 
 use axum::Extension;
 use axum::extract::{FromRequestParts, Request, State};
-use axum::http::StatusCode;
 use axum::http::request::Parts;
 use axum::response::{IntoResponse, Response};
 
+use super::App;
 use super::problem::Problem;
-use super::{App, Caller};
-use crate::access::{Refusal, Visit};
+use crate::caller::Caller;
+use crate::visit::Visit;
 
 impl FromRequestParts<Arc<App>> for Visit {
     type Rejection = Response;
@@ -29,15 +29,4 @@ pub(super) async fn mcp(
     request: Request,
 ) -> Result<Response, Problem> {
     Ok(app.access.serve(&caller).await?.mcp.handle(request).await.into_response())
-}
-
-impl From<Refusal> for Problem {
-    fn from(refusal: Refusal) -> Self {
-        match refusal {
-            Refusal::NoSession(id) => Self::no_session(&id),
-            Refusal::Withheld => Self::new(StatusCode::FORBIDDEN, refusal.to_string()),
-            Refusal::Session(error) => error.into(),
-            Refusal::Failed(error) => error.into(),
-        }
-    }
 }

@@ -1,8 +1,10 @@
 //! Who sent a request. The guard puts a [`Caller`] in the extensions of each request that it admits.
 
+use std::collections::BTreeSet;
 use std::io;
 use std::sync::Arc;
 
+use reigner::access;
 use reigner_core::model::Model;
 use reigner_core::team::User;
 
@@ -46,18 +48,24 @@ impl Caller {
         self.member().map_or(Ok(()), |member| member.account.record(action))
     }
 
+    fn member(&self) -> Option<&Member> {
+        match self {
+            Self::Owner => None,
+            Self::User(member) => Some(member),
+        }
+    }
+}
+
+impl access::Account for Caller {
     /// `model`, with each of its calls charged to this caller, and refused once their daily budget is spent.
-    pub fn meter(&self, model: Arc<dyn Model>) -> Arc<dyn Model> {
+    fn meter(&self, model: Arc<dyn Model>) -> Arc<dyn Model> {
         match self {
             Self::Owner => model,
             Self::User(member) => member.account.meter(model),
         }
     }
 
-    fn member(&self) -> Option<&Member> {
-        match self {
-            Self::Owner => None,
-            Self::User(member) => Some(member),
-        }
+    fn record_shown(&self, session_id: Option<&str>, documents: BTreeSet<String>) -> io::Result<()> {
+        self.record(&Action::Shown { session_id: session_id.map(str::to_owned), documents })
     }
 }

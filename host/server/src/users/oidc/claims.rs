@@ -64,7 +64,7 @@ impl Claims {
         Ok(())
     }
 
-    /// A client's id cannot stand in for it, or all who use that client would be one user.
+    /// A token must have a subject. If its client's id stood in for one, all who use that client would be one user.
     pub fn subject(&self) -> Result<&str, Denied> {
         self.text("sub").ok_or_else(|| refused("it has no subject"))
     }

@@ -16,8 +16,9 @@ pub(crate) enum Right {
     Oversee,
 }
 
+/// Why a caller cannot have a session.
 #[derive(Debug, thiserror::Error)]
-pub(crate) enum Refusal {
+pub(crate) enum SessionRefusal {
     /// There is none with this id, or it is somebody else's.
     #[error("session `{0:.128}` was not found")]
     NoSession(String),
@@ -40,7 +41,7 @@ impl Visit {
     }
 
     /// Fails unless the caller has `right` to a session with this whole id. A prefix could mean somebody else's.
-    pub fn check(&self, id: &str, right: Right) -> Result<(), Refusal> {
+    pub fn check(&self, id: &str, right: Right) -> Result<(), SessionRefusal> {
         let store = self.harness.store();
         let is_found = if self.user_id().is_none() {
             store.exists(id)?
@@ -48,15 +49,15 @@ impl Visit {
             match store.meta(id) {
                 Ok(meta) => self.may_reach(&meta, right),
                 Err(error @ SessionError::Io { .. }) => return Err(error.into()),
-                // Nothing says whose it is.
+                // A session whose meta cannot be read has no known owner.
                 Err(_) => false,
             }
         };
-        if is_found { Ok(()) } else { Err(Refusal::NoSession(id.to_owned())) }
+        if is_found { Ok(()) } else { Err(SessionRefusal::NoSession(id.to_owned())) }
     }
 
     /// The session, without the rounds that are withheld from the caller. They must have passed [`Self::check`].
-    pub fn read(&self, id: &str) -> Result<SavedSession, Refusal> {
+    pub fn read(&self, id: &str) -> Result<SavedSession, SessionRefusal> {
         let mut session = self.harness.store().read(id)?;
         if let Some(start) = self.visibility().first_withheld(session.events())? {
             session.withhold(start, WITHHELD);
@@ -65,11 +66,11 @@ impl Visit {
     }
 
     /// Opens one of the caller's sessions for another question, unless that would send the model what is withheld.
-    pub fn resume(&self, id: &str) -> Result<Session, Refusal> {
+    pub fn resume(&self, id: &str) -> Result<Session, SessionRefusal> {
         self.check(id, Right::Use)?;
         let log = self.harness.store().open(id)?;
         match self.visibility().first_withheld(log.events())? {
-            Some(_) => Err(Refusal::Withheld),
+            Some(_) => Err(SessionRefusal::Withheld),
             None => Ok(self.harness.continuing(log)),
         }
     }

@@ -23,8 +23,8 @@ use reigner_core::team::User;
 
 use self::claims::{Claims, Jwt};
 use self::discovery::{Discovery, Metadata};
-use crate::users::sign_in::Provider;
-use crate::users::{Denied, Flow};
+use super::sign_in::Provider;
+use super::{Denied, Flow};
 
 const PROVIDER: &str = "the identity provider";
 /// Asked for by default, where the provider lists them.
@@ -51,7 +51,7 @@ type Client = openidconnect::Client<
     EndpointMaybeSet,
 >;
 
-pub(crate) struct OpenId {
+pub(super) struct OpenId {
     config: Oidc,
     secret: Option<ClientSecret>,
     callback: RedirectUrl,

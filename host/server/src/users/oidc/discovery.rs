@@ -40,7 +40,7 @@ pub(super) type Metadata = ProviderMetadata<
     core::CoreSubjectIdentifierType,
 >;
 
-/// Those that the core standard leaves out.
+/// The endpoints that the core standard leaves out.
 #[derive(Clone, Debug, Deserialize, Serialize)]
 pub(super) struct Endpoints {
     pub introspection_endpoint: Option<IntrospectionUrl>,
@@ -130,7 +130,7 @@ impl Discovery {
     }
 }
 
-/// Lends the crate the version of reqwest that the rest of reigner uses.
+/// Makes `openidconnect` use the version of reqwest that the rest of reigner uses.
 pub(super) struct Http(reqwest::Client);
 
 impl<'c> AsyncHttpClient<'c> for Http {
