@@ -148,7 +148,9 @@ pub(super) async fn cancel(
 
 /// As [`Visit::check`], for a session that may be running here without being saved.
 async fn check_run(app: &App, visit: &Visit, id: &str, right: Right) -> Result<(), Problem> {
-    if app.runs.is_running_for(id, |owner| visit.has(right, owner)) {
+    // An administrator whom a rule keeps out must pass the check of what the session drew on, as for any other.
+    let unchecked = if visit.visibility().is_restricted() { Right::Use } else { right };
+    if app.runs.is_running_for(id, |owner| visit.has(unchecked, owner)) {
         return Ok(());
     }
     on_session(app, visit.clone(), id.to_owned(), right, async |_, _| Ok(())).await

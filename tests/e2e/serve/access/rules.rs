@@ -1,6 +1,7 @@
 //! The ways round a rule that the property test does not try: links, containers, uploads and plugins.
 
 use super::*;
+use crate::ingest_cost::{PRICES, paid};
 
 #[test]
 fn a_rule_that_is_wrong_or_matches_nothing_is_reported() {
@@ -155,6 +156,26 @@ fn changing_documents_tells_nothing_of_hidden_ones_and_is_recorded() {
 
     bob.run(json!({ "query": "Who?\u{202e}" })).for_each(drop);
     assert!(project.run(&["record"]).ok().stdout.contains(r"Who?\u202e"), "it would reverse the line");
+}
+
+#[test]
+fn a_restricted_user_hears_of_a_stopped_ingest_only_if_it_left_a_file_that_they_may_read() {
+    let (project, _model) = paid(&[]);
+    project.write("models.yaml", PRICES);
+    project.configure("access: [{ path: hr, groups: [hr] }]");
+    let token = add_user(&project, "bob", &[]);
+    let server = Served::shared(&project, &token, &["--allow-upload", "--max-cost", "0"]);
+    let bob = server.user(&token);
+    let ada = server.user(&add_user(&project, "ada", &["hr"]));
+    let stopped = |user: &User<'_>| user.get("/ingest").is(200)["stopped"].take();
+    let upload = |user: &User<'_>, path: &str| {
+        server.send(user.request("PUT", path).body("Words.")).is(201);
+        eventually(|| user.get("/ingest").is(200)["waiting"] == json!([]));
+    };
+    upload(&ada, "/documents/hr/pay.md");
+    assert_eq!([stopped(&ada), stopped(&bob)], [json!("over_budget"), Value::Null]);
+    upload(&bob, "/documents/fees.md");
+    assert_eq!(stopped(&bob), "over_budget");
 }
 
 #[cfg(unix)]

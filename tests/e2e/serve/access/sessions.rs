@@ -89,6 +89,22 @@ fn only_its_user_steers_a_run_that_is_not_saved() {
 }
 
 #[test]
+fn an_administrator_cancels_a_run_only_if_they_may_read_what_it_drew_on() {
+    let project = project();
+    let model = HeldModel::of(&project);
+    let token = add_user(&project, "ada", &["hr"]);
+    let server = Served::shared(&project, &token, &[]);
+    let mut run = server.user(&token).run(json!({ "query": "Well?" }));
+    let cancel = format!("/sessions/{}/cancel", id_of(&run.next().unwrap()));
+    model.called();
+    model.replies(call("bm25_search", json!({ "query": "wage" })));
+    model.called();
+    for (groups, status) in [(&["admins"][..], 404), (&["admins", "hr"], 202)] {
+        server.user(&add_user(&project, "cy", groups)).send("POST", &cancel, json!({})).is(status);
+    }
+}
+
+#[test]
 fn a_session_withholds_what_its_user_may_no_longer_read() {
     let project = project();
     add_plugin(&project);
