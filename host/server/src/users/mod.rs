@@ -27,6 +27,8 @@ pub(crate) const TOKEN_VARIABLE: &str = "REIGNER_SERVER_TOKEN";
 
 pub(crate) struct Authenticator {
     users: Arc<dyn Users>,
+    /// Whether `users` are in PostgreSQL, and not in the project's folder.
+    is_remote: bool,
     /// It never goes back to false, so nothing opens a running server.
     has_users: AtomicBool,
     /// The digest of the one token that a project with no users may have. Digests are all one length, so comparing
@@ -85,6 +87,7 @@ impl Authenticator {
         }
         Ok(Self {
             users,
+            is_remote: config.storage.is_some(),
             has_users: has_users.into(),
             owner_digest: token.map(Credential::digest_of),
             admin_group: config.server.admin_group.clone(),
@@ -124,7 +127,14 @@ impl Authenticator {
     }
 
     async fn has_users(&self) -> Result<bool, Denied> {
-        if !self.has_users.load(Ordering::Relaxed) && self.with_users(|users| users.is_in_use()).await? {
+        if self.has_users.load(Ordering::Relaxed) {
+            return Ok(true);
+        }
+        // On disk this is one `stat`. Handing it to the blocking pool would start a thread for each request of a burst.
+        if !self.is_remote && matches!(self.users.is_in_use(), Ok(false)) {
+            return Ok(false);
+        }
+        if self.with_users(|users| users.is_in_use()).await? {
             self.has_users.store(true, Ordering::Relaxed);
         }
         Ok(self.has_users.load(Ordering::Relaxed))
