@@ -1,6 +1,6 @@
 //! `reigner inspect config`.
 
-use reigner::{ModelSpec, Project};
+use reigner::Project;
 use reigner_core::yaml;
 use serde::Serialize;
 use serde_json::{Value, json};
@@ -79,31 +79,34 @@ fn flow(value: &Value) -> String {
 
 /// Every setting, in the order of the config's blocks, with whatever may be a secret hidden.
 fn settings(project: &Project) -> anyhow::Result<Vec<Setting>> {
-    let config = project.config();
-    let mut resolved = serde_json::to_value(config)?;
-    resolved["model"] = model_block(project, &config.model, "name");
-    resolved["oracle"] = json!(config.oracle.as_ref().map(|oracle| model_block(project, oracle, "model")));
+    let mut resolved = serde_json::to_value(project.config())?;
+    // In the file, the oracle's name is under the key `model`.
+    if let Value::Object(oracle) = &mut resolved["oracle"] {
+        let rename = |(key, value)| (if key == "name" { "model".to_owned() } else { key }, value);
+        *oracle = std::mem::take(oracle).into_iter().map(rename).collect();
+    }
     let mut settings = Vec::new();
     flatten("", &resolved, Some(&yaml::load(project.config_file())?), &mut settings);
+    for Setting { key, value, .. } in &mut settings {
+        let Value::String(text) = value else { continue };
+        // People paste the secret itself where its variable's name belongs.
+        let is_pasted = key.ends_with("_env") && !is_variable(project, text);
+        *text = if is_pasted { HIDDEN.to_owned() } else { without_login_or_query(text) };
+    }
     Ok(settings)
 }
 
-fn model_block(project: &Project, model: &ModelSpec, name_key: &str) -> Value {
-    // An address may carry a password or a key in its query.
-    let address = model.base_url.as_ref().map(|url| url.origin().ascii_serialization() + url.path());
-    // People paste the key itself where its variable's name belongs.
-    let is_name = |name: &str| {
-        project.env().get(name).is_some()
-            || name.chars().all(|c| c.is_ascii_uppercase() || c.is_ascii_digit() || c == '_')
-    };
-    json!({
-        "provider": model.provider,
-        name_key: model.name,
-        "effort": model.effort,
-        "temperature": model.temperature,
-        "base_url": address,
-        "api_key_env": model.api_key_env.as_deref().map(|name| if is_name(name) { name } else { HIDDEN }),
-    })
+fn is_variable(project: &Project, name: &str) -> bool {
+    project.env().get(name).is_some()
+        || name.chars().all(|c| c.is_ascii_uppercase() || c.is_ascii_digit() || c == '_')
+}
+
+/// An address may carry a password, or a key in its query. Any other text is returned as it is.
+fn without_login_or_query(text: &str) -> String {
+    let Some((scheme, rest)) = text.split_once("://") else { return text.to_owned() };
+    let rest = rest.split(['?', '#']).next().unwrap_or_default();
+    let (authority, path) = rest.split_at(rest.find('/').unwrap_or(rest.len()));
+    format!("{scheme}://{}{path}", authority.rsplit('@').next().unwrap_or_default())
 }
 
 /// Adds a setting for each value in `resolved`. `written` is the same place in the file, if the file has it.
