@@ -174,5 +174,6 @@ fn a_project_that_cannot_be_wired_says_why_and_works_once_mended() {
 fn flags_that_would_do_nothing_are_refused() {
     let project = Project::new();
     project.run(&["serve", "--mcp", "--port", "9000"]).exits(2).says("add --http");
+    project.run(&["serve", "--mcp", "--users-only"]).exits(2).says("add --http");
     project.run(&["serve", "--mcp", "-c", "reigner.yaml", "library"]).exits(2).says("either a project");
 }

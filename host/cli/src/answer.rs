@@ -21,11 +21,6 @@ pub enum Format {
     SourcesAside,
 }
 
-pub async fn one_shot(session: &mut Session, question: &str, format: Format) -> anyhow::Result<Exit> {
-    let outcome = ask(session, question, format, false).await?;
-    conclude(session, &outcome, format)
-}
-
 /// Runs one question until it ends or Ctrl+C is pressed. If `verbose`, tool calls are listed on stderr.
 pub async fn ask(
     session: &mut Session,
@@ -52,15 +47,6 @@ pub async fn ask(
     Ok(outcome?)
 }
 
-/// Shows the last outcome of a command, and how to reply if it is a question.
-pub fn conclude(session: &Session, outcome: &Outcome, format: Format) -> anyhow::Result<Exit> {
-    let exit = show(session, outcome, format)?;
-    if matches!(outcome, Outcome::Clarification { .. }) && format != Format::Events {
-        output::status(&format!("Reply with: reigner chat --session {} --print \"…\"", session.id()));
-    }
-    Ok(exit)
-}
-
 /// Shows how the last round of `session` ended.
 pub fn show(session: &Session, outcome: &Outcome, format: Format) -> anyhow::Result<Exit> {
     match outcome {
@@ -78,12 +64,16 @@ pub fn show(session: &Session, outcome: &Outcome, format: Format) -> anyhow::Res
             show_check(question, &clarification_check(session.events().last()), format)?;
         }
     }
-    Ok(match outcome {
+    Ok(exit_for(outcome))
+}
+
+pub fn exit_for(outcome: &Outcome) -> Exit {
+    match outcome {
         Outcome::Answer { metadata, .. } if metadata.withheld || metadata.no_progress => Exit::Failed,
         Outcome::Answer { .. } => Exit::Done,
         Outcome::Clarification { .. } => Exit::Usage,
         Outcome::Error { .. } => Exit::Failed,
-    })
+    }
 }
 
 fn show_check(text: &str, metadata: &AnswerMetadata, format: Format) -> anyhow::Result<()> {

@@ -4,7 +4,7 @@ use std::path::PathBuf;
 
 use anyhow::bail;
 use reigner::ask::LooseFiles;
-use reigner::{Harness, Stage};
+use reigner::{Harness, Outcome, Stage};
 
 use crate::answer::{self, Format};
 use crate::flags::{Common, ModelFlag};
@@ -36,6 +36,12 @@ pub async fn run(flags: Flags, common: &Common) -> anyhow::Result<Exit> {
         bail!("there is no readable document to answer from");
     }
     let format = if common.json { Format::Events } else { Format::WithSources };
-    let exit = answer::one_shot(&mut harness.session()?, &flags.question, format).await?;
+    let mut session = harness.session()?;
+    let outcome = answer::ask(&mut session, &flags.question, format, false).await?;
+    let exit = answer::show(&session, &outcome, format)?;
+    // With no project, the session cannot be continued.
+    if matches!(outcome, Outcome::Clarification { .. }) && !common.json {
+        output::status("Ask again, and say which you mean in the question.");
+    }
     Ok(if report.failed > 0 && exit == Exit::Done { Exit::Failed } else { exit })
 }

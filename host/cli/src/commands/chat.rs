@@ -1,6 +1,6 @@
 //! `reigner chat`.
 
-use reigner::{Harness, Profile, Session};
+use reigner::{Harness, Outcome, Profile, Session};
 use reigner_knowledge::{AgentName, Stage};
 
 use crate::answer::{self, Format};
@@ -52,5 +52,9 @@ pub async fn converse(
     let Some(question) = question else { return repl::run(session, verbose, common).await };
     let format = if common.json { Format::Events } else { Format::SourcesAside };
     let outcome = answer::ask(&mut session, &question, format, verbose).await?;
-    answer::conclude(&session, &outcome, format)
+    let exit = answer::show(&session, &outcome, format)?;
+    if matches!(outcome, Outcome::Clarification { .. }) && !common.json {
+        output::status(&format!("Reply with: reigner chat --session {} --print \"…\"", session.id()));
+    }
+    Ok(exit)
 }

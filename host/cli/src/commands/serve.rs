@@ -87,12 +87,14 @@ struct Listen {
 
 pub async fn run(flags: Flags, common: &Common) -> anyhow::Result<Exit> {
     let Flags { http, mcp, paths, profile, max_runs, model, listen, upkeep } = flags;
-    if mcp && !http && (listen.host != HOST || listen.port != PORT || !listen.allow_host.is_empty()) {
+    let is_stdio = mcp && !http;
+    let is_addressed = listen.host != HOST || listen.port != PORT || !listen.allow_host.is_empty();
+    if is_stdio && (is_addressed || listen.users_only) {
         return Err(output::usage(
             "--mcp alone serves on stdin and stdout. To listen on an address, add --http",
         ));
     }
-    if mcp && !http && (upkeep.watch || upkeep.allow_upload) {
+    if is_stdio && (upkeep.watch || upkeep.allow_upload) {
         return Err(output::usage(
             "--watch and --allow-upload need --http. Beside --mcp alone, run `reigner ingest --watch`",
         ));
@@ -107,7 +109,7 @@ pub async fn run(flags: Flags, common: &Common) -> anyhow::Result<Exit> {
         Some(files) => files.project().clone(),
         None => model.apply(common.project()?),
     };
-    if mcp && !http {
+    if is_stdio {
         output::status(&format!("serving MCP on stdin and stdout; `ask` uses {}", project.config().model));
         serve_mcp_stdio(files.map_or(McpSource::Project(project), McpSource::LooseFiles), profile, max_runs)
             .await?;

@@ -2,12 +2,12 @@
 
 use std::path::PathBuf;
 
-use reigner::{Control, Harness, Outcome, Profile};
+use reigner::{Harness, Outcome, Profile};
 use reigner_knowledge::Stage;
 
 use super::show::Shown;
 use super::{Id, Round};
-use crate::answer::show_check_aside;
+use crate::answer::{self, Format, show_check_aside};
 use crate::commands::chat::converse;
 use crate::flags::{Common, ModelFlag};
 use crate::output::{self, Exit, inert, one_line};
@@ -56,13 +56,7 @@ pub async fn replay(flags: Replay, common: &Common) -> anyhow::Result<Exit> {
     let (mut child, question) = harness.rewind(&parent, flags.at_turn.and_then(|round| round.0))?;
     output::status(&format!("asking again: {}", one_line(&question)));
 
-    let control = Control::ignoring_text();
-    let on_interrupt = control.clone();
-    let interrupt =
-        tokio::spawn(async move { tokio::signal::ctrl_c().await.map(|()| on_interrupt.cancel()) });
-    let outcome = child.run_with(&question, &control, |_| {}).await?;
-    interrupt.abort();
-
+    let outcome = answer::ask(&mut child, &question, Format::SourcesAside, false).await?;
     match &outcome {
         Outcome::Error { message } => output::error(message),
         _ if common.json => {}
@@ -76,11 +70,8 @@ pub async fn replay(flags: Replay, common: &Common) -> anyhow::Result<Exit> {
         }
     }
     if common.json { output::json(&Shown::of(&store.read(child.id())?)) } else { output::line(child.id()) }?;
-    Ok(match outcome {
-        Outcome::Answer { metadata, .. } if metadata.withheld || metadata.no_progress => Exit::Failed,
-        Outcome::Error { .. } => Exit::Failed,
-        _ => Exit::Done,
-    })
+    // A question back is as good a result of a replay as an answer.
+    Ok(if answer::exit_for(&outcome) == Exit::Failed { Exit::Failed } else { Exit::Done })
 }
 
 pub async fn resume(flags: Resume, common: &Common) -> anyhow::Result<Exit> {
