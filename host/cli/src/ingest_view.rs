@@ -3,20 +3,16 @@
 use std::io;
 use std::time::{Duration, Instant};
 
-use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
-use reigner::{Event, EventKind, Progress, Report};
-use reigner::{PassedOver, PassedOverReason};
+use reigner::{Event, EventKind, PassedOver, PassedOverReason, Progress, Report};
 use serde_json::{Value, json};
 
-use crate::output::{self, BARS, count, short_path};
+use crate::output::{self, count, short_path};
 
 const LOG_EVERY: Duration = Duration::from_secs(5);
 
 /// A progress bar on a terminal, with each failure and warning printed as it happens.
 pub fn for_people() -> impl FnMut(Progress<'_>) + Send {
-    let style = ProgressStyle::with_template("{spinner} {bar:24} {pos}/{len} {wide_msg}");
-    let bar = BARS.add(ProgressBar::no_length()).with_finish(ProgressFinish::AndClear);
-    bar.set_style(style.unwrap_or_else(|_| ProgressStyle::default_bar()));
+    let bar = output::progress_bar();
     let mut last_line = Instant::now();
     move |progress| match progress {
         Progress::Started(total) => {
@@ -75,7 +71,7 @@ pub fn warn_of_skipped(unsupported: &[String], passed_over: &[PassedOver]) {
     }
 }
 
-/// A file that cannot be mended would otherwise fail every run.
+/// Says how to pass over a file, since one that cannot be mended would otherwise fail every run.
 pub fn advise_on_failures(report: &Report) {
     if report.failures.iter().any(|failure| !failure.source.contains("://")) {
         output::status("to pass over a file for good, name it in a .reignerignore file in its folder");
@@ -86,6 +82,25 @@ pub fn first_few(paths: &[String]) -> String {
     const SHOWN: usize = 10;
     let names: Vec<_> = paths.iter().take(SHOWN).map(|path| short_path(path)).collect();
     names.join(", ") + if paths.len() > SHOWN { ", …" } else { "" }
+}
+
+pub fn summary(report: &Report) -> String {
+    let others = [
+        (report.reloaded, "of them only loaded again"),
+        (report.skipped, "skipped as unchanged"),
+        (report.failed, "failed"),
+        (report.dead_lettered, "dead-lettered"),
+        (report.not_reached, "not reached"),
+        (report.withdrawn.len(), "withdrawn"),
+        (report.pruned.len(), "pruned"),
+        (report.unsupported.len(), "with no loader"),
+        (report.passed_over.len(), "passed over"),
+    ];
+    format!("{} ingested{}", count(report.succeeded, "document"), output::other_counts(&others))
+}
+
+pub fn dollars(amount: f64) -> String {
+    if amount < 1.0 { format!("${amount:.4}") } else { format!("${amount:.2}") }
 }
 
 /// Writes an ingest as `status` and `error` events.

@@ -4,8 +4,8 @@ use std::io::{self, Write};
 use std::path::Path;
 use std::sync::{LazyLock, Mutex, PoisonError};
 
-use console::style;
-use indicatif::MultiProgress;
+use console::{StyledObject, style};
+use indicatif::{MultiProgress, ProgressBar, ProgressFinish, ProgressStyle};
 pub use reigner_core::text::{count, inert};
 use serde::Serialize;
 use tokio::sync::mpsc::UnboundedSender;
@@ -66,6 +66,23 @@ pub fn aside(text: impl std::fmt::Display) {
 /// Sends each later [`aside`] to `prompt`, for as long as that is received from.
 pub fn divert(prompt: UnboundedSender<String>) {
     *DIVERSION.lock().unwrap_or_else(PoisonError::into_inner) = Some(prompt);
+}
+
+/// A progress bar that clears itself when it is dropped. It has no length yet.
+pub fn progress_bar() -> ProgressBar {
+    let template = ProgressStyle::with_template("{spinner} {bar:24} {pos}/{len} {wide_msg}");
+    let bar = BARS.add(ProgressBar::no_length()).with_finish(ProgressFinish::AndClear);
+    bar.with_style(template.unwrap_or_else(|_| ProgressStyle::default_bar()))
+}
+
+/// A green tick or a red cross.
+pub fn verdict(is_good: bool) -> StyledObject<&'static str> {
+    if is_good { style("✓").green() } else { style("✗").red() }
+}
+
+/// Each count that is not zero, as in `, 2 failed, 1 pruned`, to follow the main count of a summary.
+pub fn other_counts(counts: &[(usize, &str)]) -> String {
+    counts.iter().filter(|(number, _)| *number > 0).map(|(number, what)| format!(", {number} {what}")).collect()
 }
 
 /// `text` after a green tick.

@@ -102,7 +102,7 @@ fn setting(Setting { key, types, is_required, description }: &Setting) -> String
     format!("{key} ({kind}{need}){separator}{description}")
 }
 
-/// Those that the project has pinned, or else those that the component states.
+/// The plugin's tools: those that the project has pinned, or else those that the component states.
 pub fn known_tools(plugin: &Inspection, pin: Option<&Pin>) -> Option<Vec<ToolSummary>> {
     pin.and_then(|pin| pin.tools.clone()).or_else(|| stated_tools(plugin))
 }

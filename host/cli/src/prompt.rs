@@ -4,6 +4,9 @@ use std::io::{self, BufRead, IsTerminal, Read, Write};
 
 use crate::output::{self, usage};
 
+/// Work that is estimated to cost more US dollars than this is not started on a terminal without asking.
+pub const ASK_ABOVE: f64 = 1.0;
+
 const MAX_ANSWER_BYTES: usize = 16_000;
 
 /// The next answer, or `None` if stdin has ended.

@@ -6,7 +6,6 @@ use std::num::NonZeroUsize;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, bail};
-use console::style;
 use futures::StreamExt;
 use reigner::eval::{self, CaseResult, Check, Suite};
 use reigner::{Harness, Profile};
@@ -105,6 +104,5 @@ fn cannot_write(path: &Path) -> String {
 }
 
 fn tick(case: &CaseResult) {
-    let mark = if case.passed { style("✓").green() } else { style("✗").red() };
-    output::aside(format_args!("  {} {}", mark.for_stderr(), one_line(&case.id)));
+    output::aside(format_args!("  {} {}", output::verdict(case.passed).for_stderr(), one_line(&case.id)));
 }

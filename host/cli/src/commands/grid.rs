@@ -4,9 +4,7 @@ use std::num::NonZeroUsize;
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
-use console::style;
 use futures::StreamExt;
-use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
 use reigner::Harness;
 use reigner::grid::{Cell, Estimate, Format, Grid, Options, Status, Table};
 use reigner_core::files::write_atomically;
@@ -14,10 +12,8 @@ use serde_json::json;
 
 use crate::flags::{Common, ModelFlag, ScopeFlag};
 use crate::output::{self, BARS, Exit, count, one_line, short_path, usage};
-use crate::{prompt, signals};
-
-/// A run on a terminal that is estimated to cost more US dollars than this asks first.
-const ASK_ABOVE: f64 = 1.0;
+use crate::prompt::{self, ASK_ABOVE};
+use crate::signals;
 
 #[derive(clap::Args)]
 pub struct Flags {
@@ -116,9 +112,8 @@ fn in_words(estimate: &Estimate) -> String {
 /// A bar on a terminal, and otherwise a line for each tenth of the cells. Each failure is printed as it happens.
 fn progress(table: &Table, cells: usize) -> impl FnMut(&Cell) + Send + use<> {
     let files: Vec<String> = table.rows.iter().map(|row| short_path(&row.file)).collect();
-    let template = ProgressStyle::with_template("{spinner} {bar:24} {pos}/{len} {wide_msg}");
-    let bar = BARS.add(ProgressBar::new(cells as u64)).with_finish(ProgressFinish::AndClear);
-    bar.set_style(template.unwrap_or_else(|_| ProgressStyle::default_bar()));
+    let bar = output::progress_bar();
+    bar.set_length(cells as u64);
     bar.enable_steady_tick(Duration::from_millis(120));
     move |cell| {
         let file = &files[cell.document];
@@ -148,16 +143,14 @@ fn conclude(table: &Table, file: &Path, common: &Common) -> anyhow::Result<Exit>
         (with(Status::NotAsked), "not asked"),
         (table.rows.iter().filter(|row| row.cells.is_empty()).count(), "of the files could not be read"),
     ];
-    let others =
-        others.iter().filter(|(number, _)| *number > 0).map(|(number, what)| format!(", {number} {what}"));
     let cost =
         table.cost_usd.filter(|cost| *cost > 0.0).map(|cost| format!(" · ${cost:.4}")).unwrap_or_default();
     let summary = format!(
         "{} {}: {} answered{}{cost}",
-        if is_done { style("✓").green() } else { style("✗").red() },
+        output::verdict(is_done),
         one_line(&file.display().to_string()),
         count(with(Status::Answered), "cell"),
-        others.collect::<String>(),
+        output::other_counts(&others),
     );
     let mut report = json!(table);
     report["output"] = file.display().to_string().into();

@@ -4,18 +4,14 @@ use std::io;
 use std::num::NonZeroUsize;
 use std::path::PathBuf;
 
-use console::style;
 use reigner::updater::Updater;
 use reigner::{Discarded, Estimate, Ingest, IngestOptions, OnError, Report};
 use serde_json::json;
 
 use crate::flags::{Common, ModelFlag};
-use crate::ingest_view::{self, Events};
+use crate::ingest_view::{self, Events, dollars, summary};
 use crate::output::{self, Exit, count, inert, short_path};
-use crate::prompt;
-
-/// A run on a terminal that is estimated to cost more US dollars than this asks first.
-const ASK_ABOVE: f64 = 1.0;
+use crate::prompt::{self, ASK_ABOVE};
 
 const OVER_BUDGET: &str = "stopped at the budget of --max-cost. What is done is kept; ingest again to go on.";
 
@@ -78,8 +74,8 @@ pub async fn run(flags: Flags, common: &Common) -> anyhow::Result<Exit> {
         return Ok(Exit::Done);
     }
     let can_ask = !flags.yes && !common.json && prompt::is_attended();
-    let may_be_dear = ingest.may_cost() && flags.max_cost.is_none_or(|budget| budget > ASK_ABOVE);
-    if can_ask && (may_be_dear || ingest.may_discard()) && !is_agreed(&ingest.estimate().await, may_be_dear)?
+    let may_be_costly = ingest.may_cost() && flags.max_cost.is_none_or(|budget| budget > ASK_ABOVE);
+    if can_ask && (may_be_costly || ingest.may_discard()) && !is_agreed(&ingest.estimate().await, may_be_costly)?
     {
         output::status("nothing was ingested");
         return Ok(Exit::Failed);
@@ -93,15 +89,15 @@ fn is_done(report: &Report) -> bool {
     report.failed == 0 && !report.over_budget && report.index_error.is_none()
 }
 
-fn is_agreed(estimate: &Estimate, may_be_dear: bool) -> anyhow::Result<bool> {
-    let is_dear = may_be_dear && estimate.cost_usd.is_some_and(|cost| cost > ASK_ABOVE);
-    let cost = is_dear.then(|| format!("take {}", in_words(estimate)));
+fn is_agreed(estimate: &Estimate, may_be_costly: bool) -> anyhow::Result<bool> {
+    let is_costly = may_be_costly && estimate.cost_usd.is_some_and(|cost| cost > ASK_ABOVE);
+    let cost = is_costly.then(|| format!("take {}", in_words(estimate)));
     let loss = paid_work(estimate.discarded).map(|work| format!("discard {work}"));
     let effects: Vec<String> = cost.into_iter().chain(loss).collect();
     Ok(effects.is_empty() || prompt::confirm(&format!("This will {}. Go on?", effects.join(", and ")))?)
 }
 
-/// `None` if there is none.
+/// The paid extractions that are thrown away, in words, if there are any.
 fn paid_work(discarded: Discarded) -> Option<String> {
     let cost = if discarded.cost_usd > 0.0 {
         format!(", which cost {}", dollars(discarded.cost_usd))
@@ -115,10 +111,6 @@ fn paid_work(discarded: Discarded) -> Option<String> {
 fn in_words(estimate: &Estimate) -> String {
     let cost = estimate.cost_usd.map(|cost| format!(", {}", dollars(cost))).unwrap_or_default();
     format!("about {} tokens in and {} out{cost}", estimate.tokens_in, estimate.tokens_out)
-}
-
-pub(super) fn dollars(amount: f64) -> String {
-    if amount < 1.0 { format!("${amount:.4}") } else { format!("${amount:.2}") }
 }
 
 fn show_plan(ingest: &Ingest, estimate: &Estimate, common: &Common) -> io::Result<()> {
@@ -239,24 +231,7 @@ async fn run_for_people(ingest: Ingest) -> anyhow::Result<Report> {
         (tokens, _) if report.unpriced_tokens > 0 => format!(" · {tokens} tokens · cost not known"),
         (tokens, _) => format!(" · {tokens} tokens"),
     };
-    let mark = if is_done(&report) { style("✓").green() } else { style("✗").red() };
+    let mark = output::verdict(is_done(&report));
     output::line(format_args!("{mark} {} in {:.1}s{spent}", summary(&report), report.wall_clock_seconds))?;
     Ok(report)
-}
-
-pub(super) fn summary(report: &Report) -> String {
-    let others = [
-        (report.reloaded, "of them only loaded again"),
-        (report.skipped, "skipped as unchanged"),
-        (report.failed, "failed"),
-        (report.dead_lettered, "dead-lettered"),
-        (report.not_reached, "not reached"),
-        (report.withdrawn.len(), "withdrawn"),
-        (report.pruned.len(), "pruned"),
-        (report.unsupported.len(), "with no loader"),
-        (report.passed_over.len(), "passed over"),
-    ];
-    let others =
-        others.iter().filter(|(number, _)| *number > 0).map(|(number, what)| format!(", {number} {what}"));
-    format!("{} ingested{}", count(report.succeeded, "document"), others.collect::<String>())
 }

@@ -5,7 +5,7 @@ use reigner::transfer::{Direction, OnConflict, Tally};
 use crate::flags::Common;
 use crate::output::{self, Exit};
 
-/// Of each kind. `--json` has them all.
+/// How many notes are shown for each kind of thing. `--json` has them all.
 const NOTES_SHOWN: usize = 10;
 
 #[derive(clap::Subcommand)]

@@ -6,9 +6,8 @@ use reigner::updater::Updater;
 use reigner::{Error, Progress, Report};
 use serde_json::json;
 
-use super::ingest::{dollars, summary};
 use crate::flags::Common;
-use crate::ingest_view::{self, Events};
+use crate::ingest_view::{self, Events, dollars, summary};
 use crate::output::{self, Exit, short_path};
 use crate::signals::stop_signals;
 

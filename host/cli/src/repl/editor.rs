@@ -100,7 +100,7 @@ impl Editor {
 
     /// Empties the line, and returns what it held.
     pub fn clear(&mut self) -> String {
-        (self.cursor, self.recalled) = (0, 0);
+        self.cursor = 0; self.recalled = 0;
         take(&mut self.line)
     }
 
@@ -126,7 +126,7 @@ impl Editor {
             self.draft = take(&mut self.line);
         }
         self.line = entries.get(entries.len() - steps).unwrap_or(&self.draft).clone();
-        (self.cursor, self.recalled) = (self.line.len(), steps);
+        self.cursor = self.line.len(); self.recalled = steps;
     }
 
     /// Removes what lies between the cursor and `other`.

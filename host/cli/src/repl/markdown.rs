@@ -4,7 +4,6 @@ use std::mem::take;
 
 use console::{Style, measure_text_width as width_of, style};
 use pulldown_cmark::{Event, LinkType, Options, Parser, Tag, TagEnd, TextMergeWithOffset};
-
 use reigner_core::finding::Finding;
 
 use super::table::Table;

@@ -99,7 +99,7 @@ impl View {
         if trace.truncated > 0 {
             parts.push((" · ", style(format!("{} truncated", trace.truncated)).dim()));
         }
-        // With no tokens, either no model replied or it does not count them: the cost is not known to be nil.
+        // With no tokens, either no model replied or it does not count them, so `$0` could be wrong.
         if trace.tokens > 0 {
             parts.push((" · ", style(format!("{} tok", tokens(trace.tokens))).dim()));
             parts.extend(trace.cost_usd.map(|cost| (" · ", style(dollars(cost)).yellow())));

@@ -3,7 +3,6 @@
 use std::io;
 use std::path::PathBuf;
 
-use console::style;
 use reigner_workshop::author::{Mismatch, Suite, Verdict, Watch};
 use serde_json::json;
 
@@ -27,7 +26,7 @@ pub struct Flags {
 }
 
 pub async fn run(flags: &Flags, common: &Common) -> anyhow::Result<Exit> {
-    // The error for a folder that is not there is worth no wait.
+    // A folder that is not there cannot be watched, so its error ends the command.
     if !flags.watch || !flags.dir.is_dir() {
         return run_once(flags, common).await;
     }
@@ -67,7 +66,7 @@ async fn run_once(flags: &Flags, common: &Common) -> anyhow::Result<Exit> {
 }
 
 fn show(verdict: &Verdict) -> io::Result<()> {
-    let mark = if verdict.passed { style("✓").green() } else { style("✗").red() };
+    let mark = output::verdict(verdict.passed);
     output::line(format_args!("{mark} {}", one_line(&verdict.name)))?;
     verdict.mismatches.iter().try_for_each(|Mismatch { at, expected, actual }| {
         let at = one_line(at);

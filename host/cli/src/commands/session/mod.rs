@@ -93,23 +93,20 @@ pub async fn run(command: Command, common: &Common) -> anyhow::Result<Exit> {
         Command::Fork { session, at_turn } => {
             let child = store(common)?.fork(&session.id, at_turn.and_then(|round| round.0))?;
             let parent: String = child.parent_id.iter().flat_map(|id| id.chars()).take(8).collect();
-            report(common, &child, &format!("✓ forked {parent} → {}", child.session_id))
+            common.report(&child, one_line(&format!("✓ forked {parent} → {}", child.session_id)))
         }
         Command::Export { session, to } => {
             let store = store(common)?;
             let id = store.resolve(&session.id)?;
-            let meta = store.export(&id, &to)?;
-            let (to, meta) = (to.to_string_lossy(), meta.to_string_lossy());
+            let meta = store.export(&id, &to)?.display().to_string();
+            let to = to.display().to_string();
             let said = format!("✓ exported {id} → {to} (and {meta})");
-            report(common, &json!({ "session_id": id, "path": to, "meta_path": meta }), &said)
+            common.report(&json!({ "session_id": id, "path": to, "meta_path": meta }), one_line(&said))
         }
         Command::Import { file } => {
             let meta = store(common)?.import(file)?;
-            report(
-                common,
-                &meta,
-                &format!("✓ imported {} ({})", meta.session_id, count(meta.round_count, "round")),
-            )
+            let said = format!("✓ imported {} ({})", meta.session_id, count(meta.round_count, "round"));
+            common.report(&meta, one_line(&said))
         }
     }
 }
@@ -130,11 +127,6 @@ fn delete(ids: &[String], common: &Common) -> anyhow::Result<Exit> {
         deleted.iter().try_for_each(|id| output::line(format_args!("✓ deleted {id}")))?;
     }
     Ok(if failed.is_empty() { Exit::Done } else { Exit::Failed })
-}
-
-fn report(common: &Common, json: &impl serde::Serialize, said: &str) -> anyhow::Result<Exit> {
-    if common.json { output::json(json) } else { output::line(one_line(said)) }?;
-    Ok(Exit::Done)
 }
 
 /// The project's sessions; outside any project, those of `reigner ask`.

@@ -49,7 +49,7 @@ impl<'a> Round<'a> {
         let mut round = Self::default();
         for event in events {
             if let Some(usage) = event.details.usage {
-                (round.usage, round.cost_usd) = (usage, event.details.cost_usd);
+                round.usage = usage; round.cost_usd = event.details.cost_usd;
             }
             match &event.kind {
                 EventKind::UserQuery { query } => round.query = query,
@@ -63,7 +63,7 @@ impl<'a> Round<'a> {
                     round.findings = &metadata.findings;
                     round.is_withheld = metadata.withheld;
                     round.unread = metadata.unread;
-                    (round.usage, round.cost_usd) = (metadata.usage, metadata.cost_usd);
+                    round.usage = metadata.usage; round.cost_usd = metadata.cost_usd;
                     metadata.sources.iter().for_each(|citation| round.add_source(citation));
                 }
                 EventKind::Clarification { question, .. } => {
@@ -148,7 +148,7 @@ fn spent(usage: Usage, cost: Option<f64>) -> String {
     format!("{} tokens, {}", usage.total, cost_or_unpriced(cost))
 }
 
-/// So that no line of a question or an answer can pass for a heading.
+/// Indents `text`, so that no line of a question or an answer can pass for a heading.
 fn indented(text: &str) -> String {
     inert(text.trim_end()).lines().map(|line| format!("  {line}")).collect::<Vec<_>>().join("\n")
 }

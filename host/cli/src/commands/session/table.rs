@@ -11,7 +11,7 @@ use crate::flags::Common;
 use crate::output::{self, Exit, cost_or_unpriced, count, one_line};
 
 const SHORT_ID: usize = 8;
-const LEAST_TITLE: usize = 16;
+const MIN_TITLE_WIDTH: usize = 16;
 
 pub fn list(common: &Common) -> anyhow::Result<Exit> {
     let mut sessions = store(common)?.list()?;
@@ -31,7 +31,7 @@ pub fn list(common: &Common) -> anyhow::Result<Exit> {
 
     let head =
         format!("{:width$}  {:16}  {:>6}  {:>9}  {:>9}  ", "ID", "UPDATED (UTC)", "ROUNDS", "TOKENS", "COST");
-    let room = columns.map(|columns| columns.saturating_sub(head.len()).max(LEAST_TITLE));
+    let room = columns.map(|columns| columns.saturating_sub(head.len()).max(MIN_TITLE_WIDTH));
     let mut lines = vec![style(format!("{head}TITLE")).bold().to_string()];
     lines.extend(sessions.iter().map(|meta| {
         let title = format!("{}{}", if meta.parent_id.is_some() { "↳ " } else { "" }, title(meta));
@@ -49,7 +49,7 @@ pub fn list(common: &Common) -> anyhow::Result<Exit> {
     Ok(Exit::Done)
 }
 
-/// `sessions` must be in the order of their ids.
+/// How much of each id tells them all apart. `sessions` must be in the order of their ids.
 fn distinct_length(sessions: &[SessionMeta]) -> usize {
     let shared = sessions.windows(2).map(|pair| {
         pair[0].session_id.bytes().zip(pair[1].session_id.bytes()).take_while(|(a, b)| a == b).count()

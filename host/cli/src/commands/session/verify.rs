@@ -32,7 +32,7 @@ pub fn verify(id: &str, common: &Common) -> anyhow::Result<Exit> {
     }
     for check in &checks {
         let citation = &check.citation;
-        let sign = if check.holds { style("✓").green() } else { style("✗").red() };
+        let sign = output::verdict(check.holds);
         output::line(format_args!(
             "{sign} {} {} (round {})",
             marker(citation),
