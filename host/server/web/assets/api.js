@@ -3,7 +3,7 @@
 import { sentence } from "./dom.js";
 import { replaceToken, token } from "./token.js";
 
-/** The server's own words for these are for whoever runs it, or writes a program against it. */
+/** What a reader is told for these statuses. The server's own words are meant for operators and programmers. */
 const REASONS = new Map([
   [409, "This session is in use elsewhere. Try again when that run has finished."],
   [429, "The server is busy. Try again in a moment."],

@@ -23,7 +23,7 @@ export const catalog = Object.assign(new EventTarget(), {
   }),
 });
 
-/** Of the library when `entries` were listed. @type {string | null} */
+/** The library's revision when `entries` were listed. @type {string | null} */
 let listedAt = null;
 let timer = 0;
 /** @type {Promise<unknown>} */

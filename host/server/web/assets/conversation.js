@@ -17,7 +17,7 @@ export class Conversation {
   scope = [];
   /** @type {Round[]} */
   #rounds = [];
-  /** Of the latest event that is shown. */
+  /** The `seq` of the latest event that is shown. */
   #seq = -1;
   /** @type {{abort: AbortController, hasStarted: boolean} | undefined} */
   #run;

@@ -3,7 +3,7 @@
 
 import { element } from "./dom.js";
 
-/** What is no part of what the reader sees as the text. */
+/** Controls and hidden elements, which are not copied. */
 const LEFT_OUT = `[hidden], .unseen, .closing, .actions, .choices, .sources:empty, textarea, input, select, img,
   dialog:not([open]), details:not([open]) > :not(summary), .trace:not([open]), button.subtle, #composer`;
 /** Elements that keep their meaning in a mail or a document. Any other gives way to its content. */

@@ -17,7 +17,7 @@ const OWNER = "/grid";
 const ASK_ABOVE = { cost: 1, cells: 100 };
 /** A run stops when it has cost this many times its estimate, which assumes one search for each cell. */
 const LEEWAY = 3;
-/** The files have the rest. */
+/** How many rows are drawn. The downloads have them all. */
 const MAX_ROWS = 500;
 
 const field = find("grid-questions", HTMLTextAreaElement);

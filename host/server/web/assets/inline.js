@@ -46,7 +46,8 @@ function span({ escaped, code, label = "", address, both, strong, strongToo, em,
   if (both) return element("strong", {}, [element("em", {}, inline(both))]);
   if (struck) return element("del", {}, inline(struck));
   if (hidden) return element("span", { className: "concealed" }, inline(hidden));
-  const [bold, slanted] = [strong ?? strongToo, em ?? emToo];
+  const bold = strong ?? strongToo;
   if (bold) return element("strong", {}, inline(bold));
+  const slanted = em ?? emToo;
   return slanted ? element("em", {}, inline(slanted)) : element("br");
 }

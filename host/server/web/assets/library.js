@@ -13,7 +13,7 @@ import { acceptFiles, removeButton } from "./uploads.js";
 /** How many more rows are drawn at a time. */
 const BATCH = 200;
 const STATES = { ready: "Ready", failed: "Failed", unsupported: "Not read", withdrawn: "File gone" };
-/** The server's words, which are for whoever could add a plugin. */
+/** The server's warning for a file of an unknown kind. A reader cannot add a loader, so the page rewords it. */
 const NO_LOADER = "no loader takes it";
 
 const list = find("documents", HTMLElement);

@@ -82,7 +82,8 @@ function list(lines, depth) {
 
 /** @param {Lines} lines */
 function table(lines) {
-  const [names, dividers] = [cells(take(lines)), cells(take(lines))];
+  const names = cells(take(lines));
+  const dividers = cells(take(lines));
   const sides = dividers.map((cell) => (!cell.endsWith(":") ? "" : cell.startsWith(":") ? "middle" : "end"));
   /** @param {"th" | "td"} tag @param {string[]} row */
   const tr = (tag, row) =>

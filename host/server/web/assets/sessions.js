@@ -4,7 +4,7 @@ import * as api from "./api.js";
 import { element, find } from "./dom.js";
 import { inBackground } from "./feedback.js";
 
-/** The rest are reached by searching. */
+/** How many sessions are listed. The rest are reached by searching. */
 const MAX_SHOWN = 100;
 /** How long typing must pause before the server is asked, in milliseconds. */
 const PAUSE = 200;
@@ -12,7 +12,7 @@ const list = find("sessions", HTMLElement);
 const filter = find("filter", HTMLInputElement);
 const when = new Intl.DateTimeFormat(undefined, { dateStyle: "medium", timeStyle: "short" });
 
-/** Of every session that has been listed, by its id. @type {Map<string, string>} */
+/** The title of every session that has been listed, by its id. @type {Map<string, string>} */
 const titles = new Map();
 let requests = 0;
 let timer = 0;

@@ -14,7 +14,7 @@ const content = find("passage", HTMLElement);
 const narrow = matchMedia("(width < 800px)");
 /** The entry in the history that the panel has while it covers the page, so that Back closes it. */
 const COVERED = "source";
-/** The source still says what was cited. */
+/** The statuses under which the host's check is still shown, since nothing says that the source has changed. */
 const HOLDING = ["current", "edited", "withheld", "quote_only"];
 
 /** What is shown. @type {{control: HTMLElement, pages?: PageView} | undefined} */
