@@ -133,7 +133,8 @@ fn only_a_projects_question_back_can_be_replied_to() {
     let model = ScriptedModel::with(|_| call("request_clarification", json!({ "question": "Which pond?" })));
     let project = Project::with_documents(&[("pond.md", "The pond is deep.\n")]);
     let project = project.with_env("OPENAI_BASE_URL", &model.url);
-    let run = |args: &[&str]| project.run(&[args, &["--model", "openai_compatible:scripted"]].concat()).exits(2);
+    let run =
+        |args: &[&str]| project.run(&[args, &["--model", "openai_compatible:scripted"]].concat()).exits(2);
     run(&["chat", "--print", "How deep?"]).says("reigner chat --session");
     let asked = run(&["ask", "How deep?", "library/raw"]).says("Ask again");
     assert!(!asked.stderr.contains("--session"), "{}", asked.stderr);

@@ -60,7 +60,8 @@ fn config_shows_no_secret() {
     project.configure("oracle: { provider: openai, model: m, api_key_env: hush_4 }");
     let reach = "api_key_env: hush_8, base_url: 'http://me:hush-9@localhost/v2?key=hush-10'";
     project.configure(&format!("settings: {{ review: {{ provider: openai, name: m, {reach} }} }}"));
-    project.configure(&format!("tools: {{ search: {{ type: hybrid, embeddings: {{ model: m, {reach} }} }} }}"));
+    project
+        .configure(&format!("tools: {{ search: {{ type: hybrid, embeddings: {{ model: m, {reach} }} }} }}"));
     project.configure("plugins: [{ use: metrics, config: { Api_Token: hush-5, team: ops, dsn: 'pg://me:hush-6@db/x', hook: 'https://h/?k=hush-7' } }]");
     for args in [&["inspect", "config"][..], &["inspect", "config", "--json"]] {
         let run = project.run(args).ok().prints("MY_KEY").prints("http://localhost/v1").prints("ops");

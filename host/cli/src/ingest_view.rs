@@ -27,7 +27,9 @@ pub fn for_people() -> impl FnMut(Progress<'_>) + Send {
                 last_line = Instant::now();
             }
         }
-        Progress::Compiled(file) | Progress::Skipped(file) | Progress::Wordless(file) => {
+        // There may be a great many of these, and each passes too quickly for its name to be read.
+        Progress::Skipped(_) => bar.inc(1),
+        Progress::Compiled(file) | Progress::Wordless(file) => {
             bar.set_message(short_path(file));
             bar.inc(1);
         }

@@ -103,7 +103,8 @@ impl Tree {
         while let Some((label, tree)) = children.next() {
             let (branch, below) =
                 if children.peek().is_some() { ("├── ", "│   ") } else { ("└── ", "    ") };
-            let first = format!("{indent}{branch}"); let rest = format!("{indent}{below}");
+            let first = format!("{indent}{branch}");
+            let rest = format!("{indent}{below}");
             output::line(wrap(&one_line(&label), width, (&first, &rest)).join("\n"))?;
             tree.map_or(Ok(()), |tree| tree.branches(&rest, width))?;
         }

@@ -82,7 +82,11 @@ pub fn verdict(is_good: bool) -> StyledObject<&'static str> {
 
 /// Each count that is not zero, as in `, 2 failed, 1 pruned`, to follow the main count of a summary.
 pub fn other_counts(counts: &[(usize, &str)]) -> String {
-    counts.iter().filter(|(number, _)| *number > 0).map(|(number, what)| format!(", {number} {what}")).collect()
+    counts
+        .iter()
+        .filter(|(number, _)| *number > 0)
+        .map(|(number, what)| format!(", {number} {what}"))
+        .collect()
 }
 
 /// `text` after a green tick.

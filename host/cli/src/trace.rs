@@ -27,7 +27,8 @@ impl Trace {
     /// Returns the line that `event` adds, if it adds one.
     pub fn observe(&mut self, event: &Event) -> Option<&str> {
         if let Some(usage) = event.details.usage {
-            self.tokens = usage.total; self.cost_usd = event.details.cost_usd;
+            self.tokens = usage.total;
+            self.cost_usd = event.details.cost_usd;
         }
         let line = match &event.kind {
             EventKind::ToolCall { name, args, call_id } => {
@@ -51,7 +52,8 @@ impl Trace {
             }
             EventKind::Oracle { to_model, reason, .. } => format!("· escalated to {to_model}: {reason}"),
             EventKind::FinalAnswer { metadata, .. } => {
-                self.tokens = metadata.usage.total; self.cost_usd = metadata.cost_usd;
+                self.tokens = metadata.usage.total;
+                self.cost_usd = metadata.cost_usd;
                 return None;
             }
             EventKind::Clarification { .. } => {

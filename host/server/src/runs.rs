@@ -106,7 +106,10 @@ impl Runs {
 
     fn deliver(&self, session_id: &str, signal: Signal) -> Delivery {
         // While the table is borrowed the run cannot give up its slot, so it will read the message or hand it back.
-        self.table.borrow().run_of(session_id).map_or(Delivery::NotRunning, |live| live.control.deliver(signal))
+        self.table
+            .borrow()
+            .run_of(session_id)
+            .map_or(Delivery::NotRunning, |live| live.control.deliver(signal))
     }
 
     /// Admits no more, and says how many are under way.

@@ -31,6 +31,8 @@ pub(crate) fn on_own_thread<T: Send + 'static, F: Future<Output = T> + Send + 's
         tracing::error!("cannot start a thread for a run: {error}. Lower --max-runs");
     }
     async {
-        receiver.await.map_err(|_| Error::Failed("the request failed inside the server; see its log".to_owned()))
+        receiver
+            .await
+            .map_err(|_| Error::Failed("the request failed inside the server; see its log".to_owned()))
     }
 }

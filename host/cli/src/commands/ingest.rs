@@ -75,7 +75,9 @@ pub async fn run(flags: Flags, common: &Common) -> anyhow::Result<Exit> {
     }
     let can_ask = !flags.yes && !common.json && prompt::is_attended();
     let may_be_costly = ingest.may_cost() && flags.max_cost.is_none_or(|budget| budget > ASK_ABOVE);
-    if can_ask && (may_be_costly || ingest.may_discard()) && !is_agreed(&ingest.estimate().await, may_be_costly)?
+    if can_ask
+        && (may_be_costly || ingest.may_discard())
+        && !is_agreed(&ingest.estimate().await, may_be_costly)?
     {
         output::status("nothing was ingested");
         return Ok(Exit::Failed);

@@ -100,7 +100,8 @@ impl Editor {
 
     /// Empties the line, and returns what it held.
     pub fn clear(&mut self) -> String {
-        self.cursor = 0; self.recalled = 0;
+        self.cursor = 0;
+        self.recalled = 0;
         take(&mut self.line)
     }
 
@@ -126,7 +127,8 @@ impl Editor {
             self.draft = take(&mut self.line);
         }
         self.line = entries.get(entries.len() - steps).unwrap_or(&self.draft).clone();
-        self.cursor = self.line.len(); self.recalled = steps;
+        self.cursor = self.line.len();
+        self.recalled = steps;
     }
 
     /// Removes what lies between the cursor and `other`.

@@ -44,7 +44,8 @@ impl Screen {
 
     pub fn draw(&mut self, mut frame: Frame) -> io::Result<()> {
         let (height, columns) = Term::stdout().size();
-        let height = usize::from(height).max(1); let columns = usize::from(columns).max(1);
+        let height = usize::from(height).max(1);
+        let columns = usize::from(columns).max(1);
         // A row that has scrolled off the top could not be erased.
         let hidden = (frame.row + 1).saturating_sub(height);
         frame.rows = frame.rows.into_iter().skip(hidden).take(height).collect();

@@ -98,7 +98,9 @@ fn commands_are_told_from_questions() {
 
 /// Types `keys`, in which `^` holds Ctrl and `⎋` is Esc, and returns what the last asked for.
 fn typed(keys: &str) -> Option<Action> {
-    let mut editor = Editor::default(); let mut held = KeyModifiers::NONE; let mut action = None;
+    let mut editor = Editor::default();
+    let mut held = KeyModifiers::NONE;
+    let mut action = None;
     for key in keys.chars() {
         let code = match key {
             '^' => {

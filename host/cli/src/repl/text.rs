@@ -79,7 +79,8 @@ pub fn rows(text: &str, width: usize) -> Vec<Range<usize>> {
             for piece in pieces {
                 if used > 0 && used + width_of(piece) > width {
                     rows.push(start..at);
-                    start = at; used = 0;
+                    start = at;
+                    used = 0;
                 }
                 at += piece.len();
                 used += width_of(piece);

@@ -33,7 +33,8 @@ const LINGER: Duration = Duration::from_secs(2);
 
 pub(super) async fn listen(options: &Options, guard: &Guard) -> Result<(TcpListener, SocketAddr), Error> {
     let host = options.host.trim_matches(['[', ']']);
-    let found = lookup_host((host, options.port)).await.ok().and_then(|found| found.min_by_key(SocketAddr::is_ipv6));
+    let found =
+        lookup_host((host, options.port)).await.ok().and_then(|found| found.min_by_key(SocketAddr::is_ipv6));
     let address = found.ok_or_else(|| {
         Error::Usage(format!("--host `{host}` is not an address, nor a name that has one. Try 127.0.0.1"))
     })?;
@@ -93,7 +94,12 @@ pub(super) async fn serve(
 }
 
 /// Answers one connection's requests. A connection that fails is just closed, and nothing is logged.
-async fn serve_connection(mut socket: TcpStream, router: Router, client_timeout: Duration, closing: CancellationToken) {
+async fn serve_connection(
+    mut socket: TcpStream,
+    router: Router,
+    client_timeout: Duration,
+    closing: CancellationToken,
+) {
     // Each event is a small write, which must not wait for the one before to be acknowledged.
     socket.set_nodelay(true).ok();
     let mut watched = TimeoutWriter::new(&mut socket);

@@ -42,10 +42,11 @@ pub(super) struct UploadQuery {
 }
 
 pub(super) async fn list(State(app): State<Arc<App>>, visit: Visit) -> Result<Response, Problem> {
-    app.clone().as_reader(async move {
-        Ok(Json(Listing { documents: app.viewer.documents(&visit.harness)? }).into_response())
-    })
-    .await
+    app.clone()
+        .as_reader(async move {
+            Ok(Json(Listing { documents: app.viewer.documents(&visit.harness)? }).into_response())
+        })
+        .await
 }
 
 /// It is cheap, so that a page can ask often, and fetch the list only when `revision` has changed.

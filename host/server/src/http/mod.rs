@@ -84,7 +84,16 @@ impl Server {
         let access = Access::new(&project, harness, options.profile, runs.clone())?;
         let (listener, address) = connections::listen(&options, &guard).await?;
         let readers = Arc::new(Semaphore::new(MAX_READERS));
-        let app = App { project, access, options, runs, guard, viewer: Viewer::default(), readers, uploads: Mutex::default() };
+        let app = App {
+            project,
+            access,
+            options,
+            runs,
+            guard,
+            viewer: Viewer::default(),
+            readers,
+            uploads: Mutex::default(),
+        };
         Ok(Self { listener, address, app: Arc::new(app) })
     }
 

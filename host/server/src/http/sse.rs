@@ -10,7 +10,11 @@ use super::App;
 use crate::runs::CancelOnDrop;
 
 /// Streams `events`. When the client goes away `cancel` is dropped, which stops the run that makes them.
-pub(super) fn reply(app: &App, events: impl Stream<Item = Event> + Send + 'static, cancel: CancelOnDrop) -> Response {
+pub(super) fn reply(
+    app: &App,
+    events: impl Stream<Item = Event> + Send + 'static,
+    cancel: CancelOnDrop,
+) -> Response {
     let frames = events.map(move |event| {
         let _owned_by_the_stream = &cancel;
         Ok::<_, Infallible>(event)

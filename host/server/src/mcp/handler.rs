@@ -118,7 +118,8 @@ impl Handler {
         let slot = self.limits.runs.admit().map_err(|refused| Error::Failed(refused.to_string()))?;
         let _cancel = CancelOnDrop(slot.control().clone());
         let profile = self.limits.profile;
-        on_own_thread(async move { ask::run(visit, args, profile, slot, steps, &client.unfinished).await }).await
+        on_own_thread(async move { ask::run(visit, args, profile, slot, steps, &client.unfinished).await })
+            .await
     }
 }
 
@@ -222,8 +223,9 @@ impl ServerHandler for Handler {
         };
         // Through the tool, so that the hooks see it.
         let args = json!({ "name": skill.name });
-        let loaded =
-            on_own_thread(async move { harness.call_tool("load_skill", args).await }).await.map_err(internal)?;
+        let loaded = on_own_thread(async move { harness.call_tool("load_skill", args).await })
+            .await
+            .map_err(internal)?;
         let (Ok(loaded) | Err(loaded)) = loaded;
         let Some(instructions) = loaded["instructions"].as_str() else {
             return Err(internal(format!("the skill `{}` did not load: {loaded}", skill.name)));

@@ -41,10 +41,10 @@ pub async fn serve_mcp_stdio(source: McpSource, cap: Profile, max_runs: NonZeroU
     });
     let handler = Handler::new(Arc::clone(&backend), Caller::Owner, Limits::new(cap, runs.clone()));
     let ended = match handler.serve(rmcp::transport::stdio()).await {
-            Ok(service) => service.waiting().await.map(drop).map_err(|error| error.to_string()),
-            Err(ServerInitializeError::ConnectionClosed(_)) => Ok(()),
-            Err(error) => Err(error.to_string()),
-        };
+        Ok(service) => service.waiting().await.map(drop).map_err(|error| error.to_string()),
+        Err(ServerInitializeError::ConnectionClosed(_)) => Ok(()),
+        Err(error) => Err(error.to_string()),
+    };
     backend.closing.cancel();
     runs.cancel_all();
     tokio::time::timeout(CANCEL_TIMEOUT, runs.idle()).await.ok();

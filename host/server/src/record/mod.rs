@@ -14,7 +14,7 @@ use reigner_core::model::Model;
 use reigner_core::team::{RECORD_VERSION, Record, RecordEntry, Spent, User};
 
 pub(crate) use self::action::Action;
-use self::meter::{Meter, InFlight};
+use self::meter::{InFlight, Meter};
 
 /// The record and the budget, which all of a server's users share.
 pub(crate) struct Ledger {

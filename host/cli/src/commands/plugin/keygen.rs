@@ -34,7 +34,8 @@ pub fn run(flags: &Flags, common: &Common) -> anyhow::Result<Exit> {
 
     let password = password::new()?;
     let signer = SigningKey::create(&private, &public, &password)?.signer();
-    let private = private.to_string_lossy(); let public = public.to_string_lossy();
+    let private = private.to_string_lossy();
+    let public = public.to_string_lossy();
     if password.is_empty() {
         output::warning(&format!(
             "{private} has no password, so whoever can read it can sign. COSIGN_PASSWORD gives a new key one"

@@ -49,7 +49,8 @@ impl<'a> Round<'a> {
         let mut round = Self::default();
         for event in events {
             if let Some(usage) = event.details.usage {
-                round.usage = usage; round.cost_usd = event.details.cost_usd;
+                round.usage = usage;
+                round.cost_usd = event.details.cost_usd;
             }
             match &event.kind {
                 EventKind::UserQuery { query } => round.query = query,
@@ -63,7 +64,8 @@ impl<'a> Round<'a> {
                     round.findings = &metadata.findings;
                     round.is_withheld = metadata.withheld;
                     round.unread = metadata.unread;
-                    round.usage = metadata.usage; round.cost_usd = metadata.cost_usd;
+                    round.usage = metadata.usage;
+                    round.cost_usd = metadata.cost_usd;
                     metadata.sources.iter().for_each(|citation| round.add_source(citation));
                 }
                 EventKind::Clarification { question, .. } => {
