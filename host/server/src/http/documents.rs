@@ -51,38 +51,18 @@ pub(super) async fn list(State(app): State<Arc<App>>, visit: Visit) -> Result<Re
 
 /// It is cheap, so that a page can ask often, and fetch the list only when `revision` has changed.
 pub(super) async fn status(State(app): State<Arc<App>>, visit: Visit) -> Result<Json<Status>, Problem> {
-    let status = blocking(move || {
-        let visibility = visit.visibility();
-        let mut activity = app.options.updater.as_deref().map(Updater::activity).unwrap_or_default();
-        activity.waiting.retain(|name| visibility.admits(name));
-        activity.passed_over.retain(|name| visibility.admits(name));
-        // These two are about the whole ingest, so they could show that a hidden document is being read, or was not.
-        if visibility.is_restricted() {
-            activity.progress = None;
-            if activity.stopped.is_some() && !has_unread_upload(&app, &visit, &activity)? {
-                activity.stopped = None;
-            }
-        }
-        Ok(Status { revision: visibility.revision()?, activity })
-    });
-    Ok(Json(status.await?))
-}
-
-/// Whether an upload that the caller may read is still waiting, or was left out of the library. It blocks.
-fn has_unread_upload(app: &App, visit: &Visit, activity: &Activity) -> Result<bool, Error> {
-    let mut unread = app.uploads.blocking_lock().clone();
-    unread.retain(|name| visit.visibility().admits(name) && !activity.passed_over.contains(name));
-    if !unread.is_empty() {
-        for document in app.viewer.documents(&visit.harness)? {
-            unread.remove(file_of(&document));
-        }
+    let visibility = visit.visibility();
+    let mut activity = app.options.updater.as_deref().map(Updater::activity).unwrap_or_default();
+    activity.waiting.retain(|name| visibility.admits(name));
+    activity.passed_over.retain(|name| visibility.admits(name));
+    // These two are about the whole ingest, so they could show that a hidden document is being read, or was not.
+    // A new file that an ingest did not reach says so itself, in the list of documents.
+    if visibility.is_restricted() {
+        activity.progress = None;
+        activity.stopped.take_if(|_| activity.waiting.is_empty());
     }
-    Ok(!unread.is_empty() || !activity.waiting.is_empty())
-}
-
-/// The file in the source folder that is, or holds, `document`.
-fn file_of(document: &ListedDocument) -> &str {
-    document.container.as_ref().unwrap_or(&document.name)
+    let revision = blocking(move || visit.visibility().revision()).await?;
+    Ok(Json(Status { revision, activity }))
 }
 
 pub(super) async fn upload(
@@ -141,7 +121,6 @@ pub(super) async fn upload(
     }
     let (name, is_replacement) = upload.finish().await?;
     visit.record(Action::Upload { document: name.clone(), bytes: size }).await?;
-    app.uploads.lock().await.insert(name.clone());
     let status = if is_replacement { StatusCode::OK } else { StatusCode::CREATED };
     Ok((status, Json(json!({ "name": name, "bytes": size }))))
 }
@@ -158,7 +137,6 @@ pub(super) async fn remove(
             return Err(Problem::from(UploadError::NotFound(name)));
         }
         updater.remove(&name).await?;
-        app.uploads.lock().await.remove(&name);
         // Recorded on this thread, which goes on even if the client hangs up.
         Ok(visit.record(Action::Remove { document: name }).await?)
     });
@@ -171,9 +149,10 @@ pub(super) async fn remove(
 fn is_wholly_shown(app: &App, updater: &Updater, visit: &Visit, name: &str) -> Result<bool, Error> {
     // An upload is listed before it stops waiting, so the list is read second.
     let Activity { waiting, passed_over, .. } = updater.activity();
+    let is_it = |it: &ListedDocument| it.container.as_ref().unwrap_or(&it.name) == name;
     let is_known = waiting.contains(name)
         || passed_over.contains(name)
-        || app.viewer.documents(&visit.harness)?.iter().any(|document| file_of(document) == name);
+        || app.viewer.documents(&visit.harness)?.iter().any(is_it);
     Ok(is_known && visit.visibility().admits(name) && !visit.visibility().hides_part_of(name)?)
 }
 

@@ -14,7 +14,6 @@ mod sessions;
 mod sign_in;
 mod sse;
 
-use std::collections::BTreeSet;
 use std::net::SocketAddr;
 use std::sync::Arc;
 
@@ -27,7 +26,7 @@ use reigner::viewer::Viewer;
 use reigner::{Error, Harness, Project};
 use serde_json::{Value, json};
 use tokio::net::TcpListener;
-use tokio::sync::{Mutex, Semaphore};
+use tokio::sync::Semaphore;
 
 use self::guard::Guard;
 use self::problem::Problem;
@@ -49,8 +48,6 @@ struct App {
     viewer: Viewer,
     /// Limits how many requests read saved sessions and documents at once.
     readers: Arc<Semaphore>,
-    /// The files that were uploaded through this server, and have not been removed through it.
-    uploads: Mutex<BTreeSet<String>>,
 }
 
 impl App {
@@ -84,16 +81,7 @@ impl Server {
         let access = Access::new(&project, harness, options.profile, runs.clone())?;
         let (listener, address) = connections::listen(&options, &guard).await?;
         let readers = Arc::new(Semaphore::new(MAX_READERS));
-        let app = App {
-            project,
-            access,
-            options,
-            runs,
-            guard,
-            viewer: Viewer::default(),
-            readers,
-            uploads: Mutex::default(),
-        };
+        let app = App { project, access, options, runs, guard, viewer: Viewer::default(), readers };
         Ok(Self { listener, address, app: Arc::new(app) })
     }
 

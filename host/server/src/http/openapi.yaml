@@ -275,7 +275,7 @@ paths:
                   waiting: { type: array, items: { type: string }, description: The uploads that have yet to be read. }
                   passed_over: { type: array, items: { type: string }, description: The uploads that are ignored or secret. }
                   progress: { type: [object, "null"], required: [done, total, scanned_pages], additionalProperties: { type: integer } }
-                  stopped: { enum: [over_budget, failed, null], description: A restricted user is told only while an upload that they may read is unread. }
+                  stopped: { enum: [over_budget, failed, null], description: A restricted user is told only while an upload that they may read is waiting. }
         <<: *refusals
   /grid:
     post:

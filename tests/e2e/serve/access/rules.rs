@@ -159,7 +159,7 @@ fn changing_documents_tells_nothing_of_hidden_ones_and_is_recorded() {
 }
 
 #[test]
-fn a_restricted_user_hears_of_a_stopped_ingest_only_if_it_left_a_file_that_they_may_read() {
+fn a_restricted_user_hears_of_a_stopped_ingest_only_while_a_file_that_they_may_read_waits() {
     let (project, _model) = paid(&[]);
     project.write("models.yaml", PRICES);
     project.configure("access: [{ path: hr, groups: [hr] }]");
@@ -168,14 +168,17 @@ fn a_restricted_user_hears_of_a_stopped_ingest_only_if_it_left_a_file_that_they_
     let bob = server.user(&token);
     let ada = server.user(&add_user(&project, "ada", &["hr"]));
     let stopped = |user: &User<'_>| user.get("/ingest").is(200)["stopped"].take();
-    let upload = |user: &User<'_>, path: &str| {
-        server.send(user.request("PUT", path).body("Words.")).is(201);
-        eventually(|| user.get("/ingest").is(200)["waiting"] == json!([]));
-    };
+    let upload = |user: &User<'_>, path| server.send(user.request("PUT", path).body("Words.")).is(201);
     upload(&ada, "/documents/hr/pay.md");
-    assert_eq!([stopped(&ada), stopped(&bob)], [json!("over_budget"), Value::Null]);
+    eventually(|| stopped(&ada) == "over_budget");
+    assert_eq!(stopped(&bob), Value::Null);
+
+    project.write("extractors/pipeline.yaml", "extractor: { use: ./missing.wasm }");
+    upload(&ada, "/documents/hr/bonus.md");
+    eventually(|| stopped(&ada) == "failed");
+    assert_eq!(stopped(&bob), Value::Null);
     upload(&bob, "/documents/fees.md");
-    assert_eq!(stopped(&bob), "over_budget");
+    assert_eq!(stopped(&bob), "failed");
 }
 
 #[cfg(unix)]
