@@ -2,7 +2,9 @@
 //!
 //! Nothing about a user is kept here, so every server that shares the project's [`Users`] gives the same answer.
 
-pub(crate) mod sign_in;
+#[cfg(feature = "oidc")]
+mod oidc;
+mod sign_in;
 mod token;
 
 use std::io;
@@ -17,17 +19,20 @@ use subtle::ConstantTimeEq;
 pub(crate) use self::sign_in::{Flow, SignIn};
 use self::token::TOKEN_PREFIX;
 pub use self::token::issue_token;
-use crate::http::{Caller, Member, Options};
+use crate::caller::{Caller, Member};
+use crate::options::Options;
 use crate::record::Ledger;
 
 pub(crate) const TOKEN_VARIABLE: &str = "REIGNER_SERVER_TOKEN";
 
 pub(crate) struct Authenticator {
     users: Arc<dyn Users>,
+    /// Whether `users` are in PostgreSQL, and not in the project's folder.
+    is_remote: bool,
     /// It never goes back to false, so nothing opens a running server.
     has_users: AtomicBool,
-    /// Of the one token that a project with no users may have. Digests are all one length, so comparing them does not
-    /// give away the token's.
+    /// The digest of the one token that a project with no users may have. Digests are all one length, so comparing
+    /// them does not give away the token's length.
     owner_digest: Option<String>,
     admin_group: String,
     ledger: Arc<Ledger>,
@@ -82,6 +87,7 @@ impl Authenticator {
         }
         Ok(Self {
             users,
+            is_remote: config.storage.is_some(),
             has_users: has_users.into(),
             owner_digest: token.map(Credential::digest_of),
             admin_group: config.server.admin_group.clone(),
@@ -121,7 +127,14 @@ impl Authenticator {
     }
 
     async fn has_users(&self) -> Result<bool, Denied> {
-        if !self.has_users.load(Ordering::Relaxed) && self.with_users(|users| users.is_in_use()).await? {
+        if self.has_users.load(Ordering::Relaxed) {
+            return Ok(true);
+        }
+        // On disk this is one `stat`. Handing it to the blocking pool would start a thread for each request of a burst.
+        if !self.is_remote && matches!(self.users.is_in_use(), Ok(false)) {
+            return Ok(false);
+        }
+        if self.with_users(|users| users.is_in_use()).await? {
             self.has_users.store(true, Ordering::Relaxed);
         }
         Ok(self.has_users.load(Ordering::Relaxed))
