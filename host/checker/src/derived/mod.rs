@@ -2,6 +2,8 @@
 
 mod unit;
 
+use std::collections::BTreeSet;
+
 use reigner_core::finding::FindingKind;
 
 use self::unit::{Unit, unit};
@@ -22,8 +24,8 @@ pub(crate) struct Derived<'a> {
     pub evaluation: &'a Evaluation,
     /// For each operand that is a cited figure, here or in an earlier step, every figure that it may be.
     inputs: Vec<Vec<Input<'a>>>,
-    /// The earlier calculations whose results it takes.
-    pub steps: Vec<usize>,
+    /// The indexes of the earlier calculations whose results it takes, directly or through one another.
+    pub steps: BTreeSet<usize>,
     unit: Result<Unit, Objection>,
 }
 
@@ -31,6 +33,8 @@ pub(crate) struct Derived<'a> {
 struct Input<'a> {
     support: &'a Support<'a>,
     figure: &'a SourceFigure,
+    /// The index of the calculation that has it as an operand.
+    step: usize,
 }
 
 impl<'a> Input<'a> {
@@ -44,7 +48,7 @@ impl<'a> Derived<'a> {
         let mut all: Vec<Self> = Vec::new();
         for evaluation in evaluations {
             let mut derived =
-                Self { evaluation, inputs: Vec::new(), steps: Vec::new(), unit: Ok(Unit::default()) };
+                Self { evaluation, inputs: Vec::new(), steps: BTreeSet::new(), unit: Ok(Unit::default()) };
             let units: Result<Vec<Unit>, Objection> =
                 (0..evaluation.operands.len()).map(|at| derived.take(at, supports, &all)).collect();
             derived.unit = units.and_then(|units| unit(&evaluation.expression, &units));
@@ -64,7 +68,7 @@ impl<'a> Derived<'a> {
                 let Some(power) = power_of_ten_between(operand, own) else { continue };
                 let is_known = !own.percent && (own.scale != 0 || figure.cited.is_unscaled);
                 scales.push(is_known.then_some(own.scale - power));
-                inputs.push(Input { support, figure });
+                inputs.push(Input { support, figure, step: earlier.len() });
             }
         }
         // The 3 in `499 + 3` is no constant if a citation was made for it.
@@ -84,8 +88,11 @@ impl<'a> Derived<'a> {
         let Some(first) = inputs.first().copied() else {
             let step = earlier.iter().rposition(|step| is_result(operand, &step.evaluation.calculation));
             let Some(step) = step else { return Ok(Unit::default()) };
+            // A step that is reached twice counts once. Otherwise a chain such as `balance + balance * rate` would double
+            // its inputs at every step.
+            let is_new = |inputs: &&Vec<Input>| !self.steps.contains(&inputs[0].step);
+            self.inputs.extend(earlier[step].inputs.iter().filter(is_new).cloned());
             self.steps.extend(earlier[step].steps.iter().chain([&step]));
-            self.inputs.extend(earlier[step].inputs.iter().cloned());
             return earlier[step].unit.clone();
         };
         let agree = |input: &Input| input.figure.currencies == first.figure.currencies;

@@ -6,6 +6,9 @@ use reigner_core::table::may_be_same_currency;
 use crate::arithmetic::Expression;
 use crate::contradiction::Objection;
 
+/// A product's origin names both of its factors only up to this many bytes, since repeated squaring would double it.
+const MAX_ORIGIN: usize = 2000;
+
 /// What a value in a formula is counted in.
 #[derive(Clone, Debug, Default)]
 pub(super) struct Unit {
@@ -61,7 +64,9 @@ pub(super) fn unit(expression: &Expression, operands: &[Unit]) -> Result<Unit, O
             ..main
         }),
         '*' | '/' => {
-            let scale = scales.map(|(left, right)| if operator == '*' { left + right } else { left - right });
+            let scale = scales.and_then(|(left, right)| {
+                if operator == '*' { left.checked_add(right) } else { left.checked_sub(right) }
+            });
             let divides_scales = operator == '/'
                 && !has_constant
                 && scales.is_some_and(|(left, right)| left != 0 && right != 0);
@@ -71,7 +76,7 @@ pub(super) fn unit(expression: &Expression, operands: &[Unit]) -> Result<Unit, O
                 currency: main.currency.filter(|_| has_constant),
                 is_constant,
                 is_skewed: (is_skewed || divides_scales) && scale.is_some_and(|scale| scale != 0),
-                origin: if has_constant { main.origin } else { both },
+                origin: if has_constant || both.len() > MAX_ORIGIN { main.origin } else { both },
             })
         }
         _ => Ok(Unit::default()),

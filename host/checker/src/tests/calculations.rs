@@ -57,6 +57,23 @@ fn a_result_backs_a_figure_and_its_percentage_and_lists_its_steps() {
 }
 
 #[test]
+fn a_long_chain_may_use_each_result_twice() {
+    let mut session = Session::citing(&["250,000", "6%", "1.0000000000001"]);
+    let mut balance = 250_000.0;
+    let mut square = 1.000_000_000_000_1;
+    for _ in 0..40 {
+        balance =
+            session.calculate(&format!("{balance:.2} + {balance:.2} * 0.06"))["value"].as_f64().unwrap();
+        square = session.calculate(&format!("{square} * {square}"))["value"].as_f64().unwrap();
+    }
+    for answer in [format!("It grows to {balance:.0} [1][2]."), format!("It is {square} [3].")] {
+        let verdict = session.verdict(&answer);
+        assert_eq!(verdict.unsupported(), [""; 0]);
+        assert_eq!(verdict.calculations.len(), 40);
+    }
+}
+
+#[test]
 fn an_invented_operand_backs_nothing_however_many_steps_hide_it() {
     let mut session = Session::citing(&["1,685"]);
     assert!(session.calculate("1685 + 437")["note"].as_str().unwrap().contains("437"));
