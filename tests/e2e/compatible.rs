@@ -57,6 +57,15 @@ impl Exchange {
         self.project.run(&["chat", "--print", "Hello?"])
     }
 
+    /// Ingests one document with an extractor that calls `model` with these options.
+    fn extract(&self, model: &str, options: Value) {
+        let extractor = json!({"use": "./asker.wasm", "config": {"complete": options}});
+        self.project.write("asker.wasm", crate::guests::component("asker"));
+        self.project.write("extractors/pipeline.yaml", format!("extractor: {extractor}\n"));
+        self.project.write("library/raw/doc.md", "Ash.");
+        self.project.run(&["ingest", "--model", &format!("openai_compatible:{model}")]).ok();
+    }
+
     fn requests(&self) -> Vec<(String, Value)> {
         self.requests.lock().unwrap().clone()
     }
@@ -224,22 +233,33 @@ fn a_cap_on_output_goes_by_the_name_that_the_model_takes() {
     let message =
         "Unsupported parameter: 'max_tokens' is not supported. Use 'max_completion_tokens' instead.";
     let refusal = http("400 No", json!({"error": {"message": message}}));
+    let busy = http("429 No\r\nretry-after: 0", "slow down");
     for (model, responses, expected) in [
         ("m", vec![says("Hi.")], vec!["max_tokens"]),
         ("gpt-5.5", vec![says("Hi.")], vec!["max_completion_tokens"]),
-        ("my-deployment", vec![refusal, says("Hi.")], vec!["max_tokens", "max_completion_tokens"]),
+        ("my-deployment", vec![refusal.clone(), says("Hi.")], vec!["max_tokens", "max_completion_tokens"]),
+        (
+            "my-deployment",
+            vec![busy, refusal, says("Hi.")],
+            vec!["max_tokens", "max_tokens", "max_completion_tokens"],
+        ),
     ] {
         let exchange = Exchange::new("", responses);
-        let project = &exchange.project;
-        project.write("asker.wasm", crate::guests::component("asker"));
-        let extractor = json!({"use": "./asker.wasm", "config": {"complete": {"max_output_tokens": 50}}});
-        project.write("extractors/pipeline.yaml", format!("extractor: {extractor}\n"));
-        project.write("library/raw/doc.md", "Ash.");
-        project.run(&["ingest", "--model", &format!("openai_compatible:{model}")]).ok();
+        exchange.extract(model, json!({"max_output_tokens": 50}));
         let requests = exchange.requests();
         let keys = requests.iter().flat_map(|(_, body)| body.as_object().unwrap().keys());
         assert_eq!(keys.filter(|key| key.starts_with("max_")).collect::<Vec<_>>(), expected);
     }
+}
+
+#[test]
+fn a_schema_goes_in_the_prompt_of_a_model_without_structured_output() {
+    let exchange = Exchange::new("", vec![says(r#"{"leaves": 2}"#)]);
+    exchange.project.write("models.yaml", "models: { m: { structured_output: false } }");
+    exchange.extract("m", json!({"output_schema": {"type": "object", "required": ["leaves"]}}));
+    let body = exchange.requests().remove(0).1;
+    assert_eq!(body.get("response_format"), None);
+    assert!(body["messages"][0]["content"].as_str().unwrap().contains("leaves"), "{body}");
 }
 
 #[test]

@@ -56,10 +56,7 @@ impl Messages {
 
     fn prompt(&self, request: &Request<'_>) -> Prompt {
         let format = request.output_schema.filter(|_| self.structured_output).and_then(schema::for_anthropic);
-        let system = match request.output_schema {
-            Some(schema) if format.is_none() => schema::in_words(request.system, schema),
-            _ => request.system.to_owned(),
-        };
+        let system = schema::system_prompt(request, format.as_ref());
         let tools: Vec<_> = request.tools.iter().map(tool).collect();
         let mut digest = sha256(json!([system, tools]).to_string().as_bytes());
         let mut messages = Vec::new();

@@ -24,6 +24,7 @@ use crate::catalog::Facts;
 use crate::endpoint::Endpoint;
 use crate::gemini::FOREIGN_SIGNATURE;
 use crate::remote::{ApiError, Wire};
+use crate::schema;
 use crate::transcript::{as_object, without_nulls};
 
 /// OpenAI's reasoning models take their cap on output only by this name. Many other servers know only `max_tokens`.
@@ -34,6 +35,7 @@ pub struct Chat {
     name: String,
     effort: Option<Effort>,
     temperature: Option<f64>,
+    structured_output: bool,
     uses_completion_cap: AtomicBool,
 }
 
@@ -44,6 +46,7 @@ impl Chat {
             name: spec.name.clone(),
             effort: spec.effort.and_then(|wanted| facts.effort(wanted)),
             temperature: spec.temperature,
+            structured_output: facts.structured_output.unwrap_or(true),
             uses_completion_cap: facts.max_completion_tokens.unwrap_or_default().into(),
         }
     }
@@ -56,16 +59,25 @@ impl Chat {
         let messages = entries(request.messages, &self.id).into_iter().map(|entry| self.message(entry));
         without_nulls(json!({
             "model": self.name,
-            "messages": system(request).into_iter().chain(messages).collect::<Value>(),
+            "messages": self.system(request).into_iter().chain(messages).collect::<Value>(),
             "tools": has_tools.then(|| request.tools.iter().map(tool).collect::<Value>()),
             "tool_choice": (has_tools && request.forbid_tools).then_some("none"),
-            "response_format": request.output_schema.map(format),
+            "response_format": self.enforced_schema(request).map(format),
             cap: request.max_output_tokens,
             "reasoning_effort": self.effort,
             "temperature": self.temperature,
             "stream": true,
             "stream_options": {"include_usage": true},
         }))
+    }
+
+    fn enforced_schema<'a>(&self, request: &Request<'a>) -> Option<&'a Value> {
+        request.output_schema.filter(|_| self.structured_output)
+    }
+
+    fn system(&self, request: &Request<'_>) -> Option<Value> {
+        let system = schema::system_prompt(request, self.enforced_schema(request));
+        (!system.is_empty()).then(|| json!({"role": "system", "content": system}))
     }
 
     fn message(&self, entry: Entry<'_>) -> Value {
@@ -122,10 +134,6 @@ impl Wire for Chat {
         self.uses_completion_cap.fetch_or(asks, Relaxed);
         asks
     }
-}
-
-fn system(request: &Request<'_>) -> Option<Value> {
-    (!request.system.is_empty()).then(|| json!({"role": "system", "content": request.system}))
 }
 
 fn tool(spec: &ToolSpec) -> Value {

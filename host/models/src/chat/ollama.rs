@@ -10,7 +10,7 @@ use serde_json::{Value, json};
 
 use super::fold::ChatFold;
 use super::history::{Entry, entries};
-use super::{Chat, system, tool};
+use super::{Chat, tool};
 use crate::catalog::Facts;
 use crate::endpoint::Endpoint;
 use crate::remote::{Fold, RequestError, Wire};
@@ -59,9 +59,9 @@ impl Ollama {
         let offers_tools = !request.tools.is_empty() && !request.forbid_tools;
         without_nulls(json!({
             "model": name,
-            "messages": system(request).into_iter().chain(messages).collect::<Value>(),
+            "messages": self.chat.system(request).into_iter().chain(messages).collect::<Value>(),
             "tools": offers_tools.then(|| request.tools.iter().map(tool).collect::<Value>()),
-            "format": request.output_schema,
+            "format": self.chat.enforced_schema(request),
             "think": effort.map(|effort| effort.min(Effort::High)),
             "options": without_nulls(json!({
                 "num_ctx": self.window_for(request),

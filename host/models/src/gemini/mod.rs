@@ -39,10 +39,8 @@ impl Gemini {
 
     fn body(&self, request: &Request<'_>) -> Value {
         let has_tools = !request.tools.is_empty();
-        let (system, shape) = match request.output_schema {
-            Some(schema) if !self.structured_output => (schema::in_words(request.system, schema), None),
-            schema => (request.system.to_owned(), schema.cloned().map(schema::for_gemini)),
-        };
+        let shape = request.output_schema.filter(|_| self.structured_output).cloned().map(schema::for_gemini);
+        let system = schema::system_prompt(request, shape.as_ref());
         let thinking = match self.tuning {
             Tuning::Level(level) => {
                 Some(json!({"thinkingLevel": level.min(Effort::XHigh).to_string().to_uppercase()}))

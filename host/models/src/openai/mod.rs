@@ -39,15 +39,13 @@ impl Responses {
 
     fn body(&self, request: &Request<'_>) -> Value {
         let has_tools = !request.tools.is_empty();
-        let (system, text) = match request.output_schema {
-            Some(schema) if self.structured_output && schema["type"] == "object" => {
-                let strict = schema::is_strict(schema);
-                let format = json!({"type": "json_schema", "name": "result", "schema": schema::for_tool(schema), "strict": strict});
-                (request.system.to_owned(), Some(json!({"format": format})))
-            }
-            Some(schema) => (schema::in_words(request.system, schema), None),
-            None => (request.system.to_owned(), None),
-        };
+        let enforced =
+            request.output_schema.filter(|schema| self.structured_output && schema["type"] == "object");
+        let system = schema::system_prompt(request, enforced);
+        let text = enforced.map(|schema| {
+    let strict = schema::is_strict(schema);
+    json!({"format": {"type": "json_schema", "name": "result", "schema": schema::for_tool(schema), "strict": strict}})
+});
         let effort = self.tuning.level();
         without_nulls(json!({
             "model": self.name,

@@ -108,6 +108,7 @@ impl<W: Wire> Remote<W> {
     ) -> Result<Reply, RequestError> {
         let whole_limit = self.timeout.saturating_mul(WHOLE_REPLY_FACTOR);
         let mut tries = 0;
+        let mut has_adapted = false;
         loop {
             tries += 1;
             let mut has_shown_text = false;
@@ -134,7 +135,10 @@ impl<W: Wire> Remote<W> {
             let wait = match &error {
                 // Another try would show the same text again.
                 _ if has_shown_text => None,
-                RequestError::Refused { error, .. } if tries == 1 && self.wire.adapts_to(error) => continue,
+                RequestError::Refused { error, .. } if !has_adapted && self.wire.adapts_to(error) => {
+                    has_adapted = true;
+                    continue;
+                }
                 _ => retry::wait(&error, tries),
             };
             let Some(wait) = wait else { return Err(error) };

@@ -7,6 +7,7 @@ mod prose;
 mod tests;
 
 use reigner_core::Object;
+use reigner_core::model::Request;
 use serde_json::{Value, json};
 
 use crate::draft::{list, text};
@@ -108,8 +109,12 @@ pub fn is_strict(schema: &Value) -> bool {
     strict
 }
 
-/// The system prompt for a schema that the vendor cannot enforce.
-pub fn in_words(system: &str, schema: &Value) -> String {
+/// The request's system prompt. It also asks for the request's schema, unless the server is sent one to enforce.
+pub fn system_prompt(request: &Request<'_>, enforced: Option<&Value>) -> String {
+    let Some(schema) = request.output_schema.filter(|_| enforced.is_none()) else {
+        return request.system.to_owned();
+    };
+    let system = request.system;
     format!("{system}\n\nReply with nothing but JSON that satisfies this schema: {schema}")
         .trim_start()
         .to_owned()
