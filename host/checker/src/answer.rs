@@ -8,15 +8,17 @@ use reigner_core::evidence::{Evidence, Exhibit};
 use reigner_core::finding::{Finding, FindingKind};
 use reigner_core::marks;
 
+use crate::cited_text::CitedText;
+use crate::claim::Clause;
 use crate::contradiction::document::Documents;
-use crate::contradiction::speaks_of_removal;
+use crate::contradiction::{Objection, speaks_of_removal};
 use crate::derived::Derived;
 use crate::figures_check::FigureCheck;
-use crate::labels::{self, Mask};
-use crate::markers::Markers;
+use crate::markers::{self, Markers};
+use crate::passage::parts;
 use crate::quotation::{self, quotations};
-use crate::recheck::CitedText;
 use crate::support::Support;
+use crate::text::ByteSet;
 use crate::verdict::{Assertion, Verdict};
 use crate::words::{terms, words};
 use crate::{Ledger, quote, register};
@@ -31,15 +33,23 @@ pub(crate) struct Answer<'a> {
     pub prose: String,
     pub markers: Markers,
     /// The markers and the code.
-    pub skipped: Mask,
+    pub skipped: ByteSet,
     pub ledger: &'a Ledger,
     pub supports: &'a [Support<'a>],
     pub documents: Documents<'a>,
 }
 
-pub(crate) fn check(ledger: &Ledger, text: &str, evidence: &dyn Evidence) -> Verdict {
-    let code = labels::code(text);
-    let mentioned = Markers::of(text, &Mask::new(text, code.iter().cloned())).numbers();
+impl Ledger {
+    /// Checks an answer against its citations. `evidence` has the documents that they name: without those, a
+    /// figure is compared only with its quote.
+    pub fn check_answer(&self, text: &str, evidence: &dyn Evidence) -> Verdict {
+        check(self, text, evidence)
+    }
+}
+
+fn check(ledger: &Ledger, text: &str, evidence: &dyn Evidence) -> Verdict {
+    let code = markers::code(text);
+    let mentioned = Markers::of(text, &ByteSet::new(text, code.iter().cloned())).numbers();
     let recent = ledger.citations.len().saturating_sub(MAX_UNMARKED);
     let mut exhibits: HashMap<&str, Option<Exhibit>> = HashMap::new();
     let is_opened = |at: usize, citation: &Citation| {
@@ -55,8 +65,8 @@ pub(crate) fn check(ledger: &Ledger, text: &str, evidence: &dyn Evidence) -> Ver
     let texts: Vec<Option<CitedText>> = ledger.citations.iter().enumerate().map(cited_text).collect();
     let alternatives_of = |(citation, cited): (&Citation, &Option<CitedText>)| {
         // No hook has seen the other rows, so a finding must not show them if a hook may hide text.
-        let is_open = ledger.unquoted.contains(&citation.number) && !ledger.is_hooked;
-        let original = cited.as_ref().and_then(|cited| cited.original).filter(|_| is_open);
+        let may_mean_other_rows = ledger.unquoted.contains(&citation.number) && !ledger.is_hooked;
+        let original = cited.as_ref().and_then(|cited| cited.original).filter(|_| may_mean_other_rows);
         original.map(|original| register::alternatives(citation, original)).unwrap_or_default()
     };
     let alternatives: Vec<Vec<Citation>> = ledger.citations.iter().zip(&texts).map(alternatives_of).collect();
@@ -68,16 +78,17 @@ pub(crate) fn check(ledger: &Ledger, text: &str, evidence: &dyn Evidence) -> Ver
     }
 
     let repeats = supports.iter().flat_map(|support| support.repeats.iter().cloned());
-    let markers = Markers::of(text, &Mask::new(text, repeats.chain(code.iter().cloned())));
+    let markers = Markers::of(text, &ByteSet::new(text, repeats.chain(code.iter().cloned())));
     let skipped: Vec<Range<usize>> =
         markers.all.iter().map(|marker| marker.span.clone()).chain(code).collect();
-    let skipped = Mask::new(text, skipped);
+    let skipped = ByteSet::new(text, skipped);
     let prose = prose(text, &skipped);
     Answer { text, prose, markers, skipped, ledger, supports: &supports, documents: Documents::new(evidence) }
         .check()
 }
 
-fn prose(text: &str, skipped: &Mask) -> String {
+/// `text` with spaces in place of what is `skipped` and of the marks of bold type, so that no offset moves.
+fn prose(text: &str, skipped: &ByteSet) -> String {
     let mut prose = String::with_capacity(text.len());
     for (at, c) in text.char_indices() {
         let is_bold = c == '*' && (text[at + 1..].starts_with('*') || text[..at].ends_with('*'));
@@ -185,12 +196,12 @@ impl<'a> Answer<'a> {
     fn sentence_finding(&self, sentence: &Range<usize>) -> Option<Finding> {
         let text = &self.prose[sentence.clone()];
         let marked = self.marked_after(sentence.start);
-        let clause = crate::claim::Clause { lead: text, ..Default::default() };
+        let clause = Clause { lead: text, ..Default::default() };
         let objections = marked.iter().map(|support| {
             let not_in_force = || {
                 let mark = support.citation.mark.filter(|_| rests_on_marked_words(text, support))?;
                 let reason = format!("the cited words are {mark} in the source, so they are not in force");
-                Some(crate::contradiction::Objection::new(FindingKind::NotInForce, reason))
+                Some(Objection::new(FindingKind::NotInForce, reason))
             };
             not_in_force().or_else(|| self.documents.against(&clause, support))
         });
@@ -236,7 +247,7 @@ fn rests_on_marked_words(sentence: &str, support: &Support) -> bool {
     let said = terms(sentence);
     let kept = terms(&in_force);
     let mut only_marked = terms(&marked).into_iter().filter(|term| term != "hidden" && !kept.contains(term));
-    let value = crate::passage::parts(&support.citation.value).join(" ");
+    let value = parts(&support.citation.value).join(" ");
     !speaks_of_removal(sentence)
         && (quote::holds(&marked, &value) || only_marked.any(|term| said.contains(&term)))
 }

@@ -3,12 +3,12 @@
 use std::iter::Peekable;
 use std::vec::IntoIter;
 
-use crate::figure::{Figure, Spacing, figures};
 use reigner_core::Failure;
 use reigner_core::event::Calculation;
 use serde_json::{Value, json};
 
 use crate::backing::{magnitude, rounds_to, same};
+use crate::figure::{Figure, Spacing, figures};
 
 const MAX_LENGTH: usize = 1000;
 const MAX_DEPTH: usize = 32;
@@ -59,7 +59,7 @@ impl Expression {
 
     fn value(&self, operands: &[Figure]) -> Result<f64, String> {
         let value = match self {
-            Self::Operand(at) => worth(&operands[*at]),
+            Self::Operand(at) => formula_value(&operands[*at]),
             Self::Negated(inner) => -inner.value(operands)?,
             Self::Absolute(inner) => inner.value(operands)?.abs(),
             Self::Binary(operator, left, right) => {
@@ -135,7 +135,7 @@ impl Evaluation {
 }
 
 pub(crate) fn is_constant(operand: &Figure) -> bool {
-    CONSTANTS.contains(&worth(operand))
+    CONSTANTS.contains(&formula_value(operand))
 }
 
 /// Whether `operand` is one of `known`, or an earlier result.
@@ -146,10 +146,11 @@ fn is_given(operand: &Figure, known: &[Figure], earlier: &[Calculation]) -> bool
 
 /// If `operand` stands for `figure`, by how many places it has moved the figure's digits: 3 for 5200 and `5.2 billion`.
 pub(crate) fn power_of_ten_between(operand: &Figure, figure: &Figure) -> Option<i32> {
-    let value = worth(operand);
+    let value = formula_value(operand);
     if figure.percent {
-        let is_factor = ((value - 1.0).abs() - worth(figure)).abs() < 1e-12;
-        return (same(operand.value, figure.value) || same(value, worth(figure)) || is_factor).then_some(0);
+        let is_factor = ((value - 1.0).abs() - formula_value(figure)).abs() < 1e-12;
+        return (same(operand.value, figure.value) || same(value, formula_value(figure)) || is_factor)
+            .then_some(0);
     }
     if same(operand.value, figure.value) {
         return Some(operand.scale);
@@ -167,7 +168,7 @@ pub(crate) fn is_result(operand: &Figure, earlier: &Calculation) -> bool {
 }
 
 /// What a figure stands for in a formula: `5%` is 0.05.
-pub(crate) fn worth(figure: &Figure) -> f64 {
+pub(crate) fn formula_value(figure: &Figure) -> f64 {
     if figure.percent { magnitude(figure) / 100.0 } else { magnitude(figure) }
 }
 

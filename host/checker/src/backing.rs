@@ -1,61 +1,54 @@
 //! When one figure backs another: the rules of scale and rounding.
 
 use crate::claim::{Claim, claims};
-use crate::figure::{Figure, Spacing, figures};
-use crate::labels::{Label, Labels, Mask};
+use crate::figure::{Figure, Spacing, figures, figures_in_either_spacing};
+use crate::nominal::{Nominal, Nominals};
 use crate::spelled;
+use crate::text::ByteSet;
 
 /// A figure that a citation or a calculation vouches for.
 #[derive(Clone)]
 pub(crate) struct CitedFigure {
     pub figure: Figure,
-    /// It is a year, a name or a word, so it backs the same number and no rounding or multiple of it.
-    pub is_label: bool,
+    /// It is a year or part of a name, so it backs only the same number, and no rounding or multiple of it.
+    pub is_nominal: bool,
     /// It is known to have no scale. Otherwise a figure with none may be in thousands or millions.
     pub is_unscaled: bool,
 }
 
 impl CitedFigure {
-    fn new(figure: Figure, is_label: bool) -> Self {
-        Self { figure, is_label, is_unscaled: false }
-    }
-
     pub fn has_digits_of(&self, other: &Self) -> bool {
         self.figure.numeral.canonical == other.figure.numeral.canonical
     }
 
     pub fn is_same(&self, other: &Self) -> bool {
-        let kind = |it: &Self| (it.figure.scale, it.figure.percent, it.is_label);
+        let kind = |it: &Self| (it.figure.scale, it.figure.percent, it.is_nominal);
         self.has_digits_of(other) && kind(self) == kind(other)
     }
 
     /// The figures in a cited value. Days of the month, times and footnote marks back nothing.
     pub fn all_in(text: &str) -> Vec<Self> {
-        let labels = Labels::of(text);
-        let mut found = figures(text, Spacing::Tight);
-        let spaced = figures(text, Spacing::Loose).into_iter();
-        found.extend(spaced.filter(|figure| text[figure.numeral.span.clone()].contains(' ')));
-        let written = found.into_iter().filter_map(|figure| {
+        let nominals = Nominals::of(text);
+        let written = figures_in_either_spacing(text).into_iter().filter_map(|figure| {
             let span = &figure.span;
             let is_footnote =
                 span.start > 1 && text[..span.start].ends_with('[') && text[span.end..].starts_with(']');
-            let label = labels.label(&figure);
-            let is_alone = span.len() == text.len();
-            (!is_footnote && label != Some(Label::Date))
-                .then(|| Self::new(figure, label.is_some() && !is_alone))
-        });
-        written
-            .chain(spelled::figures(text).into_iter().map(|figure| Self {
+            let nominal = nominals.kind_of(&figure);
+            // A value that is only a number was cited as a quantity, even if it looks like a year.
+            let is_nominal = nominal.is_some() && span.len() < text.len();
+            (!is_footnote && nominal != Some(Nominal::Date)).then_some(Self {
                 figure,
-                is_label: false,
-                is_unscaled: true,
-            }))
-            .collect()
+                is_nominal,
+                is_unscaled: false,
+            })
+        });
+        let in_words = |figure| Self { figure, is_nominal: false, is_unscaled: true };
+        written.chain(spelled::figures(text).into_iter().map(in_words)).collect()
     }
 
     pub fn of_result(value: f64) -> Option<Self> {
         let figure = figures(&value.abs().to_string(), Spacing::Tight).pop()?;
-        Some(Self::new(figure, false))
+        Some(Self { figure, is_nominal: false, is_unscaled: false })
     }
 
     pub fn backs(&self, claim: &Claim) -> bool {
@@ -63,7 +56,7 @@ impl CitedFigure {
         let stated = &claim.figure;
         let same_digits = cited.numeral.canonical == stated.numeral.canonical;
         // A float cannot tell two long account numbers apart.
-        if self.is_label || (stated.numeral.decimals == 0 && stated.numeral.canonical.len() > 15) {
+        if self.is_nominal || (stated.numeral.decimals == 0 && stated.numeral.canonical.len() > 15) {
             return same_digits && (stated.scale == cited.scale || cited.value >= 1000.0);
         }
         self.shifts(claim)
@@ -115,6 +108,7 @@ impl Claim {
         let stays_put = (shift == 0 || *percent) && places >= 0 && (exact >= 1.0 || places > 0);
         // Unless the answer shows that it is rounding: by a hedge, or by a column's heading that gives the scale.
         let is_admitted = self.hedged || (self.figure.scale == 0 && !self.implied_scales.is_empty());
+        // Whether the claim has enough digits for a match to be more than chance.
         let is_telling = significant >= 2
             || (significant == 1 && (stays_put || is_admitted))
             || (exact - value).abs() <= exact / 10.0;
@@ -140,6 +134,6 @@ pub(crate) fn magnitude(figure: &Figure) -> f64 {
 /// Whether some figure in `text` is `exact`, or `exact` rounded or at another scale.
 pub fn rounds_to_any(exact: &str, text: &str) -> bool {
     let cited = CitedFigure::all_in(exact);
-    let stated = [Spacing::Tight, Spacing::Loose].map(|spacing| claims(text, spacing, &Mask::new(text, [])));
+    let stated = [Spacing::Tight, Spacing::Loose].map(|spacing| claims(text, spacing, &ByteSet::default()));
     stated.iter().flatten().any(|claim| cited.iter().any(|cited| cited.backs(claim)))
 }

@@ -6,7 +6,8 @@ use reigner_core::evidence::Original;
 use reigner_core::marks::{self, Mark};
 use reigner_core::table::Cell;
 
-use crate::support::REACH;
+/// How many rows on each side of a cited cell are compared with a claim.
+pub(crate) const REACH: usize = 500;
 
 /// The cell that holds `places`. A value that takes in a row's label and its figures is shown as those figures.
 pub(crate) fn at(original: &Original, places: &[Range<usize>]) -> Option<Cell> {

@@ -4,18 +4,18 @@ use std::ops::Range;
 use std::sync::LazyLock;
 use std::time::{Duration, Instant};
 
-use crate::quote::has_words;
 use regex::Regex;
 use serde_json::Value;
 use similar::{Algorithm, DiffTag, capture_diff_slices_deadline};
 
 use crate::backing::CitedFigure;
-use crate::labels::pattern;
+use crate::quote::has_words;
+use crate::text::pattern;
 
 /// Stands for a hook's words in a tool's result. A search does not ignore it, so no quote runs across it.
 pub(crate) const GAP: &str = "[…]";
-/// Past this the comparison is coarser, so that more is taken for the hook's and never less.
-const PATIENCE: Duration = Duration::from_secs(1);
+/// After this long the comparison gets coarser. It may then take a source's words for a hook's, but never the reverse.
+const DIFF_TIME_LIMIT: Duration = Duration::from_secs(1);
 
 /// One text, before and after the hooks.
 pub(crate) struct Edited<'a> {
@@ -35,17 +35,21 @@ impl<'a> Edited<'a> {
             starts.push(text.len());
             (tokens, starts)
         };
-        let ((old, old_at), (new, new_at)) = (split(raw), split(shown));
+        let (old, old_at) = split(raw);
+        let (new, new_at) = split(shown);
         let mut edits = Vec::new();
-        let (mut from, mut to) = (0, 0);
+        let mut from = 0;
+        let mut to = 0;
         for step in
-            capture_diff_slices_deadline(Algorithm::Myers, &old, &new, Some(Instant::now() + PATIENCE))
+            capture_diff_slices_deadline(Algorithm::Myers, &old, &new, Some(Instant::now() + DIFF_TIME_LIMIT))
         {
-            let (from_end, to_end) = (from + step.old_range().len(), to + step.new_range().len());
+            let from_end = from + step.old_range().len();
+            let to_end = to + step.new_range().len();
             if step.tag() != DiffTag::Equal {
                 edits.push((new_at[to]..new_at[to_end], old_at[from]..old_at[from_end]));
             }
-            (from, to) = (from_end, to_end);
+            from = from_end;
+            to = to_end;
         }
         Self { raw, shown, edits }
     }

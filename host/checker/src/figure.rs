@@ -47,6 +47,17 @@ impl Figure {
         self.span == self.numeral.span
     }
 
+    /// Whether `text`, which it was read from, has it in words.
+    pub(crate) fn is_spelled(&self, text: &str) -> bool {
+        text[self.numeral.span.clone()].starts_with(char::is_alphabetic)
+    }
+
+    /// Whether `text`, which it was read from, has a plain space inside its numeral.
+    pub(crate) fn is_spaced(&self, text: &str) -> bool {
+        text[self.numeral.span.clone()].contains(' ')
+    }
+
+    /// Whether it is written as a year is: four digits and nothing else.
     pub fn could_be_year(&self) -> bool {
         self.is_plain() && self.span.len() == 4 && is_year(&self.value.to_string())
     }
@@ -58,24 +69,31 @@ pub fn figures(text: &str, spacing: Spacing) -> Vec<Figure> {
     for numeral in numerals(text, spacing) {
         let Some(value) = numeral.canonical.parse().ok() else { continue };
         let floor = found.last().map_or(0, |last| last.span.end).min(numeral.span.start);
-        let dressed = |span: Range<usize>| {
-            let prefix = currency_before(&text[floor..span.start]);
-            let (suffix, scale, percent) = suffix(&text[span.end..], prefix > 0);
-            (span.start - prefix..span.end + suffix, suffix > 0, scale, percent, prefix > 0)
+        let with_units = |digits: Range<usize>| {
+            let prefix = currency_before(&text[floor..digits.start]);
+            let Suffix { length, scale, percent } = suffix(&text[digits.end..], prefix > 0);
+            let span = digits.start - prefix..digits.end + length;
+            Figure { span, numeral: numeral.clone(), value, scale, percent, currency: prefix > 0 }
         };
         // Accounts put a negative's unit outside its brackets: `$(230) million`, `(5.3)%`.
         let Range { start, end } = numeral.span;
         let is_bracketed = text[floor..start].ends_with('(') && text[end..].starts_with(')');
         let bracketed =
-            is_bracketed.then(|| dressed(start - 1..end + 1)).filter(|(_, has_unit, ..)| *has_unit);
-        let (span, _, scale, percent, currency) = bracketed.unwrap_or_else(|| dressed(start..end));
-        found.push(Figure { span, numeral, value, scale, percent, currency });
+            is_bracketed.then(|| with_units(start - 1..end + 1)).filter(|it| it.span.end > end + 1);
+        found.push(bracketed.unwrap_or_else(|| with_units(start..end)));
     }
     found
 }
 
+/// The figures in `text` under either [`Spacing`], so `102 326` gives 102 and 326, and then 102,326 too.
+pub(crate) fn figures_in_either_spacing(text: &str) -> Vec<Figure> {
+    let mut found = figures(text, Spacing::Tight);
+    found.extend(figures(text, Spacing::Loose).into_iter().filter(|figure| figure.is_spaced(text)));
+    found
+}
+
 /// The numerals in `text`, in order and each as long as it can be: `370` is not one in `31,370`.
-pub fn numerals(text: &str, spacing: Spacing) -> Vec<Numeral> {
+pub(crate) fn numerals(text: &str, spacing: Spacing) -> Vec<Numeral> {
     let mut found = Vec::new();
     let mut at = 0;
     while let Some(skip) = text[at..].find(|c| digit(c).is_some()) {
@@ -98,7 +116,7 @@ pub fn numerals(text: &str, spacing: Spacing) -> Vec<Numeral> {
 }
 
 /// The value of a decimal digit in any script in wide use.
-pub fn digit(c: char) -> Option<u32> {
+pub(crate) fn digit(c: char) -> Option<u32> {
     const ZEROS: [u32; 19] = [
         0x660, 0x6F0, 0x7C0, 0x966, 0x9E6, 0xA66, 0xAE6, 0xB66, 0xBE6, 0xC66, 0xCE6, 0xD66, 0xDE6, 0xE50,
         0xED0, 0xF20, 0x1040, 0x17E0, 0xFF10,
@@ -111,12 +129,12 @@ pub fn digit(c: char) -> Option<u32> {
 }
 
 /// Whether `c` is a letter of a script that puts spaces around its words, so that what touches it is part of its word.
-pub fn is_spaced_letter(c: char) -> bool {
+pub(crate) fn is_spaced_letter(c: char) -> bool {
     c.is_alphabetic() && matches!(u32::from(c), ..0x590 | 0x1E00..0x2000 | 0xFB00..0xFB07)
 }
 
 /// The power of ten that a word such as `billions` or `Mio` stands for.
-pub fn scale_of(word: &str) -> Option<i32> {
+pub(crate) fn scale_of(word: &str) -> Option<i32> {
     let word = word.to_lowercase();
     Some(match word.strip_suffix('s').unwrap_or(&word) {
         "hundred" => 2,
@@ -133,7 +151,7 @@ pub fn scale_of(word: &str) -> Option<i32> {
 }
 
 /// The power of ten of an abbreviation that is a scale only when it touches the digits or follows a sum of money.
-pub fn short_scale_of(word: &str) -> Option<i32> {
+pub(crate) fn short_scale_of(word: &str) -> Option<i32> {
     Some(match word.to_ascii_lowercase().as_str() {
         "k" => 3,
         "m" | "mm" | "mil" => 6,
@@ -271,8 +289,17 @@ fn currency_before(before: &str) -> usize {
     Some(rest).filter(|_| is_code && is_known).or(unsigned).map_or(0, |rest| before.len() - rest.len())
 }
 
-/// The length in bytes of the scale word or percent sign that opens `after`, its scale, and whether it is a percentage.
-pub(crate) fn suffix(after: &str, is_money: bool) -> (usize, i32, bool) {
+/// The scale word or percent sign after a numeral.
+#[derive(Default)]
+pub(crate) struct Suffix {
+    /// In bytes, with any gap before it. 0 if there is none.
+    pub length: usize,
+    pub scale: i32,
+    pub percent: bool,
+}
+
+/// The suffix that opens `after`. An abbreviation such as `m` may stand apart from the digits only if they are money.
+pub(crate) fn suffix(after: &str, is_money: bool) -> Suffix {
     const SIGNS: [(&str, i32); 17] = [
         ("百万", 6),
         ("百萬", 6),
@@ -306,23 +333,24 @@ pub(crate) fn suffix(after: &str, is_money: bool) -> (usize, i32, bool) {
     let rest = after.strip_prefix(|c| is_gap(c) || c == '-').unwrap_or(after);
     let gap = after.len() - rest.len();
     if let Some(sign) = rest.chars().next().filter(|c| matches!(c, '%' | '％' | '٪')) {
-        return (gap + sign.len_utf8(), 0, true);
+        return Suffix { length: gap + sign.len_utf8(), scale: 0, percent: true };
     }
     if let Some((sign, scale)) = SIGNS.iter().find(|(sign, _)| rest.starts_with(sign)) {
-        return (gap + sign.len(), *scale, false);
+        return Suffix { length: gap + sign.len(), scale: *scale, percent: false };
     }
     let opens_with = |words: &str| {
         rest.get(..words.len()).is_some_and(|head| head.eq_ignore_ascii_case(words))
             && !rest[words.len()..].starts_with(is_spaced_letter)
     };
     if let Some((words, scale)) = PERCENTS.iter().find(|(words, _)| opens_with(words)) {
-        return (gap + words.len(), *scale, true);
+        return Suffix { length: gap + words.len(), scale: *scale, percent: true };
     }
     let in_word = |c: char| is_spaced_letter(c) || c.is_ascii_digit() || ('\u{621}'..='\u{64a}').contains(&c);
     let length = rest.chars().take_while(|c| in_word(*c)).take(16).map(char::len_utf8).sum();
     let short =
         || short_scale_of(&rest[..length]).filter(|_| gap == 0 || (is_money && !after.starts_with('-')));
-    scale_of(&rest[..length]).or_else(short).map_or((0, 0, false), |scale| (gap + length, scale, false))
+    let scale = scale_of(&rest[..length]).or_else(short);
+    scale.map(|scale| Suffix { length: gap + length, scale, percent: false }).unwrap_or_default()
 }
 
 #[cfg(test)]

@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 
 use crate::backing::{magnitude, same};
 use crate::figure::{Figure, Spacing, figures};
-use crate::labels::{Label, Labels};
+use crate::nominal::{Nominal, Nominals};
 use crate::{Ledger, spelled};
 
 pub(crate) struct Given {
@@ -24,11 +24,13 @@ impl Given {
         let names = words.filter(|word| word.ends_with(|c: char| c.is_ascii_alphabetic()));
         let mut asked = Vec::new();
         for question in &ledger.questions {
-            let labels = Labels::of(question);
+            let nominals = Nominals::of(question);
             // To ask about 3M, Q3 or May 3 is not to give the figure three.
             let is_quantity = |figure: &Figure| {
                 !may_be_name(figure)
-                    && labels.label(figure).is_none_or(|label| label == Label::Name && figure.value >= 100.0)
+                    && nominals
+                        .kind_of(figure)
+                        .is_none_or(|nominal| nominal == Nominal::Name && figure.value >= 100.0)
             };
             let written =
                 [Spacing::Tight, Spacing::Loose].into_iter().flat_map(|spacing| figures(question, spacing));

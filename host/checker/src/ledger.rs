@@ -4,19 +4,16 @@ use std::collections::{HashMap, HashSet};
 
 use reigner_core::Failure;
 use reigner_core::event::{Calculation, Citation, EventKind, Grounding};
-use reigner_core::evidence::{Evidence, Exhibit};
 use reigner_core::tool::CITE_TOOL;
 use serde_json::{Value, json};
 
 use crate::arithmetic::Evaluation;
 use crate::backing::CitedFigure;
+use crate::cited_text::QuoteDigest;
 use crate::figure::{Figure, Spacing, figures};
-use crate::recheck::is_at;
+use crate::passage;
+use crate::specs::CALCULATE_TOOL;
 use crate::tool_use::ToolUse;
-use crate::{
-    CALCULATE_TOOL, CheckedCitation, Masks, QuoteDigest, Refusal, Verdict, answer, citation_id, edited,
-    passage, register,
-};
 
 /// How many citations [`Ledger::absorb`] keeps, and how many results of custom tools and of `calculate`.
 const MAX_CITATIONS: usize = 1000;
@@ -153,57 +150,6 @@ impl Ledger {
         self.tool_uses.iter().rev().filter(|used| used.name == name).collect()
     }
 
-    /// The source to open for these arguments of `register_citation`. `None` if they name a tool, or nothing.
-    pub fn source_to_open<'a>(&self, args: &'a Value) -> Option<&'a str> {
-        args["source"]
-            .as_str()
-            .map(str::trim)
-            .filter(|source| !source.is_empty() && self.uses_of(source).is_empty())
-    }
-
-    /// Checks the arguments of `register_citation`, given what [`Self::source_to_open`] named. The citation joins
-    /// the ledger when its event is observed.
-    pub fn check_citation(
-        &self,
-        args: &Value,
-        exhibit: Option<&Exhibit>,
-    ) -> Result<CheckedCitation, Refusal> {
-        register::check(self, args, exhibit)
-    }
-
-    /// Checks arguments that may have been copied from a masked passage. A refusal would quote what was masked,
-    /// so none is given.
-    pub fn check_masked(
-        &self,
-        args: &Value,
-        masks: &Masks,
-        exhibit: Option<&Exhibit>,
-    ) -> Option<CheckedCitation> {
-        let source = args["source"].as_str()?.trim();
-        let readings = match self.uses_of(source).first() {
-            // Of a tool's result only the unmasked part is kept.
-            Some(used) => masks.readings(&used.name, args, Some(edited::GAP)),
-            None => masks.readings(source, args, None),
-        };
-        let mut checked = readings.iter().find_map(|reading| self.check_citation(reading, exhibit).ok())?;
-        let new = &mut checked.citation;
-        if new.grounding != Some(Grounding::Tool) {
-            // With its masks undone the value may hold part of a secret, which no hook would recognise.
-            new.value = args["value"].clone();
-        }
-        let is_same = |old: &&Citation| {
-            *self.checked_value(old) == args["value"]
-                && citation_id(old) == citation_id(new)
-                && old
-                    .origin
-                    .as_ref()
-                    .zip(new.origin.as_ref())
-                    .is_none_or(|(old, new)| is_at(old, &new.position))
-        };
-        new.number = self.citations.iter().find(is_same).map_or(new.number, |old| old.number);
-        Some(checked)
-    }
-
     /// Runs the `calculate` tool.
     pub fn calculate(&self, args: &Value) -> Result<Value, Failure> {
         let evaluation = Evaluation::of(args)?;
@@ -217,12 +163,6 @@ impl Ledger {
             ));
         }
         Ok(result)
-    }
-
-    /// Checks an answer against its citations. `evidence` has the documents that they name: without those, a
-    /// figure is compared only with its quote.
-    pub fn check_answer(&self, text: &str, evidence: &dyn Evidence) -> Verdict {
-        answer::check(self, text, evidence)
     }
 
     /// Whether nothing has been cited or calculated.
@@ -256,8 +196,8 @@ impl Ledger {
         let cited =
             self.citations.iter().flat_map(|citation| self.cited_figures(citation)).map(|cited| cited.figure);
         let asked = self.questions.iter().flat_map(|question| {
-            let spelled = CitedFigure::all_in(question).into_iter().map(|cited| cited.figure);
-            figures(question, Spacing::Tight).into_iter().chain(spelled)
+            let other_readings = CitedFigure::all_in(question).into_iter().map(|cited| cited.figure);
+            figures(question, Spacing::Tight).into_iter().chain(other_readings)
         });
         cited.chain(asked).collect()
     }

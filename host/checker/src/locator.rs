@@ -8,7 +8,7 @@ use reigner_core::Object;
 use reigner_core::event::Citation;
 use serde_json::Value;
 
-use crate::labels::pattern;
+use crate::text::pattern;
 
 /// The keys that hold a position which can be checked.
 pub(crate) const POSITIONS: [&str; 4] = ["page", "line", "slide", "row"];

@@ -4,9 +4,10 @@ use std::collections::BTreeSet;
 use std::ops::Range;
 use std::sync::LazyLock;
 
+use pulldown_cmark::{Event, Parser, Tag};
 use regex::Regex;
 
-use crate::labels::{self, Mask, pattern};
+use crate::text::{ByteSet, pattern};
 
 /// One pair of brackets: `[1]`, `[1, 2]` or `[1-3]`.
 pub(crate) struct Marker {
@@ -22,7 +23,7 @@ pub(crate) struct Markers {
 
 impl Markers {
     /// Brackets in code or in quoted words, which `literal` covers, are not markers.
-    pub fn of(text: &str, literal: &Mask) -> Self {
+    pub fn of(text: &str, literal: &ByteSet) -> Self {
         static MARKER: LazyLock<Regex> = LazyLock::new(|| {
             // `[1,577]` is a figure, so a list goes on to three digits only after a space.
             pattern(
@@ -64,7 +65,7 @@ impl Markers {
 /// `text` with each marker's numbers changed by `new`.
 pub fn renumbered(text: &str, new: impl Fn(u32) -> u32) -> String {
     let mut text = text.to_owned();
-    for marker in Markers::of(&text, &Mask::new(&text, labels::code(&text))).all.into_iter().rev() {
+    for marker in Markers::of(&text, &ByteSet::new(&text, code(&text))).all.into_iter().rev() {
         if marker.numbers.iter().any(|number| new(*number) != *number) {
             let markers: String = marker.numbers.iter().map(|number| format!("[{}]", new(*number))).collect();
             text.replace_range(marker.span, &markers);
@@ -76,10 +77,21 @@ pub fn renumbered(text: &str, new: impl Fn(u32) -> u32) -> String {
 /// `text` with a space in place of each marker.
 pub fn without_markers(text: &str) -> String {
     let mut text = text.to_owned();
-    for marker in Markers::of(&text, &Mask::new(&text, [])).all.into_iter().rev() {
+    for marker in Markers::of(&text, &ByteSet::default()).all.into_iter().rev() {
         text.replace_range(marker.span, " ");
     }
     text
+}
+
+/// The fenced blocks and the spans of code in Markdown. An indented block, or a span that runs over a line's end, is
+/// more often a slip than code, so its figures are still checked.
+pub(crate) fn code(text: &str) -> Vec<Range<usize>> {
+    let is_code = |(event, range): &(Event, Range<usize>)| match event {
+        Event::Start(Tag::CodeBlock(kind)) => kind.is_fenced(),
+        Event::Code(_) => !text[range.clone()].contains('\n'),
+        _ => false,
+    };
+    Parser::new(text).into_offset_iter().filter(is_code).map(|(_, range)| range).collect()
 }
 
 fn numbers(marker: &str) -> Vec<u32> {

@@ -3,9 +3,10 @@
 use reigner_core::table::{Measure, currency};
 
 use crate::claim::Clause;
-use crate::contradiction::sign::{Direction, change, outcome};
+use crate::claim::direction::{Direction, change, outcome};
 use crate::figure::{Figure, Spacing, figures};
 use crate::markers::sentences;
+use crate::text::preceding;
 use crate::words::words;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -21,8 +22,7 @@ pub enum Sign {
 /// The sign of `figure` in `text`.
 pub fn sign(text: &str, figure: &Figure) -> Sign {
     let start = figure.span.start;
-    let before = text[text.ceil_char_boundary(start.saturating_sub(40))..start]
-        .trim_end_matches(['*', '_', '$', '€', '£']);
+    let before = preceding(text, start, 40).trim_end_matches(['*', '_', '$', '€', '£']);
     let after = text[figure.span.end..].trim_start_matches(['*', '_', ' ']);
     // After a figure or a word, a dash joins and a plus adds.
     let is_prefix = |signs: &[char]| {
@@ -72,7 +72,7 @@ pub fn is_said_to_be_negative(text: &str, figure: &Figure) -> bool {
 pub(crate) fn currency_of(text: &str, figure: &Figure) -> Option<&'static str> {
     let is_gap = |c: char| c.is_whitespace() || "()-−*".contains(c);
     let digits = figure.numeral.span.start;
-    let before = text[text.ceil_char_boundary(digits.saturating_sub(16))..digits].trim_end_matches(is_gap);
+    let before = preceding(text, digits, 16).trim_end_matches(is_gap);
     let prefix = before.rsplit(is_gap).next().filter(|it| figure.currency || it.ends_with(['$', '€', '£']));
     let next = text[figure.span.end..].trim_start_matches([' ', '\u{a0}', ')']).split_whitespace().next();
     let suffix = next.map(|word| word.trim_end_matches(['.', ',', ';', ')', '*'])).and_then(currency);

@@ -3,14 +3,14 @@
 use std::cell::OnceCell;
 use std::ops::{Range, RangeInclusive};
 
-use crate::quote::{closest, find_within, has_words, holds, without_sign};
 use reigner_core::source_map::SourceMap;
 use reigner_core::trace::leaves;
 use reigner_core::{Input, Object, marks};
 use serde_json::Value;
 
 use crate::locator::{self, POSITIONS};
-use crate::{Refusal, brief};
+use crate::quote::{closest, find_within, has_words, holds, without_sign};
+use crate::refusal::{Refusal, brief};
 
 /// The most pages or lines that a locator may span and still say where a bare number is.
 const WIDEST: [(&str, u64); 4] = [("page", 2), ("slide", 2), ("line", 40), ("row", 40)];
@@ -128,7 +128,7 @@ impl<'a> Searchable<'a> {
                 .is_none_or(|field| self.field_at(&hit.value).is_some_and(|path| is_within(path, field)))
         };
         let fits = |hit: &Hit| in_field(hit) && stated.iter().all(|(key, range)| self.is_at(hit, key, range));
-        let worded = has_words(value) || quote.is_some_and(has_words);
+        let is_worded = has_words(value) || quote.is_some_and(has_words);
         let is_pinned = field.is_some()
             || stated.iter().any(|(key, range)| {
                 WIDEST.iter().any(|(known, widest)| {
@@ -136,20 +136,10 @@ impl<'a> Searchable<'a> {
                 })
             });
         // Most citations are settled here, by the text at their stated place or by their first match.
-        if worded || is_pinned {
-            let reach = 4 * quote.unwrap_or(value).len();
-            for region in self.regions(&stated) {
-                let around = region.start.saturating_sub(reach)..self.text.len().min(region.end + reach);
-                let touches = |hit: &Hit| hit.quoted.start < region.end && region.start < hit.quoted.end;
-                let mut hits = self.hits_within(around, value, quote).filter(|hit| touches(hit) && fits(hit));
-                // Words that are in force come before the same words struck out.
-                let is_in_force = |hit: &Hit| marks::over(self.text, hit.value.clone()).is_none();
-                match hits.next() {
-                    Some(first) if is_in_force(&first) => return Ok(first),
-                    Some(first) => return Ok(hits.take(MAX_HITS).find(is_in_force).unwrap_or(first)),
-                    None => {}
-                }
-            }
+        if (is_worded || is_pinned)
+            && let Some(hit) = self.first_at(&stated, value, quote, fits)
+        {
+            return Ok(hit);
         }
         let mut hits = self.hits(value, quote);
         // With nothing else to go by, `$8` means the one 8 that is written so.
@@ -178,7 +168,7 @@ impl<'a> Searchable<'a> {
         };
         let is_unique = hits.iter().all(|hit| hit.quoted == first.quoted);
         match hits.iter().find(|hit| fits(hit)) {
-            Some(hit) if worded || is_unique || is_pinned => Ok(hit.clone()),
+            Some(hit) if is_worded || is_unique || is_pinned => Ok(hit.clone()),
             Some(hit) => {
                 let error = format!(
                     "{shown} occurs {}{} times in {name}; add the sentence or row that you mean as `quote`, or give \
@@ -188,7 +178,7 @@ impl<'a> Searchable<'a> {
                 );
                 Err(refuse(error, Some(hit.quoted.clone())).about(Input::Locator))
             }
-            None if worded && is_unique && in_field(first) => Ok(first.clone()),
+            None if is_worded && is_unique && in_field(first) => Ok(first.clone()),
             None => {
                 let mut places: Vec<String> = hits.iter().take(5).map(|hit| self.describe(hit)).collect();
                 places.dedup();
@@ -203,6 +193,30 @@ impl<'a> Searchable<'a> {
                 Err(refuse(error, Some(near)).about(Input::Locator))
             }
         }
+    }
+
+    /// The first place at the `stated` positions that holds `value` and `fits`. Words that are in force come before the
+    /// same words struck out.
+    fn first_at(
+        &self,
+        stated: &[(&str, RangeInclusive<u64>)],
+        value: &str,
+        quote: Option<&str>,
+        fits: impl Fn(&Hit) -> bool,
+    ) -> Option<Hit> {
+        let reach = 4 * quote.unwrap_or(value).len();
+        let is_in_force = |hit: &Hit| marks::over(self.text, hit.value.clone()).is_none();
+        self.regions(stated).into_iter().find_map(|region| {
+            let around = region.start.saturating_sub(reach)..self.text.len().min(region.end + reach);
+            let touches = |hit: &Hit| hit.quoted.start < region.end && region.start < hit.quoted.end;
+            let mut hits = self.hits_within(around, value, quote).filter(|hit| touches(hit) && fits(hit));
+            let first = hits.next()?;
+            Some(if is_in_force(&first) {
+                first
+            } else {
+                hits.take(MAX_HITS).find(is_in_force).unwrap_or(first)
+            })
+        })
     }
 
     /// Makes each position in `locator` true of `hit`, and drops those that this text does not have.

@@ -5,7 +5,7 @@ use std::sync::LazyLock;
 use regex::Regex;
 
 use crate::claim::Clause;
-use crate::labels::pattern;
+use crate::text::{following, pattern, preceding};
 use crate::words::{Word, month, words};
 
 /// Words that place a figure in time by another date than its own: "the year before".
@@ -23,10 +23,18 @@ pub(crate) struct Year {
     pub is_aside: bool,
 }
 
+/// What decides whether a claim may call a heading's year by the year before or after it.
+#[derive(Clone, Copy)]
+pub(crate) struct YearContext {
+    /// The claim is about part of a year.
+    pub is_interim: bool,
+    /// Another heading has the very year that the claim says.
+    pub is_taken: bool,
+}
+
 impl Year {
-    /// Whether a claim that has `said` can be about this year of a heading. `is_interim` says that the claim is about
-    /// part of a year, and `is_taken` that another heading has the very year that it says.
-    pub fn fits(self, said: Self, is_interim: bool, is_taken: bool) -> bool {
+    /// Whether a claim that has `said` can be about this year of a heading.
+    pub fn fits(self, said: Self, YearContext { is_interim, is_taken }: YearContext) -> bool {
         let is_early = |year: Self| year.month.is_some_and(|month| month <= 2);
         if said.number + 1 == self.number {
             // A year that ends in January 2023 is often called fiscal 2022.
@@ -57,7 +65,7 @@ pub(crate) fn years(text: &str) -> Vec<Year> {
         let digits = found.get(1).or(found.get(3))?;
         let number = digits.as_str().parse::<u32>().ok()? + if digits.len() == 2 { 2000 } else { 0 };
         let is_split = found.get(2).is_some_and(|end| end.as_str().parse() == Ok((number + 1) % 100));
-        let lead = &text[text.ceil_char_boundary(digits.start().saturating_sub(60))..digits.start()];
+        let lead = preceding(text, digits.start(), 60);
         let before = words(lead);
         let mut recent = before.iter().rev();
         let is_dating = |word: &&Word| {
@@ -65,7 +73,7 @@ pub(crate) fn years(text: &str) -> Vec<Year> {
         };
         let dating: Vec<&Word> = recent.clone().take_while(is_dating).collect();
         let end = found.get_match().end();
-        let next = words(&text[end..text.floor_char_boundary(end + 24)]);
+        let next = words(following(text, end, 24));
         let names_report = next.first().is_some_and(|word| word.is_in("report filing form 10 20"))
             || next.get(1).is_some_and(|word| word.is_in("report release"));
         Some(Year {
@@ -127,7 +135,7 @@ impl Dating {
                 .any(|word| word.is_in(RELATIVE) && label.iter().all(|own| own.term != word.term))
         };
         let tail = years(clause.tail);
-        let (place, count) = clause.listed;
+        let Clause { list_index: place, list_length: count, .. } = *clause;
         if count > 1 && clause.after.contains("respectively") {
             let listed = [tail.clone(), years(clause.lead)].into_iter().find(|years| years.len() == count);
             if let Some(listed) = listed {

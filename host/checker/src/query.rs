@@ -14,16 +14,16 @@ use serde_json::{Value, json};
 
 use crate::passage::{Searchable, parts};
 use crate::quote::holds;
-use crate::register::{Request, in_exhibit};
-use crate::{CheckedCitation, Ledger, Refusal, brief};
+use crate::refusal::{Refusal, brief};
+use crate::register::{CheckedCitation, Request, in_exhibit};
+use crate::tool_use::ToolUse;
 
 /// Finds the value of a citation in the session's queries, latest first. `None` if its source names none of them: it
 /// may be the tool, or the document that was queried.
-pub(crate) fn cite(ledger: &Ledger, args: &Value) -> Option<Result<CheckedCitation, Refusal>> {
+pub(crate) fn cite(queries: &[&ToolUse], args: &Value) -> Option<Result<CheckedCitation, Refusal>> {
     let source = args["source"].as_str()?.trim();
     let is_tool = source.trim_start_matches("tool:") == QUERY_TOOL;
-    let uses = ledger.uses_of(QUERY_TOOL).into_iter();
-    let results = uses.filter_map(|used| {
+    let results = queries.iter().filter_map(|used| {
         let mut result = QueryResult::deserialize(&used.result).ok()?;
         used.args["sql"].as_str()?.trim().clone_into(&mut result.query.sql);
         (is_tool || result.place.path == source || used.args["path"] == source).then_some(result)

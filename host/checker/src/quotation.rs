@@ -5,8 +5,8 @@ use std::sync::LazyLock;
 
 use regex::Regex;
 
-use crate::labels::pattern;
 use crate::quote::holds;
+use crate::text::pattern;
 
 /// The places of the quoted words in `text`, without their marks. The mark of `5"` opens nothing.
 pub(crate) fn quotations(text: &str) -> impl Iterator<Item = Range<usize>> {

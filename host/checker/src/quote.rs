@@ -6,6 +6,7 @@ use std::collections::{BTreeSet, HashMap};
 use std::ops::Range;
 
 use aho_corasick::AhoCorasick;
+use reigner_core::tool::Window;
 
 use crate::figure::{Spacing, digit, figures, is_spaced_letter, numerals};
 use crate::fold::{Folded, skeleton};
@@ -20,7 +21,7 @@ const OVERLAP: usize = 1 << 10;
 const LONG_TEXT: usize = 2 << 20;
 
 /// Every place in `text` that holds `wanted`, in order and without overlap, as byte ranges.
-pub fn find(text: &str, wanted: &str) -> Vec<Range<usize>> {
+pub(crate) fn find(text: &str, wanted: &str) -> Vec<Range<usize>> {
     find_within(text, 0..text.len(), wanted).collect()
 }
 
@@ -29,7 +30,7 @@ pub fn holds(text: &str, wanted: &str) -> bool {
     find_within(text, 0..text.len(), wanted).next().is_some()
 }
 
-/// As [`find`], for the places that lie inside `within`. It reads only as far as it is asked to.
+/// The places inside `within` that hold `wanted`, in order and without overlap. It reads only as far as it is asked to.
 ///
 /// A plain space is taken for a thousands separator only if nothing is found otherwise.
 pub fn find_within<'a>(
@@ -70,7 +71,7 @@ fn search<'a>(
     })
 }
 
-/// The first two places that [`find`] gives for each of `wanted`, in one pass however many they are.
+/// The first two places that [`find_within`] gives for each of `wanted`, in one pass however many they are.
 pub fn first_two_of_each(text: &str, wanted: &[&str]) -> Vec<Vec<Range<usize>>> {
     let mut found: Vec<Vec<Range<usize>>> = vec![Vec::new(); wanted.len()];
     let longest = wanted.iter().map(|wanted| wanted.len()).max().unwrap_or(0);
@@ -171,8 +172,27 @@ pub fn excerpt(text: &str, found: Range<usize>) -> String {
     [lead, &text[kept], tail].concat()
 }
 
+/// The lines that `places` touch, each once, and their window as the string at `pointer`.
+pub(crate) fn excerpts(
+    pointer: &str,
+    text: &str,
+    places: impl IntoIterator<Item = Range<usize>>,
+) -> (String, Window) {
+    let mut lines: Vec<String> = Vec::new();
+    let mut window = Window::new(pointer);
+    for (lead, kept, tail) in places.into_iter().map(|place| excerpt_parts(text, place)) {
+        let line = [lead, &text[kept.clone()], tail].concat();
+        if !lines.contains(&line) {
+            let at = lines.iter().map(|line| line.len() + 1).sum::<usize>() + lead.len();
+            window = window.with_part(at, text, kept);
+            lines.push(line);
+        }
+    }
+    (lines.join("\n"), window)
+}
+
 /// The range of an [`excerpt`] in `text`, between the marks that go before and after it.
-pub(crate) fn excerpt_parts(text: &str, found: Range<usize>) -> (&'static str, Range<usize>, &'static str) {
+fn excerpt_parts(text: &str, found: Range<usize>) -> (&'static str, Range<usize>, &'static str) {
     let line_start = text[..found.start].rfind('\n').map_or(0, |at| at + 1);
     let line_end = text[found.end..].find('\n').map_or(text.len(), |at| found.end + at);
     let in_token = |c: char| is_spaced_letter(c) || digit(c).is_some() || matches!(c, ',' | '.');
@@ -192,7 +212,7 @@ pub(crate) fn excerpt_parts(text: &str, found: Range<usize>) -> (&'static str, R
 }
 
 /// The stretch of a line that is most like `wanted`: rare words in common count most, and so do numbers that nearly match.
-pub fn closest(text: &str, wanted: &str) -> Option<Range<usize>> {
+pub(crate) fn closest(text: &str, wanted: &str) -> Option<Range<usize>> {
     let wanted: Vec<String> = terms(wanted).into_iter().take(64).collect();
     let within = if text.len() > LONG_TEXT { most_promising(text, &wanted)? } else { 0..text.len() };
     let text = &text[within.clone()];

@@ -1,4 +1,4 @@
-//! The check of one citation: find its source, find its value there, and say whose words they are.
+//! Finds a citation's value in one source, and records where it is and whose words they are.
 
 use std::ops::Range;
 
@@ -11,12 +11,12 @@ use reigner_core::trace::Trace;
 use reigner_core::{Input, Object};
 use serde_json::Value;
 
-use crate::locator::{self, POSITIONS, citation_id};
+use crate::cell;
+use crate::locator::{self, POSITIONS};
 use crate::passage::{Hit, Listing, Searchable, parts};
-use crate::quote::{excerpt, excerpt_parts, has_words};
-use crate::recheck::is_at;
+use crate::quote::{excerpt, excerpts, has_words};
+use crate::refusal::{Refusal, brief};
 use crate::tool_use::ToolUse;
-use crate::{Ledger, cell, query};
 
 /// The most characters in a value or a quote, and the most items in a list of values.
 const MAX_LENGTH: usize = 10_000;
@@ -31,7 +31,7 @@ pub struct CheckedCitation {
     /// The text around the quote.
     window: Window,
     /// The line of the cited text that the value starts on.
-    line: u64,
+    pub(crate) line: u64,
 }
 
 impl CheckedCitation {
@@ -39,40 +39,6 @@ impl CheckedCitation {
     pub fn into_parts(self) -> (Citation, Window) {
         (self.citation, self.window)
     }
-}
-
-/// Why a citation does not hold, in words that let a model correct it.
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub struct Refusal {
-    pub error: String,
-    /// The passage most like what was cited. This is a document's text, so hooks must see it.
-    pub closest: Option<String>,
-    /// The text around `closest`.
-    pub window: Window,
-    /// The argument to correct, unless that is `value`.
-    pub wrong: Option<Input>,
-}
-
-impl Refusal {
-    #[must_use]
-    pub fn about(self, input: Input) -> Self {
-        Self { wrong: Some(input), ..self }
-    }
-
-    pub fn plain(error: impl Into<String>) -> Self {
-        Self::near(error.into(), "", None)
-    }
-
-    pub(crate) fn near(error: String, text: &str, closest: Option<Range<usize>>) -> Self {
-        let (lines, window) = lines("/closest", text, closest.clone());
-        Self { error, closest: closest.map(|_| lines), window, wrong: None }
-    }
-}
-
-/// A value in backticks, short enough for a message.
-pub fn brief(value: &str) -> String {
-    let kept = &value[..value.floor_char_boundary(80)];
-    format!("`{kept}{}`", if kept.len() < value.len() { "…" } else { "" })
 }
 
 /// The arguments of `register_citation`.
@@ -138,11 +104,11 @@ impl<'a> Request<'a> {
     /// The citation of `hits` in `text`, not yet numbered.
     fn found(&self, source: &str, grounding: Grounding, text: &Searchable, hits: &[Hit]) -> CheckedCitation {
         let mut locator = self.locator.clone();
-        // A tool's positions are its own affair.
+        // A tool's result has no pages or lines to correct the locator by.
         if let Some(first) = hits.first().filter(|_| grounding != Grounding::Tool) {
             text.correct(&mut locator, first, &POSITIONS);
         }
-        let (quote, window) = lines("/quote", text.text, hits.iter().map(|hit| hit.quoted.clone()));
+        let (quote, window) = excerpts("/quote", text.text, hits.iter().map(|hit| hit.quoted.clone()));
         let citation = Citation::new(source.to_owned(), locator, self.value.clone(), quote, grounding);
         CheckedCitation {
             citation,
@@ -152,48 +118,7 @@ impl<'a> Request<'a> {
     }
 }
 
-pub(crate) fn check(
-    ledger: &Ledger,
-    args: &Value,
-    exhibit: Option<&Exhibit>,
-) -> Result<CheckedCitation, Refusal> {
-    let source = args["source"].as_str().unwrap_or_default();
-    let request = Request::new(source, &args["locator"], &args["value"], args["quote"].as_str())?;
-    let found = exhibit.map(|exhibit| in_exhibit(&request, exhibit));
-    let queried = if matches!(found, Some(Ok(_))) { None } else { query::cite(ledger, args) };
-    let mut checked = match (&ledger.uses_of(request.source)[..], found) {
-        (_, found) if let Some(queried) = queried => {
-            queried.or_else(|refusal| found.unwrap_or(Err(refusal)))?
-        }
-        ([latest, earlier @ ..], _) => in_tool(&request, latest)
-            .or_else(|refusal| earlier.iter().find_map(|used| in_tool(&request, used).ok()).ok_or(refusal))?,
-        ([], Some(found)) => found?,
-        ([], None) => {
-            return Err(
-                Refusal::plain(format!("the source {} does not exist", brief(source))).about(Input::Source)
-            );
-        }
-    };
-    let citation = &mut checked.citation;
-    let earlier = |new: &Citation| {
-        let id = citation_id(new);
-        ledger
-            .citations
-            .iter()
-            .find(|old| parts(ledger.checked_value(old)) == request.parts && citation_id(old) == id)
-    };
-    // One value on two lines is two citations, or the reader would be shown the wrong line for the second.
-    let is_elsewhere = |old: &Citation| {
-        old.origin.as_ref().zip(citation.origin.as_ref()).is_some_and(|(old, new)| !is_at(old, &new.position))
-    };
-    if earlier(citation).is_some_and(is_elsewhere) {
-        citation.locator.entry("line").or_insert(checked.line.into());
-    }
-    citation.number = earlier(citation).map_or(ledger.next_number(), |old| old.number);
-    Ok(checked)
-}
-
-fn in_tool(request: &Request, used: &ToolUse) -> Result<CheckedCitation, Refusal> {
+pub(crate) fn in_tool(request: &Request, used: &ToolUse) -> Result<CheckedCitation, Refusal> {
     let listing = Listing::of(&used.result);
     let text = Searchable::listing(&listing);
     let name = format!("what `{}` returned", used.name);
@@ -247,7 +172,7 @@ pub(crate) fn alternatives(citation: &Citation, original: &Original) -> Vec<Cita
     let text = Searchable::text(&original.text, Some(&original.map));
     let mut found: Vec<Citation> = Vec::new();
     for hit in text.hits_at(value, &citation.locator) {
-        let (quote, _) = lines("/quote", text.text, [hit.quoted.clone()]);
+        let (quote, _) = excerpts("/quote", text.text, [hit.quoted.clone()]);
         if found.len() == MAX_ALTERNATIVES || found.iter().chain([citation]).any(|it| it.quote == quote) {
             continue;
         }
@@ -313,7 +238,7 @@ fn in_artifact(
         }
         citation.grounding = Some(Grounding::Source);
         (citation.quote, found.window) =
-            lines("/quote", document.text, traced.iter().map(|hit| hit.quoted.clone()));
+            excerpts("/quote", document.text, traced.iter().map(|hit| hit.quoted.clone()));
         place_in(citation, original, &traced);
     }
     Ok(found)
@@ -359,19 +284,4 @@ fn place_in(citation: &mut Citation, original: &Original, hits: &[Hit]) {
         places.extend(row.cells().filter(|(_, cell)| is_alike(cell)).map(|(place, _)| place));
     }
     citation.cell = cell::at(original, &places);
-}
-
-/// The lines that `places` touch, each once, and their window as the string at `pointer`.
-fn lines(pointer: &str, text: &str, places: impl IntoIterator<Item = Range<usize>>) -> (String, Window) {
-    let mut lines: Vec<String> = Vec::new();
-    let mut window = Window::new(pointer);
-    for (lead, kept, tail) in places.into_iter().map(|place| excerpt_parts(text, place)) {
-        let line = [lead, &text[kept.clone()], tail].concat();
-        if !lines.contains(&line) {
-            let at = lines.iter().map(|line| line.len() + 1).sum::<usize>() + lead.len();
-            window = window.with_part(at, text, kept);
-            lines.push(line);
-        }
-    }
-    (lines.join("\n"), window)
 }

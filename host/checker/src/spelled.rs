@@ -1,6 +1,6 @@
 //! Figures in English words: "sixty days", "two hundred and fifty", "five million".
 
-use crate::figure::{Figure, Numeral, suffix};
+use crate::figure::{Figure, Numeral, Suffix, suffix};
 
 const SMALL: [&str; 20] = [
     "zero",
@@ -27,7 +27,7 @@ const SMALL: [&str; 20] = [
 const TENS: [&str; 8] = ["twenty", "thirty", "forty", "fifty", "sixty", "seventy", "eighty", "ninety"];
 
 /// The number below a hundred that one word stands for.
-pub(crate) fn worth(word: &str) -> Option<usize> {
+pub(crate) fn value_of(word: &str) -> Option<usize> {
     let among = |words: &[&str]| words.iter().position(|known| known.eq_ignore_ascii_case(word));
     among(&SMALL).or_else(|| among(&TENS).map(|at| 20 + 10 * at))
 }
@@ -40,7 +40,7 @@ pub(crate) fn figures(text: &str) -> Vec<Figure> {
             at = start + word_at(text, start).len();
             continue;
         };
-        let (length, scale, percent) = suffix(&text[end..], false);
+        let Suffix { length, scale, percent } = suffix(&text[end..], false);
         at = end + length;
         let numeral = Numeral { span: start..end, canonical: value.to_string(), decimals: 0 };
         found.push(Figure { span: start..at, numeral, value: value as f64, scale, percent, currency: false });
@@ -73,11 +73,11 @@ fn multiple(text: &str, start: usize, part: Reader, name: &str, times: usize) ->
 
 fn below_a_hundred(text: &str, start: usize) -> Option<(usize, usize)> {
     let word = word_at(text, start);
-    let value = worth(word)?;
+    let value = value_of(word)?;
     let end = start + word.len();
     let units = next_word(text, end).filter(|_| value >= 20).and_then(|at| {
         let word = word_at(text, at);
-        Some((value + worth(word).filter(|units| (1..10).contains(units))?, at + word.len()))
+        Some((value + value_of(word).filter(|units| (1..10).contains(units))?, at + word.len()))
     });
     units.or(Some((value, end)))
 }

@@ -1,11 +1,11 @@
 //! Telling what a tool found out from what it only repeated. A model could otherwise pass any figure through one.
 
-use crate::figure::{Figure, Spacing, figures};
-use crate::quote::{has_words, holds, without_sign};
 use serde_json::Value;
 
 use crate::backing::CitedFigure;
+use crate::figure::{Figure, Spacing, figures};
 use crate::passage::parts;
+use crate::quote::{has_words, holds, without_sign};
 
 /// A successful call of a tool that may be cited.
 #[derive(Clone)]

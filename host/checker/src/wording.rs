@@ -1,8 +1,7 @@
 //! Telling that an answer repeats a stretch of a cited line, as it does with a label such as "due after 5 years".
 
 use crate::figure::{Figure, Spacing, figures, is_spaced_letter};
-
-use crate::labels::Mask;
+use crate::text::ByteSet;
 
 /// How many letters must be the same around a figure. A short word, such as "of" or "was", is beside most.
 const TELLING_LETTERS: usize = 4;
@@ -20,7 +19,7 @@ pub(crate) struct Wording(Vec<(usize, Token)>);
 
 impl Wording {
     /// Leaves out the figures that `skipped` covers.
-    pub fn of(text: &str, skipped: &Mask) -> Self {
+    pub fn of(text: &str, skipped: &ByteSet) -> Self {
         let mut tokens = Vec::new();
         let mut at = 0;
         for Figure { span, numeral, scale, percent, .. } in figures(text, Spacing::Tight) {

@@ -150,7 +150,7 @@ fn term(written: &str) -> String {
     if let Some(month) = month(written) {
         return MONTHS[month - 1].split(' ').next().unwrap_or_default().to_owned();
     }
-    if let Some(number) = spelled::worth(written) {
+    if let Some(number) = spelled::value_of(written) {
         return number.to_string();
     }
     let word = written.to_lowercase();

@@ -28,8 +28,10 @@ pub(crate) struct Clause<'a> {
     pub headings: Vec<&'a str>,
     /// The list items, the lead-in and the heading that it is under, nearest first.
     pub parents: Vec<&'a str>,
-    /// Its place among the figures that it is listed with, and how many they are.
-    pub listed: (usize, usize),
+    /// Its place among the figures that it is listed with, from 0.
+    pub list_index: usize,
+    /// How many figures that list has, itself included.
+    pub list_length: usize,
     /// It is the only figure in its sentence.
     pub is_alone: bool,
     pub is_cell: bool,
@@ -86,7 +88,8 @@ impl<'a> Clause<'a> {
             earlier: (0..opening).rev().take(16).map(lead_of).collect(),
             headings,
             parents,
-            listed: (index - start, end - start),
+            list_index: index - start,
+            list_length: end - start,
             is_alone: amounts.len() == 1,
             is_cell,
             is_operand: index > 0 && is_operator(gap(index))

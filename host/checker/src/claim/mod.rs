@@ -1,6 +1,7 @@
 //! The figures that an answer states, and the words that go with each.
 
 mod clause;
+pub(crate) mod direction;
 mod layout;
 
 use std::collections::BTreeSet;
@@ -10,8 +11,9 @@ use regex::Regex;
 
 pub(crate) use self::clause::Clause;
 use crate::figure::{Figure, Spacing, figures, scale_of, short_scale_of};
-use crate::labels::{Labels, Mask, pattern};
+use crate::nominal::Nominals;
 use crate::spelled;
+use crate::text::{ByteSet, pattern, preceding};
 
 /// A figure that an answer states.
 #[derive(Clone)]
@@ -24,23 +26,24 @@ pub(crate) struct Claim {
 }
 
 /// The quantities that `text` states outside `skipped`, in digits or in words, in order.
-pub(crate) fn claims(text: &str, spacing: Spacing, skipped: &Mask) -> Vec<Claim> {
+pub(crate) fn claims(text: &str, spacing: Spacing, skipped: &ByteSet) -> Vec<Claim> {
     static HEDGE: LazyLock<Regex> = LazyLock::new(|| {
         let words = r"about|around|roughly|approx\.?|approximately|nearly|almost|some|circa|close to|over|under|more than|less than|etwa|rund|environ";
         pattern(&format!(r"(?i)(?:\b(?:{words})|[~≈约約])(?:[\s*_($€£−-]|negative|minus)*$"))
     });
-    let labels = Labels::of(text);
+    let nominals = Nominals::of(text);
     let mut all = figures(text, spacing);
     all.extend(spelled::figures(text));
     all.sort_by_key(|figure| figure.span.start);
     let headed = heading_scales(text, &all);
-    let is_claim = |figure: &Figure| !skipped.covers(&figure.numeral.span) && labels.label(figure).is_none();
+    let is_claim =
+        |figure: &Figure| !skipped.covers(&figure.numeral.span) && nominals.kind_of(figure).is_none();
     let claim = |(at, figure): (usize, &Figure)| {
         let start = figure.span.start;
         let range_end = all.get(at + 1).filter(|next| is_range(text, figure, next));
         Claim {
             figure: figure.clone(),
-            hedged: HEDGE.is_match(&text[text.ceil_char_boundary(start.saturating_sub(32))..start]),
+            hedged: HEDGE.is_match(preceding(text, start, 32)),
             implied_scales: headed
                 .iter()
                 .copied()
@@ -60,7 +63,7 @@ pub(crate) fn is_range(text: &str, first: &Figure, second: &Figure) -> bool {
 /// The scales that the text names apart from any figure, as a table's heading does: "in millions", "($B)".
 fn heading_scales(text: &str, figures: &[Figure]) -> BTreeSet<i32> {
     static WORD: LazyLock<Regex> = LazyLock::new(|| pattern(r"([$€£(] ?)?([A-Za-z]+)"));
-    let in_figure = Mask::new(text, figures.iter().map(|figure| figure.span.clone()));
+    let in_figure = ByteSet::new(text, figures.iter().map(|figure| figure.span.clone()));
     let scales = WORD.captures_iter(text).filter_map(|found| {
         let word = found.get(2).filter(|word| !in_figure.covers(&word.range()))?.as_str();
         scale_of(word).or_else(|| found.get(1).and_then(|_| short_scale_of(word)))

@@ -8,10 +8,11 @@ use reigner_core::evidence::{Evidence, Original};
 use reigner_core::finding::FindingKind;
 
 use super::Objection;
+use crate::cited_text::document_of;
 use crate::claim::Clause;
 use crate::quote::holds;
-use crate::recheck::document_of;
 use crate::support::Support;
+use crate::text::{following, widened};
 use crate::words::words;
 
 /// How far from the quote a name may stand and still be what the quote is about, in bytes.
@@ -55,9 +56,8 @@ impl<'a> Documents<'a> {
         let original = support.original?;
         let text = &original.text;
         let place = support.places.first()?;
-        let near = &text[text.ceil_char_boundary(place.start.saturating_sub(NEAR))
-            ..text.floor_char_boundary(place.end + NEAR)];
-        let own_keys = [keys(&support.citation.source), keys(file_name(original))].concat();
+        let near = &text[widened(text, place, NEAR)];
+        let own_keys = [keys(&support.citation.source), keys(support.file_name())].concat();
         // The nearest words that name any document decide.
         let own: Vec<&str> = clause.own().collect();
         // Where nothing parts two figures, the words between them may be either's.
@@ -74,7 +74,7 @@ impl<'a> Documents<'a> {
                 (!names_own && self.is_proper(name, document, support, original)).then_some(name)
             });
             if let Some(Name { written, .. }) = other {
-                let file = file_name(original);
+                let file = support.file_name();
                 let reason = format!(
                     "the claim names {written}, which has a document of its own, and the citation is of {file}"
                 );
@@ -93,7 +93,7 @@ impl<'a> Documents<'a> {
             name.written.starts_with(char::is_alphabetic)
                 && has_ordinary_word(text, &name.written.to_lowercase())
         };
-        let opening = &cited.text[..cited.text.floor_char_boundary(NEAR)];
+        let opening = following(&cited.text, 0, NEAR);
         if holds(opening, name.written) || !name.written.contains(' ') && is_ordinary_in(&cited.text) {
             return false;
         }
@@ -114,10 +114,6 @@ impl<'a> Documents<'a> {
                 || other.text.len() > LONG
                 || other.text.match_indices(name.written).any(is_mid_sentence))
     }
-}
-
-fn file_name(original: &Original) -> &str {
-    original.file.rsplit(['/', '\\']).next().unwrap_or_default()
 }
 
 /// The words of a document's name that could be a proper name.

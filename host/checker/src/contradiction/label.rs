@@ -4,8 +4,8 @@ use std::collections::HashSet;
 use std::ops::Range;
 
 use super::Statement;
-use super::sign::is_change;
 use super::spelling::{abbreviates, is_alike, is_generic, short_names, spellings};
+use crate::claim::direction::is_change;
 use crate::words::{Word, terms, words};
 
 /// A row's sections and labels, or a column's headings, from the outermost in.
@@ -136,6 +136,7 @@ impl<'a> Naming<'a> {
                 (0..self.subjects.len())
                     .find_map(|at| Some((at, self.find(at, phrase, &own_label, &rival_terms)?, phrase)))
             })?;
+        // The terms of the cited label that tell it from the rival. A claim that has one of them is excused.
         let mut telling: Vec<&String> = own_terms.iter().filter(|term| !rival_terms.contains(term)).collect();
         let our_terms = terms(ours);
         // "Current part of debt" is not "Debt", whatever else the rival's label or section has.
@@ -176,7 +177,8 @@ impl<'a> Naming<'a> {
             occurrences(words, own).iter().any(|own| own.start <= place.start && place.end <= own.end)
         };
         occurrences(words, phrase).into_iter().filter(|place| !is_inside_own(place)).find(|place| {
-            let (before, after) = (&words[..place.start], &words[place.end..]);
+            let before = &words[..place.start];
+let after = &words[place.end..];
             let previous = before.last();
             let introducer = before.iter().rev().find(|word| !word.is_in("the its their with to"));
             // "Sales from pears" compares nothing, unlike "up from".

@@ -59,7 +59,7 @@ fn has_digits(cited: &CitedFigure, claim: &Claim) -> bool {
     let mut claim = claim.clone();
     claim.figure.percent = false;
     if claim.figure.scale != 0 {
-        // From here, the scales that a table may have reach both above and below.
+        // As millions, the claim is compared with the digits moved both up and down, by each scale that a table may have.
         claim.figure.scale = 6;
     }
     digits.backs(&claim)

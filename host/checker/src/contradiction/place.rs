@@ -1,12 +1,14 @@
 //! Whether a claim puts its figure in another period, row or column than the source does.
 
+use std::ops::RangeInclusive;
+
 use reigner_core::finding::FindingKind;
 use reigner_core::table::{Grid, is_amount};
 
 use super::label::{Axis, Naming, Path};
 use super::{Objection, Statement, describe};
 use crate::backing::CitedFigure;
-use crate::period::{Dating, Year, lengths, years, years_of_heading};
+use crate::period::{Dating, Year, YearContext, lengths, years, years_of_heading};
 use crate::support::{Place, SourceFigure, Support};
 use crate::words::{Word, terms, words};
 
@@ -40,9 +42,9 @@ impl<'a> Spot<'a> {
         }
     }
 
-    /// The ways to tell it from `own`, each as its path and that of `own`. A row with several cells of words may be
-    /// called by any of them, which then comes last, and a person by one word of their name.
-    fn callings(self, own: Self, axis: Axis) -> Vec<[Path<'a>; 2]> {
+    /// The pairs of paths, its own and that of `own`, by which a claim may tell the two apart. A row with several cells
+    /// of words may be called by any of them, which then comes last in its path, and a person by one word of their name.
+    fn path_pairs(self, own: Self, axis: Axis) -> Vec<[Path<'a>; 2]> {
         let paths = [self.path(axis), own.path(axis)];
         let mut all = vec![paths.clone()];
         let count = self.grid.rows[self.row].labels.len();
@@ -128,7 +130,7 @@ pub(super) fn against(statement: &Statement, support: &Support, figure: &SourceF
         return None;
     }
     let Some(spot) = Spot::of(support, figure) else { return against_sentence(statement, support, figure) };
-    let name = document_name(support);
+    let name = support.file_name();
     let (kind, instead) = other_year(statement, spot, Axis::Column, name)
         .or_else(|| other_length(statement, spot))
         .or_else(|| other_label(statement, spot, Axis::Row, name, &[]))
@@ -168,27 +170,40 @@ pub(crate) fn other_row(
     spot: Spot,
     inputs: &[Spot],
 ) -> Option<String> {
-    other_label(statement, spot, Axis::Row, document_name(support), inputs).map(|(_, instead)| instead)
+    other_label(statement, spot, Axis::Row, support.file_name(), inputs).map(|(_, instead)| instead)
 }
 
 /// Whether a claim gives its figure the year of `spot`.
 pub(crate) fn is_dated_as(statement: &Statement, spot: Spot) -> bool {
     let said = Dating::of(&statement.clause, "").years;
-    spot.years().iter().any(|own| said.iter().any(|said| own.fits(*said, is_interim(statement), true)))
+    let context = || YearContext { is_interim: is_interim(statement), is_taken: true };
+    spot.years().iter().any(|own| said.iter().any(|said| own.fits(*said, context())))
 }
 
 pub(crate) fn is_interim(statement: &Statement) -> bool {
     statement.clause.everything().chain(statement.context).flat_map(lengths).any(|months| months < 12)
 }
 
-fn document_name<'a>(support: &Support<'a>) -> &'a str {
-    support.original.map_or("", |original| original.file.rsplit('/').next().unwrap_or_default())
-}
-
 fn is_only_time(text: &str) -> bool {
     !words(text).iter().any(Word::is_content)
 }
 
+/// Takes out of a claim's years those that name the cell's other axis: the year in "Notes due 2025" is part of the
+/// row's name, and says nothing of the column. A claim's only year stays if it is also in `own`, this axis's years.
+fn without_crossing(mut dating: Dating, crossing: &[Year], own: &RangeInclusive<u32>) -> Dating {
+    let lenient = YearContext { is_interim: true, is_taken: false };
+    for year in crossing {
+        if let Some(at) = dating.years.iter().position(|said| year.fits(*said, lenient))
+            && (dating.years.len() > 1 || !own.contains(&year.number))
+        {
+            dating.years.remove(at);
+        }
+    }
+    dating.tail.retain(|year| dating.years.contains(year));
+    dating
+}
+
+/// Objects if the claim gives its figure another year than `spot` has along `axis`. `name` is that of the cited file.
 fn other_year(statement: &Statement, spot: Spot, axis: Axis, name: &str) -> Option<(FindingKind, String)> {
     let caption = spot.grid.table.caption.as_deref().unwrap_or_default();
     let rivals: Vec<(Spot, Vec<Year>)> =
@@ -200,26 +215,20 @@ fn other_year(statement: &Statement, spot: Spot, axis: Axis, name: &str) -> Opti
     if is_undated && axis == Axis::Column {
         own = Some(years_of_heading(&[caption])).filter(|years| years.len() == 1).unwrap_or_default();
     }
-    let (first, last) = (own.iter().map(|it| it.number).min()?, own.iter().map(|it| it.number).max()?);
+    let numbers = own.iter().map(|year| year.number);
+    let span = numbers.clone().min()?..=numbers.max()?;
 
-    let Dating { mut tail, years: mut said, .. } =
-        Dating::of(&statement.clause, &spot.path(Axis::Row).join(" "));
-    // The year in "Notes due 2025" is part of the row's name, and says nothing of the column.
-    let mut spent = Vec::new();
-    for year in &crossing {
-        let at = said.iter().position(|it| year.fits(*it, true, false));
-        spent.extend(
-            at.filter(|_| said.len() > 1 || !(first..=last).contains(&year.number)).map(|at| said.remove(at)),
-        );
-    }
-    tail.retain(|year| said.contains(year));
+    let dating = Dating::of(&statement.clause, &spot.path(Axis::Row).join(" "));
+    let Dating { tail, years: said, .. } = without_crossing(dating, &crossing, &span);
     let is_interim = is_interim(statement);
     let rival_of = |said: &Year| {
         rivals.iter().filter(|(_, years)| years.iter().any(|it| it.number == said.number)).collect::<Vec<_>>()
     };
     let fits = |said: &Year| {
-        (first..=last).contains(&said.number)
-            || own.iter().any(|own| own.fits(*said, is_interim, !rival_of(said).is_empty()))
+        span.contains(&said.number)
+            || own
+                .iter()
+                .any(|own| own.fits(*said, YearContext { is_interim, is_taken: !rival_of(said).is_empty() }))
     };
     // In "In 2022 it rose from 5 in 2021 to 6", the year after the figure outranks the one before.
     let is_tail_decisive = !statement.clause.is_alone
@@ -251,7 +260,7 @@ fn other_year(statement: &Statement, spot: Spot, axis: Axis, name: &str) -> Opti
     Some((kind, format!("the claim names {}", year.number)))
 }
 
-/// A quarter for a half year, or the like.
+/// Objects if the claim names another length of time than the cell's column has, such as a quarter for a half year.
 fn other_length(statement: &Statement, spot: Spot) -> Option<(FindingKind, String)> {
     let length = |spot: Spot| lengths(&spot.path(Axis::Column).join(" ")).pop();
     let own = length(spot)?;
@@ -263,7 +272,8 @@ fn other_length(statement: &Statement, spot: Spot) -> Option<(FindingKind, Strin
     (!rival.also_backs(statement)).then(|| (FindingKind::Column, rival.as_named(statement)))
 }
 
-/// The rows of `inputs` are no rivals.
+/// Objects if the claim names another row or column than that of `spot`. For a calculated figure, `inputs` are the
+/// cells that it was made from, and the claim may name any of their rows.
 fn other_label(
     statement: &Statement,
     spot: Spot,
@@ -284,8 +294,9 @@ fn other_label(
     let crossing = terms(&spot.path(axis.across()).join(" "));
     let mut named = Vec::new();
     for rival in spot.rivals(axis) {
-        let mut callings = rival.callings(spot, axis).into_iter();
-        let Some(found) = callings.find_map(|[theirs, ours]| naming.names(&theirs, &ours, &crossing)) else {
+        let mut path_pairs = rival.path_pairs(spot, axis).into_iter();
+        let Some(found) = path_pairs.find_map(|[theirs, ours]| naming.names(&theirs, &ours, &crossing))
+        else {
             continue;
         };
         // In "Profit was 5, or 12%", the percentage is not the profit.
@@ -309,7 +320,7 @@ fn other_label(
     (!found.is_excused).then(|| (kind, rival.as_named(statement)))
 }
 
-/// A sentence that gives its figure one year is a table of one row.
+/// Objects if the source's sentence gives the figure one year, and the claim gives it another.
 fn against_sentence(statement: &Statement, support: &Support, figure: &SourceFigure) -> Option<Objection> {
     let year_of = |clause| {
         let dating = Dating::of(clause, "");
@@ -321,12 +332,12 @@ fn against_sentence(statement: &Statement, support: &Support, figure: &SourceFig
     let dating = Dating::of(&statement.clause, "");
     let is_tail_decisive = !statement.clause.is_alone && !dating.tail.is_empty();
     let said = if is_tail_decisive { dating.tail } else { dating.years };
-    if said.iter().any(|said| own.fits(*said, true, true)) {
+    if said.iter().any(|said| own.fits(*said, YearContext { is_interim: true, is_taken: true })) {
         return None;
     }
     let year = said.iter().find(|year| !year.is_aside)?.number;
     let rival = others.iter().find(|(_, clause)| year_of(clause).is_some_and(|it| it.number == year));
-    let is_mentioned = [clause.before, clause.after, document_name(support)]
+    let is_mentioned = [clause.before, clause.after, support.file_name()]
         .iter()
         .any(|text| text.contains(&year.to_string()));
     let instead = match rival {

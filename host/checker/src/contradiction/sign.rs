@@ -4,38 +4,15 @@
 
 use reigner_core::finding::FindingKind;
 
+use super::place::Spot;
 use super::{Objection, Statement, describe};
 use crate::claim::Clause;
+use crate::claim::direction::{
+    Direction, FALLS, GAINS, LOSSES, RISES, change, is_negative_word, outcome, outcome_of,
+};
 use crate::notation::Sign;
-use crate::support::{Place, SourceFigure, Support};
+use crate::support::{SourceFigure, Support};
 use crate::words::{Word, words};
-
-const GAINS: &str = "profit income earnings earned eps gain surplus inflow provided generated";
-const LOSSES: &str = "loss lost deficit outflow used";
-const RISES: &str = "increase increased increasing rose rise rising grew growth up higher";
-const FALLS: &str = "decrease decreased decreasing fell fall falling decline declined declining drop dropped down \
-    lower reduction reduced";
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) enum Direction {
-    Up,
-    Down,
-}
-
-impl Direction {
-    pub fn of_sign(is_negative: bool) -> Self {
-        if is_negative { Self::Down } else { Self::Up }
-    }
-
-    /// The direction that `words` have, unless they have both or neither.
-    fn of_words<'a>(words: impl Iterator<Item = &'a Word<'a>> + Clone, up: &str, down: &str) -> Option<Self> {
-        match (words.clone().any(|word| word.is_in(up)), words.into_iter().any(|word| word.is_in(down))) {
-            (true, false) => Some(Self::Up),
-            (false, true) => Some(Self::Down),
-            _ => None,
-        }
-    }
-}
 
 /// What a source says of a figure's sign.
 #[derive(Default)]
@@ -51,9 +28,9 @@ pub(crate) struct Signs {
 }
 
 pub(super) fn against(statement: &Statement, support: &Support, figure: &SourceFigure) -> Option<Objection> {
-    let signs = match figure.place {
-        Place::Cell { grid, row, column } => of_cell(support, figure, grid, row, column),
-        _ => of_prose(&support.clauses(figure)?.0, figure),
+    let signs = match Spot::of(support, figure) {
+        Some(spot) => of_cell(spot, figure),
+        None => of_prose(&support.clauses(figure)?.0, figure),
     };
     let remark = contradicts(statement, &signs)?;
     Some(Objection::new(
@@ -88,39 +65,6 @@ pub(crate) fn contradicts(statement: &Statement, signs: &Signs) -> Option<&'stat
     }))
 }
 
-/// Whether a clause calls its figure a gain or a loss. "Fell by 5" says neither, whatever fell.
-pub(crate) fn outcome(clause: &Clause) -> Option<Direction> {
-    if change(clause).is_some() || words(clause.lead).last().is_some_and(|word| word.is_in("by")) {
-        return None;
-    }
-    let next = words(clause.tail);
-    let lead = words(clause.comparison().unwrap_or(clause.lead));
-    // "Despite the loss, rent was 5": only the last part names the figure.
-    let has_content = |part: &&[Word]| part.iter().any(Word::is_content);
-    let subject = lead.rsplit(|word| word.is_in(", ; while but")).find(has_content).unwrap_or_default();
-    let headings: Vec<Word> = clause.headings.iter().flat_map(|heading| words(heading)).collect();
-    outcome_of(&[subject, &next[..next.len().min(2)], &headings].concat())
-}
-
-fn outcome_of(words: &[Word]) -> Option<Direction> {
-    let is_tax = |at: usize| words.get(at + 1).is_some_and(|next| next.is_in("tax statement"));
-    let kept = words.iter().enumerate().filter(|(at, _)| !is_tax(*at)).map(|(_, word)| word);
-    Direction::of_words(kept, GAINS, LOSSES)
-}
-
-/// Whether a clause calls its figure a rise or a fall. "Rose to 5" gives a level, and not the rise.
-pub(crate) fn change(clause: &Clause) -> Option<Direction> {
-    const BETWEEN: &str = "by of a an about approximately roughly around nearly almost just over only";
-    let before = words(clause.around[0]);
-    let previous = before.iter().rev().find(|word| !word.is_in(BETWEEN));
-    let after = words(clause.tail);
-    let next = after
-        .first()
-        .filter(|word| word.is_in("increase decrease rise fall decline drop growth reduction higher lower"));
-    // "Growth of 5%" may be said of a negative rate, but only with its minus sign.
-    Direction::of_words(previous.into_iter().chain(next), RISES, FALLS)
-}
-
 fn of_prose(clause: &Clause, figure: &SourceFigure) -> Signs {
     let is_negative = figure.sign == Sign::Minus;
     let outcome = if is_negative { outcome(clause).map(|_| Direction::Down) } else { outcome(clause) };
@@ -134,16 +78,7 @@ fn of_prose(clause: &Clause, figure: &SourceFigure) -> Signs {
     }
 }
 
-pub(super) fn is_change(word: &Word) -> bool {
-    word.is_in(RISES) || word.is_in(FALLS)
-}
-
-fn is_negative_word(word: &Word) -> bool {
-    word.is_in(LOSSES) || word.is_in(FALLS) || word.is_in("less negative negatively unfavorable unfavourable")
-}
-
-fn of_cell(support: &Support, figure: &SourceFigure, grid: usize, row: usize, column: usize) -> Signs {
-    let grid = &support.grids[grid];
+fn of_cell(Spot { grid, row, column }: Spot, figure: &SourceFigure) -> Signs {
     let is_negative = figure.sign == Sign::Minus;
     let label = grid.rows[row].labels.join(" ");
     let headings = grid.headings(row, column).join(" ");
@@ -170,11 +105,11 @@ fn of_cell(support: &Support, figure: &SourceFigure, grid: usize, row: usize, co
             (is_result || !is_deduction && !is_adjustment || all.iter().any(|word| word.is_in("profit")))
                 .then_some(Direction::Down)
         }
-        (true, None) => all
-            .iter()
-            .all(|word| !word.is_in(GAINS))
-            .then_some(Direction::Down)
-            .filter(|_| !all.iter().any(|word| word.is_in("sale disposal benefit credit interest"))),
+        (true, None) => {
+            let may_be_gain =
+                |word: &Word| word.is_in(GAINS) || word.is_in("sale disposal benefit credit interest");
+            (!all.iter().any(may_be_gain)).then_some(Direction::Down)
+        }
     };
     let heading_words = words(&headings);
     let is_change = heading_words.iter().any(|word| word.is_in("change growth") || word.is_in(RISES))

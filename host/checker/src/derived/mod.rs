@@ -7,14 +7,15 @@ use std::collections::BTreeSet;
 use reigner_core::finding::FindingKind;
 
 use self::unit::{Unit, unit};
-use crate::arithmetic::{Evaluation, is_constant, is_result, power_of_ten_between, worth};
+use crate::arithmetic::{Evaluation, formula_value, is_constant, is_result, power_of_ten_between};
 use crate::backing::{CitedFigure, magnitude};
+use crate::claim::direction::{Direction, change};
 use crate::contradiction::measure::{self, Match, scale_name};
 use crate::contradiction::place::{self, Spot, keep_if_any};
-use crate::contradiction::sign::{self, Direction, Signs};
-use crate::contradiction::{Objection, Statement, describe};
+use crate::contradiction::sign::{self, Signs};
+use crate::contradiction::{Objection, Statement, describe, speaks_of_removal};
 use crate::notation::Sign;
-use crate::period::{Dating, Year};
+use crate::period::{Dating, Year, YearContext};
 use crate::support::{SourceFigure, Support};
 use crate::words::words;
 
@@ -63,7 +64,7 @@ impl<'a> Derived<'a> {
         let mut inputs = Vec::new();
         let mut scales = Vec::new();
         for support in supports.iter().flat_map(Support::readings) {
-            for figure in support.values().filter(|figure| !figure.cited.is_label) {
+            for figure in support.values().filter(|figure| !figure.cited.is_nominal) {
                 let own = &figure.cited.figure;
                 let Some(power) = power_of_ten_between(operand, own) else { continue };
                 let is_known = !own.percent && (own.scale != 0 || figure.cited.is_unscaled);
@@ -76,8 +77,9 @@ impl<'a> Derived<'a> {
             |input: &Input| input.support.values().all(|it| it.cited.has_digits_of(&input.figure.cited));
         let is_cited = inputs.iter().any(is_cited_alone) && !self.evaluation.expression.is_adjusted_by(at);
         if is_constant(operand) && !is_cited {
-            let power = worth(operand).log10().round() as i32;
-            let scale = if power % 3 == 0 && 10f64.powi(power) == worth(operand) { -power } else { 0 };
+            let power = formula_value(operand).log10().round() as i32;
+            let scale =
+                if power % 3 == 0 && 10f64.powi(power) == formula_value(operand) { -power } else { 0 };
             // If it is cited too, there is no telling which is meant.
             return Ok(Unit {
                 scale: inputs.is_empty().then_some(scale),
@@ -174,7 +176,7 @@ impl<'a> Derived<'a> {
             let Input { figure, .. } = input[0];
             let reason =
                 format!("it is calculated from {}, which is {} in the source", figure.written, figure.mark?);
-            let is_said = statement.clause.everything().any(crate::contradiction::speaks_of_removal);
+            let is_said = statement.clause.everything().any(speaks_of_removal);
             return (!is_said).then(|| Objection::new(FindingKind::NotInForce, reason));
         }
         let against_sign = || {
@@ -209,12 +211,12 @@ impl<'a> Derived<'a> {
         let of_inputs: Vec<Vec<Year>> =
             spots.iter().map(|it| it.iter().flat_map(|spot| spot.years()).collect()).collect();
         let dating = Dating::of(&statement.clause, &self.inputs_in_words());
-        if of_inputs.iter().any(Vec::is_empty) || statement.clause.listed.1 > 1 && dating.years.len() > 1 {
+        if of_inputs.iter().any(Vec::is_empty) || statement.clause.list_length > 1 && dating.years.len() > 1 {
             return None;
         }
         let used = of_inputs.concat();
         let is_interim = place::is_interim(statement);
-        let fits = |own: &Year, said: &Year| own.fits(*said, is_interim, true);
+        let fits = |own: &Year, said: &Year| own.fits(*said, YearContext { is_interim, is_taken: true });
         let first = used.iter().map(|year| year.number).min()?;
         let last = used.iter().map(|year| year.number).max()?;
         let is_used = |said: &Year| used.iter().any(|own| fits(own, said));
@@ -278,10 +280,13 @@ impl<'a> Derived<'a> {
         let spots = self.spots()?;
         let mut dated = Vec::new();
         for (inputs, own) in self.inputs.iter().zip(&spots) {
-            let ([input], [spot]) = (&inputs[..], &own[..]) else { return None };
+            let [input] = inputs[..] else { return None };
+            let [spot] = own[..] else { return None };
             let [year] = spot.years()[..] else { return None };
             dated.push((year.number, input.figure));
-            spot.is_in_row_of(spots[0][0]).then_some(())?;
+            if !spot.is_in_row_of(spots[0][0]) {
+                return None;
+            }
         }
         dated.sort_by_key(|(year, _)| *year);
         dated.dedup_by_key(|(year, _)| *year);
@@ -293,7 +298,7 @@ impl<'a> Derived<'a> {
     fn against_lost_sign(&self, statement: &Statement) -> Option<Objection> {
         let [earlier, later] = self.movement()?;
         let gap = (earlier.cited.figure.value - later.cited.figure.value).abs();
-        let is_change = sign::change(&statement.clause).is_some()
+        let is_change = change(&statement.clause).is_some()
             || words(statement.clause.lead).iter().any(|word| word.is_in("change"));
         let is_lost = (earlier.sign == Sign::Minus) != (later.sign == Sign::Minus)
             && (self.evaluation.calculation.value.abs() - gap).abs() <= gap * 1e-9;

@@ -9,16 +9,13 @@ use crate::figure::Figure;
 use crate::given::may_be_name;
 use crate::notation::currency_of;
 use crate::support::Support;
+use crate::text::{following, preceding};
 use crate::words::{Word, words};
 
 impl FigureCheck<'_> {
-    pub(super) fn is_spelled(&self, claim: &Claim) -> bool {
-        self.answer.text[claim.figure.numeral.span.clone()].starts_with(char::is_alphabetic)
-    }
-
     pub(super) fn is_name(&self, claim: &Claim) -> bool {
         let written = &self.answer.text[claim.figure.span.clone()];
-        !self.is_spelled(claim) && self.given.has_name(written)
+        !claim.figure.is_spelled(self.answer.text) && self.given.has_name(written)
             || may_be_name(&claim.figure) && self.answer.documents.have_name(written)
     }
 
@@ -41,36 +38,30 @@ impl FigureCheck<'_> {
     pub(super) fn is_manner_of_speech(&self, claim: &Claim) -> bool {
         let figure = &claim.figure;
         let text = &self.answer.prose;
-        let after = &text[figure.span.end..text.floor_char_boundary(figure.span.end + 40)];
+        let after = following(text, figure.span.end, 40);
         let next = words(after);
         let is_money = currency_of(text, figure).is_some();
-        if !self.is_spelled(claim) || !figure.is_plain() || figure.value > 12.0 || is_money {
+        if !claim.figure.is_spelled(self.answer.text) || !figure.is_plain() || figure.value > 12.0 || is_money
+        {
             return false;
         }
         let marked = self.answer.marked_after(figure.span.end);
-        let before = &text[text.ceil_char_boundary(figure.span.start.saturating_sub(20))..figure.span.start];
+        let before = preceding(text, figure.span.start, 20);
         let is_definite = words(before)
             .last()
             .is_some_and(|word| word.is_in("the these those all both last past first next"));
         let Some(noun) = next.first().filter(|noun| noun.span.start <= 1 && !marked.is_empty()) else {
             return true;
         };
-        let counts_in = |support: &Support, is_same: bool| {
-            let counts = |pair: &[Word]| {
-                pair[1].term == noun.term
-                    && pair[0].is_number()
-                    && !pair[0].is_year()
-                    && (pair[0].term == figure.numeral.canonical) == is_same
-            };
-            words(&support.citation.quote).windows(2).any(counts)
-        };
+        // The numbers that the marked quotes put before the same noun.
+        let quoted = marked.iter().map(|support| words(&support.citation.quote));
+        let counts: Vec<String> = quoted.flat_map(|quote| counts_of(noun, &quote)).collect();
         let is_time = noun.is_in("minute hour day week month year business working")
             && after.starts_with(' ')
             && !next.get(1).is_some_and(|word| word.is_in("ended ending earlier later ago"));
-        let is_counted =
-            (noun.is_content() || noun.is_time()) && marked.iter().any(|it| counts_in(it, false));
+        let is_counted = (noun.is_content() || noun.is_time()) && !counts.is_empty();
         let is_cited = marked.iter().flat_map(|it| it.values()).any(|it| it.cited.backs(claim));
-        !is_cited && (marked.iter().any(|it| counts_in(it, true)) || !(is_counted || is_time && !is_definite))
+        !is_cited && (counts.contains(&figure.numeral.canonical) || !(is_counted || is_time && !is_definite))
     }
 
     /// Whether it is a constant of a calculation, in a formula that is written out or in words such as "3-year".
@@ -88,6 +79,12 @@ impl FigureCheck<'_> {
         (is_in_formula || is_length_of_time)
             && self.derived.iter().any(|it| it.evaluation.operands.iter().any(is_same))
     }
+}
+
+/// The numbers, other than years, that come straight before `noun` in `words`.
+fn counts_of(noun: &Word, words: &[Word]) -> Vec<String> {
+    let counts = |pair: &&[Word]| pair[1].term == noun.term && pair[0].is_number() && !pair[0].is_year();
+    words.windows(2).filter(counts).map(|pair| pair[0].term.clone()).collect()
 }
 
 pub(super) fn is_no_claim(statement: &Statement, candidates: &[&Support]) -> bool {

@@ -20,9 +20,9 @@ use crate::contradiction::{self, Objection, Statement, describe};
 use crate::derived::Derived;
 use crate::figure::{Figure, Spacing};
 use crate::given::Given;
-use crate::labels::Mask;
 use crate::notation::{Sign, currency_of, sign};
 use crate::support::{SourceFigure, Support};
+use crate::text::{ByteSet, preceding};
 use crate::wording::Wording;
 
 /// How much of the answer before a sentence may say what the sentence is about, in bytes.
@@ -88,11 +88,9 @@ impl<'a> FigureCheck<'a> {
         };
         let mut all = claims(text, Spacing::Loose, skipped);
         all.retain(|claim| {
-            !self.is_spelled(claim)
-                && text[claim.figure.numeral.span.clone()].contains(' ')
-                && is_backed(claim)
+            !claim.figure.is_spelled(text) && claim.figure.is_spaced(text) && is_backed(claim)
         });
-        let spaced = Mask::new(text, all.iter().map(|claim| claim.figure.span.clone()));
+        let spaced = ByteSet::new(text, all.iter().map(|claim| claim.figure.span.clone()));
         all.extend(
             claims(text, Spacing::Tight, skipped).into_iter().filter(|it| !spaced.covers(&it.figure.span)),
         );
@@ -126,7 +124,7 @@ impl<'a> FigureCheck<'a> {
             claim,
             sign: sign.unwrap_or(Sign::Unclear),
             currency: currency_of(prose, figure),
-            context: [question, &prose[prose.ceil_char_boundary(start.saturating_sub(CONTEXT))..start]],
+            context: [question, preceding(prose, start, CONTEXT)],
             may_disclose: !self.answer.ledger.is_hooked,
             clause,
         }
@@ -151,22 +149,9 @@ impl<'a> FigureCheck<'a> {
                 }
             }
         }
-        let beside = self.answer.markers.beside(self.answer.text, claim.figure.span.end);
-        for (at, derived) in
-            self.derived.iter().enumerate().rev().filter(|(_, it)| !self.is_mismarked(it, &beside))
-        {
-            let derived = derived.as_meant_by(statement);
-            let Some(verdict) = derived.judge(statement) else { continue };
-            let documents: Option<Vec<Objection>> =
-                derived.supports().map(|it| self.answer.documents.against(&statement.clause, it)).collect();
-            match verdict.err().or(documents.and_then(|mut all| all.pop())) {
-                Some(objection) => objections.push((true, objection)),
-                None => {
-                    self.outcome.results.insert(at);
-                    derived.likeliest_supports().for_each(|support| _ = self.show(support));
-                    return Ok(());
-                }
-            }
+        match self.judge_as_result(statement) {
+            Ok(()) => return Ok(()),
+            Err(against) => objections.extend(against.into_iter().map(|objection| (true, objection))),
         }
         if self.is_constant_of_formula(statement)
             || objections.is_empty() && is_no_claim(statement, &candidates)
@@ -179,6 +164,29 @@ impl<'a> FigureCheck<'a> {
         }
         let objection = objections.into_iter().nth(exact.unwrap_or(0));
         Err(objection.map_or_else(|| self.unbacked(claim), |(_, objection)| objection))
+    }
+
+    /// Succeeds if a calculation backs the claim. Otherwise gives what speaks against each one that has its figure.
+    fn judge_as_result(&mut self, statement: &Statement) -> Result<(), Vec<Objection>> {
+        let mut objections = Vec::new();
+        let beside = self.answer.markers.beside(self.answer.text, statement.claim.figure.span.end);
+        for (at, derived) in
+            self.derived.iter().enumerate().rev().filter(|(_, it)| !self.is_mismarked(it, &beside))
+        {
+            let derived = derived.as_meant_by(statement);
+            let Some(verdict) = derived.judge(statement) else { continue };
+            let documents: Option<Vec<Objection>> =
+                derived.supports().map(|it| self.answer.documents.against(&statement.clause, it)).collect();
+            match verdict.err().or(documents.and_then(|mut all| all.pop())) {
+                Some(objection) => objections.push(objection),
+                None => {
+                    self.outcome.results.insert(at);
+                    derived.likeliest_supports().for_each(|support| _ = self.show(support));
+                    return Ok(());
+                }
+            }
+        }
+        Err(objections)
     }
 
     /// `None` if `figure` is not the one that the claim means.
@@ -200,7 +208,9 @@ impl<'a> FigureCheck<'a> {
                 .line
                 .as_ref()
                 .is_some_and(|line| self.wording.repeats(statement.claim.figure.span.start, line));
-            (is_dated || is_copied).then_some(())?;
+            if !is_dated && !is_copied {
+                return None;
+            }
         }
         let objection = match matched {
             Match::Differs(kind) => Some(measure::objection(kind, figure, &describe(support, figure))),

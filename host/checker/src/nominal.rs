@@ -1,15 +1,15 @@
-//! Digits that state no quantity. There are four kinds: dates and times, parts of a word or an address, numbers that
-//! name something, and the numbers of a list.
+//! Nominal numbers: digits that state no quantity. There are four kinds: dates and times, parts of a word or an
+//! address, numbers that name something, and the numbers of a list.
 
 use std::ops::Range;
 use std::sync::LazyLock;
 
-use pulldown_cmark::{Event, Parser, Tag};
 use regex::Regex;
 use reigner_core::table::currency;
 use reigner_core::year::is_year;
 
 use crate::figure::{Figure, is_spaced_letter};
+use crate::text::{ByteSet, following, pattern, preceding};
 use crate::words::{month, words};
 
 /// Words that a number names a part of a document after, even in lower case.
@@ -20,33 +20,11 @@ const PARTS: &str = "page p pp line section sec chapter item note table figure f
 const NEAR: usize = 48;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) enum Label {
+pub(crate) enum Nominal {
     /// Part of a date or a time, other than a year on its own.
     Date,
     /// A year, or a number that names something.
     Name,
-}
-
-/// A set of a text's bytes.
-pub(crate) struct Mask(Vec<bool>);
-
-impl Mask {
-    pub fn new(text: &str, ranges: impl IntoIterator<Item = Range<usize>>) -> Self {
-        let mut mask = vec![false; text.len()];
-        for range in ranges {
-            mask[range].fill(true);
-        }
-        Self(mask)
-    }
-
-    pub fn covers(&self, range: &Range<usize>) -> bool {
-        self.0[range.clone()].iter().all(|covered| *covered)
-    }
-}
-
-/// Compiles one of this crate's own patterns. `\b` is ASCII's, so that it also falls between a digit and CJK text.
-pub(crate) fn pattern(source: &str) -> Regex {
-    Regex::new(&source.replace(r"\b", r"(?-u:\b)")).expect("the checker's patterns are constants, and valid")
 }
 
 /// Dates and times that are written in digits.
@@ -67,44 +45,44 @@ static LIST_NUMBERS: LazyLock<Regex> = LazyLock::new(|| {
     )
 });
 
-/// The parts of one text whose digits are labels.
-pub(crate) struct Labels<'a> {
+/// The parts of one text whose digits are nominal.
+pub(crate) struct Nominals<'a> {
     text: &'a str,
-    dates: Mask,
-    list_numbers: Mask,
+    dates: ByteSet,
+    list_numbers: ByteSet,
 }
 
-impl<'a> Labels<'a> {
+impl<'a> Nominals<'a> {
     pub fn of(text: &'a str) -> Self {
         let found = |regex: &'static Regex| regex.find_iter(text).map(|found| found.range());
-        let list_numbers = Mask::new(text, found(&LIST_NUMBERS).chain(row_numbers(text)));
-        Self { text, dates: Mask::new(text, found(&DATES)), list_numbers }
+        let list_numbers = ByteSet::new(text, found(&LIST_NUMBERS).chain(row_numbers(text)));
+        Self { text, dates: ByteSet::new(text, found(&DATES)), list_numbers }
     }
 
     /// What `figure` is, if it is not a quantity.
-    pub fn label(&self, figure: &Figure) -> Option<Label> {
+    pub fn kind_of(&self, figure: &Figure) -> Option<Nominal> {
         let Range { start, end } = figure.span;
-        let before = &self.text[self.text.ceil_char_boundary(start.saturating_sub(4 * NEAR))..start];
-        let after = &self.text[end..self.text.floor_char_boundary(end + 4 * NEAR)];
+        let before = preceding(self.text, start, 4 * NEAR);
+        let after = following(self.text, end, 4 * NEAR);
         let written = &self.text[start..end];
         if is_in_address(before, after) {
-            return Some(Label::Name);
+            return Some(Nominal::Name);
         }
         if figure.currency || figure.percent {
             return None;
         }
-        let before = &before[before.ceil_char_boundary(before.len().saturating_sub(NEAR))..];
-        let after = &after[..after.floor_char_boundary(NEAR)];
+        let before = preceding(before, before.len(), NEAR);
+        let after = following(after, 0, NEAR);
         if figure.is_plain() && written.chars().count() == 4 && is_year(&figure.value.to_string()) {
-            return (!is_count(before, after)).then_some(Label::Name);
+            return (!is_count(before, after)).then_some(Nominal::Name);
         }
         if self.dates.covers(&figure.span) || written.len() <= 2 && is_beside_month(before, after) {
-            return Some(Label::Date);
+            return Some(Nominal::Date);
         }
         let is_name = is_in_word(before, after)
             || self.list_numbers.covers(&figure.span)
             || figure.is_plain() && !written.contains(',') && follows_name(before, after);
-        is_name.then_some(Label::Name)
+        is_name.then_some(Nominal::Name)
     }
 }
 
@@ -119,6 +97,7 @@ fn is_in_address(before: &str, after: &str) -> bool {
         [left, b'.', right] => left.is_ascii_alphanumeric() && right.is_ascii_lowercase(),
         _ => false,
     };
+    // The dot of "5a.m." or "5p.m." is no sign of an address.
     head.contains("://")
         || head.contains("](")
         || whole.as_bytes().windows(3).any(joins) && !rest.starts_with(['a', 'p'])
@@ -210,15 +189,4 @@ fn row_numbers(text: &str) -> Vec<Range<usize>> {
         at += line.len();
     }
     cells
-}
-
-/// The fenced blocks and the spans of code in Markdown. An indented block, or a span that runs over a line's end, is
-/// more often a slip than code, so its figures are still checked.
-pub(crate) fn code(text: &str) -> Vec<Range<usize>> {
-    let is_code = |(event, range): &(Event, Range<usize>)| match event {
-        Event::Start(Tag::CodeBlock(kind)) => kind.is_fenced(),
-        Event::Code(_) => !text[range.clone()].contains('\n'),
-        _ => false,
-    };
-    Parser::new(text).into_offset_iter().filter(is_code).map(|(_, range)| range).collect()
 }

@@ -1,5 +1,7 @@
 //! What one citation vouches for: each figure of its value, as its source gives it.
 
+mod unstated_scale;
+
 use std::ops::Range;
 use std::sync::LazyLock;
 
@@ -10,22 +12,22 @@ use reigner_core::marks::{self, Mark};
 use reigner_core::table::{Grid, Measure, is_amount};
 
 use crate::backing::CitedFigure;
-use crate::cell::row_mark;
+use crate::cell::{REACH, row_mark};
+use crate::cited_text::CitedText;
 use crate::claim::{Clause, is_range};
-use crate::figure::{Figure, Spacing, figures};
-use crate::labels::{Label, Labels, Mask, pattern};
+use crate::figure::{Figure, Spacing, figures, figures_in_either_spacing};
 use crate::markers::sentences;
+use crate::nominal::{Nominal, Nominals};
 use crate::notation::{Sign, currency_of, sign};
 use crate::quote::{find, has_words};
-use crate::recheck::CitedText;
+use crate::text::{ByteSet, pattern, widened};
 use crate::wording::Wording;
-use crate::{Ledger, spelled, unstated_scale};
+use crate::{Ledger, spelled};
 
-/// How many rows on each side of a cited cell are compared with a claim.
-pub(crate) const REACH: usize = 500;
 /// How much of a long line is read on each side of a quote, in bytes.
 const CONTEXT: usize = 600;
 
+/// One citation, read in its source.
 pub(crate) struct Support<'a> {
     pub citation: &'a Citation,
     /// The cited document, if it could be opened.
@@ -133,20 +135,7 @@ impl<'a> Support<'a> {
         let in_source: Vec<SourceFigure> =
             support.places.clone().into_iter().flat_map(|it| support.read(it)).collect();
         let values = ledger.cited_figures(citation);
-        for value in &values {
-            let alike: Vec<&SourceFigure> =
-                in_source.iter().filter(|own| own.cited.has_digits_of(value)).collect();
-            let has_quantity = alike.iter().any(|own| !own.cited.is_label);
-            let meant = alike.iter().filter(|own| !has_quantity || !own.cited.is_label);
-            support.figures.extend(meant.map(|own| {
-                // A value that is only a number says that the number is a quantity, whatever it looks like.
-                let is_label = own.cited.is_label && value.is_label;
-                SourceFigure { cited: CitedFigure { is_label, ..own.cited.clone() }, ..(*own).clone() }
-            }));
-            if alike.is_empty() {
-                support.figures.push(SourceFigure::bare(value.clone()));
-            }
-        }
+        support.figures.extend(values.iter().flat_map(|value| as_in_source(value, &in_source)));
         // The result of a query is kept only as the citation's own cell.
         if let Some(cell) = citation.cell.as_ref().filter(|_| citation.query.is_some()) {
             for figure in support.figures.iter_mut().map(|figure| &mut figure.cited.figure) {
@@ -166,6 +155,11 @@ impl<'a> Support<'a> {
         support
     }
 
+    /// The name of the cited document's raw file, without its folders. Empty if the document was not opened.
+    pub fn file_name(&self) -> &'a str {
+        self.original.and_then(|original| original.file.rsplit(['/', '\\']).next()).unwrap_or_default()
+    }
+
     /// Itself and its alternatives.
     pub fn readings(&self) -> impl Iterator<Item = &Self> {
         std::iter::once(self).chain(&self.alternatives)
@@ -180,8 +174,8 @@ impl<'a> Support<'a> {
     pub fn clauses(&self, figure: &SourceFigure) -> Option<(Clause<'a>, Vec<(&'a str, Clause<'a>)>)> {
         let Place::Prose { line, span } = &figure.place else { return None };
         let line = &self.text[line.clone()];
-        let labels = Labels::of(line);
-        let amounts = figures(line, Spacing::Tight).into_iter().filter(|it| labels.label(it).is_none());
+        let nominals = Nominals::of(line);
+        let amounts = figures(line, Spacing::Tight).into_iter().filter(|it| nominals.kind_of(it).is_none());
         let amounts: Vec<Range<usize>> = amounts.map(|it| it.span).collect();
         let sentences = sentences(line, &[]);
         let own = amounts.iter().position(|amount| amount == span)?;
@@ -224,32 +218,26 @@ impl<'a> Support<'a> {
     fn read_prose(&self, place: Range<usize>) -> Vec<SourceFigure> {
         let text = self.text;
         let is_edge = |c: char| c == '\n' || c == '|';
-        let from = text.ceil_char_boundary(place.start.saturating_sub(CONTEXT));
-        let to = text.floor_char_boundary(place.end + CONTEXT);
+        let Range { start: from, end: to } = widened(text, &place, CONTEXT);
         let start = text[from..place.start].rfind(is_edge).map_or(from, |at| from + at + 1);
         let end = text[place.end..to].find(is_edge).map_or(to, |at| place.end + at);
         let line = &text[start..end];
-        let labels = Labels::of(line);
-        let mut all = figures(line, Spacing::Tight);
-        all.extend(
-            figures(line, Spacing::Loose)
-                .into_iter()
-                .filter(|it| line[it.numeral.span.clone()].contains(' ')),
-        );
+        let nominals = Nominals::of(line);
+        let mut all = figures_in_either_spacing(line);
         all.extend(spelled::figures(line));
         let read = |figure: &Figure| {
             let span = start + figure.span.start..start + figure.span.end;
-            let label = labels.label(figure);
-            if span.end <= place.start || place.end <= span.start || label == Some(Label::Date) {
+            let nominal = nominals.kind_of(figure);
+            if span.end <= place.start || place.end <= span.start || nominal == Some(Nominal::Date) {
                 return None;
             }
             let currency = currency_of(line, figure);
             let opens_range = all.iter().any(|next| is_range(line, figure, next));
-            let is_spelled = line[figure.numeral.span.clone()].starts_with(char::is_alphabetic);
             let is_plain_money = || currency.is_some() && self.original.is_some() && !states_a_scale(text);
-            let is_unscaled = figure.scale == 0 && !opens_range && (is_spelled || is_plain_money());
+            let is_unscaled =
+                figure.scale == 0 && !opens_range && (figure.is_spelled(line) || is_plain_money());
             Some(SourceFigure {
-                cited: CitedFigure { figure: figure.clone(), is_label: label.is_some(), is_unscaled },
+                cited: CitedFigure { figure: figure.clone(), is_nominal: nominal.is_some(), is_unscaled },
                 written: text[span.clone()].to_owned(),
                 sign: sign(line, figure),
                 currencies: Vec::from_iter(currency),
@@ -271,9 +259,24 @@ impl<'a> Support<'a> {
             parts.push(&self.text[grid.table.header(self.text)]);
             parts.extend(grid.rows.iter().flat_map(|row| row.sections.iter().chain(&row.labels)));
         }
-        // The word between keeps the end of one label from being read with the start of the next.
+        // `ǀ` is a letter, so it counts as a word and keeps the end of one label apart from the start of the next.
         parts.join(" ǀ ")
     }
+}
+
+/// A figure of a citation's value as the quoted lines give it, once for each place that has its digits.
+fn as_in_source(value: &CitedFigure, in_source: &[SourceFigure]) -> Vec<SourceFigure> {
+    let mut alike: Vec<SourceFigure> =
+        in_source.iter().filter(|own| own.cited.has_digits_of(value)).cloned().collect();
+    if alike.is_empty() {
+        return vec![SourceFigure::bare(value.clone())];
+    }
+    if alike.iter().any(|own| !own.cited.is_nominal) {
+        alike.retain(|own| !own.cited.is_nominal);
+    }
+    // A value that is only a number says that the number is a quantity, whatever it looks like.
+    alike.iter_mut().for_each(|own| own.cited.is_nominal &= value.is_nominal);
+    alike
 }
 
 /// Gives a figure what its table says of its cell.
@@ -286,7 +289,7 @@ fn read_as_cell(figure: &mut SourceFigure, grid: &Grid, index: usize, row: usize
         own.scale = reading.measure.scale.map_or(0, |scale| scale.exponent());
     }
     figure.cited.is_unscaled = reading.is_unscaled;
-    figure.cited.is_label &= own.scale == 0;
+    figure.cited.is_nominal &= own.scale == 0;
     let label = grid.rows[row].labels.join(" ") + " " + &grid.headings(row, column).join(" ");
     let is_rate = crate::words::words(&label).iter().any(|word| word.is_in("rate margin ratio growth yield"));
     let has_own_sign = !figure.currencies.is_empty();
@@ -324,5 +327,5 @@ fn states_a_scale(text: &str) -> bool {
 }
 
 fn wording(text: &str) -> Wording {
-    Wording::of(text, &Mask::new(text, []))
+    Wording::of(text, &ByteSet::default())
 }

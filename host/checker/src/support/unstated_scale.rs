@@ -5,23 +5,24 @@ use std::collections::BTreeSet;
 use reigner_core::evidence::Original;
 use reigner_core::table::{Grid, Table, is_amount};
 
+use super::{Place, SourceFigure};
 use crate::backing::rounds_to;
 use crate::figure::{Figure, Spacing, figures};
-use crate::support::{Place, SourceFigure};
+use crate::text::{following, preceding};
 
 /// How much text on each side of a table is read, in bytes.
 const NEAR: usize = 2000;
 /// One figure may agree with a cell by chance.
 const MIN_AGREEING: usize = 2;
-/// How many of the nearest tables must state one scale for it to be the document's habit.
+/// How many of the nearest tables must state one scale for a table with none to be given it.
 const MIN_TABLES: usize = 4;
 
 /// Gives `figures`, which are from `grid`, the scales that their document implies.
-pub(crate) fn infer(figures: &mut Vec<SourceFigure>, grid: &Grid, original: &Original) {
+pub(super) fn infer(figures: &mut Vec<SourceFigure>, grid: &Grid, original: &Original) {
     let lacks_scale = |SourceFigure { cited, place, .. }: &SourceFigure| {
         let Figure { scale, percent, numeral, .. } = &cited.figure;
         // A figure with cents is mostly an amount per share, which no scale applies to.
-        let is_whole_amount = !percent && !cited.is_label && numeral.decimals < 2;
+        let is_whole_amount = !percent && !cited.is_nominal && numeral.decimals < 2;
         matches!(place, Place::Cell { .. }) && *scale == 0 && !cited.is_unscaled && is_whole_amount
     };
     if !figures.iter().any(lacks_scale) {
@@ -62,8 +63,8 @@ fn restated_scale(text: &str, grid: &Grid) -> Option<i32> {
     if table.measure.scale.is_some() {
         return None;
     }
-    let above = &text[text.ceil_char_boundary(table.start.saturating_sub(NEAR))..table.start];
-    let below = &text[table.end..text.floor_char_boundary(table.end + NEAR)];
+    let above = preceding(text, table.start, NEAR);
+    let below = following(text, table.end, NEAR);
     let sentences = above.lines().chain(below.lines()).filter(|line| !line.contains('|'));
     let is_telling = |it: &Figure| {
         it.scale >= 3 && !it.percent && it.numeral.canonical.replace('.', "").trim_matches('0').len() > 1
