@@ -73,12 +73,12 @@ impl Parts<'_> {
     fn ollama(mut self, env: &Env) -> Result<Remote<Ollama>, ConfigError> {
         let Self { spec, facts, .. } = &mut self;
         facts.context_window = facts.context_window.or(ollama::window_in(env)?);
+        // The wire must know whether the user chose a window, so it is made before the default is filled in.
         let wire = Ollama::new(spec, facts);
         facts.context_window.get_or_insert(ollama::DEFAULT_WINDOW);
-        let fallback = Arc::new(self.remote(chat::Chat::new));
-        let mut remote = Remote::new(self.spec.to_string(), wire, self.endpoint, self.facts, self.timeout);
-        remote.fallback = Some(fallback);
-        Ok(remote)
+        let fallback = self.remote(chat::Chat::new);
+        Ok(Remote::new(self.spec.to_string(), wire, self.endpoint, self.facts, self.timeout)
+            .with_fallback(fallback))
     }
 }
 

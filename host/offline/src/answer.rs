@@ -13,7 +13,7 @@ const QUOTES: &str = "No model is in use. These quotes from the documents match 
 const CELL: &str = "No model is in use. This cell of a table matches the question best:";
 
 /// What answers a question.
-pub enum Finding<'a> {
+pub enum Answer<'a> {
     Cell(Box<FoundCell<'a>>),
     /// Best first.
     Quotes(Vec<Quote<'a>>),
@@ -25,7 +25,7 @@ struct Paragraph {
     citation: Value,
 }
 
-impl Finding<'_> {
+impl Answer<'_> {
     /// The host numbers the citations in this order.
     pub fn citations(&self) -> Vec<Value> {
         let paragraphs = match self {
@@ -42,7 +42,7 @@ impl Finding<'_> {
     }
 
     /// `number_of` gives the number of each citation that the host accepted. `None` if nothing is left to show.
-    pub fn answer(&self, number_of: impl Fn(&Value) -> Option<u32>) -> Option<String> {
+    pub fn text(&self, number_of: impl Fn(&Value) -> Option<u32>) -> Option<String> {
         let marked = |it: &Paragraph| Some(format!("\n\n{} [{}]", it.text, number_of(&it.citation)?));
         match self {
             Self::Cell(found) => {

@@ -24,7 +24,7 @@ use reigner_core::search::{Hit, OPENINGS_TOOL, SEARCH_TOOL};
 use reigner_core::tool::CITE_TOOL;
 use serde_json::{Value, json};
 
-use self::answer::Finding;
+use self::answer::Answer;
 use self::lookup::{Lookup, look_up};
 use self::question::{Kind, Question};
 use self::round::Round;
@@ -104,8 +104,8 @@ impl Offline {
         let found = find(&question, &round.hits, &round.openings);
 
         if round.has_cited {
-            let answer = found.ok().and_then(|finding| finding.answer(|citation| round.number_of(citation)));
-            return Step::Say(answer.unwrap_or_else(|| NO_CITATION.to_owned()));
+            let text = found.ok().and_then(|answer| answer.text(|citation| round.number_of(citation)));
+            return Step::Say(text.unwrap_or_else(|| NO_CITATION.to_owned()));
         } else if !has(SEARCH_TOOL) {
             return say(if self.has_repos { ONLY_CODE } else { NO_SEARCH });
         } else if question.terms.is_empty() {
@@ -115,8 +115,8 @@ impl Offline {
         } else if round.search_turns == 0 {
             return Step::Call(vec![search(&question.text)]);
         }
-        // A sentence is only the second-best answer to a look-up.
-        let is_settled = found.as_ref().is_ok_and(|it| matches!(it, Finding::Cell(_)) || !question.is_lookup);
+        // If a look-up found only a sentence, a second search may still find its cell.
+        let is_settled = found.as_ref().is_ok_and(|it| matches!(it, Answer::Cell(_)) || !question.is_lookup);
         if !is_settled
             && round.search_turns == 1
             && may_call
@@ -131,8 +131,8 @@ impl Offline {
         }
         match (found, round.failure) {
             (Ok(_), _) if !has(CITE_TOOL) => say(NO_CITATION),
-            (Ok(finding), _) => {
-                Step::Call(finding.citations().into_iter().map(|args| (CITE_TOOL, args)).collect())
+            (Ok(answer), _) => {
+                Step::Call(answer.citations().into_iter().map(|args| (CITE_TOOL, args)).collect())
             }
             (Err(_), Some(error)) => {
                 // As code, so that a number in the error is not taken for a claim.
@@ -146,13 +146,13 @@ impl Offline {
 }
 
 /// What answers `question` in `hits`, or else the answer that says why nothing does.
-fn find<'a>(question: &Question, hits: &'a [Hit], openings: &[Hit]) -> Result<Finding<'a>, &'static str> {
+fn find<'a>(question: &Question, hits: &'a [Hit], openings: &[Hit]) -> Result<Answer<'a>, &'static str> {
     match look_up(question, hits, openings) {
-        Lookup::Found(cell) => Ok(Finding::Cell(cell)),
+        Lookup::Found(cell) => Ok(Answer::Cell(cell)),
         Lookup::Ambiguous if question.is_lookup => Err(NO_SINGLE_CELL),
         Lookup::Ambiguous | Lookup::Nothing => Some(rank::choose(question, hits, openings))
             .filter(|quotes| !quotes.is_empty())
-            .map(Finding::Quotes)
+            .map(Answer::Quotes)
             .ok_or(NO_MATCH),
     }
 }

@@ -2,21 +2,21 @@
 //!
 //! A large library holds almost any two words in some sentence, so a short question needs more than their presence.
 
+use super::passage::Segment;
 use super::question::{Kind, Question, Term};
 use super::words::{self, Token};
 
 /// How many words apart two of the question's words may be.
 const MAX_GAP: usize = 12;
 
-/// Whether `text` has each of `terms` in the question's sense, and has them close together.
-pub fn holds_together(question: &Question, terms: &[&Term], text: &str, is_row: bool) -> bool {
-    let tokens = words::tokens(text);
-    let keys: Vec<String> = tokens.iter().map(|token| words::key(&token.text, question.stemmer)).collect();
+/// Whether `segment` has each of `terms` in the question's sense, and has them close together.
+pub fn holds_together(question: &Question, terms: &[&Term], segment: &Segment) -> bool {
+    let tokens = words::tokens(&segment.excerpt.words());
+    let keys: Vec<String> = tokens.iter().map(|token| question.key(&token.text)).collect();
     let is_asked = |at: usize| question.terms.iter().any(|term| term.keys.contains(&keys[at]));
     let mut places = Vec::new();
     for term in terms {
-        let related: Vec<String> =
-            term.related.iter().map(|word| words::key(word, question.stemmer)).collect();
+        let related: Vec<String> = term.related.iter().map(|word| question.key(word)).collect();
         let mut found: Vec<usize> = (0..keys.len())
             .filter(|at| term.keys.contains(&keys[*at]) || related.contains(&keys[*at]))
             .collect();
@@ -27,7 +27,8 @@ pub fn holds_together(question: &Question, terms: &[&Term], text: &str, is_row: 
         if term.kind == Kind::Word {
             // A row's label may be in title case without being a name.
             found.retain(|at| {
-                !is_derived_again(term, &tokens[*at]) && (is_row || !is_in_other_name(&tokens, *at, is_asked))
+                !is_derived_again(term, &tokens[*at])
+                    && (segment.is_row() || !is_in_other_name(&tokens, *at, is_asked))
             });
         }
         places.push(found);

@@ -13,20 +13,20 @@ use super::tables::ShownTable;
 
 /// A sentence or a row.
 #[derive(Debug, PartialEq)]
-pub struct Unit {
+pub struct Segment {
     pub excerpt: Excerpt,
     /// The headings above it, a question that it answers, and the line that introduces its list.
     pub labels: String,
     /// For a row, the header of its table.
     pub header: Vec<Excerpt>,
-    pub kind: UnitKind,
-    /// Units of one paragraph have the same number.
+    pub kind: SegmentKind,
+    /// Segments of one paragraph have the same number.
     pub paragraph: usize,
     pub clause: Numbering,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum UnitKind {
+pub enum SegmentKind {
     Sentence,
     /// A sentence that ends in a colon. It is no answer by itself.
     LeadIn,
@@ -36,9 +36,9 @@ pub enum UnitKind {
     PrintedRow,
 }
 
-impl Unit {
+impl Segment {
     pub fn is_row(&self) -> bool {
-        matches!(self.kind, UnitKind::TableRow | UnitKind::PrintedRow)
+        matches!(self.kind, SegmentKind::TableRow | SegmentKind::PrintedRow)
     }
 }
 
@@ -54,13 +54,13 @@ pub fn leads(hit: &Hit) -> String {
     Vec::from_iter(leads.map(|(_, place)| &hit.snippet[place])).join("\n")
 }
 
-pub fn units(hit: &Hit) -> Vec<Unit> {
+pub fn segments(hit: &Hit) -> Vec<Segment> {
     let mut reader = Reader { headings: (1..).zip(hit.headings.clone()).collect(), ..Reader::default() };
     let text = hit.snippet.strip_suffix(CUT_MARK).unwrap_or(&hit.snippet);
     match hit.placed_parts() {
         Some(parts) => {
             for (part, place) in parts {
-                let before = reader.units.len();
+                let before = reader.segments.len();
                 reader.first_line = Some(part.line);
                 let text = &text[place.start..place.end.min(text.len())];
                 // The hit's headings are those of its best passage. Its other parts may be in other sections.
@@ -70,7 +70,7 @@ pub fn units(hit: &Hit) -> Vec<Unit> {
                 reader.headings = (1..).zip(known.take_while(is_above).cloned()).collect();
                 reader.read(&without_tables(hit, text, part.line));
                 if part.lead {
-                    reader.units.truncate(before);
+                    reader.segments.truncate(before);
                 }
                 // What is left out before the next part may start other topics and clauses.
                 reader.topic.clear();
@@ -81,9 +81,9 @@ pub fn units(hit: &Hit) -> Vec<Unit> {
         None => reader.read(text),
     }
     // A result that was cut to fit ends in the middle of a sentence.
-    reader.units.pop_if(|_| text.len() < hit.snippet.len());
+    reader.segments.pop_if(|_| text.len() < hit.snippet.len());
     ShownTable::all_of(hit).iter().for_each(|table| reader.read_table(table));
-    reader.units
+    reader.segments
 }
 
 /// `text`, which starts on the artifact's line `first`, with the lines of the hit's tables blank.
@@ -97,7 +97,7 @@ fn without_tables(hit: &Hit, text: &str, first: usize) -> String {
 struct Reader {
     /// The artifact's line on which the text starts.
     first_line: Option<usize>,
-    units: Vec<Unit>,
+    segments: Vec<Segment>,
     /// Each with its level, outermost first.
     headings: Vec<(usize, String)>,
     /// A question, or a heading that is not marked as one.
@@ -125,13 +125,13 @@ impl Reader {
             } else if !text.contains(char::is_alphanumeric) {
                 // A blank line, or a rule.
             } else if in_code {
-                self.push(line, 0..text.len(), UnitKind::Sentence);
+                self.push(line, 0..text.len(), SegmentKind::Sentence);
             } else if let Some((level, title)) = prose::heading(text) {
                 self.enter_section(level, title);
             } else if names_years(text) {
                 self.years = Some(self.excerpt(line, 0..text.len()));
             } else if prose::is_row(text) {
-                self.push(line, 0..text.len(), UnitKind::PrintedRow);
+                self.push(line, 0..text.len(), SegmentKind::PrintedRow);
             } else if let Some(item) = prose::list_item(text) {
                 in_list = true;
                 let unbulleted = text.strip_prefix("- ").unwrap_or(text);
@@ -149,7 +149,7 @@ impl Reader {
                     self.lead_in.clear();
                 }
                 self.sentences(line, 0);
-                if self.units.last().is_some_and(|last| last.kind != UnitKind::LeadIn) {
+                if self.segments.last().is_some_and(|last| last.kind != SegmentKind::LeadIn) {
                     self.lead_in.clear();
                 }
             }
@@ -177,10 +177,10 @@ impl Reader {
             match sentence.trim_end_matches(['*', '_']).chars().next_back() {
                 Some('?' | '？' | '؟') => self.topic = self.excerpt(line, place).words(),
                 Some(':' | '：') => {
-                    self.push(line, place.clone(), UnitKind::LeadIn);
+                    self.push(line, place.clone(), SegmentKind::LeadIn);
                     self.lead_in = self.excerpt(line, place).words();
                 }
-                _ => self.push(line, place, UnitKind::Sentence),
+                _ => self.push(line, place, SegmentKind::Sentence),
             }
         }
     }
@@ -190,11 +190,11 @@ impl Reader {
         Excerpt::of(&line.text, place, number)
     }
 
-    fn push(&mut self, line: &Line, place: Range<usize>, kind: UnitKind) {
+    fn push(&mut self, line: &Line, place: Range<usize>, kind: SegmentKind) {
         let excerpt = self.excerpt(line, place);
         // A bare number, such as a page's, says nothing.
         if excerpt.words().contains(char::is_alphabetic) {
-            self.units.push(Unit {
+            self.segments.push(Segment {
                 excerpt,
                 labels: Vec::from_iter(
                     self.headings
@@ -204,7 +204,7 @@ impl Reader {
                         .map(|it| in_force(it)),
                 )
                 .join("\n"),
-                header: self.years.iter().filter(|_| kind == UnitKind::PrintedRow).cloned().collect(),
+                header: self.years.iter().filter(|_| kind == SegmentKind::PrintedRow).cloned().collect(),
                 kind,
                 paragraph: self.paragraph,
                 clause: self.clause.clone(),
@@ -218,11 +218,11 @@ impl Reader {
         let header = table.header();
         for excerpt in table.body().filter(|row| !row.in_force.is_empty()) {
             self.paragraph += 1;
-            self.units.push(Unit {
+            self.segments.push(Segment {
                 excerpt,
                 labels: labels.clone(),
                 header: header.clone(),
-                kind: UnitKind::TableRow,
+                kind: SegmentKind::TableRow,
                 paragraph: self.paragraph,
                 clause: Numbering::default(),
             });

@@ -15,7 +15,7 @@ pub struct Question {
     pub text: String,
     pub terms: Vec<Term>,
     pub wants: Wants,
-    pub stemmer: Stemmer,
+    stemmer: Stemmer,
     pub years: Vec<u16>,
     /// Whether it asks what something was in one year.
     pub is_lookup: bool,
@@ -86,6 +86,16 @@ impl Question {
             stemmer,
             years,
         }
+    }
+
+    /// The key of `word` in the question's language.
+    pub fn key(&self, word: &str) -> String {
+        words::key(word, self.stemmer)
+    }
+
+    /// The keys of `text` in the question's language.
+    pub fn keys(&self, text: &str) -> Vec<String> {
+        words::keys(text, self.stemmer)
     }
 
     /// Whether `term` is one of its years, in four digits or in two.

@@ -8,7 +8,7 @@ use reigner_core::year::is_year;
 use super::excerpt::{Excerpt, in_force};
 use super::language::{self, is_listed};
 use super::lookup::{Asked, is_about, opening_of};
-use super::passage::{self, Unit, UnitKind};
+use super::passage::{self, Segment, SegmentKind};
 use super::question::{Kind, Question, Term, Wants};
 use super::{nearness, prose, words};
 
@@ -44,7 +44,7 @@ struct Candidate<'a> {
     hit: &'a Hit,
     /// The hit's place in the search results.
     rank: usize,
-    unit: Unit,
+    segment: Segment,
     keys: Vec<String>,
     /// From its own words.
     own: Credit,
@@ -65,11 +65,13 @@ pub fn choose<'a>(question: &Question, hits: &'a [Hit], openings: &[Hit]) -> Vec
     }
     let asked = Asked::new(question);
     // "Invoice number: 41" is no answer to a question about invoice 41.
-    let repeats_question = |unit: &Unit| {
-        let value = prose::field_value(&unit.excerpt.text).filter(|it| it.contains(char::is_numeric));
+    let repeats_question = |segment: &Segment| {
+        let value = prose::field_value(&segment.excerpt.text).filter(|it| it.contains(char::is_numeric));
         value.is_some_and(|value| words::tokens(value).iter().all(|token| asked.has(&token.text)))
     };
-    all.retain(|candidate| candidate.unit.kind != UnitKind::LeadIn && !repeats_question(&candidate.unit));
+    all.retain(|candidate| {
+        candidate.segment.kind != SegmentKind::LeadIn && !repeats_question(&candidate.segment)
+    });
     let idf = idf(question, &all);
     let covering = all.iter().filter(|it| {
         it.covers(question) && (!question.is_lookup || it.states(&asked, opening_of(it.hit, openings)))
@@ -79,7 +81,7 @@ pub fn choose<'a>(question: &Question, hits: &'a [Hit], openings: &[Hit]) -> Vec
     let Some(&(top, best)) = scored.first() else { return Vec::new() };
     let mut quotes: Vec<Quote<'a>> = Vec::new();
     for (_, next) in scored.iter().take_while(|(score, _)| *score >= top * RUNNER_UP) {
-        let text = &next.unit.excerpt.text;
+        let text = &next.segment.excerpt.text;
         let repeats = quotes
             .iter()
             .any(|quote| quote.excerpt.text.contains(text) || text.contains(&quote.excerpt.text));
@@ -96,7 +98,7 @@ fn clause<'a>(question: &Question, number: &[String], all: &[Candidate<'a>]) -> 
     let has_names = |it: &Candidate<'_>| {
         question.terms.iter().zip(&it.credit).all(|(term, credit)| !is_other_name(term) || *credit > 0.0)
     };
-    let within = || all.iter().filter(|it| it.unit.clause.is_within(number));
+    let within = || all.iter().filter(|it| it.segment.clause.is_within(number));
     let first = within().find(|it| has_names(it))?;
     Some(within().filter(|it| it.rank == first.rank).take(MAX_OF_A_CLAUSE).map(Candidate::quote).collect())
 }
@@ -112,33 +114,45 @@ fn candidates<'a>(question: &Question, hit: &'a Hit, rank: usize) -> Vec<Candida
         .zip(&question.terms)
         .map(|(found, term)| if term.kind == Kind::Name { *found } else { 0.0 })
         .collect();
-    let units = passage::units(hit);
-    let own: Vec<Credit> = units.iter().map(|unit| credit(&unit.excerpt.words())).collect();
-    let paragraphs: Vec<usize> = units.iter().map(|unit| unit.paragraph).collect();
-    let candidate = |(at, unit): (usize, Unit)| {
-        let header = Vec::from_iter(unit.header.iter().map(Excerpt::words)).join(" ");
-        let labelled = credit(&format!("{} {header}", unit.labels));
+    let segments = passage::segments(hit);
+    let own: Vec<Credit> = segments.iter().map(|segment| credit(&segment.excerpt.words())).collect();
+    let paragraphs: Vec<usize> = segments.iter().map(|segment| segment.paragraph).collect();
+    let candidate = |(at, segment): (usize, Segment)| {
+        let header = Vec::from_iter(segment.header.iter().map(Excerpt::words)).join(" ");
+        let labelled = credit(&format!("{} {header}", segment.labels));
         let mut sources =
             vec![(1.0, &own[at]), (IN_LABEL, &subject), (IN_LABEL, &labelled), (IN_PASSAGE, &passage)];
-        sources.push((if unit.is_row() { IN_PARAGRAPH } else { IN_PASSAGE }, &opening));
+        sources.push((if segment.is_row() { IN_PARAGRAPH } else { IN_PASSAGE }, &opening));
         // The top of a table's page says whose figures they are, and for when.
-        sources.extend(unit.is_row().then_some((IN_ANTECEDENT, &names_in_opening)));
-        let neighbours = own.iter().zip(&paragraphs).filter(|(_, paragraph)| **paragraph == unit.paragraph);
+        sources.extend(segment.is_row().then_some((IN_ANTECEDENT, &names_in_opening)));
+        let neighbours =
+            own.iter().zip(&paragraphs).filter(|(_, paragraph)| **paragraph == segment.paragraph);
         sources.extend(neighbours.map(|(other, _)| (IN_PARAGRAPH, other)));
-        let first_word = unit.excerpt.text.split(' ').next().unwrap_or_default().to_lowercase();
-        if at > 0 && paragraphs[at - 1] == unit.paragraph && is_listed(language::BACK_REFERENCES, &first_word)
+        let first_word = segment.excerpt.text.split(' ').next().unwrap_or_default().to_lowercase();
+        if at > 0
+            && paragraphs[at - 1] == segment.paragraph
+            && is_listed(language::BACK_REFERENCES, &first_word)
         {
             sources.push((IN_ANTECEDENT, &own[at - 1]));
         }
         let best = |term: usize| sources.iter().map(|(worth, found)| worth * found[term]).fold(0.0, f64::max);
         let mut credit: Credit = (0..question.terms.len()).map(best).collect();
-        let keys = words::keys(&unit.excerpt.words(), question.stemmer);
+        let keys = question.keys(&segment.excerpt.words());
         if let Some(action) = implied_action(question, &keys) {
             credit[action] = credit[action].max(FOUND);
         }
-        Candidate { hit, rank, unit, keys, own: own[at].clone(), subject: subject.clone(), labelled, credit }
+        Candidate {
+            hit,
+            rank,
+            segment,
+            keys,
+            own: own[at].clone(),
+            subject: subject.clone(),
+            labelled,
+            credit,
+        }
     };
-    units.into_iter().enumerate().map(candidate).collect()
+    segments.into_iter().enumerate().map(candidate).collect()
 }
 
 /// The place of the question's verb, if `keys` have the whole phrase that follows it. A rule about "business class"
@@ -151,11 +165,11 @@ fn implied_action(question: &Question, keys: &[String]) -> Option<usize> {
 }
 
 fn credit(question: &Question, text: &str) -> Credit {
-    let keys: HashSet<String> = words::keys(text, question.stemmer).into_iter().collect();
+    let keys: HashSet<String> = question.keys(text).into_iter().collect();
     let of_term = |term: &Term| {
         if term.keys.iter().any(|key| keys.contains(key)) {
             1.0
-        } else if term.related.iter().any(|word| keys.contains(&words::key(word, question.stemmer)))
+        } else if term.related.iter().any(|word| keys.contains(&question.key(word)))
             || keys.iter().any(|key| is_compound_of(term, key))
             || (term.kind == Kind::Price && has_money(text, &keys))
         {
@@ -167,7 +181,7 @@ fn credit(question: &Question, text: &str) -> Credit {
     let mut credit: Credit = question.terms.iter().map(of_term).collect();
     // "Best Buy" is `bestbuy` in a file's name, and "log in" is "login".
     for (at, pair) in question.terms.windows(2).enumerate().filter(|(_, pair)| pair[1].continues) {
-        if keys.contains(&words::key(&format!("{}{}", pair[0].word, pair[1].word), question.stemmer)) {
+        if keys.contains(&question.key(&format!("{}{}", pair[0].word, pair[1].word))) {
             credit[at..=at + 1].fill(1.0);
         }
     }
@@ -197,17 +211,17 @@ fn idf(question: &Question, all: &[Candidate<'_>]) -> Vec<f64> {
 
 impl<'a> Candidate<'a> {
     fn quote(&self) -> Quote<'a> {
-        Quote { hit: self.hit, excerpt: self.unit.excerpt.clone(), header: self.unit.header.clone() }
+        Quote { hit: self.hit, excerpt: self.segment.excerpt.clone(), header: self.segment.header.clone() }
     }
 
     /// Whether it is safe to give for a look-up. A table's row is not, since no cell of it was found to fit.
     fn states(&self, asked: &Asked<'_>, opening: &str) -> bool {
         let question = asked.question;
         let has_names = |(term, credit): (&Term, &f64)| term.kind != Kind::Name || *credit >= FOUND;
-        self.unit.kind != UnitKind::TableRow
+        self.segment.kind != SegmentKind::TableRow
             && question.terms.iter().zip(&self.credit).all(has_names)
             && (self.has_figure(question) || self.is_direct(question))
-            && is_about(asked, &self.unit.excerpt.words(), &self.unit.labels, opening)
+            && is_about(asked, &self.segment.excerpt.words(), &self.segment.labels, opening)
     }
 
     /// Whether it has enough of the question's terms to be quoted at all.
@@ -246,10 +260,10 @@ impl<'a> Candidate<'a> {
                 topic += if matches!(term.kind, Kind::Light | Kind::Name) { term.weight / 2.0 } else { 1.0 };
             }
         }
-        let touches = (0..terms.len()).any(|at| self.own[at] > 0.0 || self.labelled[at] > 0.0);
+        let has_any_term = (0..terms.len()).any(|at| self.own[at] > 0.0 || self.labelled[at] > 0.0);
         // The more terms match, the less likely that is by chance, so the more may be missing.
         let tolerance = (0.2 + 0.15 * shared).clamp(0.45, 0.9);
-        touches
+        has_any_term
             && (topic >= 1.0 || lacking == 0.0)
             && lacking <= tolerance * shared
             && (question.wants != Wants::Count || self.has_figure(question))
@@ -267,13 +281,7 @@ impl<'a> Candidate<'a> {
         let unlabelled = content.iter().filter(|at| self.labelled[**at] == 0.0 && self.subject[**at] == 0.0);
         let unlabelled: Vec<&Term> = unlabelled.map(|at| &question.terms[*at]).collect();
         content.iter().all(|at| self.credit[*at] >= FOUND)
-            && (content.len() < 2
-                || nearness::holds_together(
-                    question,
-                    &unlabelled,
-                    &self.unit.excerpt.words(),
-                    self.unit.is_row(),
-                ))
+            && (content.len() < 2 || nearness::holds_together(question, &unlabelled, &self.segment))
     }
 
     fn score(&self, question: &Question, idf: &[f64]) -> f64 {
@@ -297,7 +305,8 @@ impl<'a> Candidate<'a> {
         let is = |term: Option<&Term>, key: &String| term.is_some_and(|term| term.keys.contains(key));
         // So is a row whose label has only the question's words.
         let mut label = self.keys.iter().filter(|key| !key.starts_with(char::is_numeric));
-        if self.unit.is_row() && label.all(|key| question.terms.iter().any(|term| term.keys.contains(key))) {
+        if self.segment.is_row() && label.all(|key| question.terms.iter().any(|term| term.keys.contains(key)))
+        {
             return self.own.iter().any(|found| *found > 0.0);
         }
         let asks_what = question.text.to_lowercase().starts_with("what");
@@ -323,7 +332,7 @@ impl<'a> Candidate<'a> {
                 token.text.contains(['一', '二', '两', '三', '四', '五', '六', '七', '八', '九', '十', '百'])
             }
         };
-        words::tokens(&self.unit.excerpt.words()).iter().any(is_figure)
+        words::tokens(&self.segment.excerpt.words()).iter().any(is_figure)
     }
 
     /// A runner-up must not be about another file's subject, miss a word that the best quote has, or only mention

@@ -33,7 +33,7 @@ fn hit(source: &str, snippet: &str) -> Hit {
 /// The `field` of each citation that the question gets.
 fn cited(snippet: &str, question: &str, field: &str) -> Value {
     let hits = [hit("raw/kestrel.md", snippet)];
-    let citations = find(&Question::parse(question), &hits, &[]).map(|finding| finding.citations());
+    let citations = find(&Question::parse(question), &hits, &[]).map(|answer| answer.citations());
     citations.unwrap_or_default().iter().map(|citation| citation[field].clone()).collect()
 }
 

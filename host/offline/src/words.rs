@@ -72,6 +72,11 @@ pub fn tokens(text: &str) -> Vec<Token> {
     tokens
 }
 
+/// The text of each token, in lower case.
+pub fn lower_case(text: &str) -> Vec<String> {
+    tokens(text).iter().map(|token| token.text.to_lowercase()).collect()
+}
+
 /// The stem, without the accents that people leave out when they type.
 pub fn key(word: &str, stemmer: Stemmer) -> String {
     stemmer.stem(&word.to_lowercase()).nfd().filter(|c| !('\u{300}'..='\u{36f}').contains(c)).collect()

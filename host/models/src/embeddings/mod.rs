@@ -12,7 +12,7 @@ use reigner_core::env::Env;
 use reqwest::blocking::RequestBuilder;
 
 use crate::Options;
-use crate::remote::{ApiError, RequestError, retry};
+use crate::remote::{RequestError, refusal, retry};
 
 /// The embedding model of `search`, if it has one. Nothing is downloaded, loaded or sent until it is used.
 pub fn embedder(
@@ -22,7 +22,7 @@ pub fn embedder(
 ) -> Result<Option<Arc<dyn Embedder>>, ConfigError> {
     let Some(config) = search.embedding_model() else { return Ok(None) };
     Ok(Some(match config.base_url {
-        Some(_) => Arc::new(remote::Remote::new(&config, env, options)),
+        Some(_) => Arc::new(remote::RemoteEmbedder::new(&config, env, options)),
         #[cfg(feature = "local-embeddings")]
         None => {
             let mut model = local::Local::new(&config.model, env, &options.project_root)?;
@@ -87,11 +87,5 @@ fn fetch_once(request: RequestBuilder) -> Result<Vec<u8>, RequestError> {
     // Unlike `bytes`, this applies the client's time limit to each read and not to the whole transfer.
     response.copy_to(&mut body)?;
     let status = response.status();
-    if status.is_success() {
-        return Ok(body);
-    }
-    let body = serde_json::from_slice(&body).unwrap_or_else(|_| String::from_utf8_lossy(&body).into());
-    let mut error = ApiError::read(Some(status), &body);
-    retry::read_hints(response.headers(), &mut error);
-    Err(RequestError::Refused { status: Some(status), error })
+    if status.is_success() { Ok(body) } else { Err(refusal(status, response.headers(), &body)) }
 }

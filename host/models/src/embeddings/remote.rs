@@ -18,7 +18,7 @@ use crate::remote::{Cause, RequestError};
 /// A text this short fits any model, so if it is refused, the cause is not its length.
 const SHORT_BYTES: usize = 256;
 
-pub struct Remote {
+pub struct RemoteEmbedder {
     spec: ModelSpec,
     env: Env,
     timeout: Duration,
@@ -36,7 +36,7 @@ struct Item {
     embedding: Vec<f32>,
 }
 
-impl Remote {
+impl RemoteEmbedder {
     pub fn new(config: &Embeddings, env: &Env, options: &Options) -> Self {
         let spec = ModelSpec {
             base_url: config.base_url.clone(),
@@ -83,7 +83,7 @@ impl Remote {
     }
 }
 
-impl Embedder for Remote {
+impl Embedder for RemoteEmbedder {
     fn name(&self) -> &str {
         &self.spec.name
     }

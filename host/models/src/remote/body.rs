@@ -46,15 +46,15 @@ impl Body {
     }
 }
 
-/// As much of an error's body as arrives: JSON, or else a string.
-pub async fn of_error(mut response: Response) -> Value {
+/// As much of an error's body as arrives, up to a cap.
+pub async fn of_error(mut response: Response) -> Vec<u8> {
     let mut bytes = Vec::new();
     while bytes.len() < MAX_ERROR_BYTES
         && let Ok(Some(chunk)) = response.chunk().await
     {
         bytes.extend(chunk);
     }
-    serde_json::from_slice(&bytes).unwrap_or_else(|_| String::from_utf8_lossy(&bytes).into())
+    bytes
 }
 
 /// Holds back an unfinished line, which the event parser would otherwise scan again with every chunk.

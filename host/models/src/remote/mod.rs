@@ -7,14 +7,15 @@ mod error;
 pub mod retry;
 
 use std::pin::pin;
-use std::sync::{Arc, Once, OnceLock, PoisonError};
+use std::sync::{Once, OnceLock, PoisonError};
 use std::time::Duration;
 
 use async_trait::async_trait;
 use eventsource_stream::{EventStreamError, Eventsource};
 use futures::{StreamExt, TryStreamExt};
 use reigner_core::model::{Model, ModelError, Reply, Request, TextSink, Usage};
-use reqwest::{Client, RequestBuilder, Response};
+use reqwest::header::HeaderMap;
+use reqwest::{Client, RequestBuilder, Response, StatusCode};
 use serde_json::Value;
 
 use self::body::Body;
@@ -71,7 +72,7 @@ pub struct Remote<W> {
     /// How long the server may stay silent.
     timeout: Duration,
     /// Asked instead when the server does not know this wire's address.
-    pub fallback: Option<Arc<dyn Model>>,
+    fallback: Option<Box<dyn Model>>,
     /// Built at the first call, because loading the system's certificates is slow.
     client: OnceLock<Client>,
     cut_warning: Once,
@@ -89,6 +90,10 @@ impl<W: Wire> Remote<W> {
             client: OnceLock::new(),
             cut_warning: Once::new(),
         }
+    }
+
+    pub fn with_fallback(self, fallback: impl Model + 'static) -> Self {
+        Self { fallback: Some(Box::new(fallback)), ..self }
     }
 
     fn client(&self) -> reqwest::Result<&Client> {
@@ -210,9 +215,7 @@ pub async fn read<W: Wire>(
     let status = response.status();
     if !status.is_success() {
         let headers = response.headers().clone();
-        let mut error = ApiError::read(Some(status), &body::of_error(response).await);
-        retry::read_hints(&headers, &mut error);
-        return Err(RequestError::Refused { status: Some(status), error });
+        return Err(refusal(status, &headers, &body::of_error(response).await));
     }
     if W::IS_JSON_LINES {
         return read_json_lines(body::lines(response), fold, on_text).await;
@@ -221,6 +224,14 @@ pub async fn read<W: Wire>(
         Body::Json(value) => Ok(fold.whole(unless_error(value)?, on_text)?),
         Body::Events(lines) => read_events(lines, fold, on_text).await,
     }
+}
+
+/// The error that a response with an unsuccessful `status` states.
+pub fn refusal(status: StatusCode, headers: &HeaderMap, body: &[u8]) -> RequestError {
+    let body = serde_json::from_slice(body).unwrap_or_else(|_| String::from_utf8_lossy(body).into());
+    let mut error = ApiError::read(Some(status), &body);
+    retry::read_hints(headers, &mut error);
+    RequestError::Refused { status: Some(status), error }
 }
 
 async fn read_events(

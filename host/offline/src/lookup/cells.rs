@@ -11,9 +11,9 @@ use crate::excerpt::{Excerpt, in_force};
 use crate::language::{HEADING_WORDS, PERIOD_WORDS, SHORTER_PERIODS, is_listed};
 use crate::passage;
 use crate::tables::ShownTable;
-use crate::words::{tokens, years};
+use crate::words::{lower_case, years};
 
-/// A caption of more words is a sentence.
+/// The most words in a caption that is a title. A longer one is a sentence that introduces its table.
 const LONGEST_TITLE: usize = 10;
 
 pub struct Candidate<'a> {
@@ -98,7 +98,7 @@ fn cell_in_force(mut cell: Cell) -> Option<Cell> {
 }
 
 impl Surroundings {
-    /// `None` if the table is about something else than the question is.
+    /// `None` if the table is about something other than what the question asks.
     fn of(
         asked: &Asked<'_>,
         table: &ShownTable<'_>,
@@ -154,7 +154,7 @@ impl Surroundings {
 /// Whether `text` names a quarter or a half, where the question asks for a year.
 fn is_of_a_shorter_period(asked: &Asked<'_>, text: &str) -> bool {
     let names_one = |text: &str| {
-        let words: Vec<String> = tokens(text).iter().map(|token| token.text.to_lowercase()).collect();
+        let words = lower_case(text);
         let counts_months =
             words.windows(2).any(|two| two[1] == "months" && !is_listed("twelve 12", &two[0]));
         counts_months || words.iter().any(|word| is_listed(SHORTER_PERIODS, word))

@@ -35,11 +35,10 @@ pub struct Fit {
 
 impl<'a> Asked<'a> {
     pub fn new(question: &'a Question) -> Self {
-        let key = |word: &str| words::key(word, question.stemmer);
-        let mut keys: HashSet<String> = words::keys(&question.text, question.stemmer).into_iter().collect();
+        let mut keys: HashSet<String> = question.keys(&question.text).into_iter().collect();
         let mut required = Vec::new();
         for term in question.terms.iter().filter(|term| !question.is_year(term)) {
-            let related: Vec<String> = term.related.iter().map(|word| key(word)).collect();
+            let related: Vec<String> = term.related.iter().map(|word| question.key(word)).collect();
             keys.extend(related.iter().cloned());
             // "Receivables" and "options" are light words in a sentence, but not in a row's label.
             let is_light = term.kind == Kind::Light && !question.is_lookup;
@@ -52,19 +51,20 @@ impl<'a> Asked<'a> {
                 });
             }
         }
-        let qualifiers = language::QUALIFIERS.split(' ').map(key).filter(|it| keys.contains(it));
+        let qualifiers =
+            language::QUALIFIERS.split(' ').map(|word| question.key(word)).filter(|it| keys.contains(it));
         required.extend(qualifiers.map(|key| Required { keys: vec![key], is_name: false }));
         Self { question, keys, required }
     }
 
     /// Whether the question has `word`, in any form.
     pub fn has(&self, word: &str) -> bool {
-        self.keys.contains(&words::key(word, self.question.stemmer))
+        self.keys.contains(&self.question.key(word))
     }
 
     /// For each required word, whether `text` has it.
     pub fn found_in(&self, text: &str) -> Vec<bool> {
-        let keys: HashSet<String> = words::keys(&in_force(text), self.question.stemmer).into_iter().collect();
+        let keys: HashSet<String> = self.question.keys(&in_force(text)).into_iter().collect();
         let mut found: Vec<bool> =
             self.required.iter().map(|it| it.keys.iter().any(|key| keys.contains(key))).collect();
         // "Best Buy" is `bestbuy` in a file's name.
@@ -99,7 +99,7 @@ impl<'a> Asked<'a> {
                 if is_listed(language::LINKING_WORDS, &word) || is_footnote_mark {
                     continue;
                 } else if is_asked {
-                    fit.shared += usize::from(shared.insert(words::key(&word, self.question.stemmer)));
+                    fit.shared += usize::from(shared.insert(self.question.key(&word)));
                 } else if is_listed(language::WHOLE_WORDS, &word)
                     || is_listed(ignored, &word)
                     || (token.script == Script::Digits && !ignored.is_empty())
