@@ -43,7 +43,6 @@ impl CheckedCitation {
 
 /// The arguments of `register_citation`.
 pub(crate) struct Request<'a> {
-    source: &'a str,
     locator: Object,
     value: &'a Value,
     /// The value as text; one for each item of a list.
@@ -53,7 +52,7 @@ pub(crate) struct Request<'a> {
 
 impl<'a> Request<'a> {
     pub fn new(
-        source: &'a str,
+        source: &str,
         locator: &Value,
         value: &'a Value,
         quote: Option<&'a str>,
@@ -78,7 +77,7 @@ impl<'a> Request<'a> {
                 "a citation takes up to {MAX_LENGTH} characters or {MAX_PARTS} items; cite only the part that you rely on"
             )));
         }
-        Ok(Self { source: source.trim(), locator: locator::parse(locator), value, parts, quote })
+        Ok(Self { locator: locator::parse(locator), value, parts, quote })
     }
 
     /// Finds each part of the value in `text`.
