@@ -85,6 +85,11 @@ impl CitedFigure {
             return shifts_at(stated.scale);
         }
         let mut shifts = vec![0, cited.scale];
+        match (cited.is_in_cents, stated.is_in_cents) {
+            (false, true) if cited.scale == 0 => shifts.push(2),
+            (true, false) if stated.currency => shifts.push(-2),
+            _ => {}
+        }
         // Only a number written out in full may be a multiple: 1,577,000 of 1,577, but not 1,577 of 1.577.
         if stated.numeral.canonical.ends_with(if cited.numeral.decimals > 0 { "0" } else { "000" }) {
             shifts.extend(shifts_at(0));

@@ -39,6 +39,8 @@ pub struct Figure {
     pub scale: i32,
     pub percent: bool,
     pub currency: bool,
+    /// It is followed by a word such as "cents", which is not part of `span`.
+    pub is_in_cents: bool,
 }
 
 impl Figure {
@@ -73,7 +75,16 @@ pub fn figures(text: &str, spacing: Spacing) -> Vec<Figure> {
             let prefix = currency_before(&text[floor..digits.start]);
             let Suffix { length, scale, percent } = suffix(&text[digits.end..], prefix > 0);
             let span = digits.start - prefix..digits.end + length;
-            Figure { span, numeral: numeral.clone(), value, scale, percent, currency: prefix > 0 }
+            let is_in_cents = opens_with_cents(&text[digits.end..]);
+            Figure {
+                span,
+                numeral: numeral.clone(),
+                value,
+                scale,
+                percent,
+                currency: prefix > 0,
+                is_in_cents,
+            }
         };
         // Accounts put a negative's unit outside its brackets: `$(230) million`, `(5.3)%`.
         let Range { start, end } = numeral.span;
@@ -287,6 +298,13 @@ fn currency_before(before: &str) -> usize {
     let is_code = code.len() <= 4 && code.starts_with(char::is_uppercase) && code != "Euro";
     let is_known = currency(code).is_some() || code == "Rs.";
     Some(rest).filter(|_| is_code && is_known).or(unsigned).map_or(0, |rest| before.len() - rest.len())
+}
+
+/// Whether `after` opens with the name of a hundredth of a currency.
+pub(crate) fn opens_with_cents(after: &str) -> bool {
+    let rest = after.strip_prefix(|c| is_gap(c) || c == '-').unwrap_or(after);
+    let word = rest.split(|c: char| !c.is_alphabetic()).next().unwrap_or_default();
+    rest.starts_with('¢') || matches!(word, "cent" | "cents" | "pence")
 }
 
 /// The scale word or percent sign after a numeral.

@@ -1,6 +1,6 @@
 //! Figures in English words: "sixty days", "two hundred and fifty", "five million".
 
-use crate::figure::{Figure, Numeral, Suffix, suffix};
+use crate::figure::{Figure, Numeral, Suffix, opens_with_cents, suffix};
 
 const SMALL: [&str; 20] = [
     "zero",
@@ -43,7 +43,16 @@ pub(crate) fn figures(text: &str) -> Vec<Figure> {
         let Suffix { length, scale, percent } = suffix(&text[end..], false);
         at = end + length;
         let numeral = Numeral { span: start..end, canonical: value.to_string(), decimals: 0 };
-        found.push(Figure { span: start..at, numeral, value: value as f64, scale, percent, currency: false });
+        let is_in_cents = opens_with_cents(&text[end..]);
+        found.push(Figure {
+            span: start..at,
+            numeral,
+            value: value as f64,
+            scale,
+            percent,
+            currency: false,
+            is_in_cents,
+        });
     }
     found
 }

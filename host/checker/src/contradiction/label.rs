@@ -185,7 +185,8 @@ let after = &words[place.end..];
             let is_origin = matches!(without_article(before), [.., noun, from] if from.is_in("from") && noun.is_content());
             let is_compared = introducer.is_some_and(|word| word.is_comparison() && !is_origin)
                 || matches!(before, [.., part, of] if part.is_in("% share") && of.is_in("of"))
-                || phrase == ["total"] && previous.is_some_and(|word| word.is_in("a in"));
+                || is_compared_in_passing(before, after)
+|| phrase == ["total"] && previous.is_some_and(|word| word.is_in("a in"));
             let is_new = |word: &Word| {
                 is_unexplained(word, &self.known)
                     && !rival.contains(&word.term)
@@ -210,6 +211,16 @@ let after = &words[place.end..];
             !is_compared && !is_passed && (phrase.len() > 2 || !is_modified)
         })
     }
+}
+
+/// Whether the name between these words only ends a comparison, as in "grew, well ahead of pears, but lost 5".
+fn is_compared_in_passing(before: &[Word], after: &[Word]) -> bool {
+    let is_compared = match without_article(before) {
+        [.., word, of] if of.is_in("of") => word.is_in("ahead short"),
+        [.., word] => word.is_in("behind beating exceeding lagging outpacing trailing"),
+        [] => false,
+    };
+    is_compared && after.iter().any(|word| word.is_in(", ; )"))
 }
 
 /// Whether `words`, which lead up to a figure, open with its verb: "earns", "earns a salary of", "made about".

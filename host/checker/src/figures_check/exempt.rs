@@ -1,5 +1,9 @@
 //! Figures that state no fact, for reasons that only the citations or the calculations can show.
 
+use std::sync::LazyLock;
+
+use regex::Regex;
+
 use super::FigureCheck;
 use crate::arithmetic::is_constant;
 use crate::backing::same;
@@ -9,7 +13,7 @@ use crate::figure::Figure;
 use crate::given::may_be_name;
 use crate::notation::currency_of;
 use crate::support::Support;
-use crate::text::{following, preceding};
+use crate::text::{following, pattern, preceding};
 use crate::words::{Word, words};
 
 impl FigureCheck<'_> {
@@ -88,7 +92,18 @@ fn counts_of(noun: &Word, words: &[Word]) -> Vec<String> {
 }
 
 pub(super) fn is_no_claim(statement: &Statement, candidates: &[&Support]) -> bool {
-    is_yardstick(statement) || is_model_name(statement, candidates)
+    is_yardstick(statement)
+        || is_unit_of_ratio(statement)
+        || is_model_name(statement, candidates)
+        || is_bare_name(statement, candidates)
+}
+
+/// Whether it is the 1 that a ratio is given for: "for every $1 of sales".
+fn is_unit_of_ratio(statement: &Statement) -> bool {
+    let Figure { value, scale, percent, .. } = statement.claim.figure;
+    let follows_per =
+        || words(statement.clause.before).last().is_some_and(|word| word.is_in("per every each"));
+    value == 1.0 && scale == 0 && !percent && follows_per()
 }
 
 /// Whether it is the 0 or the 1 that a ratio is compared with: "well below 1.0".
@@ -117,4 +132,25 @@ fn is_model_name(statement: &Statement, candidates: &[&Support]) -> bool {
     figure.is_plain()
         && is_named
         && candidates.iter().any(|support| support.original.is_some() && support.text.contains(&name))
+}
+
+/// Whether it stands alone as a name does, in "the 320 is late" or as the label of a list item, and a cited document
+/// uses it as one: after "the", or in a heading above the quote.
+fn is_bare_name(statement: &Statement, candidates: &[&Support]) -> bool {
+    static AFTER_ARTICLE: LazyLock<Regex> =
+        LazyLock::new(|| pattern(r"\b[Tt]he +(?:[0-9][0-9A-Z]*(?: *,| +and| +or)+ +)*$"));
+    let figure = &statement.claim.figure;
+    let Clause { before, after, .. } = statement.clause;
+    let counts_something = words(after).first().is_some_and(|word| word.is_content() || word.is_time());
+    let is_item_label = !before.contains(char::is_alphanumeric) && after.trim_start().starts_with(':');
+    let digits = &figure.numeral.canonical;
+    let is_name_in = |support: &&Support| {
+        let mut headings = support.citation.origin.iter().flat_map(|origin| &origin.position.headings);
+        headings.any(|heading| heading.split(' ').any(|word| word == digits))
+            || support.original.is_some()
+                && ["the", "The"].iter().any(|the| support.text.contains(&format!("{the} {digits} ")))
+    };
+    figure.is_plain()
+        && (is_item_label || !counts_something && AFTER_ARTICLE.is_match(before))
+        && candidates.iter().any(is_name_in)
 }

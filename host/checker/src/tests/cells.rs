@@ -64,6 +64,8 @@ fn a_claim_must_not_name_another_row_or_document() {
         (&["4,906"], &[], "COGS was $4,906 million [1].", ""),
         (&["4,906"], &[], "Revenue was $4,906 million [1].", "row"),
         (&["8,140"], &[], "Cost of revenue was $8,140 million [1].", "row"),
+        (&["3,310"], &[], "Rents, well ahead of service sales, reached €3,310 thousand [1].", ""),
+        (&["3,310"], &[], "That is ahead of service sales at €3,310 thousand [1].", "row"),
         (&["3,310"], &[], "R&D was €3,310 thousand [1].", "row"),
         (&["3,310"], &[], "Service sales totaled €3,310 thousand [1].", "row"),
         (&["750"], &[], "The notes due 2035 stood at $750 million in 2024 [1].", "row"),
@@ -98,9 +100,14 @@ fn a_claim_must_keep_the_sign_scale_and_unit() {
 fn a_result_is_held_to_its_operands() {
     let both = &["8,140", "7,215"][..];
     let change = &["8140 - 7215"][..];
+    let costs = &["4,906", "8,140"][..];
     check(&[
         (both, change, "Revenue rose by $925 million from 2023 to 2024 [1][2].", ""),
         (both, &["(8140 + 7215) / 2"], "The mean is (8,140 + 7,215) / 2 = $7,677.5 million [1][2].", ""),
+        (costs, &["4906 / 8140"], "It spent 60 cents for each dollar [1][2].", ""),
+        (costs, &["4906 / 8140"], "It spent 66 cents for each dollar [1][2].", "unbacked"),
+        (costs, &["4906 / 8140"], "It spent $0.60 for every $1 it took [1][2].", ""),
+        (costs, &["4906 / 8140"], "It spent $0.60 for every $10 it took [1][2].", "unbacked"),
         (both, change, "Revenue fell by $925 million [1][2].", "sign"),
         (both, change, "Revenue rose by $925 billion [1][2].", "scale"),
         (both, change, "Cost of revenue rose by $925 million [1][2].", "row"),
@@ -118,6 +125,10 @@ fn words_are_checked_too() {
     check(&[
         (&["sixty days"], &[], "Invoices are due in 60 days [1], that is sixty days [1].", ""),
         (&["sixty days"], &[], "The 40 Series has a ratio below 1.0 [1].", ""),
+        (&["sixty days"], &[], "For the 40, invoices are due in 60 days [1].", ""),
+        (&["sixty days"], &[], "- **40:** due in 60 days [1]", ""),
+        (&["sixty days"], &[], "For the 41 and 40, invoices are due in 60 days [1].", "unbacked"),
+        (&["sixty days"], &[], "Invoices are due within the 40 days [1], or in 40 [1].", "unbacked unbacked"),
         (&["sixty days"], &[], "Invoices are due in ninety days [1].", "unbacked"),
         (&["two weeks"], &[], "One of the terms is that a refund takes three weeks [1].", "unbacked"),
         (&["two weeks"], &[], "It says “a refund takes … weeks” [1].", ""),
