@@ -103,3 +103,15 @@ fn its_escaped_json_is_shown_and_searched_as_text() {
     let args = json!({ "query": "£38", "file_path": "plot-rules/v1/metadata.json" });
     thaw("python-0.10").tool("grep_artifact", args).ok().prints("line_no");
 }
+
+#[test]
+fn a_version_that_it_adds_later_is_searched() {
+    let project = thaw("python-0.10");
+    project.write("library/artifacts/.staging/1/sections/rent", "Beehives are free.");
+    let manifest = project.read(&format!("{ENTITY}/extraction_meta.json")).replace("v1", "v2");
+    project.write("library/artifacts/.staging/1/extraction_meta.json", manifest);
+    assert!(project.search("beehives").is_empty());
+    let [staged, live] = [".staging/1", "plot-rules/v2"].map(|it| project.path("library/artifacts").join(it));
+    std::fs::rename(staged, live).unwrap();
+    assert_eq!(project.search("beehives")[0]["path"], "plot-rules/v2/sections/rent");
+}

@@ -8,6 +8,7 @@ use reigner_core::schema::Violation;
 use reigner_core::source_map::SourceMap;
 use reigner_core::{Failure, Object};
 use reigner_library::SourceInfo;
+use reigner_library::python::KEPT_NAME;
 use reigner_library::writer::{NewEntity, Writer};
 use serde_json::{Value, json};
 
@@ -17,7 +18,7 @@ use crate::fetch::{Planned, Raw};
 use crate::load::Loaded;
 use crate::meter::Meter;
 use crate::pipeline::Pipeline;
-use crate::record::{KEPT_NAME, URL_LIST};
+use crate::record::URL_LIST;
 use crate::report::{Discarded, Step, StepError, UntracedField};
 use crate::reuse::Stored;
 use crate::scan::Scan;
@@ -75,7 +76,7 @@ impl Pipeline {
             }
             work => match (read().await, work) {
                 // The entity never had a source.md, so a failure to load one loses nothing, and is only a warning.
-                (Err(error), Work::Load(own)) if own.record.manifest.source.is_none() => {
+                (Err(error), Work::Load(own)) if !own.record.has_text() => {
                     let warnings = vec![format!("kept with no source.md: {}", error.message)];
                     let entry = Entry { entity: planned.entity.clone(), warnings, ..Entry::default() };
                     Outcome { entry, ..Outcome::default() }
@@ -118,7 +119,7 @@ impl Pipeline {
         writer: Arc<Writer>,
         meter: &Arc<Meter>,
     ) -> Result<Outcome, StepError> {
-        let has_text = own.record.manifest.source.is_some();
+        let has_text = own.record.has_text();
         let digest = sha256(SourceMap::compose(&loaded.document.blocks).0.as_bytes());
         let stored = self.library.reader.with_withdrawn().original(&planned.entity).ok().flatten();
         let stored = stored.map(|original| sha256(original.text.as_bytes()));

@@ -70,7 +70,7 @@ pub(crate) struct Fingerprint {
     schema_hash: String,
     /// Of the extractor's config, which holds its prompts.
     prompt_hash: String,
-    /// The Python original does not record this, nor `schema_hash`.
+    /// A manifest that lacks this lacks `schema_hash` too.
     plugin: Option<Code>,
 }
 

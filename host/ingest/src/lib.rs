@@ -23,7 +23,6 @@ mod original;
 mod orphans;
 mod pipeline;
 mod plan;
-mod python;
 mod record;
 mod report;
 mod reuse;

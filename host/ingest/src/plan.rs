@@ -9,6 +9,7 @@ use reigner_core::config::ConfigError;
 use reigner_core::document::Source;
 use reigner_core::schema::Identifiers;
 use reigner_library::Error;
+use reigner_library::python::OldNames;
 use reigner_library::writer::Catalog;
 use serde_json::json;
 
@@ -23,7 +24,7 @@ use crate::report::{DocumentFailure, PassedOver, Step};
 use crate::reuse::Reusable;
 use crate::sharing::Sharing;
 use crate::sources::{Listing, Sources};
-use crate::{python, urls};
+use crate::urls;
 
 #[derive(Debug, thiserror::Error)]
 pub enum PlanError {
@@ -242,8 +243,11 @@ impl Pipeline {
         // An entity of another `entity_path` is no business of this pipeline.
         let entity_path = &self.schema.entity_path;
         unclaimed.retain(|it| entity_path.folder(&it.manifest.identifiers).is_ok_and(|id| id == it.entity));
-        let exists = |entity: &str| plan.catalog.states.contains_key(entity);
-        python::keep_names(&mut plan.documents, &mut unclaimed, exists).await;
+        let entities = unclaimed.iter().map(|it| (&it.manifest, it.file.as_deref()));
+        if let Some(names) = OldNames::among(entities) {
+            let kept = self.keep_names(plan, names).await;
+            unclaimed.retain(|it| !kept.contains(&it.entity));
+        }
         plan.orphans = orphans::find(unclaimed, plan);
 
         let gone = plan.orphans.iter().filter(|it| matches!(it.cause, Cause::Gone | Cause::Offline)).count();
@@ -256,6 +260,27 @@ impl Pipeline {
             return Err(ConfigError::in_file(Path::new(&source), cause).into());
         }
         Ok(())
+    }
+
+    /// Gives each document that has one of `names` that name in place of the pipeline's, and returns those entities.
+    async fn keep_names(&self, plan: &mut Plan, mut names: OldNames<'_>) -> HashSet<String> {
+        let mut kept = HashSet::new();
+        for document in plan.documents.iter_mut().filter(|document| document.unchanged.is_none()) {
+            let is_new = !plan.catalog.states.contains_key(&document.entity);
+            let hashes = async {
+                let bytes = match &document.origin {
+                    Origin::File { location, .. } if is_new => location.read().await.ok(),
+                    _ => None,
+                };
+                bytes.map(|bytes| RawHashes::of(&bytes).all().map(str::to_owned).to_vec()).unwrap_or_default()
+            };
+            let Some(identifiers) = names.take(&document.file, hashes).await else { continue };
+            let Ok(entity) = self.schema.entity_path.folder(identifiers) else { continue };
+            kept.insert(entity.clone());
+            document.name(entity, identifiers.clone());
+            document.keeps_name = true;
+        }
+        kept
     }
 
     async fn find_reusable(&self, plan: &mut Plan) -> Result<(), Error> {

@@ -4,15 +4,13 @@ use reigner_core::Object;
 use reigner_library::store::Reader;
 use reigner_library::{Error, Manifest};
 use serde::Deserialize;
-use serde_json::{Value, json};
+use serde_json::json;
 
 use crate::fingerprint::Fingerprint;
 use crate::meter::Bill;
 
 /// In the `extractor` block: the list that named the entity's URL.
 pub(crate) const URL_LIST: &str = "url_list";
-/// In the `extractor` block: the entity keeps a name that the pipeline would not give it.
-pub(crate) const KEPT_NAME: &str = "kept_name";
 
 #[derive(Clone)]
 pub(crate) struct Record {
@@ -48,9 +46,9 @@ impl Record {
         self.bill.model.is_some()
     }
 
-    /// A value of the `extractor` block.
-    pub fn get(&self, key: &str) -> Option<&Value> {
-        self.manifest.extractor.as_ref()?.get(key)
+    /// Whether the entity has the document's own words, and not only an extraction.
+    pub fn has_text(&self) -> bool {
+        self.manifest.source.is_some()
     }
 
     /// The file on disk that it was made from: its own, or the one that its own is inside.
@@ -59,7 +57,7 @@ impl Record {
     }
 
     pub fn url_list(&self) -> Option<&str> {
-        self.get(URL_LIST)?.as_str()
+        self.manifest.extractor.as_ref()?.get(URL_LIST)?.as_str()
     }
 
     /// The hashes by which its raw file is known.

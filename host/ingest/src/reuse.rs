@@ -51,7 +51,7 @@ impl Stored {
         sections.len() + json_artifacts.len() == self.record.manifest.artifacts().count()
     }
 
-    /// Whether it was extracted under the name and identifiers that `document` has. The Python original does not say.
+    /// Whether it was extracted under the name and identifiers that `document` has. True if that is not recorded.
     pub fn has_name_of(&self, document: &Planned) -> bool {
         let manifest = &self.record.manifest;
         let is_same =

@@ -15,7 +15,7 @@ mod listing;
 mod manifest;
 mod originals;
 mod passages;
-mod python;
+pub mod python;
 mod scope;
 mod scoped;
 mod search;
@@ -61,15 +61,13 @@ pub struct Library {
 impl Library {
     /// The entities in the folder `artifacts`. `index_path` is the setting of that name. Touches nothing on disk.
     pub fn new(artifacts: PathBuf, index_path: &Path, schema: Arc<Schema>, index: Arc<dyn Index>) -> Self {
-        // The Python original rewrites its index whenever it ingests.
-        let watched = PythonIndex::new(index_path).path;
-        let store = FolderStore::new(artifacts, schema.entity_path.keys().len(), watched);
+        let store = FolderStore::new(artifacts, schema.entity_path.keys().len());
         Self::on(Arc::new(store), index_path, schema, index)
     }
 
     /// As [`Self::new`], with the entities in any store.
     pub fn on(store: Arc<dyn Store>, index_path: &Path, schema: Arc<Schema>, index: Arc<dyn Index>) -> Self {
-        let reader = Reader::new(store, schema, PythonIndex::new(index_path));
+        let reader = Reader::new(store, schema, Some(PythonIndex::new(index_path)));
         let indexer = ScopedIndexer::new(Indexer::new(reader.clone(), index));
         Self { reader, originals: Arc::default(), indexer, embedder: None, reranker: None }
     }

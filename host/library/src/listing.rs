@@ -170,7 +170,7 @@ impl Current {
         let mut current = Self::default();
         for Entity { source, .. } in entities.filter(|entity| !entity.is_withdrawn) {
             current.names.insert(source.name.clone());
-            // The Python original records no digest.
+            // A manifest need not have a digest, and two that lack one are not of the same file.
             if !source.sha256.is_empty() {
                 current.names_by_digest.entry(source.sha256.clone()).or_default().push(source.name.clone());
             }

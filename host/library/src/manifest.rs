@@ -12,7 +12,7 @@ pub(crate) const FORMAT: u32 = 2;
 
 #[derive(Clone, Debug, PartialEq, Deserialize, Serialize)]
 pub struct Manifest {
-    /// 0 in a manifest that the Python original wrote.
+    /// 0 if the manifest states none.
     #[serde(default)]
     pub format: u32,
     pub schema_version: String,
@@ -28,7 +28,7 @@ pub struct Manifest {
     /// Since format 2.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub text: Option<TextInfo>,
-    /// The Python original does not record this.
+    /// `None` if the entity has only an extraction, and no text. See [`crate::python`].
     pub source: Option<SourceInfo>,
     /// Outside `extractor`, where nothing that an extractor reports can reach.
     #[serde(default, skip_serializing_if = "Option::is_none")]

@@ -1,21 +1,29 @@
-//! What is particular to a library that the Python original wrote.
+//! All that is particular to a library that the Python original wrote.
+//!
+//! Its entities hold an extraction and no text, and their manifests name neither the raw file nor the extractor. The
+//! rest of the host takes each of those as optional, and a part that was never recorded does not count as changed. Two
+//! things need more, and are used only when such a manifest is met: [`PythonIndex`] finds an entity's raw file, and
+//! [`OldNames`] finds a raw file's entity.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 use std::fs;
 use std::path::{Path, PathBuf};
 use std::sync::{Mutex, PoisonError};
 use std::time::SystemTime;
 
+use reigner_core::schema::Identifiers;
 use serde::Deserialize;
 use unicode_normalization::UnicodeNormalization;
 
-use crate::SourceInfo;
+use crate::manifest::{Manifest, SourceInfo};
 
-/// The original's `documents.json`. Its manifests do not name their raw files, and this does.
-///
-/// It is read only when such a manifest is met, and never written.
-pub struct PythonIndex {
-    pub path: PathBuf,
+/// A key in a manifest's `extractor` block. It marks an entity that an ingest has written again, under the name that
+/// the original gave it.
+pub const KEPT_NAME: &str = "kept_name";
+
+/// The original's `documents.json`. It names each entity's raw file, and is never written.
+pub(crate) struct PythonIndex {
+    path: PathBuf,
     /// Raw files by hit id, and the time of the file when they were read from it.
     files: Mutex<(Option<SystemTime>, HashMap<String, String>)>,
 }
@@ -50,32 +58,45 @@ impl PythonIndex {
     }
 }
 
-/// The same JSON, with every character beyond ASCII written as itself.
-///
-/// Python writes `£` as `\u00a3`, which a person would not search for and a model would quote.
-pub fn spell_out(json: &str) -> String {
-    let mut plain = String::new();
-    let mut rest = json;
-    while let Some(at) = rest.find('\\') {
-        plain.push_str(&rest[..at]);
-        rest = &rest[at..];
-        // One escape, or the two of a surrogate pair.
-        let decoded = [6, 12].into_iter().filter(|_| rest.starts_with("\\u")).find_map(|length| {
-            Some((serde_json::from_str::<char>(&format!("\"{}\"", rest.get(..length)?)).ok()?, length))
-        });
-        let (character, length) = decoded.filter(|(found, _)| *found >= '\u{a0}').unwrap_or(('\\', 1));
-        plain.push(character);
-        rest = &rest[length..];
-        if length == 1 && rest.starts_with('\\') {
-            plain.push('\\');
-            rest = &rest[1..];
-        }
-    }
-    plain + rest
+/// Pairs raw files with the entities that the original made of them. It named those by rules of its own, and they keep
+/// their names so that old citations still hold.
+#[derive(Default)]
+pub struct OldNames<'a> {
+    by_file: HashMap<&'a str, &'a Identifiers>,
+    /// By the SHA-256 of the raw file, for when `documents.json` is missing or the file has moved.
+    by_hash: HashMap<&'a str, &'a Identifiers>,
+    taken: HashSet<&'a Identifiers>,
 }
 
-#[test]
-fn only_escapes_beyond_ascii_are_replaced() {
-    let escaped = r#""\u00a34 \ud83d\ude00 \\u00a3 \u001b \u0022 \n \ud83d \u00"#;
-    assert_eq!(spell_out(escaped), r#""£4 😀 \\u00a3 \u001b \u0022 \n \ud83d \u00"#);
+impl<'a> OldNames<'a> {
+    /// Each entity is given by its manifest and, if that is known, its raw file. `None` if the original made none of them.
+    pub fn among(entities: impl Iterator<Item = (&'a Manifest, Option<&'a str>)>) -> Option<Self> {
+        let mut names = Self::default();
+        for (manifest, file) in entities {
+            let recorded = |key: &str| manifest.extractor.as_ref()?.get(key);
+            let is_untouched = manifest.source.is_none();
+            if is_untouched && let Some(hash) = recorded("source_hash").and_then(|hash| hash.as_str()) {
+                names.by_hash.insert(hash, &manifest.identifiers);
+            }
+            if is_untouched || recorded(KEPT_NAME).is_some() {
+                names.by_file.extend(file.map(|file| (file, &manifest.identifiers)));
+            }
+        }
+        (!names.by_file.is_empty() || !names.by_hash.is_empty()).then_some(names)
+    }
+
+    /// The identifiers of the entity that was made of `file`, unless another file has taken them. `hashes` gives those
+    /// of the file's bytes, and is awaited only if its path is not known.
+    pub async fn take(
+        &mut self,
+        file: &str,
+        hashes: impl Future<Output = Vec<String>>,
+    ) -> Option<&'a Identifiers> {
+        let identifiers = match self.by_file.get(file) {
+            Some(identifiers) => *identifiers,
+            None if self.by_hash.is_empty() => return None,
+            None => hashes.await.iter().find_map(|hash| self.by_hash.get(hash.as_str()).copied())?,
+        };
+        self.taken.insert(identifiers).then_some(identifiers)
+    }
 }

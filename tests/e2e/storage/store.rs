@@ -1,6 +1,5 @@
 //! The trait `Store`, called directly, and the connection to PostgreSQL beneath it.
 
-use std::path::PathBuf;
 use std::time::{Duration, SystemTime};
 
 use reigner_cluster::postgres::{Postgres, PostgresStore};
@@ -26,7 +25,7 @@ fn store(backend: Backend) -> (Box<dyn Store>, TempDir) {
     let folder = TempDir::new().unwrap();
     let root = folder.path().join("store");
     let store: Box<dyn Store> = match backend {
-        Backend::Files => Box::new(FolderStore::new(root, 2, PathBuf::new())),
+        Backend::Files => Box::new(FolderStore::new(root, 2)),
         Backend::Cluster => {
             Box::new(PostgresStore::new(postgres(&variable(POSTGRES), &root.to_string_lossy()), 2, root))
         }

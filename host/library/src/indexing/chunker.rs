@@ -63,7 +63,7 @@ impl<'a> Chunker<'a> {
         let groups: Vec<(usize, Vec<&Cut>)> = (0..texts.len())
             .flat_map(|file| group(&cuts[file]).into_iter().map(move |cuts| (file, cuts)))
             .collect();
-        // An entity of the Python original has no source, so what its extractor wrote stands for one.
+        // If the entity has only an extraction, that stands for the document's own words.
         let own_chunks = match groups.iter().filter(|(file, _)| texts[*file].is_source).count() {
             0 => groups.len() as u32,
             count => count as u32,
@@ -152,7 +152,7 @@ fn read_texts(reader: &Reader, id: &str) -> Result<Vec<Text>> {
     };
     let mut names = reader.contents(id)?;
     let original = Error::or_none(reader.original(id).inspect_err(report))?;
-    // In an entity of the Python original, `source.md` is a section like any other.
+    // In an entity that has only an extraction, `source.md` is a section like any other.
     if !matches!(original, Some(None)) {
         names.retain(|name| name != SOURCE_FILE);
     }

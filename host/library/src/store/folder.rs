@@ -17,6 +17,8 @@ use crate::Error;
 pub(super) const LOCK: &str = ".lock";
 /// A writer gives this file new content before its first change.
 pub(super) const GENERATION: &str = ".generation";
+/// Folders that are being built or deleted. Nothing here is needed after a kill.
+pub(super) const STAGING: &str = ".staging";
 /// Where an entity waits, under its own id, between leaving its place and its successor's arrival.
 pub(super) const REPLACED: &str = ".trash/replaced";
 /// An empty file in the folder of a withdrawn entity.
@@ -30,14 +32,12 @@ pub struct FolderStore {
     pub(super) root: PathBuf,
     /// How many folders deep an entity is.
     depth: usize,
-    /// A file that another program rewrites whenever it changes the library.
-    watched: PathBuf,
 }
 
 impl FolderStore {
     /// Touches nothing on disk.
-    pub fn new(root: PathBuf, depth: usize, watched: PathBuf) -> Self {
-        Self { root, depth, watched }
+    pub fn new(root: PathBuf, depth: usize) -> Self {
+        Self { root, depth }
     }
 
     /// Keeps a writer from starting while the result lives, which must be only a moment.
@@ -145,12 +145,12 @@ impl FolderStore {
 }
 
 impl Store for FolderStore {
-    /// Git ignores [`GENERATION`], but rewrites its own index whenever it changes a file. The root's time shows an
-    /// entity that any other program added or deleted.
+    /// Other programs do not renew [`GENERATION`], so three times count too. The root's shows a folder that was added or
+    /// deleted, that of [`STAGING`] shows an entity that was built there, and git rewrites its index with any file.
     fn revision(&self) -> Result<String, Error> {
         self.recover();
         let generation = fs::read_to_string(self.root.join(GENERATION)).unwrap_or_default();
-        let others = [Some(self.root.clone()), Some(self.watched.clone()), git_index(&self.root)];
+        let others = [Some(self.root.clone()), Some(self.root.join(STAGING)), git_index(&self.root)];
         let others = others.map(|path| path?.metadata().ok().map(|file| (file.len(), file.modified().ok())));
         Ok(format!("{} {:x}", generation.trim(), hash(others)))
     }

@@ -11,13 +11,10 @@ use rayon::prelude::*;
 use reigner_core::files::{self, write_atomically};
 use uuid::Uuid;
 
-use super::folder::{FolderStore, GENERATION, LOCK, REPLACED, UNREAD, WITHDRAWN, folder_state};
+use super::folder::{FolderStore, GENERATION, LOCK, REPLACED, STAGING, UNREAD, WITHDRAWN, folder_state};
 use super::{StoreWriter, StoredFile, Unread};
 use crate::Error;
 use crate::failpoint::step;
-
-/// Folders that are being built or deleted. Nothing here is needed after a kill.
-const STAGING: &str = ".staging";
 
 pub(super) struct FolderWriter {
     store: FolderStore,

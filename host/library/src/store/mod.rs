@@ -1,5 +1,6 @@
 //! Where entities are kept: the trait [`Store`], the folders behind it, and the [`Reader`] that makes sense of its bytes.
 
+mod escapes;
 mod folder;
 mod folder_writer;
 mod paths;

@@ -12,11 +12,12 @@ use reigner_core::schema::{Identifiers, MAP_FILE, SOURCE_FILE, Schema};
 use reigner_core::source_map::{MAP_VERSION, SourceMap};
 use reigner_core::suggest::nearest;
 
+use super::escapes::spell_out;
 use super::{
     EntityState, Stamp, Stamps, Store, StoredEntity, StoredFile, Unread, clean, is_json, join, listing,
     paths, suffix,
 };
-use crate::python::{PythonIndex, spell_out};
+use crate::python::PythonIndex;
 use crate::{Error, Manifest, Scope, SourceInfo};
 
 /// How many manifests are fetched at once.
@@ -27,7 +28,7 @@ const MANIFESTS_AT_ONCE: usize = 500;
 pub struct Reader {
     pub schema: Arc<Schema>,
     pub(crate) store: Arc<dyn Store>,
-    python_index: Arc<PythonIndex>,
+    python_index: Option<Arc<PythonIndex>>,
     sees_withdrawn: bool,
     restriction: Option<Arc<Restriction>>,
     prefetched: Option<Arc<Prefetched>>,
@@ -48,8 +49,8 @@ struct Restriction {
 }
 
 impl Reader {
-    pub(crate) fn new(store: Arc<dyn Store>, schema: Arc<Schema>, python_index: PythonIndex) -> Self {
-        let python_index = Arc::new(python_index);
+    pub(crate) fn new(store: Arc<dyn Store>, schema: Arc<Schema>, python_index: Option<PythonIndex>) -> Self {
+        let python_index = python_index.map(Arc::new);
         Self { schema, store, python_index, sees_withdrawn: false, restriction: None, prefetched: None }
     }
 
@@ -351,7 +352,7 @@ impl Reader {
         if let Some(recorded) = Error::or_none(self.manifest(id))?.flatten().and_then(|it| it.source) {
             return Ok(Some(recorded));
         }
-        match self.python_index.source(&self.hit_id(id)) {
+        match self.python_index.as_ref().and_then(|index| index.source(&self.hit_id(id))) {
             Some(listed) if self.is_in_scope(id)? => Ok(Some(listed)),
             _ => Ok(None),
         }

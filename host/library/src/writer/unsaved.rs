@@ -1,9 +1,7 @@
 //! Entities that were paid for, and that a shared store could not take. They wait on this machine for its next ingest.
 
-use std::path::PathBuf;
 use std::sync::Arc;
 
-use crate::python::PythonIndex;
 use crate::store::{FolderStore, Reader, StoreWriter, StoredFile};
 use crate::{Error, Library};
 
@@ -17,9 +15,8 @@ impl Library {
     pub fn unsaved(&self) -> Option<Unsaved> {
         let schema = self.reader.schema.clone();
         let root = self.shared()?.local_folder().join("unsaved");
-        let python_index = PythonIndex::new(&root);
-        let store = FolderStore::new(root, schema.entity_path.keys().len(), PathBuf::new());
-        Some(Unsaved { reader: Reader::new(Arc::new(store), schema, python_index) })
+        let store = FolderStore::new(root, schema.entity_path.keys().len());
+        Some(Unsaved { reader: Reader::new(Arc::new(store), schema, None) })
     }
 }
 
