@@ -88,6 +88,18 @@ fn each_child_is_a_document_and_a_bad_one_costs_only_itself() {
 }
 
 #[test]
+fn an_attachment_is_not_hidden_by_a_dot() {
+    let project = project("");
+    let files = json!([[".tariff.txt", "Forty crowns."], ["._tariff.txt", "Walrus."], [".env", "A=walrus"]]);
+    parcel(&project, "mail.parcel", json!({ "text": "See attached.", "files": files }));
+    let report = report(&project.run(&["ingest", "--json"]).ok());
+    assert_eq!(found(&project, "crowns walrus"), ["mail.parcel/.tariff.txt"]);
+    assert_eq!(sources(&report["passed_over"]), ["mail.parcel/.env"]);
+    project.run(&["forget", "library/raw/mail.parcel/.tariff.txt", "--yes"]).ok();
+    assert!(project.search("crowns").is_empty());
+}
+
+#[test]
 fn a_container_costs_only_what_changed_in_it() {
     let project = project("");
     let counts = |flags: &[&str]| {

@@ -5,7 +5,7 @@ use reigner_core::document::{Loader, Source};
 use reigner_core::files::sha256;
 use serde::{Deserialize, Serialize};
 
-use super::names::Names;
+use super::names::{Holder, Names};
 use super::spool::Quota;
 use crate::fetch::describe;
 use crate::pipeline::Pipeline;
@@ -92,9 +92,11 @@ impl Pipeline {
                     "its files are more than the limit of {MAX_DEPTH} containers deep"
                 ));
             }
-            let is_whole = spool.failure.is_none() && !spool.children.is_empty();
             // A text that fails to load is left for the run to report.
-            let only_holds = is_whole && loader.load(&source, &bytes).await.is_ok_and(|own| own.is_blank());
+            let own = if spool.children.is_empty() { None } else { loader.load(&source, &bytes).await.ok() };
+            let is_blank = own.map(|own| own.is_blank());
+            let only_holds = spool.failure.is_none() && is_blank == Some(true);
+            let holder = if is_blank == Some(false) { Holder::Document } else { Holder::Folder };
             drop(bytes);
 
             let mut members = Vec::new();
@@ -102,7 +104,9 @@ impl Pipeline {
                 if tree.quota.refusal().is_some() {
                     break;
                 }
-                let Some(own_name) = tree.names.take(name, &spool.children[index].0) else { continue };
+                let Some(own_name) = tree.names.take(name, holder, &spool.children[index].0) else {
+                    continue;
+                };
                 let file = match spool.read(index) {
                     Ok(bytes) => {
                         Ok(self.member(&format!("{name}/{own_name}"), index, bytes, depth, tree).await)

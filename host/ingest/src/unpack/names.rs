@@ -11,10 +11,27 @@ pub(super) struct Names {
     taken: HashMap<String, usize>,
 }
 
+/// What a container is to the files in it.
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum Holder {
+    /// It has no text of its own, and is a packed folder. A name that starts with a dot is hidden, as it is on disk.
+    Folder,
+    /// It is a document, such as a mail. Somebody chose to attach each file, so a dot hides nothing.
+    Document,
+}
+
+impl Holder {
+    fn hides(self, part: &str) -> bool {
+        // Office's lock files, and the attributes that macOS writes beside a file.
+        let is_litter = part.starts_with("~$") || part.starts_with("._") || part == "__MACOSX";
+        is_litter || (self == Self::Folder && part.starts_with('.'))
+    }
+}
+
 impl Names {
-    /// A name below `container` that no other child has. `None` if the child is hidden, as a dot file on disk is.
-    pub fn take(&mut self, container: &str, written: &str) -> Option<String> {
-        let clean = clean(written)?;
+    /// A name below `container` that no other child has. `None` if the child is hidden.
+    pub fn take(&mut self, container: &str, holder: Holder, written: &str) -> Option<String> {
+        let clean = Some(clean(written)).filter(|clean| !clean.split('/').any(|part| holder.hides(part)))?;
         let key = |name: &str| format!("{container}/{name}").to_lowercase();
         let dot = clean.rfind('.').filter(|&dot| !clean[dot..].contains('/')).unwrap_or(clean.len());
         let mut number = self.taken.get(&key(&clean)).copied().unwrap_or(1);
@@ -29,16 +46,12 @@ impl Names {
     }
 }
 
-fn clean(written: &str) -> Option<String> {
+fn clean(written: &str) -> String {
     let plain: String =
         written.nfc().map(|c| if c.is_control() || is_bidi_control(c) { ' ' } else { c }).collect();
     let parts = plain.split(['/', '\\']).map(str::trim);
     let parts: Vec<&str> = parts.filter(|part| part.chars().any(|c| c != '.')).collect();
-    let is_hidden = |part: &&str| part.starts_with('.') || part.starts_with("~$") || *part == "__MACOSX";
-    if parts.iter().any(is_hidden) {
-        return None;
-    }
-    Some(if parts.is_empty() { "unnamed".to_owned() } else { parts.join("/") })
+    if parts.is_empty() { "unnamed".to_owned() } else { parts.join("/") }
 }
 
 /// These can make a name show another extension than it has.
@@ -62,7 +75,7 @@ fn a_name_stays_below_its_container_and_apart_from_the_others() {
     ];
     let mut names = Names::default();
     for (written, expected) in table {
-        assert_eq!(names.take("c.zip", written).as_deref(), expected, "{written}");
+        assert_eq!(names.take("c.zip", Holder::Folder, written).as_deref(), expected, "{written}");
     }
-    assert_eq!(names.take("c.zip/a", "b.txt").as_deref(), Some("b (4).txt"));
+    assert_eq!(names.take("c.zip/a", Holder::Folder, "b.txt").as_deref(), Some("b (4).txt"));
 }
