@@ -115,9 +115,7 @@ impl Index for TantivyIndex {
                 self.folder.0.join(file).display()
             );
         }
-        let snapshot = self.last_commit()?;
-        let used = guarded(|| snapshot.embedded_texts())?.into_iter().map(|text| text.key).collect();
-        Ok(vectors::purge(&self.folder, &used)?)
+        Ok(vectors::purge(&self.folder, &self.last_commit()?.vector_keys()?)?)
     }
 
     fn vectors(&self, model: &str) -> Result<Option<vector::Source>> {
@@ -125,9 +123,7 @@ impl Index for TantivyIndex {
     }
 
     fn copy_vectors(&self, model: &str, source: &vector::Source) -> Result<()> {
-        let snapshot = self.last_commit()?;
-        let used = guarded(|| snapshot.embedded_texts())?.into_iter().map(|text| text.key).collect();
-        vectors::copy(&self.folder, model, &used, source)
+        vectors::copy(&self.folder, model, &self.last_commit()?.vector_keys()?, source)
     }
 
     fn keep_only_model(&self, model: &str) -> Result<()> {

@@ -2,7 +2,7 @@
 
 use std::sync::LazyLock;
 
-use reigner_library::index::{self as library, Chunk, Shape, vector};
+use reigner_library::index::{self as library, Chunk, Shape, identifier, vector};
 use tantivy::schema::{
     FAST, Field, INDEXED, IndexRecordOption, STORED, STRING, Schema, TextFieldIndexing, TextOptions,
 };
@@ -56,8 +56,7 @@ impl Fields {
             summary: schema.add_u64_field("summary", FAST),
             identifiers: schema.add_text_field("identifiers", STRING),
             file: schema.add_text_field("file", STRING),
-            terms: library::Field::ALL
-                .map(|field| schema.add_text_field(&format!("{field:?}"), terms.clone())),
+            terms: library::Field::ALL.map(|field| schema.add_text_field(field.name(), terms.clone())),
             content: schema.add_text_field("content", STORED),
             schema: schema.build(),
         }
@@ -104,11 +103,6 @@ impl Fields {
         document.shrink_to_fit();
         Ok(document)
     }
-}
-
-/// Neither a key nor a value can have a NUL in it, since each is part of a path.
-fn identifier(key: &str, value: &str) -> String {
-    format!("{key}\0{value}")
 }
 
 fn encode_shape(shape: &Shape) -> impl Iterator<Item = u32> {

@@ -12,7 +12,6 @@ use tantivy::{BitSet, SegmentReader};
 
 use crate::errors::guarded;
 use crate::segment::Segment;
-use crate::snapshot::TantivySnapshot;
 
 /// A view takes about a bit for each chunk of the index.
 const MAX_VIEWS: usize = 64;
@@ -22,7 +21,7 @@ pub struct Views {
     files: Vec<tantivy::Segment>,
     entities: OnceLock<Vec<Entity>>,
     /// Latest first.
-    recent: Mutex<VecDeque<(Scope, Arc<TantivySnapshot>)>>,
+    recent: Mutex<VecDeque<(Scope, Arc<dyn Snapshot>)>>,
 }
 
 struct Entity {
@@ -36,13 +35,15 @@ impl Views {
         Self { files, entities: OnceLock::new(), recent: Mutex::default() }
     }
 
-    /// `whole` is the snapshot that these are views of, and `segments` are its own.
+    /// `whole` is the snapshot that these are views of, and `segments` are its own. `open` makes a view of the
+    /// segments and totals that it is given.
     pub fn get(
         &self,
-        whole: &TantivySnapshot,
+        whole: &dyn Snapshot,
         segments: &[Segment],
         scope: &Scope,
-    ) -> Result<Arc<TantivySnapshot>> {
+        open: impl FnOnce(Vec<Segment>, Totals) -> tantivy::Result<Arc<dyn Snapshot>>,
+    ) -> Result<Arc<dyn Snapshot>> {
         let recent = || self.recent.lock().unwrap_or_else(PoisonError::into_inner);
         {
             let mut recent = recent();
@@ -58,21 +59,18 @@ impl Views {
             keys.insert(entity.key);
             totals.merge(entity.totals.clone());
         }
-        let view = Arc::new(guarded(|| {
+        let view = guarded(|| {
             let narrowed =
                 self.files.iter().zip(segments).map(|(files, segment)| narrow(files, segment, &keys));
-            whole.view(
-                narrowed.filter_map(tantivy::Result::transpose).collect::<tantivy::Result<_>>()?,
-                totals,
-            )
-        })?);
+            open(narrowed.filter_map(tantivy::Result::transpose).collect::<tantivy::Result<_>>()?, totals)
+        })?;
         let mut recent = recent();
         recent.push_front((scope.clone(), view.clone()));
         recent.truncate(MAX_VIEWS);
         Ok(view)
     }
 
-    fn entities(&self, whole: &TantivySnapshot) -> Result<&[Entity]> {
+    fn entities(&self, whole: &dyn Snapshot) -> Result<&[Entity]> {
         if let Some(entities) = self.entities.get() {
             return Ok(entities);
         }

@@ -9,7 +9,7 @@ use reigner_library::index::{
     Candidates, ChunkId, Commit, Content, Field, Filter, Query, Result, Snapshot, Spread, Summary, Totals,
     vector,
 };
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 use tantivy::query::{AllQuery, BooleanQuery};
 use tantivy::{DocAddress, DocId, SegmentReader, TantivyError};
 
@@ -34,8 +34,8 @@ pub struct TantivySnapshot {
 }
 
 /// One of a chunk's texts to embed.
-pub struct EmbeddedText {
-    pub key: u64,
+struct EmbeddedText {
+    key: u64,
     chunk: DocAddress,
     /// Its place among the chunk's texts.
     place: usize,
@@ -61,18 +61,23 @@ impl TantivySnapshot {
     }
 
     /// This commit with only some of its chunks.
-    pub fn view(&self, segments: Vec<Segment>, totals: Totals) -> tantivy::Result<Self> {
-        Ok(Self {
+    fn view(&self, segments: Vec<Segment>, totals: Totals) -> tantivy::Result<Arc<dyn Snapshot>> {
+        Ok(Arc::new(Self {
             segments,
             scoring: Scoring::new(totals.clone())?,
             commit: Commit { totals, ..self.commit.clone() },
             folder: self.folder.clone(),
             vectors: self.vectors.clone(),
             views: None,
-        })
+        }))
     }
 
-    pub fn embedded_texts(&self) -> tantivy::Result<Vec<EmbeddedText>> {
+    /// The key of every vector that a chunk has use for.
+    pub fn vector_keys(&self) -> Result<FxHashSet<u64>> {
+        Ok(guarded(|| self.embedded_texts())?.into_iter().map(|text| text.key).collect())
+    }
+
+    fn embedded_texts(&self) -> tantivy::Result<Vec<EmbeddedText>> {
         let mut texts = Vec::new();
         for (ordinal, segment) in (0..).zip(&self.segments) {
             let keys = segment.column(FIELDS.embedded)?;
@@ -193,7 +198,7 @@ impl Snapshot for TantivySnapshot {
 
     fn within(&self, scope: &Scope) -> Result<Arc<dyn Snapshot>> {
         let Some(views) = &self.views else { unreachable!("the library narrows only a whole snapshot") };
-        Ok(views.get(self, &self.segments, scope)?)
+        views.get(self, &self.segments, scope, |segments, totals| self.view(segments, totals))
     }
 
     fn entities(&self, filter: &Filter) -> Result<Vec<Summary>> {

@@ -1,11 +1,16 @@
-//! Sends many documents in one request, and makes sure that each of them was taken.
+//! Adds or deletes many documents at once, and makes sure that none of them was missed.
 
 use std::thread;
 
 use reigner_library::index::Result;
 use serde::{Deserialize, Serialize};
+use serde_json::{Value, json};
 
 use super::client::{BACKOFF, Cause, Client};
+use super::query::Searcher;
+
+/// So that no request to delete outlasts the timeout.
+const DELETED_AT_ONCE: usize = 5000;
 
 #[derive(Default)]
 pub struct Bulk {
@@ -71,5 +76,24 @@ impl Bulk {
             items = failed;
         }
         Ok(())
+    }
+}
+
+/// Deletes every document that matches `query`.
+pub fn delete(client: &Client, index: &str, query: &Value) -> Result<()> {
+    #[derive(Deserialize)]
+    struct Reply {
+        total: usize,
+    }
+    let request = json!({ "query": query, "max_docs": DELETED_AT_ONCE }).to_string();
+    loop {
+        client.maintain(index, "_refresh")?;
+        if (Searcher { client, index }).counts([query.clone()])?[0] == 0 {
+            return Ok(());
+        }
+        let reply: Reply = client.post(&format!("{index}/_delete_by_query"), request.as_str())?;
+        if reply.total == 0 {
+            return Err(client.refusal("did not delete the chunks that were removed"));
+        }
     }
 }

@@ -9,7 +9,7 @@ use serde::de::IgnoredAny;
 use serde_json::value::RawValue;
 use serde_json::{Value, json};
 
-use super::document::{self, StoredChunk, Vector, entity_key, field_name};
+use super::document::{self, StoredChunk, Vector, entity_key};
 use super::query::{self, Hit, Results};
 use super::snapshot::{OpenSearchSnapshot, lacks};
 use super::vectors;
@@ -140,7 +140,7 @@ fn clauses_by_term(clauses: &[Clause]) -> ClausesByTerm<'_> {
     let mut fields = ClausesByTerm::new();
     for (place, clause) in clauses.iter().enumerate() {
         for term in &clause.terms {
-            fields.entry(field_name(clause.field)).or_default().entry(term).or_default().push(place);
+            fields.entry(clause.field.name()).or_default().entry(term).or_default().push(place);
         }
     }
     fields

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use reigner_library::index::{Chunk, ChunkId, Content, EntityKey, Field, Shape, Spread};
+use reigner_library::index::{Chunk, ChunkId, Content, EntityKey, Field, Shape, Spread, identifier};
 use serde::{Deserialize, Serialize};
 use serde_json::value::RawValue;
 use serde_json::{Value, json};
@@ -91,7 +91,7 @@ impl<'a> NewChunk<'a> {
             languages: summary.totals.languages,
         });
         let spread = || format!("{:x} {:x} {:x}", id.entity.0, shape.own_chunks, u8::from(id.number == 0));
-        let terms = Field::ALL.into_iter().map(|field| (field_name(field), &*chunk.terms[field as usize]));
+        let terms = Field::ALL.into_iter().map(|field| (field.name(), &*chunk.terms[field as usize]));
         Self {
             kind: "chunk",
             labels,
@@ -124,23 +124,6 @@ pub fn entity_key(entity: EntityKey) -> i64 {
 /// Entities' keys are hashes, which lie so far apart that each one's chunks fit after it.
 pub fn chunk_key(chunk: ChunkId) -> i64 {
     entity_key(chunk.entity).wrapping_add(chunk.number.into())
-}
-
-/// Neither a key nor a value can have a NUL in it, since each is part of a path.
-pub fn identifier(key: &str, value: &str) -> String {
-    format!("{key}\0{value}")
-}
-
-/// Its name below `terms`.
-pub fn field_name(field: Field) -> &'static str {
-    match field {
-        Field::Words => "Words",
-        Field::Pairs => "Pairs",
-        Field::PageHeadings => "PageHeadings",
-        Field::SectionHeadings => "SectionHeadings",
-        Field::Names => "Names",
-        Field::SectionWords => "SectionWords",
-    }
 }
 
 /// What `matches` chunks with this `spread` add to their entity's.

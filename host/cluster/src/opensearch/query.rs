@@ -2,13 +2,12 @@
 
 use std::thread;
 
-use reigner_library::index::{Field, Filter, Result};
+use reigner_library::index::{Field, Filter, Result, identifier};
 use serde::Deserialize;
 use serde::de::{DeserializeOwned, IgnoredAny};
 use serde_json::{Value, json};
 
 use super::client::{BACKOFF, Cause, Client, Shards};
-use super::document::{field_name, identifier};
 
 /// The most values that one aggregation returns. OpenSearch's default limit is 65,535.
 const VALUES_PER_PAGE: usize = 30_000;
@@ -201,7 +200,7 @@ pub fn any(queries: impl IntoIterator<Item = Value>) -> Value {
 
 /// `term` is a string, or an object with its `value` and `boost`.
 pub fn term(field: Field, term: impl Into<Value>) -> Value {
-    json!({ "term": { format!("terms.{}", field_name(field)): term.into() } })
+    json!({ "term": { format!("terms.{}", field.name()): term.into() } })
 }
 
 /// A chunk passes `filter` if it matches all of these.

@@ -16,12 +16,12 @@ use serde::Deserialize;
 use serde::de::IgnoredAny;
 use serde_json::{Value, json};
 
+use super::Shared;
 use super::bulk::{self, Bulk};
 use super::client::Client;
 use super::document::{self, Labels, Vector};
 use super::query::{self, Searcher};
 use super::state::{Embedded, State};
-use super::{Shared, write};
 
 /// How many texts' vectors are looked up and written together.
 pub const TEXTS_AT_ONCE: usize = 1000;
@@ -309,5 +309,5 @@ pub fn delete_other_models(shared: &Shared, model: &str) -> Result<()> {
     state.save(&shared.client)?;
     let vectors = json!({ "exists": { "field": "model" } });
     let others = json!({ "bool": { "filter": vectors, "must_not": of_model(model, None) } });
-    write::delete(&shared.client, &state.index, &others)
+    bulk::delete(&shared.client, &state.index, &others)
 }

@@ -6,7 +6,6 @@ use std::time::Duration;
 use std::{mem, thread};
 
 use reigner_library::index::{Changes, Chunk, IndexError, Result};
-use serde::Deserialize;
 use serde::de::IgnoredAny;
 use serde_json::{Value, json};
 
@@ -21,8 +20,6 @@ use super::vectors::{self, Text};
 /// The settings and fields of a new index. Shards and replicas are left to the server's templates.
 const DEFINITION: &str = include_str!("index.json");
 const BULK_BYTES: usize = 4 << 20;
-/// So that no request to delete outlasts the timeout.
-const DELETED_AT_ONCE: usize = 5000;
 /// OpenSearch keeps deleted documents until its replicas are known to have caught up, which it checks every 30 s.
 const PURGE_TRIES: u32 = 60;
 const PURGE_PAUSE: Duration = Duration::from_secs(2);
@@ -123,27 +120,9 @@ fn begin(client: &Client, state: &mut State) -> Result<()> {
 fn sweep(client: &Client, state: &mut State) -> Result<()> {
     let dead = state.dead();
     if !dead.is_empty() {
-        delete(client, &state.index, &query::any(dead))?;
+        bulk::delete(client, &state.index, &query::any(dead))?;
     }
     if mem::take(&mut state.removed).is_empty() { Ok(()) } else { state.save(client) }
-}
-
-pub fn delete(client: &Client, index: &str, query: &Value) -> Result<()> {
-    #[derive(Deserialize)]
-    struct Reply {
-        total: usize,
-    }
-    let request = json!({ "query": query, "max_docs": DELETED_AT_ONCE }).to_string();
-    loop {
-        client.maintain(index, "_refresh")?;
-        if (Searcher { client, index }).counts([query.clone()])?[0] == 0 {
-            return Ok(());
-        }
-        let reply: Reply = client.post(&format!("{index}/_delete_by_query"), request.as_str())?;
-        if reply.total == 0 {
-            return Err(client.refusal("did not delete the chunks that were removed"));
-        }
-    }
 }
 
 /// The project's indexes, and whether the alias leads to each.

@@ -7,7 +7,6 @@
 
 mod address;
 mod connection;
-mod identity;
 mod migrations;
 mod plugin_state;
 mod record;
@@ -68,6 +67,12 @@ impl Postgres {
     /// The project's `name`.
     pub fn project(&self) -> &str {
         &self.0.project
+    }
+
+    /// The same for this project wherever its database is reached or restored, and different in a new database.
+    pub fn identity(&self) -> io::Result<String> {
+        let token: String = self.connection()?.query_one("SELECT token FROM reigner_identity", &[])?.get(0);
+        Ok(format!("{token} {}", self.project()))
     }
 
     /// A connection from the pool, to a database whose tables are current. Do not ask for a second while holding one.

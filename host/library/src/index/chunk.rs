@@ -40,6 +40,24 @@ impl Field {
         Self::Names,
         Self::SectionWords,
     ];
+
+    /// What an engine stores it under.
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Words => "Words",
+            Self::Pairs => "Pairs",
+            Self::PageHeadings => "PageHeadings",
+            Self::SectionHeadings => "SectionHeadings",
+            Self::Names => "Names",
+            Self::SectionWords => "SectionWords",
+        }
+    }
+}
+
+/// The term under which an engine stores one of an entity's identifiers, for a filter to match whole or by a prefix.
+/// Neither a key nor a value can have a NUL in it, since each is part of a path.
+pub fn identifier(key: &str, value: &str) -> String {
+    format!("{key}\0{value}")
 }
 
 /// A hash of an entity's id, which is cheaper to read and compare than the id.

@@ -18,6 +18,7 @@ use serde::{Deserialize, Serialize};
 
 pub use self::chunk::{
     Chunk, ChunkId, Content, EntityKey, Excerpt, Field, LONG_DOCUMENT, Passage, Shape, Summary, Totals,
+    identifier,
 };
 pub use self::query::{
     Boosts, Candidate, Candidates, Clause, Filter, Occurrence, Query, QueryVector, Spread,

@@ -97,7 +97,7 @@ impl SessionLog for PostgresLog {
 
     fn lock(&self, id: &str) -> io::Result<Box<dyn SessionWriter>> {
         let lock = self.lanes.lock(id)?;
-        Ok(Box::new(PostgresWriter { project: self.postgres.project().to_owned(), id: id.to_owned(), lock }))
+        Ok(Box::new(LockedSession { project: self.postgres.project().to_owned(), id: id.to_owned(), lock }))
     }
 
     fn signal(&self, id: &str, signal: &Signal) -> io::Result<Delivery> {
@@ -129,13 +129,13 @@ impl fmt::Debug for PostgresLog {
     }
 }
 
-struct PostgresWriter {
+struct LockedSession {
     project: String,
     id: String,
     lock: Lock,
 }
 
-impl SessionWriter for PostgresWriter {
+impl SessionWriter for LockedSession {
     fn append(&mut self, part: Part, line: &[u8]) -> io::Result<()> {
         if part == Part::Meta {
             return Err(ErrorKind::Unsupported.into());
@@ -159,8 +159,8 @@ impl SessionWriter for PostgresWriter {
     }
 }
 
-impl fmt::Debug for PostgresWriter {
+impl fmt::Debug for LockedSession {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.debug_struct("PostgresWriter").field("id", &self.id).finish_non_exhaustive()
+        f.debug_struct("LockedSession").field("id", &self.id).finish_non_exhaustive()
     }
 }
