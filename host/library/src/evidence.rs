@@ -9,7 +9,7 @@ use reigner_core::suggest::nearest;
 use reigner_core::trace::FileFacts;
 use reigner_core::{Failure, Object};
 
-use crate::store::{Reader, clean, is_json, join, listing};
+use crate::store::{Reader, clean, is_json, join, short_list};
 use crate::{Error, Library, SourceInfo, traces};
 
 impl Library {
@@ -33,16 +33,9 @@ impl Library {
         if let Some((id, _)) = file.as_deref().and_then(|path| reader.split(path)) {
             return Ok(id.to_owned());
         }
-        match entities_named(reader, name)?.as_slice() {
-            [] => Err(reader.missing(&clean(name)?)),
-            [id] => Ok(id.clone()),
-            several => {
-                let paths: Vec<String> = several.iter().map(|id| join(id, SOURCE_FILE)).collect();
-                Err(Error::Input(format!(
-                    "`{name}` names several documents. Give one of: {}.",
-                    listing(&paths)
-                )))
-            }
+        match only_entity_named(reader, name, "Give")? {
+            Some(id) => Ok(id),
+            None => Err(reader.missing(&clean(name)?)),
         }
     }
 }
@@ -55,16 +48,7 @@ impl Evidence for Library {
             let id = self.reader.split(&path).map_or("", |(id, _)| id);
             return Ok(reader.of_one_version(id, || exhibit(self, path.clone()))?);
         }
-        let id = match entities_named(reader, source)?.as_slice() {
-            [] => return Ok(None),
-            [id] => id.clone(),
-            several => {
-                let paths: Vec<String> = several.iter().map(|id| join(id, SOURCE_FILE)).collect();
-                let message =
-                    format!("`{source}` names several documents. Cite one of: {}.", listing(&paths));
-                return Err(Failure::InvalidInput(message));
-            }
-        };
+        let Some(id) = only_entity_named(reader, source, "Cite")? else { return Ok(None) };
         Ok(exhibit(self, join(&id, SOURCE_FILE))?)
     }
 
@@ -120,6 +104,16 @@ pub(crate) fn entities_named(reader: &Reader, name: &str) -> Result<Vec<String>,
     Ok(named.into_iter().flatten().collect())
 }
 
+/// Fails if `name` stands for several. The message then starts its advice with `verb`.
+fn only_entity_named(reader: &Reader, name: &str, verb: &str) -> Result<Option<String>, Error> {
+    let mut ids = entities_named(reader, name)?;
+    if ids.len() > 1 {
+        let paths = short_list(&Vec::from_iter(ids.iter().map(|id| join(id, SOURCE_FILE))));
+        return Err(Error::Input(format!("`{name}` names several documents. {verb} one of: {paths}.")));
+    }
+    Ok(ids.pop())
+}
+
 /// The path of the file that `name` stands for, if there is one.
 fn file_named(reader: &Reader, name: &str) -> Result<Option<String>, Error> {
     match clean(name) {
@@ -134,7 +128,7 @@ fn exhibit(library: &Library, path: String) -> Result<Option<Exhibit>, Error> {
     if reader.is_bookkeeping(name) || !reader.is_text(&path) {
         let citable: Vec<String> = reader.contents(id)?.iter().map(|name| join(id, name)).collect();
         let message =
-            format!("`{path}` is not part of the document's text. Cite one of: {}.", listing(&citable));
+            format!("`{path}` is not part of the document's text. Cite one of: {}.", short_list(&citable));
         return Err(Error::Input(message));
     }
     let content = match library.original(id)? {
@@ -145,7 +139,7 @@ fn exhibit(library: &Library, path: String) -> Result<Option<Exhibit>, Error> {
                 Some(fields) => {
                     let traces =
                         original.as_ref().map(|_| traces::holding(reader, id, name, &text)).transpose()?;
-                    let (computed, fields) = part_computed(reader, id, fields)?;
+                    let (computed, fields) = split_computed(reader, id, fields)?;
                     Content::Fields { fields, computed, original, traces: traces.unwrap_or_default() }
                 }
                 None => Content::Section { text, original },
@@ -156,7 +150,7 @@ fn exhibit(library: &Library, path: String) -> Result<Option<Exhibit>, Error> {
 }
 
 /// The fields that describe the file or its extraction, and the others.
-fn part_computed(reader: &Reader, id: &str, fields: Object) -> Result<(Object, Object), Error> {
+fn split_computed(reader: &Reader, id: &str, fields: Object) -> Result<(Object, Object), Error> {
     let source = reader.source(id)?.unwrap_or_default();
     let identifiers = reader.identifiers(id);
     let pages = source.pages.into_iter().map(u64::from).collect();

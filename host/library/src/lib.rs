@@ -39,14 +39,13 @@ pub use crate::health::{IndexCounts, IndexHealth, IndexState};
 use crate::index::{Filter, Index};
 use crate::indexing::Indexer;
 pub use crate::listing::{DocumentStatus, ListedDocument, ListingCache};
-pub use crate::manifest::{Manifest, SourceInfo, TextInfo};
+pub use crate::manifest::{Manifest, SourceInfo, TextInfo, Traces, Untraced};
 use crate::originals::Originals;
 use crate::python::PythonIndex;
 pub use crate::scope::{Patterns, Scope, and_folders};
 use crate::scoped::ScopedIndexer;
 pub use crate::search::MAX_TOP_K;
 use crate::store::{FolderStore, Reader, SharedStore, Store, Unread};
-pub use crate::traces::{Traces, Untraced};
 
 /// A store of entities and its index. Clones share the open index.
 #[derive(Clone)]
@@ -99,9 +98,7 @@ impl Library {
 
     /// Changes with each ingest that changes anything. `None` while one is at work.
     pub fn revision(&self) -> Result<Option<String>, Error> {
-        // A writer changes the revision first. So if none is at work after it was read, the store holds all of it.
-        let revision = self.reader.revision()?;
-        Ok((!self.reader.is_being_written()?).then_some(revision))
+        self.reader.settled_revision()
     }
 
     /// See [`Store::shared`]. No scope applies to it.

@@ -2,7 +2,7 @@
 
 use std::cell::OnceCell;
 use std::collections::{BTreeMap, HashMap, HashSet};
-use std::sync::{Arc, Mutex, PoisonError};
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
 use rayon::prelude::*;
 use reigner_core::event::DrewOn;
@@ -66,8 +66,7 @@ struct Entity {
 impl Library {
     /// The documents in its scope, in order of their raw files.
     pub fn listing(&self, cache: &ListingCache) -> Result<Vec<ListedDocument>, Error> {
-        let mut cached = cache.0.lock().unwrap_or_else(PoisonError::into_inner);
-        self.refresh(&mut cached)?;
+        let cached = self.refreshed(cache)?;
         let entities = cached.entities.values().filter(|it| self.reader.admits(&it.source.name));
         let (withdrawn, ready): (Vec<_>, Vec<_>) = entities.partition(|it| it.is_withdrawn);
         let ready_files: HashSet<&str> = ready.iter().map(|it| &*it.source.file).collect();
@@ -97,8 +96,7 @@ impl Library {
     /// The raw file of every entity, withdrawn or not, and every file that was not read, whatever its scope. Unlike a
     /// listing, it has each name under which a file was ingested.
     pub fn all_sources(&self, cache: &ListingCache) -> Result<Vec<Arc<SourceInfo>>, Error> {
-        let mut cached = cache.0.lock().unwrap_or_else(PoisonError::into_inner);
-        self.refresh(&mut cached)?;
+        let cached = self.refreshed(cache)?;
         let unread = self.reader.unrestricted().unread()?.into_iter();
         let unread =
             unread.map(|it| Arc::new(SourceInfo { file: it.file, name: it.name, ..SourceInfo::default() }));
@@ -114,8 +112,7 @@ impl Library {
         cache: &ListingCache,
         mut drawn: impl Iterator<Item = &'a DrewOn>,
     ) -> Result<Option<usize>, Error> {
-        let mut cached = cache.0.lock().unwrap_or_else(PoisonError::into_inner);
-        self.refresh(&mut cached)?;
+        let cached = self.refreshed(cache)?;
         let current = cached.current.get_or_init(|| Current::of(cached.entities.values()));
         let admits = |name: &String| self.reader.admits(name);
         let is_still_here = |(name, digest): (&String, &String)| match current.names_by_digest.get(digest) {
@@ -129,8 +126,7 @@ impl Library {
 
     /// Whether the file `name` holds another that is outside its scope.
     pub fn hides_part_of(&self, cache: &ListingCache, name: &str) -> Result<bool, Error> {
-        let mut cached = cache.0.lock().unwrap_or_else(PoisonError::into_inner);
-        self.refresh(&mut cached)?;
+        let cached = self.refreshed(cache)?;
         let unread = self.reader.unrestricted().unread()?;
         let stored = cached.entities.values().map(|entity| &entity.source.name);
         let mut names = stored.chain(unread.iter().map(|file| &file.name));
@@ -139,10 +135,11 @@ impl Library {
     }
 
     /// The cache is of the whole library, so that every scope can share it.
-    fn refresh(&self, cached: &mut Cached) -> Result<(), Error> {
+    fn refreshed<'c>(&self, cache: &'c ListingCache) -> Result<MutexGuard<'c, Cached>, Error> {
+        let mut cached = cache.0.lock().unwrap_or_else(PoisonError::into_inner);
         let revision = self.revision()?;
         if revision.is_some() && revision == cached.revision {
-            return Ok(());
+            return Ok(cached);
         }
         let reader = self.reader.unrestricted();
         let states = reader.store.states()?;
@@ -161,7 +158,7 @@ impl Library {
             (id, Entity { stamp, is_withdrawn, source })
         });
         *cached = Cached { revision, entities: entities.collect(), current: OnceCell::new() };
-        Ok(())
+        Ok(cached)
     }
 }
 

@@ -1,11 +1,14 @@
 //! `extraction_meta.json`: what an entity holds, and what made it.
 
+use std::collections::BTreeMap;
+
 use reigner_core::Object;
 use reigner_core::files::refuse_later;
 use reigner_core::schema::{Identifiers, MAP_FILE, SOURCE_FILE};
+use reigner_core::trace::Trace;
 use serde::{Deserialize, Serialize};
 
-use crate::{Error, Traces};
+use crate::Error;
 
 /// The stored form of the manifest. A reader refuses a later one.
 pub(crate) const FORMAT: u32 = 2;
@@ -22,7 +25,7 @@ pub struct Manifest {
     pub files: Vec<String>,
     /// The length of each, in bytes, as it was written.
     #[serde(default)]
-    pub sizes: std::collections::BTreeMap<String, u64>,
+    pub sizes: BTreeMap<String, u64>,
     /// What made the extraction, what it cost, and what the extractor reported.
     pub extractor: Option<Object>,
     /// Since format 2.
@@ -30,7 +33,7 @@ pub struct Manifest {
     pub text: Option<TextInfo>,
     /// `None` if the entity has only an extraction, and no text. See [`crate::python`].
     pub source: Option<SourceInfo>,
-    /// Outside `extractor`, where nothing that an extractor reports can reach.
+    /// Kept outside the `extractor` block, so that an extractor cannot forge them.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub traces: Option<Traces>,
 }
@@ -68,6 +71,28 @@ pub struct TextInfo {
     pub ocr: Option<String>,
     pub sha256: String,
     pub map_sha256: String,
+}
+
+/// What the host learned by looking up an entity's fields in its document.
+#[derive(Clone, Debug, Default, PartialEq, Deserialize, Serialize)]
+pub struct Traces {
+    /// Of the `source.md` that was searched.
+    pub source_sha256: String,
+    pub found: Vec<Trace>,
+    pub untraced: Vec<Untraced>,
+}
+
+/// A value that has no place in its document.
+#[derive(Clone, Debug, PartialEq, Deserialize, Serialize)]
+pub struct Untraced {
+    /// The JSON artifact.
+    pub file: String,
+    /// The path to the value, such as `sites.0.name`.
+    pub field: String,
+    /// The value, cut short if it is long.
+    pub value: String,
+    /// Why it has no place.
+    pub reason: String,
 }
 
 impl Manifest {

@@ -1,37 +1,14 @@
-//! The traces in an entity's manifest, and which of them still hold.
+//! Which of the traces in an entity's manifest still hold, and the pages that they give a JSON artifact.
 
 use std::collections::{HashMap, HashSet};
 
 use reigner_core::source_map::Span;
 use reigner_core::trace::{Trace, leaves};
 use serde::de::IgnoredAny;
-use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
 use crate::Error;
 use crate::store::Reader;
-
-/// What the host learned by looking up an entity's fields in its document.
-#[derive(Clone, Debug, Default, PartialEq, Deserialize, Serialize)]
-pub struct Traces {
-    /// Of the `source.md` that was searched.
-    pub source_sha256: String,
-    pub found: Vec<Trace>,
-    pub untraced: Vec<Untraced>,
-}
-
-/// A value that has no place in its document.
-#[derive(Clone, Debug, PartialEq, Deserialize, Serialize)]
-pub struct Untraced {
-    /// The JSON artifact.
-    pub file: String,
-    /// The path to the value, such as `sites.0.name`.
-    pub field: String,
-    /// The value, cut short if it is long.
-    pub value: String,
-    /// Why it has no place.
-    pub reason: String,
-}
 
 /// The traces of the artifact `name`, whose content is now `json`, for which the value has not changed.
 ///

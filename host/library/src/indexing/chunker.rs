@@ -255,7 +255,8 @@ fn add_headings(chunk: &mut Chunk, body: &str, running: &HashSet<&str>, analyzer
     }
 }
 
-/// A line that excerpts the document is found by its new words only, so it cannot crowd the document out.
+/// Adds the terms of a passage that an extractor wrote. A line that is mostly copied from the document gets only the
+/// words that the document lacks, so that a search finds the document and not the copy.
 fn add_artifact(chunk: &mut Chunk, artifact: &Text, cut: &Cut, copied: &Copied, analyzer: &mut Analyzer) {
     for line in artifact.text[cut.range.clone()].lines() {
         let tokens = artifact.tokens(line, analyzer);

@@ -61,7 +61,8 @@ impl Indexer {
         Ok(())
     }
 
-    /// Makes the stored index match the store, and then its vectors. The caller is a writer, and knows of `stamps`.
+    /// Makes the stored index match the store, and then its vectors. The caller is a writer, and `stamps` is its
+    /// view of the store.
     pub fn update(&self, stamps: &Stamps, embedder: Option<&dyn Embedder>) -> Result<()> {
         let lock = self.index.lock()?;
         let snapshot = self.write_for_writer(stamps)?;
@@ -78,7 +79,8 @@ impl Indexer {
 
     /// Builds the index anew, whatever its state, and returns how many entities it holds.
     pub fn rebuild(&self, embedder: Option<&dyn Embedder>) -> Result<usize> {
-        // On one machine the revision says nothing of how far an ingest has got, so none may be at work.
+        // A folder store renews its revision once for a whole ingest. An index that was built halfway through one
+        // would look current afterwards, so no ingest may be at work.
         let _writer = (!self.is_shared()).then(|| self.reader.store.lock()).transpose()?;
         let lock = self.index.lock()?;
         let snapshot = self.write_as_stored(Target::New)?;
@@ -114,7 +116,7 @@ impl Indexer {
         self.index.keep_only_model(&embedder.id())
     }
 
-    /// The caller holds the index's lock. A writer's `stamps` are the store's only if there can be no other writer.
+    /// The caller holds the index's lock. A shared store has other writers, so there `stamps` may be out of date.
     fn write_for_writer(&self, stamps: &Stamps) -> Result<Arc<dyn Snapshot>> {
         if self.is_shared() {
             return self.write_as_stored(Target::LastCommit);
@@ -158,15 +160,8 @@ impl Indexer {
         }
     }
 
-    /// The store's revision, unless an ingest is at work and the store may hold only part of it.
-    fn settled_revision(&self) -> Result<Option<String>, Error> {
-        // A writer changes the revision first. So if none is at work after it was read, the store holds all of it.
-        let revision = self.reader.revision()?;
-        Ok((!self.reader.is_being_written()?).then_some(revision))
-    }
-
     fn current(&self) -> Result<Arc<dyn Snapshot>, Error> {
-        let revision = self.settled_revision()?;
+        let revision = self.reader.settled_revision()?;
         if let Ok(stored) = self.stored()
             && revision.as_ref().is_none_or(|revision| *revision == stored.commit().revision)
         {
@@ -183,7 +178,7 @@ impl Indexer {
     /// Writes the stored index for a reader. If that cannot be done now, makes a substitute.
     fn repair(&self, target: Target) -> Result<Arc<dyn Snapshot>, Error> {
         let mut substitute = self.substitute.lock().unwrap_or_else(PoisonError::into_inner);
-        let revision = self.settled_revision()?;
+        let revision = self.reader.settled_revision()?;
         let stamps = self.reader.stamps()?;
         let stored = self.stored();
         // Searching a project that has never been ingested leaves no files behind.

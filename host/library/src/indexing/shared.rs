@@ -40,7 +40,7 @@ impl Indexer {
     }
 
     fn current_shared(&self) -> Result<Arc<dyn Snapshot>> {
-        let revision = self.settled_revision()?;
+        let revision = self.reader.settled_revision()?;
         match self.stored() {
             Ok(stored) if revision.as_ref().is_none_or(|it| *it == stored.commit().revision) => Ok(stored),
             Ok(stored) => {

@@ -19,7 +19,7 @@ use self::plan::Plan;
 use self::rank::{Ranked, passages_to_show, rank};
 use crate::index::{self, Content, EntityKey, Filter, IndexError, Query, QueryVector, Snapshot};
 use crate::passages::show;
-use crate::store::{join, listing};
+use crate::store::{join, short_list};
 use crate::{Error, Library};
 
 /// The most hits that [`Library::search`] returns.
@@ -236,7 +236,7 @@ fn explain(library: &Library, filter: &Filter) -> Result<Option<String>, Error> 
         for id in reader.entities()?.iter().take(200) {
             names.extend(reader.contents(id)?);
         }
-        let names = listing(&Vec::from_iter(names));
+        let names = short_list(&Vec::from_iter(names));
         return Ok(Some(format!("No document has a section named `{section}`. Some that exist: {names}.")));
     }
     let path = &reader.schema.entity_path;
@@ -249,7 +249,7 @@ fn explain(library: &Library, filter: &Filter) -> Result<Option<String>, Error> 
     {
         return Ok(None);
     }
-    let ids = listing(&reader.entities()?);
+    let ids = short_list(&reader.entities()?);
     Ok(Some(format!(
         "No document matches the filters, which are case-sensitive. As {path}, there are: {ids}."
     )))

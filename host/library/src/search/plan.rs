@@ -18,7 +18,8 @@ const PAGE_HEADINGS: f32 = 1.0;
 const SECTION_HEADINGS: f32 = 0.15;
 /// Small, because a title is usually in the text too, and routing favours a document that is asked for by name.
 pub const NAMES: f32 = 0.1;
-/// What is left of the weight of a word that has chosen the document, since it is on most of its pages.
+/// The weight of a word that says which document is meant. It is on most of that document's pages, so it says little
+/// about which page is.
 const SUBJECT: f32 = 0.2;
 /// An identifier that more chunks have is a word like any other, as `COVID-19` is.
 const RARE_IDENTIFIER: u64 = 10;
@@ -160,7 +161,8 @@ impl Plan {
         }
     }
 
-    /// Whether the whole query is worth looking for word for word. A document's name is better answered by the document.
+    /// Whether the whole query is worth looking for word for word. Two words that name a document are not: the
+    /// document itself is a better hit than a passage that mentions it.
     fn is_a_phrase(&self, text: &str, question: &Question) -> bool {
         let words = wording(text).split_whitespace().count();
         words > 2 || (words == 2 && (!self.route.names_a_document || !question.identifiers.is_empty()))

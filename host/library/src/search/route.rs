@@ -9,7 +9,8 @@ use super::question::{Question, Terms};
 use crate::index::{Boosts, EntityKey, Field, Filter, LONG_DOCUMENT, Result, Snapshot, Spread};
 use crate::words::period::{DATED, year_term};
 
-/// For its names, and again for its words, a document's scores are divided by at most e to this power.
+/// A document whose names fit the query worse than the best one's has its scores divided by at most e to this power.
+/// The same holds again for its words.
 const STRENGTH: f32 = 3.0;
 /// How much of one of the best document's names a query must cover to be about that document.
 const GATE: f32 = 0.5;

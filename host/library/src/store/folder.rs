@@ -47,7 +47,8 @@ impl FolderStore {
         Ok(file)
     }
 
-    /// Repeats `look`, which must be brief, until the writer has moved at most one folder during it.
+    /// Repeats `look`, which must be brief, until the lock file is the same before and after it. The writer has then
+    /// moved at most one folder meanwhile.
     fn steady<T>(&self, look: impl Fn() -> T) -> T {
         let lock = self.root.join(LOCK);
         let moves = || lock.metadata().ok().map(|lock| (lock.len(), lock.modified().ok()));
@@ -76,7 +77,7 @@ impl FolderStore {
         let Some((id, _)) = split(&folder, self.depth).filter(|_| !path.is_empty()) else { return live() };
         let waiting =
             |error| if dir.exists(id) { Err(error) } else { act(&dir, &Path::new(REPLACED).join(path)) };
-        // One move, in either direction, cannot dodge all three looks.
+        // At most one move happens meanwhile, so the folder is in at least one of these places when it is looked for.
         self.steady(|| live().or_else(waiting).or_else(|_| live()))
     }
 
@@ -152,7 +153,7 @@ impl Store for FolderStore {
         let generation = fs::read_to_string(self.root.join(GENERATION)).unwrap_or_default();
         let others = [Some(self.root.clone()), Some(self.root.join(STAGING)), git_index(&self.root)];
         let others = others.map(|path| path?.metadata().ok().map(|file| (file.len(), file.modified().ok())));
-        Ok(format!("{} {:x}", generation.trim(), hash(others)))
+        Ok(format!("{} {:x}", generation.trim(), stamp_of(others)))
     }
 
     fn is_being_written(&self) -> Result<bool, Error> {
@@ -286,11 +287,11 @@ pub(super) fn folder_state(folder: &Path) -> io::Result<EntityState> {
             let inner = folder_state(&entry.path()).unwrap_or_default();
             (inner.stamp, inner.strict_stamp)
         } else {
-            let stamps = |file: Metadata| (hash((file.len(), file.modified().ok())), file_stamp(&file));
+            let stamps = |file: Metadata| (stamp_of((file.len(), file.modified().ok())), file_stamp(&file));
             entry.metadata().map(stamps).unwrap_or_default()
         };
-        state.stamp = state.stamp.wrapping_add(hash((&name, stamp)));
-        state.strict_stamp = state.strict_stamp.wrapping_add(hash((&name, strict_stamp)));
+        state.stamp = state.stamp.wrapping_add(stamp_of((&name, stamp)));
+        state.strict_stamp = state.strict_stamp.wrapping_add(stamp_of((&name, strict_stamp)));
     }
     Ok(state)
 }
@@ -304,10 +305,11 @@ pub fn file_stamp(file: &Metadata) -> Stamp {
     };
     #[cfg(not(unix))]
     let changed = file.created().ok();
-    hash((file.len(), file.modified().ok(), changed))
+    stamp_of((file.len(), file.modified().ok(), changed))
 }
 
-fn hash(parts: impl Hash) -> Stamp {
+/// A number that changes with `parts`.
+pub fn stamp_of(parts: impl Hash) -> Stamp {
     BuildHasherDefault::<DefaultHasher>::default().hash_one(parts)
 }
 

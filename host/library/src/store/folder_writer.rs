@@ -77,7 +77,8 @@ impl FolderWriter {
         self.discard(&root.join(REPLACED))
     }
 
-    /// Moves a folder that readers may be looking for. A new length tells them to look again, and needs no space.
+    /// Moves a folder that readers may be looking for. Lengthening the lock file tells them to look again, and
+    /// works even on a full disk.
     fn shift(&self, from: &Path, to: &Path) -> io::Result<()> {
         let signal = || self.lock.set_len(self.lock.metadata()?.len() + 1);
         signal()?;

@@ -11,8 +11,9 @@ mod unread;
 use std::collections::{BTreeMap, HashMap};
 use std::path::PathBuf;
 
-pub use self::folder::{FolderStore, WITHDRAWN, file_stamp};
-pub use self::paths::{clean, is_json, join, listing, split, suffix};
+pub use self::folder::{FolderStore, WITHDRAWN, file_stamp, stamp_of};
+pub use self::paths::split;
+pub(crate) use self::paths::{clean, is_json, join, short_list, suffix};
 pub use self::reader::Reader;
 pub use self::shared::{MAX_KEY_BYTES, NewRawFile, RawInfo, RawStatus, SharedStore, raw_key};
 pub use self::unread::{Unread, UnreadStatus};

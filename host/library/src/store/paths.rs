@@ -28,7 +28,7 @@ pub fn clean(path: &str) -> Result<String, Error> {
 }
 
 /// Names for a message, which stays short however many there are.
-pub fn listing(names: &[String]) -> String {
+pub fn short_list(names: &[String]) -> String {
     const SHOWN: usize = 30;
     match names.len() {
         0 => "nothing".to_owned(),

@@ -181,13 +181,13 @@ impl Keyed {
     }
 
     fn folder(&self, keys: &[String]) -> Result<String, Error> {
-        let level = |key: &String| match self.text(key)? {
+        let part = |key: &String| match self.text(key)? {
             value if value.contains(['/', '\\']) || value == "." => {
                 Err(Error::Input(format!("`{key}` is one folder's name, so it cannot be `{value}`.")))
             }
             value => Ok(value),
         };
-        clean(&keys.iter().map(level).collect::<Result<Vec<_>, _>>()?.join("/"))
+        clean(&keys.iter().map(part).collect::<Result<Vec<_>, _>>()?.join("/"))
     }
 }
 

@@ -15,7 +15,8 @@ use crate::index::Filter;
 use crate::passages::ROOM;
 use crate::search::{self, DEFAULT_TOP_K};
 
-const MAX_TOP_K: usize = 20;
+/// Fewer than people may ask for, since every hit goes into a prompt.
+const MAX_TOOL_HITS: usize = 20;
 /// Five of the longest snippets, each with room for its leads, its other fields and JSON's escapes.
 const BUDGET: usize = DEFAULT_TOP_K * (ROOM + 2500);
 
@@ -79,7 +80,7 @@ struct Arguments {
 impl Arguments {
     fn top_k(&self) -> usize {
         let asked = self.top_k.and_then(|count| usize::try_from(count).ok()).filter(|count| *count > 0);
-        asked.unwrap_or(DEFAULT_TOP_K).min(MAX_TOP_K)
+        asked.unwrap_or(DEFAULT_TOP_K).min(MAX_TOOL_HITS)
     }
 
     fn filter(&self) -> Result<Filter, Failure> {

@@ -125,8 +125,10 @@ impl Writer {
     }
 
     fn catch_up(&self, claim: Claim<'_>) -> Result<(), Error> {
+        if self.library.shared().is_none() {
+            return Ok(());
+        }
         match claim {
-            _ if self.library.shared().is_none() => {}
             Claim::Entity(id) => self.note_change(id)?,
             Claim::Library => *self.states() = self.library.reader.store.states()?,
             Claim::RawFile(_) => {}

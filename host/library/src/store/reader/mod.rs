@@ -1,29 +1,27 @@
 //! Reads entities from any [`Store`]. What a reader may not see is decided here, beneath search, the tools and citations.
 
+mod halves;
+
 use std::collections::{HashMap, HashSet};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use reigner_core::Input;
-use reigner_core::document::{Artifact, Extraction};
-use reigner_core::evidence::Original;
-use reigner_core::files::{refuse_later, sha256};
 use reigner_core::schema::{Identifiers, MAP_FILE, SOURCE_FILE, Schema};
-use reigner_core::source_map::{MAP_VERSION, SourceMap};
 use reigner_core::suggest::nearest;
 
 use super::escapes::spell_out;
 use super::{
-    EntityState, Stamp, Stamps, Store, StoredEntity, StoredFile, Unread, clean, is_json, join, listing,
-    paths, suffix,
+    EntityState, Stamp, Stamps, Store, StoredEntity, StoredFile, Unread, is_json, join, paths, short_list,
+    suffix,
 };
 use crate::python::PythonIndex;
-use crate::{Error, Manifest, Scope, SourceInfo};
+use crate::{Error, Scope};
 
 /// How many manifests are fetched at once.
 const MANIFESTS_AT_ONCE: usize = 500;
 
-/// Its methods take paths that have been through [`clean`].
+/// Its methods take paths that have been through [`clean`](super::clean).
 #[derive(Clone)]
 pub struct Reader {
     pub schema: Arc<Schema>,
@@ -79,7 +77,7 @@ impl Reader {
         Self { restriction: None, ..self.with_withdrawn() }
     }
 
-    /// A reader for one who is about to read most of entity `id`. It may see that entity as it is now, for ever.
+    /// A reader that has fetched all of entity `id` at once, if the store is on a server. It sees no later version.
     pub(crate) fn prefetching(&self, id: &str) -> Result<Self, Error> {
         self.with_prefetched(&[id.to_owned()], None)
     }
@@ -106,7 +104,7 @@ impl Reader {
         Ok(Self { prefetched: Some(Arc::new(prefetched)), ..self.clone() })
     }
 
-    /// The copy of entity `id`, if there is one that would have the file `name`, or else all its files.
+    /// The prefetched copy of entity `id`, if it can answer for the file `name` or, with no `name`, for all its files.
     fn copy_of(&self, id: &str, name: Option<&str>) -> Option<&StoredEntity> {
         let prefetched =
             self.prefetched.as_ref().filter(|it| it.only.is_none() || it.only.as_deref() == name)?;
@@ -118,8 +116,10 @@ impl Reader {
     }
 
     fn is_current(&self, id: &str) -> Result<bool, Error> {
+        if self.sees_withdrawn {
+            return Ok(true);
+        }
         match self.prefetched.as_ref().and_then(|prefetched| prefetched.entities.get(id)) {
-            _ if self.sees_withdrawn => Ok(true),
             Some(copy) => Ok(!copy.is_withdrawn),
             None => Ok(self.store.withdrawn(&[id.to_owned()])?.is_empty()),
         }
@@ -138,6 +138,13 @@ impl Reader {
     /// See [`Store::revision`].
     pub fn revision(&self) -> Result<String, Error> {
         self.store.revision()
+    }
+
+    /// The revision, unless an ingest is at work and the store may hold only part of it.
+    pub(crate) fn settled_revision(&self) -> Result<Option<String>, Error> {
+        // A writer changes the revision first. So if none is at work after it was read, the store holds all of it.
+        let revision = self.revision()?;
+        Ok((!self.is_being_written()?).then_some(revision))
     }
 
     pub fn is_being_written(&self) -> Result<bool, Error> {
@@ -262,21 +269,23 @@ impl Reader {
     }
 
     pub fn is_file(&self, path: &str) -> Result<bool, Error> {
-        match self.split(path).and_then(|(id, name)| Some((self.copy_of(id, Some(name))?, name))) {
-            _ if !self.sees_file(path)? => Ok(false),
-            Some((copy, name)) => Ok(copy.files.iter().any(|file| file.name == name)),
-            None => self.store.is_file(path),
+        if !self.sees_file(path)? {
+            return Ok(false);
         }
+        self.copy_of_file(path).map_or_else(|| self.store.is_file(path), |file| Ok(file.is_some()))
     }
 
     fn bytes(&self, path: &str) -> Result<Option<Vec<u8>>, Error> {
-        match self.split(path).and_then(|(id, name)| Some((self.copy_of(id, Some(name))?, name))) {
-            _ if !self.sees_file(path)? => Ok(None),
-            Some((copy, name)) => {
-                Ok(copy.files.iter().find(|it| it.name == name).map(|it| it.content.clone()))
-            }
-            None => self.store.read(path),
+        if !self.sees_file(path)? {
+            return Ok(None);
         }
+        self.copy_of_file(path).map_or_else(|| self.store.read(path), |file| Ok(file.map(<[u8]>::to_vec)))
+    }
+
+    /// `None` if `path` was not prefetched, and `Some(None)` if it was and there is no such file.
+    fn copy_of_file(&self, path: &str) -> Option<Option<&[u8]>> {
+        let (id, name) = self.split(path)?;
+        Some(self.copy_of(id, Some(name))?.files.iter().find(|it| it.name == name).map(|it| &it.content[..]))
     }
 
     pub fn read(&self, path: &str) -> Result<String, Error> {
@@ -318,104 +327,6 @@ impl Reader {
         let what = if is_folder { "is a folder" } else { "does not exist" };
         let guess = nearest(path, found.iter().map(String::as_str)).filter(|_| found.len() > 30);
         let guess = guess.map(|name| format!(" The nearest is `{name}`.")).unwrap_or_default();
-        Error::Missing(Input::Path, format!("`{path}` {what}.{guess} These exist: {}.", listing(&found)))
-    }
-
-    /// Repeats `read` until all that it read of entity `id` was of one version. Each has a manifest of its own.
-    pub fn of_one_version<T>(&self, id: &str, read: impl Fn() -> Result<T, Error>) -> Result<T, Error> {
-        let manifest = || Error::or_none(self.manifest_path(id).and_then(|path| self.bytes(&path)));
-        loop {
-            let before = manifest()?;
-            let seen = read();
-            if manifest()? == before {
-                return seen;
-            }
-        }
-    }
-
-    fn manifest_path(&self, id: &str) -> Result<String, Error> {
-        clean(&join(id, &self.schema.extraction_meta))
-    }
-
-    /// `None` if there is no such file. One that cannot be read is an error, since its entity may have been paid for.
-    pub fn manifest(&self, id: &str) -> Result<Option<Manifest>, Error> {
-        let path = self.manifest_path(id)?;
-        match self.bytes(&path) {
-            Err(Error::Io { .. }) if !self.is_file(&path)? => Ok(None),
-            Err(Error::Io { cause, .. }) => Err(Error::Manifest { path, cause: cause.to_string() }),
-            read => read?.map(|bytes| Manifest::parse(&path, &bytes)).transpose(),
-        }
-    }
-
-    /// The raw file that entity `id` was made from, if that is known.
-    pub fn source(&self, id: &str) -> Result<Option<SourceInfo>, Error> {
-        if let Some(recorded) = Error::or_none(self.manifest(id))?.flatten().and_then(|it| it.source) {
-            return Ok(Some(recorded));
-        }
-        match self.python_index.as_ref().and_then(|index| index.source(&self.hit_id(id))) {
-            Some(listed) if self.is_in_scope(id)? => Ok(Some(listed)),
-            _ => Ok(None),
-        }
-    }
-
-    /// The document's own words, exactly as its loader gave them. `None` if the entity has only an extraction.
-    pub fn original(&self, id: &str) -> Result<Option<Original>, Error> {
-        self.of_one_version(id, || self.read_original(id))
-    }
-
-    fn read_original(&self, id: &str) -> Result<Option<Original>, Error> {
-        // With no recorded source, `source.md` is only a section that happens to have the name.
-        let Some(manifest) = self.manifest(id)? else { return Ok(None) };
-        let Some(source) = &manifest.source else { return Ok(None) };
-        let damaged =
-            |name: &str, cause: &str| Error::Damaged { path: join(id, name), cause: cause.to_owned() };
-        let checked = |name: &str, digest: Option<&str>| {
-            let bytes = match self.bytes(&join(id, name)) {
-                Err(Error::Io { cause, .. }) => return Err(damaged(name, &cause.to_string())),
-                read => read?.ok_or_else(|| damaged(name, "it is missing"))?,
-            };
-            if digest.is_some_and(|digest| digest != sha256(&bytes)) {
-                return Err(damaged(name, "it has been changed since it was loaded"));
-            }
-            String::from_utf8(bytes).map_err(|_| damaged(name, "it is not UTF-8 text"))
-        };
-        let text = checked(SOURCE_FILE, manifest.text_sha256())?;
-        let map = checked(MAP_FILE, manifest.text.as_ref().map(|text| text.map_sha256.as_str()))?;
-        let map = match serde_json::from_str::<SourceMap>(&map) {
-            Ok(map) if map.version <= MAP_VERSION => map,
-            other => {
-                refuse_later(map.as_bytes(), "version", MAP_VERSION)
-                    .map_err(|cause| Error::Later { path: join(id, MAP_FILE), cause })?;
-                return Err(damaged(
-                    MAP_FILE,
-                    &other.err().map(|error| error.to_string()).unwrap_or_default(),
-                ));
-            }
-        };
-        if !map.fits(&text) {
-            return Err(damaged(MAP_FILE, "it does not fit source.md, which has been changed"));
-        }
-        let map = if map.version < MAP_VERSION { SourceMap::new(&text, map.spans) } else { map };
-        Ok(Some(Original { file: source.file.clone(), sha256: source.sha256.clone(), text, map }))
-    }
-
-    /// What an entity's extractor wrote, byte for byte and with any edits, and its `extractor` block as `meta`.
-    /// A file that is missing, or that a power cut has blanked, is left out.
-    pub fn extraction(&self, id: &str, manifest: &Manifest) -> Result<Extraction, Error> {
-        let mut extraction =
-            Extraction { meta: manifest.extractor.clone().unwrap_or_default(), ..Default::default() };
-        for name in manifest.artifacts().filter(|name| self.schema.check_artifact_name(name).is_ok()) {
-            let content = Error::or_none(self.bytes(&join(id, name)))?
-                .flatten()
-                .and_then(|bytes| String::from_utf8(bytes).ok());
-            let was_empty = manifest.sizes.get(name).is_none_or(|size| *size == 0);
-            let is_blanked = |content: &String| !was_empty && content.bytes().all(|byte| byte == 0);
-            if let Some(content) = content.filter(|content| !is_blanked(content)) {
-                let kind =
-                    if is_json(name) { &mut extraction.json_artifacts } else { &mut extraction.sections };
-                kind.push(Artifact { name: name.to_owned(), content });
-            }
-        }
-        Ok(extraction)
+        Error::Missing(Input::Path, format!("`{path}` {what}.{guess} These exist: {}.", short_list(&found)))
     }
 }
