@@ -4,9 +4,10 @@ use reigner_library::Error;
 use unicode_normalization::UnicodeNormalization;
 
 use crate::decide::{Action, Comparison, decide};
-use crate::fetch::{Planned, Raw};
+use crate::fetch::Planned;
 use crate::fingerprint::Fingerprint;
 use crate::pipeline::Pipeline;
+use crate::raw::Raw;
 use crate::record::Record;
 use crate::report::{Discarded, Step, StepError};
 use crate::reuse::{Reusable, Stored, prompt_uses_name};

@@ -5,12 +5,11 @@
 
 use std::collections::BTreeMap;
 use std::fs::{self, Metadata};
-use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher};
 use std::path::PathBuf;
 use std::time::{Duration, SystemTime};
 
 use reigner_core::files::write_atomically;
-use reigner_library::store::{EntityState, SharedStore, Stamp, file_stamp};
+use reigner_library::store::{EntityState, SharedStore, Stamp, file_stamp, stamp_of};
 use reigner_library::{Error, Library};
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
@@ -84,7 +83,8 @@ impl Cache {
         let empty = Self { format: FORMAT, ..Self::default() };
         if let Some(store) = library.shared() {
             let mut notes = BTreeMap::from_iter(store.notes()?);
-            // Its own start with a format's number. The others must outlast `save`.
+            // The cache's keys start with a format's number. `save` deletes each loaded note that is no longer wanted,
+            // so the notes of others are not loaded.
             notes.retain(|key, _| key.starts_with(|first: char| first.is_ascii_digit()));
             let files = from_notes(&notes, FILE_NOTE);
             return Ok(Self { files, containers: from_notes(&notes, CONTAINER_NOTE), notes, ..empty });
@@ -157,16 +157,15 @@ pub(crate) fn stamp(pipeline: &str, name: &str, file: &Metadata, listed_at: Syst
         modified.duration_since(SystemTime::UNIX_EPOCH).is_ok_and(|time| time.subsec_nanos() == 0);
     let tick = Duration::from_millis(if is_coarse { 2000 } else { 10 });
     let is_fresh = listed_at.duration_since(modified).is_ok_and(|age| age < tick);
-    let hasher = BuildHasherDefault::<DefaultHasher>::default();
-    (!is_fresh).then(|| hasher.hash_one((pipeline, name, file_stamp(file))))
+    (!is_fresh).then(|| stamp_of((pipeline, name, file_stamp(file))))
 }
 
 /// As [`stamp`], for a file that is known by the hash of its bytes: one inside another, or in a shared store.
 pub(crate) fn stamp_of_bytes(pipeline: &str, name: &str, sha256: &str) -> Stamp {
-    BuildHasherDefault::<DefaultHasher>::default().hash_one((pipeline, name, sha256))
+    stamp_of((pipeline, name, sha256))
 }
 
 /// A number that changes each time that a file is put in a shared store.
 pub(crate) fn stamp_of_stored(sha256: &str, modified: SystemTime) -> Stamp {
-    BuildHasherDefault::<DefaultHasher>::default().hash_one((sha256, modified))
+    stamp_of((sha256, modified))
 }

@@ -14,10 +14,11 @@ use serde_json::{Value, json};
 
 use crate::assess::{Assessment, Work};
 use crate::cache::Entry;
-use crate::fetch::{Planned, Raw};
+use crate::fetch::Planned;
 use crate::load::Loaded;
 use crate::meter::Meter;
 use crate::pipeline::Pipeline;
+use crate::raw::Raw;
 use crate::record::URL_LIST;
 use crate::report::{Discarded, Step, StepError, UntracedField};
 use crate::reuse::Stored;

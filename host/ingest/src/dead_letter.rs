@@ -7,7 +7,8 @@ use std::path::{Path, PathBuf};
 use reigner_core::document::{Artifact, Extraction};
 use serde_json::{Value, json};
 
-use crate::fetch::{Planned, Raw};
+use crate::fetch::Planned;
+use crate::raw::Raw;
 use crate::report::DocumentFailure;
 
 const ERROR: &str = "error.json";

@@ -13,9 +13,8 @@ use reqwest::{Client, StatusCode, redirect};
 use serde_json::json;
 use url::{Host, Url};
 
-use crate::fetch::{FetchError, Raw};
-use crate::fingerprint::RawHashes;
 use crate::pipeline::Pipeline;
+use crate::raw::{FetchError, Raw, RawHashes};
 
 const MAX_DOWNLOAD_MIB: u64 = 64;
 const MAX_REDIRECTS: usize = 10;

@@ -7,9 +7,8 @@ use serde::Serialize;
 
 use crate::assess::Work;
 use crate::fetch::Planned;
-use crate::orphans::Cause;
 use crate::pipeline::Pipeline;
-use crate::plan::Plan;
+use crate::plan::{Cause, Plan};
 use crate::report::Discarded;
 use crate::unpack::Cursor;
 

@@ -1,25 +1,18 @@
 //! A planned document, and how to get its bytes and the loader that takes them.
 
-use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use reigner_core::Object;
 use reigner_core::document::{Loader, Source};
 use reigner_core::schema::Identifiers;
-use reigner_library::Library;
 use reigner_library::store::Stamp;
 use serde_json::json;
 use url::Url;
 
 use crate::cache::Entry;
-use crate::fingerprint::RawHashes;
 use crate::pipeline::Pipeline;
-use crate::run::blocking;
+use crate::raw::{FetchError, Location, Raw, RawHashes};
 use crate::unpack::{Cursor, Slot};
-
-/// A file is copied into a guest's 32-bit memory, with room left to work in.
-const MAX_FILE_MIB: u64 = 256;
-pub(crate) const MAX_FILE_BYTES: u64 = MAX_FILE_MIB << 20;
 
 /// One file or URL, and its entity.
 pub struct Planned {
@@ -57,57 +50,6 @@ pub(crate) enum Origin {
         url: Url,
         list: String,
     },
-}
-
-/// Where a raw file that is inside no other is read from.
-#[derive(Clone)]
-pub(crate) enum Location {
-    Disk(PathBuf),
-    /// The shared store of this library, under this name.
-    Shared(Arc<Library>, String),
-}
-
-impl Location {
-    pub async fn read(&self) -> Result<Vec<u8>, FetchError> {
-        let (library, file) = match self {
-            Self::Disk(path) => return read(path).await,
-            Self::Shared(library, file) => (library.clone(), file.clone()),
-        };
-        let bytes = blocking(move || {
-            let mut bytes = Vec::new();
-            let is_there = library.shared().map_or(Ok(false), |store| store.read_raw(&file, &mut bytes));
-            is_there.map(|is_there| is_there.then_some(bytes))
-        });
-        let bytes = bytes.await?.ok_or_else(|| "it has been removed from the shared library".to_owned())?;
-        check_size(bytes.len() as u64)?;
-        Ok(bytes)
-    }
-}
-
-pub(crate) struct Raw {
-    pub bytes: Arc<Vec<u8>>,
-    pub hashes: RawHashes,
-    pub loader: Arc<dyn Loader>,
-    pub source: Source,
-}
-
-#[derive(Debug, thiserror::Error)]
-pub(crate) enum FetchError {
-    /// The file could not be got this time, and may not have changed.
-    #[error("{0}")]
-    Unreachable(String),
-    /// The file is now empty, too large, or gone from its server.
-    #[error("{0}")]
-    Unusable(String),
-    /// The shared store that has it has failed, which says nothing of the file.
-    #[error(transparent)]
-    Store(#[from] reigner_library::Error),
-}
-
-impl From<String> for FetchError {
-    fn from(cause: String) -> Self {
-        Self::Unreachable(cause)
-    }
 }
 
 impl Planned {
@@ -181,30 +123,4 @@ impl Pipeline {
         };
         Ok(Raw { hashes: RawHashes::of(&bytes), bytes: Arc::new(bytes), loader: loader.clone(), source })
     }
-}
-
-async fn read(path: &Path) -> Result<Vec<u8>, FetchError> {
-    let unreadable = |error| FetchError::Unreachable(format!("cannot be read: {error}"));
-    check_size(tokio::fs::metadata(path).await.map_err(unreadable)?.len())?;
-    tokio::fs::read(path).await.map_err(unreadable)
-}
-
-pub(crate) fn check_size(bytes: u64) -> Result<(), FetchError> {
-    match bytes {
-        0 => Err(FetchError::Unusable("the file is empty".to_owned())),
-        size if size > MAX_FILE_BYTES => Err(FetchError::Unusable(format!(
-            "it is {} MiB, over the limit of {MAX_FILE_MIB} MiB; split it",
-            size.div_ceil(1 << 20)
-        ))),
-        _ => Ok(()),
-    }
-}
-
-/// What plugins are told of a file.
-pub(crate) fn describe(name: &str, bytes: u64) -> Object {
-    Object::from_iter([
-        ("filename".to_owned(), json!(name.rsplit('/').next())),
-        ("size_bytes".to_owned(), json!(bytes)),
-        ("content_type".to_owned(), json!(mime_guess::from_path(name).first_or_octet_stream().essence_str())),
-    ])
 }

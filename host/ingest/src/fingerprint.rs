@@ -7,44 +7,9 @@ use reigner_core::schema::Schema;
 use reigner_core::source_map::MAP_VERSION;
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
-use sha2::{Digest, Sha256};
 
-use crate::fetch::Raw;
 use crate::pipeline::Pipeline;
-
-/// The SHA-256 of a raw file as it is, and as it would be with either kind of line ending.
-#[derive(Clone)]
-pub(crate) struct RawHashes {
-    pub exact: String,
-    lf: String,
-    crlf: String,
-}
-
-impl RawHashes {
-    pub fn of(bytes: &[u8]) -> Self {
-        let exact = sha256(bytes);
-        // As for git, a file that holds a NUL is binary, and has no line endings.
-        let is_binary = bytes.contains(&0);
-        let with_ending = |ending: &[u8]| {
-            if is_binary {
-                return exact.clone();
-            }
-            let mut hasher = Sha256::new();
-            for line in bytes.split_inclusive(|byte| *byte == b'\n') {
-                let words = line.strip_suffix(b"\r\n").or(line.strip_suffix(b"\n"));
-                hasher.update(words.unwrap_or(line));
-                hasher.update(if words.is_some() { ending } else { b"" });
-            }
-            hex::encode(hasher.finalize())
-        };
-        let lf = if bytes.contains(&b'\r') { with_ending(b"\n") } else { exact.clone() };
-        Self { crlf: with_ending(b"\r\n"), lf, exact }
-    }
-
-    pub fn all(&self) -> [&str; 3] {
-        [&self.exact, &self.lf, &self.crlf]
-    }
-}
+use crate::raw::{Raw, RawHashes};
 
 impl Pipeline {
     /// The fingerprint of a text. If the file's loader handed it to another, `read_as` is that one's extension.

@@ -11,18 +11,19 @@ mod compile;
 mod dead_letter;
 mod decide;
 mod download;
+mod error;
 mod estimate;
 mod fetch;
 mod fingerprint;
 mod forget;
-mod intake;
+mod input;
 mod load;
 mod meter;
 mod naming;
 mod original;
-mod orphans;
 mod pipeline;
 mod plan;
+mod raw;
 mod record;
 mod report;
 mod reuse;
@@ -35,13 +36,14 @@ mod unpack;
 mod urls;
 mod validate;
 
+pub use error::PlanError;
 pub use estimate::Estimate;
 pub use fetch::Planned;
 pub use forget::{StoredDocument, forget, forget_scans, forget_unfinished, stored_documents};
 pub use naming::Naming;
 pub use original::NoOriginal;
 pub use pipeline::Pipeline;
-pub use plan::{Plan, PlanError};
+pub use plan::Plan;
 pub use report::{
     Discarded, DocumentFailure, PassedOver, PassedOverReason, Progress, Report, Step, UntracedField, Warning,
 };
@@ -50,3 +52,9 @@ pub use sharing::{RawTransfer, note_raw_files, push_raw_files};
 pub use sources::{Deferral, Sources, is_key};
 pub use urls::recorded_url;
 pub use validate::violations as schema_violations;
+
+/// Runs `work` off the async threads. If it panics, so does the caller.
+async fn blocking<T: Send + 'static>(work: impl FnOnce() -> T + Send + 'static) -> T {
+    let done = tokio::task::spawn_blocking(work).await;
+    done.unwrap_or_else(|error| std::panic::resume_unwind(error.into_panic()))
+}

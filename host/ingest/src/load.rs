@@ -3,8 +3,9 @@
 use reigner_core::document::Document;
 use serde::de::DeserializeOwned;
 
-use crate::fetch::{Planned, Raw};
+use crate::fetch::Planned;
 use crate::pipeline::Pipeline;
+use crate::raw::Raw;
 use crate::report::{Step, StepError};
 use crate::scan::Scan;
 

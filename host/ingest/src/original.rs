@@ -8,8 +8,8 @@ use reigner_core::picture::{Picture, RenderOptions};
 use reigner_library::{Error, SourceInfo};
 
 use crate::cache::Cache;
-use crate::fetch::{FetchError, Location, describe};
 use crate::pipeline::Pipeline;
+use crate::raw::{FetchError, Location, describe};
 use crate::unpack::{Container, Contents, Cursor, Place, Slot};
 
 /// Why a raw file cannot be had.

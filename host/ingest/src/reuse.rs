@@ -10,7 +10,7 @@ use reigner_library::store::Reader;
 use serde_json::{Value, json};
 
 use crate::fetch::Planned;
-use crate::fingerprint::RawHashes;
+use crate::raw::RawHashes;
 use crate::record::Record;
 
 /// An entity with its extraction in memory.

@@ -1,6 +1,6 @@
 //! Finds the files to ingest, and passes over those that are hidden, ignored or secret.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 use std::fs::{self, DirEntry, File, Metadata};
 use std::io::{self, Read};
 use std::path::{Component, Path, PathBuf};
@@ -79,6 +79,41 @@ pub(crate) struct Listing {
     pub passed_over: Vec<PassedOver>,
     /// The files that [`Sources::deferral`] leaves, as the library records them.
     pub deferred: Vec<String>,
+}
+
+impl Listing {
+    /// A test of whether a file, or a folder above it, could not be looked at or was deferred.
+    pub fn unseen(&self) -> impl Fn(&str) -> bool {
+        at_or_below(self.failures.iter().map(|failure| &failure.source).chain(&self.deferred))
+    }
+
+    /// A test of whether a file, or a folder above it, was passed over.
+    pub fn skipped(&self) -> impl Fn(&str) -> bool {
+        at_or_below(self.passed_over.iter().map(|it| &it.source))
+    }
+}
+
+/// A test of whether a file is at or below any of `paths`. Its cost does not grow with their number.
+pub(crate) fn at_or_below<'a>(paths: impl Iterator<Item = &'a String>) -> impl Fn(&str) -> bool {
+    let paths: HashSet<&Path> = paths.map(Path::new).collect();
+    move |file| Path::new(file).ancestors().any(|path| paths.contains(path))
+}
+
+#[derive(PartialEq)]
+pub(crate) enum Absence {
+    Deleted,
+    /// It was behind a link that now leads nowhere or to an empty folder, as when a share is not mounted.
+    Offline,
+}
+
+/// Why there is no file at `path`, or `None` if there may be one.
+pub(crate) fn absence(path: &Path) -> Option<Absence> {
+    let is_offline = |link: &Path| link.read_dir().map_or(true, |mut entries| entries.next().is_none());
+    // A file that has taken the place of a folder on the way is an error to `try_exists`.
+    let is_absent =
+        path.try_exists().map_or_else(|error| error.kind() == io::ErrorKind::NotADirectory, |is| !is);
+    let is_on_share = path.ancestors().any(|above| above.is_symlink() && is_offline(above));
+    is_absent.then_some(if is_on_share { Absence::Offline } else { Absence::Deleted })
 }
 
 impl Sources {

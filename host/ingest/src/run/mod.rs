@@ -21,10 +21,11 @@ use crate::budget::Budget;
 use crate::cache::Entry;
 use crate::compile::{Change, Means, Outcome};
 use crate::dead_letter;
-use crate::fetch::{FetchError, Planned, Raw};
+use crate::fetch::Planned;
 use crate::meter::Meter;
 use crate::pipeline::Pipeline;
 use crate::plan::Plan;
+use crate::raw::{FetchError, Raw};
 use crate::record::Record;
 use crate::report::{
     DocumentFailure, PassedOver, PassedOverReason, Progress, Report, Step, StepError, Warning,
@@ -361,9 +362,4 @@ impl<'a> Run<'a> {
         }
         Ok(())
     }
-}
-
-pub(crate) async fn blocking<T: Send + 'static>(work: impl FnOnce() -> T + Send + 'static) -> T {
-    let done = tokio::task::spawn_blocking(work).await;
-    done.unwrap_or_else(|error| std::panic::resume_unwind(error.into_panic()))
 }

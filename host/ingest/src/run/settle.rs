@@ -8,8 +8,7 @@ use reigner_library::store::{Claim, Unread, UnreadStatus};
 use super::Run;
 use crate::cache::{Cache, Entry};
 use crate::fetch::Planned;
-use crate::orphans::{Cause, Orphan, has_failed};
-use crate::plan::Plan;
+use crate::plan::{Cause, Orphan, Plan};
 use crate::report::Discarded;
 
 impl Run<'_> {
@@ -143,11 +142,12 @@ impl Run<'_> {
         }
         let spared = orphans.iter().filter(|it| self.is_visible(&it.record.entity));
         as_before.extend(spared.filter_map(|it| it.record.file.as_ref()));
+        let is_unseen = listing.unseen();
         for old in self.pipeline.library.unread()? {
             let was_listed =
                 || sources.covers(&old.file) && sharing.as_ref().is_none_or(|it| it.has_listed(&old.file));
             let is_covered = old.url_list == *url_list && (url_list.is_some() || was_listed());
-            let is_out_of_sight = has_failed(&old.file, listing) && !sources.are_loose();
+            let is_out_of_sight = is_unseen(&old.file) && !sources.are_loose();
             if !is_covered || as_before.contains(&old.file) || is_out_of_sight {
                 all.entry(old.file.clone()).or_insert(old);
             }
@@ -165,7 +165,8 @@ impl Run<'_> {
                 has_changed = true;
             }
         }
-        let is_out_of_sight = |file: &str| !sources.covers(file) || has_failed(file, listing);
+        let is_unseen = listing.unseen();
+        let is_out_of_sight = |file: &str| !sources.covers(file) || is_unseen(file);
         cache.containers.retain(|file, _| containers.contains_key(file) || is_out_of_sight(file));
         for failure in &self.report.failures {
             has_changed |=
@@ -208,8 +209,8 @@ impl Run<'_> {
         wanted.extend(cache.files.values().map(|entry| &*entry.sha256));
         wanted.extend(self.failed_hashes.iter().map(String::as_str));
         let failed: HashSet<&str> = self.report.failures.iter().map(|it| &*it.source).collect();
-        let was_seen =
-            |file: &&str| sources.covers(file) && !failed.contains(file) && !has_failed(file, listing);
+        let is_unseen = listing.unseen();
+        let was_seen = |file: &&str| sources.covers(file) && !failed.contains(file) && !is_unseen(file);
         let is_unwanted = |hash: &str, files: &[&str]| !wanted.contains(hash) && files.iter().all(was_seen);
         if let Err(error) = self.pipeline.scanner.store.delete_where(is_unwanted) {
             tracing::warn!("what OCR read in files that are gone could not be deleted: {error}");

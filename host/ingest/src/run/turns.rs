@@ -6,10 +6,12 @@
 use reigner_library::Error;
 use reigner_library::store::Claim;
 
-use super::{Run, blocking};
+use super::Run;
+use crate::blocking;
 use crate::cache::{Cache, Entry};
 use crate::compile::Change;
-use crate::fetch::{Location, Origin, Planned};
+use crate::fetch::{Origin, Planned};
+use crate::raw::Location;
 
 const CHANGED: &str = "it changed while this ingest ran, and is left for the next";
 
@@ -132,13 +134,7 @@ impl<'a> Run<'a> {
         }
         sharing.waiting.iter().try_for_each(|info| store.end_wait(info))?;
         for record in &self.plan.unsaved {
-            let is_covered = record.file.as_deref().is_some_and(|file| {
-                record.url_list().map_or_else(
-                    || self.plan.sources.covers(file),
-                    |list| Some(list) == self.plan.url_list.as_deref(),
-                )
-            });
-            if is_covered
+            if self.plan.covers(record)
                 && !record.hashes().any(|hash| self.failed_hashes.iter().any(|failed| failed == hash))
             {
                 library.unsaved().iter().try_for_each(|unsaved| unsaved.remove(&record.entity))?;

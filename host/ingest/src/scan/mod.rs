@@ -22,7 +22,7 @@ use self::reading::{Quality, Reading};
 pub(crate) use self::store::PageStore;
 use self::store::StoredPages;
 pub use self::tesseract::Tesseract;
-use crate::fetch::Raw;
+use crate::raw::Raw;
 
 /// The extension of the loader that lays out an engine's words.
 const WORDS: &str = "ocr-words";

@@ -7,8 +7,8 @@ use reigner_library::{Error, Library};
 use serde::Serialize;
 
 use super::{Sharing, Upload, stored_hash};
-use crate::intake::Version;
-use crate::plan::PlanError;
+use crate::error::PlanError;
+use crate::input::Version;
 use crate::sources::Sources;
 
 /// What became of the raw files in a push or a pull.

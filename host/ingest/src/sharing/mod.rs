@@ -19,12 +19,11 @@ use reigner_library::{Error, Library};
 pub use self::apply::{RawTransfer, note_raw_files, push_raw_files};
 use self::seen::{Seen, Sighting};
 use crate::cache;
-use crate::fetch::{Location, MAX_FILE_BYTES};
-use crate::intake::{Input, Version};
-use crate::orphans::{Cause, absence, has_failed};
-use crate::plan::PlanError;
+use crate::error::PlanError;
+use crate::input::{Input, Version};
+use crate::raw::{Location, MAX_FILE_BYTES};
 use crate::report::{PassedOver, PassedOverReason};
-use crate::sources::{IGNORE_FILE, Listing, RawFile, Sources, is_ignored, is_key};
+use crate::sources::{Absence, IGNORE_FILE, Listing, RawFile, Sources, absence, is_ignored, is_key};
 
 /// How the store's raw files must change, and what they will then be. Making this changes nothing.
 #[derive(Default)]
@@ -63,8 +62,8 @@ struct Merge<'a> {
     stored: BTreeMap<String, RawInfo>,
     sharing: Sharing,
     inputs: Vec<Input>,
-    /// The stored files that are read from the store.
-    borrowed: Vec<RawInfo>,
+    /// The files that this machine lacks, or has an earlier version of. They are read from the store.
+    remote: Vec<RawInfo>,
 }
 
 impl Sharing {
@@ -102,7 +101,7 @@ impl Sharing {
             stored: stored.into_iter().map(|info| (info.file.clone(), info)).collect(),
             sharing: Self { seen, waiting, ..Self::default() },
             inputs: Vec::new(),
-            borrowed: Vec::new(),
+            remote: Vec::new(),
         };
         let here = Vec::from_iter(listing.files.drain(..).chain(listing.ignore_files.drain(..)));
         let keys: HashSet<String> = here.iter().map(|raw| raw_key(&raw.file)).collect();
@@ -111,9 +110,9 @@ impl Sharing {
         here.into_iter().for_each(|raw| merge.add_local(raw));
         merge.add_absent(&listing, &keys, is_there, has_kept_any);
 
-        let Merge { library, sharing, mut inputs, borrowed, .. } = merge;
+        let Merge { library, sharing, mut inputs, remote, .. } = merge;
         sources.shared_rules = rules_without(sources, &|file| sharing.is_gone(file));
-        inputs.extend(borrow(&library, borrowed, sources, &mut listing)?);
+        inputs.extend(stored_inputs(&library, remote, sources, &mut listing)?);
         inputs.retain(|input| !is_ignore_file(&input.file));
         inputs.sort_by(|a, b| a.name.cmp(&b.name));
         Ok((sharing, listing, inputs))
@@ -166,7 +165,7 @@ impl Merge<'_> {
             self.sharing.set_aside.push((raw.file, why));
             self.sharing.versions.insert(key.clone(), stored_hash);
             self.sharing.seen.files.insert(key, now);
-            return self.borrowed.extend((!stored.is_removed()).then_some(stored));
+            return self.remote.extend((!stored.is_removed()).then_some(stored));
         }
 
         self.sharing.versions.insert(key.clone(), now.sha256.clone());
@@ -201,14 +200,13 @@ impl Merge<'_> {
     /// Settles what the store has, or this copy once had, and that is not `here` now.
     fn add_absent(&mut self, listing: &Listing, here: &HashSet<String>, is_there: bool, has_kept_any: bool) {
         let Self { sources, sharing, .. } = self;
-        let passed_over: HashSet<&Path> =
-            listing.passed_over.iter().map(|it| Path::new(&it.source)).collect();
-        let is_passed_over = |file: &str| Path::new(file).ancestors().any(|path| passed_over.contains(path));
-        let is_deleted = |file: &str| is_there && absence(&sources.locate(file)) == Some(Cause::Gone);
+        let is_passed_over = listing.skipped();
+        let is_unseen = listing.unseen();
+        let is_deleted = |file: &str| is_there && absence(&sources.locate(file)) == Some(Absence::Deleted);
         let absent = sharing
             .seen
             .files
-            .extract_if(.., |key, _| !here.contains(key) && sources.covers(key) && !has_failed(key, listing));
+            .extract_if(.., |key, _| !here.contains(key) && sources.covers(key) && !is_unseen(key));
         let mut had: HashMap<String, Sighting> = absent.collect();
         let new_hashes: HashSet<String> =
             sharing.uploads.iter().filter_map(|it| it.sighting.sha256.clone()).collect();
@@ -227,7 +225,7 @@ impl Merge<'_> {
             } else {
                 sharing.vanished += usize::from(was_ours);
                 sharing.versions.insert(key, Some(info.sha256.clone()));
-                self.borrowed.extend((!has_failed(&info.file, listing)).then_some(info));
+                self.remote.extend((!is_unseen(&info.file)).then_some(info));
             }
         }
         let never_shared = had.into_iter().filter(|(_, before)| before.sha256.is_none());
@@ -250,7 +248,7 @@ fn prevails(now: &Sighting, before: Option<&Sighting>, modified: SystemTime, sto
 }
 
 /// The inputs for stored files, but for those that are ignored or must wait, which `listing` is told of.
-fn borrow(
+fn stored_inputs(
     library: &Arc<Library>,
     stored: Vec<RawInfo>,
     sources: &Sources,

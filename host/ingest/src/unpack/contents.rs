@@ -7,8 +7,8 @@ use serde::{Deserialize, Serialize};
 
 use super::names::{Holder, Names};
 use super::spool::Quota;
-use crate::fetch::describe;
 use crate::pipeline::Pipeline;
+use crate::raw::describe;
 use crate::sources::is_key;
 
 /// How many containers a file may be inside.

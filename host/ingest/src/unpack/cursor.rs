@@ -6,8 +6,8 @@ use reigner_core::files::sha256;
 
 use super::spool::{CHANGED, Quota, Spool};
 use super::{Container, Place, Slot};
-use crate::fetch::FetchError;
 use crate::pipeline::Pipeline;
+use crate::raw::FetchError;
 
 /// Keeps open the containers on the way to the last child that it read, so that its siblings cost no more unpacking.
 #[derive(Default)]

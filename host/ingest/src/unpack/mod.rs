@@ -15,7 +15,7 @@ use reigner_core::document::{Loader, Source};
 
 pub(crate) use self::contents::{Contents, Member, MemberFile};
 pub(crate) use self::cursor::Cursor;
-use crate::fetch::Location;
+use crate::raw::Location;
 
 /// A file that holds others.
 pub(crate) struct Container {

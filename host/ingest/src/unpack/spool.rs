@@ -8,8 +8,8 @@ use reigner_core::document::{Child, Loader, Source};
 use serde_json::json;
 use tempfile::SpooledTempFile;
 
-use crate::fetch;
 use crate::pipeline::Pipeline;
+use crate::raw::check_size;
 
 /// In one file on disk, at every depth.
 const MAX_CHILDREN: usize = 50_000;
@@ -98,7 +98,7 @@ impl Spool {
         self.quota.children += 1;
         let place = child.content.and_then(|bytes| {
             self.quota.spend(bytes.len() as u64)?;
-            fetch::check_size(bytes.len() as u64).map_err(|error| error.to_string())?;
+            check_size(bytes.len() as u64).map_err(|error| error.to_string())?;
             let start = self.file.seek(SeekFrom::End(0)).map_err(unusable)?;
             self.file.write_all(&bytes).map_err(unusable)?;
             Ok(start..start + bytes.len() as u64)

@@ -1,5 +1,8 @@
 //! Decides each file's loader and entity before anything is loaded, so that a naming mistake costs nothing.
 
+mod intake;
+mod orphans;
+
 use std::collections::{BTreeMap, HashMap, HashSet};
 use std::path::Path;
 use std::time::SystemTime;
@@ -13,26 +16,19 @@ use reigner_library::python::OldNames;
 use reigner_library::writer::Catalog;
 use serde_json::json;
 
+pub(crate) use self::orphans::{Cause, Orphan};
 use crate::cache::{Cache, Listed};
-use crate::fetch::{Origin, Planned, describe};
-use crate::fingerprint::RawHashes;
-use crate::intake::Input;
-use crate::orphans::{self, Cause, Orphan};
+use crate::error::PlanError;
+use crate::fetch::{Origin, Planned};
+use crate::input::Input;
 use crate::pipeline::Pipeline;
+use crate::raw::{RawHashes, describe};
 use crate::record::Record;
 use crate::report::{DocumentFailure, PassedOver, Step};
 use crate::reuse::Reusable;
 use crate::sharing::Sharing;
 use crate::sources::{Listing, Sources};
 use crate::urls;
-
-#[derive(Debug, thiserror::Error)]
-pub enum PlanError {
-    #[error(transparent)]
-    Config(#[from] ConfigError),
-    #[error(transparent)]
-    Library(#[from] Error),
-}
 
 /// What an ingest would do.
 pub struct Plan {
@@ -71,6 +67,14 @@ impl Plan {
     /// What is known to fail before anything is loaded.
     pub fn failures(&self) -> impl Iterator<Item = &DocumentFailure> {
         self.listing.failures.iter().chain(&self.not_unpacked)
+    }
+
+    /// Whether `record` was made from the sources or the URL list of this ingest.
+    pub(crate) fn covers(&self, record: &Record) -> bool {
+        record.file.as_deref().is_some_and(|file| match record.url_list() {
+            Some(list) => self.url_list.as_deref() == Some(list),
+            None => self.sources.covers(file),
+        })
     }
 
     /// Whether a project's source has nothing to read, as when it is a share that is not mounted.

@@ -1,12 +1,11 @@
 //! Entities that have lost their file, and the cases in which a file only seems to be gone.
 
 use std::collections::{HashMap, HashSet};
-use std::path::Path;
 
+use super::Plan;
 use crate::cache::Cache;
-use crate::plan::Plan;
 use crate::record::Record;
-use crate::sources::Listing;
+use crate::sources::{Absence, absence, at_or_below};
 
 /// An entity that was made from the sources of this ingest, and that none of its documents has.
 pub(crate) struct Orphan {
@@ -18,8 +17,7 @@ pub(crate) struct Orphan {
 pub(crate) enum Cause {
     /// Its file is deleted, or its URL has left the list.
     Gone,
-    /// Its file was behind a link that now leads nowhere or to an empty folder, as when a share is offline. Or a shared
-    /// store has never had its file.
+    /// Its file is [`Absence::Offline`], or a shared store has never had it.
     Offline,
     /// Its file is now ignored, or known to be secret.
     PassedOver,
@@ -32,27 +30,26 @@ pub(crate) enum Cause {
 /// The orphans among `unclaimed`.
 pub(crate) fn find(unclaimed: Vec<Record>, plan: &Plan) -> Vec<Orphan> {
     let Plan { documents, listing, sources, broken, .. } = plan;
-    let url_list = plan.url_list.as_deref();
     if unclaimed.is_empty() {
         return Vec::new();
     }
     // Some file systems ignore case, and there a file seems to exist under its old spelling too.
     let planned: HashMap<String, &str> =
         documents.iter().map(|it| (it.file.to_lowercase(), &*it.file)).collect();
-    let passed_over: HashSet<&Path> = listing.passed_over.iter().map(|it| Path::new(&it.source)).collect();
+    let is_unseen = listing.unseen();
+    let is_passed_over = listing.skipped();
+    let is_broken = at_or_below(broken.iter());
     let cause = |record: &Record| {
         let file = record.file.as_deref()?;
-        let is_covered =
-            record.url_list().map_or_else(|| sources.covers(file), |list| Some(list) == url_list);
-        if !is_covered || (has_failed(file, listing) && !sources.are_loose()) {
+        if !plan.covers(record) || (is_unseen(file) && !sources.are_loose()) {
             None
         } else if let Some(file) = planned.get(&file.to_lowercase()) {
             Some(Cause::Superseded((*file).to_owned()))
-        } else if Path::new(file).ancestors().any(|path| passed_over.contains(path)) {
+        } else if is_passed_over(file) {
             Some(Cause::PassedOver)
         } else if record.url_list().is_some() || sources.are_loose() {
             Some(Cause::Gone)
-        } else if Path::new(file).ancestors().filter_map(Path::to_str).any(|path| broken.contains(path)) {
+        } else if is_broken(file) {
             Some(Cause::Broken)
         } else if plan.containers.contains_key(file) {
             // It is still there, but now has only children.
@@ -69,26 +66,13 @@ pub(crate) fn find(unclaimed: Vec<Record>, plan: &Plan) -> Vec<Orphan> {
             let is_stored = sharing.version(file).is_some();
             (!is_stored).then_some(if is_gone { Cause::Gone } else { Cause::Offline })
         } else {
-            absence(&sources.locate(file))
+            Some(match absence(&sources.locate(file))? {
+                Absence::Deleted => Cause::Gone,
+                Absence::Offline => Cause::Offline,
+            })
         }
     };
     unclaimed.into_iter().filter_map(|record| Some(Orphan { cause: cause(&record)?, record })).collect()
-}
-
-/// Whether `file`, or a folder above it, could not be looked at or was deferred.
-pub(crate) fn has_failed(file: &str, listing: &Listing) -> bool {
-    let failed = listing.failures.iter().map(|failure| &failure.source);
-    failed.chain(&listing.deferred).any(|unseen| Path::new(file).starts_with(unseen))
-}
-
-/// Why there is no file at `path`, or `None` if there may be one.
-pub(crate) fn absence(path: &Path) -> Option<Cause> {
-    let is_offline = |link: &Path| link.read_dir().map_or(true, |mut entries| entries.next().is_none());
-    // A file that has taken the place of a folder on the way is an error to `try_exists`.
-    let is_absent =
-        path.try_exists().map_or_else(|error| error.kind() == std::io::ErrorKind::NotADirectory, |is| !is);
-    let is_on_share = path.ancestors().any(|above| above.is_symlink() && is_offline(above));
-    is_absent.then_some(if is_on_share { Cause::Offline } else { Cause::Gone })
 }
 
 impl Orphan {

@@ -1,6 +1,5 @@
 //! Sorts the listed files, and the files inside them, into the plan's documents and what is not read.
 
-use std::fs::Metadata;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::time::SystemTime;
@@ -14,39 +13,16 @@ use reigner_core::secrets;
 use reigner_library::store::Stamp;
 use serde_json::json;
 
+use super::Plan;
 use crate::cache::{self, Entry, Listed};
-use crate::fetch::{FetchError, Location, Origin, Planned, describe};
+use crate::error::PlanError;
+use crate::fetch::{Origin, Planned};
+use crate::input::{Input, Version};
 use crate::pipeline::Pipeline;
-use crate::plan::{Plan, PlanError};
+use crate::raw::{FetchError, describe};
 use crate::report::{DocumentFailure, PassedOver, PassedOverReason, Step};
-use crate::sources::{RawFile, holds_key, is_ignored};
+use crate::sources::{holds_key, is_ignored};
 use crate::unpack::{Container, Contents, Member, MemberFile, Place, Slot};
-
-/// A raw file that is inside no other, on this machine or in a shared store.
-pub(crate) struct Input {
-    /// Where it is on this machine, or would be.
-    pub path: PathBuf,
-    /// See [`RawFile`] for these two.
-    pub name: String,
-    pub file: String,
-    pub size: u64,
-    pub location: Location,
-    pub version: Version,
-}
-
-/// What shows whether a file has changed.
-pub(crate) enum Version {
-    Disk(Box<Metadata>),
-    /// The hash of a file that is shared. Unlike its times, that is the same on every machine.
-    Bytes(String),
-}
-
-impl Input {
-    pub fn on_disk(RawFile { path, name, file, metadata }: RawFile) -> Self {
-        let location = Location::Disk(path.clone());
-        Self { path, name, file, size: metadata.len(), location, version: Version::Disk(Box::new(metadata)) }
-    }
-}
 
 /// An input, once it is known what it holds.
 struct Examined {
