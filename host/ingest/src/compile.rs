@@ -51,8 +51,8 @@ pub(crate) enum Change {
     Extraction,
 }
 
-/// What a document is compiled with, besides its file.
-pub(crate) struct Means<'a> {
+/// What the run lends to the work on one document.
+pub(crate) struct RunContext<'a> {
     pub writer: Arc<Writer>,
     pub meter: &'a Arc<Meter>,
     /// See [`Scan::on_page`].
@@ -65,10 +65,11 @@ impl Pipeline {
         planned: &Planned,
         raw: &Raw,
         assessment: Assessment,
-        Means { writer, meter, on_page }: Means<'_>,
+        context: RunContext<'_>,
     ) -> Result<Outcome, StepError> {
         let earlier_hash = assessment.earlier_hash.as_deref();
-        let read = || self.read(planned, Scan { file: &planned.file, raw, earlier_hash, on_page });
+        let read =
+            || self.read(planned, Scan { file: &planned.file, raw, earlier_hash, on_page: context.on_page });
         let mut outcome = match assessment.work {
             Work::Keep(own) => {
                 let source = own.record.manifest.source.unwrap_or_default();
@@ -84,26 +85,15 @@ impl Pipeline {
                 }
                 (Err(error), _) => return Err(error),
                 (Ok(loaded), _) if loaded.document.is_blank() => {
-                    let entry = Entry {
-                        // Unread pages may be writing in another language. With no stamp, each ingest reports them again.
-                        stamp: planned.stamp.filter(|_| loaded.unread_pages.is_empty()),
-                        sha256: raw.hashes.exact.clone(),
-                        warnings: loaded.document.warnings,
-                        unread_pages: loaded.unread_pages,
-                        ocr: loaded.ocr,
-                        ..Entry::default()
-                    };
-                    return Ok(Outcome { entry, ..Outcome::default() });
+                    return Ok(Outcome { entry: wordless_entry(planned, raw, loaded), ..Outcome::default() });
                 }
-                (Ok(loaded), Work::Load(own)) => {
-                    self.load_again(planned, raw, loaded, own, writer, meter).await?
-                }
+                (Ok(loaded), Work::Load(own)) => self.load_again(planned, raw, loaded, own, &context).await?,
                 (Ok(loaded), Work::Reuse(moved)) => {
-                    self.write(planned, raw, loaded, moved.extraction, None, writer).await?
+                    self.write(planned, raw, loaded, moved.extraction, None, &context).await?
                 }
                 (Ok(loaded), _) => {
-                    let extraction = self.extract(raw, &loaded.document, meter).await?;
-                    self.write(planned, raw, loaded, extraction, None, writer).await?
+                    let extraction = self.extract(raw, &loaded.document, context.meter).await?;
+                    self.write(planned, raw, loaded, extraction, None, &context).await?
                 }
             },
         };
@@ -117,8 +107,7 @@ impl Pipeline {
         raw: &Raw,
         loaded: Loaded,
         own: Stored,
-        writer: Arc<Writer>,
-        meter: &Arc<Meter>,
+        context: &RunContext<'_>,
     ) -> Result<Outcome, StepError> {
         let has_text = own.record.has_text();
         let digest = sha256(SourceMap::compose(&loaded.document.blocks).0.as_bytes());
@@ -128,11 +117,11 @@ impl Pipeline {
         // An extraction that only copies the text is free to redo, and would otherwise keep the old loader's mistakes.
         if self.traits.only_copies && !own.record.is_paid() && extracted_from.is_some_and(|old| old != digest)
         {
-            let extraction = self.extract(raw, &loaded.document, meter).await?;
-            return self.write(planned, raw, loaded, extraction, None, writer).await;
+            let extraction = self.extract(raw, &loaded.document, context.meter).await?;
+            return self.write(planned, raw, loaded, extraction, None, context).await;
         }
         let outcome =
-            self.write(planned, raw, loaded, own.extraction, Some(own.record.entity), writer).await?;
+            self.write(planned, raw, loaded, own.extraction, Some(own.record.entity), context).await?;
         let change = if has_text && stored != Some(digest) { Change::Text } else { Change::None };
         Ok(Outcome { change, untraced: Vec::new(), ..outcome })
     }
@@ -190,7 +179,7 @@ impl Pipeline {
         loaded: Loaded,
         mut extraction: Extraction,
         carries_from: Option<String>,
-        writer: Arc<Writer>,
+        context: &RunContext<'_>,
     ) -> Result<Outcome, StepError> {
         let Loaded { document, unread_pages, read_as, ocr, .. } = loaded;
         extraction.meta.retain(|key, _| key != KEPT_NAME && key != URL_LIST);
@@ -218,6 +207,7 @@ impl Pipeline {
             carries_from,
             ..NewEntity::default()
         };
+        let writer = context.writer.clone();
         let written = tokio::task::spawn_blocking(move || {
             (entity.text, entity.map) = SourceMap::compose(&document.blocks);
             drop(document.blocks);
@@ -247,6 +237,19 @@ fn entry(planned: &Planned, source: &SourceInfo, ocr: Option<String>, block: &Ob
         warnings: source.warnings.iter().cloned().chain(warnings(block)).collect(),
         unread_pages: source.unread_pages.clone(),
         ocr,
+    }
+}
+
+/// For a picture in which OCR found no words. It gets no entity.
+fn wordless_entry(planned: &Planned, raw: &Raw, loaded: Loaded) -> Entry {
+    Entry {
+        // Unread pages may be writing in another language. With no stamp, each ingest reports them again.
+        stamp: planned.stamp.filter(|_| loaded.unread_pages.is_empty()),
+        sha256: raw.hashes.exact.clone(),
+        warnings: loaded.document.warnings,
+        unread_pages: loaded.unread_pages,
+        ocr: loaded.ocr,
+        ..Entry::default()
     }
 }
 

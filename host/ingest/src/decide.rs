@@ -27,16 +27,13 @@ pub(crate) enum Action {
 }
 
 pub(crate) fn decide(stored: Option<Comparison>, force: bool) -> Action {
+    let Some(stored) = stored.filter(|_| !force) else { return Action::Extract };
     match stored {
-        _ if force => Action::Extract,
-        None => Action::Extract,
-        Some(Comparison { same_bytes: false, is_protected: true, .. }) => Action::Refuse,
-        Some(Comparison { same_bytes: false, .. }) => Action::Extract,
-        Some(it @ Comparison { is_protected: false, .. }) if !it.same_recipe || !it.is_whole => {
-            Action::Extract
-        }
-        Some(Comparison { same_text: false, .. }) => Action::Load,
-        Some(_) => Action::Keep,
+        Comparison { same_bytes: false, is_protected: true, .. } => Action::Refuse,
+        Comparison { same_bytes: false, .. } => Action::Extract,
+        Comparison { is_protected: false, .. } if !stored.same_recipe || !stored.is_whole => Action::Extract,
+        Comparison { same_text: false, .. } => Action::Load,
+        Comparison { .. } => Action::Keep,
     }
 }
 

@@ -7,7 +7,7 @@ use reigner_library::store::Reader;
 use reigner_library::writer::Writer;
 use reigner_library::{Error, Library};
 
-use crate::cache::Cache;
+use crate::cache::{Cache, Listed};
 use crate::dead_letter;
 use crate::record::Record;
 use crate::scan::PageStore;
@@ -76,7 +76,9 @@ pub fn forget(
     // has it opened again.
     for (file, _) in &forgotten {
         for above in Path::new(file).ancestors().skip(1).filter_map(Path::to_str) {
-            cache.containers.get_mut(above).map(std::mem::take);
+            if let Some(listed) = cache.containers.get_mut(above) {
+                *listed = Listed::default();
+            }
         }
     }
     cache.containers.retain(|file, _| !is_named(file));

@@ -39,10 +39,11 @@ pub fn violations(extraction: &Extraction, schema: &Schema) -> Vec<Violation> {
         }
     }
     for Artifact { name, content } in &extraction.json_artifacts {
+        if !name.ends_with(".json") {
+            found.push(Violation::other(format!("the JSON artifact `{name}` must end in .json")));
+            continue;
+        }
         match serde_json::from_str::<Value>(content) {
-            _ if !name.ends_with(".json") => {
-                found.push(Violation::other(format!("the JSON artifact `{name}` must end in .json")));
-            }
             Err(error) => found.push(Violation::other(format!("`{name}` is not JSON: {error}"))),
             Ok(value) => {
                 let declared = schema.json_artifacts.iter().find(|declared| declared.name == *name);

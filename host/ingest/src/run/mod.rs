@@ -1,53 +1,27 @@
-//! Runs a plan: several documents at a time, under one writer.
+//! Runs a plan under one writer, and reports what became of each document.
 
+mod schedule;
 mod settle;
 mod turns;
 
-use std::collections::{BTreeMap, HashSet, VecDeque};
+use std::collections::{BTreeMap, HashSet};
 use std::sync::Arc;
-use std::time::{Duration, Instant};
+use std::time::Instant;
 
 use reigner_core::config::OnError;
-use reigner_core::model::Usage;
 use reigner_library::Error;
 use reigner_library::store::Claim;
 use reigner_library::writer::Writer;
-use tokio::sync::mpsc;
-use tokio::task::JoinSet;
 
-use self::turns::Turn;
-use crate::assess::other_file;
-use crate::budget::Budget;
 use crate::cache::Entry;
-use crate::compile::{Change, Means, Outcome};
-use crate::dead_letter;
+use crate::compile::{Change, Outcome};
 use crate::fetch::Planned;
-use crate::meter::Meter;
 use crate::pipeline::Pipeline;
 use crate::plan::Plan;
-use crate::raw::{FetchError, Raw};
-use crate::record::Record;
-use crate::report::{
-    DocumentFailure, PassedOver, PassedOverReason, Progress, Report, Step, StepError, Warning,
-};
-use crate::unpack::Cursor;
-
-/// Free work is committed after this many documents or this long, since each commit waits for the disk.
-const BATCH_DOCUMENTS: usize = 1000;
-const BATCH_TIME: Duration = Duration::from_secs(10);
+use crate::report::{DocumentFailure, PassedOver, PassedOverReason, Progress, Report, Warning};
+use crate::{blocking, dead_letter};
 
 type Observer<'a> = &'a mut (dyn FnMut(Progress<'_>) + Send);
-
-/// A document that failed.
-struct Failed {
-    error: StepError,
-    raw: Option<Raw>,
-    /// Its entity holds words that its file no longer has.
-    is_outdated: bool,
-}
-
-/// The documents that are being worked on. Each ends with its result, its place in the plan, and what it cost.
-type Running = JoinSet<(Result<Outcome, Box<Failed>>, usize, Arc<Meter>)>;
 
 /// An ingest that is under way.
 struct Run<'a> {
@@ -91,14 +65,7 @@ impl Pipeline {
         plan.failures().for_each(|failure| run.fail(failure.clone()));
         run.warn_of_pictures();
         run.share_raw_files().await?;
-        let mut running = Running::new();
-        if let Err(error) = run.compile_all(&plan.documents, &mut running).await {
-            // A model may be at work on these, and what cannot be stored now is kept for the next ingest.
-            if plan.sharing.is_some() {
-                running.join_all().await;
-            }
-            return Err(error);
-        }
+        run.compile_all(&plan.documents).await?;
         let writer = run.writer.clone();
         blocking(move || writer.claim(Claim::Library)).await?;
         let lacks_raw_files = run.settle_orphans(&cache)?;
@@ -119,149 +86,9 @@ impl Pipeline {
         report.wall_clock_seconds = started.elapsed().as_secs_f64();
         Ok(report)
     }
-
-    /// `fetched` is the document's file, if that has been fetched already.
-    async fn process(
-        &self,
-        document: &Planned,
-        fetched: Option<Result<Raw, FetchError>>,
-        plan: &Plan,
-        means: Means<'_>,
-        force: bool,
-    ) -> Result<Outcome, Box<Failed>> {
-        let is_outdated = |raw: Option<&Raw>| {
-            let record = Record::read(&self.library.reader, &document.entity).ok().flatten();
-            let own = record.filter(|record| other_file(record, document).is_none());
-            own.is_some_and(|own| raw.is_none_or(|raw| !own.fingerprint.is_of(&raw.hashes)))
-        };
-        let fetched = match fetched {
-            Some(fetched) => fetched,
-            None => self.fetch(document, &mut Cursor::default()).await,
-        };
-        let raw = fetched.map_err(|error| {
-            let is_outdated = matches!(error, FetchError::Unusable(_)) && is_outdated(None);
-            let error = match error {
-                FetchError::Store(error) => Step::Read.failed_in_library(error),
-                other => Step::Read.failed(other),
-            };
-            Box::new(Failed { error, raw: None, is_outdated })
-        })?;
-        let outcome = match self.assess(document, &raw, &plan.sources, &plan.reusable, force) {
-            Ok(assessment) => self.compile(document, &raw, assessment, means).await,
-            Err(error) => Err(error),
-        };
-        outcome
-            .map_err(|error| Box::new(Failed { error, is_outdated: is_outdated(Some(&raw)), raw: Some(raw) }))
-    }
 }
 
 impl<'a> Run<'a> {
-    async fn compile_all(&mut self, documents: &'a [Planned], running: &mut Running) -> Result<(), Error> {
-        let mut waiting = VecDeque::new();
-        for (at, document) in documents.iter().enumerate() {
-            match &document.unchanged {
-                Some(entry) => self.announce(document, Change::None, &entry.warnings),
-                None => waiting.push_back(at),
-            }
-        }
-        let budget = self.pipeline.max_cost.map(|limit| Arc::new(Budget::new(limit)));
-        let is_priced = self.pipeline.model.cost(&Usage::default()).is_some();
-        // Those that another ingest was working on when their turn came.
-        let mut contended = VecDeque::new();
-        let mut cursor = Cursor::default();
-        let (page_sender, mut pages) = mpsc::unbounded_channel();
-        // Any running document may turn out to need work, so each holds a place under the limit.
-        let mut places = self.pipeline.limit.unwrap_or(usize::MAX);
-        let mut uncommitted = 0;
-        let mut committed_at = Instant::now();
-        loop {
-            self.report.over_budget = budget.as_ref().is_some_and(|budget| budget.is_exhausted());
-            let may_start = !self.report.aborted && !self.report.over_budget;
-            while may_start && running.len() < self.pipeline.concurrency.min(places) {
-                let Some(at) = waiting.pop_front() else { break };
-                match self.begin_turn(&documents[at])? {
-                    Turn::Ours => {}
-                    Turn::Theirs => {
-                        contended.push_back(at);
-                        continue;
-                    }
-                    Turn::Over => continue,
-                }
-                // What another ingest has just made again is not forced a second time.
-                let force = self.pipeline.force && !self.is_renewed(&documents[at].entity);
-                let meter = Meter::new(&self.pipeline.model, budget.clone());
-                let pipeline = self.pipeline.clone();
-                let plan = self.plan.clone();
-                let writer = self.writer.clone();
-                let page_sender = page_sender.clone();
-                // Children are fetched here, in order, so that each container is unpacked once.
-                let fetched = match documents[at].container() {
-                    Some(_) => Some(pipeline.fetch(&documents[at], &mut cursor).await),
-                    None => None,
-                };
-                running.spawn(async move {
-                    let on_page = move |done, total| _ = page_sender.send((at, done, total));
-                    let means = Means { writer, meter: &meter, on_page: &on_page };
-                    (pipeline.process(&plan.documents[at], fetched, &plan, means, force).await, at, meter)
-                });
-            }
-            let joined = tokio::select! {
-                biased;
-                Some((at, done, total)) = pages.recv() => {
-                    let document: &Planned = &documents[at];
-                    (self.observer)(Progress::Scanned { source: &document.file, done, total });
-                    continue;
-                }
-                joined = running.join_next() => joined,
-            };
-            let Some(joined) = joined else {
-                let Some(&at) = contended.front().filter(|_| may_start && places > 0) else { break };
-                self.wait_for(&documents[at]).await?;
-                waiting.append(&mut contended);
-                continue;
-            };
-            let (result, at, meter) =
-                joined.unwrap_or_else(|error| std::panic::resume_unwind(error.into_panic()));
-            let bill = meter.bill();
-            let tokens = bill.tokens_in.saturating_add(bill.tokens_out);
-            self.report.total_tokens = self.report.total_tokens.saturating_add(tokens);
-            self.report.total_cost_usd += bill.cost_usd;
-            if !is_priced {
-                self.report.unpriced_tokens = self.report.total_tokens;
-            }
-            // A free failure does not count against the limit on documents, or one damaged file would use it up in every run.
-            let is_compiled = result.as_ref().is_ok_and(|outcome| outcome.change != Change::None);
-            places -= usize::from(tokens > 0 || is_compiled);
-            uncommitted += usize::from(result.as_ref().is_ok_and(|outcome| outcome.is_written));
-            // Other ingests see a document's entity only once it is committed, and may be waiting for it.
-            let is_urgent = bill.model.is_some() || self.plan.sharing.is_some();
-            if is_urgent || uncommitted >= BATCH_DOCUMENTS || committed_at.elapsed() > BATCH_TIME {
-                self.commit().await?;
-                uncommitted = 0;
-                committed_at = Instant::now();
-            }
-            match result {
-                Ok(outcome) if outcome.entry.is_wordless() => {
-                    self.pass_over(&documents[at], outcome.entry)?
-                }
-                Ok(outcome) => self.succeed(&documents[at], outcome)?,
-                Err(failed) if failed.error.is_outage => {
-                    return Err(Error::Unavailable(failed.error.message));
-                }
-                Err(_) if meter.was_refused() => self.report.not_reached += 1,
-                Err(failed) => self.fail_document(&documents[at], &failed)?,
-            }
-            self.end_turn(&documents[at])?;
-        }
-        self.report.not_reached += waiting.len() + contended.len();
-        self.commit().await
-    }
-
-    async fn commit(&mut self) -> Result<(), Error> {
-        let writer = self.writer.clone();
-        blocking(move || writer.commit()).await
-    }
-
     fn succeed(&mut self, document: &'a Planned, outcome: Outcome) -> Result<(), Error> {
         if !outcome.is_written {
             self.writer.set_withdrawn(&document.entity, false)?;
@@ -316,31 +143,6 @@ impl<'a> Run<'a> {
         let warning = Warning { source: source.to_owned(), message };
         (self.observer)(Progress::Warned(&warning));
         self.report.warnings.push(warning);
-    }
-
-    fn fail_document(&mut self, document: &Planned, failed: &Failed) -> Result<(), Error> {
-        let Failed { error, raw, is_outdated } = failed;
-        let mut failure = DocumentFailure {
-            violations: error.violations.clone(),
-            ..DocumentFailure::new(document.file.clone(), error.step, error.message.clone())
-        };
-        if self.pipeline.on_error == OnError::DeadLetter {
-            let root = &self.pipeline.dead_letter_path;
-            match dead_letter::write(root, document, &failure, raw.as_ref(), error.extraction.as_deref()) {
-                Ok(folder) => failure.dead_letter_path = Some(folder.display().to_string()),
-                Err(error) => {
-                    self.warn(&document.file, format!("its dead letter could not be written: {error}"))
-                }
-            }
-        }
-        self.fail(failure);
-        self.failed_hashes.extend(raw.iter().map(|raw| raw.hashes.exact.clone()));
-        if self.plan.sources.are_loose() && self.writer.state(&document.entity).is_some() {
-            self.writer.remove(&document.entity)?;
-        } else if *is_outdated {
-            self.withdraw(&document.entity)?;
-        }
-        Ok(())
     }
 
     fn fail(&mut self, failure: DocumentFailure) {

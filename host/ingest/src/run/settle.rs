@@ -32,20 +32,10 @@ impl Run<'_> {
         let failed_hashes = failed_hashes.iter().map(String::as_str).collect();
 
         let is_foreign = |orphan: &Orphan| orphan.was_never_here(cache) && !orphan.is_among(&hashes);
-        let visible = || plan.orphans.iter().filter(|it| self.is_visible(&it.record.entity));
-        // If any entity that is new to this copy came with its file, then the missing files were deleted.
-        let came_with_file = |it: &Planned| {
-            plan.catalog.states.contains_key(&it.entity) && !cache.files.contains_key(&it.file)
-        };
         // A shared store knows which files were deleted, so nothing need be guessed.
         let must_guess = plan.sharing.is_none();
-        let lacks_raw_files = must_guess
-            && !self.pipeline.prune
-            && visible().any(is_foreign)
-            && (cache.lacks_raw_files || !plan.documents.iter().any(came_with_file));
-        // If several files vanish and none is left, assume an unmounted share. A single file was probably deleted.
-        let gone = visible().filter(|it| it.cause == Cause::Gone).map(|it| it.record.on_disk());
-        let is_unmounted = must_guess && plan.is_empty() && gone.collect::<HashSet<_>>().len() > 1;
+        let lacks_raw_files = must_guess && self.seems_to_lack_raw_files(cache, is_foreign);
+        let is_unmounted = must_guess && self.seems_unmounted();
         let is_out_of_reach = |orphan: &Orphan| {
             orphan.cause == Cause::Offline
                 || (is_unmounted && orphan.cause == Cause::Gone)
@@ -95,9 +85,30 @@ impl Run<'_> {
         Ok(lacks_raw_files)
     }
 
+    /// Whether this copy of the project seems to be a clone that came with entities but without their files.
+    fn seems_to_lack_raw_files(&self, cache: &Cache, is_foreign: impl Fn(&Orphan) -> bool) -> bool {
+        let Plan { documents, catalog, .. } = &*self.plan;
+        // If any entity that is new to this copy came with its file, then the missing files were deleted.
+        let came_with_file =
+            |it: &Planned| catalog.states.contains_key(&it.entity) && !cache.files.contains_key(&it.file);
+        !self.pipeline.prune
+            && self.visible_orphans().any(is_foreign)
+            && (cache.lacks_raw_files || !documents.iter().any(came_with_file))
+    }
+
+    /// Whether several files have vanished and none is left. A single file was probably deleted.
+    fn seems_unmounted(&self) -> bool {
+        let gone = self.visible_orphans().filter(|it| it.cause == Cause::Gone).map(|it| it.record.on_disk());
+        self.plan.is_empty() && gone.collect::<HashSet<_>>().len() > 1
+    }
+
+    fn visible_orphans(&self) -> impl Iterator<Item = &Orphan> {
+        self.plan.orphans.iter().filter(|it| self.is_visible(&it.record.entity))
+    }
+
     /// Stores which files and pages the library lacks. What this ingest could not look at stays as it was listed.
     pub fn list_unread(&mut self) -> Result<(), Error> {
-        let Plan { documents, unsupported, listing, sources, url_list, orphans, sharing, .. } = &*self.plan;
+        let Plan { documents, unsupported, listing, sources, url_list, sharing, .. } = &*self.plan;
         let mut all = BTreeMap::new();
         let mut add = |file: &str, status, reason: &str, pages: &[u32]| {
             let name = if url_list.is_some() { file.to_owned() } else { sources.name(&sources.locate(file)) };
@@ -122,14 +133,11 @@ impl Run<'_> {
         let mut as_before = HashSet::new();
         for document in documents {
             match self.entry(document) {
-                Some(it) if document.unpack_failure.is_some() => {
+                Some(it) if it.unread_pages.is_empty() && document.unpack_failure.is_none() => {}
+                Some(it) => {
                     let reasons =
                         Vec::from_iter(it.warnings.iter().cloned().chain(document.unpack_warning()));
                     add(&document.file, UnreadStatus::Partial, &reasons.join("; "), &it.unread_pages)
-                }
-                Some(entry) if entry.unread_pages.is_empty() => {}
-                Some(it) => {
-                    add(&document.file, UnreadStatus::Partial, &it.warnings.join("; "), &it.unread_pages)
                 }
                 None if self.is_visible(&document.entity) || self.deferred.contains(&*document.file) => {
                     _ = as_before.insert(&document.file)
@@ -140,8 +148,7 @@ impl Run<'_> {
                 }
             }
         }
-        let spared = orphans.iter().filter(|it| self.is_visible(&it.record.entity));
-        as_before.extend(spared.filter_map(|it| it.record.file.as_ref()));
+        as_before.extend(self.visible_orphans().filter_map(|it| it.record.file.as_ref()));
         let is_unseen = listing.unseen();
         for old in self.pipeline.library.unread()? {
             let was_listed =

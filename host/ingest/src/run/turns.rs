@@ -58,7 +58,8 @@ impl<'a> Run<'a> {
         let claim = Claim::Entity(&document.entity);
         if !self.writer.try_claim(claim)? {
             return Ok(Turn::Theirs);
-        } else if !self.is_as_planned(document.on_disk())? {
+        }
+        if !self.is_as_planned(document.on_disk())? {
             self.deferred.insert(&document.file);
             self.warn(&document.file, CHANGED.to_owned());
         } else if let Some(entry) = self.done_by_another(document)? {

@@ -173,7 +173,8 @@ impl Scanner {
         let earlier = scan.earlier_hash.filter(|_| !missing.is_empty());
         let earlier = earlier.map(|hash| self.store.pages(hash, &identity).by_pixels()).unwrap_or_default();
 
-        let (stored, earlier) = (&stored, &earlier);
+        let stored = &stored;
+        let earlier = &earlier;
         let read = |number| async move { (number, self.read_page(scan.raw, number, stored, earlier).await) };
         let mut running = futures::stream::iter(missing).map(read).buffer_unordered(self.cores);
         while let Some((number, outcome)) = running.next().await {

@@ -133,8 +133,8 @@ fn turn(picture: &Picture, degrees: u16) -> Picture {
     if matches!(degrees, 90 | 270) {
         turned.width = picture.height;
         turned.height = picture.width;
-        let (width, height) = (picture.width as usize, picture.height as usize);
-        for (y, row) in picture.pixels.chunks(width).enumerate() {
+        let height = picture.height as usize;
+        for (y, row) in picture.pixels.chunks(picture.width as usize).enumerate() {
             for (x, &grey) in row.iter().enumerate() {
                 turned.pixels[x * height + height - 1 - y] = grey;
             }

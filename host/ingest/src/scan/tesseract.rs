@@ -78,7 +78,7 @@ impl Tesseract {
 
 #[async_trait]
 impl OcrEngine for Tesseract {
-    /// Without its version, or each update of the system would cost every page again.
+    /// Tesseract's version is left out, or each update of the system would have every page read again.
     fn identity(&self) -> String {
         format!("tesseract {SEGMENTATION} {}", self.languages.join("+"))
     }
@@ -158,7 +158,9 @@ fn parse_tsv(table: &str) -> Vec<Vec<Word>> {
                     sides: [left, top, left + width, top + height],
                     confidence: confidence.parse::<f32>().unwrap_or(0.0).max(0.0) / 100.0,
                 };
-                lines.last_mut().into_iter().zip([word]).for_each(|(line, word)| line.push(word));
+                if let Some(line) = lines.last_mut() {
+                    line.push(word);
+                }
             }
             _ => {}
         }
