@@ -11,17 +11,24 @@ use serde::Serialize;
 use crate::store::{EntityState, Reader, Stamp, UnreadStatus};
 use crate::{Error, Library, SourceInfo};
 
+/// What the library has of a raw file.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
 #[serde(rename_all = "snake_case")]
+#[non_exhaustive]
 pub enum DocumentStatus {
+    /// It can be searched and cited.
     Ready,
+    /// It could not be read.
     Failed,
+    /// No loader takes it.
     Unsupported,
     /// Its file is gone, so nothing finds or cites it.
     Withdrawn,
 }
 
+/// A raw file that the library knows of, read or not.
 #[derive(Clone, Debug, Serialize)]
+#[non_exhaustive]
 pub struct ListedDocument {
     /// The raw file, as a search hit names it.
     pub source: String,
@@ -30,7 +37,9 @@ pub struct ListedDocument {
     /// If it is inside another file, the `name` of the one that is on disk.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub container: Option<String>,
+    /// Whether it was read.
     pub status: DocumentStatus,
+    /// How many pages it has, if its format has any.
     pub pages: Option<u32>,
     /// What was not read of it, or why none of it was.
     pub warnings: Vec<String>,
