@@ -15,7 +15,7 @@ mod listing;
 mod manifest;
 mod originals;
 mod passages;
-mod python;
+pub mod python;
 mod scope;
 mod scoped;
 mod search;
@@ -39,14 +39,13 @@ pub use crate::health::{IndexCounts, IndexHealth, IndexState};
 use crate::index::{Filter, Index};
 use crate::indexing::Indexer;
 pub use crate::listing::{DocumentStatus, ListedDocument, ListingCache};
-pub use crate::manifest::{Manifest, SourceInfo, TextInfo};
+pub use crate::manifest::{Manifest, SourceInfo, TextInfo, Traces, Untraced};
 use crate::originals::Originals;
 use crate::python::PythonIndex;
 pub use crate::scope::{Patterns, Scope, and_folders};
 use crate::scoped::ScopedIndexer;
 pub use crate::search::MAX_TOP_K;
 use crate::store::{FolderStore, Reader, SharedStore, Store, Unread};
-pub use crate::traces::{Traces, Untraced};
 
 /// A store of entities and its index. Clones share the open index.
 #[derive(Clone)]
@@ -61,15 +60,13 @@ pub struct Library {
 impl Library {
     /// The entities in the folder `artifacts`. `index_path` is the setting of that name. Touches nothing on disk.
     pub fn new(artifacts: PathBuf, index_path: &Path, schema: Arc<Schema>, index: Arc<dyn Index>) -> Self {
-        // The Python original rewrites its index whenever it ingests.
-        let watched = PythonIndex::new(index_path).path;
-        let store = FolderStore::new(artifacts, schema.entity_path.keys().len(), watched);
+        let store = FolderStore::new(artifacts, schema.entity_path.keys().len());
         Self::on(Arc::new(store), index_path, schema, index)
     }
 
     /// As [`Self::new`], with the entities in any store.
     pub fn on(store: Arc<dyn Store>, index_path: &Path, schema: Arc<Schema>, index: Arc<dyn Index>) -> Self {
-        let reader = Reader::new(store, schema, PythonIndex::new(index_path));
+        let reader = Reader::new(store, schema, Some(PythonIndex::new(index_path)));
         let indexer = ScopedIndexer::new(Indexer::new(reader.clone(), index));
         Self { reader, originals: Arc::default(), indexer, embedder: None, reranker: None }
     }
@@ -101,9 +98,7 @@ impl Library {
 
     /// Changes with each ingest that changes anything. `None` while one is at work.
     pub fn revision(&self) -> Result<Option<String>, Error> {
-        // A writer changes the revision first. So if none is at work after it was read, the store holds all of it.
-        let revision = self.reader.revision()?;
-        Ok((!self.reader.is_being_written()?).then_some(revision))
+        self.reader.settled_revision()
     }
 
     /// See [`Store::shared`]. No scope applies to it.

@@ -2,7 +2,7 @@
 
 use std::cell::OnceCell;
 use std::collections::{BTreeMap, HashMap, HashSet};
-use std::sync::{Arc, Mutex, PoisonError};
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
 use rayon::prelude::*;
 use reigner_core::event::DrewOn;
@@ -11,17 +11,24 @@ use serde::Serialize;
 use crate::store::{EntityState, Reader, Stamp, UnreadStatus};
 use crate::{Error, Library, SourceInfo};
 
+/// What the library has of a raw file.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
 #[serde(rename_all = "snake_case")]
+#[non_exhaustive]
 pub enum DocumentStatus {
+    /// It can be searched and cited.
     Ready,
+    /// It could not be read.
     Failed,
+    /// No loader takes it.
     Unsupported,
     /// Its file is gone, so nothing finds or cites it.
     Withdrawn,
 }
 
+/// A raw file that the library knows of, read or not.
 #[derive(Clone, Debug, Serialize)]
+#[non_exhaustive]
 pub struct ListedDocument {
     /// The raw file, as a search hit names it.
     pub source: String,
@@ -30,7 +37,9 @@ pub struct ListedDocument {
     /// If it is inside another file, the `name` of the one that is on disk.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub container: Option<String>,
+    /// Whether it was read.
     pub status: DocumentStatus,
+    /// How many pages it has, if its format has any.
     pub pages: Option<u32>,
     /// What was not read of it, or why none of it was.
     pub warnings: Vec<String>,
@@ -66,8 +75,7 @@ struct Entity {
 impl Library {
     /// The documents in its scope, in order of their raw files.
     pub fn listing(&self, cache: &ListingCache) -> Result<Vec<ListedDocument>, Error> {
-        let mut cached = cache.0.lock().unwrap_or_else(PoisonError::into_inner);
-        self.refresh(&mut cached)?;
+        let cached = self.refreshed(cache)?;
         let entities = cached.entities.values().filter(|it| self.reader.admits(&it.source.name));
         let (withdrawn, ready): (Vec<_>, Vec<_>) = entities.partition(|it| it.is_withdrawn);
         let ready_files: HashSet<&str> = ready.iter().map(|it| &*it.source.file).collect();
@@ -97,8 +105,7 @@ impl Library {
     /// The raw file of every entity, withdrawn or not, and every file that was not read, whatever its scope. Unlike a
     /// listing, it has each name under which a file was ingested.
     pub fn all_sources(&self, cache: &ListingCache) -> Result<Vec<Arc<SourceInfo>>, Error> {
-        let mut cached = cache.0.lock().unwrap_or_else(PoisonError::into_inner);
-        self.refresh(&mut cached)?;
+        let cached = self.refreshed(cache)?;
         let unread = self.reader.unrestricted().unread()?.into_iter();
         let unread =
             unread.map(|it| Arc::new(SourceInfo { file: it.file, name: it.name, ..SourceInfo::default() }));
@@ -114,8 +121,7 @@ impl Library {
         cache: &ListingCache,
         mut drawn: impl Iterator<Item = &'a DrewOn>,
     ) -> Result<Option<usize>, Error> {
-        let mut cached = cache.0.lock().unwrap_or_else(PoisonError::into_inner);
-        self.refresh(&mut cached)?;
+        let cached = self.refreshed(cache)?;
         let current = cached.current.get_or_init(|| Current::of(cached.entities.values()));
         let admits = |name: &String| self.reader.admits(name);
         let is_still_here = |(name, digest): (&String, &String)| match current.names_by_digest.get(digest) {
@@ -129,8 +135,7 @@ impl Library {
 
     /// Whether the file `name` holds another that is outside its scope.
     pub fn hides_part_of(&self, cache: &ListingCache, name: &str) -> Result<bool, Error> {
-        let mut cached = cache.0.lock().unwrap_or_else(PoisonError::into_inner);
-        self.refresh(&mut cached)?;
+        let cached = self.refreshed(cache)?;
         let unread = self.reader.unrestricted().unread()?;
         let stored = cached.entities.values().map(|entity| &entity.source.name);
         let mut names = stored.chain(unread.iter().map(|file| &file.name));
@@ -139,10 +144,11 @@ impl Library {
     }
 
     /// The cache is of the whole library, so that every scope can share it.
-    fn refresh(&self, cached: &mut Cached) -> Result<(), Error> {
+    fn refreshed<'c>(&self, cache: &'c ListingCache) -> Result<MutexGuard<'c, Cached>, Error> {
+        let mut cached = cache.0.lock().unwrap_or_else(PoisonError::into_inner);
         let revision = self.revision()?;
         if revision.is_some() && revision == cached.revision {
-            return Ok(());
+            return Ok(cached);
         }
         let reader = self.reader.unrestricted();
         let states = reader.store.states()?;
@@ -161,7 +167,7 @@ impl Library {
             (id, Entity { stamp, is_withdrawn, source })
         });
         *cached = Cached { revision, entities: entities.collect(), current: OnceCell::new() };
-        Ok(())
+        Ok(cached)
     }
 }
 
@@ -170,7 +176,7 @@ impl Current {
         let mut current = Self::default();
         for Entity { source, .. } in entities.filter(|entity| !entity.is_withdrawn) {
             current.names.insert(source.name.clone());
-            // The Python original records no digest.
+            // A manifest need not have a digest, and two that lack one are not of the same file.
             if !source.sha256.is_empty() {
                 current.names_by_digest.entry(source.sha256.clone()).or_default().push(source.name.clone());
             }

@@ -17,6 +17,8 @@ use crate::Error;
 pub(super) const LOCK: &str = ".lock";
 /// A writer gives this file new content before its first change.
 pub(super) const GENERATION: &str = ".generation";
+/// Folders that are being built or deleted. Nothing here is needed after a kill.
+pub(super) const STAGING: &str = ".staging";
 /// Where an entity waits, under its own id, between leaving its place and its successor's arrival.
 pub(super) const REPLACED: &str = ".trash/replaced";
 /// An empty file in the folder of a withdrawn entity.
@@ -30,14 +32,12 @@ pub struct FolderStore {
     pub(super) root: PathBuf,
     /// How many folders deep an entity is.
     depth: usize,
-    /// A file that another program rewrites whenever it changes the library.
-    watched: PathBuf,
 }
 
 impl FolderStore {
     /// Touches nothing on disk.
-    pub fn new(root: PathBuf, depth: usize, watched: PathBuf) -> Self {
-        Self { root, depth, watched }
+    pub fn new(root: PathBuf, depth: usize) -> Self {
+        Self { root, depth }
     }
 
     /// Keeps a writer from starting while the result lives, which must be only a moment.
@@ -47,7 +47,8 @@ impl FolderStore {
         Ok(file)
     }
 
-    /// Repeats `look`, which must be brief, until the writer has moved at most one folder during it.
+    /// Repeats `look`, which must be brief, until the lock file is the same before and after it. The writer has then
+    /// moved at most one folder meanwhile.
     fn steady<T>(&self, look: impl Fn() -> T) -> T {
         let lock = self.root.join(LOCK);
         let moves = || lock.metadata().ok().map(|lock| (lock.len(), lock.modified().ok()));
@@ -76,7 +77,7 @@ impl FolderStore {
         let Some((id, _)) = split(&folder, self.depth).filter(|_| !path.is_empty()) else { return live() };
         let waiting =
             |error| if dir.exists(id) { Err(error) } else { act(&dir, &Path::new(REPLACED).join(path)) };
-        // One move, in either direction, cannot dodge all three looks.
+        // At most one move happens meanwhile, so the folder is in at least one of these places when it is looked for.
         self.steady(|| live().or_else(waiting).or_else(|_| live()))
     }
 
@@ -145,14 +146,14 @@ impl FolderStore {
 }
 
 impl Store for FolderStore {
-    /// Git ignores [`GENERATION`], but rewrites its own index whenever it changes a file. The root's time shows an
-    /// entity that any other program added or deleted.
+    /// Other programs do not renew [`GENERATION`], so three times count too. The root's shows a folder that was added or
+    /// deleted, that of [`STAGING`] shows an entity that was built there, and git rewrites its index with any file.
     fn revision(&self) -> Result<String, Error> {
         self.recover();
         let generation = fs::read_to_string(self.root.join(GENERATION)).unwrap_or_default();
-        let others = [Some(self.root.clone()), Some(self.watched.clone()), git_index(&self.root)];
+        let others = [Some(self.root.clone()), Some(self.root.join(STAGING)), git_index(&self.root)];
         let others = others.map(|path| path?.metadata().ok().map(|file| (file.len(), file.modified().ok())));
-        Ok(format!("{} {:x}", generation.trim(), hash(others)))
+        Ok(format!("{} {:x}", generation.trim(), stamp_of(others)))
     }
 
     fn is_being_written(&self) -> Result<bool, Error> {
@@ -286,11 +287,11 @@ pub(super) fn folder_state(folder: &Path) -> io::Result<EntityState> {
             let inner = folder_state(&entry.path()).unwrap_or_default();
             (inner.stamp, inner.strict_stamp)
         } else {
-            let stamps = |file: Metadata| (hash((file.len(), file.modified().ok())), file_stamp(&file));
+            let stamps = |file: Metadata| (stamp_of((file.len(), file.modified().ok())), file_stamp(&file));
             entry.metadata().map(stamps).unwrap_or_default()
         };
-        state.stamp = state.stamp.wrapping_add(hash((&name, stamp)));
-        state.strict_stamp = state.strict_stamp.wrapping_add(hash((&name, strict_stamp)));
+        state.stamp = state.stamp.wrapping_add(stamp_of((&name, stamp)));
+        state.strict_stamp = state.strict_stamp.wrapping_add(stamp_of((&name, strict_stamp)));
     }
     Ok(state)
 }
@@ -304,10 +305,11 @@ pub fn file_stamp(file: &Metadata) -> Stamp {
     };
     #[cfg(not(unix))]
     let changed = file.created().ok();
-    hash((file.len(), file.modified().ok(), changed))
+    stamp_of((file.len(), file.modified().ok(), changed))
 }
 
-fn hash(parts: impl Hash) -> Stamp {
+/// A number that changes with `parts`.
+pub fn stamp_of(parts: impl Hash) -> Stamp {
     BuildHasherDefault::<DefaultHasher>::default().hash_one(parts)
 }
 

@@ -11,13 +11,10 @@ use rayon::prelude::*;
 use reigner_core::files::{self, write_atomically};
 use uuid::Uuid;
 
-use super::folder::{FolderStore, GENERATION, LOCK, REPLACED, UNREAD, WITHDRAWN, folder_state};
+use super::folder::{FolderStore, GENERATION, LOCK, REPLACED, STAGING, UNREAD, WITHDRAWN, folder_state};
 use super::{StoreWriter, StoredFile, Unread};
 use crate::Error;
 use crate::failpoint::step;
-
-/// Folders that are being built or deleted. Nothing here is needed after a kill.
-const STAGING: &str = ".staging";
 
 pub(super) struct FolderWriter {
     store: FolderStore,
@@ -80,7 +77,8 @@ impl FolderWriter {
         self.discard(&root.join(REPLACED))
     }
 
-    /// Moves a folder that readers may be looking for. A new length tells them to look again, and needs no space.
+    /// Moves a folder that readers may be looking for. Lengthening the lock file tells them to look again, and
+    /// works even on a full disk.
     fn shift(&self, from: &Path, to: &Path) -> io::Result<()> {
         let signal = || self.lock.set_len(self.lock.metadata()?.len() + 1);
         signal()?;

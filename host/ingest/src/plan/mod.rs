@@ -1,5 +1,8 @@
 //! Decides each file's loader and entity before anything is loaded, so that a naming mistake costs nothing.
 
+mod intake;
+mod orphans;
+
 use std::collections::{BTreeMap, HashMap, HashSet};
 use std::path::Path;
 use std::time::SystemTime;
@@ -9,29 +12,23 @@ use reigner_core::config::ConfigError;
 use reigner_core::document::Source;
 use reigner_core::schema::Identifiers;
 use reigner_library::Error;
+use reigner_library::python::OldNames;
 use reigner_library::writer::Catalog;
 use serde_json::json;
 
+pub(crate) use self::orphans::{Cause, Orphan};
 use crate::cache::{Cache, Listed};
-use crate::fetch::{Origin, Planned, describe};
-use crate::fingerprint::RawHashes;
-use crate::intake::Input;
-use crate::orphans::{self, Cause, Orphan};
+use crate::error::PlanError;
+use crate::fetch::{Origin, Planned};
+use crate::input::Input;
 use crate::pipeline::Pipeline;
+use crate::raw::{RawHashes, describe};
 use crate::record::Record;
 use crate::report::{DocumentFailure, PassedOver, Step};
 use crate::reuse::Reusable;
 use crate::sharing::Sharing;
 use crate::sources::{Listing, Sources};
-use crate::{python, urls};
-
-#[derive(Debug, thiserror::Error)]
-pub enum PlanError {
-    #[error(transparent)]
-    Config(#[from] ConfigError),
-    #[error(transparent)]
-    Library(#[from] Error),
-}
+use crate::urls;
 
 /// What an ingest would do.
 pub struct Plan {
@@ -70,6 +67,14 @@ impl Plan {
     /// What is known to fail before anything is loaded.
     pub fn failures(&self) -> impl Iterator<Item = &DocumentFailure> {
         self.listing.failures.iter().chain(&self.not_unpacked)
+    }
+
+    /// Whether `record` was made from the sources or the URL list of this ingest.
+    pub(crate) fn covers(&self, record: &Record) -> bool {
+        record.file.as_deref().is_some_and(|file| match record.url_list() {
+            Some(list) => self.url_list.as_deref() == Some(list),
+            None => self.sources.covers(file),
+        })
     }
 
     /// Whether a project's source has nothing to read, as when it is a share that is not mounted.
@@ -242,8 +247,11 @@ impl Pipeline {
         // An entity of another `entity_path` is no business of this pipeline.
         let entity_path = &self.schema.entity_path;
         unclaimed.retain(|it| entity_path.folder(&it.manifest.identifiers).is_ok_and(|id| id == it.entity));
-        let exists = |entity: &str| plan.catalog.states.contains_key(entity);
-        python::keep_names(&mut plan.documents, &mut unclaimed, exists).await;
+        let entities = unclaimed.iter().map(|it| (&it.manifest, it.file.as_deref()));
+        if let Some(names) = OldNames::among(entities) {
+            let kept = self.keep_names(plan, names).await;
+            unclaimed.retain(|it| !kept.contains(&it.entity));
+        }
         plan.orphans = orphans::find(unclaimed, plan);
 
         let gone = plan.orphans.iter().filter(|it| matches!(it.cause, Cause::Gone | Cause::Offline)).count();
@@ -256,6 +264,27 @@ impl Pipeline {
             return Err(ConfigError::in_file(Path::new(&source), cause).into());
         }
         Ok(())
+    }
+
+    /// Gives each document that has one of `names` that name in place of the pipeline's, and returns those entities.
+    async fn keep_names(&self, plan: &mut Plan, mut names: OldNames<'_>) -> HashSet<String> {
+        let mut kept = HashSet::new();
+        for document in plan.documents.iter_mut().filter(|document| document.unchanged.is_none()) {
+            let is_new = !plan.catalog.states.contains_key(&document.entity);
+            let hashes = async {
+                let bytes = match &document.origin {
+                    Origin::File { location, .. } if is_new => location.read().await.ok(),
+                    _ => None,
+                };
+                bytes.map(|bytes| RawHashes::of(&bytes).all().map(str::to_owned).to_vec()).unwrap_or_default()
+            };
+            let Some(identifiers) = names.take(&document.file, hashes).await else { continue };
+            let Ok(entity) = self.schema.entity_path.folder(identifiers) else { continue };
+            kept.insert(entity.clone());
+            document.name(entity, identifiers.clone());
+            document.keeps_name = true;
+        }
+        kept
     }
 
     async fn find_reusable(&self, plan: &mut Plan) -> Result<(), Error> {
