@@ -121,12 +121,20 @@ export abstract class MapReduceExtractor extends Extractor {
       ? await this.reduce(model.map(pages, options), job)
       : this.mapReduce(pages, options);
     const sections = { ...reduced, ...(await this.summarize?.(reduced, job)) };
-    for (const { name, max_chars } of job.schema.sections) {
-      const body = sections[name];
-      if (body !== undefined && max_chars !== null) sections[name] = firstCharacters(body, max_chars);
+    for (const [name, body] of Object.entries(sections)) {
+      const limit = maxChars(job.schema, name);
+      if (typeof body === "string" && limit !== null) sections[name] = firstCharacters(body, limit);
     }
     return { sections, jsonArtifacts: await this.postProcess?.(sections, job) };
   }
+}
+
+/** The limit of the section with that name, or else of the first glob that covers it. */
+function maxChars({ sections }: Schema, name: string): number | null {
+  const covers = (glob: string): boolean =>
+    glob.includes("*") && name.startsWith(glob.slice(0, glob.indexOf("*")));
+  const declared = sections.find((each) => each.name === name) ?? sections.find((each) => covers(each.name));
+  return declared?.max_chars ?? null;
 }
 
 function retries({ maxRetries, baseBackoffSeconds }: Extractor): model.Retries {

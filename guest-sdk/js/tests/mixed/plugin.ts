@@ -1,4 +1,4 @@
-// One component with all five exports, which `tests/interop/test_js.py` runs in a real project.
+// One component with every export, which `tests/interop/test_js.py` runs in a real project.
 
 import {
   config,
@@ -146,7 +146,7 @@ class Memos extends MapReduceExtractor {
 
   override async summarize(sections: Record<string, string>) {
     const reply = await this.callModel(this.summaryPrompt, Object.values(sections).join("\n"));
-    return { document_summary: String(reply.summary) };
+    return { document_summary: String(reply.summary), "notes/first": "Open daily." };
   }
 
   override postProcess(sections: Record<string, string>) {
