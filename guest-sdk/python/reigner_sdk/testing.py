@@ -35,8 +35,12 @@ class FakeHost:
         http: Callable[[Request], Response] | None = None,
         state: dict[str, bytes] | None = None,
     ) -> None:
-        self._config, self._complete, self._map_reduce = config or {}, complete, map_reduce
-        self._library, self._http, self._state = library, http, state
+        self._config = config or {}
+        self._complete = complete
+        self._map_reduce = map_reduce
+        self._library = library
+        self._http = http
+        self._state = state
         #: The name and attributes of each finished span.
         self.spans: list[tuple[str, Object]] = []
 
@@ -96,11 +100,17 @@ def extract(
     """Runs an extractor, inside a `FakeHost`. `sections` are those of the schema."""
     if isinstance(document, str):
         document = Document([Block(text) for text in document.split("\n\n")])
+    raw = "\f".join(document.pages).encode()
     identifiers = {"entity_id": "document", "version": "v1"}
-    source = source or Source("document.md", {"filename": "document.md", "identifiers": identifiers})
-    schema = {"version": "1", "sections": sections or [], "json_artifacts": []}
+    meta = {"filename": "document.md", "size_bytes": len(raw), "identifiers": identifiers}
+    schema = {
+        "version": "1",
+        "entity_path": "{entity_id}/{version}",
+        "sections": sections or [],
+        "json_artifacts": [],
+    }
     return asyncio.run(
-        extractors.extract(extractor, "\f".join(document.pages).encode(), source, document, schema)
+        extractors.extract(extractor, raw, source or Source("document.md", meta), document, schema)
     )
 
 

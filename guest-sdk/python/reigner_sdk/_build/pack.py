@@ -17,9 +17,13 @@ from .reach import Reach, absolute
 _NATIVE = (*EXTENSION_SUFFIXES, ".so", ".pyd", ".dylib", ".dll")
 #: What `importlib.metadata` reads of a distribution. The other files differ from one installation to the next.
 _METADATA = ("METADATA", "PKG-INFO", "entry_points.txt", "top_level.txt", "RECORD")
+#: How the name of a distribution's metadata folder ends.
+_INFO = (".dist-info", ".egg-info")
 
 
 class Pack:
+    """The files to pack, by root: the plugin's folder, then each other folder that a module came from."""
+
     def __init__(self, reached: Reach, opened: set[Path]) -> None:
         self._reached = reached
         #: For each root, its files by their paths below it. `None` packs only the name.
@@ -37,14 +41,17 @@ class Pack:
                     self._roots[root][below.as_posix()] = file
 
     def add(self, files: Iterable[Path], *, unless: tuple[str, ...] = (), with_content: bool = True) -> None:
-        """Adds those of `files` that are below a root, `unless` a part of the path from there starts so."""
+        """Adds those of `files` that are below a root.
+
+        A file is left out if its name, or that of a folder between it and the root, has a prefix in `unless`.
+        """
         for file in files:
             holders = [root for root in self._roots if file.is_relative_to(root)]
             if not holders or not file.is_file():
                 continue
             root = max(holders, key=lambda root: len(root.parts))
             below = file.relative_to(root)
-            if any(part.startswith(unless) or part.endswith(("__pycache__", "-info")) for part in below.parts):
+            if any(part.startswith(unless) or part.endswith(("__pycache__", *_INFO)) for part in below.parts):
                 continue
             if not self._roots[root].get(below.as_posix()):
                 self._roots[root][below.as_posix()] = file if with_content else None
@@ -55,7 +62,8 @@ class Pack:
     def own_data(self) -> list[str]:
         """What is packed of the plugin's own folder, apart from code and metadata."""
         own = next(iter(self._roots.values()))
-        return sorted(path for path, file in own.items() if file and file.suffix != ".py" and "-info/" not in path)
+        data = (path for path, file in own.items() if file and file.suffix != ".py")
+        return sorted(path for path in data if not path.partition("/")[0].endswith(_INFO))
 
     def write(self, path: Path) -> str:
         """Returns a digest that is the same on any machine with the same files."""
