@@ -182,7 +182,7 @@ func read(incoming uint32, request *http.Request) (*http.Response, error) {
 	}, nil
 }
 
-// failure reads an `error-code`. These are the cases that the host gives.
+// failure reads an `error-code`. The cases that have no wording here are reported by their number.
 func failure(code result) error {
 	const dnsError, refused, terminated, denied, timeout, internal = 1, 6, 7, 15, 33, 38
 	switch byte(code[0]) {

@@ -20,7 +20,7 @@ import { BuildError, SDK } from "./setup.js";
 
 /** Exports that are an interface of the same name. */
 const INTERFACES = ["skills", "hooks", "loader", "extractor"];
-/** As those, unless they are functions, which are tools. */
+/** The interfaces of `reigner:reading`. A function with one of these names is a tool, and not the interface. */
 export const READING = ["container", "ocr"];
 const EXPECTED = "Export a function for each tool, or `skills`, `hooks`, `loader` or `extractor`.";
 

@@ -10,7 +10,7 @@
 /** Catches generic types that grow without end, which never meet themselves. */
 const MAX_DEPTH = 32;
 
-/** The message continues "`tool` …". */
+/** A signature that has no schema. The message is a sentence without its subject, which is the tool's name. */
 export class Unsupported extends Error {}
 
 /**

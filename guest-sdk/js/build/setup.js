@@ -10,7 +10,7 @@ export const SDK = dirname(dirname(fileURLToPath(import.meta.url)));
 /** A problem that the author can mend, shown without a stack. */
 export class BuildError extends Error {}
 
-/** The message is the command that installs them. */
+/** The build's npm packages are not installed. The message is the command that installs them. */
 export class PackagesMissing extends Error {}
 
 /**

@@ -100,7 +100,8 @@ def subscriptions(plugin: type[Plugin]) -> list[str]:
 
 async def handle(plugin: Plugin, point: str, payload: str, context: Context) -> str | None:
     """Runs one hook on its JSON payload. Returns the JSON that replaces the value, if it may be replaced."""
-    hook, event = getattr(plugin, point), json.loads(payload)
+    hook = getattr(plugin, point)
+    event = json.loads(payload)
 
     async def transformed(kind: type[T]) -> T:
         result = await settled(hook(record(kind, event), context))
@@ -128,5 +129,5 @@ async def handle(plugin: Plugin, point: str, payload: str, context: Context) -> 
 
 
 def record(kind: type[T], values: Object) -> T:
-    """Skips the fields that a later host may add."""
+    """Makes a dataclass from a JSON object, ignoring any keys that a later host may add."""
     return kind(**{field.name: values[field.name] for field in fields(kind) if field.name in values})

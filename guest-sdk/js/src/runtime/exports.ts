@@ -1,14 +1,27 @@
 // The interfaces, each made from what the plugin exports. The build's entry module picks among them.
 
-import type { Block, Child, Container, Document, Loader, Source } from "../documents.ts";
+import type { Child, Container, Loader } from "../documents.ts";
 import { Failed, InvalidInput } from "../errors.ts";
 import type { Extractor, Schema } from "../extractor.ts";
 import type { Hooks } from "../hooks.ts";
 import { config } from "../host.ts";
-import type { OcrEngine, Picture, Word } from "../ocr.ts";
+import type { OcrEngine, Picture } from "../ocr.ts";
 import type { Skill } from "../skills.ts";
-import type { JsonObject } from "../types.ts";
+import type { Awaitable, JsonObject } from "../types.ts";
 import { answer } from "./call.ts";
+import {
+  json,
+  liftDocument,
+  liftSource,
+  lowerChild,
+  lowerDocument,
+  lowerWord,
+  parse,
+  text,
+  texts,
+  type WireDocument,
+  type WireSource,
+} from "./wire.ts";
 
 /** The author's module. */
 interface Plugin {
@@ -33,18 +46,6 @@ export interface Signature {
   parameters: string[] | null;
 }
 
-interface WireSource {
-  name: string;
-  meta: string;
-}
-
-interface WireDocument {
-  title: string | null;
-  blocks: { text: string; page: number | null; headings: string[]; locator: string }[];
-  meta: string;
-  warnings: string[];
-}
-
 const POINTS: Record<keyof Hooks, string> = {
   beforeToolCall: "before_tool_call",
   afterToolCall: "after_tool_call",
@@ -59,7 +60,7 @@ const POINTS: Record<keyof Hooks, string> = {
 export function tools(plugin: Plugin, signatures: Signature[]) {
   return {
     listTools: () =>
-      describe(plugin, () =>
+      afterConfigCheck(plugin, () =>
         signatures.map((tool) => ({ ...tool, inputSchema: json(tool.schema), options: json(tool.options) })),
       ),
     call: (name: string, args: string, context: string) =>
@@ -78,7 +79,7 @@ export function tools(plugin: Plugin, signatures: Signature[]) {
 export function skills(plugin: Plugin) {
   return {
     listSkills: () =>
-      describe(plugin, () =>
+      afterConfigCheck(plugin, () =>
         plugin.skills.map((skill) => ({
           name: text(skill.name, "a skill's name"),
           description: text(skill.description, "a skill's description"),
@@ -105,7 +106,7 @@ export function hooks(plugin: Plugin) {
     throw new Error(`${cause}. Use ${Object.keys(POINTS).join(", ")}.`);
   }
   return {
-    subscriptions: () => describe(plugin, () => points.map(([, point]) => point)),
+    subscriptions: () => afterConfigCheck(plugin, () => points.map(([, point]) => point)),
     handle: (point: string, payload: string, context: string) =>
       answer(async () => {
         const method = points.find((entry) => entry[1] === point)?.[0];
@@ -120,10 +121,9 @@ export function loader(plugin: Plugin) {
   return {
     extensions: () => extensions.map((extension) => extension.replace(/^\./, "").toLowerCase()),
     load: (origin: WireSource, bytes: Uint8Array) =>
-      answer(async () => {
-        await plugin.checkConfig?.();
-        return lowerDocument(await plugin.loader.load(bytes, liftSource(origin)));
-      }),
+      afterConfigCheck(plugin, async () =>
+        lowerDocument(await plugin.loader.load(bytes, liftSource(origin))),
+      ),
   };
 }
 
@@ -131,8 +131,7 @@ export function container(plugin: Plugin) {
   let children: Iterator<Child> | undefined;
   return {
     open: (origin: WireSource, bytes: Uint8Array) => {
-      answer(async () => {
-        await plugin.checkConfig?.();
+      afterConfigCheck(plugin, async () => {
         children = (await plugin.container.children(bytes, liftSource(origin)))[Symbol.iterator]();
       });
     },
@@ -147,8 +146,7 @@ export function container(plugin: Plugin) {
 export function ocr(plugin: Plugin) {
   return {
     recognize: (page: Omit<Picture, "dpi"> & { dpi: number | null }, options: string) =>
-      answer(async () => {
-        await plugin.checkConfig?.();
+      afterConfigCheck(plugin, async () => {
         const picture = { ...page, dpi: page.dpi ?? undefined };
         const lines = await plugin.ocr.recognize(picture, parse(options).languages as string[]);
         return lines.map((line) => line.map(lowerWord));
@@ -169,9 +167,8 @@ export function extractor(plugin: Plugin) {
       }),
     extract: (job: { origin: WireSource; raw: Uint8Array; doc: WireDocument; schema: string }) =>
       answer(async () => {
-        const extraction = await (
-          await configured()
-        ).extract({
+        const instance = await configured();
+        const extraction = await instance.extract({
           source: liftSource(job.origin),
           raw: job.raw,
           document: liftDocument(job.doc),
@@ -193,10 +190,10 @@ export function extractor(plugin: Plugin) {
   };
 }
 
-function describe<T>(plugin: Plugin, list: () => T): T {
+function afterConfigCheck<T>(plugin: Plugin, work: () => Awaitable<T>): T {
   return answer(async () => {
     await plugin.checkConfig?.();
-    return list();
+    return work();
   });
 }
 
@@ -225,78 +222,4 @@ function dedent(body: string): string {
   const [first = "", ...rest] = body.split(/\r?\n/);
   const indent = Math.min(...rest.filter((line) => line.trim()).map((line) => line.search(/\S/)));
   return [first, ...rest.map((line) => line.slice(indent))].join("\n").trim();
-}
-
-function liftSource({ name, meta }: WireSource): Source {
-  return { name, meta: parse(meta) };
-}
-
-function liftDocument({ title, blocks, meta, warnings }: WireDocument): Document {
-  const lifted = blocks.map((block): Block => ({
-    ...block,
-    page: block.page ?? undefined,
-    locator: parse(block.locator),
-  }));
-  return { title: title ?? undefined, blocks: lifted, meta: parse(meta), warnings };
-}
-
-function lowerDocument(document: Document): WireDocument {
-  const title = document.title ?? null;
-  return {
-    title: title === null ? null : text(title, "the title"),
-    blocks: document.blocks.map((block) => ({
-      text: text(block.text, "a block's text"),
-      page: page(block.page ?? null),
-      headings: texts(block.headings, "a heading"),
-      locator: json(block.locator ?? {}),
-    })),
-    meta: json(document.meta ?? {}),
-    warnings: texts(document.warnings, "a warning"),
-  };
-}
-
-function lowerChild(child: Child) {
-  const name = text(child.name, "a child's name");
-  if ("error" in child) return { name, content: { tag: "err", val: text(child.error, "a child's error") } };
-  if (!(child.content instanceof Uint8Array)) throw new TypeError("a child's content must be a Uint8Array");
-  return { name, content: { tag: "ok", val: child.content } };
-}
-
-function lowerWord(word: Word): Word {
-  const side = (value: number) => Math.max(0, Math.round(value)) >>> 0;
-  return {
-    text: text(word.text, "a word's text"),
-    left: side(word.left),
-    top: side(word.top),
-    right: side(word.right),
-    bottom: side(word.bottom),
-    confidence: Math.min(1, word.confidence),
-  };
-}
-
-// The engine traps on a value of the wrong type, which tells the author nothing. These throw instead.
-
-function text(value: unknown, what: string): string {
-  if (typeof value !== "string") throw new TypeError(`${what} must be a string, not ${typeof value}`);
-  return value.toWellFormed();
-}
-
-function texts(values: unknown[] | undefined, what: string): string[] {
-  return (values ?? []).map((value) => text(value, what));
-}
-
-function page(value: number | null): number | null {
-  if (value === null || (value >>> 0 === value && value > 0)) return value;
-  throw new TypeError(`a block's page must be a whole number from 1, not ${json(value)}`);
-}
-
-function json(value: unknown): string {
-  // Half a surrogate pair, as `slice` leaves, is the only thing written as `\ud…`. The host's parser refuses it.
-  const written = text(JSON.stringify(value), "a value's JSON");
-  if (!written.includes("\\ud")) return written;
-  return written.replace(/\\(?:(ud...)|.)/g, (whole, half?: string) => (half ? "\ufffd" : whole));
-}
-
-function parse(object: string): JsonObject {
-  return JSON.parse(object) as JsonObject;
 }

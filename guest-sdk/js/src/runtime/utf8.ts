@@ -1,6 +1,9 @@
 // `TextEncoder` and `TextDecoder`, which QuickJS lacks, on top of its native URI functions.
 
-/** Over one character a byte: a whole multi-byte sequence, or else as much of one as is there. */
+/**
+ * For a string that has one character for each byte. The group matches a valid multi-byte sequence. The other
+ * branches match an invalid or cut-off one, which becomes one replacement character.
+ */
 const SEQUENCE = new RegExp(
   "([\xc2-\xdf][\x80-\xbf]|(?:\xe0[\xa0-\xbf]|\xed[\x80-\x9f]|[\xe1-\xec\xee\xef][\x80-\xbf])[\x80-\xbf]" +
     "|(?:\xf0[\x90-\xbf]|\xf4[\x80-\x8f]|[\xf1-\xf3][\x80-\xbf])[\x80-\xbf]{2})" +
@@ -37,7 +40,7 @@ export class TextDecoder {
   decode(input: ArrayBuffer | ArrayBufferView = new Uint8Array(), { stream = false } = {}): string {
     if (stream) throw new TypeError("TextDecoder cannot stream here. Decode the bytes in one piece.");
     const view = ArrayBuffer.isView(input) ? input : new DataView(input);
-    const binary = oneCharacterAByte(new Uint8Array(view.buffer, view.byteOffset, view.byteLength));
+    const binary = toBinaryString(new Uint8Array(view.buffer, view.byteOffset, view.byteLength));
     let text: string;
     try {
       text = decodeURIComponent(escape(binary));
@@ -57,7 +60,7 @@ export function toBytes(content: string | Uint8Array): Uint8Array {
   return typeof content === "string" ? new TextEncoder().encode(content) : content;
 }
 
-function oneCharacterAByte(bytes: Uint8Array): string {
+function toBinaryString(bytes: Uint8Array): string {
   const parts: string[] = [];
   for (let at = 0; at < bytes.length; at += CHUNK) {
     parts.push(Reflect.apply(String.fromCharCode, null, bytes.subarray(at, at + CHUNK)) as string);

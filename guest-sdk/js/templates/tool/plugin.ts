@@ -9,7 +9,8 @@ import { InvalidInput } from "reigner-sdk";
  * @readonly
  */
 export function working_days(start: string, end: string): { days: number } {
-  const [first, last] = [dayNumber(start), dayNumber(end)];
+  const first = dayNumber(start);
+  const last = dayNumber(end);
   if (last < first) throw new InvalidInput(`end (${end}) is before start (${start})`);
   return { days: workingDaysBefore(last + 1) - workingDaysBefore(first) };
 }

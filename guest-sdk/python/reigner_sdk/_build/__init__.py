@@ -22,7 +22,7 @@ _WIT = _SDK.parents[1] / "wit"
 _APP = "reigner_app"
 #: Libraries read these unasked, and they hold secrets or tools. Only `inputs` in plugin.toml packs one.
 _PRIVATE = (".env", ".git", ".netrc", ".reigner", ".venv")
-#: How many of the author's data files are named.
+#: How many of the author's data files the build's message lists.
 _SHOWN = 8
 #: The package of each interface that is not in `reigner:plugin`.
 _PACKAGES = {"container": "reading", "ocr": "reading"}
@@ -46,18 +46,14 @@ def pack(folder: Path, work: Path) -> None:
     packed = Pack(reached, reads.opened)
     packed.add(reads.opened, unless=_PRIVATE)
     packed.add(map(absolute, json.loads((work / "declared.json").read_bytes())))
+    # A folder that top-level code lists gets its files' names, but not their content.
     listed = [path for path in reads.listed if path.is_dir()]
     names = [file for path in listed for file in path.iterdir() if file != folder / "plugin.wasm"]
     packed.add(names, unless=(".",), with_content=False)
     digest = packed.write(work / "plugin.pack")
 
-    for file in sorted(reads.opened.difference(packed.files())):
-        if file.is_relative_to(folder) and file.name.startswith(_PRIVATE) and file.is_file():
-            print(f"warning: {file.name} is read but not packed, as it may hold secrets.", file=sys.stderr)
-    if data := packed.own_data():
-        more = f" and {len(data) - _SHOWN} more" if len(data) > _SHOWN else ""
-        print(f"Packing data files into the component: {', '.join(data[:_SHOWN])}{more}", file=sys.stderr)
-    # Installing a package changes the names in a folder on the path.
+    _tell_what_is_packed(packed, folder, reads.opened)
+    # The folders on Python's path count as inputs, so that installing a package makes the build stale.
     searched = [path for path in map(absolute, sys.path) if path not in (folder, _SDK) and path.is_dir()]
     folders = [path for path in (*reached.folders, *listed, *searched) if path != folder]
     inputs = [str(path) for path in (*packed.files(), *folders)]
@@ -79,6 +75,15 @@ def interpreter(componentize: str, output: Path, exports: list[str]) -> None:
         (stage / "empty" / "lib" / "site-packages").mkdir(parents=True)
         variables = os.environ | {"RUST_BACKTRACE": "0", "VIRTUAL_ENV": str(stage / "empty")}
         sys.exit(subprocess.run(command, cwd=stage, env=variables, check=False).returncode)
+
+
+def _tell_what_is_packed(packed: Pack, folder: Path, opened: set[Path]) -> None:
+    for file in sorted(opened.difference(packed.files())):
+        if file.is_relative_to(folder) and file.name.startswith(_PRIVATE) and file.is_file():
+            print(f"warning: {file.name} is read but not packed, as it may hold secrets.", file=sys.stderr)
+    if data := packed.own_data():
+        more = f" and {len(data) - _SHOWN} more" if len(data) > _SHOWN else ""
+        print(f"Packing data files into the component: {', '.join(data[:_SHOWN])}{more}", file=sys.stderr)
 
 
 def _contents() -> Contents:

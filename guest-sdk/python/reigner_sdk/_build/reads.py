@@ -9,7 +9,7 @@ from .reach import absolute
 
 
 class Reads:
-    """Takes notes inside a `with` block."""
+    """The files that are opened, and the folders that are listed, inside a `with` block."""
 
     def __init__(self) -> None:
         self.opened: set[Path] = set()

@@ -28,6 +28,7 @@ T = TypeVar("T")
 # The host decides which levels to show. A plugin can still raise this one.
 logging.root.setLevel(logging.DEBUG)
 logging.getLogger("asyncio").setLevel(logging.WARNING)
+# The interfaces that declare records of their own.
 _WITH_TYPES = ("tools", "skills", "extractor", "container", "ocr")
 # `load` sets these.
 _contents: Contents
@@ -167,7 +168,8 @@ class Extractor:
     async def extract(self, job: Any) -> Any:
         blocks = [Block(b.text, b.page, b.headings, json.loads(b.locator)) for b in job.doc.blocks]
         document = Document(blocks, job.doc.title, json.loads(job.doc.meta), job.doc.warnings)
-        extractor, schema = _instance(_contents.extractor), json.loads(job.schema)
+        extractor = _instance(_contents.extractor)
+        schema = json.loads(job.schema)
         result = await extractors.extract(extractor, job.raw, _source(job.origin), document, schema)
         wit = _wit["extractor"]
         return wit.Extraction(

@@ -22,7 +22,8 @@ _UNUSED = {
     "ctypes", "curses", "ensurepip", "idlelib", "pydoc_data", "site-packages", "test", "tkinter", "turtle",
     "turtledemo", "venv", "_pyrepl",
 }  # fmt: skip
-# What the standard library imports late on common paths.
+# The standard library imports these inside commonly used functions.
+# Importing them now puts them in the snapshot.
 _LATE = [
     "_strptime",
     "tokenize",
@@ -108,7 +109,7 @@ def _explain(error: BaseException, native: dict[str, str]) -> str:
 
 
 def _native_cause(error: BaseException, native: dict[str, str]) -> str | None:
-    """The native module for want of which `error` was raised."""
+    """The native module whose absence caused `error`, if any."""
     link: BaseException | None = error
     while link:
         if isinstance(link, ImportError):

@@ -38,15 +38,17 @@ def send(request: Request) -> Response:
 
 
 def _outgoing(request: Request) -> Any:
-    headers, fields = dict(request.headers), _types.Fields()
+    headers = dict(request.headers)
     if request.body or request.method in ("POST", "PUT", "PATCH"):
         headers["content-length"] = str(len(request.body))
+    fields = _types.Fields()
     for name, value in headers.items():
         try:
             fields.append(wire.text(name), wire.text(value).encode())
         except Err:
             raise ValueError(f"the header `{name}` is malformed, or is one that only the host sets") from None
-    url, method = urlsplit(wire.text(request.url)), wire.text(request.method)
+    url = urlsplit(wire.text(request.url))
+    method = wire.text(request.method)
     outgoing = _types.OutgoingRequest(fields)
     try:
         known = method in _METHODS
@@ -64,7 +66,8 @@ def _outgoing(request: Request) -> Any:
 def _options(timeout: float | None) -> Any:
     if timeout is None:
         return None
-    options, nanoseconds = _types.RequestOptions(), int(min(max(timeout * 1e9, 0), 2**63))
+    nanoseconds = int(min(max(timeout * 1e9, 0), 2**63))
+    options = _types.RequestOptions()
     options.set_connect_timeout(nanoseconds)
     options.set_first_byte_timeout(nanoseconds)
     options.set_between_bytes_timeout(nanoseconds)
@@ -108,8 +111,8 @@ def _failure(request: Request, code: object) -> PluginError:
     cause = re.sub(r"(?<=.)(?=[A-Z])", " ", case).lower()
     if isinstance(detail := getattr(code, "value", None), str):
         cause += f": {detail}"
-    passing = case.startswith(("Connection", "Dns")) or case in (
+    is_transient = case.startswith(("Connection", "Dns")) or case in (
         "HttpResponseTimeout",
         "HttpResponseIncomplete",
     )
-    return (TransientError if passing else FailedError)(f"{what} failed: {cause}")
+    return (TransientError if is_transient else FailedError)(f"{what} failed: {cause}")
