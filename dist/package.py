@@ -46,11 +46,17 @@ def as_zip(folder: Path, out: Path) -> Path:
     return Path(shutil.make_archive(str(out / folder.name), "zip", folder.parent, folder.name))
 
 
+def owned_by_root(file: tarfile.TarInfo) -> tarfile.TarInfo:
+    file.uid = file.gid = 0
+    file.uname = file.gname = "root"
+    return file
+
+
 def as_tarball(folder: Path, out: Path) -> Path:
     archive = out / f"{folder.name}.tar.gz"
     # gzip's own default level. Python's is 9, which takes several times as long and saves almost nothing.
     with tarfile.open(archive, "w:gz", compresslevel=6) as packed:
-        packed.add(folder, folder.name, filter=lambda file: file.replace(uid=0, gid=0, uname="root", gname="root"))
+        packed.add(folder, folder.name, filter=owned_by_root)
     return archive
 
 
