@@ -12,13 +12,12 @@ import subprocess
 import sys
 import tempfile
 import time
-from collections.abc import Iterator
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack
 from http.client import HTTPConnection
 from pathlib import Path
 from typing import Any
 
-from harness import binary, new_project, reigner
+from harness import extract_only_a_summary, new_project, reigner, serving
 from speed import SECTIONS, WORDS, texts
 
 FOLDERS = 100
@@ -56,17 +55,6 @@ class Client:
         return milliseconds, [hit["source"] for hit in result["hits"]]
 
 
-@contextmanager
-def serving(project: Path) -> Iterator[int]:
-    command = [binary(), "serve", "--http", "--port", "0", "--json"]
-    with subprocess.Popen(command, cwd=project, stdout=subprocess.PIPE) as server:
-        try:
-            assert server.stdout
-            yield json.loads(server.stdout.readline())["port"]
-        finally:
-            server.terminate()
-
-
 def fill(project: Path, passages: int) -> list[set[str]]:
     """Spreads each team's files through the index, and returns the words of each passage of `TEAM`."""
     raw = new_project(project)
@@ -80,10 +68,7 @@ def fill(project: Path, passages: int) -> list[set[str]]:
         file.write_text("".join(f"## Part {at}\n\n{part}.\n\n" for at, part in enumerate(parts)))
         if file.parent.name == TEAM:
             own += [set(part.split()) for part in parts]
-    # With no sections to extract, the passages are those of the documents alone.
-    (project / "schema.yaml").write_text(
-        "version: 1\nsections: [{ name: document_summary, max_chars: 200 }]\n"
-    )
+    extract_only_a_summary(project)
     reigner(project, "ingest")
     return own
 
@@ -111,11 +96,12 @@ def main() -> None:
     parser.add_argument("--queries", type=int, default=500)
     flags = parser.parse_args()
     with tempfile.TemporaryDirectory() as scratch, ExitStack() as servers:
-        project, shared = Path(scratch) / "open", Path(scratch) / "shared"
+        project = Path(scratch) / "open"
+        shared = Path(scratch) / "shared"
         own = fill(project, flags.passages)
         tokens = share(project, shared)
-        clients = {"Open, with no users": Client(servers.enter_context(serving(project)))}
-        port = servers.enter_context(serving(shared))
+        clients = {"Open, with no users": Client(servers.enter_context(serving(project)).port)}
+        port = servers.enter_context(serving(shared)).port
         clients |= {name: Client(port, token) for name, token in tokens.items()}
         # The clients take turns, so that a busy moment slows them alike.
         queries = list(texts(flags.queries + 1, 6, seed=2))

@@ -19,14 +19,15 @@ from itertools import islice
 from pathlib import Path
 from typing import Any
 
-from harness import ROOT, new_project, reigner
+from harness import ROOT, extract_only_a_summary, new_project, reigner
 from quality import name, records, search
 from speed import SECTIONS, WORDS, show, texts
 
 POSTGRES, OPENSEARCH = "TEST_POSTGRES_URL", "TEST_OPENSEARCH_URL"
 MIB = 2**20
-ON_PAPER = 100_000_000
-# Queries, until the JVM has compiled the code that they run.
+# The size to which the last two measurements are extrapolated.
+EXTRAPOLATED = 100_000_000
+# How many queries run before any is timed, so that the JVM has compiled its search code.
 WARM_UP = 150
 
 # Numbers by what they count.
@@ -144,11 +145,12 @@ def search_each(project: Path, queries: list[str], *options: str) -> float:
 def scale(project: Path, sizes: list[int]) -> None:
     """Grows one library to each size in turn. Its passages and queries are drawn as those of speed.py are."""
     use_cluster(project)
-    (project / "schema.yaml").write_text(
-        "version: 1\nsections: [{ name: document_summary, max_chars: 200 }]\n"
-    )
-    raw, bodies, queries = project / "library/raw", texts(sizes[-1], WORDS, seed=1), texts(10**6, 6, seed=2)
-    empty, seconds, ours, theirs = database_bytes(), 0.0, 0.0, 0.0
+    extract_only_a_summary(project)
+    raw = project / "library/raw"
+    bodies = texts(sizes[-1], WORDS, seed=1)
+    queries = texts(10**6, 6, seed=2)
+    empty = database_bytes()
+    seconds = ours = theirs = 0.0
     measured = []
     for before, passages in zip([0, *sizes], sizes, strict=False):
         for number in range(before // SECTIONS, passages // SECTIONS):
@@ -159,7 +161,9 @@ def scale(project: Path, sizes: list[int]) -> None:
             health = json.loads(reigner(project, "inspect", "index", "--json").stdout)
             alias = health["path"].rsplit("/", 1)[1]
             settle(alias)
-        seconds, ours, theirs = seconds + ingest.seconds, ours + cpu[0], theirs + cpu[1]
+        seconds += ingest.seconds
+        ours += cpu[0]
+        theirs += cpu[1]
         assert health["documents"] == passages // SECTIONS and health["passages"] >= passages
         text = sum(file.stat().st_size for file in raw.iterdir())
         print(f"{passages:,} passages in {health['documents']:,} files of {text / MIB:.0f} MiB")
@@ -189,8 +193,8 @@ def scale(project: Path, sizes: list[int]) -> None:
         )
     opensearch(next(iter(opensearch(f"{alias}/_alias"))), "DELETE")
     if len(sizes) > 1:
-        print(f"Not measured: {ON_PAPER:,} passages, on a straight line through the last two sizes")
-        steps = (ON_PAPER - sizes[-1]) / (sizes[-1] - sizes[-2])
+        print(f"Not measured: {EXTRAPOLATED:,} passages, on a straight line through the last two sizes")
+        steps = (EXTRAPOLATED - sizes[-1]) / (sizes[-1] - sizes[-2])
         for label, last in measured[-1].items():
             print(f"  {last + steps * max(last - measured[-2][label], 0):,.0f} {label}")
 

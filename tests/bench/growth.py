@@ -4,14 +4,13 @@ It exits 1 if adding a file takes more than twice the processor time of a run wi
 """
 
 import argparse
-import resource
 import statistics
 import sys
 import tempfile
 import time
 from pathlib import Path
 
-from harness import new_project, reigner
+from harness import cpu_seconds, new_project, reigner
 from speed import fill, texts
 
 ROUNDS = 5
@@ -21,10 +20,9 @@ def processor_seconds(project: Path) -> float:
     """Of one ingest, in all its threads."""
     # A file that was written a moment ago is read again by the run after.
     time.sleep(0.05)
-    before = resource.getrusage(resource.RUSAGE_CHILDREN)
+    before = cpu_seconds()
     reigner(project, "ingest")
-    after = resource.getrusage(resource.RUSAGE_CHILDREN)
-    return after.ru_utime + after.ru_stime - before.ru_utime - before.ru_stime
+    return cpu_seconds() - before
 
 
 def one_more_file(project: Path, files: int) -> float:

@@ -2,9 +2,12 @@
 
 import json
 import os
+import resource
 import subprocess
 import tempfile
 import time
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
@@ -42,6 +45,39 @@ def measure(command: list[str], folder: Path) -> Measured:
 
 def reigner(project: Path, *args: str) -> Measured:
     return measure([binary(), *args], project)
+
+
+def cpu_seconds() -> float:
+    """The processor time of all the child processes that have ended."""
+    used = resource.getrusage(resource.RUSAGE_CHILDREN)
+    return used.ru_utime + used.ru_stime
+
+
+@dataclass
+class Listening:
+    url: str
+    port: int
+    pid: int
+
+
+@contextmanager
+def serving(project: Path, *flags: str) -> Iterator[Listening]:
+    """Runs `serve --http` on a free port."""
+    command = [binary(), "serve", "--http", "--port", "0", "--json", *flags]
+    with subprocess.Popen(command, cwd=project, stdout=subprocess.PIPE) as process:
+        try:
+            assert process.stdout
+            address = json.loads(process.stdout.readline())
+            yield Listening(address["url"], address["port"], process.pid)
+        finally:
+            process.kill()
+
+
+def extract_only_a_summary(project: Path) -> None:
+    """Leaves no other section in the schema, so that the passages are those of the documents alone."""
+    (project / "schema.yaml").write_text(
+        "version: 1\nsections: [{ name: document_summary, max_chars: 200 }]\n"
+    )
 
 
 def new_project(folder: Path) -> Path:

@@ -22,7 +22,9 @@ fn main() -> Result<()> {
     if let [_, flag, root] = &std::env::args().collect::<Vec<_>>()[..]
         && flag == "--sample"
     {
-        let (knowledge, (events, tools), started) = (knowledge(root.as_ref()), round(0)?, Instant::now());
+        let knowledge = knowledge(root.as_ref());
+        let (events, tools) = round(0)?;
+        let started = Instant::now();
         let briefing = knowledge.brief(&AgentName::chat(), Scope::All);
         let mut run = Run::of_round(Stage::Chat, AgentName::chat(), &events, &tools);
         run.consulted = briefing.entries;
@@ -32,7 +34,8 @@ fn main() -> Result<()> {
     }
 
     let scratch = tempfile::tempdir_in(env!("CARGO_TARGET_TMPDIR"))?;
-    let (knowledge, folder) = (knowledge(scratch.path()), Folder::of(scratch.path()));
+    let knowledge = knowledge(scratch.path());
+    let folder = Folder::of(scratch.path());
     for number in 0..3 * KINDS {
         let (events, tools) = round(number % KINDS)?;
         knowledge.record(&Run::of_round(Stage::Chat, AgentName::chat(), &events, &tools));
@@ -60,7 +63,8 @@ fn main() -> Result<()> {
     }
     times.sort();
     let entries: usize = folder.list().iter().filter_map(|file| file.entries).sum();
-    let (median, high) = (times[SAMPLES / 2], times[SAMPLES * 9 / 10]);
+    let median = times[SAMPLES / 2];
+    let high = times[SAMPLES * 9 / 10];
     println!(
         "{EVENTS} events, {entries} entries: a run gains {median:.1?} at the median, {high:.1?} at the 90th percentile"
     );
@@ -86,8 +90,9 @@ fn round(kind: usize) -> Result<(Vec<Event>, Vec<ToolSpec>)> {
     }
     events.push(json!({ "type": "final_answer", "text": "", "metadata": {}, "turn": 3 }));
     let envelop = |mut event: Value| {
-        (event["seq"], event["session_id"], event["ts"]) =
-            (json!(0), json!("s"), json!("2026-01-01T00:00:00Z"));
+        event["seq"] = json!(0);
+        event["session_id"] = json!("s");
+        event["ts"] = json!("2026-01-01T00:00:00Z");
         serde_json::from_value(event)
     };
     let tools = [&tool, "search"].map(|name| ToolSpec::read_only("bench", name, "", json!({})));

@@ -7,7 +7,6 @@ import argparse
 import json
 import shutil
 import statistics
-import subprocess
 import tempfile
 import time
 from collections.abc import Iterator
@@ -15,7 +14,7 @@ from contextlib import contextmanager
 from pathlib import Path
 from urllib.request import ProxyHandler, build_opener
 
-from harness import binary, new_project, reigner
+from harness import new_project, reigner, serving
 
 IDLE_SECONDS = 10
 
@@ -44,14 +43,9 @@ class Server:
 
 
 @contextmanager
-def serving(project: Path, *flags: str) -> Iterator[Server]:
-    command = [binary(), "serve", "--http", "--port", "0", "--json", *flags]
-    with subprocess.Popen(command, cwd=project, stdout=subprocess.PIPE, text=True) as process:
-        try:
-            assert process.stdout
-            yield Server(json.loads(process.stdout.readline())["url"], process.pid)
-        finally:
-            process.kill()
+def connected(project: Path, *flags: str) -> Iterator[Server]:
+    with serving(project, *flags) as server:
+        yield Server(server.url, server.pid)
 
 
 def seconds_to_add(server: Server, file: Path) -> float:
@@ -70,10 +64,10 @@ def library(project: Path, count: int) -> None:
         file.parent.mkdir(exist_ok=True)
         file.write_text(f"# Note {number}\n\nShelf {number} holds {number % 97} tools.\n")
     reigner(project, "ingest")
-    with serving(project) as server:
+    with connected(project) as server:
         first, again = server.seconds("/documents"), server.seconds("/documents")
         print(f"listing {count} documents: {first:.3f} s at first, {again:.3f} s again")
-    with serving(project, "--watch") as server:
+    with connected(project, "--watch") as server:
         # The first change may wait for the update with which a watch starts.
         seconds_to_add(server, raw / "first.md")
         delay = seconds_to_add(server, raw / "second.md")
@@ -91,7 +85,7 @@ def pictures(project: Path, pdfs: list[Path], question: str) -> None:
         shutil.copy(pdf, raw)
     reigner(project, "ingest")
     drawn, cached = [], []
-    with serving(project) as server:
+    with connected(project) as server:
         for pdf in pdfs:
             stream = server.fetch("/run", {"query": question, "scope": [pdf.name]}).decode()
             answer = json.loads(stream.rstrip().rsplit("\ndata: ", 1)[1])

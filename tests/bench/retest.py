@@ -5,20 +5,14 @@ python3 tests/bench/retest.py [--lang python] [--edits 3]
 
 import argparse
 import os
-import resource
 import tempfile
 from pathlib import Path
 
-from harness import reigner
+from harness import cpu_seconds, reigner
 
 #: Each language's source file, and a message in its tool template that the edits lengthen.
 SOURCES = {"python": "plugin.py", "js": "plugin.ts", "go": "plugin.go", "rust": "src/lib.rs", "c": "plugin.c"}
 MESSAGE = "is before"
-
-
-def cpu_seconds() -> float:
-    used = resource.getrusage(resource.RUSAGE_CHILDREN)
-    return used.ru_utime + used.ru_stime
 
 
 def report(label: str, folder: Path) -> None:

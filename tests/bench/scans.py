@@ -22,7 +22,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import TypeVar
 
-from harness import new_project, reigner
+from harness import cpu_seconds, new_project, reigner
 
 T = TypeVar("T")
 
@@ -74,10 +74,6 @@ def read(pictures: list[Path], scratch: Path, *, is_timed: bool) -> dict[str, st
         json.loads(it.read_text())["source"]["name"]: it.with_name("source.md").read_text()
         for it in manifests
     }
-
-
-def cpu_seconds() -> float:
-    return os.times().children_user + os.times().children_system
 
 
 def tesseract(picture: Path) -> None:

@@ -71,7 +71,8 @@ struct Rig {
 async fn main() -> Result<()> {
     let total: usize = std::env::args().find_map(|arg| arg.parse().ok()).unwrap_or(10_000);
     rlimit::increase_nofile_limit(u64::MAX)?;
-    let (scratch, scripts) = (tempfile::tempdir()?, Scripts::default());
+    let scratch = tempfile::tempdir()?;
+    let scripts = Scripts::default();
     let root = scratch.path();
     let model = start_model(scripts.clone())?;
     reigner(root, &["init", ".", "--recipe", "document_qa", "--model", "offline"])?;
@@ -145,20 +146,24 @@ impl Rig {
         };
         let mut added = try_join_all((0..clients).map(client)).await?.concat();
         added.sort();
-        let (median, p99) = (added[added.len() / 2], added[added.len() * 99 / 100]);
+        let median = added[added.len() / 2];
+        let p99 = added[added.len() * 99 / 100];
         let rate = added.len() as f64 / started.elapsed().as_secs_f64();
         Ok(format!("{rate:.0} runs/s, added to a turn: median {median:.2?}, p99 {p99:.2?}"))
     }
 
     /// Rewrites half the documents and adds as many again. The runs after that ask about the new ones too.
     async fn ingest_under_load(&self) -> Result<String> {
-        let (root, first, started) = (self.root.clone(), self.started.load(Ordering::SeqCst), Instant::now());
+        let root = self.root.clone();
+        let first = self.started.load(Ordering::SeqCst);
+        let started = Instant::now();
         let ingest = tokio::task::spawn_blocking(move || ingest(&root, DOCUMENTS / 2..2 * DOCUMENTS));
         while !ingest.is_finished() {
             self.load(CLIENTS, 1, Pace::Instant).await?;
         }
         ingest.await??;
-        let (during, taken) = (self.started.load(Ordering::SeqCst) - first, started.elapsed());
+        let during = self.started.load(Ordering::SeqCst) - first;
+        let taken = started.elapsed();
         self.items.store(2 * DOCUMENTS, Ordering::SeqCst);
         self.load(CLIENTS, 2 * DOCUMENTS / CLIENTS, Pace::Instant).await?;
         Ok(format!(
@@ -226,7 +231,8 @@ async fn turn(
             .filter(move |message| message["role"] == role)
             .filter_map(|message| message["content"].as_str())
     };
-    let (question, results) = (said("user").next().unwrap_or_default(), said("tool").collect::<Vec<_>>());
+    let question = said("user").next().unwrap_or_default();
+    let results: Vec<_> = said("tool").collect();
     let (number, pace) =
         scripts.lock().await.get(question).map_or((0, Pace::Instant), |run| (run.number, run.pace.clone()));
     match pace {
@@ -268,7 +274,8 @@ fn ingest(root: &Path, items: Range<usize>) -> Result<()> {
     fs::create_dir_all(&raw)?;
     let rules = "Members may borrow it for a week, and should bring it back clean and whole.\n\n".repeat(50);
     for item in items.clone() {
-        let (name, edition) = (word(item), word(items.end + 1_000_000));
+        let name = word(item);
+        let edition = word(items.end + 1_000_000);
         let text =
             format!("# {name}\n\nThe fee for {name} is {}.\n\n## Rules, {edition}\n\n{rules}", fee(item));
         fs::write(raw.join(format!("{name}.md")), text)?;

@@ -14,9 +14,12 @@ import tempfile
 from collections.abc import Iterator
 from pathlib import Path
 
-from harness import Measured, measure, new_project, reigner
+from harness import Measured, extract_only_a_summary, measure, new_project, reigner
 
-SECTIONS, WORDS, QUERIES = 100, 100, 500
+# The sections of a file, and the words of a section.
+SECTIONS = 100
+WORDS = 100
+QUERIES = 500
 SYLLABLES = [a + b for a in "bdfgklmnprtvz" for b in "aiou"]
 VOCABULARY = ["".join(parts) for parts in itertools.product(SYLLABLES, repeat=3)][:50_000]
 # Zipf's law, from the rank at which English stops being stop words.
@@ -71,10 +74,7 @@ def first_result(project: Path) -> Measured:
 
 def library(project: Path, passages: int) -> tuple[Measured, Measured]:
     fill(project, passages // SECTIONS, SECTIONS)
-    # With no sections to extract, the passages are those of the documents alone.
-    (project / "schema.yaml").write_text(
-        "version: 1\nsections: [{ name: document_summary, max_chars: 200 }]\n"
-    )
+    extract_only_a_summary(project)
     ingest = reigner(project, "ingest")
     first = first_result(project)
     print(f"{passages:,} passages: ingest {show(ingest)}; first result {show(first)}", flush=True)
@@ -110,7 +110,8 @@ def filings(project: Path, data: Path) -> None:
     shutil.copy(min(files, key=lambda file: file.stat().st_size), raw)
     reigner(project, "ingest")
     shutil.copytree(data / "filings/pdfs", raw, dirs_exist_ok=True)
-    ours, theirs = reigner(project, "ingest", "--force"), measure([sys.executable, "-c", PYMUPDF], project)
+    ours = reigner(project, "ingest", "--force")
+    theirs = measure([sys.executable, "-c", PYMUPDF], project)
     print(
         f"Filings: {show(ours)}, {theirs.seconds / ours.seconds:.2f} times as fast as {show(theirs)}",
         flush=True,
