@@ -20,9 +20,9 @@ STEPS = [
 ]
 
 
-def take_first_steps(program: Sequence[str | Path], folder: Path) -> None:
-    """Runs `program` in `folder`, which also holds its cache and its home. Exits at the first step that fails."""
-    env = os.environ | {"XDG_CACHE_HOME": str(folder / "cache"), "REIGNER_HOME": str(folder / "home")}
+def take_first_steps(program: Sequence[str | Path], folder: Path, cache: Path) -> None:
+    """Runs `program` in `folder`, which also holds its home. Exits at the first step that fails."""
+    env = os.environ | {"XDG_CACHE_HOME": str(cache), "REIGNER_HOME": str(folder / "home")}
     for below, args, expected in STEPS:
         done = subprocess.run(
             [*program, *args],
@@ -42,6 +42,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("file", type=Path, help="a release archive, or a binary")
     parser.add_argument("--runner", help="a program that runs the binary, such as wine")
+    parser.add_argument("--cache", type=Path, help="reuse the plugins compiled in this XDG_CACHE_HOME")
     flags = parser.parse_args()
     with tempfile.TemporaryDirectory() as scratch:
         folder = Path(scratch)
@@ -49,7 +50,8 @@ def main() -> None:
         if binary.suffix in (".gz", ".zip"):
             shutil.unpack_archive(binary, folder)
             [binary] = folder.glob("reigner-*/reigner*")
-        take_first_steps([flags.runner, binary] if flags.runner else [binary], folder)
+        program = [flags.runner, binary] if flags.runner else [binary]
+        take_first_steps(program, folder, flags.cache.resolve() if flags.cache else folder / "cache")
 
 
 if __name__ == "__main__":

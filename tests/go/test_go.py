@@ -4,11 +4,12 @@ import json
 import os
 import shutil
 import subprocess
-import threading
-from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from pathlib import Path
 
 import pytest
+
+from loopback import Handler, http_origin
+from rounds import configure
 
 HERE = Path(__file__).parent
 BINARY = Path(os.environ["REIGNER_BIN"]).resolve()
@@ -52,56 +53,39 @@ def test_every_export_and_service_works_and_an_outside_edit_is_seen(tmp_path):
     assert "more.go" in plugin("test", folder, code=1).stderr
 
 
-class Echo(BaseHTTPRequestHandler):
+class Echo(Handler):
     """`/moved` redirects, and `/silent` never answers."""
 
     def do_GET(self):
-        body = self.rfile.read(int(self.headers.get("Content-Length", 0)))
+        body = self.body().decode()
         if self.path == "/silent":
             self.rfile.read()
             return
-        self.send_response(302 if self.path == "/moved" else 201)
-        self.send_header("Location", "/here")
-        self.send_header("X-Seen", f"{self.command} {self.path} {self.headers['X-Tone']}")
-        self.send_header("Content-Length", str(len(body)))
-        self.end_headers()
-        self.wfile.write(body)
+        seen = f"{self.command} {self.path} {self.headers['X-Tone']}"
+        self.reply(302 if self.path == "/moved" else 201, body, {"Location": "/here", "X-Seen": seen})
 
     def do_POST(self):
         self.do_GET()
 
 
-@pytest.fixture
-def origin():
-    with ThreadingHTTPServer(("127.0.0.1", 0), Echo) as server:
-        threading.Thread(target=server.serve_forever, daemon=True).start()
-        yield f"http://127.0.0.1:{server.server_port}"
-        server.shutdown()
-
-
-def test_net_http_reaches_only_what_is_granted(tmp_path, origin):
+def test_net_http_reaches_only_what_is_granted(tmp_path):
     folder = tmp_path / "fetch"
     plugin("new", folder, "--lang", "go")
     shutil.copytree(HERE / "fetch", folder, dirs_exist_ok=True)
     (folder / "plugin.toml").write_text('name = "fetch"\nversion = "0.1.0"\n[requests]\nhttp = "*"\n')
     plugin("build", folder)
 
-    def fetch(path, granted=(origin,), code=0, **args):
-        entry = {"use": "./fetch/plugin.wasm", "grant": {"http": granted}}
-        config = {
-            "name": "t",
-            "model": {"provider": "offline", "name": "offline"},
-            "tools": {"custom": [entry]},
-        }
-        (tmp_path / "reigner.yaml").write_text(json.dumps(config))
-        args = json.dumps({"url": origin + path, **args})
+    def fetch(url, granted, code=0, **args):
+        configure(tmp_path, tools={"custom": [{"use": "./fetch/plugin.wasm", "grant": {"http": granted}}]})
+        args = json.dumps({"url": url, **args})
         return json.loads(reigner("tool", "call", "fetch", args, cwd=tmp_path, code=code).stdout)
 
-    posted = fetch("/café?x=1", method="POST", repeat=100_000)
-    assert posted == {"status": 201, "seen": "POST /caf%C3%A9?x=1 dry", "echoed": 100_000}
-    assert fetch("/moved") == {"status": 201, "seen": "GET /here dry", "echoed": 0}
-    assert "timeout" in fetch("/silent", millis=500, code=1)["error"].lower()
-    assert "not granted" in fetch("/", granted=(), code=1)["error"]
+    with http_origin(Echo) as origin:
+        posted = fetch(f"{origin}/café?x=1", [origin], method="POST", repeat=100_000)
+        assert posted == {"status": 201, "seen": "POST /caf%C3%A9?x=1 dry", "echoed": 100_000}
+        assert fetch(f"{origin}/moved", [origin]) == {"status": 201, "seen": "GET /here dry", "echoed": 0}
+        assert "timeout" in fetch(f"{origin}/silent", [origin], millis=500, code=1)["error"].lower()
+        assert "not granted" in fetch(f"{origin}/", [], code=1)["error"]
 
 
 def test_missing_toolchain_is_named_with_its_command(tmp_path):

@@ -1,11 +1,14 @@
 """Fixtures that run the real binary, named by REIGNER_BIN, with none of the developer's keys or settings."""
 
+import json
 import os
+import shutil
 import subprocess
 from collections.abc import Iterator
 from pathlib import Path
 
 import pytest
+from playwright.sync_api import sync_playwright
 
 from registries import Registry, serving
 
@@ -72,6 +75,26 @@ def project(reigner, tmp_path):
     folder = tmp_path / "project"
     reigner("init", folder, "--recipe", "document_qa", "--model", "offline")
     return folder
+
+
+@pytest.fixture
+def call(reigner, project):
+    """Runs one tool in `project`, and returns its result."""
+
+    def run(tool, /, code=0, env=None, **args):
+        done = reigner("tool", "call", tool, json.dumps(args), cwd=project, env=env, code=code)
+        return json.loads(done.stdout)
+
+    return run
+
+
+@pytest.fixture(scope="module")
+def browser():
+    """Chromium, for one file's tests. No longer, because Playwright takes over the thread's event loop."""
+    program = shutil.which("chromium")
+    assert program, "chromium is not on PATH; tests/interop/setup.sh installs it"
+    with sync_playwright() as playwright:
+        yield playwright.chromium.launch(executable_path=program, args=["--disable-gpu", "--disable-quic"])
 
 
 @pytest.fixture(scope="session")

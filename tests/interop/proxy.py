@@ -13,11 +13,6 @@ from scripted import until
 DEPLOY = Path(__file__).resolve().parents[2] / "deploy"
 
 
-def free_port() -> int:
-    with socket.create_server(("127.0.0.1", 0)) as listener:
-        return listener.getsockname()[1]
-
-
 def is_listening(port: int) -> bool:
     with socket.socket() as probe:
         return probe.connect_ex(("127.0.0.1", port)) == 0

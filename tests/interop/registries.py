@@ -1,16 +1,15 @@
 """A real registry on loopback, and the outside programs that talk to it."""
 
 import json
-import socket
 import subprocess
-import threading
 import time
 from collections.abc import Iterator, Mapping
 from contextlib import closing, contextmanager
 from dataclasses import dataclass
 from http.client import HTTPConnection, HTTPResponse
-from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from pathlib import Path
+
+from loopback import Handler, free_port, listening
 
 USER = "ada"
 PASSWORD = "open:sesame"
@@ -36,8 +35,7 @@ class Registry:
 def serving(folder: Path, *, login: bool = False, authority: Path | None = None) -> Iterator[Registry]:
     """Runs `docker-registry`. With `login` it wants USER and PASSWORD, and with `authority` it speaks TLS."""
     folder.mkdir()
-    with socket.create_server(("127.0.0.1", 0)) as free:
-        port = free.getsockname()[1]
+    port = free_port()
     http: dict[str, object] = {"addr": f"127.0.0.1:{port}"}
     config = {"version": "0.1", "http": http, "storage": {"filesystem": {"rootdirectory": str(folder)}}}
     config["catalog"] = {"maxentries": 2}  # So that a short list has several pages.
@@ -76,9 +74,9 @@ def with_immutable_tags(registry: Registry) -> Iterator[str]:
             response = connection.getresponse()
             return response, response.read()
 
-    class Proxy(BaseHTTPRequestHandler):
+    class Proxy(Handler):
         def relay(self) -> None:
-            body = self.rfile.read(int(self.headers.get("Content-Length", 0)))
+            body = self.body()
             if self.command == "PUT" and "/manifests/" in self.path:
                 response, stored = forward("GET", self.path, b"", {"Accept": self.headers["Content-Type"]})
                 if response.status == 200 and stored != body:
@@ -92,14 +90,10 @@ def with_immutable_tags(registry: Registry) -> Iterator[str]:
             self.end_headers()
             self.wfile.write(content)
 
-        do_GET = do_HEAD = do_POST = do_PUT = relay  # noqa: N815 - the names that http.server calls
+        do_GET = do_HEAD = do_POST = do_PUT = relay
 
-    with ThreadingHTTPServer(("127.0.0.1", 0), Proxy) as server:
-        threading.Thread(target=server.serve_forever, daemon=True).start()
-        try:
-            yield f"127.0.0.1:{server.server_port}"
-        finally:
-            server.shutdown()
+    with listening(Proxy) as port:
+        yield f"127.0.0.1:{port}"
 
 
 def run(

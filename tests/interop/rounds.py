@@ -6,15 +6,21 @@ from typing import Any
 
 Json = dict[str, Any]
 
+OFFLINE: Json = {"provider": "offline", "name": "offline"}
 LIBRARY_TOOLS: Json = {
     "artifacts": {"root": "library/artifacts", "schema": "./schema.yaml"},
     "search": {"type": "bm25", "index_path": "search-index/documents.json"},
 }
 
 
-def configure(project: Path, **blocks: Json | str) -> None:
-    """Replaces the whole of `reigner.yaml`."""
-    (project / "reigner.yaml").write_text(json.dumps({"name": "interop", **blocks}))
+def configure(project: Path, **blocks: object) -> None:
+    """Replaces the whole of `reigner.yaml`. Unless one is given, the model is `offline`."""
+    (project / "reigner.yaml").write_text(json.dumps({"name": "interop", "model": OFFLINE, **blocks}))
+
+
+def configure_plugins(project: Path, *custom: Json | str, **blocks: object) -> None:
+    """As `configure`, with the library's tools and these entries under `tools.custom`."""
+    configure(project, tools=LIBRARY_TOOLS | {"custom": custom}, **blocks)
 
 
 def events(stdout: str, kind: str) -> list[Json]:

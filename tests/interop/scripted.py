@@ -6,12 +6,14 @@ import threading
 import time
 import traceback
 from collections.abc import Callable, Iterator
-from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
-from typing import Any, Self
+from contextlib import ExitStack
+from typing import Self
+
+from loopback import Handler, http_origin
+from rounds import Json
 
 PATIENCE = 60
 
-Json = dict[str, Any]
 #: What the model says, or the tools it calls with their arguments.
 Step = str | list[tuple[str, Json]]
 
@@ -19,48 +21,41 @@ Step = str | list[tuple[str, Json]]
 class ScriptedModel:
     """Answers each request with `reply(body)`, for 100 tokens of input and 10 of output.
 
-    `url` is the `base_url` of an `openai_compatible` model, and `requests` holds each body so far.
-    An exception in `reply` becomes a 400 response, which the host does not retry.
+    It listens inside a `with` block. `config` is then the project's `model:` block, and `requests` holds each
+    body so far. An exception in `reply` becomes a 400 response, which the host does not retry.
     """
 
     def __init__(self, reply: Callable[[Json], Step]) -> None:
         self.requests: list[Json] = []
-        requests, lock = self.requests, threading.Lock()
-
-        class Handler(BaseHTTPRequestHandler):
-            def do_POST(self) -> None:
-                body = json.loads(self.rfile.read(int(self.headers["Content-Length"])))
-                try:
-                    with lock:
-                        requests.append(body)
-                        data = [json.dumps(chunk) for chunk in chunks(reply(body), len(requests))]
-                except Exception:
-                    self.send(
-                        400, "application/json", json.dumps({"error": {"message": traceback.format_exc()}})
-                    )
-                else:
-                    self.send(200, "text/event-stream", "".join(f"data: {c}\n\n" for c in [*data, "[DONE]"]))
-
-            def send(self, status: int, content_type: str, text: str) -> None:
-                self.send_response(status)
-                self.send_header("Content-Type", content_type)
-                self.send_header("Content-Length", str(len(text.encode())))
-                self.end_headers()
-                self.wfile.write(text.encode())
-
-            def log_message(self, format: str, *args: object) -> None:
-                pass
-
-        self._server = ThreadingHTTPServer(("127.0.0.1", 0), Handler)
-        self.url = f"http://127.0.0.1:{self._server.server_port}/v1"
+        self._reply = reply
+        self._lock = threading.Lock()
+        self._running = ExitStack()
 
     def __enter__(self) -> Self:
-        threading.Thread(target=self._server.serve_forever, daemon=True).start()
+        stream = self._stream
+
+        class Completions(Handler):
+            def do_POST(self) -> None:
+                try:
+                    events = stream(json.loads(self.body()))
+                except Exception:
+                    error = json.dumps({"error": {"message": traceback.format_exc()}})
+                    self.reply(400, error, {"Content-Type": "application/json"})
+                else:
+                    self.reply(200, events, {"Content-Type": "text/event-stream"})
+
+        origin = self._running.enter_context(http_origin(Completions))
+        self.config = {"provider": "openai_compatible", "name": "scripted", "base_url": f"{origin}/v1"}
         return self
 
     def __exit__(self, *_: object) -> None:
-        self._server.shutdown()
-        self._server.server_close()
+        self._running.close()
+
+    def _stream(self, body: Json) -> str:
+        with self._lock:
+            self.requests.append(body)
+            data = [json.dumps(chunk) for chunk in chunks(self._reply(body), len(self.requests))]
+        return "".join(f"data: {line}\n\n" for line in [*data, "[DONE]"])
 
 
 class HeldModel(ScriptedModel):

@@ -1,12 +1,12 @@
 """The C templates, built by clang and run in the real sandbox."""
 
-import json
 import shutil
 from pathlib import Path
 
 import pytest
 
 from reading import check_reading
+from rounds import configure
 
 
 @pytest.mark.parametrize("kind", ["tool", "skill", "hook", "loader", "extractor"])
@@ -17,18 +17,12 @@ def test_template_passes_its_own_cases(reigner, tmp_path, kind):
     reigner("plugin", "test", folder)
 
 
-def test_tool_runs_in_a_project(reigner, project):
+def test_tool_runs_in_a_project(reigner, project, call):
     reigner("plugin", "new", "days", "--lang", "c", "--kind", "tool", cwd=project)
     reigner("plugin", "build", "days", cwd=project)
-    config = {"name": "c", "model": {"provider": "offline", "name": "offline"}}
-    (project / "reigner.yaml").write_text(json.dumps(config | {"tools": {"custom": ["./days/plugin.wasm"]}}))
-
-    def call(start, end, code=0):
-        args = json.dumps({"end": end, "start": start})
-        return json.loads(reigner("tool", "call", "working_days", args, cwd=project, code=code).stdout)
-
-    assert call("1969-12-01", "1970-01-31") == {"days": 45}
-    assert "YYYY-MM-DD" in call("2025-02-30", "2025-03-10", code=1)["error"]
+    configure(project, tools={"custom": ["./days/plugin.wasm"]})
+    assert call("working_days", end="1970-01-31", start="1969-12-01") == {"days": 45}
+    assert "YYYY-MM-DD" in call("working_days", code=1, end="2025-03-10", start="2025-02-30")["error"]
 
 
 def test_an_edit_to_a_header_outside_the_folder_is_seen(reigner, tmp_path):

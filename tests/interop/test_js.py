@@ -2,49 +2,38 @@
 
 import json
 import shutil
-import threading
-from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from pathlib import Path
 
 import pytest
 
+from loopback import Handler, http_origin
 from reading import check_reading
+from rounds import configure_plugins
 from scripted import ScriptedModel
 
 SDK = Path(__file__).parents[2] / "guest-sdk/js"
-OFFLINE = {"provider": "offline", "name": "offline"}
 
 
-class Echo(BaseHTTPRequestHandler):
+class Echo(Handler):
     """Answers with what it was sent."""
 
     def do_GET(self):
-        sent = self.rfile.read(int(self.headers.get("Content-Length", 0))).decode()
-        body = json.dumps({"path": self.path, "sent": sent, "note": "naïve 😀"}, ensure_ascii=False).encode()
-        self.send_response(200)
-        self.send_header("Content-Type", "application/json")
-        self.send_header("Content-Length", str(len(body)))
-        self.end_headers()
-        self.wfile.write(body)
+        echo = {"path": self.path, "sent": self.body().decode(), "note": "naïve 😀"}
+        self.reply(200, json.dumps(echo, ensure_ascii=False), {"Content-Type": "application/json"})
 
     def do_POST(self):
         self.do_GET()
 
-    def log_message(self, *_):
-        pass
-
 
 @pytest.fixture
 def origin():
-    with ThreadingHTTPServer(("127.0.0.1", 0), Echo) as server:
-        threading.Thread(target=server.serve_forever, daemon=True).start()
-        yield f"http://127.0.0.1:{server.server_port}"
-        server.shutdown()
+    with http_origin(Echo) as origin:
+        yield origin
 
 
 @pytest.fixture(scope="module")
 def mixed(reigner, tmp_path_factory):
-    """One component with all five exports."""
+    """One component with every export."""
     folder = tmp_path_factory.mktemp("js") / "mixed"
     reigner("plugin", "new", folder, "--lang", "js", "--kind", "tool")
     shutil.copy(SDK / "tests/mixed/plugin.ts", folder)
@@ -56,34 +45,11 @@ def mixed(reigner, tmp_path_factory):
     return str(folder / "plugin.wasm")
 
 
-def configure(project, model=OFFLINE, custom=(), **rest):
-    tools = {
-        "artifacts": {"root": "library/artifacts", "schema": "./schema.yaml"},
-        "search": {"type": "bm25", "index_path": "search-index/documents.json"},
-        "custom": list(custom),
-    }
-    (project / "reigner.yaml").write_text(json.dumps({"name": "js", "model": model, "tools": tools} | rest))
-
-
-def scripted(model):
-    return {"provider": "openai_compatible", "name": "scripted", "base_url": model.url}
-
-
-@pytest.fixture
-def call(reigner, project):
-    def run(tool, code=0, env=None, **args):
-        return json.loads(
-            reigner("tool", "call", tool, json.dumps(args), cwd=project, env=env, code=code).stdout
-        )
-
-    return run
-
-
 def test_tool_template_goes_from_new_to_a_call(reigner, project, call):
     reigner("plugin", "new", "days", "--lang", "js", "--kind", "tool", cwd=project)
     reigner("plugin", "build", "days", cwd=project)
     reigner("plugin", "test", "days", cwd=project)
-    configure(project, custom=["./days/plugin.wasm"])
+    configure_plugins(project, "./days/plugin.wasm")
     assert call("working_days", start="1969-12-01", end="1970-01-31") == {"days": 45}
     assert "YYYY-MM-DD" in call("working_days", code=1, start="2025-02-30", end="2025-03-10")["error"]
 
@@ -139,10 +105,10 @@ def test_build_errors_say_what_to_do(reigner, tmp_path):
 
 
 def test_http_needs_its_grant(project, call, mixed, origin):
-    configure(project, custom=[mixed])
+    configure_plugins(project, mixed)
     assert origin in call("fetch_page", code=1, url=origin)["error"]
 
-    configure(project, custom=[{"use": mixed, "grant": {"http": [origin]}}])
+    configure_plugins(project, {"use": mixed, "grant": {"http": [origin]}})
     assert call("fetch_page", url=f"{origin}/café%21?a=1#top", q="x&y") == {
         "status": 200,
         "type": "application/json",
@@ -152,7 +118,7 @@ def test_http_needs_its_grant(project, call, mixed, origin):
 
 
 def test_exception_is_a_failure_with_the_authors_line(project, call, mixed):
-    configure(project, custom=[mixed])
+    configure_plugins(project, mixed)
     lines = (SDK / "tests/mixed/plugin.ts").read_text().splitlines()
     line = next(number for number, text in enumerate(lines, 1) if "out of cheese" in text)
     error = call("crash", code=1)["error"]
@@ -161,7 +127,7 @@ def test_exception_is_a_failure_with_the_authors_line(project, call, mixed):
 
 
 def test_each_call_draws_new_random_values(project, call, mixed):
-    configure(project, custom=[mixed])
+    configure_plugins(project, mixed)
     first, second = call("draw"), call("draw")
     assert 0 <= first["number"] < 1
     assert first["number"] != second["number"]
@@ -169,13 +135,13 @@ def test_each_call_draws_new_random_values(project, call, mixed):
 
 
 def test_a_locale_or_option_that_would_be_ignored_throws(project, call, mixed):
-    configure(project, custom=[mixed])
+    configure_plugins(project, mixed)
     assert all("has no Intl" in result for result in call("localize", locale="de-DE")["result"])
     assert not any("Error" in result for result in call("localize")["result"])
 
 
 def test_half_a_character_does_not_fail_the_call(project, call, mixed):
-    configure(project, custom=[mixed])
+    configure_plugins(project, mixed)
     assert call("draw")["cut"] == "\\ud\ufffd"
 
 
@@ -183,12 +149,12 @@ def test_state_files_and_variables_need_their_grants(project, call, mixed):
     for name in ["in", "out"]:
         (project / name).mkdir()
     (project / "in/a.txt").write_text("\ufeffé" + "x" * 100_000)
-    configure(project, custom=[mixed])
+    configure_plugins(project, mixed)
     assert "state" in call("count", code=1)["error"]
     assert "no granted folder" in call("copy", code=1, **{"from": "/in/a.txt"})["error"]
 
     grant = {"state": True, "env": ["COPY_NAME"], "read": {"/in": "./in"}, "write": {"/out": "./out"}}
-    configure(project, custom=[{"use": mixed, "grant": grant}])
+    configure_plugins(project, {"use": mixed, "grant": grant})
     assert [call("count"), call("count")] == [{"result": 1}, {"result": 2}]
     assert call("copy", env={"COPY_NAME": "b.txt"}, **{"from": "/in/a.txt"}) == {"out": ["b.txt"]}
     assert (project / "out/b.txt").read_text() == "É" + "X" * 100_000
@@ -199,14 +165,16 @@ def test_hook_and_skill_take_part_in_a_chat(reigner, project, mixed):
     steps = iter([[("load_skill", {"name": "brevity"}), ("bm25_search", {"query": "payroll"})], "Done."])
     with ScriptedModel(lambda _: next(steps)) as model:
         hook = {"use": mixed, "config": {"footer": "Über alles."}}
-        configure(project, scripted(model), plugins=[hook], role={"file": "REIGNER.md", "skills": [mixed]})
+        configure_plugins(
+            project, model=model.config, plugins=[hook], role={"file": "REIGNER.md", "skills": [mixed]}
+        )
         answer = reigner("chat", "--print", "Be brief.", cwd=project).stdout
     assert "Done.\n\nÜber alles." in answer
     skill, refusal = (item["content"] for item in model.requests[1]["messages"] if item["role"] == "tool")
     assert r"Answer in one line.\n  Then stop." in skill
     assert "payroll is off limits" in refusal
 
-    configure(project, plugins=[{"use": mixed, "config": {"colour": "red"}}])
+    configure_plugins(project, plugins=[{"use": mixed, "config": {"colour": "red"}}])
     assert "`colour` is not a setting" in reigner("chat", "--print", "Hello?", cwd=project, code=2).stderr
 
 
@@ -214,7 +182,11 @@ def test_loader_and_extractor_compile_a_document(reigner, project, call, mixed):
     (project / "library/raw/a.memo").write_text("The café opens at nine.\n---\nIt closes at five.")
     schema = {
         "entity_path": "{entity_id}/{version}",
-        "sections": [{"name": "document_summary", "max_chars": 3}, {"name": "hours"}],
+        "sections": [
+            {"name": "document_summary", "max_chars": 3},
+            {"name": "hours"},
+            {"name": "notes/*", "max_chars": 4},
+        ],
         "json_artifacts": [{"name": "metadata.json", "fields": {"filled": "int"}}],
     }
     (project / "schema.yaml").write_text(json.dumps(schema))
@@ -226,7 +198,7 @@ def test_loader_and_extractor_compile_a_document(reigner, project, call, mixed):
         return json.dumps({"summary": "😀😀😀😀"} if summarizing else {"hours": "Nine to five."})
 
     with ScriptedModel(reply) as model:
-        configure(project, scripted(model))
+        configure_plugins(project, model=model.config)
         reigner("ingest", cwd=project)
     prompt, text = (message["content"] for message in model.requests[0]["messages"])
     assert prompt.startswith("MAP a.memo: ")
@@ -237,9 +209,10 @@ def test_loader_and_extractor_compile_a_document(reigner, project, call, mixed):
     entity = project / "library/artifacts/memo/7"
     assert (entity / "document_summary").read_text().strip() == "😀😀😀"
     assert (entity / "hours").read_text().strip() == "Nine to five."
-    assert json.loads((entity / "metadata.json").read_text())["filled"] == 2
+    assert (entity / "notes/first").read_text().strip() == "Open"
+    assert json.loads((entity / "metadata.json").read_text())["filled"] == 3
 
-    configure(project, custom=[{"use": mixed, "grant": {"library": True}}])
+    configure_plugins(project, {"use": mixed, "grant": {"library": True}})
     assert 2 in [hit["page"] for hit in call("look_up", query="closes")["hits"]]
 
 

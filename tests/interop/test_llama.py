@@ -5,7 +5,6 @@ A small model proves the protocol and not the answer, so the assertions are on s
 
 import os
 import shutil
-import socket
 import subprocess
 import time
 import urllib.request
@@ -14,6 +13,7 @@ from pathlib import Path
 
 import pytest
 
+from loopback import free_port
 from rounds import configure, events
 
 pytestmark = pytest.mark.opt_in("llama")
@@ -32,8 +32,7 @@ def base_url(tmp_path: Path) -> Iterator[str]:
         pytest.fail(f"set {URL} to a running server's /v1 address, or {GGUF} to a model", pytrace=False)
     if not (program := shutil.which("llama-server")):
         pytest.fail(f"{GGUF} is set, but llama-server is not on PATH", pytrace=False)
-    with socket.create_server(("127.0.0.1", 0)) as free:
-        port = free.getsockname()[1]
+    port = free_port()
     command = [program, "--model", os.environ[GGUF], "--host", "127.0.0.1", "--port", str(port), "--jinja"]
     command += ["--threads", "1", "--parallel", "1", "--ctx-size", "2048", "--predict", "96", "--no-warmup"]
     if template := os.environ.get(TEMPLATE):

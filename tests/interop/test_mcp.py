@@ -33,15 +33,27 @@ def anyio_backend() -> str:
     return "asyncio"
 
 
+@pytest.fixture(scope="module")
+def ingested(reigner: Any, tmp_path_factory: pytest.TempPathFactory) -> Path:
+    folder = tmp_path_factory.mktemp("mcp") / "project"
+    reigner("init", folder, "--recipe", "document_qa", "--model", "offline")
+    (folder / "library/raw/pay.md").write_text(PAY)
+    reigner("ingest", cwd=folder)
+    return folder
+
+
+@pytest.fixture
+def project(ingested: Path, tmp_path: Path) -> Path:
+    """Has one document."""
+    return shutil.copytree(ingested, tmp_path / "project")
+
+
 @pytest.fixture(params=[(way, mode) for way in ("stdio", "http") for mode in VERSIONS], ids="-".join)
-def connect(
-    request: pytest.FixtureRequest, reigner: Any, project: Path, environment: dict[str, str]
-) -> Connect:
-    """Starts a server on a project with one document, and connects to it."""
+def connect(request: pytest.FixtureRequest, project: Path, environment: dict[str, str]) -> Connect:
+    """Starts a server on the project, and connects to it."""
     way, mode = request.param
-    (project / "library/raw/pay.md").write_text(PAY)
-    reigner("ingest", cwd=project)
-    binary, args = os.environ["REIGNER_BIN"], ["serve", "--mcp", "-c", str(project / "reigner.yaml")]
+    binary = os.environ["REIGNER_BIN"]
+    args = ["serve", "--mcp", "-c", str(project / "reigner.yaml")]
 
     @asynccontextmanager
     async def on_stdio() -> AsyncIterator[Client]:
@@ -72,7 +84,7 @@ def remembers(request: pytest.FixtureRequest) -> bool:
     return request.node.callspec.params["connect"] != ("http", "auto")
 
 
-def configure(project: Path, block: str) -> None:
+def replace_block(project: Path, block: str) -> None:
     """Replaces the top-level block of `reigner.yaml` that `block` starts with."""
     file, kept, inside = project / "reigner.yaml", [], False
     for line in file.read_text().splitlines():
@@ -82,7 +94,7 @@ def configure(project: Path, block: str) -> None:
 
 
 def use_model(project: Path, model: ScriptedModel) -> None:
-    configure(project, f"model: {{provider: openai_compatible, name: scripted, base_url: '{model.url}'}}")
+    replace_block(project, f"model: {json.dumps(model.config)}")
 
 
 async def call(client: Client, name: str, fails: bool = False, **arguments: Any) -> Json:
@@ -95,7 +107,7 @@ async def call(client: Client, name: str, fails: bool = False, **arguments: Any)
 async def test_a_client_searches_and_cites_through_the_hooks(
     connect: Connect, project: Path, remembers
 ) -> None:
-    configure(project, r"plugins: [{use: pii_redact, config: {patterns: ['\d{3}-\d{2}-\d{4}']}}]")
+    replace_block(project, r"plugins: [{use: pii_redact, config: {patterns: ['\d{3}-\d{2}-\d{4}']}}]")
     async with connect() as client:
         tools = (await client.list_tools()).tools
         assert {"ask", "bm25_search", "register_citation", "calculate"} <= {tool.name for tool in tools}
@@ -124,9 +136,9 @@ async def test_a_component_gives_tools_and_prompts(
     connect: Connect, project: Path, courier: Path, remembers
 ) -> None:
     shutil.copy(courier.with_name("medley.wasm"), project)
-    configure(project, "tools: {custom: [./medley.wasm]}")
-    configure(project, "role: {file: REIGNER.md, skills: [./medley.wasm]}")
-    configure(project, "plugins: [{use: ./medley.wasm, config: {tag: T}}]")
+    replace_block(project, "tools: {custom: [./medley.wasm]}")
+    replace_block(project, "role: {file: REIGNER.md, skills: [./medley.wasm]}")
+    replace_block(project, "plugins: [{use: ./medley.wasm, config: {tag: T}}]")
     async with connect() as client:
         await call(client, "register_citation", True, source="echo", value="140 cm")
         assert (await call(client, "echo", text="77 ducks"))["said"] == "77 ducks <T T>"

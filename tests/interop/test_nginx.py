@@ -14,7 +14,8 @@ from pathlib import Path
 import httpx
 from httpx_sse import connect_sse
 
-from proxy import DEPLOY, free_port, nginx
+from loopback import free_port
+from proxy import DEPLOY, nginx
 from rounds import LIBRARY_TOOLS, configure
 from scripted import PATIENCE, HeldModel
 from served import served
@@ -55,8 +56,7 @@ def test_a_server_streams_through_tls_and_comes_back_from_its_backup(
         subprocess.run(["bash", "-ec", f"systemctl() {{ :; }}\n{script}"], cwd=tmp_path, check=True)
 
     with HeldModel() as model:
-        scripted = {"provider": "openai_compatible", "name": "scripted", "base_url": model.url}
-        configure(project, model=scripted, tools=LIBRARY_TOOLS, server={"daily_budget": {"runs": 2}})
+        configure(project, model=model.config, tools=LIBRARY_TOOLS, server={"daily_budget": {"runs": 2}})
         with published(project, environment, authority) as client:
             assert client.get("/sessions").status_code == 401
             token = reigner("-c", project, "user", "add", "alice", "--group", "admins").stdout.strip()

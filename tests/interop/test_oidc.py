@@ -21,11 +21,12 @@ from mcp.client.streamable_http import streamable_http_client
 from mcp.shared.auth import AuthorizationCodeResult, OAuthClientMetadata
 from playwright.sync_api import Browser, Page, expect
 
-from proxy import free_port, nginx
+from loopback import free_port
+from proxy import nginx
 from rounds import LIBRARY_TOOLS, configure
 from scripted import PATIENCE, until
 from served import served
-from web import Site, chromium, visiting
+from web import Site, visiting
 
 
 @dataclass
@@ -83,7 +84,6 @@ def company(reigner, environment, authority, tmp_path_factory) -> Iterator[Compa
         client = {"client_id": "reigner", "client_secret_env": "OIDC_SECRET"}
         configure(
             project,
-            model={"provider": "offline", "name": "offline"},
             tools=LIBRARY_TOOLS,
             access=[{"path": "hr/**", "groups": ["hr"]}],
             server={"oidc": {"issuer": provider.issuer, "public_url": url, **client}},
@@ -94,12 +94,6 @@ def company(reigner, environment, authority, tmp_path_factory) -> Iterator[Compa
             nginx(port, authority, first.url, second.url),
         ):
             yield Company(url, project, provider, first.process, ssl.create_default_context(cafile=authority))
-
-
-@pytest.fixture(scope="module")
-def browser() -> Iterator[Browser]:
-    with chromium() as browser:
-        yield browser
 
 
 @pytest.fixture

@@ -20,6 +20,7 @@ from mcp.types import CallToolResult, ListToolsResult, TextContent, Tool, ToolAn
 from pydantic import Field, create_model
 from starlette.responses import PlainTextResponse
 
+from rounds import configure
 from scripted import ScriptedModel, until
 from served import served
 
@@ -95,9 +96,8 @@ def entry(origin: str, variable: str, **settings: Any) -> dict[str, Any]:
     return {"use": "mcp", "config": {"url": f"{origin}/mcp"}, "grant": grant, **settings}
 
 
-def configure(project: Path, *entries: dict[str, Any], model: dict[str, str] | None = None) -> None:
-    config = {"name": "port", "model": model or {"provider": "offline"}, "tools": {"custom": entries}}
-    (project / "reigner.yaml").write_text(json.dumps(config))
+def use_servers(project: Path, *entries: dict[str, Any], **blocks: object) -> None:
+    configure(project, tools={"custom": entries}, **blocks)
 
 
 def read_only_flags(reigner: Any, project: Path) -> dict[str, bool]:
@@ -116,23 +116,18 @@ def read_only_flags(reigner: Any, project: Path) -> dict[str, bool]:
     ],
 )
 def test_a_servers_tools_are_called_with_the_hosts_secret(
-    reigner: Any, project: Path, stateless: bool, json_response: bool, only_version: str | None
+    reigner: Any, call: Any, project: Path, stateless: bool, json_response: bool, only_version: str | None
 ) -> None:
-    def call(name: str, code: int = 0, env: dict[str, str] = TOKENS, **args: Any) -> Any:
-        return json.loads(
-            reigner("tool", "call", name, json.dumps(args), cwd=project, env=env, code=code).stdout
-        )
-
     app = harbour().streamable_http_app(stateless_http=stateless, json_response=json_response)
     with serving(app, TOKENS["HARBOUR_TOKEN"], only_version) as origin:
-        configure(project, entry(origin, "HARBOUR_TOKEN"))
+        use_servers(project, entry(origin, "HARBOUR_TOKEN"))
         assert read_only_flags(reigner, project) == {"fee": False, "debug_key": False}
-        assert call("debug_key") == {"result": "Bearer [redacted]"}
+        assert call("debug_key", env=TOKENS) == {"result": "Bearer [redacted]"}
 
-        configure(project, entry(origin, "HARBOUR_TOKEN", readonly=["fee"]))
+        use_servers(project, entry(origin, "HARBOUR_TOKEN", readonly=["fee"]))
         assert read_only_flags(reigner, project) == {"fee": True, "debug_key": False}
-        assert call("fee", port="Århus") == {"result": 140}
-        assert "no port named Bern" in call("fee", code=1, port="Bern")["error"]
+        assert call("fee", env=TOKENS, port="Århus") == {"result": 140}
+        assert "no port named Bern" in call("fee", code=1, env=TOKENS, port="Bern")["error"]
         assert (
             "HTTP 401" in call("fee", code=1, env={"HARBOUR_TOKEN": "expired-token"}, port="Århus")["error"]
         )
@@ -155,7 +150,7 @@ def test_a_request_from_the_server_is_answered_at_once(reigner: Any, project: Pa
             raise ToolError(str(error)) from error
 
     with serving(server.streamable_http_app(), TOKENS["HARBOUR_TOKEN"]) as origin:
-        configure(project, entry(origin, "HARBOUR_TOKEN"))
+        use_servers(project, entry(origin, "HARBOUR_TOKEN"))
         assert json.loads(reigner("tool", "call", "ping", cwd=project, env=TOKENS).stdout) == {
             "result": "pong"
         }
@@ -168,11 +163,11 @@ def test_two_servers_share_a_project(reigner: Any, project: Path) -> None:
         serving(harbour().streamable_http_app(), TOKENS["HARBOUR_TOKEN"]) as first,
         serving(ledger().streamable_http_app(), TOKENS["LEDGER_TOKEN"]) as second,
     ):
-        configure(project, entry(first, "HARBOUR_TOKEN"), entry(second, "LEDGER_TOKEN"))
+        use_servers(project, entry(first, "HARBOUR_TOKEN"), entry(second, "LEDGER_TOKEN"))
         assert "`prefix`" in reigner("inspect", "tools", cwd=project, env=TOKENS, code=2).stderr
 
         chosen = entry(second, "LEDGER_TOKEN", prefix="ledger_", tools=["fee", "void"], readonly=["fee"])
-        configure(project, entry(first, "HARBOUR_TOKEN", tools=["fee"]), chosen)
+        use_servers(project, entry(first, "HARBOUR_TOKEN", tools=["fee"]), chosen)
         assert read_only_flags(reigner, project) == {"fee": False, "ledger_fee": True, "ledger_void": False}
         done = reigner("tool", "call", "ledger_void", cwd=project, env=TOKENS)
         assert json.loads(done.stdout) == {"text": "ledger ran void"}
@@ -184,8 +179,7 @@ def test_a_running_reigner_sees_a_changed_list(environment: dict[str, str], proj
         serving(server.streamable_http_app(), TOKENS["HARBOUR_TOKEN"]) as origin,
         ScriptedModel(lambda _: "Nothing to add.") as model,
     ):
-        scripted = {"provider": "openai_compatible", "name": "scripted", "base_url": model.url}
-        configure(project, entry(origin, "HARBOUR_TOKEN"), model=scripted)
+        use_servers(project, entry(origin, "HARBOUR_TOKEN"), model=model.config)
         with served(project, environment | TOKENS) as running:
 
             def offered() -> set[str]:

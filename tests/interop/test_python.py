@@ -8,13 +8,13 @@ import shutil
 import subprocess
 import sys
 import sysconfig
-import threading
-from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from pathlib import Path
 
 import pytest
 
+from loopback import Handler, http_origin
 from reading import check_reading
+from rounds import configure_plugins
 from scripted import ScriptedModel
 
 MIXED = Path(__file__).parent / "python" / "mixed"
@@ -33,35 +33,22 @@ def make_venv(folder):
     return Path(sysconfig.get_path("purelib", "venv", {"base": str(folder / ".venv")}))
 
 
-def configure(project, **blocks):
-    """Replaces the project's config, in the subset of YAML that is JSON."""
-    tools = {
-        "artifacts": {"root": "library/artifacts", "schema": "./schema.yaml"},
-        "search": {"type": "bm25", "index_path": "search-index/documents.json"},
-        "custom": blocks.pop("custom", []),
-    }
-    base = {"name": "test", "model": {"provider": "offline", "name": "offline"}, "tools": tools}
-    (project / "reigner.yaml").write_text(json.dumps(base | blocks))
-
-
-def scripted(model):
-    return {"provider": "openai_compatible", "name": "scripted", "base_url": model.url}
-
-
 def exports(reigner, component):
     return sorted(json.loads(reigner("plugin", "inspect", component, "--json").stdout)["exports"])
 
 
-@pytest.fixture
-def call(reigner, project):
-    def run(name, code=0, **args):
-        return json.loads(reigner("tool", "call", name, json.dumps(args), cwd=project, code=code).stdout)
-
-    return run
+@pytest.fixture(scope="module")
+def days(reigner, tmp_path_factory):
+    """The tool template's folder, built."""
+    folder = tmp_path_factory.mktemp("python") / "work days"
+    reigner("plugin", "new", folder, "--lang", "python", "--kind", "tool")
+    reigner("plugin", "build", folder)
+    return folder
 
 
 @pytest.fixture(scope="module")
-def mixed(reigner, tmp_path_factory):
+def mixed_build(reigner, tmp_path_factory):
+    """A component with every export, and what its build printed."""
     folder = tmp_path_factory.mktemp("python") / "mixed"
     shutil.copytree(MIXED, folder)
     packages = make_venv(folder)
@@ -79,8 +66,14 @@ def mixed(reigner, tmp_path_factory):
         files = importlib.metadata.files(name)
         write(packages, {str(file): file.read_binary() for file in files if file.suffix != ".pyc"})
     write(folder, {"rates.txt": "7", "notes/a.txt": "", "private.txt": "", "helpers/.token.txt": ""})
-    reigner("plugin", "build", folder)
-    return str(folder / "plugin.wasm")
+    write(folder, {"tax-info/b.txt": "", ".rates": "seven", ".env": "KEY=1"})
+    return str(folder / "plugin.wasm"), reigner("plugin", "build", folder).stderr
+
+
+@pytest.fixture
+def mixed(mixed_build):
+    component, _ = mixed_build
+    return component
 
 
 @pytest.fixture
@@ -88,34 +81,23 @@ def server():
     """Echoes each request. `/busy` answers 503."""
     seen = []
 
-    class Echo(BaseHTTPRequestHandler):
+    class Echo(Handler):
         def do_GET(self):
-            sent = self.rfile.read(int(self.headers.get("Content-Length", 0))).decode()
+            echo = {"path": self.path, "type": self.headers["Content-Type"], "body": self.body().decode()}
             seen.append(self.path)
-            body = json.dumps(
-                {"path": self.path, "type": self.headers["Content-Type"], "body": sent}
-            ).encode()
-            self.send_response(503 if self.path.startswith("/busy") else 200)
-            self.send_header("Content-Length", str(len(body)))
-            self.end_headers()
-            self.wfile.write(body)
+            self.reply(503 if self.path.startswith("/busy") else 200, json.dumps(echo))
 
         def do_POST(self):
             self.do_GET()
 
-    with ThreadingHTTPServer(("127.0.0.1", 0), Echo) as running:
-        threading.Thread(target=running.serve_forever, daemon=True).start()
-        yield f"http://127.0.0.1:{running.server_port}", seen
-        running.shutdown()
+    with http_origin(Echo) as origin:
+        yield origin, seen
 
 
-def test_the_tool_template_goes_from_new_to_a_call(reigner, project, call):
-    folder = project / "work days"
-    reigner("plugin", "new", folder, "--lang", "python", "--kind", "tool")
-    reigner("plugin", "build", folder)
-    reigner("plugin", "test", folder)
-    assert exports(reigner, folder / "plugin.wasm") == ["tools"]
-    configure(project, custom=["./work days/plugin.wasm"])
+def test_the_tool_template_goes_from_new_to_a_call(reigner, days, project, call):
+    reigner("plugin", "test", days)
+    assert exports(reigner, days / "plugin.wasm") == ["tools"]
+    configure_plugins(project, str(days / "plugin.wasm"))
     assert call("working_days", start="2025-03-03", end="2025-03-16") == {"days": 10}
     assert "before" in call("working_days", code=1, start="2025-03-03", end="2025-03-02")["error"]
 
@@ -149,24 +131,10 @@ def rate() -> dict:
     assert "componentize-py" not in retest.stderr
 
 
-def test_top_level_code_reads_a_hidden_file_but_not_secrets(reigner, tmp_path):
-    folder = tmp_path / "rate"
+def test_a_kept_interpreter_is_not_used_for_a_folder_with_its_own_toolchain(reigner, days, tmp_path):
+    """`days` has left an interpreter in the cache, for the same exports and the same version."""
+    folder = tmp_path / "own"
     reigner("plugin", "new", folder, "--lang", "python", "--kind", "tool")
-    source = """
-from pathlib import Path
-from reigner_sdk import tool
-FILES = [Path(__file__).with_name(name) for name in (".rates", ".env")]
-READ = {file.name: file.read_text() for file in FILES if file.exists()}
-@tool
-def read() -> dict:
-    "Give them."
-    return READ
-"""
-    cases = "cases: [{ tool: read, expect: { equals: { .rates: seven } } }]"
-    write(folder, {"plugin.py": source, "plugin.test.yaml": cases, ".rates": "seven", ".env": "KEY=1"})
-    assert ".env is read but not packed" in reigner("plugin", "test", folder).stderr
-
-    # The interpreter that is now kept is not for a folder with its own toolchain, even of the same version.
     real = shutil.which("componentize-py")
     script = f'#!/bin/sh\n[ "$1" = --version ] && exec "{real}" --version\necho own toolchain >&2; exit 1\n'
     write(folder, {".venv/bin/componentize-py": script})
@@ -216,14 +184,14 @@ def test_a_component_exports_all_that_it_defines(reigner, mixed):
 
 
 def test_arguments_arrive_typed(project, mixed, call):
-    configure(project, custom=[mixed])
+    configure_plugins(project, mixed)
     result = call("typed", days=["2026-02-01", "2026-01-01"], unit="mile")
     assert result == {"days": ["2026-01-01", "2026-02-01"], "unit": "MILE", "round": 1}
     assert "2026-02-30" in call("typed", code=1, days=["2026-02-30"], unit="km")["error"]
 
 
 def test_imports_inside_a_function_and_asyncio_work(project, mixed, call):
-    configure(project, custom=[mixed])
+    configure_plugins(project, mixed)
     assert call("late") == {
         "csv": ["a", "b,c"],
         "tasks": ["SLOW", "QUICK"],
@@ -235,7 +203,7 @@ def test_imports_inside_a_function_and_asyncio_work(project, mixed, call):
 
 
 def test_data_and_metadata_are_packed_but_no_stray_file(reigner, project, mixed):
-    configure(project, custom=[{"use": mixed, "grant": {"env": ["MIXED_TONE"]}}])
+    configure_plugins(project, {"use": mixed, "grant": {"env": ["MIXED_TONE"]}})
     runs = [reigner("tool", "call", "packed", cwd=project, env={"MIXED_TONE": "dry"}) for _ in range(2)]
     first, second = (json.loads(run.stdout) for run in runs)
     assert first.pop("random") != second.pop("random")
@@ -243,7 +211,7 @@ def test_data_and_metadata_are_packed_but_no_stray_file(reigner, project, mixed)
         "times": ["2026-07-01T00:00:00+05:30", "2026-07-01T00:00:00+02:00"],
         "version": "1.2",
         "data": "km,1000",
-        "own": ["notes/a.txt", "rates.txt"],
+        "own": ["notes/a.txt", "rates.txt", "tax-info/b.txt"],
         "rates": "7",
         "refusal": "Read-only file system",
         "speedy": None,
@@ -251,8 +219,15 @@ def test_data_and_metadata_are_packed_but_no_stray_file(reigner, project, mixed)
     }
 
 
+def test_top_level_code_reads_a_hidden_file_but_not_secrets(project, mixed_build, call):
+    component, printed = mixed_build
+    assert ".env is read but not packed" in printed
+    configure_plugins(project, component)
+    assert call("hidden") == {".rates": "seven"}
+
+
 def test_an_exception_is_a_failure_with_its_traceback(project, mixed, call):
-    configure(project, custom=[mixed])
+    configure_plugins(project, mixed)
     error = call("explode", code=1, how="bug")["error"]
     for part in ("ZeroDivisionError", 'File "plugin.py"', "in explode", "1 / len([])"):
         assert part in error
@@ -265,14 +240,14 @@ def test_an_exception_is_a_failure_with_its_traceback(project, mixed, call):
 
 def test_http_reaches_only_what_is_granted(project, mixed, call, server):
     origin, seen = server
-    configure(project, custom=[mixed])
+    configure_plugins(project, mixed)
     for body in (None, "x" * 100_000):
         error = call("fetch", code=1, url=origin, body=body)["error"]
         assert origin in error and "Traceback" not in error
     assert seen == []
 
     entry = {"use": mixed, "grant": {"http": [origin]}}
-    configure(project, custom=[entry], settings={"max_tool_result_chars": 100_000})
+    configure_plugins(project, entry, settings={"max_tool_result_chars": 100_000})
     assert call("fetch", url=f"{origin}/café?x=1")["echo"]["path"] == "/caf%C3%A9?x=1&q=a+b%26c"
     echo = call("fetch", url=origin, body="é" * 10_000)["echo"]
     assert (echo["type"], json.loads(echo["body"])) == ("application/json", {"text": "é" * 10_000})
@@ -282,9 +257,9 @@ def test_http_reaches_only_what_is_granted(project, mixed, call, server):
 def test_state_and_the_library_need_their_grants(reigner, project, mixed, call):
     (project / "library/raw/hours.md").write_text("The bakery opens at nine.")
     reigner("ingest", cwd=project)
-    configure(project, custom=[mixed])
+    configure_plugins(project, mixed)
     assert "state" in call("tally", code=1, query="bakery")["error"]
-    configure(project, custom=[{"use": mixed, "grant": {"state": True, "library": True}}])
+    configure_plugins(project, {"use": mixed, "grant": {"state": True, "library": True}})
     results = [call("tally", query="bakery") for _ in range(2)]
     assert [result["calls"] for result in results] == [1, 2]
     assert results[0]["hits"] > 0
@@ -298,10 +273,10 @@ def test_hooks_and_a_skill_take_part_in_a_chat(reigner, project, mixed):
     ]
     steps = iter([calls, "Done."])
     with ScriptedModel(lambda _: next(steps)) as model:
-        configure(
+        configure_plugins(
             project,
-            model=scripted(model),
-            custom=[mixed],
+            mixed,
+            model=model.config,
             role={"file": "REIGNER.md", "skills": [mixed]},
             plugins=[{"use": mixed, "config": {"mark": "(guarded)"}}],
         )
@@ -332,7 +307,7 @@ def test_a_loader_and_a_map_reduce_extractor_compile_a_document(reigner, project
     pipeline = {"loaders": [mixed], "extractor": {"use": mixed, "config": {"chunk_chars": 30}}}
     (project / "extractors/pipeline.yaml").write_text(json.dumps(pipeline))
     with ScriptedModel(reply) as model:
-        configure(project, model=scripted(model))
+        configure_plugins(project, model=model.config)
         reigner("ingest", cwd=project)
 
     prompts = [request["messages"][0]["content"] for request in model.requests]

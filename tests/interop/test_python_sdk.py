@@ -169,6 +169,15 @@ def test_config_decides_what_happens_to_a_long_text(config, outcome):
                 extract(Asking(), "abcdef")
 
 
+def test_a_unit_test_gives_an_extractor_what_the_host_does():
+    class Describing(sdk.Extractor):
+        def extract(self, raw, meta):
+            return sdk.ExtractionResult({"about": f"{meta['size_bytes']} {self.schema['entity_path']}"})
+
+    with FakeHost():
+        assert extract(Describing(), "é").sections == {"about": "2 {entity_id}/{version}"}
+
+
 def test_an_override_of_reduce_gets_the_fragments():
     class Joining(sdk.MapReduceExtractor):
         def prompt_context(self, meta):

@@ -15,9 +15,9 @@ def run(*command, **options):
     return subprocess.run(command, check=True, stdout=subprocess.PIPE, text=True, **options).stdout
 
 
-def take_first_steps(file, environment):
+def take_first_steps(file, environment, *flags):
     printed = run(
-        sys.executable, ROOT / "dist/smoke_test.py", file, env=environment | {"PATH": "/usr/bin:/bin"}
+        sys.executable, ROOT / "dist/smoke_test.py", file, *flags, env=environment | {"PATH": "/usr/bin:/bin"}
     )
     assert "chat: ok" in printed
 
@@ -31,7 +31,7 @@ def test_the_archive_holds_a_working_binary_and_what_goes_with_it(environment, t
     with tarfile.open(archive.strip()) as packed:
         packed.extractall(tmp_path / "unpacked", filter="data")
     [folder] = (tmp_path / "unpacked").iterdir()
-    take_first_steps(archive.strip(), environment)
+    take_first_steps(archive.strip(), environment, "--cache", environment["XDG_CACHE_HOME"])
 
     assert "--max-cost" in run(
         "man", "-M", folder / "man", "reigner-ingest", env=os.environ | {"LC_ALL": "C"}

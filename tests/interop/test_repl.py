@@ -72,7 +72,7 @@ class Terminal:
 def model(project: Path) -> Iterator[HeldModel]:
     with HeldModel() as model:
         config = project / "reigner.yaml"
-        block = f"model:\n  provider: openai_compatible\n  name: scripted\n  base_url: {model.url}\n"
+        block = f"model: {json.dumps(model.config)}\n"
         config.write_text(re.sub(r"(?m)^model:.*\n(?:[ #].*\n)*", block, config.read_text()))
         yield model
 

@@ -4,35 +4,27 @@ import hashlib
 import json
 import shutil
 import subprocess
-import threading
 from collections.abc import Callable, Iterator
-from http.server import BaseHTTPRequestHandler, HTTPServer
 from pathlib import Path
 
 import pytest
 
+from loopback import Handler, http_origin
 from registries import PASSWORD, USER, serving, trust
 
 Done = subprocess.CompletedProcess[str]
 
 
-class Hello(BaseHTTPRequestHandler):
+class Hello(Handler):
     def do_GET(self) -> None:
-        self.send_response(200)
-        self.end_headers()
-        self.wfile.write(b"hello")
+        self.reply(200, "hello")
 
 
 @pytest.fixture
 def origins() -> Iterator[list[str]]:
     """Two services for the plugin to ask for."""
-    servers = [HTTPServer(("127.0.0.1", 0), Hello) for _ in range(2)]
-    for server in servers:
-        threading.Thread(target=server.serve_forever, daemon=True).start()
-    yield [f"http://127.0.0.1:{server.server_port}" for server in servers]
-    for server in servers:
-        server.shutdown()
-        server.server_close()
+    with http_origin(Hello) as first, http_origin(Hello) as second:
+        yield [first, second]
 
 
 def test_a_team_gets_the_reviewed_bytes_and_permissions(

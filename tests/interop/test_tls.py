@@ -5,74 +5,59 @@ import select
 import socket
 import ssl
 import subprocess
-import threading
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
-from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from dataclasses import dataclass
 from pathlib import Path
 
 import pytest
+
+from loopback import Handler, listening
 
 Done = subprocess.CompletedProcess[str]
 Look = Callable[..., Done]
 SECRET = "tls-test-key-4821"
 
 
-class Server(ThreadingHTTPServer):
-    def __init__(self, handler: type[BaseHTTPRequestHandler]) -> None:
-        super().__init__(("127.0.0.1", 0), handler)
-        self.seen: list[str] = []
-
-
-class Echo(BaseHTTPRequestHandler):
-    server: Server
-
-    def do_GET(self) -> None:
-        self.server.seen.append(self.headers["Authorization"])
-        body = f"got {self.headers['Authorization']}".encode()
-        self.send_response(200)
-        self.send_header("Content-Length", str(len(body)))
-        self.end_headers()
-        self.wfile.write(body)
-
-
-@contextmanager
-def running(server: Server) -> Iterator[Server]:
-    with server:
-        threading.Thread(target=server.serve_forever, daemon=True).start()
-        yield server
-        server.shutdown()
+@dataclass
+class Server:
+    port: int
+    #: A line for each request so far.
+    seen: list[str]
 
 
 @pytest.fixture
 def server(authority: Path) -> Iterator[Server]:
+    """Notes and echoes each request's `Authorization`."""
+    seen: list[str] = []
+
+    class Echo(Handler):
+        def do_GET(self) -> None:
+            seen.append(self.headers["Authorization"])
+            self.reply(200, f"got {self.headers['Authorization']}")
+
     context = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
     context.load_cert_chain(authority.with_name("server.pem"), authority.with_name("server.key"))
-    server = Server(Echo)
-    server.socket = context.wrap_socket(server.socket, server_side=True)
-    with running(server):
-        yield server
+    with listening(Echo, context) as port:
+        yield Server(port, seen)
 
 
 @pytest.fixture
 def proxy(server: Server) -> Iterator[Server]:
     """Joins every tunnel to `server`, whatever it asks for."""
-    port = server.server_port
+    seen: list[str] = []
 
-    class Tunnel(BaseHTTPRequestHandler):
-        server: Server
-
+    class Tunnel(Handler):
         def do_CONNECT(self) -> None:
-            self.server.seen.append(f"{self.path} {self.headers}")
-            with socket.create_connection(("127.0.0.1", port)) as far:
+            seen.append(f"{self.path} {self.headers}")
+            with socket.create_connection(("127.0.0.1", server.port)) as far:
                 self.send_response(200)
                 self.end_headers()
                 other = {self.connection: far, far: self.connection}
                 while data := (ready := select.select(list(other), [], [])[0][0]).recv(65536):
                     other[ready].sendall(data)
 
-    with running(Server(Tunnel)) as proxy:
-        yield proxy
+    with listening(Tunnel) as port:
+        yield Server(port, seen)
 
 
 @pytest.fixture
@@ -96,20 +81,20 @@ def look(reigner: Callable[..., Done], project: Path, courier: Path) -> Look:
 
 
 def test_an_authority_is_trusted_through_ssl_cert_file(look: Look, server: Server, authority: Path) -> None:
-    done = look(f"https://localhost:{server.server_port}", 0, SSL_CERT_FILE=authority)
+    done = look(f"https://localhost:{server.port}", 0, SSL_CERT_FILE=authority)
     assert json.loads(done.stdout)["body"] == "got [redacted]"
     assert server.seen == [SECRET]
 
 
 def test_an_unknown_authority_is_refused(look: Look, server: Server) -> None:
-    done = look(f"https://localhost:{server.server_port}", 1)
+    done = look(f"https://localhost:{server.port}", 1)
     assert "invalid peer certificate" in done.stderr
     assert "SSL_CERT_FILE" in done.stderr
     assert server.seen == []
 
 
 def test_a_certificate_for_another_name_is_refused(look: Look, server: Server, authority: Path) -> None:
-    done = look(f"https://127.0.0.1:{server.server_port}", 1, SSL_CERT_FILE=authority)
+    done = look(f"https://127.0.0.1:{server.port}", 1, SSL_CERT_FILE=authority)
     assert "not valid for name" in done.stderr
     assert server.seen == []
 
@@ -117,14 +102,14 @@ def test_a_certificate_for_another_name_is_refused(look: Look, server: Server, a
 def test_an_unusable_ssl_cert_file_is_named(look: Look, server: Server, authority: Path) -> None:
     for name in ["missing.pem", "empty.cnf"]:
         file = authority.with_name(name)
-        done = look(f"https://localhost:{server.server_port}", 1, SSL_CERT_FILE=file)
+        done = look(f"https://localhost:{server.port}", 1, SSL_CERT_FILE=file)
         assert f"SSL_CERT_FILE names {file}" in done.stderr
 
 
 def test_a_proxy_tunnels_and_sees_no_secret(
     look: Look, server: Server, proxy: Server, authority: Path
 ) -> None:
-    address = f"http://u:p@127.0.0.1:{proxy.server_port}"
+    address = f"http://u:p@127.0.0.1:{proxy.port}"
     look("https://api.invalid", 0, SSL_CERT_FILE=authority, HTTPS_PROXY=address)
     [tunnel] = proxy.seen
     assert tunnel.startswith("api.invalid:443")

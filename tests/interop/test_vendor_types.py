@@ -69,12 +69,19 @@ class Driver:
         return run.stdout, served.requests
 
 
-@pytest.fixture
-def library(reigner: Reigner, project: Path) -> Path:
+@pytest.fixture(scope="module")
+def ingested(reigner: Reigner, tmp_path_factory: pytest.TempPathFactory) -> Path:
+    folder = tmp_path_factory.mktemp("vendors") / "project"
+    reigner("init", folder, "--recipe", "document_qa", "--model", "offline")
     log = "".join(f"Buoy {n} was inspected and found sound.\n\n" for n in range(400))
-    (project / "library/raw/harbour.md").write_text(f"# Harbour\n\nA mooring costs $1,840 a year.\n\n{log}")
-    reigner("ingest", cwd=project)
-    return project
+    (folder / "library/raw/harbour.md").write_text(f"# Harbour\n\nA mooring costs $1,840 a year.\n\n{log}")
+    reigner("ingest", cwd=folder)
+    return folder
+
+
+@pytest.fixture
+def library(ingested: Path, tmp_path: Path) -> Path:
+    return shutil.copytree(ingested, tmp_path / "project")
 
 
 @pytest.fixture(params=MODELS)

@@ -12,7 +12,7 @@ from playwright.sync_api import Browser, Locator, expect
 
 from rounds import LIBRARY_TOOLS, configure
 from scripted import HeldModel, Json, Step
-from web import Site, chromium, visiting
+from web import Site, visiting
 
 MARKUP = "<img src=/planted onerror=document.title=1><b>bold</b><script>document.title=1</script>"
 ANSWER = """Spending on new tools rose to **$9,340** in 2025 [1], which is $1,520 more than the year before.
@@ -23,12 +23,6 @@ ANSWER = """Spending on new tools rose to **$9,340** in 2025 [1], which is $1,52
 | 2024 | $7,820 [3] |
 
 Membership costs $48 a year [2], and about 300 members borrowed a new tool."""
-
-
-@pytest.fixture(scope="module")
-def browser() -> Iterator[Browser]:
-    with chromium() as browser:
-        yield browser
 
 
 @pytest.fixture(scope="module")
@@ -59,8 +53,7 @@ def settings() -> Json:
 @pytest.fixture
 def model(project: Path, settings: Json) -> Iterator[HeldModel]:
     with HeldModel() as model:
-        block = {"provider": "openai_compatible", "name": "scripted", "base_url": model.url}
-        configure(project, model=block, tools=LIBRARY_TOOLS, settings=settings, name="handbook")
+        configure(project, model=model.config, tools=LIBRARY_TOOLS, settings=settings, name="handbook")
         yield model
         model.say("For a request that is still held.")
 

@@ -7,21 +7,21 @@ from pathlib import Path
 from typing import Any
 
 import pytest
-from playwright.sync_api import expect
+from playwright.sync_api import Browser, expect
 
-from web import Site, chromium, visiting
+from web import Site, visiting
 
 LEASES = {"leases/north [old].md": "$900", "leases/south.md": "$1,250", "<b>notes.md": "$5"}
 
 
 @pytest.fixture
-def site(reigner: Any, project: Path, environment: dict[str, str]) -> Iterator[Site]:
+def site(browser: Browser, reigner: Any, project: Path, environment: dict[str, str]) -> Iterator[Site]:
     (project / "library/raw/leases").mkdir()
     for name, rent in LEASES.items():
         (project / "library/raw" / name).write_text(f"# Lease\n\nThe monthly rent is {rent}.\n")
     (project / "library/raw/song.xyz").write_text("la")
     reigner("ingest", cwd=project)
-    with chromium() as browser, visiting(browser, project, environment, "--allow-upload") as site:
+    with visiting(browser, project, environment, "--allow-upload") as site:
         site.button("Library").click()
         yield site
 

@@ -1,14 +1,13 @@
 """Chromium on the page that `reigner serve --http` serves, for a project of the sample documents."""
 
 import os
-import shutil
 import subprocess
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 
-from playwright.sync_api import Browser, Locator, Page, expect, sync_playwright
+from playwright.sync_api import Browser, Locator, Page, expect
 
 from scripted import PATIENCE
 from served import served
@@ -62,14 +61,6 @@ class Site:
     def photograph(self, name: str) -> None:
         if folder := os.environ.get("REIGNER_TEST_SCREENSHOTS"):
             self.page.screenshot(path=Path(folder, f"{name}.png"))
-
-
-@contextmanager
-def chromium() -> Iterator[Browser]:
-    program = shutil.which("chromium")
-    assert program, "chromium is not on PATH; tests/interop/setup.sh installs it"
-    with sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=program, args=["--disable-gpu", "--disable-quic"])
 
 
 @contextmanager

@@ -2,12 +2,11 @@
 
 import base64
 import json
-import threading
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
-from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
+from loopback import Handler, http_origin
 from rounds import Json
 from scripted import Step, chunks
 
@@ -97,9 +96,9 @@ def serve(provider: str, steps: list[Step]) -> Iterator[Served]:
     requests: list[Json] = []
     versions: set[str | None] = set()
 
-    class Handler(BaseHTTPRequestHandler):
+    class Vendor(Handler):
         def do_POST(self) -> None:
-            requests.append(json.loads(self.rfile.read(int(self.headers["Content-Length"]))))
+            requests.append(json.loads(self.body()))
             versions.add(self.headers["anthropic-version"])
             if (turn := len(requests)) > len(steps):
                 self.send_error(400, "the script has run out")
@@ -113,13 +112,6 @@ def serve(provider: str, steps: list[Step]) -> Iterator[Served]:
             if provider == "openai_compatible":
                 self.wfile.write(b"data: [DONE]\n\n")
 
-        def log_message(self, format: str, *args: object) -> None:
-            pass
-
-    with ThreadingHTTPServer(("127.0.0.1", 0), Handler) as server:
-        threading.Thread(target=server.serve_forever, daemon=True).start()
+    with http_origin(Vendor) as origin:
         path = "/v1" if provider.startswith("openai") else ""
-        try:
-            yield Served(f"http://127.0.0.1:{server.server_port}{path}", requests, versions)
-        finally:
-            server.shutdown()
+        yield Served(origin + path, requests, versions)

@@ -36,6 +36,7 @@ from reigner_sdk import (
 log = logging.getLogger("mixed")
 HERE = Path(__file__).parent
 RATES = (HERE / "rates.txt").read_text()
+HIDDEN = {name: (HERE / name).read_text() for name in (".rates", ".env") if (HERE / name).exists()}
 print("Printing at build time leaves no stale handle.")
 
 
@@ -120,7 +121,7 @@ def packed() -> dict:
         "version": metadata.version("vendored"),
         "data": (resources.files("vendored") / "data/units.csv").read_text(),
         "own": sorted(
-            path.relative_to(HERE).as_posix() for path in HERE.rglob("*.txt") if "-info" not in str(path)
+            path.relative_to(HERE).as_posix() for path in HERE.rglob("*.txt") if "dist-info" not in str(path)
         ),
         "rates": RATES,
         "refusal": refusal,
@@ -128,6 +129,12 @@ def packed() -> dict:
         "tone": os.environ.get("MIXED_TONE"),
         "random": random.random(),
     }
+
+
+@tool(readonly=True)
+def hidden() -> dict:
+    """Give the hidden files that top-level code could read."""
+    return HIDDEN
 
 
 @tool
