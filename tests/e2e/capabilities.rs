@@ -154,6 +154,18 @@ fn nothing_outside_a_folder_is_reached() {
     assert_eq!(fs::read_dir(project.path("out")).unwrap().count(), 1);
 }
 
+/// A recursive delete opens each folder, and then gives names from there.
+#[test]
+fn what_is_below_a_protected_name_outlasts_a_recursive_delete() {
+    let project = project(None, FOLDERS);
+    project.write("out/clone/.git/refs/main", "Alder");
+    project.write("out/drafts/old/a", "Birch");
+    act(&project, "delete-all /out/drafts").ok();
+    assert!(!project.path("out/drafts").exists());
+    check_fails(act(&project, "delete-all /out/clone"), &["may not touch `.git` in /out"]);
+    assert_eq!(result(act(&project, "read /out/clone/.git/refs/main")), "Alder");
+}
+
 #[test]
 fn writing_is_stopped_at_the_cap() {
     let project = project(None, &format!("{FOLDERS}\n      limits: {{ memory_mb: 8 }}"));

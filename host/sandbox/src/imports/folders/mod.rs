@@ -35,13 +35,29 @@ const MAX_OPEN: usize = 64;
 pub struct Folders {
     record: Record,
     mounts: Vec<Mount>,
-    /// For each descriptor, the index of the mount that it is in.
-    mount_of: HashMap<u32, usize>,
+    /// By descriptor.
+    places: HashMap<u32, Place>,
     /// A stream keeps its file open after the descriptor is dropped, so the files themselves are counted.
     open: Vec<Weak<File>>,
     listings: usize,
     bytes: Quota,
     files: Quota,
+}
+
+/// Where an open file or folder is.
+#[derive(Clone, Copy)]
+struct Place {
+    /// The index of its mount.
+    mount: usize,
+    /// A name on the way to it, such as `.git`, that may be read and not changed. A guest's later paths start at the
+    /// descriptor, and so no longer show that name.
+    reserved: Option<&'static str>,
+}
+
+impl Place {
+    fn join(self, path: &str) -> Self {
+        Self { reserved: self.reserved.or_else(|| reserved_name(path, Use::Write)), ..self }
+    }
 }
 
 impl Folders {
@@ -55,7 +71,7 @@ impl Folders {
         Ok(Self {
             record: record.clone(),
             mounts: mounts.map(|mount| mount.open(wasi, call.access)).collect::<Result<_, _>>()?,
-            mount_of: HashMap::new(),
+            places: HashMap::new(),
             open: Vec::new(),
             listings: 0,
             bytes: Quota::new(call.budget.written_bytes(), Fault::Written),
@@ -80,20 +96,24 @@ impl Folders {
         self.record.withheld(read.chain(write));
     }
 
-    fn mount(&self, fd: &Resource<Descriptor>) -> FsResult<&Mount> {
-        let mount = self.mount_of.get(&fd.rep()).and_then(|index| self.mounts.get(*index));
-        mount.ok_or_else(|| ErrorCode::BadDescriptor.into())
+    fn place(&self, fd: &Resource<Descriptor>) -> FsResult<Place> {
+        self.places.get(&fd.rep()).copied().ok_or_else(|| ErrorCode::BadDescriptor.into())
     }
 
     /// Checks an action on `path` below `fd`, or on `fd` itself if `path` is empty.
     fn admit(&self, fd: &Resource<Descriptor>, path: &str, wanted: Use) -> FsResult<Admitted> {
-        let Mount { guest, right, .. } = self.mount(fd)?;
+        let place = self.place(fd)?;
+        let Mount { guest, right, .. } = &self.mounts[place.mount];
         let admitted = Admitted { record: self.record.clone(), folder: guest.clone(), wanted };
         if wanted == Use::Write && *right != Use::Write {
             self.record.denied(Need::Write(guest.clone()));
             return Err(ErrorCode::NotPermitted.into());
         }
-        match reserved_name(path, wanted) {
+        let reserved = match wanted {
+            Use::Read => reserved_name(path, wanted),
+            Use::Write => place.join(path).reserved,
+        };
+        match reserved {
             Some(name) => Err(admitted.deny(Barred::Name(name))),
             None => Ok(admitted),
         }

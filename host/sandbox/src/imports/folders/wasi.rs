@@ -11,6 +11,7 @@ use wasmtime_wasi::p2::bindings::filesystem::types::{
 };
 use wasmtime_wasi::p2::{DynInputStream, DynOutputStream, FsError, FsResult};
 
+use super::Place;
 use super::quota::Metered;
 use super::reader::FileReader;
 use crate::call::Access;
@@ -81,9 +82,9 @@ impl HostDescriptor for Host {
             Err(_) if creates => self.folders.files.take(1).map_err(FsError::trap)?,
             Err(_) => {}
         }
-        let mount = self.folders.mount_of.get(&fd.rep()).copied();
+        let place = self.folders.place(&fd)?.join(&path);
         let opened = admitted.finish(self.filesystem().open_at(fd, follow, path, how, flags).await)?;
-        self.folders.mount_of.extend(mount.map(|mount| (opened.rep(), mount)));
+        self.folders.places.insert(opened.rep(), place);
         self.folders.track(self.table.get(&opened)?);
         Ok(opened)
     }
@@ -154,7 +155,7 @@ impl HostDescriptor for Host {
     }
 
     fn drop(&mut self, fd: Fd) -> wasmtime::Result<()> {
-        self.folders.mount_of.remove(&fd.rep());
+        self.folders.places.remove(&fd.rep());
         HostDescriptor::drop(&mut self.filesystem(), fd)
     }
 }
@@ -185,7 +186,9 @@ impl preopens::Host for Host {
         }
         let folders = preopens::Host::get_directories(&mut self.filesystem())?;
         // They come in the order in which they were mounted.
-        self.folders.mount_of.extend(folders.iter().enumerate().map(|(index, (fd, _))| (fd.rep(), index)));
+        for (mount, (fd, _)) in folders.iter().enumerate() {
+            self.folders.places.insert(fd.rep(), Place { mount, reserved: None });
+        }
         Ok(folders)
     }
 }
