@@ -130,7 +130,8 @@ fn only_a_granted_and_requested_model_is_reached() {
     project.write("library/raw/doc.ask", "Ash.");
     project.write("asker.wasm", component("asker"));
     project.write(PIPELINE, "loaders: [{ use: ./asker.wasm, config: { complete: {} } }]");
-    project.run(&["ingest"]).exits(1).says("plugin `asker` may not").says("model: true");
+    let run = project.run(&["ingest"]).exits(1).says("plugin `asker` may not").says("only an extractor");
+    assert!(!run.stderr.contains("model: true"), "no grant would help: {}", run.stderr);
     assert_eq!(model.requests().len(), 0);
 }
 

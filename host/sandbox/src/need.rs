@@ -6,6 +6,7 @@ use reigner_core::yaml::scalar;
 
 use crate::call::Access;
 use crate::entry::Entry;
+use crate::exports::Export;
 use crate::{grant, text};
 
 /// Stands in YAML where the reader must choose an origin.
@@ -130,6 +131,9 @@ impl Need {
             Self::State if access == Access::ReadOnly && entry.grant.state => read_only,
             Self::Library if entry.export.is_for_ingest() => {
                 "The library is closed during an ingest, whatever the grant, as it is being written."
+            }
+            Self::Model if entry.export.is_for_ingest() && entry.export != Export::Extractor => {
+                "During an ingest only an extractor can call the model, whatever the grant."
             }
             Self::Library if entry.grant.library => "This run has no library.",
             Self::Beyond(_, Barred::Outside) => {
