@@ -1,7 +1,8 @@
 //! Which logins a registry is offered, and in what order.
 //!
-//! Docker's logins name their host. The variables do not, unless `REIGNER_REGISTRY_HOST` does, so they are held
-//! back until a registry has refused what came before, and are not offered at all if there are several registries.
+//! Each of Docker's logins is for one host. A login in the `REIGNER_REGISTRY_*` variables may be for any, unless
+//! `REIGNER_REGISTRY_HOST` says which. So that it does not reach the wrong one, it is then sent only after the registry
+//! has refused Docker's login or an anonymous request, and never if the project uses several registries.
 
 use std::io::ErrorKind;
 use std::path::{Path, PathBuf};
@@ -22,15 +23,15 @@ const PASSWORD: &str = "REIGNER_REGISTRY_PASSWORD";
 const IDENTITY_USER: &str = "00000000-0000-0000-0000-000000000000";
 
 pub struct Logins {
-    /// Never empty.
+    /// In the order in which they are tried. Never empty.
     pub offers: Vec<RegistryAuth>,
     /// Where they came from, or why one is lacking: clauses for the message if all are refused.
     notes: Vec<String>,
 }
 
 impl Logins {
-    /// Blocks while Docker's credential helper runs. `is_alone` says that no other registry is in use.
-    pub fn find(env: &Env, registry: &str, is_alone: bool) -> Result<Self> {
+    /// Blocks while Docker's credential helper runs. `in_use` are all the registries that the project uses.
+    pub fn find(env: &Env, registry: &str, in_use: &[String]) -> Result<Self> {
         let mut logins = Self { offers: Vec::new(), notes: Vec::new() };
         let hosts = env.get(HOST).map(|list| parse_hosts(&list)).transpose()?;
         let is_named = hosts.map(|hosts| hosts.iter().any(|host| host == registry));
@@ -42,7 +43,7 @@ impl Logins {
             logins.offers.push(login.unwrap_or(RegistryAuth::Anonymous));
         }
         match is_named {
-            None if is_alone => logins.add_variables(env)?,
+            None if in_use.iter().all(|other| other == registry) => logins.add_variables(env)?,
             None => {
                 logins.notes.push(format!("several registries are in use, so the variables need {HOST} too"))
             }

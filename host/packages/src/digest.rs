@@ -23,7 +23,7 @@ impl Digest {
     }
 
     /// Without `sha256:`.
-    pub fn hex(&self) -> &str {
+    pub(crate) fn hex(&self) -> &str {
         &self.0[PREFIX.len()..]
     }
 }

@@ -22,7 +22,7 @@ pub enum Error {
     Missing { reference: String },
     #[error("the registry refused access to {reference}: {cause}\n  {fix}")]
     Refused { reference: String, cause: String, fix: String },
-    #[error("cannot reach the registry for {reference}: {cause}\n  {}", way_through(cause))]
+    #[error("cannot reach the registry for {reference}: {cause}\n  {}", connection_advice(cause))]
     Unreachable { reference: String, cause: String },
     #[error("the download of {reference} was interrupted: {cause}\n  Nothing was kept. Try again.")]
     Interrupted { reference: String, cause: String },
@@ -81,7 +81,7 @@ impl Error {
     }
 }
 
-fn way_through(cause: &str) -> &'static str {
+fn connection_advice(cause: &str) -> &'static str {
     if cause.contains("certificate") {
         "Check the address. If a private authority issued its certificate, add that to this machine's trusted ones."
     } else {

@@ -157,7 +157,8 @@ mod tests {
 
     #[test]
     fn the_text_is_the_same_in_whatever_order_it_was_read() {
-        let (a, b) = (entry("aa", "1"), entry("bb", "2"));
+        let a = entry("aa", "1");
+        let b = entry("bb", "2");
         let lock = Lock::parse(&format!("version = 1\n{b}{a}{b}")).expect("a lock");
         assert_eq!(lock.text().expect("TOML"), format!("{HEADER}version = 2\n{a}{b}"));
     }

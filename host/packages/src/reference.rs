@@ -59,7 +59,7 @@ impl Reference {
         Ok(Self { tag: Some(tag), digest: None, ..self.clone() })
     }
 
-    pub fn is_loopback(&self) -> bool {
+    pub(crate) fn is_loopback(&self) -> bool {
         Url::parse(&format!("https://{}", self.registry)).is_ok_and(|url| is_loopback(&url))
     }
 
@@ -116,8 +116,8 @@ fn is_loopback(url: &Url) -> bool {
 
 fn is_path_part(part: &str) -> bool {
     let is_word = |c: char| c.is_ascii_lowercase() || c.is_ascii_digit();
-    let is_joint = |joint: &str| matches!(joint, "." | "_" | "__") || joint.chars().all(|c| c == '-');
-    part.starts_with(is_word) && part.ends_with(is_word) && part.split(is_word).all(is_joint)
+    let is_separator = |text: &str| matches!(text, "." | "_" | "__") || text.chars().all(|c| c == '-');
+    part.starts_with(is_word) && part.ends_with(is_word) && part.split(is_word).all(is_separator)
 }
 
 fn parse_tag(tag: &str) -> Result<String, String> {

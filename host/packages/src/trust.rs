@@ -18,7 +18,7 @@ pub struct Trust {
 #[derive(Debug)]
 struct Rule {
     written: String,
-    prefix: Prefix,
+    prefix: TrustedPrefix,
     files: Vec<PathBuf>,
     keys: Vec<PublicKey>,
 }
@@ -28,12 +28,8 @@ impl Trust {
     pub fn load(entries: &[config::Trust], root: &Path) -> Result<Self, ConfigError> {
         let mut rules = Vec::new();
         for entry in entries {
-            let rule = Rule::load(entry, root);
-            rules.push(
-                rule.map_err(|cause| {
-                    ConfigError::new(format!("`trust:` entry `{}`: {cause}", entry.prefix))
-                })?,
-            );
+            let in_entry = |cause| ConfigError::new(format!("`trust:` entry `{}`: {cause}", entry.prefix));
+            rules.push(Rule::load(entry, root).map_err(in_entry)?);
         }
         rules.sort_by_key(|rule| rule.prefix.path.len());
         Ok(Self { rules })
@@ -62,7 +58,7 @@ impl Trust {
 
 impl Rule {
     fn load(entry: &config::Trust, root: &Path) -> Result<Self, ConfigError> {
-        let prefix = Prefix::parse(&entry.prefix).ok_or_else(|| {
+        let prefix = TrustedPrefix::parse(&entry.prefix).ok_or_else(|| {
             ConfigError::new(
                 "a prefix is a registry and whole parts of a path, such as registry.example.com/acme/, with \
                  no tag, digest or wildcard",
@@ -110,17 +106,17 @@ impl Rule {
     }
 }
 
-/// Errs towards covering: a spelling that a prefix missed would need no signature at all.
+/// The `prefix` of a rule. In a doubtful case it covers a reference, since one that no rule covers needs no signature.
 #[derive(Debug)]
-struct Prefix {
+struct TrustedPrefix {
     host: String,
     /// With none, every port of the host is covered.
     port: Option<u16>,
     path: Vec<String>,
 }
 
-impl Prefix {
-    /// `None` for what no reference is under, which would look like protection and give none.
+impl TrustedPrefix {
+    /// `None` if no reference could be under it. Such a rule would look like protection and give none.
     fn parse(text: &str) -> Option<Self> {
         let text = text.trim().to_ascii_lowercase();
         let bare = ["oci://", "https://", "http://"].iter().find_map(|scheme| text.strip_prefix(scheme));
@@ -160,7 +156,7 @@ mod tests {
 
     #[track_caller]
     fn check(prefix: &str, inside: &[&str], outside: &[&str]) {
-        let prefix = Prefix::parse(prefix).unwrap();
+        let prefix = TrustedPrefix::parse(prefix).unwrap();
         let covers = |text: &&&str| prefix.covers(&text.parse().unwrap());
         let wrong: Vec<_> =
             inside.iter().filter(|text| !covers(text)).chain(outside.iter().filter(covers)).collect();
@@ -210,7 +206,7 @@ mod tests {
             "r.example/prod-",
             "r.example//a",
         ];
-        let taken: Vec<_> = useless.into_iter().filter(|text| Prefix::parse(text).is_some()).collect();
+        let taken: Vec<_> = useless.into_iter().filter(|text| TrustedPrefix::parse(text).is_some()).collect();
         assert!(taken.is_empty(), "{taken:?}");
     }
 }

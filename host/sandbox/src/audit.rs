@@ -11,7 +11,7 @@ use reigner_core::document::PluginId;
 use serde::{Deserialize, Serialize};
 
 /// Below the project's folder.
-pub const FILE: &str = ".reigner/plugin-use.jsonl";
+const FILE: &str = ".reigner/plugin-use.jsonl";
 const VERSION: u32 = 1;
 
 static RUN: LazyLock<String> = LazyLock::new(|| uuid::Uuid::new_v4().simple().to_string());
@@ -41,16 +41,10 @@ pub struct Use {
     pub count: u64,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Deserialize, Serialize)]
-#[serde(rename_all = "lowercase")]
-pub enum Outcome {
-    Used,
-    Denied,
-}
-
-impl std::fmt::Display for Outcome {
-    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
-        f.write_str(if *self == Self::Used { "used" } else { "denied" })
+reigner_core::keywords! {
+    pub enum Outcome {
+        Used = "used",
+        Denied = "denied",
     }
 }
 

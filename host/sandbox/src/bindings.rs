@@ -1,5 +1,8 @@
 //! The host's side of `wit/` and of the `mcp` plugin's interface, generated.
 
+use wasmtime::Store;
+use wasmtime::component::Instance;
+
 // No component need have this whole world: each export is looked up by itself.
 wasmtime::component::bindgen!({
     path: ["../../wit", "../../plugins/mcp/wit"],
@@ -29,3 +32,16 @@ pub use self::exports::reigner::plugin::{extractor, hooks, loader, skills, tools
 pub use self::exports::reigner::reading::{container, ocr, renderer};
 pub use self::reigner::plugin::{common, documents, host, library, model, state};
 pub use self::reigner::reading::pictures;
+
+macro_rules! lookups {
+    ($($interface:ident),*) => {$(
+        impl $interface::Guest {
+            /// The functions of this interface in `instance`.
+            pub fn of<T: 'static>(store: &mut Store<T>, instance: Instance) -> wasmtime::Result<Self> {
+                $interface::GuestIndices::new(&instance.instance_pre(&*store))?.load(store, &instance)
+            }
+        }
+    )*};
+}
+
+lookups!(container, extractor, hooks, loader, ocr, renderer, server, skills, tools);

@@ -6,7 +6,7 @@ use reigner_core::config::{ConfigError, Grant, Limits, PluginEntry};
 use reigner_core::document::PluginId;
 use reigner_core::manifest::{Manifest, Requests};
 
-use crate::exports::Export;
+use crate::export_kind::Export;
 use crate::imports::Mount;
 use crate::imports::http::Outbound;
 use crate::record::Warned;
@@ -25,7 +25,8 @@ pub struct Entry {
     pub limits: Limits,
     /// The project gives it no settings, so it may be listed without `use:`.
     pub bare: bool,
-    /// It is given an event stream line by line, as an MCP server may wait for an answer before it ends one.
+    /// Whether a response that is an event stream reaches it line by line, and not once it has ended. Only the `mcp`
+    /// plugin needs that: a server may ask it something in the middle of a stream, and wait for the answer.
     pub streams_events: bool,
     pub warned: Warned,
     pub outbound: Outbound,

@@ -5,7 +5,7 @@ use reigner_core::document::PluginId;
 use wasmtime::Trap;
 use wasmtime_wasi::I32Exit;
 
-use crate::exports::Export;
+use crate::export_kind::Export;
 use crate::limits::Budget;
 use crate::text;
 

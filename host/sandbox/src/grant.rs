@@ -6,7 +6,7 @@ use std::path::PathBuf;
 use reigner_core::config::{Grant, ModelGrant, Origin};
 use reigner_core::manifest::Requests;
 
-use crate::exports::Export;
+use crate::export_kind::Export;
 use crate::imports::http::check_secrets;
 use crate::resolve::Code;
 
@@ -76,6 +76,11 @@ pub fn listed_methods(requests: &Requests, origin: &Origin) -> Option<Vec<String
     let covering = requests.http.iter().filter(|request| request.covers(origin));
     let lists = covering.map(|request| (!request.methods.is_empty()).then_some(request.methods.as_slice()));
     lists.collect::<Option<Vec<_>>>().map(|lists| lists.concat())
+}
+
+/// Whether a read-only tool may use `method` under a grant that lists none.
+pub fn is_safe(method: &str) -> bool {
+    matches!(method, "GET" | "HEAD")
 }
 
 pub fn asks_read(requests: &Requests, path: &str) -> bool {

@@ -5,7 +5,7 @@ use reigner_core::manifest::{Appendix, Manifest, Requests};
 use serde::Serialize;
 
 use crate::entry::Rights;
-use crate::exports::Export;
+use crate::export_kind::Export;
 use crate::resolve::Code;
 use crate::{Services, grant, text};
 
@@ -63,7 +63,7 @@ impl Inspection {
             entry: written.clone(),
             listed_as: export,
         };
-        let mut warnings = inspection.concerns(&written.grant, export, code.bundled.is_some());
+        let mut warnings = inspection.concerns(grant::is_bundled_loader(code.bundled.is_some(), export));
         warnings.extend(code.functions.warnings());
         inspection.warnings =
             warnings.iter().map(|rest| text::line(&format!("plugin `{}` {rest}", inspection.name))).collect();
@@ -71,49 +71,56 @@ impl Inspection {
     }
 
     /// Each continues "plugin `name` …".
-    fn concerns(&self, written: &Grant, export: Option<Export>, bundled: bool) -> Vec<String> {
-        [self.leaks(export), self.keys(), self.unused(written, export, bundled)].concat()
+    fn concerns(&self, is_bundled_loader: bool) -> Vec<String> {
+        let unasked = if is_bundled_loader {
+            "bundled loaders get nothing"
+        } else {
+            "its manifest does not ask for it"
+        };
+        [self.leaks(), self.exposed_credentials(), self.unused(unasked)].concat()
+    }
+
+    /// How it comes to see documents, if it does with these two capabilities. Continues "plugin `name` …".
+    fn document_access(&self, library: bool, state: bool) -> Option<&'static str> {
+        // State carries what one of a component's exports saw to the others.
+        let in_use = |kind: &&Export| state || self.listed_as.is_none_or(|export| export == **kind);
+        let by_export = self.exports.iter().filter(in_use).find_map(|kind| match kind {
+            Export::Hooks => Some("is a hook, which sees tool results and answers"),
+            Export::Loader | Export::Container | Export::Renderer => {
+                Some("is a loader, which sees your files")
+            }
+            Export::Ocr => Some("is an OCR engine, which sees your scans"),
+            Export::Extractor => Some("is an extractor, which sees your files"),
+            Export::Tools | Export::Skills => None,
+        });
+        by_export.or(library.then_some("reads the library"))
     }
 
     /// Where documents can go now, and where they could if all that it asks for were granted.
-    fn leaks(&self, export: Option<Export>) -> Vec<String> {
-        let sight = |library: bool, state: bool| {
-            // State carries what one of a component's exports saw to the others.
-            let in_use = |kind: &&Export| state || export.is_none_or(|export| export == **kind);
-            let by_export = self.exports.iter().filter(in_use).find_map(|kind| match kind {
-                Export::Hooks => Some("is a hook, which sees tool results and answers"),
-                Export::Loader | Export::Container | Export::Renderer => {
-                    Some("is a loader, which sees your files")
-                }
-                Export::Ocr => Some("is an OCR engine, which sees your scans"),
-                Export::Extractor => Some("is an extractor, which sees your files"),
-                Export::Tools | Export::Skills => None,
-            });
-            by_export.or(library.then_some("reads the library"))
-        };
+    fn leaks(&self) -> Vec<String> {
         let mut warnings = Vec::new();
         let mut reached = Vec::new();
-        if let Some(sight) = sight(self.effective.library, self.effective.state) {
+        if let Some(access) = self.document_access(self.effective.library, self.effective.state) {
             reached.extend(self.effective.http.iter().map(|http| &http.origin));
-            let origins = self.effective.http.iter().map(|http| &http.origin);
-            warnings
-                .extend(origins.map(|origin| format!("{sight}, so it can send your documents to {origin}.")));
+            warnings.extend(
+                reached.iter().map(|origin| format!("{access}, so it can send your documents to {origin}.")),
+            );
         }
         if let Some(requests) = &self.requested
-            && let Some(sight) = sight(requests.library, requests.state)
+            && let Some(access) = self.document_access(requests.library, requests.state)
         {
             let origins = requests.http.iter().filter_map(|request| match &request.origin {
                 None => reached.is_empty().then(|| "any origin that you grant".to_owned()),
                 Some(origin) => (!reached.contains(&origin)).then(|| origin.to_string()),
             });
             warnings.extend(origins.map(|origin| {
-                format!("{sight}. If granted what it asks for, it can send your documents to {origin}.")
+                format!("{access}. If granted what it asks for, it can send your documents to {origin}.")
             }));
         }
         warnings
     }
 
-    fn keys(&self) -> Vec<String> {
+    fn exposed_credentials(&self) -> Vec<String> {
         let is_key = |name: &&String| {
             let name = name.to_ascii_uppercase();
             name.split('_').any(|word| ["KEY", "TOKEN", "SECRET", "PASSWORD"].contains(&word))
@@ -129,15 +136,10 @@ impl Inspection {
             .collect()
     }
 
-    /// The parts of what the project wrote that have no effect.
-    fn unused(&self, written: &Grant, export: Option<Export>, bundled: bool) -> Vec<String> {
+    /// The parts of what the project wrote that have no effect. `unasked` is the usual reason.
+    fn unused(&self, unasked: &str) -> Vec<String> {
         let granted = &self.granted;
         let effective = &self.effective;
-        let unasked = if grant::is_bundled_loader(bundled, export) {
-            "bundled loaders get nothing"
-        } else {
-            "its manifest does not ask for it"
-        };
         let mut warnings = Vec::new();
         let mut warn = |unused: bool, what: String, reason: &str| {
             warnings.extend(unused.then(|| format!("has a grant of {what} that goes unused: {reason}.")));
@@ -162,11 +164,11 @@ impl Inspection {
         for name in &granted.env {
             warn(!effective.env.contains(name), format!("`env` {name}"), unasked);
         }
-        let ingesting = export.is_some_and(Export::is_for_ingest);
+        let ingesting = self.listed_as.is_some_and(Export::is_for_ingest);
         let reason = if ingesting { "the library is closed during an ingest" } else { unasked };
         warn(granted.library && (ingesting || !effective.library), "`library`".to_owned(), reason);
         warn(granted.state && !effective.state, "`state`".to_owned(), unasked);
-        warn(written.model.is_some() && effective.model.is_none(), "`model`".to_owned(), unasked);
+        warn(self.entry.grant.model.is_some() && effective.model.is_none(), "`model`".to_owned(), unasked);
         warnings
     }
 }
@@ -199,10 +201,10 @@ mod tests {
             requested,
             granted,
             warnings: Vec::new(),
-            entry: PluginRef::Name(String::new()).into(),
+            entry: PluginEntry { grant: written, ..PluginRef::Name(String::new()).into() },
             listed_as: Some(export),
         };
-        let warnings = inspection.concerns(&written, Some(export), false);
+        let warnings = inspection.concerns(false);
         assert_eq!(warnings.len(), expected.len(), "{warnings:#?}");
         assert!(warnings.iter().zip(expected).all(|(warning, text)| warning.contains(text)), "{warnings:#?}");
     }

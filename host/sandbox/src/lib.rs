@@ -3,11 +3,11 @@
 //! `exports` has a file for each thing that a plugin can be, and `imports` one for each thing that it can ask of
 //! the host. Between them, `plugin` runs every call in a fresh instance, under `limits` and a `deadline`.
 //! `plain` reads components that have none of reigner's interfaces.
-//! `grant` decides what an entry may do, `need` words each denial, and `record` keeps both for the `audit` file.
+//! `grant` decides what an entry may do, and `need` words each denial. `record` counts what one call used and was
+//! denied, which `audit` then appends to the project's file.
 //!
 //! This crate knows nothing of the library, the agent or the terminal.
 
-mod appendix;
 pub mod audit;
 mod authoring;
 pub mod binary;
@@ -17,9 +17,11 @@ mod call;
 pub mod config_schema;
 mod deadline;
 mod entry;
+mod export_kind;
 mod exports;
 mod fault;
 mod grant;
+mod grant_yaml;
 mod imports;
 mod inspection;
 mod limits;
@@ -48,8 +50,8 @@ use reigner_core::picture::OcrEngine;
 use reigner_core::skill::Skill;
 use reigner_core::tool::Tool;
 
-pub use crate::authoring::SNAPSHOT_EXPORT;
-pub use crate::exports::Export;
+pub use crate::authoring::{SNAPSHOT_EXPORT, StartError};
+pub use crate::export_kind::Export;
 pub use crate::imports::http::HttpStub;
 pub use crate::imports::model::cache::clear_map_cache;
 pub use crate::inspection::Inspection;
@@ -84,11 +86,18 @@ impl Sandbox {
         }
     }
 
-    /// This sandbox and its compiled code, lending its plugins other library tools.
+    /// A sandbox that shares this one's compiled code, and has its services as `change` leaves them.
+    #[must_use]
+    pub fn with_services(&self, change: impl FnOnce(&mut Services)) -> Self {
+        let mut sandbox = self.clone();
+        change(Arc::make_mut(&mut sandbox.services));
+        sandbox
+    }
+
+    /// As [`Self::with_services`], with other library tools.
     #[must_use]
     pub fn with_library(&self, tools: Vec<Arc<dyn Tool>>) -> Self {
-        let services = Services { library: Some(tools), ..Services::clone(&self.services) };
-        Self { services: Arc::new(services), ..self.clone() }
+        self.with_services(|services| services.library = Some(tools))
     }
 
     /// Whether `entry` names an MCP server, whose tools may change from one call of [`Self::tools`] to the next.
@@ -107,14 +116,6 @@ impl Sandbox {
         let tools: Vec<Arc<dyn Tool>> = tools.into_iter().map(|tool| Arc::new(tool) as _).collect();
         self.check_pinned(entry, &tools)?;
         Ok(tools)
-    }
-
-    /// This sandbox and its compiled code, lending its plugins what `change` leaves.
-    #[must_use]
-    pub fn with_services(&self, change: impl FnOnce(&mut Services)) -> Self {
-        let mut sandbox = self.clone();
-        change(Arc::make_mut(&mut sandbox.services));
-        sandbox
     }
 
     pub async fn skills(&self, entry: &PluginEntry) -> Result<Vec<Arc<dyn Skill>>, ConfigError> {

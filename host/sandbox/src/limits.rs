@@ -20,8 +20,8 @@ pub struct Budget {
 }
 
 impl Budget {
-    /// For a question that involves no document, such as which extensions a loader reads.
-    pub const QUESTION: Self = Self { memory_mb: 256, timeout: Duration::from_secs(30) };
+    /// For a call that is given no document, such as a tool's or a hook's.
+    pub const DEFAULT: Self = Self { memory_mb: 256, timeout: Duration::from_secs(30) };
 
     /// For loading or extracting a document of this size. Even a small one may be a PDF of a thousand pages. A large
     /// one gets enough to return twice its size, as a CSV file does when it becomes a Markdown table.
@@ -79,8 +79,12 @@ impl Limiter {
         Self { remaining: budget.memory_bytes() }
     }
 
-    /// Traps rather than refuses: a refused guest aborts, and that would hide the cause.
-    fn take(&mut self, bytes: usize) -> wasmtime::Result<bool> {
+    /// Refuses growth past the module's own `maximum`, as WebAssembly requires. Growth past the cap traps instead: a
+    /// refused guest aborts, and that would hide the cause.
+    fn grow(&mut self, bytes: usize, desired: usize, maximum: Option<usize>) -> wasmtime::Result<bool> {
+        if maximum.is_some_and(|maximum| desired > maximum) {
+            return Ok(false);
+        }
         self.remaining = self.remaining.checked_sub(bytes).ok_or(Fault::Memory)?;
         Ok(true)
     }
@@ -93,10 +97,7 @@ impl ResourceLimiter for Limiter {
         desired: usize,
         maximum: Option<usize>,
     ) -> wasmtime::Result<bool> {
-        if maximum.is_some_and(|maximum| desired > maximum) {
-            return Ok(false);
-        }
-        self.take(desired.saturating_sub(current))
+        self.grow(desired.saturating_sub(current), desired, maximum)
     }
 
     fn table_growing(
@@ -105,10 +106,7 @@ impl ResourceLimiter for Limiter {
         desired: usize,
         maximum: Option<usize>,
     ) -> wasmtime::Result<bool> {
-        if maximum.is_some_and(|maximum| desired > maximum) {
-            return Ok(false);
-        }
-        self.take(desired.saturating_sub(current).saturating_mul(size_of::<usize>()))
+        self.grow(desired.saturating_sub(current).saturating_mul(size_of::<usize>()), desired, maximum)
     }
 
     /// An interpreter's component has a core instance for each native module, and many adapters.

@@ -1,19 +1,15 @@
 //! What a call can need of the host, and the words in which each is denied.
 
-use reigner_core::config::{Grant, HttpGrant, Origin, SecretGrant};
+use reigner_core::config::{Grant, HttpGrant, Origin};
 use reigner_core::manifest::{Requests, SecretRequest};
 use reigner_core::yaml::scalar;
 
 use crate::call::Access;
 use crate::entry::Entry;
-use crate::exports::Export;
-use crate::{grant, text};
+use crate::export_kind::Export;
+use crate::{grant, grant_yaml, text};
 
-/// Stands in YAML where the reader must choose an origin.
-pub fn some_origin() -> Origin {
-    "https://api.example.com".parse().expect("this is an origin")
-}
-
+/// One capability, with the origin, folder or variable that it concerns.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub enum Need {
     Http(Origin),
@@ -33,11 +29,11 @@ pub enum Need {
     Write(String),
     Env(String),
     /// Something in a granted folder that no grant allows.
-    Beyond(String, Barred),
+    InFolder(String, Forbidden),
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub enum Barred {
+pub enum Forbidden {
     Outside,
     Link,
     Device,
@@ -59,7 +55,7 @@ impl Need {
             Self::Read(path) => ("read", path.clone()),
             Self::Write(path) => ("write", path.clone()),
             Self::Env(name) => ("env", name.clone()),
-            Self::Beyond(..) => ("files", self.action()),
+            Self::InFolder(..) => ("files", self.action()),
         };
         (capability, Some(text::line(&target)))
     }
@@ -70,13 +66,13 @@ impl Need {
         if let Some(reason) = self.ungrantable(entry, access) {
             return format!("{head}\n  {reason}");
         }
+        let fix = addition(entry, &self.yaml(&entry.grant, entry.requests()));
         let reason = match (self, entry.requests().map(|requests| self.is_in(requests))) {
             (_, Some(false)) => {
                 return format!(
                     "{head}\n  Its manifest does not ask for this, so a grant alone has no effect. Its author must \
-                     add `{}` under [requests] in plugin.toml. Then, {}",
-                    text::line(&self.request()),
-                    addition(entry, &self.yaml(&entry.grant, entry.requests()))
+                     add `{}` under [requests] in plugin.toml. Then, {fix}",
+                    text::line(&self.request())
                 );
             }
             (Self::HttpMethod(origin, _), _) if methods(&entry.grant, origin).is_empty() => {
@@ -88,10 +84,7 @@ impl Need {
             (_, Some(true)) => "It asks for this in its manifest.",
             (_, None) => "It has no manifest, so its grant alone decides.",
         };
-        format!(
-            "{head}\n  {reason} To allow it, {}",
-            addition(entry, &self.yaml(&entry.grant, entry.requests()))
-        )
+        format!("{head}\n  {reason} To allow it, {fix}")
     }
 
     /// Continues "may not …".
@@ -108,10 +101,10 @@ impl Need {
             Self::Read(path) => format!("read {path}"),
             Self::Write(path) => format!("write to {path}"),
             Self::Env(name) => format!("read the variable {name}"),
-            Self::Beyond(path, Barred::Outside) => format!("reach outside {path}"),
-            Self::Beyond(path, Barred::Link) => format!("make or move a link in {path}"),
-            Self::Beyond(path, Barred::Device) => format!("open a pipe or device in {path}"),
-            Self::Beyond(path, Barred::Name(name)) => format!("touch `{name}` in {path}"),
+            Self::InFolder(path, Forbidden::Outside) => format!("reach outside {path}"),
+            Self::InFolder(path, Forbidden::Link) => format!("make or move a link in {path}"),
+            Self::InFolder(path, Forbidden::Device) => format!("open a pipe or device in {path}"),
+            Self::InFolder(path, Forbidden::Name(name)) => format!("touch `{name}` in {path}"),
         }
     }
 
@@ -136,13 +129,13 @@ impl Need {
                 "During an ingest only an extractor can call the model, whatever the grant."
             }
             Self::Library if entry.grant.library => "This run has no library.",
-            Self::Beyond(_, Barred::Outside) => {
+            Self::InFolder(_, Forbidden::Outside) => {
                 "A path may not leave a granted folder, by `..` or by a link. Grant the other folder too."
             }
-            Self::Beyond(_, Barred::Name(_)) => {
+            Self::InFolder(_, Forbidden::Name(_)) => {
                 "That name is protected in every folder. No grant allows this."
             }
-            Self::Beyond(..) => "No grant allows this.",
+            Self::InFolder(..) => "No grant allows this.",
             _ => return None,
         })
     }
@@ -157,7 +150,7 @@ impl Need {
             Self::Model | Self::ModelBudget => requests.model,
             Self::Library => requests.library,
             Self::State => requests.state,
-            Self::Read(path) | Self::Beyond(path, _) => grant::asks_read(requests, path),
+            Self::Read(path) | Self::InFolder(path, _) => grant::asks_read(requests, path),
             Self::Write(path) => grant::asks_write(requests, path),
             Self::Env(name) => requests.env.contains(name),
         }
@@ -177,9 +170,9 @@ impl Need {
     /// As a line of `grant:`. One that changes an item keeps the rest of that item.
     fn yaml(&self, grant: &Grant, requests: Option<&Requests>) -> String {
         let http = |origin: &Origin, private: bool, methods: Vec<String>| {
-            format!("http: [{}]", http(&HttpGrant { origin: origin.clone(), private, methods }))
+            format!("http: [{}]", grant_yaml::http(&HttpGrant { origin: origin.clone(), private, methods }))
         };
-        let folder = |path: &str| format!("{{ {} }}", folder(grant, path));
+        let folder = |path: &str| format!("{{ {} }}", grant_yaml::folder(grant, path));
         match self {
             Self::Http(origin) => {
                 let listed = requests.and_then(|requests| grant::listed_methods(requests, origin));
@@ -198,14 +191,15 @@ impl Need {
                 let bearer = SecretRequest { env: name.clone(), ..SecretRequest::default() };
                 let mut asked = requests.into_iter().flat_map(|requests| &requests.secrets);
                 let request = asked.find(|request| request.env == *name).unwrap_or(&bearer);
-                format!("secrets: [{}]", secret(request, grant.http.first().map(|http| &http.origin)))
+                let fallback = grant.http.first().map(|http| &http.origin);
+                format!("secrets: [{}]", grant_yaml::secret(request, fallback))
             }
             Self::ModelBudget => match grant.model.and_then(|model| model.max_tokens) {
                 Some(tokens) => format!("model: {{ max_tokens: {} }}", tokens.get().saturating_mul(2)),
                 None => "model: true".to_owned(),
             },
             Self::Model | Self::Library | Self::State => format!("{}: true", self.label().0),
-            Self::Read(path) | Self::Beyond(path, _) => format!("read: {}", folder(path)),
+            Self::Read(path) | Self::InFolder(path, _) => format!("read: {}", folder(path)),
             Self::Write(path) => format!("write: {}", folder(path)),
             Self::Env(name) => format!("env: [{}]", scalar(name)),
         }
@@ -220,41 +214,9 @@ pub fn addition(entry: &Entry, line: &str) -> String {
     format!("add under its entry in {file}{form}:\n\n      grant:\n        {line}")
 }
 
-/// An item of `http`.
-pub fn http(HttpGrant { origin, private, methods }: &HttpGrant) -> String {
-    let origin = scalar(&origin.to_string());
-    if !private && methods.is_empty() {
-        return origin;
-    }
-    let private = if *private { ", private: true" } else { "" };
-    let methods = if methods.is_empty() { String::new() } else { format!(", methods: {}", list(methods)) };
-    format!("{{ origin: {origin}{private}{methods} }}")
-}
-
-/// An item of `secrets`. It goes to `fallback` unless the request names an origin.
-pub fn secret(request: &SecretRequest, fallback: Option<&Origin>) -> String {
-    let origin = request.origin.as_ref().or(fallback).cloned().unwrap_or_else(some_origin);
-    let SecretGrant { env, origin, header, prefix } = request.grant(origin);
-    let prefix =
-        if prefix.is_empty() { prefix } else { format!(", prefix: {}", serde_json::Value::from(prefix)) };
-    let origin = scalar(&origin.to_string());
-    format!("{{ env: {}, origin: {origin}, header: {}{prefix} }}", scalar(&env), scalar(&header))
-}
-
-/// An item of `read` or `write`, which keeps the folder that `grant` gives for reading, or else suggests one.
-pub fn folder(grant: &Grant, path: &str) -> String {
-    let suggested = format!("./{}", path.rsplit('/').find(|part| !part.is_empty()).unwrap_or("data"));
-    let folder = grant.read.get(path).map_or(suggested, |folder| folder.display().to_string());
-    format!("{}: {}", scalar(path), scalar(&folder))
-}
-
 fn methods(grant: &Grant, origin: &Origin) -> Vec<String> {
     let granted = grant.http.iter().filter(|http| http.origin == *origin);
     granted.flat_map(|http| http.methods.clone()).collect()
-}
-
-pub fn list(items: &[String]) -> String {
-    format!("[{}]", items.iter().map(|item| scalar(item)).collect::<Vec<_>>().join(", "))
 }
 
 #[cfg(test)]

@@ -4,7 +4,8 @@ use reigner_core::manifest::{Appendix, SECTION};
 use serde::{Deserialize, Serialize};
 use wasmparser::{BinaryReaderError, Parser, Payload};
 
-use crate::exports::Export;
+use crate::binary;
+use crate::export_kind::Export;
 use crate::plain::{self, Functions};
 
 #[derive(Debug, Default, PartialEq, Deserialize, Serialize)]
@@ -12,9 +13,9 @@ pub struct Outline {
     /// The text of its `plugin.toml`.
     pub manifest: Option<String>,
     /// With the digest of all that comes before it.
-    pub appendix: Option<(Appendix, String)>,
+    pub(crate) appendix: Option<(Appendix, String)>,
     /// In full, as in `reigner:plugin/loader@1.0.0`.
-    pub exports: Vec<String>,
+    exports: Vec<String>,
     /// Empty if it exports any interface of reigner's.
     pub(crate) functions: Functions,
 }
@@ -35,7 +36,7 @@ impl Outline {
         let damaged = |error: BinaryReaderError| {
             format!("the component is damaged ({}). Build or fetch it again.", error.message())
         };
-        let mut outline = Self { appendix: crate::appendix::read(bytes), ..Self::default() };
+        let mut outline = Self { appendix: appendix(bytes), ..Self::default() };
         let mut depth = 0_usize;
         let mut imports = Vec::new();
         let mut docs: &[u8] = &[];
@@ -75,10 +76,17 @@ impl Outline {
     }
 
     /// Whether it has `export`, in any version that is compatible with the host's.
-    pub fn has(&self, export: Export) -> bool {
+    pub(crate) fn has(&self, export: Export) -> bool {
         let prefix = format!("{}/{export}@1.", export.package());
         self.exports.iter().any(|name| name.starts_with(&prefix))
     }
+}
+
+/// The appendix, which counts only as the last section, and the digest of the component without it.
+fn appendix(component: &[u8]) -> Option<(Appendix, String)> {
+    let last = binary::sections(component).ok()?.pop()?;
+    let appendix = Appendix::parse(last.custom(Appendix::SECTION).ok()??)?;
+    Some((appendix, binary::digest(&component[..component.len() - last.encoded.len()])))
 }
 
 #[cfg(test)]

@@ -11,7 +11,7 @@ use wasm_encoder::{
 };
 use wasmtime::{ExternType, Module, bail};
 
-use crate::binary;
+use crate::binary::{self, Section};
 
 /// A smaller module stays in the component.
 const MIN_PART_BYTES: usize = 32 << 10;
@@ -19,7 +19,7 @@ const MIN_PART_BYTES: usize = 32 << 10;
 const LARGE_BYTES: usize = 512 << 10;
 
 pub struct Parts<'a> {
-    sections: Vec<(u8, &'a [u8])>,
+    sections: Vec<Section<'a>>,
 }
 
 impl<'a> Parts<'a> {
@@ -27,21 +27,22 @@ impl<'a> Parts<'a> {
     pub fn of(component: &'a [u8]) -> Option<Self> {
         let parts = Self { sections: binary::sections(component).ok()? };
         // The types that `shell` adds would renumber the component's own.
-        let has_core_types = parts.sections.iter().any(|(id, _)| *id == ComponentSectionId::CoreType as u8);
+        let has_core_types =
+            parts.sections.iter().any(|section| section.id == ComponentSectionId::CoreType as u8);
         let large = parts.modules().filter(|module| module.len() >= LARGE_BYTES).count();
         (large > 1 && !has_core_types).then_some(parts)
     }
 
     pub fn modules(&self) -> impl Iterator<Item = &'a [u8]> {
-        self.sections.iter().filter(|(id, content)| is_part(*id, content)).map(|(_, content)| *content)
+        self.sections.iter().filter(|section| is_part(section)).map(|section| section.data)
     }
 
     /// The component with an import in place of each of its [`Self::modules`], which are given here compiled.
     pub fn shell(&self, modules: &[Module]) -> wasmtime::Result<Vec<u8>> {
         let mut shell = wasm_encoder::Component::new();
         let mut index = 0;
-        for &(id, data) in &self.sections {
-            if is_part(id, data) {
+        for section @ &Section { id, data, .. } in &self.sections {
+            if is_part(section) {
                 let mut types = CoreTypeSection::new();
                 types.ty().module(&module_type(&modules[index])?);
                 let mut imports = ComponentImportSection::new();
@@ -61,8 +62,8 @@ pub fn import_name(index: usize) -> String {
     format!("reigner-part{index}")
 }
 
-fn is_part(id: u8, content: &[u8]) -> bool {
-    id == ComponentSectionId::CoreModule as u8 && content.len() >= MIN_PART_BYTES
+fn is_part(section: &Section) -> bool {
+    section.id == ComponentSectionId::CoreModule as u8 && section.data.len() >= MIN_PART_BYTES
 }
 
 fn module_type(module: &Module) -> wasmtime::Result<ModuleType> {

@@ -6,7 +6,6 @@ use std::sync::Arc;
 use std::time::Instant;
 
 use futures::FutureExt;
-use reigner_bundled::Bundled;
 use reigner_core::Failure;
 use reigner_core::config::{ConfigError, PluginEntry, PluginRef};
 use reigner_core::document::PluginId;
@@ -22,7 +21,6 @@ use crate::cache::{Cache, Key};
 use crate::call::{Access, Call};
 use crate::deadline::Deadline;
 use crate::entry::Entry;
-use crate::exports::Export;
 use crate::fault::Fault;
 use crate::imports::Host;
 use crate::limits::Budget;
@@ -62,30 +60,13 @@ impl Plugin {
         self.runtime.cache()
     }
 
-    pub fn code_digest(&self) -> &str {
-        &self.code.code_digest
-    }
-
-    /// The digest of its sources, if `plugin build` made it.
-    pub fn source_digest(&self) -> Option<&str> {
-        self.code.appendix.as_ref()?.source.as_deref()
-    }
-
     pub fn manifest(&self) -> Option<&Manifest> {
         self.entry.manifest.as_ref()
     }
 
-    pub fn bundled(&self) -> Option<&'static Bundled> {
-        self.code.bundled
-    }
-
-    pub fn exports(&self, export: Export) -> bool {
-        self.code.offers(Some(export))
-    }
-
     /// The bundled component `name`, to do a part of this plugin's work. It runs under this entry's limits, and so a
     /// message about them names this entry.
-    pub fn helper(&self, name: &str) -> Result<Self, Failure> {
+    pub fn delegate(&self, name: &str) -> Result<Self, Failure> {
         let code = resolve::from_bundle(name, None).map_err(Failure::Failed)?;
         let reference = self.id().reference.parse().map_err(Failure::Failed)?;
         let written = PluginEntry { limits: self.entry.limits, ..PluginRef::into(reference) };
@@ -105,7 +86,7 @@ impl Plugin {
         let budget = call.budget;
         let started = Instant::now();
         let record = Record::new(&self.entry, &call);
-        let _filing = record.filing();
+        let _audit = record.audit_on_drop();
         let outcome = drive(run(prepared, Arc::clone(&self.entry), call, record.clone(), work)).await;
         tracing::debug!(target: "plugins", "{}: `{function}` took {:.1?}", self.id().name, started.elapsed());
         outcome
@@ -117,26 +98,26 @@ impl Plugin {
 
     /// As [`Self::call`], for an answer that depends only on the component and its config. It is asked once, and
     /// later runs read it from the cache.
-    pub async fn describe<T, F>(&self, question: &str, work: F) -> Result<T, ConfigError>
+    pub async fn describe<T, F>(&self, function: &str, work: F) -> Result<T, ConfigError>
     where
         T: Serialize + DeserializeOwned + Send + 'static,
         F: for<'a> FnOnce(&'a mut Store<Host>, Instance) -> Work<'a, T> + Send + 'static,
     {
         let config = serde_json::Value::from(self.id().config.clone()).to_string();
-        let key = Key::description(&[&self.id().digest, self.entry.export.as_str(), question, &config]);
+        let key = Key::description(&[&self.id().digest, self.entry.export.as_str(), function, &config]);
         if let Some(answer) = self.runtime.cache().get_json(&key) {
             return Ok(answer);
         }
-        let answer =
-            self.call(Call { access: Access::Describe, ..Call::new(question, Budget::QUESTION) }, work).await;
+        let call = Call { access: Access::Describe, ..Call::new(function, Budget::DEFAULT) };
+        let answer = self.call(call, work).await;
         let answer =
             answer.map_err(|failure| ConfigError::new(format!("{}: {failure}", self.id().reference)))?;
         self.runtime.cache().put_json(&key, &answer);
         Ok(answer)
     }
 
-    /// For a plugin whose description of itself cannot be used. `cause` continues "plugin `name` …".
-    pub fn misdescribed(&self, cause: &str) -> ConfigError {
+    /// For a plugin that cannot start, as when its list of tools breaks a rule. `cause` continues "plugin `name` …".
+    pub fn config_error(&self, cause: &str) -> ConfigError {
         ConfigError::new(format!("{}: {}", self.id().reference, self.failed(cause)))
     }
 

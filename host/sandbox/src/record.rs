@@ -44,7 +44,7 @@ struct Tally {
 pub struct Warned(Mutex<HashSet<Need>>);
 
 /// Adds a record to the project's file when dropped, so a cancelled call is recorded too.
-pub struct Filing(Record);
+pub struct AuditOnDrop(Record);
 
 impl Record {
     pub fn new(entry: &Arc<Entry>, call: &Call) -> Self {
@@ -61,7 +61,7 @@ impl Record {
         self.count(Outcome::Used, &need);
     }
 
-    /// Words the denial, warns of it once, and remembers it.
+    /// Records the denial, warns of it once for each entry, and returns it as the guest's error.
     pub fn denied(&self, need: Need) -> common::Failure {
         let message = self.remember(&need);
         let mut warned = self.0.entry.warned.0.lock().unwrap_or_else(PoisonError::into_inner);
@@ -120,8 +120,8 @@ impl Record {
         }
     }
 
-    pub fn filing(&self) -> Filing {
-        Filing(self.clone())
+    pub fn audit_on_drop(&self) -> AuditOnDrop {
+        AuditOnDrop(self.clone())
     }
 
     fn remember(&self, need: &Need) -> String {
@@ -158,10 +158,11 @@ fn describe(need: &Need) -> String {
     }
 }
 
-impl Drop for Filing {
+impl Drop for AuditOnDrop {
     fn drop(&mut self) {
-        let counts = std::mem::take(&mut self.0.tally().counts);
-        let Shared { entry, session, .. } = &*self.0.0;
+        let Self(record) = self;
+        let counts = std::mem::take(&mut record.tally().counts);
+        let Shared { entry, session, .. } = &*record.0;
         let uses = counts.into_iter().map(|((outcome, capability, target), count)| audit::Use {
             capability: capability.to_owned(),
             target,

@@ -3,10 +3,10 @@
 use reigner_core::config::{Grant, HttpGrant};
 use reigner_core::manifest::{HttpRequest, Requests};
 
-use crate::exports::Export;
-use crate::grant::{self, asks_read, asks_write, is_within};
+use crate::export_kind::Export;
+use crate::grant::{self, asks_read, asks_write, is_safe, is_within};
+use crate::grant_yaml::{example_origin, folder, http, list, secret};
 use crate::imports::http::check_secrets;
-use crate::need::{folder, http, list, secret, some_origin};
 
 /// Refuses a secret that no project could grant as it is asked for, so that its author hears of it before its users do.
 pub fn validate(requests: &Requests) -> Result<(), String> {
@@ -17,7 +17,7 @@ pub fn validate(requests: &Requests) -> Result<(), String> {
                 request.env
             ));
         }
-        let wanted = Grant { secrets: vec![request.grant(some_origin())], ..Grant::default() };
+        let wanted = Grant { secrets: vec![request.grant(example_origin())], ..Grant::default() };
         check_secrets(&wanted).map_err(|cause| format!("a plugin with this manifest {cause}"))?;
     }
     Ok(())
@@ -37,7 +37,8 @@ pub fn beyond(new: &Requests, old: &Requests) -> Requests {
     more
 }
 
-/// Listing a method asks for it on behalf of read-only tools too, and listing none asks for all on behalf of the others.
+/// Whether `old` asks for all that `new` does. Neither form of request includes the other: a listed method is open
+/// to read-only tools too, while listing none opens every method, but only to tools that write.
 fn includes(old: &HttpRequest, new: &HttpRequest) -> bool {
     let has_origin = new.origin.as_ref().map_or(old.origin.is_none(), |origin| old.covers(origin));
     let has_methods = if old.methods.is_empty() {
@@ -48,13 +49,8 @@ fn includes(old: &HttpRequest, new: &HttpRequest) -> bool {
     has_origin && has_methods
 }
 
-/// Whether a read-only tool may use `method` under a grant that lists none.
-pub(crate) fn is_safe(method: &str) -> bool {
-    matches!(method, "GET" | "HEAD")
-}
-
 /// The part of an entry's grant that has no effect under `old`, and has under `new`.
-pub fn awakened(new: &Requests, old: &Requests, written: &Grant, export: Export) -> Grant {
+pub fn activated(new: &Requests, old: &Requests, written: &Grant, export: Export) -> Grant {
     let granted = grant::granted(written, Some(export)).unwrap_or_else(|_| written.clone());
     let mut now = grant::overlap(Some(new), &granted);
     let before = grant::overlap(Some(old), &granted);
@@ -120,7 +116,7 @@ pub fn lacking(requests: &Requests, granted: &Grant, export: Export) -> Vec<Stri
 fn lacking_http(request: &HttpRequest, granted: &Grant) -> Vec<HttpGrant> {
     let covered: Vec<_> = granted.http.iter().filter(|http| request.covers(&http.origin)).collect();
     if covered.is_empty() {
-        return vec![request.grant(request.origin.clone().unwrap_or_else(some_origin))];
+        return vec![request.grant(request.origin.clone().unwrap_or_else(example_origin))];
     }
     let allows = |http: &HttpGrant, method: &String| {
         http.methods.contains(method) || (http.methods.is_empty() && is_safe(method))
@@ -167,16 +163,20 @@ mod tests {
     }
 
     #[test]
-    fn a_grant_wakes_when_it_is_first_asked_for() {
+    fn a_grant_takes_effect_when_it_is_first_asked_for() {
         let secret = "{ http: ['https://a.example'], secrets: [{ env: KEY, origin: 'https://a.example' }] }";
-        for (old, new, granted, export, woken) in [
+        for (old, new, granted, export, expected) in [
             ("{}", "state: true", "{ state: true, library: true }", Export::Tools, "state: true"),
             ("read: [/a]", "write: [/a]", "write: { /a: x }", Export::Tools, "write: { /a: x }"),
             ("write: [/a]", "read: [/a]", "write: { /a: x }", Export::Tools, "{}"),
             ("secrets: [KEY]", "{ secrets: [KEY], http: '*' }", secret, Export::Tools, secret),
             ("{}", "model: true", "{}", Export::Extractor, "model: true"),
         ] {
-            assert_eq!(awakened(&parse(new), &parse(old), &parse(granted), export), parse(woken), "{new}");
+            assert_eq!(
+                activated(&parse(new), &parse(old), &parse(granted), export),
+                parse(expected),
+                "{new}"
+            );
         }
     }
 

@@ -7,12 +7,12 @@ use std::path::{Path, PathBuf};
 use reigner_bundled::Bundled;
 use reigner_core::config::{ConfigError, PluginRef};
 use reigner_core::env::resolve_path;
-use reigner_core::files::sha256;
 use reigner_core::manifest::{Appendix, Manifest};
 use reigner_core::suggest;
 
+use crate::binary::digest;
 use crate::cache::{Cache, Key};
-use crate::exports::Export;
+use crate::export_kind::Export;
 use crate::outline::Outline;
 use crate::plain::Functions;
 use crate::{Pinned, Services, stamp, text};
@@ -89,7 +89,7 @@ impl Code {
         self.bundled.is_some_and(|bundled| bundled.name == MCP_PLUGIN)
     }
 
-    pub fn offers(&self, wanted: Option<Export>) -> bool {
+    fn offers(&self, wanted: Option<Export>) -> bool {
         wanted.is_none_or(|export| self.exports.contains(&export))
     }
 }
@@ -165,11 +165,12 @@ pub fn from_file(path: &Path, cache: &Cache) -> Result<Code, String> {
         return Code::new(outline, digest, path, None);
     }
     let bytes = read(path)?;
-    let known = (digest(&bytes), Outline::read(&bytes)?);
+    let digest = digest(&bytes);
+    let outline = Outline::read(&bytes)?;
     if let Some(key) = &key {
-        cache.put_json(key, &known);
+        cache.put_json(key, &(&digest, &outline));
     }
-    Code::new(known.1, known.0, path, None)
+    Code::new(outline, digest, path, None)
 }
 
 fn read(path: &Path) -> Result<Vec<u8>, String> {
@@ -181,17 +182,13 @@ fn read(path: &Path) -> Result<Vec<u8>, String> {
     })
 }
 
-pub fn digest(bytes: &[u8]) -> String {
-    format!("sha256:{}", sha256(bytes))
-}
-
 #[cfg(test)]
 mod tests {
     use reigner_bundled::ALL;
     use reigner_core::files::sha256;
     use reigner_core::manifest::Manifest;
 
-    use crate::exports::Export;
+    use crate::export_kind::Export;
     use crate::outline::Outline;
 
     #[test]

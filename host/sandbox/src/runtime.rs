@@ -10,19 +10,20 @@ use tokio::sync::OnceCell;
 use wasmtime::component::{Component, InstancePre, Linker};
 use wasmtime::{Config, Engine, Module};
 
+use crate::binary::digest;
 use crate::cache::{Cache, Key};
 use crate::deadline::Ticker;
 use crate::imports::{self, Host};
 use crate::parts::{self, Parts};
 use crate::pool::{self, Slots};
-use crate::resolve::{Code, digest};
+use crate::resolve::Code;
 
 pub struct Runtime {
     cache: Cache,
     compilation: Compilation,
     machine: OnceLock<Result<Machine, String>>,
     /// By digest.
-    prepared: Mutex<HashMap<String, Arc<Slot>>>,
+    prepared: Mutex<HashMap<String, Arc<PreparedOnce>>>,
 }
 
 /// How a component that is not in the cache is compiled.
@@ -34,7 +35,7 @@ enum Compilation {
 }
 
 /// A failure is kept too, so that a bad component is not compiled once for each file.
-type Slot = OnceCell<Result<Prepared, String>>;
+type PreparedOnce = OnceCell<Result<Prepared, String>>;
 
 /// A component that is compiled and linked.
 #[derive(Clone)]
@@ -45,6 +46,7 @@ pub struct Prepared {
     pub slots_needed: u32,
 }
 
+/// The engine, and what all of its instances share.
 struct Machine {
     engine: Engine,
     linker: Linker<Host>,

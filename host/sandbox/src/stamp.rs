@@ -2,7 +2,7 @@
 
 use std::path::Path;
 
-/// Text that any write to the file changes. `None` if nothing can promise that, and the file must be read.
+/// A text that differs after any write to the file. `None` if nothing can promise that, and the file must be read.
 #[cfg(unix)]
 pub fn of(path: &Path) -> Option<String> {
     use std::os::unix::fs::MetadataExt;

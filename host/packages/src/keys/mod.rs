@@ -56,20 +56,20 @@ impl SigningKey {
 
     /// Reads a private key. `password` is called only once the file is known to hold one.
     pub fn load(path: &Path, password: impl FnOnce() -> io::Result<String>) -> Result<Self, ConfigError> {
-        let fault = |cause: &str| ConfigError::in_file(path, cause);
+        let refuse = |cause: &str| ConfigError::in_file(path, cause);
         let blocks = read_blocks(path)?;
         let Some(block) = blocks.iter().find(|block| [PRIVATE, PRIVATE_OLD].contains(&&*block.label)) else {
-            return Err(fault(if blocks.iter().any(Block::is_private) {
+            return Err(refuse(if blocks.iter().any(Block::is_private) {
                 "this private key is not in cosign's format. Convert it with `cosign import-key-pair`"
             } else {
                 "this is not a private key. Signing takes the .key file of the pair, not the .pub"
             }));
         };
         let sealed: Sealed = serde_json::from_slice(&block.bytes)
-            .map_err(|error| fault(&format!("the key is damaged ({error}). Copy it again")))?;
-        let password = password().map_err(|error| fault(&format!("cannot read its password: {error}")))?;
-        let der = sealed.open(&password).map_err(fault)?;
-        p256::ecdsa::SigningKey::from_pkcs8_der(&der).map(Self).map_err(|_| fault(NOT_P256))
+            .map_err(|error| refuse(&format!("the key is damaged ({error}). Copy it again")))?;
+        let password = password().map_err(|error| refuse(&format!("cannot read its password: {error}")))?;
+        let der = sealed.open(&password).map_err(refuse)?;
+        p256::ecdsa::SigningKey::from_pkcs8_der(&der).map(Self).map_err(|_| refuse(NOT_P256))
     }
 
     pub fn signer(&self) -> Signer {
@@ -150,7 +150,10 @@ fn read_blocks(path: &Path) -> Result<Vec<Block>, ConfigError> {
 }
 
 /// Writes a whole PEM file or none, and never over another.
-#[cfg_attr(not(unix), allow(unused_variables, reason = "a file takes its folder's permissions there"))]
+#[cfg_attr(
+    not(unix),
+    allow(unused_variables, unused_mut, reason = "a file takes its folder's permissions there")
+)]
 fn write_new(path: &Path, label: &str, bytes: &[u8], mode: u32) -> io::Result<()> {
     let write = || {
         let text = pem::encode_string(label, LineEnding::LF, bytes).map_err(io::Error::other)?;

@@ -48,7 +48,8 @@ enum Cipher {
 
 impl Sealed {
     pub(super) fn new(secret: &[u8], password: &str) -> io::Result<Self> {
-        let (mut salt, mut nonce) = ([0; 32], [0; 24]);
+        let mut salt = [0; 32];
+        let mut nonce = [0; 24];
         getrandom::fill(&mut salt).and_then(|()| getrandom::fill(&mut nonce)).map_err(io::Error::other)?;
         let kdf = Kdf::Scrypt { params: Cost { n: 1 << 16, r: 8, p: 1 }, salt: salt.to_vec() };
         let secretbox = kdf.secretbox(password).ok_or_else(|| io::Error::other("cannot derive a key"))?;

@@ -17,7 +17,7 @@ use crate::auth::Logins;
 use crate::reference::DOCKER_HUB;
 use crate::{Error, Reference, Result};
 
-const CONNECT: Duration = Duration::from_secs(10);
+const CONNECT_TIMEOUT: Duration = Duration::from_secs(10);
 
 pub struct Connection {
     pub client: Client,
@@ -32,18 +32,20 @@ pub struct Connection {
 
 #[derive(Clone)]
 struct Accepted {
-    /// Its place among the offers.
+    /// An index into [`Logins::offers`].
     login: usize,
     authorization: Option<HeaderValue>,
 }
 
 impl Connection {
-    pub async fn open(reference: &Reference, env: &Env, is_alone: bool) -> Result<Self> {
+    /// `in_use` are all the registries that the project uses.
+    pub async fn open(reference: &Reference, env: &Env, in_use: &[String]) -> Result<Self> {
         let env = env.clone();
+        let in_use = in_use.to_vec();
         let registry = reference.registry().to_owned();
-        let logins = tokio::task::spawn_blocking(move || Logins::find(&env, &registry, is_alone)).await;
+        let logins = tokio::task::spawn_blocking(move || Logins::find(&env, &registry, &in_use)).await;
         let logins = logins.map_err(|error| Error::Invalid(format!("cannot look up a login: {error}")))??;
-        match greet(reference).await {
+        match ping(reference).await {
             Ok((client, base, challenge)) => {
                 Ok(Self { client, base, logins, challenge, accepted: Mutex::default() })
             }
@@ -67,8 +69,7 @@ impl Connection {
         }
         let mut known = self.accepted().get(scope).cloned();
         for login in known.as_ref().map_or(0, |known| known.login)..self.logins.offers.len() {
-            let authorization = known.take().map(|known| known.authorization);
-            match self.call_as(login, authorization, scope, &mut request).await {
+            match self.call_as(login, known.take(), scope, &mut request).await {
                 Err(RequestError::Refused) => {}
                 outcome => return outcome,
             }
@@ -80,16 +81,17 @@ impl Connection {
         error.explain(reference, &self.logins)
     }
 
+    /// Sends `request` with the login at this index. `known` is how it was accepted before, if it was.
     async fn call_as(
         &self,
         login: usize,
-        known: Option<Option<HeaderValue>>,
+        known: Option<Accepted>,
         scope: &str,
         request: &mut reqwest::Request,
     ) -> Result<Response, RequestError> {
         let offer = &self.logins.offers[login];
         let mut authorization = match known {
-            Some(known) => known,
+            Some(known) => known.authorization,
             None => Challenge::answer(self.challenge.as_ref(), &self.client, offer, scope).await?,
         };
         let mut response = self.send_with(request, authorization.clone()).await?;
@@ -124,18 +126,19 @@ impl Connection {
 }
 
 /// Asks `/v2/` with no login, to learn the protocol and how to log in.
-async fn greet(reference: &Reference) -> Result<(Client, Url, Option<Challenge>), RequestError> {
+async fn ping(reference: &Reference) -> Result<(Client, Url, Option<Challenge>), RequestError> {
     let host = if reference.registry() == DOCKER_HUB { "index.docker.io" } else { reference.registry() };
     let base_for = |scheme| Url::parse(&format!("{scheme}://{host}/v2/"));
     let mut base = base_for("https")?;
-    let builder =
-        Client::builder().connect_timeout(CONNECT).user_agent(concat!("reigner/", env!("CARGO_PKG_VERSION")));
+    let builder = Client::builder()
+        .connect_timeout(CONNECT_TIMEOUT)
+        .user_agent(concat!("reigner/", env!("CARGO_PKG_VERSION")));
     // A proxy has a loopback of its own.
     let client = if reference.is_loopback() { builder.no_proxy() } else { builder }.build()?;
     if reference.is_loopback() {
         // A TLS server answers plain HTTP with 400, or hangs up.
         let plain = base_for("http")?;
-        let answer = timeout(CONNECT, client.get(plain.clone()).send()).await?;
+        let answer = timeout(CONNECT_TIMEOUT, client.get(plain.clone()).send()).await?;
         if answer.is_ok_and(|answer| answer.status() != StatusCode::BAD_REQUEST) {
             base = plain;
         }

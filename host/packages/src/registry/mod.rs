@@ -89,7 +89,12 @@ impl Registry {
     }
 
     /// A blob of the reference's repository, checked against `digest`. No more than `max_bytes` are read.
-    pub async fn blob(&self, reference: &Reference, digest: &Digest, max_bytes: u64) -> Result<Vec<u8>> {
+    pub(crate) async fn blob(
+        &self,
+        reference: &Reference,
+        digest: &Digest,
+        max_bytes: u64,
+    ) -> Result<Vec<u8>> {
         let connection = self.connection(reference).await?;
         let request =
             connection.client.get(connection.url(&format!("{}/blobs/{digest}", reference.repository())));
@@ -104,7 +109,12 @@ impl Registry {
     }
 
     /// Stores a manifest under the reference's digest if it has one, and otherwise under its tag.
-    pub async fn put_manifest(&self, reference: &Reference, media_type: &str, bytes: &[u8]) -> Result<()> {
+    pub(crate) async fn put_manifest(
+        &self,
+        reference: &Reference,
+        media_type: &str,
+        bytes: &[u8],
+    ) -> Result<()> {
         let connection = self.connection(reference).await?;
         let request = connection.client.put(connection.url(&manifest_path(reference)));
         let request = request.header(CONTENT_TYPE, media_type).body(bytes.to_vec());
@@ -113,7 +123,7 @@ impl Registry {
     }
 
     /// Stores a blob in the reference's repository. It goes in one piece, since not every registry takes several.
-    pub async fn put_blob(&self, reference: &Reference, bytes: &[u8]) -> Result<()> {
+    pub(crate) async fn put_blob(&self, reference: &Reference, bytes: &[u8]) -> Result<()> {
         let connection = self.connection(reference).await?;
         let scope = push_scope(reference);
         let push = async {
@@ -136,8 +146,7 @@ impl Registry {
         if let Some(connection) = connections.get(reference.registry()) {
             return Ok(connection.clone());
         }
-        let is_alone = self.hosts.iter().all(|host| host == reference.registry());
-        let connection = Arc::new(Connection::open(reference, &self.env, is_alone).await?);
+        let connection = Arc::new(Connection::open(reference, &self.env, &self.hosts).await?);
         connections.insert(reference.registry().to_owned(), connection.clone());
         Ok(connection)
     }

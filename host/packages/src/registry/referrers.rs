@@ -16,7 +16,11 @@ const MAX_INDEXES: usize = 100;
 
 impl Registry {
     /// The manifests that name `subject` as theirs.
-    pub async fn referrers(&self, reference: &Reference, subject: &Digest) -> Result<Vec<ImageIndexEntry>> {
+    pub(crate) async fn referrers(
+        &self,
+        reference: &Reference,
+        subject: &Digest,
+    ) -> Result<Vec<ImageIndexEntry>> {
         match self.listed_referrers(reference, subject).await? {
             Some(listed) => Ok(listed),
             None => Ok(self.indexes(reference, subject).await?.concat()),
@@ -24,7 +28,7 @@ impl Registry {
     }
 
     /// Stores `manifest`, whose subject is `subject`, so that [`Self::referrers`] finds it. No tag need be mutable.
-    pub async fn put_referrer(
+    pub(crate) async fn put_referrer(
         &self,
         reference: &Reference,
         subject: &Digest,

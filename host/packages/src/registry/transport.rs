@@ -9,9 +9,9 @@ use tokio::time::{sleep, timeout};
 use super::request_error::{RequestError, is_transient};
 
 /// For an answer, and between the parts of a download.
-const PATIENCE: Duration = Duration::from_secs(30);
+const IDLE_TIMEOUT: Duration = Duration::from_secs(30);
 /// For all of one blob, either way.
-const TRANSFER: Duration = Duration::from_secs(15 * 60);
+const TRANSFER_TIMEOUT: Duration = Duration::from_secs(15 * 60);
 /// Before each further try, unless the registry asks for longer.
 const WAITS: [Duration; 3] =
     [Duration::from_millis(100), Duration::from_millis(400), Duration::from_millis(1500)];
@@ -21,7 +21,7 @@ const MAX_ERROR_BYTES: u64 = 64 << 10;
 
 /// Tries again while the registry is busy or drops the connection. The last answer is returned, whatever its status.
 pub async fn send(client: &Client, request: &Request) -> Result<Response, RequestError> {
-    let limit = if request.body().is_some() { TRANSFER } else { PATIENCE };
+    let limit = if request.body().is_some() { TRANSFER_TIMEOUT } else { IDLE_TIMEOUT };
     let mut waits = WAITS.into_iter();
     loop {
         let copy = request.try_clone().expect("no request has a stream for its body");
@@ -53,7 +53,7 @@ pub async fn successful(response: Response) -> Result<Response, RequestError> {
 pub async fn read(mut response: Response, max_bytes: u64) -> Result<Vec<u8>, RequestError> {
     let all = async {
         let mut bytes = Vec::new();
-        while let Some(part) = timeout(PATIENCE, response.chunk()).await?? {
+        while let Some(part) = timeout(IDLE_TIMEOUT, response.chunk()).await?? {
             if (bytes.len() + part.len()) as u64 > max_bytes {
                 return Err(RequestError::TooLarge(max_bytes));
             }
@@ -61,7 +61,7 @@ pub async fn read(mut response: Response, max_bytes: u64) -> Result<Vec<u8>, Req
         }
         Ok(bytes)
     };
-    timeout(TRANSFER, all).await?
+    timeout(TRANSFER_TIMEOUT, all).await?
 }
 
 fn retry_after(response: &Response) -> Option<Duration> {

@@ -43,7 +43,7 @@ enum Format {
 }
 
 impl Signatures {
-    pub fn is_empty(&self) -> bool {
+    pub(crate) fn is_empty(&self) -> bool {
         self.0.is_empty()
     }
 
@@ -71,7 +71,7 @@ impl Signatures {
         (stored.version == VERSION).then_some(Self(stored.signatures))
     }
 
-    /// What the holder of `key` has put their name to.
+    /// The claims whose signatures verify under `key`.
     pub(crate) fn claims_by(&self, key: &PublicKey) -> impl Iterator<Item = Claim> {
         self.0.iter().flat_map(|signature| signature.claims_by(key))
     }

@@ -3,7 +3,7 @@
 use reigner_core::Failure;
 use reigner_core::document::{Child, ChildSink, Source};
 
-use crate::bindings::container::GuestIndices;
+use crate::bindings::container::Guest;
 use crate::call::Call;
 use crate::limits::Budget;
 use crate::plugin::Plugin;
@@ -20,7 +20,7 @@ pub async fn unpack(
     let source = source.into();
     let unpacked = plugin.call(call, move |store, instance| {
         Box::pin(async move {
-            let guest = GuestIndices::new(&instance.instance_pre(&*store))?.load(&mut *store, &instance)?;
+            let guest = Guest::of(store, instance)?;
             if let Err(failure) = guest.call_open(&mut *store, &source, &bytes).await? {
                 return Ok(Err(failure));
             }

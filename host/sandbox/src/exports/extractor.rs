@@ -7,16 +7,13 @@ use reigner_core::document::{Artifact, Extraction, Extractor, Job, PluginId, Sou
 use reigner_core::manifest::Manifest;
 use reigner_core::schema::Identifiers;
 use serde_json::{Value, json};
-use wasmtime::Store;
-use wasmtime::component::Instance;
 
 use super::convert;
-use crate::bindings::extractor::{self, Guest, GuestIndices, Input};
+use crate::binary::digest;
+use crate::bindings::extractor::{self, Guest, Input};
 use crate::call::Call;
-use crate::imports::Host;
 use crate::limits::Budget;
 use crate::plugin::Plugin;
-use crate::resolve::digest;
 
 pub struct WasmExtractor {
     plugin: Plugin,
@@ -26,18 +23,19 @@ pub struct WasmExtractor {
 impl WasmExtractor {
     pub async fn new(plugin: Plugin) -> Result<Self, ConfigError> {
         // A component that cannot start is a mistake in the project, and should not fail each document in turn.
-        if plugin.bundled().is_none() {
+        if plugin.code().bundled.is_none() {
             plugin
                 .describe("start", |store, instance| {
-                    Box::pin(async move { guest(store, instance).map(|_| Ok(())) })
+                    Box::pin(async move { Guest::of(store, instance).map(|_| Ok(())) })
                 })
                 .await?;
         }
         // Builds of the same sources differ between machines, and must still share their extractions.
         let revision = plugin.manifest().and_then(|manifest| manifest.extractor.as_ref()?.revision);
-        let code_digest = match plugin.source_digest() {
+        let code = plugin.code();
+        let code_digest = match code.appendix.as_ref().and_then(|appendix| appendix.source.as_ref()) {
             Some(source) => digest(json!([source, revision]).to_string().as_bytes()),
-            None => plugin.code_digest().to_owned(),
+            None => code.code_digest.clone(),
         };
         Ok(Self { plugin, code_digest })
     }
@@ -59,8 +57,8 @@ impl Extractor for WasmExtractor {
 
     async fn identify(&self, source: &Source) -> Result<Option<Identifiers>, Failure> {
         let source = source.into();
-        let named = self.plugin.call(Call::new("identify", Budget::QUESTION), move |store, instance| {
-            Box::pin(async move { guest(store, instance)?.call_identify(store, &source).await })
+        let named = self.plugin.call(Call::new("identify", Budget::DEFAULT), move |store, instance| {
+            Box::pin(async move { Guest::of(store, instance)?.call_identify(store, &source).await })
         });
         named.await?.as_deref().map(identifiers).transpose().map_err(|cause| self.plugin.failed(&cause))
     }
@@ -77,7 +75,7 @@ impl Extractor for WasmExtractor {
             ..Call::new("extract", Budget::for_document(text_bytes.max(job.raw.len())))
         };
         let extracted = self.plugin.call(call, move |store, instance| {
-            Box::pin(async move { guest(store, instance)?.call_extract(store, &input).await })
+            Box::pin(async move { Guest::of(store, instance)?.call_extract(store, &input).await })
         });
         let extraction = extracted.await?;
         let artifact = |extractor::Artifact { name, content }| Artifact { name, content };
@@ -87,10 +85,6 @@ impl Extractor for WasmExtractor {
             meta: convert::object(&extraction.meta, "meta").map_err(|cause| self.plugin.failed(&cause))?,
         })
     }
-}
-
-fn guest(store: &mut Store<Host>, instance: Instance) -> wasmtime::Result<Guest> {
-    GuestIndices::new(&instance.instance_pre(&*store))?.load(store, &instance)
 }
 
 /// A number, such as a year, stands for its digits.

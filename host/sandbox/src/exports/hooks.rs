@@ -10,7 +10,7 @@ use wasmtime::Store;
 use wasmtime::component::Instance;
 
 use super::convert;
-use crate::bindings::hooks::{Guest, GuestIndices};
+use crate::bindings::hooks::Guest;
 use crate::call::Call;
 use crate::imports::Host;
 use crate::limits::Budget;
@@ -27,7 +27,7 @@ impl WasmHook {
         let listed = plugin.describe("subscriptions", subscriptions).await?;
         // A guard that is never called is worse than one that does not start.
         let points = listed.iter().map(|point| text::line(point).parse()).collect::<Result<_, String>>();
-        let points = points.map_err(|cause| plugin.misdescribed(&format!("subscribes to an {cause}")))?;
+        let points = points.map_err(|cause| plugin.config_error(&format!("subscribes to an {cause}")))?;
         Ok(Self { plugin, points })
     }
 }
@@ -48,12 +48,12 @@ impl Hook for WasmHook {
         payload: &Value,
         context: &CallContext,
     ) -> Result<Option<Value>, Failure> {
-        let call = Call::new(point.as_str(), Budget::QUESTION).within(context);
+        let call = Call::new(point.as_str(), Budget::DEFAULT).within(context);
         let payload = payload.to_string();
         let context = json!(context).to_string();
         let reply = self.plugin.call(call, move |store, instance| {
             Box::pin(async move {
-                guest(store, instance)?.call_handle(store, point.as_str(), &payload, &context).await
+                Guest::of(store, instance)?.call_handle(store, point.as_str(), &payload, &context).await
             })
         });
         let reply = reply.await?.map(|reply| convert::value(&reply, "reply"));
@@ -62,9 +62,5 @@ impl Hook for WasmHook {
 }
 
 fn subscriptions(store: &mut Store<Host>, instance: Instance) -> Work<'_, Vec<String>> {
-    Box::pin(async move { guest(store, instance)?.call_subscriptions(store).await })
-}
-
-fn guest(store: &mut Store<Host>, instance: Instance) -> wasmtime::Result<Guest> {
-    GuestIndices::new(&instance.instance_pre(&*store))?.load(store, &instance)
+    Box::pin(async move { Guest::of(store, instance)?.call_subscriptions(store).await })
 }

@@ -12,9 +12,10 @@ use reigner_core::picture::{Picture, RenderOptions};
 use wasmtime::Store;
 use wasmtime::component::Instance;
 
-use super::{Export, container, convert, renderer};
-use crate::bindings::loader::{Guest, GuestIndices};
+use super::{container, convert, renderer};
+use crate::bindings::loader::Guest;
 use crate::call::Call;
+use crate::export_kind::Export;
 use crate::imports::Host;
 use crate::limits::Budget;
 use crate::plugin::{Plugin, Work};
@@ -27,7 +28,7 @@ pub struct WasmLoader {
 
 impl WasmLoader {
     pub async fn new(plugin: Plugin) -> Result<Self, ConfigError> {
-        if let Some(bundled) = plugin.bundled() {
+        if let Some(bundled) = plugin.code().bundled {
             return Ok(Self::bundled(plugin, bundled));
         }
         let listed = plugin.describe("extensions", extensions).await?;
@@ -38,6 +39,10 @@ impl WasmLoader {
 
     pub fn bundled(plugin: Plugin, bundled: &Bundled) -> Self {
         Self { plugin, extensions: bundled.extensions.iter().copied().map(str::to_owned).collect() }
+    }
+
+    fn has_renderer(&self) -> bool {
+        self.plugin.code().exports.contains(&Export::Renderer)
     }
 }
 
@@ -60,13 +65,13 @@ impl Loader for WasmLoader {
         let source = source.into();
         let bytes = bytes.to_vec();
         let loaded = self.plugin.call(call, move |store, instance| {
-            Box::pin(async move { guest(store, instance)?.call_load(store, &source, &bytes).await })
+            Box::pin(async move { Guest::of(store, instance)?.call_load(store, &source, &bytes).await })
         });
         convert::document(loaded.await?).map_err(|cause| self.plugin.failed(&cause))
     }
 
     fn holds_files(&self) -> bool {
-        self.plugin.exports(Export::Container)
+        self.plugin.code().exports.contains(&Export::Container)
     }
 
     async fn unpack(&self, source: &Source, bytes: Vec<u8>, sink: ChildSink) -> Result<(), Failure> {
@@ -75,7 +80,7 @@ impl Loader for WasmLoader {
 
     /// With its own renderer, or else the bundled one for the file's extension.
     fn draws(&self, name: &str) -> bool {
-        self.plugin.exports(Export::Renderer) || bundled_renderer(name).is_some()
+        self.has_renderer() || bundled_renderer(name).is_some()
     }
 
     async fn render(
@@ -85,12 +90,12 @@ impl Loader for WasmLoader {
         page: u32,
         options: RenderOptions,
     ) -> Result<Picture, Failure> {
-        if self.plugin.exports(Export::Renderer) {
+        if self.has_renderer() {
             return renderer::render(&self.plugin, source, bytes, page, options).await;
         }
         let bundled = bundled_renderer(&source.name)
             .ok_or_else(|| self.plugin.failed("has no `renderer` export to draw the page"))?;
-        renderer::render(&self.plugin.helper(bundled)?, source, bytes, page, options).await
+        renderer::render(&self.plugin.delegate(bundled)?, source, bytes, page, options).await
     }
 }
 
@@ -102,11 +107,7 @@ fn bundled_renderer(name: &str) -> Option<&'static str> {
 }
 
 fn extensions(store: &mut Store<Host>, instance: Instance) -> Work<'_, Vec<String>> {
-    Box::pin(async move { guest(store, instance)?.call_extensions(store).await.map(Ok) })
-}
-
-fn guest(store: &mut Store<Host>, instance: Instance) -> wasmtime::Result<Guest> {
-    GuestIndices::new(&instance.instance_pre(&*store))?.load(store, &instance)
+    Box::pin(async move { Guest::of(store, instance)?.call_extensions(store).await.map(Ok) })
 }
 
 #[cfg(test)]
@@ -116,7 +117,7 @@ mod tests {
     use reigner_core::config::PluginRef;
 
     use crate::Sandbox;
-    use crate::exports::Export;
+    use crate::export_kind::Export;
 
     #[tokio::test]
     async fn each_extensions_txt_agrees_with_its_component() {

@@ -5,7 +5,7 @@ use reigner_core::Failure;
 use reigner_core::picture::{OcrEngine, Picture, Word};
 use serde_json::json;
 
-use crate::bindings::ocr::{self, GuestIndices};
+use crate::bindings::ocr::{self, Guest};
 use crate::bindings::pictures;
 use crate::call::Call;
 use crate::limits::Budget;
@@ -38,11 +38,7 @@ impl OcrEngine for WasmOcr {
         let page = pictures::Picture { width, height, channels, dpi, pixels };
         let options = json!({ "languages": self.languages }).to_string();
         let lines = self.plugin.call(Call::new("recognize", Budget::PICTURE), move |store, instance| {
-            Box::pin(async move {
-                let guest =
-                    GuestIndices::new(&instance.instance_pre(&*store))?.load(&mut *store, &instance)?;
-                guest.call_recognize(store, &page, &options).await
-            })
+            Box::pin(async move { Guest::of(store, instance)?.call_recognize(store, &page, &options).await })
         });
         let lines = lines.await?;
         if lines.iter().map(Vec::len).sum::<usize>() > MAX_WORDS {

@@ -8,7 +8,7 @@ use reigner_core::picture::{Picture, RenderOptions};
 use serde_json::json;
 
 use crate::bindings::pictures;
-use crate::bindings::renderer::GuestIndices;
+use crate::bindings::renderer::Guest;
 use crate::call::Call;
 use crate::limits::Budget;
 use crate::plugin::Plugin;
@@ -23,8 +23,8 @@ pub async fn render(
     let source = source.into();
     let drawn = plugin.call(Call::new("render", Budget::PICTURE), move |store, instance| {
         Box::pin(async move {
-            let guest = GuestIndices::new(&instance.instance_pre(&*store))?.load(&mut *store, &instance)?;
-            guest.call_render(store, &source, &bytes, page, &json!(options).to_string()).await
+            let options = json!(options).to_string();
+            Guest::of(store, instance)?.call_render(store, &source, &bytes, page, &options).await
         })
     });
     checked(drawn.await?, options).map_err(|cause| plugin.failed(&cause))

@@ -9,7 +9,7 @@ use reigner_core::skill::{Skill, SkillSpec};
 use wasmtime::Store;
 use wasmtime::component::Instance;
 
-use crate::bindings::skills::{self, Guest, GuestIndices};
+use crate::bindings::skills::{self, Guest};
 use crate::call::{Access, Call};
 use crate::imports::Host;
 use crate::limits::Budget;
@@ -28,7 +28,7 @@ impl WasmSkill {
         let plugin = Arc::new(plugin);
         let listed = plugin.describe("list-skills", list).await?;
         if listed.len() > MAX_SKILLS {
-            return Err(plugin.misdescribed(&format!("has more than {MAX_SKILLS} skills")));
+            return Err(plugin.config_error(&format!("has more than {MAX_SKILLS} skills")));
         }
         Ok(listed.into_iter().map(|spec| Self { plugin: Arc::clone(&plugin), spec }).collect())
     }
@@ -43,9 +43,9 @@ impl Skill for WasmSkill {
     async fn instructions(&self) -> Result<String, Failure> {
         let name = self.spec.name.clone();
         // `load_skill` is a read-only tool.
-        let call = Call { access: Access::ReadOnly, ..Call::new("instructions", Budget::QUESTION) };
+        let call = Call { access: Access::ReadOnly, ..Call::new("instructions", Budget::DEFAULT) };
         let instructions = self.plugin.call(call, move |store, instance| {
-            Box::pin(async move { guest(store, instance)?.call_instructions(store, &name).await })
+            Box::pin(async move { Guest::of(store, instance)?.call_instructions(store, &name).await })
         });
         instructions.await
     }
@@ -59,11 +59,7 @@ fn list(store: &mut Store<Host>, instance: Instance) -> Work<'_, Vec<SkillSpec>>
         tools_required: skill.tools_required.iter().map(|name| text::line(name)).collect(),
     };
     Box::pin(async move {
-        let skills = guest(store, instance)?.call_list_skills(store).await?;
+        let skills = Guest::of(store, instance)?.call_list_skills(store).await?;
         Ok(skills.map(|skills| skills.into_iter().map(spec).collect()))
     })
-}
-
-fn guest(store: &mut Store<Host>, instance: Instance) -> wasmtime::Result<Guest> {
-    GuestIndices::new(&instance.instance_pre(&*store))?.load(store, &instance)
 }

@@ -100,7 +100,7 @@ impl WasiView for Host {
     }
 }
 
-// These two interfaces hold only types.
+// These interfaces hold only types.
 impl common::Host for Host {}
 impl documents::Host for Host {}
 impl pictures::Host for Host {}

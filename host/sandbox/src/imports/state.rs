@@ -39,10 +39,9 @@ struct Stored {
     values: BTreeMap<String, String>,
 }
 
-struct Store {
-    /// The file's name.
+struct StateFile {
     name: String,
-    file: PathBuf,
+    path: PathBuf,
     shared: Option<Arc<dyn SharedState>>,
     plugin: String,
     reference: String,
@@ -50,22 +49,22 @@ struct Store {
 
 impl state::Host for Host {
     async fn get(&mut self, key: String) -> Result<Option<Vec<u8>>, Failure> {
-        let store = self.store(&key, &[Access::ReadOnly, Access::Full])?;
-        blocking(move || Ok(store.parse(store.read()?.as_deref())?.remove(&key))).await
+        let file = self.state_file(&key, &[Access::ReadOnly, Access::Full])?;
+        blocking(move || Ok(file.parse(file.read()?.as_deref())?.remove(&key))).await
     }
 
     async fn set(&mut self, key: String, value: Vec<u8>) -> Result<(), Failure> {
-        let store = self.store(&key, &[Access::Full])?;
+        let file = self.state_file(&key, &[Access::Full])?;
         let set = move |values: &mut Values| {
             values.insert(key.clone(), value.clone());
             true
         };
-        store.change(set).await.map(drop)
+        file.change(set).await.map(drop)
     }
 
     async fn remove(&mut self, key: String) -> Result<(), Failure> {
-        let store = self.store(&key, &[Access::Full])?;
-        store.change(move |values| values.remove(&key).is_some()).await.map(drop)
+        let file = self.state_file(&key, &[Access::Full])?;
+        file.change(move |values| values.remove(&key).is_some()).await.map(drop)
     }
 
     async fn swap(
@@ -74,7 +73,7 @@ impl state::Host for Host {
         expected: Option<Vec<u8>>,
         value: Vec<u8>,
     ) -> Result<bool, Failure> {
-        let store = self.store(&key, &[Access::Full])?;
+        let file = self.state_file(&key, &[Access::Full])?;
         let swap = move |values: &mut Values| {
             let unchanged = values.get(&key) == expected.as_ref();
             if unchanged {
@@ -82,12 +81,12 @@ impl state::Host for Host {
             }
             unchanged
         };
-        store.change(swap).await
+        file.change(swap).await
     }
 }
 
 impl Host {
-    fn store(&self, key: &str, allowed: &[Access]) -> Result<Store, Failure> {
+    fn state_file(&self, key: &str, allowed: &[Access]) -> Result<StateFile, Failure> {
         let entry = &self.entry;
         if !entry.grant.state || !allowed.contains(&self.call.access) {
             return Err(self.record.denied(Need::State));
@@ -104,8 +103,8 @@ impl Host {
         let partition =
             entry.services.state_partition.as_ref().map(|it| format!("-{it}")).unwrap_or_default();
         let name = format!("{}{partition}.json", sha256(reference.as_bytes()));
-        Ok(Store {
-            file: entry.services.root.join(FOLDER).join(&name),
+        Ok(StateFile {
+            path: entry.services.root.join(FOLDER).join(&name),
             name,
             shared: entry.services.shared_state.clone(),
             plugin: entry.id.name.clone(),
@@ -114,12 +113,12 @@ impl Host {
     }
 }
 
-impl Store {
+impl StateFile {
     /// Saves the values if `edit` says that it changed them, and returns what it said.
     async fn change(self, edit: impl Fn(&mut Values) -> bool + Send + 'static) -> Result<bool, Failure> {
         let lock = match self.shared {
             Some(_) => None,
-            None => Some(lock(&self.file.with_extension("lock")).await.map_err(|error| self.failed(error))?),
+            None => Some(lock(&self.path.with_extension("lock")).await.map_err(|error| self.failed(error))?),
         };
         blocking(move || {
             let _lock = lock;
@@ -141,7 +140,7 @@ impl Store {
         if let Some(shared) = &self.shared {
             return shared.read(&self.name).map_err(unavailable);
         }
-        match fs::read(&self.file) {
+        match fs::read(&self.path) {
             Err(error) if error.kind() == ErrorKind::NotFound => Ok(None),
             other => other.map(Some).map_err(|error| self.failed(error)),
         }
@@ -151,7 +150,7 @@ impl Store {
     fn replace(&self, before: Option<&[u8]>, content: &[u8]) -> Result<bool, Failure> {
         match &self.shared {
             Some(shared) => shared.swap(&self.name, before, content).map_err(unavailable),
-            None => write_atomically(&self.file, content).map(|()| true).map_err(|error| self.failed(error)),
+            None => write_atomically(&self.path, content).map(|()| true).map_err(|error| self.failed(error)),
         }
     }
 

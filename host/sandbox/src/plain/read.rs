@@ -7,12 +7,11 @@ use wasmparser::component_types::{
     ComponentEntityType as Entity, ComponentFuncTypeId, ComponentValType,
 };
 use wasmparser::types::Types;
-use wasmparser::{
-    BinaryReaderError, Parser, PrimitiveValType as Primitive, ValidPayload, Validator, WasmFeatures,
-};
+use wasmparser::{BinaryReaderError, PrimitiveValType as Primitive};
 
 use super::docs::{Docs, TypeDocs};
 use super::{Case, Function, Functions, Integer, Kind, LeftOut, Type};
+use crate::binary;
 
 /// Roughly, of all of a component's types once each is written out. A small component can name very large ones.
 const MAX_BYTES: usize = 4 << 20;
@@ -38,7 +37,7 @@ pub fn functions(
     exports: &[String],
     docs: &[u8],
 ) -> Result<Functions, BinaryReaderError> {
-    let Some(types) = types(bytes)? else { return Ok(Functions::default()) };
+    let Some(types) = binary::types(bytes)? else { return Ok(Functions::default()) };
     let view = types.as_ref();
     let imported = imports.iter().filter_map(|name| Some((*name, view.component_item_for_import(name)?.ty)));
     let exported =
@@ -73,21 +72,9 @@ pub fn functions(
     if functions == Functions::default() {
         functions.left_out = entry_points;
     }
-    qualify_twins(&mut functions.tools);
+    qualify_duplicates(&mut functions.tools);
     leave_out_unnamable(&mut functions);
     Ok(functions)
-}
-
-/// Checks all but the code, which the engine checks when it compiles it.
-fn types(bytes: &[u8]) -> Result<Option<Types>, BinaryReaderError> {
-    let mut validator = Validator::new_with_features(WasmFeatures::all());
-    let mut outermost = None;
-    for payload in Parser::new(0).parse_all(bytes) {
-        if let ValidPayload::End(types) = validator.payload(&payload?)? {
-            outermost = Some(types);
-        }
-    }
-    Ok(outermost)
 }
 
 /// A function or a type, at the top level or in an interface.
@@ -132,7 +119,7 @@ fn short_name(interface: &str) -> &str {
     unversioned.rsplit('/').next().unwrap_or_default()
 }
 
-fn qualify_twins(functions: &mut [Function]) {
+fn qualify_duplicates(functions: &mut [Function]) {
     let mut counts = HashMap::<_, usize>::new();
     for function in &*functions {
         *counts.entry(function.name.clone()).or_default() += 1;

@@ -114,7 +114,7 @@ impl Plan {
         for listing in listings.iter().filter(|listing| listing.remote.as_ref() == Some(listed)) {
             let export = listing.export;
             let grant = &listing.entry.grant;
-            let activated = requests::awakened(&after.requests, &old, grant, export);
+            let activated = requests::activated(&after.requests, &old, grant, export);
             if before.is_some() && activated != Grant::default() && !change.activated.contains(&activated) {
                 change.activated.push(activated);
             }

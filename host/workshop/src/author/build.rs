@@ -7,7 +7,7 @@ use std::path::{Path, PathBuf};
 use reigner::Error;
 use reigner_core::config::{ConfigError, PluginEntry};
 use reigner_core::files::{folder_of, sha256};
-use reigner_sandbox::{Export, Inspection, Sandbox, Services};
+use reigner_sandbox::{Inspection, Sandbox, Services, StartError};
 use serde_json::json;
 
 use super::inputs::{self, BuildRecord, Digests};
@@ -263,32 +263,17 @@ async fn check_start(sandbox: &Sandbox, entry: &PluginEntry, plugin: &Inspection
         )));
     }
     for export in &plugin.exports {
-        let Err(error) = start(sandbox, entry, *export).await else { continue };
-        let message = error.to_string();
-        let cause = message.strip_prefix(&format!("{}: ", entry.reference)).unwrap_or(&message);
-        // Only the sandbox's own errors start this way. Any other is the plugin's, which may just need a config.
-        if cause.starts_with(&format!("plugin `{}` ", plugin.name)) {
-            return Err(Error::Failed(format!("{} was not written: {cause}", plugin.reference)));
+        match sandbox.start(entry, &plugin.name, *export).await {
+            Ok(()) => {}
+            Err(StartError::Broken(cause)) => {
+                return Err(Error::Failed(format!("{} was not written: {cause}", plugin.reference)));
+            }
+            Err(StartError::Refused(cause)) => tracing::warn!(
+                "plugin `{}` runs, but refuses to list its {export}: {cause}\n  If it needs settings, put them under \
+                 `config:` at the top of {TEST_FILE}.",
+                plugin.name
+            ),
         }
-        tracing::warn!(
-            "plugin `{}` runs, but refuses to list its {export}: {cause}\n  If it needs settings, put them under \
-             `config:` at the top of {TEST_FILE}.",
-            plugin.name
-        );
     }
     Ok(())
-}
-
-async fn start(sandbox: &Sandbox, entry: &PluginEntry, export: Export) -> Result<(), ConfigError> {
-    match export {
-        Export::Tools => sandbox.tools(entry).await.map(drop),
-        Export::Skills => sandbox.skills(entry).await.map(drop),
-        Export::Hooks => sandbox.hook(entry).await.map(drop),
-        Export::Loader | Export::Container | Export::Renderer => sandbox.loader(entry).await.map(drop),
-        Export::Ocr => {
-            sandbox.ocr(entry, Vec::new())?;
-            sandbox.compile(&entry.reference).await
-        }
-        Export::Extractor => sandbox.extractor(entry).await.map(drop),
-    }
 }

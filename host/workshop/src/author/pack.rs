@@ -9,15 +9,13 @@ use reigner_core::Object;
 use reigner_core::config::{ConfigError, PluginEntry};
 use reigner_core::files::read_text;
 use reigner_core::manifest::{Appendix, Manifest, SECTION};
-use reigner_sandbox::{Export, Inspection, config_schema, requests};
+use reigner_sandbox::{Export, Inspection, binary, config_schema, requests};
 use wasm_encoder::{ComponentSection, CustomSection};
-use wasmparser::{BinaryReader, BinaryReaderError, Parser};
+use wasmparser::{BinaryReaderError, Parser};
 
 use super::Scratch;
 use crate::template;
 
-const HEADER_BYTES: usize = 8;
-const CUSTOM_SECTION: u8 = 0;
 const README_FILE: &str = "README.md";
 
 /// A `plugin.toml` that is known to be good, and the README that goes with it.
@@ -148,17 +146,13 @@ fn without_appendix(component: &[u8]) -> Result<(Vec<u8>, Appendix), String> {
 fn without_section<'a>(component: &'a [u8], name: &str) -> Result<(Vec<u8>, Option<&'a [u8]>), String> {
     let damaged =
         |error: BinaryReaderError| format!("the component is damaged ({}). Build it again.", error.message());
-    let mut reader = BinaryReader::new(component, 0);
-    let mut kept = reader.read_bytes(HEADER_BYTES).map_err(damaged)?.to_vec();
+    let sections = binary::sections(component).map_err(damaged)?;
+    let mut kept = component[..binary::HEADER_BYTES].to_vec();
     let mut removed = None;
-    while !reader.eof() {
-        let start = reader.current_position();
-        let id = reader.read_u8().map_err(damaged)?;
-        let mut body = reader.read_reader().map_err(damaged)?;
-        if id == CUSTOM_SECTION && body.read_unlimited_string().map_err(damaged)? == name {
-            removed = Some(body.read_bytes(body.bytes_remaining()).map_err(damaged)?);
-        } else {
-            kept.extend_from_slice(&component[start..reader.current_position()]);
+    for section in sections {
+        match section.custom(name).map_err(damaged)? {
+            Some(content) => removed = Some(content),
+            None => kept.extend_from_slice(section.encoded),
         }
     }
     Ok((kept, removed))

@@ -3,14 +3,11 @@
 use reigner_core::Failure;
 use reigner_core::config::ConfigError;
 use serde_json::{Value, json};
-use wasmtime::Store;
-use wasmtime::component::Instance;
 
 use super::Listed;
-use crate::bindings::tools::{self, Guest, GuestIndices};
+use crate::bindings::tools::{self, Guest};
 use crate::call::Call;
 use crate::exports::convert;
-use crate::imports::Host;
 use crate::plugin::Plugin;
 
 pub(super) async fn list(plugin: &Plugin) -> Result<Vec<Listed>, ConfigError> {
@@ -23,7 +20,7 @@ pub(super) async fn list(plugin: &Plugin) -> Result<Vec<Listed>, ConfigError> {
     };
     let tools = plugin.describe("list-tools", move |store, instance| {
         Box::pin(async move {
-            let tools = guest(store, instance)?.call_list_tools(store).await?;
+            let tools = Guest::of(store, instance)?.call_list_tools(store).await?;
             Ok(tools.map(|tools| tools.into_iter().map(listed).collect()))
         })
     });
@@ -35,11 +32,7 @@ pub(super) async fn call(plugin: &Plugin, call: Call, name: &str, args: &Value) 
     let args = args.to_string();
     let context = json!(call.context).to_string();
     let result = plugin.call(call, move |store, instance| {
-        Box::pin(async move { guest(store, instance)?.call_call(store, &name, &args, &context).await })
+        Box::pin(async move { Guest::of(store, instance)?.call_call(store, &name, &args, &context).await })
     });
     Ok(convert::object(&result.await?, "result").map_err(|cause| plugin.failed(&cause))?.into())
-}
-
-fn guest(store: &mut Store<Host>, instance: Instance) -> wasmtime::Result<Guest> {
-    GuestIndices::new(&instance.instance_pre(&*store))?.load(store, &instance)
 }

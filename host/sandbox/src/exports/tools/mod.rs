@@ -1,7 +1,7 @@
 //! A component's functions that the agent may call.
 //!
-//! They come from the `tools` `interface`, from the `functions` of a plain component, or from an MCP `server`. Each
-//! gives a list, from which `select` makes the specs of the tools that the project's entry enables.
+//! They have three sources, each with a module: reigner's `tools` interface, the functions of a plain component, and
+//! an MCP server. Each gives a list, from which `select` makes the specs of the tools that the project's entry enables.
 
 mod functions;
 mod interface;
@@ -24,14 +24,14 @@ use crate::limits::Budget;
 use crate::plugin::Plugin;
 
 pub struct WasmTool {
-    source: Source,
+    source: ToolSource,
     /// What its source calls it.
     name: String,
     spec: ToolSpec,
 }
 
 #[derive(Clone)]
-enum Source {
+enum ToolSource {
     Interface(Arc<Plugin>),
     Functions(Arc<Plugin>),
     Server(Arc<Server>),
@@ -55,22 +55,22 @@ impl WasmTool {
         servers: &Servers,
     ) -> Result<Vec<Self>, ConfigError> {
         let source = if plugin.code().is_mcp() {
-            Source::Server(servers.get(entry, plugin))
+            ToolSource::Server(servers.get(entry, plugin))
         } else if plugin.code().is_plain() {
-            Source::Functions(Arc::new(plugin))
+            ToolSource::Functions(Arc::new(plugin))
         } else {
-            Source::Interface(Arc::new(plugin))
+            ToolSource::Interface(Arc::new(plugin))
         };
         let listed = match &source {
-            Source::Interface(plugin) => interface::list(plugin).await?,
-            Source::Functions(plugin) => functions::list(plugin),
-            Source::Server(server) => server.list().await?,
+            ToolSource::Interface(plugin) => interface::list(plugin).await?,
+            ToolSource::Functions(plugin) => functions::list(plugin),
+            ToolSource::Server(server) => server.list().await?,
         };
         select::enabled(&source, listed, entry)
     }
 }
 
-impl Source {
+impl ToolSource {
     fn plugin(&self) -> &Plugin {
         match self {
             Self::Interface(plugin) | Self::Functions(plugin) => plugin,
@@ -87,11 +87,11 @@ impl Tool for WasmTool {
 
     async fn call(&self, args: Value, context: &CallContext) -> Result<Value, Failure> {
         let access = if self.spec.readonly { Access::ReadOnly } else { Access::Full };
-        let call = || Call { access, ..Call::new(&self.spec.name, Budget::QUESTION).within(context) };
+        let call = || Call { access, ..Call::new(&self.spec.name, Budget::DEFAULT).within(context) };
         match &self.source {
-            Source::Interface(plugin) => interface::call(plugin, call(), &self.name, &args).await,
-            Source::Functions(plugin) => functions::call(plugin, call(), &self.name, &args).await,
-            Source::Server(server) => server.call(&self.name, &args, context).await,
+            ToolSource::Interface(plugin) => interface::call(plugin, call(), &self.name, &args).await,
+            ToolSource::Functions(plugin) => functions::call(plugin, call(), &self.name, &args).await,
+            ToolSource::Server(server) => server.call(&self.name, &args, context).await,
         }
     }
 }

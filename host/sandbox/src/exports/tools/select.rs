@@ -10,7 +10,7 @@ use reigner_core::tool::ToolSpec;
 use serde::Deserialize;
 use serde_json::json;
 
-use super::{Listed, Source, WasmTool};
+use super::{Listed, ToolSource, WasmTool};
 use crate::exports::convert;
 use crate::plugin::Plugin;
 use crate::text;
@@ -26,7 +26,7 @@ struct Options {
 }
 
 pub(super) fn enabled(
-    source: &Source,
+    source: &ToolSource,
     mut listed: Vec<Listed>,
     entry: &PluginEntry,
 ) -> Result<Vec<WasmTool>, ConfigError> {
@@ -41,13 +41,13 @@ pub(super) fn enabled(
     }
     let size: usize = listed.iter().map(|tool| tool.description.len() + tool.input_schema.len()).sum();
     if size > MAX_LISTING_BYTES {
-        return Err(plugin.misdescribed(&format!(
+        return Err(plugin.config_error(&format!(
             "describes its tools in more than {MAX_LISTING_BYTES} bytes. Enable fewer with `tools` in its entry."
         )));
     }
 
     // Whoever wrote a server or a plain component did not know reigner's rules, so a tool that breaks one is left out.
-    let is_foreign = !matches!(source, Source::Interface(_));
+    let is_foreign = !matches!(source, ToolSource::Interface(_));
     let mut names = BTreeSet::new();
     let mut tools = Vec::new();
     for tool in listed {
@@ -61,16 +61,16 @@ pub(super) fn enabled(
             Err(cause) if is_foreign => {
                 warn_once(plugin, &format!("{}. That tool is left out.", cause.trim_end_matches('.')));
             }
-            Err(cause) => return Err(plugin.misdescribed(&cause)),
+            Err(cause) => return Err(plugin.config_error(&cause)),
         }
     }
     Ok(tools)
 }
 
-fn check_entry(source: &Source, listed: &[Listed], entry: &PluginEntry) -> Result<(), ConfigError> {
+fn check_entry(source: &ToolSource, listed: &[Listed], entry: &PluginEntry) -> Result<(), ConfigError> {
     let plugin = source.plugin();
     if !entry.prefix.is_empty() && !is_portable(&entry.prefix) {
-        return Err(plugin.misdescribed(&format!("has the `prefix` `{}`. {NAME_RULE}", entry.prefix)));
+        return Err(plugin.config_error(&format!("has the `prefix` `{}`. {NAME_RULE}", entry.prefix)));
     }
     let enabled = entry.tools.iter().flatten().map(|name| ("tools", name));
     for (key, name) in enabled.chain(entry.readonly.iter().map(|name| ("readonly", name))) {
@@ -83,8 +83,8 @@ fn check_entry(source: &Source, listed: &[Listed], entry: &PluginEntry) -> Resul
         };
         let cause = format!("has no tool `{name}`, which its entry lists under `{key}`. {advice}");
         // A server may drop a tool at any time, and that should not stop the agent.
-        if !matches!(source, Source::Server(_)) {
-            return Err(plugin.misdescribed(&cause));
+        if !matches!(source, ToolSource::Server(_)) {
+            return Err(plugin.config_error(&cause));
         }
         warn_once(plugin, &cause);
     }

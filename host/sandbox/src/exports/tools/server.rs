@@ -15,15 +15,12 @@ use reigner_core::config::{ConfigError, PluginEntry};
 use reigner_core::tool::CallContext;
 use serde_json::{Value, json};
 use tokio::sync::OnceCell;
-use wasmtime::Store;
-use wasmtime::component::Instance;
 
 use super::Listed;
-use crate::bindings::server::{self, Guest, GuestIndices, Reply};
+use crate::bindings::server::{self, Guest, Reply};
 use crate::cache::Key;
 use crate::call::Call;
 use crate::exports::convert;
-use crate::imports::Host;
 use crate::limits::Budget;
 use crate::plugin::Plugin;
 use crate::text;
@@ -33,7 +30,7 @@ use crate::text;
 const LIST_LIFETIME: Duration = Duration::from_secs(5);
 /// The same after a failure, so that a server that hangs does not hold up every question.
 const RETRY_AFTER: Duration = Duration::from_secs(60);
-/// Beyond this, the session that was used least recently is closed.
+/// InFolder this, the session that was used least recently is closed.
 const MAX_SESSIONS: usize = 256;
 /// The most that closing all sessions adds to an exit.
 const CLOSING_TIME: Duration = Duration::from_secs(2);
@@ -82,9 +79,9 @@ impl Server {
             }
             Err(failure) => {
                 // A wrong config or a missing grant will not mend itself.
-                let may_pass = !matches!(failure, Failure::InvalidInput(_) | Failure::Denied(_));
+                let is_temporary = !matches!(failure, Failure::InvalidInput(_) | Failure::Denied(_));
                 let last = held.take().map(|(tools, _)| tools).or_else(|| cache.get_json(&key));
-                let Some(last) = last.filter(|_| may_pass) else {
+                let Some(last) = last.filter(|_| is_temporary) else {
                     return Err(ConfigError::new(format!("{}: {failure}", self.plugin.id().reference)));
                 };
                 tracing::warn!("{failure}\n  The tools that it last listed are used for now.");
@@ -120,8 +117,8 @@ impl Server {
     }
 
     async fn ask_for_list(&self) -> Result<Vec<Listed>, Failure> {
-        let tools = self.plugin.call(Call::new("list-tools", Budget::QUESTION), |store, instance| {
-            Box::pin(async move { guest(store, instance)?.call_list_tools(store).await })
+        let tools = self.plugin.call(Call::new("list-tools", Budget::DEFAULT), |store, instance| {
+            Box::pin(async move { Guest::of(store, instance)?.call_list_tools(store).await })
         });
         let listed = |server::Tool { name, description, input_schema }| Listed {
             name,
@@ -140,16 +137,18 @@ impl Server {
         context: &CallContext,
     ) -> Result<Reply, Failure> {
         let open = || {
-            self.plugin.call(Call::new("open", Budget::QUESTION).within(context), |store, instance| {
-                Box::pin(async move { guest(store, instance)?.call_open(store).await })
+            self.plugin.call(Call::new("open", Budget::DEFAULT).within(context), |store, instance| {
+                Box::pin(async move { Guest::of(store, instance)?.call_open(store).await })
             })
         };
         let session = session.get_or_try_init(open).await?.clone();
-        let call = Call::new(&text::line(name), Budget::QUESTION).within(context);
+        let call = Call::new(&text::line(name), Budget::DEFAULT).within(context);
         let name = name.to_owned();
         let args = args.to_string();
         let reply = self.plugin.call(call, move |store, instance| {
-            Box::pin(async move { guest(store, instance)?.call_call(store, &session, &name, &args).await })
+            Box::pin(
+                async move { Guest::of(store, instance)?.call_call(store, &session, &name, &args).await },
+            )
         });
         reply.await
     }
@@ -196,12 +195,8 @@ impl Drop for Server {
 /// If this fails, the server forgets the session in its own time.
 async fn close(plugin: Arc<Plugin>, session: Session) {
     let Some(session) = session.get().cloned() else { return };
-    let closed = plugin.call(Call::new("close", Budget::QUESTION), move |store, instance| {
-        Box::pin(async move { guest(store, instance)?.call_close(store, &session).await })
+    let closed = plugin.call(Call::new("close", Budget::DEFAULT), move |store, instance| {
+        Box::pin(async move { Guest::of(store, instance)?.call_close(store, &session).await })
     });
     closed.await.ok();
-}
-
-fn guest(store: &mut Store<Host>, instance: Instance) -> wasmtime::Result<Guest> {
-    GuestIndices::new(&instance.instance_pre(&*store))?.load(store, &instance)
 }

@@ -20,12 +20,12 @@ use wasmtime_wasi::p2::bindings::filesystem::types::ErrorCode;
 use wasmtime_wasi::p2::{FsError, FsResult};
 
 pub use self::mount::Mount;
-use self::quota::Quota;
+use self::quota::WriteQuota;
 use crate::call::{Access, Call};
 use crate::entry::Entry;
 use crate::fault::Fault;
 use crate::grant::{guest_path, is_within};
-use crate::need::{self, Barred, Need};
+use crate::need::{self, Forbidden, Need};
 use crate::record::Record;
 
 /// Files and listings open at once. They count against the process's limit on open files, which may be as low as 256.
@@ -40,8 +40,8 @@ pub struct Folders {
     /// A stream keeps its file open after the descriptor is dropped, so the files themselves are counted.
     open: Vec<Weak<File>>,
     listings: usize,
-    bytes: Quota,
-    files: Quota,
+    bytes: WriteQuota,
+    files: WriteQuota,
 }
 
 /// Where an open file or folder is.
@@ -74,8 +74,8 @@ impl Folders {
             places: HashMap::new(),
             open: Vec::new(),
             listings: 0,
-            bytes: Quota::new(call.budget.written_bytes(), Fault::Written),
-            files: Quota::new(call.budget.files(), Fault::Files),
+            bytes: WriteQuota::new(call.budget.written_bytes(), Fault::Written),
+            files: WriteQuota::new(call.budget.files(), Fault::Files),
         })
     }
 
@@ -114,7 +114,7 @@ impl Folders {
             Use::Write => place.join(path).reserved,
         };
         match reserved {
-            Some(name) => Err(admitted.deny(Barred::Name(name))),
+            Some(name) => Err(admitted.deny(Forbidden::Name(name))),
             None => Ok(admitted),
         }
     }
@@ -151,7 +151,7 @@ impl Admitted {
         if let Err(error) = &result
             && matches!(error.downcast_ref(), Some(ErrorCode::NotPermitted))
         {
-            return Err(self.deny(Barred::Outside));
+            return Err(self.deny(Forbidden::Outside));
         }
         self.record.used(match self.wanted {
             Use::Read => Need::Read(self.folder),
@@ -160,8 +160,8 @@ impl Admitted {
         result
     }
 
-    fn deny(self, barred: Barred) -> FsError {
-        self.record.denied(Need::Beyond(self.folder, barred));
+    fn deny(self, forbidden: Forbidden) -> FsError {
+        self.record.denied(Need::InFolder(self.folder, forbidden));
         ErrorCode::NotPermitted.into()
     }
 }

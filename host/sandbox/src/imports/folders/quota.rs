@@ -11,12 +11,12 @@ use crate::fault::Fault;
 
 /// How many bytes or files the call may still write. Clones share the count.
 #[derive(Clone)]
-pub struct Quota {
+pub struct WriteQuota {
     left: Arc<AtomicU64>,
     exhausted: Fault,
 }
 
-impl Quota {
+impl WriteQuota {
     pub fn new(allowed: u64, exhausted: Fault) -> Self {
         Self { left: Arc::new(AtomicU64::new(allowed)), exhausted }
     }
@@ -31,7 +31,7 @@ impl Quota {
 /// A stream to a file, charged to a quota.
 pub struct Metered {
     pub stream: DynOutputStream,
-    pub quota: Quota,
+    pub quota: WriteQuota,
 }
 
 #[async_trait::async_trait]

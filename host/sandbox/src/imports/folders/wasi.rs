@@ -16,7 +16,7 @@ use super::quota::Metered;
 use super::reader::FileReader;
 use crate::call::Access;
 use crate::imports::Host;
-use crate::need::Barred;
+use crate::need::Forbidden;
 
 type Fd = Resource<Descriptor>;
 
@@ -78,7 +78,7 @@ impl HostDescriptor for Host {
         match self.type_at(&fd, follow, &path).await {
             Ok(DescriptorType::RegularFile | DescriptorType::Directory | DescriptorType::SymbolicLink) => {}
             // Opening a pipe would block a thread that no deadline can stop.
-            Ok(_) => return Err(admitted.deny(Barred::Device)),
+            Ok(_) => return Err(admitted.deny(Forbidden::Device)),
             Err(_) if creates => self.folders.files.take(1).map_err(FsError::trap)?,
             Err(_) => {}
         }
@@ -104,18 +104,18 @@ impl HostDescriptor for Host {
         let admitted = self.folders.admit(&new_fd, &new_path, Use::Write)?;
         // A relative link that is moved points somewhere new.
         if matches!(self.type_at(&fd, PathFlags::empty(), &path).await, Ok(DescriptorType::SymbolicLink)) {
-            return Err(admitted.deny(Barred::Link));
+            return Err(admitted.deny(Forbidden::Link));
         }
         admitted.finish(self.filesystem().rename_at(fd, path, new_fd, new_path).await)
     }
 
     /// A link is harmless to the guest, but people and programs outside the sandbox would follow it.
     async fn symlink_at(&mut self, fd: Fd, _target: String, _path: String) -> FsResult<()> {
-        Err(self.folders.admit(&fd, "", Use::Read)?.deny(Barred::Link))
+        Err(self.folders.admit(&fd, "", Use::Read)?.deny(Forbidden::Link))
     }
 
     async fn link_at(&mut self, _: Fd, _: PathFlags, _: String, new_fd: Fd, _: String) -> FsResult<()> {
-        Err(self.folders.admit(&new_fd, "", Use::Read)?.deny(Barred::Link))
+        Err(self.folders.admit(&new_fd, "", Use::Read)?.deny(Forbidden::Link))
     }
 
     async fn read_directory(&mut self, fd: Fd) -> FsResult<Resource<DirectoryEntryStream>> {

@@ -251,11 +251,10 @@ impl Exchange {
     /// requested secret was needed and not granted.
     fn report_missing_secrets(&self) {
         let requested = self.entry.requests().into_iter().flat_map(|requests| requests.named_secrets());
-        let requested = requested.map(|secret| &secret.env);
-        for name in
-            requested.filter(|name| !self.entry.grant.secrets.iter().any(|secret| secret.env == **name))
-        {
-            self.record.denied(Need::Secret(name.clone()));
+        for request in requested {
+            if !self.entry.grant.secrets.iter().any(|secret| secret.env == request.env) {
+                self.record.denied(Need::Secret(request.env.clone()));
+            }
         }
     }
 

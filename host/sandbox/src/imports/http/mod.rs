@@ -1,8 +1,8 @@
 //! Outgoing requests, through `wasi:http`.
 //!
 //! `permit` checks a request against the grant before any name is resolved. `exchange` then reads it whole, adds the
-//! `secrets`, sends it over the `network` and has the response scrubbed, all within the call's `quota`. Its task
-//! belongs to the call's store, so the deadline ends it too.
+//! secrets, sends it and has the response scrubbed, all within the call's quota. The request's task belongs to the
+//! call's store, so the deadline ends it too.
 
 mod address;
 mod exchange;

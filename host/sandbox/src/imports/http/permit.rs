@@ -7,7 +7,7 @@ use url::Url;
 
 use super::address::Reach;
 use crate::call::Access;
-use crate::grant::listed_methods;
+use crate::grant::{is_safe, listed_methods};
 use crate::need::Need;
 
 /// A name's limit in DNS. With the limit on methods, it bounds what a guest can put in a denial.
@@ -31,7 +31,7 @@ pub struct Permit {
 
 pub enum Rejection {
     Uri,
-    /// One that no grant allows.
+    /// A method that no grant allows.
     Method,
     Ungranted(Need),
 }
@@ -54,7 +54,7 @@ impl Permit {
             return Err(Rejection::Method);
         }
         let unlisted = grants.iter().any(|grant| grant.methods.is_empty());
-        let by_default = access == Access::Full || name == "GET" || name == "HEAD";
+        let by_default = access == Access::Full || is_safe(&name);
         if !(unlisted && by_default || grants.iter().any(|grant| grant.methods.contains(&name))) {
             return Err(Rejection::Ungranted(Need::HttpMethod(origin, name)));
         }

@@ -18,8 +18,8 @@ const DEFAULT_FOLDER: &str = ".reigner/ingest-cache";
 /// Section name to text.
 pub type Fragments = BTreeMap<String, String>;
 
-/// The place of one window's result.
-pub struct Slot(PathBuf);
+/// The file for one window's result.
+pub struct CacheFile(PathBuf);
 
 #[derive(Deserialize, Serialize)]
 struct Stored {
@@ -27,7 +27,7 @@ struct Stored {
     fragments: Fragments,
 }
 
-impl Slot {
+impl CacheFile {
     /// `key` is everything that the result depends on.
     pub fn new(folder: &Path, key: &Value) -> Self {
         Self(folder.join(format!("{}.json", sha256(key.to_string().as_bytes()))))

@@ -43,8 +43,8 @@ pub struct Client<'a> {
     pub clock: &'a Clock,
 }
 
-/// A conversation of one question, and perhaps a correction or two.
-pub struct Exchange<'a> {
+/// One question to the model, and perhaps a correction or two.
+pub struct Conversation<'a> {
     client: &'a Client<'a>,
     system: &'a str,
     messages: Vec<Message>,
@@ -58,8 +58,8 @@ pub struct Exchange<'a> {
 }
 
 impl<'a> Client<'a> {
-    pub fn ask(&'a self, system: &'a str, input: String, retry: Retry) -> Exchange<'a> {
-        Exchange {
+    pub fn ask(&'a self, system: &'a str, input: String, retry: Retry) -> Conversation<'a> {
+        Conversation {
             client: self,
             system,
             messages: vec![Message::User(input)],
@@ -109,7 +109,7 @@ impl<'a> Client<'a> {
     }
 }
 
-impl Exchange<'_> {
+impl Conversation<'_> {
     pub async fn text(&mut self) -> Result<String, Error> {
         self.turn(None).await
     }
@@ -151,7 +151,8 @@ impl Exchange<'_> {
         }
         // No tool was offered, and a call without its result would get the next request refused.
         if !turn.calls.is_empty() {
-            (turn.calls, turn.raw) = (Vec::new(), None);
+            turn.calls.clear();
+            turn.raw = None;
         }
         let text = turn.text.clone();
         self.messages.push(Message::Assistant(turn));

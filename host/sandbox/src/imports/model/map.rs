@@ -8,7 +8,7 @@ use futures::{StreamExt, stream};
 use reigner_core::Object;
 use serde_json::{Value, json};
 
-use super::cache::{Fragments, Slot};
+use super::cache::{CacheFile, Fragments};
 use super::client::{Client, Error};
 use super::options::{MapReduce, Section, fill};
 use super::shape::Shape;
@@ -79,19 +79,19 @@ impl Mapper<'_> {
     async fn read(&self, window: String) -> Result<Fragments, Error> {
         let model = self.client.model.id();
         let key = || json!([model, self.prompt, self.shape.schema, self.options.schema_version, window]);
-        let slot = self.cache.map(|folder| Slot::new(folder, &key()));
-        if let Some(fragments) = slot.as_ref().and_then(Slot::get) {
+        let cached = self.cache.map(|folder| CacheFile::new(folder, &key()));
+        if let Some(fragments) = cached.as_ref().and_then(CacheFile::get) {
             return Ok(fragments);
         }
-        let mut exchange = self.client.ask(&self.prompt, window, self.options.retry);
-        let reply = exchange.json(&self.shape).await?;
+        let mut conversation = self.client.ask(&self.prompt, window, self.options.retry);
+        let reply = conversation.json(&self.shape).await?;
         let fragment = |section: &Section| {
             let text = reply.get(&section.name).and_then(Value::as_str)?.trim();
             (!text.is_empty()).then(|| (section.name.clone(), text.to_owned()))
         };
         let fragments = self.options.sections.iter().filter_map(fragment).collect();
-        if let Some(slot) = slot.filter(|_| !exchange.prompt_was_cut) {
-            slot.put(&fragments);
+        if let Some(cached) = cached.filter(|_| !conversation.prompt_was_cut) {
+            cached.put(&fragments);
         }
         Ok(fragments)
     }

@@ -24,7 +24,7 @@ use crate::bindings::model::{self, Reply};
 use crate::call::{Access, Call};
 use crate::deadline::Clock;
 use crate::entry::Entry;
-use crate::exports::Export;
+use crate::export_kind::Export;
 use crate::need::Need;
 use crate::record::Record;
 use crate::text;
@@ -52,15 +52,15 @@ async fn complete(client: &Client<'_>, prompt: &str, input: String, options: &st
     let shape = options.output_schema.map(Shape::new).transpose();
     let shape =
         shape.map_err(|cause| Error::Options(format!("`output_schema` is no JSON Schema: {cause}")))?;
-    let mut exchange = client.ask(prompt, input, options.retry);
-    exchange.max_output_tokens = options.max_output_tokens.map(u64::from);
+    let mut conversation = client.ask(prompt, input, options.retry);
+    conversation.max_output_tokens = options.max_output_tokens.map(u64::from);
     let text = match &shape {
-        Some(shape) => exchange.json(shape).await?.to_string(),
-        None => exchange.text().await?,
+        Some(shape) => conversation.json(shape).await?.to_string(),
+        None => conversation.text().await?,
     };
     Ok(Reply {
         text,
-        meta: json!({"usage": exchange.usage, "stop_reason": exchange.stop_reason}).to_string(),
+        meta: json!({"usage": conversation.usage, "stop_reason": conversation.stop_reason}).to_string(),
     })
 }
 

@@ -66,12 +66,12 @@ impl Reducer<'_> {
         let shape = Shape::new(schema).map_err(Error::Options)?;
         let content =
             |reply: serde_json::Value| reply["content"].as_str().unwrap_or_default().trim().to_owned();
-        let mut exchange = self.client.ask(&prompt, input, self.options.retry);
-        let mut text = content(exchange.json(&shape).await?);
+        let mut conversation = self.client.ask(&prompt, input, self.options.retry);
+        let mut text = content(conversation.json(&shape).await?);
         if length(&text) > target {
             let written = length(&text);
-            exchange.correct(format!("That is {written} characters. Say it again in at most {target}."));
-            let shorter = content(exchange.json(&shape).await?);
+            conversation.correct(format!("That is {written} characters. Say it again in at most {target}."));
+            let shorter = content(conversation.json(&shape).await?);
             if !shorter.is_empty() {
                 text = shorter;
             }

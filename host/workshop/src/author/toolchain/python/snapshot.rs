@@ -3,7 +3,7 @@
 //! Only memory is saved. Between calls, the interpreter's globals and tables are as componentize-py left them.
 
 use reigner_sandbox::SNAPSHOT_EXPORT;
-use reigner_sandbox::binary::sections;
+use reigner_sandbox::binary::{self, Section, sections};
 use wasm_encoder::{
     Alias, CanonicalFunctionSection, CanonicalOption, CodeSection, Component, ComponentAliasSection,
     ComponentExportKind, ComponentExportSection, ComponentSection, ComponentSectionId, ComponentTypeSection,
@@ -11,8 +11,7 @@ use wasm_encoder::{
     FunctionSection, ImportSection, InstanceSection, MemArg, MemorySection, MemoryType, Module, ModuleArg,
     ModuleSection, PrimitiveValType, RawSection, SectionId, TypeSection, ValType,
 };
-use wasmparser::types::{Types, TypesRef};
-use wasmparser::{Parser, ValidPayload, Validator, WasmFeatures};
+use wasmparser::types::TypesRef;
 
 type Result<T> = std::result::Result<T, Box<dyn std::error::Error>>;
 
@@ -52,7 +51,7 @@ const CALLEES: [(&str, usize, usize); 8] = [
 /// It goes round componentize-py's own exports, because their first call reads the environment and seeds `random`,
 /// which must wait for a real call.
 pub(super) fn with_entry_point(interpreter: &[u8]) -> Result<Vec<u8>> {
-    let types = types_of(interpreter)?;
+    let types = binary::types(interpreter)?.ok_or("it is cut short")?;
     let types = types.as_ref();
     // Each item that is added takes the next index of its kind.
     let memory = types.memory_count();
@@ -102,27 +101,15 @@ pub(super) fn with_entry_point(interpreter: &[u8]) -> Result<Vec<u8>> {
 /// `interpreter`, starting from `memory`.
 pub(super) fn with_memory(interpreter: &[u8], memory: &[u8]) -> Result<Vec<u8>> {
     let mut component = Component::new();
-    for (id, data) in sections(interpreter)? {
+    for Section { id, data, .. } in sections(interpreter)? {
         let module = if id == ComponentSectionId::CoreModule as u8 { sections(data)? } else { Vec::new() };
-        if module.iter().any(|(id, _)| *id == SectionId::Memory as u8) {
+        if module.iter().any(|section| section.id == SectionId::Memory as u8) {
             component.section(&ModuleSection(&module_with_memory(&module, memory)));
         } else {
             component.section(&RawSection { id, data });
         }
     }
     Ok(component.finish())
-}
-
-/// Code is not validated, since only its types are needed.
-fn types_of(component: &[u8]) -> Result<Types> {
-    let mut validator = Validator::new_with_features(WasmFeatures::all());
-    let mut outermost = None;
-    for payload in Parser::new(0).parse_all(component) {
-        if let ValidPayload::End(types) = validator.payload(&payload?)? {
-            outermost = Some(types);
-        }
-    }
-    Ok(outermost.ok_or("it is cut short")?)
 }
 
 /// The first core instance that exports `name`.
@@ -181,9 +168,9 @@ fn entry_function() -> Function {
     function
 }
 
-fn module_with_memory(sections: &[(u8, &[u8])], memory: &[u8]) -> Module {
+fn module_with_memory(sections: &[Section], memory: &[u8]) -> Module {
     let mut module = Module::new();
-    for &(id, data) in sections {
+    for &Section { id, data, .. } in sections {
         if id == SectionId::Memory as u8 {
             let mut memories = MemorySection::new();
             module.section(memories.memory(memory_type(memory.len() as u64 >> PAGE_BITS)));
