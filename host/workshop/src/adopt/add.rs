@@ -3,7 +3,7 @@
 use reigner::{Error, Harness, Project};
 use reigner_core::config::{Grant, ModelGrant, Origin, PluginEntry, PluginRef};
 use reigner_core::manifest::Requests;
-use reigner_packages::Pin;
+use reigner_packages::{Pin, Reference};
 use reigner_sandbox::{Export, Inspection, Pinned, Sandbox, config_schema, requests};
 use reigner_supply::{Fetched, Listing, describe, remote};
 use serde::Serialize;
@@ -47,18 +47,7 @@ impl Packages {
         let mut services = self.project.services()?;
         let mut fetched = None;
         if let Some(wanted) = remote(&reference)? {
-            let is_listed = self.listings.iter().any(|listing| listing.remote.as_ref() == Some(&wanted));
-            let mut listed = self.listings.iter().filter_map(|listing| listing.remote.as_ref());
-            if let Some(other) = listed.find(|it| it.name() == wanted.name()).filter(|_| !is_listed) {
-                return Err(Error::Usage(format!(
-                    "the project already has {other}. To change its version, run `reigner plugin update {reference}`."
-                )));
-            }
-            let supply = self.project.supply(&self.lock)?;
-            let found = match self.lock.get(&wanted).filter(|_| is_listed) {
-                Some(pin) => supply.pinned(pin).await?,
-                None => supply.latest(&wanted).await?,
-            };
+            let found = self.fetch_to_add(&wanted, &reference).await?;
             // This sandbox only asks it what it offers, so it is not held to the tools of its pin.
             services.pinned.insert(reference.to_string(), Pinned { tools: None, ..found.pinned.clone() });
             fetched = Some(found);
@@ -94,6 +83,22 @@ impl Packages {
         };
         let replaces = self.listings.iter().rfind(is_taken).map(|it| it.entry.clone());
         Ok(Offer { packages: self, sandbox, reference, fetched, plugin, places, replaces })
+    }
+
+    /// The pinned package if the project already lists `wanted`, and otherwise what its tag names now.
+    async fn fetch_to_add(&self, wanted: &Reference, reference: &PluginRef) -> Result<Fetched, Error> {
+        let is_listed = self.listings.iter().any(|listing| listing.remote.as_ref() == Some(wanted));
+        let mut listed = self.listings.iter().filter_map(|listing| listing.remote.as_ref());
+        if let Some(other) = listed.find(|it| it.name() == wanted.name()).filter(|_| !is_listed) {
+            return Err(Error::Usage(format!(
+                "the project already has {other}. To change its version, run `reigner plugin update {reference}`."
+            )));
+        }
+        let supply = self.project.supply(&self.lock)?;
+        Ok(match self.lock.get(wanted).filter(|_| is_listed) {
+            Some(pin) => supply.pinned(pin).await?,
+            None => supply.latest(wanted).await?,
+        })
     }
 }
 

@@ -82,47 +82,59 @@ impl Packages {
     pub fn list(&self) -> Result<Vec<Listed>, Error> {
         let sandbox = sandbox(self.project.services()?)?;
         let mut all: Vec<Listed> = Vec::new();
-        for Listing { entry, export, remote, .. } in &self.listings {
-            if let Some(known) = all.iter_mut().find(|known| self.is_entry_of(entry, known)) {
-                known.listed_as.push(*export);
-                continue;
+        for listing in &self.listings {
+            match all.iter_mut().find(|known| self.is_entry_of(&listing.entry, known)) {
+                Some(known) => known.listed_as.push(listing.export),
+                None => all.push(self.listed(listing, &sandbox)),
             }
-            let pin = remote.as_ref().and_then(|remote| self.lock.get(remote));
-            let found = describe(&sandbox, &entry.reference.clone().into(), None).ok();
-            let (status, fallback) = match (&entry.reference, remote) {
-                (_, Some(remote)) => {
-                    let name = remote.repository().rsplit('/').next().map(str::to_owned);
-                    (if pin.is_some() { Status::Pinned } else { Status::NotPinned }, name)
-                }
-                (PluginRef::Path(path), _) => {
-                    let name = path.file_stem().map(|stem| stem.to_string_lossy().into_owned());
-                    (if found.is_some() { Status::Local } else { Status::Missing }, name)
-                }
-                (other, _) => {
-                    (if found.is_some() { Status::Bundled } else { Status::Missing }, Some(other.to_string()))
-                }
-            };
-            let component = pin.map(|pin| pin.component.to_string());
-            let component = component.or_else(|| Some(found.as_ref()?.component.clone()));
-            let (name, version, digest) = match (pin, found) {
-                (Some(pin), _) => (pin.name.clone(), Some(pin.version.clone()), Some(pin.digest.to_string())),
-                (_, Some(found)) => (found.name, found.manifest.map(|it| it.version), found.digest),
-                _ => (fallback.unwrap_or_default(), None, None),
-            };
-            all.push(Listed {
-                name,
-                version,
-                reference: entry.reference.clone(),
-                server: Sandbox::server_url(entry).map(str::to_owned),
-                listed_as: vec![*export],
-                status,
-                component,
-                digest,
-                signer: pin.and_then(|pin| pin.signer.clone()),
-                pin: pin.cloned(),
-            });
         }
         Ok(all)
+    }
+
+    /// The plugin as its pin describes it, or else its component, or else only its reference.
+    fn listed(&self, Listing { entry, export, remote, .. }: &Listing, sandbox: &Sandbox) -> Listed {
+        let mut plugin = Listed {
+            name: entry.reference.to_string(),
+            version: None,
+            reference: entry.reference.clone(),
+            server: Sandbox::server_url(entry).map(str::to_owned),
+            listed_as: vec![*export],
+            status: Status::Missing,
+            digest: None,
+            component: None,
+            signer: None,
+            pin: None,
+        };
+        if let Some(remote) = remote {
+            let Some(pin) = self.lock.get(remote) else {
+                let name = remote.repository().rsplit('/').next().unwrap_or_default().to_owned();
+                return Listed { name, status: Status::NotPinned, ..plugin };
+            };
+            return Listed {
+                name: pin.name.clone(),
+                version: Some(pin.version.clone()),
+                status: Status::Pinned,
+                digest: Some(pin.digest.to_string()),
+                component: Some(pin.component.to_string()),
+                signer: pin.signer.clone(),
+                pin: Some(pin.clone()),
+                ..plugin
+            };
+        }
+        let mut status = Status::Bundled;
+        if let PluginRef::Path(path) = &entry.reference {
+            plugin.name = path.file_stem().unwrap_or_default().to_string_lossy().into_owned();
+            status = Status::Local;
+        }
+        let Ok(found) = describe(sandbox, &entry.reference.clone().into(), None) else { return plugin };
+        Listed {
+            name: found.name,
+            version: found.manifest.map(|manifest| manifest.version),
+            status,
+            digest: found.digest,
+            component: Some(found.component),
+            ..plugin
+        }
     }
 
     /// The one plugin that has this reference, path or server URL, or else this name or package.

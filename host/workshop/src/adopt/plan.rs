@@ -17,9 +17,15 @@ pub struct Plan {
     pub(super) supply: Supply,
     pub(super) lock: Lock,
     fetched: Vec<Fetched>,
-    /// Whether a pin that has no tools, as those of release 1.0 do not, gets them even if its package stays the same.
-    pub(super) completes_pins: bool,
+    unrecorded_tools: UnrecordedTools,
     pub changes: Vec<Change>,
+}
+
+/// What to do about a pin from release 1.0, which records no tools, if its package stays the same.
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum UnrecordedTools {
+    Record,
+    Leave,
 }
 
 #[derive(Serialize)]
@@ -73,32 +79,22 @@ impl Packages {
 }
 
 impl Plan {
-    pub(super) fn new(packages: Packages, lock: Lock) -> Result<Self, Error> {
+    pub(super) fn new(
+        packages: Packages,
+        lock: Lock,
+        unrecorded_tools: UnrecordedTools,
+    ) -> Result<Self, Error> {
         let mut supply = packages.project.supply(&packages.lock)?;
         if let Some(folder) = lock.vendor.as_ref().filter(|_| lock.vendor != packages.lock.vendor) {
             supply.also_from(&packages.project.path(folder));
         }
-        Ok(Self { packages, supply, fetched: Vec::new(), lock, completes_pins: false, changes: Vec::new() })
+        Ok(Self { packages, supply, fetched: Vec::new(), lock, unrecorded_tools, changes: Vec::new() })
     }
 
     /// Makes `fetched` the plugin of every entry that says `listed`.
     pub(super) async fn take(&mut self, listed: &Reference, mut fetched: Fetched) -> Result<(), Error> {
         let before = self.previous(listed);
-        if before.as_ref().is_some_and(Pin::has_manifest) && fetched.inspection.manifest.is_none() {
-            return Err(Error::Failed(format!(
-                "{} has no manifest, unlike the pinned version, so it would get all of its entry's grant\n  To accept \
-                 that, remove the plugin and add it again.",
-                fetched.pin.reference
-            )));
-        }
-        for listing in self.packages.listings.iter().filter(|listing| listing.remote.as_ref() == Some(listed))
-        {
-            refuse_missing(listing.export, &fetched)?;
-            let entry = PluginEntry { reference: written(&fetched.pin.reference), ..listing.entry.clone() };
-            config_schema::check(fetched.inspection.manifest.as_ref(), &entry).map_err(|error| {
-                Error::Failed(format!("{error}\n  Change its `config` in {} first.", listing.file.display()))
-            })?;
-        }
+        self.check_fit(listed, before.as_ref(), &fetched)?;
         let (tools, warnings) = self.review_tools(listed, before.as_ref(), &mut fetched).await?;
 
         let after = &fetched.pin;
@@ -138,6 +134,26 @@ impl Plan {
         Ok(())
     }
 
+    /// Refuses a version that the entries for `listed` could not use as they are written.
+    fn check_fit(&self, listed: &Reference, before: Option<&Pin>, fetched: &Fetched) -> Result<(), Error> {
+        if before.is_some_and(Pin::has_manifest) && fetched.inspection.manifest.is_none() {
+            return Err(Error::Failed(format!(
+                "{} has no manifest, unlike the pinned version, so it would get all of its entry's grant\n  To accept \
+                 that, remove the plugin and add it again.",
+                fetched.pin.reference
+            )));
+        }
+        for listing in self.packages.listings.iter().filter(|listing| listing.remote.as_ref() == Some(listed))
+        {
+            refuse_missing(listing.export, fetched)?;
+            let entry = PluginEntry { reference: written(&fetched.pin.reference), ..listing.entry.clone() };
+            config_schema::check(fetched.inspection.manifest.as_ref(), &entry).map_err(|error| {
+                Error::Failed(format!("{error}\n  Change its `config` in {} first.", listing.file.display()))
+            })?;
+        }
+        Ok(())
+    }
+
     /// The pin that a new one for `listed` replaces.
     fn previous(&self, listed: &Reference) -> Option<Pin> {
         let Packages { listings, lock, .. } = &self.packages;
@@ -171,13 +187,13 @@ impl Plan {
             None => None,
             Some(Pin { tools: Some(tools), .. }) => Some(tools.clone()),
             Some(_) if is_same_package => {
-                fetched.pin.tools = offered.filter(|_| self.completes_pins);
+                fetched.pin.tools = offered.filter(|_| self.unrecorded_tools == UnrecordedTools::Record);
                 return Ok((ToolChanges::default(), warnings));
             }
             // If the old version cannot be asked, every tool counts as new.
             Some(before) => Some(self.offered_before(before, &entries).await.unwrap_or_default()),
         };
-        // A plugin that cannot list its tools now is held to a list all the same.
+        // If it cannot list its tools now, it is held to those that its package states, or else to the approved ones.
         let stated = tools::stated(&fetched.inspection).filter(|_| !is_same_package);
         let has_tools = fetched.inspection.exports.contains(&Export::Tools);
         fetched.pin.tools = offered.or(stated).or_else(|| approved.clone()).filter(|_| has_tools);
@@ -209,11 +225,9 @@ impl Plan {
                 .await
                 .map_err(|error| Error::Failed(error.to_string()))?;
         }
-        for fetched in &self.fetched {
-            self.lock
-                .vendor
-                .iter()
-                .try_for_each(|folder| fetched.vendor(&self.packages.project.path(folder)))?;
+        if let Some(folder) = &self.lock.vendor {
+            let folder = self.packages.project.path(folder);
+            self.fetched.iter().try_for_each(|fetched| fetched.vendor(&folder))?;
         }
         let transaction = std::mem::take(&mut self.packages.transaction);
         self.packages.save(transaction, &self.lock)?;

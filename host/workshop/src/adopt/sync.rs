@@ -5,9 +5,11 @@ use std::path::{Path, PathBuf};
 use reigner::Error;
 use reigner_core::config::{ConfigError, Pipeline};
 use reigner_core::protected::Use;
+use reigner_packages::Lock;
 use reigner_sandbox::config_schema;
 use reigner_supply::{Listing, mismatch};
 
+use super::plan::UnrecordedTools;
 use super::{Change, Packages, Plan};
 use crate::sandbox;
 
@@ -31,21 +33,7 @@ pub enum Vendor {
 impl Packages {
     /// Pins what the project lists, keeps the pins that it has, and drops the rest.
     pub async fn sync(mut self, options: &SyncOptions) -> Result<Plan, Error> {
-        let mut lock = self.lock.clone();
-        for file in &options.pipelines {
-            file.metadata().map_err(|error| ConfigError::in_file(file, error))?;
-            lock.pipelines.push(self.written_path(file)?);
-        }
-        lock.pipelines.retain(|file| file != Pipeline::FILE && self.project.path(file).exists());
-        lock.pipelines.sort();
-        lock.pipelines.dedup();
-        self.listings = self.project.plugin_listings(&lock.pipelines)?;
-        match &options.vendor {
-            Vendor::AsLocked => {}
-            Vendor::Folder(folder) => lock.vendor = Some(self.vendor_folder(folder)?),
-            Vendor::None => lock.vendor = None,
-        }
-
+        let lock = self.take_options(options)?;
         let listed = self.remotes();
         let stale: Vec<_> =
             self.lock.pins().iter().filter(|pin| !listed.contains(&pin.reference)).cloned().collect();
@@ -55,9 +43,15 @@ impl Packages {
                 .chain(stale.iter().map(|pin| format!("{} is pinned, and not listed", pin.reference)));
             self.refuse_drift(differences.collect())?;
         }
-        self.check_local(options.locked)?;
-        let mut plan = Plan::new(self, lock)?;
-        plan.completes_pins = !options.locked;
+        let problems = self.local_problems()?;
+        if options.locked && !problems.is_empty() {
+            return Err(Error::Failed(problems.join("\n")));
+        }
+        for problem in problems {
+            tracing::warn!("{problem}");
+        }
+        let unrecorded_tools = if options.locked { UnrecordedTools::Leave } else { UnrecordedTools::Record };
+        let mut plan = Plan::new(self, lock, unrecorded_tools)?;
         for reference in &listed {
             let pin = plan.packages.lock.get(reference).cloned();
             let fetched = match &pin {
@@ -80,8 +74,27 @@ impl Packages {
         Ok(plan)
     }
 
+    /// Lists the plugins of the pipelines in `options` too. Returns a lock that names those, and the vendor folder.
+    fn take_options(&mut self, options: &SyncOptions) -> Result<Lock, Error> {
+        let mut lock = self.lock.clone();
+        for file in &options.pipelines {
+            file.metadata().map_err(|error| ConfigError::in_file(file, error))?;
+            lock.pipelines.push(self.written_path(file)?);
+        }
+        lock.pipelines.retain(|file| file != Pipeline::FILE && self.project.path(file).exists());
+        lock.pipelines.sort();
+        lock.pipelines.dedup();
+        self.listings = self.project.plugin_listings(&lock.pipelines)?;
+        match &options.vendor {
+            Vendor::AsLocked => {}
+            Vendor::Folder(folder) => lock.vendor = Some(self.vendor_folder(folder)?),
+            Vendor::None => lock.vendor = None,
+        }
+        Ok(lock)
+    }
+
     /// Plugins that are files or bundled have no pin, but a project does not start without them either.
-    fn check_local(&self, is_locked: bool) -> Result<(), Error> {
+    fn local_problems(&self) -> Result<Vec<String>, Error> {
         let sandbox = sandbox(self.project.services()?)?;
         let mut problems = Vec::new();
         for Listing { entry, export, .. } in self.listings.iter().filter(|listing| listing.remote.is_none()) {
@@ -94,13 +107,7 @@ impl Packages {
                 .push(format!("there is no skill at {}. Restore it, or correct the path.", path.display()));
         }
         problems.dedup();
-        if is_locked && !problems.is_empty() {
-            return Err(Error::Failed(problems.join("\n")));
-        }
-        for problem in problems {
-            tracing::warn!("{problem}");
-        }
-        Ok(())
+        Ok(problems)
     }
 
     fn refuse_drift(&self, differences: Vec<String>) -> Result<(), Error> {

@@ -114,7 +114,8 @@ mod tests {
     #[test]
     fn an_edit_made_meanwhile_is_not_overwritten() {
         let folder = tempfile::tempdir().expect("a folder");
-        let (first, second) = (folder.path().join("first"), folder.path().join("second"));
+        let first = folder.path().join("first");
+        let second = folder.path().join("second");
         let mut transaction = Transaction::default();
         for path in [&first, &second] {
             transaction.edit(path, |_| Ok("ours".into())).expect("an edit");

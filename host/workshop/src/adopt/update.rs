@@ -4,6 +4,7 @@ use reigner::Error;
 use reigner_packages::Reference;
 use reigner_supply::remote;
 
+use super::plan::UnrecordedTools;
 use super::{Packages, Plan};
 
 impl Packages {
@@ -27,7 +28,7 @@ impl Packages {
             moves.extend(self.remotes().into_iter().map(|reference| (reference.clone(), reference)));
         }
         let lock = self.lock.clone();
-        let mut plan = Plan::new(self, lock)?;
+        let mut plan = Plan::new(self, lock, UnrecordedTools::Leave)?;
         for (from, to) in moves {
             let fetched = plan.supply.latest(&to).await?;
             plan.take(&from, fetched).await?;

@@ -10,17 +10,17 @@ use reigner_core::files::{folder_of, sha256};
 use reigner_sandbox::{Inspection, Sandbox, Services, StartError};
 use serde_json::json;
 
+use super::build_table::BuildTable;
 use super::inputs::{self, BuildRecord, Digests};
-use super::recipe::Recipe;
-use super::testing::{self, TEST_FILE};
-use super::toolchain::{self, Toolchain};
-use super::{COMPONENT_FILE, Language, MANIFEST_FILE, Scratch, kept, pack, sdk};
+use super::scratch::Scratch;
+use super::toolchain::{self, Built, Toolchain};
+use super::{COMPONENT_FILE, Language, MANIFEST_FILE, TEST_FILE, build_cache, embed, sdk, testing};
 use crate::template;
 
 /// A build starts again if an input is saved while it runs.
 const MAX_ATTEMPTS: usize = 3;
 
-/// Whether a build may stand on an earlier one of the same sources.
+/// Whether the result of an earlier build of the same sources may be used again.
 #[derive(Clone, Copy, PartialEq)]
 pub enum Reuse {
     IfUnchanged,
@@ -72,8 +72,22 @@ pub async fn before_publish(path: &Path) -> Result<(), Error> {
     })
 }
 
+/// Writes `component` to `out` with `manifest` in it. It is run only to list its tools.
+pub async fn pack(component: &Path, manifest: &Path, out: &Path) -> Result<Inspection, Error> {
+    let files = embed::read_manifest(manifest)?;
+    let bytes = fs::read(component).map_err(|error| ConfigError::in_file(component, error))?;
+    let packed =
+        embed::with_manifest(&bytes, &files).map_err(|cause| ConfigError::in_file(component, cause))?;
+    let config = testing::shared_config(manifest.parent().unwrap_or(Path::new("")));
+    let packed = embed::with_tools(&packed, component, &config).await?;
+    let inspection = Scratch::holding(&packed)?.describe(out)?;
+    template::write(out, &packed)?;
+    record_packed(out, &packed)?;
+    Ok(inspection)
+}
+
 /// Records a `plugin.wasm` that was built by hand and packed, so that it stands until a file in its folder changes.
-pub(super) fn record_packed(out: &Path, component: &[u8]) -> Result<(), Error> {
+fn record_packed(out: &Path, component: &[u8]) -> Result<(), Error> {
     let dir = folder_of(out);
     match Folder::open(dir) {
         Ok(Some(folder)) if out.ends_with(COMPONENT_FILE) && folder.toolchain.language().is_some() => {
@@ -83,13 +97,13 @@ pub(super) fn record_packed(out: &Path, component: &[u8]) -> Result<(), Error> {
     }
 }
 
-/// Every path whose change could make the build in `dir` stale. It is as complete as a broken folder allows.
+/// Every path whose change could make the build in `dir` stale. It leaves out what a mistake in `plugin.toml` hides.
 pub(super) fn watched(dir: &Path) -> BTreeSet<PathBuf> {
-    let recipe = Recipe::read(dir).unwrap_or_default();
-    let mut paths = recipe.files(dir).unwrap_or_default();
+    let table = BuildTable::read(dir).unwrap_or_default();
+    let mut paths = table.files(dir).unwrap_or_default();
     paths.insert(dir.join(MANIFEST_FILE));
     paths.extend(BuildRecord::read(dir).iter().flat_map(|record| record.inputs.paths(dir)));
-    match (recipe.command, Language::of(dir)) {
+    match (table.command, Language::of(dir)) {
         (Some(_), _) => {}
         (None, Some(_)) => paths.extend(inputs::walk(dir)),
         (None, None) => paths.extend([dir.join(COMPONENT_FILE)]),
@@ -102,7 +116,7 @@ struct Folder<'a> {
     /// As the user wrote it.
     shown: &'a Path,
     dir: PathBuf,
-    recipe: Recipe,
+    table: BuildTable,
     toolchain: Toolchain,
 }
 
@@ -110,10 +124,10 @@ impl<'a> Folder<'a> {
     /// `None` if there is nothing to build.
     fn open(shown: &'a Path) -> Result<Option<Self>, Error> {
         let dir = super::folder(shown)?;
-        let recipe = Recipe::read(shown)?;
+        let table = BuildTable::read(shown)?;
         let toolchain =
-            recipe.command.clone().map(Toolchain::Shell).or(Language::of(shown).map(Toolchain::Sdk));
-        Ok(toolchain.map(|toolchain| Self { shown, dir, recipe, toolchain }))
+            table.command.clone().map(Toolchain::Shell).or(Language::of(shown).map(Toolchain::Sdk));
+        Ok(toolchain.map(|toolchain| Self { shown, dir, table, toolchain }))
     }
 
     fn out(&self) -> PathBuf {
@@ -132,7 +146,7 @@ impl<'a> Folder<'a> {
         if repacked == component { Ok(component) } else { self.install(&repacked, record.inputs).await }
     }
 
-    /// The record and `plugin.wasm`, if the one is of the other.
+    /// The record of the last build, and `plugin.wasm`. `None` if that file is not the one that the build wrote.
     fn last_build(&self) -> Option<(BuildRecord, Vec<u8>)> {
         let record = BuildRecord::read(&self.dir)?;
         let component = fs::read(self.out()).ok()?;
@@ -140,7 +154,7 @@ impl<'a> Folder<'a> {
     }
 
     fn changed_input(&self, record: &BuildRecord) -> Result<Option<String>, Error> {
-        if record.recipe != self.recipe_digest() {
+        if record.table != self.table_digest() {
             return Ok(Some(MANIFEST_FILE.to_owned()));
         }
         let now = Digests::of(&self.dir, record.inputs.paths(&self.dir).chain(self.named_inputs()?));
@@ -149,7 +163,7 @@ impl<'a> Folder<'a> {
 
     /// The inputs that are known before a build: those of `[build]`, and those that need only be in the folder.
     fn named_inputs(&self) -> Result<BTreeSet<PathBuf>, Error> {
-        let mut files = self.recipe.files(&self.dir)?;
+        let mut files = self.table.files(&self.dir)?;
         match self.toolchain.language() {
             Some(Language::C) => files.extend(toolchain::files_with_extension(&self.dir, "c")?),
             Some(Language::Go) => files.extend(toolchain::files_with_extension(&self.dir, "go")?),
@@ -158,11 +172,12 @@ impl<'a> Folder<'a> {
         Ok(files)
     }
 
-    fn recipe_digest(&self) -> String {
-        sha256(json!(self.recipe).to_string().as_bytes())
+    fn table_digest(&self) -> String {
+        sha256(json!(self.table).to_string().as_bytes())
     }
 
-    /// A command has none: it says what it reads, and may write anywhere else in the folder.
+    /// A digest of the SDK and of every file in the folder. It is empty for a `[build]` command, which lists all that
+    /// it reads, and may write anywhere else in the folder.
     fn surroundings(&self) -> String {
         let digest = |language| {
             let files = Digests::of(&self.dir, inputs::walk(&self.dir));
@@ -173,11 +188,11 @@ impl<'a> Folder<'a> {
 
     async fn rebuild(&self, reuse: Reuse) -> Result<Vec<u8>, Error> {
         // A mistake in the manifest is reported before the wait.
-        pack::read_manifest(&self.shown.join(MANIFEST_FILE))?;
+        embed::read_manifest(&self.shown.join(MANIFEST_FILE))?;
         sdk::refresh(&self.dir, self.toolchain.language())?;
         tracing::info!("Building {}", self.out().display());
-        if let (Toolchain::Sdk(Language::Rust) | Toolchain::Shell(_), Some(record)) =
-            (&self.toolchain, BuildRecord::read(&self.dir))
+        if matches!(self.toolchain, Toolchain::Sdk(Language::Rust) | Toolchain::Shell(_))
+            && let Some(record) = BuildRecord::read(&self.dir)
         {
             record.touch_backdated(&self.dir)?;
         }
@@ -194,21 +209,19 @@ impl<'a> Folder<'a> {
                 edited = path.to_owned();
                 continue;
             }
-            let read = match &built.snapshot_of {
-                Some(snapshot) => json!([snapshot.program, Digests::of(&self.dir, declared).combined()]),
-                None => json!(inputs.combined()),
-            };
-            let source = json!([self.toolchain.language().map(sdk::digest), self.recipe_digest(), read]);
-            let source = sha256(source.to_string().as_bytes());
-            let key = built.snapshot_of.as_ref().map(|snapshot| kept::Key::new(&snapshot.toolchain, &source));
-            let earlier = key.as_ref().filter(|_| reuse == Reuse::IfUnchanged).and_then(kept::get);
+            let source = self.source_digest(&built, &inputs, declared);
+            let key = built
+                .snapshot_of
+                .as_ref()
+                .map(|snapshot| build_cache::Key::new(&snapshot.toolchain, &source));
+            let earlier = key.as_ref().filter(|_| reuse == Reuse::IfUnchanged).and_then(build_cache::get);
             let component = earlier.as_ref().unwrap_or(&built.component);
 
             let packed =
-                pack::with_source(&self.with_manifest(component)?, &source).map_err(Error::Failed)?;
+                embed::with_source(&self.with_manifest(component)?, &source).map_err(Error::Failed)?;
             let installed = self.install(&packed, inputs).await?;
             if let (Some(key), None) = (&key, &earlier) {
-                kept::put(key, component);
+                build_cache::put(key, component);
             }
             return Ok(installed);
         }
@@ -219,9 +232,20 @@ impl<'a> Folder<'a> {
         )))
     }
 
+    /// Stands for all that `built` was made from, and is the same on any machine. Libraries keep it, to tell whether
+    /// an extractor has changed.
+    fn source_digest(&self, built: &Built, inputs: &Digests, declared: BTreeSet<PathBuf>) -> String {
+        let read = match &built.snapshot_of {
+            Some(snapshot) => json!([snapshot.program, Digests::of(&self.dir, declared).combined()]),
+            None => json!(inputs.combined()),
+        };
+        let source = json!([self.toolchain.language().map(sdk::digest), self.table_digest(), read]);
+        sha256(source.to_string().as_bytes())
+    }
+
     fn with_manifest(&self, component: &[u8]) -> Result<Vec<u8>, Error> {
-        let manifest = pack::read_manifest(&self.shown.join(MANIFEST_FILE))?;
-        pack::with_manifest(component, &manifest)
+        let manifest = embed::read_manifest(&self.shown.join(MANIFEST_FILE))?;
+        embed::with_manifest(component, &manifest)
             .map_err(|cause| Error::Failed(format!("{}: {cause}", self.out().display())))
     }
 
@@ -231,8 +255,8 @@ impl<'a> Folder<'a> {
         let config = testing::shared_config(&self.dir);
         let scratch = Scratch::holding(component)?;
         let entry = PluginEntry { config: config.clone(), ..scratch.entry() };
-        check_start(&super::sandbox_at(scratch.root())?, &entry, &scratch.inspect(&out)?).await?;
-        let component = pack::with_tools(component, &out, &config).await?;
+        check_start(&scratch.sandbox()?, &entry, &scratch.inspect(&out)?).await?;
+        let component = embed::with_tools(component, &out, &config).await?;
         if !fs::read(&out).is_ok_and(|old| old == component) {
             template::write(&out, &component)?;
         }
@@ -241,7 +265,7 @@ impl<'a> Folder<'a> {
     }
 
     fn record(&self, component: &[u8], inputs: Digests) -> Result<(), Error> {
-        BuildRecord::new(component, self.recipe_digest(), inputs, self.surroundings()).write(&self.dir)
+        BuildRecord::new(component, self.table_digest(), inputs, self.surroundings()).write(&self.dir)
     }
 }
 

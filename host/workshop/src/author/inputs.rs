@@ -11,8 +11,7 @@ use reigner_core::files::sha256;
 use serde::{Deserialize, Serialize};
 use serde_json::json;
 
-use super::testing::TEST_FILE;
-use super::{COMPONENT_FILE, MANIFEST_FILE, sdk};
+use super::{COMPONENT_FILE, MANIFEST_FILE, TEST_FILE, sdk};
 use crate::template;
 
 const RECORD_FILE: &str = "build.json";
@@ -27,7 +26,8 @@ pub(super) struct BuildRecord {
     /// The digest of the `plugin.wasm` that was written.
     pub component: String,
     /// The digest of `[build]`.
-    pub recipe: String,
+    #[serde(rename = "recipe")]
+    pub table: String,
     /// What the toolchain said that it read, and what `[build]` names.
     pub inputs: Digests,
     /// One digest of the SDK and the rest of the folder, where a new file may change what the toolchain reads.
@@ -39,8 +39,8 @@ pub(super) struct BuildRecord {
 pub(super) struct Digests(BTreeMap<String, String>);
 
 impl BuildRecord {
-    pub fn new(component: &[u8], recipe: String, inputs: Digests, surroundings: String) -> Self {
-        Self { format: FORMAT, component: sha256(component), recipe, inputs, surroundings }
+    pub fn new(component: &[u8], table: String, inputs: Digests, surroundings: String) -> Self {
+        Self { format: FORMAT, component: sha256(component), table, inputs, surroundings }
     }
 
     pub fn read(dir: &Path) -> Option<Self> {

@@ -3,12 +3,13 @@
 //! None of it needs a reigner project.
 
 mod build;
+mod build_cache;
+mod build_table;
+mod embed;
 mod inputs;
-mod kept;
 mod new;
-mod pack;
 mod publish;
-mod recipe;
+mod scratch;
 mod sdk;
 mod testing;
 mod toolchain;
@@ -16,20 +17,18 @@ mod toolchain;
 use std::path::{Component, Path, PathBuf};
 
 use reigner::Error;
-use reigner_core::config::{ConfigError, PluginEntry, PluginRef};
-use reigner_core::env::cache_dir;
-use reigner_sandbox::{Export, Inspection, Sandbox, Services};
-use tempfile::TempDir;
+use reigner_core::config::PluginRef;
+use reigner_sandbox::{Export, Inspection};
 
-pub use self::build::{Reuse, before_publish, build};
+pub use self::build::{Reuse, before_publish, build, pack};
 pub use self::new::{Created, create};
-pub use self::pack::pack;
 pub use self::publish::{Published, Release};
 pub use self::sdk::write_interface;
 pub use self::testing::{Mismatch, Suite, Verdict, Watch};
 
 const COMPONENT_FILE: &str = "plugin.wasm";
 const MANIFEST_FILE: &str = "plugin.toml";
+const TEST_FILE: &str = "plugin.test.yaml";
 
 reigner_core::keywords! {
     /// What a plugin is written in, by the name of its folder in `guest-sdk/`.
@@ -102,46 +101,7 @@ pub(crate) fn reference(plugin: &str) -> Result<PluginRef, Error> {
 
 /// Describes a file or a bundled plugin without compiling or running it.
 pub(crate) fn inspect(reference: PluginRef) -> Result<Inspection, Error> {
-    Ok(reigner_supply::describe(&sandbox_at(Path::new("."))?, &reference.into(), None)?)
-}
-
-fn sandbox_at(root: &Path) -> Result<Sandbox, ConfigError> {
-    Ok(Sandbox::for_author(cache_dir()?, Services { root: root.to_owned(), ..Services::default() }))
-}
-
-/// A project that holds only a component. What the sandbox keeps for a project goes away with it.
-struct Scratch(TempDir);
-
-impl Scratch {
-    fn holding(component: &[u8]) -> Result<Self, Error> {
-        let folder = TempDir::new().map_err(|error| Error::io(&std::env::temp_dir(), error))?;
-        crate::template::write(&folder.path().join(COMPONENT_FILE), component)?;
-        Ok(Self(folder))
-    }
-
-    fn root(&self) -> &Path {
-        self.0.path()
-    }
-
-    fn entry(&self) -> PluginEntry {
-        PluginRef::Path(COMPONENT_FILE.into()).into()
-    }
-
-    /// [`Self::inspect`], with the digest that publishing would give it.
-    fn describe(&self, shown: &Path) -> Result<Inspection, Error> {
-        let plugin = self.inspect(shown)?;
-        let digest = reigner_supply::describe(&sandbox_at(self.root())?, &self.entry(), None)?.digest;
-        Ok(Inspection { digest, ..plugin })
-    }
-
-    /// Errors and the result call the component `shown`.
-    fn inspect(&self, shown: &Path) -> Result<Inspection, Error> {
-        let reference = shown.display().to_string();
-        match sandbox_at(self.root())?.inspect(&self.entry(), None) {
-            Ok(inspection) => Ok(Inspection { reference, ..inspection }),
-            Err(error) => Err(Error::Usage(error.to_string().replacen(COMPONENT_FILE, &reference, 1))),
-        }
-    }
+    Ok(reigner_supply::describe(&scratch::sandbox_at(Path::new("."))?, &reference.into(), None)?)
 }
 
 /// The full path of a plugin's folder. Links are kept, because compilers refuse Windows' canonical paths.

@@ -12,7 +12,8 @@ use reigner_packages::{
 };
 use serde::Serialize;
 
-use super::{COMPONENT_FILE, Scratch, pack};
+use super::scratch::Scratch;
+use super::{COMPONENT_FILE, embed};
 
 /// A component that is fit to publish.
 pub struct Release {
@@ -115,7 +116,7 @@ impl Release {
             }
         }
         let published = registry.download(reference, &package).await.ok()?;
-        if !pack::have_same_sources(&self.component, &published) {
+        if !embed::have_same_sources(&self.component, &published) {
             return None;
         }
         tracing::info!("{reference} holds another build of the same sources. To replace it, add --force.");

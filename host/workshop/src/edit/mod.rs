@@ -18,12 +18,12 @@ use reigner_core::config::{PluginEntry, PluginRef};
 use reigner_core::yaml;
 use serde_json::Value;
 
-use self::render::Written;
+use self::render::NewEntry;
 use self::splice::Document;
 
 /// Adds `entry` to the end of the list at `keys`, which is made if it is missing.
 pub fn append(text: &str, keys: &[&str], entry: &PluginEntry) -> Result<String, Error> {
-    let written = Written::Item(render::minimal(entry)?);
+    let written = NewEntry::Item(render::minimal(entry)?);
     let intent = |list: &mut Value| match list {
         Value::Array(items) => items.push(written.entry().clone()),
         _ if list.is_null() => *list = Value::Array(vec![written.entry().clone()]),
@@ -36,7 +36,7 @@ pub fn append(text: &str, keys: &[&str], entry: &PluginEntry) -> Result<String, 
 /// Makes `entry` the one entry at `keys`. The long form of the entry that it replaces is left as a comment, since it
 /// may hold a prompt that took some work.
 pub fn set(text: &str, keys: &[&str], entry: &PluginEntry) -> Result<String, Error> {
-    let written = Written::Only(render::minimal(entry)?);
+    let written = NewEntry::Only(render::minimal(entry)?);
     let edited = Document::parse(text).and_then(|document| document.write(keys, &written));
     checked(text, keys, |old| *old = written.entry().clone(), edited)
         .map_err(|cause| by_hand(keys, &cause, &format!("Write this by hand:\n\n{}", written.example(keys))))

@@ -6,7 +6,7 @@ use reigner_core::yaml::scalar;
 use serde_json::{Value, json};
 
 /// An entry, and how it stands under its key.
-pub enum Written {
+pub enum NewEntry {
     /// In a list.
     Item(Value),
     Only(Value),
@@ -26,7 +26,7 @@ impl Default for Indents {
     }
 }
 
-impl Written {
+impl NewEntry {
     pub fn entry(&self) -> &Value {
         let (Self::Item(entry) | Self::Only(entry)) = self;
         entry

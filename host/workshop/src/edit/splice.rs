@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use reigner_core::yaml;
 
-use super::render::{self, Indents, Written};
+use super::render::{self, Indents, NewEntry};
 use super::source::{Source, Splice};
 use super::tree::{self, Kind, Node, Pair};
 
@@ -28,7 +28,7 @@ impl<'a> Document<'a> {
         Ok(Self { source: Source(text), root: tree::parse(Source(text))? })
     }
 
-    pub fn write(&self, keys: &[&str], written: &Written) -> Result<String, String> {
+    pub fn write(&self, keys: &[&str], written: &NewEntry) -> Result<String, String> {
         let source = self.source;
         let indents = self.indents();
         let Place { under, node, missing } = self.find(keys);
@@ -50,7 +50,7 @@ impl<'a> Document<'a> {
             (Kind::Null, [key, rest @ ..], _) if under.is_none() => {
                 self.begin(&written.pair(key, rest, indents))
             }
-            (Kind::Null, ..) | (_, [], Written::Only(_)) => replace(),
+            (Kind::Null, ..) | (_, [], NewEntry::Only(_)) => replace(),
             (Kind::Map(_), [_, ..], _) | (Kind::List(_), [], _) if empty => replace(),
             (Kind::Map(pairs), [key, rest @ ..], _) if node.flow => {
                 let last = pairs.last().map(|pair| pair.key.span.start..pair.value.span.end);
@@ -153,7 +153,7 @@ impl<'a> Document<'a> {
     }
 
     /// Gives a key of a block mapping another value. A comment beside the key stays there.
-    fn replace(&self, pair: &Pair, written: &Written, missing: &[&str]) -> Vec<Splice> {
+    fn replace(&self, pair: &Pair, written: &NewEntry, missing: &[&str]) -> Vec<Splice> {
         let source = self.source;
         let Range { start, end } = pair.value.span;
         let colon = source.after_properties(pair.value.lead);

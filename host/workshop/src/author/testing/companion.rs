@@ -9,7 +9,8 @@ use reigner_core::env::resolve_path;
 use reigner_core::manifest::Requests;
 use serde::Deserialize;
 
-use crate::author::{Scratch, build, sandbox_at};
+use crate::author::build;
+use crate::author::scratch::Scratch;
 use crate::template;
 
 /// As a pipeline writes it, except that a path may be a plugin's folder.
@@ -44,7 +45,7 @@ impl Companion {
             template::write(&scratch.root().join(name), &component)?;
             reference = PluginRef::Path(name.into());
         }
-        let plugin = sandbox_at(scratch.root())?.inspect(&reference.clone().into(), None);
+        let plugin = scratch.sandbox()?.inspect(&reference.clone().into(), None);
         let plugin = plugin.map_err(|error| self.named(&reference, &error))?;
         Ok(Installed { reference, requests: plugin.requested.unwrap_or_default() })
     }

@@ -31,13 +31,13 @@ pub(super) struct TestFile {
     schema: Option<Schema>,
     loaders: Option<Vec<Companion>>,
     extractor: Option<Companion>,
-    cases: Vec<Written>,
+    cases: Vec<WrittenCase>,
 }
 
 /// The settings repeat those of [`TestFile`], because serde cannot both flatten a struct and refuse unknown keys.
 #[derive(Default, Deserialize)]
 #[serde(default, deny_unknown_fields)]
-struct Written {
+struct WrittenCase {
     name: Option<String>,
 
     tool: Option<String>,
@@ -118,7 +118,7 @@ pub(super) fn load(path: &Path) -> Result<Vec<Case>, ConfigError> {
     cases.collect()
 }
 
-impl Written {
+impl WrittenCase {
     /// The error continues "case 3 …".
     fn resolve(mut self, number: usize, file: &TestFile) -> Result<Case, String> {
         fn inherit<T: Clone + Default>(own: Option<T>, shared: Option<&T>) -> T {

@@ -8,6 +8,7 @@ mod folders;
 mod script;
 mod watch;
 
+use std::collections::BTreeSet;
 use std::collections::hash_map::{Entry, HashMap};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
@@ -27,9 +28,8 @@ use self::file::{Case, TestFile};
 use self::folders::Folders;
 use self::script::{ScriptedHttp, ScriptedModel};
 pub use self::watch::Watch;
-use super::{COMPONENT_FILE, Scratch, build};
-
-pub(super) const TEST_FILE: &str = "plugin.test.yaml";
+use super::scratch::Scratch;
+use super::{COMPONENT_FILE, TEST_FILE, build};
 
 /// A plugin and its cases. They share one scratch project, so stored state lasts from case to case.
 pub struct Suite {
@@ -65,7 +65,7 @@ impl Suite {
                 entry.insert(companion.install(dir, &scratch, &file).await?);
             }
         }
-        let sandbox = super::sandbox_at(scratch.root())?;
+        let sandbox = scratch.sandbox()?;
         Ok(Self { dir: full, cases, plugin, companions, scratch, sandbox })
     }
 
@@ -82,13 +82,12 @@ impl Suite {
 
     async fn judge(&self, case: &Case) -> Result<Vec<Mismatch>, Error> {
         let export = case.call.export();
-        let is_lent = export == Export::Extractor && case.extractor.is_some();
-        if !is_lent && !self.plugin.exports.contains(&export) {
+        let calls_companion = export == Export::Extractor && case.extractor.is_some();
+        if !calls_companion && !self.plugin.exports.contains(&export) {
             return Err(Error::Usage(format!("plugin `{}` has no `{export}` export", self.plugin.name)));
         }
-        let requests = self.plugin.manifest.as_ref().map(|manifest| manifest.requests.clone());
-        let mut grant =
-            case.grant.clone().unwrap_or_else(|| all_requested(&requests.unwrap_or_default(), case));
+        let requests = self.plugin.requested.clone().unwrap_or_default();
+        let mut grant = case.grant.clone().unwrap_or_else(|| all_requested(&requests, case));
         let folders = Folders::prepare(&mut grant, case, &self.dir, self.scratch.root())?;
         let model = Arc::new(ScriptedModel::new(&case.model));
         let http = Arc::new(ScriptedHttp::new(&case.http));
@@ -173,8 +172,7 @@ pub(super) fn shared_config(dir: &Path) -> Object {
 
 /// A grant of everything that a manifest asks for. `"*"` stands for the origins that the case has replies from.
 fn all_requested(requests: &Requests, case: &Case) -> Grant {
-    let replying: std::collections::BTreeSet<_> =
-        case.http.replies.iter().filter_map(|reply| Origin::of(&reply.url)).collect();
+    let replying: BTreeSet<_> = case.http.replies.iter().filter_map(|reply| Origin::of(&reply.url)).collect();
     let mut http = Vec::new();
     for request in &requests.http {
         let origins = request.origin.clone().map_or_else(|| replying.clone(), |origin| [origin].into());
@@ -183,7 +181,7 @@ fn all_requested(requests: &Requests, case: &Case) -> Grant {
     let mut secrets = requests.secret_grants(&http);
     // Where the manifest leaves their places open, the first secret goes to every origin.
     if let Some(first) = requests.named_secrets().next().filter(|_| secrets.is_empty()) {
-        let origins: std::collections::BTreeSet<_> = http.iter().map(|http| http.origin.clone()).collect();
+        let origins: BTreeSet<_> = http.iter().map(|http| http.origin.clone()).collect();
         secrets.extend(origins.into_iter().map(|origin| first.grant(origin)));
     }
     let scratch = |path: &String| (path.clone(), PathBuf::new());

@@ -6,8 +6,8 @@ use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 use std::time::{Duration, SystemTime};
 
-use super::{TEST_FILE, file};
-use crate::author::build;
+use super::file;
+use crate::author::{TEST_FILE, build};
 
 const INTERVAL: Duration = Duration::from_millis(250);
 

@@ -11,6 +11,7 @@ use super::{
     Built, command, component_linker, files_with_extension, find, missing, output, prerequisites, program,
     read, run,
 };
+use crate::author::{inputs, sdk};
 use crate::program::is_program;
 
 const INSTALL_BINDGEN: &str = "cargo install wit-bindgen-cli --version 0.61.1 --locked";
@@ -23,7 +24,7 @@ pub(super) fn build(dir: &Path) -> Result<Built, Error> {
     let mut bindgen = program(dir, "wit-bindgen", INSTALL_BINDGEN)?;
     let mut clang = compiler(dir)?;
     let sources = files_with_extension(dir, "c")?;
-    let sdk = dir.join(".reigner-sdk");
+    let sdk = dir.join(sdk::FOLDER);
     let bindings = sdk.join("bindings");
     let component = sdk.join("component.wasm");
 
@@ -35,7 +36,7 @@ pub(super) fn build(dir: &Path) -> Result<Built, Error> {
     let mut inputs = prerequisites(dir, &output(preprocessor.args(&sources))?);
     // The bindings are written again by each build.
     inputs.retain(|file| !file.starts_with(&bindings));
-    inputs.extend(crate::author::inputs::walk(&dir.join("wit")));
+    inputs.extend(inputs::walk(&dir.join("wit")));
 
     clang.args(["-O2", "-Wall", "-mexec-model=reactor", "-Wl,--strip-debug", "-I"]).arg(&bindings);
     clang.args(&sources).args(["plugin.c", "plugin_component_type.o"].map(|name| bindings.join(name)));

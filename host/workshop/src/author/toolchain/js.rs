@@ -6,6 +6,7 @@ use std::process::Stdio;
 use reigner::Error;
 
 use super::{Built, Report, Snapshot, missing, program, read};
+use crate::author::sdk;
 
 /// The script's exit code when what it printed is the command that installs its packages.
 const PACKAGES_MISSING: i32 = 2;
@@ -18,7 +19,7 @@ const INSTALL_NODE: &str = if cfg!(windows) {
 };
 
 pub(super) fn build(dir: &Path) -> Result<Built, Error> {
-    let sdk = dir.join(".reigner-sdk");
+    let sdk = dir.join(sdk::FOLDER);
     let component = sdk.join("component.wasm");
     let report = sdk.join("report.json");
     let mut node = program(dir, "node", INSTALL_NODE)?;

@@ -18,7 +18,7 @@ use reigner::Error;
 use serde::Deserialize;
 
 use super::Language;
-use super::recipe::ShellCommand;
+use super::build_table::ShellCommand;
 use crate::program::is_program;
 
 /// Where a plugin's own copies of its tools are. They are pinned, so they outrank `PATH`.

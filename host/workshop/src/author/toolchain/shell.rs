@@ -7,7 +7,7 @@ use std::{env, fs};
 use reigner::Error;
 
 use super::{Built, LOCAL_FOLDERS, command, run};
-use crate::author::recipe::ShellCommand;
+use crate::author::build_table::ShellCommand;
 
 const PREVIOUS_OUTPUT: &str = ".reigner-previous.wasm";
 

@@ -15,7 +15,8 @@ use serde_json::json;
 use tempfile::TempDir;
 
 use super::{Built, Report, Snapshot, command, find, missing, output, program, read, run};
-use crate::author::{Language, Scratch, kept, sandbox_at, sdk};
+use crate::author::scratch::Scratch;
+use crate::author::{Language, build_cache, sdk};
 use crate::template;
 
 /// The function that `_guest/start.py` leaves in `sys`, as a C string.
@@ -66,9 +67,11 @@ fn interpreter(
     exports: &[String],
     work: &Path,
 ) -> Result<Vec<u8>, Error> {
-    let key =
-        kept::Key::new(componentize, &json!([sdk::digest(Language::Python), version, exports]).to_string());
-    if let Some(interpreter) = kept::get(&key) {
+    let key = build_cache::Key::new(
+        componentize,
+        &json!([sdk::digest(Language::Python), version, exports]).to_string(),
+    );
+    if let Some(interpreter) = build_cache::get(&key) {
         return Ok(interpreter);
     }
     tracing::info!(
@@ -77,7 +80,7 @@ fn interpreter(
     let path = work.join("interpreter.wasm");
     run(script(dir)?.arg("interpreter").arg(componentize).arg(&path).args(exports))?;
     let interpreter = read(&path)?;
-    kept::put(&key, &interpreter);
+    build_cache::put(&key, &interpreter);
     Ok(interpreter)
 }
 
@@ -90,7 +93,7 @@ async fn load_plugin(interpreter: &[u8], pack: Vec<u8>) -> Result<Vec<u8>, Error
     };
     tracing::info!("Importing plugin.py in the sandbox");
     let scratch = Scratch::holding(&snapshot::with_entry_point(interpreter).map_err(unusable)?)?;
-    let memory = sandbox_at(scratch.root())?.snapshot(&scratch.entry(), LOAD_PLUGIN, pack).await;
+    let memory = scratch.sandbox()?.snapshot(&scratch.entry(), LOAD_PLUGIN, pack).await;
     let memory = memory.map_err(|failure| Error::Failed(format!("plugin.py cannot be built: {failure}")))?;
     snapshot::with_memory(interpreter, &memory).map_err(unusable)
 }

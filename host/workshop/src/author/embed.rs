@@ -1,6 +1,5 @@
 //! Puts a manifest into a component, and after it an appendix with its README and its tools.
 
-use std::fs;
 use std::io::ErrorKind;
 use std::path::Path;
 
@@ -9,12 +8,11 @@ use reigner_core::Object;
 use reigner_core::config::{ConfigError, PluginEntry};
 use reigner_core::files::read_text;
 use reigner_core::manifest::{Appendix, Manifest, SECTION};
-use reigner_sandbox::{Export, Inspection, binary, config_schema, requests};
+use reigner_sandbox::{Export, binary, config_schema, requests};
 use wasm_encoder::{ComponentSection, CustomSection};
 use wasmparser::{BinaryReaderError, Parser};
 
-use super::Scratch;
-use crate::template;
+use super::scratch::Scratch;
 
 const README_FILE: &str = "README.md";
 
@@ -24,22 +22,9 @@ pub(super) struct ManifestFiles {
     readme: Option<String>,
 }
 
-/// Writes `component` to `out` with `manifest` in it. It is run only to list its tools.
-pub async fn pack(component: &Path, manifest: &Path, out: &Path) -> Result<Inspection, Error> {
-    let files = read_manifest(manifest)?;
-    let bytes = fs::read(component).map_err(|error| ConfigError::in_file(component, error))?;
-    let packed = with_manifest(&bytes, &files).map_err(|cause| ConfigError::in_file(component, cause))?;
-    let config = super::testing::shared_config(manifest.parent().unwrap_or(Path::new("")));
-    let packed = with_tools(&packed, component, &config).await?;
-    let inspection = Scratch::holding(&packed)?.describe(out)?;
-    template::write(out, &packed)?;
-    super::build::record_packed(out, &packed)?;
-    Ok(inspection)
-}
-
 pub(super) fn read_manifest(path: &Path) -> Result<ManifestFiles, ConfigError> {
     let text = read_text(path).map_err(|error| ConfigError::in_file(path, error))?;
-    let text = super::recipe::without_build(&text);
+    let text = super::build_table::without_build(&text);
     let manifest = Manifest::parse(&text).map_err(|cause| ConfigError::in_file(path, cause))?;
     requests::validate(&manifest.requests).map_err(|cause| ConfigError::in_file(path, cause))?;
     if let Some(schema) = &manifest.config_schema {
@@ -100,7 +85,7 @@ pub(super) async fn with_tools(
     appendix.tools = None;
     appendix.tools_need_config = false;
     if plugin.exports.contains(&Export::Tools) {
-        let sandbox = super::sandbox_at(scratch.root())?;
+        let sandbox = scratch.sandbox()?;
         let mut listed = sandbox.offered_tools(&scratch.entry()).await;
         if listed.is_err() && !test_config.is_empty() {
             listed =

@@ -14,7 +14,7 @@ use super::{COMPONENT_FILE, MANIFEST_FILE, inputs};
 const TABLE: &str = "build";
 
 #[derive(Default, Serialize)]
-pub(super) struct Recipe {
+pub(super) struct BuildTable {
     /// `None` leaves the build to the SDK of the folder's language.
     pub command: Option<ShellCommand>,
     /// Files, folders and globs, from the plugin's folder.
@@ -31,19 +31,19 @@ pub(super) struct ShellCommand {
 #[derive(Deserialize)]
 struct File {
     #[serde(default)]
-    build: Written,
+    build: WrittenTable,
 }
 
 #[derive(Default, Deserialize)]
 #[serde(default, deny_unknown_fields)]
-struct Written {
+struct WrittenTable {
     command: Option<String>,
     inputs: Vec<String>,
     output: Option<PathBuf>,
 }
 
-impl Recipe {
-    /// A folder with no `plugin.toml` has the default recipe.
+impl BuildTable {
+    /// A folder with no `plugin.toml` has an empty table.
     pub fn read(dir: &Path) -> Result<Self, ConfigError> {
         let path = dir.join(MANIFEST_FILE);
         if !path.exists() {
@@ -58,7 +58,7 @@ impl Recipe {
             let place = error.span().map(|span| format!("line {}: ", line_at(text, span.start) + 1));
             format!("{}{}", place.unwrap_or_default(), error.message())
         })?;
-        let Written { command, inputs, output } = file.build;
+        let WrittenTable { command, inputs, output } = file.build;
         let command = match (command, output) {
             (None, None) => None,
             (Some(line), Some(output)) if !inputs.is_empty() => Some(ShellCommand { line, output }),
