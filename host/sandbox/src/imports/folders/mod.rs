@@ -20,12 +20,12 @@ use wasmtime_wasi::p2::bindings::filesystem::types::ErrorCode;
 use wasmtime_wasi::p2::{FsError, FsResult};
 
 pub use self::mount::Mount;
-use self::quota::Quota;
+use self::quota::WriteQuota;
 use crate::call::{Access, Call};
 use crate::entry::Entry;
 use crate::fault::Fault;
 use crate::grant::{guest_path, is_within};
-use crate::need::{self, Barred, Need};
+use crate::need::{self, Forbidden, Need};
 use crate::record::Record;
 
 /// Files and listings open at once. They count against the process's limit on open files, which may be as low as 256.
@@ -35,13 +35,29 @@ const MAX_OPEN: usize = 64;
 pub struct Folders {
     record: Record,
     mounts: Vec<Mount>,
-    /// For each descriptor, the index of the mount that it is in.
-    mount_of: HashMap<u32, usize>,
+    /// By descriptor.
+    places: HashMap<u32, Place>,
     /// A stream keeps its file open after the descriptor is dropped, so the files themselves are counted.
     open: Vec<Weak<File>>,
     listings: usize,
-    bytes: Quota,
-    files: Quota,
+    bytes: WriteQuota,
+    files: WriteQuota,
+}
+
+/// Where an open file or folder is.
+#[derive(Clone, Copy)]
+struct Place {
+    /// The index of its mount.
+    mount: usize,
+    /// A name on the way to it, such as `.git`, that may be read and not changed. A guest's later paths start at the
+    /// descriptor, and so no longer show that name.
+    reserved: Option<&'static str>,
+}
+
+impl Place {
+    fn join(self, path: &str) -> Self {
+        Self { reserved: self.reserved.or_else(|| reserved_name(path, Use::Write)), ..self }
+    }
 }
 
 impl Folders {
@@ -55,11 +71,11 @@ impl Folders {
         Ok(Self {
             record: record.clone(),
             mounts: mounts.map(|mount| mount.open(wasi, call.access)).collect::<Result<_, _>>()?,
-            mount_of: HashMap::new(),
+            places: HashMap::new(),
             open: Vec::new(),
             listings: 0,
-            bytes: Quota::new(call.budget.written_bytes(), Fault::Written),
-            files: Quota::new(call.budget.files(), Fault::Files),
+            bytes: WriteQuota::new(call.budget.written_bytes(), Fault::Written),
+            files: WriteQuota::new(call.budget.files(), Fault::Files),
         })
     }
 
@@ -80,21 +96,25 @@ impl Folders {
         self.record.withheld(read.chain(write));
     }
 
-    fn mount(&self, fd: &Resource<Descriptor>) -> FsResult<&Mount> {
-        let mount = self.mount_of.get(&fd.rep()).and_then(|index| self.mounts.get(*index));
-        mount.ok_or_else(|| ErrorCode::BadDescriptor.into())
+    fn place(&self, fd: &Resource<Descriptor>) -> FsResult<Place> {
+        self.places.get(&fd.rep()).copied().ok_or_else(|| ErrorCode::BadDescriptor.into())
     }
 
     /// Checks an action on `path` below `fd`, or on `fd` itself if `path` is empty.
     fn admit(&self, fd: &Resource<Descriptor>, path: &str, wanted: Use) -> FsResult<Admitted> {
-        let Mount { guest, right, .. } = self.mount(fd)?;
+        let place = self.place(fd)?;
+        let Mount { guest, right, .. } = &self.mounts[place.mount];
         let admitted = Admitted { record: self.record.clone(), folder: guest.clone(), wanted };
         if wanted == Use::Write && *right != Use::Write {
             self.record.denied(Need::Write(guest.clone()));
             return Err(ErrorCode::NotPermitted.into());
         }
-        match reserved_name(path, wanted) {
-            Some(name) => Err(admitted.deny(Barred::Name(name))),
+        let reserved = match wanted {
+            Use::Read => reserved_name(path, wanted),
+            Use::Write => place.join(path).reserved,
+        };
+        match reserved {
+            Some(name) => Err(admitted.deny(Forbidden::Name(name))),
             None => Ok(admitted),
         }
     }
@@ -131,7 +151,7 @@ impl Admitted {
         if let Err(error) = &result
             && matches!(error.downcast_ref(), Some(ErrorCode::NotPermitted))
         {
-            return Err(self.deny(Barred::Outside));
+            return Err(self.deny(Forbidden::Outside));
         }
         self.record.used(match self.wanted {
             Use::Read => Need::Read(self.folder),
@@ -140,8 +160,8 @@ impl Admitted {
         result
     }
 
-    fn deny(self, barred: Barred) -> FsError {
-        self.record.denied(Need::Beyond(self.folder, barred));
+    fn deny(self, forbidden: Forbidden) -> FsError {
+        self.record.denied(Need::InFolder(self.folder, forbidden));
         ErrorCode::NotPermitted.into()
     }
 }

@@ -1,6 +1,5 @@
 //! Puts a manifest into a component, and after it an appendix with its README and its tools.
 
-use std::fs;
 use std::io::ErrorKind;
 use std::path::Path;
 
@@ -9,15 +8,12 @@ use reigner_core::Object;
 use reigner_core::config::{ConfigError, PluginEntry};
 use reigner_core::files::read_text;
 use reigner_core::manifest::{Appendix, Manifest, SECTION};
-use reigner_sandbox::{Export, Inspection, config_schema, requests};
+use reigner_sandbox::{Export, binary, config_schema, requests};
 use wasm_encoder::{ComponentSection, CustomSection};
-use wasmparser::{BinaryReader, BinaryReaderError, Parser};
+use wasmparser::{BinaryReaderError, Parser};
 
-use super::Scratch;
-use crate::template;
+use super::scratch::Scratch;
 
-const HEADER_BYTES: usize = 8;
-const CUSTOM_SECTION: u8 = 0;
 const README_FILE: &str = "README.md";
 
 /// A `plugin.toml` that is known to be good, and the README that goes with it.
@@ -26,22 +22,9 @@ pub(super) struct ManifestFiles {
     readme: Option<String>,
 }
 
-/// Writes `component` to `out` with `manifest` in it. It is run only to list its tools.
-pub async fn pack(component: &Path, manifest: &Path, out: &Path) -> Result<Inspection, Error> {
-    let files = read_manifest(manifest)?;
-    let bytes = fs::read(component).map_err(|error| ConfigError::in_file(component, error))?;
-    let packed = with_manifest(&bytes, &files).map_err(|cause| ConfigError::in_file(component, cause))?;
-    let config = super::testing::shared_config(manifest.parent().unwrap_or(Path::new("")));
-    let packed = with_tools(&packed, component, &config).await?;
-    let inspection = Scratch::holding(&packed)?.describe(out)?;
-    template::write(out, &packed)?;
-    super::build::record_packed(out, &packed)?;
-    Ok(inspection)
-}
-
 pub(super) fn read_manifest(path: &Path) -> Result<ManifestFiles, ConfigError> {
     let text = read_text(path).map_err(|error| ConfigError::in_file(path, error))?;
-    let text = super::recipe::without_build(&text);
+    let text = super::build_table::without_build(&text);
     let manifest = Manifest::parse(&text).map_err(|cause| ConfigError::in_file(path, cause))?;
     requests::validate(&manifest.requests).map_err(|cause| ConfigError::in_file(path, cause))?;
     if let Some(schema) = &manifest.config_schema {
@@ -102,7 +85,7 @@ pub(super) async fn with_tools(
     appendix.tools = None;
     appendix.tools_need_config = false;
     if plugin.exports.contains(&Export::Tools) {
-        let sandbox = super::sandbox_at(scratch.root())?;
+        let sandbox = scratch.sandbox()?;
         let mut listed = sandbox.offered_tools(&scratch.entry()).await;
         if listed.is_err() && !test_config.is_empty() {
             listed =
@@ -148,17 +131,13 @@ fn without_appendix(component: &[u8]) -> Result<(Vec<u8>, Appendix), String> {
 fn without_section<'a>(component: &'a [u8], name: &str) -> Result<(Vec<u8>, Option<&'a [u8]>), String> {
     let damaged =
         |error: BinaryReaderError| format!("the component is damaged ({}). Build it again.", error.message());
-    let mut reader = BinaryReader::new(component, 0);
-    let mut kept = reader.read_bytes(HEADER_BYTES).map_err(damaged)?.to_vec();
+    let sections = binary::sections(component).map_err(damaged)?;
+    let mut kept = component[..binary::HEADER_BYTES].to_vec();
     let mut removed = None;
-    while !reader.eof() {
-        let start = reader.current_position();
-        let id = reader.read_u8().map_err(damaged)?;
-        let mut body = reader.read_reader().map_err(damaged)?;
-        if id == CUSTOM_SECTION && body.read_unlimited_string().map_err(damaged)? == name {
-            removed = Some(body.read_bytes(body.bytes_remaining()).map_err(damaged)?);
-        } else {
-            kept.extend_from_slice(&component[start..reader.current_position()]);
+    for section in sections {
+        match section.custom(name).map_err(damaged)? {
+            Some(content) => removed = Some(content),
+            None => kept.extend_from_slice(section.encoded),
         }
     }
     Ok((kept, removed))
