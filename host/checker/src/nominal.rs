@@ -65,11 +65,14 @@ impl<'a> Nominals<'a> {
         let before = preceding(self.text, start, 4 * NEAR);
         let after = following(self.text, end, 4 * NEAR);
         let written = &self.text[start..end];
-        if is_in_address(before, after) {
+        if is_in_url(before) {
             return Some(Nominal::Name);
         }
         if figure.currency || figure.percent {
             return None;
+        }
+        if is_in_identifier(before, after) {
+            return Some(Nominal::Name);
         }
         let before = preceding(before, before.len(), NEAR);
         let after = following(after, 0, NEAR);
@@ -86,9 +89,19 @@ impl<'a> Nominals<'a> {
     }
 }
 
-/// Whether the digits between these are in a URL, a mail address, a file's name or a name with underscores.
-fn is_in_address(before: &str, after: &str) -> bool {
-    let is_outside = |c: char| !c.is_ascii_graphic() || "|[*".contains(c);
+/// Whether `c` cannot be part of a URL or an identifier.
+fn is_outside(c: char) -> bool {
+    !c.is_ascii_graphic() || "|[*".contains(c)
+}
+
+/// Whether the digits after `before` are in a URL, or in the target of a link.
+fn is_in_url(before: &str) -> bool {
+    let head = before.rsplit(is_outside).next().unwrap_or_default();
+    head.contains("://") || head.contains("](")
+}
+
+/// Whether the digits between these are in a mail address, a file's name or a name with underscores.
+fn is_in_identifier(before: &str, after: &str) -> bool {
     let head = before.rsplit(is_outside).next().unwrap_or_default();
     let rest = after.split(is_outside).next().unwrap_or_default();
     let whole = format!("{head}0{rest}");
@@ -98,9 +111,7 @@ fn is_in_address(before: &str, after: &str) -> bool {
         _ => false,
     };
     // The dot of "5a.m." or "5p.m." is no sign of an address.
-    head.contains("://")
-        || head.contains("](")
-        || whole.as_bytes().windows(3).any(joins) && !rest.starts_with(['a', 'p'])
+    whole.as_bytes().windows(3).any(joins) && !rest.starts_with(['a', 'p'])
 }
 
 /// Whether the digits between these are part of a word (`Q3`, `5G`, `10-K`, `3rd`, `#12`), unlike those of `500mg`.
