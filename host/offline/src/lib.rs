@@ -39,8 +39,6 @@ const ONLY_CODE: &str = "The answer was not found, because exploring code takes 
     search with no key: `reigner tool call fs_grep '{\"query\": \"some text\"}'`.";
 const NO_TURNS: &str = "The answer was not found before the limit on turns was reached. Raise \
     `settings.max_iterations` in reigner.yaml, and ask again.";
-const NO_LIBRARY: &str = "The answer was not found, because the library is empty. Put documents in `library/raw` \
-    and run `reigner ingest`.";
 const NO_MATCH: &str = "The answer was not found in the documents. With no model, only words are matched, so try \
     the words that the documents would use.";
 const NO_SINGLE_CELL: &str = "The answer was not found, because several cells fit the question and they differ. \
@@ -121,7 +119,7 @@ impl Offline {
             && round.search_turns == 1
             && may_call
             && round.failure.is_none()
-            && !round.library_is_empty
+            && round.nothing_to_search.is_none()
         {
             let mut calls = second_searches(&question, &round.hits);
             calls.retain(|(tool, _)| has(tool));
@@ -139,8 +137,10 @@ impl Offline {
                 let error = error.replace(['`', '\n'], " ");
                 Step::Say(format!("The answer was not found, because the search failed: `{error}`"))
             }
-            (Err(_), None) if round.library_is_empty => say(NO_LIBRARY),
-            (Err(reason), None) => say(reason),
+            (Err(reason), None) => match &round.nothing_to_search {
+                Some(note) => Step::Say(format!("The answer was not found. {note}")),
+                None => say(reason),
+            },
         }
     }
 }

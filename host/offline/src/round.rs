@@ -14,7 +14,8 @@ pub struct Round<'a> {
     pub hits: Vec<Hit>,
     /// The first passages of some of their documents.
     pub openings: Vec<Hit>,
-    pub library_is_empty: bool,
+    /// Why no search could have found anything, as the library says: it is empty, or still being filled.
+    pub nothing_to_search: Option<String>,
     /// Why a search failed.
     pub failure: Option<&'a str>,
     pub has_cited: bool,
@@ -68,7 +69,7 @@ impl<'a> Round<'a> {
 
     fn take_hits(&mut self, result: &Value) {
         let found = Hits::deserialize(result).unwrap_or_default();
-        self.library_is_empty = found.hits.is_empty() && found.note.is_some();
+        self.nothing_to_search = found.note.filter(|_| found.hits.is_empty());
         // JSON artifacts are an extractor's words, not the document's.
         for hit in found.hits.into_iter().filter(|hit| !hit.path.ends_with(".json")) {
             if !self.hits.iter().any(|seen| seen.path == hit.path && seen.snippet == hit.snippet) {

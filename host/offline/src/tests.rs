@@ -284,7 +284,7 @@ fn every_round_ends() {
     check_round(found(), json!({"ok": false, "error": "no"}), 9, NO_CITATION);
     check_round(json!({"hits": []}), accepted(), 9, NO_MATCH);
     check_round(json!("unexpected"), accepted(), 9, NO_MATCH);
-    check_round(json!({"hits": [], "note": "empty"}), accepted(), 9, NO_LIBRARY);
+    check_round(json!({"hits": [], "note": "It is empty."}), accepted(), 9, "not found. It is empty.");
     check_round(json!({"error": "denied by a hook"}), accepted(), 9, "denied by a hook");
 }
 
