@@ -242,6 +242,7 @@ fn new_keeps_to_an_empty_folder_and_ships_only_the_sdk() {
     project.write("taken/notes.txt", "mine");
     plugin(&project, &["new", "taken"]).exits(2).says("not an empty folder");
     assert_eq!(project.path("taken").read_dir().unwrap().count(), 1);
+    plugin(&project, &["new", "typed", "--lang", "ts"]).ok().prints("plugin.ts");
     plugin(&project, &["new", "x", "--lang", "cobol"]).exits(2).says("unknown value `cobol`");
 
     plugin(&project, &["new", "fresh"]).ok();

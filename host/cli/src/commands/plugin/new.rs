@@ -12,12 +12,17 @@ use crate::output::{Exit, inert, one_line, shell_word, ticked};
 pub struct Flags {
     /// The folder to make, which also names the plugin
     dir: PathBuf,
-    /// rust, python, js, go or c
-    #[arg(long, default_value = "rust")]
+    /// rust, python, js, ts, go or c
+    #[arg(long, default_value = "rust", value_parser = language)]
     lang: Language,
     /// tool, skill, hook, loader or extractor
     #[arg(long, default_value = "tool")]
     kind: Kind,
+}
+
+/// JavaScript and TypeScript share one SDK, whose templates are in TypeScript.
+fn language(name: &str) -> Result<Language, String> {
+    if name.eq_ignore_ascii_case("ts") { Ok(Language::Js) } else { name.parse() }
 }
 
 pub fn run(Flags { dir, lang, kind }: &Flags, common: &Common) -> anyhow::Result<Exit> {
