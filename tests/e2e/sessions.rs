@@ -190,6 +190,15 @@ fn replay_and_resume_keep_the_recorded_profile() {
 }
 
 #[test]
+fn the_command_to_resume_a_chat_keeps_its_profile_and_model() {
+    let project = Project::with_documents(&[("pond.md", "The pond is deep.")]);
+    project.write("questions", "How deep is the pond?\n");
+    let questions = fs::File::open(project.path("questions")).unwrap();
+    let mut chat = project.command(&["chat", "--profile", "read_only", "--model", "offline"]);
+    Run::of(chat.stdin(questions)).ok().says("To resume").says(" --profile read_only --model offline");
+}
+
+#[test]
 fn prefixes_must_be_unambiguous_and_text_stays_inert() {
     let project = bare(&talker());
     assert_eq!(data(&project, &["list"]), json!([]));

@@ -69,4 +69,10 @@ impl ModelFlag {
             None => project,
         }
     }
+
+    /// The flag's value as it is typed. Only `ollama:NAME` sets an address.
+    pub fn typed(&self) -> Option<String> {
+        let model = self.model.as_ref()?;
+        Some(if model.base_url.is_some() { format!("ollama:{}", model.name) } else { model.to_string() })
+    }
 }

@@ -32,16 +32,18 @@ pub struct Flags {
 }
 
 pub async fn run(flags: Flags, common: &Common) -> anyhow::Result<Exit> {
+    let overrides = repl::Overrides { profile: flags.profile, model: flags.model.typed() };
     let harness =
         Harness::new(&flags.model.apply(common.project()?)).await?.recording(Stage::Chat, flags.agent);
     let session = flags.session.map_or_else(|| harness.session(), |id| harness.resume(&id))?;
     let session = session.within(&flags.scope.globs)?;
-    converse(session.with_profile(flags.profile), flags.print, flags.verbose, common).await
+    converse(session.with_profile(flags.profile), &overrides, flags.print, flags.verbose, common).await
 }
 
 /// Answers `question` if there is one, and otherwise the questions that the user types.
 pub async fn converse(
     mut session: Session,
+    overrides: &repl::Overrides,
     question: Option<String>,
     verbose: bool,
     common: &Common,
@@ -49,7 +51,7 @@ pub async fn converse(
     if !session.scope().is_empty() && !common.json {
         output::status(&format!("only in: {}", session.scope().join(", ")));
     }
-    let Some(question) = question else { return repl::run(session, verbose, common).await };
+    let Some(question) = question else { return repl::run(session, overrides, verbose, common).await };
     let format = if common.json { Format::Events } else { Format::SourcesAside };
     let outcome = answer::ask(&mut session, &question, format, verbose).await?;
     let exit = answer::show(&session, &outcome, format)?;

@@ -15,13 +15,25 @@ mod view;
 
 use std::io::{IsTerminal, stdin, stdout};
 
-use reigner::Session;
+use reigner::{Profile, Session};
 
 use crate::answer::Format;
 use crate::flags::Common;
 use crate::output::{self, Exit};
 
-pub async fn run(session: Session, verbose: bool, common: &Common) -> anyhow::Result<Exit> {
+/// What the command line set in place of the project's defaults. The command to resume a chat repeats it, so that
+/// following that command never allows more tools, or sends the conversation to another model.
+pub struct Overrides {
+    pub profile: Profile,
+    pub model: Option<String>,
+}
+
+pub async fn run(
+    session: Session,
+    overrides: &Overrides,
+    verbose: bool,
+    common: &Common,
+) -> anyhow::Result<Exit> {
     let project = common.project()?;
     let id = session.id().to_owned();
     let resumed = !session.events().is_empty();
@@ -37,8 +49,16 @@ pub async fn run(session: Session, verbose: bool, common: &Common) -> anyhow::Re
         lines::run(session, format, verbose, &mut asked).await
     };
     if resumed || (asked && project.config().sessions.auto_save) {
-        let config = common.config.as_ref().map(|file| format!(" -c {}", output::shell_word(file)));
-        output::status(&format!("To resume:\n  reigner chat{} --session {id}", config.unwrap_or_default()));
+        output::status(&format!("To resume:\n  {}", resume_command(&id, overrides, common)));
     }
     exit
+}
+
+fn resume_command(id: &str, Overrides { profile, model }: &Overrides, common: &Common) -> String {
+    let mut words = vec!["reigner chat".to_owned()];
+    words.extend(common.config.as_ref().map(|file| format!("-c {}", output::shell_word(file))));
+    words.push(format!("--session {id}"));
+    words.extend((*profile != Profile::Full).then(|| format!("--profile {profile}")));
+    words.extend(model.as_ref().map(|model| format!("--model {}", output::shell_word(model.as_ref()))));
+    words.join(" ")
 }
