@@ -126,6 +126,19 @@ fn what_a_model_repeated_and_what_failed_are_forgotten() {
 }
 
 #[test]
+fn the_subject_that_names_a_mail_is_forgotten_with_its_mailbox() {
+    let mailbox = format!(
+        "From a@example.com Tue Jun  3 10:00:00 2025\nFrom: a@example.com\nSubject: Plan {WORD}\n\nThe vault shuts at six.\n"
+    );
+    let project = Project::with_documents(&[("inbox.mbox", &mailbox), ("pond.md", POND)]).with_own_cache();
+    let session = session_of(&project, "When does the vault shut?");
+    project.run(&["ask", "When does the vault shut?", "library/raw"]).ok().prints(WORD);
+    project.run(&["forget", "library/raw/inbox.mbox", "--yes"]).ok();
+    assert_eq!(holders(&project), ["library/raw/inbox.mbox"]);
+    project.run(&["session", "resume", &session, "--print", "How deep is the pond?"]).ok().prints("140 cm");
+}
+
+#[test]
 fn a_mistyped_path_changes_nothing_and_a_second_copy_is_named() {
     let project = Project::with_documents(&[("vault.md", SECRET), ("copy.md", SECRET)]);
     let session = session_of(&project, "What does the vault open with?");

@@ -4,8 +4,9 @@
 //! a user wrote elsewhere loses the words and phrases that the session has from that document and from no other.
 
 use std::collections::HashMap;
+use std::mem::take;
 
-use reigner_core::event::{Citation, Event, EventKind};
+use reigner_core::event::{Citation, DrewOn, Event, EventKind};
 use reigner_core::finding::Finding;
 use reigner_core::table::Cell;
 use serde_json::{Value, json};
@@ -63,6 +64,7 @@ enum Owner {
 /// Erases from one session.
 pub(super) struct Eraser<'a> {
     names: Vec<String>,
+    secret_names: &'a [String],
     shingles: &'a Shingles,
     is_held: &'a dyn Fn(&str) -> bool,
     /// The owner that each call's arguments name, by call id.
@@ -77,11 +79,17 @@ pub(super) struct Eraser<'a> {
 }
 
 impl<'a> Eraser<'a> {
-    pub fn new(names: Vec<String>, shingles: &'a Shingles, is_held: &'a dyn Fn(&str) -> bool) -> Self {
+    pub fn new(
+        names: Vec<String>,
+        secret_names: &'a [String],
+        shingles: &'a Shingles,
+        is_held: &'a dyn Fn(&str) -> bool,
+    ) -> Self {
         let mut kept = Vocabulary::default();
         [REMOVED, prompts::CITING].iter().for_each(|text| kept.add(text));
         Self {
             names,
+            secret_names,
             shingles,
             is_held,
             calls: HashMap::new(),
@@ -99,6 +107,7 @@ impl<'a> Eraser<'a> {
             lines.iter().map(|line| line.value.as_ref().ok().cloned()).collect();
         events.iter_mut().flatten().for_each(|event| self.erase_named(event));
         erase_closing_calls(&mut events);
+        events.iter_mut().flatten().for_each(|event| self.erase_secret_names(event));
         self.removed.remove_all(&self.kept);
 
         let mut erased =
@@ -182,6 +191,33 @@ impl<'a> Eraser<'a> {
             }
             _ => {}
         }
+    }
+
+    /// It must come after [`Self::erase_named`], which goes by those names.
+    fn erase_secret_names(&self, event: &mut Event) {
+        let erase = |name: &mut String| {
+            if is_named(&tidy(name), self.secret_names) {
+                REMOVED.clone_into(name);
+            }
+        };
+        let erase_source = |citation: &mut Citation| erase(&mut citation.source);
+        match &mut event.kind {
+            EventKind::ToolCall { args: value, .. } | EventKind::ToolResult { result: value, .. } => {
+                names_of_sources(value).into_iter().for_each(erase);
+            }
+            EventKind::Citation(citation) => erase_source(citation),
+            EventKind::FinalAnswer { metadata, .. } => metadata.sources.iter_mut().for_each(erase_source),
+            _ => {}
+        }
+        event.details.sources.iter_mut().for_each(erase_source);
+        // The entries stay, so that the round still counts as having drawn on a document that is gone.
+        let erased = |mut name| {
+            erase(&mut name);
+            name
+        };
+        let DrewOn { shown, named, .. } = &mut event.details.drew_on;
+        *shown = take(shown).into_iter().map(|(name, digest)| (erased(name), digest)).collect();
+        *named = take(named).into_iter().map(erased).collect();
     }
 
     fn erase_result(&mut self, value: &mut Value, outer: Owner) {
@@ -285,9 +321,23 @@ pub(super) fn tidy(path: &str) -> String {
 }
 
 fn keep_only_names(value: &mut Value) {
-    let mut fields = value.as_object_mut().map(std::mem::take).unwrap_or_default();
+    let mut fields = value.as_object_mut().map(take).unwrap_or_default();
     fields.retain(|key, _| NAMING_KEYS.contains(&key.as_str()));
     *value = fields.into();
+}
+
+/// The strings in `value` that are under one of [`NAMING_KEYS`].
+fn names_of_sources(value: &mut Value) -> Vec<&mut String> {
+    match value {
+        Value::Array(items) => items.iter_mut().flat_map(names_of_sources).collect(),
+        Value::Object(fields) => {
+            let names = fields.iter_mut().flat_map(|(key, field)| {
+                if NAMING_KEYS.contains(&key.as_str()) { strings(field) } else { names_of_sources(field) }
+            });
+            names.collect()
+        }
+        _ => Vec::new(),
+    }
 }
 
 /// The strings in `value`, other than the names of sources.

@@ -13,12 +13,14 @@ use super::{Part, SessionError, SessionMeta, SessionStore, lines};
 /// How long to wait, in all, for runs to let go of their sessions.
 const LOCK_TIMEOUT: Duration = Duration::from_secs(10);
 
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Default)]
 pub struct ForgottenDocument {
     /// Each name that a session may know it by, or the folder of its artifacts.
     pub names: Vec<String>,
     /// Its text, or nothing if that is gone. It finds the words that came under no name, as from a plugin.
     pub text: String,
+    /// The names that must go too, because they are a document's words. A mail in a mailbox is named by its subject.
+    pub secret_names: Vec<String>,
 }
 
 #[derive(Debug, Default)]
@@ -42,6 +44,8 @@ impl SessionStore {
     ) -> Result<ForgetReport, SessionError> {
         let names = documents.iter().flat_map(|document| &document.names).map(|name| tidy(name));
         let names: Vec<String> = names.filter(|name| !name.is_empty()).collect();
+        let secret_names = documents.iter().flat_map(|document| &document.secret_names);
+        let secret_names: Vec<String> = secret_names.map(|name| tidy(name)).collect();
         let folders = self.folders_of(&names, is_held)?;
         let shingles = Shingles::of(documents.iter().map(|document| document.text.as_str()));
         let deadline = Instant::now() + LOCK_TIMEOUT;
@@ -51,8 +55,9 @@ impl SessionStore {
         while !pending.is_empty() {
             let changed_before = report.changed.len();
             for id in pending {
-                let erase =
-                    |log: &[u8]| Eraser::new(names_in(log, &names, &folders), &shingles, is_held).erase(log);
+                let erase = |log: &[u8]| {
+                    Eraser::new(names_in(log, &names, &folders), &secret_names, &shingles, is_held).erase(log)
+                };
                 match forget_in(&self.stored(&id), erase, deadline) {
                     Ok(None) | Err(SessionError::NotFound { .. }) => {}
                     Ok(Some(typed)) => {

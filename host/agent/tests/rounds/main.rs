@@ -296,7 +296,7 @@ async fn forgetting_finds_words_that_came_under_no_name_and_spares_other_session
         ids.push(session.id().to_owned());
     }
     let documents =
-        [ForgottenDocument { names: Vec::new(), text: "The gate code is SECRET today.".to_owned() }];
+        [ForgottenDocument { text: "The gate code is SECRET today.".to_owned(), ..Default::default() }];
     assert_eq!(store.forget(&documents, &|_| false).unwrap().changed, ids[..1]);
     assert!(store.forget(&documents, &|_| false).unwrap().changed.is_empty());
 

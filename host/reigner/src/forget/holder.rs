@@ -178,12 +178,20 @@ impl Holder {
 
     pub fn read_documents(&self) -> Result<Vec<ForgottenDocument>, Error> {
         let reader = self.library.reader.with_withdrawn();
-        let read = |StoredDocument { entity, file, .. }: &StoredDocument| {
+        let read = |StoredDocument { entity, file, on_disk, .. }: &StoredDocument| {
             let mut texts = Vec::new();
             for name in reader.contents(entity)? {
                 texts.extend(reigner_library::Error::or_none(reader.read(&format!("{entity}/{name}")))?);
             }
-            Ok(ForgottenDocument { names: vec![entity.clone(), file.clone()], text: texts.join("\n") })
+            let names = vec![entity.clone(), file.clone()];
+            let mut secret_names = Vec::new();
+            // The name of a file inside another is among that one's words.
+            if file != on_disk {
+                secret_names.extend_from_slice(&names);
+                secret_names.push(self.project.root.join(file).display().to_string());
+                secret_names.extend(reader.source(entity)?.map(|source| source.name));
+            }
+            Ok(ForgottenDocument { names, text: texts.join("\n"), secret_names })
         };
         self.documents.iter().map(read).collect()
     }

@@ -157,7 +157,7 @@ impl Forget {
         let full = || self.targets.iter().flat_map(|target| &target.spellings);
         let relative = holder.into_iter().flat_map(|holder| full().flat_map(|path| holder.short_names(path)));
         let names = full().map(|path| path.display().to_string()).chain(relative);
-        ForgottenDocument { names: names.collect(), text: String::new() }
+        ForgottenDocument { names: names.collect(), ..ForgottenDocument::default() }
     }
 }
 
@@ -165,7 +165,7 @@ impl Forget {
 fn in_full(document: &ForgottenDocument, root: &Path) -> ForgottenDocument {
     let file = document.names.last().filter(|file| !file.is_empty());
     let names = file.map(|file| root.join(file).display().to_string());
-    ForgottenDocument { names: names.into_iter().collect(), text: document.text.clone() }
+    ForgottenDocument { names: names.into_iter().collect(), ..document.clone() }
 }
 
 /// Returns what users typed that had some of the words, and what it now reads.
