@@ -51,6 +51,10 @@ fn tables_are_read_as_people_write_them() {
         ("d;n / 3/4/2024;1 / 5/6/2024;2", "min(d)", json!([["3/4/2024"]]), "day or the month"),
         ("a;b / x;9 / y;#DIV/0! / z;10", "max(b)", json!([[10]]), "#DIV/0!"),
         ("a;year;b / x;2020; / y;2021;5", "count(year)", json!([[2]]), ""),
+        ("a;b;c / ;USD;kg / x;2000;1999 / y;2010;2001", "count(*), sum(\"b USD\")", json!([[2, 4010]]), ""),
+        ("a;b / s;m/s / 1;5 / 2;7", "count(*), max(\"b m/s\")", json!([[2, 7]]), ""),
+        ("a;b;c / -;(USD);[kg] / x;5;2", "count(*), min(a)", json!([[1, "x"]]), ""),
+        ("a;b;c / x;late;lost / y;5;2", "count(*), sum(b)", json!([[2, 5]]), "`late`"),
         (";n;N / x;1;2", "column_1, n, n_2", json!([["x", 1, 2]]), ""),
         (";Plan;Plan / Site;2024;2025 / Ely;31;37", "\"Plan 2025\"", json!([[37]]), ""),
         (

@@ -15,7 +15,7 @@ use crate::database::Database;
 use crate::sheet::Sheet;
 
 /// Raise this with any change to how a table is found, typed or stored.
-const FORMAT: u32 = 2;
+const FORMAT: u32 = 3;
 /// A smaller document is read again in a few milliseconds. In bytes.
 const SMALLEST: u64 = 1 << 20;
 

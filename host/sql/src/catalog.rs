@@ -10,11 +10,14 @@ use reigner_core::{Failure, Input};
 use serde::Deserialize;
 
 use crate::sheet::column_names;
+use crate::typing::is_row_of_units;
 
 /// How many tables an error describes.
 const LISTED: usize = 20;
 /// How many lines of running headers and footers may stand between two parts of a table.
 const MAX_FURNITURE: usize = 8;
+/// How many of a table's first rows are read to tell what its columns hold.
+const SAMPLED_ROWS: usize = 20;
 
 /// How a query names a table.
 #[derive(Clone, Debug, Deserialize)]
@@ -155,6 +158,13 @@ fn find(path: &str, original: &Original) -> Vec<Located> {
             titles: titles.into_iter().flatten().collect(),
         });
     }
+    // This comes last because a later part is known by its headings, and need not repeat the units.
+    for first in found.iter_mut().map(|table| &mut table.parts[0]) {
+        let rows: Vec<Vec<&str>> = first.body(text).take(SAMPLED_ROWS).map(Row::texts).collect();
+        if rows.split_first().is_some_and(|(top, below)| is_row_of_units(top, below)) {
+            first.header_rows += 1;
+        }
+    }
     found
 }
 
@@ -198,7 +208,7 @@ fn continuation(first: &Table, part: &Table, text: &str) -> Option<usize> {
     // Markdown needs a header, so a part that has none starts with a row of data in its place.
     let figures = |row: Row<'_>| row.cells().map(|(_, cell)| is_figure(cell)).collect::<Vec<_>>();
     let top = figures(part.rows(text).next()?);
-    let is_like_data = first.body(text).take(20).any(|row| figures(row) == top);
+    let is_like_data = first.body(text).take(SAMPLED_ROWS).any(|row| figures(row) == top);
     (top.contains(&true) && is_like_data && figures(first.rows(text).next()?) != top).then_some(0)
 }
 

@@ -18,6 +18,8 @@ const BLANKS: [&str; 13] = ["-", "–", "—", "−", "--", "..", "...", "…", 
 
 /// How many cells of words a column may have before its survey stops early.
 const ALWAYS_SURVEYED: usize = 1000;
+/// The most characters in a cell of a row of units.
+const LONGEST_UNIT: usize = 10;
 
 #[derive(Clone, Debug, PartialEq)]
 pub enum Cell<'a> {
@@ -264,6 +266,28 @@ fn describe(name: String, survey: &Survey, locale: Option<Locale>, stated: &Meas
         _ => {}
     }
     Column { name, kind, measure, notes }
+}
+
+/// Whether `row` gives the units of the figures in the rows `below` it, as `| | USD | kg |` does, and has no data.
+pub fn is_row_of_units(row: &[&str], below: &[Vec<&str>]) -> bool {
+    let is_measure = |cell: &str| Measure::stated_in(cell) != Measure::default();
+    let mut units = BTreeSet::new();
+    for (at, cell) in row.iter().copied().enumerate() {
+        let is_label = ["unit", "units"].iter().any(|label| label.eq_ignore_ascii_case(cell));
+        if is_label || (is_blank(cell) && !is_measure(cell)) {
+            continue;
+        }
+        let could_be_unit = cell.chars().count() <= LONGEST_UNIT
+            && !cell.starts_with(char::is_numeric)
+            && number::parse(&narrowed(cell)).is_none();
+        let column = below.iter().filter_map(|row| row.get(at).copied());
+        if !could_be_unit || Survey::of(column, below.len()).kind() != Kind::Number {
+            return false;
+        }
+        units.insert(cell);
+    }
+    // One word alone may stand for a missing figure, as `pending` does.
+    units.len() > 1 || units.into_iter().any(is_measure)
 }
 
 /// With the full-width digits and signs of East Asian keyboards as their ASCII forms.
