@@ -338,9 +338,12 @@ fn a_write_whose_result_was_lost_still_counts() {
 #[test]
 fn a_hook_that_changes_a_cited_value_does_not_change_what_is_backed() {
     let project = two_roots();
-    project.configure("plugins: [{ use: pii_redact, config: { patterns: ['37'], replacement: '58' } }]");
+    // The file has this in capitals, so the hook changes only the model's value.
+    project.configure(
+        "plugins: [{ use: pii_redact, config: { patterns: ['tries = 37'], replacement: 'tries = 58' } }]",
+    );
     let answer = "It allows 58 [1].";
-    let run = chat(&project, &[], [cite("back/app/auth.py", "TRIES = 37"), say(answer), say(answer)]);
-    assert_eq!(run.events_of("citation")[0]["value"], "TRIES = 58");
+    let run = chat(&project, &[], [cite("back/app/auth.py", "tries = 37"), say(answer), say(answer)]);
+    assert_eq!(run.events_of("citation")[0]["value"], "tries = 58");
     assert_eq!(run.events_of("final_answer")[0]["metadata"]["unsupported"], json!(["58"]));
 }

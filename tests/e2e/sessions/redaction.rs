@@ -27,13 +27,16 @@ fn a_masked_passage_is_cited_as_it_was_seen_and_a_mask_is_no_wildcard() {
         cite("$900", "Al is [REDACTED] and earns $900 a week."),
         cite("Jo has SSN 123-[REDACTED] and earns", ""),
         cite("45", SEEN),
+        // Right guesses at what the mask hides.
+        cite("6789", ""),
+        cite("$500", "45-6789 and earns $500"),
     ];
     let model = ScriptedModel::start([Step::Call(citations), say(answer), say(answer)]);
     project.use_model(&model);
     let run = project.chat("What does Jo earn?");
     let results = run.events_of("tool_result");
     let numbers: Value = results.iter().map(|event| event["result"]["number"].clone()).collect();
-    assert_eq!(numbers, json!([1, 2, 2, null, null, null, null]), "{run:#?}");
+    assert_eq!(numbers, json!([1, 2, 2, null, null, null, null, null, null]), "{run:#?}");
     assert_eq!(run.events_of("final_answer")[0]["metadata"]["unsupported"], json!(["6789"]));
     assert!(!format!("{run:?} {:?}", model.requests()).contains("123-45"));
 }

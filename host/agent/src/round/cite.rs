@@ -1,12 +1,15 @@
 //! `register_citation`: the check of one citation, and its way through the hooks.
 
+use reigner_checker::quote::holds;
 use reigner_checker::{QuoteDigest, Refusal, citation_id};
 use reigner_core::CallFailure;
 use reigner_core::event::{Citation, EventKind, Grounding};
 use reigner_core::evidence::Exhibit;
+use reigner_core::hook::Point;
 use reigner_core::model::ToolCall;
 use reigner_core::table::Cell;
 use reigner_core::tool::{CitationReceipt, Window};
+use reigner_core::trace::leaves;
 use serde::Deserialize;
 use serde_json::{Value, json};
 
@@ -77,11 +80,42 @@ impl Round<'_> {
         };
         let (mut checked, window) = checked.into_parts();
         checked.number = self.number_for(&checked, wanted);
-        let (citation, done) = self.show_citation(call, &checked, window).await?;
+        let (citation, done) = self.show_citation(call, &checked, window.clone()).await?;
+        if exhibit.is_some()
+            && !is_masked
+            && repeats_hidden_words(&call.args, &checked.quote, &done.result["quote"])
+            && let Some(refused) = self.refuse_guess(call, &checked, window).await?
+        {
+            return Ok((None, refused));
+        }
         let is_rewritten = is_masked || citation.quote != checked.quote || citation.value != checked.value;
         let needs_digest = is_rewritten && checked.grounding != Some(Grounding::Tool);
         let digest = needs_digest.then(|| QuoteDigest::new(&checked, &citation));
         Ok((Some(Cited { citation, digest }), done))
+    }
+
+    /// Refuses a citation of words that `after_tool_call` hides from the model, which can only have guessed them.
+    /// `None` if it is only `on_citation` that changes them, for the reader.
+    async fn refuse_guess(
+        &mut self,
+        call: &ToolCall,
+        checked: &Citation,
+        window: Window,
+    ) -> Result<Option<CallResult>, HookError> {
+        if !self.agent.hooks.any_at(Point::AfterToolCall) {
+            return Ok(None);
+        }
+        let refusal = Refusal {
+            closest: Some(checked.quote.clone()),
+            window: Window { pointer: "/closest".to_owned(), ..window },
+            ..Refusal::plain(format!(
+                "this is not in {} as you are shown it; copy it from there",
+                checked.source
+            ))
+        };
+        let refused = self.refuse(call, refusal).await?;
+        let is_guess = repeats_hidden_words(&call.args, &checked.quote, &refused.result["closest"]);
+        Ok(is_guess.then_some(refused))
     }
 
     /// A citation that is new gets the `wanted` number if no other has it.
@@ -131,6 +165,14 @@ impl Round<'_> {
         done.wrong = refusal.wrong;
         self.show_to_hooks(call, done, vec![refusal.window]).await
     }
+}
+
+/// Whether the value or the quote in `args` is in the source's `lines`, and not in what hooks have `shown` of them.
+fn repeats_hidden_words(args: &Value, lines: &str, shown: &Value) -> bool {
+    let Some(shown) = shown.as_str().filter(|shown| *shown != lines) else { return false };
+    let values = leaves(&args["value"]).into_iter().map(|(_, text)| text);
+    let mut given = values.chain(args["quote"].as_str().map(str::to_owned));
+    given.any(|words| holds(lines, &words) && !holds(shown, &words))
 }
 
 /// The result of a call whose citation was accepted.
