@@ -55,6 +55,18 @@ fn a_repeated_mistake_becomes_one_lesson_that_the_next_session_is_told() {
 }
 
 #[test]
+fn handing_in_the_answer_is_not_taken_for_a_fix() {
+    let citations = json!([{ "source": "fees/v1/source.md", "value": "$8" }]);
+    let submit = call("submit_answer", json!({ "answer": "The fee is $8 [1].", "citations": citations }));
+    let model = ScriptedModel::start([section("prices"), submit]);
+    let project = project(&model);
+    let answer = project.chat("Fee?").ok().events_of("final_answer").remove(0);
+    assert_eq!(answer["metadata"]["findings"], json!([]));
+    let written = project.read(FAILURES);
+    assert!(written.contains(&format!("{LESSON} or document in 1 run. ")), "{written}");
+}
+
+#[test]
 fn a_sequence_that_keeps_working_becomes_a_pattern() {
     let model = guesser();
     let project = project(&model);
