@@ -115,6 +115,27 @@ fn a_document_reads_alike_in_each_format() {
 }
 
 #[test]
+fn only_bytes_that_cannot_be_decoded_give_a_warning() {
+    let project = Project::new();
+    for extension in ["txt", "csv", "json", "html"] {
+        project.write(&format!("library/raw/sound.{extension}"), "\"A berth shown as \u{fffd}\"");
+    }
+    project.write("library/raw/sound.eml", "Subject: Signs\n\nA berth shown as \u{fffd}");
+    let parts = [
+        ("plain", "Content-Type: text/plain; charset=utf-8"),
+        ("rich", "Content-Type: text/html; charset=utf-8"),
+        ("attached", "Content-Type: text/plain; charset=utf-8; name=a.txt"),
+    ];
+    for (name, header) in parts {
+        project
+            .write(&format!("library/raw/{name}.eml"), [header.as_bytes(), b"\n\nA berth\x92s fee"].concat());
+    }
+    let said = project.run(&["ingest"]).ok().stderr;
+    let is_warned = |name| said.lines().any(|line| line.contains(name) && line.contains("not be decoded"));
+    assert!(!is_warned("sound") && parts.iter().all(|(name, _)| is_warned(name)), "{said}");
+}
+
+#[test]
 fn a_file_is_read_as_what_it_is_and_a_bad_one_costs_only_itself() {
     let mut archive = zip(&[
         ("inbox/berths.eml", MAIL),

@@ -32,19 +32,29 @@ impl TextConfig {
     }
 }
 
+#[derive(Default)]
+pub struct Decoded {
+    pub text: String,
+    /// Set if some bytes mean nothing in the encoding. A U+FFFD that the file itself has is no cause for one.
+    pub warning: Option<String>,
+}
+
 /// Decodes `bytes`, and makes every line end `\n`. Only binary data is refused.
 ///
 /// A byte-order mark decides, and valid UTF-8 is UTF-8. Anything else is in the encoding that the file or the user has
 /// `stated`, or else in the one that is detected. Bytes that mean nothing in it become U+FFFD.
-pub fn decode(bytes: Vec<u8>, stated: Option<&'static Encoding>) -> Result<String> {
-    let convert = |bytes: &[u8], encoding: &'static Encoding| encoding.decode(bytes).0.into_owned();
-    let mut text = match String::from_utf8(bytes) {
+pub fn decode(bytes: Vec<u8>, stated: Option<&'static Encoding>) -> Result<Decoded> {
+    let convert = |bytes: &[u8], encoding: &'static Encoding| {
+        let (text, _, is_malformed) = encoding.decode(bytes);
+        (text.into_owned(), is_malformed)
+    };
+    let (mut text, is_malformed) = match String::from_utf8(bytes) {
         // Text in UTF-16 or ISO-2022-JP can pass for UTF-8, but has NULs or escapes.
         Ok(text) if text.contains('\0') && stated.is_some_and(|stated| !stated.is_ascii_compatible()) => {
             convert(text.as_bytes(), stated.unwrap_or(UTF_8))
         }
         Ok(text) if stated == Some(ISO_2022_JP) && text.is_ascii() => convert(text.as_bytes(), ISO_2022_JP),
-        Ok(text) => text,
+        Ok(text) => (text, false),
         Err(error) => {
             let bytes = error.as_bytes();
             convert(bytes, stated.unwrap_or_else(|| detect(bytes, error.utf8_error().valid_up_to())))
@@ -63,11 +73,10 @@ pub fn decode(bytes: Vec<u8>, stated: Option<&'static Encoding>) -> Result<Strin
     if text.contains(['\r', '\0']) {
         text = String::from_utf8(with_line_feeds(text.into_bytes()))?;
     }
-    Ok(text)
+    Ok(Decoded { warning: is_malformed.then(|| warning(&text)).flatten(), text })
 }
 
-/// A warning, if [`decode`] left replacement characters in `text`.
-pub fn undecoded(text: &str) -> Option<String> {
+fn warning(text: &str) -> Option<String> {
     let line = text[..text.find(char::REPLACEMENT_CHARACTER)?].matches('\n').count() + 1;
     Some(format!("some characters could not be decoded, the first on line {line}. Save it again as UTF-8."))
 }
@@ -120,42 +129,42 @@ mod tests {
             (encoding_rs::WINDOWS_1250, "Zażółć gęślą jaźń, Łódź"),
             (SHIFT_JIS, "品名,数量\n水車の羽根,4\n"),
         ] {
-            assert_eq!(decode(encoding.encode(text).0.into(), None).unwrap(), text);
+            assert_eq!(decode(encoding.encode(text).0.into(), None).unwrap().text, text);
         }
     }
 
     #[test]
     fn a_stated_encoding_never_garbles_utf8() {
         for stated in [WINDOWS_1252, SHIFT_JIS, UTF_16LE, ISO_2022_JP] {
-            assert_eq!(decode("café".into(), Some(stated)).unwrap(), "café");
+            assert_eq!(decode("café".into(), Some(stated)).unwrap().text, "café");
         }
-        assert_eq!(decode(b"\xe4\xe0".into(), Some(encoding_rs::WINDOWS_1251)).unwrap(), "да");
-        assert_eq!(decode(b"o\0k\0".into(), Some(UTF_16LE)).unwrap(), "ok");
+        assert_eq!(decode(b"\xe4\xe0".into(), Some(encoding_rs::WINDOWS_1251)).unwrap().text, "да");
+        assert_eq!(decode(b"o\0k\0".into(), Some(UTF_16LE)).unwrap().text, "ok");
         let unknown = TextConfig { encoding: Some("runic".to_owned()) }.encoding();
         assert!(unknown.unwrap_err().to_string().contains("`runic`"));
     }
 
     #[test]
     fn a_stray_byte_costs_only_itself() {
-        let text = decode(b"caf\xc3\xa9\0\n\xff".into(), Some(UTF_8)).unwrap();
+        let Decoded { text, warning } = decode(b"caf\xc3\xa9\0\n\xff".into(), Some(UTF_8)).unwrap();
         assert_eq!(text, "café\n\u{fffd}");
-        assert!(undecoded(&text).unwrap().contains("line 2"));
+        assert!(warning.unwrap().contains("line 2"));
         assert_eq!(
-            decode(b"cr\xc3\xa8me br\xc3\xbbl\xc3\xa9e\x92s".into(), None).unwrap(),
+            decode(b"cr\xc3\xa8me br\xc3\xbbl\xc3\xa9e\x92s".into(), None).unwrap().text,
             "crème brûlée\u{fffd}s"
         );
     }
 
     #[test]
     fn every_line_end_becomes_a_line_feed() {
-        assert_eq!(decode(b"a\r\nb\r\r\nc\n\nd\r".into(), None).unwrap(), "a\nb\n\nc\n\nd\n");
+        assert_eq!(decode(b"a\r\nb\r\r\nc\n\nd\r".into(), None).unwrap().text, "a\nb\n\nc\n\nd\n");
     }
 
     #[test]
     fn utf8_is_not_copied() {
         let bytes = "café\n".as_bytes().to_vec();
         let address = bytes.as_ptr();
-        let text = decode(bytes, None).unwrap();
+        let text = decode(bytes, None).unwrap().text;
         assert_eq!(text.as_ptr(), address);
     }
 }

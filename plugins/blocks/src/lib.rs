@@ -14,7 +14,7 @@ pub mod symbols;
 mod table;
 
 pub use builder::Builder;
-pub use decode::{TextConfig, decode, undecoded};
+pub use decode::{Decoded, TextConfig, decode};
 pub use grid::{Row, grid};
 pub use header::is_figure;
 pub use marks::{comment, hidden, hidden_markdown, link, struck};

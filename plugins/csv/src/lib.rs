@@ -5,7 +5,7 @@ mod records;
 #[cfg(test)]
 mod tests;
 
-use reigner_blocks::{Row, TextConfig, decode, grid, undecoded};
+use reigner_blocks::{Decoded, Row, TextConfig, decode, grid};
 use reigner_sdk::{Document, Loader, Result, Source};
 use serde::Deserialize;
 
@@ -28,9 +28,9 @@ impl Loader for Csv {
     fn load(source: &Source, bytes: Vec<u8>) -> Result<Document> {
         let Config { delimiter, encoding } = reigner_sdk::config()?;
         let configured = delimiter.as_deref().map(delimiter::parse).transpose()?;
-        let text = decode(bytes, TextConfig { encoding }.encoding()?)?;
+        let Decoded { text, warning } = decode(bytes, TextConfig { encoding }.encoding()?)?;
 
-        let mut warnings = Vec::from_iter(undecoded(&text));
+        let mut warnings = Vec::from_iter(warning);
         let records = match (delimiter::declared(&text), configured) {
             (Some((delimiter, rest)), _) => Records::new(rest, delimiter, 2),
             (None, Some(delimiter)) => Records::new(&text, delimiter, 1),

@@ -2,7 +2,7 @@
 //!
 //! HTML and plain text are read in place. The others are handed to the host as children.
 
-use reigner_blocks::{decode, is_html};
+use reigner_blocks::{Decoded, decode, is_html};
 use reigner_package::Package;
 use reigner_sdk::{Block, Child, Result, Source};
 
@@ -41,9 +41,15 @@ impl Reader<'_> {
         Ok(match format(part, &bytes) {
             Format::Html => {
                 let source = Source { name: part.to_owned(), ..Source::default() };
-                reigner_markup::load(&source, bytes, None)?.blocks.into_iter().map(item).collect()
+                let page = reigner_markup::load(&source, bytes)?;
+                self.warnings.extend(page.warnings.iter().map(|warning| format!("{part}: {warning}")));
+                page.blocks.into_iter().map(item).collect()
             }
-            Format::Text => decode(bytes, None)?.split("\n\n").map(|text| Item::Text(text.into())).collect(),
+            Format::Text => {
+                let Decoded { text, warning } = decode(bytes, None)?;
+                self.warnings.extend(warning.map(|warning| format!("{part}: {warning}")));
+                text.split("\n\n").map(|text| Item::Text(text.into())).collect()
+            }
             Format::Other(_) => Vec::new(),
             Format::Unknown => {
                 self.warnings.push(
@@ -55,14 +61,12 @@ impl Reader<'_> {
     }
 }
 
-fn item(mut block: Block) -> Item {
+fn item(block: Block) -> Item {
     let words = block.text.trim_start_matches('#');
     let level = block.text.len() - words.len();
     if level > 0 && block.headings.last().is_some_and(|heading| words.trim_start().starts_with(heading)) {
         return Item::Heading(level, words.trim_start().to_owned());
     }
-    // The lines of the part are not lines of the Word file.
-    block.locator.remove("line");
     Item::Block(block)
 }
 

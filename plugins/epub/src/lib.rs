@@ -3,7 +3,7 @@
 use std::collections::{HashMap, HashSet};
 
 use reigner_blocks::one_line;
-use reigner_markup::Page;
+use reigner_markup::{Lines, Page, Parsed};
 use reigner_package::{Element, Package, damaged, resolve};
 use reigner_sdk::{Document, Failure, Loader, Result, Source};
 
@@ -40,6 +40,7 @@ impl Loader for Epub {
             }
             document.title = document.title.or(read.title);
             document.blocks.extend(read.blocks);
+            document.warnings.extend(read.warnings);
         }
         if document.blocks.is_empty() {
             return Err(Failure::InvalidInput(
@@ -116,11 +117,12 @@ fn chapter(
     }
     // A chapter is XHTML whatever its name.
     let source = Source { name: "chapter.xhtml".to_owned(), ..Source::default() };
-    let html = reigner_markup::parse(&source, package.bytes(part)?, None).map_err(|failure| {
-        // Advice on how to save a page would not apply here.
-        let message = failure.to_string();
-        damaged(format!("{part}: {}", message.split(". ").next().unwrap_or_default()))
-    })?;
+    let Parsed { html, warning, .. } =
+        reigner_markup::parse(&source, package.bytes(part)?, None).map_err(|failure| {
+            // Advice on how to save a page would not apply here.
+            let message = failure.to_string();
+            damaged(format!("{part}: {}", message.split(". ").next().unwrap_or_default()))
+        })?;
     let root = html.root_element();
     let mut linked = Vec::new();
     let links = root.descendent_elements().filter(|element| element.attr("rel") == Some("stylesheet"));
@@ -132,5 +134,6 @@ fn chapter(
         linked.extend(style_sheets.get(&name).cloned());
     }
     // A book has no site furniture: its asides and footers are notes.
-    reigner_markup::read(root, &Page::with_style_sheets(linked))
+    let document = reigner_markup::read(root, &Page::with_style_sheets(linked), &Lines::default())?;
+    Ok(Document { warnings: Vec::from_iter(warning.map(|warning| format!("{part}: {warning}"))), ..document })
 }

@@ -6,7 +6,7 @@
 mod tests;
 
 use reigner_blocks::{TextConfig, one_line};
-use reigner_markup::{Page, parse_with_lines, read_with_lines};
+use reigner_markup::{Page, Parsed, parse, read};
 use reigner_sdk::{Document, Loader, Object, Result, Source};
 use scraper::ElementRef;
 
@@ -16,17 +16,18 @@ impl Loader for Html {
     const EXTENSIONS: &str = include_str!("../extensions.txt");
 
     fn load(source: &Source, bytes: Vec<u8>) -> Result<Document> {
-        let (html, lines) =
-            parse_with_lines(source, bytes, reigner_sdk::config::<TextConfig>()?.encoding()?)?;
+        let Parsed { html, lines, warning } =
+            parse(source, bytes, reigner_sdk::config::<TextConfig>()?.encoding()?)?;
         let root = html.root_element();
-        let mut document = read_with_lines(root, &Page::without_furniture(root), &lines)?;
+        let mut document = read(root, &Page::without_furniture(root), &lines)?;
         if document.blocks.is_empty() {
             // On a page such as a site map, the furniture is the content.
-            document = read_with_lines(root, &Page::default(), &lines)?;
+            document = read(root, &Page::default(), &lines)?;
         }
         let head = root.child_elements().filter(|child| child.value().name() == "head");
         let head: Vec<ElementRef> = head.flat_map(|head| head.child_elements()).collect();
-        Ok(Document { title: title(&head).or(document.title), meta: meta(&head), ..document })
+        let title = title(&head).or(document.title);
+        Ok(Document { title, blocks: document.blocks, meta: meta(&head), warnings: Vec::from_iter(warning) })
     }
 }
 

@@ -5,7 +5,7 @@ mod flatten;
 mod tests;
 mod tokens;
 
-use reigner_blocks::{TextConfig, decode, undecoded};
+use reigner_blocks::{Decoded, TextConfig, decode};
 use reigner_sdk::{Document, Failure, Loader, Result, Source};
 use serde::de::IgnoredAny;
 
@@ -19,9 +19,9 @@ impl Loader for Json {
     const EXTENSIONS: &str = include_str!("../extensions.txt");
 
     fn load(source: &Source, bytes: Vec<u8>) -> Result<Document> {
-        let text = decode(bytes, reigner_sdk::config::<TextConfig>()?.encoding()?)?;
+        let Decoded { text, warning } = decode(bytes, reigner_sdk::config::<TextConfig>()?.encoding()?)?;
         let mut flat = Flat::default();
-        let mut warnings = Vec::from_iter(undecoded(&text));
+        let mut warnings = Vec::from_iter(warning);
         match fault(&text, 1) {
             None => flat.json(&text, 1)?,
             Some(_) if is_json_lines(&source.name, &text) => warnings.extend(read_lines(&text, &mut flat)?),

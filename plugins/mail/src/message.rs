@@ -1,6 +1,6 @@
 //! A message, whichever way it was stored, and how it is written as text.
 
-use reigner_blocks::{one_line, undecoded};
+use reigner_blocks::{Decoded, decode, one_line};
 use reigner_sdk::{Block, Document, Result, Source};
 
 use crate::date::Date;
@@ -27,8 +27,8 @@ pub struct Message {
 }
 
 impl Message {
-    pub fn add_plain(&mut self, text: &str) {
-        self.warnings.extend(undecoded(text));
+    pub fn add_plain(&mut self, Decoded { text, warning }: Decoded) {
+        self.warnings.extend(warning);
         let lines: Vec<&str> = text.lines().map(str::trim_end).collect();
         let paragraphs = lines.split(|line| line.is_empty()).filter(|lines| !lines.is_empty());
         self.body.extend(paragraphs.map(|lines| Block::new(lines.join("\n"))));
@@ -81,10 +81,11 @@ impl Message {
 
 /// Reads a body as the loader of web pages would.
 pub fn html(bytes: Vec<u8>, stated: Option<&'static encoding_rs::Encoding>) -> Result<Document> {
+    if stated.is_none() {
+        return reigner_markup::load(&Source::default(), bytes);
+    }
     // The message's own label overrules one in the HTML, which mail programs leave as it was when they convert it.
-    let bytes = if stated.is_some() { reigner_blocks::decode(bytes, stated)?.into_bytes() } else { bytes };
-    let mut document = reigner_markup::load(&Source::default(), bytes, None)?;
-    // These count the lines of the decoded HTML, and not those of the file.
-    document.blocks.iter_mut().for_each(|block| _ = block.locator.remove("line"));
-    Ok(document)
+    let Decoded { text, warning } = decode(bytes, stated)?;
+    let document = reigner_markup::load(&Source::default(), text.into_bytes())?;
+    Ok(Document { warnings: Vec::from_iter(warning), ..document })
 }

@@ -5,7 +5,7 @@ use mailparse::{
     DispositionType, MailHeader, MailHeaderMap, ParsedMail, parse_content_disposition, parse_content_type,
     parse_header, parse_headers, parse_mail,
 };
-use reigner_blocks::decode;
+use reigner_blocks::{Decoded, decode};
 use reigner_package::damaged;
 use reigner_sdk::{Child, Document, Failure, Result};
 
@@ -15,7 +15,7 @@ use crate::message::{self, ENCRYPTED, Message};
 /// The file without what editors and shells do to one: a byte-order mark, UTF-16, blank first lines, or CR alone.
 pub fn normalized(mut bytes: Vec<u8>) -> Result<Vec<u8>> {
     if Encoding::for_bom(&bytes).is_some() {
-        bytes = decode(bytes, None)?.into_bytes();
+        bytes = decode(bytes, None)?.text.into_bytes();
     } else if !bytes.contains(&b'\n') {
         bytes.iter_mut().filter(|byte| **byte == b'\r').for_each(|byte| *byte = b'\n');
     }
@@ -32,6 +32,7 @@ pub fn looks_like_mail(bytes: &[u8]) -> bool {
 
 pub fn message(bytes: &[u8]) -> Result<Message> {
     let mail = parse(bytes)?;
+    let files = attached(&mail);
     let field = |name| header(&mail.headers, name);
     let mut message = Message {
         subject: field("Subject"),
@@ -40,25 +41,30 @@ pub fn message(bytes: &[u8]) -> Result<Message> {
         cc: field("Cc"),
         bcc: field("Bcc"),
         date: field("Date"),
-        attachments: attached(&mail, false).into_iter().map(name).collect(),
+        attachments: files.iter().copied().map(name).collect(),
         ..Message::default()
     };
     add_body(&mail, &mut message);
+    // The loader of such a file is given it already decoded, and cannot tell that anything was lost.
+    let warning = |part: &ParsedMail| Some(format!("{}: {}", name(part), labelled_text(part)?.warning?));
+    message.warnings.extend(files.into_iter().filter_map(warning));
     Ok(message)
 }
 
 pub fn attachments(bytes: &[u8]) -> Result<Vec<Child>> {
-    let child = |part: &ParsedMail| match content(part) {
-        // The part's label is all that says what encoding a text file is in.
-        Ok(bytes)
-            if matches!(&*part.ctype.mimetype, "text/plain" | "text/csv") && charset(part).is_some() =>
-        {
-            Child::new(name(part), decode(bytes.clone(), charset(part)).map_or(bytes, String::into_bytes))
-        }
+    let child = |part: &ParsedMail| match labelled_text(part)
+        .map_or_else(|| content(part), |decoded| Ok(decoded.text.into_bytes()))
+    {
         Ok(bytes) => Child::new(name(part), bytes),
         Err(failure) => Child::failed(name(part), failure),
     };
-    Ok(attached(&parse(bytes)?, false).into_iter().map(child).collect())
+    Ok(attached(&parse(bytes)?).into_iter().map(child).collect())
+}
+
+/// An attached text file whose part names a charset. It is decoded here, since the file itself does not record that.
+fn labelled_text(part: &ParsedMail) -> Option<Decoded> {
+    let encoding = charset(part).filter(|_| matches!(&*part.ctype.mimetype, "text/plain" | "text/csv"))?;
+    decode(content(part).ok()?, Some(encoding)).ok()
 }
 
 /// The page, and then its frames, sheets or headers, which are parts of their own.
@@ -68,7 +74,9 @@ pub fn web_page(bytes: &[u8]) -> Result<Document> {
     let mut pages = pages.map(|part| message::html(content(part)?, charset(part)));
     let Some(mut document) = pages.next().transpose()? else { return Ok(message(bytes)?.into_document()) };
     for page in pages {
-        document.blocks.extend(page?.blocks);
+        let page = page?;
+        document.blocks.extend(page.blocks);
+        document.warnings.extend(page.warnings);
     }
     Ok(document)
 }
@@ -78,7 +86,7 @@ pub fn header(headers: &[MailHeader], name: &str) -> String {
     let value = |header: &MailHeader| {
         // A header should be ASCII, but older programs write it in the encoding of the body.
         let stated = parse_content_type(&headers.get_first_value("Content-Type").unwrap_or_default()).charset;
-        decode_words(&decode(header.get_value_raw().to_vec(), encoding(&stated)).unwrap_or_default())
+        decode_words(&decode(header.get_value_raw().to_vec(), encoding(&stated)).unwrap_or_default().text)
     };
     headers.get_all_headers(name).into_iter().map(value).collect::<Vec<_>>().join(", ")
 }
@@ -117,27 +125,29 @@ fn add_body(part: &ParsedMail, message: &mut Message) {
         _ if !is_body(part) => {}
         "text/html" => message.add(content(part).and_then(|bytes| message::html(bytes, charset(part)))),
         _ => match content(part).and_then(|bytes| decode(bytes, charset(part))) {
-            Ok(text) => message.add_plain(&unwrapped(text, part)),
+            Ok(decoded) => message.add_plain(Decoded { text: unwrapped(decoded.text, part), ..decoded }),
             Err(failure) => message.add(Err(failure)),
         },
     }
 }
 
-/// The parts that are files. `is_related` says that `part` is packed with a body that shows it.
-fn attached<'a>(part: &'a ParsedMail<'a>, is_related: bool) -> Vec<&'a ParsedMail<'a>> {
+/// The parts that are files.
+fn attached<'a>(mail: &'a ParsedMail<'a>) -> Vec<&'a ParsedMail<'a>> {
+    files_in(mail, "")
+}
+
+/// `parent_type` is the media type of the multipart that holds `part`.
+fn files_in<'a>(part: &'a ParsedMail<'a>, parent_type: &str) -> Vec<&'a ParsedMail<'a>> {
     let media_type = &*part.ctype.mimetype;
     if is_encrypted(part) {
         return Vec::new();
     }
     if !part.subparts.is_empty() {
-        return part
-            .subparts
-            .iter()
-            .flat_map(|part| attached(part, media_type == "multipart/related"))
-            .collect();
+        return part.subparts.iter().flat_map(|part| files_in(part, media_type)).collect();
     }
-    let is_inline =
-        is_related || (!is_attachment(part) && part.headers.get_first_header("Content-ID").is_some());
+    // Related parts are packed with a body that shows them.
+    let is_inline = parent_type == "multipart/related"
+        || (!is_attachment(part) && part.headers.get_first_header("Content-ID").is_some());
     let is_logo = || is_inline && content(part).is_ok_and(|bytes| is_decoration(media_type, &bytes));
     let is_file = !is_body(part) && !is_metadata(media_type) && !is_logo();
     is_file.then_some(part).into_iter().collect()

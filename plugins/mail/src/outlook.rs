@@ -3,7 +3,7 @@
 use mailparse::parse_headers;
 use reigner_compound::{Bytes, Compound};
 use reigner_package::damaged;
-use reigner_sdk::{Child, Document, Failure, Result};
+use reigner_sdk::{Block, Child, Document, Failure, Result};
 
 use crate::attachment::{file_name, is_decoration, message_name};
 use crate::date::header_of;
@@ -65,7 +65,7 @@ pub fn message(bytes: Vec<u8>) -> Result<Message> {
     if class.starts_with("ipm.appointment") || class.starts_with("ipm.schedule") {
         for (label, id) in MEETING_TIMES {
             if let Some(time) = properties.fixed(id) {
-                message.add_plain(&format!("{label}: {}", header_of(time)));
+                message.body.push(Block::new(format!("{label}: {}", header_of(time))));
             }
         }
     }
@@ -143,8 +143,8 @@ fn add_body(properties: &mut Properties, message: &mut Message) {
         message.body = rtf_body(properties).map(|document| document.blocks).unwrap_or_default();
     }
     if message.body.is_empty() {
-        match properties.text(PLAIN_BODY) {
-            Ok(text) => message.add_plain(&text),
+        match properties.decoded(PLAIN_BODY) {
+            Ok(text) => message.add_plain(text),
             Err(failure) => message.add(Err(failure)),
         }
     }

@@ -1,7 +1,7 @@
 //! The properties of an Outlook message, a recipient or an attachment, each of which is a storage ([MS-OXMSG]).
 
 use encoding_rs::Encoding;
-use reigner_blocks::decode;
+use reigner_blocks::{Decoded, decode};
 use reigner_compound::{Bytes, Compound, utf16};
 use reigner_sdk::Result;
 
@@ -49,9 +49,14 @@ impl<'a> Properties<'a> {
 
     /// Empty if it is missing.
     pub fn text(&mut self, id: u16) -> Result<String> {
+        Ok(self.decoded(id)?.text)
+    }
+
+    /// As [`Self::text`], with any warning.
+    pub fn decoded(&mut self, id: u16) -> Result<Decoded> {
         let wide = self.compound.optional(&self.stream(id, "001F"))?;
         if !wide.is_empty() {
-            return Ok(utf16(&wide));
+            return Ok(Decoded { text: utf16(&wide), warning: None });
         }
         let mut narrow = self.compound.optional(&self.stream(id, "001E"))?;
         narrow.retain(|byte| *byte != 0);

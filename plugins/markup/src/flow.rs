@@ -17,12 +17,8 @@ const LISTS: &str = "ul ol menu dir";
 /// Lists nested deeper than this are indented no further.
 const MAX_INDENT: usize = 8;
 
-pub fn read(root: ElementRef, page: &Page) -> Result<Document> {
-    read_with_lines(root, page, &Lines::default())
-}
-
 /// Gives a block its line only if the lines of its text start on consecutive lines of the file.
-pub fn read_with_lines(root: ElementRef, page: &Page, lines: &Lines) -> Result<Document> {
+pub fn read(root: ElementRef, page: &Page, lines: &Lines) -> Result<Document> {
     let view = View::new(root, page);
     let mut flow = Flow {
         view: &view,
@@ -52,7 +48,7 @@ pub fn read_with_lines(root: ElementRef, page: &Page, lines: &Lines) -> Result<D
         Ok(Next::Enter)
     })?;
     flow.end_block();
-    Ok(Document { warnings: Vec::from_iter(lines.undecoded.clone()), ..flow.builder.finish() })
+    Ok(flow.builder.finish())
 }
 
 struct Flow<'a> {

@@ -9,14 +9,16 @@ mod table;
 mod text;
 mod view;
 
-use encoding_rs::Encoding;
 use reigner_sdk::{Document, Result, Source};
 
-pub use crate::flow::{read, read_with_lines};
+pub use crate::flow::read;
 pub use crate::page::Page;
-pub use crate::parse::{Lines, parse, parse_with_lines};
+pub use crate::parse::{Lines, Parsed, parse};
 
-/// Reads HTML that is not a page of a site, so that all of it is content. `encoding` is as for [`parse`].
-pub fn load(source: &Source, bytes: Vec<u8>, encoding: Option<&'static Encoding>) -> Result<Document> {
-    read(parse(source, bytes, encoding)?.root_element(), &Page::default())
+/// Reads HTML that is embedded in another file. All of it is content, and its blocks have no lines, since those would
+/// not be the outer file's.
+pub fn load(source: &Source, bytes: Vec<u8>) -> Result<Document> {
+    let Parsed { html, warning, .. } = parse(source, bytes, None)?;
+    let document = read(html.root_element(), &Page::default(), &Lines::default())?;
+    Ok(Document { warnings: Vec::from_iter(warning), ..document })
 }

@@ -4,7 +4,7 @@ use ego_tree::NodeId;
 use encoding_rs::Encoding;
 use html5ever::driver::{ParseOpts, parse_document};
 use html5ever::tendril::TendrilSink;
-use reigner_blocks::{decode, undecoded};
+use reigner_blocks::{Decoded, decode};
 use reigner_sdk::{Failure, Result, Source, Value};
 use scraper::{Html, HtmlTreeSink};
 
@@ -13,12 +13,18 @@ const MAX_DEPTH: usize = 5_000;
 /// How far into the file a declaration is looked for, and how much is parsed between checks of the depth.
 const CHUNK: usize = 8_192;
 
-/// The nodes that were newest at the end of a line of the file, each with the first such line.
+pub struct Parsed {
+    pub html: Html,
+    pub lines: Lines,
+    /// Set if some bytes could not be decoded.
+    pub warning: Option<String>,
+}
+
+/// Which line of the file each node comes from. The default knows none.
 #[derive(Default)]
 pub struct Lines {
+    /// The nodes that were newest at the end of a line, each with the first such line.
     newest: Vec<(NodeId, usize)>,
-    /// A warning, if some line has bytes that could not be decoded.
-    pub(crate) undecoded: Option<String>,
 }
 
 impl Lines {
@@ -29,18 +35,10 @@ impl Lines {
 }
 
 /// `default` is the encoding of a page that is not UTF-8 and declares none. Without it, that is detected.
-pub fn parse(source: &Source, bytes: Vec<u8>, default: Option<&'static Encoding>) -> Result<Html> {
-    Ok(parse_with_lines(source, bytes, default)?.0)
-}
-
-pub fn parse_with_lines(
-    source: &Source,
-    bytes: Vec<u8>,
-    default: Option<&'static Encoding>,
-) -> Result<(Html, Lines)> {
+pub fn parse(source: &Source, bytes: Vec<u8>, default: Option<&'static Encoding>) -> Result<Parsed> {
     let content_type = source.meta.get("content_type").and_then(Value::as_str).unwrap_or_default();
     let encoding = declared(&bytes).or_else(|| labelled(content_type, "charset")).or(default);
-    let mut text = decode(bytes, encoding)?;
+    let Decoded { mut text, warning } = decode(bytes, encoding)?;
     if text.starts_with("<?xml")
         || content_type.contains("xhtml")
         || source.name.to_lowercase().ends_with(".xhtml")
@@ -49,7 +47,7 @@ pub fn parse_with_lines(
     }
     let mut parser = parse_document(HtmlTreeSink::new(Html::new_document()), ParseOpts::default());
     let mut rest = text.as_str();
-    let mut lines = Lines { newest: Vec::new(), undecoded: undecoded(&text) };
+    let mut lines = Lines::default();
     let mut line = 1;
     while !rest.is_empty() {
         let (chunk, after) = rest.split_at(rest.floor_char_boundary(CHUNK));
@@ -69,7 +67,7 @@ pub fn parse_with_lines(
             )));
         }
     }
-    Ok((parser.finish(), lines))
+    Ok(Parsed { html: parser.finish(), lines, warning })
 }
 
 /// The encoding that a `<meta>` element or the XML declaration names.

@@ -80,7 +80,7 @@ fn by_content(stem: &str, bytes: Vec<u8>) -> Option<Child> {
 /// A file that was dragged into the document. After a header come its name and two paths, then its size and bytes.
 fn packaged(native: &[u8]) -> Option<Child> {
     let mut fields = native.get(6..)?.splitn(3, |byte| *byte == 0);
-    let name = reigner_blocks::decode(fields.next()?.to_vec(), None).ok()?;
+    let name = reigner_blocks::decode(fields.next()?.to_vec(), None).ok()?.text;
     let (_temporary_path, rest) = sized(fields.nth(1)?.get(4..)?)?;
     let (content, _) = sized(rest)?;
     Some(Child::new(name.rsplit('\\').next()?, content))

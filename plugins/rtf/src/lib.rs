@@ -13,7 +13,7 @@ impl Loader for Rtf {
         match real_format(&bytes) {
             // A shell on Windows saves what a program prints as UTF-16.
             Some("rtf") if matches!(bytes[0], 0xfe | 0xff) => {
-                reigner_richtext::read(decode(bytes, None)?.as_bytes())
+                reigner_richtext::read(decode(bytes, None)?.text.as_bytes())
             }
             Some("rtf") => reigner_richtext::read(&bytes),
             Some(other) => Ok(Document::read_as(other)),

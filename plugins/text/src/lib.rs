@@ -7,7 +7,7 @@ mod marks;
 #[cfg(test)]
 mod tests;
 
-use reigner_blocks::{TextConfig, decode, undecoded};
+use reigner_blocks::{Decoded, TextConfig, decode};
 use reigner_sdk::{Document, Loader, Result, Source, Value};
 
 use crate::lines::Lines;
@@ -20,9 +20,9 @@ impl Loader for Text {
     const EXTENSIONS: &str = include_str!("../extensions.txt");
 
     fn load(source: &Source, bytes: Vec<u8>) -> Result<Document> {
-        let text = decode(bytes, reigner_sdk::config::<TextConfig>()?.encoding()?)?;
+        let Decoded { text, warning } = decode(bytes, reigner_sdk::config::<TextConfig>()?.encoding()?)?;
         let document = if is_markdown(source) { markdown::read(&text) } else { Lines::new(&text).finish() };
-        Ok(Document { warnings: Vec::from_iter(undecoded(&text)), ..document })
+        Ok(Document { warnings: Vec::from_iter(warning), ..document })
     }
 }
 

@@ -27,8 +27,9 @@ pub fn decode(names: Vec<Vec<u8>>) -> Vec<String> {
     for name in names.iter().filter(|name| str::from_utf8(name).is_err()) {
         unknown.extend(name.iter().filter(|byte| !byte.is_ascii_control()).chain(b"\n"));
     }
-    let decoded =
-        dos_latin(&unknown).or_else(|| reigner_blocks::decode(unknown, None).ok()).unwrap_or_default();
+    let decoded = dos_latin(&unknown)
+        .or_else(|| Some(reigner_blocks::decode(unknown, None).ok()?.text))
+        .unwrap_or_default();
     let mut decoded = decoded.lines();
     let mut name = |name| {
         String::from_utf8(name).unwrap_or_else(|error| {
