@@ -176,6 +176,31 @@ fn an_embedded_file_is_read_by_its_own_loader() {
 }
 
 #[test]
+fn a_comment_or_a_link_does_not_show_a_hidden_cells_words() {
+    let cell = |formula: &str, text: &str| format!("<c t='str'>{formula}<v>{text}</v></c>");
+    let link = r#"<f>HYPERLINK("https://quay.example","Draft")</f>"#;
+    let cells = [cell(link, "Draft"), cell("", "Tern"), cell("", "40")].concat();
+    let sheet = format!("<worksheet><col min='1' max='1' hidden='1'/><row>{cells}</row></worksheet>");
+    let workbook = zip(&[
+        ("_rels/.rels", &links(&[("officeDocument", "main")])),
+        ("_rels/main.rels", &links(&[("worksheet", "a")])),
+        ("_rels/a.rels", &links(&[("comments", "c")])),
+        ("main", "<workbook><sheet name='Dues' r:id='a'/></workbook>"),
+        ("a", &sheet),
+        ("c", "<comments><comment ref='C1'><text><t>Late</t></text></comment></comments>"),
+    ]);
+    let expected =
+        "# Dues\n| ⟦hidden: Draft⟧ | Tern | 40 |\n| --- | --- | --- |\nComment on C1 (Tern: 40): Late";
+    check("xlsx", workbook, expected);
+
+    let content = "<content><body><spreadsheet><table name='Dues'><table-row visibility='collapse'><table-cell>\
+        <p><a href='https://quay.example'>Draft</a></p><annotation><p>Late</p></annotation>\
+        </table-cell></table-row></table></spreadsheet></body></content>";
+    let expected = "# Dues\n| ⟦hidden: Draft⟧ |\n| --- |\n⟦hidden: Comment on A1 (Draft): Late⟧";
+    check("ods", zip(&[("content.xml", content)]), expected);
+}
+
+#[test]
 fn a_slide_reads_as_the_audience_sees_it() {
     let shape = |top: u32, run: &str| {
         format!(

@@ -71,6 +71,9 @@ impl Reader<'_> {
     fn row(&mut self, row: &Element, rows: Range<u32>, grid: &mut Grid) -> Result<()> {
         let mut end = 0_u32;
         let mut has_text = false;
+        // Its comments and links go in the first row. The others are noted only if it has text, since a file may end
+        // with a million hidden rows that are empty.
+        grid.sheet.hidden_rows.extend(is_hidden(row).then_some(rows.start));
         for cell in &row.children {
             let left = end;
             end = left.saturating_add(repeats(cell, "number-columns-repeated"));
@@ -81,15 +84,17 @@ impl Reader<'_> {
             let mut notes = Vec::new();
             let text =
                 if is_covered { String::new() } else { self.cell_text(cell, style, &mut notes, grid)? };
-            if !text.is_empty() {
+            if !text.trim().is_empty() {
                 has_text = true;
                 for place in rows.clone().flat_map(|row| (left..end).map(move |column| (row, column))) {
                     grid.sheet.set(place, text.clone(), grid.budget)?;
                 }
                 grid.merge(cell, rows.start, left);
             }
-            let links = blocks(notes)?.into_iter().map(|link| link.at("row", u64::from(rows.start) + 1));
-            grid.sheet.annotations.extend(links);
+            if !notes.is_empty() && !grid.sheet.is_hidden_at((rows.start, left)) {
+                let links = blocks(notes)?.into_iter().map(|link| link.at("row", u64::from(rows.start) + 1));
+                grid.sheet.annotations.extend(links);
+            }
             for child in cell.children.iter().filter(|child| child.name() != "p") {
                 self.drawing(child, (rows.start, left), &mut grid.sheet)?;
             }

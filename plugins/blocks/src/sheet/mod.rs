@@ -89,10 +89,13 @@ impl Sheet {
         self.cells.get(&row).and_then(|cells| cells.get(&column)).map_or("", String::as_str)
     }
 
-    /// Adds a comment, once the cells are set. It is written far from its cell, so it names the row and the value.
+    /// Adds a comment, once the cells are set and it is known which are hidden. It is written far from its cell, so it
+    /// names the row and the value.
     pub fn comment(&mut self, place: Place, author: Option<&str>, text: &str) {
         let cells = self.cells.get(&place.0).into_iter().flat_map(|cells| cells.range(..place.1));
-        let label = cells.map(|(_, text)| text.as_str()).find(|text| !is_figure(text));
+        // The comment on a cell that is shown is not marked as hidden, so it must not repeat hidden words.
+        let shown = cells.filter(|(column, _)| !self.is_hidden_column(**column));
+        let label = shown.map(|(_, text)| text.as_str()).find(|text| !is_figure(text));
         let context = label.into_iter().chain([self.text(place)]);
         let context: Vec<&str> =
             context.filter(|text| (1..=MAX_REPEATED_BYTES).contains(&text.len())).collect();
@@ -111,7 +114,7 @@ impl Sheet {
         }
     }
 
-    /// Adds where a cell's link leads, once that cell is set.
+    /// Adds where a cell's link leads, once that cell is set and it is known whether it is hidden.
     pub fn link(&mut self, place: Place, target: &str) {
         if self.is_hidden_at(place) {
             return;
@@ -121,9 +124,12 @@ impl Sheet {
         self.annotations.extend(block.map(|block| block.at("row", u64::from(place.0) + 1)));
     }
 
-    fn is_hidden_at(&self, (row, column): Place) -> bool {
-        self.hidden_rows.contains(&row)
-            || self.hidden_columns.iter().any(|(first, last)| (*first..=*last).contains(&column))
+    pub fn is_hidden_at(&self, (row, column): Place) -> bool {
+        self.hidden_rows.contains(&row) || self.is_hidden_column(column)
+    }
+
+    fn is_hidden_column(&self, column: u32) -> bool {
+        self.hidden_columns.iter().any(|(first, last)| (*first..=*last).contains(&column))
     }
 
     /// Writes it as a section, unless it is empty.

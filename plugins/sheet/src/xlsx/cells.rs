@@ -26,11 +26,13 @@ pub struct Rows<'a> {
     formulas: HashMap<String, (String, (u32, u32))>,
     /// The row of each formula that has no value.
     pub uncalculated: Vec<u32>,
+    /// Each cell with a `HYPERLINK` formula, and its address. They are added once the hidden columns are known.
+    pub links: Vec<((u32, u32), String)>,
 }
 
 impl<'a> Rows<'a> {
     pub fn new(shared: &'a Shared) -> Self {
-        Self { shared, next_row: 0, formulas: HashMap::new(), uncalculated: Vec::new() }
+        Self { shared, next_row: 0, formulas: HashMap::new(), uncalculated: Vec::new(), links: Vec::new() }
     }
 
     pub fn add(&mut self, row: &Element, sheet: &mut Sheet, budget: &mut Budget) -> Result<()> {
@@ -57,7 +59,7 @@ impl<'a> Rows<'a> {
             if let Some((target, _)) =
                 linked.and_then(|it| it.split_once("\",")).filter(|(it, _)| !it.contains(['"', '#']))
             {
-                sheet.link(at, target);
+                self.links.push((at, target.to_owned()));
             }
         }
         Ok(())

@@ -46,6 +46,7 @@ pub fn read(bytes: Vec<u8>, book: &mut Book) -> Result<()> {
         let mut rows = Rows::new(&shared);
         let root = package.stream(part, "row", |row| rows.add(row, &mut sheet, &mut book.budget))?;
         arrange(&root, &mut sheet);
+        rows.links.iter().for_each(|(at, target)| sheet.link(*at, target));
         overlays::add(package, part, &root, &people, &mut sheet, &mut book.budget)?;
         book.add(sheet, &rows.uncalculated)?;
     }
