@@ -165,6 +165,19 @@ fn formatting_that_changes_a_documents_meaning_is_kept() {
 }
 
 #[test]
+fn a_comment_on_the_last_footnote_is_kept() {
+    let parts = [
+        (
+            "footnotes",
+            "<footnotes><footnote id='1'><p><r><t>Hemp.</t><commentReference id='2'/></r></p></footnote></footnotes>",
+        ),
+        ("comments", "<comments><comment id='2'><p><r><t>Or sisal?</t></r></p></comment></comments>"),
+    ];
+    let body = "<p><r><t>Rope</t><footnoteReference id='1'/></r></p>";
+    check("docx", docx(body, &parts), "Rope[^1]\n[^1]: Hemp.\nComment: Or sisal?");
+}
+
+#[test]
 fn an_embedded_file_is_read_by_its_own_loader() {
     let project = Project::new();
     let embedded = [("word/embeddings/dues.csv", "boat,dues\nTern,40\n")];

@@ -1,6 +1,6 @@
 //! Reads a sequence of paragraphs and tables.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, VecDeque};
 use std::mem::{replace, take};
 
 use reigner_blocks::{comment, one_line};
@@ -60,7 +60,7 @@ pub struct Reader<'a> {
     /// Those of the part that has each kind of note.
     pub note_relations: HashMap<&'a str, Relations>,
     /// The notes and the links that follow the paragraph or table being read.
-    pub cited: Vec<Note<'a>>,
+    pub cited: VecDeque<Note<'a>>,
     pub links: Vec<Block>,
     /// Whether what is being read lies inside something hidden.
     pub is_hidden: bool,
@@ -131,7 +131,8 @@ impl Reader<'_> {
     /// The notes, comments and links that have been met since the last call.
     fn notes(&mut self) -> Result<Vec<Item>> {
         let mut items = Vec::new();
-        for Note { label, element, is_hidden } in take(&mut self.cited) {
+        // Reading a note may cite another, as a comment on a footnote does.
+        while let Some(Note { label, element, is_hidden }) = self.cited.pop_front() {
             // A note's links and charts are listed with the part that the note is in.
             let (kind, own) = self.note_relations.remove_entry(element.name()).unwrap_or_default();
             let outer = replace(&mut self.relations, own);

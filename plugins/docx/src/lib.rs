@@ -7,7 +7,7 @@ mod runs;
 mod styles;
 mod table;
 
-use std::collections::{HashMap, HashSet};
+use std::collections::{HashMap, HashSet, VecDeque};
 
 use reigner_blocks::Builder;
 use reigner_package::{Element, Package, embedded};
@@ -49,7 +49,7 @@ impl Loader for Docx {
                 .collect(),
             note_counts: HashMap::new(),
             note_relations,
-            cited: Vec::new(),
+            cited: VecDeque::new(),
             links: Vec::new(),
             is_hidden: false,
             warnings: Vec::new(),

@@ -126,7 +126,7 @@ impl Reader<'_> {
             Some(label)
         };
         // Word hides the mark of every comment, but not the comment.
-        self.cited.push(Note { is_hidden: self.is_hidden && label.is_some(), label, element });
+        self.cited.push_back(Note { is_hidden: self.is_hidden && label.is_some(), label, element });
     }
 
     fn field(&mut self, mark: &Element, paragraph: &mut Paragraph) {
