@@ -13,8 +13,6 @@ use reigner_sdk::Result;
 
 pub use crate::bytes::{Bytes, Scanner, units, utf16};
 
-pub const SIGNATURE: &[u8] = b"\xd0\xcf\x11\xe0";
-
 pub struct Compound {
     file: CompoundFile<Cursor<Vec<u8>>>,
     /// The streams of a sound file do not overlap, so together they are no longer than the file.

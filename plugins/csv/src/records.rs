@@ -34,7 +34,8 @@ impl<'a> Records<'a> {
             unclosed.push(self.line);
             return None;
         };
-        let (field, after) = (&inside[..end], inside[end + 1..].trim_start_matches(is_padding));
+        let field = &inside[..end];
+        let after = inside[end + 1..].trim_start_matches(is_padding);
         if !after.is_empty() && !after.starts_with([delimiter, '\n']) {
             // On one line this is text such as `"Big" Jim`. Further down, the quote opens some other field.
             if field.contains('\n') {

@@ -29,8 +29,14 @@ impl<'a> Draft<'a> {
                 "there is no text to send to the model. A scan needs OCR first.".into(),
             ));
         }
-        let (values, quotes) = Default::default();
-        Ok(Self { schema, job, sections: Sections::new(), values, quotes, warnings: Vec::new() })
+        Ok(Self {
+            schema,
+            job,
+            sections: Sections::new(),
+            values: BTreeMap::new(),
+            quotes: BTreeMap::new(),
+            warnings: Vec::new(),
+        })
     }
 
     /// Keeps it for `meta.warnings`, which the ingest reports.
@@ -74,7 +80,8 @@ impl<'a> Draft<'a> {
                 || part.starts_with('.')
                 || part.contains(|c: char| c.is_control() || "\\:".contains(c))
         };
-        let (name, files) = (parts.join("/"), self.schema.json_artifacts.iter().map(|file| &*file.name));
+        let name = parts.join("/");
+        let files = self.schema.json_artifacts.iter().map(|file| &*file.name);
         let is_taken = |taken: &str| taken.eq_ignore_ascii_case(&name) || is_below(&name, taken);
         let is_reserved = self.schema.reserved().into_iter().chain(files).chain([METADATA]).any(is_taken);
         (!is_reserved && !parts.iter().any(is_unsafe)).then_some(name)
@@ -121,7 +128,8 @@ impl<'a> Draft<'a> {
             let limit = self.schema.section(&name).and_then(|section| section.max_chars());
             let kept = head(&text, limit.unwrap_or(usize::MAX));
             if kept.len() < text.len() {
-                let (from, to) = (length(&text), length(kept));
+                let from = length(&text);
+                let to = length(kept);
                 self.warn(format!(
                     "the section `{name}` was cut from {from} to {to} characters. Raise its `max_chars` in the schema"
                 ));
@@ -133,7 +141,8 @@ impl<'a> Draft<'a> {
 
     /// A file's content, and the quotes for the fields that the model filled.
     fn settle_file(&mut self, file: &File) -> (Object, Object) {
-        let (schema, known) = (self.schema, known(self.job));
+        let schema = self.schema;
+        let known = known(self.job);
         let mut given = self.values.remove(&*file.name).unwrap_or_default();
         given.retain(|field, _| {
             let declared = file.fields().find(|(name, _)| name == field);

@@ -26,7 +26,7 @@ impl Context {
         for key in ["title", "pages"] {
             facts.entry(key).or_insert_with(|| "unknown".into());
         }
-        let values = facts.into_iter().map(|(key, value)| (key, tame(&value)));
+        let values = facts.into_iter().map(|(key, value)| (key, for_prompt(&value)));
         Self(values.chain(common.prompt_context.clone()).collect())
     }
 
@@ -49,7 +49,7 @@ impl Context {
 
 /// A title or a file's name is the document's own text, so it enters a prompt as one short line, with no brace
 /// for the host to fill.
-fn tame(value: &Value) -> String {
+fn for_prompt(value: &Value) -> String {
     let line = scalar(value).unwrap_or_default().replace(char::is_control, " ");
     head(&line, MAX_VALUE_CHARS).replace('{', "(").replace('}', ")")
 }

@@ -44,7 +44,8 @@ impl<'a> Draft<'a> {
 
     /// Whether `name` is a section, or a folder of them.
     fn read_loosely(&mut self, name: &str, value: &Value) -> bool {
-        let (schema, folder) = (self.schema, format!("{name}/"));
+        let schema = self.schema;
+        let folder = format!("{name}/");
         match (schema.meant(name), value) {
             (_, Value::Object(inner)) if schema.sections.iter().any(|it| it.name.starts_with(&folder)) => {
                 inner.iter().for_each(|(name, text)| self.read_listed(&format!("{folder}{name}"), text));

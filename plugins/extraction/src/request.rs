@@ -36,7 +36,8 @@ impl<'a> Request<'a> {
 
     /// The list of fields, and the form of the reply.
     pub fn instructions(&self) -> String {
-        let (mut parts, mut form) = (Vec::new(), Vec::new());
+        let mut parts = Vec::new();
+        let mut form = Vec::new();
         if !self.sections.is_empty() {
             form.push(r#""sections": {"SECTION": "its text"}"#);
             parts.push("Leave out an optional section that the document has nothing for.".to_owned());

@@ -111,7 +111,7 @@ impl Section {
     }
 
     pub fn is_summary(&self) -> bool {
-        SUMMARIES.contains(&self.leaf())
+        SUMMARIES.contains(&self.base_name())
     }
 
     pub fn description(&self) -> Option<&str> {
@@ -121,10 +121,10 @@ impl Section {
 
     /// Its name, and the shorter ones that a model may use for it.
     pub fn aliases(&self) -> impl Iterator<Item = &str> {
-        [&self.name, self.leaf()].into_iter().chain(self.is_summary().then_some("summary"))
+        [&self.name, self.base_name()].into_iter().chain(self.is_summary().then_some("summary"))
     }
 
-    fn leaf(&self) -> &str {
+    fn base_name(&self) -> &str {
         self.name.rsplit('/').next().unwrap_or_default()
     }
 }

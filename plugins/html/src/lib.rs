@@ -40,7 +40,8 @@ fn title(head: &[ElementRef]) -> Option<String> {
 
 fn meta(head: &[ElementRef]) -> Object {
     let field = |element: &ElementRef| {
-        let (name, content) = (element.attr("name")?.to_lowercase(), element.attr("content")?);
+        let name = element.attr("name")?.to_lowercase();
+        let content = element.attr("content")?;
         matches!(&*name, "author" | "date" | "description" | "keywords")
             .then(|| (name, one_line(content).into()))
     };

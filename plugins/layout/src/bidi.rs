@@ -36,7 +36,8 @@ fn reverse(chars: &mut [char]) {
             at += 1;
             continue;
         }
-        let (mut end, mut lettered) = (at + 1, is_ltr(chars[at]));
+        let mut end = at + 1;
+        let mut lettered = is_ltr(chars[at]);
         while let Some(skip) = chars[end..].iter().position(|&ch| strong(ch) || is_rtl(ch)) {
             let between = &chars[end..end + skip];
             // Spaces hold words together, but part one figure from the next, and cell from cell.

@@ -5,7 +5,8 @@
 
 use std::ops::Range;
 
-use crate::glyph::{is_rtl, is_unspaced, smaller};
+use crate::float::smaller;
+use crate::glyph::{is_rtl, is_unspaced};
 use crate::words::{Row, Word, rows};
 
 /// The narrowest gutter, in ems.
@@ -57,7 +58,8 @@ fn is_wordy(phrase: &[Word<'_>]) -> bool {
 fn gutters(region: &[Row<'_>]) -> Vec<f32> {
     let mut edges = Vec::new();
     for phrase in region.iter().flat_map(|row| phrases(row)).filter(|phrase| is_wordy(phrase)) {
-        let (first, last) = (phrase[0], phrase[phrase.len() - 1]);
+        let first = phrase[0];
+        let last = phrase[phrase.len() - 1];
         edges.extend([first.left - 0.4 * first.size, last.right + 0.4 * last.size]);
     }
     edges.sort_by(f32::total_cmp);
@@ -109,7 +111,8 @@ pub fn passes<'g>(run: impl Iterator<Item = &'g [Word<'g>]>) -> Vec<Range<usize>
         let mut latest = row.iter().map(|word| word.order).max().unwrap_or(0);
         let mut start = index;
         while let Some((above, drawn)) = passes.pop_if(|(_, drawn)| *drawn > earliest) {
-            (start, latest) = (above.start, latest.max(drawn));
+            start = above.start;
+            latest = latest.max(drawn);
         }
         passes.push((start..index + 1, latest));
     }

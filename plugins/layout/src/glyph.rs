@@ -65,13 +65,3 @@ pub fn is_unspaced(ch: char) -> bool {
     matches!(ch, '\u{e00}'..='\u{eff}' | '\u{2e80}'..='\u{30ff}' | '\u{3400}'..='\u{9fff}'
         | '\u{f900}'..='\u{faff}' | '\u{ff00}'..='\u{ff9f}' | '\u{20000}'..='\u{3ffff}')
 }
-
-/// As `f32::max`, which WebAssembly makes a call of. No length here is NaN.
-pub fn larger(a: f32, b: f32) -> f32 {
-    if b > a { b } else { a }
-}
-
-/// As `f32::min`, for the same reason.
-pub fn smaller(a: f32, b: f32) -> f32 {
-    if b < a { b } else { a }
-}

@@ -29,8 +29,8 @@ pub struct Typography {
 /// Orders headings: a greater one encloses a lesser one.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub struct Rank {
-    /// False for a label that divides a table, which must not displace the table's title.
-    pub free: bool,
+    /// Whether it stands outside any table. A label that divides a table must not displace the table's title.
+    pub standalone: bool,
     pub size: u32,
     pub centred: bool,
     pub capitals: bool,
@@ -72,7 +72,8 @@ impl Typography {
     pub fn of(pages: &[Sheet]) -> Self {
         let mut amounts: BTreeMap<u32, usize> = BTreeMap::new();
         let mut size_pages = BTreeMap::new();
-        let (mut bold, mut all) = (0, 0);
+        let mut bold = 0;
+        let mut all = 0;
         for Sheet { lines, tables, .. } in pages {
             let mut sizes: Vec<u32> = lines.iter().map(half_points).collect();
             sizes.sort_unstable();
@@ -167,7 +168,7 @@ impl Typography {
             found = find(Setting::PlainOverTable);
         }
         if let Some((taken, rank)) = found.last_mut() {
-            rank.free = is_at_top || taken.end < lines.len() || table.is_none_or(Table::has_header);
+            rank.standalone = is_at_top || taken.end < lines.len() || table.is_none_or(Table::has_header);
         }
         found
     }
@@ -192,10 +193,12 @@ impl Typography {
             alike(line) && close(above, line) && (unfinished || wraps(above, line))
         });
         let lines = &page[at..=at + more.count()];
-        let (last, below) = (lines.last()?, page.get(at + lines.len()));
+        let last = lines.last()?;
+        let below = page.get(at + lines.len());
 
         let chars = || lines.iter().flat_map(|line| line.text.chars());
-        let (length, letters) = (chars().count(), chars().filter(|ch| ch.is_alphabetic()).count());
+        let length = chars().count();
+        let letters = chars().filter(|ch| ch.is_alphabetic()).count();
         let is_title = lines.len() <= MAX_LINES
             && length <= MAX_CHARS
             && letters >= 2
@@ -207,7 +210,7 @@ impl Typography {
         let opens_sentence =
             below.is_some_and(|below| runs_on(last, below) && below.text.starts_with(char::is_lowercase));
         let rank = Rank {
-            free: true,
+            standalone: true,
             size: half_points(first),
             centred: first.is_centred(),
             capitals: is_capitals(first),

@@ -12,7 +12,7 @@ const ENDINGS: [&str; 24] = [
 ];
 
 pub struct Spelling {
-    /// Of the words that decide something, those that the document uses, in lower case.
+    /// The words that the document uses, in lower case. Only those that bear on a doubtful hyphen or heading are kept.
     words: FxHashSet<String>,
     /// Whether the document is seen to break words. Where it is not, a doubtful hyphen is a real one.
     hyphenates: bool,

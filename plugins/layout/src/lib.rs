@@ -9,6 +9,7 @@
 mod bidi;
 mod blocks;
 mod columns;
+mod float;
 mod glyph;
 mod hangul;
 mod headings;
@@ -32,7 +33,8 @@ mod words;
 use reigner_sdk::Block;
 
 pub use bidi::to_logical;
-pub use glyph::{Glyph, Mark, is_rtl, larger, smaller};
+pub use float::smaller;
+pub use glyph::{Glyph, Mark, is_rtl};
 pub use page::{Comment, Page, Rect, Straightening};
 pub use scan::{Scan, ScannedWord};
 

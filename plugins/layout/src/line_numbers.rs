@@ -1,7 +1,7 @@
 //! Removes the numbers that court papers, bills and manuscripts print beside their lines. Left in, they would become
 //! figures in the middle of sentences.
 
-use crate::glyph::larger;
+use crate::float::larger;
 use crate::words::{Row, Word};
 
 const MIN_NUMBERS: usize = 3;

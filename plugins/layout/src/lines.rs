@@ -8,7 +8,8 @@ use reigner_blocks::inline::{self, Script, Style};
 use unicode_normalization::UnicodeNormalization;
 
 use crate::bidi;
-use crate::glyph::{Glyph, Mark, is_rtl, is_unspaced, larger, smaller};
+use crate::float::{larger, smaller};
+use crate::glyph::{Glyph, Mark, is_rtl, is_unspaced};
 use crate::page::Rect;
 use crate::words::{WORD_GAP, Word};
 
@@ -85,7 +86,8 @@ impl Line {
     }
 
     pub fn is_centred(&self) -> bool {
-        let (before, after) = (self.left - self.margins.0, self.margins.1 - self.right);
+        let before = self.left - self.margins.0;
+        let after = self.margins.1 - self.right;
         before.min(after) > 2.0 * self.size && (before - after).abs() < 0.2 * (before + after)
     }
 

@@ -2,7 +2,8 @@
 
 use rustc_hash::FxHashMap;
 
-use crate::glyph::{Glyph, Mark, larger, smaller};
+use crate::float::{larger, smaller};
+use crate::glyph::{Glyph, Mark};
 use crate::page::Rect;
 use crate::rules::Rules;
 
@@ -13,7 +14,7 @@ const MAX_WATERMARKS: usize = 64;
 
 /// Marks the glyphs that a line runs through. The line must end where they do, which a chart's grid line does not.
 pub fn strike(glyphs: &mut [Glyph], rules: &Rules) {
-    if rules.level.0.is_empty() {
+    if rules.horizontal.0.is_empty() {
         return;
     }
     // By the bits of a rule's `at` and `from`: where the rule ends, and the glyphs on it.
@@ -21,7 +22,7 @@ pub fn strike(glyphs: &mut [Glyph], rules: &Rules) {
     let mut start = 0;
     for run in glyphs.chunk_by(|a, b| a.y == b.y && a.size == b.size) {
         let Glyph { y, size, .. } = run[0];
-        for rule in rules.level.between(y - 0.48 * size, y - 0.15 * size) {
+        for rule in rules.horizontal.between(y - 0.48 * size, y - 0.15 * size) {
             let is_on_it = |glyph: &Glyph| glyph.ch != ' ' && rule.covers(glyph.x + glyph.width / 2.0);
             for (index, _) in (start..).zip(run).filter(|(_, glyph)| is_on_it(glyph)) {
                 let key = (rule.at.to_bits(), rule.from.to_bits());

@@ -33,7 +33,7 @@ struct Passed {
 impl Path {
     /// Lines stacked into one title, such as an owner, a subject and a period, all stay in the path.
     pub fn enter(&mut self, rank: Rank, title: String) {
-        if rank.free
+        if rank.standalone
             && let Some(start) = self.table_title.take()
         {
             self.open.truncate(start);

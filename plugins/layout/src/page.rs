@@ -1,6 +1,7 @@
 //! What one page shows, and where things are on it.
 
-use crate::glyph::{Glyph, larger, smaller};
+use crate::float::{larger, smaller};
+use crate::glyph::Glyph;
 
 /// Lengths are in points, from the top left corner of the page as it is shown.
 #[derive(Clone, Debug, Default)]
@@ -13,7 +14,7 @@ pub struct Page {
     pub height: f32,
     /// In drawing order.
     pub glyphs: Vec<Glyph>,
-    /// Level and upright lines, as thin rectangles.
+    /// Horizontal and vertical lines, as thin rectangles.
     pub rules: Vec<Rect>,
     /// Rectangles of colour, such as the bands behind a table's rows.
     pub shades: Vec<Rect>,
@@ -32,7 +33,7 @@ pub struct Comment {
     pub place: Rect,
 }
 
-/// What was done to a scan to make its lines level. Boxes are given with this undone.
+/// What was done to a scan to make its lines horizontal. Boxes are given with this undone.
 #[derive(Clone, Copy, Debug)]
 pub struct Straightening {
     pub(crate) slope: f32,

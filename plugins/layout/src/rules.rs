@@ -1,13 +1,13 @@
 //! A page's ruled lines, in the frame of its text.
 
-use crate::glyph::larger;
+use crate::float::larger;
 use crate::page::Rect;
 
 /// Pieces this many points apart, across their direction or along it, are one line.
 const SAME_LINE: f32 = 0.7;
 const BRIDGED_GAP: f32 = 1.6;
 
-/// A straight line. For a level one, `at` is its `y`, and `from` and `to` are `x`.
+/// A straight line. For a horizontal one, `at` is its `y`, and `from` and `to` are `x`.
 #[derive(Clone, Copy, Debug)]
 pub struct Rule {
     pub at: f32,
@@ -61,8 +61,8 @@ impl Parallel {
 
 #[derive(Default)]
 pub struct Rules {
-    pub level: Parallel,
-    pub upright: Parallel,
+    pub horizontal: Parallel,
+    pub vertical: Parallel,
     /// The tops and bottoms of shaded rectangles.
     pub shade_edges: Parallel,
 }
@@ -73,22 +73,26 @@ impl Rules {
         if angle % 90 != 0 {
             return Self::default();
         }
-        let mut level = Vec::new();
-        let mut upright = Vec::new();
+        let mut horizontal = Vec::new();
+        let mut vertical = Vec::new();
         for rule in rules.iter().map(|rule| rule.rotated(-angle)) {
             let (x, y) = rule.centre();
             if rule.width() >= rule.height() {
-                level.push(Rule { at: y, from: rule.left, to: rule.right });
+                horizontal.push(Rule { at: y, from: rule.left, to: rule.right });
             } else {
-                upright.push(Rule { at: x, from: rule.top, to: rule.bottom });
+                vertical.push(Rule { at: x, from: rule.top, to: rule.bottom });
             }
         }
         let edges = shades.iter().map(|shade| shade.rotated(-angle)).flat_map(|shade| {
             [shade.top, shade.bottom].map(|at| Rule { at, from: shade.left, to: shade.right })
         });
-        let mut upright = Parallel::joined(upright);
+        let mut vertical = Parallel::joined(vertical);
         // What is left this short is the corner of a border.
-        upright.0.retain(|rule| rule.to - rule.from > 4.0);
-        Self { level: Parallel::joined(level), upright, shade_edges: Parallel::joined(edges.collect()) }
+        vertical.0.retain(|rule| rule.to - rule.from > 4.0);
+        Self {
+            horizontal: Parallel::joined(horizontal),
+            vertical,
+            shade_edges: Parallel::joined(edges.collect()),
+        }
     }
 }

@@ -4,6 +4,7 @@
 //! and a size of type that are the same along a line, so they are estimated from the letters and evened out.
 
 use crate::bidi;
+use crate::float::median;
 use crate::glyph::{Glyph, Mark};
 use crate::page::{Page, Rect, Straightening};
 
@@ -25,8 +26,6 @@ pub struct Scan {
     pub turned: u16,
     /// The engine's lines, in its order.
     pub lines: Vec<Vec<ScannedWord>>,
-    /// Level and upright lines, as thin rectangles, if any are known.
-    pub rules: Vec<Rect>,
 }
 
 #[derive(Clone, Debug, Default)]
@@ -70,17 +69,11 @@ impl From<Scan> for Page {
                 }
             }
         }
-        let rules = scan.rules.iter().map(|rule| {
-            let (left, top) = straighten(rule.left, rule.top);
-            let right = left + (rule.right - rule.left) * scale;
-            Rect { left, top, right, bottom: top + (rule.bottom - rule.top) * scale }
-        });
         Self {
             number: scan.number,
             width: scan.width * scale,
             height: scan.height * scale,
             glyphs,
-            rules: rules.collect(),
             straightening: Some(Straightening { slope, turned: scan.turned }),
             ..Self::default()
         }
@@ -117,10 +110,4 @@ fn slope(line: &[ScannedWord]) -> Option<f32> {
     let (last, to) = measured.next_back()?;
     let run = (last.place.left + last.place.right - first.place.left - first.place.right) / 2.0;
     (run.abs() > 12.0 * size(first)?).then(|| (to - from) / run)
-}
-
-fn median(values: impl Iterator<Item = f32>) -> Option<f32> {
-    let mut values: Vec<f32> = values.collect();
-    values.sort_by(f32::total_cmp);
-    values.get(values.len() / 2).copied()
 }

@@ -3,12 +3,13 @@
 use std::collections::BTreeMap;
 
 use crate::columns::columns;
-use crate::glyph::{Glyph, Mark, larger, smaller};
+use crate::float::{larger, smaller};
+use crate::glyph::{Glyph, Mark};
 use crate::lines::{Line, spell};
 use crate::page::{Comment, Page, View};
 use crate::rules::Rules;
 use crate::table::{self, Surroundings, Table};
-use crate::words::{Row, Word, close_leaders, level, rows, words};
+use crate::words::{Row, Word, close_leaders, join_staggered, rows, words};
 use crate::{line_numbers, marks};
 
 /// Stands for a ruled table while the text around it is cut into columns.
@@ -132,7 +133,7 @@ impl Sheet {
     }
 
     fn add_column(&mut self, column: Vec<Row<'_>>, margins: (f32, f32), around: &mut Surroundings<'_>) {
-        let rows = level(column);
+        let rows = join_staggered(column);
         let mut at = 0;
         for (taken, table) in table::find_aligned(&rows, around) {
             self.add_lines(&rows[at..taken.start], margins);

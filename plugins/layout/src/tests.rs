@@ -16,8 +16,7 @@ fn a_crooked_sideways_scan_of_a_table_has_cells_boxes_and_doubts() {
     };
     let lines = (0..4).map(|row| (0..3).filter_map(|column| word(row, column)).collect()).collect();
     let mut layout = Layout::default();
-    layout
-        .add(Scan { number: 3, width: 2000.0, height: 1000.0, turned: 90, lines, rules: Vec::new() }.into());
+    layout.add(Scan { number: 3, width: 2000.0, height: 1000.0, turned: 90, lines }.into());
     let [block] = &layout.finish()[..] else { panic!("it is not one block") };
 
     let table = "| Boat | Tolls | Rents |\n| --- | --- | --- |\n| Heron | 410 |  |\n| Otter |  | 275 |\n| Vole | 55 | 60 |";

@@ -1,6 +1,7 @@
 //! Groups glyphs into words, and words into rows that share a baseline.
 
-use crate::glyph::{Glyph, larger, smaller};
+use crate::float::{larger, smaller};
+use crate::glyph::Glyph;
 
 /// A gap wider than this many ems parts two words.
 pub const WORD_GAP: f32 = 0.14;
@@ -127,18 +128,21 @@ pub fn rows(mut words: Vec<Word<'_>>) -> Vec<Row<'_>> {
     words.sort_by(|a, b| a.y.total_cmp(&b.y));
     let mut rows: Vec<Row<'_>> = Vec::new();
     // The row's baseline is that of its largest type, so that raised and lowered marks both join it.
-    let (mut y, mut size) = (0.0, 0.0_f32);
+    let mut y = 0.0;
+    let mut size = 0.0_f32;
     for word in words {
         let reach = smaller(0.5 * larger(size, word.size), 0.8 * smaller(size, word.size));
         match rows.last_mut() {
             Some(row) if word.y - y <= reach => {
                 if word.size > 1.1 * size {
-                    (y, size) = (word.y, word.size);
+                    y = word.y;
+                    size = word.size;
                 }
                 row.push(word);
             }
             _ => {
-                (y, size) = (word.y, word.size);
+                y = word.y;
+                size = word.size;
                 rows.push(vec![word]);
             }
         }
@@ -151,7 +155,7 @@ pub fn rows(mut words: Vec<Word<'_>>) -> Vec<Row<'_>> {
 
 /// Joins rows that are less than a line apart and lie side by side: the cells of a table row are often
 /// aligned by their tops or middles, not their baselines.
-pub fn level(rows: Vec<Row<'_>>) -> Vec<Row<'_>> {
+pub fn join_staggered(rows: Vec<Row<'_>>) -> Vec<Row<'_>> {
     let largest =
         |row: &Row<'_>| row.iter().map(|word| (word.size, word.y)).max_by(|a, b| a.0.total_cmp(&b.0));
     let distance = |above: &Row<'_>, below: &Row<'_>| {
@@ -164,18 +168,18 @@ pub fn level(rows: Vec<Row<'_>>) -> Vec<Row<'_>> {
         (ems < 0.85 && size < 1.7 * lower_size && lower_size < 2.2 * size && below.iter().all(clear))
             .then_some(ems)
     };
-    let mut levelled: Vec<Row<'_>> = Vec::new();
+    let mut joined: Vec<Row<'_>> = Vec::new();
     let mut rows = rows.into_iter().peekable();
     while let Some(row) = rows.next() {
         // Figures midway between two lines of a label go with the second, to which the first is joined.
         let down = rows.peek().and_then(|below| distance(&row, below)).unwrap_or(f32::MAX);
-        match levelled.last_mut() {
+        match joined.last_mut() {
             Some(above) if distance(above, &row).is_some_and(|up| up + 0.1 < down) => {
                 above.extend(row);
                 above.sort_by(|a, b| a.left.total_cmp(&b.left));
             }
-            _ => levelled.push(row),
+            _ => joined.push(row),
         }
     }
-    levelled
+    joined
 }

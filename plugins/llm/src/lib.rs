@@ -34,7 +34,8 @@ impl Extractor for Llm {
     }
 
     fn extract(job: Job) -> Result<Extraction> {
-        let (Config { mut prompt, common }, schema) = (Config::read()?, Schema::read(&job.schema)?);
+        let Config { mut prompt, common } = Config::read()?;
+        let schema = Schema::read(&job.schema)?;
         let mut draft = Draft::new(&schema, &job)?;
         let text = job.document.text().replace('\x0c', GAP);
         let (input, warning) = guard(text.trim(), common.max_input_chars, common.overflow_mode)?;

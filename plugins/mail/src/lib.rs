@@ -11,7 +11,7 @@ mod properties;
 #[cfg(test)]
 mod tests;
 
-use reigner_compound::SIGNATURE;
+use reigner_package::OLE_SIGNATURE;
 use reigner_sdk::{Children, Container, Document, Loader, Result, Source};
 
 enum Format {
@@ -25,7 +25,7 @@ enum Format {
 impl Format {
     fn of(source: &Source, bytes: &[u8]) -> Self {
         match source.name.to_lowercase().trim_end().rsplit('.').next() {
-            _ if bytes.starts_with(SIGNATURE) => Self::Outlook,
+            _ if bytes.starts_with(OLE_SIGNATURE) => Self::Outlook,
             Some("mbox") => Self::Mailbox,
             Some("mht" | "mhtml") => Self::WebPage,
             _ => Self::Mime,

@@ -29,8 +29,8 @@ impl Extractor for MapReduce {
         let context = Context::new(&job, &config.common);
         let reducer = Reducer { config: &config, context: &context };
 
-        let found = map::read(&job, &schema, &config, &context)?;
-        for (name, fragments) in &found.sections {
+        let mapped = map::read(&job, &schema, &config, &context)?;
+        for (name, fragments) in &mapped.sections {
             if let Some(declared) = schema.section(name) {
                 draft.add_section(name, &reducer.merge(name, declared, fragments)?);
             }
@@ -44,7 +44,7 @@ impl Extractor for MapReduce {
         for section in &config.summaries {
             draft.add_section(&section.name, &reducer.summarize(section, &material)?);
         }
-        draft.read(&reducer.fields(&Request::fields(&schema, map::asked_files(&schema)), &found.notes)?);
+        draft.read(&reducer.fields(&Request::fields(&schema, map::asked_files(&schema)), &mapped.notes)?);
         Ok(with_count(draft.finish()))
     }
 }

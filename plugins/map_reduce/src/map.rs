@@ -16,13 +16,13 @@ const MAX_TOPIC_BYTES: usize = 80;
 const UNTITLED: &str = "general";
 
 /// What the windows held, in the order of the document.
-pub struct Found {
+pub struct Mapped {
     pub sections: BTreeMap<String, Vec<String>>,
     /// On the fields of [`asked_files`].
     pub notes: Vec<String>,
 }
 
-pub fn read(job: &Job, schema: &Schema, config: &Config, context: &Context) -> Result<Found> {
+pub fn read(job: &Job, schema: &Schema, config: &Config, context: &Context) -> Result<Mapped> {
     let is_mapped = |section: &Section| !config.map_exclude.contains(&section.name);
     let globs = || schema.globs().filter(|(glob, _)| is_mapped(glob));
     let files = asked_files(schema);
@@ -55,7 +55,7 @@ pub fn read(job: &Job, schema: &Schema, config: &Config, context: &Context) -> R
     for (name, text) in topics.into_iter().filter(|(name, _)| !config.map_exclude.contains(name)) {
         mapped.entry(name).or_default().push(text);
     }
-    Ok(Found { sections: mapped, notes })
+    Ok(Mapped { sections: mapped, notes })
 }
 
 /// The JSON artifacts that need the model. A `metadata.json` without fields holds only what is computed.
@@ -67,7 +67,8 @@ pub fn asked_files(schema: &Schema) -> Vec<&File> {
 
 fn named(section: &Section) -> model::Section {
     let mut named = model::Section::new(&section.name);
-    (named.max_chars, named.description) = (section.max_chars(), section.description().map(str::to_owned));
+    named.max_chars = section.max_chars();
+    named.description = section.description().map(str::to_owned);
     named
 }
 

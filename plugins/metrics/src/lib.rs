@@ -90,8 +90,11 @@ mod tests {
 
     fn call(name: &str) -> ToolResult {
         let mut call = ToolResult::default();
-        (call.args, call.result) = (json!({ "query": "private" }), json!({ "hits": ["private"] }));
-        (call.name, call.cached, call.duration_ms) = (name.into(), true, 7);
+        call.args = json!({ "query": "private" });
+        call.result = json!({ "hits": ["private"] });
+        call.name = name.into();
+        call.cached = true;
+        call.duration_ms = 7;
         call
     }
 

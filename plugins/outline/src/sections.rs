@@ -30,7 +30,7 @@ pub fn write(schema: &Schema, document: &Document) -> Vec<Artifact<String>> {
 }
 
 fn declared(section: &Section, document: &Document, headings: &[Heading]) -> Option<String> {
-    let name = leaf(&section.name);
+    let name = base_slug(&section.name);
     let found = if OUTLINES.contains(&&*name) {
         Some(outline(headings, section.limit(OUTLINE_CHARS)))
     } else {
@@ -44,9 +44,9 @@ fn declared(section: &Section, document: &Document, headings: &[Heading]) -> Opt
 }
 
 /// The slug of the last part of a section's name.
-fn leaf(name: &str) -> String {
-    let leaf = name.rsplit('/').next().unwrap_or(name);
-    slug(leaf.strip_suffix(".md").or(leaf.strip_suffix(".txt")).unwrap_or(leaf))
+fn base_slug(name: &str) -> String {
+    let base = name.rsplit('/').next().unwrap_or(name);
+    slug(base.strip_suffix(".md").or(base.strip_suffix(".txt")).unwrap_or(base))
 }
 
 /// Whether the heading is `name`, perhaps after a number, as in "2.1 Risks" or "Item 1A. Risks".

@@ -12,7 +12,8 @@ use crate::xml::{self, Element};
 const MAX_ENTRIES: usize = 50_000;
 /// Only the parts that are read count, so pictures and films do not.
 const MAX_UNPACKED_MIB: usize = 128;
-const OLE_SIGNATURE: &[u8] = b"\xd0\xcf\x11\xe0";
+/// The first bytes of a compound file, the container of the older Office formats and of an encrypted newer one.
+pub const OLE_SIGNATURE: &[u8] = b"\xd0\xcf\x11\xe0";
 
 pub struct Package {
     archive: ZipArchive<Cursor<Vec<u8>>>,

@@ -9,6 +9,6 @@ pub mod numbers;
 mod relations;
 mod xml;
 
-pub use archive::{Package, damaged, locked};
+pub use archive::{OLE_SIGNATURE, Package, damaged, locked};
 pub use relations::{Relations, resolve};
 pub use xml::Element;

@@ -51,8 +51,8 @@ impl<'a> Annotation<'a> {
             }
             _ => return None,
         };
-        let (from, to) =
-            (form_matrix(&form).transform_rect_bbox(rect(form.dict().get(b"BBox")?)), self.place);
+        let from = form_matrix(&form).transform_rect_bbox(rect(form.dict().get(b"BBox")?));
+        let to = self.place;
         let fit = Affine::translate(-from.origin().to_vec2())
             .then_scale_non_uniform(to.width() / from.width(), to.height() / from.height())
             .then_translate(to.origin().to_vec2());

@@ -82,7 +82,9 @@ struct Reader<'r, 'a, 'c> {
 impl<'a> Reader<'_, 'a, '_> {
     fn follow(&mut self, content: &[u8], resources: &Resources<'a>, mut pen: Pen) {
         let content = [content, b"\n", END].concat();
-        let (mut ops, mut saved, mut malformed) = (TypedIter::new(&content), Vec::new(), 0);
+        let mut ops = TypedIter::new(&content);
+        let mut saved = Vec::new();
+        let mut malformed = 0;
         let mut faces = FxHashMap::default();
         let mut states = FxHashMap::default();
         let mut spaces = FxHashMap::default();
@@ -132,7 +134,8 @@ impl<'a> Reader<'_, 'a, '_> {
                 Op::ShowTexts(list) => self.show(&mut pen, list.0.iter().filter_map(piece)),
                 Op::NextLineAndShowText(text) => self.show_below(&mut pen, text.0),
                 Op::ShowTextWithParameters(text) => {
-                    (pen.word_space, pen.letter_space) = (text.0.as_f64(), text.1.as_f64());
+                    pen.word_space = text.0.as_f64();
+                    pen.letter_space = text.1.as_f64();
                     self.show_below(&mut pen, text.2);
                 }
 
@@ -171,7 +174,8 @@ impl<'a> Reader<'_, 'a, '_> {
 
     fn font_of(&mut self, state: &Dict<'a>) -> Option<(Option<FaceId>, f64)> {
         let mut entry = state.get::<Array<'_>>(b"Font")?.iter::<Object<'_>>();
-        let (font, size) = (entry.next()?.into_dict()?, entry.next()?.into_number()?);
+        let font = entry.next()?.into_dict()?;
+        let size = entry.next()?.into_number()?;
         Some((self.fonts.find(Some(&font)), size.as_f64()))
     }
 
@@ -217,7 +221,7 @@ impl<'a> Reader<'_, 'a, '_> {
         let share = pen.page.determinant().abs() / drawing.size.area();
         drawing.pictured += share;
         let place = rect(pen.page.transform_rect_bbox(kurbo::Rect::new(0.0, 0.0, 1.0, 1.0)));
-        drawing.graphics.back(Backdrop {
+        drawing.graphics.add_backdrop(Backdrop {
             place,
             solid: None,
             is_picture: true,

@@ -39,7 +39,7 @@ pub struct Face<'a> {
     /// By code and its length in bytes.
     letters: FxHashMap<(u32, usize), Letter<'a>>,
     /// The length of the latest code.
-    usual: usize,
+    code_length: usize,
 }
 
 pub struct Letter<'a> {
@@ -59,8 +59,14 @@ impl<'a, 'c> Fonts<'a, 'c> {
             FontQuery::Standard(font) => Some(font.get_font_data()),
             FontQuery::Fallback(wanted) => Some(wanted.pick_standard_font().get_font_data()),
         });
-        let (maps, known, faces) = (Arc::new(load_embedded), FxHashMap::default(), Vec::new());
-        Self { cache: FontCache::new(), substitutes, maps, collections, known, faces }
+        Self {
+            cache: FontCache::new(),
+            substitutes,
+            maps: Arc::new(load_embedded),
+            collections,
+            known: FxHashMap::default(),
+            faces: Vec::new(),
+        }
     }
 
     pub fn find(&mut self, dict: Option<&Dict<'a>>) -> Option<FaceId> {
@@ -77,7 +83,7 @@ impl<'a, 'c> Fonts<'a, 'c> {
                 collection,
                 name,
                 letters: FxHashMap::default(),
-                usual: 1,
+                code_length: 1,
             });
             Some(FaceId(self.faces.len() - 1))
         })
@@ -91,21 +97,22 @@ impl<'a, 'c> Fonts<'a, 'c> {
 impl<'a> Face<'a> {
     pub fn read(&mut self, mut bytes: &[u8], mut each: impl FnMut(&Letter<'a>)) {
         while !bytes.is_empty() {
-            // No code begins with another, so bytes that were once a whole code always are. 0 also stands for a bad one.
-            let usual = bytes.get(..self.usual).unwrap_or_default();
-            let code = usual.iter().fold(0, |code, &byte| code << 8 | u32::from(byte));
-            match self.letters.get(&(code, self.usual)).filter(|_| code != 0) {
+            // No code is a prefix of another, so bytes that were once a whole code always are, and need not be parsed.
+            // The exception is 0, which the font also gives for a malformed code.
+            let code_bytes = bytes.get(..self.code_length).unwrap_or_default();
+            let code = code_bytes.iter().fold(0, |code, &byte| code << 8 | u32::from(byte));
+            match self.letters.get(&(code, self.code_length)).filter(|_| code != 0) {
                 Some(letter) => each(letter),
                 None => each(self.learn(bytes)),
             }
-            bytes = &bytes[self.usual..];
+            bytes = &bytes[self.code_length..];
         }
     }
 
     #[cold]
     fn learn(&mut self, bytes: &[u8]) -> &Letter<'a> {
         let (code, length) = self.font.read_code(bytes, 0);
-        self.usual = length;
+        self.code_length = length;
         self.letters.entry((code, length)).or_insert_with(|| {
             let glyph = self.font.glyph(self.font.map_code(code), code);
             let (text, width) = match &glyph {

@@ -16,7 +16,7 @@ const MAX_SHAPES: usize = 20_000;
 #[derive(Default)]
 pub struct Graphics {
     rules: Vec<Rect>,
-    /// Thin upright fills. One that is as tall as a shade of its colour is a narrow cell, and any other is a line.
+    /// Thin vertical fills. One that is as tall as a shade of its colour is a narrow cell, and any other is a line.
     slivers: Vec<(Rect, Colour)>,
     /// These are seen only against a colour.
     white_rules: Vec<Rect>,
@@ -115,7 +115,12 @@ impl Graphics {
             if let Some(colour) = paint.fill.filter(|_| is_exact) {
                 self.bands.insert(band(&place, colour));
             }
-            self.back(Backdrop { place, solid: paint.fill.filter(|_| is_solid), is_picture: false, glyphs });
+            self.add_backdrop(Backdrop {
+                place,
+                solid: paint.fill.filter(|_| is_solid),
+                is_picture: false,
+                glyphs,
+            });
         }
     }
 
@@ -124,7 +129,7 @@ impl Graphics {
         let is_white = paint.stroke.is_some_and(|colour| colour.is_like(Colour::WHITE));
         for subpath in path.subpaths() {
             if width > MAX_RULE {
-                self.back(Backdrop {
+                self.add_backdrop(Backdrop {
                     place: subpath.place.grown(width / 2.0),
                     solid: None,
                     is_picture: false,
@@ -162,7 +167,7 @@ impl Graphics {
         }
     }
 
-    pub fn back(&mut self, backdrop: Backdrop) {
+    pub fn add_backdrop(&mut self, backdrop: Backdrop) {
         if let Some(colour) =
             backdrop.solid.filter(|it| self.colours.len() < 64 && !self.colours.contains(it))
         {
@@ -173,7 +178,7 @@ impl Graphics {
     }
 
     /// Whether `colour` cannot be told from what has been painted at `place` so far.
-    pub fn swallows(&mut self, colour: Colour, place: Rect) -> bool {
+    pub fn camouflages(&mut self, colour: Colour, place: Rect) -> bool {
         const MAX_SEARCHED: usize = 2_000;
         if self.distinct == Some(colour) {
             return false;

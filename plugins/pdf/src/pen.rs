@@ -53,7 +53,8 @@ impl Pen {
     }
 
     pub fn start_line(&mut self, at: Affine) {
-        (self.text, self.line) = (at, at);
+        self.text = at;
+        self.line = at;
     }
 
     pub fn move_line(&mut self, x: f64, y: f64) {
@@ -67,17 +68,22 @@ impl Pen {
         pieces: impl Iterator<Item = Piece<S>>,
         run: &mut Run,
     ) {
-        let (matrix, vertical) = (self.page * self.text, !face.font.is_horizontal());
+        let matrix = self.page * self.text;
+        let vertical = !face.font.is_horizontal();
         let [a, b, c, d, ..] = matrix.as_coeffs();
-        let (across, up) = (Vec2::new(a, b) * self.size * self.stretch, Vec2::new(c, d) * self.size);
+        let across = Vec2::new(a, b) * self.size * self.stretch;
+        let up = Vec2::new(c, d) * self.size;
         let scale = across.length();
         let size = (across.cross(up).abs() / scale) as f32;
         let angle = baseline_angle(if vertical { -up } else { across });
         let frame = if angle == 0 { matrix } else { matrix.then_rotate(-f64::from(angle).to_radians()) };
         let direction = if vertical { Vec2::new(0.0, 1.0) } else { Vec2::new(self.stretch, 0.0) };
-        let (start, step) = (frame * Point::new(0.0, self.rise), linear(frame, direction));
+        let start = frame * Point::new(0.0, self.rise);
+        let step = linear(frame, direction);
 
-        let (mut along, mut weight, mut is_type3) = (0.0, None, false);
+        let mut along = 0.0;
+        let mut weight = None;
+        let mut is_type3 = false;
         for piece in pieces {
             let codes = match &piece {
                 Piece::Codes(codes) => codes.as_ref(),
@@ -97,7 +103,8 @@ impl Pen {
                 }
                 is_type3 = matches!(letter.glyph, FontGlyph::Type3(_));
                 let width = if vertical { size } else { (letter.width * scale) as f32 };
-                let (x, y) = (at.x as f32, at.y as f32);
+                let x = at.x as f32;
+                let y = at.y as f32;
                 if size.is_normal() && (x + y + width).is_finite() {
                     let text = if is_legible { letter.text.clone() } else { None };
                     run.push((Glyph { ch: ' ', x, y, width, size, angle, bold: None, mark: None }, text));

@@ -49,12 +49,14 @@ fn pdf(page_entries: &str, pages: &[String]) -> Vec<u8> {
         objects.push(format!("<</Type/Page/Parent 2 0 R/Contents {} 0 R{page_entries}>>", objects.len() + 2));
         objects.push(stream("", content));
     }
-    let (mut file, mut xref) = ("%PDF-1.7\n".to_owned(), String::new());
+    let mut file = "%PDF-1.7\n".to_owned();
+    let mut xref = String::new();
     for (number, object) in (1..).zip(&objects) {
         xref += &format!("{:010} 00000 n \n", file.len());
         file += &format!("{number} 0 obj\n{object}\nendobj\n");
     }
-    let (size, at) = (objects.len() + 1, file.len());
+    let size = objects.len() + 1;
+    let at = file.len();
     format!("{file}xref\n0 {size}\n0000000000 65535 f \n{xref}trailer\n<</Size {size}/Root 1 0 R>>\nstartxref\n{at}\n%%EOF\n").into()
 }
 

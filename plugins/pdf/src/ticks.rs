@@ -24,27 +24,31 @@ pub fn add(glyphs: &mut Vec<Glyph>, shapes: &[Small]) {
     }
     let is_free = |shape: &&&Small| !fields.iter().any(|field| field.place.meets(&shape.place));
     let drawn: Vec<&Small> = drawn.iter().filter(is_free).copied().collect();
-    let has_stroke = |place: &Rect| {
-        let is_within = |it: &Small| {
-            place.has(it.place.centre()) && !it.place.grown(0.6).contains(place)
-                || it.figure == Figure::Tick && place.meets(&it.place)
-        };
-        drawn
-            .iter()
-            .any(|it| matches!(it.figure, Figure::Tick | Figure::Block | Figure::Other) && is_within(it))
-    };
-
     let printed: Vec<Glyph> = glyphs.iter().filter(|glyph| is_box(glyph)).take(MAX_SHAPES).copied().collect();
     for empty in &printed {
-        if has_stroke(&empty.place()) | take_typed_tick(glyphs, &empty.place()) {
+        if has_stroke(&drawn, &empty.place()) | take_typed_tick(glyphs, &empty.place()) {
             glyphs
                 .iter_mut()
                 .filter(|glyph| glyph.repeats(empty))
                 .for_each(|glyph| glyph.ch = box_sign(true));
         }
     }
+    let boxes = drawn_boxes(&drawn, glyphs);
+    let signs = signs(&drawn, &boxes, &printed, glyphs);
+    glyphs.extend(signs);
+}
 
-    // Each outline, and whether it is ticked.
+/// Whether one of the `drawn` shapes ticks a box at `place`.
+fn has_stroke(drawn: &[&Small], place: &Rect) -> bool {
+    let is_within = |it: &Small| {
+        place.has(it.place.centre()) && !it.place.grown(0.6).contains(place)
+            || it.figure == Figure::Tick && place.meets(&it.place)
+    };
+    drawn.iter().any(|it| matches!(it.figure, Figure::Tick | Figure::Block | Figure::Other) && is_within(it))
+}
+
+/// The outlines among `drawn` that are tick boxes, each with whether it is ticked. Typed ticks are taken out of `glyphs`.
+fn drawn_boxes<'s>(drawn: &[&'s Small], glyphs: &mut Vec<Glyph>) -> Vec<(&'s Small, bool)> {
     let mut boxes: Vec<(&Small, bool)> = Vec::new();
     let outlines = || drawn.iter().filter(|it| matches!(it.figure, Figure::Square | Figure::Ring));
     for outline in outlines() {
@@ -64,12 +68,18 @@ pub fn add(glyphs: &mut Vec<Glyph>, shapes: &[Small]) {
         let is_crossed =
             drawn.iter().filter(|it| it.figure == Figure::Other && place.has(it.place.centre())).count() > 1;
         if !(is_again || is_joined || has_text || is_filled && !is_crossed) {
-            boxes.push((outline, has_stroke(&place) | is_crossed | take_typed_tick(glyphs, &place)));
+            boxes.push((outline, has_stroke(drawn, &place) | is_crossed | take_typed_tick(glyphs, &place)));
         }
     }
+    boxes
+}
+
+/// The characters that stand for the drawn `boxes`, and for ticks that are in no box. `printed` are the boxes that are
+/// characters already.
+fn signs(drawn: &[&Small], boxes: &[(&Small, bool)], printed: &[Glyph], glyphs: &[Glyph]) -> Vec<Glyph> {
     let is_used = |figure: Figure| boxes.iter().any(|(it, is_checked)| it.figure == figure && *is_checked);
     let mut signs = Vec::new();
-    for (outline, is_checked) in &boxes {
+    for (outline, is_checked) in boxes {
         let (sign, distance) = set(box_sign(*is_checked), &outline.place, glyphs);
         // A ring by itself is a bullet, and a square with no words beside it is part of a drawing.
         let is_labelled = outline.figure == Figure::Square && distance < MAX_DISTANCE;
@@ -90,7 +100,7 @@ pub fn add(glyphs: &mut Vec<Glyph>, shapes: &[Small]) {
         let (sign, distance) = set('✓', &tick.place, glyphs);
         signs.extend((distance.is_finite() && !places.any(|place| place.meets(&tick.place))).then_some(sign));
     }
-    glyphs.extend(signs);
+    signs
 }
 
 fn box_sign(is_checked: bool) -> char {

@@ -26,7 +26,7 @@ pub fn mark(first: &Glyph, last: &Glyph, pen: &Pen, graphics: &mut Graphics) -> 
     let is_hidden = is_transparent && !graphics.take_lettering(&place)
         || first.size < MIN_SIZE
         || !paint.clip.meets(&place)
-        || is_only_filled && paint.fill.is_some_and(|colour| graphics.swallows(colour, place));
+        || is_only_filled && paint.fill.is_some_and(|colour| graphics.camouflages(colour, place));
     if is_hidden {
         return Some(Mark::Hidden);
     }

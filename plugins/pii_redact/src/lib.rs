@@ -30,7 +30,8 @@ impl Hooks for PiiRedact {
     fn on_citation(citation: Citation) -> Result<Option<Citation>> {
         let redactor = redactor()?;
         let mut shown = citation.clone();
-        (shown.value, shown.quote) = (redactor.value(&citation.value), redactor.text(&citation.quote));
+        shown.value = redactor.value(&citation.value);
+        shown.quote = redactor.text(&citation.quote);
         Ok((shown != citation).then_some(shown))
     }
 

@@ -6,8 +6,8 @@ mod shapes;
 mod show;
 mod text;
 
-use reigner_compound::{Bytes, Compound, SIGNATURE};
-use reigner_package::{damaged, locked};
+use reigner_compound::{Bytes, Compound};
+use reigner_package::{OLE_SIGNATURE, damaged, locked};
 use reigner_sdk::{Document, Failure, Loader, Result, Source};
 
 use crate::records::Directory;
@@ -25,7 +25,7 @@ impl Loader for Ppt {
         if bytes.starts_with(b"PK") {
             return Ok(Document::read_as("pptx"));
         }
-        if !bytes.starts_with(SIGNATURE) {
+        if !bytes.starts_with(OLE_SIGNATURE) {
             return Err(not_powerpoint());
         }
         let mut compound = Compound::open(bytes)?;

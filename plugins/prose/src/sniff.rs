@@ -1,6 +1,7 @@
 //! Tells what a file really is. Word opens any of these formats under any extension, so programs save them so.
 
 use reigner_blocks::is_html;
+use reigner_package::OLE_SIGNATURE;
 
 /// How far into a file its first tag or header is looked for.
 const OPENING_BYTES: usize = 4096;
@@ -12,7 +13,7 @@ pub fn real_format(bytes: &[u8]) -> Option<&'static str> {
     let ascii = opening.iter().filter(|byte| (1..0x80).contains(*byte));
     let text: String = ascii.map(|byte| char::from(byte.to_ascii_lowercase())).collect();
     let text = text.trim_start();
-    if bytes.starts_with(b"\xd0\xcf\x11\xe0") {
+    if bytes.starts_with(OLE_SIGNATURE) {
         Some("doc")
     } else if bytes.starts_with(b"PK\x03\x04") {
         Some(if text.contains("vnd.oasis.opendocument") { "odt" } else { "docx" })

@@ -33,7 +33,7 @@ impl Loader for ScanLayout {
         let mut layout = Layout::default();
         for ReadPage { number, width, height, turned, lines } in serde_json::from_slice::<Vec<_>>(&bytes)? {
             let lines = lines.into_iter().map(|words| words.into_iter().map(scanned).collect()).collect();
-            layout.add(Page::from(Scan { number, width, height, turned, lines, rules: Vec::new() }));
+            layout.add(Page::from(Scan { number, width, height, turned, lines }));
         }
         Ok(Document { blocks: layout.finish(), ..Document::default() })
     }

@@ -7,10 +7,8 @@ mod xls;
 mod xlsx;
 
 use reigner_blocks::{Budget, Builder, Sheet, is_html};
-use reigner_package::embedded;
+use reigner_package::{OLE_SIGNATURE, embedded};
 use reigner_sdk::{Children, Container, Document, Failure, Loader, Result, Source};
-
-const COMPOUND_FILE: &[u8] = b"\xd0\xcf\x11\xe0";
 
 /// A workbook as far as it has been read.
 #[derive(Default)]
@@ -45,7 +43,7 @@ impl Loader for Workbook {
         // Exports of HTML and of text with tabs are often given this extension, so that Excel opens them.
         let is_xls = source.name.to_lowercase().ends_with(".xls");
         let mut book = Book::default();
-        if bytes.starts_with(COMPOUND_FILE) {
+        if bytes.starts_with(OLE_SIGNATURE) {
             xls::read(&bytes, &mut book)?;
         } else if bytes.starts_with(b"PK") {
             xlsx::read(bytes, &mut book)?;

@@ -9,8 +9,8 @@ use super::columns::{Column, columns, is_label, nearest};
 use super::header::{self, Extent};
 use super::phrases::{Kind, Phrase, Strip};
 use super::verdict::Support;
-use super::{MAX_COLUMNS, MAX_HEADER_LINES, Surroundings, Table, median, spans, verdict};
-use crate::glyph::{larger, smaller};
+use super::{MAX_COLUMNS, MAX_HEADER_LINES, Surroundings, Table, spans, verdict};
+use crate::float::{larger, median, smaller};
 use crate::page::Rect;
 use crate::words::Row;
 

@@ -125,9 +125,9 @@ impl<'s, 'a> Body<'s, 'a> {
             rows.iter().filter_map(label).count() == 1 && rows.iter().all(has_own_name)
         };
         let mut start = 0;
-        let bands = self
-            .rows
-            .chunk_by(|_, next| !self.is_parted(&self.rules.level, next.start, self.columns[0].centre()));
+        let bands = self.rows.chunk_by(|_, next| {
+            !self.is_parted(&self.rules.horizontal, next.start, self.columns[0].centre())
+        });
         let ruled: Vec<_> = bands
             .map(|band| {
                 start += band.len();

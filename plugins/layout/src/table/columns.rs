@@ -3,7 +3,7 @@
 use std::ops::Range;
 
 use super::phrases::{Kind, Phrase, Strip};
-use crate::glyph::{larger, smaller};
+use crate::float::{larger, smaller};
 
 /// How many places are tried for a gap that some phrases cross.
 const MAX_TRIED_GAPS: usize = 24;

@@ -3,7 +3,7 @@
 use std::ops::Range;
 
 use super::MAX_COLUMNS;
-use crate::glyph::{larger, smaller};
+use crate::float::{larger, smaller};
 use crate::page::Rect;
 use crate::rules::{Rule, Rules};
 use crate::words::{Row, Word};
@@ -33,18 +33,18 @@ pub struct Area {
 
 /// The smallest first, so that a table is found before the frame around it.
 pub fn grids(rules: &Rules) -> Vec<Grid> {
-    let level = &rules.level.0;
-    let upright = &rules.upright.0;
-    if upright.is_empty() || level.len().max(upright.len()) > MAX_RULES {
+    let horizontal = &rules.horizontal.0;
+    let vertical = &rules.vertical.0;
+    if vertical.is_empty() || horizontal.len().max(vertical.len()) > MAX_RULES {
         return Vec::new();
     }
-    // Each line points towards the first line that it is connected with. The level ones are numbered first.
-    let mut parents: Vec<usize> = (0..level.len() + upright.len()).collect();
-    for (index, rule) in upright.iter().enumerate() {
-        let first = level.partition_point(|other| other.at < rule.from - REACH);
-        for (other, across) in (first..).zip(rules.level.between(rule.from - REACH, rule.to + REACH)) {
+    // Each line points towards the first line that it is connected with. The horizontal ones are numbered first.
+    let mut parents: Vec<usize> = (0..horizontal.len() + vertical.len()).collect();
+    for (index, rule) in vertical.iter().enumerate() {
+        let first = horizontal.partition_point(|other| other.at < rule.from - REACH);
+        for (other, across) in (first..).zip(rules.horizontal.between(rule.from - REACH, rule.to + REACH)) {
             if across.from - REACH <= rule.at && rule.at <= across.to + REACH {
-                let roots = [other, level.len() + index].map(|line| root(&mut parents, line));
+                let roots = [other, horizontal.len() + index].map(|line| root(&mut parents, line));
                 parents[roots[0].max(roots[1])] = roots[0].min(roots[1]);
             }
         }
@@ -55,9 +55,9 @@ pub fn grids(rules: &Rules) -> Vec<Grid> {
     let connected = lines.chunk_by(|a, b| a.0 == b.0).filter(|lines| lines.len() > 2);
     let mut grids: Vec<Grid> = connected
         .filter_map(|lines| {
-            let (across, down) = lines.split_at(lines.partition_point(|(_, line)| *line < level.len()));
-            let across: Vec<Rule> = across.iter().map(|(_, line)| level[*line]).collect();
-            let down: Vec<Rule> = down.iter().map(|(_, line)| upright[line - level.len()]).collect();
+            let (across, down) = lines.split_at(lines.partition_point(|(_, line)| *line < horizontal.len()));
+            let across: Vec<Rule> = across.iter().map(|(_, line)| horizontal[*line]).collect();
+            let down: Vec<Rule> = down.iter().map(|(_, line)| vertical[line - horizontal.len()]).collect();
             let xs = borders(&down, &across);
             // Shading may part rows that have no line between them.
             let ys = borders(&across, &down);
@@ -102,16 +102,16 @@ impl Grid {
         }
         let middle = |borders: &[f32], at: usize| (borders[at] + borders[at + 1]) / 2.0;
         let has_left = |row: usize, column: usize| {
-            rules.upright.crosses(xs[column] - 0.1, xs[column] + DOUBLE, middle(&ys, row))
+            rules.vertical.crosses(xs[column] - 0.1, xs[column] + DOUBLE, middle(&ys, row))
         };
         let has_top = |row: usize, column: usize| {
             // A merged cell may be shaded a row at a time, so shading counts only where there is no line.
             let is_ruled = rules
-                .level
+                .horizontal
                 .between(ys[row] - 0.1, ys[row] + DOUBLE)
                 .iter()
                 .any(|it| it.from < xs[width] && xs[0] < it.to);
-            let lines = if is_ruled { &rules.level } else { &rules.shade_edges };
+            let lines = if is_ruled { &rules.horizontal } else { &rules.shade_edges };
             lines.crosses(ys[row] - 0.1, ys[row] + DOUBLE, middle(&xs, column))
         };
         let mut owners = vec![usize::MAX; width * height];

@@ -3,7 +3,7 @@
 use super::columns::{Column, is_label, nearest, under};
 use super::phrases::{Kind, Strip};
 use super::{Cell, MAX_HEADER_LINES, Surroundings};
-use crate::glyph::{larger, smaller};
+use crate::float::{larger, smaller};
 use crate::rules::Rules;
 
 #[derive(Default)]
@@ -24,7 +24,7 @@ pub fn top(strips: &[Strip<'_>], floor: usize, start: usize, columns: &[Column],
         let [phrase] = &strip.phrases[..] else { return false };
         let (low, high) = strips[at + 1].space_from(strip);
         let is_underlined = rules
-            .level
+            .horizontal
             .between(low, high)
             .iter()
             .any(|rule| rule.covers(phrase.centre()) && rule.from > columns[0].centre());
@@ -221,7 +221,7 @@ impl Search<'_> {
         let (low, high) = next.space_from(&self.strips[at]);
         let x = self.columns[column].centre();
         next.phrases.is_empty()
-            || self.rules.level.crosses(low, high, x)
+            || self.rules.horizontal.crosses(low, high, x)
             || self.rules.shade_edges.crosses(low, high, x)
     }
 }

@@ -2,7 +2,7 @@
 
 use super::phrases::{CURRENCIES, SUFFIXES};
 use super::{Cell, Table};
-use crate::glyph::{larger, smaller};
+use crate::float::{larger, smaller};
 use crate::hyphens::Spelling;
 use crate::located::Located;
 

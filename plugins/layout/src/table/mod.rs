@@ -76,9 +76,3 @@ pub fn turned(glyphs: &[Glyph]) -> Vec<Line> {
     let rows = rows(words(glyphs));
     rows.iter().flat_map(|row| row.chunk_by(|a, b| b.left - a.right < a.size)).filter_map(spell).collect()
 }
-
-fn median(values: impl Iterator<Item = f32>) -> Option<f32> {
-    let mut values: Vec<f32> = values.collect();
-    let middle = values.len() / 2;
-    (!values.is_empty()).then(|| *values.select_nth_unstable_by(middle, f32::total_cmp).1)
-}

@@ -1,6 +1,6 @@
 //! Cuts a row of words into the phrases that could be cells, and tells figures from text.
 
-use crate::glyph::larger;
+use crate::float::larger;
 use crate::lines::is_justified;
 use crate::rules::Rules;
 use crate::words::Word;
@@ -211,7 +211,7 @@ fn gap(words: &[Word<'_>], at: usize, rules: &Rules) -> Gap {
     let word = &words[at];
     let ems = (word.left - before.right) / larger(before.size, word.size);
     let is_value = |word: &Word<'_>| kind(word) != Kind::Text && !is_prefix(word) && !is_only(word, SUFFIXES);
-    let is_ruled = || rules.upright.crosses(before.right - 0.5, word.left + 0.5, word.y - 0.3 * word.size);
+    let is_ruled = || rules.vertical.crosses(before.right - 0.5, word.left + 0.5, word.y - 0.3 * word.size);
     if word.is_led {
         return Gap::Border;
     }

@@ -4,7 +4,8 @@ use std::ops::Range;
 
 use super::grid::{Area, Grid, grids, part_columns, part_rows};
 use super::phrases::{CURRENCIES, Kind, Phrase, SUFFIXES, Strip};
-use super::{Cell, MAX_HEADER_LINES, Surroundings, Table, median};
+use super::{Cell, MAX_HEADER_LINES, Surroundings, Table};
+use crate::float::median;
 use crate::lines::{Line, spell};
 use crate::page::Rect;
 use crate::rules::Rules;

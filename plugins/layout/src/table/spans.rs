@@ -7,7 +7,7 @@ use std::ops::Range;
 use super::Cell;
 use super::columns::{Column, is_label, nearest, under};
 use super::phrases::{Kind, Phrase, Strip, without_marks};
-use crate::glyph::{larger, smaller};
+use crate::float::{larger, smaller};
 use crate::lines::spell;
 use crate::rules::Rules;
 use crate::words::Word;
@@ -156,20 +156,20 @@ fn follow_rules(line: &mut [Heading<'_>], columns: &[Column], rules: &Rules, spa
         let size = phrase.words[0].size;
         let others = || line.iter().enumerate().filter(|(index, it)| *index != at && it.columns.start > 0);
         let is_own = |from: f32, to: f32| others().all(|(_, it)| !(from..to).contains(&it.phrase.centre()));
-        let underline = rules.level.between(space.start, space.end).iter().rev().find(|rule| {
+        let underline = rules.horizontal.between(space.start, space.end).iter().rev().find(|rule| {
             rule.covers(phrase.centre())
                 && rule.to - rule.from > phrase.right - phrase.left + 0.6 * size
                 && is_own(rule.from, rule.to)
         });
         // Borders at its sides tell only if one that is lower down stops short of it.
         let y = space.start - 0.3 * size;
-        let sides = || rules.upright.0.iter().filter(|rule| rule.covers(y)).map(|rule| rule.at);
+        let sides = || rules.vertical.0.iter().filter(|rule| rule.covers(y)).map(|rule| rule.at);
         let boxed = sides()
             .rfind(|&x| x < phrase.centre())
             .map(|from| (from, sides().find(|&x| x > phrase.centre()).unwrap_or(f32::MAX)));
         let boxed = boxed.filter(|&(from, to)| {
             is_own(from, to)
-                && rules.upright.crosses(
+                && rules.vertical.crosses(
                     from + size,
                     to.min(columns[columns.len() - 1].right) - size,
                     space.end + size,

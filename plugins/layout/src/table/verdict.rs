@@ -7,7 +7,7 @@ use super::phrases::{Kind, Phrase, Strip};
 use crate::glyph::is_unspaced;
 use crate::labels::is_page_word;
 
-/// What speaks for a table, besides its own rows.
+/// The evidence that some lines are a table, apart from the lines themselves.
 #[derive(Clone, Copy, PartialEq)]
 pub enum Support {
     None,

@@ -3,10 +3,9 @@
 use std::ops::Range;
 
 use super::body::{Body, Placed};
-use super::median;
 use super::phrases::{Kind, Phrase};
 use crate::columns::passes;
-use crate::glyph::larger;
+use crate::float::{larger, median};
 use crate::rules::Parallel;
 
 /// The most lines in one row that drawing order alone can hold together.
@@ -30,7 +29,7 @@ pub struct Habits {
 impl Body<'_, '_> {
     fn has_border(&self, at: usize) -> bool {
         let x = self.columns[0].centre();
-        self.is_parted(&self.rules.level, at, x) || self.is_parted(&self.rules.shade_edges, at, x)
+        self.is_parted(&self.rules.horizontal, at, x) || self.is_parted(&self.rules.shade_edges, at, x)
     }
 
     /// Whether the strip just after `row` has a figure where `row` has one already.
@@ -98,7 +97,7 @@ impl Body<'_, '_> {
                     .all(|&x| self.is_parted(lines, at, x))
             }),
         };
-        if is_cut(&self.rules.level) {
+        if is_cut(&self.rules.horizontal) {
             return false;
         }
         let is_unbroken = habits.is_bordered && !self.has_border(at);

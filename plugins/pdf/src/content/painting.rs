@@ -57,7 +57,7 @@ impl Reader<'_, '_, '_> {
             }
             Op::Shading(_) => {
                 let Drawing { graphics, glyphs, .. } = &mut self.canvas.drawing;
-                graphics.back(Backdrop {
+                graphics.add_backdrop(Backdrop {
                     place: paint.clip,
                     solid: None,
                     is_picture: false,

@@ -4,9 +4,10 @@ use std::collections::HashMap;
 
 use reigner_blocks::inline::{Script, Style};
 use reigner_blocks::symbols::SymbolFont;
+use reigner_compound::Bytes;
 use reigner_package::numbers::Format;
 
-use super::records::{Fields, Record, latin1, long, records, word};
+use super::records::{Fields, Record, latin1, records};
 use crate::style::{CellStyle, Font, Run};
 
 const FONT: u16 = 0x31;
@@ -31,7 +32,7 @@ pub struct Globals {
 impl Globals {
     pub fn read(stream: &[u8]) -> Self {
         let mut globals = Self::default();
-        let is_biff8 = word(stream, 4) == Some(BIFF8);
+        let is_biff8 = stream.u16_at(4) == Some(BIFF8);
         let mut codes = HashMap::new();
         let mut styles = Vec::new();
         for record in records(stream) {
@@ -43,9 +44,9 @@ impl Globals {
                     }
                     globals.fonts.push(font(data, is_biff8).unwrap_or_default());
                 }
-                XF => styles.push((word(data, 0).unwrap_or(0), word(data, 2))),
-                FORMAT => codes.extend(word(data, 0).zip(code(data, is_biff8))),
-                BOUND_SHEET => globals.sheets.extend(long(data, 0).map(|start| start as usize)),
+                XF => styles.push((data.u16_at(0).unwrap_or(0), data.u16_at(2))),
+                FORMAT => codes.extend(data.u16_at(0).zip(code(data, is_biff8))),
+                BOUND_SHEET => globals.sheets.extend(data.size_at(0)),
                 // Strings that are cut short lose only their fonts.
                 SST => _ = globals.read_changes(&record),
                 _ => {}
@@ -85,7 +86,7 @@ impl Globals {
         const HAS_PHONETICS: u8 = 4;
         const HAS_FONTS: u8 = 8;
         let mut fields = Fields::new(strings.data.get(8..)?, &strings.continued);
-        for index in 0..long(strings.data, 4)? {
+        for index in 0..strings.data.u32_at(4)? {
             let length = fields.word()?;
             let flags = fields.byte()?;
             let changes = if flags & HAS_FONTS == 0 { 0 } else { fields.word()? };
@@ -106,7 +107,7 @@ impl Globals {
 
 fn font(data: &[u8], is_biff8: bool) -> Option<Font> {
     const STRUCK: u16 = 8;
-    let script = match word(data, 8)? {
+    let script = match data.u16_at(8)? {
         1 => Some(Script::Super),
         2 => Some(Script::Sub),
         _ => None,
@@ -117,7 +118,7 @@ fn font(data: &[u8], is_biff8: bool) -> Option<Font> {
     } else {
         latin1(rest)
     };
-    let style = Style { struck: word(data, 2)? & STRUCK != 0, hidden: false, script };
+    let style = Style { struck: data.u16_at(2)? & STRUCK != 0, hidden: false, script };
     Some(Font { style, symbols: SymbolFont::named(&name) })
 }
 

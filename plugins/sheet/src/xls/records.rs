@@ -2,6 +2,8 @@
 
 use std::iter;
 
+use reigner_compound::Bytes;
+
 const EOF: u16 = 0x0a;
 const CONTINUE: u16 = 0x3c;
 const BOF: u16 = 0x809;
@@ -16,9 +18,9 @@ pub struct Record<'a> {
 /// The records of the part that `rest` starts with, without those of charts inside it.
 pub fn records(mut rest: &[u8]) -> impl Iterator<Item = Record<'_>> {
     let raw = iter::from_fn(move || {
-        let kind = word(rest, 0)?;
+        let kind = rest.u16_at(0)?;
         let data;
-        (data, rest) = rest.get(4..)?.split_at_checked(word(rest, 2)?.into())?;
+        (data, rest) = rest.get(4..)?.split_at_checked(rest.u16_at(2)?.into())?;
         Some((kind, data))
     });
     let mut raw = raw.peekable();
@@ -40,20 +42,8 @@ pub fn records(mut rest: &[u8]) -> impl Iterator<Item = Record<'_>> {
     })
 }
 
-pub fn word(bytes: &[u8], at: usize) -> Option<u16> {
-    bytes.get(at..)?.first_chunk().copied().map(u16::from_le_bytes)
-}
-
-pub fn long(bytes: &[u8], at: usize) -> Option<u32> {
-    bytes.get(at..)?.first_chunk().copied().map(u32::from_le_bytes)
-}
-
 pub fn latin1(bytes: &[u8]) -> String {
     bytes.iter().copied().map(char::from).collect()
-}
-
-pub fn utf16(bytes: &[u8]) -> String {
-    String::from_utf16_lossy(&bytes.as_chunks().0.iter().copied().map(u16::from_le_bytes).collect::<Vec<_>>())
 }
 
 /// Reads fields that may run on from one record into those that continue it.

@@ -3,9 +3,10 @@
 use std::collections::{BTreeMap, HashMap};
 
 use reigner_blocks::{Budget, Sheet, symbols};
+use reigner_compound::{Bytes, utf16};
 use reigner_sdk::Result;
 
-use super::records::{Fields, Record, long, records, utf16, word};
+use super::records::{Fields, Record, records};
 
 const FORMULA: u16 = 0x06;
 const NOTE: u16 = 0x1c;
@@ -102,40 +103,40 @@ impl Worksheet {
         const HIDDEN_COLUMN: u16 = 1;
         const FROZEN: u16 = 8;
         let data = record.data;
-        let number = |at| word(data, at).map(u32::from);
+        let number = |at| data.u16_at(at).map(u32::from);
         match record.kind {
             NUMBER | RK | FORMULA | LABEL | RICH_LABEL | BOOL_ERR | LABEL_SST => {
-                let string = long(data, 6).filter(|_| record.kind == LABEL_SST);
-                self.cells.insert((number(0)?, number(2)?), Cell { style: word(data, 4)?, string });
+                let string = data.u32_at(6).filter(|_| record.kind == LABEL_SST);
+                self.cells.insert((number(0)?, number(2)?), Cell { style: data.u16_at(4)?, string });
             }
             MUL_RK => {
                 for (column, index) in (number(2)?..).zip(0..data.len().saturating_sub(6) / 6) {
                     self.cells.insert(
                         (number(0)?, column),
-                        Cell { style: word(data, 4 + 6 * index)?, string: None },
+                        Cell { style: data.u16_at(4 + 6 * index)?, string: None },
                     );
                 }
             }
-            ROW if word(data, 12)? & HIDDEN_ROW != 0 => _ = sheet.hidden_rows.insert(number(0)?),
-            COL_INFO if word(data, 8)? & HIDDEN_COLUMN != 0 => {
+            ROW if data.u16_at(12)? & HIDDEN_ROW != 0 => _ = sheet.hidden_rows.insert(number(0)?),
+            COL_INFO if data.u16_at(8)? & HIDDEN_COLUMN != 0 => {
                 sheet.hidden_columns.push((number(0)?, number(2)?))
             }
-            WINDOW2 => self.is_frozen = word(data, 0)? & FROZEN != 0,
+            WINDOW2 => self.is_frozen = data.u16_at(0)? & FROZEN != 0,
             PANE if self.is_frozen => sheet.frozen_rows = number(2)?,
             DRAWING => self.anchor = anchor(data)?,
             OBJ => self.objects.push(Object {
-                id: word(data, 6)?,
+                id: data.u16_at(6)?,
                 kind: kind(data)?,
                 place: self.anchor,
                 text: String::new(),
             }),
             TXO => {
                 self.objects.last_mut()?.text =
-                    Fields::new(&[], &record.continued).text(word(data, 10)?, 0)?
+                    Fields::new(&[], &record.continued).text(data.u16_at(10)?, 0)?
             }
             NOTE => {
                 let author = Fields::new(data.get(8..)?, &[]).string();
-                self.notes.push(((number(0)?, number(2)?), word(data, 6)?, author));
+                self.notes.push(((number(0)?, number(2)?), data.u16_at(6)?, author));
             }
             HLINK => self.links.push(((number(0)?, number(4)?), url(data)?)),
             _ => {}
@@ -148,14 +149,14 @@ impl Worksheet {
 fn anchor(drawing: &[u8]) -> Option<Place> {
     const CLIENT_ANCHOR: &[u8] = b"\0\0\x10\xf0\x12\0\0\0";
     let fields = after(drawing, CLIENT_ANCHOR)?;
-    Some((word(fields, 6)?.into(), word(fields, 2)?.into()))
+    Some((fields.u16_at(6)?.into(), fields.u16_at(2)?.into()))
 }
 
 fn kind(object: &[u8]) -> Option<Kind> {
     // Excel saves a box's state in the first of these fields, and LibreOffice only in the second.
     let state =
-        || [b"\x12\0\x08\0", b"\x0a\0\x0c\0"].iter().find_map(|field| word(after(object, *field)?, 0));
-    Some(match word(object, 4)? {
+        || [b"\x12\0\x08\0", b"\x0a\0\x0c\0"].iter().find_map(|field| after(object, *field)?.u16_at(0));
+    Some(match object.u16_at(4)? {
         0x0b | 0x0c => Kind::CheckBox { is_checked: state() == Some(1) },
         0x19 => Kind::Comment,
         _ => Kind::Shape,
@@ -165,8 +166,7 @@ fn kind(object: &[u8]) -> Option<Kind> {
 /// The address of a link to the web.
 fn url(link: &[u8]) -> Option<String> {
     const URL_MONIKER: &[u8] = b"\xe0\xc9\xea\x79\xf9\xba\xce\x11\x8c\x82\x00\xaa\x00\x4b\xa9\x0b";
-    let text = utf16(after(link, URL_MONIKER)?.get(4..)?);
-    text.split('\0').next().map(str::to_owned)
+    Some(utf16(after(link, URL_MONIKER)?.get(4..)?))
 }
 
 fn after<'a>(bytes: &'a [u8], mark: &[u8]) -> Option<&'a [u8]> {
