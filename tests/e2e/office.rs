@@ -165,6 +165,19 @@ fn formatting_that_changes_a_documents_meaning_is_kept() {
 }
 
 #[test]
+fn a_comment_on_the_last_footnote_is_kept() {
+    let parts = [
+        (
+            "footnotes",
+            "<footnotes><footnote id='1'><p><r><t>Hemp.</t><commentReference id='2'/></r></p></footnote></footnotes>",
+        ),
+        ("comments", "<comments><comment id='2'><p><r><t>Or sisal?</t></r></p></comment></comments>"),
+    ];
+    let body = "<p><r><t>Rope</t><footnoteReference id='1'/></r></p>";
+    check("docx", docx(body, &parts), "Rope[^1]\n[^1]: Hemp.\nComment: Or sisal?");
+}
+
+#[test]
 fn an_embedded_file_is_read_by_its_own_loader() {
     let project = Project::new();
     let embedded = [("word/embeddings/dues.csv", "boat,dues\nTern,40\n")];
@@ -173,6 +186,31 @@ fn an_embedded_file_is_read_by_its_own_loader() {
     project.run(&["ingest"]).ok();
     assert_eq!(project.search("tern")[0]["source"], "library/raw/a.docx/dues.csv");
     assert_eq!(project.search("petrel")[0]["source"], "library/raw/b.xls");
+}
+
+#[test]
+fn a_comment_or_a_link_does_not_show_a_hidden_cells_words() {
+    let cell = |formula: &str, text: &str| format!("<c t='str'>{formula}<v>{text}</v></c>");
+    let link = r#"<f>HYPERLINK("https://quay.example","Draft")</f>"#;
+    let cells = [cell(link, "Draft"), cell("", "Tern"), cell("", "40")].concat();
+    let sheet = format!("<worksheet><col min='1' max='1' hidden='1'/><row>{cells}</row></worksheet>");
+    let workbook = zip(&[
+        ("_rels/.rels", &links(&[("officeDocument", "main")])),
+        ("_rels/main.rels", &links(&[("worksheet", "a")])),
+        ("_rels/a.rels", &links(&[("comments", "c")])),
+        ("main", "<workbook><sheet name='Dues' r:id='a'/></workbook>"),
+        ("a", &sheet),
+        ("c", "<comments><comment ref='C1'><text><t>Late</t></text></comment></comments>"),
+    ]);
+    let expected =
+        "# Dues\n| ⟦hidden: Draft⟧ | Tern | 40 |\n| --- | --- | --- |\nComment on C1 (Tern: 40): Late";
+    check("xlsx", workbook, expected);
+
+    let content = "<content><body><spreadsheet><table name='Dues'><table-row visibility='collapse'><table-cell>\
+        <p><a href='https://quay.example'>Draft</a></p><annotation><p>Late</p></annotation>\
+        </table-cell></table-row></table></spreadsheet></body></content>";
+    let expected = "# Dues\n| ⟦hidden: Draft⟧ |\n| --- |\n⟦hidden: Comment on A1 (Draft): Late⟧";
+    check("ods", zip(&[("content.xml", content)]), expected);
 }
 
 #[test]
