@@ -16,16 +16,23 @@ use crate::sources::Sources;
 use crate::toolbox::{LoopTool, Toolbox};
 use crate::{Control, Session, SessionError, prompts};
 
+/// The state of what the tools read, given the round's number. Cached results are dropped whenever it differs from
+/// last time, or is `None`.
+pub type Revision = Box<dyn Fn(u32) -> Option<String> + Send + Sync>;
+
 /// What an [`Agent`] is made of.
 pub struct Parts {
     pub model: Arc<dyn Model>,
     pub oracle: Option<Arc<dyn Model>>,
+    /// Reads each claim that has no figure beside its quote.
+    pub reviewer: Option<Arc<dyn Model>>,
     pub role: String,
     pub tools: Vec<Arc<dyn Tool>>,
     /// Called in this order.
     pub hooks: Vec<Arc<dyn Hook>>,
     pub evidence: Vec<Arc<dyn Evidence>>,
     pub settings: Settings,
+    pub revision: Revision,
     /// Recorded in each session: plugin digests and the like.
     pub provenance: Object,
 }
@@ -74,7 +81,7 @@ pub struct Agent {
     pub(crate) hooks: Hooks,
     pub(crate) sources: Sources,
     pub(crate) settings: Settings,
-    pub(crate) revision: Box<dyn Fn(u32) -> Option<String> + Send + Sync>,
+    pub(crate) revision: Revision,
     role: String,
     pub(crate) provenance: Object,
 }
@@ -82,34 +89,23 @@ pub struct Agent {
 impl Agent {
     /// Fails if two tools have one name.
     pub fn new(parts: Parts) -> Result<Self, ConfigError> {
-        let Parts { model, oracle, role, tools, hooks, evidence, settings, provenance } = parts;
+        let Parts { model, oracle, reviewer, role, tools, hooks, evidence, settings, revision, provenance } =
+            parts;
         let offered =
             LoopTool::ALL.into_iter().filter(|tool| *tool != LoopTool::Escalate || oracle.is_some());
         Ok(Self {
             toolbox: Toolbox::new(offered, tools)?,
             system: prompts::system(&role),
             hooks: Hooks::new(hooks),
-            revision: Box::new(|_| Some(String::new())),
+            revision,
             model,
             oracle,
-            reviewer: None,
+            reviewer,
             sources: Sources(evidence),
             settings,
             role,
             provenance,
         })
-    }
-
-    /// Drops cached results whenever `revision`, given the round's number, has another value than last time, or none.
-    #[must_use]
-    pub fn with_revision(self, revision: impl Fn(u32) -> Option<String> + Send + Sync + 'static) -> Self {
-        Self { revision: Box::new(revision), ..self }
-    }
-
-    /// Has `reviewer` read each claim that has no figure beside its quote.
-    #[must_use]
-    pub fn with_reviewer(self, reviewer: Option<Arc<dyn Model>>) -> Self {
-        Self { reviewer, ..self }
     }
 
     /// The documents that citations may name.

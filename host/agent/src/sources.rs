@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use reigner_checker::{Refusal, brief};
-use reigner_core::event::Unread;
+use reigner_core::evidence::Unread;
 use reigner_core::evidence::{Evidence, Exhibit};
 use reigner_core::{Failure, Input};
 

@@ -12,9 +12,12 @@ use crate::tool::ToolSpec;
 /// Receives a reply's text as it arrives.
 pub type TextSink<'a> = &'a mut (dyn FnMut(&str) + Send);
 
+/// The id of the provider that has no model behind it.
+pub const OFFLINE: &str = "offline";
+
 #[async_trait]
 pub trait Model: Send + Sync {
-    /// `provider:name`, or `offline`.
+    /// `provider:name`, or [`OFFLINE`].
     fn id(&self) -> &str;
 
     /// One turn. Retries and timeouts are the adapter's business; dropping the future cancels it.

@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use reigner_core::event::Unread;
+use reigner_core::evidence::Unread;
 use reigner_core::evidence::{Content, Evidence, Exhibit, Original};
 use reigner_core::schema::SOURCE_FILE;
 use reigner_core::suggest::nearest;
@@ -61,7 +61,7 @@ impl Evidence for Library {
     }
 
     fn unread(&self) -> Option<Unread> {
-        crate::store::Unread::count(
+        crate::store::UnreadFile::count(
             &self.reader.unread().inspect_err(|error| tracing::warn!("{error}")).ok()?,
         )
     }

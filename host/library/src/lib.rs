@@ -45,7 +45,7 @@ use crate::python::PythonIndex;
 pub use crate::scope::{Patterns, Scope, and_folders};
 use crate::scoped::ScopedIndexer;
 pub use crate::search::MAX_TOP_K;
-use crate::store::{FolderStore, Reader, SharedStore, Store, Unread};
+use crate::store::{FolderStore, Reader, SharedStore, Store, UnreadFile};
 
 /// A store of entities and its index. Clones share the open index.
 #[derive(Clone)]
@@ -112,13 +112,13 @@ impl Library {
     }
 
     /// The raw files that the library lacks, in whole or part.
-    pub fn unread(&self) -> Result<Vec<Unread>, Error> {
+    pub fn unread(&self) -> Result<Vec<UnreadFile>, Error> {
         self.reader.unread()
     }
 
     /// A sentence that counts them, unless there are none.
     pub fn unread_note(&self) -> Result<Option<String>, Error> {
-        Ok(Unread::note(&self.unread()?))
+        Ok(UnreadFile::note(&self.unread()?))
     }
 
     /// Builds the index anew from the entities, and counts them. Searches of one on a server use the old one meanwhile.

@@ -19,7 +19,9 @@ mod tests;
 mod words;
 
 use async_trait::async_trait;
-use reigner_core::model::{Model, ModelError, Reply, Request, StopReason, TextSink, ToolCall, Turn, Usage};
+use reigner_core::model::{
+    Model, ModelError, OFFLINE, Reply, Request, StopReason, TextSink, ToolCall, Turn, Usage,
+};
 use reigner_core::search::{Hit, OPENINGS_TOOL, SEARCH_TOOL};
 use reigner_core::tool::CITE_TOOL;
 use serde_json::{Value, json};
@@ -58,7 +60,7 @@ enum Step {
 #[async_trait]
 impl Model for Offline {
     fn id(&self) -> &str {
-        "offline"
+        OFFLINE
     }
 
     async fn complete(&self, request: Request<'_>, on_text: TextSink<'_>) -> Result<Reply, ModelError> {

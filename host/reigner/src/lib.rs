@@ -52,9 +52,8 @@ pub use ingest::{Ingest, IngestOptions, PlannedDocument};
 pub use project::Project;
 pub use reigner_agent::{Control, Outcome, Update};
 pub use reigner_core::config::{ModelSpec, OnError};
-pub use reigner_core::event::{
-    AnswerMetadata, Calculation, Citation, Event, EventKind, Grounding, Origin, Unread,
-};
+pub use reigner_core::event::{AnswerMetadata, Calculation, Citation, Event, EventKind, Grounding, Origin};
+pub use reigner_core::evidence::Unread;
 pub use reigner_core::finding::{Finding, FindingKind};
 pub use reigner_core::marks::Mark;
 pub use reigner_core::model::{StopReason, Usage};

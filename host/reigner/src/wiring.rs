@@ -102,7 +102,8 @@ impl Wiring {
         };
         // What a plugin asks of the library passes no hook.
         let lent = library_tools.iter().cloned().chain(tables(&[]).map(|tables| tables as _));
-        let sandbox = self.sandbox.with_library(self.traced(Reach::Library, lent));
+        let sandbox =
+            self.sandbox.with_services(|services| services.library = Some(self.traced(Reach::Library, lent)));
         let mut hooks = Vec::new();
         for entry in &config.plugins {
             hooks.push(sandbox.hook(entry).await?);
@@ -133,29 +134,31 @@ impl Wiring {
         let mut provenance = project.provenance(&sandbox)?;
         provenance.extend((!scope.is_empty()).then(|| (SCOPE_KEY.to_owned(), scope.into())));
         provenance.extend(self.view.as_ref().map(|view| (USER_KEY.to_owned(), view.user_id.as_str().into())));
+        // A repository has no revision, and its owner may edit it between two questions.
+        let has_repos = config.tools.fs.is_some();
+        // Results that were cached under one scope must not be served under the next.
+        let scope = json!(scope);
+        let is_scoped = library.is_scoped();
+        let revision = move |round| {
+            let round = if has_repos { round } else { 0 };
+            library.revision().ok()?.map(|revision| format!("{revision} {round} {scope}"))
+        };
         let agent = Agent::new(Parts {
             model: self.model.clone(),
             oracle: self.oracle.clone(),
+            reviewer: self.reviewer.clone(),
             role,
             tools,
             hooks,
             evidence,
             settings: config.settings.clone(),
+            revision: Box::new(revision),
             provenance,
         })?;
-        let agent = agent.with_reviewer(self.reviewer.clone());
         // A skill may name a tool that a scope takes away.
-        if !library.is_scoped() {
+        if !is_scoped {
             skills.iter().try_for_each(|skills| skills.check_tools(agent.tools()))?;
         }
-        // A repository has no revision, and its owner may edit it between two questions.
-        let has_repos = config.tools.fs.is_some();
-        // Results that were cached under one scope must not be served under the next.
-        let scope = json!(scope);
-        let agent = agent.with_revision(move |round| {
-            let round = if has_repos { round } else { 0 };
-            library.revision().ok()?.map(|revision| format!("{revision} {round} {scope}"))
-        });
         Ok((agent, skills.iter().flat_map(|skills| skills.specs()).cloned().collect()))
     }
 

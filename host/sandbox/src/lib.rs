@@ -94,12 +94,6 @@ impl Sandbox {
         sandbox
     }
 
-    /// As [`Self::with_services`], with other library tools.
-    #[must_use]
-    pub fn with_library(&self, tools: Vec<Arc<dyn Tool>>) -> Self {
-        self.with_services(|services| services.library = Some(tools))
-    }
-
     /// Whether `entry` names an MCP server, whose tools may change from one call of [`Self::tools`] to the next.
     pub fn is_server(entry: &PluginEntry) -> bool {
         matches!(&entry.reference, PluginRef::Name(name) if name == resolve::MCP_PLUGIN)

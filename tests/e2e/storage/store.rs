@@ -5,7 +5,7 @@ use std::time::{Duration, SystemTime};
 use reigner_cluster::postgres::{Postgres, PostgresStore};
 use reigner_library::Error;
 use reigner_library::store::{
-    Claim, FolderStore, NewRawFile, RawStatus, Store, StoredFile, Unread, UnreadStatus,
+    Claim, FolderStore, NewRawFile, RawStatus, Store, StoredFile, UnreadFile, UnreadStatus,
 };
 use serde_json::json;
 use tempfile::TempDir;
@@ -97,7 +97,7 @@ fn entities_are_replaced_whole_and_found_by_prefix(backend: Backend) {
 
     change(&|writer| ["a/v1", "none/v1"].into_iter().for_each(|id| writer.remove(id).unwrap()));
     assert!(store.state("a/v1").unwrap().is_none() && store.cache_folder("a/v1").is_none());
-    let unread = [Unread {
+    let unread = [UnreadFile {
         file: "raw/x.pdf".into(),
         name: "x.pdf".into(),
         status: UnreadStatus::Partial,

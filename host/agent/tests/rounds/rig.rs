@@ -147,6 +147,8 @@ impl Rig {
         Parts {
             model: self.model.clone(),
             oracle: self.oracle.clone(),
+            reviewer: None,
+            revision: Box::new(|_| Some(String::new())),
             role: "Be brief.".to_owned(),
             tools: tools.iter().map(tool).collect(),
             hooks: self.hooks.clone(),

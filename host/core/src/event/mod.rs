@@ -10,7 +10,6 @@ use serde_json::Value;
 
 pub use self::answer::{AnswerMetadata, Calculation};
 pub use self::citation::{Citation, DrewOn, Grounding, Origin};
-pub use crate::evidence::Unread;
 use crate::finding::Finding;
 use crate::model::Usage;
 use crate::tool::Profile;

@@ -3,7 +3,7 @@
 use std::collections::{BTreeMap, HashSet};
 
 use reigner_library::Error;
-use reigner_library::store::{Claim, Unread, UnreadStatus};
+use reigner_library::store::{Claim, UnreadFile, UnreadStatus};
 
 use super::Run;
 use crate::cache::{Cache, Entry};
@@ -112,7 +112,7 @@ impl Run<'_> {
         let mut all = BTreeMap::new();
         let mut add = |file: &str, status, reason: &str, pages: &[u32]| {
             let name = if url_list.is_some() { file.to_owned() } else { sources.name(&sources.locate(file)) };
-            let unread = Unread {
+            let unread = UnreadFile {
                 file: file.to_owned(),
                 name,
                 status,

@@ -10,7 +10,7 @@ use cap_std::fs::Dir;
 use rayon::prelude::*;
 
 use super::paths::split;
-use super::{EntityState, Stamp, Store, StoreWriter, Unread, join};
+use super::{EntityState, Stamp, Store, StoreWriter, UnreadFile, join};
 use crate::Error;
 
 /// The writer holds an exclusive OS lock on this file, and lengthens it before and after each move of a folder.
@@ -246,8 +246,8 @@ impl Store for FolderStore {
         (folder.is_dir() && !has_link).then_some(folder)
     }
 
-    fn unread(&self) -> Result<Vec<Unread>, Error> {
-        Ok(Unread::parse_list(&fs::read(self.root.join(UNREAD)).unwrap_or_default()))
+    fn unread(&self) -> Result<Vec<UnreadFile>, Error> {
+        Ok(UnreadFile::parse_list(&fs::read(self.root.join(UNREAD)).unwrap_or_default()))
     }
 
     fn lock(&self) -> Result<Box<dyn StoreWriter>, Error> {

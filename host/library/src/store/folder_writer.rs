@@ -12,7 +12,7 @@ use reigner_core::files::{self, write_atomically};
 use uuid::Uuid;
 
 use super::folder::{FolderStore, GENERATION, LOCK, REPLACED, STAGING, UNREAD, WITHDRAWN, folder_state};
-use super::{StoreWriter, StoredFile, Unread};
+use super::{StoreWriter, StoredFile, UnreadFile};
 use crate::Error;
 use crate::failpoint::step;
 
@@ -175,7 +175,7 @@ impl StoreWriter for FolderWriter {
         self.discard(&self.store.root.join(id))
     }
 
-    fn set_unread(&self, unread: &[Unread]) -> Result<(), Error> {
+    fn set_unread(&self, unread: &[UnreadFile]) -> Result<(), Error> {
         let path = self.store.root.join(UNREAD);
         let _begun = self.begin()?;
         if unread.is_empty() {
@@ -184,7 +184,7 @@ impl StoreWriter for FolderWriter {
         // A project's own .gitignore leaves out the hidden files here, but a clone needs this one.
         create_once(&self.store.root.join(".gitignore"), &format!("!.gitignore\n!{UNREAD}\n"));
         step()
-            .and_then(|()| write_atomically(&path, Unread::render_list(unread).as_bytes()))
+            .and_then(|()| write_atomically(&path, UnreadFile::render_list(unread).as_bytes()))
             .map_err(Error::io("write", &path))
     }
 }

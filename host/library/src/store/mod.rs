@@ -16,7 +16,7 @@ pub use self::paths::split;
 pub(crate) use self::paths::{clean, is_json, join, short_list, suffix};
 pub use self::reader::Reader;
 pub use self::shared::{MAX_KEY_BYTES, NewRawFile, RawInfo, RawStatus, SharedStore, raw_key};
-pub use self::unread::{Unread, UnreadStatus};
+pub use self::unread::{UnreadFile, UnreadStatus};
 use crate::Error;
 
 /// A number that changes when any file of an entity does. It is far cheaper to get than the files.
@@ -96,7 +96,7 @@ pub trait Store: Send + Sync {
     fn cache_folder(&self, id: &str) -> Option<PathBuf>;
 
     /// What the last writer gave to [`StoreWriter::set_unread`].
-    fn unread(&self) -> Result<Vec<Unread>, Error>;
+    fn unread(&self) -> Result<Vec<UnreadFile>, Error>;
 
     /// Becomes the only writer until the result is dropped, or fails with [`Error::Locked`].
     fn lock(&self) -> Result<Box<dyn StoreWriter>, Error>;
@@ -135,7 +135,7 @@ pub trait StoreWriter: Send + Sync {
     /// Removing an entity that does not exist is not an error.
     fn remove(&self, id: &str) -> Result<(), Error>;
 
-    fn set_unread(&self, unread: &[Unread]) -> Result<(), Error>;
+    fn set_unread(&self, unread: &[UnreadFile]) -> Result<(), Error>;
 
     /// Takes a claim if no other writer has it. It lasts until it is released, or this writer is dropped or killed.
     fn try_claim(&self, _claim: Claim<'_>) -> Result<bool, Error> {

@@ -1,6 +1,6 @@
 //! The raw files that the library lacks in whole or part, so that "not found" need not look final.
 
-use reigner_core::event;
+use reigner_core::evidence::Unread;
 use serde::{Deserialize, Serialize};
 
 const FORMAT: u32 = 1;
@@ -8,12 +8,12 @@ const FORMAT: u32 = 1;
 #[derive(Deserialize, Serialize)]
 struct StoredList {
     format: u32,
-    files: Vec<Unread>,
+    files: Vec<UnreadFile>,
 }
 
 /// A raw file whose words are not all in the library.
 #[derive(Clone, Debug, PartialEq, Deserialize, Serialize)]
-pub struct Unread {
+pub struct UnreadFile {
     /// Its path as shown to people, or its URL.
     pub file: String,
     /// Its path below the ingested folder.
@@ -38,7 +38,7 @@ pub enum UnreadStatus {
     Partial,
 }
 
-impl Unread {
+impl UnreadFile {
     /// The form in which a store keeps `all`.
     pub fn render_list(all: &[Self]) -> String {
         format!("{:#}\n", serde_json::json!(StoredList { format: FORMAT, files: all.to_vec() }))
@@ -51,10 +51,10 @@ impl Unread {
     }
 
     /// `None` if everything was read.
-    pub fn count(all: &[Self]) -> Option<event::Unread> {
+    pub fn count(all: &[Self]) -> Option<Unread> {
         let files = all.iter().filter(|unread| unread.status != UnreadStatus::Partial).count();
         let pages = all.iter().map(|unread| unread.pages.len()).sum();
-        (files + pages > 0).then_some(event::Unread { files, pages })
+        (files + pages > 0).then_some(Unread { files, pages })
     }
 
     /// A sentence that counts `all`, or `None` if everything was read.

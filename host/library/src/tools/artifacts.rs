@@ -14,7 +14,7 @@ use serde_json::{Value, json};
 use super::text::{Text, byte_at};
 use super::{grep, parameters, tool};
 use crate::search::matches;
-use crate::store::{Unread, clean, is_json, join};
+use crate::store::{UnreadFile, clean, is_json, join};
 use crate::{Error, Library};
 
 /// How many characters a read returns unless told otherwise.
@@ -202,7 +202,7 @@ fn list_documents(library: &Library, args: Value) -> Result<Value, Failure> {
     });
     // The unread files come after the entities, and `offset` counts through both.
     let unread = library.unread()?;
-    let describe = |file: &Unread| json!({ "file": file.file, "status": file.status, "reason": file.reason, "pages": file.pages });
+    let describe = |file: &UnreadFile| json!({ "file": file.file, "status": file.status, "reason": file.reason, "pages": file.pages });
     let items = all.iter().map(|identifiers| json!(identifiers)).chain(unread.iter().map(describe));
     let offset = offset.unwrap_or(0);
     let mut used = 0;
@@ -218,7 +218,7 @@ fn list_documents(library: &Library, args: Value) -> Result<Value, Failure> {
     let mut result = json!({
         "entities": entities, "count": all.len(), "filters": filters, "offset": offset, "has_more": has_more
     });
-    if let Some(note) = Unread::note(&unread) {
+    if let Some(note) = UnreadFile::note(&unread) {
         result["unread"] = listed_unread.into();
         result["unread_offset"] = all.len().into();
         result["note"] = note.into();

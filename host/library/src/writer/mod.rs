@@ -9,7 +9,9 @@ use std::sync::{Mutex, MutexGuard, PoisonError};
 
 pub use self::layout::NewEntity;
 pub use self::unsaved::Unsaved;
-use crate::store::{Claim, EntityState, Stamps, StoreWriter, StoredEntity, StoredFile, Unread, clean, join};
+use crate::store::{
+    Claim, EntityState, Stamps, StoreWriter, StoredEntity, StoredFile, UnreadFile, clean, join,
+};
 use crate::{Error, Library};
 
 /// Every entity, withdrawn or not, at one moment.
@@ -161,7 +163,7 @@ impl Writer {
         self.note_change(id)
     }
 
-    pub fn set_unread(&self, unread: &[Unread]) -> Result<(), Error> {
+    pub fn set_unread(&self, unread: &[UnreadFile]) -> Result<(), Error> {
         if self.library.unread()? == unread { Ok(()) } else { self.store.set_unread(unread) }
     }
 

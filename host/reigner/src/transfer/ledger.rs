@@ -18,7 +18,7 @@ const VERSION: u32 = 1;
 pub(super) enum Kind {
     Entity,
     /// The list of files that could not be read.
-    Unread,
+    UnreadFile,
     Session,
     Credential,
     PluginState,

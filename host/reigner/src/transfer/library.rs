@@ -3,7 +3,7 @@
 use reigner_core::files::sha256;
 use reigner_ingest::stored_documents;
 use reigner_library::Library;
-use reigner_library::store::{StoredEntity, Unread};
+use reigner_library::store::{StoredEntity, UnreadFile};
 use reigner_library::writer::Writer;
 
 use super::{Direction, Item, Kind, Note, Tally, Transfer, Version};
@@ -49,18 +49,18 @@ impl Transfer {
     fn unread(
         &mut self,
         tally: &mut Tally,
-        from: &[Unread],
-        to: &[Unread],
+        from: &[UnreadFile],
+        to: &[UnreadFile],
         writer: &Writer,
     ) -> Result<(), Error> {
         let name = "(the list of unread files)";
-        let version = |list: &[Unread]| Version::of([Unread::render_list(list)]);
-        if from.is_empty() && self.ledger.get(Kind::Unread, name).is_none() {
+        let version = |list: &[UnreadFile]| Version::of([UnreadFile::render_list(list)]);
+        if from.is_empty() && self.ledger.get(Kind::UnreadFile, name).is_none() {
             return Ok(());
         }
         let destination = (!to.is_empty() || from.is_empty()).then(|| version(to));
         let mut own = Tally::default();
-        let item = Item { kind: Kind::Unread, name, source: version(from), destination };
+        let item = Item { kind: Kind::UnreadFile, name, source: version(from), destination };
         self.reconcile(&mut own, item, || writer.set_unread(from))?;
         tally.conflicts.append(&mut own.conflicts);
         Ok(())

@@ -2,7 +2,7 @@
 
 use console::style;
 use reigner::{Citation, Event, EventKind, SavedSession, SessionMeta, Usage};
-use reigner_core::event::Unread;
+use reigner_core::evidence::Unread;
 use reigner_core::finding::Finding;
 use serde::Serialize;
 

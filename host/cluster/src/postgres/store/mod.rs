@@ -11,7 +11,7 @@ use std::sync::Arc;
 
 use reigner_library::Error;
 use reigner_library::store::{
-    EntityState, SharedStore, Store, StoreWriter, StoredEntity, StoredFile, Unread, split,
+    EntityState, SharedStore, Store, StoreWriter, StoredEntity, StoredFile, UnreadFile, split,
 };
 use tokio_postgres::Row;
 
@@ -155,9 +155,12 @@ impl Store for PostgresStore {
         self.cache.folder_of(self.state(id).ok()??.stamp)
     }
 
-    fn unread(&self) -> Result<Vec<Unread>, Error> {
+    fn unread(&self) -> Result<Vec<UnreadFile>, Error> {
         let rows = self.query("SELECT unread FROM reigner_libraries WHERE project = $1", &[])?;
-        Ok(rows.first().map(|row| Unread::parse_list(row.get::<_, &str>(0).as_bytes())).unwrap_or_default())
+        Ok(rows
+            .first()
+            .map(|row| UnreadFile::parse_list(row.get::<_, &str>(0).as_bytes()))
+            .unwrap_or_default())
     }
 
     fn lock(&self) -> Result<Box<dyn StoreWriter>, Error> {

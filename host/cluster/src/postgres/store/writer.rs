@@ -7,7 +7,7 @@ use std::io::{self, ErrorKind};
 use std::sync::{Mutex, MutexGuard, PoisonError};
 
 use reigner_library::Error;
-use reigner_library::store::{Claim, StoreWriter, StoredFile, Unread};
+use reigner_library::store::{Claim, StoreWriter, StoredFile, UnreadFile};
 use uuid::Uuid;
 
 use super::{PostgresStore, unavailable};
@@ -104,10 +104,12 @@ impl StoreWriter for PostgresWriter {
         self.change(|connection, project| connection.execute(sql, &[&project, &id]))
     }
 
-    fn set_unread(&self, unread: &[Unread]) -> Result<(), Error> {
+    fn set_unread(&self, unread: &[UnreadFile]) -> Result<(), Error> {
         let sql = "INSERT INTO reigner_libraries (project, revision, unread) VALUES ($1, '', $2)
             ON CONFLICT (project) DO UPDATE SET unread = $2";
-        self.change(|connection, project| connection.execute(sql, &[&project, &Unread::render_list(unread)]))
+        self.change(|connection, project| {
+            connection.execute(sql, &[&project, &UnreadFile::render_list(unread)])
+        })
     }
 
     fn try_claim(&self, claim: Claim<'_>) -> Result<bool, Error> {

@@ -12,8 +12,8 @@ use reigner_core::suggest::nearest;
 
 use super::escapes::spell_out;
 use super::{
-    EntityState, Stamp, Stamps, Store, StoredEntity, StoredFile, Unread, is_json, join, paths, short_list,
-    suffix,
+    EntityState, Stamp, Stamps, Store, StoredEntity, StoredFile, UnreadFile, is_json, join, paths,
+    short_list, suffix,
 };
 use crate::python::PythonIndex;
 use crate::{Error, Scope};
@@ -182,7 +182,7 @@ impl Reader {
         self.sees(id).ok()?.then(|| self.store.cache_folder(id))?
     }
 
-    pub fn unread(&self) -> Result<Vec<Unread>, Error> {
+    pub fn unread(&self) -> Result<Vec<UnreadFile>, Error> {
         let mut unread = self.store.unread()?;
         unread.retain(|file| self.admits(&file.name));
         Ok(unread)

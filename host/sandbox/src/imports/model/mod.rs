@@ -11,7 +11,7 @@ mod windows;
 use std::path::PathBuf;
 
 use reigner_core::Object;
-use reigner_core::model::ModelError;
+use reigner_core::model::{ModelError, OFFLINE};
 use serde_json::{Value, json};
 
 pub use self::client::Spent;
@@ -89,7 +89,7 @@ impl<'a> Service<'a> {
             return Err(self.record.denied(Need::Model));
         };
         let model = self.call.model.as_deref().or(self.entry.services.model.as_deref());
-        let Some(model) = model.filter(|model| model.id() != "offline") else {
+        let Some(model) = model.filter(|model| model.id() != OFFLINE) else {
             return Err(Failure::Failed(self.about(
                 "needs a real model, and none is in use. Choose one with --model PROVIDER:NAME, or in reigner.yaml.",
             )));
