@@ -86,8 +86,10 @@ impl CitedFigure {
         }
         let mut shifts = vec![0, cited.scale];
         match (cited.is_in_cents, stated.is_in_cents) {
+            (false, true) if cited.scale == 0 && cited.currency => return vec![2],
+            // A bare number may be a ratio, or stand in a column of cents.
             (false, true) if cited.scale == 0 => shifts.push(2),
-            (true, false) if stated.currency => shifts.push(-2),
+            (true, false) if stated.currency => return vec![-2],
             _ => {}
         }
         // Only a number written out in full may be a multiple: 1,577,000 of 1,577, but not 1,577 of 1.577.

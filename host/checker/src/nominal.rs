@@ -13,7 +13,7 @@ use crate::text::{ByteSet, following, pattern, preceding};
 use crate::words::{month, words};
 
 /// Words that a number names a part of a document after, even in lower case.
-const PARTS: &str = "page p pp line section sec chapter item note table figure fig exhibit appendix article clause \
+pub(crate) const PARTS: &str = "page p pp line section sec chapter item note table figure fig exhibit appendix article clause \
     paragraph part step slide row column sheet rule form version phase tier level option footnote schedule question \
     quarter no";
 /// How much text on each side of a figure decides what it is, in bytes.

@@ -75,7 +75,8 @@ pub(crate) fn currency_of(text: &str, figure: &Figure) -> Option<&'static str> {
     let before = preceding(text, digits, 16).trim_end_matches(is_gap);
     let prefix = before.rsplit(is_gap).next().filter(|it| figure.currency || it.ends_with(['$', '€', '£']));
     let next = text[figure.span.end..].trim_start_matches([' ', '\u{a0}', ')']).split_whitespace().next();
-    let suffix = next.map(|word| word.trim_end_matches(['.', ',', ';', ')', '*'])).and_then(currency);
+    let next = next.map(|word| word.trim_end_matches(['.', ',', ';', ')', '*']));
+    let suffix = next.and_then(|word| currency(if word == "pence" { "£" } else { word }));
     let prefix = prefix.and_then(|prefix| Measure::of_figure(prefix).currency());
     // "$5 CAD" says which dollar.
     suffix

@@ -178,15 +178,18 @@ impl<'a> Naming<'a> {
         };
         occurrences(words, phrase).into_iter().filter(|place| !is_inside_own(place)).find(|place| {
             let before = &words[..place.start];
-let after = &words[place.end..];
+            let after = &words[place.end..];
             let previous = before.last();
             let introducer = before.iter().rev().find(|word| !word.is_in("the its their with to"));
             // "Sales from pears" compares nothing, unlike "up from".
-            let is_origin = matches!(without_article(before), [.., noun, from] if from.is_in("from") && noun.is_content());
+            let is_origin = match without_article(before) {
+                [.., noun, from] => from.is_in("from") && noun.is_content(),
+                _ => false,
+            };
             let is_compared = introducer.is_some_and(|word| word.is_comparison() && !is_origin)
                 || matches!(before, [.., part, of] if part.is_in("% share") && of.is_in("of"))
                 || is_compared_in_passing(before, after)
-|| phrase == ["total"] && previous.is_some_and(|word| word.is_in("a in"));
+                || phrase == ["total"] && previous.is_some_and(|word| word.is_in("a in"));
             let is_new = |word: &Word| {
                 is_unexplained(word, &self.known)
                     && !rival.contains(&word.term)
@@ -220,7 +223,10 @@ fn is_compared_in_passing(before: &[Word], after: &[Word]) -> bool {
         [.., word] => word.is_in("behind beating exceeding lagging outpacing trailing"),
         [] => false,
     };
-    is_compared && after.iter().any(|word| word.is_in(", ; )"))
+    let mut rest = after.iter().skip_while(|word| !word.is_in(", ; )"));
+    let is_aside = before.iter().any(|word| word.is_in(", (")) && rest.next().is_some();
+    // In "ahead of pears, which made 5", the figure is the pears'.
+    is_compared && is_aside && !rest.next().is_some_and(|word| word.is_in("which whose at with"))
 }
 
 /// Whether `words`, which lead up to a figure, open with its verb: "earns", "earns a salary of", "made about".

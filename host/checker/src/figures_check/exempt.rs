@@ -11,6 +11,7 @@ use crate::claim::{Claim, Clause};
 use crate::contradiction::Statement;
 use crate::figure::Figure;
 use crate::given::may_be_name;
+use crate::nominal::PARTS;
 use crate::notation::currency_of;
 use crate::support::Support;
 use crate::text::{following, pattern, preceding};
@@ -98,12 +99,15 @@ pub(super) fn is_no_claim(statement: &Statement, candidates: &[&Support]) -> boo
         || is_bare_name(statement, candidates)
 }
 
-/// Whether it is the 1 that a ratio is given for: "for every $1 of sales".
+/// Whether it is the unit of money that a ratio is given for: "for every $1 of sales".
 fn is_unit_of_ratio(statement: &Statement) -> bool {
     let Figure { value, scale, percent, .. } = statement.claim.figure;
-    let follows_per =
-        || words(statement.clause.before).last().is_some_and(|word| word.is_in("per every each"));
-    value == 1.0 && scale == 0 && !percent && follows_per()
+    let follows_per = || match &words(statement.clause.before)[..] {
+        [.., link, every] if every.is_in("every each") => link.is_in("for on of in"),
+        [.., per] => per.is_in("per"),
+        [] => false,
+    };
+    value == 1.0 && scale == 0 && !percent && statement.currency.is_some() && follows_per()
 }
 
 /// Whether it is the 0 or the 1 that a ratio is compared with: "well below 1.0".
@@ -146,11 +150,43 @@ fn is_bare_name(statement: &Statement, candidates: &[&Support]) -> bool {
     let digits = &figure.numeral.canonical;
     let is_name_in = |support: &&Support| {
         let mut headings = support.citation.origin.iter().flat_map(|origin| &origin.position.headings);
-        headings.any(|heading| heading.split(' ').any(|word| word == digits))
-            || support.original.is_some()
-                && ["the", "The"].iter().any(|the| support.text.contains(&format!("{the} {digits} ")))
+        headings.any(|heading| heading_names(heading, digits))
+            || support.original.is_some() && text_names(&support.text, digits)
     };
     figure.is_plain()
         && (is_item_label || !counts_something && AFTER_ARTICLE.is_match(before))
         && candidates.iter().any(is_name_in)
+}
+
+/// Whether `heading` has `digits` as a name. It does not in "12 Staffing" or "Note 12", where they number the heading.
+fn heading_names(heading: &str, digits: &str) -> bool {
+    /// A heading's own number is seldom longer than this.
+    const SECTION_DIGITS: usize = 2;
+    let words = words(heading);
+    words.iter().enumerate().any(|(at, word)| {
+        let numbers_heading = match at.checked_sub(1) {
+            None => digits.len() <= SECTION_DIGITS || digits.contains('.'),
+            Some(before) => words[before].is_in(PARTS),
+        };
+        word.written == digits && !numbers_heading
+    })
+}
+
+/// Whether `text` has "the" and `digits` as a name, and not as a count such as "the 120 day limit".
+fn text_names(text: &str, digits: &str) -> bool {
+    ["the", "The"].iter().any(|the| {
+        text.match_indices(&format!("{the} {digits} ")).any(|(at, found)| {
+            let next = words(following(text, at + found.len(), 40));
+            let is_counted = |word: &Word| word.is_content() || word.is_time();
+            next.first().is_none_or(|word| word.written.starts_with(char::is_uppercase) || !is_counted(word))
+        })
+    })
+}
+
+#[test]
+fn a_count_or_the_number_of_a_heading_is_no_name() {
+    assert!(heading_names("320 Programme", "320") && heading_names("The new 40", "40"));
+    assert!(!heading_names("12 Staffing", "12") && !heading_names("Note 120", "120"));
+    assert!(text_names("Sales of the 320 are up.", "320") && text_names("The 40 Series", "40"));
+    assert!(!text_names("It is within the 120 day limit.", "120") && !text_names("the 120 staff", "120"));
 }

@@ -66,6 +66,8 @@ fn a_claim_must_not_name_another_row_or_document() {
         (&["8,140"], &[], "Cost of revenue was $8,140 million [1].", "row"),
         (&["3,310"], &[], "Rents, well ahead of service sales, reached €3,310 thousand [1].", ""),
         (&["3,310"], &[], "That is ahead of service sales at €3,310 thousand [1].", "row"),
+        (&["3,310"], &[], "That is ahead of service sales, which were €3,310 thousand [1].", "row"),
+        (&["3,310"], &[], "Still, that is ahead of service sales, at €3,310 thousand [1].", "row"),
         (&["3,310"], &[], "R&D was €3,310 thousand [1].", "row"),
         (&["3,310"], &[], "Service sales totaled €3,310 thousand [1].", "row"),
         (&["750"], &[], "The notes due 2035 stood at $750 million in 2024 [1].", "row"),
