@@ -54,6 +54,8 @@ fn tables_are_read_as_people_write_them() {
         ("a;b;c / ;USD;kg / x;2000;1999 / y;2010;2001", "count(*), sum(\"b USD\")", json!([[2, 4010]]), ""),
         ("a;b / s;m/s / 1;5 / 2;7", "count(*), max(\"b m/s\")", json!([[2, 7]]), ""),
         ("a;b;c / -;(USD);[kg] / x;5;2", "count(*), min(a)", json!([[1, "x"]]), ""),
+        ("a;b / ND;trace / 5;2 / 3;4", "count(*), sum(a)", json!([[3, 8]]), "`ND`"),
+        ("a;+;- / x;5;2", "\"-\"", json!([[2]]), ""),
         ("a;b;c / x;late;lost / y;5;2", "count(*), sum(b)", json!([[2, 5]]), "`late`"),
         (";n;N / x;1;2", "column_1, n, n_2", json!([["x", 1, 2]]), ""),
         (";Plan;Plan / Site;2024;2025 / Ely;31;37", "\"Plan 2025\"", json!([[37]]), ""),

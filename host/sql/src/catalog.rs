@@ -159,10 +159,15 @@ fn find(path: &str, original: &Original) -> Vec<Located> {
         });
     }
     // This comes last because a later part is known by its headings, and need not repeat the units.
-    for first in found.iter_mut().map(|table| &mut table.parts[0]) {
-        let rows: Vec<Vec<&str>> = first.body(text).take(SAMPLED_ROWS).map(Row::texts).collect();
-        if rows.split_first().is_some_and(|(top, below)| is_row_of_units(top, below)) {
-            first.header_rows += 1;
+    for table in &mut found {
+        let rows: Vec<Vec<&str>> = table.parts[0].body(text).take(SAMPLED_ROWS).map(Row::texts).collect();
+        let Some((units, _)) = rows.split_first().filter(|(top, below)| is_row_of_units(top, below)) else {
+            continue;
+        };
+        for part in &mut table.parts {
+            if part.body(text).next().map(Row::texts).as_ref() == Some(units) {
+                part.header_rows += 1;
+            }
         }
     }
     found

@@ -143,7 +143,11 @@ pub fn column_names(header: &[Vec<&str>], width: usize) -> Vec<String> {
     let name = |at: usize| {
         let mut headings: Vec<Cow<str>> =
             header.iter().filter_map(|row| row.get(at)).map(|it| in_force(it)).collect();
-        headings.retain(|heading| !heading.is_empty() && heading != "-");
+        headings.retain(|heading| !heading.is_empty());
+        // In a row of units, a dash stands for none.
+        if headings.iter().any(|heading| heading != "-") {
+            headings.retain(|heading| heading != "-");
+        }
         headings.dedup();
         let name = if headings.is_empty() { format!("column_{}", at + 1) } else { headings.join(" ") };
         let name = unused(name.replace('\0', " "), &taken);

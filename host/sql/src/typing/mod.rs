@@ -20,6 +20,12 @@ const BLANKS: [&str; 13] = ["-", "–", "—", "−", "--", "..", "...", "…", 
 const ALWAYS_SURVEYED: usize = 1000;
 /// The most characters in a cell of a row of units.
 const LONGEST_UNIT: usize = 10;
+/// Common units of measure, in lower case. One of them tells a row of units from a row of data that has no figures.
+const UNITS: [&str; 36] = [
+    "mm", "cm", "m", "km", "ft", "mi", "m2", "m²", "m3", "m³", "ha", "ml", "l", "mg", "kg", "lb", "oz",
+    "tonnes", "ms", "s", "min", "h", "hours", "days", "years", "kw", "mw", "kwh", "mwh", "°c", "°f", "hz",
+    "pa", "bar", "ppm", "pcs",
+];
 
 #[derive(Clone, Debug, PartialEq)]
 pub enum Cell<'a> {
@@ -271,7 +277,11 @@ fn describe(name: String, survey: &Survey, locale: Option<Locale>, stated: &Meas
 /// Whether `row` gives the units of the figures in the rows `below` it, as `| | USD | kg |` does, and has no data.
 pub fn is_row_of_units(row: &[&str], below: &[Vec<&str>]) -> bool {
     let is_measure = |cell: &str| Measure::stated_in(cell) != Measure::default();
-    let mut units = BTreeSet::new();
+    let is_unit = |cell: &str| {
+        let name = cell.trim_matches(['(', ')', '[', ']']).to_lowercase();
+        is_measure(cell) || name.split('/').any(|part| UNITS.contains(&part))
+    };
+    let mut has_unit = false;
     for (at, cell) in row.iter().copied().enumerate() {
         let is_label = ["unit", "units"].iter().any(|label| label.eq_ignore_ascii_case(cell));
         if is_label || (is_blank(cell) && !is_measure(cell)) {
@@ -284,10 +294,9 @@ pub fn is_row_of_units(row: &[&str], below: &[Vec<&str>]) -> bool {
         if !could_be_unit || Survey::of(column, below.len()).kind() != Kind::Number {
             return false;
         }
-        units.insert(cell);
+        has_unit |= is_unit(cell);
     }
-    // One word alone may stand for a missing figure, as `pending` does.
-    units.len() > 1 || units.into_iter().any(is_measure)
+    has_unit
 }
 
 /// With the full-width digits and signs of East Asian keyboards as their ASCII forms.
