@@ -139,6 +139,20 @@ fn the_subject_that_names_a_mail_is_forgotten_with_its_mailbox() {
 }
 
 #[test]
+fn a_mailbox_of_the_same_name_elsewhere_keeps_its_subjects() {
+    let mailbox =
+        |text: &str| format!("From a@example.com Tue Jun  3 10:00:00 2025\nSubject: Plan\n\n{text}\n");
+    let project = Project::with_documents(&[("inbox.mbox", &mailbox(POND))]).with_own_cache();
+    let session = session_of(&project, "How deep is the pond?");
+    let shown = || project.run(&["session", "show", &session, "--json"]).ok().stdout;
+    let before = shown();
+    project.write("old/inbox.mbox", mailbox("The vault shuts at six."));
+    project.run(&["ask", "When does the vault shut?", "old"]).ok();
+    project.run(&["forget", "old/inbox.mbox", "--yes"]).ok();
+    assert_eq!(shown(), before);
+}
+
+#[test]
 fn a_mistyped_path_changes_nothing_and_a_second_copy_is_named() {
     let project = Project::with_documents(&[("vault.md", SECRET), ("copy.md", SECRET)]);
     let session = session_of(&project, "What does the vault open with?");

@@ -4,7 +4,6 @@
 //! a user wrote elsewhere loses the words and phrases that the session has from that document and from no other.
 
 use std::collections::HashMap;
-use std::mem::take;
 
 use reigner_core::event::{Citation, DrewOn, Event, EventKind};
 use reigner_core::finding::Finding;
@@ -210,14 +209,14 @@ impl<'a> Eraser<'a> {
             _ => {}
         }
         event.details.sources.iter_mut().for_each(erase_source);
-        // The entries stay, so that the round still counts as having drawn on a document that is gone.
-        let erased = |mut name| {
-            erase(&mut name);
-            name
-        };
+        // One entry stays, with a digest that no file has, so that the round counts as having drawn on a document that is gone.
         let DrewOn { shown, named, .. } = &mut event.details.drew_on;
-        *shown = take(shown).into_iter().map(|(name, digest)| (erased(name), digest)).collect();
-        *named = take(named).into_iter().map(erased).collect();
+        let is_secret = |name: &String| is_named(&tidy(name), self.secret_names);
+        if shown.keys().chain(named.iter()).any(is_secret) {
+            shown.retain(|name, _| !is_secret(name));
+            named.retain(|name| !is_secret(name));
+            shown.insert(REMOVED.to_owned(), String::new());
+        }
     }
 
     fn erase_result(&mut self, value: &mut Value, outer: Owner) {

@@ -113,7 +113,7 @@ impl Forget {
                 stored => stored?,
             }
             documents.push(self.by_path(Some(holder)));
-            documents.extend_from_slice(&all);
+            documents.extend(all.iter().map(with_full_secret_names));
             let is_held = |path: &str| !matches!(holder.library.raw_digest(path), Ok(None));
             let typed = forget_sessions(&holder.project.sessions(), &documents, &is_held, &mut report)?;
             history::rewrite(&holder.project.history_file(), &typed)?;
@@ -166,6 +166,13 @@ fn in_full(document: &ForgottenDocument, root: &Path) -> ForgottenDocument {
     let file = document.names.last().filter(|file| !file.is_empty());
     let names = file.map(|file| root.join(file).display().to_string());
     ForgottenDocument { names: names.into_iter().collect(), ..document.clone() }
+}
+
+/// `document` without its relative secret names, which in another project may be those of a document that stays.
+fn with_full_secret_names(document: &ForgottenDocument) -> ForgottenDocument {
+    let mut document = document.clone();
+    document.secret_names.retain(|name| Path::new(name).is_absolute());
+    document
 }
 
 /// Returns what users typed that had some of the words, and what it now reads.
