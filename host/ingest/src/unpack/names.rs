@@ -2,6 +2,7 @@
 
 use std::collections::HashMap;
 
+use reigner_core::secrets;
 use unicode_normalization::UnicodeNormalization;
 
 /// The paths that are taken in one file on disk, at every depth.
@@ -29,9 +30,13 @@ impl Holder {
 }
 
 impl Names {
-    /// A name below `container` that no other child has. `None` if the child is hidden.
+    /// A name below `container` that no other child has, unless it is a secret's. `None` if the child is hidden.
     pub fn take(&mut self, container: &str, holder: Holder, written: &str) -> Option<String> {
         let clean = Some(clean(written)).filter(|clean| !clean.split('/').any(|part| holder.hides(part)))?;
+        // A secret is passed over for its name, which a number would disguise.
+        if clean.split('/').any(secrets::is_named) {
+            return Some(clean);
+        }
         let key = |name: &str| format!("{container}/{name}").to_lowercase();
         let dot = clean.rfind('.').filter(|&dot| !clean[dot..].contains('/')).unwrap_or(clean.len());
         let mut number = self.taken.get(&key(&clean)).copied().unwrap_or(1);
@@ -70,6 +75,8 @@ fn a_name_stays_below_its_container_and_apart_from_the_others() {
         ("v1.0/notes", Some("v1.0/notes")),
         ("v1.0/notes", Some("v1.0/notes (2)")),
         (" .. ", Some("unnamed")),
+        ("id_rsa", Some("id_rsa")),
+        ("id_rsa", Some("id_rsa")),
         (".git/config.txt", None),
         ("__MACOSX/a.txt", None),
     ];
