@@ -56,7 +56,8 @@ pub async fn converse(
     let outcome = answer::ask(&mut session, &question, format, verbose).await?;
     let exit = answer::show(&session, &outcome, format)?;
     if matches!(outcome, Outcome::Clarification { .. }) && !common.json {
-        output::status(&format!("Reply with: reigner chat --session {} --print \"…\"", session.id()));
+        let command = repl::resume_command(session.id(), overrides, common);
+        output::status(&format!("Reply with: {command} --print \"…\""));
     }
     Ok(exit)
 }

@@ -54,7 +54,7 @@ pub async fn run(
     exit
 }
 
-fn resume_command(id: &str, Overrides { profile, model }: &Overrides, common: &Common) -> String {
+pub fn resume_command(id: &str, Overrides { profile, model }: &Overrides, common: &Common) -> String {
     let mut words = vec!["reigner chat".to_owned()];
     words.extend(common.config.as_ref().map(|file| format!("-c {}", output::shell_word(file))));
     words.push(format!("--session {id}"));
