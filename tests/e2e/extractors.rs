@@ -79,9 +79,12 @@ fn forester(request: &Value) -> Value {
         _ => {
             let asked =
                 request["response_format"]["json_schema"]["schema"]["properties"].as_object().unwrap();
-            let text = |name: &str| match name.contains("by heading") {
-                true => format!("## Growth\n{input}\n## {}\n{input}", &input[..3]),
-                false => input.to_owned(),
+            let text = |name: &str| {
+                if name.contains("by heading") {
+                    format!("## Growth\n{input}\n## {}\n{input}", &input[..3])
+                } else {
+                    input.to_owned()
+                }
             };
             asked.keys().map(|name| (name.clone(), text(name))).collect()
         }

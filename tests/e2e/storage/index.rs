@@ -184,7 +184,7 @@ fn forgetting_leaves_nothing_on_disk(backend: Backend) {
         Backend::Files => project.path("search-index"),
         Backend::Cluster => data_folder(&project),
     };
-    assert!(holds(&folder, "qzxjvkwp") && holds(&folder, "wvkqjzxg"));
+    assert!(holds(&folder, "qzxjvkwp") && holds(&folder, "wvkqjzxg") && holds(&folder, "a/v1"));
 
     project.run(&["forget", "library/raw/a.md", "--yes"]).ok();
     assert!(!holds(&folder, "qzxjvkwp") && !holds(&folder, "wvkqjzxg") && !holds(&folder, "a/v1"));

@@ -1,5 +1,5 @@
 //! Where a project is kept. Each storage trait has one suite, which runs on files and on PostgreSQL and OpenSearch.
-//! The tests that need those servers are ignored, but for `tests/cluster/run`.
+//! The tests that need those servers are marked as ignored. `tests/cluster/run` runs them.
 
 /// Makes two tests of each `fn suite(backend: Backend)`: `suite::files` and `suite::cluster`.
 macro_rules! on_both {

@@ -82,7 +82,7 @@ fn hits_and_scores_are_those_of_one_machine() {
         project.run(&["search", "--json", "--top-k", "20", "--queries", "queries.txt"]).ok().events()
     });
     assert_eq!(names(&files[1])[0], "Mill_2021.md");
-    files.iter().zip(&cluster).for_each(|(files, cluster)| assert_eq!(files, cluster));
+    assert_eq!(files, cluster);
 }
 
 #[test]

@@ -274,7 +274,7 @@ fn the_frozen_database_opens_whole() {
     project.write("errand.wasm", component("errand"));
     project.tool("act", json!({ "verb": "get", "a": "berth", "b": "" })).ok().prints("seven");
 
-    // Only a ledger says which side has changed the session.
+    // Install the frozen ledger, which `pull` needs to tell which side changed the session.
     let ledgers = std::fs::read_dir(project.path(".reigner/transfers")).unwrap().map(|it| it.unwrap().path());
     for ledger in ledgers.filter(|path| path.extension().is_some()) {
         std::fs::write(ledger, include_str!("../../frozen/1.1/postgres/transfer.json")).unwrap();

@@ -43,9 +43,10 @@ impl Responses {
             request.output_schema.filter(|schema| self.structured_output && schema["type"] == "object");
         let system = schema::system_prompt(request, enforced);
         let text = enforced.map(|schema| {
-    let strict = schema::is_strict(schema);
-    json!({"format": {"type": "json_schema", "name": "result", "schema": schema::for_tool(schema), "strict": strict}})
-});
+            let strict = schema::is_strict(schema);
+            let schema = schema::for_tool(schema);
+            json!({"format": {"type": "json_schema", "name": "result", "schema": schema, "strict": strict}})
+        });
         let effort = self.tuning.level();
         without_nulls(json!({
             "model": self.name,

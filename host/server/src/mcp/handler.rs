@@ -71,7 +71,7 @@ impl Handler {
         Self { backend, caller, client: Arc::default(), limits }
     }
 
-    /// Nothing tells stateless HTTP clients on_own_thread, so each of their requests is a new client's.
+    /// Nothing tells stateless HTTP clients apart, so each of their requests is a new client's.
     fn client(&self, context: &RequestContext<RoleServer>) -> Arc<Client> {
         let is_sessionless = context
             .extensions

@@ -30,7 +30,7 @@ use crate::text;
 const LIST_LIFETIME: Duration = Duration::from_secs(5);
 /// The same after a failure, so that a server that hangs does not hold up every question.
 const RETRY_AFTER: Duration = Duration::from_secs(60);
-/// InFolder this, the session that was used least recently is closed.
+/// Beyond this, the session that was used least recently is closed.
 const MAX_SESSIONS: usize = 256;
 /// The most that closing all sessions adds to an exit.
 const CLOSING_TIME: Duration = Duration::from_secs(2);

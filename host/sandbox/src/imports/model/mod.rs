@@ -95,6 +95,8 @@ impl<'a> Service<'a> {
             )));
         };
         self.record.used(Need::Model);
+        // A guest that asks again has got over any earlier bad reply.
+        self.record.bad_reply(Vec::new());
         let is_extractor = self.entry.export == Export::Extractor;
         Ok(Client {
             model,
