@@ -4,6 +4,7 @@
 //! a user wrote elsewhere loses the words and phrases that the session has from that document and from no other.
 
 use std::collections::HashMap;
+use std::mem::take;
 
 use reigner_core::event::{Citation, DrewOn, Event, EventKind};
 use reigner_core::finding::Finding;

@@ -151,7 +151,7 @@ fn is_bare_name(statement: &Statement, candidates: &[&Support]) -> bool {
     let is_name_in = |support: &&Support| {
         let mut headings = support.citation.origin.iter().flat_map(|origin| &origin.position.headings);
         headings.any(|heading| heading_names(heading, digits))
-            || support.original.is_some() && text_names(&support.text, digits)
+            || support.original.is_some() && text_names(support.text, digits)
     };
     figure.is_plain()
         && (is_item_label || !counts_something && AFTER_ARTICLE.is_match(before))
