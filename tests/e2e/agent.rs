@@ -149,7 +149,8 @@ fn the_last_turn_has_no_tools_and_nudges_come_before_it() {
 fn the_oracle_takes_one_turn_at_its_own_price_and_effort() {
     let project = Project::new();
     let escalate = || call("escalate_to_oracle", json!({ "reason": "It is hard." }));
-    let (model, oracle) = (script(&project, [escalate(), say("Done.")]), ScriptedModel::start([sum()]));
+    let model = script(&project, [escalate(), say("Done.")]);
+    let oracle = ScriptedModel::start([sum()]);
     let url = &oracle.url;
     project.configure(&format!(
         "oracle: {{ provider: openai_compatible, model: sage, effort: high, base_url: '{url}' }}"
@@ -254,7 +255,8 @@ fn a_prompt_that_the_provider_refuses_is_compacted_and_sent_again() {
     );
     let run = project.chat(QUESTION).ok();
     assert_eq!(run.events_of("compaction")[0]["level"], 3);
-    let (refused, sent) = (json!(messages(&model, 3)).to_string(), json!(messages(&model, 4)).to_string());
+    let refused = json!(messages(&model, 3)).to_string();
+    let sent = json!(messages(&model, 4)).to_string();
     assert!(sent.len() < refused.len() && sent.contains(QUESTION) && sent.contains("the buoys are sound"));
 
     project.configure("settings: { history_keep_recent: 9 }");

@@ -25,8 +25,10 @@ struct Endpoint {
 impl Endpoint {
     /// Holds each request until `party` have come or `patience` runs out. Says "met" if another overlapped it.
     fn wire(project: &Project, party: usize, patience: Duration) -> Self {
-        let (visits, barrier) = (Arc::new(AtomicUsize::new(0)), Arc::new(Barrier::new(party)));
-        let (count, present) = (visits.clone(), Arc::new(AtomicUsize::new(0)));
+        let visits = Arc::new(AtomicUsize::new(0));
+        let barrier = Arc::new(Barrier::new(party));
+        let count = visits.clone();
+        let present = Arc::new(AtomicUsize::new(0));
         let (origin, server) = serve(Router::new().fallback(async move || {
             let place = count.fetch_add(1, SeqCst) + 1;
             let found_company = present.fetch_add(1, SeqCst) > 0;

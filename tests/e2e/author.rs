@@ -126,7 +126,8 @@ fn check_template(kind: &str, export: &str) {
     plugin(&project, &["test", &dir]).ok().prints(" passed, 0 failed\n");
 
     // The YAML that `new` printed is all that the project needs.
-    let (file, yaml) = (created["config_file"].as_str().unwrap(), created["yaml"].as_str().unwrap());
+    let file = created["config_file"].as_str().unwrap();
+    let yaml = created["yaml"].as_str().unwrap();
     match file {
         "reigner.yaml" => project.configure(yaml),
         _ if kind == "loader" => project.write(file, format!("{yaml}extractor: outline\n")),
@@ -154,7 +155,8 @@ fn test_builds_only_what_changed_and_a_wrong_result_fails() {
     plugin(&project, &["new", "days"]).ok().prints("reigner plugin test days").prints("custom:");
     plugin(&project, &["test", "days"]).ok().prints("3 passed, 0 failed");
     let modified = |path| project.path(path).metadata().unwrap().modified().unwrap();
-    let (component, wit) = (modified("days/plugin.wasm"), modified("days/.reigner-sdk/wit/worlds.wit"));
+    let component = modified("days/plugin.wasm");
+    let wit = modified("days/.reigner-sdk/wit/worlds.wit");
 
     project.edit("days/plugin.test.yaml", "days: 5", "days: 4");
     let run = plugin(&project, &["test", "days"]).exits(1);

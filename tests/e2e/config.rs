@@ -106,7 +106,8 @@ fn the_project_is_found_from_below_or_named() {
     Run::of(project.command(&["search", "lamps"]).current_dir(project.path("library/raw")))
         .ok()
         .prints("dusk");
-    let (elsewhere, config) = (Project::empty(), project.path("reigner.yaml"));
+    let elsewhere = Project::empty();
+    let config = project.path("reigner.yaml");
     elsewhere.run(&["search", "lamps", "-c", config.to_str().unwrap()]).ok().prints("dusk");
     elsewhere.run(&["search", "lamps"]).exits(2).says("reigner init");
 }

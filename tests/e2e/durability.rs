@@ -120,7 +120,8 @@ fn check_every_step(failure: &str, check_run: impl Fn(crate::project::Run)) {
     fs::remove_file(project.path("library/raw/gone.md")).unwrap();
     let ids = ["changed/v1", "gone/v1", "kept/v1", "new/v1"];
     let versions = ids.map(|id| [files(&project, id), files(&clean, id)]);
-    let (start, expected) = (tree(&project.path("")), outcome(&clean));
+    let start = tree(&project.path(""));
+    let expected = outcome(&clean);
 
     for step in 1.. {
         let mut command = project.command(&["ingest", "--prune"]);
@@ -239,7 +240,8 @@ fn nothing_is_written_through_a_link_in_the_library() {
         let project = ingested(&[("a.md", TEXTS[0])]);
         project.write("outside/v1/notes", "Mine.");
         project.write("outside/replaced/b/v1/notes", "Mine.");
-        let (before, path) = (tree(&project.path("outside")), project.path(ARTIFACTS).join(link));
+        let before = tree(&project.path("outside"));
+        let path = project.path(ARTIFACTS).join(link);
         let _ = fs::remove_dir_all(&path).or_else(|_| fs::remove_file(&path));
         std::os::unix::fs::symlink(project.path("outside").join(target), path).unwrap();
         put(&project, "a.md", TEXTS[1]);

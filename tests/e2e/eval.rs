@@ -261,7 +261,8 @@ fn a_baseline_shows_what_got_better_or_worse() {
         project.use_model(&model);
         project.run(&[&["eval"], flags].concat()).exits(1)
     };
-    let (right, wrong) = (|| say("Apples."), || say("Pears."));
+    let right = || say("Apples.");
+    let wrong = || say("Pears.");
     let before = run(["up", "down", "same", "old"], [outage(), right(), wrong(), right()], &["--json"]);
     project.write("before.json", &before.stdout);
 

@@ -61,7 +61,8 @@ fn a_session_goes_on_below_its_old_lines() {
 fn an_ingest_adds_the_documents_own_words_and_keeps_what_was_paid_for() {
     let project = thaw("python-0.10");
     let manifest = || serde_json::from_str::<Value>(&project.read(&format!("{ENTITY}/extraction_meta.json")));
-    let (before, paid) = (files(&project.path("")), manifest().unwrap()["extractor"].take());
+    let before = files(&project.path(""));
+    let paid = manifest().unwrap()["extractor"].take();
     project.run(&["ingest"]).ok().prints("1 skipped");
     assert_eq!(project.search("bonfires")[0]["path"], "plot-rules/v1/source.md");
 

@@ -137,7 +137,8 @@ fn look(project: &Project, request: Value) -> Run {
 
 #[test]
 fn only_a_granted_origin_is_reached() {
-    let (granted, other) = (Server::start(), Server::start());
+    let granted = Server::start();
+    let other = Server::start();
     let project = granting(&granted.origin);
     let reply = look(&project, granted.at("/a?b=c")).ok().json();
     assert_eq!((&reply["status"], &reply["body"]), (&json!(200), &json!("hello")));
@@ -156,7 +157,8 @@ fn only_a_granted_origin_is_reached() {
 
 #[test]
 fn the_sdks_client_obeys_the_same_grant() {
-    let (granted, other) = (Server::start(), Server::start());
+    let granted = Server::start();
+    let other = Server::start();
     let project = granting(&granted.origin);
     ask(&project, "post", granted.at("/")).ok().prints("hello");
     assert_eq!(granted.seen()[0].body, "parcel");
@@ -178,7 +180,8 @@ fn a_request_cannot_name_another_host() {
 
 #[test]
 fn a_redirect_is_handed_back() {
-    let (first, second) = (Server::start(), Server::start());
+    let first = Server::start();
+    let second = Server::start();
     let project = project(&format!("grant: {{ http: ['{}', '{}'] }}", first.origin, second.origin));
     let reply = look(&project, first.at(&format!("/redirect?{}", second.origin))).ok().json();
     assert_eq!((&reply["status"], &reply["headers"]["location"]), (&json!(302), &json!(second.origin)));
@@ -219,7 +222,8 @@ fn a_read_only_tool_needs_its_methods_listed() {
 #[test]
 fn bodies_are_capped() {
     const MB: usize = 1 << 20;
-    let (server, endless) = (Server::start(), chunked(&[&"x".repeat(MB), "x"]));
+    let server = Server::start();
+    let endless = chunked(&[&"x".repeat(MB), "x"]);
     let project = project(&format!(
         "grant: {{ http: ['{}', '{endless}'] }}, limits: {{ memory_mb: 8 }}",
         server.origin
@@ -270,7 +274,8 @@ fn a_broken_connection_is_explained() {
 
 #[test]
 fn the_proxy_carries_granted_requests_only() {
-    let (proxy, local) = (Server::start(), Server::start());
+    let proxy = Server::start();
+    let local = Server::start();
     // With `private`, the name is left to the proxy and never looked up here.
     let grant =
         format!("grant: {{ http: [{{ origin: 'http://api.invalid', private: true }}, '{}'] }}", local.origin);
@@ -285,7 +290,8 @@ fn the_proxy_carries_granted_requests_only() {
 
 #[test]
 fn a_secret_goes_only_to_its_origin() {
-    let (own, other) = (Server::start(), Server::start());
+    let own = Server::start();
+    let other = Server::start();
     let project = keyed(&[&own.origin, &other.origin]).with_env("COURIER_TOKEN", &format!("{SECRET}\r\n"));
     let headers = json!({ "Authorization": "mine", "Accept-Encoding": "gzip", "Range": "bytes=0-3" });
     let sent = |server: &Server| {
@@ -298,7 +304,8 @@ fn a_secret_goes_only_to_its_origin() {
 
 #[test]
 fn an_echoed_secret_never_reaches_the_guest() {
-    let (server, split) = (Server::start(), chunked(&[&SECRET[..7], &SECRET[7..]]));
+    let server = Server::start();
+    let split = chunked(&[&SECRET[..7], &SECRET[7..]]);
     let project = keyed(&[&server.origin, &split]).with_env("COURIER_TOKEN", SECRET);
     let reply = look(&project, server.at("/echo")).ok().json();
     assert_eq!(reply["headers"]["x-got"], "Bearer [redacted]");
@@ -371,7 +378,8 @@ fn a_grant_that_misuses_a_secret_is_refused_at_start_up() {
 
 #[test]
 fn use_and_denial_are_recorded() {
-    let (own, other) = (Server::start(), Server::start());
+    let own = Server::start();
+    let other = Server::start();
     let project = keyed(&[&own.origin]).with_env("COURIER_TOKEN", SECRET);
     look(&project, with(own.at("/"), "times", 2)).ok();
     look(&project, other.at("/")).exits(1);

@@ -61,7 +61,8 @@ fn fetch(reference: &str) -> Result<Vec<u8>, Error> {
 fn a_plugin_is_published_in_the_standard_layout() {
     let registry = Registry::start();
     let report = publish(&author(), &registry, &["--json"]).ok().json();
-    let (stored, bytes) = (registry.manifest(NAME).unwrap(), plugin("1.0.0"));
+    let stored = registry.manifest(NAME).unwrap();
+    let bytes = plugin("1.0.0");
     assert_eq!(report["digest"], digest(&stored));
     assert_eq!(report["component"], digest(&bytes));
 
@@ -99,9 +100,11 @@ fn the_same_bytes_have_one_digest_and_are_uploaded_once() {
 
 #[test]
 fn other_bytes_over_a_version_need_force() {
-    let (author, registry) = (author(), Registry::start());
+    let author = author();
+    let registry = Registry::start();
     publish(&author, &registry, &[]).ok();
-    let (first, before) = (registry.manifest(NAME).unwrap(), writes(&registry));
+    let first = registry.manifest(NAME).unwrap();
+    let before = writes(&registry);
     author.write("plugin.wasm", plugin("1.0.1"));
     publish(&author, &registry, &[]).exits(1).says("already exists").says("--force");
     assert_eq!(writes(&registry), before);
@@ -115,7 +118,8 @@ fn other_bytes_over_a_version_need_force() {
 
 #[test]
 fn a_mistake_is_refused_before_the_registry_is_asked() {
-    let (author, registry) = (author(), Registry::start());
+    let author = author();
+    let registry = Registry::start();
     let check = |file: &str, name: &str, expected: &str| {
         author.run(&["plugin", "publish", file, &registry.reference(name)]).exits(2).says(expected);
     };
@@ -170,7 +174,8 @@ fn a_token_is_sent_as_a_bearer_token() {
 
 #[test]
 fn a_login_goes_only_to_a_registry_that_needs_it_and_may_have_it() {
-    let (public, private) = (Registry::start(), Registry::start());
+    let public = Registry::start();
+    let private = Registry::start();
     publish(&author().with_env("REIGNER_REGISTRY_TOKEN", "t0ken"), &public, &[]).ok();
     assert!(saw_no_login(&public));
 
@@ -185,7 +190,8 @@ fn a_login_goes_only_to_a_registry_that_needs_it_and_may_have_it() {
 
 #[test]
 fn a_broken_docker_config_matters_only_when_a_login_is_needed() {
-    let (public, private) = (Registry::start(), Registry::start());
+    let public = Registry::start();
+    let private = Registry::start();
     private.require_password("ci", "s3cret");
     for (config, cause) in [("{", "it is not JSON"), (r#"{"credsStore":"absent"}"#, "helper is not on PATH")]
     {
@@ -196,7 +202,8 @@ fn a_broken_docker_config_matters_only_when_a_login_is_needed() {
 
 #[test]
 fn loopback_is_never_reached_through_a_proxy() {
-    let (registry, proxy) = (Registry::start(), Registry::start());
+    let registry = Registry::start();
+    let proxy = Registry::start();
     publish(&author().with_env("HTTP_PROXY", &format!("http://{}", proxy.host)), &registry, &[]).ok();
     assert!(proxy.requests().is_empty());
 }
@@ -220,7 +227,8 @@ fn a_failing_registry_is_told_from_an_absent_one() {
 #[test]
 fn only_the_bytes_that_were_asked_for_are_accepted() {
     let registry = Registry::start();
-    let (reference, bytes) = (registry.reference(NAME), plugin("1.0.0"));
+    let reference = registry.reference(NAME);
+    let bytes = plugin("1.0.0");
     let fails = |reference: &str| fetch(reference).map(|bytes| bytes.len()).unwrap_err();
     assert!(matches!(fails(&reference), Error::Missing { .. }));
     let pinned = format!("acme/medley@{}", registry.push(NAME, &bytes));

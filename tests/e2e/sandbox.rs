@@ -64,7 +64,8 @@ fn the_deadline_stops_a_loop_and_a_sleep() {
 
 #[test]
 fn memory_and_results_are_capped() {
-    let (limits, fix) = ("limits: { memory_mb: 32 }", "limits: { memory_mb: 64 }");
+    let limits = "limits: { memory_mb: 32 }";
+    let fix = "limits: { memory_mb: 64 }";
     check_contained(limits, "allocate 40", &["plugin `unruly` ran out of memory", fix]);
     check_contained(limits, "huge 5", &["plugin `unruly` handed over too much data", fix]);
     check_contained("", "allocate 1500", &["its limit is 1024 MB"]);
@@ -251,7 +252,8 @@ fn an_unwritable_cache_costs_only_time() {
 
 #[test]
 fn processes_can_fill_one_cache_together() {
-    let (first, second) = (with_own_cache(), with_own_cache());
+    let first = with_own_cache();
+    let second = with_own_cache();
     let second = second.with_env("XDG_CACHE_HOME", first.home().join("cache").to_str().unwrap());
     let runs: [Run; 2] = std::thread::scope(|scope| {
         let started = [&first, &second].map(|project| scope.spawn(move || project.run(&["ingest"]).ok()));

@@ -69,7 +69,8 @@ impl Team {
     #[track_caller]
     fn unchanged_by(&self, args: &[&str]) -> Run {
         let files = || FILES.map(|file| fs::read(self.project.path(file)).ok());
-        let (before, run) = (files(), self.plugin(args));
+        let before = files();
+        let run = self.plugin(args);
         assert!(before == files(), "{args:?} changed the project: {run:#?}");
         run
     }

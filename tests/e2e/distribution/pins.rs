@@ -30,7 +30,8 @@ fn a_colleague_gets_the_pinned_bytes_wherever_the_tag_has_gone() {
 #[test]
 fn sync_pins_what_is_listed_and_locked_only_checks() {
     let team = Team::new();
-    let (errand, medley) = (team.publish("errand", "1.0.0", ""), team.publish("medley", "1.0.0", ""));
+    let errand = team.publish("errand", "1.0.0", "");
+    let medley = team.publish("medley", "1.0.0", "");
     team.project.configure(&format!("tools: {{ custom: ['{medley}', '{errand}'] }}"));
     team.act("say hello").exits(2).says("reigner plugin sync");
     team.unchanged_by(&["sync", "--locked"]).exits(1).says("is listed, and not pinned");

@@ -201,11 +201,13 @@ fn eval_is_told_lessons_only_when_asked_and_teaches_nothing() {
 
 #[test]
 fn an_extractor_learns_from_its_invalid_replies_and_no_lesson_pays_for_the_corpus_again() {
-    let model =
-        ScriptedModel::with(|request| match system(request).contains("`document_summary` too long") {
-            true => say(r#"{"sections": {"document_summary": "Fees."}}"#),
-            false => say(r#"{"sections": {"document_summary": "A summary that goes on for far too long."}}"#),
-        });
+    let model = ScriptedModel::with(|request| {
+        if system(request).contains("`document_summary` too long") {
+            say(r#"{"sections": {"document_summary": "Fees."}}"#)
+        } else {
+            say(r#"{"sections": {"document_summary": "A summary that goes on for far too long."}}"#)
+        }
+    });
     let project = Project::new();
     project.use_model(&model);
     project.write(

@@ -128,9 +128,10 @@ fn the_profile_caps_new_and_resumed_sessions() {
     project.configure("tools: { fs: { root: repo, write_enabled: true } }");
     let model = ScriptedModel::with(|request| {
         let last = request["messages"].as_array().unwrap().last().unwrap();
-        match last["role"] == "user" {
-            true => call("fs_write", json!({ "path": last["content"], "content": "written" })),
-            false => say("Done."),
+        if last["role"] == "user" {
+            call("fs_write", json!({ "path": last["content"], "content": "written" }))
+        } else {
+            say("Done.")
         }
     });
     project.use_model(&model);

@@ -72,7 +72,8 @@ impl Served {
     #[track_caller]
     fn send(&self, request: RequestBuilder) -> Reply {
         let request = request.build().unwrap();
-        let (method, path) = (request.method().as_str().to_lowercase(), request.url().path().to_owned());
+        let method = request.method().as_str().to_lowercase();
+        let path = request.url().path().to_owned();
         let response = self.client.execute(request).unwrap();
         let reply = Reply { status: response.status().as_u16(), body: response.json().unwrap() };
         let fits = |template: &str| {

@@ -24,7 +24,8 @@ fn the_stream_is_the_session_log_and_an_ingest_is_seen() {
 
 #[test]
 fn a_models_failure_is_a_frame_and_so_is_a_session_that_cannot_be_saved() {
-    let (project, model) = (Project::new(), ScriptedModel::start([]));
+    let project = Project::new();
+    let model = ScriptedModel::start([]);
     project.use_model(&model);
     let server = Served::start(&project, &[]);
     assert_eq!(server.get("/health").is(200)["model"], "openai_compatible/scripted");
@@ -46,7 +47,8 @@ fn a_running_session_is_busy_can_be_steered_and_is_free_with_its_answer() {
     let server = Served::start(&project, &["--max-runs", "2"]);
     let mut stream = server.run(json!({ "query": "Hi" }));
     let id = id_of(&stream.next().unwrap());
-    let (again, steer) = (json!({ "query": "Again", "session_id": id }), format!("/sessions/{id}/steer"));
+    let again = json!({ "query": "Again", "session_id": id });
+    let steer = format!("/sessions/{id}/steer");
     model.called();
     server.post("/run", again.clone()).refuses(409, "in use");
     server.post(&steer, json!({ "message": " " })).is(422);
@@ -103,7 +105,8 @@ fn a_quiet_stream_is_kept_alive_past_the_client_timeout() {
 
 #[test]
 fn a_client_that_does_not_read_is_dropped_and_its_run_is_saved() {
-    let (project, model) = (Project::new(), ScriptedModel::start([say(&"word".repeat(2 << 20))]));
+    let project = Project::new();
+    let model = ScriptedModel::start([say(&"word".repeat(2 << 20))]);
     project.configure("settings: { citations: off }");
     project.use_model(&model);
     let server = Served::start(&project, &["--client-timeout", "1"]);
@@ -128,7 +131,8 @@ fn a_signal_lets_runs_finish_until_the_grace_is_over_or_another_comes() {
         let project = Project::new();
         let model = HeldModel::of(&project);
         let mut server = Served::start(&project, &["--grace", grace]);
-        let (_idle, stream) = (server.connect(), server.run(json!({ "query": "Hi" })));
+        let _idle = server.connect();
+        let stream = server.run(json!({ "query": "Hi" }));
         model.called();
         for signal in signals {
             let kill = format!("kill {signal} {}", server.process.id());

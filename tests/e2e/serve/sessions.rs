@@ -4,7 +4,8 @@ use super::*;
 
 #[test]
 fn sessions_are_listed_read_and_forked_by_their_whole_ids() {
-    let (project, model) = (Project::new(), ScriptedModel::with(|_| say("Yes.")));
+    let project = Project::new();
+    let model = ScriptedModel::with(|_| say("Yes."));
     project.use_model(&model);
     let server = Served::start(&project, &[]);
     let mut events = server.ask(json!({ "query": "One?" }));

@@ -53,7 +53,8 @@ proptest! {
         let rounded = format!("${:.1} billion [1]", f64::from(number) / 1000.0);
         prop_assert_eq!(session.unsupported(&rounded), [""; 0]);
 
-        let (unit, digit) = (10u32.pow(place), number / 10u32.pow(place) % 10);
+        let unit = 10u32.pow(place);
+        let digit = number / 10u32.pow(place) % 10;
         let changed = number - digit * unit + (digit + by) % 10 * unit;
         prop_assume!(!changed.is_multiple_of(100));
         prop_assert_eq!(session.unsupported(&format!("{} [1]", grouped(changed))), [grouped(changed)]);
