@@ -22,6 +22,8 @@ pub(crate) struct Statement<'a> {
     pub claim: &'a Claim,
     pub clause: Clause<'a>,
     pub sign: Sign,
+    /// It stands in a list or a table, and a calculation subtracts it. A minus sign may then show only that.
+    pub is_subtracted: bool,
     pub currency: Option<&'static str>,
     /// The question, and the part of the answer before this sentence.
     pub context: [&'a str; 2],

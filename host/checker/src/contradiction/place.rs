@@ -34,6 +34,10 @@ impl<'a> Spot<'a> {
         self.grid.text(self.row, self.column)
     }
 
+    fn labels(self) -> &'a [&'a str] {
+        &self.grid.rows[self.row].labels
+    }
+
     fn path(self, axis: Axis) -> Path<'a> {
         let row = &self.grid.rows[self.row];
         match axis {
@@ -302,9 +306,11 @@ fn other_label(
         // In "Profit was 5, or 12%", the percentage is not the profit.
         let is_alike = rival.grid.reading(rival.row, rival.column).measure.is_percent()
             == spot.grid.reading(spot.row, spot.column).measure.is_percent();
-        if (found.is_direct || is_alike && is_amount(rival.text()))
-            && !inputs.iter().any(|input| input.is_in_row_of(rival))
-        {
+        // A label that another section of the table repeats is taken to mean the input that has it.
+        let is_input = |input: &Spot| {
+            input.is_in_row_of(rival) || input.labels() == rival.labels() && input.labels() != spot.labels()
+        };
+        if (found.is_direct || is_alike && is_amount(rival.text())) && !inputs.iter().any(is_input) {
             named.push((rival, found));
         }
     }

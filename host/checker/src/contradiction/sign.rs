@@ -45,8 +45,10 @@ pub(crate) fn contradicts(statement: &Statement, signs: &Signs) -> Option<&'stat
     if clause.is_operand {
         return None;
     }
-    let is_deducted =
-        || clause.own().any(|text| words(text).first().is_some_and(|word| word.is_in("less minus")));
+    let is_deducted = || {
+        statement.is_subtracted
+            || clause.own().any(|text| words(text).first().is_some_and(|word| word.is_in("less minus")))
+    };
     let opposes = |said: Option<Direction>, known: Option<Direction>| {
         known.filter(|known| said.is_some_and(|said| said != *known))
     };

@@ -20,7 +20,7 @@ use crate::contradiction::{self, Objection, Statement, describe};
 use crate::derived::Derived;
 use crate::figure::{Figure, Spacing};
 use crate::given::Given;
-use crate::notation::{Sign, currency_of, sign};
+use crate::notation::{currency_of, sign};
 use crate::support::{SourceFigure, Support};
 use crate::text::{ByteSet, preceding};
 use crate::wording::Wording;
@@ -115,14 +115,11 @@ impl<'a> FigureCheck<'a> {
         let figure = &claim.figure;
         let start = figure.span.start - clause.before.len();
         let question = self.answer.ledger.questions.last().map_or("", String::as_str);
-        // A list that works out a total shows what it takes away with a minus sign.
-        let is_subtracted = || self.derived.iter().any(|it| it.evaluation.subtracts(figure));
-        let sign = Some(sign(prose, figure)).filter(|sign| {
-            *sign != Sign::Minus || clause.parents.is_empty() && !clause.is_cell || !is_subtracted()
-        });
+        let is_listed = !clause.parents.is_empty() || clause.is_cell;
         Statement {
             claim,
-            sign: sign.unwrap_or(Sign::Unclear),
+            sign: sign(prose, figure),
+            is_subtracted: is_listed && self.derived.iter().any(|it| it.evaluation.subtracts(figure)),
             currency: currency_of(prose, figure),
             context: [question, preceding(prose, start, CONTEXT)],
             may_disclose: !self.answer.ledger.is_hooked,

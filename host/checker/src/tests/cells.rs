@@ -110,6 +110,13 @@ fn a_result_is_held_to_its_operands() {
         (costs, &["4906 / 8140"], "It spent 66 cents for each dollar [1][2].", "unbacked"),
         (costs, &["4906 / 8140"], "It spent $0.60 for every $1 it took [1][2].", ""),
         (costs, &["4906 / 8140"], "It spent $0.60 for every $10 it took [1][2].", "unbacked"),
+        (
+            &["611", "253"],
+            &["611 - 253"],
+            "| | 2024 | 2023 |\n|---|---|---|\n| Profit [1][2] | 611 | (253) |",
+            "",
+        ),
+        (&["249", "8,140"], &["8140 / 249"], "Basic: 32.7 [1][2].", ""),
         (both, change, "Revenue fell by $925 million [1][2].", "sign"),
         (both, change, "Revenue rose by $925 billion [1][2].", "scale"),
         (both, change, "Cost of revenue rose by $925 million [1][2].", "row"),
