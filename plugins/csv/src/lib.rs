@@ -29,6 +29,7 @@ impl Loader for Csv {
         let Config { delimiter, encoding } = reigner_sdk::config()?;
         let configured = delimiter.as_deref().map(delimiter::parse).transpose()?;
         let Decoded { text, warning } = decode(bytes, TextConfig { encoding }.encoding()?)?;
+        let text = without_fence(&text).unwrap_or(text);
 
         let mut warnings = Vec::from_iter(warning);
         let records = match (delimiter::declared(&text), configured) {
@@ -50,6 +51,16 @@ impl Loader for Csv {
 }
 
 reigner_sdk::export_loader!(Csv);
+
+/// `text` without the code fence around it, if it was copied with one. The fence's line stays, empty, so that lines
+/// keep their numbers.
+fn without_fence(text: &str) -> Option<String> {
+    let (before, fenced) = text.split_once("```")?;
+    let (language, rest) = fenced.split_once('\n')?;
+    let inside = rest.trim_end().strip_suffix("\n```")?;
+    let is_fence = before.trim().is_empty() && language.trim().chars().all(char::is_alphanumeric);
+    is_fence.then(|| format!("{before}\n{inside}\n"))
+}
 
 /// A warning for each of the first few quotes that are not closed, and one for the rest.
 fn unclosed_quotes(records: Records) -> Vec<String> {

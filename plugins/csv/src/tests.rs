@@ -67,6 +67,13 @@ fn titles_above_the_header_are_not_the_header() {
 }
 
 #[test]
+fn a_code_fence_around_the_file_is_no_part_of_it() {
+    for fenced in ["```csv\na,b\n1,2\n```\n", "```\r\na,b\r\n1,2\r\n```"] {
+        check_blocks(fenced, &[(2, 2, "| a | b |\n| --- | --- |"), (3, 3, "| 1 | 2 |")]);
+    }
+}
+
+#[test]
 fn a_block_ends_where_rows_cannot_be_counted_from_its_first() {
     check_blocks(
         "a,b\n1,2\n\n3,\"x\n\"\"y\"\"\"\n5,|\n\n\n7,\n",
