@@ -10,12 +10,12 @@ use std::path::{Path, PathBuf};
 use std::process::Command;
 use std::{env, fs, io};
 
+use reigner_preflight::TARGET;
 use sha2::{Digest, Sha256};
 use wasm_encoder::{ComponentSection, CustomSection};
 
 type Result<T> = std::result::Result<T, Box<dyn Error>>;
 
-const TARGET: &str = "wasm32-wasip2";
 /// As `reigner_core::manifest::SECTION`. Depending on that crate here would build it twice.
 const SECTION: &str = "reigner-plugin";
 
