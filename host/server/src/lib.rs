@@ -8,6 +8,7 @@ mod http;
 mod mcp;
 mod options;
 mod page;
+mod problem;
 mod record;
 mod runs;
 mod threads;

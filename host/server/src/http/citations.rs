@@ -14,8 +14,8 @@ use serde::Deserialize;
 
 use super::App;
 use super::fields::wrong_query;
-use super::problem::Problem;
 use super::sessions::on_session;
+use crate::problem::Problem;
 use crate::visit::{Right, Visit};
 
 type CitationPath = Result<Path<(String, u32)>, PathRejection>;

@@ -18,7 +18,7 @@ use unicode_normalization::UnicodeNormalization;
 
 use super::App;
 use super::fields::wrong_query;
-use super::problem::Problem;
+use crate::problem::Problem;
 use crate::record::Action;
 use crate::threads::{blocking, on_own_thread};
 use crate::visit::Visit;

@@ -8,8 +8,8 @@ use axum::http::request::Parts;
 use axum::response::{IntoResponse, Response};
 
 use super::App;
-use super::problem::Problem;
 use crate::caller::Caller;
+use crate::problem::Problem;
 use crate::visit::Visit;
 
 impl FromRequestParts<Arc<App>> for Visit {

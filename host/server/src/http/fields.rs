@@ -5,7 +5,7 @@ use axum::http::StatusCode;
 use serde::de::DeserializeOwned;
 use serde_json::{Map, Value, json};
 
-use super::problem::Problem;
+use crate::problem::Problem;
 
 /// A JSON object. Unknown keys are ignored, and so is the Content-Type: the Origin check keeps forms out.
 pub(super) struct Fields(Map<String, Value>);

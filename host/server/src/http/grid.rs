@@ -15,8 +15,8 @@ use serde_json::{Value, json};
 use tokio::sync::mpsc;
 
 use super::fields::{Fields, invalid};
-use super::problem::{INTERNAL, Problem};
 use super::{App, sse};
+use crate::problem::{INTERNAL, Problem};
 use crate::record::Action;
 use crate::runs::CancelOnDrop;
 use crate::threads::on_own_thread;

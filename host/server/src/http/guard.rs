@@ -11,9 +11,9 @@ use axum::response::{IntoResponse, Response};
 use http_body_util::{BodyExt, LengthLimitError, Limited};
 use reigner::{Error, Project};
 
-use super::problem::Problem;
 use super::{App, sign_in};
 use crate::options::{HostName, Options};
+use crate::problem::Problem;
 use crate::users::Authenticator;
 
 const MAX_BODY_BYTES: usize = 1 << 20;

@@ -8,7 +8,6 @@ mod fields;
 mod grid;
 mod guard;
 mod openapi;
-mod problem;
 mod run;
 mod sessions;
 mod sign_in;
@@ -29,9 +28,9 @@ use tokio::net::TcpListener;
 use tokio::sync::Semaphore;
 
 use self::guard::Guard;
-use self::problem::Problem;
 use crate::access::Access;
 use crate::options::Options;
+use crate::problem::Problem;
 use crate::runs::Runs;
 use crate::threads::on_own_thread;
 

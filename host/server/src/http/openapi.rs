@@ -6,7 +6,7 @@ use axum::Json;
 use reigner_core::yaml;
 use serde_json::Value;
 
-use super::problem::Problem;
+use crate::problem::Problem;
 
 pub(super) async fn document() -> Result<Json<Value>, Problem> {
     let document = yaml::parse::<Value>(include_str!("openapi.yaml"), Path::new("openapi.yaml"));

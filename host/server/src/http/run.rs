@@ -16,9 +16,9 @@ use serde_json::{Value, json};
 use tokio::sync::mpsc;
 
 use super::fields::{Fields, invalid};
-use super::problem::{INTERNAL, Problem};
 use super::sessions::on_session;
 use super::{App, sse};
+use crate::problem::{INTERNAL, Problem};
 use crate::record::Action;
 use crate::runs::{CancelOnDrop, Slot};
 use crate::threads::on_own_thread;

@@ -16,7 +16,7 @@ use serde_json::{Value, json};
 
 use super::App;
 use super::fields::{Fields, invalid, wrong_query};
-use super::problem::Problem;
+use crate::problem::Problem;
 use crate::record::Action;
 use crate::visit::{Right, Visit};
 

@@ -13,8 +13,8 @@ use serde::Deserialize;
 use serde_json::{Value, json};
 
 use super::App;
-use super::problem::Problem;
 use crate::caller::Caller;
+use crate::problem::Problem;
 use crate::users::{Denied, Flow, SignIn, issue_token};
 
 /// Where RFC 9728 puts a resource's metadata. The resource's own path follows it.

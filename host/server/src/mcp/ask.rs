@@ -12,6 +12,7 @@ use tokio::sync::Mutex;
 use tokio::sync::mpsc::UnboundedSender;
 
 use super::tools::{Place, failure};
+use super::transport::Transport;
 use crate::record::Action;
 use crate::runs::Slot;
 use crate::visit::{SessionRefusal, Visit};
@@ -84,6 +85,7 @@ pub(super) async fn run(
     visit: Visit,
     args: Value,
     profile: Profile,
+    transport: Transport,
     slot: Slot,
     steps: Steps,
     unfinished: &Unfinished,
@@ -105,7 +107,8 @@ pub(super) async fn run(
         Err(SessionRefusal::NoSession(id)) => {
             return failure(format!("session `{id:.128}` was not found. Give a whole `session_id`, or none"));
         }
-        Err(refusal) => return failure(refusal),
+        Err(SessionRefusal::Failed(error)) => return failure(transport.explain(error)),
+        Err(refusal) => return failure(transport.message(refusal)),
     };
     let id = session.id().to_owned();
     if let Err(cause) =
@@ -131,7 +134,7 @@ pub(super) async fn run(
     }
     match outcome {
         Ok(outcome) => report(&outcome, last, &id),
-        Err(error) => failure(error),
+        Err(error) => failure(transport.explain(error)),
     }
 }
 

@@ -17,6 +17,7 @@ use serde_json::{Value, json};
 use tokio::sync::{Semaphore, mpsc};
 
 use super::backend::Backend;
+use super::transport::Transport;
 use super::{ask, tools};
 use crate::caller::Caller;
 use crate::record::Action;
@@ -64,11 +65,12 @@ pub(crate) struct Handler {
     caller: Caller,
     client: Arc<Client>,
     limits: Limits,
+    transport: Transport,
 }
 
 impl Handler {
-    pub(super) fn new(backend: Arc<Backend>, caller: Caller, limits: Limits) -> Self {
-        Self { backend, caller, client: Arc::default(), limits }
+    pub(super) fn new(backend: Arc<Backend>, caller: Caller, limits: Limits, transport: Transport) -> Self {
+        Self { backend, caller, client: Arc::default(), limits, transport }
     }
 
     /// Nothing tells stateless HTTP clients apart, so each of their requests is a new client's.
@@ -83,6 +85,10 @@ impl Handler {
         Arc::clone(&self.client)
     }
 
+    fn internal(&self, error: Error) -> ErrorData {
+        ErrorData::internal_error(self.transport.explain(error), None)
+    }
+
     async fn visit(&self) -> Result<Visit, Error> {
         Ok(Visit { caller: self.caller.clone(), harness: self.backend.ready().await? })
     }
@@ -95,8 +101,10 @@ impl Handler {
         args: Value,
     ) -> Result<Option<CallToolResult>, Error> {
         let visit = self.visit().await?;
-        let recorded = visit.record(Action::Tool { name: name.clone(), arguments: args.clone() }).await;
-        recorded.map_err(|cause| Error::Failed(cause.to_string()))?;
+        if let Err(refused) = visit.record(Action::Tool { name: name.clone(), arguments: args.clone() }).await
+        {
+            return Ok(Some(tools::failure(refused)));
+        }
         let permit = Arc::clone(&self.limits.calls).acquire_owned().await;
         let control = Control::default();
         let _cancel = CancelOnDrop(control.clone());
@@ -115,11 +123,16 @@ impl Handler {
         steps: ask::Steps,
     ) -> Result<CallToolResult, Error> {
         let visit = self.visit().await?;
-        let slot = self.limits.runs.admit().map_err(|refused| Error::Failed(refused.to_string()))?;
+        let slot = match self.limits.runs.admit() {
+            Ok(slot) => slot,
+            Err(refused) => return Ok(tools::failure(refused)),
+        };
         let _cancel = CancelOnDrop(slot.control().clone());
-        let profile = self.limits.profile;
-        on_own_thread(async move { ask::run(visit, args, profile, slot, steps, &client.unfinished).await })
-            .await
+        let (profile, transport) = (self.limits.profile, self.transport);
+        on_own_thread(async move {
+            ask::run(visit, args, profile, transport, slot, steps, &client.unfinished).await
+        })
+        .await
     }
 }
 
@@ -150,7 +163,7 @@ impl ServerHandler for Handler {
         _: Option<PaginatedRequestParams>,
         _: RequestContext<RoleServer>,
     ) -> Result<ListToolsResult, ErrorData> {
-        let harness = self.backend.wired().await.map_err(internal)?;
+        let harness = self.backend.wired().await.map_err(|error| self.internal(error))?;
         let mut listed = vec![ask::describe()];
         for spec in harness.external_tools() {
             if spec.name == ask::NAME {
@@ -189,7 +202,7 @@ impl ServerHandler for Handler {
                 format!("unknown tool: {name}. Only the read-only tools in `tools/list` are served"),
                 None,
             )),
-            Some(Err(error)) => Ok(tools::failure(error).into()),
+            Some(Err(error)) => Ok(tools::failure(self.transport.explain(error)).into()),
             None => Ok(tools::failure("cancelled").into()),
         }
     }
@@ -199,7 +212,7 @@ impl ServerHandler for Handler {
         _: Option<PaginatedRequestParams>,
         _: RequestContext<RoleServer>,
     ) -> Result<ListPromptsResult, ErrorData> {
-        let harness = self.backend.wired().await.map_err(internal)?;
+        let harness = self.backend.wired().await.map_err(|error| self.internal(error))?;
         let question = PromptArgument::new("question")
             .with_description("What to apply the skill to")
             .with_required(false);
@@ -215,7 +228,7 @@ impl ServerHandler for Handler {
         request: GetPromptRequestParams,
         _: RequestContext<RoleServer>,
     ) -> Result<GetPromptResponse, ErrorData> {
-        let harness = self.backend.wired().await.map_err(internal)?;
+        let harness = self.backend.wired().await.map_err(|error| self.internal(error))?;
         let Some(skill) = harness.skills().iter().find(|skill| skill.name == request.name).cloned() else {
             let message =
                 format!("unknown prompt: {}. `prompts/list` names the project's skills", request.name);
@@ -225,18 +238,15 @@ impl ServerHandler for Handler {
         let args = json!({ "name": skill.name });
         let loaded = on_own_thread(async move { harness.call_tool("load_skill", args).await })
             .await
-            .map_err(internal)?;
+            .map_err(|error| self.internal(error))?;
         let (Ok(loaded) | Err(loaded)) = loaded;
         let Some(instructions) = loaded["instructions"].as_str() else {
-            return Err(internal(format!("the skill `{}` did not load: {loaded}", skill.name)));
+            let message = format!("the skill `{}` did not load: {loaded}", skill.name);
+            return Err(ErrorData::internal_error(message, None));
         };
         let question = request.arguments.as_ref().and_then(|arguments| arguments.get("question")?.as_str());
         let texts = [Some(instructions), question.filter(|question| !question.trim().is_empty())];
         let messages = texts.into_iter().flatten().map(|text| PromptMessage::new_text(Role::User, text));
         Ok(GetPromptResult::new(messages.collect()).with_description(skill.description).into())
     }
-}
-
-fn internal(error: impl ToString) -> ErrorData {
-    ErrorData::internal_error(error.to_string(), None)
 }

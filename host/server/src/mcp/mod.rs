@@ -4,6 +4,7 @@ mod ask;
 mod backend;
 mod handler;
 mod tools;
+mod transport;
 
 use std::num::NonZeroUsize;
 use std::sync::Arc;
@@ -18,6 +19,7 @@ use rmcp::transport::{StreamableHttpServerConfig, StreamableHttpService};
 use self::backend::Backend;
 pub use self::backend::McpSource;
 use self::handler::{Handler, Limits};
+use self::transport::Transport;
 use crate::caller::Caller;
 use crate::runs::Runs;
 use crate::visit::Visit;
@@ -39,7 +41,8 @@ pub async fn serve_mcp_stdio(source: McpSource, cap: Profile, max_runs: NonZeroU
             tracing::error!("{error}");
         }
     });
-    let handler = Handler::new(Arc::clone(&backend), Caller::Owner, Limits::new(cap, runs.clone()));
+    let limits = Limits::new(cap, runs.clone());
+    let handler = Handler::new(Arc::clone(&backend), Caller::Owner, limits, Transport::Stdio);
     let ended = match handler.serve(rmcp::transport::stdio()).await {
         Ok(service) => service.waiting().await.map(drop).map_err(|error| error.to_string()),
         Err(ServerInitializeError::ConnectionClosed(_)) => Ok(()),
@@ -69,7 +72,8 @@ impl Services {
     pub fn serving(&self, Visit { caller, harness }: Visit) -> Service {
         let backend = Backend::new(McpSource::Wired(harness));
         let limits = self.limits.clone();
-        let new_client = move || Ok(Handler::new(backend.clone(), caller.clone(), limits.clone()));
+        let new_client =
+            move || Ok(Handler::new(backend.clone(), caller.clone(), limits.clone(), Transport::Http));
         let mut sessions = LocalSessionManager::default();
         sessions.session_config.keep_alive = Some(IDLE_SESSION);
         let config = StreamableHttpServerConfig::default().disable_allowed_hosts();

@@ -166,6 +166,26 @@ fn a_session_withholds_what_its_user_may_no_longer_read() {
 }
 
 #[test]
+fn an_mcp_client_is_told_its_own_mistakes_but_not_the_servers_paths() {
+    let project = project();
+    let _model = parrot(&project);
+    let token = add_user(&project, "ada", &["hr"]);
+    let server = Served::shared(&project, &token, &[]);
+    let ada = server.user(&token);
+    let mcp = ada.mcp_session();
+    let told = |arguments: Value| ada.mcp_call(&mcp, "ask", &arguments)["result"].to_string();
+    assert!(told(json!({ "question": " " })).contains("the question is empty"));
+
+    let id = id_of(&ada.ask(search("toll"), None)[0]);
+    std::fs::remove_dir_all(project.path(".reigner/sessions")).unwrap();
+    project.write(".reigner/sessions", "a file in the folder's place");
+    for arguments in [json!({ "question": "Hi" }), json!({ "question": "Hi", "session_id": id })] {
+        let told = told(arguments);
+        assert!(told.contains("its log says why") && !told.contains(".reigner"), "{told}");
+    }
+}
+
+#[test]
 fn every_way_to_ask_is_recorded_and_counts_against_the_budget() {
     let project = project();
     let _model = parrot(&project);

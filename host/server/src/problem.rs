@@ -1,4 +1,4 @@
-//! A refused request, as `{"detail": …}`.
+//! A refused HTTP request, as `{"detail": …}`.
 
 use std::time::Duration;
 
@@ -15,10 +15,10 @@ use crate::runs::NoSlot;
 use crate::users::Denied;
 use crate::visit::SessionRefusal;
 
-pub(super) const INTERNAL: &str = "internal: the server could not do this; its log says why";
+pub(crate) const INTERNAL: &str = "internal: the server could not do this; its log says why";
 const DAY_SECONDS: u32 = 24 * 60 * 60;
 
-pub(super) struct Problem {
+pub(crate) struct Problem {
     status: StatusCode,
     body: Value,
     /// The value of `WWW-Authenticate` or `Retry-After`, if it is not the usual one.
@@ -28,6 +28,11 @@ pub(super) struct Problem {
 impl Problem {
     pub fn new(status: StatusCode, detail: impl Into<Value>) -> Self {
         Self { status, body: json!({ "detail": detail.into() }), advice: None }
+    }
+
+    /// Empty if it is a list of invalid fields.
+    pub fn detail(&self) -> &str {
+        self.body["detail"].as_str().unwrap_or_default()
     }
 
     /// If this asks for a token, tells browsers where to sign in, and MCP clients where the provider is named.
