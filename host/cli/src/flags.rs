@@ -2,6 +2,7 @@
 
 use std::fmt::Display;
 use std::path::PathBuf;
+use std::str::FromStr;
 
 use clap::Args;
 use reigner::{ModelSpec, Project};
@@ -59,20 +60,42 @@ pub struct ScopeFlag {
 pub struct ModelFlag {
     /// The model to use: PROVIDER:NAME, ollama:NAME, or offline
     #[arg(long, value_name = "MODEL")]
-    pub model: Option<ModelSpec>,
+    model: Option<TypedModel>,
+}
+
+/// A model, with the text that named it.
+#[derive(Clone)]
+struct TypedModel {
+    text: String,
+    spec: ModelSpec,
+}
+
+impl FromStr for TypedModel {
+    type Err = String;
+
+    fn from_str(text: &str) -> Result<Self, String> {
+        Ok(Self { text: text.to_owned(), spec: text.parse()? })
+    }
 }
 
 impl ModelFlag {
-    pub fn apply(self, project: Project) -> Project {
-        match self.model {
-            Some(model) => project.with_model(model),
-            None => project,
-        }
+    pub fn spec(&self) -> Option<&ModelSpec> {
+        self.model.as_ref().map(|model| &model.spec)
     }
 
-    /// The flag's value as it is typed. Only `ollama:NAME` sets an address.
-    pub fn typed(&self) -> Option<String> {
-        let model = self.model.as_ref()?;
-        Some(if model.base_url.is_some() { format!("ollama:{}", model.name) } else { model.to_string() })
+    /// The flag's value as it was typed.
+    pub fn text(&self) -> Option<&str> {
+        self.model.as_ref().map(|model| model.text.as_str())
+    }
+
+    pub fn is_offline(&self) -> bool {
+        self.spec().is_some_and(ModelSpec::is_offline)
+    }
+
+    pub fn apply(&self, project: Project) -> Project {
+        match self.spec() {
+            Some(model) => project.with_model(model.clone()),
+            None => project,
+        }
     }
 }

@@ -73,6 +73,11 @@ impl Session {
         Self { profile, ..self }
     }
 
+    /// What limits the tools that its runs may call.
+    pub fn profile(&self) -> Profile {
+        self.profile
+    }
+
     /// Its id.
     pub fn id(&self) -> &str {
         self.log.id()

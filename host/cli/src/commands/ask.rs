@@ -23,8 +23,8 @@ pub struct Flags {
 }
 
 pub async fn run(flags: Flags, common: &Common) -> anyhow::Result<Exit> {
-    let chosen = flags.model.model.is_some();
-    let files = LooseFiles::open(&flags.paths, flags.model.model)?;
+    let chosen = flags.model.spec().is_some();
+    let files = LooseFiles::open(&flags.paths, flags.model.spec().cloned())?;
     let harness = Harness::new(files.project()).await?.recording(Stage::Ask, None);
     let reason = if !chosen && files.model().is_offline() { " (no provider's key is set)" } else { "" };
     output::status(&format!("model: {}{reason}", files.model()));

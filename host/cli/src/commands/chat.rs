@@ -32,18 +32,17 @@ pub struct Flags {
 }
 
 pub async fn run(flags: Flags, common: &Common) -> anyhow::Result<Exit> {
-    let overrides = repl::Overrides { profile: flags.profile, model: flags.model.typed() };
     let harness =
         Harness::new(&flags.model.apply(common.project()?)).await?.recording(Stage::Chat, flags.agent);
     let session = flags.session.map_or_else(|| harness.session(), |id| harness.resume(&id))?;
     let session = session.within(&flags.scope.globs)?;
-    converse(session.with_profile(flags.profile), &overrides, flags.print, flags.verbose, common).await
+    converse(session.with_profile(flags.profile), &flags.model, flags.print, flags.verbose, common).await
 }
 
 /// Answers `question` if there is one, and otherwise the questions that the user types.
 pub async fn converse(
     mut session: Session,
-    overrides: &repl::Overrides,
+    model: &ModelFlag,
     question: Option<String>,
     verbose: bool,
     common: &Common,
@@ -51,12 +50,12 @@ pub async fn converse(
     if !session.scope().is_empty() && !common.json {
         output::status(&format!("only in: {}", session.scope().join(", ")));
     }
-    let Some(question) = question else { return repl::run(session, overrides, verbose, common).await };
+    let Some(question) = question else { return repl::run(session, model, verbose, common).await };
     let format = if common.json { Format::Events } else { Format::SourcesAside };
     let outcome = answer::ask(&mut session, &question, format, verbose).await?;
     let exit = answer::show(&session, &outcome, format)?;
     if matches!(outcome, Outcome::Clarification { .. }) && !common.json {
-        let command = repl::resume_command(session.id(), overrides, common);
+        let command = repl::resume_command(&session, model, common);
         output::status(&format!("Reply with: {command} --print \"…\""));
     }
     Ok(exit)

@@ -102,7 +102,7 @@ pub async fn run(flags: Flags, common: &Common) -> anyhow::Result<Exit> {
     if !paths.is_empty() && common.config.is_some() {
         return Err(output::usage("give either a project, with -c, or paths to serve without one"));
     }
-    let files = (!paths.is_empty()).then(|| LooseFiles::open(&paths, model.model.clone())).transpose()?;
+    let files = (!paths.is_empty()).then(|| LooseFiles::open(&paths, model.spec().cloned())).transpose()?;
     let files = if http { files.map(LooseFiles::with_own_sessions) } else { files };
     let updater = upkeep.updater(&model, common).await?;
     let project = match &files {
@@ -146,10 +146,10 @@ impl Upkeep {
             };
         }
         // The model that answers must not become the one that extracts, or every document would be paid for again.
-        let offline = ModelFlag { model: model.model.clone().filter(|model| model.is_offline()) };
+        let project = if model.is_offline() { model.apply(common.project()?) } else { common.project()? };
         let mut options = IngestOptions::default();
         options.max_cost = self.max_cost;
-        let updater = Updater::open(offline.apply(common.project()?), options).await?;
+        let updater = Updater::open(project, options).await?;
         if self.watch {
             updater.watch()?;
         }

@@ -18,24 +18,17 @@ use std::io::{IsTerminal, stdin, stdout};
 use reigner::{Profile, Session};
 
 use crate::answer::Format;
-use crate::flags::Common;
+use crate::flags::{Common, ModelFlag};
 use crate::output::{self, Exit};
-
-/// What the command line set in place of the project's defaults. The command to resume a chat repeats it, so that
-/// following that command never allows more tools, or sends the conversation to another model.
-pub struct Overrides {
-    pub profile: Profile,
-    pub model: Option<String>,
-}
 
 pub async fn run(
     session: Session,
-    overrides: &Overrides,
+    model: &ModelFlag,
     verbose: bool,
     common: &Common,
 ) -> anyhow::Result<Exit> {
     let project = common.project()?;
-    let id = session.id().to_owned();
+    let resume = resume_command(&session, model, common);
     let resumed = !session.events().is_empty();
     let mut asked = false;
     let moves_cursor = std::env::var_os("TERM").is_none_or(|term| term != "dumb");
@@ -49,16 +42,18 @@ pub async fn run(
         lines::run(session, format, verbose, &mut asked).await
     };
     if resumed || (asked && project.config().sessions.auto_save) {
-        output::status(&format!("To resume:\n  {}", resume_command(&id, overrides, common)));
+        output::status(&format!("To resume:\n  {resume}"));
     }
     exit
 }
 
-pub fn resume_command(id: &str, Overrides { profile, model }: &Overrides, common: &Common) -> String {
+/// It repeats the profile and the model, so that following it never allows more tools, or sends the conversation elsewhere.
+pub fn resume_command(session: &Session, model: &ModelFlag, common: &Common) -> String {
+    let profile = session.profile();
     let mut words = vec!["reigner chat".to_owned()];
     words.extend(common.config.as_ref().map(|file| format!("-c {}", output::shell_word(file))));
-    words.push(format!("--session {id}"));
-    words.extend((*profile != Profile::Full).then(|| format!("--profile {profile}")));
-    words.extend(model.as_ref().map(|model| format!("--model {}", output::shell_word(model.as_ref()))));
+    words.push(format!("--session {}", session.id()));
+    words.extend((profile != Profile::Full).then(|| format!("--profile {profile}")));
+    words.extend(model.text().map(|model| format!("--model {}", output::shell_word(model.as_ref()))));
     words.join(" ")
 }

@@ -46,11 +46,10 @@ pub struct Flags {
 impl Flags {
     /// `None` means guided.
     fn recipe(&self) -> anyhow::Result<Option<Recipe>> {
-        let offline = self.model.model.as_ref().is_some_and(ModelSpec::is_offline);
         let recipe = match &self.recipe {
             Some(name) => Some(name.parse().map_err(usage)?),
             None if self.blank => Some(Recipe::Blank),
-            None => (self.sample || offline).then_some(Recipe::DocumentQa),
+            None => (self.sample || self.model.is_offline()).then_some(Recipe::DocumentQa),
         };
         if !self.root.is_empty() && recipe != Some(Recipe::CodeNavigator) {
             return Err(usage("--root goes with --recipe code_navigator"));
@@ -83,7 +82,7 @@ struct Made {
 
 pub async fn run(flags: Flags, common: &Common) -> anyhow::Result<Exit> {
     let recipe = flags.recipe()?;
-    let is_bare = recipe.is_none() && !flags.guided && flags.model.model.is_none();
+    let is_bare = recipe.is_none() && !flags.guided && flags.model.spec().is_none();
     let name = match &flags.name {
         None if is_bare => return restore(&common.knowledge()?.folder()?, common),
         None => return Err(usage("give the folder to make, as in `reigner init handbook`")),
@@ -93,7 +92,7 @@ pub async fn run(flags: Flags, common: &Common) -> anyhow::Result<Exit> {
         Some(name) => name,
     };
     let target = if flags.force { Target::any(name) } else { Target::empty(name) }?;
-    let model = flags.model.model.clone();
+    let model = flags.model.spec().cloned();
     let mut made = match recipe {
         Some(recipe) => copy(Scaffold::new(recipe, model), &flags, name, &target)?,
         None => match Guide::connect(model)? {

@@ -11,7 +11,6 @@ use crate::answer::{self, Format, show_check_aside};
 use crate::commands::chat::converse;
 use crate::flags::{Common, ModelFlag};
 use crate::output::{self, Exit, inert, one_line};
-use crate::repl::Overrides;
 use crate::trace::clarification_check;
 
 #[derive(clap::Args)]
@@ -76,13 +75,11 @@ pub async fn replay(flags: Replay, common: &Common) -> anyhow::Result<Exit> {
 }
 
 pub async fn resume(flags: Resume, common: &Common) -> anyhow::Result<Exit> {
-    let model = flags.model.typed();
     let project = flags.model.apply(common.project()?);
     let id = project.session_store().resolve(&flags.session.id)?;
     let session = Harness::new(&project).await?.recording(Stage::Chat, None).resume(&id)?;
     let recorded =
         session.events().iter().rev().find_map(|event| Some(event.details.setup.as_ref()?.profile));
     let profile = flags.profile.or(recorded).unwrap_or(Profile::Full);
-    converse(session.with_profile(profile), &Overrides { profile, model }, flags.print, flags.verbose, common)
-        .await
+    converse(session.with_profile(profile), &flags.model, flags.print, flags.verbose, common).await
 }
