@@ -3,11 +3,11 @@
 use std::path::{Path, PathBuf};
 
 use reigner::Error;
+use reigner_preflight::TARGET;
 use serde::Deserialize;
 
 use super::{Built, missing, output, prerequisites, program, read};
 
-const TARGET: &str = "wasm32-wasip2";
 /// Cargo also looks for these in the folders above a package.
 const SETTINGS: [&str; 3] = ["Cargo.toml", "Cargo.lock", "rust-toolchain.toml"];
 const INSTALL_RUST: &str = if cfg!(windows) {
