@@ -128,7 +128,7 @@ async def test_a_client_searches_and_cites_through_the_hooks(
             client, "register_citation", True, source=hit["path"], value="Jo earns $501 a week"
         )
         assert "$500" in wrong["closest"]
-        assert "6789" not in json.dumps([hit, first, wrong])
+        assert "-45-" not in json.dumps([hit, first, wrong])
         assert "query" in (await call(client, "bm25_search", True))["error"]
 
 
