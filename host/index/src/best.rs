@@ -1,7 +1,6 @@
 //! Keeps the best chunks of a query as their scores come in.
 
 use std::cmp::Reverse;
-use std::collections::BinaryHeap;
 
 use reigner_library::index::{Boosts, ChunkId, Query};
 use tantivy::DocAddress;
@@ -18,8 +17,9 @@ pub struct Best<'a> {
 /// Ties go by id, so that the choice does not depend on segments.
 struct Top {
     limit: usize,
-    /// The worst is on top. Scores are positive, so their bits are in the same order as they are.
-    heap: BinaryHeap<(Reverse<u32>, ChunkId, DocAddress)>,
+    /// Up to twice `limit`, since cutting them down now and then is quicker than keeping a heap. Scores are positive, so
+    /// their bits are in the same order as they are.
+    chunks: Vec<(Reverse<u32>, ChunkId, DocAddress)>,
     /// The least score that can still get in.
     threshold: f32,
 }
@@ -44,23 +44,34 @@ impl<'a> Best<'a> {
 
     /// A chunk may come twice.
     pub fn into_chunks(self) -> Vec<DocAddress> {
-        self.boosted.heap.into_iter().chain(self.unboosted.heap).map(|(.., chunk)| chunk).collect()
+        self.boosted.into_chunks().chain(self.unboosted.into_chunks()).collect()
     }
 }
 
 impl Top {
     fn new(limit: usize) -> Self {
-        Self { limit, heap: BinaryHeap::new(), threshold: if limit == 0 { f32::INFINITY } else { 0.0 } }
+        Self { limit, chunks: Vec::new(), threshold: if limit == 0 { f32::INFINITY } else { 0.0 } }
     }
 
     fn offer(&mut self, score: f32, id: ChunkId, chunk: DocAddress) {
         if score >= self.threshold {
-            self.heap.push((Reverse(score.to_bits()), id, chunk));
+            self.chunks.push((Reverse(score.to_bits()), id, chunk));
+            if self.chunks.len() >= 2 * self.limit {
+                self.cut();
+            }
         }
-        if self.heap.len() > self.limit
-            && let Some((Reverse(worst), ..)) = self.heap.pop()
-        {
-            self.threshold = f32::from_bits(worst);
+    }
+
+    fn cut(&mut self) {
+        if self.chunks.len() > self.limit {
+            let (_, (Reverse(best_left_out), ..), _) = self.chunks.select_nth_unstable(self.limit);
+            self.threshold = f32::from_bits(*best_left_out);
+            self.chunks.truncate(self.limit);
         }
+    }
+
+    fn into_chunks(mut self) -> impl Iterator<Item = DocAddress> {
+        self.cut();
+        self.chunks.into_iter().map(|(.., chunk)| chunk)
     }
 }

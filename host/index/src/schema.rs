@@ -2,7 +2,7 @@
 
 use std::sync::LazyLock;
 
-use reigner_library::index::{self as library, Chunk, Shape, identifier, vector};
+use reigner_library::index::{self as library, Chunk, EntityKey, Shape, identifier, vector};
 use tantivy::schema::{
     FAST, Field, INDEXED, IndexRecordOption, STORED, STRING, Schema, TextFieldIndexing, TextOptions,
 };
@@ -18,6 +18,8 @@ pub static FIELDS: LazyLock<Fields> = LazyLock::new(Fields::new);
 pub struct Fields {
     pub schema: Schema,
     pub entity: Field,
+    /// An [`Owner`].
+    pub owner: Field,
     pub number: Field,
     pub own_chunks: Field,
     /// The rest of the chunk's shape, as a list of numbers.
@@ -43,10 +45,13 @@ impl Fields {
         let indexing = TextFieldIndexing::default()
             .set_tokenizer(tokenizer::NAME)
             .set_index_option(IndexRecordOption::WithFreqsAndPositions);
-        let terms = TextOptions::default().set_indexing_options(indexing);
+        let terms = |field: library::Field| {
+            TextOptions::default().set_indexing_options(indexing.clone().set_fieldnorms(field.has_lengths()))
+        };
         let mut schema = Schema::builder();
         Self {
-            entity: schema.add_u64_field("entity", INDEXED | FAST),
+            entity: schema.add_u64_field("entity", INDEXED),
+            owner: schema.add_u64_field("owner", FAST),
             number: schema.add_u64_field("number", INDEXED | FAST),
             own_chunks: schema.add_u64_field("own_chunks", FAST),
             shape: schema.add_u64_field("shape", FAST),
@@ -56,7 +61,7 @@ impl Fields {
             summary: schema.add_u64_field("summary", FAST),
             identifiers: schema.add_text_field("identifiers", STRING),
             file: schema.add_text_field("file", STRING),
-            terms: library::Field::ALL.map(|field| schema.add_text_field(field.name(), terms.clone())),
+            terms: library::Field::ALL.map(|field| schema.add_text_field(field.name(), terms(field))),
             content: schema.add_text_field("content", STORED),
             schema: schema.build(),
         }
@@ -77,6 +82,7 @@ impl Fields {
     pub fn document(&self, chunk: &Chunk) -> Result<TantivyDocument> {
         let mut document = TantivyDocument::new();
         document.add_u64(self.entity, chunk.id.entity.0);
+        document.add_u64(self.owner, Owner::of(chunk).0);
         document.add_u64(self.number, chunk.id.number.into());
         document.add_u64(self.own_chunks, chunk.shape.own_chunks.into());
         encode_shape(&chunk.shape).for_each(|number| document.add_u64(self.shape, number.into()));
@@ -102,6 +108,30 @@ impl Fields {
         // Thousands of documents may be waiting for tantivy's threads.
         document.shrink_to_fit();
         Ok(document)
+    }
+}
+
+/// A chunk's entity, and two flags. It is one number because a search reads it for every chunk that matches a word.
+#[derive(Clone, Copy)]
+pub struct Owner(pub u64);
+
+impl Owner {
+    fn of(chunk: &Chunk) -> Self {
+        let is_own = chunk.id.number < chunk.shape.own_chunks;
+        Self(chunk.id.entity.0 << 2 | u64::from(is_own) << 1 | u64::from(chunk.id.number == 0))
+    }
+
+    pub fn entity(self) -> EntityKey {
+        EntityKey(self.0 >> 2)
+    }
+
+    /// Whether the chunk has the document's own words, and not an extractor's.
+    pub fn is_own(self) -> bool {
+        self.0 & 0b10 != 0
+    }
+
+    pub fn is_first(self) -> bool {
+        self.0 & 0b01 != 0
     }
 }
 

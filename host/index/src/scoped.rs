@@ -88,7 +88,7 @@ fn narrow(
     keys: &FxHashSet<EntityKey>,
 ) -> tantivy::Result<Option<Segment>> {
     let mut alive = BitSet::with_max_value(segment.reader.max_doc());
-    for doc in segment.reader.doc_ids_alive().filter(|doc| keys.contains(&segment.id(*doc).entity)) {
+    for doc in segment.reader.doc_ids_alive().filter(|doc| keys.contains(&segment.owner(*doc).entity())) {
         alive.insert(doc);
     }
     if alive.len() == 0 {

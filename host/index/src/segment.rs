@@ -2,9 +2,7 @@
 
 use std::sync::Arc;
 
-use reigner_library::index::{
-    Candidate, ChunkId, Clause, Content, EntityKey, Occurrence, Shape, Summary, Totals,
-};
+use reigner_library::index::{Candidate, ChunkId, Clause, Content, Occurrence, Shape, Summary, Totals};
 use tantivy::columnar::{Column, ColumnValues};
 use tantivy::postings::Postings;
 use tantivy::query::Weight;
@@ -13,12 +11,12 @@ use tantivy::store::StoreReader;
 use tantivy::{DocId, DocSet, Result, SegmentReader, TantivyDocument};
 
 use crate::errors::lacks;
-use crate::schema::{FIELDS, decode_shape};
+use crate::schema::{FIELDS, Owner, decode_shape};
 
 pub struct Segment {
     pub reader: SegmentReader,
     store: StoreReader,
-    entities: Arc<dyn ColumnValues<u64>>,
+    owners: Arc<dyn ColumnValues<u64>>,
     numbers: Arc<dyn ColumnValues<u64>>,
     own_chunks: Arc<dyn ColumnValues<u64>>,
     shapes: Column<u64>,
@@ -29,7 +27,7 @@ impl Segment {
         let column = |field| reader.fast_fields().u64(FIELDS.name(field));
         Ok(Self {
             store: reader.get_store_reader(4)?,
-            entities: column(FIELDS.entity)?.first_or_default_col(0),
+            owners: column(FIELDS.owner)?.first_or_default_col(0),
             numbers: column(FIELDS.number)?.first_or_default_col(0),
             own_chunks: column(FIELDS.own_chunks)?.first_or_default_col(0),
             shapes: column(FIELDS.shape)?,
@@ -41,19 +39,19 @@ impl Segment {
         self.reader.fast_fields().u64(FIELDS.name(field))
     }
 
-    pub fn id(&self, doc: DocId) -> ChunkId {
-        ChunkId { entity: EntityKey(self.entities.get_val(doc)), number: self.numbers.get_val(doc) as u32 }
+    pub fn owner(&self, doc: DocId) -> Owner {
+        Owner(self.owners.get_val(doc))
     }
 
-    /// The id of each of `docs`. This is quicker than asking for one at a time.
-    pub fn ids(&self, docs: &[DocId]) -> impl Iterator<Item = ChunkId> + use<> {
-        let [entities, numbers] = [&self.entities, &self.numbers].map(|column| {
-            let mut values = vec![0; docs.len()];
-            column.get_vals(docs, &mut values);
-            values
-        });
-        let id = |(entity, number)| ChunkId { entity: EntityKey(entity), number: number as u32 };
-        entities.into_iter().zip(numbers).map(id)
+    /// The owner of each of `docs`. This is quicker than asking for one at a time.
+    pub fn owners(&self, docs: &[DocId]) -> impl Iterator<Item = Owner> + use<> {
+        let mut values = vec![0; docs.len()];
+        self.owners.get_vals(docs, &mut values);
+        values.into_iter().map(Owner)
+    }
+
+    pub fn id(&self, doc: DocId) -> ChunkId {
+        ChunkId { entity: self.owner(doc).entity(), number: self.numbers.get_val(doc) as u32 }
     }
 
     pub fn own_chunks(&self, doc: DocId) -> u32 {

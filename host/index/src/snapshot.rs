@@ -121,19 +121,19 @@ impl TantivySnapshot {
             let mut spreads = FxHashMap::default();
             for segment in &self.segments {
                 let docs = segment.matching(&*weight)?;
-                let mut chunks = docs.iter().zip(segment.ids(&docs)).peekable();
-                while let Some(&(&doc, ChunkId { entity, .. })) = chunks.peek() {
+                let most = docs.len().min(self.commit.totals.entities as usize);
+                spreads.reserve(most.saturating_sub(spreads.len()));
+                for (doc, owner) in docs.iter().zip(segment.owners(&docs)).filter(|(_, owner)| owner.is_own())
+                {
+                    let entity = owner.entity();
                     let blank =
-                        || Spread { entity, own_chunks: segment.own_chunks(doc), ..Spread::default() };
+                        || Spread { entity, own_chunks: segment.own_chunks(*doc), ..Spread::default() };
                     let spread = spreads.entry(entity).or_insert_with(blank);
-                    // An entity's chunks mostly lie together, so it is looked up once for each run of them.
-                    while let Some((_, id)) = chunks.next_if(|(_, id)| id.entity == entity) {
-                        spread.matches += u32::from(id.number < spread.own_chunks);
-                        spread.is_in_first |= id.number == 0;
-                    }
+                    spread.matches += 1;
+                    spread.is_in_first |= owner.is_first();
                 }
             }
-            Ok(spreads.into_values().filter(|spread| spread.matches > 0).collect())
+            Ok(spreads.into_values().collect())
         })
     }
 

@@ -111,19 +111,19 @@ impl<'a> NewChunk<'a> {
 
 impl StoredChunk {
     pub fn id(&self) -> ChunkId {
-        let entity = EntityKey(self.entity.wrapping_sub(i64::MIN).cast_unsigned());
+        let entity = EntityKey(self.entity.cast_unsigned());
         ChunkId { entity, number: self.chunk.wrapping_sub(self.entity) as u32 }
     }
 }
 
-/// OpenSearch's numbers are signed. This keeps the keys in their order, by which ties are broken.
+/// OpenSearch's numbers are signed.
 pub fn entity_key(entity: EntityKey) -> i64 {
-    entity.0.cast_signed().wrapping_add(i64::MIN)
+    entity.0.cast_signed()
 }
 
 /// Entities' keys are hashes, which lie so far apart that each one's chunks fit after it.
 pub fn chunk_key(chunk: ChunkId) -> i64 {
-    entity_key(chunk.entity).wrapping_add(chunk.number.into())
+    entity_key(chunk.entity) + i64::from(chunk.number)
 }
 
 /// What `matches` chunks with this `spread` add to their entity's.

@@ -41,6 +41,12 @@ impl Field {
         Self::SectionWords,
     ];
 
+    /// Whether an engine's BM25 allows for a chunk's length. Most of a library's terms are pairs, and keeping lengths for
+    /// them makes an index a tenth slower to write. Ranking allows for it later.
+    pub fn has_lengths(self) -> bool {
+        self != Self::Pairs
+    }
+
     /// What an engine stores it under.
     pub fn name(self) -> &'static str {
         match self {
@@ -60,13 +66,14 @@ pub fn identifier(key: &str, value: &str) -> String {
     format!("{key}\0{value}")
 }
 
-/// A hash of an entity's id, which is cheaper to read and compare than the id.
+/// A hash of an entity's id, which is cheaper to read and compare than the id. Its two highest bits are zero, so an
+/// engine can store it with two flags.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct EntityKey(pub u64);
 
 impl EntityKey {
     pub fn of(id: &str) -> Self {
-        Self(u64::from_str_radix(&sha256(id.as_bytes())[..16], 16).unwrap_or_default())
+        Self(u64::from_str_radix(&sha256(id.as_bytes())[..16], 16).unwrap_or_default() >> 2)
     }
 
     pub fn first_chunk(self) -> ChunkId {
@@ -226,8 +233,13 @@ pub struct Totals {
 }
 
 impl Totals {
+    /// In a field without lengths, each chunk's is 1.
     pub fn mean_chunk_length(&self, field: Field) -> f32 {
-        mean(self.terms[field as usize], self.chunks_with[field as usize])
+        if field.has_lengths() {
+            mean(self.terms[field as usize], self.chunks_with[field as usize])
+        } else {
+            1.0
+        }
     }
 
     pub fn mean_passage_length(&self, field: Field) -> f32 {

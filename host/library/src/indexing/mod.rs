@@ -17,7 +17,7 @@ use crate::index::{Commit, Filter, Index, IndexError, Result, Snapshot, Summary,
 use crate::store::{Reader, Stamps};
 
 /// Raise this with any change to the fields, the terms or the passages. Older indexes are then built again.
-const FORMAT: u32 = 8;
+const FORMAT: u32 = 9;
 
 pub struct Indexer {
     reader: Reader,

@@ -146,19 +146,22 @@ impl Route {
     /// the share of the library's chunks that have the word.
     fn weigh(&mut self, spreads: &[Spread], overall: f32) -> Vec<EntityKey> {
         let share = |spread: &Spread| spread.matches as f32 / (spread.own_chunks as f32 + SMOOTHING);
-        let divergence = |spread: &Spread| share(spread) * (share(spread) / overall).ln();
+        let divergence = |share: f32| share * (share / overall).ln();
         let long = || spreads.iter().filter(|spread| is_long(spread));
-        let weight = long().map(divergence).fold(0.0, f32::max).min(1.0) - LEAST_DIVERGENCE;
-        if weight > 0.0 {
-            let greatest = long().map(share).fold(0.0, f32::max);
-            for spread in spreads {
-                // A short document that has the word at all may be about it.
-                let part = if is_long(spread) { share(spread) / greatest } else { 1.0 };
-                let for_first = if is_long(spread) && spread.is_in_first { 1.0 } else { 0.0 };
-                self.relevance_of(spread).likelihood += weight * ((1.0 + part / FLOOR).ln() + for_first);
-            }
+        let greatest = long().map(share).fold(0.0, f32::max);
+        // Where a divergence is above zero, it rises with the share.
+        let weight = divergence(greatest).min(1.0) - LEAST_DIVERGENCE;
+        if greatest == 0.0 || weight <= 0.0 {
+            return Vec::new();
         }
-        long().filter(|spread| divergence(spread) > SUBJECT_DIVERGENCE).map(|spread| spread.entity).collect()
+        for spread in spreads {
+            // A short document that has the word at all may be about it.
+            let part = if is_long(spread) { share(spread) / greatest } else { 1.0 };
+            let for_first = if is_long(spread) && spread.is_in_first { 1.0 } else { 0.0 };
+            self.relevance_of(spread).likelihood += weight * ((1.0 + part / FLOOR).ln() + for_first);
+        }
+        let is_subject = |spread: &&Spread| divergence(share(spread)) > SUBJECT_DIVERGENCE;
+        long().filter(is_subject).map(|spread| spread.entity).collect()
     }
 
     /// Gives the likeliest document a boost of 1 and the others less, and returns it, if there is one.
