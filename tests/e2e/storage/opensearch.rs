@@ -205,9 +205,9 @@ fn a_bulk_request_that_partly_fails_commits_nothing() {
 
 #[test]
 #[ignore = "needs servers: tests/cluster/run"]
-fn an_index_is_opened_or_built_again_unless_a_later_release_made_it() {
+fn an_index_is_built_again_with_its_vectors_unless_a_later_release_made_it() {
     let project = Backend::Cluster.project();
-    ingest(&project, &[("a.md", "An otter.")]);
+    ingest(&project, &[("a.md", "An otter."), ("birds/heron.md", "A heron stands in the river.")]);
     let alias = alias(&project);
     let check = || assert_eq!(names(&search(&project, &["otter"])), ["a.md"]);
     let delete = || request(Method::DELETE, &indexes(&project)[0], "");
@@ -222,7 +222,9 @@ fn an_index_is_opened_or_built_again_unless_a_later_release_made_it() {
     request(Method::PUT, &index, definition);
     request(Method::POST, &format!("{index}/_bulk?refresh=true"), documents);
     request(Method::PUT, &format!("{index}/_alias/{alias}"), "");
-    assert_eq!(project.run(&["inspect", "index", "--json"]).ok().json()["documents"], 2);
+    check();
+    assert!(!indexes(&project).contains(&index));
+    // The project embeds nothing, so only the frozen index had this vector.
     let whole = index_of(&open(&project).config().name).snapshot().unwrap();
     let birds = whole.within(&Scope::new(&["b*/*.md".to_owned()]).unwrap()).unwrap();
     let found = birds.candidates(&Query {
@@ -239,8 +241,6 @@ fn an_index_is_opened_or_built_again_unless_a_later_release_made_it() {
     let [heron] = &found.unwrap().best[..] else { panic!("one chunk is in the scope") };
     assert!(heron.has(0, 0) && heron.similarities[0].unwrap() > 0.99);
     assert!(birds.content(heron.id).unwrap().passages[0].body.text.starts_with("A heron"));
-    check();
-    assert_eq!(indexes(&project), [index]);
 
     let set_format = |format: u32| {
         request(Method::PUT, &format!("{alias}/_doc/state"), json!({ "state": { "format": format } }))

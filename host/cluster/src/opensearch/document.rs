@@ -112,7 +112,7 @@ impl<'a> NewChunk<'a> {
 impl StoredChunk {
     pub fn id(&self) -> ChunkId {
         let entity = EntityKey(self.entity.cast_unsigned());
-        ChunkId { entity, number: self.chunk.wrapping_sub(self.entity) as u32 }
+        ChunkId { entity, number: (self.chunk - self.entity) as u32 }
     }
 }
 

@@ -41,8 +41,8 @@ impl Field {
         Self::SectionWords,
     ];
 
-    /// Whether an engine's BM25 allows for a chunk's length. Most of a library's terms are pairs, and keeping lengths for
-    /// them makes an index a tenth slower to write. Ranking allows for it later.
+    /// Whether an engine's BM25 allows for a chunk's length in this field. Lengths cost time for each distinct term that is
+    /// written, and most are pairs. Ranking still weighs a candidate's pairs by its length.
     pub fn has_lengths(self) -> bool {
         self != Self::Pairs
     }

@@ -149,7 +149,7 @@ impl Route {
         let divergence = |share: f32| share * (share / overall).ln();
         let long = || spreads.iter().filter(|spread| is_long(spread));
         let greatest = long().map(share).fold(0.0, f32::max);
-        // Where a divergence is above zero, it rises with the share.
+        // Above zero, divergence rises with the share, so the greatest share has the greatest.
         let weight = divergence(greatest).min(1.0) - LEAST_DIVERGENCE;
         if greatest == 0.0 || weight <= 0.0 {
             return Vec::new();
