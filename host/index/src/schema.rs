@@ -111,7 +111,8 @@ impl Fields {
     }
 }
 
-/// A chunk's entity, and two flags. It is one number because a search reads it for every chunk that matches a word.
+/// A chunk's entity in the high 62 bits, then whether the chunk is its own, and then whether it is its first. It is one
+/// number because a search reads it for every chunk that matches a word.
 #[derive(Clone, Copy)]
 pub struct Owner(pub u64);
 

@@ -8,7 +8,8 @@ use serde_json::{Value, json};
 
 use super::client::Client;
 
-/// Raise this with any change to `index.json` or to what the documents hold. Older indexes are then built again.
+/// Raise this only when an older index's state or vectors can no longer be read: it is then built again, and all of it
+/// embedded again. For any other change to `index.json` or the documents, raise the library's `FORMAT`, which keeps vectors.
 const FORMAT: u64 = 1;
 /// How many failed updates are remembered. A request of theirs may still be on its way when the next one starts.
 const MOST_ABANDONED: usize = 100;

@@ -41,8 +41,8 @@ impl Field {
         Self::SectionWords,
     ];
 
-    /// Whether an engine's BM25 allows for a chunk's length in this field. Lengths cost time for each distinct term that is
-    /// written, and most are pairs. Ranking still weighs a candidate's pairs by its length.
+    /// Whether an engine's BM25 allows for a chunk's length in this field. Storing lengths slows indexing for each
+    /// distinct term, and most distinct terms are in `Pairs`. Ranking the candidates still allows for their lengths.
     pub fn has_lengths(self) -> bool {
         self != Self::Pairs
     }

@@ -149,7 +149,7 @@ impl Route {
         let divergence = |share: f32| share * (share / overall).ln();
         let long = || spreads.iter().filter(|spread| is_long(spread));
         let greatest = long().map(share).fold(0.0, f32::max);
-        // Above zero, divergence rises with the share, so the greatest share has the greatest.
+        // Where divergence is positive it rises with the share, so no other long document has more.
         let weight = divergence(greatest).min(1.0) - LEAST_DIVERGENCE;
         if greatest == 0.0 || weight <= 0.0 {
             return Vec::new();
