@@ -161,6 +161,8 @@ fn a_clarification_is_checked_and_hooked_as_an_answer_is() {
     let asked = run.events_of("clarification").remove(0);
     assert_eq!(asked["question"], "Do you mean the $8 crate [1] of grower [REDACTED]?");
     assert_eq!(json!([asked["unsupported"], asked["sources"][0]["value"]]), json!([["$4,250", "[7]"], "$8"]));
+    // As a whole word, since a timestamp or an id may have these digits within it.
+    assert!(!run.stdout.split(|c: char| !c.is_alphanumeric()).any(|word| word == "6789"), "{run:#?}");
     assert!(!run.stdout.contains("-45-"), "{run:#?}");
     let id = asked["session_id"].as_str().unwrap();
     orchard.project.run(&["session", "show", id]).ok().prints("unsupported by any citation: $4,250, [7]");

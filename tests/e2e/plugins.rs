@@ -124,7 +124,7 @@ fn pii_redact_keeps_a_match_from_the_model_the_reader_and_the_log() {
     assert_eq!(run.events_of("final_answer")[0]["metadata"]["unsupported"], json!([]));
     let log =
         project.read(&format!(".reigner/sessions/{}.jsonl", run.events()[0]["session_id"].as_str().unwrap()));
-    assert!(![run.stdout, log, json!(model.requests()).to_string()].concat().contains("-45-"));
+    assert!(![run.stdout, log, json!(model.requests()).to_string()].concat().contains("123-45"));
 
     project.configure("plugins: [pii_redact]");
     project.chat("Anything?").exits(2).says("patterns");

@@ -3,6 +3,7 @@
 import asyncio
 import json
 import os
+import re
 import shutil
 import threading
 from collections.abc import AsyncIterator, Callable
@@ -128,7 +129,7 @@ async def test_a_client_searches_and_cites_through_the_hooks(
             client, "register_citation", True, source=hit["path"], value="Jo earns $501 a week"
         )
         assert "$500" in wrong["closest"]
-        assert "-45-" not in json.dumps([hit, first, wrong])
+        assert not re.search(r"-45-|\b6789\b", json.dumps([hit, first, wrong]))
         assert "query" in (await call(client, "bm25_search", True))["error"]
 
 

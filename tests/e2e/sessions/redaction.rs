@@ -38,7 +38,7 @@ fn a_masked_passage_is_cited_as_it_was_seen_and_a_mask_is_no_wildcard() {
     let numbers: Value = results.iter().map(|event| event["result"]["number"].clone()).collect();
     assert_eq!(numbers, json!([1, 2, 2, null, null, null, null, null, null]), "{run:#?}");
     assert_eq!(run.events_of("final_answer")[0]["metadata"]["unsupported"], json!(["6789"]));
-    assert!(!format!("{run:?} {:?}", model.requests()).contains("-45-"));
+    assert!(!format!("{run:?} {:?}", model.requests()).contains("123-45"));
 }
 
 #[test]

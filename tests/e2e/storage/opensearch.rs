@@ -224,6 +224,7 @@ fn an_index_is_built_again_with_its_vectors_unless_a_later_release_made_it() {
     request(Method::PUT, &format!("{index}/_alias/{alias}"), "");
     check();
     assert!(!indexes(&project).contains(&index));
+    assert_eq!(project.run(&["inspect", "index", "--json"]).ok().json()["documents"], 2);
     // The project embeds nothing, so only the frozen index had this vector.
     let whole = index_of(&open(&project).config().name).snapshot().unwrap();
     let birds = whole.within(&Scope::new(&["b*/*.md".to_owned()]).unwrap()).unwrap();
