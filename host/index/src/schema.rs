@@ -86,7 +86,7 @@ impl Fields {
         document.add_u64(self.number, chunk.id.number.into());
         document.add_u64(self.own_chunks, chunk.shape.own_chunks.into());
         encode_shape(&chunk.shape).for_each(|number| document.add_u64(self.shape, number.into()));
-        if chunk.id.number < chunk.shape.own_chunks {
+        if chunk.is_own() {
             for text in chunk.content.texts_to_embed() {
                 document.add_u64(self.embedded, vector::key(&text).unwrap_or(NO_TEXT));
             }
@@ -111,22 +111,21 @@ impl Fields {
     }
 }
 
-/// A chunk's entity in the high 62 bits, then whether the chunk is its own, and then whether it is its first. It is one
-/// number because a search reads it for every chunk that matches a word.
+/// A chunk's entity in the high 62 bits, then a bit for `is_own` and a bit for `is_first`. It is one number because a
+/// search reads it for every chunk that matches a word.
 #[derive(Clone, Copy)]
 pub struct Owner(pub u64);
 
 impl Owner {
     fn of(chunk: &Chunk) -> Self {
-        let is_own = chunk.id.number < chunk.shape.own_chunks;
-        Self(chunk.id.entity.0 << 2 | u64::from(is_own) << 1 | u64::from(chunk.id.number == 0))
+        Self(chunk.id.entity.0 << 2 | u64::from(chunk.is_own()) << 1 | u64::from(chunk.id.number == 0))
     }
 
     pub fn entity(self) -> EntityKey {
         EntityKey(self.0 >> 2)
     }
 
-    /// Whether the chunk has the document's own words, and not an extractor's.
+    /// As [`Chunk::is_own`].
     pub fn is_own(self) -> bool {
         self.0 & 0b10 != 0
     }

@@ -95,7 +95,7 @@ impl<'a> NewChunk<'a> {
         Self {
             kind: "chunk",
             labels,
-            spread: (id.number < shape.own_chunks).then(spread),
+            spread: chunk.is_own().then(spread),
             first,
             terms: terms.filter(|(_, terms)| terms.contains(' ')).collect(),
             shape,

@@ -156,7 +156,7 @@ impl Writer<'_> {
     fn add(&self, chunk: &Chunk) -> Result<()> {
         let document = NewChunk::new(chunk, self.state.reserved);
         let item = bulk::item(&document.id(), &document);
-        let has_vectors = !self.state.models.is_empty() && chunk.id.number < chunk.shape.own_chunks;
+        let has_vectors = !self.state.models.is_empty() && chunk.is_own();
         let texts = if has_vectors { Text::all(&document.labels, &chunk.content) } else { Vec::new() };
 
         let mut batch = self.batch.lock().unwrap_or_else(PoisonError::into_inner);

@@ -103,6 +103,13 @@ pub struct Chunk {
     pub summary: Option<Summary>,
 }
 
+impl Chunk {
+    /// Whether it has the document's own words, and not an extractor's.
+    pub fn is_own(&self) -> bool {
+        self.id.number < self.shape.own_chunks
+    }
+}
+
 /// What ranking needs to know of a chunk, whatever the query.
 #[derive(Clone, Debug, Default, Deserialize, Serialize)]
 pub struct Shape {
